@@ -1,0 +1,1 @@
+install_subdir('xd', install_dir: get_option('includedir'))

@@ -1,0 +1,100 @@
+/* C = alpha op(A) op(B) + beta C, with op(A) m x k, op(B) k x n and C m x n, column-major.
+ *
+ * As in the BLAS: a transpose is 'N', 'T' or 'C' in either case; a leading dimension is at least 1
+ * and at least the number of rows stored; beta = 0 never reads C; alpha = 0 or k = 0 never reads A
+ * or B, which may then be NULL; with m = 0 or n = 0 all three may be. Operands need only their
+ * element's alignment. No element of C may be one of A or B.
+ *
+ * Every function here may be called from any number of threads at once. */
+#ifndef XD_GEMM_H
+#define XD_GEMM_H
+
+#include <xd/base.h>
+#include <xd/registry.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct xd_gemm_shape_t {
+    xd_data_t datatype;
+    char transa, transb;
+    int m, n, k, lda, ldb, ldc;
+    double alpha, beta;
+} xd_gemm_shape_t;
+
+/* A shape and its options. Later releases append options, each with zero as its default, so zero
+ * the whole descriptor and set `size` to sizeof(xd_gemm_desc_t). */
+typedef struct xd_gemm_desc_t {
+    size_t size;
+    xd_gemm_shape_t shape;
+} xd_gemm_desc_t;
+
+typedef enum xd_gemm_flags_t {
+    XD_GEMM_FLAGS_DEFAULT = 0,
+    XD_GEMM_FLAG_NOLOCK = 1 /* no C repeats within a batch, so tasks take contiguous chunks */
+} xd_gemm_flags_t;
+
+/* A dispatched product: 128 bytes in every release. It may be copied by assignment, and it and its
+ * copies move to a generated kernel when its shape is promoted. */
+typedef struct xd_gemm_config_t {
+    xd_gemm_shape_t shape; /* read-only; transposes are 'N' or 'T', scalars rounded to the type */
+    int flags;             /* xd_gemm_flags_t bits; the caller's to set, best in a copy */
+    int reserved_word;
+    union {
+        void *pointer;
+        double number;
+    } reserved[9];
+} xd_gemm_config_t;
+
+/* Returns the registry's config for these arguments: the same pointer each time, valid until the
+ * registry is released. NULL on error. `alpha` and `beta` point to values of the datatype; NULL
+ * alpha is 1 and NULL beta is 0. Each distinct pair of scalars keeps a config, so dispatch a copy
+ * where they change often. */
+XD_API xd_gemm_config_t *xd_gemm_dispatch(xd_data_t datatype, char transa, char transb, int m,
+                                          int n, int k, int lda, int ldb, int ldc,
+                                          const void *alpha, const void *beta,
+                                          xd_registry_t *registry);
+
+/* Fills the caller's config, with default flags; it is valid as long as the registry. Returns 1,
+ * or 0 on error with the config untouched. */
+XD_API int xd_gemm_dispatch_cpy(xd_gemm_config_t *config, xd_data_t datatype, char transa,
+                                char transb, int m, int n, int k, int lda, int ldb, int ldc,
+                                const void *alpha, const void *beta, xd_registry_t *registry);
+
+/* The two forms above, from a descriptor. */
+XD_API xd_gemm_config_t *xd_gemm_dispatch_desc(const xd_gemm_desc_t *desc, xd_registry_t *registry);
+XD_API int xd_gemm_dispatch_desc_cpy(xd_gemm_config_t *config, const xd_gemm_desc_t *desc,
+                                     xd_registry_t *registry);
+
+/* Copies a dispatched config, flags included. Returns 1, or 0 on error with `config` untouched. */
+XD_API int xd_gemm_config_cpy(xd_gemm_config_t *config, const xd_gemm_config_t *cached);
+
+/* Runs one product. A large one uses OpenMP threads. */
+XD_API xd_status_t xd_gemm_call(const xd_gemm_config_t *config, const void *a, const void *b,
+                                void *c);
+
+/* Skips the warm-up and waits until the shape has settled. The gates still apply, and a shape that
+ * stays generic is no error: xd_gemm_tier tells the outcome. */
+XD_API xd_status_t xd_gemm_promote(const xd_gemm_config_t *config);
+
+/* The tier that holds the config's kernel now: "generic" or "llvm". The string is never freed.
+ * Empty, with a message, for a config that was not dispatched. */
+XD_API const char *xd_gemm_tier(const xd_gemm_config_t *config);
+
+/* Frees what a config owns apart from its registry; it stays callable. The kernels of xd's own
+ * tiers belong to the registry, so for those this changes nothing. NULL does nothing. */
+XD_API void xd_gemm_release(xd_gemm_config_t *config);
+
+/* Look the shape up in the default registry and run it. A cold shape takes no entry there. */
+XD_API xd_status_t xd_dgemm(char transa, char transb, int m, int n, int k, double alpha,
+                            const double *a, int lda, const double *b, int ldb, double beta,
+                            double *c, int ldc);
+XD_API xd_status_t xd_sgemm(char transa, char transb, int m, int n, int k, float alpha,
+                            const float *a, int lda, const float *b, int ldb, float beta, float *c,
+                            int ldc);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

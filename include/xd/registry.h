@@ -1,0 +1,27 @@
+/* A registry owns configs and the kernels generated for them. Any number of threads may share one.
+ * Wherever a registry is asked for, NULL is the default one, which lasts as long as the process. */
+#ifndef XD_REGISTRY_H
+#define XD_REGISTRY_H
+
+#include <xd/base.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct xd_registry_t xd_registry_t;
+
+/* Returns an empty registry, or NULL if memory is exhausted. */
+XD_API xd_registry_t *xd_registry_create(void);
+
+/* Returns once every promotion that is queued now has settled, whatever the compile budget. */
+XD_API void xd_registry_wait(xd_registry_t *registry);
+
+/* Frees a registry with its kernels, and ends its configs and their copies. No other thread may
+ * be using any of them; promotions may be under way. NULL does nothing. */
+XD_API void xd_gemm_release_registry(xd_registry_t *registry);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

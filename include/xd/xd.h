@@ -1,0 +1,12 @@
+/* xd: matrix multiplication for programs that repeat their shapes. Matrices are column-major. */
+#ifndef XD_XD_H
+#define XD_XD_H
+
+#include <xd/base.h>
+#include <xd/batch.h>
+#include <xd/gemm.h>
+#include <xd/packed.h>
+#include <xd/registry.h>
+#include <xd/stack.h>
+
+#endif
