@@ -1,0 +1,33 @@
+/* Integer helpers for sizes and offsets. */
+#ifndef XD_REGISTRY_ARITH_H
+#define XD_REGISTRY_ARITH_H
+
+#include <stdint.h>
+
+#define XD_INLINE static inline __attribute__((always_inline))
+#define XD_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+enum { XD_CACHE_LINE = 64 };
+
+static inline int64_t xd_min(int64_t x, int64_t y) {
+    return x < y ? x : y;
+}
+
+static inline int64_t xd_max(int64_t x, int64_t y) {
+    return x > y ? x : y;
+}
+
+static inline int64_t xd_ceil_div(int64_t x, int64_t y) {
+    return (x + y - 1) / y;
+}
+
+static inline int64_t xd_round_up(int64_t x, int64_t y) {
+    return xd_ceil_div(x, y) * y;
+}
+
+/* Where part `index` begins when `count` things are cut into `parts` even parts. */
+static inline int64_t xd_part_start(int64_t count, int64_t index, int64_t parts) {
+    return count / parts * index + xd_min(index, count % parts);
+}
+
+#endif

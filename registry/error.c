@@ -1,0 +1,39 @@
+#include "registry/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+static _Thread_local char last_error[384];
+static _Thread_local const char *last_tier;
+
+xd_status_t xd_fail(xd_status_t status, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    vsnprintf(last_error, sizeof last_error, format, args);
+    va_end(args);
+    return status;
+}
+
+xd_status_t xd_fail_null(const char *name) {
+    return xd_fail(XD_ERROR_ARGUMENT, "%s is NULL, but the call needs it", name);
+}
+
+bool xd_decline(xd_reason_t *reason, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    vsnprintf(reason->text, sizeof reason->text, format, args);
+    va_end(args);
+    return false;
+}
+
+void xd_set_last_tier(const char *tier) {
+    last_tier = tier;
+}
+
+const char *xd_last_error(void) {
+    return last_error;
+}
+
+const char *xd_last_tier(void) {
+    return last_tier ? last_tier : "";
+}

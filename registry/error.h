@@ -1,0 +1,25 @@
+/* Messages: the per-thread last error, and the reasons that tiers give. */
+#ifndef XD_REGISTRY_ERROR_H
+#define XD_REGISTRY_ERROR_H
+
+#include <stdbool.h>
+#include <xd/base.h>
+
+#define XD_PRINTF(index) __attribute__((format(printf, index, (index) + 1)))
+
+typedef struct {
+    char text[256];
+} xd_reason_t;
+
+/* Records this thread's last error, and returns `status`. */
+XD_PRINTF(2) __attribute__((cold)) xd_status_t xd_fail(xd_status_t status, const char *format, ...);
+
+/* Fails with XD_ERROR_ARGUMENT because the named argument is NULL. */
+__attribute__((cold)) xd_status_t xd_fail_null(const char *name);
+
+/* Fills in a reason, and returns false. */
+XD_PRINTF(2) bool xd_decline(xd_reason_t *reason, const char *format, ...);
+
+void xd_set_last_tier(const char *tier);
+
+#endif

@@ -1,0 +1,17 @@
+error_source = files('error.c')
+cpuid_source = files('cpuid.c')
+registry_sources = error_source + files(
+  'isa.c',
+  'order.c',
+  'policy.c',
+  'product.c',
+  'registry.c',
+  'settings.c',
+  'shape.c',
+  'slot.c',
+  'summary.c',
+  'table.c',
+  'trace.c',
+  'warmup.c',
+  'worker.c',
+)

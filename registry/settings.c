@@ -1,0 +1,122 @@
+#include "registry/settings.h"
+
+#include "registry/arith.h"
+
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { DEFAULT_WARMUP = 8, MAX_WARMUP = 254, DEFAULT_JIT_MAX = 16, MAX_THREADS = 1024 };
+
+static const char blanks[] = " \t\r\n";
+
+void xd_settings_warn(const char *name, const char *value, const char *expected) {
+    const int shown = (int)xd_min((int64_t)strcspn(value, "\r\n"), 64);
+    fprintf(stderr, "XD WARNING: %s=%.*s is not %s; using the default\n", name, shown, value,
+            expected);
+}
+
+/* The value without its leading blanks; NULL if that leaves nothing. */
+static const char *lookup(const char *name) {
+    const char *value = getenv(name);
+    if (value)
+        value += strspn(value, blanks);
+    return value && *value ? value : NULL;
+}
+
+static bool is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+
+/* By hand, because strtod takes its decimal point from the host program's locale. */
+static bool parse_number(const char *text, bool fraction, double *number) {
+    text += *text == '+';
+    bool digits = false;
+    for (*number = 0; is_digit(*text); text++, digits = true)
+        *number = *number < INT_MAX ? *number * 10 + (*text - '0') : *number;
+    if (fraction && *text == '.') {
+        int64_t scale = 1;
+        for (text++; is_digit(*text); text++, digits = true)
+            if (scale < INT_MAX)
+                *number += (*text - '0') / (double)(scale *= 10);
+    }
+    if (*number > INT_MAX)
+        *number = INT_MAX;
+    return digits && text[strspn(text, blanks)] == '\0';
+}
+
+static double read_number(const char *name, bool fraction, int least, int most, int fallback,
+                          const char *expected) {
+    const char *value = lookup(name);
+    double number = 0;
+    if (!value)
+        return fallback;
+    if (parse_number(value, fraction, &number) && number >= least && number <= most)
+        return number;
+    xd_settings_warn(name, value, expected);
+    return fallback;
+}
+
+static int read_count(const char *name, int fallback) {
+    return (int)read_number(name, false, 0, INT_MAX, fallback, "a whole number of 0 or more");
+}
+
+static void read_name(const char *name, char out[XD_NAME_SIZE]) {
+    const char *value = lookup(name);
+    snprintf(out, XD_NAME_SIZE, "%s", value ? value : "");
+    for (size_t end = strlen(out); end > 0 && strchr(blanks, out[end - 1]); end--)
+        out[end - 1] = '\0';
+    for (char *c = out; *c; c++)
+        if (*c >= 'A' && *c <= 'Z')
+            *c = (char)(*c - 'A' + 'a');
+}
+
+static int read_rank(void) {
+    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
+                                        "SLURM_PROCID"};
+    for (size_t i = 0; i < XD_COUNT(names); i++) {
+        const char *value = lookup(names[i]);
+        double rank = 0;
+        if (value && parse_number(value, false, &rank))
+            return (int)rank;
+    }
+    return -1;
+}
+
+void xd_settings_read(xd_settings_t *settings) {
+    const int warmup = read_count("XD_GEMM_JIT_WARMUP", DEFAULT_WARMUP);
+    const bool async = read_number("XD_GEMM_JIT_ASYNC", false, 0, 1, 1, "0 or 1") != 0;
+    settings->warmup = (int)xd_max(1, xd_min(warmup, MAX_WARMUP));
+    settings->wait = !async || warmup <= 1;
+    settings->jit_max =
+        read_number("XD_GEMM_JIT_MAX", true, 0, INT_MAX, DEFAULT_JIT_MAX, "a number of 0 or more");
+    settings->print = XD_TRACE ? read_count("XD_GEMM_PRINT", XD_PRINT_OFF) : XD_PRINT_OFF;
+    settings->threads = (int)read_number("XD_NUM_THREADS", false, 1, MAX_THREADS, 0,
+                                         "a whole number from 1 to 1024");
+    settings->rank = read_rank();
+    read_name("XD_GEMM_BACKEND", settings->backend);
+    read_name("XD_REQUIRE_TIER", settings->tier);
+    read_name("XD_REQUIRE_ISA", settings->isa);
+
+    /* It names code to load, so a set-user-ID program must not take it from its caller. */
+    const char *path = secure_getenv("XD_MODULE_PATH");
+    if (path && strlen(path) >= XD_PATH_SIZE) {
+        xd_settings_warn("XD_MODULE_PATH", path, "a path of under 4096 bytes");
+        path = NULL;
+    }
+    snprintf(settings->module_path, XD_PATH_SIZE, "%s", path ? path : "");
+}
+
+static xd_settings_t process_settings;
+
+static void read_process_settings(void) {
+    xd_settings_read(&process_settings);
+}
+
+const xd_settings_t *xd_settings(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_process_settings);
+    return &process_settings;
+}

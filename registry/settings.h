@@ -1,0 +1,30 @@
+/* Everything that xd takes from the environment. */
+#ifndef XD_REGISTRY_SETTINGS_H
+#define XD_REGISTRY_SETTINGS_H
+
+#include <stdbool.h>
+
+enum { XD_PRINT_OFF = -1, XD_PRINT_SUMMARY = 0, XD_NAME_SIZE = 32, XD_PATH_SIZE = 4096 };
+
+typedef struct {
+    int warmup;     /* uses before promotion; at least 1 */
+    bool wait;      /* the use that makes a shape hot waits for its build */
+    double jit_max; /* the intensity gate */
+    int print;      /* XD_PRINT_OFF, XD_PRINT_SUMMARY, or the period of the trace */
+    int threads;    /* 0 leaves it to OpenMP */
+    int rank;       /* -1 outside an MPI launcher */
+    /* Empty when unset. Names are in lower case, and checked by whoever knows the choices. */
+    char backend[XD_NAME_SIZE], tier[XD_NAME_SIZE], isa[XD_NAME_SIZE];
+    char module_path[XD_PATH_SIZE];
+} xd_settings_t;
+
+/* The process's settings, read at the first call. */
+const xd_settings_t *xd_settings(void);
+
+/* Reads the environment afresh. */
+void xd_settings_read(xd_settings_t *settings);
+
+/* The one line on stderr that a malformed value gets. */
+void xd_settings_warn(const char *name, const char *value, const char *expected);
+
+#endif

@@ -1,0 +1,113 @@
+#include "registry/shape.h"
+
+#include "registry/error.h"
+
+/* The descriptor of the first release, and a bound that tells a newer one from garbage. */
+enum { FIRST_DESC_SIZE = offsetof(xd_gemm_desc_t, shape) + sizeof(xd_gemm_shape_t) };
+enum { MAX_DESC_SIZE = 4096 };
+
+const char *xd_operand_name(xd_operand_t operand) {
+    static const char *const names[XD_OPERANDS] = {"a", "b", "c"};
+    return names[operand];
+}
+
+xd_storage_t xd_shape_storage(const xd_gemm_shape_t *s, xd_operand_t operand) {
+    if (operand == XD_OPERAND_A)
+        return s->transa == 'N' ? (xd_storage_t){s->m, s->k, s->lda}
+                                : (xd_storage_t){s->k, s->m, s->lda};
+    if (operand == XD_OPERAND_B)
+        return s->transb == 'N' ? (xd_storage_t){s->k, s->n, s->ldb}
+                                : (xd_storage_t){s->n, s->k, s->ldb};
+    return (xd_storage_t){s->m, s->n, s->ldc};
+}
+
+void xd_shape_tighten(xd_gemm_shape_t *shape, xd_operand_t operand) {
+    int *const ld[XD_OPERANDS] = {&shape->lda, &shape->ldb, &shape->ldc};
+    *ld[operand] = (int)xd_max(1, xd_shape_storage(shape, operand).rows);
+}
+
+int64_t xd_shape_extent(const xd_gemm_shape_t *shape, xd_operand_t operand) {
+    const xd_storage_t x = xd_shape_storage(shape, operand);
+    return x.rows && x.cols ? (int64_t)(x.cols - 1) * x.ld + x.rows : 0;
+}
+
+bool xd_shape_needs(const xd_gemm_shape_t *shape, xd_operand_t operand) {
+    if (shape->m == 0 || shape->n == 0)
+        return false;
+    return operand == XD_OPERAND_C ||
+           (shape->k != 0 && xd_scalar_class(shape->alpha) != XD_SCALAR_ZERO);
+}
+
+xd_status_t xd_shape_check_operands(const xd_gemm_shape_t *shape, const void *a, const void *b,
+                                    const void *c) {
+    const void *const data[XD_OPERANDS] = {a, b, c};
+    for (xd_operand_t operand = 0; operand < XD_OPERANDS; operand++)
+        if (!data[operand] && xd_shape_needs(shape, operand))
+            return xd_fail_null(xd_operand_name(operand));
+    return XD_OK;
+}
+
+static xd_status_t refuse_transpose(const char *name, char letter) {
+    if (letter >= ' ' && letter <= '~')
+        return xd_fail(XD_ERROR_ARGUMENT, "%s is '%c', but must be 'N', 'T' or 'C'", name, letter);
+    return xd_fail(XD_ERROR_ARGUMENT, "%s is the byte %d, but must be 'N', 'T' or 'C'", name,
+                   (unsigned char)letter);
+}
+
+static xd_status_t refuse_size(const char *name, int size) {
+    return xd_fail(XD_ERROR_ARGUMENT, "%s is %d, but must not be negative", name, size);
+}
+
+static xd_status_t check_storage(const xd_gemm_shape_t *shape, xd_operand_t operand) {
+    const xd_storage_t x = xd_shape_storage(shape, operand);
+    const char *name = xd_operand_name(operand);
+    int64_t bytes;
+    if (x.ld < 1 || x.ld < x.rows)
+        return xd_fail(XD_ERROR_ARGUMENT,
+                       "ld%s is %d, but must be at least %d: %s is stored as %d x %d", name, x.ld,
+                       (int)xd_max(1, x.rows), name, x.rows, x.cols);
+    if (__builtin_mul_overflow(xd_shape_extent(shape, operand), xd_type_size(shape->datatype),
+                               &bytes))
+        return xd_fail(XD_ERROR_ARGUMENT,
+                       "ld%s is %d, so that the extent of the %d columns of %s overflows", name,
+                       x.ld, x.cols, name);
+    return XD_OK;
+}
+
+xd_status_t xd_shape_check(const xd_gemm_shape_t *shape) {
+    if (shape->datatype != XD_DATATYPE_F64 && shape->datatype != XD_DATATYPE_F32)
+        return xd_fail(XD_ERROR_ARGUMENT,
+                       "datatype is %d, but must be XD_DATATYPE_F64 or XD_DATATYPE_F32",
+                       (int)shape->datatype);
+    if (shape->transa != 'N' && shape->transa != 'T')
+        return refuse_transpose("transa", shape->transa);
+    if (shape->transb != 'N' && shape->transb != 'T')
+        return refuse_transpose("transb", shape->transb);
+    if (shape->m < 0)
+        return refuse_size("m", shape->m);
+    if (shape->n < 0)
+        return refuse_size("n", shape->n);
+    if (shape->k < 0)
+        return refuse_size("k", shape->k);
+    xd_status_t status = XD_OK;
+    for (xd_operand_t operand = 0; operand < XD_OPERANDS && status == XD_OK; operand++)
+        status = check_storage(shape, operand);
+    return status;
+}
+
+xd_status_t xd_shape_from_desc(const xd_gemm_desc_t *desc, xd_gemm_shape_t *shape) {
+    if (!desc)
+        return xd_fail_null("desc");
+    if (desc->size < FIRST_DESC_SIZE || desc->size > MAX_DESC_SIZE)
+        return xd_fail(XD_ERROR_ARGUMENT, "desc->size is %zu, but must be sizeof(xd_gemm_desc_t)",
+                       desc->size);
+    for (size_t i = sizeof *desc; i < desc->size; i++)
+        if (((const unsigned char *)desc)[i] != 0)
+            return xd_fail(XD_ERROR_UNAVAILABLE,
+                           "desc sets an option at byte %zu, which xd " XD_VERSION " does not know",
+                           i);
+    const xd_gemm_shape_t *s = &desc->shape;
+    *shape = xd_shape(s->datatype, s->transa, s->transb, s->m, s->n, s->k, s->lda, s->ldb, s->ldc,
+                      xd_rounded(s->datatype, s->alpha), xd_rounded(s->datatype, s->beta));
+    return XD_OK;
+}

@@ -1,0 +1,93 @@
+/* Shapes as callers give them: their one spelling, their rules and their sizes. */
+#ifndef XD_REGISTRY_SHAPE_H
+#define XD_REGISTRY_SHAPE_H
+
+#include "registry/arith.h"
+
+#include <stdbool.h>
+#include <string.h>
+#include <xd/gemm.h>
+
+typedef enum { XD_OPERAND_A, XD_OPERAND_B, XD_OPERAND_C, XD_OPERANDS } xd_operand_t;
+
+/* All that a kernel knows of a scalar when it is built. */
+typedef enum { XD_SCALAR_ZERO, XD_SCALAR_ONE, XD_SCALAR_OTHER } xd_scalar_t;
+
+/* A matrix as it lies in memory. */
+typedef struct {
+    int rows, cols, ld;
+} xd_storage_t;
+
+XD_INLINE int xd_type_size(xd_data_t type) {
+    return type == XD_DATATYPE_F64 ? (int)sizeof(double) : (int)sizeof(float);
+}
+
+XD_INLINE double xd_rounded(xd_data_t type, double value) {
+    if (type != XD_DATATYPE_F32)
+        return value;
+    /* GCC 12's vectoriser drops a plain cast to float and back. */
+    const volatile float narrow = (float)value;
+    return narrow;
+}
+
+XD_INLINE uint64_t xd_bits(double value) {
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+XD_INLINE xd_scalar_t xd_scalar_class(double value) {
+    const uint64_t bits = xd_bits(value);
+    return bits << 1 == 0 ? XD_SCALAR_ZERO : bits == xd_bits(1) ? XD_SCALAR_ONE : XD_SCALAR_OTHER;
+}
+
+/* An unknown letter comes back as it is, for xd_shape_check to name. */
+XD_INLINE char xd_transpose_letter(char letter) {
+    const int lower = letter | 0x20;
+    return (char)(lower == 'n' ? 'N' : lower == 't' || lower == 'c' ? 'T' : letter);
+}
+
+XD_INLINE double xd_without_negative_zero(double value) {
+    return xd_bits(value) << 1 == 0 ? 0 : value;
+}
+
+/* The one spelling of a shape. It makes no invalid shape valid, so a shape that is found in a
+ * registry needs no check. The scalars are values of the datatype already. */
+XD_INLINE xd_gemm_shape_t xd_shape(xd_data_t datatype, char transa, char transb, int m, int n,
+                                   int k, int lda, int ldb, int ldc, double alpha, double beta) {
+    return (xd_gemm_shape_t){.datatype = datatype,
+                             .transa = xd_transpose_letter(transa),
+                             .transb = xd_transpose_letter(transb),
+                             .m = m,
+                             .n = n,
+                             .k = k,
+                             .lda = lda,
+                             .ldb = ldb,
+                             .ldc = ldc,
+                             .alpha = xd_without_negative_zero(alpha),
+                             .beta = xd_without_negative_zero(beta)};
+}
+
+/* Checks the descriptor itself, and spells its shape the one way. */
+xd_status_t xd_shape_from_desc(const xd_gemm_desc_t *desc, xd_gemm_shape_t *shape);
+
+xd_status_t xd_shape_check(const xd_gemm_shape_t *shape);
+
+/* Sets an operand's leading dimension to the least that is allowed. */
+void xd_shape_tighten(xd_gemm_shape_t *shape, xd_operand_t operand);
+
+xd_storage_t xd_shape_storage(const xd_gemm_shape_t *shape, xd_operand_t operand);
+
+/* Elements from the operand's first to just past its last. */
+int64_t xd_shape_extent(const xd_gemm_shape_t *shape, xd_operand_t operand);
+
+/* False if the product never touches this operand, which may then be NULL. */
+bool xd_shape_needs(const xd_gemm_shape_t *shape, xd_operand_t operand);
+
+xd_status_t xd_shape_check_operands(const xd_gemm_shape_t *shape, const void *a, const void *b,
+                                    const void *c);
+
+/* "a", "b" or "c". */
+const char *xd_operand_name(xd_operand_t operand);
+
+#endif

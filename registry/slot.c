@@ -1,0 +1,129 @@
+#include "registry/slot.h"
+
+#include "registry/clock.h"
+#include "registry/policy.h"
+#include "registry/settings.h"
+#include "registry/trace.h"
+#include "registry/worker.h"
+
+#include <stdlib.h>
+
+static atomic_int kernels;
+
+int xd_kernel_count(void) {
+    return kernels;
+}
+
+xd_slot_t *xd_slot_create(const xd_registry_t *registry, xd_chain_t *chain,
+                          const xd_gemm_shape_t *shape, uint64_t uses) {
+    xd_slot_t *slot = calloc(1, sizeof *slot);
+    if (!slot)
+        return NULL;
+    slot->key = xd_slot_key(shape);
+    slot->product = xd_product(shape);
+    slot->shape = *shape;
+    slot->chain = chain;
+    slot->registry = registry;
+    slot->cost = xd_product_cost(&slot->product);
+    atomic_init(&slot->entry, chain->counting);
+    atomic_init(&slot->kernel, &chain->floor);
+    atomic_init(&slot->counting, true);
+    atomic_init(&slot->uses, uses);
+    return slot;
+}
+
+void xd_slot_destroy(xd_slot_t *slot) {
+    if (slot->built.tier) {
+        slot->built.tier->discard(&slot->built);
+        kernels--;
+    }
+    free(slot->refusal);
+    free(slot);
+}
+
+void xd_slot_refuse(xd_slot_t *slot, const xd_tier_t *tier, const char *reason) {
+    xd_trace_refusal(&slot->shape, tier->name, slot->chain->floor.tier->name, reason);
+    if (slot->chain->pinned && !slot->refusal)
+        slot->refusal = strdup(reason);
+}
+
+void xd_slot_settle(xd_slot_t *slot) {
+    if (slot->built.tier)
+        slot->kernel = &slot->built;
+    if (!xd_tracing() && (slot->built.tier || !slot->chain->pinned)) {
+        slot->entry = xd_slot_kernel(slot)->call;
+        slot->counting = false;
+    }
+    slot->state = XD_SLOT_SETTLED;
+}
+
+/* The first link from `link` on whose tier accepts the slot; the chain's length if none does. */
+static int first_accepting(xd_slot_t *slot, int link) {
+    const xd_chain_t *chain = slot->chain;
+    for (; link < chain->count; link++) {
+        const xd_tier_t *tier = chain->links[link].tier;
+        xd_reason_t reason;
+        if (kernels >= XD_MAX_KERNELS)
+            xd_decline(&reason, "the cap of %d kernels is reached", XD_MAX_KERNELS);
+        else if (tier->accept(&slot->product, chain->pinned, &reason))
+            break;
+        xd_slot_refuse(slot, tier, reason.text);
+    }
+    return link;
+}
+
+static bool build_with(xd_slot_t *slot, xd_link_t *link) {
+    if (!link->tried)
+        link->opened = link->tier->open(&link->failure);
+    link->tried = true;
+
+    xd_reason_t reason = link->failure;
+    xd_kernel_t kernel = {.tier = link->tier};
+    const double start = xd_now();
+    if (!link->opened || !link->tier->build(&slot->product, &kernel, &reason)) {
+        xd_slot_refuse(slot, link->tier, reason.text);
+        return false;
+    }
+    slot->built = kernel;
+    kernels++;
+    xd_trace_promotion(&slot->shape, link->tier->name, slot->uses, xd_now() - start);
+    return true;
+}
+
+void xd_slot_build(xd_slot_t *slot) {
+    xd_chain_t *chain = slot->chain;
+    int link = first_accepting(slot, slot->link);
+    while (link < chain->count && !build_with(slot, &chain->links[link]))
+        link = first_accepting(slot, link + 1);
+}
+
+void xd_slot_promote(xd_slot_t *slot, bool wait) {
+    if (slot->state == XD_SLOT_SETTLED)
+        return;
+    xd_lock();
+    if (slot->state == XD_SLOT_COLD) {
+        /* Asked here, so that a program whose shapes are all declined never starts the worker. */
+        slot->link = first_accepting(slot, 0);
+        if (slot->link < slot->chain->count)
+            xd_worker_enqueue(slot);
+        else
+            xd_slot_settle(slot);
+    }
+    xd_worker_start();
+    if (wait)
+        xd_worker_await(slot);
+    xd_unlock();
+}
+
+void xd_slot_count(xd_slot_t *slot, uint64_t uses) {
+    const xd_slot_state_t state = slot->state;
+    if (state == XD_SLOT_SETTLED)
+        return;
+    uses += atomic_fetch_add_explicit(&slot->uses, uses, memory_order_relaxed);
+    const xd_settings_t *settings = xd_settings();
+    const bool pinned = slot->chain->pinned, wait = pinned || settings->wait;
+    /* A queued slot is without a worker in the child of a fork. */
+    if (state == XD_SLOT_COLD ? pinned || xd_policy_hot(uses, slot->cost, settings->warmup)
+                              : wait || !xd_worker_running())
+        xd_slot_promote(slot, wait);
+}

@@ -1,0 +1,68 @@
+/* A slot holds the kernel of one shape, for all scalars of the same classes, and counts its uses
+ * until it has settled: cold, then queued, then settled for good. */
+#ifndef XD_REGISTRY_SLOT_H
+#define XD_REGISTRY_SLOT_H
+
+#include "registry/key.h"
+#include "registry/tier.h"
+
+#include <stdatomic.h>
+
+typedef enum { XD_SLOT_COLD, XD_SLOT_QUEUED, XD_SLOT_SETTLED } xd_slot_state_t;
+
+typedef struct xd_slot {
+    xd_key_t key;
+    _Atomic(xd_call_fn *) entry; /* the chain's counting entry, or the settled kernel's call */
+    _Atomic(const xd_kernel_t *) kernel;
+    xd_product_t product;
+    xd_gemm_shape_t shape; /* of its first use */
+    xd_chain_t *chain;
+    const xd_registry_t *registry;
+    double cost;
+    xd_kernel_t built;
+    char *refusal; /* why a pinned chain has no kernel for it; may be NULL */
+    _Atomic(xd_slot_state_t) state;
+    /* False once it has settled, unless calls are traced or its pinned tier refused it. */
+    atomic_bool counting;
+    _Atomic uint64_t uses;
+    _Atomic uint64_t traced_calls;
+    /* The worker's, under the lock. */
+    struct xd_slot *next;
+    int link;    /* the first tier of the chain that accepted it */
+    bool urgent; /* someone waits for it */
+} xd_slot_t;
+
+/* NULL if memory is exhausted. */
+xd_slot_t *xd_slot_create(const xd_registry_t *registry, xd_chain_t *chain,
+                          const xd_gemm_shape_t *shape, uint64_t uses);
+
+/* The slot is out of the queue, and the worker is paused. */
+void xd_slot_destroy(xd_slot_t *slot);
+
+/* Counts uses, and promotes the slot if they make it hot. */
+void xd_slot_count(xd_slot_t *slot, uint64_t uses);
+
+/* Ends the warm-up. */
+void xd_slot_promote(xd_slot_t *slot, bool wait);
+
+/* Tries the chain's tiers, on the worker. */
+void xd_slot_build(xd_slot_t *slot);
+
+/* Publishes the slot's kernel, or the floor if it has none, under the lock. */
+void xd_slot_settle(xd_slot_t *slot);
+
+/* Notes that a tier will not serve this slot. */
+void xd_slot_refuse(xd_slot_t *slot, const xd_tier_t *tier, const char *reason);
+
+/* The generated kernels of the process. */
+int xd_kernel_count(void);
+
+XD_INLINE bool xd_slot_is_counting(const xd_slot_t *slot) {
+    return atomic_load_explicit(&slot->counting, memory_order_acquire);
+}
+
+XD_INLINE const xd_kernel_t *xd_slot_kernel(const xd_slot_t *slot) {
+    return atomic_load_explicit(&slot->kernel, memory_order_acquire);
+}
+
+#endif

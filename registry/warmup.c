@@ -1,0 +1,75 @@
+#include "registry/warmup.h"
+
+#include "registry/arith.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* A shape may take any counter of its set. With one each, two hot shapes that met would reset each
+ * other for ever. */
+enum { WAYS = 8, SETS = XD_WARMUP_SLOTS / WAYS, MIN_ODDS = 4, MAX_ODDS = 32 };
+_Static_assert(SETS > 0 && (SETS & (SETS - 1)) == 0, "warmup_slots is a power of two, 8 or more");
+
+static _Atomic uint64_t *set_of(xd_warmup_t *warmup, uint64_t hash) {
+    return &warmup->counter[((hash >> 32) * SETS >> 32) * WAYS];
+}
+
+static uint64_t tag_of(uint64_t hash) {
+    return (hash ^ hash << 32) >> 32;
+}
+
+static _Atomic uint64_t *find(xd_warmup_t *warmup, uint64_t hash, uint64_t *held) {
+    _Atomic uint64_t *set = set_of(warmup, hash);
+    for (int way = 0; way < WAYS; way++) {
+        *held = atomic_load_explicit(&set[way], memory_order_relaxed);
+        if (*held && *held >> 32 == tag_of(hash))
+            return &set[way];
+    }
+    return NULL;
+}
+
+static uint32_t draw(void) {
+    static _Thread_local uint64_t state;
+    state = state * 6364136223846793005U + 1442695040888963407U;
+    return (uint32_t)(state >> 32);
+}
+
+/* A counter is the harder to take the further it has come, so that some shapes get through even
+ * when far more of them take turns than there are counters. */
+static void claim(xd_warmup_t *warmup, uint64_t hash) {
+    _Atomic uint64_t *set = set_of(warmup, hash);
+    const uint64_t first_use = tag_of(hash) << 32 | 1;
+    for (int way = 0; way < WAYS; way++) {
+        uint64_t vacant = 0;
+        if (set[way] == 0 && atomic_compare_exchange_strong(&set[way], &vacant, first_use))
+            return;
+    }
+    _Atomic uint64_t *victim = &set[draw() % WAYS];
+    const uint32_t uses = (uint32_t)*victim;
+    if (draw() % xd_min((int64_t)uses + MIN_ODDS, MAX_ODDS) == 0)
+        *victim = first_use;
+}
+
+uint32_t xd_warmup_count(xd_warmup_t *warmup, uint64_t hash) {
+    uint64_t held;
+    for (_Atomic uint64_t *counter; (counter = find(warmup, hash, &held));)
+        if ((uint32_t)held == UINT32_MAX || atomic_compare_exchange_weak(counter, &held, held + 1))
+            return (uint32_t)held + ((uint32_t)held != UINT32_MAX);
+    claim(warmup, hash);
+    return 1;
+}
+
+uint32_t xd_warmup_take(xd_warmup_t *warmup, uint64_t hash) {
+    uint64_t held;
+    for (_Atomic uint64_t *counter; (counter = find(warmup, hash, &held));)
+        if (atomic_compare_exchange_weak(counter, &held, 0))
+            return (uint32_t)held;
+    return 0;
+}
+
+int xd_warmup_occupied(xd_warmup_t *warmup) {
+    int count = 0;
+    for (size_t i = 0; i < XD_WARMUP_SLOTS; i++)
+        count += warmup->counter[i] != 0;
+    return count;
+}

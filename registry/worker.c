@@ -1,0 +1,208 @@
+#include "registry/worker.h"
+
+#include "registry/clock.h"
+#include "registry/policy.h"
+
+#include <fenv.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/single_threaded.h>
+
+/* An idle worker ends, so that it never keeps a process alive whose own threads have ended. */
+enum { NAP_NS = 50000000, IDLE_NAPS = 10, STACK_BYTES = 4 << 20 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t work = PTHREAD_COND_INITIALIZER;     /* for the worker */
+static pthread_cond_t progress = PTHREAD_COND_INITIALIZER; /* from the worker */
+static atomic_bool running, forked;
+static bool had_threads; /* at the latest fork */
+static xd_slot_t *queue, *building;
+static int pausing; /* threads that wait for a moment with no build */
+static double budget = XD_FULL_BUDGET, refilled_at;
+
+/* The caller's cancellation state while it holds the lock: cancelled in a wait or a trace line, it
+ * would take the lock with it. */
+static _Thread_local int cancel_state;
+
+void xd_lock(void) {
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    pthread_mutex_lock(&lock);
+}
+
+void xd_unlock(void) {
+    pthread_mutex_unlock(&lock);
+    pthread_setcancelstate(cancel_state, NULL);
+}
+
+bool xd_worker_running(void) {
+    return running;
+}
+
+bool xd_forked(void) {
+    return forked;
+}
+
+static double heat(const xd_slot_t *slot) {
+    return (double)atomic_load_explicit(&slot->uses, memory_order_relaxed) * slot->cost;
+}
+
+/* Takes from the queue a slot that someone waits for, or else the hottest, if policy allows. */
+static xd_slot_t *take_next(void) {
+    const double now = xd_now();
+    budget = xd_policy_refill(budget, now - refilled_at);
+    refilled_at = now;
+    if (!queue || pausing)
+        return NULL;
+    xd_slot_t **best = &queue;
+    for (xd_slot_t **at = &queue; *at && !(*best)->urgent; at = &(*at)->next)
+        if ((*at)->urgent || heat(*at) >= heat(*best))
+            best = at;
+    xd_slot_t *slot = *best;
+    if (!slot->urgent && !xd_policy_builds(heat(slot), budget, xd_kernel_count()))
+        return NULL;
+    *best = slot->next;
+    return slot;
+}
+
+static void build(xd_slot_t *slot) {
+    const bool on_budget = !slot->urgent && budget > 0;
+    const double start = xd_now();
+    building = slot;
+    pthread_mutex_unlock(&lock);
+    xd_slot_build(slot);
+    pthread_mutex_lock(&lock);
+    building = NULL;
+    if (on_budget)
+        budget -= xd_now() - start;
+    xd_slot_settle(slot);
+    pthread_cond_broadcast(&progress);
+}
+
+static void nap(void) {
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_nsec += NAP_NS;
+    until.tv_sec += until.tv_nsec / 1000000000;
+    until.tv_nsec %= 1000000000;
+    pthread_cond_timedwait(&work, &lock, &until);
+}
+
+static void *serve(void *unused) {
+    fesetenv(FE_DFL_ENV); /* a compiler does not survive the caller's floating-point traps */
+    pthread_setname_np(pthread_self(), "xd-compile");
+    pthread_mutex_lock(&lock);
+    for (int naps = 0; queue || naps < IDLE_NAPS;) {
+        xd_slot_t *slot = take_next();
+        naps = slot || queue ? 0 : naps + 1;
+        if (slot)
+            build(slot);
+        else
+            nap();
+    }
+    running = false;
+    pthread_mutex_unlock(&lock);
+    return unused;
+}
+
+/* With every signal blocked, so that none meant for the host program is delivered to it. */
+static bool spawn(void) {
+    pthread_attr_t attributes;
+    if (pthread_attr_init(&attributes) != 0)
+        return false;
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    size_t stack = 0; /* the default allows for the host program's thread-local data */
+    pthread_attr_getstacksize(&attributes, &stack);
+    pthread_attr_setstacksize(&attributes, stack > STACK_BYTES ? stack : STACK_BYTES);
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_t thread;
+    const int error = pthread_create(&thread, &attributes, serve, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+    return error == 0;
+}
+
+void xd_worker_start(void) {
+    if (queue && !running)
+        running = spawn();
+    for (; queue && !running; queue = queue->next) {
+        xd_slot_refuse(queue, queue->chain->links[queue->link].tier,
+                       "no thread could be started for the compiler");
+        xd_slot_settle(queue);
+    }
+}
+
+void xd_worker_enqueue(xd_slot_t *slot) {
+    slot->state = XD_SLOT_QUEUED;
+    slot->next = queue;
+    queue = slot;
+    /* Over budget, the worker would wake for each of endless shapes only to leave it queued. */
+    if (xd_policy_builds(heat(slot), budget, xd_kernel_count()))
+        pthread_cond_signal(&work);
+}
+
+static void wait_for_progress(void) {
+    pthread_cond_signal(&work);
+    pthread_cond_wait(&progress, &lock);
+}
+
+void xd_worker_await(xd_slot_t *slot) {
+    slot->urgent = true;
+    while (slot->state != XD_SLOT_SETTLED)
+        wait_for_progress();
+}
+
+static bool has_urgent(const xd_registry_t *registry) {
+    for (const xd_slot_t *slot = queue; slot; slot = slot->next)
+        if (slot->registry == registry && slot->urgent)
+            return true;
+    return building && building->registry == registry && building->urgent;
+}
+
+void xd_worker_await_registry(const xd_registry_t *registry) {
+    for (xd_slot_t *slot = queue; slot; slot = slot->next)
+        slot->urgent |= slot->registry == registry;
+    if (building)
+        building->urgent |= building->registry == registry;
+    xd_worker_start();
+    while (has_urgent(registry))
+        wait_for_progress();
+}
+
+static void pause_worker(void) {
+    pausing++;
+    while (building)
+        pthread_cond_wait(&progress, &lock);
+    pausing--;
+    pthread_cond_signal(&work);
+}
+
+void xd_worker_cancel(const xd_registry_t *registry) {
+    pause_worker();
+    for (xd_slot_t **at = &queue; *at;)
+        if ((*at)->registry == registry)
+            *at = (*at)->next;
+        else
+            at = &(*at)->next;
+}
+
+/* A child forked during a build would inherit the compiler's locks, held by nobody. */
+static void before_fork(void) {
+    xd_lock();
+    pause_worker();
+    had_threads = forked || !__libc_single_threaded;
+}
+
+static void in_child(void) {
+    pthread_cond_init(&work, NULL);
+    pthread_cond_init(&progress, NULL);
+    running = false;
+    forked = had_threads;
+    pausing = 0;
+    xd_unlock();
+}
+
+__attribute__((constructor)) static void watch_forks(void) {
+    pthread_atfork(before_fork, xd_unlock, in_child);
+}

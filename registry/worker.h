@@ -1,0 +1,31 @@
+/* The one thread that builds kernels, and the one lock that guards its queue and every addition to
+ * a registry. The lock is never held during a build. Both come through a fork whole. */
+#ifndef XD_REGISTRY_WORKER_H
+#define XD_REGISTRY_WORKER_H
+
+#include "registry/slot.h"
+
+void xd_lock(void);
+void xd_unlock(void);
+
+bool xd_worker_running(void);
+
+/* True in the child of a process with threads, where other libraries' thread pools are gone. */
+bool xd_forked(void);
+
+/* The rest are called with the lock held. */
+
+void xd_worker_enqueue(xd_slot_t *slot);
+
+/* Sees to it that the queue is served. If no thread can be had, its slots settle unpromoted. */
+void xd_worker_start(void);
+
+/* Wait until a slot has settled, or all that a registry has queued. */
+void xd_worker_await(xd_slot_t *slot);
+void xd_worker_await_registry(const xd_registry_t *registry);
+
+/* Drops a registry's slots from the queue and waits for the build in progress. No other starts
+ * until the lock is released. */
+void xd_worker_cancel(const xd_registry_t *registry);
+
+#endif
