@@ -1,0 +1,33 @@
+/* Turns plans into functions of IR. */
+#ifndef XD_JIT_LLVM_EMIT_H
+#define XD_JIT_LLVM_EMIT_H
+
+#include "jit/llvm/ir.h"
+
+typedef struct {
+    xd_matrix_t a, b, c;
+} xd_matrices_t;
+
+/* Adds a function of the plan's role to the module. */
+void xd_emit_function(LLVMModuleRef module, const char *name, const xd_plan_t *plan);
+
+/* The whole product, as register tiles or as dot products. */
+void xd_emit_tiles(xd_ir_t *ir, xd_matrices_t x);
+void xd_emit_dots(xd_ir_t *ir, xd_matrices_t x);
+
+/* Copies a strip of A, k columns long, to the stack, where its columns are contiguous. */
+xd_matrix_t xd_emit_panel(xd_ir_t *ir, xd_matrix_t a, const xd_strip_t *strip);
+
+/* A panel's spans stand apart, so that each load is forwarded from a single store. */
+static inline xd_span_t xd_panel_span(const xd_strip_t *strip, int span) {
+    return xd_span(span * strip->spans[0].lanes, strip->spans[span].lanes);
+}
+
+/* Applies the last line of the summation order to one column of C. */
+void xd_emit_merge(xd_ir_t *ir, const xd_value_t sums[], const xd_span_t spans[], int count,
+                   xd_matrix_t c, int col);
+
+/* Prefetches the part of a later item that falls to this many steps along k. */
+void xd_emit_prefetches(xd_ir_t *ir, int steps);
+
+#endif

@@ -1,0 +1,59 @@
+#include "jit/llvm/emit.h"
+
+/* Read where it is used, so that it holds no register while a tile sums. */
+static xd_value_t scalar(xd_ir_t *ir, int64_t offset, int lanes) {
+    xd_value_t value = xd_ir_field(ir, LLVMDoubleTypeInContext(ir->context), ir->config,
+                                   (int64_t)offsetof(xd_gemm_config_t, shape) + offset);
+    return xd_ir_splat(ir, LLVMBuildFPCast(ir->builder, value, ir->element, ""), lanes);
+}
+
+static xd_value_t merged(xd_ir_t *ir, xd_value_t sum, xd_span_t span, xd_matrix_t c, int col) {
+    const xd_product_t *p = &ir->plan->product;
+    xd_value_t old = p->beta == XD_SCALAR_ZERO ? NULL : xd_ir_load(ir, c, span, col);
+    if (p->beta == XD_SCALAR_OTHER)
+        old = LLVMBuildFMul(ir->builder, scalar(ir, offsetof(xd_gemm_shape_t, beta), span.lanes),
+                            old, "");
+    if (p->k == 0)
+        return old ? old : sum;
+    if (p->alpha == XD_SCALAR_ONE)
+        return old ? LLVMBuildFAdd(ir->builder, sum, old, "") : sum;
+    xd_value_t alpha = scalar(ir, offsetof(xd_gemm_shape_t, alpha), span.lanes);
+    return old ? xd_ir_fma(ir, alpha, sum, old) : LLVMBuildFMul(ir->builder, alpha, sum, "");
+}
+
+/* The rows of a span from `row` on, in the widest pieces that are whole vectors or scalars. */
+static void merge_exactly(xd_ir_t *ir, xd_value_t sum, xd_span_t span, int row, xd_matrix_t c,
+                          int col) {
+    const int end = xd_span_row(span, span.lanes - 1) + 1;
+    for (int lanes; row < end; row += lanes) {
+        for (lanes = span.lanes; row + lanes > end;)
+            lanes /= 2;
+        if (lanes * ir->size < XD_MIN_VECTOR_BYTES)
+            lanes = 1;
+        int picks[XD_MAX_LANES];
+        for (int i = 0; i < lanes; i++)
+            picks[i] = xd_span_lane(span, row + i);
+        xd_value_t piece = lanes == 1 || lanes == span.lanes
+                               ? xd_ir_slice(ir, sum, picks[0], lanes)
+                               : xd_ir_shuffle(ir, sum, NULL, picks, lanes);
+        xd_ir_store(ir, merged(ir, piece, xd_span(row, lanes), c, col), c, xd_span(row, lanes),
+                    col);
+    }
+}
+
+/* All loads come before the stores, because spans may overlap. */
+void xd_emit_merge(xd_ir_t *ir, const xd_value_t sums[], const xd_span_t spans[], int count,
+                   xd_matrix_t c, int col) {
+    if (ir->plan->exact_c) {
+        for (int i = 0, row = 0; i < count; i++) {
+            merge_exactly(ir, sums[i], spans[i], row, c, col);
+            row = xd_span_row(spans[i], spans[i].lanes - 1) + 1;
+        }
+        return;
+    }
+    xd_value_t results[XD_MAX_SPANS];
+    for (int i = 0; i < count; i++)
+        results[i] = merged(ir, sums[i], spans[i], c, col);
+    for (int i = 0; i < count; i++)
+        xd_ir_store(ir, results[i], c, spans[i], col);
+}

@@ -1,0 +1,143 @@
+/* The module's entry points: compiles IR to an object in memory, and links that with ORC. This way
+ * through the C API is the same from LLVM 14 to 22. */
+#include "jit/llvm/emit.h"
+#include "jit/llvm/module.h"
+
+#include <inttypes.h>
+#include <llvm-c/Error.h>
+#include <llvm-c/LLJIT.h>
+#include <llvm-c/Support.h>
+#include <llvm-c/Target.h>
+#include <llvm-c/TargetMachine.h>
+#include <stdio.h>
+
+enum { NAME_SIZE = 32 };
+
+static LLVMTargetMachineRef machine;
+static LLVMOrcLLJITRef jit;
+
+/* LLVM's static destructors must not run at exit, while the worker may be compiling. The linker
+ * sends their registrations here (--wrap), and they are dropped. */
+int xd_drop_destructor(void (*destructor)(void *), void *object,
+                       void *owner) __asm__("__wrap___cxa_atexit");
+int xd_drop_destructor(void (*destructor)(void *), void *object, void *owner) {
+    (void)destructor, (void)object, (void)owner;
+    return 0;
+}
+
+static bool succeeded(LLVMErrorRef error, xd_reason_t *reason) {
+    if (!error)
+        return true;
+    char *message = LLVMGetErrorMessage(error);
+    xd_decline(reason, "LLVM: %s", message);
+    LLVMDisposeErrorMessage(message);
+    return false;
+}
+
+static bool failed_with(char *message, xd_reason_t *reason) {
+    xd_decline(reason, "LLVM: %s", message);
+    LLVMDisposeMessage(message);
+    return false;
+}
+
+/* ORC would print it. The look-up that caused it fails too, and that is reported. */
+static void ignore_error(void *context, LLVMErrorRef error) {
+    (void)context;
+    LLVMConsumeError(error);
+}
+
+/* For the features of xd's chosen ISA alone, so that XD_REQUIRE_ISA binds generated code too. */
+static LLVMTargetMachineRef create_machine(const char *features, xd_reason_t *reason) {
+    LLVMTargetRef target;
+    char *message = NULL;
+    if (LLVMGetTargetFromTriple(LLVM_HOST_TRIPLE, &target, &message)) {
+        failed_with(message, reason);
+        return NULL;
+    }
+    return LLVMCreateTargetMachine(target, LLVM_HOST_TRIPLE, "", features, LLVMCodeGenLevelLess,
+                                   LLVMRelocPIC, LLVMCodeModelSmall);
+}
+
+/* The IR has its final loops, addresses and order, so these passes would double the compile time
+ * and gain nothing. The options are global, but this LLVM is the module's own. It exits on one that
+ * it does not know, so later versions get none. */
+static void skip_needless_passes(void) {
+    static const char *const options[] = {"xd",
+                                          "-combiner-store-merging=false",
+                                          "-disable-cgp",
+                                          "-disable-constant-hoisting",
+                                          "-disable-lsr",
+                                          "-disable-machine-cse",
+                                          "-disable-machine-licm",
+                                          "-disable-machine-sink",
+                                          "-enable-misched=false",
+                                          "-pre-RA-sched=source"};
+    if (LLVM_VERSION_MAJOR <= 22)
+        LLVMParseCommandLineOptions(XD_COUNT(options), options, NULL);
+}
+
+static bool open_jit(const char *features, xd_reason_t *reason) {
+    if (LLVMInitializeNativeTarget() || LLVMInitializeNativeAsmPrinter())
+        return xd_decline(reason, "LLVM has no back end for this CPU");
+    skip_needless_passes();
+    machine = create_machine(features, reason);
+    if (!machine || !succeeded(LLVMOrcCreateLLJIT(&jit, NULL), reason))
+        return false;
+    LLVMOrcExecutionSessionSetErrorReporter(LLVMOrcLLJITGetExecutionSession(jit), ignore_error,
+                                            NULL);
+    return true;
+}
+
+/* In a context of its own, so that nothing of it outlasts the compile. */
+static bool emit_object(const xd_plan_t plans[], int count, char names[][NAME_SIZE],
+                        LLVMMemoryBufferRef *object, xd_reason_t *reason) {
+    LLVMContextRef context = LLVMContextCreate();
+    LLVMModuleRef module = LLVMModuleCreateWithNameInContext("xd", context);
+    LLVMSetTarget(module, LLVM_HOST_TRIPLE);
+    LLVMSetDataLayout(module, LLVMOrcLLJITGetDataLayoutStr(jit));
+    for (int i = 0; i < count; i++)
+        xd_emit_function(module, names[i], &plans[i]);
+    char *message = NULL;
+    const bool failed =
+        LLVMTargetMachineEmitToMemoryBuffer(machine, module, LLVMObjectFile, &message, object);
+    LLVMDisposeModule(module);
+    LLVMContextDispose(context);
+    return !failed || failed_with(message, reason);
+}
+
+static void discard(xd_llvm_object_t *object) {
+    LLVMOrcResourceTrackerRef tracker = (LLVMOrcResourceTrackerRef)object;
+    xd_reason_t unused;
+    succeeded(LLVMOrcResourceTrackerRemove(tracker), &unused);
+    LLVMOrcReleaseResourceTracker(tracker);
+}
+
+static xd_llvm_object_t *compile(const xd_plan_t plans[], int count, xd_llvm_fn *functions[],
+                                 xd_reason_t *reason) {
+    static uint64_t serial;
+    char names[XD_MAX_PLANS][NAME_SIZE];
+    for (int i = 0; i < count; i++)
+        snprintf(names[i], NAME_SIZE, "xd_%" PRIu64, serial++);
+    LLVMMemoryBufferRef object = NULL;
+    if (!emit_object(plans, count, names, &object, reason))
+        return NULL;
+
+    LLVMOrcSymbolStringPoolClearDeadEntries(
+        LLVMOrcExecutionSessionGetSymbolStringPool(LLVMOrcLLJITGetExecutionSession(jit)));
+    LLVMOrcResourceTrackerRef tracker =
+        LLVMOrcJITDylibCreateResourceTracker(LLVMOrcLLJITGetMainJITDylib(jit));
+    bool linked = succeeded(LLVMOrcLLJITAddObjectFileWithRT(jit, tracker, object), reason);
+    for (int i = 0; i < count && linked; i++) {
+        LLVMOrcExecutorAddress address = 0;
+        linked = succeeded(LLVMOrcLLJITLookup(jit, &address, names[i]), reason);
+        memcpy((void *)&functions[i], &address, sizeof functions[i]);
+    }
+    if (linked)
+        return (xd_llvm_object_t *)tracker;
+    discard((xd_llvm_object_t *)tracker);
+    return NULL;
+}
+
+extern __attribute__((visibility("default"))) const xd_llvm_module_t xd_llvm_module;
+const xd_llvm_module_t xd_llvm_module = {XD_LLVM_MODULE_VERSION, sizeof(xd_plan_t), open_jit,
+                                         compile, discard};
