@@ -1,0 +1,69 @@
+#include "lib/cpu/blocking.h"
+
+enum {
+    SMALL_WORK = 1 << 21,     /* multiply-adds; about where a second thread begins to pay */
+    SMALL_BYTES = 640 << 10,  /* about what stays in L2 */
+    B_BYTES = 160 << 10,      /* a block of B, which leaves room in L2 for what passes through */
+    A_BYTES = 4 << 20,        /* the packed panels of A, in L3 */
+    A_ONCE_BYTES = 1 << 20,   /* the same where each is used once: just enough for long reads */
+    STREAM_BYTES = 256 << 10, /* a block of an A that is read once, where it lies */
+    UNPACKED_ROWS = 4096, /* so that a thin C stays in the cache from one block of k to the next */
+    MAX_COLUMNS = 1024,   /* of C in a block: each may be a page, and the TLB holds them all */
+    PACK_B_ROWS = 512,    /* with fewer, copying an untransposed B measures no faster */
+    TILE_COLUMNS = 12,    /* whole tiles of 4 or of 6 columns */
+    THIN_COLUMNS = 4,     /* one tile wide, so that A is read only once */
+};
+
+bool xd_is_small(const xd_product_t *p) {
+    return p->k == 0 || (p->k <= p->order.kc && xd_product_flops(p) <= 2.0 * SMALL_WORK &&
+                         xd_product_bytes(p) <= SMALL_BYTES);
+}
+
+/* The size of equal blocks of at most about `most`, in multiples of `unit` unless there is one. */
+static int balanced(int64_t total, int64_t most, int unit) {
+    const int64_t blocks = xd_ceil_div(total, xd_max(most, unit));
+    return (int)xd_min(total, xd_round_up(xd_ceil_div(total, blocks), unit));
+}
+
+static int block_rows(const xd_product_t *p, bool pack_a, int mr, int64_t depth) {
+    if (p->n <= THIN_COLUMNS && !pack_a)
+        return balanced(p->m, STREAM_BYTES / depth, 4 * mr);
+    if (p->m <= 2 * mr)
+        return p->m;
+    return (int)xd_min(p->m, xd_max(1, XD_STACK_PANEL / depth / mr) * mr);
+}
+
+xd_blocking_t xd_blocking(const xd_product_t *p, const xd_isa_t *isa) {
+    const int size = xd_type_size(p->type), lanes = xd_isa_lanes(isa, size);
+    const int mr = isa->panel_vectors * lanes;
+    xd_blocking_t b = {.kc = (int)xd_min(p->k, p->order.kc)};
+    const int64_t depth = (int64_t)b.kc * size; /* the bytes of a row of A, or a column of B */
+
+    /* An A with columns as short as a panel's is as good as packed. */
+    b.pack_a = p->order.lanes == 1 &&
+               (p->a.row != 1 || (p->n > THIN_COLUMNS && p->a.col > 2 * (int64_t)mr));
+    b.mb = block_rows(p, b.pack_a, mr, depth);
+    b.nb = balanced(p->n, xd_min(B_BYTES / depth, MAX_COLUMNS), TILE_COLUMNS);
+    b.pack_b = p->n > THIN_COLUMNS && p->m > b.mb && (p->b.row != 1 || p->m >= PACK_B_ROWS);
+    b.ma = (int)xd_round_up(b.mb, lanes);
+    b.kb = (int)xd_round_up(depth, XD_CACHE_LINE) / size;
+
+    const int64_t rows = (p->n > b.nb ? A_BYTES : A_ONCE_BYTES) / depth;
+    b.mc = (int)xd_round_up(balanced(p->m, b.pack_a ? rows : UNPACKED_ROWS, b.mb), b.mb);
+    return b;
+}
+
+xd_product_t xd_block(const xd_product_t *product, const xd_blocking_t *blocking, bool later) {
+    xd_product_t block = *product;
+    block.m = blocking->mb;
+    block.n = blocking->nb;
+    block.k = blocking->kc;
+    if (blocking->pack_a)
+        block.a = (xd_strides_t){1, blocking->ma};
+    if (blocking->pack_b)
+        block.b = (xd_strides_t){1, blocking->kb};
+    if (later)
+        block.beta = XD_SCALAR_ONE;
+    block.swapped = false;
+    return block;
+}

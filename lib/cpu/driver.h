@@ -1,0 +1,31 @@
+/* Runs a large product as the blocks of its blocking: it packs, threads and loops. */
+#ifndef XD_LIB_CPU_DRIVER_H
+#define XD_LIB_CPU_DRIVER_H
+
+#include "lib/cpu/blocking.h"
+#include "registry/tier.h"
+
+/* Generated kernels for whole blocks: of the first kc steps along k, and of later ones. Where one
+ * is NULL, and at the edges, the generic kernel runs. */
+typedef struct {
+    xd_call_fn *first, *later;
+} xd_leaves_t;
+
+typedef struct {
+    const xd_gemm_config_t *config;
+    const xd_product_t *product;
+    xd_leaves_t leaves;
+    xd_operands_t operands; /* the product's, which are swapped if it is */
+    bool prepacked_a, prepacked_b;
+    bool serial;
+} xd_job_t;
+
+void xd_drive(const xd_job_t *job);
+
+/* The bytes of the product's A or B in packed form; 0 if the driver reads it where it lies. */
+size_t xd_prepacked_size(const xd_product_t *product, xd_operand_t operand);
+
+/* Packs all of an operand, for a job that marks it as prepacked. */
+void xd_prepack(const xd_product_t *product, xd_operand_t operand, const void *from, void *to);
+
+#endif

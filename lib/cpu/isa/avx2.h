@@ -1,0 +1,47 @@
+/* AVX2 with FMA. The contract of an ISA's file is in lib/cpu/kernel_tmpl.c. */
+#include <immintrin.h>
+
+enum { VECTOR_BYTES = 32, REGISTERS = 16, TILE_VECTORS = 3, TRANSPOSE_DEPTH = 16 / sizeof(real) };
+
+typedef real vector __attribute__((vector_size(VECTOR_BYTES)));
+
+XD_INLINE vector load_repeated(const real *from, const int bytes) {
+    if (bytes == 16)
+        return (vector)_mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)from));
+    if (bytes == 8)
+        return (vector)_mm256_broadcastq_epi64(_mm_loadl_epi64((const void *)from));
+    return (vector)_mm256_set1_ps(*(const float *)(const void *)from);
+}
+
+#if XD_BITS == 64
+
+XD_INLINE vector fmadd(vector a, vector b, vector c) {
+    return _mm256_fmadd_pd(a, b, c);
+}
+
+XD_INLINE void load_transposed(const real *from, int64_t ld, vector out[TRANSPOSE_DEPTH]) {
+    const vector even = _mm256_loadu2_m128d(from + 2 * ld, from);
+    const vector odd = _mm256_loadu2_m128d(from + 3 * ld, from + ld);
+    out[0] = _mm256_unpacklo_pd(even, odd);
+    out[1] = _mm256_unpackhi_pd(even, odd);
+}
+
+#else
+
+XD_INLINE vector fmadd(vector a, vector b, vector c) {
+    return _mm256_fmadd_ps(a, b, c);
+}
+
+XD_INLINE void load_transposed(const real *from, int64_t ld, vector out[TRANSPOSE_DEPTH]) {
+    vector row[4];
+    for (int i = 0; i < 4; i++)
+        row[i] = _mm256_loadu2_m128(from + (i + 4) * ld, from + i * ld);
+    const vector low[2] = {_mm256_unpacklo_ps(row[0], row[1]), _mm256_unpacklo_ps(row[2], row[3])};
+    const vector high[2] = {_mm256_unpackhi_ps(row[0], row[1]), _mm256_unpackhi_ps(row[2], row[3])};
+    out[0] = _mm256_shuffle_ps(low[0], low[1], 0x44);
+    out[1] = _mm256_shuffle_ps(low[0], low[1], 0xee);
+    out[2] = _mm256_shuffle_ps(high[0], high[1], 0x44);
+    out[3] = _mm256_shuffle_ps(high[0], high[1], 0xee);
+}
+
+#endif

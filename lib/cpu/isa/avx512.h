@@ -1,0 +1,56 @@
+/* AVX-512 F, VL and DQ. The contract of an ISA's file is in lib/cpu/kernel_tmpl.c. */
+#include <immintrin.h>
+
+enum { VECTOR_BYTES = 64, REGISTERS = 32, TILE_VECTORS = 4, TRANSPOSE_DEPTH = 16 / sizeof(real) };
+
+typedef real vector __attribute__((vector_size(VECTOR_BYTES)));
+
+XD_INLINE vector load_repeated(const real *from, const int bytes) {
+    if (bytes == 32)
+        return (vector)_mm512_broadcast_i64x4(_mm256_loadu_si256((const void *)from));
+    if (bytes == 16)
+        return (vector)_mm512_broadcast_i32x4(_mm_loadu_si128((const void *)from));
+    if (bytes == 8)
+        return (vector)_mm512_broadcastq_epi64(_mm_loadl_epi64((const void *)from));
+    return (vector)_mm512_set1_ps(*(const float *)(const void *)from);
+}
+
+/* Four pieces of 16 bytes, `step` elements apart. */
+XD_INLINE vector load_quarters(const real *from, int64_t step) {
+    __m512i all = _mm512_castsi128_si512(_mm_loadu_si128((const void *)from));
+    all = _mm512_inserti32x4(all, _mm_loadu_si128((const void *)(from + step)), 1);
+    all = _mm512_inserti32x4(all, _mm_loadu_si128((const void *)(from + 2 * step)), 2);
+    return (vector)_mm512_inserti32x4(all, _mm_loadu_si128((const void *)(from + 3 * step)), 3);
+}
+
+#if XD_BITS == 64
+
+XD_INLINE vector fmadd(vector a, vector b, vector c) {
+    return _mm512_fmadd_pd(a, b, c);
+}
+
+XD_INLINE void load_transposed(const real *from, int64_t ld, vector out[TRANSPOSE_DEPTH]) {
+    const vector even = load_quarters(from, 2 * ld), odd = load_quarters(from + ld, 2 * ld);
+    out[0] = _mm512_unpacklo_pd(even, odd);
+    out[1] = _mm512_unpackhi_pd(even, odd);
+}
+
+#else
+
+XD_INLINE vector fmadd(vector a, vector b, vector c) {
+    return _mm512_fmadd_ps(a, b, c);
+}
+
+XD_INLINE void load_transposed(const real *from, int64_t ld, vector out[TRANSPOSE_DEPTH]) {
+    vector row[4];
+    for (int i = 0; i < 4; i++)
+        row[i] = load_quarters(from + i * ld, 4 * ld);
+    const vector low[2] = {_mm512_unpacklo_ps(row[0], row[2]), _mm512_unpacklo_ps(row[1], row[3])};
+    const vector high[2] = {_mm512_unpackhi_ps(row[0], row[2]), _mm512_unpackhi_ps(row[1], row[3])};
+    out[0] = _mm512_unpacklo_ps(low[0], low[1]);
+    out[1] = _mm512_unpackhi_ps(low[0], low[1]);
+    out[2] = _mm512_unpacklo_ps(high[0], high[1]);
+    out[3] = _mm512_unpackhi_ps(high[0], high[1]);
+}
+
+#endif

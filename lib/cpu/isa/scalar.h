@@ -1,0 +1,26 @@
+/* Any CPU. The contract of an ISA's file is in lib/cpu/kernel_tmpl.c. */
+#include <math.h>
+
+enum { VECTOR_BYTES = sizeof(real), REGISTERS = 16, TILE_VECTORS = 3, TRANSPOSE_DEPTH = 1 };
+
+typedef real vector __attribute__((vector_size(VECTOR_BYTES)));
+
+XD_INLINE vector load_repeated(const real *from, const int bytes) {
+    (void)bytes;
+    return (vector){*from};
+}
+
+XD_INLINE vector fmadd(vector a, vector b, vector c) {
+#if defined(XD_UNFUSED) /* an FMA in software is some fifty times slower */
+    return a * b + c;
+#elif XD_BITS == 64
+    return (vector){fma(a[0], b[0], c[0])};
+#else
+    return (vector){fmaf(a[0], b[0], c[0])};
+#endif
+}
+
+XD_INLINE void load_transposed(const real *from, int64_t ld, vector out[TRANSPOSE_DEPTH]) {
+    (void)ld;
+    out[0] = (vector){*from};
+}

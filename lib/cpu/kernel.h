@@ -1,0 +1,24 @@
+/* What the driver needs of one element type on one ISA. */
+#ifndef XD_LIB_CPU_KERNEL_H
+#define XD_LIB_CPU_KERNEL_H
+
+#include "registry/isa.h"
+#include "registry/product.h"
+
+typedef struct {
+    /* Runs a product of one block of k, with any strides. It allocates nothing, and takes at most
+     * XD_STACK_PANEL bytes of the stack for copies. */
+    void (*multiply)(const xd_product_t *product, double alpha, double beta, const void *a,
+                     const void *b, void *c);
+    /* Copies a matrix, one of whose strides is 1, into column-major panels of `height` rows:
+     * element (i, j) goes to i / height * height * cols + j * height + i % height. */
+    void (*pack)(void *to, int height, const void *from, xd_strides_t strides, int rows, int cols);
+} xd_cpu_kernel_t;
+
+/* Chooses the kernels of the process, once and before any is asked for. */
+void xd_cpu_select(const xd_isa_t *isa);
+
+const xd_isa_t *xd_cpu_isa(void);
+const xd_cpu_kernel_t *xd_cpu_kernel(xd_data_t type);
+
+#endif

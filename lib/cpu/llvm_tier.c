@@ -1,0 +1,86 @@
+/* A small product becomes one generated function, and another for batches. A large one keeps the
+ * driver, which packs and threads, and gets generated kernels for its blocks. */
+#include "lib/cpu/tiers.h"
+
+#include "jit/llvm/loader.h"
+#include "lib/cpu/kernel.h"
+#include "registry/settings.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    xd_leaves_t leaves;
+    xd_llvm_object_t *object;
+} generated_t;
+
+static bool accept(const xd_product_t *product, bool pinned, xd_reason_t *reason) {
+    const double gate = xd_settings()->jit_max, intensity = xd_product_intensity(product);
+    if (!XD_LLVM)
+        return xd_decline(reason, "xd was built without LLVM");
+    if (pinned)
+        return true;
+    if (product->m == 0)
+        return xd_decline(reason, "the product leaves C as it is");
+    return intensity < gate ||
+           xd_decline(reason, "intensity %.1f is not below the gate XD_GEMM_JIT_MAX=%g", intensity,
+                      gate);
+}
+
+static bool open_module(xd_reason_t *reason) {
+    return xd_llvm_open(xd_cpu_features(xd_cpu_isa()->id), reason);
+}
+
+static bool build_small(const xd_product_t *product, xd_kernel_t *kernel, xd_reason_t *reason) {
+    const xd_plan_t plans[] = {xd_plan(product, xd_cpu_isa(), XD_ROLE_CALL),
+                               xd_plan(product, xd_cpu_isa(), XD_ROLE_BATCH)};
+    xd_llvm_fn *functions[XD_COUNT(plans)];
+    generated_t *generated = kernel->state;
+    generated->object = xd_llvm_compile(plans, XD_COUNT(plans), functions, reason);
+    if (!generated->object)
+        return false;
+    kernel->call = (xd_call_fn *)functions[0];
+    kernel->batch = (xd_batch_fn *)functions[1];
+    return true;
+}
+
+static bool build_large(const xd_product_t *product, xd_kernel_t *kernel, xd_reason_t *reason) {
+    const xd_blocking_t blocking = xd_blocking(product, xd_cpu_isa());
+    const bool later_differs = product->beta != XD_SCALAR_ONE && product->k / 2 >= blocking.kc;
+    const int count = later_differs ? 2 : 1;
+    xd_plan_t plans[2];
+    xd_llvm_fn *functions[2] = {NULL, NULL};
+    for (int i = 0; i < count; i++) {
+        const xd_product_t block = xd_block(product, &blocking, i > 0);
+        plans[i] = xd_plan(&block, xd_cpu_isa(), XD_ROLE_LEAF);
+    }
+    generated_t *generated = kernel->state;
+    generated->object = xd_llvm_compile(plans, count, functions, reason);
+    generated->leaves.first = (xd_call_fn *)functions[0];
+    generated->leaves.later = (xd_call_fn *)functions[product->beta != XD_SCALAR_ONE];
+    kernel->call = xd_generic_call; /* whose driver finds the leaves through the slot */
+    kernel->batch = xd_generic_batch;
+    return generated->object != NULL;
+}
+
+static bool build(const xd_product_t *product, xd_kernel_t *kernel, xd_reason_t *reason) {
+    kernel->state = calloc(1, sizeof(generated_t));
+    if (!kernel->state)
+        return xd_decline(reason, "out of memory");
+    if (xd_is_small(product) ? build_small(product, kernel, reason)
+                             : build_large(product, kernel, reason))
+        return true;
+    free(kernel->state);
+    return false;
+}
+
+static void discard(xd_kernel_t *kernel) {
+    xd_llvm_discard(((generated_t *)kernel->state)->object);
+    free(kernel->state);
+}
+
+const xd_tier_t xd_llvm_tier = {"llvm", accept, open_module, build, discard};
+
+xd_leaves_t xd_llvm_leaves(const xd_kernel_t *kernel) {
+    return kernel->tier == &xd_llvm_tier ? ((const generated_t *)kernel->state)->leaves
+                                         : (xd_leaves_t){NULL, NULL};
+}

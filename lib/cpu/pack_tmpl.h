@@ -1,0 +1,63 @@
+/* Part of kernel_tmpl.c: copies into panels. The last vector of a run overlaps its neighbour. */
+
+enum { PACK_COLUMNS = 8 };
+
+XD_INLINE void copy_run(real *to, const real *from, int count) {
+    if (count < LANES) {
+        for (int i = 0; i < count; i++)
+            store(to + i, load(from + i, 1), 1);
+        return;
+    }
+    for (int i = 0; i < count - LANES; i += LANES) {
+        store(to + i, load(from + i, LANES), LANES);
+        __asm__(""); /* or the compiler makes a call of memcpy out of these few vectors */
+    }
+    store(to + count - LANES, load(from + count - LANES, LANES), LANES);
+}
+
+/* A few columns at a time through all panels, so that memory is read in long runs. */
+static void pack_columns(real *to, int height, const real *from, int64_t ld, int rows, int cols) {
+    for (int64_t first = 0; first < cols; first += PACK_COLUMNS) {
+        const int64_t last = xd_min(cols, first + PACK_COLUMNS);
+        for (int64_t i = 0; i < rows; i += height) {
+            const int count = (int)xd_min(height, rows - i);
+            for (int64_t j = first; j < last; j++)
+                copy_run(to + i * cols + j * height, from + i + j * ld, count);
+        }
+    }
+}
+
+XD_INLINE void turn(real *to, int64_t height, const real *from, int64_t ld) {
+    vector column[TRANSPOSE_DEPTH];
+    load_transposed(from, ld, column);
+#pragma GCC unroll 4
+    for (int j = 0; j < TRANSPOSE_DEPTH; j++)
+        store(to + j * height, column[j], LANES);
+}
+
+/* One panel, from rows that are contiguous and lie `ld` apart. */
+static void pack_rows(real *to, int64_t height, const real *from, int64_t ld, int rows, int cols) {
+    if (rows < LANES || cols < TRANSPOSE_DEPTH) {
+        for (int64_t j = 0; j < cols; j++)
+            for (int64_t i = 0; i < rows; i++)
+                to[j * height + i] = from[i * ld + j];
+        return;
+    }
+    const int64_t last = cols - TRANSPOSE_DEPTH;
+    for (int64_t next = 0; next < rows; next += LANES) {
+        const int64_t i = xd_min(next, rows - LANES);
+        for (int64_t j = 0; j < last; j += TRANSPOSE_DEPTH)
+            turn(to + j * height + i, height, from + i * ld + j, ld);
+        turn(to + last * height + i, height, from + i * ld + last, ld);
+    }
+}
+
+static void pack(void *to, int height, const void *from, xd_strides_t strides, int rows, int cols) {
+    if (strides.row == 1) {
+        pack_columns(to, height, from, strides.col, rows, cols);
+        return;
+    }
+    for (int64_t i = 0; i < rows; i += height)
+        pack_rows((real *)to + i * cols, height, (const real *)from + i * strides.row, strides.row,
+                  (int)xd_min(height, rows - i), cols);
+}

@@ -1,0 +1,176 @@
+/* Part of kernel_tmpl.c: register tiles, for an A with contiguous columns.
+ *
+ * There are no masks and no padding. The last vector of a strip is moved up until it ends with the
+ * last row, so that it computes some rows a second time, to the same bits. */
+
+enum { MAX_COLUMNS = 6, PREFETCH_DEPTH = 32 };
+
+/* A tile holds its sums, a column of A and one element of B. */
+XD_INLINE int tile_columns(const int vectors) {
+    return (int)xd_min(MAX_COLUMNS, (REGISTERS - vectors - 1) / vectors);
+}
+
+/* A column's loads all come before its stores, because two of its vectors may overlap. */
+XD_INLINE void merge_tile(const block_t *x, vector sum[MAX_COLUMNS][TILE_VECTORS], real *c,
+                          const int64_t row[TILE_VECTORS], const int vectors, const int columns,
+                          const int width, const xd_scalar_t beta) {
+    const block_t scalars = {.alpha = x->alpha, .beta = x->beta};
+    const int64_t ldc = x->ldc;
+#pragma GCC unroll 6
+    for (int j = 0; j < columns; j++, c += ldc) {
+#pragma GCC unroll 4
+        for (int i = 0; i < vectors; i++)
+            sum[j][i] = merge(sum[j][i], c + row[i], width, &scalars, beta);
+#pragma GCC unroll 4
+        for (int i = 0; i < vectors; i++)
+            store(c + row[i], sum[j][i], width);
+    }
+}
+
+XD_INLINE void tile(const block_t *x, const real *a, const real *b, real *c, int rows,
+                    const int vectors, const int columns, const int width) {
+    vector sum[MAX_COLUMNS][TILE_VECTORS];
+    int64_t row[TILE_VECTORS];
+#pragma GCC unroll 4
+    for (int i = 0; i < vectors; i++) {
+        row[i] = i > 0 && i == vectors - 1 ? rows - width : i * width;
+#pragma GCC unroll 6
+        for (int j = 0; j < columns; j++)
+            sum[j][i] = (vector){0};
+    }
+    if (width == LANES && x->k >= PREFETCH_DEPTH)
+        for (int j = 0; j < columns; j++) {
+            __builtin_prefetch(c + j * x->ldc);
+            __builtin_prefetch(c + j * x->ldc + rows - 1);
+        }
+
+    const int64_t lda = x->as.col, b_row = x->bs.row, b_col = x->bs.col;
+    const int k = x->k;
+    if (k <= 0)
+        __builtin_unreachable();
+#pragma GCC unroll 2
+    for (int p = 0; p < k; p++) {
+        vector column[TILE_VECTORS];
+#pragma GCC unroll 4
+        for (int i = 0; i < vectors; i++)
+            column[i] = load(a + row[i], width);
+#pragma GCC unroll 6
+        for (int j = 0; j < columns; j++) {
+            const vector factor = load(b + j * b_col, 1);
+#pragma GCC unroll 4
+            for (int i = 0; i < vectors; i++)
+                sum[j][i] = fmadd(column[i], factor, sum[j][i]);
+        }
+        a += lda;
+        b += b_row;
+    }
+
+    const xd_scalar_t beta = beta_class(x);
+    if (beta == XD_SCALAR_ONE)
+        merge_tile(x, sum, c, row, vectors, columns, width, XD_SCALAR_ONE);
+    else if (beta == XD_SCALAR_ZERO)
+        merge_tile(x, sum, c, row, vectors, columns, width, XD_SCALAR_ZERO);
+    else
+        merge_tile(x, sum, c, row, vectors, columns, width, XD_SCALAR_OTHER);
+}
+
+/* `rows` rows from row `first`, across all columns. */
+XD_INLINE void strip(const block_t *x, int first, int rows, const int vectors, const int width) {
+    const int most = tile_columns(vectors);
+    const real *a = x->a + first, *b = x->b;
+    real *c = x->c + first;
+    for (int left = x->n, columns; left > 0; left -= columns) {
+        /* The last two tiles share what is left, as a narrow one cannot hide the FMA's latency. */
+        columns = left <= most ? left : left >= 2 * most ? most : (left + 1) / 2;
+        if (columns == most)
+            tile(x, a, b, c, rows, vectors, most, width);
+        else if (most > 5 && columns == 5)
+            tile(x, a, b, c, rows, vectors, 5, width);
+        else if (most > 4 && columns == 4)
+            tile(x, a, b, c, rows, vectors, 4, width);
+        else if (columns == 3)
+            tile(x, a, b, c, rows, vectors, 3, width);
+        else if (columns == 2)
+            tile(x, a, b, c, rows, vectors, 2, width);
+        else
+            tile(x, a, b, c, rows, vectors, 1, width);
+        b += columns * x->bs.col;
+        c += columns * x->ldc;
+    }
+}
+
+/* Each height is a function of its own, which keeps the compiler's register allocation simple. */
+__attribute__((noinline)) static void strip_of_1(const block_t *x, int first) {
+    strip(x, first, LANES, 1, LANES);
+}
+
+__attribute__((noinline)) static void strip_of_2(const block_t *x, int first, int rows) {
+    strip(x, first, rows, 2, LANES);
+}
+
+__attribute__((noinline)) static void strip_of_3(const block_t *x, int first, int rows) {
+    strip(x, first, rows, 3, LANES);
+}
+
+__attribute__((noinline)) static void strip_of_4(const block_t *x, int first, int rows) {
+    strip(x, first, rows, TILE_VECTORS, LANES);
+}
+
+XD_INLINE void narrow_strip(const block_t *x, const int width) {
+    if (x->m == width || width == 1)
+        strip(x, 0, width, 1, width);
+    else
+        strip(x, 0, x->m, 2, width);
+}
+
+/* Fewer rows than a vector has lanes: one or two of the widest pieces that fit. */
+__attribute__((noinline)) static void multiply_narrow(const block_t *x) {
+    if (LANES > 8 && x->m >= 8)
+        narrow_strip(x, 8);
+    else if (LANES > 4 && x->m >= 4)
+        narrow_strip(x, 4);
+    else if (LANES > 2 && x->m >= 2)
+        narrow_strip(x, 2);
+    else
+        narrow_strip(x, 1);
+}
+
+XD_INLINE void multiply_strips(const block_t *x) {
+    for (int first = 0, rows; first < x->m; first += rows) {
+        /* Never a last strip of one vector, which would overlap rows that are finished. */
+        const int left = (x->m - first - 1) / LANES + 1;
+        const int vectors = left <= TILE_VECTORS       ? left
+                            : left == TILE_VECTORS + 1 ? TILE_VECTORS - 1
+                                                       : TILE_VECTORS;
+        rows = (int)xd_min((int64_t)vectors * LANES, x->m - first);
+        if (vectors == 1)
+            strip_of_1(x, first);
+        else if (vectors == 2)
+            strip_of_2(x, first, rows);
+        else if (vectors == 3 || TILE_VECTORS == 3)
+            strip_of_3(x, first, rows);
+        else
+            strip_of_4(x, first, rows);
+    }
+}
+
+/* Down the columns of C, a few at a time. */
+__attribute__((noinline)) static void multiply_bands(const block_t *x) {
+    enum { BAND = 12 }; /* whole tiles of 4 or of 6 columns */
+    block_t band = *x;
+    for (int64_t j = 0; j < x->n; j += BAND) {
+        band.n = (int)xd_min(BAND, x->n - j);
+        band.b = x->b + j * x->bs.col;
+        band.c = x->c + j * x->ldc;
+        multiply_strips(&band);
+    }
+}
+
+static void multiply_tiles(const block_t *x) {
+    if (x->m < LANES)
+        multiply_narrow(x);
+    else if (xd_walks_columns(x->m, x->n, x->k, sizeof(real)))
+        multiply_bands(x);
+    else
+        multiply_strips(x);
+}

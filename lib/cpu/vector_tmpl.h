@@ -1,0 +1,40 @@
+/* Part of kernel_tmpl.c: what its other parts share. */
+
+enum { LANES = VECTOR_BYTES / sizeof(real) };
+
+/* A product of one block of k, whose C has contiguous columns. */
+typedef struct {
+    int m, n, k;
+    const real *a, *b;
+    real *c;
+    xd_strides_t as, bs;
+    int64_t ldc;
+    real alpha, beta;
+} block_t;
+
+/* Lanes past `width` repeat the others, so they raise no exception that real data does not. */
+XD_INLINE vector load(const real *from, const int width) {
+    vector v;
+    if (width < LANES)
+        return load_repeated(from, width * (int)sizeof(real));
+    memcpy(&v, from, sizeof v);
+    return v;
+}
+
+XD_INLINE void store(real *to, vector v, const int width) {
+    memcpy(to, &v, (size_t)width * sizeof(real));
+}
+
+/* What a block's sum makes of C: the last line of the summation order. */
+XD_INLINE vector merge(vector sum, const real *c, const int width, const block_t *x,
+                       const xd_scalar_t beta) {
+    const vector alpha = load(&x->alpha, 1);
+    if (beta == XD_SCALAR_ZERO)
+        return alpha * sum;
+    return fmadd(alpha, sum,
+                 beta == XD_SCALAR_ONE ? load(c, width) : load(&x->beta, 1) * load(c, width));
+}
+
+XD_INLINE xd_scalar_t beta_class(const block_t *x) {
+    return x->beta == 1 ? XD_SCALAR_ONE : x->beta == 0 ? XD_SCALAR_ZERO : XD_SCALAR_OTHER;
+}
