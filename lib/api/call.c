@@ -1,0 +1,61 @@
+/* Single products: through a config, or in one shot. */
+#include "lib/api/runtime.h"
+
+xd_status_t xd_counting_call(const xd_gemm_config_t *config, const void *a, const void *b,
+                             void *c) {
+    const xd_status_t status = xd_note_use("call", config, 1);
+    return status ? status : xd_config_kernel(config)->call(config, a, b, c);
+}
+
+__attribute__((noinline)) static xd_status_t checked_call(const xd_gemm_config_t *config,
+                                                          const void *a, const void *b, void *c) {
+    xd_status_t status = xd_check_config("config", config);
+    if (status == XD_OK)
+        status = xd_shape_check_operands(&config->shape, a, b, c);
+    return status ? status : xd_counting_call(config, a, b, c);
+}
+
+xd_status_t xd_gemm_call(const xd_gemm_config_t *config, const void *a, const void *b, void *c) {
+    if (__builtin_expect(!config || !a || !b || !c || !xd_config_slot(config), 0))
+        return checked_call(config, a, b, c);
+    xd_call_fn *entry = atomic_load_explicit(&xd_config_slot(config)->entry, memory_order_acquire);
+    return entry(config, a, b, c);
+}
+
+__attribute__((noinline)) static xd_status_t warm_one_shot(xd_gemm_config_t *config, const void *a,
+                                                           const void *b, void *c) {
+    const xd_gemm_shape_t shape = config->shape;
+    xd_status_t status = xd_admit(&shape);
+    if (status == XD_OK)
+        status = xd_shape_check_operands(&shape, a, b, c);
+    if (status != XD_OK)
+        return status;
+    *config =
+        xd_config(&shape, &xd_default_registry, xd_registry_warm(&xd_default_registry, &shape));
+    return xd_note_use("call", config, 1);
+}
+
+XD_INLINE xd_status_t one_shot(const xd_gemm_shape_t shape, const void *a, const void *b, void *c) {
+    xd_slot_t *slot = xd_registry_find_slot(&xd_default_registry, &shape);
+    xd_gemm_config_t config = xd_config(&shape, &xd_default_registry, slot);
+    if (!slot || xd_slot_is_counting(slot) || !a || !b || !c) {
+        const xd_status_t status = warm_one_shot(&config, a, b, c);
+        if (status != XD_OK)
+            return status;
+    }
+    const xd_kernel_t *kernel = xd_config_kernel(&config);
+    xd_set_last_tier(kernel->tier->name);
+    return kernel->call(&config, a, b, c);
+}
+
+xd_status_t xd_dgemm(char transa, char transb, int m, int n, int k, double alpha, const double *a,
+                     int lda, const double *b, int ldb, double beta, double *c, int ldc) {
+    return one_shot(xd_shape(XD_DATATYPE_F64, transa, transb, m, n, k, lda, ldb, ldc, alpha, beta),
+                    a, b, c);
+}
+
+xd_status_t xd_sgemm(char transa, char transb, int m, int n, int k, float alpha, const float *a,
+                     int lda, const float *b, int ldb, float beta, float *c, int ldc) {
+    return one_shot(xd_shape(XD_DATATYPE_F32, transa, transb, m, n, k, lda, ldb, ldc, alpha, beta),
+                    a, b, c);
+}

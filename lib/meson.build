@@ -1,0 +1,104 @@
+# Name, file of primitives and compiler flags of each ISA that this architecture may have.
+if cpu == 'x86_64'
+  isas = {
+    'avx512': ['avx512', ['-mavx512f', '-mavx512vl', '-mavx512dq', '-mfma']],
+    'avx2': ['avx2', ['-mavx2', '-mfma']],
+    'scalar': ['scalar', ['-mfma']],
+    'unfused': ['scalar', ['-DXD_UNFUSED']],
+  }
+elif cpu == 'aarch64'
+  isas = {'neon': ['neon', []], 'scalar': ['scalar', []]}
+else
+  isas = {'scalar': ['scalar', []]}
+endif
+
+kernel_template = files('cpu/kernel_tmpl.c')
+kernel_args = {}
+kernel_libraries = {}
+foreach isa, row : isas
+  foreach bits : ['64', '32']
+    name = '@0@_f@1@'.format(isa, bits)
+    kernel_args += {name: [
+      '-DXD_BITS=' + bits,
+      '-DXD_KERNEL=xd_' + name,
+      '-DXD_PRIMITIVES="lib/cpu/isa/@0@.h"'.format(row[0]),
+      # The kernels are vectorised by hand, and spare lanes could raise exceptions.
+      cc.get_supported_arguments('-fno-tree-vectorize', '-fno-tree-slp-vectorize'),
+    ]}
+    kernel_libraries += {name: static_library(name, kernel_template,
+      c_args: kernel_args[name] + row[1],
+      include_directories: private_include,
+      gnu_symbol_visibility: 'hidden',
+    )}
+  endforeach
+endforeach
+
+# All but the CPU's description and its kernels, for which a test has stand-ins.
+core = static_library('core',
+  registry_sources,
+  llvm_host_sources,
+  'api/batch.c',
+  'api/batch_run.c',
+  'api/call.c',
+  'api/chunk.c',
+  'api/dispatch.c',
+  'api/packed.c',
+  'api/runtime.c',
+  'api/stack.c',
+  'api/stack_run.c',
+  'cpu/blocking.c',
+  'cpu/driver.c',
+  'cpu/generic_tier.c',
+  'cpu/kernel.c',
+  'cpu/llvm_tier.c',
+  'cpu/scratch.c',
+  'cpu/threads.c',
+  c_args: [
+    '-DXD_LLVM=@0@'.format(have_llvm.to_int()),
+    '-DXD_LIBDIR="@0@"'.format(get_option('prefix') / get_option('libdir')),
+  ],
+  dependencies: [system_deps, openmp],
+  include_directories: private_include,
+  gnu_symbol_visibility: 'hidden',
+)
+
+kernels = []
+foreach name, library : kernel_libraries
+  kernels += library
+endforeach
+
+libxd = shared_library('xd', cpuid_source,
+  link_whole: [core, kernels],
+  # The worker may be running in it when the host program calls dlclose.
+  link_args: ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions'],
+  dependencies: [system_deps, openmp],
+  include_directories: private_include,
+  gnu_symbol_visibility: 'hidden',
+  version: meson.project_version(),
+  install: true,
+)
+
+# Built here, because libxd looks for it in its own folder.
+lib_folder = meson.current_build_dir()
+llvm_module = []
+if have_llvm
+  llvm_module = shared_module('xd-llvm', llvm_module_sources,
+    name_prefix: '',
+    dependencies: llvm,
+    link_args: llvm_module_link_args,
+    link_depends: llvm_module_map,
+    include_directories: private_include,
+    gnu_symbol_visibility: 'hidden',
+    # A sanitiser would follow LLVM's allocations and locks without seeing its code.
+    override_options: ['b_sanitize=none'],
+    install: true,
+  )
+endif
+
+xd_dep = declare_dependency(link_with: libxd, include_directories: public_include)
+meson.override_dependency('xd', xd_dep)
+
+import('pkgconfig').generate(libxd,
+  name: 'xd',
+  description: 'Matrix multiplication for programs that repeat their shapes',
+)

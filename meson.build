@@ -1,0 +1,49 @@
+project('xd', 'c',
+  version: '0.1.0',
+  license: 'BSD-3-Clause',
+  meson_version: '>=1.0',
+  default_options: ['c_std=c11', 'buildtype=release', 'warning_level=3', 'pkgconfig.relocatable=true'],
+)
+
+cc = meson.get_compiler('c')
+cpu = host_machine.cpu_family()
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DXD_VERSION="@0@"'.format(meson.project_version()),
+  '-DXD_TRACE=@0@'.format(get_option('trace').to_int()),
+  '-DXD_WARMUP_SLOTS=@0@'.format(get_option('warmup_slots')),
+  '-ffp-contract=off',  # only the summation order says what is fused
+  cc.get_supported_arguments(
+    '-fstack-clash-protection',
+    '-Wconversion',
+    '-Wformat=2',
+    '-Wmissing-prototypes',
+    '-Wshadow',
+    '-Wstrict-prototypes',
+    '-Wundef',
+    '-Wvla',
+  ),
+  language: 'c',
+)
+
+public_include = include_directories('include')
+private_include = [include_directories('.'), public_include]
+
+libm = cc.find_library('m', required: false)
+system_deps = [dependency('threads'), libm, cc.find_library('dl', required: false)]
+openmp = dependency('openmp', required: get_option('openmp'))
+
+subdir('include')
+subdir('registry')
+subdir('jit/llvm')
+subdir('lib')
+subdir('tools')
+subdir('tests')
+
+summary({
+  'LLVM tier': have_llvm ? 'LLVM ' + llvm_version : false,
+  'OpenMP': openmp.found(),
+  'Tracing': get_option('trace'),
+  'Tests': cmocka.found(),
+}, bool_yn: true)
