@@ -1,0 +1,211 @@
+/* Races xd against its peers; docs/performance.md gives the method. */
+#include "peers.h"
+#include "sets.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+static struct {
+    const char *peers, *json, *svg;
+    shapes_t shapes;
+    const set_t *sets[64];
+    int set_count;
+} options;
+
+static void print_usage(void) {
+    puts("usage: xd-bench [OPTION]... [SET]...\n"
+         "  --peers FOLDER   where the peers' libraries are; else on the library path\n"
+         "  --shape SHAPE    instead of the sets' own, as 23x23x23 or 23x23x23,TN,f32; repeatable\n"
+         "  --seed NUMBER    of the random shapes; else a fresh one\n"
+         "  --json FILE      writes every time that was measured\n"
+         "  --svg FILE       writes a chart of the sets small and large\n"
+         "Sets, all by default:");
+    for (const set_t *set = sets; set->name; set++)
+        printf("  %-12s %s\n", set->name, set->title);
+}
+
+static void add_shape(const char *text) {
+    long sizes[3];
+    char *at = NULL;
+    for (int i = 0; i < 3; i++) {
+        sizes[i] = strtol(i ? at + 1 : text, &at, 10);
+        if (sizes[i] < 1 || sizes[i] > 16384 || (i < 2 && *at != 'x'))
+            die("--shape %s: expected MxNxK, each from 1 to 16384", text);
+    }
+    const char *trans = "NN";
+    if (*at == ',' && strspn(at + 1, "NT") == 2) {
+        trans = at + 1;
+        at += 3;
+    }
+    const bool f32 = strcmp(at, ",f32") == 0;
+    if (*at && !f32 && strcmp(at, ",f64") != 0)
+        die("--shape %s: after the sizes may come transposes, such as ,TN and ,f32 or ,f64", text);
+    if (options.shapes.count == COUNT(options.shapes.shapes) / 2)
+        die("too many shapes");
+    options.shapes.shapes[options.shapes.count++] =
+        make_shape(f32 ? XD_DATATYPE_F32 : XD_DATATYPE_F64, trans, (int)sizes[0], (int)sizes[1],
+                   (int)sizes[2], 0, 1, 1);
+}
+
+static void add_set(const char *name) {
+    const set_t *set = sets;
+    while (set->name && strcmp(set->name, name) != 0)
+        set++;
+    if (!set->name || options.set_count == COUNT(options.sets))
+        die("no set is called %s; see --help", name);
+    options.sets[options.set_count++] = set;
+}
+
+static void read_options(int argc, char **argv) {
+    static const struct option known[] = {{"peers", required_argument, NULL, 'p'},
+                                          {"shape", required_argument, NULL, 'm'},
+                                          {"seed", required_argument, NULL, 's'},
+                                          {"json", required_argument, NULL, 'j'},
+                                          {"svg", required_argument, NULL, 'g'},
+                                          {"help", no_argument, NULL, 'h'},
+                                          {NULL, 0, NULL, 0}};
+    results()->seed = (unsigned long)time(NULL);
+    for (int option; (option = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
+        char *end = NULL;
+        switch (option) {
+        case 'p': options.peers = optarg; break;
+        case 'm': add_shape(optarg); break;
+        case 's': results()->seed = strtoul(optarg, &end, 10); break;
+        case 'j': options.json = optarg; break;
+        case 'g': options.svg = optarg; break;
+        case 'h': print_usage(); exit(0);
+        default: die("see --help");
+        }
+        if (end && (*end || end == optarg))
+            die("--seed %s: expected a whole number", optarg);
+    }
+    for (int i = optind; i < argc; i++)
+        add_set(argv[i]);
+    for (const set_t *set = sets; optind == argc && set->name; set++)
+        add_set(set->name);
+}
+
+/* The model's name, with the numbers that tell what a virtual machine's name hides. */
+static void describe_cpu(void) {
+    static const char *const keys[] = {"model name\t", "cpu family\t", "model\t", "CPU part\t"};
+    static const char *const labels[] = {"", ", family ", " model ", "part "};
+    char found[COUNT(keys)][64] = {""}, *cpu = results()->cpu;
+    FILE *info = fopen("/proc/cpuinfo", "r");
+    for (char line[256]; info && fgets(line, sizeof line, info) && *line != '\n';)
+        for (int i = 0; i < COUNT(keys); i++) {
+            const char *value = strstr(line, ": ");
+            if (value && strncmp(line, keys[i], strlen(keys[i])) == 0)
+                snprintf(found[i], sizeof found[i], "%s%.*s", labels[i],
+                         (int)strcspn(value + 2, "\n\"'<&\\"), value + 2);
+        }
+    if (info)
+        fclose(info);
+    snprintf(cpu, sizeof results()->cpu, "%.48s%.14s%.14s%.14s", found[0], found[1], found[2],
+             found[3]);
+}
+
+static void introduce(const set_t *unused) {
+    (void)unused;
+    char absent[PEERS][256];
+    open_peers(options.peers, absent);
+    if (!xd_isa())
+        die("%s", xd_last_error());
+    describe_cpu();
+    snprintf(results()->isa, sizeof results()->isa, "%s", xd_isa());
+    printf("xd %s on %s, %s, %d cores; seed %lu\n", xd_version(), results()->cpu, xd_isa(),
+           results()->cores, results()->seed);
+    for (peer_t peer = 0; peer < PEERS; peer++)
+        if (*absent[peer])
+            printf("%s is skipped: %s\n", peer_name(peer), absent[peer]);
+}
+
+static void run_set(const set_t *set) {
+    char absent[PEERS][256];
+    if (set->setting)
+        putenv(strdup(set->setting));
+    unsetenv("XD_NUM_THREADS");
+    open_peers(options.peers, absent);
+    set_threads(set->threaded ? results()->cores : 1);
+    if (!set->threaded) {
+        cpu_set_t one;
+        CPU_ZERO(&one);
+        CPU_SET((size_t)sched_getcpu(), &one);
+        sched_setaffinity(0, sizeof one, &one);
+    }
+    seed_random(results()->seed);
+    if (options.shapes.count == 0 && set->list)
+        set->list(&options.shapes);
+    begin_set(set->name, set->title);
+    set->run(&options.shapes);
+}
+
+/* So that each set has its own settings, threads and registry. */
+static void in_own_process(void (*body)(const set_t *), const set_t *set) {
+    fflush(NULL);
+    const pid_t child = fork();
+    if (child == 0) {
+        body(set);
+        exit(0);
+    }
+    int status = 0;
+    if (child < 0 || waitpid(child, &status, 0) != child || status != 0)
+        die("%s failed with status %#x", set ? set->name : "the start", status);
+}
+
+static void print_ratio(double ratio, double target) {
+    char note[24] = "";
+    if (target > 0)
+        snprintf(note, sizeof note, "(%s %.2f)", ratio >= target ? "meets" : "MISSES", target);
+    printf("%5.2fx %-14s", ratio, note);
+}
+
+static void summarise(void) {
+    printf("\n%-12s %-21s%-21s%s\n", "set", "geometric mean", "least", "on");
+    for (int i = 0; i < options.set_count; i++) {
+        const set_t *set = options.sets[i];
+        const verdict_t v = verdict(set->name);
+        if (v.count == 0)
+            continue;
+        printf("%-12s ", set->name);
+        print_ratio(v.mean, set->mean);
+        print_ratio(v.least, set->least);
+        puts(v.worst->label);
+    }
+}
+
+/* With no writer, it only makes sure that the file can be written, before minutes are spent. */
+static void write_file(const char *path, void (*writer)(FILE *)) {
+    if (!path)
+        return;
+    FILE *file = fopen(path, writer ? "w" : "a");
+    if (file && writer)
+        writer(file);
+    if (!file || fclose(file) != 0)
+        die("cannot write %s: %s", path, strerror(errno));
+    if (writer)
+        printf("Wrote %s\n", path);
+}
+
+int main(int argc, char **argv) {
+    read_options(argc, argv);
+    write_file(options.json, NULL);
+    write_file(options.svg, NULL);
+    cpu_set_t allowed;
+    results()->cores =
+        sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+    in_own_process(introduce, NULL);
+    for (int i = 0; i < options.set_count; i++) {
+        printf("\n[%d/%d] %s: ", i + 1, options.set_count, options.sets[i]->name);
+        in_own_process(run_set, options.sets[i]);
+    }
+    summarise();
+    write_file(options.json, write_json);
+    write_file(options.svg, write_chart);
+    return 0;
+}

@@ -1,0 +1,87 @@
+/* What the registry and the compiler cost. */
+#include "own.h"
+#include "peers.h"
+#include "sets.h"
+
+#include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { CYCLE = 16 };
+
+static void run_hits(const entrant_t *self, const work_t *w, long repeats) {
+    (void)self;
+    const double one = 1;
+    while (repeats-- > 0)
+        for (const xd_gemm_item_t *s = w->items; s < w->items + w->count; s++)
+            xd_gemm_dispatch(XD_DATATYPE_F64, 'N', 'N', s->m, s->n, s->k, s->m, s->k, s->m, &one,
+                             &one, NULL);
+}
+
+void run_dispatch(const shapes_t *shapes) {
+    (void)shapes;
+    for (int distinct = 1; distinct <= CYCLE; distinct *= CYCLE) {
+        work_t work = stream_work(make_shape(XD_DATATYPE_F64, "NN", 40, 40, 40, 0, 1, 1), 1 << 20);
+        work.count = CYCLE;
+        work.flops = 0;
+        snprintf(work.label, sizeof work.label, "%d hits on %d shape%s", CYCLE, distinct,
+                 distinct > 1 ? "s" : "");
+        const char *tier = "";
+        for (int i = 0; i < CYCLE; i++) {
+            xd_gemm_item_t *s = &work.items[i];
+            s->m = s->n = s->k = 13 + i % distinct;
+            tier = xd_gemm_tier(
+                promoted(make_shape(XD_DATATYPE_F64, "NN", s->m, s->n, s->k, 0, 1, 1)));
+        }
+        field_t field = {.entrants = {{"xd", run_hits, .unchecked = true}}, .count = 1};
+        enter_dispatchers(&field, &work);
+        race(&field, &work, tier);
+        free_work(&work);
+    }
+}
+
+/* Live heap, and mappings with no file that are read-only or executable: generated code and its
+ * constants. */
+static double kernel_memory(void) {
+    const struct mallinfo2 heap = mallinfo2();
+    double bytes = (double)(heap.uordblks + heap.hblkhd);
+    FILE *maps = fopen("/proc/self/maps", "r");
+    if (!maps)
+        die("cannot read /proc/self/maps");
+    for (char line[4352], *at; fgets(line, sizeof line, maps);) {
+        const unsigned long long begin = strtoull(line, &at, 16), end = strtoull(at + 1, &at, 16);
+        if (strncmp(at, " r-", 3) == 0 && !strpbrk(at, "/["))
+            bytes += (double)(end - begin);
+    }
+    fclose(maps);
+    return bytes;
+}
+
+static double compile_seconds(xd_gemm_shape_t shape) {
+    const double start = seconds();
+    const xd_gemm_config_t *config = promoted(shape);
+    return strcmp(xd_gemm_tier(config), "llvm") == 0 ? seconds() - start : 0;
+}
+
+void run_compile(const shapes_t *shapes) {
+    const double first = compile_seconds(make_shape(XD_DATATYPE_F64, "TN", 41, 41, 41, 1, 2, 2));
+    if (first == 0) {
+        puts("  skipped: the LLVM tier is not available");
+        return;
+    }
+    static shapes_t list;
+    static double times[COUNT(list.shapes)];
+    list = *shapes;
+    list_small(&list);
+    int count = 0;
+    const double before = kernel_memory();
+    for (int i = 0; i < list.count; i++) {
+        times[count] = compile_seconds(list.shapes[i]);
+        count += times[count] > 0;
+    }
+    const double each = (kernel_memory() - before) / count;
+    report_figure("loading LLVM, with the first compile", first * 1e3, "ms");
+    report_figure("median compile (target 10)", median(times, count) * 1e3, "ms");
+    report_figure("slowest compile (target 50)", times[count - 1] * 1e3, "ms");
+    report_figure("memory of a kernel (target 10)", each / 1024, "KB");
+}

@@ -1,0 +1,109 @@
+#include "own.h"
+
+#include <stdlib.h>
+
+enum { MAX_GROUPS = 8 };
+
+typedef struct {
+    const xd_gemm_config_t *config;
+    int count;
+    int (*offsets)[3];
+} group_t;
+
+xd_gemm_config_t *promoted(xd_gemm_shape_t shape) {
+    xd_gemm_config_t *config =
+        xd_gemm_dispatch_desc(&(xd_gemm_desc_t){sizeof(xd_gemm_desc_t), shape}, NULL);
+    if (!config || xd_gemm_promote(config) != XD_OK)
+        die("%s", xd_last_error());
+    return config;
+}
+
+static void run_call(const entrant_t *self, const work_t *w, long repeats) {
+    const xd_gemm_config_t *config = self->state;
+    void *a = w->a, *b = w->b, *c = w->c;
+    while (repeats-- > 0)
+        xd_gemm_call(config, a, b, c);
+}
+
+static void run_strided(const entrant_t *self, const work_t *w, long repeats) {
+    const xd_gemm_item_t *step = &w->items[1];
+    while (repeats-- > 0)
+        xd_gemm_strided(w->a, step->a, w->b, step->b, w->c, step->c, w->count, self->state);
+}
+
+static void run_index(const entrant_t *self, const work_t *w, long repeats) {
+    while (repeats-- > 0)
+        xd_gemm_index(w->a, w->offset[0], w->b, w->offset[1], w->c, w->offset[2], sizeof(int), 0,
+                      w->count, self->state);
+}
+
+entrant_t own_entrant(const work_t *work) {
+    return (entrant_t){"xd",
+                       work->count == 1 ? run_call
+                       : work->strided  ? run_strided
+                                        : run_index,
+                       .state = promoted(work->shape)};
+}
+
+static void run_packed(const entrant_t *self, const work_t *w, long repeats) {
+    while (repeats-- > 0)
+        xd_gemm_call_packed(self->state, w->b, w->c);
+}
+
+static void release_packed(entrant_t *self) {
+    xd_gemm_release_packed(self->state);
+}
+
+entrant_t own_packed_entrant(const work_t *work) {
+    xd_gemm_packed_t *packed = xd_gemm_pack_a(promoted(work->shape), work->a);
+    if (!packed)
+        die("%s", xd_last_error());
+    return (entrant_t){"xd packed", run_packed, release_packed, .state = packed};
+}
+
+static void run_stack(const entrant_t *self, const work_t *w, long repeats) {
+    (void)self;
+    const xd_gemm_desc_t desc = {sizeof desc, w->shape};
+    while (repeats-- > 0)
+        xd_gemm_stack(w->a, w->b, w->c, w->items, w->count, &desc, NULL);
+}
+
+entrant_t own_stack_entrant(const work_t *work) {
+    const entrant_t entrant = {"xd stack", run_stack, .state = NULL};
+    run_stack(&entrant, work, 1);
+    xd_registry_wait(NULL);
+    return entrant;
+}
+
+static void run_sorted(const entrant_t *self, const work_t *w, long repeats) {
+    const group_t *groups = self->state;
+    while (repeats-- > 0)
+        for (const group_t *g = groups; g < groups + MAX_GROUPS && g->config; g++)
+            xd_gemm_index(w->a, &g->offsets[0][0], w->b, &g->offsets[0][1], w->c, &g->offsets[0][2],
+                          sizeof g->offsets[0], 0, g->count, g->config);
+}
+
+static void release_sorted(entrant_t *self) {
+    for (int i = 0; i < MAX_GROUPS; i++)
+        free(((group_t *)self->state)[i].offsets);
+    free(self->state);
+}
+
+entrant_t own_sorted_entrant(const work_t *w) {
+    group_t *groups = allocate(MAX_GROUPS * sizeof *groups);
+    for (int i = 0; i < w->count; i++) {
+        const xd_gemm_item_t *item = &w->items[i];
+        const xd_gemm_config_t *config =
+            promoted(make_shape(w->shape.datatype, "NN", item->m, item->n, item->k, 0, 1, 1));
+        group_t *g = groups;
+        while (g->config && g->config != config)
+            if (++g == groups + MAX_GROUPS)
+                die("too many shapes in %s", w->label);
+        if (!g->config)
+            *g = (group_t){config, 0, allocate((size_t)w->count * sizeof g->offsets[0])};
+        for (int x = 0; x < 3; x++)
+            g->offsets[g->count][x] = w->offset[x][i];
+        g->count++;
+    }
+    return (entrant_t){"xd sorted", run_sorted, release_sorted, .state = groups};
+}

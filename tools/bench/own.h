@@ -1,0 +1,18 @@
+/* xd's entrants, all through its public API. Each is promoted before it is timed. */
+#ifndef XD_BENCH_OWN_H
+#define XD_BENCH_OWN_H
+
+#include "race.h"
+
+xd_gemm_config_t *promoted(xd_gemm_shape_t shape);
+
+/* One call for a single product, or one batch. */
+entrant_t own_entrant(const work_t *work);
+
+entrant_t own_packed_entrant(const work_t *work);
+
+/* For mixed work: one stack, and the same items sorted beforehand into batches of one shape. */
+entrant_t own_stack_entrant(const work_t *work);
+entrant_t own_sorted_entrant(const work_t *work);
+
+#endif

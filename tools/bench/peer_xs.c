@@ -1,0 +1,193 @@
+/* LIBXSMM 2 and LIBXS 1, by the layouts of their binary interfaces. */
+#include "peers.h"
+
+#include <stdlib.h>
+
+enum { TRANS_A = 1, TRANS_B = 2, BETA_0 = 4, PREFETCH_A_AND_B = 3, REDUCE_BY_OFFSET = 2 };
+enum { LIBXS_F64 = 0x80, LIBXS_F32 = 0x41, LIBXS_WARM_UP = 300, LARGEST_JIT = 512 };
+
+typedef struct {
+    int m, n, k, lda, ldb, ldc, types[4];
+} xsmm_shape_t;
+
+typedef struct {
+    void *op[4], *a[6], *b[6], *c[6];
+} xsmm_arguments_t;
+
+typedef struct {
+    int kind, stride_a, stride_b;
+    unsigned char unroll;
+} xsmm_reduction_t;
+
+typedef void kernel_fn(const xsmm_arguments_t *);
+typedef any_fn *dispatch_fn(xsmm_shape_t, unsigned, unsigned);
+typedef any_fn *dispatch_reduction_fn(xsmm_shape_t, unsigned, unsigned, xsmm_reduction_t);
+
+typedef struct {
+    any_fn *mkl_jit[4], *xsmm, *dgemm, *sgemm;
+} xs_backend_t;
+
+typedef void *xs_dispatch_fn(const xd_gemm_shape_t *, const xd_gemm_shape_t *, const xs_backend_t *,
+                             void *);
+typedef void xs_index_fn(const void *, const int *, const void *, const int *, void *, const int *,
+                         int, int, int, const void *);
+
+static xsmm_shape_t xsmm_shape(const xd_gemm_shape_t *s) {
+    const int type = s->datatype == XD_DATATYPE_F32;
+    return (xsmm_shape_t){s->m, s->n, s->k, s->lda, s->ldb, s->ldc, {type, type, type, type}};
+}
+
+static unsigned xsmm_flags(const xd_gemm_shape_t *s) {
+    return (s->transa == 'N' ? 0U : TRANS_A) | (s->transb == 'N' ? 0U : TRANS_B) |
+           (s->beta == 0 ? BETA_0 : 0U);
+}
+
+static void run_kernel(const entrant_t *self, const work_t *w, long repeats) {
+    kernel_fn *kernel = (kernel_fn *)self->function;
+    xsmm_arguments_t x = {.a = {w->a}, .b = {w->b}, .c = {w->c}};
+    const int64_t size = element_size(w);
+    const int *a = w->offset[0], *b = w->offset[1], *c = w->offset[2], count = w->count;
+    if (count == 1)
+        while (repeats-- > 0)
+            kernel(&x);
+    while (repeats-- > 0)
+        for (int i = 0; i < count; i++) {
+            x.a[0] = w->a + a[i] * size;
+            x.b[0] = w->b + b[i] * size;
+            x.c[0] = w->c + c[i] * size;
+            kernel(&x);
+        }
+}
+
+static void run_prefetching(const entrant_t *self, const work_t *w, long repeats) {
+    enum { NEXT = 5 };
+    xsmm_arguments_t x = {.op = {NULL}};
+    const int64_t size = element_size(w);
+    const int *a = w->offset[0], *b = w->offset[1], *c = w->offset[2], count = w->count;
+    while (repeats-- > 0)
+        for (int i = 0; i < count; i++) {
+            const int next = i + (i + 1 < count);
+            x.a[0] = w->a + a[i] * size;
+            x.b[0] = w->b + b[i] * size;
+            x.c[0] = w->c + c[i] * size;
+            x.a[3] = x.a[NEXT] = w->a + a[next] * size;
+            x.b[3] = x.b[NEXT] = w->b + b[next] * size;
+            ((kernel_fn *)self->function)(&x);
+        }
+}
+
+/* Each run of items with one C is one call. The byte offsets are made beforehand. */
+static void run_reduction(const entrant_t *self, const work_t *w, long repeats) {
+    int64_t *offsets = self->state;
+    unsigned long long length;
+    xsmm_arguments_t x = {.op = {[2] = &length}, .a = {w->a}, .b = {w->b}};
+    const int *c = w->offset[2];
+    while (repeats-- > 0)
+        for (int i = 0, end = 0; i < w->count; i = end) {
+            while (end < w->count && c[end] == c[i])
+                end++;
+            length = (unsigned long long)(end - i);
+            x.a[1] = offsets + i;
+            x.b[1] = offsets + w->count + i;
+            x.c[0] = w->c + c[i] * element_size(w);
+            ((kernel_fn *)self->function)(&x);
+        }
+}
+
+static void release_state(entrant_t *self) {
+    free(self->state);
+}
+
+static void enter_reduction(field_t *field, const work_t *w) {
+    any_fn *kernel = ((dispatch_reduction_fn *)peer_function(LIBXSMM, "libxsmm_dispatch_brgemm"))(
+        xsmm_shape(&w->shape), xsmm_flags(&w->shape), 0,
+        (xsmm_reduction_t){.kind = REDUCE_BY_OFFSET});
+    if (!kernel)
+        return;
+    int64_t *offsets = allocate(2 * (size_t)w->count * sizeof *offsets);
+    for (int i = 0; i < 2 * w->count; i++)
+        offsets[i] = w->offset[i / w->count][i % w->count] * element_size(w);
+    enter(field,
+          (entrant_t){"LIBXSMM reduce", run_reduction, release_state, kernel, offsets, false});
+}
+
+void enter_libxsmm(field_t *field, const work_t *work) {
+    const xd_gemm_shape_t *s = &work->shape;
+    dispatch_fn *dispatch = (dispatch_fn *)peer_function(LIBXSMM, "libxsmm_dispatch_gemm");
+    if (!dispatch || s->alpha != 1 || (s->beta != 0 && s->beta != 1) || s->m > LARGEST_JIT ||
+        s->n > LARGEST_JIT || s->k > LARGEST_JIT)
+        return;
+    any_fn *kernel = dispatch(xsmm_shape(s), xsmm_flags(s), 0);
+    if (kernel)
+        enter(field, (entrant_t){"LIBXSMM", run_kernel, .function = kernel});
+    if (work->count > 1 && (kernel = dispatch(xsmm_shape(s), xsmm_flags(s), PREFETCH_A_AND_B)))
+        enter(field, (entrant_t){"LIBXSMM prefetch", run_prefetching, .function = kernel});
+    if (!work->strided)
+        enter_reduction(field, work);
+}
+
+/* LIBXS lays a shape out as xd does, with other numbers for the types. */
+static xd_gemm_shape_t xs_shape(xd_gemm_shape_t shape) {
+    shape.datatype = (xd_data_t)(shape.datatype == XD_DATATYPE_F64 ? LIBXS_F64 : LIBXS_F32);
+    return shape;
+}
+
+static xs_backend_t xs_backend(void) {
+    return (xs_backend_t){.xsmm = peer_function(LIBXSMM, "libxsmm_dispatch_gemm"),
+                          .dgemm = peer_function(OPENBLAS, "dgemm_"),
+                          .sgemm = peer_function(OPENBLAS, "sgemm_")};
+}
+
+/* Its call is an inline function, so a single product repeats as a batch with no strides. */
+static void run_xs(const entrant_t *self, const work_t *w, long repeats) {
+    xs_index_fn *index = (xs_index_fn *)self->function;
+    const int none = 0;
+    if (w->count == 1)
+        index(w->a, &none, w->b, &none, w->c, &none, 0, 0, (int)repeats, self->state);
+    while (w->count > 1 && repeats-- > 0)
+        index(w->a, w->offset[0], w->b, w->offset[1], w->c, w->offset[2], sizeof(int), 0, w->count,
+              self->state);
+}
+
+void enter_libxs(field_t *field, const work_t *work) {
+    xs_dispatch_fn *dispatch = (xs_dispatch_fn *)peer_function(LIBXS, "libxs_gemm_dispatch_rt");
+    const xd_gemm_shape_t shape = xs_shape(work->shape);
+    const xs_backend_t backend = xs_backend();
+    void *config = NULL;
+    for (int i = 0; dispatch && i < LIBXS_WARM_UP; i++)
+        config = dispatch(&shape, NULL, &backend, NULL);
+    if (config)
+        enter(field, (entrant_t){"LIBXS", run_xs, NULL, peer_function(LIBXS, "libxs_gemm_index"),
+                                 config, false});
+}
+
+static void run_xsmm_dispatch(const entrant_t *self, const work_t *w, long repeats) {
+    while (repeats-- > 0)
+        for (const xd_gemm_item_t *s = w->items; s < w->items + w->count; s++)
+            ((dispatch_fn *)self->function)((xsmm_shape_t){s->m, s->n, s->k, s->m, s->k, s->m, {0}},
+                                            0, 0);
+}
+
+static void run_xs_dispatch(const entrant_t *self, const work_t *w, long repeats) {
+    const xs_backend_t backend = xs_backend();
+    xd_gemm_shape_t shape = xs_shape(w->shape);
+    while (repeats-- > 0)
+        for (const xd_gemm_item_t *s = w->items; s < w->items + w->count; s++) {
+            shape.m = shape.lda = shape.ldc = s->m;
+            shape.k = shape.ldb = s->k;
+            shape.n = s->n;
+            ((xs_dispatch_fn *)self->function)(&shape, NULL, &backend, NULL);
+        }
+}
+
+void enter_dispatchers(field_t *field, const work_t *work) {
+    const entrant_t all[] = {{"LIBXSMM", run_xsmm_dispatch, NULL,
+                              peer_function(LIBXSMM, "libxsmm_dispatch_gemm"), NULL, true},
+                             {"LIBXS", run_xs_dispatch, NULL,
+                              peer_function(LIBXS, "libxs_gemm_dispatch_rt"), NULL, true}};
+    for (int i = 0; i < COUNT(all); i++)
+        if (all[i].function) {
+            all[i].run(&all[i], work, LIBXS_WARM_UP);
+            enter(field, all[i]);
+        }
+}

@@ -1,0 +1,29 @@
+/* The libraries that xd races. They are opened at run time, so any of them may be absent. */
+#ifndef XD_BENCH_PEERS_H
+#define XD_BENCH_PEERS_H
+
+#include "race.h"
+
+typedef enum { LIBXSMM, LIBXS, MKL, OPENBLAS, BLIS, PEERS } peer_t;
+
+/* Opens those in `folder`, or on the library path if that is NULL. Returns why each is absent. */
+void open_peers(const char *folder, char absent[PEERS][256]);
+
+const char *peer_name(peer_t peer);
+
+/* NULL if the peer, or this function of it, is absent. */
+any_fn *peer_function(peer_t peer, const char *name);
+
+/* For xd and every peer. */
+void set_threads(int count);
+
+/* Each enters all of its peers' interfaces that can do this work. */
+void enter_blas(field_t *field, const work_t *work);
+void enter_mkl_jit(field_t *field, const work_t *work);
+void enter_libxsmm(field_t *field, const work_t *work);
+void enter_libxs(field_t *field, const work_t *work);
+
+/* These dispatch each of the work's items' shapes in turn, and compute nothing. */
+void enter_dispatchers(field_t *field, const work_t *work);
+
+#endif

@@ -1,0 +1,33 @@
+/* Times contestants against each other on one piece of work. */
+#ifndef XD_BENCH_RACE_H
+#define XD_BENCH_RACE_H
+
+#include "report.h"
+#include "work.h"
+
+typedef void any_fn(void);
+
+typedef struct entrant {
+    const char *name;
+    void (*run)(const struct entrant *self, const work_t *work, long repeats);
+    void (*release)(struct entrant *self); /* may be NULL */
+    any_fn *function;
+    void *state;
+    bool unchecked; /* it does not compute the work's result */
+} entrant_t;
+
+/* xd's entrant comes first, and its peers follow. */
+typedef struct {
+    entrant_t entrants[MAX_ENTRANTS];
+    int count;
+    entrant_t roof; /* the work's flops at peak, or its bytes at full bandwidth; may be empty */
+    bool threaded;  /* each waits for the others' threads to stop spinning */
+} field_t;
+
+void enter(field_t *field, entrant_t entrant);
+
+/* Checks each entrant's result, times them in interleaved rounds, reports their medians, and
+ * releases them. A peer whose result is wrong is named and left out; xd's ends the benchmark. */
+void race(field_t *field, const work_t *work, const char *tier);
+
+#endif

@@ -1,0 +1,120 @@
+#include "report.h"
+
+#include "../common/common.h"
+
+#include <math.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <xd/xd.h>
+
+static const char *current_set;
+
+results_t *results(void) {
+    static results_t *shared;
+    if (!shared)
+        shared =
+            mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED)
+        die("out of memory for the results");
+    return shared;
+}
+
+void begin_set(const char *name, const char *title) {
+    current_set = name;
+    printf("%s\n  %-32s %-8s %12s %8s %8s  %-17s %6s\n", title, "work", "tier", "ns", "GFLOP/s",
+           "of roof", "best peer", "ratio");
+}
+
+void add_time(row_t *row, const char *name, double time) {
+    if (!name) {
+        row->roof = time;
+        return;
+    }
+    snprintf(row->names[row->count], NAME_SIZE, "%s", name);
+    row->seconds[row->count++] = time;
+}
+
+int best_peer(const row_t *row) {
+    int best = 0;
+    for (int i = 1; i < row->count; i++)
+        if (best == 0 || row->seconds[i] < row->seconds[best])
+            best = i;
+    return best;
+}
+
+static void keep(row_t *row) {
+    snprintf(row->set, sizeof row->set, "%s", current_set);
+    if (results()->count == MAX_ROWS)
+        die("too many rows");
+    results()->rows[results()->count++] = *row;
+    fflush(stdout);
+}
+
+void report_row(row_t *row) {
+    const double own = row->seconds[0];
+    const int best = best_peer(row);
+    char rate[16] = "", share[16] = "";
+    if (row->flops > 0)
+        snprintf(rate, sizeof rate, "%.1f", row->flops / own * 1e-9);
+    if (row->roof > 0)
+        snprintf(share, sizeof share, "%.0f%%", 100 * row->roof / own);
+    printf("  %-32s %-8s %12.1f %8s %8s", row->label, row->tier, own * 1e9, rate, share);
+    if (best)
+        printf("  %-17s %5.2fx", row->names[best], row->seconds[best] / own);
+    putchar('\n');
+    keep(row);
+}
+
+void report_figure(const char *label, double value, const char *unit) {
+    row_t row = {.value = value};
+    snprintf(row.label, sizeof row.label, "%s", label);
+    snprintf(row.tier, sizeof row.tier, "%s", unit);
+    printf("  %-41s %12.1f %s\n", label, value, unit);
+    keep(&row);
+}
+
+verdict_t verdict(const char *set) {
+    verdict_t v = {0};
+    for (const row_t *row = results()->rows; row < results()->rows + results()->count; row++) {
+        if (strcmp(row->set, set) != 0 || !best_peer(row))
+            continue;
+        const double ratio = row->seconds[best_peer(row)] / row->seconds[0];
+        if (!v.count++ || ratio < v.least) {
+            v.least = ratio;
+            v.worst = row;
+        }
+        v.mean += log(ratio);
+    }
+    v.mean = v.count ? exp(v.mean / v.count) : 0;
+    return v;
+}
+
+static void write_json_row(FILE *file, const row_t *row) {
+    fprintf(file, "    {\"set\": \"%s\", \"work\": \"%s\", ", row->set, row->label);
+    if (row->count == 0) {
+        fprintf(file, "\"value\": %g, \"unit\": \"%s\"}", row->value, row->tier);
+        return;
+    }
+    fprintf(file, "\"tier\": \"%s\", \"flops\": %.0f, ", row->tier, row->flops);
+    if (best_peer(row))
+        fprintf(file, "\"ratio\": %.3f, ", row->seconds[best_peer(row)] / row->seconds[0]);
+    if (row->roof > 0)
+        fprintf(file, "\"of_roof\": %.3f, ", row->roof / row->seconds[0]);
+    for (int i = 0; i < row->count; i++)
+        fprintf(file, "%s\"%s\": %.4g", i ? ", " : "\"seconds\": {", row->names[i],
+                row->seconds[i]);
+    fputs("}}", file);
+}
+
+void write_json(FILE *file) {
+    const results_t *r = results();
+    fprintf(file,
+            "{\n  \"xd\": \"%s\",\n  \"cpu\": \"%s\",\n  \"isa\": \"%s\",\n  \"cores\": %d,\n"
+            "  \"seed\": %lu,\n  \"rows\": [",
+            xd_version(), r->cpu, r->isa, r->cores, r->seed);
+    for (int i = 0; i < r->count; i++) {
+        fputs(i ? ",\n" : "\n", file);
+        write_json_row(file, &r->rows[i]);
+    }
+    fputs("\n  ]\n}\n", file);
+}

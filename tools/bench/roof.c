@@ -1,0 +1,93 @@
+#include "roof.h"
+
+#include <string.h>
+
+/* More independent FMAs than any core has in flight. They add zero times zero. */
+enum { CHAINS = 12 };
+
+#if defined(__x86_64__)
+
+static void spin_avx2(long turns) {
+    __asm__ volatile("vzeroall\n1:\n.irp r,0,1,2,3,4,5,6,7,8,9,10,11\n"
+                     "vfmadd231pd %%ymm12, %%ymm13, %%ymm\\r\n.endr\ndec %0\njg 1b\nvzeroupper"
+                     : "+r"(turns)::"cc", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6",
+                       "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14",
+                       "xmm15");
+}
+
+static void spin_avx512(long turns) {
+    __asm__ volatile("vzeroall\n1:\n.irp r,0,1,2,3,4,5,6,7,8,9,10,11\n"
+                     "vfmadd231pd %%zmm12, %%zmm13, %%zmm\\r\n.endr\ndec %0\njg 1b\nvzeroupper"
+                     : "+r"(turns)::"cc", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6",
+                       "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14",
+                       "xmm15");
+}
+
+#elif defined(__aarch64__)
+
+/* Twice the chains at half the turns, for cores with four pipes. */
+static void spin_neon(long turns) {
+    __asm__ volatile("movi v31.2d, #0\n1:\n"
+                     ".irp r,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23\n"
+                     "fmla v\\r\\().2d, v31.2d, v31.2d\n.endr\nsubs %0, %0, #2\nb.gt 1b"
+                     : "+r"(turns)::"cc", "v0", "v1", "v2", "v3", "v4", "v5", "v6", "v7", "v8",
+                       "v9", "v10", "v11", "v12", "v13", "v14", "v15", "v16", "v17", "v18", "v19",
+                       "v20", "v21", "v22", "v23", "v31");
+}
+
+#endif
+
+typedef struct {
+    const char *isa;
+    int vector_bytes;
+    void (*spin)(long turns);
+} spinner_t;
+
+static spinner_t spinners[] = {
+#if defined(__x86_64__)
+    {"avx2", 32, spin_avx2},
+    {"avx512", 64, spin_avx512},
+#elif defined(__aarch64__)
+    {"neon", 16, spin_neon},
+#endif
+    {"", 0, NULL}};
+
+static void run_fma(const entrant_t *self, const work_t *work, long repeats) {
+    const spinner_t *spinner = self->state;
+    const double per_turn = 2.0 * CHAINS * spinner->vector_bytes / (double)element_size(work);
+    spinner->spin((long)(work->flops * (double)repeats / per_turn));
+}
+
+entrant_t fma_roof(void) {
+    for (spinner_t *spinner = spinners; spinner->spin; spinner++)
+        if (strcmp(spinner->isa, xd_isa()) == 0)
+            return (entrant_t){"FMA peak", run_fma, .state = spinner, .unchecked = true};
+    return (entrant_t){0};
+}
+
+/* One word of each cache line moves the whole line. */
+static void run_memory(const entrant_t *self, const work_t *work, long repeats) {
+    enum { STEP = 256, AHEAD = 1024 };
+    (void)self;
+    volatile char *const base[3] = {work->a, work->b, work->c};
+    size_t lines[3], longest = 0;
+    for (int x = 0; x < 3; x++) {
+        lines[x] = work->elements[x] * (size_t)element_size(work) / 64;
+        longest = lines[x] > longest ? lines[x] : longest;
+    }
+    const size_t pace[3] = {lines[0] * STEP / longest, lines[1] * STEP / longest,
+                            lines[2] * STEP / longest};
+    while (repeats-- > 0)
+        for (size_t i = 0; i < longest; i++)
+            for (int x = 0; x < 3; x++) {
+                volatile char *line = base[x] + i * pace[x] / STEP * 64;
+                __builtin_prefetch((const char *)line + AHEAD);
+                const char value = *line;
+                if (x == 2)
+                    *line = value;
+            }
+}
+
+entrant_t memory_roof(void) {
+    return (entrant_t){"bandwidth", run_memory, .unchecked = true};
+}

@@ -1,0 +1,118 @@
+#include "sets.h"
+
+#include "own.h"
+#include "peers.h"
+#include "roof.h"
+
+enum { SMALL_POOL = 256 << 10, LARGE_POOL = 64 << 20, PADDING = 3 };
+
+typedef enum { ALL_PEERS, BLAS_ONLY, BLAS_THREADED } rivals_t;
+
+static void race_peers(work_t work, rivals_t rivals, entrant_t roof) {
+    field_t field = {.roof = roof, .threaded = rivals == BLAS_THREADED};
+    enter(&field, own_entrant(&work));
+    enter_blas(&field, &work);
+    if (rivals == ALL_PEERS) {
+        enter_mkl_jit(&field, &work);
+        enter_libxsmm(&field, &work);
+        enter_libxs(&field, &work);
+    }
+    race(&field, &work, xd_gemm_tier(field.entrants[0].state));
+    free_work(&work);
+}
+
+static void run_singles(const shapes_t *list, rivals_t rivals, int pad, int shift, bool beta_0) {
+    for (int i = 0; i < list->count; i++) {
+        xd_gemm_shape_t shape = list->shapes[i];
+        shape.lda += pad;
+        shape.ldb += pad;
+        shape.ldc += pad;
+        shape.beta = beta_0 ? 0 : shape.beta;
+        race_peers(single_work(shape, shift), rivals,
+                   rivals == BLAS_THREADED ? (entrant_t){0} : fma_roof());
+    }
+}
+
+static void run_plain(const shapes_t *list) {
+    run_singles(list, ALL_PEERS, 0, 0, false);
+}
+
+static void run_beta_0(const shapes_t *list) {
+    run_singles(list, ALL_PEERS, 0, 0, true);
+}
+
+static void run_padded(const shapes_t *list) {
+    run_singles(list, ALL_PEERS, PADDING, 0, false);
+}
+
+static void run_misaligned(const shapes_t *list) {
+    run_singles(list, ALL_PEERS, 0, 1, false);
+}
+
+static void run_against_blas(const shapes_t *list) {
+    run_singles(list, BLAS_ONLY, 0, 0, false);
+}
+
+static void run_threaded(const shapes_t *list) {
+    run_singles(list, BLAS_THREADED, 0, 0, false);
+}
+
+static void run_stream(const shapes_t *list) {
+    for (int i = 0; i < list->count; i++)
+        race_peers(stream_work(list->shapes[i], LARGE_POOL), ALL_PEERS, memory_roof());
+}
+
+static void run_stack(const shapes_t *list) {
+    for (int i = 0; i < 2 * list->count; i++)
+        race_peers(
+            stack_work(list->shapes[i % list->count], i < list->count ? SMALL_POOL : LARGE_POOL, 0),
+            ALL_PEERS, fma_roof());
+}
+
+static void race_own(work_t *work, entrant_t first, entrant_t second) {
+    field_t field = {.entrants = {first, second}, .count = 2, .roof = fma_roof()};
+    race(&field, work, xd_gemm_tier(promoted(work->shape)));
+    free_work(work);
+}
+
+static void run_packed(const shapes_t *list) {
+    for (int i = 0; i < list->count; i++) {
+        work_t work = single_work(list->shapes[i], 0);
+        race_own(&work, own_packed_entrant(&work), own_entrant(&work));
+    }
+}
+
+static void run_mixed(const shapes_t *list) {
+    (void)list;
+    for (int i = 0; i < 2; i++) {
+        work_t work = stack_work(make_shape(XD_DATATYPE_F64, "NN", 5, 5, 5, 0, 1, 1),
+                                 i ? LARGE_POOL : SMALL_POOL, 13);
+        race_own(&work, own_stack_entrant(&work), own_sorted_entrant(&work));
+    }
+}
+
+const set_t sets[] = {
+    {"small", "small shapes in cache", list_small, run_plain, .mean = 1.6, .least = 0.95},
+    {"random", "random shapes up to 40", list_random, run_plain, .mean = 1.5, .least = 0.9},
+    {"beta0", "the small shapes with beta = 0", list_small, run_beta_0, .mean = 1.44},
+    {"padded", "the small shapes with padded leading dimensions", list_small, run_padded,
+     .mean = 1.44},
+    {"misaligned", "the small shapes, one element past a cache line", list_small, run_misaligned,
+     .mean = 1.44},
+    {"stream", "strided batches of 64 MB; the roof is the bandwidth", list_batched, run_stream,
+     .mean = 1.4, .least = 0.95},
+    {"stack", "index batches, 16 products for each C", list_batched, run_stack, .mean = 1.4,
+     .least = 0.95},
+    {"cold", "the small shapes on the generic kernel, against the BLAS", list_small,
+     run_against_blas, .mean = 1.5, .setting = "XD_GEMM_BACKEND=generic"},
+    {"large", "large shapes on one thread", list_large, run_against_blas, .mean = 1, .least = 0.9},
+    {"threads", "large shapes on all cores", list_large, run_threaded, .mean = 1, .least = 0.9,
+     .threaded = true},
+    {"cubes", "every cube from 2 to 256", list_cubes, run_plain, .least = 0.9},
+    {"thin", "m, n or k equal to 1", list_thin, run_plain, .least = 0.9},
+    {"packed", "a prepacked A, against the plain call", list_packed, run_packed, .least = 1.15},
+    {"mixed", "a mixed stack, against its items sorted by shape", NULL, run_mixed, .least = 0.85},
+    {"dispatch", "a hit in the registry", NULL, run_dispatch, .least = 2},
+    {"compile", "the time and memory that a generated kernel takes", list_random, run_compile,
+     .mean = 0},
+    {.name = NULL}};

@@ -1,0 +1,37 @@
+/* The benchmark's sets of races, and their targets. */
+#ifndef XD_BENCH_SETS_H
+#define XD_BENCH_SETS_H
+
+#include "work.h"
+
+typedef struct {
+    xd_gemm_shape_t shapes[512];
+    int count;
+} shapes_t;
+
+typedef struct {
+    const char *name, *title;
+    void (*list)(shapes_t *shapes); /* NULL if the set has no shapes to replace */
+    void (*run)(const shapes_t *shapes);
+    double mean, least; /* targets for the ratios to the best peer; 0 is none */
+    bool threaded;
+    const char *setting; /* for xd's environment; may be NULL */
+} set_t;
+
+/* Ends with a NULL name. */
+extern const set_t sets[];
+
+/* In shapes.c. */
+void list_small(shapes_t *shapes);
+void list_random(shapes_t *shapes);
+void list_batched(shapes_t *shapes);
+void list_large(shapes_t *shapes);
+void list_cubes(shapes_t *shapes);
+void list_thin(shapes_t *shapes);
+void list_packed(shapes_t *shapes);
+
+/* In overheads.c. */
+void run_dispatch(const shapes_t *shapes);
+void run_compile(const shapes_t *shapes);
+
+#endif

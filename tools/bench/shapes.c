@@ -1,0 +1,73 @@
+#include "sets.h"
+
+static const char *const transposes[] = {"NN", "NT", "TN", "TT"};
+
+static void add(shapes_t *list, xd_data_t type, const char *trans, int m, int n, int k) {
+    list->shapes[list->count++] = make_shape(type, trans, m, n, k, 0, 1, 1);
+}
+
+static void add_cubes(shapes_t *list, xd_data_t type, const char *trans, const int edges[]) {
+    for (; *edges; edges++)
+        add(list, type, trans, *edges, *edges, *edges);
+}
+
+static void add_plain(shapes_t *list, xd_data_t type, const int sizes[][3], int count) {
+    for (int i = 0; i < count; i++)
+        add(list, type, "NN", sizes[i][0], sizes[i][1], sizes[i][2]);
+}
+
+void list_small(shapes_t *list) {
+    /* From block-sparse, discontinuous Galerkin and spectral-element codes. */
+    static const int applied[][3] = {{5, 13, 13}, {13, 5, 5},   {4, 4, 13},  {26, 13, 5},
+                                     {56, 9, 56}, {35, 9, 35},  {20, 9, 20}, {8, 64, 8},
+                                     {64, 8, 8},  {10, 100, 10}};
+    add_cubes(list, XD_DATATYPE_F64, "NN",
+              (int[]){2, 3, 4, 5, 6, 8, 9, 12, 13, 16, 23, 24, 32, 48, 64, 0});
+    add_plain(list, XD_DATATYPE_F64, applied, COUNT(applied));
+    for (int i = 1; i < COUNT(transposes); i++)
+        add_cubes(list, XD_DATATYPE_F64, transposes[i], (int[]){5, 13, 23, 32, 0});
+    for (int edge = 13; edge <= 23; edge += 10)
+        list->shapes[list->count++] =
+            make_shape(XD_DATATYPE_F64, "NN", edge, edge, edge, 0, 2.5, 0.5);
+    add_cubes(list, XD_DATATYPE_F32, "NN", (int[]){5, 8, 13, 23, 32, 64, 0});
+}
+
+void list_random(shapes_t *list) {
+    while (list->count < 100) {
+        const xd_data_t type = random_below(4) ? XD_DATATYPE_F64 : XD_DATATYPE_F32;
+        const char *trans = transposes[random_below(2) ? 0 : random_below(4)];
+        const int m = 1 + random_below(40), n = 1 + random_below(40);
+        add(list, type, trans, m, n, 1 + random_below(40));
+    }
+}
+
+void list_batched(shapes_t *list) {
+    add_cubes(list, XD_DATATYPE_F64, "NN", (int[]){4, 5, 8, 13, 23, 32, 0});
+    add(list, XD_DATATYPE_F64, "NN", 5, 13, 13);
+}
+
+void list_large(shapes_t *list) {
+    static const int sizes[][3] = {{256, 256, 256},  {1024, 1024, 1024}, {2048, 2048, 2048},
+                                   {2048, 64, 2048}, {64, 2048, 2048},   {2048, 2048, 64}};
+    add_plain(list, XD_DATATYPE_F64, sizes, COUNT(sizes));
+    add_plain(list, XD_DATATYPE_F32, sizes, COUNT(sizes));
+}
+
+void list_cubes(shapes_t *list) {
+    for (int edge = 2; edge <= 256; edge++)
+        add(list, XD_DATATYPE_F64, "NN", edge, edge, edge);
+}
+
+/* Each way to have one or two of m, n and k equal to 1. */
+void list_thin(shapes_t *list) {
+    static const int sizes[] = {2, 3, 5, 8, 13, 23, 32, 64, 100, 128, 200, 256, 1000};
+    for (int ones = 1; ones <= 6; ones++)
+        for (const int *size = sizes; size < sizes + COUNT(sizes); size++)
+            for (int t = 0; t < COUNT(transposes); t += 3)
+                add(list, XD_DATATYPE_F64, transposes[t], ones & 1 ? 1 : *size,
+                    ones & 2 ? 1 : *size, ones & 4 ? 1 : *size);
+}
+
+void list_packed(shapes_t *list) {
+    add(list, XD_DATATYPE_F64, "NN", 2048, 16, 2048);
+}

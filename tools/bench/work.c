@@ -1,0 +1,170 @@
+#include "work.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { STACK_FLOPS = 200000000, MAX_STACK_ITEMS = 300000, MEAN_RUN = 16 };
+
+xd_gemm_shape_t make_shape(xd_data_t type, const char *trans, int m, int n, int k, int pad,
+                           double alpha, double beta) {
+    return (xd_gemm_shape_t){type,
+                             trans[0],
+                             trans[1],
+                             m,
+                             n,
+                             k,
+                             (trans[0] == 'N' ? m : k) + pad,
+                             (trans[1] == 'N' ? k : n) + pad,
+                             m + pad,
+                             alpha,
+                             beta};
+}
+
+static int block_size(const xd_gemm_shape_t *s, int operand) {
+    if (operand == 2)
+        return s->ldc * s->n;
+    return operand == 0 ? s->lda * (s->transa == 'N' ? s->k : s->m)
+                        : s->ldb * (s->transb == 'N' ? s->n : s->k);
+}
+
+static work_t begin_work(xd_gemm_shape_t s, int count) {
+    work_t w = {.shape = s, .count = count, .items = allocate((size_t)count * sizeof *w.items)};
+    const int length = snprintf(w.label, sizeof w.label, "f%d %c%c %dx%dx%d",
+                                (int)element_size(&w) * 8, s.transa, s.transb, s.m, s.n, s.k);
+    if (s.alpha != 1)
+        snprintf(w.label + length, sizeof w.label - (size_t)length, " scaled");
+    return w;
+}
+
+/* Gives the work its operands and index arrays, once its items and sizes are known. */
+static work_t finish_work(work_t w, int shift) {
+    char **const bases[3] = {&w.a, &w.b, &w.c};
+    for (int x = 0; x < 3; x++) {
+        w.memory[x] = allocate((w.elements[x] + (size_t)shift) * (size_t)element_size(&w));
+        void *base = *bases[x] = (char *)w.memory[x] + shift * element_size(&w);
+        for (size_t i = 0; i < w.elements[x]; i++)
+            if (w.shape.datatype == XD_DATATYPE_F64)
+                ((double *)base)[i] = random_real();
+            else
+                ((float *)base)[i] = (float)random_real();
+        w.offset[x] = allocate((size_t)w.count * sizeof(int));
+    }
+    for (int i = 0; i < w.count; i++) {
+        const xd_gemm_item_t *item = &w.items[i];
+        w.offset[0][i] = (int)item->a;
+        w.offset[1][i] = (int)item->b;
+        w.offset[2][i] = (int)item->c;
+        w.flops += 2.0 * item->m * item->n * item->k;
+    }
+    return w;
+}
+
+static work_t strided_work(xd_gemm_shape_t s, int count, int shift) {
+    work_t w = begin_work(s, count);
+    w.strided = true;
+    for (int64_t i = 0; i < count; i++)
+        w.items[i] = (xd_gemm_item_t){
+            s.m, s.n, s.k, i * block_size(&s, 0), i * block_size(&s, 1), i * block_size(&s, 2)};
+    for (int x = 0; x < 3; x++)
+        w.elements[x] = (size_t)count * (size_t)block_size(&s, x);
+    return finish_work(w, shift);
+}
+
+work_t single_work(xd_gemm_shape_t shape, int shift) {
+    return strided_work(shape, 1, shift);
+}
+
+work_t stream_work(xd_gemm_shape_t s, size_t bytes) {
+    const int64_t item = (block_size(&s, 0) + block_size(&s, 1) + block_size(&s, 2)) *
+                         element_size(&(work_t){.shape = s});
+    return strided_work(s, (int)((int64_t)bytes / item) + 2, 0);
+}
+
+static int either(int size, int other) {
+    return other && random_below(2) ? other : size;
+}
+
+/* Where one of the pool's blocks of this size begins. */
+static int64_t draw_block(size_t *pool, int size) {
+    if (*pool < (size_t)size)
+        *pool = (size_t)size;
+    return (int64_t)random_below((int)(*pool / (size_t)size)) * size;
+}
+
+work_t stack_work(xd_gemm_shape_t s, size_t bytes, int other) {
+    work_t w = begin_work(s, (int)fmin(MAX_STACK_ITEMS, STACK_FLOPS / (2.0 * s.m * s.n * s.k) + 2));
+    w.elements[0] = w.elements[1] = bytes / 2 / (size_t)element_size(&w);
+    for (int i = 0; i < w.count;) {
+        const int m = either(s.m, other), n = either(s.n, other);
+        for (int run = 1 + random_below(2 * MEAN_RUN - 1); run > 0 && i < w.count; run--, i++) {
+            xd_gemm_item_t *item = &w.items[i];
+            *item = (xd_gemm_item_t){m, n, either(s.k, other), .c = (int64_t)w.elements[2]};
+            item->a = draw_block(&w.elements[0], m * item->k);
+            item->b = draw_block(&w.elements[1], item->k * n);
+        }
+        w.elements[2] += (size_t)m * (size_t)n;
+    }
+    const int length = other ? snprintf(w.label, sizeof w.label, "blocks of %d and %d", s.m, other)
+                             : snprintf(w.label, sizeof w.label, "%dx%dx%d", s.m, s.n, s.k);
+    snprintf(w.label + length, sizeof w.label - (size_t)length, " from %zu %s",
+             bytes >> (bytes >> 20 ? 20 : 10), bytes >> 20 ? "MB" : "KB");
+    return finish_work(w, 0);
+}
+
+void free_work(work_t *work) {
+    for (int x = 0; x < 3; x++) {
+        free(work->memory[x]);
+        free(work->offset[x]);
+    }
+    free(work->items);
+}
+
+static long double element(const work_t *w, const void *base, int64_t at) {
+    return w->shape.datatype == XD_DATATYPE_F64 ? ((const double *)base)[at]
+                                                : ((const float *)base)[at];
+}
+
+/* Adds an item's part to element (i, j) of its C. Only a single product has padding. */
+static void apply(const work_t *w, const xd_gemm_item_t *item, int64_t i, int64_t j,
+                  long double *value, long double *bound) {
+    const xd_gemm_shape_t *s = &w->shape;
+    const bool ta = s->transa != 'N', tb = s->transb != 'N';
+    const int64_t lda = w->strided ? s->lda : ta ? item->k : item->m;
+    const int64_t ldb = w->strided ? s->ldb : tb ? item->n : item->k;
+    *value *= s->beta;
+    long double magnitude = fabsl(*value);
+    for (int64_t p = 0; p < item->k; p++) {
+        const long double term = s->alpha *
+                                 element(w, w->a, item->a + (ta ? p + i * lda : i + p * lda)) *
+                                 element(w, w->b, item->b + (tb ? j + p * ldb : p + j * ldb));
+        *value += term;
+        magnitude += fabsl(term);
+    }
+    *bound += (item->k + 3) * magnitude * (element_size(w) == 8 ? 0x1p-53 : 0x1p-24);
+}
+
+expected_t expect(const work_t *w) {
+    expected_t e = {.at = {0}};
+    for (int s = 0; s < SAMPLES; s++) {
+        /* The first sample is the very last element. */
+        int first = s ? random_below(w->count) : w->count - 1;
+        const xd_gemm_item_t item = w->items[first];
+        const int64_t i = s ? random_below(item.m) : item.m - 1;
+        const int64_t j = s ? random_below(item.n) : item.n - 1;
+        e.at[s] = item.c + i + j * (w->strided ? w->shape.ldc : item.m);
+        e.value[s] = element(w, w->c, e.at[s]);
+        while (first > 0 && w->items[first - 1].c == item.c)
+            first--;
+        for (; first < w->count && w->items[first].c == item.c; first++)
+            apply(w, &w->items[first], i, j, &e.value[s], &e.bound[s]);
+    }
+    return e;
+}
+
+bool holds(const expected_t *e, const work_t *w) {
+    for (int s = 0; s < SAMPLES; s++)
+        if (!(fabsl(element(w, w->c, e->at[s]) - e->value[s]) <= e->bound[s]))
+            return false;
+    return true;
+}

@@ -1,0 +1,54 @@
+/* What the contestants of one race compute: a product, or a batch of them. */
+#ifndef XD_BENCH_WORK_H
+#define XD_BENCH_WORK_H
+
+#include "../common/common.h"
+
+#include <xd/xd.h>
+
+typedef struct {
+    xd_gemm_shape_t shape; /* for a mixed stack, all but its sizes */
+    char label[48];
+    char *a, *b, *c;
+    size_t elements[3];
+    void *memory[3];
+    /* The products, in order. A plain product is a batch of one. */
+    int count;
+    xd_gemm_item_t *items;
+    int *offset[3]; /* the items' a, b and c again, as index arrays */
+    bool strided;   /* item i lies at i times item 1's offsets */
+    double flops;
+} work_t;
+
+/* `trans` is two letters. Each leading dimension is `pad` more than it needs to be. */
+xd_gemm_shape_t make_shape(xd_data_t type, const char *trans, int m, int n, int k, int pad,
+                           double alpha, double beta);
+
+/* One product, whose operands begin `shift` elements past a cache line. */
+work_t single_work(xd_gemm_shape_t shape, int shift);
+
+/* Products one after the other in about `bytes` of memory. */
+work_t stream_work(xd_gemm_shape_t shape, size_t bytes);
+
+/* Runs of 16 products on average for each C, with A and B drawn from a pool of `bytes`. If `other`
+ * is not 0, each of m, n and k is either the shape's or `other`. */
+work_t stack_work(xd_gemm_shape_t shape, size_t bytes, int other);
+
+void free_work(work_t *work);
+
+static inline int64_t element_size(const work_t *work) {
+    return work->shape.datatype == XD_DATATYPE_F64 ? 8 : 4;
+}
+
+/* Elements of C and what they must become, from a sum in higher precision. */
+enum { SAMPLES = 48 };
+typedef struct {
+    int64_t at[SAMPLES];
+    long double value[SAMPLES], bound[SAMPLES];
+} expected_t;
+
+/* Take it before the work runs once, and check it after. */
+expected_t expect(const work_t *work);
+bool holds(const expected_t *expected, const work_t *work);
+
+#endif

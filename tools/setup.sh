@@ -1,0 +1,127 @@
+# shellcheck shell=bash
+# What tools/dev and the CI scripts share. They source it from the root of the tree.
+
+say() {
+    printf '== %s\n' "$*" >&2
+}
+
+die() {
+    say "$*"
+    exit 1
+}
+
+is_installed() {
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed ]]
+}
+
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+update_package_lists() {
+    if [[ -z ${lists_updated:-} ]]; then
+        say "Updating the lists of packages"
+        as_root apt-get update -qq >&2 || say "Some lists could not be updated"
+        lists_updated=1
+    fi
+}
+
+is_available() {
+    is_installed "$1" && return
+    command -v apt-get >/dev/null || return
+    update_package_lists
+    [[ $(apt-cache policy "$1") == *Candidate:\ [0-9]* ]]
+}
+
+# Installs those of these Debian packages that are missing, and says so first.
+need_packages() {
+    local package missing=()
+    if ! command -v apt-get >/dev/null; then
+        say "No apt-get here; going on as if the equivalents of these were installed: $*"
+        return
+    fi
+    for package; do
+        is_installed "$package" || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    say "About to install with apt-get: ${missing[*]}"
+    update_package_lists
+    as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null ||
+        die "Could not install: ${missing[*]}"
+}
+
+need_build_packages() {
+    local llvm=llvm-dev
+    if is_available llvm-19-dev; then llvm=llvm-19-dev; fi
+    need_packages gcc g++ libc6-dev meson ninja-build pkg-config "$llvm" zlib1g-dev libzstd-dev
+}
+
+need_test_packages() {
+    need_build_packages
+    need_packages libcmocka-dev libsimde-dev qemu-user libvulkan-dev mesa-vulkan-drivers
+}
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) && return
+    printf '%s\n' "$output" >&2
+    return 1
+}
+
+# build FOLDER [MESON OPTION...]: starts afresh if the options, the place or the packages changed.
+build() {
+    local folder=$1 stamp
+    stamp="$PWD $* ${CC:-} $(cksum /var/lib/dpkg/status 2>/dev/null || true)"
+    say "Building in $folder"
+    if [[ $(cat "$folder/stamp" 2>/dev/null) != "$stamp" ]]; then
+        rm -rf "$folder"
+        quietly meson setup "$@" || return
+        printf '%s\n' "$stamp" >"$folder/stamp"
+    fi
+    quietly meson compile -C "$folder"
+}
+
+# run_tests FOLDER [OPTION OF meson test...]: leaves FOLDER/tally, with a line for each test.
+run_tests() {
+    local status=0
+    rm -f "$1/meson-logs/testlog.txt" "$1/tally"
+    meson test -C "$1" --no-rebuild --print-errorlogs "${@:2}" || status=$?
+    awk -f tools/tally.awk "$1/meson-logs/testlog.txt" >"$1/tally"
+    return $status
+}
+
+# Lists what the tallies have skipped or failed, and counts it all. Fails if anything did.
+summarise() {
+    echo
+    grep -hv '^passed' "$@" | sort -u
+    awk '{ count[$1]++ }
+        END {
+            printf "%d passed, %d failed, %d skipped\n", count["passed"], count["failed"], count["skipped"]
+            exit count["failed"] > 0
+        }' "$@"
+}
+
+# Fetches the libraries that xd races, or says why not and fails. They need a newer glibc than
+# Debian 12 has, so a program that opens them is started by `peers_loader`.
+fetch_peers() {
+    peers=${XDG_CACHE_HOME:-$HOME/.cache}/xd-peers
+    local glibc=$peers/x86_64-conda-linux-gnu/sysroot/lib64
+    if [[ ! -e $peers/complete ]]; then
+        if ! command -v micromamba >/dev/null || [[ $(uname -m) != x86_64 ]]; then
+            say "Fetching the peers takes micromamba on x86-64; only installed ones can be used"
+            return 1
+        fi
+        say "About to fetch LIBXSMM, LIBXS, MKL, OpenBLAS and BLIS from conda-forge into $peers"
+        rm -rf "$peers"
+        quietly micromamba create -y -p "$peers" -c conda-forge --override-channels \
+            libxsmm=2 libxs=1 mkl-devel openblas blis sysroot_linux-64=2.39 || return
+        touch "$peers/complete"
+    fi
+    peers_loader=(env)
+    if ! printf '%s\n' 'glibc 2.39' "$(getconf GNU_LIBC_VERSION)" | sort -CV; then
+        peers_loader=("$glibc/ld-linux-x86-64.so.2" --library-path "$glibc:/usr/lib/x86_64-linux-gnu")
+    fi
+    export peers peers_loader
+}
