@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# Includes run one way. Usage: layers.sh SOURCE_ROOT
+set -euo pipefail
+cd "$1"
+status=0
+
+forbid() { # PATTERN FOLDER...
+    if grep -rnE "^#\s*include\s*$1" "${@:2}"; then
+        echo "the includes above are not allowed in: ${*:2}"
+        status=1
+    fi
+}
+
+forbid '["<](\.\./)*(registry|jit|lib|tests|tools)/' include tools
+forbid '["<](\.\./|jit/|lib/|tests/|tools/)' registry
+forbid '["<](\.\./|lib/|tests/|tools/)' jit
+forbid '["<](\.\./|tests/|tools/)' lib
+forbid '(<llvm|"jit/llvm/(ir|emit)\.h)' include registry lib tools jit/llvm/{plan,loader}.[ch] jit/llvm/module.h
+exit $status

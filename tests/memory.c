@@ -1,0 +1,156 @@
+/* What xd allocates, and what it does when it cannot. This program replaces glibc's allocator with
+ * one that counts, and can fail, the calls of the thread that asks it to. */
+#include "tests/support/problem.h"
+
+#include <errno.h>
+
+void *real_memalign(size_t alignment, size_t size) __asm__("__libc_memalign");
+
+static _Thread_local long calls, fail_from = -1;
+static _Thread_local size_t largest;
+
+static void *allocate(size_t alignment, size_t size) {
+    largest = size > largest ? size : largest;
+    return calls++ >= fail_from && fail_from >= 0 ? NULL : real_memalign(alignment, size);
+}
+
+void *malloc(size_t size) {
+    return allocate(16, size);
+}
+
+void *calloc(size_t nmemb, size_t size) {
+    void *memory = allocate(16, nmemb * size);
+    return memory ? memset(memory, 0, nmemb * size) : NULL;
+}
+
+int posix_memalign(void **memptr, size_t alignment, size_t size) {
+    *memptr = allocate(alignment, size);
+    return *memptr ? 0 : ENOMEM;
+}
+
+TEST(hits_and_small_calls_allocate_nothing) {
+    for (int i = 0; i < 40; i++) {
+        problem_t p = problem_create(random_shape(60), AT_END);
+        xd_gemm_config_t *config = dispatch(p.shape, NULL);
+        if (i % 2)
+            xd_gemm_promote(config);
+        calls = 0;
+        assert_ptr_equal(dispatch(p.shape, NULL), config);
+        problem_call(&p, config);
+        problem_one_shot(&p);
+        xd_gemm_strided(p.a.data, 0, p.b.data, 0, p.c.data, 0, 2, config);
+        assert_int_equal(calls, 0);
+        problem_free(&p);
+    }
+}
+
+TEST(a_cold_one_shot_call_allocates_nothing) {
+    problem_t p = problem_create(plain_shape(61, 3, 2), AT_END);
+    calls = 0;
+    problem_one_shot(&p);
+    assert_int_equal(calls, 0);
+    problem_free(&p);
+}
+
+TEST(packing_buffers_are_bounded) {
+    static const int sizes[][3] = {
+        {20000, 300, 300}, {300, 20000, 300}, {300, 300, 20000}, {90000, 1100, 2}};
+    largest = 0;
+    for (int i = 0; i < COUNT(sizes); i++) {
+        const int m = sizes[i][0], n = sizes[i][1], k = sizes[i][2];
+        matrix_t in = matrix_create(XD_DATATYPE_F32, m > n ? m : n, k, m > n ? m : n, AT_END);
+        matrix_t out = matrix_create(XD_DATATYPE_F32, 1, n + 1, m, AT_START);
+        assert_int_equal(xd_sgemm('T', 'T', m, n, k, 1, in.data, k, in.data, n, 0, out.data, m),
+                         XD_OK);
+        matrix_free(&in);
+        matrix_free(&out);
+    }
+    assert_in_range(largest, 1 << 20, 8 << 20);
+}
+
+static void multiply_without_memory(int number, void *context) {
+    (void)number;
+    problem_t *p = context;
+    const xd_gemm_config_t *config = dispatch(p->shape, NULL);
+    xd_gemm_promote(config);
+    calls = fail_from = 0;
+    problem_call(p, config);
+    fail_from = -1;
+    assert_true(calls > 0);
+    expect_right(p);
+}
+
+TEST(a_large_call_needs_no_buffer) {
+    static const char *const transposes[] = {"NN", "TT"};
+    for (int i = 0; i < 2; i++) {
+        problem_t p =
+            problem_create(shape_of(XD_DATATYPE_F64, transposes[i], 600, 50, 530, 1, 2, 3), AT_END);
+        run_threads(multiply_without_memory, &p, 1); /* a new thread has no buffer yet */
+        problem_free(&p);
+    }
+}
+
+/* Returns whether the allocation that was to fail was reached. */
+static bool work_with_failures(problem_t *p, long first_to_fail) {
+    calls = 0;
+    fail_from = first_to_fail;
+    xd_registry_t *registry = xd_registry_create();
+    const xd_gemm_desc_t desc = {sizeof desc, p->shape};
+    xd_gemm_config_t *config = registry ? xd_gemm_dispatch_desc(&desc, registry) : NULL, copy;
+    xd_gemm_packed_t *packed = config ? xd_gemm_pack_a(config, p->a.data) : NULL;
+    if (!packed)
+        expect_text(xd_last_error(), "out of memory");
+    if (registry) {
+        assert_true(xd_gemm_dispatch_desc_cpy(&copy, &desc, registry));
+        assert_int_equal(xd_gemm_promote(&copy), XD_OK);
+        problem_call(p, &copy);
+        expect_right(p);
+    }
+    xd_gemm_release_packed(packed);
+    fail_from = -1;
+    const bool reached = calls > first_to_fail;
+    xd_gemm_release_registry(registry);
+    return reached;
+}
+
+TEST(each_allocation_may_fail) {
+    problem_t p = problem_create(shape_of(XD_DATATYPE_F64, "TN", 9, 8, 7, 1, 1, 1), AT_END);
+    long failures = 0;
+    while (work_with_failures(&p, failures))
+        failures++;
+    assert_true(failures >= 6);
+    problem_free(&p);
+}
+
+/* Each is used a dozen times, and so is hot by the count. */
+TEST(endless_hot_shapes_take_bounded_memory) {
+    enum { SHAPES = 200000 };
+    static double a[4 * 600] = {2}, c[4 * 600];
+    const long before = process_status("VmRSS:");
+    for (int shape = 0; shape < SHAPES; shape++)
+        for (int use = 0; use < 12; use++)
+            xd_dgemm('N', 'N', 3, 2, 2, 1, a, 3 + shape % 500, a, 2 + shape / 500, 1, c, 3);
+    assert_true(c[0] == 4.0 * 12 * SHAPES);
+    assert_true(process_status("VmRSS:") - before < 96 << 10);
+
+    /* They have left room for a shape that is really hot. */
+    for (int naps = 0; XD_LLVM && naps < 6000 && strcmp(xd_last_tier(), "llvm") != 0; naps++) {
+        for (int use = 0; use < 1000; use++)
+            xd_dgemm('N', 'N', 4, 4, 4, 1, a, 4, a, 4, 0, c, 4);
+        sleep_microseconds(1000);
+    }
+    assert_string_equal(xd_last_tier(), XD_LLVM ? "llvm" : "generic");
+}
+
+int main(void) {
+    setenv("XD_NUM_THREADS", "1", 1);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(hits_and_small_calls_allocate_nothing),
+        cmocka_unit_test(a_cold_one_shot_call_allocates_nothing),
+        cmocka_unit_test(packing_buffers_are_bounded),
+        cmocka_unit_test(a_large_call_needs_no_buffer),
+        cmocka_unit_test(each_allocation_may_fail),
+        cmocka_unit_test(endless_hot_shapes_take_bounded_memory),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

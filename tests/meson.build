@@ -1,0 +1,130 @@
+cmocka = dependency('cmocka',
+  required: get_option('tests'),
+  allow_fallback: get_option('tests').enabled(),
+)
+if not cmocka.found()
+  subdir_done()
+endif
+
+sanitised = get_option('b_sanitize') != 'none'
+test_args = [
+  '-DXD_LLVM=@0@'.format(have_llvm.to_int()),
+  '-DXD_OPENMP=@0@'.format(openmp.found().to_int()),
+  '-DXD_SANITISED=@0@'.format(sanitised.to_int()),
+]
+support = declare_dependency(
+  link_with: static_library('support',
+    'support/matrix.c',
+    'support/oracle.c',
+    'support/pinned.c',
+    'support/problem.c',
+    'support/test.c',
+    c_args: test_args,
+    dependencies: cmocka,
+    include_directories: private_include,
+  ),
+  compile_args: test_args,
+  dependencies: [cmocka, system_deps],
+  include_directories: private_include,
+)
+internals = declare_dependency(link_with: [core, kernels], dependencies: openmp)
+subdir('support/stale')
+
+# More threads than cores, so that uneven splits occur; they sleep rather than spin.
+threads_env = ['XD_NUM_THREADS=4', 'OMP_WAIT_POLICY=passive']
+common = {'depends': [llvm_module, stale_copy], 'timeout': 3000}
+skip = find_program('skip.sh')
+
+# The 512-bit kernels on a CPU with AVX2: generated ones legalised, the generic one through SIMDe.
+wide = []
+if cpu == 'x86_64' and cc.has_header('simde/x86/avx512.h')
+  foreach name, library : kernel_libraries
+    wide += not name.startswith('avx512') ? library : static_library('wide_' + name, kernel_template,
+      c_args: kernel_args[name] + ['-mavx2', '-mfma', '-Wno-psabi', '-include', 'tests/support/wide/intrinsics.h'],
+      include_directories: private_include,
+      override_options: ['optimization=1'],
+    )
+  endforeach
+endif
+qemu = find_program('qemu-x86_64', required: false)
+
+foreach name : ['conformance', 'batches']
+  suite = static_library(name, name + '.c', dependencies: support)
+  program = executable(name, link_whole: suite, dependencies: [support, xd_dep])
+  if wide.length() > 0
+    wide_program = executable(name + '-wide', 'support/wide/cpuid.c',
+      link_whole: suite,
+      link_with: [core, wide],
+      dependencies: [support, openmp],
+    )
+  endif
+  foreach tier : ['generic', 'llvm']
+    env = threads_env + ['XD_REQUIRE_TIER=' + tier]
+    foreach isa : isas.keys()
+      if isa != 'unfused'
+        light = isa == 'scalar' and isas.keys().length() > 1 ? ['XD_TEST_LIGHT=1'] : []
+        test(' '.join(name, tier, isa), program,
+          env: env + light + ['XD_REQUIRE_ISA=' + isa], suite: 'tiers', kwargs: common)
+      endif
+    endforeach
+    if cpu != 'x86_64'
+      continue
+    endif
+    title = ' '.join(name, tier, 'avx512 on avx2')
+    if wide.length() > 0
+      test(title, wide_program, suite: 'emulated', kwargs: common,
+        env: env + ['XD_REQUIRE_ISA=avx512', 'XD_MODULE_PATH=' + lib_folder])
+    else
+      test(title, skip, args: [title, 'needs libsimde-dev'], suite: 'emulated')
+    endif
+    title = ' '.join(name, tier, 'without FMA')
+    if name != 'conformance' or sanitised
+      continue
+    elif qemu.found()
+      test(title, qemu, args: ['-cpu', 'Nehalem', program], suite: 'emulated', kwargs: common,
+        env: env + ['XD_TEST_LIGHT=1', 'XD_REQUIRE_ISA=scalar'])
+    else
+      test(title, skip, args: [title, 'needs qemu-user'], suite: 'emulated')
+    endif
+  endforeach
+endforeach
+
+shared_llvm = have_llvm ? llvm_libdir / 'libLLVM.so' : ''
+foreach name : ['arguments', 'promotion', 'settings', 'guest']
+  program = executable(name, name + '.c',
+    c_args: ['-DSTALE_MODULE_FOLDER="@0@"'.format(stale_folder), '-DSHARED_LLVM="@0@"'.format(shared_llvm)],
+    dependencies: [support, xd_dep],
+  )
+  test(name, program, env: threads_env, suite: 'api', kwargs: common)
+endforeach
+
+foreach name : ['registry', 'plans']
+  program = executable(name, name + '.c', cpuid_source, dependencies: [support, internals])
+  test(name, program, suite: 'units', kwargs: common)
+endforeach
+
+if sanitised
+  test('memory', skip, args: ['memory', 'sanitisers have an allocator of their own'], suite: 'api')
+else
+  # Without builtins, or the compiler would turn its malloc and memset into a call of calloc.
+  program = executable('memory', 'memory.c', c_args: '-fno-builtin', dependencies: [support, xd_dep])
+  test('memory', program, suite: 'api', kwargs: common)
+endif
+
+vulkan = dependency('vulkan', method: 'pkg-config', required: false)
+if vulkan.found() and not sanitised
+  program = executable('lavapipe', 'lavapipe.c', dependencies: [support, xd_dep, vulkan])
+  test('lavapipe', program, env: ['MESA_SHADER_CACHE_DISABLE=true'], suite: 'api', kwargs: common)
+else
+  test('lavapipe', skip, args: ['lavapipe', 'needs libvulkan-dev, and no sanitiser'], suite: 'api')
+endif
+
+program = executable('unload', 'unload.c', include_directories: public_include, dependencies: system_deps)
+test('unload', program, args: libxd, suite: 'api', kwargs: common)
+test('demo', demo, suite: 'tools', kwargs: common)
+test('bench', bench, suite: 'tools', kwargs: common,
+  args: ['--shape', '7x5x6', '--peers', '/nonexistent', '--json', meson.current_build_dir() / 'bench.json',
+    '--svg', meson.current_build_dir() / 'bench.svg', 'small', 'cold', 'stream', 'packed', 'dispatch'])
+test('layers', find_program('layers.sh'), args: meson.project_source_root(), suite: 'tree')
+test('exports', find_program('exports.sh'), suite: 'tree',
+  args: [meson.project_source_root() / 'include', libxd, llvm_module])

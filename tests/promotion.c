@@ -1,0 +1,173 @@
+/* Shapes move from the generic kernel to generated ones, with the default settings. */
+#include "tests/support/pinned.h"
+
+#include <stdatomic.h>
+
+static bool is_on(const xd_gemm_config_t *config, const char *tier) {
+    return strcmp(xd_gemm_tier(config), tier) == 0;
+}
+
+static void expect_same_bits_when_promoted(xd_gemm_shape_t shape, xd_registry_t *registry) {
+    const xd_gemm_config_t *config = dispatch(shape, registry);
+    problem_t p = problem_create(shape, AT_END);
+    if (is_on(config, "generic")) { /* unless it was drawn before */
+        problem_call(&p, config);
+        assert_true(is_on(config, "generic"));
+        matrix_t before = matrix_clone(&p.c);
+        assert_int_equal(xd_gemm_promote(config), XD_OK);
+        assert_true(is_on(config, "llvm"));
+        problem_call(&p, config);
+        expect_same_bits(&before, &p.c);
+        matrix_free(&before);
+    }
+    problem_free(&p);
+}
+
+TEST(promotion_changes_no_bit) {
+    expect_same_bits_when_promoted(plain_shape(23, 23, 23), *state);
+    expect_same_bits_when_promoted(plain_shape(16, 16, 8192), *state);
+    for (int i = 0; i < by_effort(30, 200, 2000); i++)
+        expect_same_bits_when_promoted(random_shape(i % 8 ? 36 : 80), *state);
+}
+
+TEST(eight_uses_make_a_shape_hot) {
+    const xd_gemm_config_t *config = dispatch(plain_shape(7, 7, 7), *state);
+    for (int uses = 1; uses < 8; uses++) {
+        xd_registry_wait(*state);
+        assert_true(is_on(config, "generic"));
+        expect_config_right(config);
+    }
+    xd_registry_wait(*state);
+    assert_true(is_on(config, "llvm"));
+}
+
+TEST(dispatches_and_batch_items_count_too) {
+    static double x[3][8 * 16];
+    const xd_gemm_config_t *dispatched = NULL, *batched = dispatch(plain_shape(4, 4, 4), *state);
+    for (int i = 0; i < 8; i++)
+        dispatched = dispatch(plain_shape(3, 3, 3), *state);
+    for (int tid = 0; tid < 3; tid++)
+        xd_gemm_strided_task(x[0], 16, x[1], 16, x[2], 16, 7, batched, tid, 3);
+    const xd_gemm_item_t items[7] = {
+        {2, 2, 2, 0, 0, 0}, {2, 2, 2, 0, 0, 0}, {2, 2, 2, 0, 0, 0}, {2, 2, 2, 0, 0, 0}};
+    const xd_gemm_desc_t desc = {sizeof desc, plain_shape(2, 2, 2)};
+    for (int i = 0; i < 2; i++)
+        xd_gemm_stack(x[0], x[1], x[2], items, 7, &desc, *state);
+    xd_registry_wait(*state);
+    assert_true(is_on(dispatched, "llvm"));
+    assert_true(is_on(batched, "llvm"));
+    assert_true(is_on(dispatch(desc.shape, *state), "llvm"));
+}
+
+/* With nobody waiting: the worker gets there by itself. */
+TEST(copies_are_promoted_in_place) {
+    xd_gemm_config_t copies[3];
+    for (int i = 0; i < 3; i++) {
+        assert_true(xd_gemm_dispatch_cpy(&copies[i], XD_DATATYPE_F64, 'N', 'N', 5 + i, 5, 5, 9, 5,
+                                         9, NULL, NULL, *state));
+        for (int call = 0; call < 10; call++)
+            expect_config_right(&copies[i]);
+    }
+    for (int i = 0; i < 3; i++) {
+        for (int naps = 0; naps < 60000 && !is_on(&copies[i], "llvm"); naps++)
+            sleep_microseconds(1000);
+        assert_true(is_on(&copies[i], "llvm"));
+        expect_config_right(&copies[i]);
+    }
+}
+
+TEST(one_shot_shapes_are_promoted) {
+    problem_t p = problem_create(shape_of(XD_DATATYPE_F32, "TN", 11, 6, 9, 1, 2, 0), AT_END);
+    for (int call = 1; call <= 9; call++) {
+        problem_one_shot(&p);
+        expect_right(&p);
+        if (call != 8)
+            assert_string_equal(xd_last_tier(), call < 8 ? "generic" : "llvm");
+        xd_registry_wait(NULL);
+    }
+    problem_free(&p);
+}
+
+TEST(one_kernel_serves_every_alpha) {
+    problem_t p = problem_create(shape_of(XD_DATATYPE_F64, "NN", 5, 3, 4, 0, -1, 1), AT_END);
+    xd_gemm_promote(dispatch(p.shape, *state));
+    for (int i = 0; i < 20000; i++) {
+        p.shape.alpha = 2 + i / 7.0;
+        const xd_gemm_config_t *config = dispatch(p.shape, *state);
+        assert_true(is_on(config, "llvm"));
+        problem_call(&p, config);
+        expect_right(&p);
+    }
+    problem_free(&p);
+}
+
+TEST(the_gate_keeps_intense_shapes_generic) {
+    const xd_gemm_config_t *config = dispatch(plain_shape(400, 400, 400), *state);
+    assert_int_equal(xd_gemm_promote(config), XD_OK);
+    assert_true(is_on(config, "generic"));
+    expect_config_right(config);
+}
+
+TEST(a_costly_shape_is_hot_at_once) {
+    const xd_gemm_config_t *config = dispatch(plain_shape(8000, 8, 8000), *state);
+    xd_registry_wait(*state);
+    assert_true(is_on(config, "llvm"));
+}
+
+typedef struct {
+    xd_registry_t *registry;
+    _Atomic(const xd_gemm_config_t *) seen[4];
+} race_t;
+
+static void dispatch_and_call(int number, void *context) {
+    race_t *race = context;
+    for (int i = 0; i < COUNT(race->seen); i++) {
+        problem_t p = problem_create(plain_shape(9 + i, 6, 5), AT_END);
+        const xd_gemm_config_t *config = dispatch(p.shape, race->registry);
+        const xd_gemm_config_t *other = atomic_exchange(&race->seen[i], config);
+        assert_true(!other || other == config);
+        if (number == 0)
+            xd_gemm_promote(config);
+        for (int after = 0; after < 20; after += is_on(config, "llvm")) {
+            problem_call(&p, config);
+            expect_right(&p);
+        }
+        problem_free(&p);
+    }
+}
+
+TEST(threads_call_while_another_promotes) {
+    race_t race = {.registry = *state};
+    run_threads(dispatch_and_call, &race, 8);
+}
+
+TEST(a_registry_can_be_released_during_its_builds) {
+    for (int turn = 0; turn < by_effort(5, 30, 200); turn++) {
+        xd_registry_t *registry = xd_registry_create();
+        for (int i = 0; i < 8 * 4; i++)
+            dispatch(plain_shape(3 + i / 8, 9, 9), registry);
+        sleep_microseconds(random_between(0, 12000));
+        xd_gemm_release_registry(registry);
+    }
+    expect_same_bits_when_promoted(plain_shape(3, 9, 9), *state);
+}
+
+int main(void) {
+    if (!XD_LLVM) {
+        puts("SKIP promotion: xd was built without LLVM");
+        return 77;
+    }
+    const struct CMUnitTest tests[] = {
+        WITH_REGISTRY(eight_uses_make_a_shape_hot),
+        WITH_REGISTRY(copies_are_promoted_in_place),
+        WITH_REGISTRY(promotion_changes_no_bit),
+        WITH_REGISTRY(dispatches_and_batch_items_count_too),
+        cmocka_unit_test(one_shot_shapes_are_promoted),
+        WITH_REGISTRY(one_kernel_serves_every_alpha),
+        WITH_REGISTRY(the_gate_keeps_intense_shapes_generic),
+        WITH_REGISTRY(a_costly_shape_is_hot_at_once),
+        WITH_REGISTRY(threads_call_while_another_promotes),
+        WITH_REGISTRY(a_registry_can_be_released_during_its_builds),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

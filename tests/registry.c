@@ -1,0 +1,271 @@
+/* The registry by itself, over fake tiers that count what they are asked. */
+#include "tests/support/problem.h"
+
+#include "registry/policy.h"
+#include "registry/registry.h"
+#include "registry/worker.h"
+
+#include <pthread.h>
+
+/* The first tier declines an m of 3 and fails to build an m of 2. Both decline a k of 1. */
+static struct {
+    atomic_int opens, builds, discards, started;
+    atomic_bool held, unopenable, slow;
+    int order[8];
+    pthread_t thread;
+} fake;
+
+static xd_status_t fake_call(const xd_gemm_config_t *config, const void *a, const void *b,
+                             void *c) {
+    (void)config, (void)a, (void)b, (void)c;
+    return XD_OK;
+}
+
+static bool accept_second(const xd_product_t *product, bool pinned, xd_reason_t *reason) {
+    (void)pinned;
+    return product->k != 1 || xd_decline(reason, "k is 1");
+}
+
+static bool accept_first(const xd_product_t *product, bool pinned, xd_reason_t *reason) {
+    return product->m != 3 ? accept_second(product, pinned, reason) : xd_decline(reason, "m is 3");
+}
+
+static bool open_first(xd_reason_t *reason) {
+    fake.opens++;
+    return !fake.unopenable || xd_decline(reason, "no such device");
+}
+
+static bool open_second(xd_reason_t *reason) {
+    (void)reason;
+    return true;
+}
+
+static bool build_second(const xd_product_t *product, xd_kernel_t *kernel, xd_reason_t *reason) {
+    (void)reason;
+    fake.order[fake.started++ % COUNT(fake.order)] = product->m;
+    fake.thread = pthread_self();
+    while (fake.held)
+        sleep_microseconds(100);
+    if (fake.slow)
+        sleep_microseconds(20000);
+    kernel->call = fake_call;
+    fake.builds++;
+    return true;
+}
+
+static bool build_first(const xd_product_t *product, xd_kernel_t *kernel, xd_reason_t *reason) {
+    return build_second(product, kernel, reason) &&
+           (product->m != 2 || xd_decline(reason, "the compiler failed"));
+}
+
+static void discard(xd_kernel_t *kernel) {
+    (void)kernel;
+    fake.discards++;
+}
+
+static const xd_tier_t first = {"first", accept_first, open_first, build_first, discard};
+static const xd_tier_t second = {"second", accept_second, open_second, build_second, discard};
+static const xd_tier_t floor_tier = {.name = "floor"};
+static xd_chain_t chain;
+static xd_registry_t registry;
+
+static int set_up(void **state) {
+    (void)state;
+    memset(&fake, 0, sizeof fake);
+    memset(&registry, 0, sizeof registry);
+    chain = (xd_chain_t){{{.tier = &first}, {.tier = &second}}, 2, .floor = {.tier = &floor_tier}};
+    xd_registry_open(&registry, &chain);
+    return 0;
+}
+
+static int tear_down(void **state) {
+    (void)state;
+    xd_registry_close(&registry);
+    return xd_kernel_count();
+}
+
+static xd_slot_t *slot_of(int m, int n, int k) {
+    const xd_gemm_shape_t shape = plain_shape(m, n, k);
+    return xd_registry_slot(&registry, &shape);
+}
+
+static const char *settled_tier(xd_slot_t *slot) {
+    xd_slot_promote(slot, true);
+    return xd_slot_kernel(slot)->tier->name;
+}
+
+static void wait_for_all(void) {
+    xd_lock();
+    xd_worker_await_registry(&registry);
+    xd_unlock();
+}
+
+TEST(a_shape_goes_to_the_first_tier_that_can_build_it) {
+    assert_string_equal(settled_tier(slot_of(4, 4, 4)), "first");
+    assert_string_equal(settled_tier(slot_of(3, 4, 4)), "second");
+    assert_string_equal(settled_tier(slot_of(2, 4, 4)), "second");
+    assert_string_equal(settled_tier(slot_of(4, 4, 1)), "floor");
+    assert_int_equal(fake.opens, 1);
+    assert_false(pthread_equal(fake.thread, pthread_self()));
+    xd_registry_close(&registry);
+    assert_int_equal(fake.discards, 3);
+    set_up(state);
+}
+
+TEST(nothing_is_tried_twice) {
+    fake.unopenable = true;
+    for (int turn = 0; turn < 3; turn++) {
+        assert_string_equal(settled_tier(slot_of(4, 4, 4)), "second");
+        assert_string_equal(settled_tier(slot_of(5, 4, 4)), "second");
+        xd_slot_count(slot_of(4, 4, 4), 100);
+    }
+    assert_int_equal(fake.opens, 1);
+    assert_int_equal(fake.builds, 2);
+}
+
+TEST(counting_stops_once_a_shape_has_settled) {
+    xd_slot_t *slot = slot_of(4, 4, 4);
+    xd_slot_count(slot, 5);
+    assert_true(xd_slot_is_counting(slot));
+    settled_tier(slot);
+    xd_slot_count(slot, 5);
+    assert_false(xd_slot_is_counting(slot));
+    assert_int_equal(slot->uses, 5);
+    assert_true(slot->entry == fake_call);
+}
+
+static void use_shapes(int number, void *context) {
+    (void)context;
+    for (int i = 0; i < 400; i++) {
+        xd_gemm_shape_t shape = plain_shape(4 + i / 8, 4, 4);
+        shape.alpha = 2 + number * 1000 + i;
+        assert_int_equal(xd_registry_use(xd_registry_config(&registry, &shape), 1), XD_OK);
+    }
+}
+
+TEST(racing_threads_build_once) {
+    run_threads(use_shapes, NULL, 8);
+    wait_for_all();
+    assert_int_equal(fake.builds, 50);
+    assert_int_equal(registry.slots.count, 50);
+    assert_int_equal(registry.configs.count, 8 * 400);
+}
+
+TEST(nobody_waits_and_the_hottest_goes_first) {
+    fake.held = true;
+    xd_slot_count(slot_of(9, 4, 4), 8);
+    while (fake.started == 0)
+        sleep_microseconds(100);
+    xd_slot_count(slot_of(5, 4, 4), 10);
+    xd_slot_count(slot_of(6, 4, 4), 10);
+    xd_slot_count(slot_of(7, 4, 4), 100);
+    xd_slot_count(slot_of(5, 4, 4), 1000);
+    assert_int_equal(fake.builds, 0);
+    fake.held = false;
+    while (fake.builds < 4)
+        sleep_microseconds(100);
+    wait_for_all();
+    assert_memory_equal(fake.order, ((int[]){9, 5, 7, 6}), 4 * sizeof(int));
+}
+
+TEST(configs_stay_put_as_the_table_grows) {
+    enum { CONFIGS = 5000 };
+    static xd_gemm_config_t *configs[CONFIGS];
+    for (int turn = 0; turn < 2; turn++)
+        for (int i = 0; i < CONFIGS; i++) {
+            const xd_gemm_shape_t shape = plain_shape(1 + i % 70, 1 + i / 70, 3);
+            if (turn == 0)
+                configs[i] = xd_registry_config(&registry, &shape);
+            assert_ptr_equal(xd_registry_find_config(&registry, &shape), configs[i]);
+            assert_int_equal(configs[i]->shape.n, shape.n);
+        }
+}
+
+TEST(the_caps_hold) {
+    chain.count = 1;
+    for (int i = 0; i < XD_MAX_SLOTS; i++) {
+        xd_slot_t *slot = slot_of(4 + i % 256, 2 + i / 256, 2);
+        if (i <= XD_MAX_KERNELS)
+            assert_string_equal(settled_tier(slot), i < XD_MAX_KERNELS ? "first" : "floor");
+    }
+    const xd_gemm_shape_t late = plain_shape(4, 4, 9);
+    assert_null(xd_registry_slot(&registry, &late));
+    const xd_gemm_config_t *config = xd_registry_config(&registry, &late);
+    assert_null(xd_config_slot(config));
+    assert_int_equal(xd_registry_use(config, 100), XD_OK);
+    assert_non_null(slot_of(4, 2, 2));
+}
+
+/* Each build takes 20 ms or more, so the budget covers 25 and earns another every 0.7 s. */
+TEST(lukewarm_shapes_wait_for_the_budget_and_hot_ones_do_not) {
+    fake.slow = true;
+    for (int i = 0; i < 200; i++)
+        xd_slot_count(slot_of(4, 2 + i, 2), 8);
+    for (int seen = -1; seen != fake.started; sleep_microseconds(200000))
+        seen = fake.started;
+    assert_in_range(fake.started, 1, 60);
+    xd_slot_t *hot = slot_of(5, 5, 5);
+    xd_slot_count(hot, 1000000);
+    while (hot->state != XD_SLOT_SETTLED)
+        sleep_microseconds(1000);
+    fake.slow = false;
+    wait_for_all();
+    assert_int_equal(fake.builds, 201);
+}
+
+TEST(a_one_shot_shape_gets_a_slot_only_when_hot) {
+    const xd_gemm_shape_t shape = plain_shape(4, 4, 4);
+    for (int uses = 1; uses < 8; uses++)
+        assert_null(xd_registry_warm(&registry, &shape));
+    assert_int_equal(registry.slots.count, 0);
+    assert_non_null(xd_registry_warm(&registry, &shape));
+    assert_int_equal(xd_warmup_occupied(&registry.warmup), 0);
+}
+
+/* Four times as many shapes as counters take turns: none gets there early, and all in the end. */
+TEST(colliding_counters_only_delay) {
+    const int shapes = 4 * XD_WARMUP_SLOTS > 16384 ? 16384 : 4 * XD_WARMUP_SLOTS;
+    for (int turn = 1; registry.slots.count < (size_t)shapes; turn++) {
+        assert_in_range(turn, 1, 1000);
+        for (int i = 0; i < shapes; i++) {
+            const xd_gemm_shape_t shape = plain_shape(1 + i % 32, 1 + i / 32 % 32, 1 + i / 1024);
+            const xd_slot_t *slot = xd_registry_warm(&registry, &shape);
+            assert_true(!slot ||
+                        (turn >= 8 && slot->shape.m == shape.m && slot->shape.k == shape.k));
+        }
+    }
+}
+
+TEST(the_policy) {
+    assert_false(xd_policy_hot(7, 1e3, 8));
+    assert_true(xd_policy_hot(8, 1e3, 8));
+    assert_true(xd_policy_hot(1, 1e9, 8));
+    assert_true(xd_policy_builds(1e3, 1, 0));
+    assert_false(xd_policy_builds(1e3, -1, 0));
+    assert_false(xd_policy_builds(1e3, 1, XD_MAX_KERNELS / 2));
+    assert_true(xd_policy_builds(1e9, -1, XD_MAX_KERNELS / 2));
+    assert_false(xd_policy_admits(1e3, XD_MAX_SLOTS / 2));
+    assert_true(xd_policy_admits(1e9, XD_MAX_SLOTS / 2));
+    assert_false(xd_policy_admits(1e9, XD_MAX_SLOTS));
+    assert_true(xd_policy_refill(0, 1e9) < 1e8);
+    assert_true(xd_policy_refill(0, 1e15) == XD_FULL_BUDGET);
+}
+
+#define WITH_FAKES(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        WITH_FAKES(a_shape_goes_to_the_first_tier_that_can_build_it),
+        WITH_FAKES(nothing_is_tried_twice),
+        WITH_FAKES(counting_stops_once_a_shape_has_settled),
+        WITH_FAKES(racing_threads_build_once),
+        WITH_FAKES(nobody_waits_and_the_hottest_goes_first),
+        WITH_FAKES(configs_stay_put_as_the_table_grows),
+        WITH_FAKES(the_caps_hold),
+        WITH_FAKES(lukewarm_shapes_wait_for_the_budget_and_hot_ones_do_not),
+        WITH_FAKES(a_one_shot_shape_gets_a_slot_only_when_hot),
+        WITH_FAKES(colliding_counters_only_delay),
+        cmocka_unit_test(the_policy),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,124 @@
+#include "tests/support/matrix.h"
+
+#include <math.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* How many elements after each column are marked, and before the first. */
+enum { MARGIN = 20 };
+
+static const uint64_t mark64 = 0x7ff4000000c0ffee;
+static const uint32_t mark32 = 0x7fa0beef;
+
+static size_t page(void) {
+    return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+size_t size_of(xd_data_t type) {
+    return type == XD_DATATYPE_F64 ? sizeof(double) : sizeof(float);
+}
+
+double rounded(xd_data_t type, double value) {
+    if (type == XD_DATATYPE_F64)
+        return value;
+    const volatile float narrow = (float)value; /* GCC 12 can drop a plain cast */
+    return narrow;
+}
+
+void *matrix_at(const matrix_t *x, int64_t row, int64_t col) {
+    return (char *)x->data + (row + col * x->ld) * (int64_t)size_of(x->type);
+}
+
+double matrix_get(const matrix_t *x, int64_t row, int64_t col) {
+    const void *at = matrix_at(x, row, col);
+    return x->type == XD_DATATYPE_F64 ? *(const double *)at : *(const float *)at;
+}
+
+void matrix_set(matrix_t *x, int64_t row, int64_t col, double value) {
+    if (x->type == XD_DATATYPE_F64)
+        *(double *)matrix_at(x, row, col) = value;
+    else
+        *(float *)matrix_at(x, row, col) = (float)value;
+}
+
+/* Writes the marks, or returns whether they all still stand. */
+static bool visit_marks(const matrix_t *x, bool write) {
+    const void *mark = x->type == XD_DATATYPE_F64 ? (const void *)&mark64 : (const void *)&mark32;
+    const char *first = x->mapping + page(), *end = x->mapping + x->mapped - page();
+    for (int col = -1; col < x->cols && x->rows > 0; col++) {
+        const bool outer = col < 0 || col == x->cols - 1;
+        for (int64_t i = 0; i < MARGIN && (outer || x->rows + i < x->ld); i++) {
+            char *at = col < 0 ? matrix_at(x, -1 - i, 0) : matrix_at(x, x->rows + i, col);
+            if (at < first || at >= end)
+                break;
+            if (write)
+                memcpy(at, mark, size_of(x->type));
+            else if (memcmp(at, mark, size_of(x->type)) != 0)
+                return false;
+        }
+    }
+    return true;
+}
+
+bool surroundings_intact(const matrix_t *matrix) {
+    return visit_marks(matrix, false);
+}
+
+static matrix_t map(xd_data_t type, int rows, int cols, int64_t ld, placement_t placement) {
+    const size_t size = size_of(type);
+    const size_t bytes = rows && cols ? (size_t)((cols - 1) * ld + rows) * size : 0;
+    const size_t room = (bytes + size + page() - 1) / page() * page();
+    matrix_t x = {.type = type, .rows = rows, .cols = cols, .ld = ld, .mapped = room + 2 * page()};
+    x.mapping = mmap(NULL, x.mapped, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    assert_true(x.mapping != MAP_FAILED);
+    assert_int_equal(mprotect(x.mapping + page(), room, PROT_READ | PROT_WRITE), 0);
+    x.data = x.mapping + page() +
+             (placement == AT_END    ? room - bytes
+              : placement == SHIFTED ? size
+                                     : 0);
+    visit_marks(&x, true);
+    return x;
+}
+
+matrix_t matrix_create(xd_data_t type, int rows, int cols, int64_t ld, placement_t placement) {
+    matrix_t x = map(type, rows, cols, ld, placement);
+    for (int col = 0; col < cols; col++)
+        for (int row = 0; row < rows; row++)
+            matrix_set(&x, row, col, (double)(int64_t)random_bits() * 0x1p-63);
+    return x;
+}
+
+void matrix_copy(matrix_t *to, const matrix_t *from) {
+    for (int col = 0; col < from->cols; col++)
+        memcpy(matrix_at(to, 0, col), matrix_at(from, 0, col),
+               (size_t)from->rows * size_of(from->type));
+}
+
+matrix_t matrix_clone(const matrix_t *original) {
+    matrix_t x = map(original->type, original->rows, original->cols, original->ld, AT_END);
+    matrix_copy(&x, original);
+    return x;
+}
+
+void matrix_free(matrix_t *matrix) {
+    munmap(matrix->mapping, matrix->mapped);
+}
+
+void matrix_fill(matrix_t *matrix, double value) {
+    for (int col = 0; col < matrix->cols; col++)
+        for (int row = 0; row < matrix->rows; row++)
+            matrix_set(matrix, row, col, value);
+}
+
+void matrix_protect(matrix_t *x, bool readable) {
+    const int rights = readable ? PROT_READ : PROT_NONE;
+    assert_int_equal(mprotect(x->mapping + page(), x->mapped - 2 * page(), rights), 0);
+}
+
+void expect_same_bits(const matrix_t *x, const matrix_t *y) {
+    for (int col = 0; col < x->cols; col++)
+        for (int row = 0; row < x->rows; row++)
+            if (memcmp(matrix_at(x, row, col), matrix_at(y, row, col), size_of(x->type)) != 0)
+                fail_msg("element (%d, %d) is %a in one and %a in the other", row, col,
+                         matrix_get(x, row, col), matrix_get(y, row, col));
+}

@@ -1,0 +1,18 @@
+/* Elements of a product, worked out with none of the library's code. */
+#ifndef XD_TESTS_ORACLE_H
+#define XD_TESTS_ORACLE_H
+
+#include "tests/support/problem.h"
+
+typedef struct {
+    long double value, bound;
+} estimate_t;
+
+/* In long double, with the bound that any order of summation keeps to. */
+estimate_t oracle_precise(const problem_t *problem, int i, int j);
+bool oracle_accepts(estimate_t estimate, double result);
+
+/* By the letter of docs/numerics.md. */
+double oracle_ordered(const problem_t *problem, int i, int j);
+
+#endif

@@ -1,0 +1,20 @@
+/* For the suites that run once for each tier and ISA, which the environment pins. */
+#ifndef XD_TESTS_PINNED_H
+#define XD_TESTS_PINNED_H
+
+#include "tests/support/problem.h"
+
+/* Exits as skipped, with the reason, where the pinned ISA or tier is not to be had. */
+void require_pins(void);
+
+const char *pinned_tier(void);
+
+/* Dispatches, and asserts that the pinned tier holds the kernel. */
+xd_gemm_config_t *dispatch_pinned(xd_gemm_shape_t shape, xd_registry_t *registry);
+
+/* Fixtures that put a registry in a test's state, so that sweeps stay under the cap on kernels. */
+int open_registry(void **state);
+int close_registry(void **state);
+#define WITH_REGISTRY(test) cmocka_unit_test_setup_teardown(test, open_registry, close_registry)
+
+#endif

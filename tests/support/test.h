@@ -1,0 +1,57 @@
+/* cmocka, and what every test program needs beside it. */
+#ifndef XD_TESTS_TEST_H
+#define XD_TESTS_TEST_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+#include <xd/xd.h>
+
+#define COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
+#define TEST(name) static void name(void **state __attribute__((unused)))
+
+/* Ends the test as skipped, with a line that `tools/dev test` repeats in its summary. */
+#define SKIP(reason) (printf("SKIP %s: %s\n", __func__, reason), skip())
+#define NEED_LLVM() (XD_LLVM ? (void)0 : SKIP("xd was built without LLVM"))
+#define NEED_TRACE() (XD_TRACE ? (void)0 : SKIP("xd was built without tracing"))
+
+/* One of three numbers: for an emulator or a sanitiser, for every day, and for `--full`. */
+int by_effort(int light, int usual, int full);
+
+bool is_sanitised(void);
+
+/* From a fixed seed, or XD_TEST_SEED; each thread has its own sequence. */
+uint64_t random_bits(void);
+int random_between(int least, int most);
+
+void expect_text(const char *text, const char *part);
+
+/* The call has returned this status, and the last error holds this text. */
+void expect_error(xd_status_t status, xd_status_t expected, const char *part);
+
+void sleep_microseconds(long microseconds);
+
+/* Runs `count` threads, each given its number, and joins them. Their failed assertions abort. */
+void run_threads(void (*body)(int number, void *context), void *context, int count);
+
+/* Runs `body` on a thread with the smallest stack that xd allows for. */
+void run_on_small_stack(void (*body)(int number, void *context), void *context);
+
+/* Runs `body` in a child process with these NAME=value settings, which end with NULL, and fails
+ * unless it exits with 0. Returns its stderr, valid until the next call. xd reads its settings
+ * once, so a program that gives any must not use xd itself. */
+const char *in_child(void (*body)(void), ...) __attribute__((sentinel));
+
+/* The number after `key` in /proc/self/status. */
+long process_status(const char *key);
+
+int count_lines_with(const char *text, const char *part);
+
+#endif
