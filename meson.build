@@ -32,7 +32,15 @@ private_include = [include_directories('.'), public_include]
 
 libm = cc.find_library('m', required: false)
 system_deps = [dependency('threads'), libm, cc.find_library('dl', required: false)]
-openmp = dependency('openmp', required: get_option('openmp'))
+
+# Tried directly, because Meson 1.0 rejects versions of OpenMP that it has not heard of.
+openmp_feature = get_option('openmp').require(
+  cc.links('#include <omp.h>\nint main(void) { return omp_in_parallel(); }', args: '-fopenmp', name: 'OpenMP'),
+  error_message: 'the C compiler cannot link a program with -fopenmp')
+openmp = dependency('', required: false)
+if openmp_feature.allowed()
+  openmp = declare_dependency(compile_args: '-fopenmp', link_args: '-fopenmp')
+endif
 
 subdir('include')
 subdir('registry')

@@ -52,8 +52,8 @@ need_packages() {
 }
 
 need_build_packages() {
-    local llvm=llvm-dev
-    if is_available llvm-19-dev; then llvm=llvm-19-dev; fi
+    local llvm='llvm-dev'
+    if is_available llvm-19-dev; then llvm='llvm-19-dev'; fi
     need_packages gcc g++ libc6-dev meson ninja-build pkg-config "$llvm" zlib1g-dev libzstd-dev
 }
 
