@@ -6,13 +6,22 @@
 
 _Static_assert(sizeof(xd_gemm_config_t) == 128, "the size of a config is part of the ABI");
 
-enum { XD_CONFIG_SLOT, XD_CONFIG_REGISTRY };
+/* Its `reserved` members. */
+enum { XD_CONFIG_SLOT, XD_CONFIG_REGISTRY, XD_CONFIG_CHAIN, XD_CONFIG_TARGET };
+
+/* Its `reserved_word`. Only the first kind has a slot. */
+enum {
+    XD_CONFIG_GEMM,
+    XD_CONFIG_ALIAS,  /* calls go to its target, the config of another shape */
+    XD_CONFIG_UPDATE, /* of a SYRK or SYR2K */
+};
 
 XD_INLINE xd_gemm_config_t xd_config(const xd_gemm_shape_t *shape, xd_registry_t *registry,
-                                     xd_slot_t *slot) {
-    return (xd_gemm_config_t){
-        .shape = *shape,
-        .reserved = {[XD_CONFIG_SLOT] = {slot}, [XD_CONFIG_REGISTRY] = {registry}}};
+                                     xd_chain_t *chain, xd_slot_t *slot) {
+    return (xd_gemm_config_t){.shape = *shape,
+                              .reserved = {[XD_CONFIG_SLOT] = {slot},
+                                           [XD_CONFIG_REGISTRY] = {registry},
+                                           [XD_CONFIG_CHAIN] = {chain}}};
 }
 
 /* NULL for a shape that got no slot, which stays on the chain's floor. */
@@ -23,6 +32,22 @@ XD_INLINE xd_slot_t *xd_config_slot(const xd_gemm_config_t *config) {
 /* NULL in a config that was zeroed and never dispatched. */
 XD_INLINE xd_registry_t *xd_config_registry(const xd_gemm_config_t *config) {
     return config->reserved[XD_CONFIG_REGISTRY].pointer;
+}
+
+XD_INLINE xd_chain_t *xd_config_chain(const xd_gemm_config_t *config) {
+    return config->reserved[XD_CONFIG_CHAIN].pointer;
+}
+
+/* The config whose shape its calls run. */
+XD_INLINE const xd_gemm_config_t *xd_config_target(const xd_gemm_config_t *config) {
+    return config->reserved_word == XD_CONFIG_ALIAS ? config->reserved[XD_CONFIG_TARGET].pointer
+                                                    : config;
+}
+
+/* The kernel that holds it now. */
+XD_INLINE const xd_kernel_t *xd_config_kernel(const xd_gemm_config_t *config) {
+    const xd_slot_t *slot = xd_config_slot(config);
+    return slot ? xd_slot_kernel(slot) : &xd_config_chain(config)->floor;
 }
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 static _Thread_local char last_error[384];
 static _Thread_local const char *last_tier;
@@ -16,6 +17,16 @@ xd_status_t xd_fail(xd_status_t status, const char *format, ...) {
 
 xd_status_t xd_fail_null(const char *name) {
     return xd_fail(XD_ERROR_ARGUMENT, "%s is NULL, but the call needs it", name);
+}
+
+xd_status_t xd_blame(xd_status_t status, const char *format, ...) {
+    char argument[64], cause[sizeof last_error];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(argument, sizeof argument, format, args);
+    va_end(args);
+    memcpy(cause, last_error, sizeof cause);
+    return xd_fail(status, "%s: %s", argument, cause);
 }
 
 bool xd_decline(xd_reason_t *reason, const char *format, ...) {

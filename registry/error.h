@@ -17,6 +17,9 @@ XD_PRINTF(2) __attribute__((cold)) xd_status_t xd_fail(xd_status_t status, const
 /* Fails with XD_ERROR_ARGUMENT because the named argument is NULL. */
 __attribute__((cold)) xd_status_t xd_fail_null(const char *name);
 
+/* Puts the name of the argument that held the fault before the last error. */
+XD_PRINTF(2) xd_status_t xd_blame(xd_status_t status, const char *format, ...);
+
 /* Fills in a reason, and returns false. */
 XD_PRINTF(2) bool xd_decline(xd_reason_t *reason, const char *format, ...);
 

@@ -14,21 +14,23 @@ XD_INLINE uint64_t xd_key_pair(int low, int high) {
     return (uint32_t)low | (uint64_t)(uint32_t)high << 32;
 }
 
-XD_INLINE xd_key_t xd_key(const xd_gemm_shape_t *s, uint64_t alpha, uint64_t beta) {
-    const int transposes = (unsigned char)s->transa | (unsigned char)s->transb << 8;
+/* A config, and a kernel of an exact chain, is for exact scalars. Other kernels serve all scalars
+ * of a class. `chain` is the chain's number. */
+XD_INLINE xd_key_t xd_key(const xd_gemm_shape_t *s, int chain, bool exact) {
+    const uint32_t transposes =
+        (uint32_t)((unsigned char)s->transa | (unsigned char)s->transb << 8);
     return (xd_key_t){{xd_key_pair(s->m, s->n), xd_key_pair(s->k, s->lda),
-                       xd_key_pair(s->ldb, s->ldc), xd_key_pair((int)s->datatype, transposes),
-                       alpha, beta}};
+                       xd_key_pair(s->ldb, s->ldc),
+                       xd_key_pair((int)s->datatype, (int)(transposes | (uint32_t)chain << 16)),
+                       exact ? xd_bits(s->alpha) : xd_scalar_class(s->alpha),
+                       exact ? xd_bits(s->beta) : xd_scalar_class(s->beta)}};
 }
 
-/* A config is for exact scalars. */
-XD_INLINE xd_key_t xd_config_key(const xd_gemm_shape_t *shape) {
-    return xd_key(shape, xd_bits(shape->alpha), xd_bits(shape->beta));
-}
-
-/* A kernel serves all scalars of a class. */
-XD_INLINE xd_key_t xd_slot_key(const xd_gemm_shape_t *shape) {
-    return xd_key(shape, xd_scalar_class(shape->alpha), xd_scalar_class(shape->beta));
+/* For a table of valid shapes only: their datatype leaves room for a tag of 40 bits. */
+XD_INLINE xd_key_t xd_tagged_key(const xd_gemm_shape_t *shape, uint64_t tag) {
+    xd_key_t key = xd_key(shape, (int)(tag >> 24), true);
+    key.word[3] |= (tag & 0xffffff) << 8;
+    return key;
 }
 
 XD_INLINE bool xd_key_equal(const xd_key_t *x, const xd_key_t *y) {

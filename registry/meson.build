@@ -11,6 +11,7 @@ registry_sources = error_source + files(
   'slot.c',
   'summary.c',
   'table.c',
+  'tier.c',
   'trace.c',
   'warmup.c',
   'worker.c',

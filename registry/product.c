@@ -1,17 +1,13 @@
 #include "registry/product.h"
 
-static xd_strides_t strides_of(char transpose, int ld) {
-    return transpose == 'N' ? (xd_strides_t){1, ld} : (xd_strides_t){ld, 1};
-}
-
 xd_product_t xd_product(const xd_gemm_shape_t *shape) {
     xd_product_t p = {.type = shape->datatype,
                       .m = shape->m,
                       .n = shape->n,
                       .k = xd_shape_needs(shape, XD_OPERAND_A) ? shape->k : 0,
-                      .a = strides_of(shape->transa, shape->lda),
-                      .b = strides_of(shape->transb, shape->ldb),
-                      .c = strides_of('N', shape->ldc),
+                      .a = xd_strides(shape->transa, shape->lda),
+                      .b = xd_strides(shape->transb, shape->ldb),
+                      .c = xd_strides('N', shape->ldc),
                       .alpha = xd_scalar_class(shape->alpha),
                       .beta = xd_scalar_class(shape->beta),
                       .order = xd_order(shape)};
@@ -38,7 +34,7 @@ double xd_product_intensity(const xd_product_t *product) {
 }
 
 double xd_product_cost(const xd_product_t *product) {
-    /* A call's overhead, 40 GFLOP/s in f64, and 50 GB/s from the caches. */
-    return 20 + xd_product_flops(product) * xd_type_size(product->type) / 320 +
-           xd_product_bytes(product) / 50;
+    /* A call's overhead, its arithmetic, and its bytes from the caches. */
+    return 20 + xd_flops_cost(product->type, xd_product_flops(product)) +
+           xd_product_bytes(product) / 64;
 }

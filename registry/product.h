@@ -29,8 +29,13 @@ xd_product_t xd_product(const xd_gemm_shape_t *shape);
 /* Flops for each byte of the operands. */
 double xd_product_intensity(const xd_product_t *product);
 
-/* A rough guess at the nanoseconds of one call on one core, good for thresholds only. */
+/* Rough guesses at nanoseconds on one core, good for thresholds only. They divide by powers of two,
+ * so that they do not raise FE_INEXACT in a call whose own arithmetic is exact. */
 double xd_product_cost(const xd_product_t *product);
+
+static inline double xd_flops_cost(xd_data_t type, double flops) {
+    return flops * xd_type_size(type) / 256;
+}
 
 static inline double xd_product_flops(const xd_product_t *p) {
     return 2.0 * p->m * p->n * p->k;
@@ -45,6 +50,10 @@ static inline double xd_product_bytes(const xd_product_t *p) {
  * all of A many times, rather than a few rows, and read all of B many times. */
 static inline bool xd_walks_columns(int64_t m, int64_t n, int64_t k, int64_t element_size) {
     return m * k * element_size <= XD_STACK_PANEL && m * n * element_size > XD_STACK_PANEL;
+}
+
+static inline xd_strides_t xd_strides(char transpose, int ld) {
+    return transpose == 'N' ? (xd_strides_t){1, ld} : (xd_strides_t){ld, 1};
 }
 
 static inline xd_strides_t xd_transposed(xd_strides_t strides) {

@@ -10,12 +10,18 @@
 
 static xd_registry_t *open_registries;
 
-void xd_registry_open(xd_registry_t *registry, xd_chain_t *chain) {
-    registry->chain = chain;
+void xd_registry_open(xd_registry_t *registry) {
     xd_lock();
     registry->next = open_registries;
     open_registries = registry;
     xd_unlock();
+}
+
+static void free_entries(xd_table_t *table) {
+    size_t cursor = 0;
+    for (xd_entry_t *entry; (entry = xd_table_next(table, &cursor));)
+        free(entry);
+    xd_table_free(table);
 }
 
 void xd_registry_close(xd_registry_t *registry) {
@@ -30,11 +36,8 @@ void xd_registry_close(xd_registry_t *registry) {
     for (xd_slot_t *slot; (slot = xd_table_next(&registry->slots, &cursor));)
         xd_slot_destroy(slot);
     xd_unlock();
-
-    cursor = 0;
-    for (xd_entry_t *entry; (entry = xd_table_next(&registry->configs, &cursor));)
-        free(entry);
-    xd_table_free(&registry->configs);
+    free_entries(&registry->configs);
+    free_entries(&registry->derived);
     xd_table_free(&registry->slots);
 }
 
@@ -48,10 +51,10 @@ __attribute__((destructor)) static void summarise_at_exit(void) {
     xd_unlock();
 }
 
-static xd_slot_t *add_slot(xd_registry_t *registry, const xd_gemm_shape_t *shape) {
-    const xd_key_t key = xd_slot_key(shape);
-    const uint32_t uses = xd_warmup_take(&registry->warmup, xd_key_hash(&key));
-    xd_slot_t *slot = xd_slot_create(registry, registry->chain, shape, uses);
+static xd_slot_t *add_slot(xd_registry_t *registry, xd_chain_t *chain, const xd_gemm_shape_t *shape,
+                           const xd_key_t *key) {
+    const uint32_t uses = xd_warmup_take(&registry->warmup, xd_key_hash(key));
+    xd_slot_t *slot = xd_slot_create(registry, chain, shape, uses);
     if (slot && !xd_table_add(&registry->slots, &slot->key)) {
         xd_slot_destroy(slot);
         return NULL;
@@ -59,70 +62,96 @@ static xd_slot_t *add_slot(xd_registry_t *registry, const xd_gemm_shape_t *shape
     return slot;
 }
 
-xd_slot_t *xd_registry_slot(xd_registry_t *registry, const xd_gemm_shape_t *shape) {
-    xd_slot_t *slot = xd_registry_find_slot(registry, shape);
+xd_gemm_config_t xd_registry_copy(xd_registry_t *registry, xd_chain_t *chain,
+                                  const xd_gemm_shape_t *shape) {
+    const xd_key_t key = xd_key(shape, chain->number, chain->exact);
+    xd_slot_t *slot = xd_table_find(&registry->slots, &key);
     if (!slot && registry->slots.count < XD_MAX_SLOTS) {
         xd_lock();
-        slot = xd_registry_find_slot(registry, shape);
+        slot = xd_table_find(&registry->slots, &key);
         if (!slot && registry->slots.count < XD_MAX_SLOTS)
-            slot = add_slot(registry, shape);
+            slot = add_slot(registry, chain, shape, &key);
         xd_unlock();
     }
     if (!slot && xd_tracing() && !atomic_exchange(&registry->reported_full, true))
-        xd_trace_refusal(shape, "any", registry->chain->floor.tier->name,
+        xd_trace_refusal(shape, "any", chain->floor.tier->name,
                          "no slot is left for this and later shapes: the cap, or no memory");
-    return slot;
+    return xd_config(shape, registry, chain, slot);
 }
 
-xd_slot_t *xd_registry_warm(xd_registry_t *registry, const xd_gemm_shape_t *shape) {
-    xd_slot_t *slot = xd_registry_find_slot(registry, shape);
-    if (slot || registry->chain->pinned)
-        return slot ? slot : xd_registry_slot(registry, shape);
-    const xd_key_t key = xd_slot_key(shape);
+xd_gemm_config_t xd_registry_warm(xd_registry_t *registry, xd_chain_t *chain,
+                                  const xd_gemm_shape_t *shape) {
+    const xd_key_t key = xd_key(shape, chain->number, chain->exact);
+    if (chain->pinned || xd_table_find(&registry->slots, &key))
+        return xd_registry_copy(registry, chain, shape);
     const xd_product_t product = xd_product(shape);
     const double cost = xd_product_cost(&product);
     const uint32_t uses = xd_warmup_count(&registry->warmup, xd_key_hash(&key));
     if (xd_policy_hot(uses, cost, xd_settings()->warmup) &&
         xd_policy_admits(uses * cost, registry->slots.count))
-        return xd_registry_slot(registry, shape);
+        return xd_registry_copy(registry, chain, shape);
+    return xd_config(shape, registry, chain, NULL);
+}
+
+static xd_gemm_config_t *out_of_memory(void) {
+    xd_fail(XD_ERROR_MEMORY, "out of memory for a config");
     return NULL;
 }
 
-static xd_gemm_config_t *add_config(xd_registry_t *registry, const xd_gemm_shape_t *shape,
-                                    xd_slot_t *slot) {
-    xd_entry_t *entry = malloc(sizeof *entry);
-    if (!entry)
-        return NULL;
-    *entry = (xd_entry_t){xd_config_key(shape), xd_config(shape, registry, slot)};
-    if (xd_table_add(&registry->configs, &entry->key))
+static xd_gemm_config_t *find_or_add(xd_table_t *table, xd_key_t key,
+                                     const xd_gemm_config_t *config) {
+    xd_entry_t *entry = xd_table_find(table, &key);
+    if (entry)
         return &entry->config;
-    free(entry);
-    return NULL;
-}
-
-xd_gemm_config_t *xd_registry_config(xd_registry_t *registry, const xd_gemm_shape_t *shape) {
-    xd_gemm_config_t *config = xd_registry_find_config(registry, shape);
-    if (config)
-        return config;
-    xd_slot_t *slot = xd_registry_slot(registry, shape);
-    if (!slot && registry->slots.count < XD_MAX_SLOTS)
-        return NULL; /* the config would stay generic long after memory has come back */
     xd_lock();
-    config = xd_registry_find_config(registry, shape);
-    if (!config)
-        config = add_config(registry, shape, slot);
+    if (!(entry = xd_table_find(table, &key)) && (entry = malloc(sizeof *entry))) {
+        *entry = (xd_entry_t){key, *config, table->count};
+        if (!xd_table_add(table, &entry->key)) {
+            free(entry);
+            entry = NULL;
+        }
+    }
     xd_unlock();
-    return config;
+    return entry ? &entry->config : out_of_memory();
 }
 
-xd_status_t xd_registry_use(const xd_gemm_config_t *config, uint64_t uses) {
+xd_gemm_config_t *xd_registry_config(xd_registry_t *registry, xd_chain_t *chain,
+                                     const xd_gemm_shape_t *shape) {
+    xd_gemm_config_t config = xd_registry_copy(registry, chain, shape);
+    /* Kept without its slot, the config would stay on the floor long after memory has come back. */
+    if (!xd_config_slot(&config) && registry->slots.count < XD_MAX_SLOTS)
+        return out_of_memory();
+    config.flags = chain->exact ? XD_GEMM_FLAG_OWNJIT : XD_GEMM_FLAGS_DEFAULT;
+    return find_or_add(&registry->configs, xd_key(shape, chain->number, true), &config);
+}
+
+/* An update's tag is made of the number of its chain, and so an alias's begins above those. */
+xd_gemm_config_t *xd_registry_alias(const xd_gemm_shape_t *shape, xd_gemm_config_t *target) {
+    const xd_entry_t *entry = (void *)((char *)target - offsetof(xd_entry_t, config));
+    xd_registry_t *registry = xd_config_registry(target);
+    xd_gemm_config_t alias = xd_config(shape, registry, xd_config_chain(target), NULL);
+    alias.reserved_word = XD_CONFIG_ALIAS;
+    alias.reserved[XD_CONFIG_TARGET].pointer = target;
+    return find_or_add(&registry->derived, xd_tagged_key(shape, (1 << 17) + entry->serial), &alias);
+}
+
+xd_gemm_config_t *xd_registry_keep(const xd_gemm_config_t *update, bool rank_2k) {
+    const xd_key_t key =
+        xd_tagged_key(&update->shape, (uint64_t)xd_config_chain(update)->number << 1 | rank_2k);
+    return find_or_add(&xd_config_registry(update)->derived, key, update);
+}
+
+xd_status_t xd_note_use(const char *event, const xd_gemm_config_t *config, uint64_t items) {
     xd_slot_t *slot = xd_config_slot(config);
-    const xd_chain_t *chain = xd_config_registry(config)->chain;
-    if (slot)
-        xd_slot_count(slot, uses);
-    if (!chain->pinned || (slot && slot->built.tier))
+    if (slot && !xd_slot_is_counting(slot))
         return XD_OK;
-    const char *reason = slot && slot->refusal ? slot->refusal : "no slot or no memory is left";
-    return xd_fail(XD_ERROR_UNAVAILABLE, "XD_REQUIRE_TIER=%s cannot be honoured: %s",
-                   chain->links[0].tier->name, reason);
+    if (slot)
+        xd_slot_count(slot, items ? items : 1);
+    const xd_chain_t *chain = xd_config_chain(config);
+    if (chain->pinned && !(slot && slot->built.tier))
+        return xd_fail(XD_ERROR_UNAVAILABLE, "XD_REQUIRE_TIER=%s cannot be honoured: %s",
+                       chain->links[0].tier->name,
+                       slot && slot->refusal ? slot->refusal : "it holds no kernel for the shape");
+    xd_trace_use(event, config, items);
+    return XD_OK;
 }

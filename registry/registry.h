@@ -9,7 +9,7 @@
 
 struct xd_registry_t {
     xd_table_t configs, slots;
-    xd_chain_t *chain;
+    xd_table_t derived;  /* the configs that have no slot of their own: aliases and updates */
     xd_registry_t *next; /* among those that are open */
     atomic_bool reported_full;
     _Atomic uint64_t traced_calls; /* of shapes with no slot */
@@ -19,37 +19,47 @@ struct xd_registry_t {
 typedef struct {
     xd_key_t key;
     xd_gemm_config_t config;
+    uint64_t serial;
 } xd_entry_t;
 
 /* Makes a registry of zeroed storage. */
-void xd_registry_open(xd_registry_t *registry, xd_chain_t *chain);
+void xd_registry_open(xd_registry_t *registry);
 
 /* Frees all that it holds, but not the storage. */
 void xd_registry_close(xd_registry_t *registry);
 
+/* Look-ups in the chain with the number 0, which is not exact. The shape need not be valid. */
 XD_INLINE xd_slot_t *xd_registry_find_slot(xd_registry_t *registry, const xd_gemm_shape_t *shape) {
-    const xd_key_t key = xd_slot_key(shape);
+    const xd_key_t key = xd_key(shape, 0, false);
     return xd_table_find(&registry->slots, &key);
 }
 
 XD_INLINE xd_gemm_config_t *xd_registry_find_config(xd_registry_t *registry,
                                                     const xd_gemm_shape_t *shape) {
-    const xd_key_t key = xd_config_key(shape);
+    const xd_key_t key = xd_key(shape, 0, true);
     xd_entry_t *entry = xd_table_find(&registry->configs, &key);
     return entry ? &entry->config : NULL;
 }
 
-/* Finds or adds a slot. NULL at the cap, or if memory is exhausted. */
-xd_slot_t *xd_registry_slot(xd_registry_t *registry, const xd_gemm_shape_t *shape);
+/* A config for the caller to keep, with a slot that is found or added. It has none at the cap, or
+ * if memory is exhausted. */
+xd_gemm_config_t xd_registry_copy(xd_registry_t *registry, xd_chain_t *chain,
+                                  const xd_gemm_shape_t *shape);
 
-/* The same for a shape that nobody holds a config of, which gets a slot only once it is hot. Until
- * then this counts the use, and returns NULL. */
-xd_slot_t *xd_registry_warm(xd_registry_t *registry, const xd_gemm_shape_t *shape);
+/* The same for one call only. Its shape gets a slot once it is hot; until then this counts the use.
+ */
+xd_gemm_config_t xd_registry_warm(xd_registry_t *registry, xd_chain_t *chain,
+                                  const xd_gemm_shape_t *shape);
 
-/* Finds or adds a config. NULL if memory is exhausted. */
-xd_gemm_config_t *xd_registry_config(xd_registry_t *registry, const xd_gemm_shape_t *shape);
+/* These find or add the registry's own config: for a shape; for a shape that runs as `target`,
+ * which the first has returned; and for an update. NULL, with a message, if memory is exhausted. */
+xd_gemm_config_t *xd_registry_config(xd_registry_t *registry, xd_chain_t *chain,
+                                     const xd_gemm_shape_t *shape);
+xd_gemm_config_t *xd_registry_alias(const xd_gemm_shape_t *shape, xd_gemm_config_t *target);
+xd_gemm_config_t *xd_registry_keep(const xd_gemm_config_t *update, bool rank_2k);
 
-/* Counts uses of a config's slot, if it has one. Fails if a pinned tier does not hold it. */
-xd_status_t xd_registry_use(const xd_gemm_config_t *config, uint64_t uses);
+/* Counts and traces a dispatch (0 items) or a call, unless the shape has settled. Fails if a pinned
+ * tier does not hold it. */
+xd_status_t xd_note_use(const char *event, const xd_gemm_config_t *config, uint64_t items);
 
 #endif

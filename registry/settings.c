@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEFAULT_WARMUP = 8, MAX_WARMUP = 254, DEFAULT_JIT_MAX = 16, MAX_THREADS = 1024 };
+enum { DEFAULT_WARMUP = 8, MAX_WARMUP = 254, DEFAULT_JIT_MAX = 16, MAX_SIZE = 1024 };
 
 static const char blanks[] = " \t\r\n";
 
@@ -63,6 +63,15 @@ static int read_count(const char *name, int fallback) {
     return (int)read_number(name, false, 0, INT_MAX, fallback, "a whole number of 0 or more");
 }
 
+/* 0 if unset. */
+static int read_size(const char *name) {
+    return (int)read_number(name, false, 1, MAX_SIZE, 0, "a whole number from 1 to 1024");
+}
+
+static bool read_switch(const char *name, bool fallback) {
+    return read_number(name, false, 0, 1, fallback, "0 or 1") != 0;
+}
+
 static void read_name(const char *name, char out[XD_NAME_SIZE]) {
     const char *value = lookup(name);
     snprintf(out, XD_NAME_SIZE, "%s", value ? value : "");
@@ -87,14 +96,18 @@ static int read_rank(void) {
 
 void xd_settings_read(xd_settings_t *settings) {
     const int warmup = read_count("XD_GEMM_JIT_WARMUP", DEFAULT_WARMUP);
-    const bool async = read_number("XD_GEMM_JIT_ASYNC", false, 0, 1, 1, "0 or 1") != 0;
+    const bool async = read_switch("XD_GEMM_JIT_ASYNC", true);
     settings->warmup = (int)xd_max(1, xd_min(warmup, MAX_WARMUP));
     settings->wait = !async || warmup <= 1;
     settings->jit_max =
         read_number("XD_GEMM_JIT_MAX", true, 0, INT_MAX, DEFAULT_JIT_MAX, "a number of 0 or more");
     settings->print = XD_TRACE ? read_count("XD_GEMM_PRINT", XD_PRINT_OFF) : XD_PRINT_OFF;
-    settings->threads = (int)read_number("XD_NUM_THREADS", false, 1, MAX_THREADS, 0,
-                                         "a whole number from 1 to 1024");
+    settings->threads = read_size("XD_NUM_THREADS");
+    settings->bm = read_size("XD_GEMM_BM");
+    settings->bn = read_size("XD_GEMM_BN");
+    settings->bk = read_size("XD_GEMM_BK");
+    settings->syrk_blas = read_switch("XD_SYRK_BLAS", false);
+    settings->syrk_print = XD_TRACE ? read_count("XD_SYRK_PRINT", 0) : 0;
     settings->rank = read_rank();
     read_name("XD_GEMM_BACKEND", settings->backend);
     read_name("XD_REQUIRE_TIER", settings->tier);

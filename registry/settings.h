@@ -12,6 +12,9 @@ typedef struct {
     double jit_max; /* the intensity gate */
     int print;      /* XD_PRINT_OFF, XD_PRINT_SUMMARY, or the period of the trace */
     int threads;    /* 0 leaves it to OpenMP */
+    int bm, bn, bk; /* the tiles of SYRK and SYR2K; 0 leaves each to xd */
+    bool syrk_blas;
+    int syrk_print; /* the period of the trace of updates that go to the BLAS; 0 is none */
     int rank;       /* -1 outside an MPI launcher */
     /* Empty when unset. Names are in lower case, and checked by whoever knows the choices. */
     char backend[XD_NAME_SIZE], tier[XD_NAME_SIZE], isa[XD_NAME_SIZE];

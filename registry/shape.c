@@ -47,11 +47,11 @@ xd_status_t xd_shape_check_operands(const xd_gemm_shape_t *shape, const void *a,
     return XD_OK;
 }
 
-static xd_status_t refuse_transpose(const char *name, char letter) {
+xd_status_t xd_refuse_letter(const char *name, char letter, const char *choices) {
     if (letter >= ' ' && letter <= '~')
-        return xd_fail(XD_ERROR_ARGUMENT, "%s is '%c', but must be 'N', 'T' or 'C'", name, letter);
-    return xd_fail(XD_ERROR_ARGUMENT, "%s is the byte %d, but must be 'N', 'T' or 'C'", name,
-                   (unsigned char)letter);
+        return xd_fail(XD_ERROR_ARGUMENT, "%s is '%c', but must be %s", name, letter, choices);
+    return xd_fail(XD_ERROR_ARGUMENT, "%s is the byte %d, but must be %s", name,
+                   (unsigned char)letter, choices);
 }
 
 static xd_status_t refuse_size(const char *name, int size) {
@@ -80,9 +80,9 @@ xd_status_t xd_shape_check(const xd_gemm_shape_t *shape) {
                        "datatype is %d, but must be XD_DATATYPE_F64 or XD_DATATYPE_F32",
                        (int)shape->datatype);
     if (shape->transa != 'N' && shape->transa != 'T')
-        return refuse_transpose("transa", shape->transa);
+        return xd_refuse_letter("transa", shape->transa, "'N', 'T' or 'C'");
     if (shape->transb != 'N' && shape->transb != 'T')
-        return refuse_transpose("transb", shape->transb);
+        return xd_refuse_letter("transb", shape->transb, "'N', 'T' or 'C'");
     if (shape->m < 0)
         return refuse_size("m", shape->m);
     if (shape->n < 0)
@@ -93,6 +93,11 @@ xd_status_t xd_shape_check(const xd_gemm_shape_t *shape) {
     for (xd_operand_t operand = 0; operand < XD_OPERANDS && status == XD_OK; operand++)
         status = check_storage(shape, operand);
     return status;
+}
+
+xd_gemm_shape_t xd_shape_spelt(const xd_gemm_shape_t *s) {
+    return xd_shape(s->datatype, s->transa, s->transb, s->m, s->n, s->k, s->lda, s->ldb, s->ldc,
+                    xd_rounded(s->datatype, s->alpha), xd_rounded(s->datatype, s->beta));
 }
 
 xd_status_t xd_shape_from_desc(const xd_gemm_desc_t *desc, xd_gemm_shape_t *shape) {
@@ -106,8 +111,14 @@ xd_status_t xd_shape_from_desc(const xd_gemm_desc_t *desc, xd_gemm_shape_t *shap
             return xd_fail(XD_ERROR_UNAVAILABLE,
                            "desc sets an option at byte %zu, which xd " XD_VERSION " does not know",
                            i);
-    const xd_gemm_shape_t *s = &desc->shape;
-    *shape = xd_shape(s->datatype, s->transa, s->transb, s->m, s->n, s->k, s->lda, s->ldb, s->ldc,
-                      xd_rounded(s->datatype, s->alpha), xd_rounded(s->datatype, s->beta));
+    *shape = xd_shape_spelt(&desc->shape);
     return XD_OK;
+}
+
+xd_status_t xd_check_datatype(xd_data_t datatype, xd_data_t given) {
+    if (datatype == given)
+        return XD_OK;
+    return xd_fail(XD_ERROR_ARGUMENT,
+                   "the arrays have the datatype %d, but must have the datatype %d of the dispatch",
+                   (int)given, (int)datatype);
 }

@@ -68,10 +68,15 @@ XD_INLINE xd_gemm_shape_t xd_shape(xd_data_t datatype, char transa, char transb,
                              .beta = xd_without_negative_zero(beta)};
 }
 
+/* The same for a caller's struct, whose scalars it rounds to the datatype. */
+xd_gemm_shape_t xd_shape_spelt(const xd_gemm_shape_t *shape);
+
 /* Checks the descriptor itself, and spells its shape the one way. */
 xd_status_t xd_shape_from_desc(const xd_gemm_desc_t *desc, xd_gemm_shape_t *shape);
 
 xd_status_t xd_shape_check(const xd_gemm_shape_t *shape);
+
+xd_status_t xd_refuse_letter(const char *name, char letter, const char *choices);
 
 /* Sets an operand's leading dimension to the least that is allowed. */
 void xd_shape_tighten(xd_gemm_shape_t *shape, xd_operand_t operand);

@@ -6,6 +6,7 @@
 #include "registry/trace.h"
 #include "registry/worker.h"
 
+#include <fenv.h>
 #include <stdlib.h>
 
 static atomic_int kernels;
@@ -19,12 +20,10 @@ xd_slot_t *xd_slot_create(const xd_registry_t *registry, xd_chain_t *chain,
     xd_slot_t *slot = calloc(1, sizeof *slot);
     if (!slot)
         return NULL;
-    slot->key = xd_slot_key(shape);
-    slot->product = xd_product(shape);
-    slot->shape = *shape;
-    slot->chain = chain;
+    slot->key = xd_key(shape, chain->number, chain->exact);
+    slot->request = xd_request(chain, shape);
     slot->registry = registry;
-    slot->cost = xd_product_cost(&slot->product);
+    slot->cost = xd_product_cost(&slot->request.product);
     atomic_init(&slot->entry, chain->counting);
     atomic_init(&slot->kernel, &chain->floor);
     atomic_init(&slot->counting, true);
@@ -32,25 +31,32 @@ xd_slot_t *xd_slot_create(const xd_registry_t *registry, xd_chain_t *chain,
     return slot;
 }
 
-void xd_slot_destroy(xd_slot_t *slot) {
-    if (slot->built.tier) {
+static void discard(xd_slot_t *slot) {
+    if (!slot->built.tier)
+        return;
+    if (slot->built.tier->discard)
         slot->built.tier->discard(&slot->built);
-        kernels--;
-    }
+    slot->built.tier = NULL;
+    kernels--;
+}
+
+void xd_slot_destroy(xd_slot_t *slot) {
+    discard(slot);
     free(slot->refusal);
     free(slot);
 }
 
 void xd_slot_refuse(xd_slot_t *slot, const xd_tier_t *tier, const char *reason) {
-    xd_trace_refusal(&slot->shape, tier->name, slot->chain->floor.tier->name, reason);
-    if (slot->chain->pinned && !slot->refusal)
+    xd_trace_refusal(&slot->request.shape, tier->name, slot->request.chain->floor.tier->name,
+                     reason);
+    if (slot->request.chain->pinned && !slot->refusal)
         slot->refusal = strdup(reason);
 }
 
 void xd_slot_settle(xd_slot_t *slot) {
     if (slot->built.tier)
         slot->kernel = &slot->built;
-    if (!xd_tracing() && (slot->built.tier || !slot->chain->pinned)) {
+    if (!xd_tracing() && (slot->built.tier || !slot->request.chain->pinned)) {
         slot->entry = xd_slot_kernel(slot)->call;
         slot->counting = false;
     }
@@ -59,13 +65,13 @@ void xd_slot_settle(xd_slot_t *slot) {
 
 /* The first link from `link` on whose tier accepts the slot; the chain's length if none does. */
 static int first_accepting(xd_slot_t *slot, int link) {
-    const xd_chain_t *chain = slot->chain;
+    const xd_chain_t *chain = slot->request.chain;
     for (; link < chain->count; link++) {
         const xd_tier_t *tier = chain->links[link].tier;
         xd_reason_t reason;
         if (kernels >= XD_MAX_KERNELS)
             xd_decline(&reason, "the cap of %d kernels is reached", XD_MAX_KERNELS);
-        else if (tier->accept(&slot->product, chain->pinned, &reason))
+        else if (tier->accept(&slot->request, &reason))
             break;
         xd_slot_refuse(slot, tier, reason.text);
     }
@@ -74,24 +80,24 @@ static int first_accepting(xd_slot_t *slot, int link) {
 
 static bool build_with(xd_slot_t *slot, xd_link_t *link) {
     if (!link->tried)
-        link->opened = link->tier->open(&link->failure);
+        link->opened = !link->tier->open || link->tier->open(&link->failure);
     link->tried = true;
 
     xd_reason_t reason = link->failure;
     xd_kernel_t kernel = {.tier = link->tier};
     const double start = xd_now();
-    if (!link->opened || !link->tier->build(&slot->product, &kernel, &reason)) {
+    if (!link->opened || !link->tier->build(&slot->request, &kernel, &reason)) {
         xd_slot_refuse(slot, link->tier, reason.text);
         return false;
     }
     slot->built = kernel;
     kernels++;
-    xd_trace_promotion(&slot->shape, link->tier->name, slot->uses, xd_now() - start);
+    xd_trace_promotion(&slot->request.shape, link->tier->name, slot->uses, xd_now() - start);
     return true;
 }
 
 void xd_slot_build(xd_slot_t *slot) {
-    xd_chain_t *chain = slot->chain;
+    xd_chain_t *chain = slot->request.chain;
     int link = first_accepting(slot, slot->link);
     while (link < chain->count && !build_with(slot, &chain->links[link]))
         link = first_accepting(slot, link + 1);
@@ -100,11 +106,13 @@ void xd_slot_build(xd_slot_t *slot) {
 void xd_slot_promote(xd_slot_t *slot, bool wait) {
     if (slot->state == XD_SLOT_SETTLED)
         return;
+    fenv_t callers; /* the gates' arithmetic is not to show in the caller's flags */
+    feholdexcept(&callers);
     xd_lock();
     if (slot->state == XD_SLOT_COLD) {
         /* Asked here, so that a program whose shapes are all declined never starts the worker. */
-        slot->link = first_accepting(slot, 0);
-        if (slot->link < slot->chain->count)
+        slot->link = first_accepting(slot, slot->link);
+        if (slot->link < slot->request.chain->count)
             xd_worker_enqueue(slot);
         else
             xd_slot_settle(slot);
@@ -112,6 +120,22 @@ void xd_slot_promote(xd_slot_t *slot, bool wait) {
     xd_worker_start();
     if (wait)
         xd_worker_await(slot);
+    xd_unlock();
+    fesetenv(&callers);
+}
+
+void xd_slot_demote(xd_slot_t *slot) {
+    xd_chain_t *chain = slot->request.chain;
+    xd_lock();
+    xd_worker_pause();
+    if (slot->built.tier == chain->links[0].tier) {
+        slot->kernel = &chain->floor;
+        slot->entry = chain->counting;
+        slot->counting = true;
+        slot->state = XD_SLOT_COLD;
+        slot->link = 1;
+        discard(slot);
+    }
     xd_unlock();
 }
 
@@ -121,7 +145,7 @@ void xd_slot_count(xd_slot_t *slot, uint64_t uses) {
         return;
     uses += atomic_fetch_add_explicit(&slot->uses, uses, memory_order_relaxed);
     const xd_settings_t *settings = xd_settings();
-    const bool pinned = slot->chain->pinned, wait = pinned || settings->wait;
+    const bool pinned = slot->request.chain->pinned, wait = pinned || settings->wait;
     /* A queued slot is without a worker in the child of a fork. */
     if (state == XD_SLOT_COLD ? pinned || xd_policy_hot(uses, slot->cost, settings->warmup)
                               : wait || !xd_worker_running())

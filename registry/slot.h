@@ -14,9 +14,7 @@ typedef struct xd_slot {
     xd_key_t key;
     _Atomic(xd_call_fn *) entry; /* the chain's counting entry, or the settled kernel's call */
     _Atomic(const xd_kernel_t *) kernel;
-    xd_product_t product;
-    xd_gemm_shape_t shape; /* of its first use */
-    xd_chain_t *chain;
+    xd_request_t request;
     const xd_registry_t *registry;
     double cost;
     xd_kernel_t built;
@@ -28,7 +26,7 @@ typedef struct xd_slot {
     _Atomic uint64_t traced_calls;
     /* The worker's, under the lock. */
     struct xd_slot *next;
-    int link;    /* the first tier of the chain that accepted it */
+    int link;    /* the first tier of the chain that has not declined it */
     bool urgent; /* someone waits for it */
 } xd_slot_t;
 
@@ -44,6 +42,10 @@ void xd_slot_count(xd_slot_t *slot, uint64_t uses);
 
 /* Ends the warm-up. */
 void xd_slot_promote(xd_slot_t *slot, bool wait);
+
+/* Discards the kernel if the chain's first tier holds it, and lets the shape warm up again for the
+ * others. No call may be running on it. */
+void xd_slot_demote(xd_slot_t *slot);
 
 /* Tries the chain's tiers, on the worker. */
 void xd_slot_build(xd_slot_t *slot);

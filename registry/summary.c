@@ -11,11 +11,19 @@ static double traced_heat(const xd_slot_t *slot) {
     return (double)slot->traced_calls * slot->cost;
 }
 
-static void print_tier(xd_registry_t *registry, const xd_tier_t *tier) {
-    size_t cursor = 0, shapes = 0;
-    for (const xd_slot_t *slot; (slot = xd_table_next(&registry->slots, &cursor));)
-        shapes += xd_slot_kernel(slot)->tier == tier;
-    xd_trace_line("tier", NULL, "tier=%s shapes=%zu", tier->name, shapes);
+static void print_tiers(xd_registry_t *registry) {
+    const xd_tier_t *tiers[XD_MAX_TIERS] = {NULL};
+    size_t cursor = 0, shapes[XD_MAX_TIERS] = {0};
+    for (const xd_slot_t *slot; (slot = xd_table_next(&registry->slots, &cursor));) {
+        const xd_tier_t *tier = xd_slot_kernel(slot)->tier;
+        int i = 0;
+        while (i < XD_MAX_TIERS - 1 && tiers[i] && tiers[i] != tier)
+            i++;
+        tiers[i] = tier;
+        shapes[i]++;
+    }
+    for (int i = 0; i < XD_MAX_TIERS && tiers[i]; i++)
+        xd_trace_line("tier", NULL, "tier=%s shapes=%zu", tiers[i]->name, shapes[i]);
 }
 
 static void print_hottest(xd_registry_t *registry) {
@@ -30,9 +38,9 @@ static void print_hottest(xd_registry_t *registry) {
     }
     for (size_t i = 0; i < count; i++) {
         const uint64_t calls = top[i]->traced_calls;
-        xd_trace_line("shape", &top[i]->shape, "tier=%s calls=%" PRIu64 " flops=%.0f",
+        xd_trace_line("shape", &top[i]->request.shape, "tier=%s calls=%" PRIu64 " flops=%.0f",
                       xd_slot_kernel(top[i])->tier->name, calls,
-                      (double)calls * xd_product_flops(&top[i]->product));
+                      (double)calls * xd_product_flops(&top[i]->request.product));
     }
 }
 
@@ -41,12 +49,9 @@ void xd_summarise(xd_registry_t *registry) {
         (registry->slots.count == 0 && registry->traced_calls == 0))
         return;
     xd_trace_line("registry", NULL, "configs=%zu slots=%zu warmup_slots=%d/%d cold_calls=%" PRIu64,
-                  (size_t)registry->configs.count, (size_t)registry->slots.count,
+                  registry->configs.count + registry->derived.count, (size_t)registry->slots.count,
                   xd_warmup_occupied(&registry->warmup), XD_WARMUP_SLOTS,
                   (uint64_t)registry->traced_calls);
-    const xd_chain_t *chain = registry->chain;
-    for (int link = 0; link < chain->count; link++)
-        print_tier(registry, chain->links[link].tier);
-    print_tier(registry, chain->floor.tier);
+    print_tiers(registry);
     print_hottest(registry);
 }

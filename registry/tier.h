@@ -19,6 +19,14 @@ typedef void xd_batch_fn(const xd_gemm_config_t *config, const xd_operands_t *it
                          const xd_operands_t *later, int64_t count);
 
 typedef struct xd_tier xd_tier_t;
+typedef struct xd_chain xd_chain_t;
+
+/* What a tier is asked to build. */
+typedef struct {
+    xd_product_t product;
+    xd_gemm_shape_t shape; /* its scalars are those of every use only in an exact chain */
+    xd_chain_t *chain;
+} xd_request_t;
 
 typedef struct {
     const xd_tier_t *tier;
@@ -31,11 +39,12 @@ struct xd_tier {
     const char *name;
     /* Whether to try this product. Runs on callers' threads, so it is quick and loads nothing. A
      * pinned tier skips its speed gates. */
-    bool (*accept)(const xd_product_t *product, bool pinned, xd_reason_t *reason);
+    bool (*accept)(const xd_request_t *request, xd_reason_t *reason);
     /* The others never run at the same time as each other or a fork; `open` and `build` run on the
-     * worker. `open` is called once, before the first build. */
+     * worker. `open` is called before the first build of each chain. It and `discard` may be NULL.
+     */
     bool (*open)(xd_reason_t *reason);
-    bool (*build)(const xd_product_t *product, xd_kernel_t *kernel, xd_reason_t *reason);
+    bool (*build)(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason);
     void (*discard)(xd_kernel_t *kernel);
 };
 
@@ -48,13 +57,22 @@ typedef struct {
     xd_reason_t failure;
 } xd_link_t;
 
-/* The tiers that a registry tries for a hot shape, best first. It outlives the registry. */
-typedef struct {
+/* The tiers that are tried for a hot shape, best first. It outlives every registry. */
+struct xd_chain {
+    int number;      /* below 65,536; part of the keys of its slots and configs */
+    bool pinned;     /* a shape that no link builds is an error */
+    bool exact;      /* a kernel serves one pair of scalars, and its config owns it */
+    bool sequential; /* its products all sum in the plain order, whatever their shape */
     xd_link_t links[XD_MAX_TIERS];
     int count;
-    bool pinned;          /* a shape that no link builds is an error */
     xd_kernel_t floor;    /* runs every shape, and so holds each until it is promoted */
     xd_call_fn *counting; /* counts a use, then runs the slot's kernel */
-} xd_chain_t;
+    const void *context;  /* for its tiers */
+};
+
+xd_request_t xd_request(xd_chain_t *chain, const xd_gemm_shape_t *shape);
+
+/* The intensity gate of the tiers that generate small kernels. */
+bool xd_request_passes_gate(const xd_request_t *request, xd_reason_t *reason);
 
 #endif

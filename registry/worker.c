@@ -127,7 +127,7 @@ void xd_worker_start(void) {
     if (queue && !running)
         running = spawn();
     for (; queue && !running; queue = queue->next) {
-        xd_slot_refuse(queue, queue->chain->links[queue->link].tier,
+        xd_slot_refuse(queue, queue->request.chain->links[queue->link].tier,
                        "no thread could be started for the compiler");
         xd_slot_settle(queue);
     }
@@ -170,7 +170,7 @@ void xd_worker_await_registry(const xd_registry_t *registry) {
         wait_for_progress();
 }
 
-static void pause_worker(void) {
+void xd_worker_pause(void) {
     pausing++;
     while (building)
         pthread_cond_wait(&progress, &lock);
@@ -179,7 +179,7 @@ static void pause_worker(void) {
 }
 
 void xd_worker_cancel(const xd_registry_t *registry) {
-    pause_worker();
+    xd_worker_pause();
     for (xd_slot_t **at = &queue; *at;)
         if ((*at)->registry == registry)
             *at = (*at)->next;
@@ -190,7 +190,7 @@ void xd_worker_cancel(const xd_registry_t *registry) {
 /* A child forked during a build would inherit the compiler's locks, held by nobody. */
 static void before_fork(void) {
     xd_lock();
-    pause_worker();
+    xd_worker_pause();
     had_threads = forked || !__libc_single_threaded;
 }
 

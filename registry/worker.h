@@ -24,8 +24,10 @@ void xd_worker_start(void);
 void xd_worker_await(xd_slot_t *slot);
 void xd_worker_await_registry(const xd_registry_t *registry);
 
-/* Drops a registry's slots from the queue and waits for the build in progress. No other starts
- * until the lock is released. */
+/* Waits for the build in progress. No other starts until the lock is released. */
+void xd_worker_pause(void);
+
+/* The same, and drops a registry's slots from the queue. */
 void xd_worker_cancel(const xd_registry_t *registry);
 
 #endif

@@ -46,13 +46,17 @@ typedef enum xd_status_t {
  * Empty before the first failure, and valid until the thread's next one. Never NULL. */
 XD_API const char *xd_last_error(void);
 
-/* The tier that ran this thread's latest batch, stack or one-shot call; if a promotion fell within
- * the call, the tier that finished it. Empty before the first. The string is never freed. */
+/* The tier that ran this thread's latest batch, stack, SYRK or one-shot call; if a promotion fell
+ * within the call, the tier that finished it. Empty before the first. The string is never freed. */
 XD_API const char *xd_last_tier(void);
 
 /* The instruction set of the CPU kernels, such as "avx2". NULL, with a message, if XD_REQUIRE_ISA
  * names one that this machine lacks. The string is never freed. */
 XD_API const char *xd_isa(void);
+
+/* For bindings that know their arrays' type: fails, with a message, unless `given` is `datatype`.
+ */
+XD_API xd_status_t xd_check_datatype(xd_data_t datatype, xd_data_t given);
 
 /* The library's version, as "major.minor.patch". */
 XD_API const char *xd_version(void);

@@ -32,7 +32,8 @@ typedef struct xd_gemm_desc_t {
 
 typedef enum xd_gemm_flags_t {
     XD_GEMM_FLAGS_DEFAULT = 0,
-    XD_GEMM_FLAG_NOLOCK = 1 /* no C repeats within a batch, so tasks take contiguous chunks */
+    XD_GEMM_FLAG_NOLOCK = 1, /* no C repeats within a batch, so tasks take contiguous chunks */
+    XD_GEMM_FLAG_OWNJIT = 2  /* set by dispatch: its shape's MKL handle, once made, is this one's */
 } xd_gemm_flags_t;
 
 /* A dispatched product: 128 bytes in every release. It may be copied by assignment, and it and its
@@ -67,7 +68,8 @@ XD_API xd_gemm_config_t *xd_gemm_dispatch_desc(const xd_gemm_desc_t *desc, xd_re
 XD_API int xd_gemm_dispatch_desc_cpy(xd_gemm_config_t *config, const xd_gemm_desc_t *desc,
                                      xd_registry_t *registry);
 
-/* Copies a dispatched config, flags included. Returns 1, or 0 on error with `config` untouched. */
+/* Copies a dispatched config, with its flags but for OWNJIT. Returns 1, or 0 on error with `config`
+ * untouched. */
 XD_API int xd_gemm_config_cpy(xd_gemm_config_t *config, const xd_gemm_config_t *cached);
 
 /* Runs one product. A large one uses OpenMP threads. */
@@ -78,12 +80,13 @@ XD_API xd_status_t xd_gemm_call(const xd_gemm_config_t *config, const void *a, c
  * stays generic is no error: xd_gemm_tier tells the outcome. */
 XD_API xd_status_t xd_gemm_promote(const xd_gemm_config_t *config);
 
-/* The tier that holds the config's kernel now: "generic" or "llvm". The string is never freed.
- * Empty, with a message, for a config that was not dispatched. */
+/* The tier that holds the config's kernel now: "generic", "llvm", "blas", "libxsmm" or "mkl-jit".
+ * The string is never freed. Empty, with a message, for a config that was not dispatched. */
 XD_API const char *xd_gemm_tier(const xd_gemm_config_t *config);
 
-/* Frees what a config owns apart from its registry; it stays callable. The kernels of xd's own
- * tiers belong to the registry, so for those this changes nothing. NULL does nothing. */
+/* Frees the MKL handle of a config with XD_GEMM_FLAG_OWNJIT, and clears the flag. Every config that
+ * shared the handle stays callable, on the next tier; none may be running meanwhile. For any other
+ * config, and for NULL, this does nothing: the registry owns their kernels. */
 XD_API void xd_gemm_release(xd_gemm_config_t *config);
 
 /* Look the shape up in the default registry and run it. A cold shape takes no entry there. */

@@ -2,11 +2,13 @@
 #ifndef XD_XD_H
 #define XD_XD_H
 
+#include <xd/backend.h>
 #include <xd/base.h>
 #include <xd/batch.h>
 #include <xd/gemm.h>
 #include <xd/packed.h>
 #include <xd/registry.h>
 #include <xd/stack.h>
+#include <xd/syrk.h>
 
 #endif

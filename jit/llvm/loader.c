@@ -59,7 +59,10 @@ static bool find_module(char path[PATH_MAX], xd_reason_t *reason) {
 }
 
 bool xd_llvm_open(const char *features, xd_reason_t *reason) {
+    static bool opened;
     char path[PATH_MAX];
+    if (opened)
+        return true;
     if (!find_module(path, reason) || !may_generate_code(reason) ||
         !has_headroom(OPEN_HEADROOM, reason))
         return false;
@@ -69,7 +72,7 @@ bool xd_llvm_open(const char *features, xd_reason_t *reason) {
     module = dlsym(handle, XD_LLVM_MODULE_SYMBOL);
     if (module && strcmp(module->version, XD_LLVM_MODULE_VERSION) == 0 &&
         module->plan_size == sizeof(xd_plan_t))
-        return module->open(features, reason);
+        return opened = module->open(features, reason);
     dlclose(handle);
     return xd_decline(reason, "%s is not the LLVM module of xd " XD_VERSION, path);
 }

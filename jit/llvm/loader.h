@@ -4,7 +4,8 @@
 
 #include "jit/llvm/module.h"
 
-/* Loads the module, to generate code for a CPU with these features. The others need it open. */
+/* Loads the module, unless it is loaded, to generate code for a CPU with these features. The others
+ * need it open. */
 bool xd_llvm_open(const char *features, xd_reason_t *reason);
 
 xd_llvm_object_t *xd_llvm_compile(const xd_plan_t plans[], int count, xd_llvm_fn *functions[],

@@ -10,7 +10,8 @@ static xd_status_t begin(xd_batch_t *batch, xd_batch_form_t form, int64_t batchs
                          const xd_gemm_config_t *config, const xd_task_t *task) {
     /* What an operand that is never touched reads for each of its pointers or indices. */
     static const uintptr_t nothing;
-    xd_status_t status = xd_check_config("config", config);
+    const bool distinct = config && config->flags & XD_GEMM_FLAG_NOLOCK;
+    xd_status_t status = xd_resolve_config(&config);
     if (status == XD_OK && task)
         status = xd_check_task(*task);
     if (status != XD_OK)
@@ -21,7 +22,7 @@ static xd_status_t begin(xd_batch_t *batch, xd_batch_form_t form, int64_t batchs
     *batch = (xd_batch_t){.config = config,
                           .form = form,
                           .count = batchsize < 0 ? -batchsize : batchsize,
-                          .distinct = config->flags & XD_GEMM_FLAG_NOLOCK};
+                          .distinct = distinct};
     for (int operand = 0; operand < XD_OPERANDS; operand++)
         batch->source[operand].list = (const char *)&nothing;
     return XD_OK;

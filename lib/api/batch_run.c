@@ -77,7 +77,7 @@ static void run_in_turn(const xd_batch_t *batch) {
 
 static void run_all(const xd_batch_t *batch) {
     const xd_slot_t *slot = xd_config_slot(batch->config);
-    const xd_product_t product = slot ? slot->product : xd_product(&batch->config->shape);
+    const xd_product_t product = slot ? slot->request.product : xd_product(&batch->config->shape);
     const double cost = xd_product_cost(&product);
     const int threads = xd_threads_for(cost * (double)batch->count);
     if (threads > 1 && !xd_is_small(&product) && xd_threads_for(cost) == threads &&

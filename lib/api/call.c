@@ -9,7 +9,7 @@ xd_status_t xd_counting_call(const xd_gemm_config_t *config, const void *a, cons
 
 __attribute__((noinline)) static xd_status_t checked_call(const xd_gemm_config_t *config,
                                                           const void *a, const void *b, void *c) {
-    xd_status_t status = xd_check_config("config", config);
+    xd_status_t status = xd_resolve_config(&config);
     if (status == XD_OK)
         status = xd_shape_check_operands(&config->shape, a, b, c);
     return status ? status : xd_counting_call(config, a, b, c);
@@ -25,19 +25,19 @@ xd_status_t xd_gemm_call(const xd_gemm_config_t *config, const void *a, const vo
 __attribute__((noinline)) static xd_status_t warm_one_shot(xd_gemm_config_t *config, const void *a,
                                                            const void *b, void *c) {
     const xd_gemm_shape_t shape = config->shape;
-    xd_status_t status = xd_admit(&shape);
+    xd_chain_t *chain = NULL;
+    xd_status_t status = xd_admit(&shape, NULL, false, &chain);
     if (status == XD_OK)
         status = xd_shape_check_operands(&shape, a, b, c);
     if (status != XD_OK)
         return status;
-    *config =
-        xd_config(&shape, &xd_default_registry, xd_registry_warm(&xd_default_registry, &shape));
+    *config = xd_registry_warm(&xd_default_registry, chain, &shape);
     return xd_note_use("call", config, 1);
 }
 
 XD_INLINE xd_status_t one_shot(const xd_gemm_shape_t shape, const void *a, const void *b, void *c) {
     xd_slot_t *slot = xd_registry_find_slot(&xd_default_registry, &shape);
-    xd_gemm_config_t config = xd_config(&shape, &xd_default_registry, slot);
+    xd_gemm_config_t config = xd_config(&shape, &xd_default_registry, &xd_own_chain, slot);
     if (!slot || xd_slot_is_counting(slot) || !a || !b || !c) {
         const xd_status_t status = warm_one_shot(&config, a, b, c);
         if (status != XD_OK)

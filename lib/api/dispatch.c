@@ -1,5 +1,5 @@
 /* From arguments to configs. A hit on a settled shape does nothing but the look-up. */
-#include "lib/api/dispatch.h"
+#include "lib/api/runtime.h"
 
 XD_INLINE double scalar_of(xd_data_t datatype, const void *scalar, double absent) {
     if (scalar && datatype == XD_DATATYPE_F64)
@@ -9,26 +9,30 @@ XD_INLINE double scalar_of(xd_data_t datatype, const void *scalar, double absent
     return absent;
 }
 
-__attribute__((noinline)) static xd_gemm_config_t *dispatch_pointer(const xd_gemm_shape_t *shape,
-                                                                    xd_registry_t *registry) {
-    if (xd_admit(shape) != XD_OK)
+static xd_gemm_config_t *dispatch_pointer(const xd_gemm_shape_t *shape,
+                                          const xd_gemm_backend_t *backend,
+                                          xd_registry_t *registry) {
+    xd_chain_t *chain = NULL;
+    if (xd_admit(shape, backend, false, &chain) != XD_OK)
         return NULL;
-    xd_gemm_config_t *config = xd_registry_config(registry, shape);
-    if (!config)
-        xd_fail(XD_ERROR_MEMORY, "out of memory for a config");
+    xd_gemm_config_t *config = xd_registry_config(xd_registry_or_default(registry), chain, shape);
     return config && xd_note_use("dispatch", config, 0) == XD_OK ? config : NULL;
 }
 
-xd_status_t xd_dispatch_copy(xd_gemm_config_t *config, const xd_gemm_shape_t *shape,
-                             xd_registry_t *registry) {
-    xd_status_t status = config ? xd_admit(shape) : xd_fail_null("config");
-    if (status != XD_OK)
-        return status;
-    const xd_gemm_config_t copy = xd_config(shape, registry, xd_registry_slot(registry, shape));
-    status = xd_note_use("dispatch", &copy, 0);
-    if (status == XD_OK)
-        *config = copy;
-    return status;
+__attribute__((noinline)) static bool
+dispatch_copy(xd_gemm_config_t *config, const xd_gemm_shape_t *shape, xd_registry_t *registry) {
+    xd_chain_t *chain = NULL;
+    if (!config) {
+        xd_fail_null("config");
+        return false;
+    }
+    if (xd_admit(shape, NULL, false, &chain) != XD_OK)
+        return false;
+    const xd_gemm_config_t copy = xd_registry_copy(xd_registry_or_default(registry), chain, shape);
+    if (xd_note_use("dispatch", &copy, 0) != XD_OK)
+        return false;
+    *config = copy;
+    return true;
 }
 
 __attribute__((noinline)) static xd_gemm_config_t *
@@ -37,7 +41,7 @@ spell_and_dispatch(xd_data_t datatype, char transa, char transb, int m, int n, i
     const xd_gemm_shape_t shape =
         xd_shape(datatype, transa, transb, m, n, k, lda, ldb, ldc, scalar_of(datatype, alpha, 1),
                  scalar_of(datatype, beta, 0));
-    return dispatch_pointer(&shape, xd_registry_or_default(registry));
+    return dispatch_pointer(&shape, NULL, registry);
 }
 
 xd_gemm_config_t *xd_gemm_dispatch(xd_data_t datatype, char transa, char transb, int m, int n,
@@ -63,45 +67,49 @@ int xd_gemm_dispatch_cpy(xd_gemm_config_t *config, xd_data_t datatype, char tran
     registry = xd_registry_or_default(registry);
     xd_slot_t *slot = xd_registry_find_slot(registry, &shape);
     if (config && slot && !xd_slot_is_counting(slot)) {
-        *config = xd_config(&shape, registry, slot);
+        *config = xd_config(&shape, registry, &xd_own_chain, slot);
         return 1;
     }
     const xd_gemm_shape_t spilled = shape; /* so that a hit keeps its shape in registers */
-    return xd_dispatch_copy(config, &spilled, registry) == XD_OK;
+    return dispatch_copy(config, &spilled, registry);
 }
 
 xd_gemm_config_t *xd_gemm_dispatch_desc(const xd_gemm_desc_t *desc, xd_registry_t *registry) {
     xd_gemm_shape_t shape;
     if (xd_shape_from_desc(desc, &shape) != XD_OK)
         return NULL;
-    return dispatch_pointer(&shape, xd_registry_or_default(registry));
+    return dispatch_pointer(&shape, NULL, registry);
 }
 
 int xd_gemm_dispatch_desc_cpy(xd_gemm_config_t *config, const xd_gemm_desc_t *desc,
                               xd_registry_t *registry) {
     xd_gemm_shape_t shape;
-    return xd_shape_from_desc(desc, &shape) == XD_OK &&
-           xd_dispatch_copy(config, &shape, xd_registry_or_default(registry)) == XD_OK;
+    return xd_shape_from_desc(desc, &shape) == XD_OK && dispatch_copy(config, &shape, registry);
 }
 
-int xd_gemm_config_cpy(xd_gemm_config_t *config, const xd_gemm_config_t *cached) {
-    if ((config ? xd_check_config("cached", cached) : xd_fail_null("config")) != XD_OK)
-        return 0;
-    *config = *cached;
-    return 1;
-}
-
-xd_status_t xd_gemm_promote(const xd_gemm_config_t *config) {
-    const xd_status_t status = xd_check_config("config", config);
-    if (status == XD_OK && xd_config_slot(config))
-        xd_slot_promote(xd_config_slot(config), true);
-    return status;
-}
-
-const char *xd_gemm_tier(const xd_gemm_config_t *config) {
-    return xd_check_config("config", config) == XD_OK ? xd_config_kernel(config)->tier->name : "";
-}
-
-void xd_gemm_release(xd_gemm_config_t *config) {
-    (void)config; /* the registry owns the kernels of every tier in the chain */
+xd_gemm_config_t *xd_gemm_dispatch_rt(const xd_gemm_shape_t *shape,
+                                      const xd_gemm_shape_t *kernel_shape,
+                                      const xd_gemm_backend_t *backend, xd_registry_t *registry) {
+    if (!shape) {
+        xd_fail_null("shape");
+        return NULL;
+    }
+    const xd_gemm_shape_t outer = xd_shape_spelt(shape);
+    const xd_gemm_shape_t inner = kernel_shape ? xd_shape_spelt(kernel_shape) : outer;
+    const xd_key_t outer_key = xd_key(&outer, 0, true), inner_key = xd_key(&inner, 0, true);
+    if (xd_key_equal(&outer_key, &inner_key))
+        return dispatch_pointer(&outer, backend, registry);
+    if (xd_shape_check(&outer) != XD_OK)
+        return NULL;
+    if (inner.datatype != outer.datatype) {
+        xd_fail(XD_ERROR_ARGUMENT, "kernel_shape has the datatype %d, but must have that of shape",
+                (int)inner.datatype);
+        return NULL;
+    }
+    if (xd_shape_check(&inner) != XD_OK) {
+        xd_blame(XD_ERROR_ARGUMENT, "kernel_shape");
+        return NULL;
+    }
+    xd_gemm_config_t *target = dispatch_pointer(&inner, backend, registry);
+    return target ? xd_registry_alias(&outer, target) : NULL;
 }

@@ -2,7 +2,7 @@
  * is kept as a dense, untransposed copy, under a config for that layout. */
 #include <xd/packed.h>
 
-#include "lib/api/dispatch.h"
+#include "lib/api/runtime.h"
 #include "lib/cpu/kernel.h"
 #include "lib/cpu/tiers.h"
 
@@ -49,7 +49,7 @@ static void copy_dense(xd_gemm_packed_t *packed, xd_gemm_shape_t original, const
 
 static xd_gemm_packed_t *pack(const xd_gemm_config_t *config, xd_operand_t operand,
                               const void *from) {
-    if (xd_check_config("config", config) != XD_OK)
+    if (xd_resolve_config(&config) != XD_OK)
         return NULL;
     const bool needed = xd_shape_needs(&config->shape, operand);
     if (needed && !from) {
@@ -57,11 +57,15 @@ static xd_gemm_packed_t *pack(const xd_gemm_config_t *config, xd_operand_t opera
         return NULL;
     }
     xd_gemm_packed_t head = {*config, xd_product(&config->shape), operand, false};
-    size_t bytes = xd_prepacked_size(&head.product, role_of(operand, &head.product));
+    /* A provider knows nothing of the driver's panels. */
+    size_t bytes = xd_config_chain(config)->context
+                       ? 0
+                       : xd_prepacked_size(&head.product, role_of(operand, &head.product));
     head.in_panels = bytes > 0;
     if (needed && !head.in_panels) {
         const xd_gemm_shape_t dense = dense_shape(config->shape, operand);
-        if (xd_dispatch_copy(&head.config, &dense, xd_config_registry(config)) != XD_OK)
+        head.config = xd_registry_copy(xd_config_registry(config), xd_config_chain(config), &dense);
+        if (xd_note_use("dispatch", &head.config, 0) != XD_OK)
             return NULL;
         bytes = (size_t)(xd_shape_extent(&dense, operand) * xd_type_size(dense.datatype));
     }

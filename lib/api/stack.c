@@ -1,14 +1,8 @@
 /* The entry points of mixed stacks, which check every item before any runs. */
-#include "lib/api/dispatch.h"
+#include "lib/api/runtime.h"
 #include "lib/api/stack_run.h"
 
 #include <inttypes.h>
-
-static xd_status_t blame_item(xd_status_t status, int64_t i) {
-    xd_reason_t cause;
-    xd_decline(&cause, "%s", xd_last_error());
-    return xd_fail(status, "items[%" PRId64 "]: %s", i, cause.text);
-}
 
 static xd_status_t check_item(const xd_stack_t *stack, const xd_gemm_item_t *item) {
     const xd_gemm_shape_t shape = xd_stack_shape(stack, item);
@@ -23,17 +17,16 @@ static xd_status_t check_item(const xd_stack_t *stack, const xd_gemm_item_t *ite
                            xd_operand_name(operand), offsets[operand],
                            offsets[operand] < 0 ? "must not be negative" : "overflows");
     status = xd_shape_check_operands(&shape, stack->bases.a, stack->bases.b, stack->bases.c);
-    xd_gemm_config_t unused;
-    if (status == XD_OK && stack->registry->chain->pinned)
-        status = xd_dispatch_copy(&unused, &shape, stack->registry);
-    return status;
+    if (status != XD_OK || !stack->chain->pinned)
+        return status;
+    const xd_gemm_config_t config = xd_registry_copy(stack->registry, stack->chain, &shape);
+    return xd_note_use("dispatch", &config, 0);
 }
 
 /* Also adds up a rough cost. Most items are plainly valid, and need no closer look. */
 static xd_status_t check_items(const xd_stack_t *stack, double *cost) {
-    enum { PLAIN_SIZE_BITS = 12, PLAIN_OFFSET_BITS = 56, ITEM_WORK = 200, WORK_PER_NS = 20 };
-    const bool plain =
-        stack->bases.a && stack->bases.b && stack->bases.c && !stack->registry->chain->pinned;
+    enum { PLAIN_SIZE_BITS = 12, PLAIN_OFFSET_BITS = 56, ITEM_WORK = 200, WORK_PER_NS = 16 };
+    const bool plain = stack->bases.a && stack->bases.b && stack->bases.c && !stack->chain->pinned;
     uint64_t work = 0; /* it only picks a number of threads, so it may wrap */
     for (const xd_gemm_item_t *item = stack->items, *end = item + stack->count; item < end;
          item++) {
@@ -43,7 +36,7 @@ static xd_status_t check_items(const xd_stack_t *stack, double *cost) {
             continue;
         const xd_status_t status = check_item(stack, item);
         if (status != XD_OK)
-            return blame_item(status, item - stack->items);
+            return xd_blame(status, "items[%td]", item - stack->items);
     }
     *cost = (double)work / WORK_PER_NS;
     return XD_OK;
@@ -54,7 +47,8 @@ static xd_status_t run(xd_stack_t stack, const xd_gemm_desc_t *desc, const xd_ta
     if (status != XD_OK)
         return status;
     const xd_gemm_shape_t empty = xd_stack_shape(&stack, &(xd_gemm_item_t){0});
-    if ((status = xd_admit(&empty)) != XD_OK || (task && (status = xd_check_task(*task)) != XD_OK))
+    if ((status = xd_admit(&empty, NULL, false, &stack.chain)) != XD_OK ||
+        (task && (status = xd_check_task(*task)) != XD_OK))
         return status;
     if (stack.count < 0)
         return xd_fail(XD_ERROR_ARGUMENT, "count is %" PRId64 ", but must not be negative",

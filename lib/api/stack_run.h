@@ -10,6 +10,7 @@
 typedef struct {
     xd_gemm_shape_t shape; /* without sizes */
     xd_registry_t *registry;
+    xd_chain_t *chain;
     xd_operands_t bases;
     const xd_gemm_item_t *items;
     int64_t count;

@@ -118,7 +118,8 @@ static void take_buffers(walk_t *w) {
     const int64_t b_offset = xd_round_up(a_size, XD_CACHE_LINE);
     if (!packs_a && !packs_b)
         return;
-    w->a_buffer = xd_scratch((size_t)(b_offset + (packs_b ? columns_size(w, blocking->nb) : 0)));
+    w->a_buffer = xd_scratch(XD_SCRATCH_PANELS,
+                             (size_t)(b_offset + (packs_b ? columns_size(w, blocking->nb) : 0)));
     if (w->a_buffer) {
         w->b_buffer = w->a_buffer + b_offset;
         return;

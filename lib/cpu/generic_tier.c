@@ -25,8 +25,8 @@ XD_INLINE void run(const xd_gemm_config_t *config, const xd_operands_t *items, i
     const xd_slot_t *slot = xd_config_slot(config);
     xd_product_t own;
     if (!slot)
-        own = xd_product(&config->shape);
-    const xd_product_t *product = slot ? &slot->product : &own;
+        own = xd_request(xd_config_chain(config), &config->shape).product;
+    const xd_product_t *product = slot ? &slot->request.product : &own;
     const xd_cpu_kernel_t *kernel = xd_cpu_kernel(product->type);
     const bool small = xd_is_small(product);
     for (const xd_operands_t *item = items; item < items + count; item++) {

@@ -5,6 +5,12 @@
 #include "registry/isa.h"
 #include "registry/product.h"
 
+/* Column-major sums of one block of k, of which column j counts from row j + first to j + last. */
+typedef struct {
+    const void *data, *more; /* `more` is merged second; it may be NULL */
+    int ld, rows, cols, first, last;
+} xd_sums_t;
+
 typedef struct {
     /* Runs a product of one block of k, with any strides. It allocates nothing, and takes at most
      * XD_STACK_PANEL bytes of the stack for copies. */
@@ -13,6 +19,8 @@ typedef struct {
     /* Copies a matrix, one of whose strides is 1, into column-major panels of `height` rows:
      * element (i, j) goes to i / height * height * cols + j * height + i % height. */
     void (*pack)(void *to, int height, const void *from, xd_strides_t strides, int rows, int cols);
+    /* Applies the last line of the summation order to the elements of C whose sums count. */
+    void (*merge)(const xd_sums_t *sums, double alpha, double beta, void *c, int64_t ldc);
 } xd_cpu_kernel_t;
 
 /* Chooses the kernels of the process, once and before any is asked for. */

@@ -4,7 +4,6 @@
 
 #include "jit/llvm/loader.h"
 #include "lib/cpu/kernel.h"
-#include "registry/settings.h"
 
 #include <stdlib.h>
 
@@ -13,17 +12,12 @@ typedef struct {
     xd_llvm_object_t *object;
 } generated_t;
 
-static bool accept(const xd_product_t *product, bool pinned, xd_reason_t *reason) {
-    const double gate = xd_settings()->jit_max, intensity = xd_product_intensity(product);
+static bool accept(const xd_request_t *request, xd_reason_t *reason) {
     if (!XD_LLVM)
         return xd_decline(reason, "xd was built without LLVM");
-    if (pinned)
-        return true;
-    if (product->m == 0)
+    if (request->product.m == 0 && !request->chain->pinned)
         return xd_decline(reason, "the product leaves C as it is");
-    return intensity < gate ||
-           xd_decline(reason, "intensity %.1f is not below the gate XD_GEMM_JIT_MAX=%g", intensity,
-                      gate);
+    return xd_request_passes_gate(request, reason);
 }
 
 static bool open_module(xd_reason_t *reason) {
@@ -62,7 +56,8 @@ static bool build_large(const xd_product_t *product, xd_kernel_t *kernel, xd_rea
     return generated->object != NULL;
 }
 
-static bool build(const xd_product_t *product, xd_kernel_t *kernel, xd_reason_t *reason) {
+static bool build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason) {
+    const xd_product_t *product = &request->product;
     kernel->state = calloc(1, sizeof(generated_t));
     if (!kernel->state)
         return xd_decline(reason, "out of memory");

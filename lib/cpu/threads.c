@@ -9,7 +9,7 @@
 #include <omp.h>
 
 /* Several times what it takes to wake a thread and move its operands between caches. */
-static const double cost_per_thread = 4e4;
+static const double cost_per_thread = 1 << 15;
 
 int xd_threads_for(double cost) {
     /* The child of a fork has inherited a pool whose threads are gone. */

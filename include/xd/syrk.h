@@ -1,0 +1,64 @@
+/* Symmetric updates of one triangle of the n x n matrix C, with A and B n x k:
+ *
+ *   SYRK    C = alpha A A' + beta C
+ *   SYR2K   C = alpha (A B' + B A') + beta C
+ *
+ * In the transposed forms A and B are k x n, and A' A or A' B + B' A takes the products' place. The
+ * other triangle is neither read nor written. The rules of <xd/gemm.h> hold, and the bits depend
+ * neither on promotion nor on the number of tasks. xd_gemm_promote, xd_gemm_tier and
+ * xd_gemm_config_cpy take these configs too; the other GEMM calls refuse them. */
+#ifndef XD_SYRK_H
+#define XD_SYRK_H
+
+#include <xd/backend.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The registry's config, or NULL on error. Either kind serves both calls, but is promoted for its
+ * own; a SYRK's has ldb = lda. */
+XD_API xd_gemm_config_t *xd_syrk_dispatch(xd_data_t datatype, int n, int k, int lda, int ldc,
+                                          xd_registry_t *registry);
+XD_API xd_gemm_config_t *xd_syr2k_dispatch(xd_data_t datatype, int n, int k, int lda, int ldb,
+                                           int ldc, xd_registry_t *registry);
+
+/* These fill the caller's config and return 1, or leave it untouched and return 0. */
+XD_API int xd_syrk_dispatch_cpy(xd_gemm_config_t *config, xd_data_t datatype, int n, int k, int lda,
+                                int ldc, xd_registry_t *registry);
+XD_API int xd_syr2k_dispatch_cpy(xd_gemm_config_t *config, xd_data_t datatype, int n, int k,
+                                 int lda, int ldb, int ldc, xd_registry_t *registry);
+
+/* The tiles run on these providers, as with xd_gemm_dispatch_rt. */
+XD_API xd_gemm_config_t *xd_syrk_dispatch_rt(xd_data_t datatype, int n, int k, int lda, int ldc,
+                                             const xd_gemm_backend_t *backend,
+                                             xd_registry_t *registry);
+XD_API xd_gemm_config_t *xd_syr2k_dispatch_rt(xd_data_t datatype, int n, int k, int lda, int ldb,
+                                              int ldc, const xd_gemm_backend_t *backend,
+                                              xd_registry_t *registry);
+
+/* From the descriptor's datatype, n, k, lda, ldc and, for SYR2K, ldb. Its `transa` is 'N', or 'T'
+ * or 'C' for the transposed form. The rest of its shape is ignored. */
+XD_API xd_gemm_config_t *xd_syrk_dispatch_desc(const xd_gemm_desc_t *desc, xd_registry_t *registry);
+XD_API xd_gemm_config_t *xd_syr2k_dispatch_desc(const xd_gemm_desc_t *desc,
+                                                xd_registry_t *registry);
+
+/* `uplo` is 'U' or 'L', in either case. The scalars are rounded to the datatype. A large update
+ * uses OpenMP threads. */
+XD_API xd_status_t xd_syrk(const xd_gemm_config_t *config, char uplo, double alpha, double beta,
+                           const void *a, void *c);
+XD_API xd_status_t xd_syr2k(const xd_gemm_config_t *config, char uplo, double alpha, double beta,
+                            const void *a, const void *b, void *c);
+
+/* Share `tid` of `ntasks`, on the calling thread. The shares update disjoint parts of C; a small
+ * update is all in the first. */
+XD_API xd_status_t xd_syrk_task(const xd_gemm_config_t *config, char uplo, double alpha,
+                                double beta, const void *a, void *c, int tid, int ntasks);
+XD_API xd_status_t xd_syr2k_task(const xd_gemm_config_t *config, char uplo, double alpha,
+                                 double beta, const void *a, const void *b, void *c, int tid,
+                                 int ntasks);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,173 @@
+/* The entry points of SYRK and SYR2K. */
+#include <xd/syrk.h>
+
+#include "lib/api/runtime.h"
+#include "lib/api/tasks.h"
+#include "lib/ops/syrk.h"
+
+static xd_gemm_shape_t shape_of(xd_data_t datatype, char trans, int n, int k, int lda, int ldb,
+                                int ldc) {
+    return xd_shape(datatype, trans, xd_transpose_letter(trans) == 'N' ? 'T' : 'N', n, n, k, lda,
+                    ldb, ldc, 1, 0);
+}
+
+static xd_status_t note_dispatch(const xd_gemm_config_t *tile) {
+    return xd_note_use("dispatch", tile, 0);
+}
+
+static xd_status_t dispatch_copy(xd_gemm_config_t *config, xd_gemm_shape_t shape, int terms,
+                                 const xd_gemm_backend_t *backend, xd_registry_t *registry) {
+    if (!config)
+        return xd_fail_null("config");
+    if (shape.n < 0) /* which the GEMM's check would call m */
+        return xd_fail(XD_ERROR_ARGUMENT, "n is %d, but must not be negative", shape.n);
+    xd_chain_t *chain = NULL;
+    xd_status_t status = xd_admit(&shape, backend, true, &chain);
+    if (status != XD_OK)
+        return status;
+    xd_gemm_config_t copy =
+        xd_update_config(&shape, terms, xd_registry_or_default(registry), chain);
+    if (xd_update_has_tiles(&copy)) {
+        status = xd_visit_tiles(&copy, note_dispatch);
+        xd_keep_tiles(&copy);
+    }
+    if (status == XD_OK)
+        *config = copy;
+    return status;
+}
+
+static xd_gemm_config_t *dispatch_pointer(xd_gemm_shape_t shape, int terms,
+                                          const xd_gemm_backend_t *backend,
+                                          xd_registry_t *registry) {
+    xd_gemm_config_t copy;
+    return dispatch_copy(&copy, shape, terms, backend, registry) == XD_OK
+               ? xd_registry_keep(&copy, terms == 2)
+               : NULL;
+}
+
+static xd_gemm_config_t *dispatch_desc(const xd_gemm_desc_t *desc, int terms,
+                                       xd_registry_t *registry) {
+    xd_gemm_shape_t s;
+    if (xd_shape_from_desc(desc, &s) != XD_OK)
+        return NULL;
+    return dispatch_pointer(
+        shape_of(s.datatype, s.transa, s.n, s.k, s.lda, terms == 2 ? s.ldb : s.lda, s.ldc), terms,
+        NULL, registry);
+}
+
+xd_gemm_config_t *xd_syr2k_dispatch_rt(xd_data_t datatype, int n, int k, int lda, int ldb, int ldc,
+                                       const xd_gemm_backend_t *backend, xd_registry_t *registry) {
+    return dispatch_pointer(shape_of(datatype, 'N', n, k, lda, ldb, ldc), 2, backend, registry);
+}
+
+xd_gemm_config_t *xd_syrk_dispatch_rt(xd_data_t datatype, int n, int k, int lda, int ldc,
+                                      const xd_gemm_backend_t *backend, xd_registry_t *registry) {
+    return dispatch_pointer(shape_of(datatype, 'N', n, k, lda, lda, ldc), 1, backend, registry);
+}
+
+xd_gemm_config_t *xd_syr2k_dispatch(xd_data_t datatype, int n, int k, int lda, int ldb, int ldc,
+                                    xd_registry_t *registry) {
+    return xd_syr2k_dispatch_rt(datatype, n, k, lda, ldb, ldc, NULL, registry);
+}
+
+xd_gemm_config_t *xd_syrk_dispatch(xd_data_t datatype, int n, int k, int lda, int ldc,
+                                   xd_registry_t *registry) {
+    return xd_syrk_dispatch_rt(datatype, n, k, lda, ldc, NULL, registry);
+}
+
+int xd_syr2k_dispatch_cpy(xd_gemm_config_t *config, xd_data_t datatype, int n, int k, int lda,
+                          int ldb, int ldc, xd_registry_t *registry) {
+    return dispatch_copy(config, shape_of(datatype, 'N', n, k, lda, ldb, ldc), 2, NULL, registry) ==
+           XD_OK;
+}
+
+int xd_syrk_dispatch_cpy(xd_gemm_config_t *config, xd_data_t datatype, int n, int k, int lda,
+                         int ldc, xd_registry_t *registry) {
+    return dispatch_copy(config, shape_of(datatype, 'N', n, k, lda, lda, ldc), 1, NULL, registry) ==
+           XD_OK;
+}
+
+xd_gemm_config_t *xd_syrk_dispatch_desc(const xd_gemm_desc_t *desc, xd_registry_t *registry) {
+    return dispatch_desc(desc, 1, registry);
+}
+
+xd_gemm_config_t *xd_syr2k_dispatch_desc(const xd_gemm_desc_t *desc, xd_registry_t *registry) {
+    return dispatch_desc(desc, 2, registry);
+}
+
+static xd_status_t check_call(const xd_gemm_config_t *config, char uplo, const xd_task_t *task) {
+    const xd_status_t status = xd_check_config("config", config);
+    if (status != XD_OK)
+        return status;
+    if (config->reserved_word != XD_CONFIG_UPDATE)
+        return xd_fail(XD_ERROR_ARGUMENT, "config is a GEMM's, but must be a SYRK's or SYR2K's");
+    if ((uplo | 0x20) != 'u' && (uplo | 0x20) != 'l')
+        return xd_refuse_letter("uplo", uplo, "'U' or 'L'");
+    return task ? xd_check_task(*task) : XD_OK;
+}
+
+/* The BLAS and the narrow way leave all the work to one task. */
+static void run(const xd_update_t *u, bool multiplies, const xd_task_t *task) {
+    const xd_gemm_config_t *config = u->config;
+    const xd_gemm_shape_t *s = &config->shape;
+    const bool by_blas = multiplies && xd_update_uses_blas(config);
+    const bool whole = by_blas || (multiplies && xd_is_narrow(config, u->tiling));
+    if (whole && !by_blas && (!task || task->tid == 0) && xd_update_narrow(u))
+        return;
+    xd_set_last_tier(xd_gemm_tier(config));
+    if (whole && task && task->tid > 0)
+        return;
+    const double flops = multiplies ? (double)s->n * s->n * s->k * u->tiling.terms : 0;
+    if (by_blas)
+        xd_update_by_blas(u);
+    else if (task && !whole)
+        xd_update_wide(u, task->tid, task->ntasks);
+    else
+        xd_run_tasks(xd_update_wide, u,
+                     whole ? 1 : xd_threads_for(xd_flops_cost(s->datatype, flops)));
+}
+
+XD_INLINE xd_status_t update(const xd_gemm_config_t *config, int8_t terms, char uplo, double alpha,
+                             double beta, const void *a, const void *b, void *c,
+                             const xd_task_t *task) {
+    xd_status_t status = check_call(config, uplo, task);
+    if (status != XD_OK)
+        return status;
+    const xd_gemm_shape_t *s = &config->shape;
+    xd_update_t u = {config,
+                     xd_tiling(config),
+                     (uplo | 0x20) == 'u',
+                     xd_rounded(s->datatype, alpha),
+                     xd_rounded(s->datatype, beta),
+                     {a, b},
+                     c};
+    u.tiling.terms = terms;
+    if (!a || !b || !c) {
+        xd_gemm_shape_t scaled = *s;
+        scaled.alpha = u.alpha;
+        status = xd_shape_check_operands(&scaled, a, b, c);
+    }
+    if (status == XD_OK)
+        run(&u, s->n > 0 && s->k > 0 && u.alpha != 0, task);
+    return status;
+}
+
+xd_status_t xd_syrk(const xd_gemm_config_t *config, char uplo, double alpha, double beta,
+                    const void *a, void *c) {
+    return update(config, 1, uplo, alpha, beta, a, a, c, NULL);
+}
+
+xd_status_t xd_syr2k(const xd_gemm_config_t *config, char uplo, double alpha, double beta,
+                     const void *a, const void *b, void *c) {
+    return update(config, 2, uplo, alpha, beta, a, b, c, NULL);
+}
+
+xd_status_t xd_syrk_task(const xd_gemm_config_t *config, char uplo, double alpha, double beta,
+                         const void *a, void *c, int tid, int ntasks) {
+    return update(config, 1, uplo, alpha, beta, a, a, c, &(xd_task_t){tid, ntasks});
+}
+
+xd_status_t xd_syr2k_task(const xd_gemm_config_t *config, char uplo, double alpha, double beta,
+                          const void *a, const void *b, void *c, int tid, int ntasks) {
+    return update(config, 2, uplo, alpha, beta, a, b, c, &(xd_task_t){tid, ntasks});
+}

@@ -1,0 +1,17 @@
+#include "registry/tier.h"
+
+#include "registry/settings.h"
+
+xd_request_t xd_request(xd_chain_t *chain, const xd_gemm_shape_t *shape) {
+    xd_request_t request = {xd_product(shape), *shape, chain};
+    if (chain->sequential)
+        request.product.order = (xd_order_t){XD_KC, 1};
+    return request;
+}
+
+bool xd_request_passes_gate(const xd_request_t *request, xd_reason_t *reason) {
+    const double gate = xd_settings()->jit_max, intensity = xd_product_intensity(&request->product);
+    return request->chain->pinned || intensity < gate ||
+           xd_decline(reason, "intensity %.1f is not below the gate XD_GEMM_JIT_MAX=%g", intensity,
+                      gate);
+}
