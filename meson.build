@@ -52,6 +52,7 @@ subdir('tests')
 summary({
   'LLVM tier': have_llvm ? 'LLVM ' + llvm_version : false,
   'OpenMP': openmp.found(),
+  'Fortran': have_fortran,
   'Tracing': get_option('trace'),
   'Tests': cmocka.found(),
 }, bool_yn: true)

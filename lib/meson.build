@@ -40,12 +40,15 @@ core = static_library('core',
   'api/batch.c',
   'api/batch_run.c',
   'api/call.c',
+  'api/chains.c',
   'api/chunk.c',
+  'api/config.c',
   'api/dispatch.c',
   'api/packed.c',
   'api/runtime.c',
   'api/stack.c',
   'api/stack_run.c',
+  'api/syrk.c',
   'cpu/blocking.c',
   'cpu/driver.c',
   'cpu/generic_tier.c',
@@ -53,6 +56,14 @@ core = static_library('core',
   'cpu/llvm_tier.c',
   'cpu/scratch.c',
   'cpu/threads.c',
+  'ops/syrk_blas.c',
+  'ops/syrk_narrow.c',
+  'ops/syrk_wide.c',
+  'ops/tiling.c',
+  'provider/blas.c',
+  'provider/mkl.c',
+  'provider/provider.c',
+  'provider/xsmm.c',
   c_args: [
     '-DXD_LLVM=@0@'.format(have_llvm.to_int()),
     '-DXD_LIBDIR="@0@"'.format(get_option('prefix') / get_option('libdir')),
@@ -98,7 +109,10 @@ endif
 xd_dep = declare_dependency(link_with: libxd, include_directories: public_include)
 meson.override_dependency('xd', xd_dep)
 
-import('pkgconfig').generate(libxd,
+pkgconfig = import('pkgconfig')
+pkgconfig.generate(libxd,
   name: 'xd',
   description: 'Matrix multiplication for programs that repeat their shapes',
 )
+
+subdir('fortran')

@@ -1,0 +1,83 @@
+# Fortran 2008 has no arrays of assumed rank, so the generic calls are written once and filled in
+# for addresses, and for each real type and rank. Rank 0 is an element at which a block begins.
+forms = {'address': {
+  'what': 'addresses',
+  'input': 'type(c_ptr), intent(in)',
+  'output': 'type(c_ptr), intent(in)',
+  'indices': 'type(c_ptr), intent(in)',
+  'address': '',
+  'datatype': 'untyped',
+}}
+foreach type, kind : {'F64': 'c_double', 'F32': 'c_float'}
+  foreach rank, shape : {'0': '', '1': ', dimension(*)', '2': ', dimension(1, *)', '3': ', dimension(1, 1, *)'}
+    forms += {type.to_lower() + '_' + rank: {
+      'what': 'real(@0@) of rank @1@'.format(kind, rank),
+      'input': 'real(@0@)@1@, intent(in), target'.format(kind, shape),
+      'output': 'real(@0@)@1@, intent(inout), target'.format(kind, shape),
+      'indices': 'integer(c_int), dimension(*), intent(in), target',
+      'address': 'c_loc',
+      'datatype': 'XD_DATATYPE_' + type,
+    }}
+  endforeach
+endforeach
+
+fs = import('fs')
+parts = []
+foreach name : ['types', 'c', 'queries', 'dispatch', 'plain']
+  parts += fs.read(name + '.f90')
+endforeach
+uses = ''
+foreach form, words : forms
+  part = fs.read('calls.f90.in').replace('@form@', form)
+  foreach word, text : words
+    part = part.replace('@' + word + '@', text)
+  endforeach
+  parts += part
+  uses += '  use xd_calls_@0@\n'.format(form)
+endforeach
+
+# The sources are installed with or without a compiler here, since a .mod file suits only one.
+fortran_folder = get_option('includedir') / 'xd' / 'fortran'
+compat_folder = get_option('includedir') / 'xd-libxs'
+fortran_source = configure_file(
+  input: 'xd.f90.in',
+  output: 'xd.f90',
+  configuration: {'parts': '\n'.join(parts), 'uses': uses},
+  install_dir: fortran_folder,
+)
+install_data('xd_jit.f90', install_dir: fortran_folder)
+install_data('libxs_jit.f90', install_dir: compat_folder)
+
+have_fortran = add_languages('fortran', native: false, required: get_option('fortran'))
+if have_fortran
+  fortran_args = meson.get_compiler('fortran').get_supported_arguments('-std=f2008', '-frecursive')
+  # Static, so that only a program that uses xd_jit needs a BLAS.
+  libxd_fortran = static_library('xd_fortran', fortran_source, 'xd_jit.f90', 'libxs_jit.f90',
+    fortran_args: fortran_args,
+    install: true,
+  )
+  foreach name, folder : {'xd': fortran_folder, 'xd_jit': fortran_folder, 'libxs_jit': compat_folder}
+    custom_target(output: name + '.mod',
+      command: ['cp', libxd_fortran.full_path() + '.p' / name + '.mod', '@OUTPUT@'],
+      depends: libxd_fortran,
+      install: true,
+      install_dir: folder,
+    )
+  endforeach
+  xd_fortran_dep = declare_dependency(link_with: [libxd_fortran, libxd],
+    include_directories: libxd_fortran.private_dir_include())
+  pkgconfig.generate(
+    name: 'xd-fortran',
+    description: 'The Fortran modules of xd',
+    subdirs: 'xd/fortran',
+    libraries: ['-L${libdir}', '-lxd_fortran'],
+    requires: 'xd',
+  )
+endif
+
+pkgconfig.generate(
+  name: 'xd-libxs',
+  description: 'The GEMM names of LIBXS, on top of xd',
+  subdirs: 'xd-libxs',
+  requires: have_fortran ? 'xd-fortran' : 'xd',
+)

@@ -1,0 +1,46 @@
+! The types and constants of xd's C headers, and what the bindings share.
+module xd_types
+  use, intrinsic :: iso_c_binding
+  implicit none
+
+  integer(c_int), parameter :: XD_DATATYPE_F64 = 0, XD_DATATYPE_F32 = 1, XD_DATATYPE_C64 = 2, &
+    XD_DATATYPE_C32 = 3, XD_DATATYPE_F16 = 4, XD_DATATYPE_BF16 = 5, XD_DATATYPE_I8 = 6, &
+    XD_DATATYPE_U8 = 7, XD_DATATYPE_I32 = 8
+  integer(c_int), parameter :: XD_OK = 0, XD_ERROR_ARGUMENT = 1, XD_ERROR_MEMORY = 2, &
+    XD_ERROR_UNAVAILABLE = 3
+  integer(c_int), parameter :: XD_GEMM_FLAGS_DEFAULT = 0, XD_GEMM_FLAG_NOLOCK = 1, &
+    XD_GEMM_FLAG_OWNJIT = 2
+
+  type, bind(c) :: xd_gemm_shape_t
+    integer(c_int) :: datatype = XD_DATATYPE_F64
+    character(kind=c_char) :: transa = 'N', transb = 'N'
+    integer(c_int) :: m = 0, n = 0, k = 0, lda = 0, ldb = 0, ldc = 0
+    real(c_double) :: alpha = 1, beta = 0
+  end type
+
+  type, bind(c) :: xd_gemm_desc_t
+    integer(c_size_t) :: size = 56
+    type(xd_gemm_shape_t) :: shape
+  end type
+
+  type, bind(c) :: xd_gemm_config_t
+    type(xd_gemm_shape_t) :: shape
+    integer(c_int) :: flags = XD_GEMM_FLAGS_DEFAULT
+    integer(c_int), private :: reserved_word = 0
+    integer(c_int64_t), private :: reserved(9) = 0
+  end type
+
+  ! The offsets count from 0, as in C.
+  type, bind(c) :: xd_gemm_item_t
+    integer(c_int) :: m = 0, n = 0, k = 0
+    integer(c_int64_t) :: a = 0, b = 0, c = 0
+  end type
+
+  type, bind(c) :: xd_gemm_backend_t
+    type(c_funptr) :: jit_create_dgemm = c_null_funptr, jit_get_dgemm = c_null_funptr
+    type(c_funptr) :: jit_create_sgemm = c_null_funptr, jit_get_sgemm = c_null_funptr
+    type(c_funptr) :: xgemm_dispatch = c_null_funptr
+    type(c_funptr) :: dgemm_blas = c_null_funptr, sgemm_blas = c_null_funptr
+    type(c_funptr) :: jit_destroy = c_null_funptr
+  end type
+end module
