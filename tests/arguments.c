@@ -140,6 +140,31 @@ TEST(bad_packing_is_refused) {
     xd_gemm_release_packed(NULL);
 }
 
+TEST(bad_updates_are_refused) {
+    const xd_gemm_config_t *config = xd_syr2k_dispatch(F64, 2, 2, 2, 2, 2, NULL);
+    xd_gemm_config_t copy = {.flags = 99};
+    assert_ptr_equal(config, xd_syr2k_dispatch_rt(F64, 2, 2, 2, 2, 2, NULL, NULL));
+    assert_null(xd_syrk_dispatch(F64, -3, 2, 2, 2, NULL));
+    expect_text(xd_last_error(), "n is -3");
+    assert_false(xd_syrk_dispatch_cpy(&copy, F64, 5, 2, 2, 5, NULL));
+    expect_text(xd_last_error(), "lda is 2, but must be at least 5");
+    assert_false(xd_syr2k_dispatch_cpy(&copy, F64, 5, 2, 5, 4, 5, NULL));
+    expect_text(xd_last_error(), "ldb is 4");
+    assert_int_equal(copy.flags, 99);
+    assert_null(xd_syrk_dispatch_desc(
+        &(xd_gemm_desc_t){sizeof(xd_gemm_desc_t), bad_shapes[9].shape}, NULL));
+    expect_text(xd_last_error(), "transa is 'X'");
+    expect_refusal(xd_syrk(config, 'X', 1, 1, ones, c), "uplo is 'X'");
+    expect_refusal(xd_syrk(config, 'U', 1, 1, NULL, c), "a is NULL");
+    expect_refusal(xd_syr2k(config, 'U', 1, 1, ones, NULL, c), "b is NULL");
+    expect_refusal(xd_syrk(NULL, 'U', 1, 1, ones, c), "config is NULL");
+    expect_refusal(xd_syrk_task(config, 'U', 1, 1, ones, c, 2, 2), "tid is 2");
+    expect_refusal(xd_syrk(dispatch(plain_shape(2, 2, 2), NULL), 'U', 1, 1, ones, c),
+                   "config is a GEMM's");
+    expect_refusal(xd_gemm_call(config, ones, ones, c), "config is a SYRK's");
+    expect_refusal(xd_gemm_strided(ones, 0, ones, 0, c, 0, 1, config), "config is a SYRK's");
+}
+
 TEST(descriptors_of_other_releases) {
     struct {
         xd_gemm_desc_t desc;
@@ -219,6 +244,7 @@ int main(void) {
         cmocka_unit_test(interleaved_blocks_of_c_are_disjoint),
         cmocka_unit_test(bad_stacks_are_refused_before_any_item_runs),
         cmocka_unit_test(bad_packing_is_refused),
+        cmocka_unit_test(bad_updates_are_refused),
         cmocka_unit_test(descriptors_of_other_releases),
         cmocka_unit_test(spellings_of_one_shape_share_a_config),
         cmocka_unit_test(scalars_are_rounded_to_the_type),

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs xd, moves the prefix, and builds the README's example against it as C99 and as C++.
+# Installs xd, moves the prefix, and builds the README's example against it as C99 and as C++,
+# and clients of the Fortran modules and of the LIBXS names.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 scratch=$(mktemp -d)
@@ -15,3 +16,22 @@ for compiler in 'gcc -std=c99' 'g++ -std=c++11 -x c++'; do
     $compiler -Wall -Wextra -pedantic -Werror "$scratch/example.c" "${flags[@]}" -o "$scratch/example"
     LD_LIBRARY_PATH=$scratch/moved/lib "$scratch/example" | grep -x '.* on llvm'
 done
+
+export LD_LIBRARY_PATH=$scratch/moved/lib PKG_CONFIG_PATH=$scratch/moved/lib/pkgconfig
+source=$PWD
+cd "$scratch"
+try() { # PACKAGE COMPILER SOURCE...
+    read -ra flags < <(pkg-config --cflags --libs "$1")
+    "${@:2}" "${flags[@]}" "${libraries[@]}" -o client
+    ./client generic
+}
+
+# Only xd_jit needs a BLAS.
+libraries=()
+try xd-fortran gfortran "$source/docs/examples/gradient.f90"
+try xd-libxs gcc "$source/tests/libxs_names.c"
+libraries=(-lblas)
+try xd-libxs gfortran "$source/tests/fortran/fixed_form.f"
+# As with a compiler that the installed module files do not suit.
+try xd gfortran -std=f2008 moved/include/xd/fortran/{xd,xd_jit}.f90 moved/include/xd-libxs/libxs_jit.f90 \
+    "$source/tests/fortran/fixed_form.f"

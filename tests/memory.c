@@ -1,8 +1,9 @@
 /* What xd allocates, and what it does when it cannot. This program replaces glibc's allocator with
  * one that counts, and can fail, the calls of the thread that asks it to. */
-#include "tests/support/problem.h"
+#include "tests/support/update.h"
 
 #include <errno.h>
+#include <malloc.h>
 
 void *real_memalign(size_t alignment, size_t size) __asm__("__libc_memalign");
 
@@ -90,6 +91,32 @@ TEST(a_large_call_needs_no_buffer) {
     }
 }
 
+static void update_on_new_thread(int number, void *starved) {
+    (void)number;
+    update_t u = update_create(plain_shape(200, 200, 300), 2, 'U', AT_END);
+    const xd_gemm_config_t *config = update_dispatch(&u, NULL);
+    xd_gemm_promote(config);
+    largest = 0;
+    fail_from = starved ? 0 : -1;
+    update_call(&u, config, 0);
+    fail_from = -1;
+    assert_true(largest > 500000);
+    expect_update_right(&u);
+    update_free(&u);
+}
+
+static size_t heap_in_use(void) {
+    const struct mallinfo2 heap = mallinfo2();
+    return heap.uordblks + heap.hblkhd;
+}
+
+TEST(an_updates_scratch_is_optional_and_ends_with_its_thread) {
+    run_threads(update_on_new_thread, &(bool){true}, 1);
+    const size_t before = heap_in_use();
+    run_threads(update_on_new_thread, NULL, 8);
+    assert_true(heap_in_use() < before + 500000);
+}
+
 /* Returns whether the allocation that was to fail was reached. */
 static bool work_with_failures(problem_t *p, long first_to_fail) {
     calls = 0;
@@ -149,6 +176,7 @@ int main(void) {
         cmocka_unit_test(a_cold_one_shot_call_allocates_nothing),
         cmocka_unit_test(packing_buffers_are_bounded),
         cmocka_unit_test(a_large_call_needs_no_buffer),
+        cmocka_unit_test(an_updates_scratch_is_optional_and_ends_with_its_thread),
         cmocka_unit_test(each_allocation_may_fail),
         cmocka_unit_test(endless_hot_shapes_take_bounded_memory),
     };

@@ -19,6 +19,7 @@ support = declare_dependency(
     'support/pinned.c',
     'support/problem.c',
     'support/test.c',
+    'support/update.c',
     c_args: test_args,
     dependencies: cmocka,
     include_directories: private_include,
@@ -48,7 +49,7 @@ if cpu == 'x86_64' and cc.has_header('simde/x86/avx512.h')
 endif
 qemu = find_program('qemu-x86_64', required: false)
 
-foreach name : ['conformance', 'batches']
+foreach name : ['conformance', 'batches', 'updates']
   suite = static_library(name, name + '.c', dependencies: support)
   program = executable(name, link_whole: suite, dependencies: [support, xd_dep])
   if wide.length() > 0
@@ -90,7 +91,7 @@ foreach name : ['conformance', 'batches']
 endforeach
 
 shared_llvm = have_llvm ? llvm_libdir / 'libLLVM.so' : ''
-foreach name : ['arguments', 'promotion', 'settings', 'guest']
+foreach name : ['arguments', 'promotion', 'settings', 'providers', 'guest']
   program = executable(name, name + '.c',
     c_args: ['-DSTALE_MODULE_FOLDER="@0@"'.format(stale_folder), '-DSHARED_LLVM="@0@"'.format(shared_llvm)],
     dependencies: [support, xd_dep],
@@ -118,6 +119,24 @@ if vulkan.found() and not sanitised
 else
   test('lavapipe', skip, args: ['lavapipe', 'needs libvulkan-dev, and no sanitiser'], suite: 'api')
 endif
+
+blas = cc.find_library('blas', required: false)
+if blas.found()
+  program = executable('system_blas', 'real_providers.c', c_args: '-D__BLAS', dependencies: [support, xd_dep, blas])
+  test('system BLAS', program, args: 'blas', suite: 'api', kwargs: common)
+else
+  test('system BLAS', skip, args: ['system BLAS', 'needs libblas-dev'], suite: 'api')
+endif
+
+program = executable('libxs_names', 'libxs_names.c', include_directories: compat_include, dependencies: xd_dep)
+test('LIBXS names', program, suite: 'api', kwargs: common)
+
+examples = meson.project_source_root() / 'docs' / 'examples'
+foreach name : ['stack', 'gradient']
+  program = executable(name, examples / name + '.c', c_args: '-Wno-unknown-pragmas', dependencies: [xd_dep, libm, openmp])
+  test(name + '.c', program, env: threads_env, suite: 'examples', kwargs: common)
+endforeach
+subdir('fortran')
 
 program = executable('unload', 'unload.c', include_directories: public_include, dependencies: system_deps)
 test('unload', program, args: libxd, suite: 'api', kwargs: common)

@@ -1,6 +1,8 @@
 /* Shapes move from the generic kernel to generated ones, with the default settings. */
 #include "tests/support/pinned.h"
+#include "tests/support/update.h"
 
+#include <fenv.h>
 #include <stdatomic.h>
 
 static bool is_on(const xd_gemm_config_t *config, const char *tier) {
@@ -28,6 +30,21 @@ TEST(promotion_changes_no_bit) {
     expect_same_bits_when_promoted(plain_shape(16, 16, 8192), *state);
     for (int i = 0; i < by_effort(30, 200, 2000); i++)
         expect_same_bits_when_promoted(random_shape(i % 8 ? 36 : 80), *state);
+}
+
+TEST(updates_are_promoted_by_their_calls) {
+    update_t u = update_create(plain_shape(37, 37, 9), 2, 'L', AT_END);
+    xd_gemm_config_t copy;
+    assert_true(xd_syr2k_dispatch_cpy(&copy, XD_DATATYPE_F64, 37, 9, 37, 37, 37, *state));
+    assert_true(is_on(&copy, "generic"));
+    for (int call = 0; call < 9; call++) {
+        xd_registry_wait(*state);
+        update_call(&u, &copy, 0);
+        expect_update_right(&u);
+    }
+    assert_true(is_on(&copy, "llvm"));
+    assert_string_equal(xd_last_tier(), "llvm"); /* of the last tile, a remainder */
+    update_free(&u);
 }
 
 TEST(eight_uses_make_a_shape_hot) {
@@ -101,6 +118,22 @@ TEST(one_kernel_serves_every_alpha) {
     problem_free(&p);
 }
 
+TEST(bookkeeping_raises_no_flag) {
+    static const int sizes[] = {7, 33, 150, 333};
+    static double x[3][333 * 333];
+    for (int i = 0; i < COUNT(sizes) * 10; i++) {
+        const int n = sizes[i / 10];
+        const xd_gemm_desc_t desc = {sizeof desc, plain_shape(n, n, n)};
+        feclearexcept(FE_ALL_EXCEPT);
+        xd_dgemm('N', 'T', n, n, n, 1, x[0], n, x[1], n, 1, x[2], n);
+        xd_gemm_strided(x[0], 0, x[1], 0, x[2], 0, 1, dispatch(desc.shape, *state));
+        xd_gemm_stack(x[0], x[1], x[2], &(xd_gemm_item_t){n, n, 3, 0, 0, 0}, 1, &desc, *state);
+        xd_syrk_task(xd_syrk_dispatch(XD_DATATYPE_F64, n, n, n, n, *state), 'L', 1, 0, x[0], x[2],
+                     i % 3, 3);
+        assert_int_equal(fetestexcept(FE_ALL_EXCEPT), 0);
+    }
+}
+
 TEST(the_gate_keeps_intense_shapes_generic) {
     const xd_gemm_config_t *config = dispatch(plain_shape(400, 400, 400), *state);
     assert_int_equal(xd_gemm_promote(config), XD_OK);
@@ -160,10 +193,12 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         WITH_REGISTRY(eight_uses_make_a_shape_hot),
         WITH_REGISTRY(copies_are_promoted_in_place),
+        WITH_REGISTRY(updates_are_promoted_by_their_calls),
         WITH_REGISTRY(promotion_changes_no_bit),
         WITH_REGISTRY(dispatches_and_batch_items_count_too),
         cmocka_unit_test(one_shot_shapes_are_promoted),
         WITH_REGISTRY(one_kernel_serves_every_alpha),
+        WITH_REGISTRY(bookkeeping_raises_no_flag),
         WITH_REGISTRY(the_gate_keeps_intense_shapes_generic),
         WITH_REGISTRY(a_costly_shape_is_hot_at_once),
         WITH_REGISTRY(threads_call_while_another_promotes),

@@ -21,13 +21,12 @@ static xd_status_t fake_call(const xd_gemm_config_t *config, const void *a, cons
     return XD_OK;
 }
 
-static bool accept_second(const xd_product_t *product, bool pinned, xd_reason_t *reason) {
-    (void)pinned;
-    return product->k != 1 || xd_decline(reason, "k is 1");
+static bool accept_second(const xd_request_t *request, xd_reason_t *reason) {
+    return request->product.k != 1 || xd_decline(reason, "k is 1");
 }
 
-static bool accept_first(const xd_product_t *product, bool pinned, xd_reason_t *reason) {
-    return product->m != 3 ? accept_second(product, pinned, reason) : xd_decline(reason, "m is 3");
+static bool accept_first(const xd_request_t *request, xd_reason_t *reason) {
+    return request->product.m != 3 ? accept_second(request, reason) : xd_decline(reason, "m is 3");
 }
 
 static bool open_first(xd_reason_t *reason) {
@@ -40,9 +39,9 @@ static bool open_second(xd_reason_t *reason) {
     return true;
 }
 
-static bool build_second(const xd_product_t *product, xd_kernel_t *kernel, xd_reason_t *reason) {
+static bool build_second(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason) {
     (void)reason;
-    fake.order[fake.started++ % COUNT(fake.order)] = product->m;
+    fake.order[fake.started++ % COUNT(fake.order)] = request->product.m;
     fake.thread = pthread_self();
     while (fake.held)
         sleep_microseconds(100);
@@ -53,9 +52,9 @@ static bool build_second(const xd_product_t *product, xd_kernel_t *kernel, xd_re
     return true;
 }
 
-static bool build_first(const xd_product_t *product, xd_kernel_t *kernel, xd_reason_t *reason) {
-    return build_second(product, kernel, reason) &&
-           (product->m != 2 || xd_decline(reason, "the compiler failed"));
+static bool build_first(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason) {
+    return build_second(request, kernel, reason) &&
+           (request->product.m != 2 || xd_decline(reason, "the compiler failed"));
 }
 
 static void discard(xd_kernel_t *kernel) {
@@ -73,8 +72,9 @@ static int set_up(void **state) {
     (void)state;
     memset(&fake, 0, sizeof fake);
     memset(&registry, 0, sizeof registry);
-    chain = (xd_chain_t){{{.tier = &first}, {.tier = &second}}, 2, .floor = {.tier = &floor_tier}};
-    xd_registry_open(&registry, &chain);
+    chain = (xd_chain_t){
+        .links = {{.tier = &first}, {.tier = &second}}, .count = 2, .floor = {.tier = &floor_tier}};
+    xd_registry_open(&registry);
     return 0;
 }
 
@@ -86,7 +86,13 @@ static int tear_down(void **state) {
 
 static xd_slot_t *slot_of(int m, int n, int k) {
     const xd_gemm_shape_t shape = plain_shape(m, n, k);
-    return xd_registry_slot(&registry, &shape);
+    const xd_gemm_config_t copy = xd_registry_copy(&registry, &chain, &shape);
+    return xd_config_slot(&copy);
+}
+
+static xd_slot_t *warm(const xd_gemm_shape_t *shape) {
+    const xd_gemm_config_t config = xd_registry_warm(&registry, &chain, shape);
+    return xd_config_slot(&config);
 }
 
 static const char *settled_tier(xd_slot_t *slot) {
@@ -139,7 +145,8 @@ static void use_shapes(int number, void *context) {
     for (int i = 0; i < 400; i++) {
         xd_gemm_shape_t shape = plain_shape(4 + i / 8, 4, 4);
         shape.alpha = 2 + number * 1000 + i;
-        assert_int_equal(xd_registry_use(xd_registry_config(&registry, &shape), 1), XD_OK);
+        assert_int_equal(xd_note_use("call", xd_registry_config(&registry, &chain, &shape), 1),
+                         XD_OK);
     }
 }
 
@@ -175,7 +182,7 @@ TEST(configs_stay_put_as_the_table_grows) {
         for (int i = 0; i < CONFIGS; i++) {
             const xd_gemm_shape_t shape = plain_shape(1 + i % 70, 1 + i / 70, 3);
             if (turn == 0)
-                configs[i] = xd_registry_config(&registry, &shape);
+                configs[i] = xd_registry_config(&registry, &chain, &shape);
             assert_ptr_equal(xd_registry_find_config(&registry, &shape), configs[i]);
             assert_int_equal(configs[i]->shape.n, shape.n);
         }
@@ -189,10 +196,10 @@ TEST(the_caps_hold) {
             assert_string_equal(settled_tier(slot), i < XD_MAX_KERNELS ? "first" : "floor");
     }
     const xd_gemm_shape_t late = plain_shape(4, 4, 9);
-    assert_null(xd_registry_slot(&registry, &late));
-    const xd_gemm_config_t *config = xd_registry_config(&registry, &late);
+    assert_null(slot_of(4, 4, 9));
+    const xd_gemm_config_t *config = xd_registry_config(&registry, &chain, &late);
     assert_null(xd_config_slot(config));
-    assert_int_equal(xd_registry_use(config, 100), XD_OK);
+    assert_int_equal(xd_note_use("call", config, 100), XD_OK);
     assert_non_null(slot_of(4, 2, 2));
 }
 
@@ -216,9 +223,9 @@ TEST(lukewarm_shapes_wait_for_the_budget_and_hot_ones_do_not) {
 TEST(a_one_shot_shape_gets_a_slot_only_when_hot) {
     const xd_gemm_shape_t shape = plain_shape(4, 4, 4);
     for (int uses = 1; uses < 8; uses++)
-        assert_null(xd_registry_warm(&registry, &shape));
+        assert_null(warm(&shape));
     assert_int_equal(registry.slots.count, 0);
-    assert_non_null(xd_registry_warm(&registry, &shape));
+    assert_non_null(warm(&shape));
     assert_int_equal(xd_warmup_occupied(&registry.warmup), 0);
 }
 
@@ -229,9 +236,9 @@ TEST(colliding_counters_only_delay) {
         assert_in_range(turn, 1, 1000);
         for (int i = 0; i < shapes; i++) {
             const xd_gemm_shape_t shape = plain_shape(1 + i % 32, 1 + i / 32 % 32, 1 + i / 1024);
-            const xd_slot_t *slot = xd_registry_warm(&registry, &shape);
-            assert_true(!slot ||
-                        (turn >= 8 && slot->shape.m == shape.m && slot->shape.k == shape.k));
+            const xd_slot_t *slot = warm(&shape);
+            assert_true(!slot || (turn >= 8 && slot->request.shape.m == shape.m &&
+                                  slot->request.shape.k == shape.k));
         }
     }
 }

@@ -1,5 +1,5 @@
 /* The environment variables and the trace. Each case runs in a fresh process. */
-#include "tests/support/problem.h"
+#include "tests/support/update.h"
 
 /* Reports the tier after each of a dispatch and twelve calls, by its first letter. */
 static void watch_tiers(bool wait) {
@@ -144,6 +144,51 @@ TEST(the_trace_gives_reasons) {
     expect_text(trace, never);
 }
 
+static void run_updates(void) {
+    for (int i = 0; i < 4; i++) {
+        const int n = i % 2 ? 150 : 30;
+        update_t u =
+            update_create(vary_shape(n, n, i % 2 ? 600 : 7), 1 + i / 2, "UL"[i % 3 % 2], AT_END);
+        update_call(&u, update_dispatch(&u, NULL), i);
+        expect_update_right(&u);
+        update_free(&u);
+    }
+}
+
+/* Once a shape's tiles are promoted, its calls find none that is not. */
+static void promote_update(void) {
+    for (int n = 20; n < 140; n += 59) {
+        update_t u =
+            update_create(shape_of(XD_DATATYPE_F64, "NT", n, n, 300, 1, 1, 1), 2, 'U', AT_END);
+        const xd_gemm_config_t *config = update_dispatch(&u, NULL);
+        xd_gemm_promote(config);
+        update_call(&u, config, 0);
+        update_free(&u);
+    }
+}
+
+TEST(block_sizes_change_no_bit) {
+    static char *const sizes[][3] = {{"XD_GEMM_BM=1", "XD_GEMM_BN=1", "XD_GEMM_BK=1"},
+                                     {"XD_GEMM_BM=7", "XD_GEMM_BN=10", "XD_GEMM_BK=300"},
+                                     {"XD_GEMM_BM=1024", "XD_GEMM_BN=1024", "XD_GEMM_BK=1024"},
+                                     {"XD_GEMM_BM=24", "XD_GEMM_BN=48", "XD_GEMM_BK=128"}};
+    for (int i = 0; i < COUNT(sizes); i++)
+        assert_string_equal(
+            in_child(run_updates, sizes[i][0], sizes[i][1], sizes[i][2], "XD_SYRK_BLAS=1", NULL),
+            "");
+}
+
+TEST(the_trace_shows_an_updates_tiles) {
+    NEED_LLVM();
+    NEED_TRACE();
+    const char *trace =
+        in_child(promote_update, "XD_GEMM_BM=24", "XD_GEMM_BN=48", "XD_GEMM_PRINT=1", NULL);
+    expect_text(trace, "mnk=24x48x256");
+    expect_text(trace, "mnk=18x42x44");
+    for (const char *call = trace; (call = strstr(call, "event=call")); call++)
+        assert_memory_equal(strstr(call, "tier="), "tier=llvm", 9);
+}
+
 static void use_many_ways(void) {
     use_and_wait();
     double x[4] = {0}, c[4] = {0};
@@ -182,6 +227,8 @@ int main(void) {
         cmocka_unit_test(a_pin_that_cannot_be_honoured_fails),
         cmocka_unit_test(the_trace_shows_every_nth_use_and_each_promotion),
         cmocka_unit_test(the_trace_gives_reasons),
+        cmocka_unit_test(block_sizes_change_no_bit),
+        cmocka_unit_test(the_trace_shows_an_updates_tiles),
         cmocka_unit_test(the_summary_comes_at_teardown),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -54,12 +54,12 @@ need_packages() {
 need_build_packages() {
     local llvm='llvm-dev'
     if is_available llvm-19-dev; then llvm='llvm-19-dev'; fi
-    need_packages gcc g++ libc6-dev meson ninja-build pkg-config "$llvm" zlib1g-dev libzstd-dev
+    need_packages gcc g++ gfortran libc6-dev meson ninja-build pkg-config "$llvm" zlib1g-dev libzstd-dev
 }
 
 need_test_packages() {
     need_build_packages
-    need_packages libcmocka-dev libsimde-dev qemu-user libvulkan-dev mesa-vulkan-drivers
+    need_packages libcmocka-dev libblas-dev libsimde-dev qemu-user libvulkan-dev mesa-vulkan-drivers
 }
 
 # Runs a command, and shows its output only if it fails.

@@ -41,9 +41,17 @@ void matrix_set(matrix_t *x, int64_t row, int64_t col, double value) {
         *(float *)matrix_at(x, row, col) = (float)value;
 }
 
+static const void *mark_of(const matrix_t *x) {
+    return x->type == XD_DATATYPE_F64 ? (const void *)&mark64 : (const void *)&mark32;
+}
+
+void matrix_mark(const matrix_t *x, int64_t row, int64_t col) {
+    memcpy(matrix_at(x, row, col), mark_of(x), size_of(x->type));
+}
+
 /* Writes the marks, or returns whether they all still stand. */
 static bool visit_marks(const matrix_t *x, bool write) {
-    const void *mark = x->type == XD_DATATYPE_F64 ? (const void *)&mark64 : (const void *)&mark32;
+    const void *mark = mark_of(x);
     const char *first = x->mapping + page(), *end = x->mapping + x->mapped - page();
     for (int col = -1; col < x->cols && x->rows > 0; col++) {
         const bool outer = col < 0 || col == x->cols - 1;

@@ -30,6 +30,7 @@ void matrix_free(matrix_t *matrix);
 void *matrix_at(const matrix_t *matrix, int64_t row, int64_t col);
 double matrix_get(const matrix_t *matrix, int64_t row, int64_t col);
 void matrix_set(matrix_t *matrix, int64_t row, int64_t col, double value);
+void matrix_mark(const matrix_t *matrix, int64_t row, int64_t col); /* with the signalling NaN */
 void matrix_fill(matrix_t *matrix, double value);
 void matrix_copy(matrix_t *to, const matrix_t *from);
 

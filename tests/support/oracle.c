@@ -69,22 +69,47 @@ static order_t documented_order(const xd_gemm_shape_t *s) {
     return (order_t){256, 1};
 }
 
-double oracle_ordered(const problem_t *p, int i, int j) {
+static double block_sum(const problem_t *p, order_t order, int i, int j, int first) {
     const xd_gemm_shape_t *s = &p->shape;
-    const xd_data_t type = s->datatype;
-    const order_t order = documented_order(s);
-    double c = s->beta == 0 ? 0 : rounded(type, s->beta * matrix_get(&p->before, i, j));
-    for (int first = 0; first < depth(s); first += order.kc) {
-        double sums[16] = {0};
-        for (int step = first; step < first + order.kc && step < s->k; step++)
-            sums[step % order.lanes] =
-                fused(type, op(&p->a, s->transa, i, step), op(&p->b, s->transb, step, j),
-                      sums[step % order.lanes]);
-        for (int half = order.lanes / 2; half > 0; half /= 2)
-            for (int lane = 0; lane < half; lane++)
-                sums[lane] = rounded(type, sums[lane] + sums[lane + half]);
-        c = first == 0 && s->beta == 0 ? rounded(type, s->alpha * sums[0])
-                                       : fused(type, s->alpha, sums[0], c);
-    }
+    double sums[16] = {0};
+    for (int step = first; step < first + order.kc && step < s->k; step++)
+        sums[step % order.lanes] = fused(s->datatype, op(&p->a, s->transa, i, step),
+                                         op(&p->b, s->transb, step, j), sums[step % order.lanes]);
+    for (int half = order.lanes / 2; half > 0; half /= 2)
+        for (int lane = 0; lane < half; lane++)
+            sums[lane] = rounded(s->datatype, sums[lane] + sums[lane + half]);
+    return sums[0];
+}
+
+/* Each block adds the sum of element `at` and then, with two terms, that of its mirror image. */
+static double in_order(const problem_t *p, order_t order, int terms, const int at[2], int i,
+                       int j) {
+    const xd_gemm_shape_t *s = &p->shape;
+    double c = s->beta == 0 ? 0 : rounded(s->datatype, s->beta * matrix_get(&p->before, i, j));
+    for (int first = 0; first < depth(s); first += order.kc)
+        for (int term = 0; term < terms; term++) {
+            const double sum = block_sum(p, order, at[term], at[!term], first);
+            c = first + term == 0 && s->beta == 0 ? rounded(s->datatype, s->alpha * sum)
+                                                  : fused(s->datatype, s->alpha, sum, c);
+        }
     return c;
+}
+
+double oracle_ordered(const problem_t *p, int i, int j) {
+    return in_order(p, documented_order(&p->shape), 1, (int[]){i, j}, i, j);
+}
+
+double oracle_ordered_update(const problem_t *p, int terms, int i, int j) {
+    return in_order(p, (order_t){256, 1}, terms, (int[]){i > j ? i : j, i > j ? j : i}, i, j);
+}
+
+bool same_bits(double x, double y) {
+    return isnan(x) ? isnan(y) : x == y && !signbit(x) == !signbit(y);
+}
+
+bool is_sampled(const xd_gemm_shape_t *s, int i, int j) {
+    static _Thread_local int64_t budget;
+    budget = budget ? budget : by_effort(1, 4, 16) * 100000;
+    const uint64_t one_in = (uint64_t)((int64_t)s->m * s->n * s->k / budget) + 1;
+    return one_in == 1 || i == s->m - 1 || j == s->n - 1 || random_bits() % one_in == 0;
 }

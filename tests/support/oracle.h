@@ -14,5 +14,13 @@ bool oracle_accepts(estimate_t estimate, double result);
 
 /* By the letter of docs/numerics.md. */
 double oracle_ordered(const problem_t *problem, int i, int j);
+double oracle_ordered_update(const problem_t *problem, int terms, int i, int j);
+
+/* But for a NaN's sign and payload. */
+bool same_bits(double x, double y);
+
+/* Whether to check this element: all of a small C, and the far edges and a sample of a large one.
+ */
+bool is_sampled(const xd_gemm_shape_t *shape, int i, int j);
 
 #endif

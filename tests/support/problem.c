@@ -2,8 +2,6 @@
 
 #include "tests/support/oracle.h"
 
-#include <math.h>
-
 static int leading(int rows, int pad) {
     return (rows > 0 ? rows : 1) + pad;
 }
@@ -94,9 +92,7 @@ static void expect_element(const problem_t *p, int i, int j) {
     const xd_gemm_shape_t *s = &p->shape;
     const double got = matrix_get(&p->c, i, j), ordered = oracle_ordered(p, i, j);
     const estimate_t exact = oracle_precise(p, i, j);
-    const bool same =
-        isnan(ordered) ? isnan(got) : got == ordered && !signbit(got) == !signbit(ordered);
-    if (!same || !oracle_accepts(exact, got))
+    if (!same_bits(got, ordered) || !oracle_accepts(exact, got))
         fail_msg("f%d %c%c %dx%dx%d ld %d,%d,%d alpha %g beta %g: C(%d, %d) is %a; in the "
                  "documented order %a; in higher precision %La",
                  (int)size_of(s->datatype) * 8, s->transa, s->transb, s->m, s->n, s->k, s->lda,
@@ -105,11 +101,9 @@ static void expect_element(const problem_t *p, int i, int j) {
 
 void expect_right(const problem_t *p) {
     const xd_gemm_shape_t *s = &p->shape;
-    const double budget = by_effort(1, 4, 16) * 1e5, work = (double)s->m * s->n * s->k;
-    const uint64_t one_in = (uint64_t)(work / budget) + 1;
     for (int j = 0; j < s->n; j++)
         for (int i = 0; i < s->m; i++)
-            if (one_in == 1 || i == s->m - 1 || j == s->n - 1 || random_bits() % one_in == 0)
+            if (is_sampled(s, i, j))
                 expect_element(p, i, j);
     assert_true(surroundings_intact(&p->c));
 }

@@ -1,4 +1,4 @@
-/* What the registry and the compiler cost. */
+/* What the registry, the Fortran module and the compiler cost. */
 #include "own.h"
 #include "peers.h"
 #include "sets.h"
@@ -39,6 +39,34 @@ void run_dispatch(const shapes_t *shapes) {
         free_work(&work);
     }
 }
+
+#if XD_FORTRAN
+void call_from_fortran(const xd_gemm_config_t *config, const void *a, const void *b, void *c,
+                       long repeats);
+
+static void run_in_fortran(const entrant_t *self, const work_t *w, long repeats) {
+    call_from_fortran(self->state, w->a, w->b, w->c, repeats);
+}
+
+void run_fortran(const shapes_t *shapes) {
+    for (int i = 0; i < shapes->count; i++) {
+        xd_gemm_shape_t shape = shapes->shapes[i];
+        shape.datatype = XD_DATATYPE_F64;
+        work_t work = single_work(shape, 0);
+        xd_gemm_config_t *config = promoted(shape);
+        field_t field = {
+            .entrants = {{"xd from Fortran", run_in_fortran, .state = config}, own_entrant(&work)},
+            .count = 2};
+        race(&field, &work, xd_gemm_tier(config));
+        free_work(&work);
+    }
+}
+#else
+void run_fortran(const shapes_t *shapes) {
+    (void)shapes;
+    puts("  skipped: xd was built without Fortran");
+}
+#endif
 
 /* Live heap, and mappings with no file that are read-only or executable: generated code and its
  * constants. */

@@ -29,9 +29,16 @@ void list_large(shapes_t *shapes);
 void list_cubes(shapes_t *shapes);
 void list_thin(shapes_t *shapes);
 void list_packed(shapes_t *shapes);
+void list_small_updates(shapes_t *shapes);
+void list_large_updates(shapes_t *shapes);
+void list_fortran(shapes_t *shapes);
+
+/* In updates.c. */
+void run_updates(const shapes_t *shapes);
 
 /* In overheads.c. */
 void run_dispatch(const shapes_t *shapes);
+void run_fortran(const shapes_t *shapes);
 void run_compile(const shapes_t *shapes);
 
 #endif

@@ -71,3 +71,19 @@ void list_thin(shapes_t *list) {
 void list_packed(shapes_t *list) {
     add(list, XD_DATATYPE_F64, "NN", 2048, 16, 2048);
 }
+
+void list_small_updates(shapes_t *list) {
+    add_cubes(list, XD_DATATYPE_F64, "NN", (int[]){4, 8, 13, 16, 23, 32, 48, 64, 0});
+    add_cubes(list, XD_DATATYPE_F64, "TN", (int[]){5, 13, 32, 64, 0});
+    add(list, XD_DATATYPE_F64, "NN", 40, 40, 8);
+    add(list, XD_DATATYPE_F64, "NN", 20, 20, 300);
+}
+
+void list_large_updates(shapes_t *list) {
+    add(list, XD_DATATYPE_F64, "NN", 1024, 1024, 1024);
+    add(list, XD_DATATYPE_F64, "TN", 1024, 1024, 1024);
+}
+
+void list_fortran(shapes_t *list) {
+    add(list, XD_DATATYPE_F64, "NN", 13, 13, 13);
+}

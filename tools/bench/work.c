@@ -75,6 +75,18 @@ work_t single_work(xd_gemm_shape_t shape, int shift) {
     return strided_work(shape, 1, shift);
 }
 
+work_t update_work(xd_gemm_shape_t s, int terms, char uplo) {
+    work_t w = single_work(
+        make_shape(XD_DATATYPE_F64, s.transa == 'N' ? "NT" : "TN", s.n, s.n, s.k, 0, 1, 1), 0);
+    snprintf(w.label, sizeof w.label, "%s %c%c n=%d k=%d", terms == 1 ? "SYRK" : "SYR2K", uplo,
+             s.transa, s.n, s.k);
+    w.b = terms == 1 ? w.a : w.b;
+    w.terms = terms;
+    w.uplo = uplo;
+    w.flops = (double)terms * s.n * (s.n + 1) * s.k;
+    return w;
+}
+
 work_t stream_work(xd_gemm_shape_t s, size_t bytes) {
     const int64_t item = (block_size(&s, 0) + block_size(&s, 1) + block_size(&s, 2)) *
                          element_size(&(work_t){.shape = s});
@@ -156,8 +168,12 @@ expected_t expect(const work_t *w) {
         e.value[s] = element(w, w->c, e.at[s]);
         while (first > 0 && w->items[first - 1].c == item.c)
             first--;
+        if (w->terms && (w->uplo == 'L' ? i < j : i > j))
+            continue;
         for (; first < w->count && w->items[first].c == item.c; first++)
             apply(w, &w->items[first], i, j, &e.value[s], &e.bound[s]);
+        if (w->terms == 2)
+            apply(w, &item, j, i, &e.value[s], &e.bound[s]);
     }
     return e;
 }

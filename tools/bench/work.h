@@ -17,6 +17,8 @@ typedef struct {
     xd_gemm_item_t *items;
     int *offset[3]; /* the items' a, b and c again, as index arrays */
     bool strided;   /* item i lies at i times item 1's offsets */
+    int terms;      /* 1 for a SYRK and 2 for a SYR2K, of the triangle `uplo`; 0 for GEMM */
+    char uplo;
     double flops;
 } work_t;
 
@@ -26,6 +28,9 @@ xd_gemm_shape_t make_shape(xd_data_t type, const char *trans, int m, int n, int 
 
 /* One product, whose operands begin `shift` elements past a cache line. */
 work_t single_work(xd_gemm_shape_t shape, int shift);
+
+/* An update in f64, with the shape's n, k and first transpose. */
+work_t update_work(xd_gemm_shape_t shape, int terms, char uplo);
 
 /* Products one after the other in about `bytes` of memory. */
 work_t stream_work(xd_gemm_shape_t shape, size_t bytes);

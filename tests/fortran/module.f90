@@ -1,0 +1,217 @@
+! The module xd. Operands are small integers, so that every result equals matmul's exactly.
+program test_module
+  use xd
+  implicit none
+  real(c_double), target :: a(6, 6), b(6, 6), c(6, 6), ab(6, 6)
+  character(16) :: hot_tier
+  integer :: i
+
+  call get_command_argument(1, hot_tier)
+  a = reshape([(mod(i * 7, 11) - 5, i = 1, 36)], [6, 6])
+  b = reshape([(mod(i * 5, 13) - 6, i = 1, 36)], [6, 6])
+  ab = matmul(a, b)
+  call layout()
+  call operand_forms()
+  call batches()
+  call promotion()
+  call updates()
+  call refusals()
+
+contains
+
+  subroutine expect(truth, what)
+    logical, intent(in) :: truth
+    character(*), intent(in) :: what
+    if (truth) return
+    print *, 'failed: ', what, '; the last error: ', trim(xd_last_error())
+    error stop 1
+  end subroutine
+
+  logical function same(x, y)
+    real(c_double), intent(in) :: x(:, :), y(:, :)
+    same = all(abs(x - y) <= 0)
+  end function
+
+  subroutine expect_error(refused, part)
+    logical, intent(in) :: refused
+    character(*), intent(in) :: part
+    call expect(refused .and. index(xd_last_error(), part) > 0, part)
+  end subroutine
+
+  type(xd_gemm_config_t) function adding() result(config)
+    call expect(xd_gemm_dispatch(config, datatype=XD_DATATYPE_F64, transa='n', transb='No', m=6, &
+      n=6, k=6, lda=6, ldb=6, ldc=6, alpha=1d0, beta=1d0) == 1, 'dispatch')
+  end function
+
+  subroutine layout()
+    interface
+      integer(c_int) function check_layout(sizes, desc, config, item, backend, constants) bind(c)
+        import
+        integer(c_size_t), intent(in) :: sizes(5)
+        type(xd_gemm_desc_t), intent(in) :: desc
+        type(xd_gemm_config_t), intent(in) :: config
+        type(xd_gemm_item_t), intent(in) :: item
+        type(xd_gemm_backend_t), intent(in) :: backend
+        integer(c_int), intent(in) :: constants(16)
+      end function
+    end interface
+    type(xd_gemm_desc_t) :: desc
+    type(xd_gemm_config_t) :: config
+    type(xd_gemm_item_t) :: item
+    type(xd_gemm_backend_t) :: backend
+    type(c_funptr) :: f(8)
+    do i = 1, 8
+      f(i) = transfer(int(i, c_intptr_t), f(i))
+    end do
+    desc%shape = xd_gemm_shape_t(datatype=XD_DATATYPE_F32, transa='a', transb='b', m=1, n=2, k=3, &
+      lda=4, ldb=5, ldc=6, alpha=7, beta=8)
+    config%shape = desc%shape
+    config%flags = 9
+    item = xd_gemm_item_t(m=1, n=2, k=3, a=4, b=5, c=6)
+    backend = xd_gemm_backend_t(jit_create_dgemm=f(1), jit_get_dgemm=f(2), jit_create_sgemm=f(3), &
+      jit_get_sgemm=f(4), xgemm_dispatch=f(5), dgemm_blas=f(6), sgemm_blas=f(7), jit_destroy=f(8))
+    call expect(check_layout([c_sizeof(desc%shape), c_sizeof(desc), c_sizeof(config), &
+      c_sizeof(item), c_sizeof(backend)], desc, config, item, backend, &
+      [XD_DATATYPE_F64, XD_DATATYPE_F32, XD_DATATYPE_C64, XD_DATATYPE_C32, XD_DATATYPE_F16, &
+      XD_DATATYPE_BF16, XD_DATATYPE_I8, XD_DATATYPE_U8, XD_DATATYPE_I32, XD_OK, XD_ERROR_ARGUMENT, &
+      XD_ERROR_MEMORY, XD_ERROR_UNAVAILABLE, XD_GEMM_FLAGS_DEFAULT, XD_GEMM_FLAG_NOLOCK, &
+      XD_GEMM_FLAG_OWNJIT]) == 0, 'the layout of the types')
+  end subroutine
+
+  subroutine operand_forms()
+    type(xd_gemm_config_t) :: config
+    type(c_ptr) :: packed
+    real(c_double) :: flat(36), spread_out(12, 6)
+    real(c_float) :: single(6, 6)
+    config = adding()
+    c = 0
+    call xd_gemm_call(config, c_loc(a), c_loc(b), c_loc(c))
+    call xd_gemm_call(config, a, b, c)
+    call xd_gemm_call(config, a(1, 1), b(1, 1), c(1, 1))
+    packed = xd_gemm_pack_b(config, b)
+    call xd_gemm_call_packed(packed, c_loc(a), c_loc(c))
+    call xd_gemm_release_packed(packed)
+    call xd_dgemm('N', 'N', 6, 6, 6, 2d0, a, 6, b, 6, 1d0, c, 6)
+    call expect(same(c, 6 * ab), 'addresses, matrices, elements, packed, one shot')
+    flat = 0
+    call xd_gemm_call(config, [a], [b], flat)
+    call expect(same(reshape(flat, [6, 6]), ab), 'vectors')
+    spread_out = 0
+    call xd_gemm_call(config, a, b, spread_out(1:12:2, :))
+    call expect(same(spread_out(1:12:2, :), ab), 'a section')
+
+    call expect(xd_gemm_dispatch(config, XD_DATATYPE_F32, 'T', 'N', 6, 6, 6, 6, 6, 6, 0.5d0) == 1, 'f32')
+    call xd_gemm_call(config, real(a, c_float), real(b, c_float), single)
+    call xd_sgemm('T', 'N', 6, 6, 6, 0.5, real(a, c_float), 6, real(b, c_float), 6, 1.0, single, 6)
+    call expect(same(real(single, c_double), matmul(transpose(a), b)), 'f32')
+  end subroutine
+
+  subroutine batches()
+    integer(c_int64_t), parameter :: none = 0, block = 36, two = 2
+    type(xd_gemm_config_t) :: config
+    type(xd_gemm_desc_t) :: desc
+    integer(c_int), target :: at(3, 2)
+    real(c_double), target :: many(6, 6, 2)
+    integer :: tid
+    config = adding()
+    desc%shape%beta = 1
+    at = reshape([1, 1, 37, 1, 1, 1], [3, 2])
+    many = 0
+    call xd_gemm_index(c_loc(a), c_loc(at(1, 1)), c_loc(b), c_loc(at(2, 1)), c_loc(many), &
+      c_loc(at(3, 1)), 12, 1, 2, config)
+    call xd_gemm_batch([c_loc(a), c_loc(a)], [c_loc(b), c_loc(b)], &
+      [c_loc(many), c_loc(many(1, 1, 2))], 2, config)
+    call xd_gemm_strided(reshape(a, [6, 6, 1]), none, reshape(b, [6, 6, 1]), none, many, block, &
+      two, config)
+    call xd_gemm_stack(c_loc(a), c_loc(b), c_loc(many), &
+      [xd_gemm_item_t(6, 6, 6), xd_gemm_item_t(6, 6, 6, c=36)], desc)
+    do tid = 0, 2
+      call xd_gemm_index_task(a(1, 1), at(1, :), b(1, 1), at(2, :), many(1, 1, 1), at(3, :), 4, 1, &
+        2, config, tid, 3)
+      call xd_gemm_batch_task([c_loc(a), c_loc(a)], [c_loc(b), c_loc(b)], &
+        [c_loc(many), c_loc(many(1, 1, 2))], 2, config, tid, 3)
+      call xd_gemm_strided_task(c_loc(a), none, c_loc(b), none, c_loc(many), block, two, config, tid, 3)
+      call xd_gemm_stack_task(a(1, 1), b(1, 1), many(1, 1, 1), &
+        [xd_gemm_item_t(6, 6, 6), xd_gemm_item_t(6, 6, 6, c=36)], desc, tid, 3)
+    end do
+    call expect(same(many(:, :, 1), 8 * ab) .and. same(many(:, :, 2), 8 * ab), 'batches')
+    call expect(xd_last_tier() == 'generic' .or. xd_last_tier() == hot_tier, 'the last tier')
+  end subroutine
+
+  subroutine promotion()
+    type(xd_gemm_config_t) :: configs(3)
+    type(xd_gemm_config_t), pointer :: cached
+    type(c_ptr) :: registry
+    integer :: k
+    registry = xd_registry_create()
+    do k = 1, 3
+      call expect(xd_gemm_dispatch(configs(k), XD_DATATYPE_F64, 'N', 'N', 6, 6, k + 1, 6, 6, 6, &
+        1d0, 0d0, registry=registry) == 1, 'dispatch')
+      call expect(xd_gemm_tier(configs(k)) == 'generic', 'a cold shape')
+      do i = 1, 1000
+        call xd_gemm_call(configs(k), a, b, c)
+      end do
+      call expect(same(c, matmul(a(:, :k + 1), b(:k + 1, :))), 'a thousand calls')
+    end do
+    call xd_registry_wait(registry)
+    do k = 1, 3
+      call expect(xd_gemm_tier(configs(k)) == hot_tier, 'promotion of a copy')
+    end do
+    call c_f_pointer(xd_gemm_dispatch_ptr(XD_DATATYPE_F64, 'N', 'T', 6, 6, 6, 6, 6, 6, &
+      registry=registry), cached)
+    call expect(xd_gemm_config_cpy(configs(1), cached) == 1, 'copying')
+    call xd_gemm_promote(cached)
+    call xd_gemm_release(cached)
+    call xd_gemm_call(configs(1), a, b, c)
+    call expect(xd_gemm_tier(configs(1)) == hot_tier .and. same(c, matmul(a, transpose(b))), 'pointer')
+    call xd_gemm_release_registry(registry)
+  end subroutine
+
+  subroutine updates()
+    type(xd_gemm_config_t) :: config
+    logical :: lower(6, 6)
+    integer :: j
+    lower = reshape([((i >= j, i = 1, 6), j = 1, 6)], [6, 6])
+    call expect(xd_syrk_dispatch_cpy(config, XD_DATATYPE_F64, 6, 6, 6, 6) == 1, 'SYRK')
+    c = 9
+    call xd_syrk(config, 'Lower', 2d0, 0d0, a, c)
+    call xd_syrk_task(config, 'l', 1d0, 1d0, c_loc(a), c_loc(c), 0, 1)
+    call expect(same(c, merge(3 * matmul(a, transpose(a)), 9d0, lower)), 'SYRK')
+    call expect(xd_gemm_config_cpy(config, xd_syr2k_dispatch_desc(xd_gemm_desc_t(shape= &
+      xd_gemm_shape_t(transa='T', n=6, k=6, lda=6, ldb=6, ldc=6)))) == 1, 'SYR2K')
+    c = 9
+    call xd_syr2k(config, 'U', 1d0, 0d0, a, b, c)
+    call xd_syr2k_task(config, 'U', 1d0, 1d0, a, b, c, 0, 1)
+    call expect(same(c, merge(2 * (matmul(transpose(a), b) + matmul(transpose(b), a)), 9d0, &
+      transpose(lower))), 'SYR2K')
+  end subroutine
+
+  subroutine refusals()
+    type(xd_gemm_config_t) :: config, empty
+    real(c_float) :: single(6, 6)
+    integer :: stat
+    config = adding()
+    c = 0
+    call expect_error(xd_gemm_dispatch(config, XD_DATATYPE_F64, 'N', 'N', 5, 5, 5, 2, 5, 5) == 0, &
+      'lda is 2, but must be at least 5')
+    call expect_error(xd_gemm_dispatch(config, XD_DATATYPE_F64, 'N', 'N', -3, 5, 5, 5, 5, 5) == 0, &
+      'm is -3')
+    call expect_error(.not. c_associated(xd_gemm_dispatch_ptr(XD_DATATYPE_F64, 'X', 'N', 5, 5, 5, &
+      5, 5, 5)), "transa is 'X'")
+    call expect_error(xd_syr2k_dispatch_cpy(config, XD_DATATYPE_F64, 5, 5, 5, 4, 5) == 0, 'ldb is 4')
+    call xd_gemm_call(empty, a, b, c, stat)
+    call expect_error(stat == XD_ERROR_ARGUMENT, 'config is empty')
+    call xd_gemm_call(config, c_loc(a), c_null_ptr, c_loc(c), stat)
+    call expect_error(stat == XD_ERROR_ARGUMENT, 'b is NULL')
+    call xd_gemm_call(config, real(a, c_float), real(b, c_float), single, stat)
+    call expect_error(stat == XD_ERROR_ARGUMENT, 'the arrays have the datatype 1')
+    call xd_dgemm('', 'N', 6, 6, 6, 1d0, a, 6, b, 6, 1d0, c, 6, stat)
+    call expect_error(stat == XD_ERROR_ARGUMENT, "transa is ' '")
+    call expect(xd_syrk_dispatch_cpy(config, XD_DATATYPE_F64, 6, 6, 6, 6) == 1, 'SYRK')
+    call xd_syrk(config, 'X', 1d0, 0d0, a, c, stat)
+    call expect_error(stat == XD_ERROR_ARGUMENT, "uplo is 'X'")
+    call expect(same(c, 0 * ab), 'C after refusals')
+    call xd_syrk(config, 'U', 1d0, 0d0, a, c, stat)
+    call expect(stat == XD_OK .and. xd_version() /= '' .and. xd_isa() /= '', 'success')
+  end subroutine
+end program

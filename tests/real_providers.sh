@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Builds real_providers.c with conda-forge's MKL, LIBXSMM and OpenBLAS, and runs it.
+# Usage: real_providers.sh BUILD_FOLDER
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source tools/setup.sh
+build=$(realpath "$1")
+fetch_peers
+
+check() { # TIER FLAG...
+    gcc -std=c11 -D_GNU_SOURCE -DXD_TRACE=1 -Wall -Wextra -Werror -I. -Iinclude -isystem "$peers/include" \
+        tests/real_providers.c "$build/tests/libsupport.a" -L"$build/lib" -lxd -lcmocka -lm \
+        -L"$peers/lib" -Wl,--allow-shlib-undefined,-rpath,"$build/lib:$peers/lib" "${@:2}" \
+        -o "$build/real_providers"
+    MKL_THREADING_LAYER=SEQUENTIAL "${peers_loader[@]}" "$build/real_providers" "$1"
+}
+
+check mkl-jit -D__MKL -lmkl_rt
+check libxsmm -D__LIBXSMM -D__BLAS -lxsmm -lopenblas
+check blas -D__BLAS -lopenblas
