@@ -25,6 +25,11 @@ bool xd_policy_admits(double heat, size_t slots);
 /* Whether the worker builds a queued shape now, with nobody waiting for it. */
 bool xd_policy_builds(double heat, double budget, int kernels);
 
+/* Whether it would if the budget were full. */
+static inline bool xd_policy_may_build(double heat, int kernels) {
+    return xd_policy_builds(heat, XD_FULL_BUDGET, kernels);
+}
+
 /* The budget after `elapsed` more time has passed. */
 double xd_policy_refill(double budget, double elapsed);
 

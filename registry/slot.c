@@ -79,10 +79,7 @@ static int first_accepting(xd_slot_t *slot, int link) {
 }
 
 static bool build_with(xd_slot_t *slot, xd_link_t *link) {
-    if (!link->tried)
-        link->opened = !link->tier->open || link->tier->open(&link->failure);
-    link->tried = true;
-
+    xd_link_open(link);
     xd_reason_t reason = link->failure;
     xd_kernel_t kernel = {.tier = link->tier};
     const double start = xd_now();
@@ -133,9 +130,10 @@ void xd_slot_demote(xd_slot_t *slot) {
         slot->entry = chain->counting;
         slot->counting = true;
         slot->state = XD_SLOT_COLD;
-        slot->link = 1;
+        slot->urgent = false;
         discard(slot);
     }
+    slot->link = (int)xd_max(1, slot->link);
     xd_unlock();
 }
 
@@ -146,8 +144,11 @@ void xd_slot_count(xd_slot_t *slot, uint64_t uses) {
     uses += atomic_fetch_add_explicit(&slot->uses, uses, memory_order_relaxed);
     const xd_settings_t *settings = xd_settings();
     const bool pinned = slot->request.chain->pinned, wait = pinned || settings->wait;
-    /* A queued slot is without a worker in the child of a fork. */
+    /* A queued slot is without a worker in the child of a fork, or if it was too cool to keep one.
+     */
+    const bool orphaned =
+        !xd_worker_running() && xd_policy_may_build((double)uses * slot->cost, kernels);
     if (state == XD_SLOT_COLD ? pinned || xd_policy_hot(uses, slot->cost, settings->warmup)
-                              : wait || !xd_worker_running())
+                              : wait || orphaned)
         xd_slot_promote(slot, wait);
 }

@@ -43,8 +43,8 @@ void xd_slot_count(xd_slot_t *slot, uint64_t uses);
 /* Ends the warm-up. */
 void xd_slot_promote(xd_slot_t *slot, bool wait);
 
-/* Discards the kernel if the chain's first tier holds it, and lets the shape warm up again for the
- * others. No call may be running on it. */
+/* Takes the chain's first tier from the slot. If that holds its kernel, the kernel is discarded and
+ * the shape warms up again for the others. No call may be running on it. */
 void xd_slot_demote(xd_slot_t *slot);
 
 /* Tries the chain's tiers, on the worker. */

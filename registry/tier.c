@@ -9,6 +9,12 @@ xd_request_t xd_request(xd_chain_t *chain, const xd_gemm_shape_t *shape) {
     return request;
 }
 
+void xd_link_open(xd_link_t *link) {
+    if (!link->tried)
+        link->opened = !link->tier->open || link->tier->open(&link->failure);
+    link->tried = true;
+}
+
 bool xd_request_passes_gate(const xd_request_t *request, xd_reason_t *reason) {
     const double gate = xd_settings()->jit_max, intensity = xd_product_intensity(&request->product);
     return request->chain->pinned || intensity < gate ||

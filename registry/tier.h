@@ -40,7 +40,7 @@ struct xd_tier {
     /* Whether to try this product. Runs on callers' threads, so it is quick and loads nothing. A
      * pinned tier skips its speed gates. */
     bool (*accept)(const xd_request_t *request, xd_reason_t *reason);
-    /* The others never run at the same time as each other or a fork; `open` and `build` run on the
+    /* The others never run during a build or a fork; `open` and `build` run on the
      * worker. `open` is called before the first build of each chain. It and `discard` may be NULL.
      */
     bool (*open)(xd_reason_t *reason);
@@ -71,6 +71,9 @@ struct xd_chain {
 };
 
 xd_request_t xd_request(xd_chain_t *chain, const xd_gemm_shape_t *shape);
+
+/* Opens its tier, unless that has been tried. */
+void xd_link_open(xd_link_t *link);
 
 /* The intensity gate of the tiers that generate small kernels. */
 bool xd_request_passes_gate(const xd_request_t *request, xd_reason_t *reason);

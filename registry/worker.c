@@ -17,6 +17,7 @@ static pthread_cond_t progress = PTHREAD_COND_INITIALIZER; /* from the worker */
 static atomic_bool running, forked;
 static bool had_threads; /* at the latest fork */
 static xd_slot_t *queue, *building;
+static bool opening;
 static int pausing; /* threads that wait for a moment with no build */
 static double budget = XD_FULL_BUDGET, refilled_at;
 
@@ -64,6 +65,23 @@ static xd_slot_t *take_next(void) {
     return slot;
 }
 
+/* Opening may wait for the dynamic loader, whose lock a thread holds while a plugin's destructor
+ * releases a registry. So the slot goes back to the queue, and only a fork waits for this. */
+static bool open_first(xd_slot_t *slot) {
+    xd_link_t *link = &slot->request.chain->links[slot->link];
+    if (!link->tier || link->tried)
+        return false;
+    slot->next = queue;
+    queue = slot;
+    opening = true;
+    pthread_mutex_unlock(&lock);
+    xd_link_open(link);
+    pthread_mutex_lock(&lock);
+    opening = false;
+    pthread_cond_broadcast(&progress);
+    return true;
+}
+
 static void build(xd_slot_t *slot) {
     const bool on_budget = !slot->urgent && budget > 0;
     const double start = xd_now();
@@ -91,13 +109,17 @@ static void *serve(void *unused) {
     fesetenv(FE_DFL_ENV); /* a compiler does not survive the caller's floating-point traps */
     pthread_setname_np(pthread_self(), "xd-compile");
     pthread_mutex_lock(&lock);
-    for (int naps = 0; queue || naps < IDLE_NAPS;) {
+    for (int naps = 0;;) {
         xd_slot_t *slot = take_next();
-        naps = slot || queue ? 0 : naps + 1;
-        if (slot)
-            build(slot);
-        else
+        /* Lukewarm shapes that no budget would admit are no reason to stay. */
+        naps = slot || (queue && (pausing || xd_policy_may_build(0, xd_kernel_count()))) ? 0
+                                                                                         : naps + 1;
+        if (naps > IDLE_NAPS)
+            break;
+        if (!slot)
             nap();
+        else if (!open_first(slot))
+            build(slot);
     }
     running = false;
     pthread_mutex_unlock(&lock);
@@ -127,7 +149,7 @@ void xd_worker_start(void) {
     if (queue && !running)
         running = spawn();
     for (; queue && !running; queue = queue->next) {
-        xd_slot_refuse(queue, queue->request.chain->links[queue->link].tier,
+        xd_slot_refuse(queue, queue->request.chain->links[0].tier,
                        "no thread could be started for the compiler");
         xd_slot_settle(queue);
     }
@@ -149,7 +171,7 @@ static void wait_for_progress(void) {
 
 void xd_worker_await(xd_slot_t *slot) {
     slot->urgent = true;
-    while (slot->state != XD_SLOT_SETTLED)
+    while (slot->state == XD_SLOT_QUEUED)
         wait_for_progress();
 }
 
@@ -190,7 +212,11 @@ void xd_worker_cancel(const xd_registry_t *registry) {
 /* A child forked during a build would inherit the compiler's locks, held by nobody. */
 static void before_fork(void) {
     xd_lock();
-    xd_worker_pause();
+    do {
+        while (opening)
+            pthread_cond_wait(&progress, &lock);
+        xd_worker_pause();
+    } while (opening);
     had_threads = forked || !__libc_single_threaded;
 }
 

@@ -173,6 +173,20 @@ TEST(llvm_does_not_run_when_memory_is_short) {
         expect_text(in_child(limit_address_space, "XD_GEMM_PRINT=999", NULL), "memory is left");
 }
 
+static void leave_no_room_for_threads(void) {
+    problem_t p = problem_create(plain_shape(400, 400, 400), AT_END);
+    const rlim_t limit = ((rlim_t)process_status("VmSize:") << 10) + (2 << 20);
+    assert_int_equal(setrlimit(RLIMIT_AS, &(struct rlimit){limit, limit}), 0);
+    problem_one_shot(&p);
+    expect_right(&p);
+}
+
+TEST(a_large_call_needs_no_threads) {
+    if (is_sanitised())
+        SKIP("sanitisers need unlimited address space");
+    in_child(leave_no_room_for_threads, NULL);
+}
+
 static void count_threads(void) {
     const long before = process_status("Threads:");
     const xd_gemm_config_t *config = dispatch(plain_shape(300, 300, 300), NULL);
@@ -231,6 +245,7 @@ int main(void) {
         cmocka_unit_test(floating_point_traps_stay_with_the_caller),
         cmocka_unit_test(without_executable_memory_shapes_stay_generic),
         cmocka_unit_test(llvm_does_not_run_when_memory_is_short),
+        cmocka_unit_test(a_large_call_needs_no_threads),
         cmocka_unit_test(only_large_work_gets_threads),
         cmocka_unit_test(a_second_llvm_in_the_process),
     };

@@ -119,7 +119,7 @@ TEST(one_kernel_serves_every_alpha) {
 }
 
 TEST(bookkeeping_raises_no_flag) {
-    static const int sizes[] = {7, 33, 150, 333};
+    static const int sizes[] = {7, 33, 111, 150, 333};
     static double x[3][333 * 333];
     for (int i = 0; i < COUNT(sizes) * 10; i++) {
         const int n = sizes[i / 10];

@@ -10,7 +10,7 @@
 /* The first tier declines an m of 3 and fails to build an m of 2. Both decline a k of 1. */
 static struct {
     atomic_int opens, builds, discards, started;
-    atomic_bool held, unopenable, slow;
+    atomic_bool held, held_open, unopenable, slow;
     int order[8];
     pthread_t thread;
 } fake;
@@ -31,6 +31,8 @@ static bool accept_first(const xd_request_t *request, xd_reason_t *reason) {
 
 static bool open_first(xd_reason_t *reason) {
     fake.opens++;
+    while (fake.held_open)
+        sleep_microseconds(100);
     return !fake.unopenable || xd_decline(reason, "no such device");
 }
 
@@ -175,6 +177,52 @@ TEST(nobody_waits_and_the_hottest_goes_first) {
     assert_memory_equal(fake.order, ((int[]){9, 5, 7, 6}), 4 * sizeof(int));
 }
 
+TEST(a_release_does_not_wait_for_a_tier_to_open) {
+    fake.held_open = true;
+    xd_slot_count(slot_of(4, 4, 4), 8);
+    while (fake.opens == 0)
+        sleep_microseconds(100);
+    xd_registry_close(&registry);
+    fake.held_open = false;
+    memset(&registry, 0, sizeof registry);
+    xd_registry_open(&registry);
+    assert_string_equal(settled_tier(slot_of(5, 4, 4)), "first");
+    assert_int_equal(fake.builds, 1);
+}
+
+static void promote_or_demote(int number, void *slot) {
+    if (number == 0)
+        xd_slot_promote(slot, true);
+    while (number == 1 && fake.started == 0)
+        sleep_microseconds(100);
+    if (number == 1)
+        xd_slot_demote(slot);
+}
+
+TEST(a_demoted_slot_leaves_the_first_tier_for_good) {
+    fake.slow = true;
+    run_threads(promote_or_demote, slot_of(4, 4, 4), 2);
+    assert_string_equal(settled_tier(slot_of(4, 4, 4)), "second");
+    xd_slot_demote(slot_of(5, 4, 4));
+    assert_string_equal(settled_tier(slot_of(5, 4, 4)), "second");
+    assert_int_equal(fake.discards, 1);
+}
+
+TEST(the_worker_ends_if_it_will_build_nothing) {
+    for (int i = 0; i < XD_MAX_KERNELS / 4; i++)
+        settled_tier(slot_of(4 + i % 64, 2 + i / 64, 2));
+    xd_slot_t *late = slot_of(4, 4, 9);
+    xd_slot_count(late, 8);
+    while (xd_worker_running())
+        sleep_microseconds(10000);
+    xd_slot_count(late, 1);
+    assert_false(xd_worker_running());
+    xd_slot_count(late, 1000000);
+    while (late->state != XD_SLOT_SETTLED)
+        sleep_microseconds(1000);
+    assert_ptr_equal(xd_slot_kernel(late)->tier, &first);
+}
+
 TEST(configs_stay_put_as_the_table_grows) {
     enum { CONFIGS = 5000 };
     static xd_gemm_config_t *configs[CONFIGS];
@@ -267,6 +315,9 @@ int main(void) {
         WITH_FAKES(counting_stops_once_a_shape_has_settled),
         WITH_FAKES(racing_threads_build_once),
         WITH_FAKES(nobody_waits_and_the_hottest_goes_first),
+        WITH_FAKES(a_release_does_not_wait_for_a_tier_to_open),
+        WITH_FAKES(a_demoted_slot_leaves_the_first_tier_for_good),
+        WITH_FAKES(the_worker_ends_if_it_will_build_nothing),
         WITH_FAKES(configs_stay_put_as_the_table_grows),
         WITH_FAKES(the_caps_hold),
         WITH_FAKES(lukewarm_shapes_wait_for_the_budget_and_hot_ones_do_not),

@@ -85,8 +85,9 @@ XD_API xd_status_t xd_gemm_promote(const xd_gemm_config_t *config);
 XD_API const char *xd_gemm_tier(const xd_gemm_config_t *config);
 
 /* Frees the MKL handle of a config with XD_GEMM_FLAG_OWNJIT, and clears the flag. Every config that
- * shared the handle stays callable, on the next tier; none may be running meanwhile. For any other
- * config, and for NULL, this does nothing: the registry owns their kernels. */
+ * shared the handle stays callable, on the next tier unless MKL is pinned; none may be running
+ * meanwhile. For any other config, and for NULL, this does nothing: the registry owns their
+ * kernels. */
 XD_API void xd_gemm_release(xd_gemm_config_t *config);
 
 /* Look the shape up in the default registry and run it. A cold shape takes no entry there. */

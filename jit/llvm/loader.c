@@ -1,5 +1,6 @@
 #include "jit/llvm/loader.h"
 
+#include "registry/headroom.h"
 #include "registry/settings.h"
 
 #include <dlfcn.h>
@@ -27,11 +28,8 @@ __attribute__((constructor)) static void find_library_folder(void) {
 }
 
 static bool has_headroom(size_t bytes, xd_reason_t *reason) {
-    void *probe = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (probe == MAP_FAILED)
-        return xd_decline(reason, "less than %zu MB of memory is left for LLVM", bytes >> 20);
-    munmap(probe, bytes);
-    return true;
+    return xd_has_headroom(bytes) ||
+           xd_decline(reason, "less than %zu MB of memory is left for LLVM", bytes >> 20);
 }
 
 static bool may_generate_code(xd_reason_t *reason) {
@@ -85,7 +83,6 @@ xd_llvm_object_t *xd_llvm_compile(const xd_plan_t plans[], int count, xd_llvm_fn
 }
 
 void xd_llvm_discard(xd_llvm_object_t *object) {
-    xd_reason_t unused;
-    if (has_headroom(COMPILE_HEADROOM, &unused)) /* better to lose a page than the process */
+    if (xd_has_headroom(COMPILE_HEADROOM)) /* better to lose a page than the process */
         module->discard(object);
 }
