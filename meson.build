@@ -17,6 +17,7 @@ add_project_arguments(
   cc.get_supported_arguments(
     '-fstack-clash-protection',
     '-Wconversion',
+    '-Wno-enum-float-conversion',  # in C an enumerator is an int
     '-Wformat=2',
     '-Wmissing-prototypes',
     '-Wshadow',

@@ -182,7 +182,8 @@ static void keep_apart(void) {
     assert_ptr_equal(provided(shape, &all, NULL), provided(shape, &same, NULL));
     assert_ptr_not_equal(provided(shape, &all, NULL), provided(shape, &detected, NULL));
     assert_ptr_equal(provided(shape, NULL, NULL), dispatch(shape, NULL));
-    assert_ptr_equal(provided(shape, &(xd_gemm_backend_t){NULL}, NULL), dispatch(shape, NULL));
+    assert_ptr_equal(provided(shape, &(xd_gemm_backend_t){.dgemm_blas = NULL}, NULL),
+                     dispatch(shape, NULL));
     expect_settles_on(dispatch(shape, NULL), own_tier);
     assert_int_equal(fake.blas_calls, 0);
     for (int alpha = 2; alpha < 4; alpha++) /* a handle has its scalars built in */

@@ -30,7 +30,7 @@ static void merge_exactly(xd_ir_t *ir, xd_value_t sum, xd_span_t span, int row, 
             lanes /= 2;
         if (lanes * ir->size < XD_MIN_VECTOR_BYTES)
             lanes = 1;
-        int picks[XD_MAX_LANES];
+        int picks[XD_MAX_LANES] = {0};
         for (int i = 0; i < lanes; i++)
             picks[i] = xd_span_lane(span, row + i);
         xd_value_t piece = lanes == 1 || lanes == span.lanes

@@ -20,7 +20,7 @@ static xd_value_t interleave(xd_ir_t *ir, xd_value_t x, xd_value_t y, int lanes,
 static void load_turned(xd_ir_t *ir, xd_matrix_t from, xd_span_t span, int first, int depth,
                         xd_value_t v[MAX_DEPTH]) {
     const xd_matrix_t rows = {from.base, xd_transposed(from.strides)};
-    xd_value_t next[MAX_DEPTH], pieces[XD_MAX_LANES];
+    xd_value_t next[MAX_DEPTH], pieces[XD_MAX_LANES] = {NULL};
     for (int i = 0; i < depth; i++) {
         for (int piece = 0; piece < span.lanes / depth; piece++)
             pieces[piece] =

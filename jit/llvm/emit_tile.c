@@ -66,6 +66,7 @@ static void emit_tile(xd_ir_t *ir, const xd_strip_t *strip, int columns, xd_matr
         xd_emit_merge(ir, tile.sums[j], strip->spans, strip->span_count, x.c, j);
 }
 
+// NOLINTBEGIN(misc-no-recursion): two levels deep
 /* Each walk calls the other, or emits a tile if the other has called it. */
 static void walk_rows(xd_ir_t *ir, xd_matrices_t x, int columns);
 
@@ -108,6 +109,7 @@ static void walk_rows(xd_ir_t *ir, xd_matrices_t x, int columns) {
         xd_loop_end(ir, &loop);
     }
 }
+// NOLINTEND(misc-no-recursion)
 
 void xd_emit_tiles(xd_ir_t *ir, xd_matrices_t x) {
     const xd_strip_t *strips = ir->plan->strips;

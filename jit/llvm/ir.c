@@ -47,7 +47,7 @@ static int piece_lanes(xd_matrix_t matrix, xd_span_t span) {
 
 xd_value_t xd_ir_load(xd_ir_t *ir, xd_matrix_t matrix, xd_span_t span, int col) {
     const int lanes = piece_lanes(matrix, span), count = span.lanes / lanes;
-    xd_value_t pieces[XD_MAX_LANES];
+    xd_value_t pieces[XD_MAX_LANES] = {NULL};
     for (int i = 0; i < count; i++) {
         xd_value_t address = xd_ir_at(ir, matrix, xd_span_row(span, i * lanes), col).base;
         pieces[i] = xd_ir_field(ir, xd_ir_vector(ir, lanes), address, 0);

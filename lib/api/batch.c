@@ -103,7 +103,7 @@ static xd_status_t finish(xd_batch_t *batch, const xd_task_t *task) {
 
 static xd_status_t by_pointers(const void *const *const lists[XD_OPERANDS], int batchsize,
                                const xd_gemm_config_t *config, const xd_task_t *task) {
-    xd_batch_t batch;
+    xd_batch_t batch = {.count = 0};
     xd_status_t status = begin(&batch, XD_BATCH_POINTERS, batchsize, config, task);
     for (xd_operand_t x = 0; x < XD_OPERANDS && status == XD_OK; x++)
         if (needs(&batch, x))
@@ -119,7 +119,7 @@ static xd_status_t by_indices(const void *const bases[XD_OPERANDS],
         return xd_fail(XD_ERROR_ARGUMENT,
                        "index_stride is %d, but counts bytes: it must be 0 or at least sizeof(int)",
                        index_stride);
-    xd_batch_t batch;
+    xd_batch_t batch = {.count = 0};
     xd_status_t status =
         begin(&batch, index_stride ? XD_BATCH_INDICES : XD_BATCH_STRIDES, batchsize, config, task);
     for (xd_operand_t x = 0; x < XD_OPERANDS && status == XD_OK; x++)
@@ -131,7 +131,7 @@ static xd_status_t by_indices(const void *const bases[XD_OPERANDS],
 static xd_status_t by_strides(const void *const bases[XD_OPERANDS],
                               const int64_t strides[XD_OPERANDS], int64_t batchsize,
                               const xd_gemm_config_t *config, const xd_task_t *task) {
-    xd_batch_t batch;
+    xd_batch_t batch = {.count = 0};
     xd_status_t status = begin(&batch, XD_BATCH_STRIDES, batchsize, config, task);
     for (xd_operand_t x = 0; x < XD_OPERANDS && status == XD_OK; x++)
         if (needs(&batch, x))

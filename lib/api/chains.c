@@ -9,7 +9,8 @@
 #include <stdlib.h>
 
 /* In the order in which a shape falls back. Those up to the BLAS are providers. */
-enum { MKL, XSMM, BLAS, LLVM, GENERIC, ABSENT, UNKNOWN, OWN = BLAS + 1 };
+enum { MKL, XSMM, BLAS, LLVM, GENERIC, ABSENT, UNKNOWN };
+enum { OWN = BLAS + 1 };
 static const xd_tier_t *const tiers[] = {&xd_mkl_tier, &xd_xsmm_tier, &xd_blas_tier, &xd_llvm_tier,
                                          &xd_generic_tier};
 

@@ -127,7 +127,7 @@ static void run(const xd_update_t *u, bool multiplies, const xd_task_t *task) {
                      whole ? 1 : xd_threads_for(xd_flops_cost(s->datatype, flops)));
 }
 
-XD_INLINE xd_status_t update(const xd_gemm_config_t *config, int8_t terms, char uplo, double alpha,
+XD_INLINE xd_status_t update(const xd_gemm_config_t *config, uint8_t terms, char uplo, double alpha,
                              double beta, const void *a, const void *b, void *c,
                              const xd_task_t *task) {
     xd_status_t status = check_call(config, uplo, task);

@@ -20,7 +20,7 @@ static xd_tiling_t choose_tiling(const xd_gemm_shape_t *s, int terms) {
     bm = xd_min(n, settings->bm ? settings->bm : bm);
     const int64_t bn = xd_min(n, xd_round_up(wanted_bn, bm));
     const int64_t bk = xd_min(xd_max(1, s->k), xd_round_up(xd_max(1, settings->bk), XD_KC));
-    return (xd_tiling_t){(int16_t)bm, (int16_t)bn, (int16_t)bk, (int8_t)terms, large && n > bn};
+    return (xd_tiling_t){(int16_t)bm, (int16_t)bn, (int16_t)bk, (uint8_t)terms, large && n > bn};
 }
 
 xd_gemm_config_t xd_update_config(const xd_gemm_shape_t *shape, int terms, xd_registry_t *registry,

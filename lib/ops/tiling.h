@@ -11,13 +11,17 @@
 typedef struct {
     int16_t bm, bn; /* bn is a multiple of bm, unless it is n */
     int16_t bk;     /* steps that are packed at a time; whole blocks of k */
-    int8_t terms;   /* 1 for SYRK, whose B is its A, and 2 for SYR2K */
+    uint8_t terms;  /* 1 for SYRK, whose B is its A, and 2 for SYR2K */
     bool packed;
 } xd_tiling_t;
 
 /* An update's config has the shape of the GEMM op(A) op(B)', and no slot. It keeps its tiling and,
  * if it is narrow, the configs of the first tiles of its first block of k, or NULL. */
-enum { XD_UPDATE_TILING = XD_CONFIG_TARGET, XD_UPDATE_TILES, XD_KEPT_TILES = 4 };
+enum {
+    XD_UPDATE_TILING = XD_CONFIG_TARGET,
+    XD_UPDATE_TILES = XD_UPDATE_TILING + 1,
+    XD_KEPT_TILES = 4
+};
 
 xd_gemm_config_t xd_update_config(const xd_gemm_shape_t *shape, int terms, xd_registry_t *registry,
                                   xd_chain_t *chain);

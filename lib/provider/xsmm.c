@@ -11,8 +11,9 @@ typedef union {
 } held_t;
 
 static xd_status_t call(const xd_gemm_config_t *config, const void *a, const void *b, void *c) {
-    const held_t held = {xd_config_slot(config)->built.state};
-    held.function(&(xd_gemm_param_t){.a = {a}, .b = {b}, .c = {c}});
+    xd_gemm_xfn_t function;
+    memcpy((void *)&function, (const void *)&xd_config_slot(config)->built.state, sizeof function);
+    function(&(xd_gemm_param_t){.a = {a}, .b = {b}, .c = {c}});
     return XD_OK;
 }
 

@@ -88,7 +88,8 @@ static double in_order(const problem_t *p, order_t order, int terms, const int a
     double c = s->beta == 0 ? 0 : rounded(s->datatype, s->beta * matrix_get(&p->before, i, j));
     for (int first = 0; first < depth(s); first += order.kc)
         for (int term = 0; term < terms; term++) {
-            const double sum = block_sum(p, order, at[term], at[!term], first);
+            const double sum = term ? block_sum(p, order, at[1], at[0], first)
+                                    : block_sum(p, order, at[0], at[1], first);
             c = first + term == 0 && s->beta == 0 ? rounded(s->datatype, s->alpha * sum)
                                                   : fused(s->datatype, s->alpha, sum, c);
         }

@@ -20,8 +20,10 @@ int by_effort(int light, int usual, int full) {
 
 uint64_t random_bits(void) {
     static _Thread_local uint64_t state;
-    if (state == 0)
-        state = getenv("XD_TEST_SEED") ? strtoull(getenv("XD_TEST_SEED"), NULL, 0) * 2 + 1 : 2027;
+    if (state == 0) {
+        const char *seed = getenv("XD_TEST_SEED");
+        state = seed ? strtoull(seed, NULL, 0) * 2 + 1 : 2027;
+    }
     uint64_t bits = 0;
     for (int half = 0; half < 2; half++) {
         state = state * 0xd1342543de82ef95 + 1;
@@ -128,7 +130,8 @@ static _Noreturn void be_child(void (*body)(void), va_list settings, int errors)
 const char *in_child(void (*body)(void), ...) {
     static char text[1 << 20];
     FILE *errors = tmpfile();
-    assert_non_null(errors);
+    if (!errors)
+        abort();
     fflush(NULL);
     const pid_t child = fork();
     assert_true(child >= 0);

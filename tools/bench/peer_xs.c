@@ -128,6 +128,7 @@ void enter_libxsmm(field_t *field, const work_t *work) {
 
 /* LIBXS lays a shape out as xd does, with other numbers for the types. */
 static xd_gemm_shape_t xs_shape(xd_gemm_shape_t shape) {
+    // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange)
     shape.datatype = (xd_data_t)(shape.datatype == XD_DATATYPE_F64 ? LIBXS_F64 : LIBXS_F32);
     return shape;
 }

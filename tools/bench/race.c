@@ -16,6 +16,8 @@ void enter(field_t *field, entrant_t entrant) {
 }
 
 static double time_once(const entrant_t *entrant, const work_t *work, long repeats) {
+    if (!entrant->run)
+        die("an entrant has nothing to run");
     const double start = seconds();
     entrant->run(entrant, work, repeats);
     return (seconds() - start) / (double)repeats;
@@ -40,7 +42,7 @@ static double time_round(const field_t *field, const entrant_t *entrant, const w
         nanosleep(&(struct timespec){0, 150000000}, NULL);
     /* Brings back its code, its buffers and its threads. */
     if (repeats > 1)
-        entrant->run(entrant, work, repeats / 8 + 1);
+        time_once(entrant, work, repeats / 8 + 1);
     return time_once(entrant, work, repeats);
 }
 

@@ -14,7 +14,7 @@ results_t *results(void) {
     if (!shared)
         shared =
             mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (shared == MAP_FAILED)
+    if (!shared || shared == MAP_FAILED)
         die("out of memory for the results");
     return shared;
 }
@@ -75,7 +75,9 @@ void report_figure(const char *label, double value, const char *unit) {
 
 verdict_t verdict(const char *set) {
     verdict_t v = {0};
-    for (const row_t *row = results()->rows; row < results()->rows + results()->count; row++) {
+    const results_t *all = results();
+    for (int i = 0; i < all->count; i++) {
+        const row_t *row = &all->rows[i];
         if (strcmp(row->set, set) != 0 || !best_peer(row))
             continue;
         const double ratio = row->seconds[best_peer(row)] / row->seconds[0];

@@ -70,7 +70,7 @@ static void run_memory(const entrant_t *self, const work_t *work, long repeats) 
     enum { STEP = 256, AHEAD = 1024 };
     (void)self;
     volatile char *const base[3] = {work->a, work->b, work->c};
-    size_t lines[3], longest = 0;
+    size_t lines[3], longest = 1;
     for (int x = 0; x < 3; x++) {
         lines[x] = work->elements[x] * (size_t)element_size(work) / 64;
         longest = lines[x] > longest ? lines[x] : longest;

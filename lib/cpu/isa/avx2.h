@@ -10,7 +10,7 @@ XD_INLINE vector load_repeated(const real *from, const int bytes) {
         return (vector)_mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)from));
     if (bytes == 8)
         return (vector)_mm256_broadcastq_epi64(_mm_loadl_epi64((const void *)from));
-    return (vector)_mm256_set1_ps(*(const float *)(const void *)from);
+    return (vector)_mm256_set1_ps((float)*from);
 }
 
 #if XD_BITS == 64

@@ -12,7 +12,7 @@ XD_INLINE vector load_repeated(const real *from, const int bytes) {
         return (vector)_mm512_broadcast_i32x4(_mm_loadu_si128((const void *)from));
     if (bytes == 8)
         return (vector)_mm512_broadcastq_epi64(_mm_loadl_epi64((const void *)from));
-    return (vector)_mm512_set1_ps(*(const float *)(const void *)from);
+    return (vector)_mm512_set1_ps((float)*from);
 }
 
 /* Four pieces of 16 bytes, `step` elements apart. */

@@ -4,4 +4,4 @@
 #define SIMDE_ENABLE_NATIVE_ALIASES
 #include <simde/x86/avx512.h>
 
-#define __m512i simde__m512i
+#define __m512i simde__m512i // NOLINT: the intrinsics' own name
