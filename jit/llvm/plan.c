@@ -122,14 +122,20 @@ static void choose_strips(const target_t *t, xd_plan_t *plan) {
     }
 }
 
-/* Columns a large power of two apart fall into few of L1's sets. A strip of A that overfills them
- * is worth copying if enough tiles read it. */
+/* Columns of which a few span about a multiple of 4 KB fall into few of L1's sets. A strip of A
+ * that overfills them is worth copying if enough tiles read it. */
 static bool crowds_the_cache(const target_t *t) {
-    enum { WAY_BYTES = 4096, SPARE_WAYS = 4, WORTHWHILE_COLUMNS = 24 };
+    enum { SETS = 64, SPARE_WAYS = 6, WORTHWHILE_COLUMNS = 24 };
     const int64_t stride = t->product->a.col * t->size;
-    const int64_t sets = WAY_BYTES / xd_min(WAY_BYTES, stride & -stride);
-    return t->product->n >= WORTHWHILE_COLUMNS && stride > 4 * (int64_t)XD_CACHE_LINE &&
-           t->product->k > sets * SPARE_WAYS;
+    if (t->product->n < WORTHWHILE_COLUMNS || stride <= 4 * (int64_t)XD_CACHE_LINE)
+        return false;
+    int lines[SETS] = {0};
+    for (int64_t p = 0; p < t->product->k; p++)
+        for (int64_t line = p * stride / XD_CACHE_LINE;
+             line * XD_CACHE_LINE < p * stride + XD_CACHE_LINE; line++)
+            if (++lines[line % SETS] > SPARE_WAYS)
+                return true;
+    return false;
 }
 
 /* Compile time grows with the steps that are written out: a turn of the loop, and what is left. */
