@@ -43,13 +43,12 @@ XD_INLINE bool xd_key_equal(const xd_key_t *x, const xd_key_t *y) {
 
 /* A multilinear hash, whose products run side by side. Only the high bits are well mixed. */
 XD_INLINE uint64_t xd_key_hash(const xd_key_t *key) {
-    static const uint64_t odd[XD_KEY_WORDS] = {0x9e3779b97f4a7c15, 0xc8764d7edb5586af,
-                                               0x5457da22336da9d9, 0xd3ac94af0f21ddb7,
-                                               0x7513bda5dd0fc8a1, 0xf2a74de452e6b439};
-    uint64_t sum = 0;
-#pragma GCC unroll 6
-    for (int i = 0; i < XD_KEY_WORDS; i++)
-        sum += key->word[i] * odd[i];
+    static const uint64_t odd[] = {0x9e3779b97f4a7c15, 0xc8764d7edb5586af, 0x5457da22336da9d9,
+                                   0xd3ac94af0f21ddb7};
+    const uint64_t *w = key->word;
+    /* The scalars are turned to where the rest of the last word leaves room. */
+    const uint64_t last = w[3] + (w[4] << 8 | w[4] >> 56) + (w[5] << 24 | w[5] >> 40);
+    const uint64_t sum = w[0] * odd[0] + w[1] * odd[1] + w[2] * odd[2] + last * odd[3];
     /* Without this, shapes whose sizes go up in steps would crowd into a few buckets. */
     return (sum ^ sum >> 32) * odd[0];
 }
