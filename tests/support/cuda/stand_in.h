@@ -1,11 +1,9 @@
 /* What a test may ask of the stand-in for the CUDA driver. Its libcuda.so.1 exports these names,
  * and any thread may call them at any time, before cuInit too.
  *
- * It reads these variables once, at the first call of any of its three libraries:
- *
- *   XD_EMULATE_ARCH     75, 80, 90 (the default) or 120
- *   XD_EMULATE_DEVICES  0 to 8; by default 1
- *   XD_EMULATE_FAIL     function:nth:code, the arguments of stand_in_fail
+ *   XD_EMULATE_ARCH     75, 80, 90 (the default) or 120; read by the first cuInit
+ *   XD_EMULATE_DEVICES  0 to 8, by default 1; likewise
+ *   XD_EMULATE_FAIL     function:nth:code, for a stand_in_fail before the first call
  *   XD_EMULATE_DUMP     a folder for N.cubin, N.ptx and N.log of each compile */
 #ifndef XD_TESTS_STAND_IN_H
 #define XD_TESTS_STAND_IN_H
@@ -25,10 +23,11 @@ bool stand_in_failed(void);
 /* Calls so far of one function, or of "*". */
 long stand_in_calls(const char *function);
 
-/* The line printed for the first fault, or "". */
+/* The line printed for the first fault, or "". A fault is an error of a kernel, a misuse of the API
+ * that a real driver might punish with a crash, or anything that the stand-in does not know. */
 const char *stand_in_fault(void);
 
-/* Operations that are queued on a stream and have not run. */
+/* Copies, memsets, launches and cuBLAS calls that are queued and have not run. */
 long stand_in_pending(void);
 
 typedef struct {

@@ -1,0 +1,67 @@
+/* What the entry points of the driver share: devices, contexts and handles. */
+#ifndef XD_TESTS_CUDA_DRIVER_H
+#define XD_TESTS_CUDA_DRIVER_H
+
+#include "tests/support/cuda/control.h"
+
+enum {
+    MAX_DEVICES = 8,
+    MAX_BLOCK_THREADS = 1024,
+    MAX_GRID_X = 0x7fffffff,
+    DEFAULT_SHARED_BYTES = 48 << 10,
+};
+
+typedef struct {
+    int arch, shared_bytes, single_to_double, memory_khz, bus_bits, gibibytes;
+} model_t;
+
+/* That of every device; NULL until cuInit has succeeded. */
+extern const model_t *model;
+
+bool is_device(CUdevice device);
+
+/* Each includes those before it. NEEDS_HEALTH means that there is no sticky error. */
+typedef enum { NEEDS_NOTHING, NEEDS_INIT, NEEDS_HEALTH, NEEDS_CONTEXT } needs_t;
+
+CUresult check_state(needs_t needs);
+CUresult admit(const char *function, needs_t needs);
+
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        const CUresult error = (call);                                                             \
+        if (error)                                                                                 \
+            return error;                                                                          \
+    } while (0)
+
+/* Starts every entry point. */
+#define ENTER(needs)                                                                               \
+    LOCK();                                                                                        \
+    TRY(admit(__func__, needs))
+
+/* Reports a fault in the arguments of the entry point named last, which `admit` does too. */
+void name_entry_point(const char *function);
+CUresult misuse(CUresult code, const char *text);
+
+/* The device of this thread's context, or -1 if it has none that is retained. */
+int current_device(void);
+CUcontext context_of(int device);
+
+typedef enum { UNUSED, STREAM, EVENT, MODULE, FUNCTION } kind_t;
+
+/* Every handle but a context's points to one of these. */
+typedef struct {
+    kind_t kind;
+    int device;
+    void *body;
+    void (*destroy)(void *body);
+} object_t;
+
+/* In the current context. The object owns its body. */
+void *create_object(kind_t kind, void *body, void (*destroy)(void *body));
+
+/* Reports a fault unless the handle is live and of this kind. */
+CUresult find_object(void *handle, kind_t kind, object_t **object);
+void destroy_object(object_t *object);
+void destroy_objects(int device);
+
+#endif

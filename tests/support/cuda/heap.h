@@ -1,0 +1,49 @@
+/* Device and pinned memory, and what is known of each byte. */
+#ifndef XD_TESTS_CUDA_HEAP_H
+#define XD_TESTS_CUDA_HEAP_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct allocation {
+    uint64_t
+        address; /* for pinned memory, that of `data`; otherwise one that the host cannot use */
+    size_t size;
+    int device;
+    bool pinned;
+    unsigned char *data;
+    uint32_t *writers; /* for each 4 bytes, the serial number of the last block to store them */
+    unsigned char *written; /* a bit for each byte */
+    struct allocation *next;
+} allocation_t;
+
+/* NULL if the host cannot map it. Pages cost nothing until they are touched. */
+allocation_t *heap_allocate(size_t size, int device, bool pinned);
+void heap_free(allocation_t *allocation);
+void heap_free_all(int device);
+size_t heap_used(int device);
+
+/* The allocation that holds all of this range, or NULL. */
+allocation_t *heap_find(uint64_t address, size_t size);
+
+/* Whether an address lies where device memory is placed, allocated or not. */
+bool is_device_address(uint64_t address);
+
+void mark_written(allocation_t *allocation, size_t offset, size_t size);
+bool is_written(const allocation_t *allocation, size_t offset, size_t size);
+
+/* Each side is within an allocation, or else plain host memory. Bytes that were never written stay
+ * so on a device, and reach the host as 0xff, which makes NaNs. */
+void heap_copy(uint64_t to, uint64_t from, size_t size);
+
+static inline bool holds(const allocation_t *allocation, uint64_t address, size_t size) {
+    const uint64_t offset = address - allocation->address;
+    return offset < allocation->size && size <= allocation->size - offset;
+}
+
+static inline bool is_visible(const allocation_t *allocation, int device) {
+    return allocation && (allocation->pinned || allocation->device == device);
+}
+
+#endif

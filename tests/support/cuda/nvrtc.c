@@ -1,0 +1,159 @@
+/* A front for the real NVRTC, at REAL_NVRTC, that tells the driver's stand-in each cubin's PTX. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <nvrtc.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tests/support/cuda/bridge.h"
+
+enum { MAX_OPTIONS = 256 };
+
+/* The real library's function of this name. */
+#define REAL(name) (__extension__(__typeof__(&(name))) real_symbol(#name))
+
+/* The injected failure if there is one, or else the result of the real function. */
+#define FORWARD(name, ...) (intercept(#name) ? injected : REAL(name)(__VA_ARGS__))
+
+typedef struct {
+    char *bytes;
+    size_t size;
+} output_t;
+
+static void *library;
+static _Thread_local nvrtcResult injected;
+
+static void open_library(void) {
+    library = dlopen(REAL_NVRTC, RTLD_NOW | RTLD_LOCAL);
+}
+
+static void *real_symbol(const char *name) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_library);
+    void *symbol = library ? dlsym(library, name) : NULL;
+    if (!symbol) {
+        stand_in_report(name, "cannot be loaded from " REAL_NVRTC);
+        abort();
+    }
+    return symbol;
+}
+
+static bool intercept(const char *function) {
+    injected = (nvrtcResult)stand_in_intercept(function);
+    return injected != NVRTC_SUCCESS;
+}
+
+/* Without bytes if there is none. */
+static output_t fetch(nvrtcProgram program, nvrtcResult (*measure)(nvrtcProgram, size_t *),
+                      nvrtcResult (*get)(nvrtcProgram, char *)) {
+    size_t size = 0;
+    char *bytes = measure(program, &size) == NVRTC_SUCCESS && size ? malloc(size) : NULL;
+    if (bytes && get(program, bytes) == NVRTC_SUCCESS)
+        return (output_t){bytes, size};
+    free(bytes);
+    return (output_t){0};
+}
+
+/* `mode` is for fopen. Returns 0 or an errno. */
+static int save(const char *folder, int number, const char *suffix, const char *mode,
+                const char *bytes, size_t size) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%d.%s", folder, number, suffix);
+    FILE *file = fopen(path, mode);
+    if (!file)
+        return errno;
+    const bool complete = fwrite(bytes, 1, size, file) == size;
+    return fclose(file) == 0 && complete ? 0 : EIO;
+}
+
+static void dump(const char *folder, nvrtcProgram program, output_t cubin, const char *ptx) {
+    /* Other processes may share the folder, so a number is claimed by creating its cubin. */
+    static atomic_int next;
+    int number, error;
+    do
+        error = save(folder, number = next++, "cubin", "wx", cubin.bytes, cubin.size);
+    while (error == EEXIST);
+    const output_t log = fetch(program, REAL(nvrtcGetProgramLogSize), REAL(nvrtcGetProgramLog));
+    if (error || !log.bytes || save(folder, number, "ptx", "w", ptx, strlen(ptx)) ||
+        save(folder, number, "log", "w", log.bytes, strlen(log.bytes)))
+        stand_in_report("XD_EMULATE_DUMP", "cannot write to the folder");
+    free(log.bytes);
+}
+
+nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char *const *options) {
+    if (intercept(__func__))
+        return injected;
+    if (count < 0 || count > MAX_OPTIONS)
+        return NVRTC_ERROR_INVALID_INPUT;
+    const char *folder = getenv("XD_EMULATE_DUMP");
+    const bool dumping = folder && *folder;
+    const char *all[MAX_OPTIONS + 2];
+    bool cached = CUDA_VERSION >= 12090;
+    for (int i = 0; i < count; i++) {
+        all[i] = options[i];
+        cached = cached && !strstr(options[i], "-no-cache");
+    }
+    /* Its cache would call the driver, through functions that are not documented. */
+    if (cached)
+        all[count++] = "--no-cache";
+    if (dumping)
+        all[count++] = "--ptxas-options=-v";
+    const nvrtcResult result = REAL(nvrtcCompileProgram)(program, count, all);
+    if (result != NVRTC_SUCCESS)
+        return result;
+    const output_t cubin = fetch(program, REAL(nvrtcGetCUBINSize), REAL(nvrtcGetCUBIN));
+    const output_t ptx = fetch(program, REAL(nvrtcGetPTXSize), REAL(nvrtcGetPTX));
+    if (cubin.bytes && ptx.bytes) {
+        stand_in_remember(cubin.bytes, cubin.size, ptx.bytes);
+        if (dumping)
+            dump(folder, program, cubin, ptx.bytes);
+    }
+    free(cubin.bytes);
+    free(ptx.bytes);
+    return NVRTC_SUCCESS;
+}
+
+nvrtcResult nvrtcVersion(int *major, int *minor) {
+    return FORWARD(nvrtcVersion, major, minor);
+}
+
+nvrtcResult nvrtcGetNumSupportedArchs(int *count) {
+    return FORWARD(nvrtcGetNumSupportedArchs, count);
+}
+
+nvrtcResult nvrtcGetSupportedArchs(int *archs) {
+    return FORWARD(nvrtcGetSupportedArchs, archs);
+}
+
+nvrtcResult nvrtcCreateProgram(nvrtcProgram *program, const char *source, const char *name,
+                               int count, const char *const *headers, const char *const *names) {
+    return FORWARD(nvrtcCreateProgram, program, source, name, count, headers, names);
+}
+
+nvrtcResult nvrtcDestroyProgram(nvrtcProgram *program) {
+    return FORWARD(nvrtcDestroyProgram, program);
+}
+
+nvrtcResult nvrtcGetProgramLogSize(nvrtcProgram program, size_t *size) {
+    return FORWARD(nvrtcGetProgramLogSize, program, size);
+}
+
+nvrtcResult nvrtcGetProgramLog(nvrtcProgram program, char *log) {
+    return FORWARD(nvrtcGetProgramLog, program, log);
+}
+
+nvrtcResult nvrtcGetCUBINSize(nvrtcProgram program, size_t *size) {
+    return FORWARD(nvrtcGetCUBINSize, program, size);
+}
+
+nvrtcResult nvrtcGetCUBIN(nvrtcProgram program, char *cubin) {
+    return FORWARD(nvrtcGetCUBIN, program, cubin);
+}
+
+const char *nvrtcGetErrorString(nvrtcResult result) {
+    return REAL(nvrtcGetErrorString)(result);
+}
