@@ -14,6 +14,7 @@ stand_in_live_t live;
 stand_in_counters_t counters;
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static bool environment_is_read;
 static CUresult sticky;
 static char first_fault[LINE_SIZE];
 
@@ -37,8 +38,13 @@ static void give_mutex(void) {
     pthread_mutex_unlock(&mutex);
 }
 
+static void start_child(void) {
+    environment_is_read = false;
+    give_mutex();
+}
+
 __attribute__((constructor)) static void survive_forks(void) {
-    pthread_atfork(take_mutex, give_mutex, give_mutex);
+    pthread_atfork(take_mutex, give_mutex, start_child);
 }
 
 bool lock(void) {
@@ -108,9 +114,8 @@ static void arm(const char *function, size_t length, long nth, int code) {
 }
 
 static void arm_from_environment(void) {
-    static bool done;
-    const char *setting = done ? NULL : getenv("XD_EMULATE_FAIL");
-    done = true;
+    const char *setting = environment_is_read ? NULL : getenv("XD_EMULATE_FAIL");
+    environment_is_read = true;
     if (!setting || !*setting)
         return;
     const size_t length = strcspn(setting, ":");
@@ -134,7 +139,9 @@ int intercept(const char *function) {
         row++;
     if (tally[row].calls++ == 0)
         snprintf(tally[row].function, NAME_SIZE, "%s", function);
-    if (failure.calls_left <= 0 || !matches(failure.function, function) || --failure.calls_left)
+    if (failure.calls_left <= 0 || !matches(failure.function, function))
+        return 0;
+    if (--failure.calls_left > 0)
         return 0;
     failure.fired = true;
     stick_if_fatal(failure.code);

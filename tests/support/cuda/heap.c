@@ -116,28 +116,6 @@ allocation_t *heap_find(uint64_t address, size_t size) {
     return each;
 }
 
-/* How many of the bytes from `offset` to `end` have their bits in the same byte of `written`. */
-static size_t run_length(size_t offset, size_t end) {
-    const size_t room = 8 - offset % 8;
-    return end - offset < room ? end - offset : room;
-}
-
-static unsigned char run_bits(size_t offset, size_t end) {
-    return (unsigned char)(((1U << run_length(offset, end)) - 1) << offset % 8);
-}
-
-void mark_written(allocation_t *allocation, size_t offset, size_t size) {
-    for (const size_t end = offset + size; offset < end; offset += run_length(offset, end))
-        allocation->written[offset / 8] |= run_bits(offset, end);
-}
-
-bool is_written(const allocation_t *allocation, size_t offset, size_t size) {
-    for (const size_t end = offset + size; offset < end; offset += run_length(offset, end))
-        if (run_bits(offset, end) & ~allocation->written[offset / 8])
-            return false;
-    return true;
-}
-
 static unsigned char *data_at(const allocation_t *allocation, uint64_t address) {
     if (allocation)
         return allocation->data + (address - allocation->address);

@@ -30,9 +30,6 @@ allocation_t *heap_find(uint64_t address, size_t size);
 /* Whether an address lies where device memory is placed, allocated or not. */
 bool is_device_address(uint64_t address);
 
-void mark_written(allocation_t *allocation, size_t offset, size_t size);
-bool is_written(const allocation_t *allocation, size_t offset, size_t size);
-
 /* Each side is within an allocation, or else plain host memory. Bytes that were never written stay
  * so on a device, and reach the host as 0xff, which makes NaNs. */
 void heap_copy(uint64_t to, uint64_t from, size_t size);
@@ -44,6 +41,28 @@ static inline bool holds(const allocation_t *allocation, uint64_t address, size_
 
 static inline bool is_visible(const allocation_t *allocation, int device) {
     return allocation && (allocation->pinned || allocation->device == device);
+}
+
+/* How many of the bytes from `offset` to `end` have their bits in the same byte of `written`. */
+static inline size_t run_length(size_t offset, size_t end) {
+    const size_t room = 8 - offset % 8;
+    return end - offset < room ? end - offset : room;
+}
+
+static inline unsigned char run_bits(size_t offset, size_t end) {
+    return (unsigned char)(((1U << run_length(offset, end)) - 1) << offset % 8);
+}
+
+static inline void mark_written(allocation_t *allocation, size_t offset, size_t size) {
+    for (const size_t end = offset + size; offset < end; offset += run_length(offset, end))
+        allocation->written[offset / 8] |= run_bits(offset, end);
+}
+
+static inline bool is_written(const allocation_t *allocation, size_t offset, size_t size) {
+    for (const size_t end = offset + size; offset < end; offset += run_length(offset, end))
+        if (run_bits(offset, end) & ~allocation->written[offset / 8])
+            return false;
+    return true;
 }
 
 #endif

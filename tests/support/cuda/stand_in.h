@@ -3,7 +3,7 @@
  *
  *   XD_EMULATE_ARCH     75, 80, 90 (the default) or 120; read by the first cuInit
  *   XD_EMULATE_DEVICES  0 to 8, by default 1; likewise
- *   XD_EMULATE_FAIL     function:nth:code, for a stand_in_fail before the first call
+ *   XD_EMULATE_FAIL     function:nth:code, for a stand_in_fail before a process's first call
  *   XD_EMULATE_DUMP     a folder for N.cubin, N.ptx and N.log of each compile */
 #ifndef XD_TESTS_STAND_IN_H
 #define XD_TESTS_STAND_IN_H

@@ -40,7 +40,7 @@ CUresult find_object(void *handle, kind_t kind, object_t **object) {
 void destroy_object(object_t *object) {
     count(object->kind, -1);
     object->destroy(object->body);
-    *object = (object_t){UNUSED};
+    *object = (object_t){.kind = UNUSED};
 }
 
 void destroy_objects(int device) {

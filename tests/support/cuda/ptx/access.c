@@ -98,14 +98,16 @@ static mask_t lanes_in(const warp_t *warp, const request_t *request, space_t spa
 }
 
 void serve(warp_t *warp, request_t *request) {
+    if (warp->instruction->space != GENERIC) {
+        serve_in(warp, request, warp->instruction->space);
+        return;
+    }
     const mask_t all = request->lanes;
     for (space_t space = GLOBAL; space <= PARAMETER; space++) {
-        const mask_t lanes = lanes_in(warp, request, space);
-        if (lanes) {
-            request->lanes = lanes;
+        request->lanes = lanes_in(warp, request, space);
+        if (request->lanes)
             serve_in(warp, request, space);
-            request->lanes = all;
-        }
+        request->lanes = all;
     }
 }
 
@@ -123,13 +125,27 @@ static void begin(request_t *request, const warp_t *warp, mask_t lanes, use_t us
         request->address[i] = base[i] + offset;
 }
 
-/* The host is little-endian, like the device. The sizes are spelt out to make single moves. */
-static void move_bytes(void *to, const void *from, uint32_t size) {
+/* The host is little-endian, like the device. Inlined for each size, which makes single moves. */
+__attribute__((always_inline)) static inline void
+move_each(const request_t *request, size_t offset, size_t size, uint64_t *values, use_t use) {
+    EACH_OF (i, request->lanes) {
+        uint64_t value = 0;
+        if (use == READ) {
+            memcpy(&value, request->data[i] + offset, size);
+            values[i] = value;
+        } else {
+            memcpy(request->data[i] + offset, &values[i], size);
+        }
+    }
+}
+
+/* Between a register and one part of each lane's bytes. */
+static void move(const request_t *request, size_t part, size_t size, uint64_t *values, use_t use) {
     switch (size) {
-    case 8: memcpy(to, from, 8); break;
-    case 4: memcpy(to, from, 4); break;
-    case 2: memcpy(to, from, 2); break;
-    default: memcpy(to, from, 1);
+    case 8: move_each(request, 8 * part, 8, values, use); break;
+    case 4: move_each(request, 4 * part, 4, values, use); break;
+    case 2: move_each(request, 2 * part, 2, values, use); break;
+    default: move_each(request, part, 1, values, use);
     }
 }
 
@@ -145,36 +161,32 @@ static void load(warp_t *warp, mask_t lanes) {
     const mask_t local = lanes_in(warp, &request, LOCAL);
     serve(warp, &request);
     for (uint32_t part = 0; part < count; part++) {
-        lanes_t values = {0};
-        mask_t defined = ALL_LANES;
-        EACH_OF (i, lanes)
-            move_bytes(&values[i], request.data[i] + part * size, size);
-        if (type.family == SIGNED)
-            EACH_LANE (i)
-                values[i] = extend(values[i], type);
+        const register_id_t id = warp->instruction->operands[part];
+        uint64_t *values = warp->values[id];
+        move(&request, part, size, values, READ);
+        EACH_OF (i, type.family == SIGNED ? lanes : 0)
+            values[i] = extend(values[i], type);
+        warp->defined[id] |= lanes;
         EACH_OF (i, local)
             if (!memchr(local_flags(warp, request.data[i] + part * size), true, size))
-                defined &= ~(1U << i);
-        set_result(warp, (int)part, lanes, values, defined);
+                warp->defined[id] &= ~(1U << i);
     }
 }
 
 static void store(warp_t *warp, mask_t lanes) {
     const uint32_t size = warp->instruction->type.bits / 8U;
-    const int count = warp->instruction->operand_count - 1;
+    const uint32_t count = warp->instruction->operand_count - 1U;
     request_t request;
-    begin(&request, warp, lanes, WRITE, size * (uint32_t)count);
+    begin(&request, warp, lanes, WRITE, size * count);
     const mask_t local = lanes_in(warp, &request, LOCAL);
     serve(warp, &request);
-    for (int part = 0; part < count; part++) {
-        const uint64_t *values = operand(warp, 1 + part);
-        const mask_t defined = defined_in(warp, 1 + part, 2 + part);
-        const size_t offset = (size_t)part * size;
+    for (uint32_t part = 0; part < count; part++) {
+        const register_id_t id = warp->instruction->operands[1 + part];
+        const mask_t defined = warp->defined[id];
         require_defined(warp, lanes & ~local, defined);
-        EACH_OF (i, lanes)
-            move_bytes(request.data[i] + offset, &values[i], size);
+        move(&request, part, size, warp->values[id], WRITE);
         EACH_OF (i, local)
-            memset(local_flags(warp, request.data[i] + offset), (int)(defined >> i & 1), size);
+            memset(local_flags(warp, request.data[i] + part * size), (int)(defined >> i & 1), size);
     }
 }
 
@@ -196,9 +208,9 @@ static void update(warp_t *warp, mask_t lanes) {
     serve(warp, &request);
     lanes_t old = {0};
     EACH_OF (i, lanes) {
-        move_bytes(&old[i], request.data[i], request.size);
+        memcpy(&old[i], request.data[i], request.size);
         const uint64_t value = combine(in->mode, old[i], operand(warp, source)[i], in->type);
-        move_bytes(request.data[i], &value, request.size);
+        memcpy(request.data[i], &value, request.size);
     }
     if (in->result_count)
         set_result(warp, 0, lanes, old, ALL_LANES);
@@ -227,7 +239,7 @@ static void copy_async(warp_t *warp, mask_t lanes) {
     copy->lanes = lanes;
     copy->size = size;
     EACH_OF (i, lanes) {
-        copy->offset[i] = (uint32_t)to.address[i];
+        copy->address[i] = (uint32_t)to.address[i];
         copy->group[i] = warp->groups[i];
         memset(to.data[i], 0, size);
     }
@@ -246,7 +258,7 @@ static void wait_for_groups(warp_t *warp, mask_t lanes, uint64_t left_pending) {
         copy_t *copy = &warp->copies[index];
         EACH_OF (i, copy->lanes & lanes)
             if (copy->group[i] + left_pending < warp->groups[i]) {
-                complete_fill(warp, i, copy->offset[i], copy->size);
+                complete_fill(warp, i, copy->address[i], copy->size);
                 copy->lanes &= ~(1U << i);
             }
         if (copy->lanes)

@@ -11,14 +11,7 @@ enum { MAX_OPERANDS = 32 };
 /* Every operand is a register, constants and special registers too. Those of x, y and z are
  * consecutive. */
 typedef uint16_t register_id_t;
-enum {
-    NO_REGISTER,
-    TID,
-    NTID = TID + 3,
-    CTAID = NTID + 3,
-    NCTAID = CTAID + 3,
-    LANEID = NCTAID + 3
-};
+enum { NO_REGISTER = 0, TID = 1, NTID = 4, CTAID = 7, NCTAID = 10, LANEID = 13 };
 
 typedef struct constant {
     register_id_t id;

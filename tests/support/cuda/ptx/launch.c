@@ -38,7 +38,7 @@ static unsigned char *reserve(size_t size) {
     static unsigned char *arena;
     static size_t capacity;
     enum { CACHE_LINE = 64 };
-    if (size > capacity) {
+    if (!arena || size > capacity) {
         free(arena);
         arena = allocate(size + CACHE_LINE);
         capacity = size;

@@ -13,9 +13,9 @@ enum { LANES = 32, MAX_WARPS = 32 };
 typedef uint32_t mask_t;
 #define ALL_LANES UINT32_MAX
 
-#define EACH_LANE(i) for (int i = 0; (i) < LANES; (i)++)
+#define EACH_LANE(i) for (int(i) = 0; (i) < LANES; (i)++)
 #define EACH_OF(i, mask)                                                                           \
-    for (mask_t left_##i = (mask), i; left_##i && ((i) = first_lane(left_##i), true);              \
+    for (mask_t left_##i = (mask), (i); left_##i && ((i) = first_lane(left_##i), true);            \
          left_##i &= left_##i - 1)
 
 /* One register of a warp. Bits above an instruction's type are arbitrary, so readers extend. */
@@ -27,7 +27,7 @@ typedef uint64_t tick_t;
 /* One cp.async, for the lanes that have not yet waited for it. */
 typedef struct {
     mask_t lanes;
-    uint32_t size, offset[LANES], group[LANES];
+    uint32_t size, address[LANES], group[LANES];
 } copy_t;
 
 typedef struct {
@@ -42,7 +42,7 @@ typedef struct {
     mask_t *defined;
     unsigned char *local, *local_defined;
 
-    tick_t synchronised;        /* the last bar.warp.sync of all lanes */
+    tick_t synchronised, partly_synchronised; /* the last bar.warp.sync of all lanes, and of some */
     tick_t known[LANES][LANES]; /* [i][j]: what lane j did before this is ordered before lane i */
 
     copy_t *copies;

@@ -124,9 +124,10 @@ static const struct {
 
 /* The position of `word` in a list, or -1. */
 static int position(const char *word, const char *const *list, int count) {
-    while (count-- > 0 && strcmp(word, list[count]) != 0) {
-    }
-    return count;
+    for (int i = 0; i < count; i++)
+        if (strcmp(word, list[i]) == 0)
+            return i;
+    return -1;
 }
 
 type_t type_named(const char *name) {

@@ -22,7 +22,6 @@ _Noreturn void trap_access(const warp_t *warp, const request_t *request, unsigne
 /* A lane touches `lengths` of its bytes, or all if that is NULL. */
 void serve_global(const warp_t *warp, request_t *request, const uint64_t *lengths);
 
-/* Leaves each address as an offset in the block's memory. */
 void serve_shared(const warp_t *warp, request_t *request);
 
 /* In whichever space the instruction names. */
@@ -32,12 +31,26 @@ void serve(warp_t *warp, request_t *request);
 void prepare_shared(const kernel_t *kernel);
 
 /* The bytes of a cp.async have arrived, as far as this lane can tell. */
-void complete_fill(const warp_t *warp, unsigned lane, uint32_t offset, uint32_t size);
+void complete_fill(const warp_t *warp, unsigned lane, uint32_t address, uint32_t size);
 
 /* Orders what these lanes have done before what any of them does next. */
 void synchronise_lanes(warp_t *warp, mask_t lanes);
 
+/* The shape of a request to shared memory, wherever it lies. A kernel repeats a few of them. */
+typedef struct {
+    mask_t lanes;
+    uint32_t size, steps[LANES]; /* from an origin to each lane's address */
+    struct {
+        uint32_t step;
+        mask_t lanes;
+    } spots[LANES]; /* the distinct ones */
+    int spot_count, wavefronts, conflicts;
+} pattern_t;
+
+/* Valid until the next call. */
+const pattern_t *find_pattern(const request_t *request, uint32_t *origin);
+
+void count_wavefronts(const request_t *request, const pattern_t *pattern);
 void count_sectors(const request_t *request, int64_t bytes);
-void count_wavefronts(const request_t *request);
 
 #endif

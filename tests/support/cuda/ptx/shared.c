@@ -17,6 +17,8 @@ typedef struct {
     party_t writers, readers;
 } cell_t;
 
+static const char write_race[] = "race with another thread's write";
+
 static _Alignas(64) unsigned char bytes[SHARED_SIZE];
 
 /* A cell is as large as the kernel's smallest store. Time only advances, so what earlier blocks
@@ -49,6 +51,7 @@ void synchronise_lanes(warp_t *warp, mask_t lanes) {
         warp->synchronised = block.now;
         return;
     }
+    warp->partly_synchronised = block.now;
     tick_t joined[LANES] = {0};
     EACH_OF (i, lanes)
         EACH_LANE (j)
@@ -59,7 +62,11 @@ void synchronise_lanes(warp_t *warp, mask_t lanes) {
         memcpy(warp->known[i], joined, sizeof joined);
 }
 
-/* Those of the party's lanes that are not ordered before `who`: one lane, or the whole warp. */
+static bool is_single(mask_t lanes) {
+    return (lanes & (lanes - 1)) == 0;
+}
+
+/* Those of the party's lanes that are not ordered before every lane of `who`. */
 static inline mask_t unordered(const party_t *party, const warp_t *warp, mask_t who) {
     if (party->time < block.synchronised)
         return 0;
@@ -67,13 +74,13 @@ static inline mask_t unordered(const party_t *party, const warp_t *warp, mask_t 
         return party->lanes;
     if (party->time < warp->synchronised)
         return 0;
-    if (who == ALL_LANES)
-        return party->lanes;
-    mask_t lanes = party->lanes & ~who;
-    /* In one tick, nothing orders two lanes. */
-    EACH_OF (i, party->time < block.now ? lanes : 0)
-        if (party->time < warp->known[first_lane(who)][i])
-            lanes &= ~(1U << i);
+    const mask_t others = is_single(who) ? party->lanes & ~who : party->lanes;
+    if (party->time >= warp->partly_synchronised)
+        return others;
+    mask_t lanes = 0;
+    EACH_OF (i, others)
+        EACH_OF (j, who)
+            lanes |= (mask_t)(party->time >= warp->known[j][i]) << i;
     return lanes;
 }
 
@@ -92,16 +99,23 @@ static inline const char *touch(cell_t *cell, const warp_t *warp, mask_t who, us
     if (written && writers->use == FILL)
         return "cp.async has not been waited for";
     if (!(use == UPDATE && writers->use == UPDATE) && unordered(writers, warp, who))
-        return "race with another thread's write";
+        return write_race;
     if (use != READ && unordered(&cell->readers, warp, who))
-        return "race with another thread's read";
+        return cell->readers.use == READ ? "race with another thread's read" : write_race;
+    /* The atomics that follow this one must be ordered after a plain write too. */
+    if (use == UPDATE && writers->use != UPDATE && writers->time >= cell->readers.time)
+        cell->readers = *writers;
     join(use == READ ? &cell->readers : &cell->writers, warp, who, use);
     return NULL;
 }
 
+static uint32_t offset_of(uint64_t address) {
+    return address % (1 << VARIABLE_SHIFT);
+}
+
 static bool is_within_variable(uint32_t address, uint32_t size) {
     const kernel_t *kernel = block.launch->kernel;
-    const uint32_t number = address >> VARIABLE_SHIFT, offset = address % (1 << VARIABLE_SHIFT);
+    const uint32_t number = address >> VARIABLE_SHIFT, offset = offset_of(address);
     if (number >= kernel->variable_count)
         return false;
     const span_t span = kernel->variables[number];
@@ -109,26 +123,44 @@ static bool is_within_variable(uint32_t address, uint32_t size) {
     return span.start && offset >= span.start && offset + size <= end;
 }
 
-void serve_shared(const warp_t *warp, request_t *request) {
+/* Inlined, so that reads get a copy without the cases of the other uses. */
+__attribute__((always_inline)) static inline void touch_all(const warp_t *warp,
+                                                            const request_t *request, use_t use) {
     const uint32_t size = request->size, cell_count = ((size - 1) >> cell_shift) + 1;
-    const use_t use = request->use;
-    EACH_OF (i, request->lanes) {
-        if (!is_within_variable((uint32_t)request->address[i], size))
-            trap_access(warp, request, i, CUDA_ERROR_ILLEGAL_ADDRESS, "out of bounds", "shared");
-        const uint32_t offset = request->address[i] % (1 << VARIABLE_SHIFT);
-        const mask_t who = request->collective ? ALL_LANES : 1U << i;
-        for (uint32_t j = 0; j < cell_count; j++) {
-            const char *problem = touch(&cells[(offset >> cell_shift) + j], warp, who, use);
-            if (problem)
-                trap_access(warp, request, i, CUDA_ERROR_LAUNCH_FAILED, problem, "shared");
-        }
-        request->address[i] = offset;
-        request->data[i] = bytes + offset;
+    uint32_t origin;
+    const pattern_t *pattern = find_pattern(request, &origin);
+    for (int spot = 0; spot < pattern->spot_count; spot++) {
+        const uint32_t address = origin + pattern->spots[spot].step;
+        const mask_t lanes = pattern->spots[spot].lanes;
+        const unsigned lane = first_lane(lanes);
+        if (!is_within_variable(address, size))
+            trap_access(warp, request, lane, CUDA_ERROR_ILLEGAL_ADDRESS, "out of bounds", "shared");
+        const bool collides = (use == WRITE || use == FILL) && !is_single(lanes);
+        const char *problem = collides ? write_race : NULL;
+        cell_t *cell = &cells[offset_of(address) >> cell_shift];
+        for (uint32_t i = 0; i < cell_count && !problem; i++)
+            problem = touch(&cell[i], warp, request->collective ? ALL_LANES : lanes, use);
+        if (problem)
+            trap_access(warp, request, lane, CUDA_ERROR_LAUNCH_FAILED, problem, "shared");
     }
-    count_wavefronts(request);
+    count_wavefronts(request, pattern);
 }
 
-void complete_fill(const warp_t *warp, unsigned lane, uint32_t offset, uint32_t size) {
+void serve_shared(const warp_t *warp, request_t *request) {
+    if (request->use == READ)
+        touch_all(warp, request, READ);
+    else
+        touch_all(warp, request, request->use);
+    if (request->lanes == ALL_LANES)
+        EACH_LANE (i)
+            request->data[i] = bytes + offset_of(request->address[i]);
+    else
+        EACH_OF (i, request->lanes)
+            request->data[i] = bytes + offset_of(request->address[i]);
+}
+
+void complete_fill(const warp_t *warp, unsigned lane, uint32_t address, uint32_t size) {
+    const uint32_t offset = offset_of(address);
     for (uint32_t cell = offset >> cell_shift; cell < (offset + size) >> cell_shift; cell++)
         cells[cell].writers = (party_t){block.now, 1U << lane, (uint16_t)warp->number, WRITE};
 }
