@@ -145,6 +145,14 @@ DEVICE_TEST(arithmetic_matches_the_host) {
     }
 }
 
+DEVICE_TEST(bits_move_as_specified) {
+    const uint32_t expected[] = {0xab,       0xffffffab, 0xfffffff8, 0x3899aabb,
+                                 0xff002288, 0x11223388, 0x00112233, 0xffffffff,
+                                 11,         8,          0xaabb8899};
+    OK(run((kernel_t){ARITHMETIC, "move_bits", 1, 1, 1}, 0, NONE));
+    assert_memory_equal(c, expected, sizeof expected);
+}
+
 DEVICE_TEST(halves_round_to_even) {
     const double given[] = {2049, 2051, -0.0, 65519, -65520, 0x1p-25, 0x3p-25, 0x7ffp-25, 1e30};
     const double expected[] = {2048, 2052, -0.0, 65504, -INFINITY, 0, 0x1p-23, 0x1p-14, INFINITY};
@@ -222,6 +230,7 @@ static const struct planted {
         {{MEMORY, "gather", 1, 32, 1}, 1, NONE, 4, 716, "misaligned: global"},
         {{MEMORY, "greatest", 1, 32, 1}, 0, NONE, 0, 719, "uninitialised: global"},
         {{MEMORY, "greatest", 1, 32, 1}, 0, NO_BARRIER, 0, 719, "race with another thread's write"},
+        {{MEMORY, "greatest", 1, 64, 1}, 0, WARP_BARRIER, 0, 719, "write: shared atomic"},
         {{MEMORY, "collide", 2, 32, 1}, 0, NONE, 0, 719, "race of blocks"},
         {{MEMORY, "spaces", 1, 32, 1}, 16, NONE, 0, 700, "out of bounds: local"},
         {{MEMORY, "reverse", 1, 64, 1}, 0, OVERRUN, 0, 700, "out of bounds: shared write"},
@@ -362,12 +371,13 @@ static void be_injected(void) {
 }
 
 static void find_no_device(void) {
+    assert_int_equal(cuInit(0), CUDA_ERROR_STUB_LIBRARY);
     assert_int_equal(cuInit(0), CUDA_ERROR_NO_DEVICE);
 }
 
 TEST(settings_and_injected_errors_take_effect) {
     assert_string_equal(on_device(be_injected, "XD_EMULATE_ARCH=80"), "");
-    in_child(find_no_device, "XD_EMULATE_DEVICES=0", NULL);
+    in_child(find_no_device, "XD_EMULATE_DEVICES=0", "XD_EMULATE_FAIL=cuInit:1:34", NULL);
 }
 
 static void use_cublas(int number, void *unused __attribute__((unused))) {
@@ -376,7 +386,7 @@ static void use_cublas(int number, void *unused __attribute__((unused))) {
     OK(cublasCreate(&handle));
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
     double *x = (double *)call.a, *y = (double *)call.b, *z = (double *)call.c, alpha = 1;
-    /* Two rows of a row-major 8 x 5 x 3, as a batch of columns. */
+    /* Two rows of a row-major 8 x 5 x 3, as a batch of columns. A fifth caller goes wrong. */
     OK(cublasDgemmStridedBatched(handle, CUBLAS_OP_N, CUBLAS_OP_T, 5, 1, 3, &alpha, y, 5, 0,
                                  x + 6 * number, 1, 3, &(double){0}, z + 10 * number, 5, 5, 2));
     if (number == 4) {
@@ -387,6 +397,25 @@ static void use_cublas(int number, void *unused __attribute__((unused))) {
                        51));
     }
     OK(cublasDestroy(handle));
+}
+
+static void share_handle(int number __attribute__((unused)), void *handle) {
+    while (!*stand_in_fault())
+        cublasSetStream(handle, NULL);
+}
+
+DEVICE_TEST(a_cublas_handle_serves_one_thread) {
+    cublasHandle_t handle;
+    float *x;
+    OK(cublasCreate(&handle));
+    OK(cuMemHostAlloc((void **)&x, 3 * sizeof *x, 0));
+    memcpy(x, (float[]){3, 4, 1}, 3 * sizeof *x);
+    OK(cublasSgemm(handle, CUBLAS_OP_T, CUBLAS_OP_N, 1, 1, 2, &(float){2}, x, 2, x, 2, &(float){-1},
+                   x + 2, 1));
+    OK(cuStreamSynchronize(NULL));
+    assert_true(x[2] == 49);
+    run_threads(share_handle, handle, 2);
+    expect_text(stand_in_fault(), "two threads");
 }
 
 DEVICE_TEST(cublas_multiplies_and_checks) {
@@ -401,6 +430,7 @@ DEVICE_TEST(cublas_multiplies_and_checks) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(arithmetic_matches_the_host),
+        cmocka_unit_test(bits_move_as_specified),
         cmocka_unit_test(halves_round_to_even),
         cmocka_unit_test(every_space_holds_its_values),
         cmocka_unit_test(large_allocations_are_cheap),
@@ -412,6 +442,7 @@ int main(void) {
         cmocka_unit_test(the_unknown_is_rejected),
         cmocka_unit_test(resources_end_with_their_context),
         cmocka_unit_test(settings_and_injected_errors_take_effect),
+        cmocka_unit_test(a_cublas_handle_serves_one_thread),
         cmocka_unit_test(cublas_multiplies_and_checks),
     };
     return cmocka_run_group_tests(tests, set_up, NULL);

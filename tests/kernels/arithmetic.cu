@@ -31,7 +31,7 @@ PORTABLE word_t *mix_integers(word_t a, word_t b, word_t *out) {
     *out++ = (u & ~0xff0U) | (v << 4 & 0xff0);
     *out++ = u << 24 | (u << 8 & 0xff0000) | (u >> 8 & 0xff00) | u >> 24;
     *out++ = (word_t)((short)a * (short)b) + (word_t)(signed char)a + (unsigned short)a / 9U;
-    *out++ = (word_t)((i <= j) + 2 * (u >= v) + 4 * (p > q) + 8 * (a < b) + 16 * !(a & b & 3));
+    *out++ = (i <= j ? 1U : 0) + (u >= v ? 2 : 0) + (p > q ? 4 : 0) + (a < b ? 8 : 0);
     return out;
 }
 
@@ -66,13 +66,31 @@ PORTABLE void mix(word_t a, word_t b, word_t *out) {
     *out++ = double_word((double)(long long)a + (unsigned)b);
     *out++ = double_word(rint(fraction) + 3 * floor(fraction) + 9 * ceil(fraction));
     *out++ = (word_t)(int)fraction + (word_t)fabs(fraction);
-    *out++ = (word_t)((x < y) + 2 * !(f <= g) + 4 * (f != g) + 8 * (f >= g));
+    *out++ = (x < y ? 1U : 0) + (f <= g ? 0 : 2) + (f != g ? 4 : 0) + (f >= g ? 8 : 0);
 }
 
 #ifdef __CUDACC__
 KERNEL arithmetic(call_t call) {
     const int i = blockIdx.x * blockDim.x + threadIdx.x;
     mix(((const word_t *)call.a)[i], ((const word_t *)call.b)[i], (word_t *)call.c + RESULTS * i);
+}
+
+#define TRY(text) asm(text : "=r"(*out++) : "r"(0x8899aabb), "r"(0x00112233))
+
+/* Instructions that not every compiler picks for the code above. */
+KERNEL move_bits(call_t call) {
+    unsigned *out = (unsigned *)call.c;
+    TRY("bfe.u32 %0, %1, 4, 8;");
+    TRY("bfe.s32 %0, %1, 4, 8;");
+    TRY("bfe.s32 %0, %1, 28, 8;");
+    TRY("bfi.b32 %0, %2, %1, 28, 8;");
+    TRY("prmt.b32 %0, %1, %2, 0x8c53;");
+    TRY("shf.l.wrap.b32 %0, %1, %2, 40;");
+    TRY("shf.r.clamp.b32 %0, %1, %2, 40;");
+    TRY("shr.s32 %0, %1, 40;");
+    TRY("clz.b32 %0, %2;");
+    TRY("popc.b32 %0, %2;");
+    TRY("{ .reg .b16 low, high; mov.b32 {low, high}, %1; mov.b32 %0, {high, low}; }");
 }
 
 /* Through f16 and back. */

@@ -61,7 +61,10 @@ KERNEL greatest(call_t call) {
     __shared__ int found;
     if (threadIdx.x == 0)
         found = -1;
-    __syncthreads();
+    if (call.fault == WARP_BARRIER)
+        __syncwarp();
+    else
+        __syncthreads();
     atomicMax(&found, threadIdx.x);
     if (call.fault != NO_BARRIER)
         __syncthreads();
