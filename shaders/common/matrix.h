@@ -1,0 +1,135 @@
+/* f32 products on matrix instructions that multiply f16 and sum in f32. Each line is scaled to just
+ * under 2^15. If REFINED, a number is split into a high and a low f16, and three products give
+ * f32's accuracy. The includer defines the types and the functions on fragments that are declared
+ * here. */
+
+const int TOP = 127 + 14; /* the biased exponent to which a line's largest is scaled */
+const int LOW_SHIFT = 11; /* keeps a low part out of f16's subnormal range */
+const int PARTS = 1 + REFINED, PLANE = PANEL_A + PANEL_B, FRAGMENTS = RM * RN;
+const int CORRECTIONS = REFINED != 0 ? FRAGMENTS : 1, LANE_SHARE = (MM * MN + TEAM - 1) / TEAM;
+
+/* The panels lie as their operands do, so that writing them meets no bank conflicts. */
+SHARED narrow planes[PARTS * PLANE];
+SHARED float staged[TX * TY * MM * MN];
+
+fragment_a load_fragment_a(int at);
+fragment_b load_fragment_b(int at);
+fragment_sum zero_fragment();
+fragment_sum multiply_fragments(fragment_a a, fragment_b b, fragment_sum sum);
+fragment_sum add_fragments(fragment_sum x, fragment_sum y, float weight_of_y);
+void stage_fragment(fragment_sum sum, int at); /* by columns */
+
+int in_plane(int side, int line, int step) {
+    int pitch = side == SIDE_A ? PITCH_A : PITCH_B;
+    return (side == SIDE_A ? 0 : PANEL_A) +
+           (is_along_k(side) ? line * pitch + step : step * pitch + line);
+}
+
+/* Where a team's fragment lies in the tile. */
+int top_of(int team, int fragment) {
+    return (team % TX * RM + fragment % RM) * MM;
+}
+
+int left_of(int team, int fragment) {
+    return (team / TX * RN + fragment / RM) * MN;
+}
+
+/* In integers, since a compiler may drop a conversion there and back, and a device may truncate. */
+float rounded_to_f16(float x) {
+    return from_bits((to_bits(x) + 0x1000u) & 0xffffe000u, 0u);
+}
+
+void stash(int side, int thread, INOUT stored held[HELD]) {
+    UNROLL for (int i = 0; i < HELD; i++) {
+        Spot spot = spot_of(side, thread, i);
+        if (spot.exists) {
+            int at = in_plane(side, spot.line, spot.step);
+            float x = held[i] * power_of_two(TOP - exponent_of_line(0, side, spot.line));
+            PRECISE float high = REFINED != 0 ? rounded_to_f16(x) : x, low = x - high;
+            planes[at] = narrowed(high);
+            if (REFINED != 0)
+                planes[REFINED * PLANE + at] = narrowed(low * power_of_two(LOW_SHIFT));
+        }
+    }
+}
+
+void multiply_planes(int team, INOUT fragment_sum sums[FRAGMENTS],
+                     INOUT fragment_sum corrections[CORRECTIONS]) {
+    UNROLL for (int step = 0; step < BK; step += MK) {
+        fragment_a a[PARTS * RM];
+        fragment_b b[PARTS * RN];
+        UNROLL for (int i = 0; i < PARTS * RM; i++)
+            a[i] = load_fragment_a(i / RM * PLANE + in_plane(SIDE_A, top_of(team, i), step));
+        UNROLL for (int j = 0; j < PARTS * RN; j++)
+            b[j] = load_fragment_b(j / RN * PLANE +
+                                   in_plane(SIDE_B, left_of(team, j % RN * RM), step));
+        UNROLL for (int f = 0; f < FRAGMENTS; f++) {
+            int i = f % RM, j = f / RM, own = f % CORRECTIONS;
+            if (REFINED == 0) {
+                sums[f] = multiply_fragments(a[i], b[j], sums[f]);
+            } else {
+                /* Matrix units may truncate their sums, so the long one is kept outside them. */
+                sums[f] =
+                    add_fragments(sums[f], multiply_fragments(a[i], b[j], zero_fragment()), 1.0f);
+                corrections[own] = multiply_fragments(a[REFINED * RM + i], b[j], corrections[own]);
+                corrections[own] = multiply_fragments(a[i], b[REFINED * RN + j], corrections[own]);
+            }
+        }
+    }
+}
+
+/* Through shared memory, since only the hardware knows which lane holds which element. */
+void merge_fragment(Piece p, place c, int rows, int cols, int top, int left, int thread,
+                    fragment_sum sum) {
+    int stage = thread / TEAM * MM * MN;
+    sync_team();
+    stage_fragment(sum, stage);
+    sync_team();
+    UNROLL for (int i = 0; i < LANE_SHARE; i++) {
+        int element = thread % TEAM + i * TEAM, row = top + element % MM, col = left + element / MM;
+        if (element < MM * MN && row < rows && col < cols) {
+            int scale =
+                exponent_of_line(0, SIDE_A, row) + exponent_of_line(0, SIDE_B, col) - 2 * TOP;
+            /* In two halves, as the whole factor may lie beyond f32's range. */
+            PRECISE float value =
+                staged[stage + element] * power_of_two(scale / 2) * power_of_two(scale - scale / 2);
+            place to = c + row + col * p.ldc;
+            store_c(to, merge(p, value, 0, reads_c(p, true) ? load_c(to) : 0.0f, true));
+        }
+    }
+}
+
+void run_block(Piece given, int block, int thread) {
+    Piece p = specialised(given);
+    int team = thread / TEAM;
+    Job job = find_job(p, block, 0);
+    for (int turn = 0; turn < job.items; turn++) {
+        Lines a = lines_of_turn(p, SIDE_A, job, turn), b = lines_of_turn(p, SIDE_B, job, turn);
+        stored held_a[HELD], held_b[HELD];
+        fragment_sum sums[FRAGMENTS], corrections[CORRECTIONS];
+        UNROLL for (int i = 0; i < FRAGMENTS; i++)
+            sums[i] = corrections[i % CORRECTIONS] = zero_fragment();
+        fetch_exponents(p, job, turn, 0, thread);
+        fetch(p, a, SIDE_A, 0, thread, held_a);
+        fetch(p, b, SIDE_B, 0, thread, held_b);
+        ROLLED for (int step = 0; step < p.k; step += BK) {
+            stash(SIDE_A, thread, held_a);
+            stash(SIDE_B, thread, held_b);
+            sync_block();
+            if (p.k - step > BK) {
+                fetch(p, a, SIDE_A, step + BK, thread, held_a);
+                fetch(p, b, SIDE_B, step + BK, thread, held_b);
+            }
+            multiply_planes(team, sums, corrections);
+            sync_block();
+        }
+        int merger = afresh(thread);
+        UNROLL for (int i = 0; i < FRAGMENTS; i++) {
+            if (REFINED != 0)
+                sums[i] =
+                    add_fragments(sums[i], corrections[i % CORRECTIONS], power_of_two(-LOW_SHIFT));
+            merge_fragment(p, job.c, a.count, b.count, top_of(merger / TEAM, i),
+                           left_of(merger / TEAM, i), merger, sums[i]);
+        }
+    }
+}

@@ -1,0 +1,110 @@
+/* The kernel of plain multiply-adds, for any arithmetic: a tile of a large product for each block,
+ * or several small items. It sums in the CPU's order. */
+
+const int OWNED = RM * RN, SUMS = LANES * OWNED;
+const int STAGE = PANEL_A + PANEL_B;
+
+/* As many elements of C as are worth registers, so that their loads are in flight together. */
+const int MERGED = OWNED <= 16 ? OWNED : RM;
+
+SHARED real panels[SLOTS * STAGES * STAGE];
+
+void stash(int side, int stage, int slot, int thread, INOUT stored held[HELD]) {
+    int panel = stage + (side == SIDE_A ? 0 : PANEL_A), pitch = side == SIDE_A ? PITCH_A : PITCH_B;
+    UNROLL for (int i = 0; i < HELD; i++) {
+        Spot spot = spot_of(side, thread, i);
+        if (spot.exists)
+            panels[panel + spot.step * pitch + spot.position] =
+                decode(held[i], exponent_of_line(slot, side, spot.line));
+    }
+}
+
+void multiply_steps(int stage, int first, int count, int thread, INOUT real sums[SUMS]) {
+    int from_a = stage + first * PITCH_A + thread % TX * VM;
+    int from_b = stage + PANEL_A + first * PITCH_B + thread / TX * VN;
+    UNROLL for (int step = 0; step < count; step++) {
+        real a[RM], b[RN];
+        UNROLL for (int i = 0; i < RM; i++)
+            a[i] = panels[from_a + step * PITCH_A + i / VM * TX * VM + i % VM];
+        UNROLL for (int j = 0; j < RN; j++)
+            b[j] = panels[from_b + step * PITCH_B + j / VN * TY * VN + j % VN];
+        UNROLL for (int i = 0; i < OWNED; i++) {
+            int at = step % LANES * OWNED + i;
+            sums[at] = multiply_add(a[i % RM], b[i / RM], sums[at]);
+        }
+    }
+}
+
+/* Unrolled any further, a compiler loads more ahead than the registers hold. */
+void multiply_panels(int stage, int thread, INOUT real sums[SUMS]) {
+    const int UNROLLED = BK > 8 && LANES == 1 ? 4 : BK;
+    const int ROLLED_STEPS = (BK - 1) / UNROLLED * UNROLLED;
+    ROLLED for (int first = 0; first < ROLLED_STEPS; first += UNROLLED)
+        multiply_steps(stage, first, UNROLLED, thread, sums);
+    multiply_steps(stage, ROLLED_STEPS, BK - ROLLED_STEPS, thread, sums);
+}
+
+/* The upper half of the lanes goes into the lower, until one is left. */
+void add_lanes(INOUT real sums[SUMS]) {
+    UNROLL for (int i = SUMS - 1; i >= OWNED; i--) {
+        int lane = i / OWNED, distance = lane >= 8 ? 8 : lane >= 4 ? 4 : lane >= 2 ? 2 : 1;
+        sums[i - distance * OWNED] = add(sums[i - distance * OWNED], sums[i]);
+    }
+}
+
+void merge_tile(Piece p, place c, int rows, int cols, bool first, int slot, int thread,
+                INOUT real sums[SUMS]) {
+    UNROLL for (int begin = 0; begin < OWNED; begin += MERGED) {
+        stored old[MERGED];
+        UNROLL for (int i = 0; i < MERGED; i++) {
+            int row = thread % TX + i % RM * TX, col = thread / TX + (begin + i) / RM * TY;
+            old[i] = padding(SIDE_B);
+            if (row < rows && col < cols && reads_c(p, first))
+                old[i] = load_c(c + row + col * p.ldc);
+        }
+        UNROLL for (int i = 0; i < MERGED; i++) {
+            int row = thread % TX + i % RM * TX, col = thread / TX + (begin + i) / RM * TY;
+            int exponents =
+                exponent_of_line(slot, SIDE_A, row) + exponent_of_line(slot, SIDE_B, col);
+            if (row < rows && col < cols)
+                store_c(c + row + col * p.ldc, merge(p, sums[begin + i], exponents, old[i], first));
+        }
+    }
+}
+
+void run_block(Piece given, int block, int block_thread) {
+    Piece p = specialised(given);
+    int slot = SLOTS == 1 ? 0 : block_thread / SLOT_THREADS, stage = 0;
+    Job job = find_job(p, block, slot);
+    for (int turn = 0; turn < job.turns; turn++) {
+        int thread = int(uint(afresh(block_thread)) % uint(SLOT_THREADS));
+        Lines a = lines_of_turn(p, SIDE_A, job, turn), b = lines_of_turn(p, SIDE_B, job, turn);
+        stored held_a[HELD], held_b[HELD];
+        fetch_exponents(p, job, turn, slot, thread);
+        fetch(p, a, SIDE_A, 0, thread, held_a);
+        fetch(p, b, SIDE_B, 0, thread, held_b);
+        int step = 0;
+        do {
+            real sums[SUMS];
+            UNROLL for (int i = 0; i < SUMS; i++)
+                sums[i] = zero();
+            bool first = step == 0;
+            ROLLED for (int end = step + min(KC, p.k - step); step < end; step += BK) {
+                int at = (slot * STAGES + stage) * STAGE;
+                stash(SIDE_A, at, slot, thread, held_a);
+                stash(SIDE_B, at, slot, thread, held_b);
+                sync_block();
+                if (p.k - step > BK) {
+                    fetch(p, a, SIDE_A, step + BK, thread, held_a);
+                    fetch(p, b, SIDE_B, step + BK, thread, held_b);
+                }
+                multiply_panels(at, thread, sums);
+                if (STAGES == 1)
+                    sync_block();
+                stage = STAGES - 1 - stage;
+            }
+            add_lanes(sums);
+            merge_tile(p, job.c, a.count, b.count, first, slot, afresh(thread), sums);
+        } while (step < p.k);
+    }
+}

@@ -1,0 +1,92 @@
+// What shaders/common asks of CUDA. It needs no header of the toolkit, which users may lack.
+
+#define SHARED __shared__ __align__(32)
+#define INOUT
+#define UNROLL _Pragma("unroll")
+#define ROLLED _Pragma("unroll 1")
+#define PRECISE // nothing is contracted or reordered under --fmad=false
+
+#define CONSTANT(id, name) const int name = VALUE_##id;
+#include "common/constants.h"
+
+typedef unsigned uint;
+
+#if BITS == 64
+typedef double stored;
+
+double from_bits(uint low, uint high) {
+    return __hiloint2double(int(high), int(low));
+}
+#else
+typedef float stored;
+
+float from_bits(uint low, uint) {
+    return __uint_as_float(low);
+}
+
+uint to_bits(float x) {
+    return __float_as_uint(x);
+}
+#endif
+
+typedef stored *place;
+typedef long long offset;
+typedef const offset *table_place;
+typedef int *exponent_place;
+#define WIDE(type, name) type name
+#include "common/piece.h"
+
+stored load_a(place at) {
+    return __ldg(at);
+}
+
+stored load_b(place at) {
+    return __ldg(at);
+}
+
+stored load_c(place at) {
+    return *at;
+}
+
+void store_c(place at, stored x) {
+    *at = x;
+}
+
+offset load_table(table_place at) {
+    return *at;
+}
+
+int load_exponent(exponent_place at) {
+    return *at;
+}
+
+void store_exponent(exponent_place at, int x) {
+    *at = x;
+}
+
+void raise_flag(exponent_place at) {
+    atomicOr(at, 1);
+}
+
+void sync_block() {
+    __syncthreads();
+}
+
+// Hides a value from the optimiser, which would otherwise work out all that follows from it before
+// the outermost loop, and spill it.
+int afresh(int x) {
+    asm volatile("" : "+r"(x));
+    return x;
+}
+
+uint shared_address(const void *pointer) {
+    return uint(__cvta_generic_to_shared(pointer));
+}
+
+#include "common/job.h"
+
+void run_block(Piece given, int block, int thread);
+
+extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS) xd_kernel(Piece piece) {
+    run_block(piece, int(blockIdx.x), int(threadIdx.x));
+}

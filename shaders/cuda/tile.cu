@@ -1,0 +1,9 @@
+#include "cuda/prelude.cuh"
+
+const bool SCALED = false;
+const int LEAST_SCALE = 0;
+
+#include "common/real.h"
+
+#include "common/panel.h"
+#include "common/tile.h"

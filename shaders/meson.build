@@ -1,0 +1,57 @@
+embed = find_program('embed.sh')
+shader_folder = meson.current_source_dir()
+common_shaders = files(
+  'common/binary32.h',
+  'common/constants.h',
+  'common/job.h',
+  'common/matrix.h',
+  'common/panel.h',
+  'common/piece.h',
+  'common/real.h',
+  'common/scan.h',
+  'common/tile.h',
+)
+embedded = []
+
+if have_cuda
+  embedded += common_shaders + files('cuda/dmma.cu', 'cuda/prelude.cuh', 'cuda/scan.cu', 'cuda/tile.cu', 'cuda/wmma.cu')
+endif
+
+have_coopmat = false
+if have_vulkan
+  # Name, source and bits of each module.
+  modules = {
+    'tile32': ['tile', 32],
+    'tile64': ['tile', 64],
+    'scan32': ['scan', 32],
+    'scan64': ['scan', 64],
+    'df64': ['df64', 64],
+    'coopmat': ['coopmat', 32],
+  }
+  glsl_includes = common_shaders + files('vulkan/binary64.glsl', 'vulkan/native.glsl', 'vulkan/prelude.glsl', 'vulkan/wide.glsl')
+  if kit == ''
+    compile_glsl = [glslang, '--quiet', '--target-env', 'vulkan1.2', '-I' + shader_folder]
+    have_coopmat = run_command(compile_glsl, '-DBITS=32', files('vulkan/coopmat.comp'), '-o', '/dev/null', check: false).returncode() == 0
+  else
+    have_coopmat = fs.exists(kit / 'coopmat.spv')
+  endif
+  if not have_coopmat
+    warning('vulkan-coopmat is left out: this glslang does not know GL_KHR_cooperative_matrix')
+  endif
+  foreach name, row : modules
+    if name == 'coopmat' and not have_coopmat
+      continue
+    elif kit != ''
+      embedded += files(kit / name + '.spv')
+    else
+      embedded += custom_target(
+        input: 'vulkan' / row[0] + '.comp',
+        output: name + '.spv',
+        command: [compile_glsl, '-DBITS=@0@'.format(row[1]), '@INPUT@', '-o', '@OUTPUT@'],
+        depend_files: glsl_includes,
+      )
+    endif
+  endforeach
+endif
+
+shader_table = custom_target(output: 'table.c', command: [embed, 'xd_shaders', embedded], capture: true)

@@ -1,0 +1,76 @@
+// f64 products as unevaluated sums of two f32. Every step depends on its rounding error being kept,
+// which only `precise` promises.
+#version 450
+#extension GL_GOOGLE_include_directive : require
+#include "vulkan/binary64.glsl"
+#include "vulkan/wide.glsl"
+
+#define real vec2
+const bool SCALED = true;
+
+// A line's largest number is scaled to 2^TOP: long sums of products stay below 2^128, and the errors
+// of the smallest stay normal.
+const int TOP = 48;
+
+real zero() { return vec2(0); }
+stored padding(int side) { return uvec2(0u); }
+
+// For |high| >= |low|.
+real renormalised(float high, float low) {
+    PRECISE float sum = high + low;
+    PRECISE float error = low - (sum - high);
+    return vec2(sum, error);
+}
+
+real decode(stored x, int line_exponent) {
+    uint head = x.y & 0x80000000u | uint(127 + TOP + biased_exponent(x) - line_exponent) << 23;
+    float high = uintBitsToFloat(head | (x.y & 0xfffffu) << 3 | x.x >> 29);
+    float low = float(x.x & 0x1fffffffu) * uintBitsToFloat(head - (52u << 23));
+    return is_zero(x) ? zero() : renormalised(high, low);
+}
+
+real add(real x, real y) {
+    PRECISE float sum = x.x + y.x;
+    PRECISE float share = sum - x.x;
+    PRECISE float error = (x.x - (sum - share)) + (y.x - share) + (x.y + y.y);
+    return renormalised(sum, error);
+}
+
+// By a mask, since Veltkamp's split overflows.
+float upper_half(float x) { return uintBitsToFloat(floatBitsToUint(x) & 0xfffff000u); }
+
+// Vulkan does not promise that fma() rounds once, so the probe decides which form serves.
+float product_error(float a, float b, float product) {
+    PRECISE float error;
+    if (REFINED != 0) {
+        error = fma(a, b, -product);
+    } else {
+        PRECISE float a_high = upper_half(a), a_low = a - a_high;
+        PRECISE float b_high = upper_half(b), b_low = b - b_high;
+        error = a_high * b_high - product + a_high * b_low + a_low * b_high + a_low * b_low;
+    }
+    return error;
+}
+
+real multiply_add(real a, real b, real sum) {
+    PRECISE float product = a.x * b.x;
+    return add(sum, vec2(product, fma(a.x, b.y, fma(a.y, b.x, product_error(a.x, b.x, product)))));
+}
+
+bool reads_c(Piece p, bool first) { return !first || !is_zero(uvec2(p.beta_low, p.beta_high)); }
+
+stored merge(Piece p, real sum, int exponents, stored c, bool first) {
+    const uvec2 one = uvec2(0u, 0x3ff00000u);
+    uvec2 beta = first ? uvec2(p.beta_low, p.beta_high) : one;
+    if (biased_exponent(c) == NOT_FINITE)
+        return uvec2(c.x, c.y ^ beta.y & 0x80000000u);
+    int scale = exponents - 2 * (1023 + TOP);
+    Wide total = wide_sum(from_f32(sum.x, scale), from_f32(sum.y, scale));
+    return to_f64(wide_sum(wide_product(from_f64(uvec2(p.alpha_low, p.alpha_high)), total),
+                           wide_product(from_f64(beta), from_f64(c))));
+}
+
+#include "common/panel.h"
+#include "common/tile.h"
+
+void main() { run_block(piece, block_number(), int(gl_LocalInvocationIndex)); }

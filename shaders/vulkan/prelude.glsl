@@ -1,0 +1,47 @@
+// What shaders/common asks of GLSL. The includer has defined `stored`, the type of an element.
+#extension GL_EXT_control_flow_attributes : require
+
+#define SHARED shared
+#define INOUT inout
+#define UNROLL [[unroll]]
+#define ROLLED [[dont_unroll]]
+#ifndef PRECISE
+#define PRECISE precise
+#endif
+
+#define CONSTANT(id, name) layout(constant_id = id) const int name = 1;
+#include "common/constants.h"
+
+layout(local_size_x_id = 100) in;
+
+// A place is an index into a binding, which is never too large for 32 bits.
+#define place int
+#define table_place int
+#define exponent_place int
+#define offset int
+#define WIDE(type, name) type name, name##_high
+#include "common/piece.h"
+
+layout(push_constant) uniform Pushed { Piece piece; };
+layout(binding = 0) readonly buffer A { stored a_data[]; };
+layout(binding = 1) readonly buffer B { stored b_data[]; };
+layout(binding = 2) buffer C { stored c_data[]; };
+layout(binding = 3) readonly buffer Table { ivec2 table_data[]; };
+layout(binding = 4) buffer Exponents { int exponent_data[]; };
+
+stored load_a(place at) { return a_data[at]; }
+stored load_b(place at) { return b_data[at]; }
+stored load_c(place at) { return c_data[at]; }
+void store_c(place at, stored x) { c_data[at] = x; }
+offset load_table(table_place at) { return table_data[at].x; }
+int load_exponent(exponent_place at) { return exponent_data[at]; }
+void store_exponent(exponent_place at, int x) { exponent_data[at] = x; }
+void raise_flag(exponent_place at) { exponent_data[at] = 1; }
+
+void sync_block() { barrier(); }
+int afresh(int x) { return x; }
+
+// A grid has a second axis only because the first may end at 65,535.
+int block_number() { return int(gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x); }
+
+#include "common/job.h"
