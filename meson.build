@@ -5,6 +5,7 @@ project('xd', 'c',
   default_options: ['c_std=c11', 'buildtype=release', 'warning_level=3', 'pkgconfig.relocatable=true'],
 )
 
+fs = import('fs')
 cc = meson.get_compiler('c')
 cpu = host_machine.cpu_family()
 
@@ -46,12 +47,19 @@ endif
 subdir('include')
 subdir('registry')
 subdir('jit/llvm')
+subdir('jit/gpu')
+subdir('jit/vulkan')
+subdir('jit/cuda')
+subdir('shaders')
 subdir('lib')
 subdir('tools')
 subdir('tests')
 
 summary({
   'LLVM tier': have_llvm ? 'LLVM ' + llvm_version : false,
+  'Vulkan tiers': have_vulkan,
+  'Cooperative matrices': have_coopmat,
+  'CUDA tiers': have_cuda ? cuda_root : false,
   'OpenMP': openmp.found(),
   'Fortran': have_fortran,
   'Tracing': get_option('trace'),

@@ -9,6 +9,12 @@
 
 enum { XD_CACHE_LINE = 64 };
 
+/* Addresses are worked out as integers, since an unused operand's is NULL and a device's is no
+ * object of the host. */
+XD_INLINE void *xd_pointer(uintptr_t address) {
+    return (void *)address; // NOLINT(performance-no-int-to-ptr)
+}
+
 static inline int64_t xd_min(int64_t x, int64_t y) {
     return x < y ? x : y;
 }

@@ -44,10 +44,16 @@ XD_INLINE const xd_gemm_config_t *xd_config_target(const xd_gemm_config_t *confi
                                                     : config;
 }
 
-/* The kernel that holds it now. */
+/* Its kernel on the CPU. */
 XD_INLINE const xd_kernel_t *xd_config_kernel(const xd_gemm_config_t *config) {
     const xd_slot_t *slot = xd_config_slot(config);
     return slot ? xd_slot_kernel(slot) : &xd_config_chain(config)->floor;
+}
+
+/* The kernel that holds it now, which may offload. */
+XD_INLINE const xd_kernel_t *xd_config_holder(const xd_gemm_config_t *config) {
+    const xd_slot_t *slot = xd_config_slot(config);
+    return slot ? xd_slot_holder(slot) : &xd_config_chain(config)->floor;
 }
 
 #endif

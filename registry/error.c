@@ -34,7 +34,21 @@ bool xd_decline(xd_reason_t *reason, const char *format, ...) {
     va_start(args, format);
     vsnprintf(reason->text, sizeof reason->text, format, args);
     va_end(args);
+    reason->status = XD_ERROR_UNAVAILABLE;
     return false;
+}
+
+bool xd_give_up(xd_reason_t *reason, xd_status_t status, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    vsnprintf(reason->text, sizeof reason->text, format, args);
+    va_end(args);
+    reason->status = status;
+    return false;
+}
+
+xd_status_t xd_fail_with(const xd_reason_t *reason) {
+    return xd_fail(reason->status, "%s", reason->text);
 }
 
 void xd_set_last_tier(const char *tier) {

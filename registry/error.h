@@ -9,6 +9,7 @@
 
 typedef struct {
     char text[256];
+    xd_status_t status; /* for a caller that has nothing to fall back on */
 } xd_reason_t;
 
 /* Records this thread's last error, and returns `status`. */
@@ -22,6 +23,12 @@ XD_PRINTF(2) xd_status_t xd_blame(xd_status_t status, const char *format, ...);
 
 /* Fills in a reason, and returns false. */
 XD_PRINTF(2) bool xd_decline(xd_reason_t *reason, const char *format, ...);
+
+/* The same for a failure, with a status other than XD_ERROR_UNAVAILABLE. */
+XD_PRINTF(3) bool xd_give_up(xd_reason_t *reason, xd_status_t status, const char *format, ...);
+
+/* Makes a reason this thread's last error, and returns its status. */
+xd_status_t xd_fail_with(const xd_reason_t *reason);
 
 void xd_set_last_tier(const char *tier);
 

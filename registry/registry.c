@@ -141,6 +141,11 @@ xd_gemm_config_t *xd_registry_keep(const xd_gemm_config_t *update, bool rank_2k)
     return find_or_add(&xd_config_registry(update)->derived, key, update);
 }
 
+xd_status_t xd_refuse_pin(const char *reason) {
+    return xd_fail(XD_ERROR_UNAVAILABLE, "XD_REQUIRE_TIER=%s cannot be honoured: %s",
+                   xd_settings()->tier, reason);
+}
+
 xd_status_t xd_note_use(const char *event, const xd_gemm_config_t *config, uint64_t items) {
     xd_slot_t *slot = xd_config_slot(config);
     if (slot && !xd_slot_is_counting(slot))
@@ -148,10 +153,14 @@ xd_status_t xd_note_use(const char *event, const xd_gemm_config_t *config, uint6
     if (slot)
         xd_slot_count(slot, items ? items : 1);
     const xd_chain_t *chain = xd_config_chain(config);
-    if (chain->pinned && !(slot && slot->built.tier))
-        return xd_fail(XD_ERROR_UNAVAILABLE, "XD_REQUIRE_TIER=%s cannot be honoured: %s",
-                       chain->links[0].tier->name,
-                       slot && slot->refusal ? slot->refusal : "it holds no kernel for the shape");
+    if (chain->pinned && !(slot && xd_slot_is_built(slot))) {
+        const char *why =
+            slot && slot->refusal ? slot->refusal : "it holds no kernel for the shape";
+        return chain->required ? xd_refuse_pin(why)
+                               : xd_fail(XD_ERROR_UNAVAILABLE,
+                                         "the placement on a %s device cannot be honoured: %s",
+                                         chain->links[0].tier->name, why);
+    }
     xd_trace_use(event, config, items);
     return XD_OK;
 }

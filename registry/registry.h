@@ -58,6 +58,8 @@ xd_gemm_config_t *xd_registry_config(xd_registry_t *registry, xd_chain_t *chain,
 xd_gemm_config_t *xd_registry_alias(const xd_gemm_shape_t *shape, xd_gemm_config_t *target);
 xd_gemm_config_t *xd_registry_keep(const xd_gemm_config_t *update, bool rank_2k);
 
+xd_status_t xd_refuse_pin(const char *reason);
+
 /* Counts and traces a dispatch (0 items) or a call, unless the shape has settled. Fails if a pinned
  * tier does not hold it. */
 xd_status_t xd_note_use(const char *event, const xd_gemm_config_t *config, uint64_t items);

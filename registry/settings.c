@@ -9,8 +9,10 @@
 #include <string.h>
 
 enum { DEFAULT_WARMUP = 8, MAX_WARMUP = 254, DEFAULT_JIT_MAX = 16, MAX_SIZE = 1024 };
+enum { DEFAULT_GPU_THRESHOLD = 32768 };
 
-static const char blanks[] = " \t\r\n";
+static const double largest = 1e18; /* beyond this, further digits are ignored */
+static const char blanks[] = " \t\r\n", whole[] = "a whole number of 0 or more";
 
 void xd_settings_warn(const char *name, const char *value, const char *expected) {
     const int shown = (int)xd_min((int64_t)strcspn(value, "\r\n"), 64);
@@ -35,16 +37,18 @@ static bool parse_number(const char *text, bool fraction, double *number) {
     text += *text == '+';
     bool digits = false;
     for (*number = 0; is_digit(*text); text++, digits = true)
-        *number = *number < INT_MAX ? *number * 10 + (*text - '0') : *number;
+        *number = *number < largest ? *number * 10 + (*text - '0') : *number;
     if (fraction && *text == '.') {
         int64_t scale = 1;
         for (text++; is_digit(*text); text++, digits = true)
             if (scale < INT_MAX)
                 *number += (*text - '0') / (double)(scale *= 10);
     }
-    if (*number > INT_MAX)
-        *number = INT_MAX;
     return digits && text[strspn(text, blanks)] == '\0';
+}
+
+static int to_int(double number) {
+    return number < INT_MAX ? (int)number : INT_MAX;
 }
 
 static double read_number(const char *name, bool fraction, int least, int most, int fallback,
@@ -53,14 +57,15 @@ static double read_number(const char *name, bool fraction, int least, int most, 
     double number = 0;
     if (!value)
         return fallback;
-    if (parse_number(value, fraction, &number) && number >= least && number <= most)
+    if (parse_number(value, fraction, &number) && number >= least &&
+        (most == INT_MAX || number <= most))
         return number;
     xd_settings_warn(name, value, expected);
     return fallback;
 }
 
 static int read_count(const char *name, int fallback) {
-    return (int)read_number(name, false, 0, INT_MAX, fallback, "a whole number of 0 or more");
+    return to_int(read_number(name, false, 0, INT_MAX, fallback, whole));
 }
 
 /* 0 if unset. */
@@ -82,16 +87,44 @@ static void read_name(const char *name, char out[XD_NAME_SIZE]) {
             *c = (char)(*c - 'A' + 'a');
 }
 
-static int read_rank(void) {
-    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
-                                        "SLURM_PROCID"};
-    for (size_t i = 0; i < XD_COUNT(names); i++) {
-        const char *value = lookup(names[i]);
+/* From the first of these variables that an MPI launcher has set. */
+static int read_rank(const char *const names[], int fallback) {
+    for (; *names; names++) {
+        const char *value = lookup(*names);
         double rank = 0;
         if (value && parse_number(value, false, &rank))
-            return (int)rank;
+            return to_int(rank);
     }
-    return -1;
+    return fallback;
+}
+
+/* It names code to load, so a set-user-ID program must not take it from its caller. */
+static void read_path(const char *name, char out[XD_PATH_SIZE]) {
+    const char *path = secure_getenv(name);
+    if (path && strlen(path) >= XD_PATH_SIZE) {
+        xd_settings_warn(name, path, "a path of under 4096 bytes");
+        path = NULL;
+    }
+    snprintf(out, XD_PATH_SIZE, "%s", path ? path : "");
+}
+
+static void read_gpu_settings(xd_settings_t *settings) {
+    settings->gpu_threshold =
+        read_number("XD_GEMM_GPU_THRESHOLD", false, 0, INT_MAX, DEFAULT_GPU_THRESHOLD, whole);
+    settings->gpu_software = read_switch("XD_GPU_SOFTWARE", false);
+    settings->gpu_device = read_count("XD_GPU_DEVICE", -1);
+    settings->local_rank =
+        read_rank((const char *[]){"OMPI_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK",
+                                   "MPI_LOCALRANKID", "PALS_LOCAL_RANKID", "SLURM_LOCALID", NULL},
+                  0);
+    settings->vk_f64 = read_switch("XD_VK_F64", true);
+    settings->vk_fma = read_switch("XD_VK_FMA", true);
+    settings->vk_coopmat = read_switch("XD_VK_COOPMAT", true);
+    settings->vk_limits = read_switch("XD_VK_LIMITS", true);
+    settings->vk_driver_named =
+        lookup("VK_DRIVER_FILES") || lookup("VK_ICD_FILENAMES") || lookup("VK_ADD_DRIVER_FILES");
+    settings->cuda_mma = (int)read_number("XD_CUDA_MMA", false, 0, 1, -1, "0 or 1");
+    read_path("CUDA_PATH", settings->cuda_path);
 }
 
 void xd_settings_read(xd_settings_t *settings) {
@@ -108,18 +141,15 @@ void xd_settings_read(xd_settings_t *settings) {
     settings->bk = read_size("XD_GEMM_BK");
     settings->syrk_blas = read_switch("XD_SYRK_BLAS", false);
     settings->syrk_print = XD_TRACE ? read_count("XD_SYRK_PRINT", 0) : 0;
-    settings->rank = read_rank();
+    settings->profile = XD_TRACE && read_switch("XD_PROFILE", false);
+    settings->rank = read_rank(
+        (const char *[]){"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID", NULL},
+        -1);
     read_name("XD_GEMM_BACKEND", settings->backend);
     read_name("XD_REQUIRE_TIER", settings->tier);
     read_name("XD_REQUIRE_ISA", settings->isa);
-
-    /* It names code to load, so a set-user-ID program must not take it from its caller. */
-    const char *path = secure_getenv("XD_MODULE_PATH");
-    if (path && strlen(path) >= XD_PATH_SIZE) {
-        xd_settings_warn("XD_MODULE_PATH", path, "a path of under 4096 bytes");
-        path = NULL;
-    }
-    snprintf(settings->module_path, XD_PATH_SIZE, "%s", path ? path : "");
+    read_path("XD_MODULE_PATH", settings->module_path);
+    read_gpu_settings(settings);
 }
 
 static xd_settings_t process_settings;

@@ -16,9 +16,17 @@ typedef struct {
     bool syrk_blas;
     int syrk_print; /* the period of the trace of updates that go to the BLAS; 0 is none */
     int rank;       /* -1 outside an MPI launcher */
+    bool profile;
+    double gpu_threshold; /* multiply-adds */
+    bool gpu_software;
+    int gpu_device;                             /* -1 leaves it to `local_rank` */
+    int local_rank;                             /* 0 outside an MPI launcher */
+    bool vk_f64, vk_fma, vk_coopmat, vk_limits; /* whether to use what the device has */
+    bool vk_driver_named;                       /* the Vulkan loader has been told of a driver */
+    int cuda_mma; /* 0 never, 1 for every shape, -1 where it should pay */
     /* Empty when unset. Names are in lower case, and checked by whoever knows the choices. */
     char backend[XD_NAME_SIZE], tier[XD_NAME_SIZE], isa[XD_NAME_SIZE];
-    char module_path[XD_PATH_SIZE];
+    char module_path[XD_PATH_SIZE], cuda_path[XD_PATH_SIZE];
 } xd_settings_t;
 
 /* The process's settings, read at the first call. */

@@ -22,8 +22,7 @@ xd_storage_t xd_shape_storage(const xd_gemm_shape_t *s, xd_operand_t operand) {
 }
 
 void xd_shape_tighten(xd_gemm_shape_t *shape, xd_operand_t operand) {
-    int *const ld[XD_OPERANDS] = {&shape->lda, &shape->ldb, &shape->ldc};
-    *ld[operand] = (int)xd_max(1, xd_shape_storage(shape, operand).rows);
+    *xd_shape_ld(shape, operand) = (int)xd_max(1, xd_shape_storage(shape, operand).rows);
 }
 
 int64_t xd_shape_extent(const xd_gemm_shape_t *shape, xd_operand_t operand) {
@@ -100,7 +99,16 @@ xd_gemm_shape_t xd_shape_spelt(const xd_gemm_shape_t *s) {
                     xd_rounded(s->datatype, s->alpha), xd_rounded(s->datatype, s->beta));
 }
 
-xd_status_t xd_shape_from_desc(const xd_gemm_desc_t *desc, xd_gemm_shape_t *shape) {
+xd_status_t xd_check_placement(xd_placement_t placement) {
+    if ((unsigned)placement <= XD_PLACEMENT_VULKAN)
+        return XD_OK;
+    return xd_fail(
+        XD_ERROR_ARGUMENT,
+        "placement is %d, but must be one of XD_PLACEMENT_HOST, _DEVICE, _CUDA and _VULKAN",
+        (int)placement);
+}
+
+xd_status_t xd_read_desc(const xd_gemm_desc_t *desc, xd_gemm_desc_t *read) {
     if (!desc)
         return xd_fail_null("desc");
     if (desc->size < FIRST_DESC_SIZE || desc->size > MAX_DESC_SIZE)
@@ -111,8 +119,15 @@ xd_status_t xd_shape_from_desc(const xd_gemm_desc_t *desc, xd_gemm_shape_t *shap
             return xd_fail(XD_ERROR_UNAVAILABLE,
                            "desc sets an option at byte %zu, which xd " XD_VERSION " does not know",
                            i);
-    *shape = xd_shape_spelt(&desc->shape);
-    return XD_OK;
+    *read = (xd_gemm_desc_t){.size = 0};
+    memcpy(read, desc, desc->size < sizeof *read ? desc->size : sizeof *read);
+    read->shape = xd_shape_spelt(&desc->shape);
+    if ((unsigned)read->accuracy > XD_ACCURACY_REDUCED)
+        return xd_fail(
+            XD_ERROR_ARGUMENT,
+            "accuracy is %d, but must be one of XD_ACCURACY_DEFAULT, _REPRODUCIBLE and _REDUCED",
+            (int)read->accuracy);
+    return xd_check_placement(read->placement);
 }
 
 xd_status_t xd_check_datatype(xd_data_t datatype, xd_data_t given) {

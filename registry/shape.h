@@ -71,12 +71,21 @@ XD_INLINE xd_gemm_shape_t xd_shape(xd_data_t datatype, char transa, char transb,
 /* The same for a caller's struct, whose scalars it rounds to the datatype. */
 xd_gemm_shape_t xd_shape_spelt(const xd_gemm_shape_t *shape);
 
-/* Checks the descriptor itself, and spells its shape the one way. */
-xd_status_t xd_shape_from_desc(const xd_gemm_desc_t *desc, xd_gemm_shape_t *shape);
+/* Checks a descriptor of any release and its options, and gives this release's form of it, with the
+ * shape spelt the one way. */
+xd_status_t xd_read_desc(const xd_gemm_desc_t *desc, xd_gemm_desc_t *read);
+
+xd_status_t xd_check_placement(xd_placement_t placement);
 
 xd_status_t xd_shape_check(const xd_gemm_shape_t *shape);
 
 xd_status_t xd_refuse_letter(const char *name, char letter, const char *choices);
+
+XD_INLINE int *xd_shape_ld(xd_gemm_shape_t *shape, xd_operand_t operand) {
+    return operand == XD_OPERAND_A   ? &shape->lda
+           : operand == XD_OPERAND_B ? &shape->ldb
+                                     : &shape->ldc;
+}
 
 /* Sets an operand's leading dimension to the least that is allowed. */
 void xd_shape_tighten(xd_gemm_shape_t *shape, xd_operand_t operand);

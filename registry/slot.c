@@ -2,6 +2,7 @@
 
 #include "registry/clock.h"
 #include "registry/policy.h"
+#include "registry/profile.h"
 #include "registry/settings.h"
 #include "registry/trace.h"
 #include "registry/worker.h"
@@ -22,6 +23,7 @@ xd_slot_t *xd_slot_create(const xd_registry_t *registry, xd_chain_t *chain,
         return NULL;
     slot->key = xd_key(shape, chain->number, chain->exact);
     slot->request = xd_request(chain, shape);
+    slot->request.slot = slot;
     slot->registry = registry;
     slot->cost = xd_product_cost(&slot->request.product);
     atomic_init(&slot->entry, chain->counting);
@@ -31,73 +33,95 @@ xd_slot_t *xd_slot_create(const xd_registry_t *registry, xd_chain_t *chain,
     return slot;
 }
 
-static void discard(xd_slot_t *slot) {
-    if (!slot->built.tier)
+static void discard(xd_kernel_t *kernel) {
+    if (!kernel->tier)
         return;
-    if (slot->built.tier->discard)
-        slot->built.tier->discard(&slot->built);
-    slot->built.tier = NULL;
+    if (kernel->tier->discard)
+        kernel->tier->discard(kernel);
+    kernel->tier = NULL;
     kernels--;
 }
 
 void xd_slot_destroy(xd_slot_t *slot) {
-    discard(slot);
+    discard(&slot->built);
+    discard(&slot->built_offload);
     free(slot->refusal);
     free(slot);
 }
 
 void xd_slot_refuse(xd_slot_t *slot, const xd_tier_t *tier, const char *reason) {
-    xd_trace_refusal(&slot->request.shape, tier->name, slot->request.chain->floor.tier->name,
-                     reason);
+    if (*reason)
+        xd_trace_refusal(&slot->request.shape, tier->name, xd_slot_kernel(slot)->tier->name,
+                         reason);
     if (slot->request.chain->pinned && !slot->refusal)
         slot->refusal = strdup(reason);
 }
 
 void xd_slot_settle(xd_slot_t *slot) {
-    if (slot->built.tier)
-        slot->kernel = &slot->built;
-    if (!xd_tracing() && (slot->built.tier || !slot->request.chain->pinned)) {
-        slot->entry = xd_slot_kernel(slot)->call;
+    if (!xd_tracing() && (xd_slot_is_built(slot) || !slot->request.chain->pinned)) {
+        slot->entry = xd_slot_holder(slot)->call;
         slot->counting = false;
     }
     slot->state = XD_SLOT_SETTLED;
+}
+
+void xd_slot_withdraw(xd_slot_t *slot) {
+    slot->offload = NULL;
+    if (!xd_slot_is_counting(slot))
+        slot->entry = xd_slot_kernel(slot)->call;
 }
 
 /* The first link from `link` on whose tier accepts the slot; the chain's length if none does. */
 static int first_accepting(xd_slot_t *slot, int link) {
     const xd_chain_t *chain = slot->request.chain;
     for (; link < chain->count; link++) {
-        const xd_tier_t *tier = chain->links[link].tier;
-        xd_reason_t reason;
-        if (kernels >= XD_MAX_KERNELS)
-            xd_decline(&reason, "the cap of %d kernels is reached", XD_MAX_KERNELS);
-        else if (tier->accept(&slot->request, &reason))
-            break;
-        xd_slot_refuse(slot, tier, reason.text);
+        const xd_link_t *next = &chain->links[link];
+        if (next->tier->offloads ? slot->built_offload.tier : slot->built.tier)
+            continue;
+        xd_reason_t reason = {.text = ""};
+        if (next->tier->accept(&slot->request, &reason)) {
+            if (kernels >= XD_MAX_KERNELS)
+                xd_decline(&reason, "the cap of %d kernels is reached", XD_MAX_KERNELS);
+            else if (next->tried && !next->opened)
+                reason = next->failure;
+            else
+                break;
+        }
+        xd_slot_refuse(slot, next->tier, reason.text);
     }
     return link;
 }
 
-static bool build_with(xd_slot_t *slot, xd_link_t *link) {
-    xd_link_open(link);
-    xd_reason_t reason = link->failure;
-    xd_kernel_t kernel = {.tier = link->tier};
+static void build_with(xd_slot_t *slot, const xd_tier_t *tier) {
+    xd_reason_t reason;
+    xd_kernel_t kernel = {.tier = tier};
     const double start = xd_now();
-    if (!link->opened || !link->tier->build(&slot->request, &kernel, &reason)) {
-        xd_slot_refuse(slot, link->tier, reason.text);
-        return false;
+    const bool built = tier->build(&slot->request, &kernel, &reason);
+    if (!tier->offloads) /* which tell their own stages apart */
+        xd_profile_add(XD_STAGE_BUILD, start);
+    if (!built) {
+        xd_slot_refuse(slot, tier, reason.text);
+        return;
     }
-    slot->built = kernel;
     kernels++;
-    xd_trace_promotion(&slot->request.shape, link->tier->name, slot->uses, xd_now() - start);
-    return true;
+    if (tier->offloads) {
+        slot->built_offload = kernel;
+        slot->offload = &slot->built_offload;
+    } else {
+        slot->built = kernel;
+        slot->kernel = &slot->built;
+    }
+    xd_trace_promotion(&slot->request.shape, kernel.tier->name, slot->uses, xd_now() - start);
 }
 
-void xd_slot_build(xd_slot_t *slot) {
-    xd_chain_t *chain = slot->request.chain;
-    int link = first_accepting(slot, slot->link);
-    while (link < chain->count && !build_with(slot, &chain->links[link]))
-        link = first_accepting(slot, link + 1);
+bool xd_slot_build(xd_slot_t *slot) {
+    const xd_chain_t *chain = slot->request.chain;
+    slot->link = first_accepting(slot, slot->link);
+    if (slot->link < chain->count && chain->links[slot->link].tried) {
+        build_with(slot, chain->links[slot->link].tier);
+        slot->link = first_accepting(slot, slot->link + 1);
+    }
+    return slot->link < chain->count;
 }
 
 void xd_slot_promote(xd_slot_t *slot, bool wait) {
@@ -131,7 +155,7 @@ void xd_slot_demote(xd_slot_t *slot) {
         slot->counting = true;
         slot->state = XD_SLOT_COLD;
         slot->urgent = false;
-        discard(slot);
+        discard(&slot->built);
     }
     slot->link = (int)xd_max(1, slot->link);
     xd_unlock();

@@ -13,11 +13,12 @@ typedef enum { XD_SLOT_COLD, XD_SLOT_QUEUED, XD_SLOT_SETTLED } xd_slot_state_t;
 typedef struct xd_slot {
     xd_key_t key;
     _Atomic(xd_call_fn *) entry; /* the chain's counting entry, or the settled kernel's call */
-    _Atomic(const xd_kernel_t *) kernel;
+    _Atomic(const xd_kernel_t *) kernel;  /* on the CPU */
+    _Atomic(const xd_kernel_t *) offload; /* NULL without one */
     xd_request_t request;
     const xd_registry_t *registry;
     double cost;
-    xd_kernel_t built;
+    xd_kernel_t built, built_offload;
     char *refusal; /* why a pinned chain has no kernel for it; may be NULL */
     _Atomic(xd_slot_state_t) state;
     /* False once it has settled, unless calls are traced or its pinned tier refused it. */
@@ -47,10 +48,14 @@ void xd_slot_promote(xd_slot_t *slot, bool wait);
  * the shape warms up again for the others. No call may be running on it. */
 void xd_slot_demote(xd_slot_t *slot);
 
-/* Tries the chain's tiers, on the worker. */
-void xd_slot_build(xd_slot_t *slot);
+/* Leaves the slot's calls to its CPU kernel for good. They may be running. */
+void xd_slot_withdraw(xd_slot_t *slot);
 
-/* Publishes the slot's kernel, or the floor if it has none, under the lock. */
+/* Tries the slot's next tier, on the worker. Returns whether another is worth a try. */
+bool xd_slot_build(xd_slot_t *slot);
+
+/* Ends the counting, and points calls straight at the kernel that holds the slot, under the lock.
+ */
 void xd_slot_settle(xd_slot_t *slot);
 
 /* Notes that a tier will not serve this slot. */
@@ -65,6 +70,15 @@ XD_INLINE bool xd_slot_is_counting(const xd_slot_t *slot) {
 
 XD_INLINE const xd_kernel_t *xd_slot_kernel(const xd_slot_t *slot) {
     return atomic_load_explicit(&slot->kernel, memory_order_acquire);
+}
+
+XD_INLINE const xd_kernel_t *xd_slot_holder(const xd_slot_t *slot) {
+    const xd_kernel_t *offload = atomic_load_explicit(&slot->offload, memory_order_acquire);
+    return offload ? offload : xd_slot_kernel(slot);
+}
+
+XD_INLINE bool xd_slot_is_built(const xd_slot_t *slot) {
+    return xd_slot_holder(slot) != &slot->request.chain->floor;
 }
 
 #endif

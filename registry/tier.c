@@ -3,16 +3,17 @@
 #include "registry/settings.h"
 
 xd_request_t xd_request(xd_chain_t *chain, const xd_gemm_shape_t *shape) {
-    xd_request_t request = {xd_product(shape), *shape, chain};
+    xd_request_t request = {xd_product(shape), *shape, chain, NULL};
     if (chain->sequential)
         request.product.order = (xd_order_t){XD_KC, 1};
     return request;
 }
 
-void xd_link_open(xd_link_t *link) {
-    if (!link->tried)
-        link->opened = !link->tier->open || link->tier->open(&link->failure);
-    link->tried = true;
+void xd_chain_open(xd_chain_t *chain, int link) {
+    xd_link_t *it = &chain->links[link];
+    if (!it->tried)
+        it->opened = !it->tier->open || it->tier->open(chain, &it->failure);
+    it->tried = true;
 }
 
 bool xd_request_passes_gate(const xd_request_t *request, xd_reason_t *reason) {

@@ -2,8 +2,11 @@
 #ifndef XD_REGISTRY_TIER_H
 #define XD_REGISTRY_TIER_H
 
+#include "registry/batch.h"
 #include "registry/error.h"
 #include "registry/product.h"
+
+#include <stdatomic.h>
 
 typedef struct {
     const void *a, *b;
@@ -18,6 +21,10 @@ typedef xd_status_t xd_call_fn(const xd_gemm_config_t *config, const void *a, co
 typedef void xd_batch_fn(const xd_gemm_config_t *config, const xd_operands_t *items,
                          const xd_operands_t *later, int64_t count);
 
+/* Runs a whole batch away from the CPU. Returns false to leave it, with C untouched, to the slot's
+ * CPU kernel; otherwise `status` is the call's. */
+typedef bool xd_offload_fn(const xd_batch_t *batch, xd_status_t *status);
+
 typedef struct xd_tier xd_tier_t;
 typedef struct xd_chain xd_chain_t;
 
@@ -26,26 +33,30 @@ typedef struct {
     xd_product_t product;
     xd_gemm_shape_t shape; /* its scalars are those of every use only in an exact chain */
     xd_chain_t *chain;
+    struct xd_slot *slot; /* whose CPU kernel an offloading tier has to beat */
 } xd_request_t;
 
 typedef struct {
     const xd_tier_t *tier;
     xd_call_fn *call;
-    xd_batch_fn *batch; /* NULL leaves the loop to the caller */
-    void *state;        /* the tier's own */
+    xd_batch_fn *batch;     /* NULL leaves the loop to the caller */
+    void *state;            /* the tier's own */
+    xd_offload_fn *offload; /* only from a tier that offloads, and then instead of `batch` */
 } xd_kernel_t;
 
 struct xd_tier {
     const char *name;
     /* Whether to try this product. Runs on callers' threads, so it is quick and loads nothing. A
-     * pinned tier skips its speed gates. */
+     * pinned tier skips its speed gates. An empty reason is left out of the trace. */
     bool (*accept)(const xd_request_t *request, xd_reason_t *reason);
-    /* The others never run during a build or a fork; `open` and `build` run on the
-     * worker. `open` is called before the first build of each chain. It and `discard` may be NULL.
-     */
-    bool (*open)(xd_reason_t *reason);
+    /* The others never run during a build or a fork; `open` and `build` run on the worker. `open`
+     * is called before the first build of each chain. It and `discard` may be NULL. `build` may put
+     * another tier's name to its kernel. */
+    bool (*open)(const xd_chain_t *chain, xd_reason_t *reason);
     bool (*build)(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason);
     void (*discard)(xd_kernel_t *kernel);
+    /* Its kernel stands beside the slot's CPU kernel, which takes whatever that declines. */
+    bool offloads;
 };
 
 enum { XD_MAX_TIERS = 16 };
@@ -53,27 +64,34 @@ enum { XD_MAX_TIERS = 16 };
 /* A tier in a chain, with what came of opening it. */
 typedef struct {
     const xd_tier_t *tier;
-    bool tried, opened;
+    atomic_bool tried;
+    bool opened;
     xd_reason_t failure;
 } xd_link_t;
 
-/* The tiers that are tried for a hot shape, best first. It outlives every registry. */
+/* The tiers that are tried for a hot shape: those of the CPU, best first, and then those that
+ * offload, best first. It outlives every registry. */
 struct xd_chain {
     int number;      /* below 65,536; part of the keys of its slots and configs */
     bool pinned;     /* a shape that no link builds is an error */
     bool exact;      /* a kernel serves one pair of scalars, and its config owns it */
     bool sequential; /* its products all sum in the plain order, whatever their shape */
+    bool resident;   /* its operands lie on a device; it is pinned too */
+    xd_accuracy_t accuracy;
+    const xd_tier_t *named; /* by the settings, to start from or, if `required`, to stay on */
+    bool required;
     xd_link_t links[XD_MAX_TIERS];
     int count;
-    xd_kernel_t floor;    /* runs every shape, and so holds each until it is promoted */
-    xd_call_fn *counting; /* counts a use, then runs the slot's kernel */
-    const void *context;  /* for its tiers */
+    xd_kernel_t floor;           /* runs every shape, and so holds each until it is promoted */
+    xd_call_fn *counting;        /* counts a use, then runs the slot's kernel */
+    int (*threads)(double cost); /* how many the CPU would give to work of these nanoseconds */
+    const void *context;         /* for its tiers */
 };
 
 xd_request_t xd_request(xd_chain_t *chain, const xd_gemm_shape_t *shape);
 
-/* Opens its tier, unless that has been tried. */
-void xd_link_open(xd_link_t *link);
+/* Opens a link's tier, unless that has been tried. */
+void xd_chain_open(xd_chain_t *chain, int link);
 
 /* The intensity gate of the tiers that generate small kernels. */
 bool xd_request_passes_gate(const xd_request_t *request, xd_reason_t *reason);

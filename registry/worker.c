@@ -2,14 +2,13 @@
 
 #include "registry/clock.h"
 #include "registry/policy.h"
+#include "registry/thread.h"
 
-#include <fenv.h>
 #include <pthread.h>
-#include <signal.h>
 #include <sys/single_threaded.h>
 
 /* An idle worker ends, so that it never keeps a process alive whose own threads have ended. */
-enum { NAP_NS = 50000000, IDLE_NAPS = 10, STACK_BYTES = 4 << 20 };
+enum { NAP_NS = 50000000, IDLE_NAPS = 10 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t work = PTHREAD_COND_INITIALIZER;     /* for the worker */
@@ -68,14 +67,15 @@ static xd_slot_t *take_next(void) {
 /* Opening may wait for the dynamic loader, whose lock a thread holds while a plugin's destructor
  * releases a registry. So the slot goes back to the queue, and only a fork waits for this. */
 static bool open_first(xd_slot_t *slot) {
-    xd_link_t *link = &slot->request.chain->links[slot->link];
-    if (!link->tier || link->tried)
+    xd_chain_t *chain = slot->request.chain;
+    const int link = slot->link;
+    if (link >= chain->count || chain->links[link].tried)
         return false;
     slot->next = queue;
     queue = slot;
     opening = true;
     pthread_mutex_unlock(&lock);
-    xd_link_open(link);
+    xd_chain_open(chain, link);
     pthread_mutex_lock(&lock);
     opening = false;
     pthread_cond_broadcast(&progress);
@@ -87,12 +87,15 @@ static void build(xd_slot_t *slot) {
     const double start = xd_now();
     building = slot;
     pthread_mutex_unlock(&lock);
-    xd_slot_build(slot);
+    const bool unfinished = xd_slot_build(slot);
     pthread_mutex_lock(&lock);
     building = NULL;
     if (on_budget)
         budget -= xd_now() - start;
-    xd_slot_settle(slot);
+    if (unfinished)
+        xd_worker_enqueue(slot);
+    else
+        xd_slot_settle(slot);
     pthread_cond_broadcast(&progress);
 }
 
@@ -105,8 +108,8 @@ static void nap(void) {
     pthread_cond_timedwait(&work, &lock, &until);
 }
 
-static void *serve(void *unused) {
-    fesetenv(FE_DFL_ENV); /* a compiler does not survive the caller's floating-point traps */
+static void serve(void *unused) {
+    (void)unused;
     pthread_setname_np(pthread_self(), "xd-compile");
     pthread_mutex_lock(&lock);
     for (int naps = 0;;) {
@@ -123,31 +126,11 @@ static void *serve(void *unused) {
     }
     running = false;
     pthread_mutex_unlock(&lock);
-    return unused;
-}
-
-/* With every signal blocked, so that none meant for the host program is delivered to it. */
-static bool spawn(void) {
-    pthread_attr_t attributes;
-    if (pthread_attr_init(&attributes) != 0)
-        return false;
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    size_t stack = 0; /* the default allows for the host program's thread-local data */
-    pthread_attr_getstacksize(&attributes, &stack);
-    pthread_attr_setstacksize(&attributes, stack > STACK_BYTES ? stack : STACK_BYTES);
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    pthread_t thread;
-    const int error = pthread_create(&thread, &attributes, serve, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
-    return error == 0;
 }
 
 void xd_worker_start(void) {
     if (queue && !running)
-        running = spawn();
+        running = xd_start_thread(serve);
     for (; queue && !running; queue = queue->next) {
         xd_slot_refuse(queue, queue->request.chain->links[0].tier,
                        "no thread could be started for the compiler");

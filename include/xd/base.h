@@ -34,20 +34,24 @@ typedef enum xd_data_t {
     XD_DATATYPE_I32
 } xd_data_t;
 
-/* A call that returns anything but XD_OK has not touched C. Later releases may add values. */
+/* A call that returns anything but XD_OK has not touched C, unless C lies on a device that failed
+ * it. Later releases may add values. */
 typedef enum xd_status_t {
     XD_OK = 0,
-    XD_ERROR_ARGUMENT,   /* an argument breaks the call's contract */
-    XD_ERROR_MEMORY,     /* an allocation failed, and no slower path could do without it */
-    XD_ERROR_UNAVAILABLE /* a pinned tier or ISA, or a descriptor's option, cannot be had */
+    XD_ERROR_ARGUMENT,    /* an argument breaks the call's contract */
+    XD_ERROR_MEMORY,      /* an allocation failed, and no slower path could do without it */
+    XD_ERROR_UNAVAILABLE, /* a pinned tier or ISA, or a descriptor's option, cannot be had */
+    XD_ERROR_PLACEMENT,   /* an operand or a stream belongs to the host or to another device */
+    XD_ERROR_DEVICE       /* a GPU or its driver failed */
 } xd_status_t;
 
 /* Why this thread's latest failed call failed: the argument, its value and the rule it broke.
  * Empty before the first failure, and valid until the thread's next one. Never NULL. */
 XD_API const char *xd_last_error(void);
 
-/* The tier that ran this thread's latest batch, stack, SYRK or one-shot call; if a promotion fell
- * within the call, the tier that finished it. Empty before the first. The string is never freed. */
+/* The tier that ran this thread's latest batch, stack, SYRK, one-shot call or call of a shape that
+ * a GPU holds; if a promotion fell within the call, the tier that finished it. Empty before the
+ * first. The string is never freed. */
 XD_API const char *xd_last_tier(void);
 
 /* The instruction set of the CPU kernels, such as "avx2". NULL, with a message, if XD_REQUIRE_ISA

@@ -1,4 +1,5 @@
-/* Many products of one config. A batch gives the bits of a loop over xd_gemm_call.
+/* Many products of one config. A batch gives the bits of a loop over xd_gemm_call, on the CPU and
+ * under reproducible accuracy.
  *
  * The items' C blocks are identical or disjoint, and overlap no A or B. A negative `batchsize`
  * means its absolute value. All arguments are checked before any C is written.
@@ -7,7 +8,8 @@
  * on the calling thread; the shares may run at once or in any order. A C block belongs to one task,
  * by a pure function of its address and `ntasks`, and is updated in batch order without locks.
  * With XD_GEMM_FLAG_NOLOCK, which says that no C repeats, tasks take contiguous chunks instead.
- * Separate batches that run at once are not serialised. */
+ * Separate batches that run at once are not serialised. A _task form on host operands stays on the
+ * CPU. */
 #ifndef XD_BATCH_H
 #define XD_BATCH_H
 

@@ -23,11 +23,28 @@ typedef struct xd_gemm_shape_t {
     double alpha, beta;
 } xd_gemm_shape_t;
 
+/* Which tiers a product may run on. */
+typedef enum xd_accuracy_t {
+    XD_ACCURACY_DEFAULT,      /* any probed tier of the type's precision, and df64 for f64 */
+    XD_ACCURACY_REPRODUCIBLE, /* only those that give the bits of the CPU tiers */
+    XD_ACCURACY_REDUCED       /* also those that round f32 operands to f16 */
+} xd_accuracy_t;
+
+/* Where the operands lie; <xd/device.h> has the rules for those on a GPU. */
+typedef enum xd_placement_t {
+    XD_PLACEMENT_HOST,
+    XD_PLACEMENT_DEVICE, /* the CUDA device if there is one, else the Vulkan device */
+    XD_PLACEMENT_CUDA,
+    XD_PLACEMENT_VULKAN
+} xd_placement_t;
+
 /* A shape and its options. Later releases append options, each with zero as its default, so zero
  * the whole descriptor and set `size` to sizeof(xd_gemm_desc_t). */
 typedef struct xd_gemm_desc_t {
     size_t size;
     xd_gemm_shape_t shape;
+    xd_accuracy_t accuracy;
+    xd_placement_t placement;
 } xd_gemm_desc_t;
 
 typedef enum xd_gemm_flags_t {
@@ -80,8 +97,9 @@ XD_API xd_status_t xd_gemm_call(const xd_gemm_config_t *config, const void *a, c
  * stays generic is no error: xd_gemm_tier tells the outcome. */
 XD_API xd_status_t xd_gemm_promote(const xd_gemm_config_t *config);
 
-/* The tier that holds the config's kernel now: "generic", "llvm", "blas", "libxsmm" or "mkl-jit".
- * The string is never freed. Empty, with a message, for a config that was not dispatched. */
+/* The tier that holds the config's kernel now, such as "generic", "llvm" or "cuda-f64". A GPU tier
+ * leaves to the CPU the calls that it would lose or cannot take; xd_last_tier tells. The string is
+ * never freed. Empty, with a message, for a config that was not dispatched. */
 XD_API const char *xd_gemm_tier(const xd_gemm_config_t *config);
 
 /* Frees the MKL handle of a config with XD_GEMM_FLAG_OWNJIT, and clears the flag. Every config that

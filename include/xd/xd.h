@@ -5,6 +5,8 @@
 #include <xd/backend.h>
 #include <xd/base.h>
 #include <xd/batch.h>
+#include <xd/caps.h>
+#include <xd/device.h>
 #include <xd/gemm.h>
 #include <xd/packed.h>
 #include <xd/registry.h>

@@ -6,17 +6,7 @@
 
 XD_INLINE void *address(const xd_source_t *source, int64_t item, int64_t size,
                         const xd_batch_form_t form) {
-    uintptr_t at = source->base;
-    if (form == XD_BATCH_POINTERS) {
-        memcpy(&at, source->list + item * source->step, sizeof at);
-    } else if (form == XD_BATCH_INDICES) {
-        int index; /* it may stand in a packed record */
-        memcpy(&index, source->list + item * source->step, sizeof index);
-        at += (uintptr_t)(index * size);
-    } else {
-        at += (uintptr_t)(item * source->step);
-    }
-    return (void *)at; // NOLINT(performance-no-int-to-ptr): an unused operand's base is NULL
+    return xd_pointer(xd_source_address(source, item, size, form));
 }
 
 XD_INLINE void fetch_as(const xd_batch_t *batch, int64_t first, int count, xd_operands_t *out,
@@ -92,12 +82,18 @@ xd_status_t xd_batch_run(const xd_batch_t *batch, const xd_task_t *task) {
     const int64_t items = task ? xd_part_start(batch->count, task->tid + 1, task->ntasks) -
                                      xd_part_start(batch->count, task->tid, task->ntasks)
                                : batch->count;
-    const xd_status_t status = items ? xd_note_use("batch", batch->config, (uint64_t)items) : XD_OK;
+    xd_status_t status = items ? xd_note_use("batch", batch->config, (uint64_t)items) : XD_OK;
     if (status != XD_OK)
         return status;
-    xd_set_last_tier(xd_config_kernel(batch->config)->tier->name);
-    if (batch->count == 0 || !xd_shape_needs(&batch->config->shape, XD_OPERAND_C))
+    const xd_kernel_t *holder = xd_config_holder(batch->config);
+    const bool resident = xd_config_chain(batch->config)->resident;
+    const bool offloads = holder->offload && (!task || resident);
+    xd_set_last_tier((offloads ? holder : xd_config_kernel(batch->config))->tier->name);
+    if (batch->count == 0 || !xd_shape_needs(&batch->config->shape, XD_OPERAND_C) ||
+        (resident && task && task->tid > 0))
         return XD_OK;
+    if (offloads && holder->offload(batch, &status))
+        return status;
     if (task)
         run_share(batch, task->tid, task->ntasks);
     else

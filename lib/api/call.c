@@ -4,7 +4,7 @@
 xd_status_t xd_counting_call(const xd_gemm_config_t *config, const void *a, const void *b,
                              void *c) {
     const xd_status_t status = xd_note_use("call", config, 1);
-    return status ? status : xd_config_kernel(config)->call(config, a, b, c);
+    return status ? status : xd_config_holder(config)->call(config, a, b, c);
 }
 
 __attribute__((noinline)) static xd_status_t checked_call(const xd_gemm_config_t *config,
@@ -26,7 +26,7 @@ __attribute__((noinline)) static xd_status_t warm_one_shot(xd_gemm_config_t *con
                                                            const void *b, void *c) {
     const xd_gemm_shape_t shape = config->shape;
     xd_chain_t *chain = NULL;
-    xd_status_t status = xd_admit(&shape, NULL, false, &chain);
+    xd_status_t status = xd_admit(&shape, (xd_wish_t){.use = XD_USE_GEMM}, &chain);
     if (status == XD_OK)
         status = xd_shape_check_operands(&shape, a, b, c);
     if (status != XD_OK)
@@ -37,13 +37,13 @@ __attribute__((noinline)) static xd_status_t warm_one_shot(xd_gemm_config_t *con
 
 XD_INLINE xd_status_t one_shot(const xd_gemm_shape_t shape, const void *a, const void *b, void *c) {
     xd_slot_t *slot = xd_registry_find_slot(&xd_default_registry, &shape);
-    xd_gemm_config_t config = xd_config(&shape, &xd_default_registry, &xd_own_chain, slot);
+    xd_gemm_config_t config = xd_config(&shape, &xd_default_registry, &xd_own_chains[0], slot);
     if (!slot || xd_slot_is_counting(slot) || !a || !b || !c) {
         const xd_status_t status = warm_one_shot(&config, a, b, c);
         if (status != XD_OK)
             return status;
     }
-    const xd_kernel_t *kernel = xd_config_kernel(&config);
+    const xd_kernel_t *kernel = xd_config_holder(&config);
     xd_set_last_tier(kernel->tier->name);
     return kernel->call(&config, a, b, c);
 }

@@ -1,6 +1,9 @@
 #include "lib/api/chains.h"
 
+#include "jit/cuda/tiers.h"
+#include "jit/vulkan/tiers.h"
 #include "lib/api/runtime.h"
+#include "lib/cpu/threads.h"
 #include "lib/cpu/tiers.h"
 #include "lib/provider/provider.h"
 #include "registry/settings.h"
@@ -8,17 +11,17 @@
 
 #include <stdlib.h>
 
-/* In the order in which a shape falls back. Those up to the BLAS are providers. */
-enum { MKL, XSMM, BLAS, LLVM, GENERIC, ABSENT, UNKNOWN };
+/* In the order in which a shape falls back. Those up to the BLAS are providers. The last two stand
+ * for all the tiers of a device, which are tried once the CPU has its kernel. */
+enum { MKL, XSMM, BLAS, LLVM, GENERIC, CUDA, VULKAN, AUTO, UNKNOWN };
 enum { OWN = BLAS + 1 };
-static const xd_tier_t *const tiers[] = {&xd_mkl_tier, &xd_xsmm_tier, &xd_blas_tier, &xd_llvm_tier,
-                                         &xd_generic_tier};
+static const xd_tier_t *const tiers[] = {&xd_mkl_tier,   &xd_xsmm_tier,    &xd_blas_tier,
+                                         &xd_llvm_tier,  &xd_generic_tier, &xd_cuda_tier,
+                                         &xd_vulkan_tier};
+static xd_device_t *const devices[] = {[CUDA] = &xd_cuda_device, [VULKAN] = &xd_vulkan_device};
 
-/* Names that the settings may hold although no tier of this release answers to them. */
-static const char *const absent_tiers[] = {"cublas",     "cuda-f64",      "cuda-f32",
-                                           "cuda-wmma",  "vulkan-f64",    "vulkan-df64",
-                                           "vulkan-f32", "vulkan-coopmat"};
-
+/* A chain for each accuracy on the host, on CUDA and on Vulkan; and one for tiles. */
+enum { ACCURACIES = XD_ACCURACY_REDUCED + 1, TILE_CHAIN = 3 * ACCURACIES };
 enum { MAX_CHAINS = 1024, CALLBACKS = sizeof(xd_gemm_backend_t) / sizeof(uintptr_t) };
 
 typedef struct provided {
@@ -28,44 +31,58 @@ typedef struct provided {
     struct provided *next;
 } provided_t;
 
-xd_chain_t xd_own_chain;
-static xd_chain_t own_tile_chain;
+xd_chain_t xd_own_chains[TILE_CHAIN + 1];
 static _Atomic(provided_t *) provided;
 static _Atomic uintptr_t offered[CALLBACKS];
+
+/* What the settings say. */
 static int start;
-static bool pinned, asks_for_providers;
+static const xd_tier_t *named;
+static bool pinned;
 
 static int find_tier(const char *name) {
-    for (int i = 0; i <= GENERIC; i++)
-        if (strcmp(name, tiers[i]->name) == 0)
+    for (int i = 0; i <= VULKAN; i++) {
+        named = i <= GENERIC ? tiers[i] : xd_device_tier(devices[i], name);
+        if (named && strcmp(name, named->name) == 0)
             return i;
-    for (size_t i = 0; i < XD_COUNT(absent_tiers); i++)
-        if (strcmp(name, absent_tiers[i]) == 0)
-            return ABSENT;
+    }
     return UNKNOWN;
 }
 
-/* ABSENT leaves the choice to xd. */
 static int find_backend(const char *name) {
-    static const int numbered[] = {ABSENT, MKL, XSMM, BLAS, GENERIC};
+    static const int numbered[] = {AUTO, MKL, XSMM, BLAS, GENERIC};
     if (name[0] >= '0' && name[0] <= '4' && !name[1])
         return numbered[name[0] - '0'];
-    const int tier = *name && strcmp(name, "auto") != 0 ? find_tier(name) : ABSENT;
+    const int tier = *name && strcmp(name, "auto") != 0 ? find_tier(name) : AUTO;
     if (tier == UNKNOWN)
         xd_settings_warn("XD_GEMM_BACKEND", name, "0 to 4 or the name of a tier");
     return tier;
 }
 
-/* False if the pinned tier is a provider that the backend lacks. */
-static bool link_tiers(xd_chain_t *chain, const xd_gemm_backend_t *backend, xd_data_t type) {
-    chain->floor = (xd_kernel_t){&xd_generic_tier, xd_generic_call, xd_generic_batch, NULL};
+static bool names_a_device(void) {
+    return start == CUDA || start == VULKAN;
+}
+
+static void begin_chain(xd_chain_t *chain) {
+    chain->floor =
+        (xd_kernel_t){.tier = &xd_generic_tier, .call = xd_generic_call, .batch = xd_generic_batch};
     chain->counting = xd_counting_call;
+    chain->threads = xd_threads_for;
+    chain->named = named;
+    chain->required = pinned;
+}
+
+/* False if the pinned tier is a provider that the backend lacks. */
+static bool link_cpu_tiers(xd_chain_t *chain, const xd_gemm_backend_t *backend, xd_data_t type) {
+    begin_chain(chain);
     chain->context = backend;
-    for (int i = start; i < (pinned ? start + 1 : GENERIC); i++) {
+    if (pinned && names_a_device())
+        return true;
+    for (int i = start <= GENERIC ? start : 0; i < (pinned ? start + 1 : GENERIC); i++) {
         if (i < OWN && !(backend && xd_provides(backend, tiers[i], type)))
             continue;
         if (i == BLAS)
-            chain->floor = (xd_kernel_t){&xd_blas_tier, xd_blas_call, NULL, NULL};
+            chain->floor = (xd_kernel_t){.tier = &xd_blas_tier, .call = xd_blas_call};
         if (i == BLAS || i == GENERIC)
             return true;
         chain->exact |= i == MKL;
@@ -75,21 +92,58 @@ static bool link_tiers(xd_chain_t *chain, const xd_gemm_backend_t *backend, xd_d
     return !pinned || chain->count > 0;
 }
 
+static void link_devices(xd_chain_t *chain) {
+    for (int i = start == AUTO ? CUDA : start; i >= CUDA && i <= (pinned ? start : VULKAN); i++)
+        if (pinned || devices[i]->operations) {
+            chain->pinned = pinned;
+            chain->links[chain->count++].tier = tiers[i];
+        }
+}
+
+static xd_chain_t *resident_chain(int device, xd_accuracy_t accuracy) {
+    return &xd_own_chains[(1 + device - CUDA) * ACCURACIES + (int)accuracy];
+}
+
 bool xd_chains_set_up(xd_reason_t *reason) {
     const char *pin = xd_settings()->tier;
-    const int named = *pin ? find_tier(pin) : find_backend(xd_settings()->backend);
-    pinned = *pin && named <= GENERIC;
-    start = named <= GENERIC ? named : 0;
-    asks_for_providers = named < OWN;
-    own_tile_chain = (xd_chain_t){.number = 1, .sequential = true};
-    link_tiers(&xd_own_chain, NULL, XD_DATATYPE_F64);
-    link_tiers(&own_tile_chain, NULL, XD_DATATYPE_F64);
+    start = *pin ? find_tier(pin) : find_backend(xd_settings()->backend);
+    start = start == UNKNOWN ? AUTO : start;
+    pinned = *pin && start != AUTO;
+    for (int i = 0; i <= TILE_CHAIN; i++) {
+        xd_chain_t *chain = &xd_own_chains[i];
+        chain->number = i;
+        chain->accuracy = (xd_accuracy_t)(i % ACCURACIES);
+        chain->sequential = i == TILE_CHAIN;
+        chain->resident = i >= ACCURACIES && i != TILE_CHAIN;
+        if (chain->resident) {
+            begin_chain(chain);
+            chain->pinned = true;
+            chain->links[chain->count++].tier = tiers[CUDA + i / ACCURACIES - 1];
+        } else {
+            link_cpu_tiers(chain, NULL, XD_DATATYPE_F64);
+        }
+        if (i < ACCURACIES)
+            link_devices(chain);
+    }
     return pinned || !*pin ||
            xd_decline(reason,
-                      "XD_REQUIRE_TIER=%s: %s; the choices are generic, llvm, blas, libxsmm and "
-                      "mkl-jit",
-                      pin,
-                      named == ABSENT ? "this release lacks that tier" : "no tier has that name");
+                      "XD_REQUIRE_TIER=%s: no tier has that name; the choices are generic, llvm, "
+                      "blas, libxsmm, mkl-jit, cublas, cuda-f64, cuda-f32, cuda-wmma, vulkan-f64, "
+                      "vulkan-df64, vulkan-f32 and vulkan-coopmat",
+                      pin);
+}
+
+static int device_number(xd_placement_t placement) {
+    xd_reason_t unused;
+    if (placement != XD_PLACEMENT_DEVICE)
+        return placement == XD_PLACEMENT_CUDA ? CUDA : VULKAN;
+    if (start == VULKAN || (pinned && start == CUDA))
+        return start;
+    return xd_device_open(devices[CUDA], &unused) ? CUDA : VULKAN;
+}
+
+xd_device_t *xd_device_for(xd_placement_t placement) {
+    return devices[device_number(placement)];
 }
 
 void xd_gemm_backend_offer(const xd_gemm_backend_t *backend) {
@@ -120,31 +174,29 @@ static xd_chain_t *find_provided(const xd_gemm_backend_t *backend, xd_data_t typ
 
 /* Under the lock. Chains last as long as the process, since registries share them. */
 static xd_status_t add_provided(const xd_gemm_backend_t *backend, xd_data_t type, bool tiles) {
-    const int number = (provided ? provided->chain.number : own_tile_chain.number) + 1;
+    const int number = (provided ? provided->chain.number : TILE_CHAIN) + 1;
     if (number == MAX_CHAINS)
         return xd_fail(XD_ERROR_UNAVAILABLE, "backend is one of too many different ones");
     provided_t *p = malloc(sizeof *p);
     if (!p)
         return xd_fail(XD_ERROR_MEMORY, "out of memory for a backend");
     *p = (provided_t){{.number = number, .sequential = tiles}, *backend, type, provided};
-    if (!link_tiers(&p->chain, &p->backend, type)) {
+    if (!link_cpu_tiers(&p->chain, &p->backend, type)) {
         free(p);
-        return xd_fail(
-            XD_ERROR_UNAVAILABLE,
-            "XD_REQUIRE_TIER=%s cannot be honoured: the program supplies no such provider",
-            tiers[start]->name);
+        return xd_refuse_pin("the program supplies no such provider");
     }
     provided = p;
     return XD_OK;
 }
 
-xd_status_t xd_chain_for(const xd_gemm_backend_t *backend, xd_data_t type, bool tiles,
-                         xd_chain_t **chain) {
-    *chain = tiles ? &own_tile_chain : &xd_own_chain;
-    if (!asks_for_providers && (!backend || start >= OWN))
+/* Leaves `chain` as it is if no provider is asked for. */
+static xd_status_t provided_chain(const xd_gemm_backend_t *backend, xd_data_t type, bool tiles,
+                                  xd_chain_t **chain) {
+    const bool asked = start < OWN;
+    if (!asked && (!backend || start <= GENERIC || pinned))
         return XD_OK;
     const xd_gemm_backend_t chosen = backend ? *backend : offered_backend();
-    if (!asks_for_providers && !xd_provides(&chosen, tiers[MKL], type) &&
+    if (!asked && !xd_provides(&chosen, tiers[MKL], type) &&
         !xd_provides(&chosen, tiers[XSMM], type) && !xd_provides(&chosen, tiers[BLAS], type))
         return XD_OK;
     if ((*chain = find_provided(&chosen, type, tiles)))
@@ -155,4 +207,23 @@ xd_status_t xd_chain_for(const xd_gemm_backend_t *backend, xd_data_t type, bool 
     xd_unlock();
     *chain = find_provided(&chosen, type, tiles);
     return status;
+}
+
+xd_status_t xd_chain_for(xd_wish_t wish, xd_data_t type, xd_chain_t **chain) {
+    const bool resident = wish.placement != XD_PLACEMENT_HOST;
+    if (wish.use != XD_USE_GEMM && resident)
+        return xd_fail(XD_ERROR_UNAVAILABLE,
+                       "placement is %d, but stacks, SYRK and SYR2K take only operands on the host",
+                       (int)wish.placement);
+    if (wish.use != XD_USE_GEMM && pinned && names_a_device())
+        return xd_refuse_pin("stacks, SYRK and SYR2K run only on the CPU");
+    if (resident) {
+        const int device = device_number(wish.placement);
+        *chain = resident_chain(device, wish.accuracy);
+        return pinned && start != device ? xd_refuse_pin("the operands lie elsewhere") : XD_OK;
+    }
+    *chain = &xd_own_chains[wish.use == XD_USE_TILES ? TILE_CHAIN : (int)wish.accuracy];
+    if (wish.accuracy != XD_ACCURACY_REPRODUCIBLE)
+        return provided_chain(wish.backend, type, wish.use == XD_USE_TILES, chain);
+    return pinned && start < OWN ? xd_refuse_pin("a provider is not reproducible") : XD_OK;
 }

@@ -1,20 +1,36 @@
-/* The one list of tiers, and the chains that the settings and the caller's providers make of it. */
+/* The one list of tiers, and the chains that the settings, a descriptor's options and the caller's
+ * providers make of it. */
 #ifndef XD_LIB_API_CHAINS_H
 #define XD_LIB_API_CHAINS_H
 
-#include "registry/tier.h"
+#include "jit/gpu/device.h"
 
 #include <xd/backend.h>
+
+typedef enum { XD_USE_GEMM, XD_USE_STACK, XD_USE_TILES /* of an update */ } xd_use_t;
+
+/* What a chain is wanted for. Zero is a plain GEMM. */
+typedef struct {
+    const xd_gemm_backend_t
+        *backend; /* NULL stands for those offered, if the settings ask for them */
+    xd_accuracy_t accuracy;
+    xd_placement_t placement;
+    xd_use_t use;
+} xd_wish_t;
+
+static inline xd_wish_t xd_wish_of(const xd_gemm_desc_t *desc, xd_use_t use) {
+    return (xd_wish_t){NULL, desc->accuracy, desc->placement, use};
+}
 
 /* Reads where chains start and what is pinned. False if the pin names no tier of this release. */
 bool xd_chains_set_up(xd_reason_t *reason);
 
-/* The chain for a type, over these providers; NULL stands for those offered, if the settings ask
- * for them. The tiles of other operations have chains of their own. */
-xd_status_t xd_chain_for(const xd_gemm_backend_t *backend, xd_data_t type, bool tiles,
-                         xd_chain_t **chain);
+xd_status_t xd_chain_for(xd_wish_t wish, xd_data_t type, xd_chain_t **chain);
 
-/* The chain with the number 0, which plain dispatches look for first. */
-extern __attribute__((visibility("hidden"))) xd_chain_t xd_own_chain;
+/* The device that a placement other than the host stands for. It may not be usable. */
+xd_device_t *xd_device_for(xd_placement_t placement);
+
+/* Those without providers. Plain dispatches look for the first, which has the number 0. */
+extern __attribute__((visibility("hidden"))) xd_chain_t xd_own_chains[];
 
 #endif

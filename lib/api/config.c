@@ -32,7 +32,7 @@ const char *xd_gemm_tier(const xd_gemm_config_t *config) {
     if (xd_check_config("config", config) != XD_OK)
         return "";
     if (config->reserved_word != XD_CONFIG_UPDATE)
-        return xd_config_kernel(xd_config_target(config))->tier->name;
+        return xd_config_holder(xd_config_target(config))->tier->name;
     if (xd_update_uses_blas(config))
         return xd_blas_tier.name;
     const xd_gemm_config_t tile = xd_update_has_tiles(config) ? xd_first_tile(config) : *config;

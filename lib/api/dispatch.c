@@ -1,6 +1,8 @@
 /* From arguments to configs. A hit on a settled shape does nothing but the look-up. */
 #include "lib/api/runtime.h"
 
+static const xd_wish_t plain = {.use = XD_USE_GEMM};
+
 XD_INLINE double scalar_of(xd_data_t datatype, const void *scalar, double absent) {
     if (scalar && datatype == XD_DATATYPE_F64)
         return *(const double *)scalar;
@@ -9,24 +11,24 @@ XD_INLINE double scalar_of(xd_data_t datatype, const void *scalar, double absent
     return absent;
 }
 
-static xd_gemm_config_t *dispatch_pointer(const xd_gemm_shape_t *shape,
-                                          const xd_gemm_backend_t *backend,
+static xd_gemm_config_t *dispatch_pointer(const xd_gemm_shape_t *shape, xd_wish_t wish,
                                           xd_registry_t *registry) {
     xd_chain_t *chain = NULL;
-    if (xd_admit(shape, backend, false, &chain) != XD_OK)
+    if (xd_admit(shape, wish, &chain) != XD_OK)
         return NULL;
     xd_gemm_config_t *config = xd_registry_config(xd_registry_or_default(registry), chain, shape);
     return config && xd_note_use("dispatch", config, 0) == XD_OK ? config : NULL;
 }
 
-__attribute__((noinline)) static bool
-dispatch_copy(xd_gemm_config_t *config, const xd_gemm_shape_t *shape, xd_registry_t *registry) {
+__attribute__((noinline)) static bool dispatch_copy(xd_gemm_config_t *config,
+                                                    const xd_gemm_shape_t *shape, xd_wish_t wish,
+                                                    xd_registry_t *registry) {
     xd_chain_t *chain = NULL;
     if (!config) {
         xd_fail_null("config");
         return false;
     }
-    if (xd_admit(shape, NULL, false, &chain) != XD_OK)
+    if (xd_admit(shape, wish, &chain) != XD_OK)
         return false;
     const xd_gemm_config_t copy = xd_registry_copy(xd_registry_or_default(registry), chain, shape);
     if (xd_note_use("dispatch", &copy, 0) != XD_OK)
@@ -41,7 +43,7 @@ spell_and_dispatch(xd_data_t datatype, char transa, char transb, int m, int n, i
     const xd_gemm_shape_t shape =
         xd_shape(datatype, transa, transb, m, n, k, lda, ldb, ldc, scalar_of(datatype, alpha, 1),
                  scalar_of(datatype, beta, 0));
-    return dispatch_pointer(&shape, NULL, registry);
+    return dispatch_pointer(&shape, plain, registry);
 }
 
 xd_gemm_config_t *xd_gemm_dispatch(xd_data_t datatype, char transa, char transb, int m, int n,
@@ -67,24 +69,25 @@ int xd_gemm_dispatch_cpy(xd_gemm_config_t *config, xd_data_t datatype, char tran
     registry = xd_registry_or_default(registry);
     xd_slot_t *slot = xd_registry_find_slot(registry, &shape);
     if (config && slot && !xd_slot_is_counting(slot)) {
-        *config = xd_config(&shape, registry, &xd_own_chain, slot);
+        *config = xd_config(&shape, registry, &xd_own_chains[0], slot);
         return 1;
     }
     const xd_gemm_shape_t spilled = shape; /* so that a hit keeps its shape in registers */
-    return dispatch_copy(config, &spilled, registry);
+    return dispatch_copy(config, &spilled, plain, registry);
 }
 
 xd_gemm_config_t *xd_gemm_dispatch_desc(const xd_gemm_desc_t *desc, xd_registry_t *registry) {
-    xd_gemm_shape_t shape;
-    if (xd_shape_from_desc(desc, &shape) != XD_OK)
+    xd_gemm_desc_t read;
+    if (xd_read_desc(desc, &read) != XD_OK)
         return NULL;
-    return dispatch_pointer(&shape, NULL, registry);
+    return dispatch_pointer(&read.shape, xd_wish_of(&read, XD_USE_GEMM), registry);
 }
 
 int xd_gemm_dispatch_desc_cpy(xd_gemm_config_t *config, const xd_gemm_desc_t *desc,
                               xd_registry_t *registry) {
-    xd_gemm_shape_t shape;
-    return xd_shape_from_desc(desc, &shape) == XD_OK && dispatch_copy(config, &shape, registry);
+    xd_gemm_desc_t read;
+    return xd_read_desc(desc, &read) == XD_OK &&
+           dispatch_copy(config, &read.shape, xd_wish_of(&read, XD_USE_GEMM), registry);
 }
 
 xd_gemm_config_t *xd_gemm_dispatch_rt(const xd_gemm_shape_t *shape,
@@ -98,7 +101,7 @@ xd_gemm_config_t *xd_gemm_dispatch_rt(const xd_gemm_shape_t *shape,
     const xd_gemm_shape_t inner = kernel_shape ? xd_shape_spelt(kernel_shape) : outer;
     const xd_key_t outer_key = xd_key(&outer, 0, true), inner_key = xd_key(&inner, 0, true);
     if (xd_key_equal(&outer_key, &inner_key))
-        return dispatch_pointer(&outer, backend, registry);
+        return dispatch_pointer(&outer, (xd_wish_t){.backend = backend}, registry);
     if (xd_shape_check(&outer) != XD_OK)
         return NULL;
     if (inner.datatype != outer.datatype) {
@@ -110,6 +113,6 @@ xd_gemm_config_t *xd_gemm_dispatch_rt(const xd_gemm_shape_t *shape,
         xd_blame(XD_ERROR_ARGUMENT, "kernel_shape");
         return NULL;
     }
-    xd_gemm_config_t *target = dispatch_pointer(&inner, backend, registry);
+    xd_gemm_config_t *target = dispatch_pointer(&inner, (xd_wish_t){.backend = backend}, registry);
     return target ? xd_registry_alias(&outer, target) : NULL;
 }

@@ -51,14 +51,20 @@ static xd_gemm_packed_t *pack(const xd_gemm_config_t *config, xd_operand_t opera
                               const void *from) {
     if (xd_resolve_config(&config) != XD_OK)
         return NULL;
+    const xd_chain_t *chain = xd_config_chain(config);
+    if (chain->resident) {
+        xd_fail(XD_ERROR_UNAVAILABLE,
+                "config is placed on a device, but only operands on the host can be packed");
+        return NULL;
+    }
     const bool needed = xd_shape_needs(&config->shape, operand);
     if (needed && !from) {
         xd_fail_null(xd_operand_name(operand));
         return NULL;
     }
     xd_gemm_packed_t head = {*config, xd_product(&config->shape), operand, false};
-    /* A provider knows nothing of the driver's panels. */
-    size_t bytes = xd_config_chain(config)->context
+    /* A provider or a GPU knows nothing of the driver's panels. */
+    size_t bytes = chain->context || xd_config_holder(config)->offload
                        ? 0
                        : xd_prepacked_size(&head.product, role_of(operand, &head.product));
     head.in_panels = bytes > 0;

@@ -21,17 +21,20 @@ static void set_up_once(void) {
     pthread_once(&once, set_up);
 }
 
-xd_status_t xd_start(void) {
+const xd_reason_t *xd_start_failure(void) {
     set_up_once();
-    return failure.text[0] ? xd_fail(XD_ERROR_UNAVAILABLE, "%s", failure.text) : XD_OK;
+    return failure.text[0] ? &failure : NULL;
 }
 
-xd_status_t xd_admit(const xd_gemm_shape_t *shape, const xd_gemm_backend_t *backend, bool tiles,
-                     xd_chain_t **chain) {
+xd_status_t xd_start(void) {
+    return xd_start_failure() ? xd_fail_with(&failure) : XD_OK;
+}
+
+xd_status_t xd_admit(const xd_gemm_shape_t *shape, xd_wish_t wish, xd_chain_t **chain) {
     xd_status_t status = xd_start();
     if (status == XD_OK)
         status = xd_shape_check(shape);
-    return status ? status : xd_chain_for(backend, shape->datatype, tiles, chain);
+    return status ? status : xd_chain_for(wish, shape->datatype, chain);
 }
 
 xd_status_t xd_check_config(const char *name, const xd_gemm_config_t *config) {

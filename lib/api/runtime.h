@@ -16,9 +16,11 @@ XD_INLINE xd_registry_t *xd_registry_or_default(xd_registry_t *registry) {
 /* Sets the library up at the first call. Fails, each time, if a pin cannot be honoured. */
 xd_status_t xd_start(void);
 
+/* The same, but it leaves the last error alone. NULL on success. */
+const xd_reason_t *xd_start_failure(void);
+
 /* xd_start, the check of a shape, and the choice of its chain by xd_chain_for. */
-xd_status_t xd_admit(const xd_gemm_shape_t *shape, const xd_gemm_backend_t *backend, bool tiles,
-                     xd_chain_t **chain);
+xd_status_t xd_admit(const xd_gemm_shape_t *shape, xd_wish_t wish, xd_chain_t **chain);
 
 xd_status_t xd_check_config(const char *name, const xd_gemm_config_t *config);
 

@@ -43,11 +43,13 @@ static xd_status_t check_items(const xd_stack_t *stack, double *cost) {
 }
 
 static xd_status_t run(xd_stack_t stack, const xd_gemm_desc_t *desc, const xd_task_t *task) {
-    xd_status_t status = xd_shape_from_desc(desc, &stack.shape);
+    xd_gemm_desc_t read;
+    xd_status_t status = xd_read_desc(desc, &read);
     if (status != XD_OK)
         return status;
+    stack.shape = read.shape;
     const xd_gemm_shape_t empty = xd_stack_shape(&stack, &(xd_gemm_item_t){0});
-    if ((status = xd_admit(&empty, NULL, false, &stack.chain)) != XD_OK ||
+    if ((status = xd_admit(&empty, xd_wish_of(&read, XD_USE_STACK), &stack.chain)) != XD_OK ||
         (task && (status = xd_check_task(*task)) != XD_OK))
         return status;
     if (stack.count < 0)

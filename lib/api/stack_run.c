@@ -111,8 +111,7 @@ static known_t *learn(queue_t *queue, const xd_stack_t *stack, const xd_gemm_ite
 }
 
 XD_INLINE void *advance(const void *base, int64_t bytes) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): an unused operand's base is NULL
-    return (void *)((uintptr_t)base + (uintptr_t)bytes);
+    return xd_pointer((uintptr_t)base + (uintptr_t)bytes);
 }
 
 void xd_stack_run(const void *job, int tid, int ntasks) {

@@ -11,18 +11,22 @@ static xd_gemm_shape_t shape_of(xd_data_t datatype, char trans, int n, int k, in
                     ldb, ldc, 1, 0);
 }
 
+static xd_wish_t over(const xd_gemm_backend_t *backend) {
+    return (xd_wish_t){.backend = backend, .use = XD_USE_TILES};
+}
+
 static xd_status_t note_dispatch(const xd_gemm_config_t *tile) {
     return xd_note_use("dispatch", tile, 0);
 }
 
 static xd_status_t dispatch_copy(xd_gemm_config_t *config, xd_gemm_shape_t shape, int terms,
-                                 const xd_gemm_backend_t *backend, xd_registry_t *registry) {
+                                 xd_wish_t wish, xd_registry_t *registry) {
     if (!config)
         return xd_fail_null("config");
     if (shape.n < 0) /* which the GEMM's check would call m */
         return xd_fail(XD_ERROR_ARGUMENT, "n is %d, but must not be negative", shape.n);
     xd_chain_t *chain = NULL;
-    xd_status_t status = xd_admit(&shape, backend, true, &chain);
+    xd_status_t status = xd_admit(&shape, wish, &chain);
     if (status != XD_OK)
         return status;
     xd_gemm_config_t copy =
@@ -36,33 +40,35 @@ static xd_status_t dispatch_copy(xd_gemm_config_t *config, xd_gemm_shape_t shape
     return status;
 }
 
-static xd_gemm_config_t *dispatch_pointer(xd_gemm_shape_t shape, int terms,
-                                          const xd_gemm_backend_t *backend,
+static xd_gemm_config_t *dispatch_pointer(xd_gemm_shape_t shape, int terms, xd_wish_t wish,
                                           xd_registry_t *registry) {
     xd_gemm_config_t copy;
-    return dispatch_copy(&copy, shape, terms, backend, registry) == XD_OK
+    return dispatch_copy(&copy, shape, terms, wish, registry) == XD_OK
                ? xd_registry_keep(&copy, terms == 2)
                : NULL;
 }
 
 static xd_gemm_config_t *dispatch_desc(const xd_gemm_desc_t *desc, int terms,
                                        xd_registry_t *registry) {
-    xd_gemm_shape_t s;
-    if (xd_shape_from_desc(desc, &s) != XD_OK)
+    xd_gemm_desc_t read;
+    if (xd_read_desc(desc, &read) != XD_OK)
         return NULL;
+    const xd_gemm_shape_t s = read.shape;
     return dispatch_pointer(
         shape_of(s.datatype, s.transa, s.n, s.k, s.lda, terms == 2 ? s.ldb : s.lda, s.ldc), terms,
-        NULL, registry);
+        xd_wish_of(&read, XD_USE_TILES), registry);
 }
 
 xd_gemm_config_t *xd_syr2k_dispatch_rt(xd_data_t datatype, int n, int k, int lda, int ldb, int ldc,
                                        const xd_gemm_backend_t *backend, xd_registry_t *registry) {
-    return dispatch_pointer(shape_of(datatype, 'N', n, k, lda, ldb, ldc), 2, backend, registry);
+    return dispatch_pointer(shape_of(datatype, 'N', n, k, lda, ldb, ldc), 2, over(backend),
+                            registry);
 }
 
 xd_gemm_config_t *xd_syrk_dispatch_rt(xd_data_t datatype, int n, int k, int lda, int ldc,
                                       const xd_gemm_backend_t *backend, xd_registry_t *registry) {
-    return dispatch_pointer(shape_of(datatype, 'N', n, k, lda, lda, ldc), 1, backend, registry);
+    return dispatch_pointer(shape_of(datatype, 'N', n, k, lda, lda, ldc), 1, over(backend),
+                            registry);
 }
 
 xd_gemm_config_t *xd_syr2k_dispatch(xd_data_t datatype, int n, int k, int lda, int ldb, int ldc,
@@ -77,14 +83,14 @@ xd_gemm_config_t *xd_syrk_dispatch(xd_data_t datatype, int n, int k, int lda, in
 
 int xd_syr2k_dispatch_cpy(xd_gemm_config_t *config, xd_data_t datatype, int n, int k, int lda,
                           int ldb, int ldc, xd_registry_t *registry) {
-    return dispatch_copy(config, shape_of(datatype, 'N', n, k, lda, ldb, ldc), 2, NULL, registry) ==
-           XD_OK;
+    return dispatch_copy(config, shape_of(datatype, 'N', n, k, lda, ldb, ldc), 2, over(NULL),
+                         registry) == XD_OK;
 }
 
 int xd_syrk_dispatch_cpy(xd_gemm_config_t *config, xd_data_t datatype, int n, int k, int lda,
                          int ldc, xd_registry_t *registry) {
-    return dispatch_copy(config, shape_of(datatype, 'N', n, k, lda, lda, ldc), 1, NULL, registry) ==
-           XD_OK;
+    return dispatch_copy(config, shape_of(datatype, 'N', n, k, lda, lda, ldc), 1, over(NULL),
+                         registry) == XD_OK;
 }
 
 xd_gemm_config_t *xd_syrk_dispatch_desc(const xd_gemm_desc_t *desc, xd_registry_t *registry) {

@@ -20,7 +20,8 @@ static bool accept(const xd_request_t *request, xd_reason_t *reason) {
     return xd_request_passes_gate(request, reason);
 }
 
-static bool open_module(xd_reason_t *reason) {
+static bool open_module(const xd_chain_t *chain, xd_reason_t *reason) {
+    (void)chain;
     return xd_llvm_open(xd_cpu_features(xd_cpu_isa()->id), reason);
 }
 
@@ -73,7 +74,8 @@ static void discard(xd_kernel_t *kernel) {
     free(kernel->state);
 }
 
-const xd_tier_t xd_llvm_tier = {"llvm", accept, open_module, build, discard};
+const xd_tier_t xd_llvm_tier = {
+    .name = "llvm", .accept = accept, .open = open_module, .build = build, .discard = discard};
 
 xd_leaves_t xd_llvm_leaves(const xd_kernel_t *kernel) {
     return kernel->tier == &xd_llvm_tier ? ((const generated_t *)kernel->state)->leaves

@@ -21,9 +21,8 @@ foreach type, kind : {'F64': 'c_double', 'F32': 'c_float'}
   endforeach
 endforeach
 
-fs = import('fs')
 parts = []
-foreach name : ['types', 'c', 'queries', 'dispatch', 'plain']
+foreach name : ['types', 'c', 'queries', 'dispatch', 'plain', 'caps', 'device']
   parts += fs.read(name + '.f90')
 endforeach
 uses = ''

@@ -7,7 +7,11 @@ module xd_types
     XD_DATATYPE_C32 = 3, XD_DATATYPE_F16 = 4, XD_DATATYPE_BF16 = 5, XD_DATATYPE_I8 = 6, &
     XD_DATATYPE_U8 = 7, XD_DATATYPE_I32 = 8
   integer(c_int), parameter :: XD_OK = 0, XD_ERROR_ARGUMENT = 1, XD_ERROR_MEMORY = 2, &
-    XD_ERROR_UNAVAILABLE = 3
+    XD_ERROR_UNAVAILABLE = 3, XD_ERROR_PLACEMENT = 4, XD_ERROR_DEVICE = 5
+  integer(c_int), parameter :: XD_ACCURACY_DEFAULT = 0, XD_ACCURACY_REPRODUCIBLE = 1, &
+    XD_ACCURACY_REDUCED = 2
+  integer(c_int), parameter :: XD_PLACEMENT_HOST = 0, XD_PLACEMENT_DEVICE = 1, &
+    XD_PLACEMENT_CUDA = 2, XD_PLACEMENT_VULKAN = 3
   integer(c_int), parameter :: XD_GEMM_FLAGS_DEFAULT = 0, XD_GEMM_FLAG_NOLOCK = 1, &
     XD_GEMM_FLAG_OWNJIT = 2
 
@@ -19,8 +23,9 @@ module xd_types
   end type
 
   type, bind(c) :: xd_gemm_desc_t
-    integer(c_size_t) :: size = 56
+    integer(c_size_t) :: size = 64
     type(xd_gemm_shape_t) :: shape
+    integer(c_int) :: accuracy = XD_ACCURACY_DEFAULT, placement = XD_PLACEMENT_HOST
   end type
 
   type, bind(c) :: xd_gemm_config_t

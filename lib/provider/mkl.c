@@ -67,4 +67,5 @@ static bool build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t 
     return xd_decline(reason, "the JIT made no kernel; its status is %d", status);
 }
 
-const xd_tier_t xd_mkl_tier = {"mkl-jit", xd_provider_accepts, NULL, build, discard};
+const xd_tier_t xd_mkl_tier = {
+    .name = "mkl-jit", .accept = xd_provider_accepts, .build = build, .discard = discard};

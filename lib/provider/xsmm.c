@@ -37,4 +37,4 @@ static bool build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t 
     return held.function || xd_decline(reason, "LIBXSMM has no kernel for it");
 }
 
-const xd_tier_t xd_xsmm_tier = {"libxsmm", accept, NULL, build, NULL};
+const xd_tier_t xd_xsmm_tier = {.name = "libxsmm", .accept = accept, .build = build};

@@ -1,0 +1,67 @@
+/* cuBLAS as a kernel. Each queue keeps a handle, since one serves a single thread and stream. */
+#include "jit/cuda/context.h"
+
+#include <cublas_v2.h>
+
+#define FUNCTIONS(F)                                                                               \
+    F(cublasCreate_v2)                                                                             \
+    F(cublasDgemm_v2)                                                                              \
+    F(cublasDgemmStridedBatched)                                                                   \
+    F(cublasGetStatusString)                                                                       \
+    F(cublasSetStream_v2)                                                                          \
+    F(cublasSgemm_v2)                                                                              \
+    F(cublasSgemmStridedBatched)
+
+static struct {
+    FUNCTIONS(XD_POINTER_TO)
+} cublas;
+
+static bool check(cublasStatus_t status, const char *function, xd_reason_t *reason) {
+    return status == CUBLAS_STATUS_SUCCESS ||
+           xd_give_up(reason,
+                      status == CUBLAS_STATUS_ALLOC_FAILED ? XD_ERROR_MEMORY : XD_ERROR_DEVICE,
+                      "%s: %s", function, cublas.cublasGetStatusString(status));
+}
+
+#define CUBLAS(reason, name, ...) check(cublas.name(__VA_ARGS__), #name, reason)
+
+bool xd_cublas_open(xd_reason_t *reason) {
+#define SYMBOL(name) {#name, &cublas.name},
+    static const xd_symbol_t symbols[] = {FUNCTIONS(SYMBOL)};
+    static bool opened;
+    return opened = opened || xd_open_toolkit_library("cublas", symbols, XD_COUNT(symbols), reason);
+}
+
+/* The default math mode keeps f32's precision; should the environment say otherwise, the probe
+ * tells. */
+bool xd_cublas_launch(xd_queue_t *queue, const xd_gpu_plan_t *plan, const struct Piece *p,
+                      xd_reason_t *reason) {
+    cublasHandle_t handle = queue->library;
+    if (!handle && !CUBLAS(reason, cublasCreate_v2, &handle))
+        return false;
+    queue->library = handle;
+    if (!CUBLAS(reason, cublasSetStream_v2, handle, queue->stream))
+        return false;
+    const cublasOperation_t ta = plan->piece.transa == 'N' ? CUBLAS_OP_N : CUBLAS_OP_T,
+                            tb = plan->piece.transb == 'N' ? CUBLAS_OP_N : CUBLAS_OP_T;
+    const void *a = xd_pointer((uintptr_t)p->a), *b = xd_pointer((uintptr_t)p->b);
+    void *c = xd_pointer((uintptr_t)p->c);
+    const int lda = (int)p->lda, ldb = (int)p->ldb, ldc = (int)p->ldc;
+    const union {
+        uint32_t words[2];
+        double f64;
+        float f32;
+    } alpha = {{p->alpha_low, p->alpha_high}}, beta = {{p->beta_low, p->beta_high}};
+    const bool f64 = plan->piece.datatype == XD_DATATYPE_F64;
+    if (p->groups == 1)
+        return f64 ? CUBLAS(reason, cublasDgemm_v2, handle, ta, tb, p->m, p->n, p->k, &alpha.f64, a,
+                            lda, b, ldb, &beta.f64, c, ldc)
+                   : CUBLAS(reason, cublasSgemm_v2, handle, ta, tb, p->m, p->n, p->k, &alpha.f32, a,
+                            lda, b, ldb, &beta.f32, c, ldc);
+    return f64 ? CUBLAS(reason, cublasDgemmStridedBatched, handle, ta, tb, p->m, p->n, p->k,
+                        &alpha.f64, a, lda, p->stride_a, b, ldb, p->stride_b, &beta.f64, c, ldc,
+                        p->stride_c, p->groups)
+               : CUBLAS(reason, cublasSgemmStridedBatched, handle, ta, tb, p->m, p->n, p->k,
+                        &alpha.f32, a, lda, p->stride_a, b, ldb, p->stride_b, &beta.f32, c, ldc,
+                        p->stride_c, p->groups);
+}

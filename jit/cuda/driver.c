@@ -1,0 +1,170 @@
+/* The device, its memory, streams and events. xd works in the primary context, which it shares with
+ * the program's runtime API: it pushes and pops it, and never resets it. */
+#include "jit/cuda/context.h"
+
+xd_cu_context_t xd_cu_context;
+
+static bool open_device(xd_device_t *device, xd_reason_t *reason) {
+    int count = 0, major = 0, minor = 0, f64_ratio = 0, unified = 0;
+    CUdevice handle = 0;
+    if (!xd_cu_load(reason) || !XD_CU(reason, cuDeviceGetCount, &count) ||
+        !xd_device_choose(device, count, count, reason) ||
+        !XD_CU(reason, cuDeviceGet, &handle, device->index) ||
+        !XD_CU(reason, cuDeviceGetName, device->name, sizeof device->name, handle))
+        return false;
+    xd_limits_t *limits = &device->limits;
+    *limits = (xd_limits_t){.mm = 16,
+                            .mn = 16,
+                            .mk = 16,
+                            .depth = 1 << 30,
+                            .work = INT64_MAX,
+                            .range = INT64_MAX,
+                            .exact = true};
+    const struct {
+        CUdevice_attribute attribute;
+        int *value;
+    } questions[] = {
+        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &major},
+        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &minor},
+        {CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO, &f64_ratio},
+        {CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING, &unified},
+        {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, &limits->threads},
+        {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, &limits->shared},
+        {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &limits->most_shared},
+        {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &limits->units},
+        {CU_DEVICE_ATTRIBUTE_WARP_SIZE, &limits->team},
+    };
+    for (size_t i = 0; i < XD_COUNT(questions); i++)
+        if (!XD_CU(reason, cuDeviceGetAttribute, questions[i].value, questions[i].attribute,
+                   handle))
+            return false;
+    xd_cu_context.architecture = 10 * major + minor;
+    xd_cu_context.fast_f64 = f64_ratio <= 4;
+    return (unified || xd_decline(reason, "the device has no unified addressing")) &&
+           XD_CU(reason, cuDevicePrimaryCtxRetain, &xd_cu_context.primary, handle);
+}
+
+static bool enter(xd_reason_t *reason) {
+    return XD_CU(reason, cuCtxPushCurrent_v2, xd_cu_context.primary);
+}
+
+static void leave(void) {
+    CUcontext popped;
+    xd_cu.cuCtxPopCurrent_v2(&popped);
+}
+
+/* Non-blocking, so that the program's default stream and xd's staging never wait for each other. */
+static bool open_queue(xd_queue_t *queue, xd_reason_t *reason) {
+    CUstream stream = NULL;
+    const bool ok = XD_CU(reason, cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
+    queue->own = stream;
+    return ok;
+}
+
+static bool owns_stream(void *stream, xd_reason_t *reason) {
+    CUcontext owner = NULL;
+    return XD_CU(reason, cuStreamGetCtx, stream, &owner) &&
+           (owner == xd_cu_context.primary ||
+            xd_give_up(reason, XD_ERROR_PLACEMENT,
+                       "the stream does not belong to the primary context of CUDA device %d",
+                       xd_cuda_device.index));
+}
+
+static bool allocate(size_t bytes, bool pinned, xd_memory_t *memory, xd_reason_t *reason) {
+    CUdeviceptr address = 0;
+    *memory = (xd_memory_t){.bytes = bytes};
+    if (pinned ? !XD_CU(reason, cuMemHostAlloc, &memory->host, bytes, 0)
+               : !XD_CU(reason, cuMemAlloc_v2, &address, bytes))
+        return false;
+    memory->address = pinned ? (xd_address_t)memory->host : address;
+    return true;
+}
+
+static bool release(const xd_memory_t *memory, xd_reason_t *reason) {
+    return xd_cu_check(xd_cu.cuCtxSynchronize(), "cuCtxSynchronize", reason) &&
+           (memory->host ? XD_CU(reason, cuMemFreeHost, memory->host)
+                         : XD_CU(reason, cuMemFree_v2, memory->address));
+}
+
+static bool locate(xd_address_t address, xd_span_t *allocation, xd_reason_t *reason) {
+    CUpointer_attribute asked[] = {
+        CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+        CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+        CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+    unsigned type = 0, managed = 0;
+    int ordinal = 0;
+    CUdeviceptr begin = 0;
+    size_t bytes = 0;
+    if (!XD_CU(reason, cuPointerGetAttributes, XD_COUNT(asked), asked,
+               (void *[]){&type, &managed, &ordinal, &begin, &bytes}, address))
+        return false;
+    if ((type != CU_MEMORYTYPE_DEVICE && !managed) || address - begin >= bytes)
+        return xd_give_up(reason, XD_ERROR_PLACEMENT, "it lies in no memory of a CUDA device");
+    if (!managed && ordinal != xd_cuda_device.index)
+        return xd_give_up(reason, XD_ERROR_PLACEMENT,
+                          "it lies on CUDA device %d, but xd uses device %d; XD_GPU_DEVICE chooses",
+                          ordinal, xd_cuda_device.index);
+    *allocation = (xd_span_t){begin, begin + bytes};
+    return true;
+}
+
+static bool copy(xd_queue_t *queue, xd_address_t to, xd_address_t from, size_t bytes,
+                 xd_reason_t *reason) {
+    return XD_CU(reason, cuMemcpyAsync, to, from, bytes, queue->stream);
+}
+
+static bool fill(xd_queue_t *queue, xd_span_t span, xd_reason_t *reason) {
+    return XD_CU(reason, cuMemsetD8Async, span.begin, 0, span.end - span.begin, queue->stream);
+}
+
+static bool record(xd_queue_t *queue, xd_mark_t *mark, xd_reason_t *reason) {
+    CUevent event = mark->handle;
+    if (!event && !XD_CU(reason, cuEventCreate, &event, CU_EVENT_DISABLE_TIMING))
+        return false;
+    mark->handle = event;
+    return XD_CU(reason, cuEventRecord, event, queue->stream);
+}
+
+static bool follow(xd_queue_t *queue, const xd_mark_t *mark, xd_reason_t *reason) {
+    return !mark->handle || XD_CU(reason, cuStreamWaitEvent, queue->stream, mark->handle, 0);
+}
+
+static bool wait_for(const xd_mark_t *mark, bool *reached, xd_reason_t *reason) {
+    if (!reached)
+        return !mark->handle || XD_CU(reason, cuEventSynchronize, mark->handle);
+    const CUresult result = mark->handle ? xd_cu.cuEventQuery(mark->handle) : CUDA_SUCCESS;
+    *reached = result == CUDA_SUCCESS;
+    return result == CUDA_ERROR_NOT_READY || xd_cu_check(result, "cuEventQuery", reason);
+}
+
+static void forget(xd_mark_t *mark) {
+    if (mark->handle)
+        xd_cu.cuEventDestroy_v2(mark->handle);
+    mark->handle = NULL;
+}
+
+static bool finish(xd_queue_t *queue, xd_reason_t *reason) {
+    return XD_CU(reason, cuStreamSynchronize, queue->stream);
+}
+
+const xd_operations_t xd_cuda_operations = {
+    .open = open_device,
+    .supports = xd_cu_supports,
+    .enter = enter,
+    .leave = leave,
+    .open_queue = open_queue,
+    .owns_stream = owns_stream,
+    .allocate = allocate,
+    .release = release,
+    .locate = locate,
+    .copy = copy,
+    .fill = fill,
+    .build = xd_cu_build,
+    .discard = xd_cu_discard,
+    .launch = xd_cu_launch,
+    .record = record,
+    .follow = follow,
+    .wait = wait_for,
+    .forget = forget,
+    .finish = finish,
+};

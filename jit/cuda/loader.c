@@ -1,0 +1,86 @@
+#include "jit/cuda/loader.h"
+
+#include "jit/cuda/tiers.h"
+#include "registry/settings.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+
+enum { NEWEST_MAJOR = CUDA_VERSION / 1000 > 13 ? CUDA_VERSION / 1000 : 13, OLDEST_MAJOR = 12 };
+
+xd_cu_t xd_cu;
+static int driver_major;
+
+/* After these, every call in the context fails. */
+static bool is_sticky(CUresult result) {
+    return result == CUDA_ERROR_DEINITIALIZED || result == CUDA_ERROR_ECC_UNCORRECTABLE ||
+           result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_LAUNCH_TIMEOUT ||
+           result == CUDA_ERROR_CONTEXT_IS_DESTROYED || result == CUDA_ERROR_ASSERT ||
+           (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED) ||
+           result == CUDA_ERROR_UNKNOWN;
+}
+
+bool xd_cu_check(CUresult result, const char *function, xd_reason_t *reason) {
+    if (result == CUDA_SUCCESS)
+        return true;
+    const char *name = NULL;
+    xd_cu.cuGetErrorName(result, &name);
+    xd_give_up(reason, result == CUDA_ERROR_OUT_OF_MEMORY ? XD_ERROR_MEMORY : XD_ERROR_DEVICE,
+               "%s: %s (%d)", function, name ? name : "error", (int)result);
+    if (is_sticky(result))
+        xd_device_lose(&xd_cuda_device, reason);
+    return false;
+}
+
+bool xd_cu_load(xd_reason_t *reason) {
+#define XD_CU_SYMBOL(name) {#name, &xd_cu.name},
+    static const xd_symbol_t symbols[] = {XD_CU_FUNCTIONS(XD_CU_SYMBOL)};
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+    if (!driver)
+        return xd_decline(reason, "no CUDA driver: %s", dlerror());
+    if (!xd_find_symbols(driver, symbols, XD_COUNT(symbols), reason))
+        return false;
+    const CUresult result = xd_cu.cuInit(0);
+    if (result == CUDA_ERROR_STUB_LIBRARY)
+        return xd_decline(reason, "no CUDA driver: libcuda.so.1 is the toolkit's stub");
+    if (result == CUDA_ERROR_NO_DEVICE)
+        return xd_decline(reason, "there is no CUDA device");
+    int version = 0;
+    const bool ok =
+        xd_cu_check(result, "cuInit", reason) && XD_CU(reason, cuDriverGetVersion, &version);
+    driver_major = version / 1000;
+    snprintf(xd_cuda_device.driver, sizeof xd_cuda_device.driver, "CUDA %d.%d", driver_major,
+             version % 1000 / 10);
+    return ok;
+}
+
+static void *open_version(const char *name, int major) {
+    const char *chosen = xd_settings()->cuda_path;
+    const char *const places[][2] = {{chosen, "/lib64/"},
+                                     {chosen, "/lib/"},
+                                     {chosen, "/"},
+                                     {"", ""},
+                                     {"/usr/local/cuda", "/lib64/"}};
+    void *library = NULL;
+    for (size_t i = *chosen ? 0 : 3; i < XD_COUNT(places) && !library; i++) {
+        char path[XD_PATH_SIZE + 64];
+        snprintf(path, sizeof path, "%s%slib%s.so.%d", places[i][0], places[i][1], name, major);
+        library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    }
+    return library;
+}
+
+void *xd_open_toolkit_library(const char *name, const xd_symbol_t symbols[], size_t count,
+                              xd_reason_t *reason) {
+    void *library = NULL;
+    for (int major = driver_major; major >= OLDEST_MAJOR && !library; major--)
+        library = open_version(name, major);
+    for (int major = driver_major + 1; major <= NEWEST_MAJOR && !library; major++)
+        library = open_version(name, major);
+    if (!library)
+        xd_decline(
+            reason,
+            "no lib%s of CUDA %d or later in CUDA_PATH, on the library path or in /usr/local/cuda",
+            name, OLDEST_MAJOR);
+    return library && xd_find_symbols(library, symbols, count, reason) ? library : NULL;
+}

@@ -1,0 +1,38 @@
+#include "jit/cuda/tiers.h"
+
+#include "jit/gpu/promote.h"
+
+static const xd_tier_t cublas = {.name = "cublas", .discard = xd_gpu_discard},
+                       f64 = {.name = "cuda-f64", .discard = xd_gpu_discard},
+                       f32 = {.name = "cuda-f32", .discard = xd_gpu_discard},
+                       wmma = {.name = "cuda-wmma", .discard = xd_gpu_discard};
+
+static const xd_variant_t variants[] = {
+    {&cublas, XD_ENGINE_BLAS, XD_DATATYPE_F64, false, NULL, NULL},
+    {&cublas, XD_ENGINE_BLAS, XD_DATATYPE_F32, false, NULL, NULL},
+    {&f64, XD_ENGINE_DMMA, XD_DATATYPE_F64, false, "cuda/dmma.cu", NULL},
+    {&f64, XD_ENGINE_FMA, XD_DATATYPE_F64, false, "cuda/tile.cu", NULL},
+    {&f32, XD_ENGINE_FMA, XD_DATATYPE_F32, false, "cuda/tile.cu", NULL},
+    {&wmma, XD_ENGINE_F16, XD_DATATYPE_F32, false, "cuda/wmma.cu", "cuda/scan.cu"},
+    {&wmma, XD_ENGINE_F16, XD_DATATYPE_F32, true, "cuda/wmma.cu", "cuda/scan.cu"},
+    {.tier = NULL},
+};
+
+xd_device_t xd_cuda_device = {
+    .interface = "CUDA",
+#if XD_CUDA
+    .operations = &xd_cuda_operations,
+#endif
+    .variants = variants,
+};
+
+static bool open_device(const xd_chain_t *chain, xd_reason_t *reason) {
+    return xd_gpu_open(&xd_cuda_device, chain, reason);
+}
+
+static bool build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason) {
+    return xd_gpu_build(&xd_cuda_device, request, kernel, reason);
+}
+
+const xd_tier_t xd_cuda_tier = {
+    .name = "cuda", .accept = xd_gpu_accept, .open = open_device, .build = build, .offloads = true};

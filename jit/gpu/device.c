@@ -1,0 +1,101 @@
+#include "jit/gpu/device.h"
+
+#include "jit/gpu/process.h"
+#include "registry/settings.h"
+#include "registry/thread.h"
+
+#include <pthread.h>
+
+const xd_tier_t *xd_device_tier(const xd_device_t *device, const char *name) {
+    for (const xd_variant_t *variant = device->variants; variant->tier; variant++)
+        if (strcmp(variant->tier->name, name) == 0)
+            return variant->tier;
+    return NULL;
+}
+
+static void open_in_turn(void *context) {
+    xd_device_t *device = context;
+    xd_builds_lock();
+    if (!device->tried)
+        device->opened = device->operations->open(device, &device->failure);
+    device->tried = true;
+    xd_builds_unlock();
+}
+
+bool xd_device_open(xd_device_t *device, xd_reason_t *reason) {
+    if (!device->operations)
+        return xd_decline(reason, "xd was built without %s", device->interface);
+    if (!xd_may_use_drivers(reason))
+        return false;
+    if (!device->tried && !xd_run_aside(open_in_turn, device))
+        return xd_give_up(reason, XD_ERROR_MEMORY, "no thread could be started for the driver");
+    if (!device->opened)
+        *reason = device->failure;
+    return device->opened;
+}
+
+bool xd_device_choose(xd_device_t *device, int count, int best, xd_reason_t *reason) {
+    const xd_settings_t *settings = xd_settings();
+    device->count = count;
+    if (count == 0)
+        return xd_decline(reason, "there is no %s device", device->interface);
+    device->index = settings->gpu_device >= 0 ? settings->gpu_device : settings->local_rank % best;
+    return device->index < count ||
+           xd_decline(reason, "XD_GPU_DEVICE=%d, but the %s devices are numbered from 0 to %d",
+                      device->index, device->interface, count - 1);
+}
+
+void xd_device_lose(xd_device_t *device, const xd_reason_t *reason) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    if (!device->lost)
+        xd_give_up(&device->loss, XD_ERROR_DEVICE, "the %s device is lost: %s", device->interface,
+                   reason->text);
+    device->lost = true;
+    pthread_mutex_unlock(&lock);
+}
+
+static void restore(const xd_visit_t *visit) {
+    fesetenv(&visit->environment);
+    pthread_setcancelstate(visit->cancel_state, NULL);
+}
+
+bool xd_device_enter(xd_device_t *device, xd_visit_t *visit, xd_reason_t *reason) {
+    if (!xd_may_use_drivers(reason))
+        return false;
+    if (device->lost) {
+        *reason = device->loss;
+        return false;
+    }
+    visit->device = device;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &visit->cancel_state);
+    fegetenv(&visit->environment);
+    fesetenv(FE_DFL_ENV);
+    if (!device->operations->enter || device->operations->enter(reason))
+        return true;
+    restore(visit);
+    return false;
+}
+
+void xd_device_leave(const xd_visit_t *visit) {
+    if (visit->device->operations->leave)
+        visit->device->operations->leave();
+    restore(visit);
+}
+
+bool xd_device_holds(const xd_device_t *device, xd_span_t span, xd_span_t *known,
+                     xd_reason_t *reason) {
+    if (span.end < span.begin)
+        return xd_give_up(reason, XD_ERROR_ARGUMENT, "its extent overflows");
+    /* A program may have mapped several allocations side by side. */
+    for (xd_address_t at = span.begin; at < span.end; at = known->end) {
+        if ((at >= known->begin && at < known->end) ||
+            device->operations->locate(at, known, reason))
+            continue;
+        if (at > span.begin && reason->status == XD_ERROR_PLACEMENT)
+            xd_give_up(reason, XD_ERROR_ARGUMENT, "it reaches %zu bytes past the end of its buffer",
+                       (size_t)(span.end - at));
+        return false;
+    }
+    return true;
+}

@@ -1,0 +1,106 @@
+/* The one device that a process uses through an interface, and the kinds of kernel that it may run.
+ */
+#ifndef XD_JIT_GPU_DEVICE_H
+#define XD_JIT_GPU_DEVICE_H
+
+#include "jit/gpu/seam.h"
+
+#include <fenv.h>
+
+typedef enum {
+    XD_ENGINE_FMA,
+    XD_ENGINE_DF64,
+    XD_ENGINE_F16,  /* matrix instructions, for f32 */
+    XD_ENGINE_DMMA, /* matrix instructions of f64 */
+    XD_ENGINE_BLAS, /* the vendor's library, which takes strided batches with distinct C */
+} xd_engine_t;
+
+/* Of a tier's variants, a shape gets the first that suits it and passes its probe. */
+struct xd_variant {
+    const xd_tier_t *tier;
+    xd_engine_t engine;
+    xd_data_t type;
+    bool refined;              /* see REFINED in shaders/common/constants.h */
+    const char *shader, *scan; /* the second only if it scales its lines */
+};
+
+typedef struct {
+    int threads;             /* in a block */
+    int shared, most_shared; /* bytes of it: declared in a kernel, and asked for at its launch */
+    int units;               /* as many blocks keep it busy */
+    int team, mm, mn, mk;    /* the threads and the sizes of its f16 matrix instruction */
+    int depth;               /* steps of k that a thread may take in one launch */
+    int64_t work;            /* multiply-adds of f32 in one launch */
+    int64_t range;           /* bytes in one span of a launch */
+    bool terse;              /* its compiler takes seconds over unrolled code, and gains nothing */
+    bool exact;              /* its FMA kernels can give the CPU's bits */
+} xd_limits_t;
+
+typedef struct {
+    bool tried, passed;
+    xd_reason_t reason;
+} xd_verdict_t;
+
+enum { XD_MAX_VARIANTS = 8, XD_LEASES = 4 };
+
+struct xd_device {
+    const char *interface;
+    const xd_operations_t *operations; /* NULL if xd was built without the interface */
+    const xd_variant_t *variants;      /* best first; they end with a NULL tier */
+
+    /* From `open`. */
+    char name[256], driver[256];
+    bool software;
+    int index, count;
+    xd_limits_t limits;
+
+    atomic_bool tried, lost;
+    bool opened;
+    xd_reason_t failure, loss;
+    xd_verdict_t verdicts[XD_MAX_VARIANTS]; /* under the lock of builds */
+    struct xd_lease *leases[XD_LEASES];
+};
+
+/* The most binades that a line may span; 0 if the variant takes any data. */
+static inline int xd_variant_spread(const xd_variant_t *variant) {
+    return variant->engine == XD_ENGINE_DF64                      ? 80
+           : variant->engine == XD_ENGINE_F16 && variant->refined ? 24
+                                                                  : 0;
+}
+
+static inline bool xd_variant_is_reduced(const xd_variant_t *variant) {
+    return variant->engine == XD_ENGINE_F16 && !variant->refined;
+}
+
+/* The device's tier of this name, or NULL. */
+const xd_tier_t *xd_device_tier(const xd_device_t *device, const char *name);
+
+/* Opens it, unless that has been tried. Any thread may call this. */
+bool xd_device_open(xd_device_t *device, xd_reason_t *reason);
+
+/* For `open`: sets the device's `index` and `count`, by the setting or else by the local rank,
+ * among `count` devices of which the first `best` are of the best kind. */
+bool xd_device_choose(xd_device_t *device, int count, int best, xd_reason_t *reason);
+
+/* Turns it off for good. */
+void xd_device_lose(xd_device_t *device, const xd_reason_t *reason);
+
+/* A thread's stay with a driver, during which it is not cancelled and takes no floating-point trap.
+ */
+typedef struct {
+    xd_device_t *device;
+    fenv_t environment;
+    int cancel_state;
+} xd_visit_t;
+
+/* For an open device. Fails if it is lost, or if this process was forked from the one that opened
+ * it. */
+bool xd_device_enter(xd_device_t *device, xd_visit_t *visit, xd_reason_t *reason);
+void xd_device_leave(const xd_visit_t *visit);
+
+/* Fails unless the whole span is the device's memory. `known` is one of its allocations, or empty,
+ * and saves asking the driver. */
+bool xd_device_holds(const xd_device_t *device, xd_span_t span, xd_span_t *known,
+                     xd_reason_t *reason);
+
+#endif

@@ -1,0 +1,14 @@
+/* Functions of a library that is opened at run time. */
+#ifndef XD_JIT_GPU_LIBRARY_H
+#define XD_JIT_GPU_LIBRARY_H
+
+#include "registry/error.h"
+
+typedef struct {
+    const char *name;
+    void *to; /* a function pointer */
+} xd_symbol_t;
+
+bool xd_find_symbols(void *library, const xd_symbol_t symbols[], size_t count, xd_reason_t *reason);
+
+#endif

@@ -1,0 +1,62 @@
+#include "jit/gpu/process.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { EXIT_HANDLERS = 64 };
+
+/* It checks for errors because a driver may itself call exit during a build. */
+static pthread_mutex_t builds = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+static atomic_bool begun, inherited, exiting;
+
+bool xd_may_use_drivers(xd_reason_t *reason) {
+    if (inherited)
+        return xd_decline(reason, "this process was forked from one that had opened a GPU driver");
+    if (!begun)
+        begun = true;
+    return true;
+}
+
+bool xd_exiting(void) {
+    return exiting;
+}
+
+static void await_build(void) {
+    exiting = true;
+    if (!inherited && pthread_mutex_lock(&builds) == 0)
+        pthread_mutex_unlock(&builds);
+}
+
+void xd_builds_lock(void) {
+    pthread_mutex_lock(&builds);
+}
+
+/* For an exit from another thread than the main one. Handlers run newest first, and a compiler adds
+ * its own during its first builds, which therefore stay unguarded. */
+void xd_builds_unlock(void) {
+    static int handlers;
+    if (handlers < EXIT_HANDLERS && !exiting && atexit(await_build) == 0)
+        handlers++;
+    pthread_mutex_unlock(&builds);
+}
+
+static void on_main_exit(void *unused) {
+    (void)unused;
+    await_build();
+}
+
+static void in_child(void) {
+    inherited = begun;
+}
+
+/* glibc's hook for C++'s thread_local. That of the main thread runs before every exit handler. */
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *within_library);
+
+__attribute__((constructor)) static void watch_process(void) {
+    pthread_atfork(NULL, NULL, in_child);
+    if (gettid() == getpid())
+        __cxa_thread_atexit_impl(on_main_exit, NULL, &builds);
+}

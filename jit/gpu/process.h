@@ -1,0 +1,17 @@
+/* Drivers and their compilers survive neither a fork nor their own exit handlers. */
+#ifndef XD_JIT_GPU_PROCESS_H
+#define XD_JIT_GPU_PROCESS_H
+
+#include "registry/error.h"
+
+/* False in the child of a process that had begun to use them. */
+bool xd_may_use_drivers(xd_reason_t *reason);
+
+/* Held while a device is opened or a kernel is built and probed. An exit waits for it. */
+void xd_builds_lock(void);
+void xd_builds_unlock(void);
+
+/* From then on, a GPU is used only where the CPU cannot stand in. */
+bool xd_exiting(void);
+
+#endif

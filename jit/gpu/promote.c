@@ -1,0 +1,258 @@
+#include "jit/gpu/promote.h"
+
+#include "jit/gpu/probe.h"
+#include "jit/gpu/process.h"
+#include "jit/gpu/race.h"
+#include "jit/gpu/route.h"
+#include "jit/gpu/sizes.h"
+#include "registry/clock.h"
+#include "registry/slot.h"
+#include "registry/thread.h"
+#include "registry/trace.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+/* Flops for each byte. Below this, one core is done before the operands have crossed the bus. */
+enum { LEAST_INTENSITY = 4 };
+
+bool xd_gpu_accept(const xd_request_t *request, xd_reason_t *reason) {
+    const xd_product_t *product = &request->product;
+    if (request->chain->pinned)
+        return true;
+    if (xd_product_flops(product) / 2 < xd_settings()->gpu_threshold || product->k == 0)
+        return false;
+    return xd_product_intensity(product) >= LEAST_INTENSITY ||
+           xd_decline(reason, "intensity %.1f would not pay for the transfers",
+                      xd_product_intensity(product));
+}
+
+bool xd_gpu_open(xd_device_t *device, const xd_chain_t *chain, xd_reason_t *reason) {
+    const xd_operations_t *operations = device->operations;
+    const bool any = chain->pinned || xd_settings()->gpu_software;
+    if (xd_exiting() && !chain->pinned)
+        return xd_decline(reason, "the process is exiting");
+    if (!any && operations && operations->may_be_hardware && !operations->may_be_hardware())
+        return xd_decline(reason,
+                          "this machine has no GPU; XD_GPU_SOFTWARE=1 admits a software device");
+    return xd_device_open(device, reason) &&
+           (any || !device->software ||
+            xd_decline(reason, "%.100s is a software device, which only XD_GPU_SOFTWARE=1 admits",
+                       device->name));
+}
+
+/* Whether the settings and the descriptor allow a variant. */
+static bool is_allowed(const xd_device_t *device, const xd_variant_t *variant,
+                       const xd_request_t *request) {
+    const xd_chain_t *chain = request->chain;
+    for (const xd_variant_t *later = variant; later->tier; later++)
+        if (later->tier == chain->named && later->tier != variant->tier)
+            return false;
+    if (variant->type != request->shape.datatype ||
+        (chain->required && variant->tier != chain->named))
+        return false;
+    if (chain->accuracy == XD_ACCURACY_REPRODUCIBLE)
+        return device->limits.exact && variant->engine == XD_ENGINE_FMA;
+    return chain->accuracy == XD_ACCURACY_REDUCED || !xd_variant_is_reduced(variant);
+}
+
+/* Whether it is worth a build. */
+static bool suits(const xd_variant_t *variant, const xd_gemm_shape_t *s, bool required) {
+    const int forced = xd_settings()->cuda_mma;
+    switch (variant->engine) {
+    case XD_ENGINE_BLAS: return required || xd_shape_volume(s) >= 128 * 128 * 128;
+    /* Below this k, what the split loses would show beside the rounding of the sum. */
+    case XD_ENGINE_F16: return required || (s->m >= 16 && s->n >= 16 && s->k >= 64);
+    case XD_ENGINE_DMMA: return forced >= 0 ? forced : s->m > 32 && s->n > 32 && s->k >= 16;
+    default: return true;
+    }
+}
+
+typedef struct {
+    const xd_request_t *request;
+    xd_lease_t *lease;
+    xd_program_t programs[XD_MAX_VARIANTS];
+    xd_times_t times[XD_MAX_VARIANTS], cpu;
+    unsigned won[XD_MAX_VARIANTS];
+    int count;
+} field_t;
+
+static void note_refusal(const field_t *field, const xd_variant_t *variant) {
+    const xd_request_t *request = field->request;
+    xd_trace_refusal(&request->shape, variant->tier->name,
+                     xd_slot_kernel(request->slot)->tier->name, field->lease->reason->text);
+}
+
+/* At most one program of each tier. */
+static void enter_programs(field_t *field) {
+    const xd_request_t *request = field->request;
+    const xd_device_t *device = field->lease->device;
+    xd_chain_t *chain = request->chain;
+    const xd_gemm_shape_t shape = xd_device_shape(request->shape, !chain->resident);
+    xd_decline(field->lease->reason, "none of its kernels has this datatype and accuracy");
+    for (const xd_variant_t *variant = device->variants;
+         variant->tier && (chain->pinned || !xd_exiting()); variant++) {
+        const xd_variant_t *last =
+            field->count ? field->programs[field->count - 1].plan.variant : NULL;
+        /* The range check would make a resident call wait, and could fail it. */
+        const bool needless = last && (last->tier == variant->tier ||
+                                       (chain->resident && xd_variant_spread(variant)));
+        if (needless || !is_allowed(device, variant, request) ||
+            !suits(variant, &shape, chain->required))
+            continue;
+        xd_program_t *program = &field->programs[field->count];
+        program->plan.variant = variant;
+        if (xd_variant_works(variant, field->lease, chain) &&
+            (request->product.m == 0 ||
+             xd_build_probed(program, variant, &shape, field->lease, chain)))
+            field->won[field->count++] = UINT_MAX;
+        else
+            note_refusal(field, variant);
+    }
+}
+
+static void race(field_t *field) {
+    const xd_request_t *request = field->request;
+    xd_reason_t *reason = field->lease->reason;
+    const double start = xd_now();
+    const bool ready = request->chain->resident || xd_time_cpu(request, &field->cpu, reason);
+    for (int i = 0; i < field->count; i++) {
+        if (!ready ||
+            !xd_time_program(&field->programs[i], request, field->lease, &field->times[i]))
+            field->won[i] = 0;
+        else if (!request->chain->resident &&
+                 !(field->won[i] = xd_heats_won(&field->times[i], &field->cpu)))
+            xd_decline(reason,
+                       "it is slower than the CPU: %.0f us with its transfers, against %.0f",
+                       field->times[i].heat[0] / 1e3, field->cpu.heat[0] / 1e3);
+        if (!field->won[i])
+            note_refusal(field, field->programs[i].plan.variant);
+    }
+    xd_profile_add(XD_STAGE_PROBE, start);
+}
+
+static bool takes_anything(const xd_variant_t *variant) {
+    return !xd_variant_spread(variant) && variant->engine != XD_ENGINE_BLAS;
+}
+
+/* Moves the fastest that is left out of the field. */
+static xd_entrant_t take_fastest(field_t *field, bool must_take_anything) {
+    int best = -1;
+    for (int i = 0; i < field->count; i++)
+        if (field->won[i] &&
+            (!must_take_anything || takes_anything(field->programs[i].plan.variant)) &&
+            (best < 0 ||
+             field->times[i].heat[XD_HEATS - 1] < field->times[best].heat[XD_HEATS - 1]))
+            best = i;
+    if (best < 0)
+        return (xd_entrant_t){.won = 0};
+    const xd_entrant_t entrant = {field->programs[best], field->won[best]};
+    field->programs[best] = (xd_program_t){.multiply = NULL};
+    field->won[best] = 0;
+    return entrant;
+}
+
+static bool fill_route(xd_route_t *route, const xd_request_t *request, xd_lease_t *lease) {
+    field_t field = {.request = request, .lease = lease};
+    enter_programs(&field);
+    if (field.count > (request->chain->pinned ? 1 : 0) && request->product.m > 0)
+        race(&field);
+    route->best = take_fastest(&field, false);
+    if (route->best.won && !takes_anything(route->best.program.plan.variant))
+        route->standby = take_fastest(&field, true);
+    for (int i = 0; i < field.count; i++)
+        xd_program_discard(&field.programs[i], lease->device);
+    return route->best.won != 0;
+}
+
+typedef struct {
+    xd_visit_t visit;
+    xd_lease_t *lease;
+} bench_t;
+
+/* What a build needs: a visit, the lock and a lease whose time is not the program's. */
+static bool open_bench(bench_t *bench, xd_device_t *device, bool awaited, xd_reason_t *reason) {
+    if (!xd_may_use_drivers(reason))
+        return false;
+    xd_builds_lock();
+    if ((awaited || !xd_exiting() || xd_decline(reason, "the process is exiting")) &&
+        xd_device_enter(device, &bench->visit, reason)) {
+        if ((bench->lease = xd_lease_take(device, XD_LEASE_OWN, reason))) {
+            bench->lease->profiled = false;
+            return true;
+        }
+        xd_device_leave(&bench->visit);
+    }
+    xd_builds_unlock();
+    return false;
+}
+
+static void close_bench(const bench_t *bench, bool success) {
+    xd_lease_return(bench->lease, success);
+    xd_device_leave(&bench->visit);
+    xd_builds_unlock();
+}
+
+bool xd_gpu_build(xd_device_t *device, const xd_request_t *request, xd_kernel_t *kernel,
+                  xd_reason_t *reason) {
+    xd_route_t *route = calloc(1, sizeof *route);
+    if (!route)
+        return xd_give_up(reason, XD_ERROR_MEMORY, "out of memory");
+    bench_t bench;
+    bool ok = open_bench(&bench, device, request->chain->pinned, reason);
+    if (ok) {
+        ok = fill_route(route, request, bench.lease);
+        close_bench(&bench, ok);
+    }
+    if (!ok) {
+        free(route);
+        return false;
+    }
+    *kernel = (xd_kernel_t){.tier = route->best.program.plan.variant->tier,
+                            .call = xd_route_call,
+                            .state = route,
+                            .offload = xd_route_batch};
+    route->device = device;
+    if (request->product.m == 0)
+        route->best.program.plan.variant = NULL;
+    return true;
+}
+
+/* A device that cannot be entered has nothing left to give back. */
+void xd_gpu_discard(xd_kernel_t *kernel) {
+    xd_route_t *route = kernel->state;
+    xd_visit_t visit;
+    xd_reason_t ignored;
+    if (!xd_exiting() && xd_device_enter(route->device, &visit, &ignored)) {
+        xd_program_discard(&route->best.program, route->device);
+        xd_program_discard(&route->standby.program, route->device);
+        xd_device_leave(&visit);
+    }
+    free(route);
+}
+
+typedef struct {
+    xd_device_t *device;
+    const xd_tier_t *tier;
+    xd_chain_t *chain;
+    xd_reason_t *reason;
+    bool works;
+} question_t;
+
+static void answer(void *context) {
+    question_t *q = context;
+    bench_t bench;
+    if (!open_bench(&bench, q->device, true, q->reason))
+        return;
+    for (const xd_variant_t *variant = q->device->variants; variant->tier && !q->works; variant++)
+        q->works = variant->tier == q->tier && xd_variant_works(variant, bench.lease, q->chain);
+    close_bench(&bench, q->works);
+}
+
+bool xd_gpu_tier_works(xd_device_t *device, const char *tier, xd_chain_t *chain,
+                       xd_reason_t *reason) {
+    question_t question = {device, xd_device_tier(device, tier), chain, reason, false};
+    if (xd_device_open(device, reason) && !xd_run_aside(answer, &question))
+        return xd_give_up(reason, XD_ERROR_MEMORY, "no thread could be started for the probe");
+    return question.works;
+}

@@ -1,0 +1,19 @@
+/* A device as one link of a chain. Its build tries the device's tiers, and keeps the fastest that
+ * passes its probe; for operands on the host, only if that beats the CPU. */
+#ifndef XD_JIT_GPU_PROMOTE_H
+#define XD_JIT_GPU_PROMOTE_H
+
+#include "jit/gpu/device.h"
+
+bool xd_gpu_accept(const xd_request_t *request, xd_reason_t *reason);
+bool xd_gpu_open(xd_device_t *device, const xd_chain_t *chain, xd_reason_t *reason);
+bool xd_gpu_build(xd_device_t *device, const xd_request_t *request, xd_kernel_t *kernel,
+                  xd_reason_t *reason);
+void xd_gpu_discard(xd_kernel_t *kernel);
+
+/* Whether any variant of a tier works on the device, against this chain's floor. Any thread may
+ * ask. */
+bool xd_gpu_tier_works(xd_device_t *device, const char *tier, xd_chain_t *chain,
+                       xd_reason_t *reason);
+
+#endif

@@ -1,0 +1,11 @@
+/* The checks of a batch whose operands lie on a device. */
+#ifndef XD_JIT_GPU_RESIDENT_H
+#define XD_JIT_GPU_RESIDENT_H
+
+#include "jit/gpu/device.h"
+
+/* During a visit. Every block is aligned and lies within this device's memory, and no element of a
+ * C is one of an A or a B. */
+bool xd_check_resident(const xd_device_t *device, const xd_batch_t *batch, xd_reason_t *reason);
+
+#endif

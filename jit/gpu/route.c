@@ -1,0 +1,133 @@
+#include "jit/gpu/route.h"
+
+#include "jit/gpu/process.h"
+#include "jit/gpu/race.h"
+#include "jit/gpu/resident.h"
+#include "jit/gpu/staging.h"
+#include "registry/clock.h"
+#include "registry/registry.h"
+#include "registry/trace.h"
+
+#include <float.h>
+
+/* The programs to try, in turn. */
+typedef struct {
+    const xd_program_t *first, *second;
+} choice_t;
+
+static const xd_program_t *if_it_wins(const xd_entrant_t *entrant, int64_t width) {
+    return entrant->program.plan.variant && xd_wins_at(entrant->won, width) ? &entrant->program
+                                                                            : NULL;
+}
+
+static choice_t choose(const xd_route_t *route, const xd_batch_t *batch, int64_t width) {
+    const xd_program_t *best = if_it_wins(&route->best, width),
+                       *standby = if_it_wins(&route->standby, width);
+    /* The vendor's library would take such items one by one. */
+    const bool irregular =
+        batch->count > 1 && (batch->form != XD_BATCH_STRIDES || !batch->source[XD_OPERAND_C].step);
+    if (!best || (irregular && standby && best->plan.variant->engine == XD_ENGINE_BLAS))
+        return (choice_t){standby, NULL};
+    return (choice_t){best, standby};
+}
+
+static bool multiply(choice_t choice, xd_lease_t *lease, const xd_batch_t *batch) {
+    const xd_program_t *program = choice.first;
+    double start = xd_now();
+    bool ok = xd_program_run(program, lease, batch);
+    if (!ok && choice.second && lease->reason->status == XD_ERROR_UNAVAILABLE) {
+        program = choice.second;
+        xd_trace_refusal(&batch->config->shape, choice.first->plan.variant->tier->name,
+                         program->plan.variant->tier->name, lease->reason->text);
+        ok = xd_program_run(program, lease, batch);
+    }
+    xd_set_last_tier(program->plan.variant->tier->name);
+    return ok && xd_lease_book(lease, XD_STAGE_KERNEL, &start);
+}
+
+static bool run_resident(const xd_route_t *route, const xd_batch_t *batch, xd_reason_t *reason) {
+    if (!xd_check_resident(route->device, batch, reason) || !xd_check_stream(route->device, reason))
+        return false;
+    xd_lease_t *lease = xd_lease_take(route->device, XD_LEASE_RESIDENT, reason);
+    return lease && xd_lease_return(lease, multiply(choose(route, batch, 1), lease, batch));
+}
+
+static bool run_staged(const xd_route_t *route, const xd_batch_t *batch, xd_reason_t *reason) {
+    /* Callers that would queue for a busy GPU are better off on their own cores. */
+    const xd_terms_t terms =
+        xd_config_chain(batch->config)->pinned ? XD_LEASE_OWN : XD_LEASE_IF_FREE;
+    double start = xd_now();
+    xd_staging_t staging;
+    bool ok = xd_staging_survey(&staging, batch, reason);
+    const choice_t choice = choose(route, batch, staging.width);
+    xd_lease_t *lease = ok && choice.first ? xd_lease_take(route->device, terms, reason) : NULL;
+    ok = lease && xd_stage_in(&staging, lease) && xd_lease_book(lease, XD_STAGE_IN, &start) &&
+         multiply(choice, lease, &staging.batch);
+    start = xd_now();
+    ok = ok && xd_stage_out(&staging, lease);
+    if (ok) /* C is written, so nothing may fail the call from here on */
+        xd_profile_add(XD_STAGE_OUT, start);
+    if (lease)
+        xd_lease_return(lease, ok);
+    xd_staging_free(&staging);
+    return ok;
+}
+
+/* A GPU rounds to nearest and keeps subnormal numbers. */
+static bool rounds_as_a_gpu(void) {
+    fenv_t callers;
+    feholdexcept(&callers);
+    volatile double tiny = DBL_MIN;
+    tiny /= 2;
+    const bool same = fegetround() == FE_TONEAREST && tiny != 0;
+    fesetenv(&callers);
+    return same;
+}
+
+/* An empty reason means that the CPU is simply the better place for this call. */
+static bool attempt(const xd_route_t *route, const xd_batch_t *batch, xd_reason_t *reason) {
+    const xd_chain_t *chain = xd_config_chain(batch->config);
+    const unsigned won = route->best.won | route->standby.won;
+    if (!chain->pinned && (xd_exiting() || (batch->count == 1 && !xd_wins_at(won, 1))))
+        return false;
+    if (!chain->resident && !rounds_as_a_gpu() &&
+        (!chain->pinned || chain->accuracy == XD_ACCURACY_REPRODUCIBLE))
+        return xd_decline(reason,
+                          "the caller has set a rounding mode, or flushes subnormal numbers");
+    xd_visit_t visit;
+    if (!xd_device_enter(route->device, &visit, reason))
+        return false;
+    const bool ok =
+        chain->resident ? run_resident(route, batch, reason) : run_staged(route, batch, reason);
+    xd_device_leave(&visit);
+    return ok;
+}
+
+bool xd_route_batch(const xd_batch_t *batch, xd_status_t *status) {
+    xd_slot_t *slot = xd_config_slot(batch->config);
+    const xd_chain_t *chain = slot->request.chain;
+    const xd_route_t *route = slot->built_offload.state;
+    const char *tier = slot->built_offload.tier->name, *cpu = xd_slot_kernel(slot)->tier->name;
+    xd_reason_t reason = {.text = ""};
+    *status = XD_OK;
+    xd_set_last_tier(tier);
+    if (!route->best.program.plan.variant || attempt(route, batch, &reason))
+        return true;
+    if (reason.text[0])
+        xd_trace_refusal(&batch->config->shape, tier, chain->pinned ? "none" : cpu, reason.text);
+    if (chain->pinned) {
+        *status = chain->resident ? xd_fail_with(&reason) : xd_refuse_pin(reason.text);
+        return true;
+    }
+    if (route->device->lost || !xd_may_use_drivers(&reason))
+        xd_slot_withdraw(slot);
+    xd_set_last_tier(cpu);
+    return false;
+}
+
+xd_status_t xd_route_call(const xd_gemm_config_t *config, const void *a, const void *b, void *c) {
+    const xd_batch_t batch = xd_batch_of_one(config, a, b, c);
+    xd_status_t status;
+    return xd_route_batch(&batch, &status) ? status
+                                           : xd_config_kernel(config)->call(config, a, b, c);
+}

@@ -1,0 +1,22 @@
+/* The calls of a shape that a GPU holds: each goes to one of its programs, or back to the CPU. */
+#ifndef XD_JIT_GPU_ROUTE_H
+#define XD_JIT_GPU_ROUTE_H
+
+#include "jit/gpu/program.h"
+
+typedef struct {
+    xd_program_t program;
+    unsigned won; /* the heats in which it beat the CPU */
+} xd_entrant_t;
+
+/* The state of an offloading kernel. */
+typedef struct {
+    xd_device_t *device;
+    xd_entrant_t best;    /* empty if the shape leaves C as it is */
+    xd_entrant_t standby; /* for what the best cannot take, or takes badly; may be empty */
+} xd_route_t;
+
+xd_call_fn xd_route_call;
+xd_offload_fn xd_route_batch;
+
+#endif

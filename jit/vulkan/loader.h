@@ -1,0 +1,69 @@
+/* The Vulkan loader, opened at run time. */
+#ifndef XD_JIT_VULKAN_LOADER_H
+#define XD_JIT_VULKAN_LOADER_H
+
+#include "registry/error.h"
+
+#define VK_NO_PROTOTYPES
+#include <vulkan/vulkan_core.h>
+
+#define XD_VK_FUNCTIONS(F)                                                                         \
+    F(AllocateCommandBuffers)                                                                      \
+    F(AllocateDescriptorSets)                                                                      \
+    F(AllocateMemory)                                                                              \
+    F(BeginCommandBuffer)                                                                          \
+    F(BindBufferMemory)                                                                            \
+    F(CmdBindDescriptorSets)                                                                       \
+    F(CmdBindPipeline)                                                                             \
+    F(CmdCopyBuffer)                                                                               \
+    F(CmdDispatch)                                                                                 \
+    F(CmdFillBuffer)                                                                               \
+    F(CmdPipelineBarrier)                                                                          \
+    F(CmdPushConstants)                                                                            \
+    F(CreateBuffer)                                                                                \
+    F(CreateCommandPool)                                                                           \
+    F(CreateComputePipelines)                                                                      \
+    F(CreateDescriptorPool)                                                                        \
+    F(CreateDescriptorSetLayout)                                                                   \
+    F(CreateDevice)                                                                                \
+    F(CreatePipelineLayout)                                                                        \
+    F(CreateSemaphore)                                                                             \
+    F(CreateShaderModule)                                                                          \
+    F(DestroyBuffer)                                                                               \
+    F(DestroyPipeline)                                                                             \
+    F(DestroyShaderModule)                                                                         \
+    F(EndCommandBuffer)                                                                            \
+    F(EnumerateDeviceExtensionProperties)                                                          \
+    F(EnumeratePhysicalDevices)                                                                    \
+    F(FreeMemory)                                                                                  \
+    F(GetBufferMemoryRequirements)                                                                 \
+    F(GetDeviceQueue)                                                                              \
+    F(GetPhysicalDeviceFeatures2)                                                                  \
+    F(GetPhysicalDeviceMemoryProperties)                                                           \
+    F(GetPhysicalDeviceProperties)                                                                 \
+    F(GetPhysicalDeviceProperties2)                                                                \
+    F(GetPhysicalDeviceQueueFamilyProperties)                                                      \
+    F(MapMemory)                                                                                   \
+    F(QueueSubmit)                                                                                 \
+    F(ResetCommandBuffer)                                                                          \
+    F(UpdateDescriptorSets)                                                                        \
+    F(WaitSemaphores)
+
+typedef struct {
+    PFN_vkGetInstanceProcAddr GetInstanceProcAddr;
+#define XD_VK_MEMBER(name) PFN_vk##name name;
+    XD_VK_FUNCTIONS(XD_VK_MEMBER)
+#undef XD_VK_MEMBER
+} xd_vk_t;
+
+extern xd_vk_t xd_vk;
+
+/* Creates the process's instance, and fills in the functions. */
+bool xd_vk_load(VkInstance *instance, xd_reason_t *reason);
+
+/* Whether a call succeeded. If not, the reason names it, and a lost device is turned off. */
+bool xd_vk_check(VkResult result, const char *function, xd_reason_t *reason);
+
+#define XD_VK(reason, name, ...) xd_vk_check(xd_vk.name(__VA_ARGS__), "vk" #name, reason)
+
+#endif

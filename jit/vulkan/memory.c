@@ -1,0 +1,142 @@
+/* Buffers, and the addresses that stand for them. */
+#include "jit/vulkan/context.h"
+
+#include <pthread.h>
+
+enum { MAX_BUFFERS = 1 << 14 };
+
+typedef struct {
+    VkBuffer buffer;
+    VkDeviceMemory memory;
+    size_t bytes; /* 0 if the entry is free */
+} entry_t;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static entry_t entries[MAX_BUFFERS];
+static uint32_t live, latest;
+
+static xd_address_t address_of(uint64_t number) {
+    return (xd_address_t)1 << XD_VULKAN_MARK_BIT | number << XD_VULKAN_OFFSET_BITS;
+}
+
+static uint64_t number_of(xd_address_t address) {
+    return (address - address_of(0)) >> XD_VULKAN_OFFSET_BITS;
+}
+
+static entry_t entry_at(xd_address_t address, bool take) {
+    if (number_of(address) >= MAX_BUFFERS)
+        return (entry_t){.bytes = 0};
+    pthread_mutex_lock(&lock);
+    const entry_t entry = entries[number_of(address)];
+    if (take && entry.bytes) {
+        entries[number_of(address)].bytes = 0;
+        live--;
+    }
+    pthread_mutex_unlock(&lock);
+    return entry;
+}
+
+/* Numbers go round, so that a stale address stays invalid for long. 0 if none is free. */
+static xd_address_t add_entry(entry_t entry) {
+    xd_address_t address = 0;
+    pthread_mutex_lock(&lock);
+    if (live < MAX_BUFFERS && live + 1 < xd_vk_context.most_buffers) {
+        do
+            latest = (latest + 1) % MAX_BUFFERS;
+        while (entries[latest].bytes);
+        entries[latest] = entry;
+        address = address_of(latest);
+        live++;
+    }
+    pthread_mutex_unlock(&lock);
+    return address;
+}
+
+static void destroy(entry_t entry) {
+    xd_vk.DestroyBuffer(xd_vk_context.device, entry.buffer, NULL);
+    xd_vk.FreeMemory(xd_vk_context.device, entry.memory, NULL);
+}
+
+/* Every buffer may have a type with the needed properties. Reading is slow from uncached memory. */
+static uint32_t memory_type(uint32_t allowed, bool pinned) {
+    const VkPhysicalDeviceMemoryProperties *memory = &xd_vk_context.memory;
+    const VkMemoryPropertyFlags needed =
+        pinned ? VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
+               : VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
+    const VkMemoryPropertyFlags wishes[] = {
+        needed | (pinned ? VK_MEMORY_PROPERTY_HOST_CACHED_BIT : 0), needed};
+    for (size_t wish = 0; wish < XD_COUNT(wishes); wish++)
+        for (uint32_t type = 0; type < memory->memoryTypeCount; type++)
+            if (allowed >> type & 1 &&
+                (memory->memoryTypes[type].propertyFlags & wishes[wish]) == wishes[wish])
+                return type;
+    return 0;
+}
+
+static bool create(entry_t *entry, bool pinned, void **host, xd_reason_t *reason) {
+    VkDevice device = xd_vk_context.device;
+    const VkBufferCreateInfo info = {VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = entry->bytes,
+                                     .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
+                                              VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
+                                              VK_BUFFER_USAGE_TRANSFER_DST_BIT};
+    VkBuffer buffer;
+    if (!XD_VK(reason, CreateBuffer, device, &info, NULL, &buffer))
+        return false;
+    entry->buffer = buffer;
+    VkMemoryRequirements needs;
+    xd_vk.GetBufferMemoryRequirements(device, buffer, &needs);
+    const VkMemoryAllocateInfo allocation = {
+        VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, .allocationSize = needs.size,
+        .memoryTypeIndex = memory_type(needs.memoryTypeBits, pinned)};
+    const VkPhysicalDeviceMemoryProperties *all = &xd_vk_context.memory;
+    if (needs.size > all->memoryHeaps[all->memoryTypes[allocation.memoryTypeIndex].heapIndex].size)
+        return xd_give_up(reason, XD_ERROR_MEMORY, "%zu bytes are more than the device has",
+                          entry->bytes);
+    VkDeviceMemory memory;
+    if (!XD_VK(reason, AllocateMemory, device, &allocation, NULL, &memory))
+        return false;
+    entry->memory = memory;
+    return XD_VK(reason, BindBufferMemory, device, buffer, memory, 0) &&
+           (!pinned || XD_VK(reason, MapMemory, device, memory, 0, VK_WHOLE_SIZE, 0, host));
+}
+
+bool xd_vk_allocate(size_t bytes, bool pinned, xd_memory_t *memory, xd_reason_t *reason) {
+    /* Half of an address's room, so that the gap to the next buffer is beyond any range. */
+    const uint64_t room = (uint64_t)1 << (XD_VULKAN_OFFSET_BITS - 1);
+    const uint64_t most = xd_vk_context.most_allocated < room ? xd_vk_context.most_allocated : room;
+    if (bytes > most)
+        return xd_give_up(reason, XD_ERROR_MEMORY,
+                          "%zu bytes are more than the %zu that the device allocates at once",
+                          bytes, (size_t)most);
+    entry_t entry = {.bytes = bytes};
+    *memory = (xd_memory_t){.bytes = bytes};
+    if (create(&entry, pinned, &memory->host, reason) && !(memory->address = add_entry(entry)))
+        xd_give_up(reason, XD_ERROR_MEMORY, "the device has as many buffers as it can");
+    if (!memory->address)
+        destroy(entry);
+    return memory->address != 0;
+}
+
+bool xd_vk_release(const xd_memory_t *memory, xd_reason_t *reason) {
+    if (!xd_vk_finish(NULL, reason))
+        return false;
+    const entry_t entry = entry_at(memory->address, true);
+    if (entry.bytes)
+        destroy(entry);
+    return true;
+}
+
+bool xd_vk_locate(xd_address_t address, xd_span_t *allocation, xd_reason_t *reason) {
+    const xd_address_t begin = address_of(number_of(address));
+    const size_t bytes = entry_at(address, false).bytes;
+    if (address - begin >= bytes)
+        return xd_give_up(reason, XD_ERROR_PLACEMENT, "it lies in no buffer of the Vulkan device");
+    *allocation = (xd_span_t){begin, begin + bytes};
+    return true;
+}
+
+VkDescriptorBufferInfo xd_vk_resolve(xd_span_t span) {
+    return (VkDescriptorBufferInfo){entry_at(span.begin, false).buffer,
+                                    span.begin - address_of(number_of(span.begin)),
+                                    span.end - span.begin};
+}

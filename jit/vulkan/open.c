@@ -1,0 +1,159 @@
+/* Chooses the device, asks what it can do, and creates it. */
+#include "jit/vulkan/context.h"
+
+#include "registry/settings.h"
+
+#include <glob.h>
+#include <stdio.h>
+
+enum { MAX_DEVICES = 64, MAX_FAMILIES = 16 };
+
+xd_vk_context_t xd_vk_context;
+
+const xd_operations_t xd_vulkan_operations = {
+    .open = xd_vk_open,
+    .may_be_hardware = xd_vk_may_be_hardware,
+    .supports = xd_vk_supports,
+    .allocate = xd_vk_allocate,
+    .release = xd_vk_release,
+    .locate = xd_vk_locate,
+    .copy = xd_vk_copy,
+    .fill = xd_vk_fill,
+    .build = xd_vk_build,
+    .discard = xd_vk_discard,
+    .launch = xd_vk_launch,
+    .record = xd_vk_record,
+    .wait = xd_vk_wait,
+    .finish = xd_vk_finish,
+};
+
+/* An instance loads every installed driver, and Mesa's bring an LLVM of 100 MB. */
+bool xd_vk_may_be_hardware(void) {
+    if (xd_settings()->vk_driver_named)
+        return true;
+    glob_t nodes;
+    const int found = glob("/dev/{dri/renderD,nvidia,nvgpu,dxg,mali,kgsl}*",
+                           GLOB_BRACE | GLOB_NOSORT, NULL, &nodes);
+    globfree(&nodes);
+    return found == 0;
+}
+
+/* -1 if it has none. A family without graphics does not wait behind the display. */
+static int compute_family(VkPhysicalDevice physical) {
+    VkQueueFamilyProperties families[MAX_FAMILIES];
+    uint32_t count = MAX_FAMILIES;
+    xd_vk.GetPhysicalDeviceQueueFamilyProperties(physical, &count, families);
+    int best = -1;
+    for (int i = 0; i < (int)count; i++)
+        if (families[i].queueFlags & VK_QUEUE_COMPUTE_BIT &&
+            (best < 0 || families[best].queueFlags & VK_QUEUE_GRAPHICS_BIT))
+            best = i;
+    return best;
+}
+
+static bool choose_device(xd_device_t *device, xd_reason_t *reason) {
+    static const VkPhysicalDeviceType kinds[] = {
+        VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU, VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU,
+        VK_PHYSICAL_DEVICE_TYPE_VIRTUAL_GPU, VK_PHYSICAL_DEVICE_TYPE_OTHER,
+        VK_PHYSICAL_DEVICE_TYPE_CPU};
+    VkPhysicalDevice all[MAX_DEVICES], usable[MAX_DEVICES];
+    uint32_t found = MAX_DEVICES;
+    const VkResult result = xd_vk.EnumeratePhysicalDevices(xd_vk_context.instance, &found, all);
+    if (result == VK_ERROR_INITIALIZATION_FAILED) /* no driver has found its hardware */
+        found = 0;
+    else if (!xd_vk_check(result, "vkEnumeratePhysicalDevices", reason))
+        return false;
+    int count = 0, best = 0;
+    for (size_t kind = 0; kind < XD_COUNT(kinds); kind++) {
+        for (uint32_t i = 0; i < found; i++) {
+            VkPhysicalDeviceProperties properties;
+            xd_vk.GetPhysicalDeviceProperties(all[i], &properties);
+            if (properties.deviceType == kinds[kind] &&
+                properties.apiVersion >= VK_API_VERSION_1_2 && compute_family(all[i]) >= 0)
+                usable[count++] = all[i];
+        }
+        best = best ? best : count;
+    }
+    if (found > 0 && count == 0)
+        return xd_decline(reason, "no device has Vulkan 1.2 and a compute queue");
+    if (!xd_device_choose(device, count, best, reason))
+        return false;
+    xd_vk_context.physical = usable[device->index];
+    xd_vk_context.family = (uint32_t)compute_family(xd_vk_context.physical);
+    return true;
+}
+
+static void take_limits(xd_device_t *device, VkPhysicalDeviceLimits limits) {
+    if (!xd_settings()->vk_limits) { /* the least that the specification allows */
+        limits.maxComputeWorkGroupInvocations = 128;
+        limits.maxComputeSharedMemorySize = 16 << 10;
+        limits.maxComputeWorkGroupCount[0] = 65535;
+        limits.maxStorageBufferRange = 128 << 20;
+        limits.minStorageBufferOffsetAlignment = 256;
+    }
+    xd_vk_context.most_buffers = limits.maxMemoryAllocationCount;
+    xd_vk_context.alignment = (uint64_t)xd_max(16, (int64_t)limits.minStorageBufferOffsetAlignment);
+    xd_vk_context.most_groups = limits.maxComputeWorkGroupCount[0];
+    device->limits = (xd_limits_t){
+        .threads =
+            (int)xd_min(limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0]),
+        .shared = (int)xd_min(48 << 10, limits.maxComputeSharedMemorySize),
+        .units = device->software ? 4 : 64, /* Vulkan does not tell */
+        /* Mesa 22.3 ends a shader's loops after 65,535 iterations in all. */
+        .depth = device->software ? 1 << 13 : 1 << 16,
+        .terse = device->software && xd_settings()->vk_limits,
+        .work = (int64_t)1 << 36, /* a display's watchdog allows a launch about two seconds */
+        .range =
+            xd_min(INT32_MAX, limits.maxStorageBufferRange) - (int64_t)xd_vk_context.alignment};
+}
+
+static void describe(xd_device_t *device) {
+    VkPhysicalDeviceVulkan12Properties v12 = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES};
+    VkPhysicalDeviceVulkan11Properties v11 = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES, .pNext = &v12};
+    VkPhysicalDeviceProperties2 v10 = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
+                                       .pNext = &v11};
+    xd_vk.GetPhysicalDeviceProperties2(xd_vk_context.physical, &v10);
+    xd_vk.GetPhysicalDeviceMemoryProperties(xd_vk_context.physical, &xd_vk_context.memory);
+    snprintf(device->name, sizeof device->name, "%s", v10.properties.deviceName);
+    snprintf(device->driver, sizeof device->driver, "%.120s %.120s", v12.driverName,
+             v12.driverInfo);
+    device->software = v10.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+    take_limits(device, v10.properties.limits);
+    device->limits.team = (int)v11.subgroupSize;
+    xd_vk_context.most_allocated = v11.maxMemoryAllocationSize;
+}
+
+static bool create_device(xd_device_t *device, xd_reason_t *reason) {
+    xd_vk_context_t *context = &xd_vk_context;
+    VkPhysicalDeviceFeatures2 has = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2};
+    xd_vk.GetPhysicalDeviceFeatures2(context->physical, &has);
+    context->has_f64 = has.features.shaderFloat64;
+    void *coopmat = xd_vk_find_coopmat(&device->limits, &context->no_coopmat);
+    const VkPhysicalDeviceVulkan12Features v12 = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, coopmat,
+        .timelineSemaphore = VK_TRUE, .shaderFloat16 = coopmat != NULL,
+        .vulkanMemoryModel = coopmat != NULL};
+    const VkDeviceQueueCreateInfo queue = {VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+                                           .queueFamilyIndex = context->family, .queueCount = 1,
+                                           .pQueuePriorities = &(float){0.5f}};
+    const VkDeviceCreateInfo info = {
+        VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+        &v12,
+        .queueCreateInfoCount = 1,
+        .pQueueCreateInfos = &queue,
+        .enabledExtensionCount = coopmat != NULL,
+        .ppEnabledExtensionNames = &(const char *){XD_VK_COOPMAT_EXTENSION},
+        .pEnabledFeatures = &(VkPhysicalDeviceFeatures){.shaderFloat64 = context->has_f64 &&
+                                                                         xd_settings()->vk_f64}};
+    return XD_VK(reason, CreateDevice, context->physical, &info, NULL, &context->device);
+}
+
+/* Nothing of this is ever destroyed: other threads and exit handlers may still use it. */
+bool xd_vk_open(xd_device_t *device, xd_reason_t *reason) {
+    if (!xd_vk_load(&xd_vk_context.instance, reason) || !choose_device(device, reason))
+        return false;
+    describe(device);
+    return create_device(device, reason) && xd_vk_open_layout(reason) && xd_vk_open_queue(reason);
+}

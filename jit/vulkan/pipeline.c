@@ -1,0 +1,82 @@
+/* Pipelines: embedded SPIR-V, specialised by a plan's constants. */
+#include "jit/vulkan/context.h"
+
+#include "jit/gpu/plan.h"
+#include "jit/gpu/shaders.h"
+#include "registry/settings.h"
+
+/* As in shaders/vulkan/prelude.glsl. */
+enum { THREADS_ID = 100 };
+
+bool xd_vk_open_layout(xd_reason_t *reason) {
+    xd_vk_context_t *context = &xd_vk_context;
+    VkDescriptorSetLayoutBinding bindings[XD_BINDINGS];
+    for (uint32_t i = 0; i < XD_BINDINGS; i++)
+        bindings[i] = (VkDescriptorSetLayoutBinding){i, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1,
+                                                     VK_SHADER_STAGE_COMPUTE_BIT, NULL};
+    const VkDescriptorSetLayoutCreateInfo set = {
+        VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, .bindingCount = XD_BINDINGS,
+        .pBindings = bindings};
+    const VkPushConstantRange pushed = {VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof(struct Piece)};
+    const VkPipelineLayoutCreateInfo layout = {
+        VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, .setLayoutCount = 1,
+        .pSetLayouts = &context->set_layout, .pushConstantRangeCount = 1,
+        .pPushConstantRanges = &pushed};
+    return XD_VK(reason, CreateDescriptorSetLayout, context->device, &set, NULL,
+                 &context->set_layout) &&
+           XD_VK(reason, CreatePipelineLayout, context->device, &layout, NULL, &context->layout);
+}
+
+bool xd_vk_supports(const xd_variant_t *variant, xd_reason_t *reason) {
+    const xd_settings_t *settings = xd_settings();
+    if (!xd_shader(variant->shader))
+        return xd_decline(reason, "xd was built with a glslang too old for this kernel");
+    if (variant->engine == XD_ENGINE_F16 && xd_vk_context.no_coopmat.text[0])
+        return xd_decline(reason, "%s", xd_vk_context.no_coopmat.text);
+    if (variant->engine == XD_ENGINE_DF64)
+        return !variant->refined || settings->vk_fma ||
+               xd_decline(reason, "XD_VK_FMA=0 turns the fused form off");
+    if (variant->type == XD_DATATYPE_F64 && !settings->vk_f64)
+        return xd_decline(reason, "XD_VK_F64=0 turns native f64 off");
+    return variant->type != XD_DATATYPE_F64 || xd_vk_context.has_f64 ||
+           xd_decline(reason, "the device lacks shaderFloat64");
+}
+
+bool xd_vk_build(const xd_gpu_plan_t *plan, void **kernel, xd_reason_t *reason) {
+    VkDevice device = xd_vk_context.device;
+    const xd_shader_t *shader = xd_shader(plan->shader);
+    int values[XD_GPU_CONSTANTS + 1];
+    VkSpecializationMapEntry map[XD_GPU_CONSTANTS + 1];
+    for (uint32_t i = 0; i <= XD_GPU_CONSTANTS; i++) {
+        values[i] = i < XD_GPU_CONSTANTS ? plan->constant[i] : plan->threads;
+        map[i] = (VkSpecializationMapEntry){i < XD_GPU_CONSTANTS ? i : THREADS_ID,
+                                            i * (uint32_t)sizeof(int), sizeof(int)};
+    }
+    const bool in_teams =
+        plan->variant->engine == XD_ENGINE_F16 && plan->shader == plan->variant->shader;
+    const VkShaderModuleCreateInfo code = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+                                           .codeSize = shader->bytes, .pCode = shader->data};
+    VkComputePipelineCreateInfo info = {
+        VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+        .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                  .flags =
+                      in_teams ? VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT : 0,
+                  .stage = VK_SHADER_STAGE_COMPUTE_BIT, .pName = "main",
+                  .pSpecializationInfo =
+                      &(VkSpecializationInfo){XD_COUNT(map), map, sizeof values, values}},
+        .layout = xd_vk_context.layout};
+    if (!XD_VK(reason, CreateShaderModule, device, &code, NULL, &info.stage.module))
+        return false;
+    VkPipeline pipeline;
+    const bool ok =
+        XD_VK(reason, CreateComputePipelines, device, VK_NULL_HANDLE, 1, &info, NULL, &pipeline);
+    xd_vk.DestroyShaderModule(device, info.stage.module, NULL);
+    *kernel = ok ? pipeline : NULL;
+    return ok;
+}
+
+void xd_vk_discard(void *kernel) {
+    xd_reason_t ignored;
+    if (xd_vk_finish(NULL, &ignored))
+        xd_vk.DestroyPipeline(xd_vk_context.device, kernel, NULL);
+}

@@ -1,0 +1,169 @@
+/* The one queue. Each command is a submission of its own, so that a failure is its caller's alone,
+ * and ends in a barrier, so that all run in order. A timeline semaphore counts them. */
+#include "jit/vulkan/context.h"
+
+#include "jit/gpu/plan.h"
+
+#include <pthread.h>
+
+enum { RING = 64, SPARE_BYTES = 256 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static VkQueue device_queue;
+static VkSemaphore timeline;
+static VkCommandBuffer commands[RING];
+static VkDescriptorSet sets[RING];
+static _Atomic uint64_t submitted;
+static xd_memory_t spare; /* for the bindings that a launch does not touch */
+
+static bool allocate_sets(xd_reason_t *reason) {
+    const VkDescriptorPoolCreateInfo pool = {
+        VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, .maxSets = RING, .poolSizeCount = 1,
+        .pPoolSizes =
+            &(VkDescriptorPoolSize){VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, RING * XD_BINDINGS}};
+    VkDescriptorSetLayout layouts[RING];
+    for (int i = 0; i < RING; i++)
+        layouts[i] = xd_vk_context.set_layout;
+    VkDescriptorSetAllocateInfo info = {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
+                                        .descriptorSetCount = RING, .pSetLayouts = layouts};
+    return XD_VK(reason, CreateDescriptorPool, xd_vk_context.device, &pool, NULL,
+                 &info.descriptorPool) &&
+           XD_VK(reason, AllocateDescriptorSets, xd_vk_context.device, &info, sets);
+}
+
+bool xd_vk_open_queue(xd_reason_t *reason) {
+    VkDevice device = xd_vk_context.device;
+    xd_vk.GetDeviceQueue(device, xd_vk_context.family, 0, &device_queue);
+    const VkSemaphoreTypeCreateInfo type = {VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
+                                            .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
+    const VkSemaphoreCreateInfo semaphore = {VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO,
+                                             .pNext = &type};
+    const VkCommandPoolCreateInfo pool = {VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
+                                          .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
+                                          .queueFamilyIndex = xd_vk_context.family};
+    VkCommandBufferAllocateInfo buffers = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
+                                           .commandBufferCount = RING};
+    return XD_VK(reason, CreateSemaphore, device, &semaphore, NULL, &timeline) &&
+           XD_VK(reason, CreateCommandPool, device, &pool, NULL, &buffers.commandPool) &&
+           XD_VK(reason, AllocateCommandBuffers, device, &buffers, commands) &&
+           allocate_sets(reason) && xd_vk_allocate(SPARE_BYTES, false, &spare, reason);
+}
+
+bool xd_vk_wait(const xd_mark_t *mark, bool *reached, xd_reason_t *reason) {
+    const VkSemaphoreWaitInfo info = {VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO, .semaphoreCount = 1,
+                                      .pSemaphores = &timeline, .pValues = &mark->serial};
+    const VkResult result =
+        xd_vk.WaitSemaphores(xd_vk_context.device, &info, reached ? 0 : UINT64_MAX);
+    if (reached)
+        *reached = result == VK_SUCCESS;
+    return (reached && result == VK_TIMEOUT) || xd_vk_check(result, "vkWaitSemaphores", reason);
+}
+
+bool xd_vk_record(xd_queue_t *queue, xd_mark_t *mark, xd_reason_t *reason) {
+    (void)queue, (void)reason;
+    mark->serial = submitted;
+    return true;
+}
+
+bool xd_vk_finish(xd_queue_t *queue, xd_reason_t *reason) {
+    (void)queue;
+    return xd_vk_wait(&(xd_mark_t){.serial = submitted}, NULL, reason);
+}
+
+/* Returns the next command buffer, recording, with the lock held; or NULL, without. */
+static VkCommandBuffer begin(xd_reason_t *reason) {
+    const VkCommandBufferBeginInfo info = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
+                                           .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
+    pthread_mutex_lock(&lock);
+    VkCommandBuffer buffer = commands[submitted % RING];
+    if ((submitted < RING ||
+         xd_vk_wait(&(xd_mark_t){.serial = submitted + 1 - RING}, NULL, reason)) &&
+        XD_VK(reason, ResetCommandBuffer, buffer, 0) &&
+        XD_VK(reason, BeginCommandBuffer, buffer, &info))
+        return buffer;
+    pthread_mutex_unlock(&lock);
+    return NULL;
+}
+
+static bool submit(VkCommandBuffer buffer, xd_reason_t *reason) {
+    const VkPipelineStageFlags stages =
+        VK_PIPELINE_STAGE_TRANSFER_BIT | VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT;
+    const VkMemoryBarrier barrier = {
+        VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL, VK_ACCESS_MEMORY_WRITE_BIT,
+        VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT | VK_ACCESS_HOST_READ_BIT};
+    xd_vk.CmdPipelineBarrier(buffer, stages, stages | VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &barrier, 0,
+                             NULL, 0, NULL);
+    const uint64_t serial = submitted + 1;
+    const VkTimelineSemaphoreSubmitInfo signal = {VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
+                                                  .signalSemaphoreValueCount = 1,
+                                                  .pSignalSemaphoreValues = &serial};
+    const VkSubmitInfo info = {VK_STRUCTURE_TYPE_SUBMIT_INFO, &signal,
+                               .commandBufferCount = 1,       .pCommandBuffers = &buffer,
+                               .signalSemaphoreCount = 1,     .pSignalSemaphores = &timeline};
+    const bool ok = XD_VK(reason, EndCommandBuffer, buffer) &&
+                    XD_VK(reason, QueueSubmit, device_queue, 1, &info, VK_NULL_HANDLE);
+    submitted += ok;
+    pthread_mutex_unlock(&lock);
+    return ok;
+}
+
+bool xd_vk_copy(xd_queue_t *queue, xd_address_t to, xd_address_t from, size_t bytes,
+                xd_reason_t *reason) {
+    (void)queue;
+    const VkDescriptorBufferInfo source = xd_vk_resolve((xd_span_t){from, from + bytes}),
+                                 target = xd_vk_resolve((xd_span_t){to, to + bytes});
+    VkCommandBuffer buffer = begin(reason);
+    if (buffer)
+        xd_vk.CmdCopyBuffer(buffer, source.buffer, target.buffer, 1,
+                            &(VkBufferCopy){source.offset, target.offset, bytes});
+    return buffer && submit(buffer, reason);
+}
+
+bool xd_vk_fill(xd_queue_t *queue, xd_span_t span, xd_reason_t *reason) {
+    (void)queue;
+    const VkDescriptorBufferInfo target = xd_vk_resolve(span);
+    VkCommandBuffer buffer = begin(reason);
+    if (buffer)
+        xd_vk.CmdFillBuffer(buffer, target.buffer, target.offset, target.range, 0);
+    return buffer && submit(buffer, reason);
+}
+
+/* Binds each span from an aligned start, and turns the piece's addresses into indices from there.
+ */
+static void bind_spans(const xd_launch_t *launch, int element, struct Piece *piece,
+                       VkDescriptorBufferInfo bound[]) {
+    int64_t *const places[XD_BINDINGS] = {&piece->a, &piece->b, &piece->c, &piece->table,
+                                          &piece->exponents};
+    for (int i = 0; i < XD_BINDINGS; i++) {
+        xd_span_t span = launch->spans[i];
+        if (span.begin == span.end)
+            span = (xd_span_t){spare.address, spare.address + spare.bytes};
+        span.begin -= span.begin % xd_vk_context.alignment;
+        bound[i] = xd_vk_resolve(span);
+        *places[i] = i < XD_OPERANDS ? (*places[i] - (int64_t)span.begin) / element : 0;
+    }
+}
+
+bool xd_vk_launch(xd_queue_t *queue, const xd_gpu_plan_t *plan, void *kernel,
+                  const xd_launch_t *launch, xd_reason_t *reason) {
+    (void)queue;
+    struct Piece piece = launch->piece;
+    VkDescriptorBufferInfo bound[XD_BINDINGS];
+    bind_spans(launch, xd_type_size(plan->piece.datatype), &piece, bound);
+    VkCommandBuffer buffer = begin(reason);
+    if (!buffer)
+        return false;
+    const VkWriteDescriptorSet write = {
+        VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, .dstSet = sets[submitted % RING],
+        .descriptorCount = XD_BINDINGS, .descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
+        .pBufferInfo = bound};
+    const int64_t rows = xd_ceil_div(launch->blocks, xd_vk_context.most_groups);
+    xd_vk.UpdateDescriptorSets(xd_vk_context.device, 1, &write, 0, NULL);
+    xd_vk.CmdBindPipeline(buffer, VK_PIPELINE_BIND_POINT_COMPUTE, kernel);
+    xd_vk.CmdBindDescriptorSets(buffer, VK_PIPELINE_BIND_POINT_COMPUTE, xd_vk_context.layout, 0, 1,
+                                &write.dstSet, 0, NULL);
+    xd_vk.CmdPushConstants(buffer, xd_vk_context.layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
+                           sizeof piece, &piece);
+    xd_vk.CmdDispatch(buffer, (uint32_t)xd_ceil_div(launch->blocks, rows), (uint32_t)rows, 1);
+    return submit(buffer, reason);
+}

@@ -1,0 +1,40 @@
+#include "jit/vulkan/tiers.h"
+
+#include "jit/gpu/promote.h"
+
+static const xd_tier_t f64 = {.name = "vulkan-f64", .discard = xd_gpu_discard},
+                       df64 = {.name = "vulkan-df64", .discard = xd_gpu_discard},
+                       f32 = {.name = "vulkan-f32", .discard = xd_gpu_discard},
+                       coopmat = {.name = "vulkan-coopmat", .discard = xd_gpu_discard};
+
+static const xd_variant_t variants[] = {
+    {&f64, XD_ENGINE_FMA, XD_DATATYPE_F64, false, "tile64.spv", NULL},
+    {&df64, XD_ENGINE_DF64, XD_DATATYPE_F64, true, "df64.spv", "scan64.spv"},
+    {&df64, XD_ENGINE_DF64, XD_DATATYPE_F64, false, "df64.spv", "scan64.spv"},
+    {&f32, XD_ENGINE_FMA, XD_DATATYPE_F32, false, "tile32.spv", NULL},
+    {&coopmat, XD_ENGINE_F16, XD_DATATYPE_F32, false, "coopmat.spv", "scan32.spv"},
+    {&coopmat, XD_ENGINE_F16, XD_DATATYPE_F32, true, "coopmat.spv", "scan32.spv"},
+    {.tier = NULL},
+};
+
+xd_device_t xd_vulkan_device = {
+    .interface = "Vulkan",
+#if XD_VULKAN
+    .operations = &xd_vulkan_operations,
+#endif
+    .variants = variants,
+};
+
+static bool open_device(const xd_chain_t *chain, xd_reason_t *reason) {
+    return xd_gpu_open(&xd_vulkan_device, chain, reason);
+}
+
+static bool build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason) {
+    return xd_gpu_build(&xd_vulkan_device, request, kernel, reason);
+}
+
+const xd_tier_t xd_vulkan_tier = {.name = "vulkan",
+                                  .accept = xd_gpu_accept,
+                                  .open = open_device,
+                                  .build = build,
+                                  .offloads = true};

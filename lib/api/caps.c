@@ -1,0 +1,94 @@
+/* What this machine can do, found out by doing it. */
+#include <xd/caps.h>
+
+#include "jit/gpu/promote.h"
+#include "lib/api/runtime.h"
+#include "lib/cpu/tiers.h"
+#include "registry/worker.h"
+
+#include <pthread.h>
+#include <stdio.h>
+
+static xd_caps_t caps;
+
+static xd_tier_caps_t verdict(bool usable, const char *reason) {
+    xd_tier_caps_t tier = {.usable = usable};
+    snprintf(tier.reason, sizeof tier.reason, "%s", usable ? "" : reason);
+    return tier;
+}
+
+/* A probe needs the CPU's kernel, which a pin that cannot be honoured withholds. */
+static bool has_started(xd_reason_t *reason) {
+    const xd_reason_t *failure = xd_start_failure();
+    if (failure)
+        *reason = *failure;
+    return !failure;
+}
+
+static xd_tier_caps_t try_gpu_tier(xd_placement_t placement, const char *name) {
+    xd_reason_t reason = {.text = ""};
+    const bool usable = has_started(&reason) && xd_gpu_tier_works(xd_device_for(placement), name,
+                                                                  &xd_own_chains[0], &reason);
+    return verdict(usable, reason.text);
+}
+
+static xd_tier_caps_t try_llvm(void) {
+    static xd_chain_t chain = {.pinned = true, .links = {{.tier = &xd_llvm_tier}}, .count = 1};
+    const xd_gemm_shape_t shape = xd_shape(XD_DATATYPE_F64, 'N', 'N', 2, 2, 2, 2, 2, 2, 1, 0);
+    xd_reason_t reason;
+    if (!has_started(&reason))
+        return verdict(false, reason.text);
+    chain.floor = xd_own_chains[0].floor;
+    xd_slot_t *slot = xd_slot_create(NULL, &chain, &shape, 0);
+    if (!slot)
+        return verdict(false, "out of memory");
+    xd_slot_promote(slot, true);
+    const xd_tier_caps_t tier =
+        verdict(xd_slot_is_built(slot), slot->refusal ? slot->refusal : "out of memory");
+    xd_lock();
+    xd_worker_pause();
+    xd_slot_destroy(slot);
+    xd_unlock();
+    return tier;
+}
+
+static void describe(xd_placement_t placement, xd_device_caps_t *out) {
+    xd_device_t *device = xd_device_for(placement);
+    xd_reason_t reason;
+    if (!xd_device_open(device, &reason)) {
+        snprintf(out->reason, sizeof out->reason, "%s", reason.text);
+        return;
+    }
+    *out = (xd_device_caps_t){
+        .usable = 1, .software = device->software, .index = device->index, .count = device->count};
+    memcpy(out->name, device->name, sizeof out->name);
+    memcpy(out->driver, device->driver, sizeof out->driver);
+}
+
+static void try_all(void) {
+    describe(XD_PLACEMENT_CUDA, &caps.cuda);
+    describe(XD_PLACEMENT_VULKAN, &caps.vulkan);
+    caps.llvm = try_llvm();
+    caps.cublas = try_gpu_tier(XD_PLACEMENT_CUDA, "cublas");
+    caps.cuda_f64 = try_gpu_tier(XD_PLACEMENT_CUDA, "cuda-f64");
+    caps.cuda_f32 = try_gpu_tier(XD_PLACEMENT_CUDA, "cuda-f32");
+    caps.cuda_wmma = try_gpu_tier(XD_PLACEMENT_CUDA, "cuda-wmma");
+    caps.vulkan_f64 = try_gpu_tier(XD_PLACEMENT_VULKAN, "vulkan-f64");
+    caps.vulkan_df64 = try_gpu_tier(XD_PLACEMENT_VULKAN, "vulkan-df64");
+    caps.vulkan_f32 = try_gpu_tier(XD_PLACEMENT_VULKAN, "vulkan-f32");
+    caps.vulkan_coopmat = try_gpu_tier(XD_PLACEMENT_VULKAN, "vulkan-coopmat");
+}
+
+const xd_caps_t *xd_caps(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, try_all);
+    return &caps;
+}
+
+int xd_df64_usable(void) {
+    return try_gpu_tier(XD_PLACEMENT_VULKAN, "vulkan-df64").usable;
+}
+
+int xd_coopmat_usable(void) {
+    return try_gpu_tier(XD_PLACEMENT_VULKAN, "vulkan-coopmat").usable;
+}
