@@ -40,7 +40,7 @@ TEST(bad_shapes_are_refused_by_every_door) {
     for (int i = 0; i < COUNT(bad_shapes); i++) {
         const xd_gemm_shape_t s = bad_shapes[i].shape;
         const char *message = bad_shapes[i].message;
-        const xd_gemm_desc_t desc = {sizeof desc, s};
+        const xd_gemm_desc_t desc = {sizeof desc, .shape = s};
         xd_gemm_config_t copy = {.flags = 99};
         assert_null(xd_gemm_dispatch(s.datatype, s.transa, s.transb, s.m, s.n, s.k, s.lda, s.ldb,
                                      s.ldc, ones, ones, NULL));
@@ -111,7 +111,7 @@ TEST(interleaved_blocks_of_c_are_disjoint) {
 }
 
 TEST(bad_stacks_are_refused_before_any_item_runs) {
-    xd_gemm_desc_t desc = {sizeof desc, plain_shape(0, 0, 0)};
+    xd_gemm_desc_t desc = {sizeof desc, .shape = plain_shape(0, 0, 0)};
     xd_gemm_item_t items[] = {{2, 2, 2, 0, 0, 0}, {2, -2, 2, 0, 0, 0}};
     expect_refusal(xd_gemm_stack(ones, ones, c, items, 2, &desc, NULL), "items[1]: n is -2");
     items[1] = (xd_gemm_item_t){2, 2, 2, 0, -1, 0};
@@ -152,7 +152,7 @@ TEST(bad_updates_are_refused) {
     expect_text(xd_last_error(), "ldb is 4");
     assert_int_equal(copy.flags, 99);
     assert_null(xd_syrk_dispatch_desc(
-        &(xd_gemm_desc_t){sizeof(xd_gemm_desc_t), bad_shapes[9].shape}, NULL));
+        &(xd_gemm_desc_t){sizeof(xd_gemm_desc_t), .shape = bad_shapes[9].shape}, NULL));
     expect_text(xd_last_error(), "transa is 'X'");
     expect_refusal(xd_syrk(config, 'X', 1, 1, ones, c), "uplo is 'X'");
     expect_refusal(xd_syrk(config, 'U', 1, 1, NULL, c), "a is NULL");
@@ -169,7 +169,7 @@ TEST(descriptors_of_other_releases) {
     struct {
         xd_gemm_desc_t desc;
         int later_option[8];
-    } newer = {{sizeof newer, plain_shape(3, 3, 3)}, {0}};
+    } newer = {{sizeof newer, .shape = plain_shape(3, 3, 3)}, {0}};
     assert_ptr_equal(xd_gemm_dispatch_desc(&newer.desc, NULL),
                      dispatch(plain_shape(3, 3, 3), NULL));
     newer.later_option[7] = 1;
@@ -179,6 +179,30 @@ TEST(descriptors_of_other_releases) {
     assert_null(xd_gemm_dispatch_desc(&newer.desc, NULL));
     expect_text(xd_last_error(), "desc->size is 0");
     assert_null(xd_gemm_dispatch_desc(NULL, NULL));
+}
+
+/* That of the first release ends with its shape, here at an unmapped page. */
+TEST(options_are_read_within_the_size) {
+    enum { FIRST_SIZE = 56 };
+    matrix_t page = matrix_create(F64, FIRST_SIZE / 8, 1, FIRST_SIZE / 8, AT_END);
+    xd_gemm_desc_t desc = {FIRST_SIZE, .shape = plain_shape(3, 3, 3)};
+    memcpy(page.data, &desc, FIRST_SIZE);
+    assert_ptr_equal(xd_gemm_dispatch_desc(page.data, NULL), dispatch(desc.shape, NULL));
+    matrix_free(&page);
+
+    desc.size = sizeof desc;
+    desc.accuracy = XD_ACCURACY_REPRODUCIBLE;
+    assert_ptr_not_equal(dispatch_desc(desc, NULL), dispatch(desc.shape, NULL));
+    expect_config_right(dispatch_desc(desc, NULL));
+    desc.placement = XD_PLACEMENT_CUDA;
+    assert_null(xd_syrk_dispatch_desc(&desc, NULL));
+    expect_text(xd_last_error(), "only operands on the host");
+    memset(&desc.placement, 0xff, sizeof desc.placement);
+    assert_null(xd_gemm_dispatch_desc(&desc, NULL));
+    expect_text(xd_last_error(), "placement is -1");
+    desc.accuracy += 2;
+    assert_null(xd_gemm_dispatch_desc(&desc, NULL));
+    expect_text(xd_last_error(), "accuracy is 3");
 }
 
 TEST(spellings_of_one_shape_share_a_config) {
@@ -246,6 +270,7 @@ int main(void) {
         cmocka_unit_test(bad_packing_is_refused),
         cmocka_unit_test(bad_updates_are_refused),
         cmocka_unit_test(descriptors_of_other_releases),
+        cmocka_unit_test(options_are_read_within_the_size),
         cmocka_unit_test(spellings_of_one_shape_share_a_config),
         cmocka_unit_test(scalars_are_rounded_to_the_type),
         cmocka_unit_test(a_copy_owns_its_flags_and_stays_callable),

@@ -116,11 +116,11 @@ static void run_task(int tid, void *context) {
     assert_string_equal(xd_last_tier(), pinned_tier());
 }
 
-/* 0 tasks stands for the plain form. */
+/* 0 tasks stands for the plain form, which alone goes to a GPU. */
 static void check_forms(batch_t *batch, form_t forms) {
     static const int task_counts[] = {0, 1, 2, 4, 7};
     for (batch->form = POINTERS; batch->form < forms; batch->form++)
-        for (int i = 0; i < COUNT(task_counts); i++) {
+        for (int i = 0; i < (on_gpu() ? 1 : COUNT(task_counts)); i++) {
             batch->ntasks = task_counts[i];
             matrix_copy(&batch->pool[2], &batch->before);
             if (batch->ntasks <= 1)
@@ -131,8 +131,12 @@ static void check_forms(batch_t *batch, form_t forms) {
         }
 }
 
+static int rounds(void) {
+    return on_gpu() ? by_effort(1, 2, 12) : by_effort(4, 40, 300);
+}
+
 TEST(repeated_c_in_any_number_of_tasks) {
-    for (int i = 0; i < by_effort(4, 40, 300); i++) {
+    for (int i = 0; i < rounds(); i++) {
         const xd_gemm_shape_t shape = i % 8 == 3 ? vary_shape(1, 11, 37) : random_shape(24);
         batch_t *batch =
             batch_create(shape, random_between(1, by_effort(300, 700, 700)), false, *state);
@@ -142,7 +146,7 @@ TEST(repeated_c_in_any_number_of_tasks) {
 }
 
 TEST(regular_batches_in_every_form) {
-    for (int i = 0; i < by_effort(4, 40, 300); i++) {
+    for (int i = 0; i < rounds(); i++) {
         batch_t *batch = batch_create(random_shape(20), random_between(1, 300), true, *state);
         if (batch->stride[2] && i % 2)
             batch->config.flags |= XD_GEMM_FLAG_NOLOCK;
@@ -152,7 +156,7 @@ TEST(regular_batches_in_every_form) {
 }
 
 TEST(batches_of_large_items) {
-    for (int i = 0; i < by_effort(1, 4, 8); i++) {
+    for (int i = 0; i < (on_gpu() ? by_effort(1, 1, 4) : by_effort(1, 4, 8)); i++) {
         const bool regular = i % 2;
         batch_t *batch =
             batch_create(vary_shape(60, 70, 600), i % 4 == 3 ? 17 : 3, regular, *state);
@@ -199,7 +203,7 @@ TEST(tasks_go_by_address_unless_c_is_distinct) {
 TEST(constant_stride_beyond_32_bits) {
     const int stride = 1 << 30;
     const xd_gemm_config_t *config = dispatch_pinned(plain_shape(2, 2, 2), *state);
-    matrix_t a = matrix_create(XD_DATATYPE_F64, 4, 3, stride, AT_END);
+    matrix_t a = matrix_create(config->shape.datatype, 4, 3, stride, AT_END);
     matrix_t c = matrix_clone(&a), expected = matrix_clone(&a);
     for (int i = 0; i < 3; i++)
         xd_gemm_call(config, matrix_at(&a, 0, i), matrix_at(&a, 0, i), matrix_at(&expected, 0, i));
@@ -281,7 +285,7 @@ static void draw_stack(mixed_t *s, int sizes, matrix_t *expected) {
 TEST(mixed_stacks_equal_their_loop) {
     for (int i = 0; i < by_effort(1, 6, 30); i++) {
         static mixed_t s;
-        s = (mixed_t){.desc = {sizeof s.desc, vary_shape(-1, -1, -1)}, .registry = *state};
+        s = (mixed_t){.desc = {sizeof s.desc, .shape = vary_shape(-1, -1, -1)}, .registry = *state};
         s.a = matrix_create(s.desc.shape.datatype, 500, 1, 500, AT_END);
         s.b = matrix_create(s.a.type, 400, 1, 400, AT_END);
         s.c = matrix_create(s.a.type, 13 * 13, 72, (int64_t)13 * 13, AT_END);
@@ -333,8 +337,33 @@ TEST(packed_operands_give_the_same_bits) {
     }
 }
 
+TEST(other_forms_stay_on_the_cpu) {
+    problem_t p = problem_create(plain_shape(1, 1, 1), AT_END);
+    const xd_gemm_desc_t desc = desc_of(p.shape, XD_PLACEMENT_HOST);
+    assert_int_equal(xd_gemm_strided_task(p.a.data, 0, p.b.data, 0, p.c.data, 0, 1,
+                                          dispatch_pinned(p.shape, NULL), 0, 1),
+                     XD_OK);
+    assert_string_equal(xd_last_tier(), "generic");
+    expect_right_as(&p, (subject_t){.exact = true});
+    expect_error(xd_gemm_stack(p.a.data, p.b.data, p.c.data, &(xd_gemm_item_t){1, 1, 1, 0, 0, 0}, 1,
+                               &desc, NULL),
+                 XD_ERROR_UNAVAILABLE, "only on the CPU");
+    assert_null(xd_syrk_dispatch_desc(&desc, NULL));
+    check_packed(p.shape, NULL);
+    problem_free(&p);
+}
+
 int main(void) {
     require_pins();
+    const struct CMUnitTest gpu_tests[] = {
+        WITH_REGISTRY(repeated_c_in_any_number_of_tasks),
+        WITH_REGISTRY(regular_batches_in_every_form),
+        WITH_REGISTRY(batches_of_large_items),
+        WITH_REGISTRY(constant_stride_beyond_32_bits),
+        cmocka_unit_test(other_forms_stay_on_the_cpu),
+    };
+    if (on_gpu())
+        return cmocka_run_group_tests(gpu_tests, NULL, NULL);
     const struct CMUnitTest tests[] = {
         WITH_REGISTRY(repeated_c_in_any_number_of_tasks),
         WITH_REGISTRY(regular_batches_in_every_form),

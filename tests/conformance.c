@@ -31,8 +31,11 @@ static void check(xd_gemm_shape_t shape, xd_registry_t *registry) {
     }
 }
 
-/* Generated kernels take milliseconds to make, so their sweeps take one case in so many. */
+/* Generated kernels take milliseconds to make, so their sweeps take one case in so many. Those of
+ * a GPU take a large part of a second. */
 static bool sampled(int light, int usual) {
+    if (on_gpu())
+        return random_between(1, by_effort(64, 16, 3) * light) == 1;
     const bool generic = strcmp(pinned_tier(), "generic") == 0;
     return random_between(1, by_effort(generic ? usual : light, generic ? 1 : usual, 1)) == 1;
 }
@@ -84,7 +87,7 @@ TEST(all_scalars) {
 }
 
 TEST(random_shapes) {
-    for (int i = 0; i < by_effort(20, 150, 2000); i++)
+    for (int i = 0; i < (on_gpu() ? by_effort(1, 3, 20) : by_effort(20, 150, 2000)); i++)
         check(random_shape(i % 4 ? 40 : 130), *state);
 }
 
@@ -94,9 +97,10 @@ TEST(large_shapes) {
                                    {700, 3, 301},   {63, 4, 300},    {64, 4, 256},   {2, 1900, 530},
                                    {613, 590, 1},   {530, 270, 33},  {1500, 9, 270}, {70, 1, 3000},
                                    {260, 215, 520}, {2300, 205, 260}};
-    for (int i = 0; i < by_effort(COUNT(sizes) - 2, COUNT(sizes), COUNT(sizes)); i++)
+    const int usual = on_gpu() ? COUNT(sizes) - 2 : COUNT(sizes);
+    for (int i = 0; i < by_effort(COUNT(sizes) - 2, usual, COUNT(sizes)); i++)
         for (int f = 0; f < FORMS; f++)
-            if (random_between(1, by_effort(6, 2, 1)) == 1)
+            if (random_between(1, on_gpu() ? by_effort(96, 32, 8) : by_effort(6, 2, 1)) == 1)
                 check(shape_of(types[f % 2], transposes[f / 2], sizes[i][0], sizes[i][1],
                                sizes[i][2], random_between(0, 1) * 3, f % 3 ? 1 : -0.7,
                                random_between(0, 2) * 0.5),
@@ -111,7 +115,7 @@ static void for_special_shapes(xd_registry_t *registry, double alpha, double bet
                                void (*body)(problem_t *, const xd_gemm_config_t *)) {
     for (int i = 0; i < COUNT(special_sizes) * FORMS; i++) {
         const int *size = special_sizes[i / FORMS];
-        if (i >= 2 && !sampled(6, 1))
+        if (i >= (on_gpu() ? 1 : 2) && !sampled(6, 1))
             continue;
         problem_t p = problem_create(form(i, size[0], size[1], size[2], alpha, beta), AT_END);
         body(&p, dispatch_pinned(p.shape, registry));
@@ -154,6 +158,19 @@ TEST(empty_products_need_no_data) {
     }
 }
 
+/* A picky tier declines values that it cannot scale, and leaves C alone. */
+static void check_special_call(problem_t *p, const xd_gemm_config_t *config) {
+    if (!subject().picky) {
+        problem_call(p, config);
+        expect_right(p);
+        return;
+    }
+    matrix_copy(&p->c, &p->before);
+    expect_error(xd_gemm_call(config, p->a.data, p->b.data, p->c.data), XD_ERROR_UNAVAILABLE,
+                 "an infinity, a NaN");
+    expect_same_bits(&p->c, &p->before);
+}
+
 /* A lane of zeros, or of leftovers, would meet the infinity and raise FE_INVALID. */
 static void put_infinity(problem_t *p, const xd_gemm_config_t *config) {
     for (int turn = 0; turn < 4; turn++) {
@@ -161,10 +178,11 @@ static void put_infinity(problem_t *p, const xd_gemm_config_t *config) {
         matrix_fill(&p->a, 1);
         matrix_fill(&p->b, 1);
         matrix_set(x, turn < 2 ? 0 : x->rows - 1, turn < 2 ? 0 : x->cols - 1, INFINITY);
+        matrix_copy(&p->c, &p->before);
         feclearexcept(FE_ALL_EXCEPT);
-        problem_call(p, config);
+        xd_gemm_call(config, p->a.data, p->b.data, p->c.data);
         assert_int_equal(fetestexcept(FE_ALL_EXCEPT & ~FE_INEXACT), 0);
-        expect_right(p);
+        check_special_call(p, config);
     }
 }
 
@@ -188,8 +206,7 @@ static void put_special_values(problem_t *p, const xd_gemm_config_t *config) {
     const double tiny = p->a.type == XD_DATATYPE_F64 ? DBL_MIN : FLT_MIN;
     matrix_set(&p->a, 0, 0, NAN);
     matrix_set(&p->b, p->b.rows - 1, p->b.cols - 1, -INFINITY);
-    problem_call(p, config);
-    expect_right(p);
+    check_special_call(p, config);
     matrix_fill(&p->a, tiny); /* every product underflows to -0 */
     matrix_fill(&p->b, -tiny);
     problem_call(p, config);
@@ -214,10 +231,9 @@ TEST(offsets_have_64_bits) {
 /* As a blocked factorisation passes them: C -= A B, all within one array. */
 TEST(interleaved_sub_blocks) {
     enum { SIZE = 37, CUT = 11, REST = SIZE - CUT };
-    matrix_t all = matrix_create(XD_DATATYPE_F64, SIZE, SIZE, SIZE, AT_END);
+    matrix_t all = matrix_create(subject_type(XD_DATATYPE_F64), SIZE, SIZE, SIZE, AT_END);
     matrix_t expected = matrix_clone(&all);
-    const xd_gemm_shape_t shape = {
-        XD_DATATYPE_F64, 'N', 'N', REST, REST, CUT, SIZE, SIZE, SIZE, -1, 1};
+    const xd_gemm_shape_t shape = {all.type, 'N', 'N', REST, REST, CUT, SIZE, SIZE, SIZE, -1, 1};
     problem_t p = problem_create(shape, AT_END);
     matrix_copy(&p.a, &(matrix_t){all.type, REST, CUT, SIZE, matrix_at(&all, CUT, 0), NULL, 0});
     matrix_copy(&p.b, &(matrix_t){all.type, CUT, REST, SIZE, matrix_at(&all, 0, CUT), NULL, 0});
@@ -238,12 +254,14 @@ TEST(interleaved_sub_blocks) {
 }
 
 TEST(one_shot_calls) {
-    for (int i = 0; i < by_effort(6, 30, 200); i++) {
+    for (int i = 0; i < (on_gpu() ? 1 : by_effort(6, 30, 200)); i++) {
         problem_t p = problem_create(random_shape(30), AT_END);
+        subject_t tier = subject();
+        tier.exact &= !on_gpu(); /* such a call has the default accuracy */
         for (int turn = 0; turn < 2; turn++) {
             problem_one_shot(&p);
             assert_string_equal(xd_last_tier(), pinned_tier());
-            expect_right(&p);
+            expect_right_as(&p, tier);
         }
         problem_free(&p);
     }
@@ -252,7 +270,8 @@ TEST(one_shot_calls) {
 static void check_deep_shapes(int number, void *registry) {
     (void)number;
     check(form(4, 40, 40, 256, 1, 1), registry);
-    check(form(5, 300, 20, 900, 1, 0), registry);
+    if (!on_gpu()) /* whose stack does not depend on the shape */
+        check(form(5, 300, 20, 900, 1, 0), registry);
     check(shape_of(XD_DATATYPE_F64, "NT", 1, 1, 1024, 3, 1, 1), registry);
     check(shape_of(XD_DATATYPE_F64, "NN", 1, 30, 1024, 3, 1, 1), registry);
 }

@@ -16,4 +16,8 @@ forbid '["<](\.\./|jit/|lib/|tests/|tools/)' registry
 forbid '["<](\.\./|lib/|tests/|tools/)' jit
 forbid '["<](\.\./|tests/|tools/)' lib
 forbid '(<llvm|"jit/llvm/(ir|emit)\.h)' include registry lib tools jit/llvm/{plan,loader}.[ch] jit/llvm/module.h
+forbid '<(vulkan/|cuda\.h|nvrtc|cublas)' include registry lib tools jit/gpu jit/llvm jit/{cuda,vulkan}/tiers.[ch]
+forbid '"jit/(cuda|vulkan)/' jit/gpu
+forbid '"jit/(cuda|vulkan)/(context|loader)' lib
+forbid '["<](include|registry|jit|lib)/' shaders
 exit $status

@@ -122,7 +122,7 @@ static bool work_with_failures(problem_t *p, long first_to_fail) {
     calls = 0;
     fail_from = first_to_fail;
     xd_registry_t *registry = xd_registry_create();
-    const xd_gemm_desc_t desc = {sizeof desc, p->shape};
+    const xd_gemm_desc_t desc = {sizeof desc, .shape = p->shape};
     xd_gemm_config_t *config = registry ? xd_gemm_dispatch_desc(&desc, registry) : NULL, copy;
     xd_gemm_packed_t *packed = config ? xd_gemm_pack_a(config, p->a.data) : NULL;
     if (!packed)

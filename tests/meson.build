@@ -1,7 +1,11 @@
-cmocka = dependency('cmocka',
-  required: get_option('tests'),
-  allow_fallback: get_option('tests').enabled(),
-)
+if get_option('bare_tests')
+  cmocka = declare_dependency(include_directories: 'support/bare')
+else
+  cmocka = dependency('cmocka',
+    required: get_option('tests'),
+    allow_fallback: get_option('tests').enabled(),
+  )
+endif
 if not cmocka.found()
   subdir_done()
 endif
@@ -15,11 +19,14 @@ test_args = [
 support = declare_dependency(
   link_with: static_library('support',
     'support/matrix.c',
+    'support/mirror.c',
     'support/oracle.c',
     'support/pinned.c',
     'support/problem.c',
+    'support/subject.c',
     'support/test.c',
     'support/update.c',
+    get_option('bare_tests') ? 'support/bare/cmocka.c' : [],
     c_args: test_args,
     dependencies: cmocka,
     include_directories: private_include,
@@ -33,6 +40,9 @@ subdir('support/stale')
 
 # More threads than cores, so that uneven splits occur; they sleep rather than spin.
 threads_env = ['XD_NUM_THREADS=4', 'OMP_WAIT_POLICY=passive']
+# These tests are about the CPU, whatever else the machine has.
+no_gpu_env = ['XD_GEMM_GPU_THRESHOLD=1000000000000000']
+threads_env += no_gpu_env
 common = {'depends': [llvm_module, stale_copy], 'timeout': 3000}
 skip = find_program('skip.sh')
 
@@ -49,9 +59,15 @@ if cpu == 'x86_64' and cc.has_header('simde/x86/avx512.h')
 endif
 qemu = find_program('qemu-x86_64', required: false)
 
+if have_cuda
+  subdir('support/cuda')
+endif
+
+tier_suites = {}
 foreach name : ['conformance', 'batches', 'updates']
   suite = static_library(name, name + '.c', dependencies: support)
   program = executable(name, link_whole: suite, dependencies: [support, xd_dep])
+  tier_suites += {name: program}
   if wide.length() > 0
     wide_program = executable(name + '-wide', 'support/wide/cpuid.c',
       link_whole: suite,
@@ -109,7 +125,7 @@ if sanitised
 else
   # Without builtins, or the compiler would turn its malloc and memset into a call of calloc.
   program = executable('memory', 'memory.c', c_args: '-fno-builtin', dependencies: [support, xd_dep])
-  test('memory', program, suite: 'api', kwargs: common)
+  test('memory', program, env: no_gpu_env, suite: 'api', kwargs: common)
 endif
 
 vulkan = dependency('vulkan', method: 'pkg-config', required: false)
@@ -137,6 +153,7 @@ foreach name : ['stack', 'gradient']
   test(name + '.c', program, env: threads_env, suite: 'examples', kwargs: common)
 endforeach
 subdir('fortran')
+subdir('gpu')
 
 program = executable('unload', 'unload.c', include_directories: public_include, dependencies: system_deps)
 test('unload', program, args: libxd, suite: 'api', kwargs: common)

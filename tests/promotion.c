@@ -67,7 +67,7 @@ TEST(dispatches_and_batch_items_count_too) {
         xd_gemm_strided_task(x[0], 16, x[1], 16, x[2], 16, 7, batched, tid, 3);
     const xd_gemm_item_t items[7] = {
         {2, 2, 2, 0, 0, 0}, {2, 2, 2, 0, 0, 0}, {2, 2, 2, 0, 0, 0}, {2, 2, 2, 0, 0, 0}};
-    const xd_gemm_desc_t desc = {sizeof desc, plain_shape(2, 2, 2)};
+    const xd_gemm_desc_t desc = {sizeof desc, .shape = plain_shape(2, 2, 2)};
     for (int i = 0; i < 2; i++)
         xd_gemm_stack(x[0], x[1], x[2], items, 7, &desc, *state);
     xd_registry_wait(*state);
@@ -123,7 +123,7 @@ TEST(bookkeeping_raises_no_flag) {
     static double x[3][333 * 333];
     for (int i = 0; i < COUNT(sizes) * 10; i++) {
         const int n = sizes[i / 10];
-        const xd_gemm_desc_t desc = {sizeof desc, plain_shape(n, n, n)};
+        const xd_gemm_desc_t desc = {sizeof desc, .shape = plain_shape(n, n, n)};
         feclearexcept(FE_ALL_EXCEPT);
         xd_dgemm('N', 'T', n, n, n, 1, x[0], n, x[1], n, 1, x[2], n);
         xd_gemm_strided(x[0], 0, x[1], 0, x[2], 0, 1, dispatch(desc.shape, *state));

@@ -29,15 +29,16 @@ static bool accept_first(const xd_request_t *request, xd_reason_t *reason) {
     return request->product.m != 3 ? accept_second(request, reason) : xd_decline(reason, "m is 3");
 }
 
-static bool open_first(xd_reason_t *reason) {
+static bool open_first(const xd_chain_t *unused, xd_reason_t *reason) {
+    (void)unused;
     fake.opens++;
     while (fake.held_open)
         sleep_microseconds(100);
     return !fake.unopenable || xd_decline(reason, "no such device");
 }
 
-static bool open_second(xd_reason_t *reason) {
-    (void)reason;
+static bool open_second(const xd_chain_t *unused, xd_reason_t *reason) {
+    (void)unused, (void)reason;
     return true;
 }
 
@@ -64,8 +65,10 @@ static void discard(xd_kernel_t *kernel) {
     fake.discards++;
 }
 
-static const xd_tier_t first = {"first", accept_first, open_first, build_first, discard};
-static const xd_tier_t second = {"second", accept_second, open_second, build_second, discard};
+static const xd_tier_t first = {"first", accept_first, open_first, build_first, discard, false};
+static const xd_tier_t second = {"second",     accept_second, open_second,
+                                 build_second, discard,       false};
+static const xd_tier_t away = {"away", accept_second, NULL, build_second, discard, true};
 static const xd_tier_t floor_tier = {.name = "floor"};
 static xd_chain_t chain;
 static xd_registry_t registry;
@@ -118,6 +121,17 @@ TEST(a_shape_goes_to_the_first_tier_that_can_build_it) {
     xd_registry_close(&registry);
     assert_int_equal(fake.discards, 3);
     set_up(state);
+}
+
+TEST(an_offloading_kernel_stands_beside_that_of_the_cpu) {
+    chain.links[2].tier = chain.links[3].tier = &away;
+    chain.count = 4;
+    xd_slot_t *slot = slot_of(4, 4, 4);
+    assert_string_equal(settled_tier(slot), "first");
+    assert_string_equal(xd_slot_holder(slot)->tier->name, "away");
+    assert_int_equal(fake.builds, 2);
+    xd_slot_withdraw(slot);
+    assert_string_equal(xd_slot_holder(slot)->tier->name, "first");
 }
 
 TEST(nothing_is_tried_twice) {
@@ -312,6 +326,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         WITH_FAKES(a_shape_goes_to_the_first_tier_that_can_build_it),
         WITH_FAKES(nothing_is_tried_twice),
+        WITH_FAKES(an_offloading_kernel_stands_beside_that_of_the_cpu),
         WITH_FAKES(counting_stops_once_a_shape_has_settled),
         WITH_FAKES(racing_threads_build_once),
         WITH_FAKES(nobody_waits_and_the_hottest_goes_first),

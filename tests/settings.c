@@ -71,7 +71,8 @@ TEST(a_malformed_value_gets_one_line_and_the_default) {
         "XD_GEMM_JIT_WARMUP=-1", "XD_GEMM_JIT_WARMUP=2x", "XD_GEMM_JIT_WARMUP=2.5",
         "XD_GEMM_JIT_MAX=nan",   "XD_GEMM_JIT_MAX=0,5",   "XD_GEMM_JIT_MAX=.",
         "XD_GEMM_JIT_ASYNC=2",   "XD_GEMM_BACKEND=5",     "XD_GEMM_BACKEND=fast",
-        "XD_NUM_THREADS=0",      "XD_GEMM_PRINT=yes"};
+        "XD_NUM_THREADS=0",      "XD_GPU_DEVICE=first",   "XD_GEMM_GPU_THRESHOLD=1e6",
+        "XD_VK_F64=off",         "XD_GEMM_PRINT=yes"};
     for (int i = 0; i < COUNT(settings) - !XD_TRACE; i++) {
         const char *errors = in_child(use_and_wait, settings[i], NULL);
         expect_text(errors, settings[i]);
@@ -88,7 +89,7 @@ TEST(a_pin_skips_the_warm_up_and_the_gate) {
 
 static void be_refused(void) {
     double x = 3, c = 5;
-    const xd_gemm_desc_t desc = {sizeof desc, plain_shape(1, 1, 1)};
+    const xd_gemm_desc_t desc = {sizeof desc, .shape = plain_shape(1, 1, 1)};
     xd_gemm_config_t copy;
     for (int turn = 0; turn < 2; turn++) {
         assert_null(
@@ -107,7 +108,8 @@ static void be_refused(void) {
 
 TEST(a_pin_that_cannot_be_honoured_fails) {
     expect_text(in_child(be_refused, "XD_REQUIRE_TIER=lvm", NULL), "XD_REQUIRE_TIER=lvm");
-    expect_text(in_child(be_refused, "XD_REQUIRE_TIER=cuda-f64", NULL), "XD_REQUIRE_TIER=cuda-f64");
+    expect_text(in_child(be_refused, "XD_REQUIRE_TIER=cuda-f64", "CUDA_VISIBLE_DEVICES=", NULL),
+                "XD_REQUIRE_TIER=cuda-f64");
     expect_text(in_child(be_refused, "XD_REQUIRE_ISA=avx3", NULL), "XD_REQUIRE_ISA=avx3");
     expect_text(in_child(be_refused, "XD_REQUIRE_TIER=llvm", "XD_MODULE_PATH=/nonexistent", NULL),
                 XD_LLVM ? "XD_MODULE_PATH=/nonexistent" : "without LLVM");

@@ -69,7 +69,7 @@ static bool visit_marks(const matrix_t *x, bool write) {
 }
 
 bool surroundings_intact(const matrix_t *matrix) {
-    return visit_marks(matrix, false);
+    return !matrix->mapping || visit_marks(matrix, false);
 }
 
 static matrix_t map(xd_data_t type, int rows, int cols, int64_t ld, placement_t placement) {
@@ -88,11 +88,17 @@ static matrix_t map(xd_data_t type, int rows, int cols, int64_t ld, placement_t 
     return x;
 }
 
+/* Never so small that a tier of a narrow range would decline its row. */
+static double random_element(void) {
+    const double value = (double)(int64_t)random_bits() * 0x1p-63;
+    return fabs(value) < 0x1p-20 ? 0.5 + value : value;
+}
+
 matrix_t matrix_create(xd_data_t type, int rows, int cols, int64_t ld, placement_t placement) {
     matrix_t x = map(type, rows, cols, ld, placement);
     for (int col = 0; col < cols; col++)
         for (int row = 0; row < rows; row++)
-            matrix_set(&x, row, col, (double)(int64_t)random_bits() * 0x1p-63);
+            matrix_set(&x, row, col, random_element());
     return x;
 }
 

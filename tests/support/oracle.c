@@ -29,7 +29,8 @@ estimate_t oracle_precise(const problem_t *p, int i, int j) {
     const long double unit = (single ? FLT_EPSILON : DBL_EPSILON) / 2;
     const long double tiny = single ? FLT_TRUE_MIN : DBL_TRUE_MIN;
     return (estimate_t){alpha * sum + old,
-                        (s->k + 3) * (unit * (fabsl(alpha) * magnitude + fabsl(old)) + tiny)};
+                        (s->k + 3) * (unit * (fabsl(alpha) * magnitude + fabsl(old)) + tiny),
+                        fabsl(alpha) * magnitude};
 }
 
 bool oracle_accepts(estimate_t estimate, double result) {

@@ -6,6 +6,7 @@
 
 typedef struct {
     long double value, bound;
+    long double magnitude; /* of all that alpha multiplies, with no cancellation */
 } estimate_t;
 
 /* In long double, with the bound that any order of summation keeps to. */

@@ -1,5 +1,7 @@
 #include "tests/support/pinned.h"
 
+#include <link.h>
+
 enum { SKIPPED = 77 };
 
 const char *pinned_tier(void) {
@@ -9,6 +11,25 @@ const char *pinned_tier(void) {
         exit(1);
     }
     return tier;
+}
+
+static int is_validation_layer(struct dl_phdr_info *library, size_t size, void *unused) {
+    (void)size, (void)unused;
+    return strstr(library->dlpi_name, "khronos_validation") != NULL;
+}
+
+/* Whether a tier may be missing is for the script that chose the driver to say. */
+static void require_gpu_tier(void) {
+    const xd_gemm_desc_t desc = desc_of(plain_shape(1, 1, 1), XD_PLACEMENT_HOST);
+    if (!xd_gemm_dispatch_desc(&desc, NULL)) {
+        printf("SKIP %s: %s\n", pinned_tier(), xd_last_error());
+        exit(strstr(xd_last_error(), "probe") || strstr(xd_last_error(), "NVRTC:") ? 1 : SKIPPED);
+    }
+    if (subject().device == XD_PLACEMENT_VULKAN && getenv("VK_INSTANCE_LAYERS") &&
+        !dl_iterate_phdr(is_validation_layer, NULL)) {
+        puts("the validation layer was not loaded");
+        exit(1);
+    }
 }
 
 void require_pins(void) {
@@ -21,6 +42,8 @@ void require_pins(void) {
         printf("SKIP llvm on %s: xd was built without LLVM\n", xd_isa());
         exit(SKIPPED);
     }
+    if (on_gpu())
+        require_gpu_tier();
     if (isa && strcmp(isa, xd_isa()) != 0) {
         printf("the kernels are for %s, not %s\n", xd_isa(), isa);
         exit(1);

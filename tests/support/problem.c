@@ -8,6 +8,7 @@ static int leading(int rows, int pad) {
 
 xd_gemm_shape_t shape_of(xd_data_t type, const char *trans, int m, int n, int k, int pad,
                          double alpha, double beta) {
+    type = subject_type(type);
     return (xd_gemm_shape_t){.datatype = type,
                              .transa = trans[0],
                              .transb = trans[1],
@@ -40,9 +41,16 @@ xd_gemm_shape_t random_shape(int most) {
     return vary_shape(m, n, random_between(1, most));
 }
 
+xd_gemm_desc_t desc_of(xd_gemm_shape_t shape, xd_placement_t placement) {
+    return (xd_gemm_desc_t){sizeof(xd_gemm_desc_t), shape, subject().accuracy, placement};
+}
+
 xd_gemm_config_t *dispatch(xd_gemm_shape_t shape, xd_registry_t *registry) {
-    xd_gemm_config_t *config =
-        xd_gemm_dispatch_desc(&(xd_gemm_desc_t){sizeof(xd_gemm_desc_t), shape}, registry);
+    return dispatch_desc(desc_of(shape, XD_PLACEMENT_HOST), registry);
+}
+
+xd_gemm_config_t *dispatch_desc(xd_gemm_desc_t desc, xd_registry_t *registry) {
+    xd_gemm_config_t *config = xd_gemm_dispatch_desc(&desc, registry);
     if (!config) {
         fail_msg("dispatch failed: %s", xd_last_error());
         abort(); /* not reached, which cmocka does not declare */
@@ -74,6 +82,8 @@ void problem_remember(problem_t *p) {
 void problem_call(problem_t *p, const xd_gemm_config_t *config) {
     matrix_copy(&p->c, &p->before);
     assert_int_equal(xd_gemm_call(config, p->a.data, p->b.data, p->c.data), XD_OK);
+    if (on_gpu())
+        assert_string_equal(xd_last_tier(), subject().tier);
 }
 
 void problem_one_shot(problem_t *p) {
@@ -88,11 +98,12 @@ void problem_one_shot(problem_t *p) {
                      XD_OK);
 }
 
-static void expect_element(const problem_t *p, int i, int j) {
+static void expect_element(const problem_t *p, const subject_t *tier, int i, int j) {
     const xd_gemm_shape_t *s = &p->shape;
     const double got = matrix_get(&p->c, i, j), ordered = oracle_ordered(p, i, j);
-    const estimate_t exact = oracle_precise(p, i, j);
-    if (!same_bits(got, ordered) || !oracle_accepts(exact, got))
+    estimate_t exact = oracle_precise(p, i, j);
+    exact.bound += tier->loss * exact.magnitude;
+    if ((tier->exact && !same_bits(got, ordered)) || !oracle_accepts(exact, got))
         fail_msg("f%d %c%c %dx%dx%d ld %d,%d,%d alpha %g beta %g: C(%d, %d) is %a; in the "
                  "documented order %a; in higher precision %La",
                  (int)size_of(s->datatype) * 8, s->transa, s->transb, s->m, s->n, s->k, s->lda,
@@ -100,11 +111,15 @@ static void expect_element(const problem_t *p, int i, int j) {
 }
 
 void expect_right(const problem_t *p) {
+    expect_right_as(p, subject());
+}
+
+void expect_right_as(const problem_t *p, subject_t tier) {
     const xd_gemm_shape_t *s = &p->shape;
     for (int j = 0; j < s->n; j++)
         for (int i = 0; i < s->m; i++)
             if (is_sampled(s, i, j))
-                expect_element(p, i, j);
+                expect_element(p, &tier, i, j);
     assert_true(surroundings_intact(&p->c));
 }
 

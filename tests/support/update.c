@@ -24,7 +24,7 @@ void update_free(update_t *update) {
 }
 
 const xd_gemm_config_t *update_dispatch(const update_t *u, xd_registry_t *registry) {
-    const xd_gemm_desc_t desc = {sizeof desc, u->p.shape};
+    const xd_gemm_desc_t desc = {sizeof desc, .shape = u->p.shape};
     const xd_gemm_config_t *config = u->terms == 1 ? xd_syrk_dispatch_desc(&desc, registry)
                                                    : xd_syr2k_dispatch_desc(&desc, registry);
     assert_non_null(config);
@@ -73,7 +73,7 @@ static void expect_element(const update_t *u, int i, int j) {
     estimate_t exact = oracle_precise(&first, i, j);
     if (u->terms == 2) {
         const estimate_t more = oracle_precise(&second, i, j);
-        exact = (estimate_t){exact.value + more.value, 2 * (exact.bound + more.bound)};
+        exact = (estimate_t){exact.value + more.value, .bound = 2 * (exact.bound + more.bound)};
     }
     const double got = matrix_get(&u->p.c, i, j),
                  ordered = oracle_ordered_update(&first, u->terms, i, j);

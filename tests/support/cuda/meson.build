@@ -3,7 +3,7 @@ cuda_major = cc.get_define('CUDA_VERSION', prefix: '#include <cuda.h>', dependen
 real_nvrtc = ''
 foreach folder : ['lib', 'lib64']
   candidate = cuda_root / folder / 'libnvrtc.so.@0@'.format(cuda_major)
-  real_nvrtc = import('fs').exists(candidate) ? candidate : real_nvrtc
+  real_nvrtc = fs.exists(candidate) ? candidate : real_nvrtc
 endforeach
 
 # They run where they are built, and the C library's fma is slow.

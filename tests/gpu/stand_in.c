@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "tests/kernels/arithmetic.cu"
+#include "tests/gpu/kernels/arithmetic.cu"
 #include "tests/support/cuda/stand_in.h"
 #include "tests/support/test.h"
 

@@ -1,0 +1,199 @@
+/* What only CUDA has: the program's own memory and streams, cuBLAS, and the stand-in's counters. */
+#include "tests/gpu/rig.h"
+#include "tests/support/cuda/stand_in.h"
+
+#include <cuda.h>
+
+#define CU(call) assert_int_equal(call, CUDA_SUCCESS)
+
+static CUcontext use_device(int number) {
+    CUcontext context;
+    CU(cuInit(0));
+    CU(cuDevicePrimaryCtxRetain(&context, number));
+    CU(cuCtxSetCurrent(context));
+    return context;
+}
+
+static void *own_copy(const matrix_t *x) {
+    CUdeviceptr address;
+    CU(cuMemAlloc(&address, extent_of(x)));
+    CU(cuMemcpyHtoD(address, x->data, extent_of(x)));
+    return xd_pointer(address);
+}
+
+static void use_own_streams(void) {
+    CUcontext context = use_device(0), current;
+    CUstream streams[2];
+    problem_t p = problem_create(shape_of(XD_DATATYPE_F64, "TN", 9, 8, 7, 1, 2, 3), AT_END);
+    void *a = own_copy(&p.a), *b = own_copy(&p.b), *c = own_copy(&p.c);
+    const xd_gemm_config_t *config = dispatch_desc(desc_of(p.shape, XD_PLACEMENT_DEVICE), NULL);
+    for (int i = 0; i < 2; i++)
+        CU(cuStreamCreate(&streams[i], CU_STREAM_NON_BLOCKING));
+    xd_device_use_stream(streams[0]);
+    OK(xd_gemm_call(config, a, b, c));
+    xd_event_t *event = xd_event_record(XD_PLACEMENT_CUDA);
+    CU(cuStreamSynchronize(streams[1]));
+    CU(cuStreamSynchronize(NULL));
+    int reached = 1;
+    OK(xd_event_query(event, &reached));
+    assert_true(stand_in_pending() == 1 && !reached);
+    xd_device_use_stream(streams[1]);
+    OK(xd_event_follow(event));
+    CU(cuStreamSynchronize(streams[1]));
+    assert_int_equal(stand_in_pending(), 0);
+    CU(cuMemcpyDtoH(p.c.data, (CUdeviceptr)c, extent_of(&p.c)));
+    expect_right_as(&p, (subject_t){.exact = false});
+    CU(cuCtxGetCurrent(&current));
+    assert_ptr_equal(current, context);
+    xd_event_release(event);
+}
+
+TEST(work_goes_to_the_callers_stream) {
+    in_rig(use_own_streams, NULL, NULL);
+    in_rig(use_own_streams, "XD_REQUIRE_TIER=cublas", NULL);
+}
+
+/* Tables of more streams than there are leases are in flight at once. */
+static void queue_on_many_streams(void) {
+    enum { STREAMS = 11 };
+    use_device(0);
+    problem_t pool = pool_create(plain_shape(4, 4, 4), 2 * STREAMS);
+    void *a = own_copy(&pool.a), *b = own_copy(&pool.b), *c = own_copy(&pool.c);
+    const xd_gemm_config_t *config = dispatch_desc(desc_of(pool.shape, XD_PLACEMENT_CUDA), NULL);
+    CUstream streams[STREAMS];
+    for (int i = 0; i < STREAMS; i++) {
+        const int index[] = {32 * i + 16, 32 * i};
+        CU(cuStreamCreate(&streams[i], CU_STREAM_NON_BLOCKING));
+        xd_device_use_stream(streams[i]);
+        OK(xd_gemm_index(a, index, b, index, c, index, sizeof(int), 0, 2, config));
+    }
+    for (int i = STREAMS; i-- > 0;)
+        CU(cuStreamSynchronize(streams[i]));
+    CU(cuMemcpyDtoH(pool.c.data, (CUdeviceptr)c, extent_of(&pool.c)));
+    for (int i = 0; i < 2 * STREAMS; i++) {
+        const problem_t item = pool_item(&pool, i);
+        expect_right(&item);
+    }
+    assert_int_equal(stand_in_live().streams, STREAMS + XD_LEASES);
+}
+
+TEST(leases_are_few_and_safe_across_streams) {
+    in_rig(queue_on_many_streams, NULL, NULL);
+}
+
+static void validate_first(void) {
+    problem_t p = problem_create(shape_of(XD_DATATYPE_F64, "NN", 6, 5, 4, 0, 1, 2), AT_END);
+    CUstream foreign_stream;
+    use_device(1);
+    void *foreign = own_copy(&p.b);
+    CU(cuStreamCreate(&foreign_stream, 0));
+    use_device(0);
+    void *a = own_copy(&p.a), *b = own_copy(&p.b), *c = own_copy(&p.c);
+    const xd_gemm_config_t *config = dispatch_desc(desc_of(p.shape, XD_PLACEMENT_CUDA), NULL);
+    const xd_gemm_config_t *empty =
+        dispatch_desc(desc_of(plain_shape(6, 0, 4), XD_PLACEMENT_CUDA), NULL);
+    const long leases = stand_in_calls("cuStreamWaitEvent") + stand_in_calls("cuStreamCreate");
+    OK(xd_gemm_call(empty, NULL, NULL, NULL));
+    expect_error(xd_gemm_call(config, a, foreign, c), XD_ERROR_PLACEMENT,
+                 "lies on CUDA device 1, but xd uses device 0");
+    expect_error(xd_gemm_call(config, c, b, c), XD_ERROR_ARGUMENT, "overlaps c");
+    xd_device_use_stream(foreign_stream);
+    expect_error(xd_gemm_call(config, a, b, c), XD_ERROR_PLACEMENT, "the stream does not belong");
+    xd_device_use_stream(NULL);
+    assert_int_equal(stand_in_calls("cuStreamWaitEvent") + stand_in_calls("cuStreamCreate"),
+                     leases);
+    p.shape.k = 0;
+    OK(xd_gemm_call(dispatch_desc(desc_of(p.shape, XD_PLACEMENT_CUDA), NULL), NULL, NULL, c));
+    OK(xd_device_read(p.c.data, c, extent_of(&p.c)));
+    expect_right(&p);
+}
+
+TEST(validation_comes_before_a_lease) {
+    in_rig(validate_first, "XD_REQUIRE_TIER=cublas", "XD_EMULATE_DEVICES=2");
+}
+
+static void race_cublas(void) {
+    problem_t pool = pool_create(plain_shape(128, 128, 128), 2);
+    const mirror_t a = mirror(&pool.a, XD_PLACEMENT_CUDA, 0),
+                   b = mirror(&pool.b, XD_PLACEMENT_CUDA, 0),
+                   c = mirror(&pool.c, XD_PLACEMENT_CUDA, 0);
+    xd_registry_t *registry = xd_registry_create();
+    const xd_gemm_config_t *config =
+        dispatch_desc(desc_of(pool.shape, XD_PLACEMENT_CUDA), registry);
+    const int index[] = {0, 128 * 128};
+    OK(xd_gemm_strided(a.data, index[1], b.data, index[1], c.data, index[1], 2, config));
+    assert_string_equal(xd_last_tier(), rig.favourite);
+    OK(xd_gemm_index(a.data, index, b.data, index, c.data, index, sizeof(int), 0, 2, config));
+    assert_string_equal(xd_last_tier(), "cuda-f64");
+    xd_gemm_release_registry(registry);
+    assert_int_equal(stand_in_live().modules, 0);
+}
+
+TEST(cublas_is_taken_when_it_is_faster) {
+    for (int i = 0; i < 2; i++) {
+        rig.favourite = i ? "cublas" : "cuda-f64";
+        in_rig(race_cublas, NULL, NULL);
+    }
+}
+
+static void count_a_large_kernel(void) {
+    const int size = subject().picky ? 512 : 256; /* its scan counts too, and weighs less there */
+    for (int i = 0; i < 4; i += by_effort(3, 3, 1)) {
+        const char *const transposes[] = {"NN", "NT", "TN", "TT"};
+        problem_t p = problem_create(
+            shape_of(XD_DATATYPE_F64, transposes[i], size, size, 256, 0, 1, 0), AT_END);
+        const xd_gemm_config_t *config = dispatch_desc(desc_of(p.shape, XD_PLACEMENT_CUDA), NULL);
+        stand_in_reset_counters();
+        problem_call_on(&p, config, XD_PLACEMENT_CUDA, 0);
+        expect_right(&p);
+        const stand_in_counters_t n = stand_in_counters();
+        const double loaded = (double)n.bytes_loaded, stored = (double)n.bytes_stored;
+        const double reuse = 256.0 * size * size / (loaded / (double)size_of(p.a.type));
+        printf("%s %s: %.0f multiply-adds an element, sectors %.2f full in loads and %.2f in "
+               "stores, %ld bank conflicts\n",
+               subject().tier, transposes[i], reuse, loaded / 32 / (double)n.sectors_loaded,
+               stored / 32 / (double)n.sectors_stored, (long)n.bank_conflicts);
+        assert_true(reuse >= 32 && n.bank_conflicts == 0);
+        /* Only the few exponents of a scan straddle sectors. */
+        assert_true(loaded >= 31 * (double)n.sectors_loaded &&
+                    stored >= 31 * (double)n.sectors_stored);
+        assert_int_equal(n.tensor_fmas > 0,
+                         strcmp(subject().tier, "cuda-f32") != 0 && !subject().exact);
+        problem_free(&p);
+    }
+}
+
+TEST(large_kernels_use_memory_well) {
+    in_rig(count_a_large_kernel, "XD_REQUIRE_TIER=cuda-f64", NULL);
+    in_rig(count_a_large_kernel, "XD_REQUIRE_TIER=cuda-f64", "XD_TEST_ACCURACY=reproducible");
+    in_rig(count_a_large_kernel, "XD_REQUIRE_TIER=cuda-f32", NULL);
+    in_rig(count_a_large_kernel, "XD_REQUIRE_TIER=cuda-wmma", NULL);
+    in_rig(count_a_large_kernel, "XD_REQUIRE_TIER=cuda-wmma", "XD_TEST_ACCURACY=reduced");
+}
+
+static void count_a_small_batch(void) {
+    problem_t pool = pool_create(plain_shape(8, 8, 8), 400);
+    const xd_gemm_config_t *config = dispatch(pool.shape, NULL);
+    stand_in_reset_counters();
+    OK(xd_gemm_strided(pool.a.data, 64, pool.b.data, 64, pool.c.data, 64, 400, config));
+    const stand_in_counters_t n = stand_in_counters();
+    assert_true(n.launches == 1 && n.blocks == 100);
+    assert_int_equal(n.bytes_loaded, 3 * extent_of(&pool.a));
+    assert_int_equal(n.bytes_loaded, 32 * n.sectors_loaded);
+}
+
+TEST(small_items_share_a_launch_and_a_block) {
+    in_rig(count_a_small_batch, "XD_REQUIRE_TIER=cuda-f64", NULL);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(work_goes_to_the_callers_stream),
+        cmocka_unit_test(leases_are_few_and_safe_across_streams),
+        cmocka_unit_test(validation_comes_before_a_lease),
+        cmocka_unit_test(cublas_is_taken_when_it_is_faster),
+        cmocka_unit_test(large_kernels_use_memory_well),
+        cmocka_unit_test(small_items_share_a_launch_and_a_block),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
