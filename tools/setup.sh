@@ -54,12 +54,44 @@ need_packages() {
 need_build_packages() {
     local llvm='llvm-dev'
     if is_available llvm-19-dev; then llvm='llvm-19-dev'; fi
-    need_packages gcc g++ gfortran libc6-dev meson ninja-build pkg-config "$llvm" zlib1g-dev libzstd-dev
+    need_packages gcc g++ gfortran libc6-dev meson ninja-build pkg-config "$llvm" zlib1g-dev libzstd-dev \
+        libvulkan-dev glslang-tools
+    choose_glslang
 }
 
 need_test_packages() {
     need_build_packages
-    need_packages libcmocka-dev libblas-dev libsimde-dev qemu-user libvulkan-dev mesa-vulkan-drivers
+    need_packages libcmocka-dev libblas-dev libsimde-dev qemu-user mesa-vulkan-drivers vulkan-validationlayers
+    fetch_from_conda xd-gpu "a lavapipe with cooperative matrices, its validation layer and nvdisasm" \
+        mesa-lavapipe vulkan-validation-layers cuda-nvdisasm || return 0
+    # By its full path, so that nothing else has to come from that folder.
+    sed -i "s|\"libVkLayer|\"$fetched/lib/libVkLayer|" "$fetched"/share/vulkan/explicit_layer.d/*.json
+}
+
+# fetch_from_conda NAME WHAT PACKAGE...: sets `fetched` to their folder, or says why not and fails.
+fetch_from_conda() {
+    fetched=${XDG_CACHE_HOME:-$HOME/.cache}/$1
+    [[ ! -e $fetched/complete ]] || return 0
+    if ! command -v micromamba >/dev/null; then
+        say "Without micromamba, going on without $2"
+        return 1
+    fi
+    say "About to fetch $2 from conda-forge into $fetched"
+    rm -rf "$fetched"
+    quietly micromamba create -y -p "$fetched" -c conda-forge --override-channels "${@:3}" &&
+        touch "$fetched/complete"
+}
+
+# Sets `glslang` to a Meson option. Debian 12's own is older than cooperative matrices.
+choose_glslang() {
+    glslang=-Dglslang=
+    glslangValidator --target-env vulkan1.2 -Ishaders -DBITS=32 shaders/vulkan/coopmat.comp \
+        -o /dev/null &>/dev/null && return
+    if fetch_from_conda xd-glslang "a newer glslang" glslang; then
+        glslang+=$fetched/bin/glslang
+    else
+        say "vulkan-coopmat will be missing: this glslang does not know GL_KHR_cooperative_matrix"
+    fi
 }
 
 # Runs a command, and shows its output only if it fails.
@@ -106,19 +138,14 @@ summarise() {
 # Fetches the libraries that xd races, or says why not and fails. They need a newer glibc than
 # Debian 12 has, so a program that opens them is started by `peers_loader`.
 fetch_peers() {
-    peers=${XDG_CACHE_HOME:-$HOME/.cache}/xd-peers
-    local glibc=$peers/x86_64-conda-linux-gnu/sysroot/lib64
-    if [[ ! -e $peers/complete ]]; then
-        if ! command -v micromamba >/dev/null || [[ $(uname -m) != x86_64 ]]; then
-            say "Fetching the peers takes micromamba on x86-64; only installed ones can be used"
-            return 1
-        fi
-        say "About to fetch LIBXSMM, LIBXS, MKL, OpenBLAS and BLIS from conda-forge into $peers"
-        rm -rf "$peers"
-        quietly micromamba create -y -p "$peers" -c conda-forge --override-channels \
-            libxsmm=2 libxs=1 mkl-devel openblas blis sysroot_linux-64=2.39 || return
-        touch "$peers/complete"
+    if [[ $(uname -m) != x86_64 ]]; then
+        say "The peers can be fetched only on x86-64; only installed ones can be used"
+        return 1
     fi
+    fetch_from_conda xd-peers "LIBXSMM, LIBXS, MKL, OpenBLAS and BLIS" \
+        libxsmm=2 libxs=1 mkl-devel openblas blis sysroot_linux-64=2.39 || return
+    peers=$fetched
+    local glibc=$peers/x86_64-conda-linux-gnu/sysroot/lib64
     peers_loader=(env)
     if ! printf '%s\n' 'glibc 2.39' "$(getconf GNU_LIBC_VERSION)" | sort -CV; then
         peers_loader=("$glibc/ld-linux-x86-64.so.2" --library-path "$glibc:/usr/lib/x86_64-linux-gnu")

@@ -23,6 +23,7 @@ static void print_usage(void) {
          "  --peers FOLDER   where the peers' libraries are; else on the library path\n"
          "  --shape SHAPE    instead of the sets' own, as 23x23x23 or 23x23x23,TN,f32; repeatable\n"
          "  --seed NUMBER    of the random shapes; else a fresh one\n"
+         "  --pool MB        the size of a batch on a GPU; 512 by default\n"
          "  --json FILE      writes every time that was measured\n"
          "  --svg FILE       writes a chart of the sets small and large\n"
          "Sets, all by default:");
@@ -62,14 +63,20 @@ static void add_set(const char *name) {
     options.sets[options.set_count++] = set;
 }
 
+static size_t read_megabytes(const char *text) {
+    char *end = NULL;
+    const long megabytes = strtol(text, &end, 10);
+    if (*end || megabytes < 1 || megabytes > 4096)
+        die("--pool %s: expected a whole number from 1 to 4096", text);
+    return (size_t)megabytes << 20;
+}
+
 static void read_options(int argc, char **argv) {
-    static const struct option known[] = {{"peers", required_argument, NULL, 'p'},
-                                          {"shape", required_argument, NULL, 'm'},
-                                          {"seed", required_argument, NULL, 's'},
-                                          {"json", required_argument, NULL, 'j'},
-                                          {"svg", required_argument, NULL, 'g'},
-                                          {"help", no_argument, NULL, 'h'},
-                                          {NULL, 0, NULL, 0}};
+    static const struct option known[] = {
+        {"peers", required_argument, NULL, 'p'}, {"shape", required_argument, NULL, 'm'},
+        {"seed", required_argument, NULL, 's'},  {"pool", required_argument, NULL, 'b'},
+        {"json", required_argument, NULL, 'j'},  {"svg", required_argument, NULL, 'g'},
+        {"help", no_argument, NULL, 'h'},        {NULL, 0, NULL, 0}};
     results()->seed = (unsigned long)time(NULL);
     for (int option; (option = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
         char *end = NULL;
@@ -77,6 +84,7 @@ static void read_options(int argc, char **argv) {
         case 'p': options.peers = optarg; break;
         case 'm': add_shape(optarg); break;
         case 's': results()->seed = strtoul(optarg, &end, 10); break;
+        case 'b': gpu_pool_bytes = read_megabytes(optarg); break;
         case 'j': options.json = optarg; break;
         case 'g': options.svg = optarg; break;
         case 'h': print_usage(); exit(0);
@@ -129,10 +137,12 @@ static void run_set(const set_t *set) {
     char absent[PEERS][256];
     if (set->setting)
         putenv(strdup(set->setting));
+    if (!set->gpu)
+        setenv("XD_GEMM_GPU_THRESHOLD", "1000000000000000", 1);
     unsetenv("XD_NUM_THREADS");
     open_peers(options.peers, absent);
     set_threads(set->threaded ? results()->cores : 1);
-    if (!set->threaded) {
+    if (!set->threaded && !set->gpu) {
         cpu_set_t one;
         CPU_ZERO(&one);
         CPU_SET((size_t)sched_getcpu(), &one);

@@ -12,7 +12,7 @@ typedef struct {
 
 xd_gemm_config_t *promoted(xd_gemm_shape_t shape) {
     xd_gemm_config_t *config =
-        xd_gemm_dispatch_desc(&(xd_gemm_desc_t){sizeof(xd_gemm_desc_t), shape}, NULL);
+        xd_gemm_dispatch_desc(&(xd_gemm_desc_t){sizeof(xd_gemm_desc_t), .shape = shape}, NULL);
     if (!config || xd_gemm_promote(config) != XD_OK)
         die("%s", xd_last_error());
     return config;
@@ -63,7 +63,7 @@ entrant_t own_packed_entrant(const work_t *work) {
 
 static void run_stack(const entrant_t *self, const work_t *w, long repeats) {
     (void)self;
-    const xd_gemm_desc_t desc = {sizeof desc, w->shape};
+    const xd_gemm_desc_t desc = {sizeof desc, .shape = w->shape};
     while (repeats-- > 0)
         xd_gemm_stack(w->a, w->b, w->c, w->items, w->count, &desc, NULL);
 }

@@ -108,7 +108,7 @@ static void enter_reduction(field_t *field, const work_t *w) {
     for (int i = 0; i < 2 * w->count; i++)
         offsets[i] = w->offset[i / w->count][i % w->count] * element_size(w);
     enter(field,
-          (entrant_t){"LIBXSMM reduce", run_reduction, release_state, kernel, offsets, false});
+          (entrant_t){"LIBXSMM reduce", run_reduction, release_state, kernel, .state = offsets});
 }
 
 void enter_libxsmm(field_t *field, const work_t *work) {
@@ -159,7 +159,7 @@ void enter_libxs(field_t *field, const work_t *work) {
         config = dispatch(&shape, NULL, &backend, NULL);
     if (config)
         enter(field, (entrant_t){"LIBXS", run_xs, NULL, peer_function(LIBXS, "libxs_gemm_index"),
-                                 config, false});
+                                 .state = config});
 }
 
 static void run_xsmm_dispatch(const entrant_t *self, const work_t *w, long repeats) {
@@ -183,9 +183,9 @@ static void run_xs_dispatch(const entrant_t *self, const work_t *w, long repeats
 
 void enter_dispatchers(field_t *field, const work_t *work) {
     const entrant_t all[] = {{"LIBXSMM", run_xsmm_dispatch, NULL,
-                              peer_function(LIBXSMM, "libxsmm_dispatch_gemm"), NULL, true},
+                              peer_function(LIBXSMM, "libxsmm_dispatch_gemm"), .unchecked = true},
                              {"LIBXS", run_xs_dispatch, NULL,
-                              peer_function(LIBXS, "libxs_gemm_dispatch_rt"), NULL, true}};
+                              peer_function(LIBXS, "libxs_gemm_dispatch_rt"), .unchecked = true}};
     for (int i = 0; i < COUNT(all); i++)
         if (all[i].function) {
             all[i].run(&all[i], work, LIBXS_WARM_UP);

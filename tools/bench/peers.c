@@ -33,7 +33,7 @@ const char *peer_name(peer_t peer) {
     return peers[peer].name;
 }
 
-static any_fn *function_in(void *handle, const char *name) {
+any_fn *function_in(void *handle, const char *name) {
     void *address = dlsym(handle, name);
     any_fn *function;
     memcpy((void *)&function, (const void *)&address, sizeof function);

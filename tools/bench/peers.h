@@ -14,6 +14,8 @@ const char *peer_name(peer_t peer);
 /* NULL if the peer, or this function of it, is absent. */
 any_fn *peer_function(peer_t peer, const char *name);
 
+any_fn *function_in(void *library, const char *name);
+
 /* For xd and every peer. */
 void set_threads(int count);
 
@@ -22,6 +24,18 @@ void enter_blas(field_t *field, const work_t *work);
 void enter_mkl_jit(field_t *field, const work_t *work);
 void enter_libxsmm(field_t *field, const work_t *work);
 void enter_libxs(field_t *field, const work_t *work);
+void enter_cublas(field_t *field, const work_t *work);
+
+/* The state of an entrant whose operands lie on a device. */
+typedef struct {
+    xd_placement_t placement;
+    void *operands[3];
+    int64_t strides[3];
+    void *handle; /* what its state was */
+} resident_t;
+
+/* Gives an entrant its own copy of strided work on a device. */
+entrant_t resident_entrant(entrant_t entrant, const work_t *work, xd_placement_t placement);
 
 /* These dispatch each of the work's items' shapes in turn, and compute nothing. */
 void enter_dispatchers(field_t *field, const work_t *work);

@@ -26,7 +26,11 @@ static double time_once(const entrant_t *entrant, const work_t *work, long repea
 /* How many repeats fill a round; 0 if the result is wrong. */
 static long qualify(const entrant_t *entrant, const work_t *work, double round, double *time) {
     const expected_t expected = expect(work);
+    if (entrant->exchange)
+        entrant->exchange(entrant, work, false);
     *time = time_once(entrant, work, 1);
+    if (entrant->exchange)
+        entrant->exchange(entrant, work, true);
     if (!entrant->unchecked && !holds(&expected, work))
         return 0;
     long repeats = 1;

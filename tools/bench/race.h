@@ -14,6 +14,8 @@ typedef struct entrant {
     any_fn *function;
     void *state;
     bool unchecked; /* it does not compute the work's result */
+    /* Sends the work's C to its device, or brings it back; NULL on the host. */
+    void (*exchange)(const struct entrant *self, const work_t *work, bool back);
 } entrant_t;
 
 /* xd's entrant comes first, and its peers follow. */

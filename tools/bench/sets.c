@@ -119,4 +119,13 @@ const set_t sets[] = {
     {"dispatch", "a hit in the registry", NULL, run_dispatch, .least = 2},
     {"compile", "the time and memory that a generated kernel takes", list_random, run_compile,
      .mean = 0},
+    {"vulkan", "vulkan-f32 on resident operands, against cuBLAS", list_huge, run_vulkan,
+     .least = 0.6, .gpu = true, .setting = "XD_REQUIRE_TIER=vulkan-f32"},
+    {"cuda", "cuda-f64 on resident operands, against cuBLAS", list_huge, run_cuda, .least = 0.9,
+     .gpu = true, .setting = "XD_REQUIRE_TIER=cuda-f64"},
+    {"cuda-batch", "its strided batches; the roof is the bandwidth, and the target 80% of that",
+     list_gpu_batched, run_cuda_batches, .least = 1, .gpu = true,
+     .setting = "XD_REQUIRE_TIER=cuda-f64"},
+    {"routing", "host operands wherever xd sends them, against its CPU tiers", list_routed,
+     run_routing, .least = 0.9, .threaded = true, .gpu = true},
     {.name = NULL}};

@@ -15,6 +15,7 @@ typedef struct {
     void (*run)(const shapes_t *shapes);
     double mean, least; /* targets for the ratios to the best peer; 0 is none */
     bool threaded;
+    bool gpu;            /* the others keep xd off any GPU */
     const char *setting; /* for xd's environment; may be NULL */
 } set_t;
 
@@ -32,6 +33,16 @@ void list_packed(shapes_t *shapes);
 void list_small_updates(shapes_t *shapes);
 void list_large_updates(shapes_t *shapes);
 void list_fortran(shapes_t *shapes);
+void list_huge(shapes_t *shapes);
+void list_gpu_batched(shapes_t *shapes);
+void list_routed(shapes_t *shapes);
+
+/* In gpu.c. */
+extern size_t gpu_pool_bytes; /* of a batch */
+void run_vulkan(const shapes_t *shapes);
+void run_cuda(const shapes_t *shapes);
+void run_cuda_batches(const shapes_t *shapes);
+void run_routing(const shapes_t *shapes);
 
 /* In updates.c. */
 void run_updates(const shapes_t *shapes);

@@ -87,3 +87,17 @@ void list_large_updates(shapes_t *list) {
 void list_fortran(shapes_t *list) {
     add(list, XD_DATATYPE_F64, "NN", 13, 13, 13);
 }
+
+void list_huge(shapes_t *list) {
+    add(list, XD_DATATYPE_F64, "NN", 4096, 4096, 4096);
+}
+
+void list_gpu_batched(shapes_t *list) {
+    add_cubes(list, XD_DATATYPE_F64, "NN", (int[]){4, 5, 8, 13, 16, 23, 32, 0});
+}
+
+void list_routed(shapes_t *list) {
+    for (int f32 = 0; f32 < 2; f32++)
+        add_cubes(list, f32 ? XD_DATATYPE_F32 : XD_DATATYPE_F64, "NN",
+                  (int[]){64, 128, 256, 512, 1024, 2048, 4096, 0});
+}

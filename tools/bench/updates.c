@@ -30,7 +30,7 @@ static void run_blas(const entrant_t *self, const work_t *w, long repeats) {
 
 static void race_update(xd_gemm_shape_t shape, int terms, char uplo) {
     work_t work = update_work(shape, terms, uplo);
-    const xd_gemm_desc_t desc = {sizeof desc, work.shape};
+    const xd_gemm_desc_t desc = {sizeof desc, .shape = work.shape};
     xd_gemm_config_t *config =
         terms == 1 ? xd_syrk_dispatch_desc(&desc, NULL) : xd_syr2k_dispatch_desc(&desc, NULL);
     if (!config || xd_gemm_promote(config) != XD_OK)

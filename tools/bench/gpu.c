@@ -1,0 +1,152 @@
+/* The sets that need a GPU: resident operands against cuBLAS, and automatic routing against the
+ * CPU. */
+#include "own.h"
+#include "peers.h"
+#include "sets.h"
+
+#include <stdlib.h>
+
+size_t gpu_pool_bytes = 512 << 20;
+
+static void check(xd_status_t status) {
+    if (status != XD_OK)
+        die("%s", xd_last_error());
+}
+
+static bool has_gpu(xd_placement_t placement) {
+    const xd_caps_t *caps = xd_caps();
+    const bool cuda =
+        placement == XD_PLACEMENT_CUDA || (placement == XD_PLACEMENT_DEVICE && caps->cuda.usable);
+    const xd_device_caps_t *device = cuda ? &caps->cuda : &caps->vulkan;
+    const char *software = getenv("XD_GPU_SOFTWARE");
+    const bool admitted = device->usable && (!device->software || (software && *software == '1'));
+    if (admitted)
+        printf("  on %s, %s\n", device->name, device->driver);
+    else
+        printf("  skipped: %s\n", device->usable ? "the only device is software" : device->reason);
+    return admitted;
+}
+
+static size_t bytes_of(const work_t *work, int operand) {
+    return work->elements[operand] * (size_t)element_size(work);
+}
+
+static void exchange(const entrant_t *self, const work_t *work, bool back) {
+    void *c = ((resident_t *)self->state)->operands[2];
+    check(back ? xd_device_read(work->c, c, bytes_of(work, 2))
+               : xd_device_write(c, work->c, bytes_of(work, 2)));
+    check(xd_device_wait(((resident_t *)self->state)->placement));
+}
+
+static void release(entrant_t *self) {
+    for (int x = 0; x < 3; x++)
+        check(xd_device_free(((resident_t *)self->state)->operands[x]));
+    free(self->state);
+}
+
+entrant_t resident_entrant(entrant_t entrant, const work_t *work, xd_placement_t placement) {
+    const void *const host[3] = {work->a, work->b, work->c};
+    resident_t *resident = allocate(sizeof *resident);
+    *resident = (resident_t){.placement = placement, .handle = entrant.state};
+    for (int x = 0; x < 3; x++) {
+        if (!(resident->operands[x] = xd_device_alloc(placement, bytes_of(work, x))))
+            die("%s", xd_last_error());
+        check(xd_device_write(resident->operands[x], host[x], bytes_of(work, x)));
+        resident->strides[x] = (int64_t)work->elements[x] / work->count;
+    }
+    entrant.state = resident;
+    entrant.exchange = exchange;
+    entrant.release = release;
+    return entrant;
+}
+
+static void run_resident(const entrant_t *self, const work_t *w, long repeats) {
+    const resident_t *r = self->state;
+    while (repeats-- > 0)
+        check(xd_gemm_strided(r->operands[0], r->strides[0], r->operands[1], r->strides[1],
+                              r->operands[2], r->strides[2], w->count, r->handle));
+    check(xd_device_wait(r->placement));
+}
+
+/* Moves as many bytes as reading A, B and C and writing C. */
+static void run_copies(const entrant_t *self, const work_t *w, long repeats) {
+    const resident_t *r = self->state;
+    const size_t a = bytes_of(w, 0), b = bytes_of(w, 1), c = bytes_of(w, 2);
+    const size_t part = a < b ? (a < c ? a : c) : (b < c ? b : c);
+    for (; repeats > 0; repeats--)
+        for (size_t left = (a + b) / 2 + c, turn = 0; left > 0; turn++) {
+            const size_t bytes = left < part ? left : part;
+            check(xd_device_copy(r->operands[2], r->operands[turn % 2], bytes));
+            left -= bytes;
+        }
+    check(xd_device_wait(r->placement));
+}
+
+static void race_resident(work_t work, xd_placement_t placement) {
+    const xd_gemm_desc_t desc = {sizeof desc, work.shape, .placement = placement};
+    xd_gemm_config_t *config = xd_gemm_dispatch_desc(&desc, NULL);
+    if (!config) {
+        printf("  %s is skipped: %s\n", work.label, xd_last_error());
+    } else {
+        field_t field = {.count = 0};
+        enter(&field,
+              resident_entrant((entrant_t){"xd", run_resident, .state = config}, &work, placement));
+        enter_cublas(&field, &work);
+        if (work.count > 1)
+            field.roof = (entrant_t){"copy", run_copies, .state = field.entrants[0].state,
+                                     .unchecked = true};
+        race(&field, &work, xd_gemm_tier(config));
+    }
+    free_work(&work);
+}
+
+/* The set's pin fixes the type. */
+static void run_pinned(const shapes_t *list, xd_placement_t placement, xd_data_t type,
+                       bool batched) {
+    for (int i = has_gpu(placement) ? 0 : list->count; i < list->count; i++) {
+        xd_gemm_shape_t shape = list->shapes[i];
+        shape.datatype = type;
+        race_resident(batched ? stream_work(shape, gpu_pool_bytes) : single_work(shape, 0),
+                      placement);
+    }
+}
+
+void run_vulkan(const shapes_t *list) {
+    run_pinned(list, XD_PLACEMENT_VULKAN, XD_DATATYPE_F32, false);
+}
+
+void run_cuda(const shapes_t *list) {
+    run_pinned(list, XD_PLACEMENT_CUDA, XD_DATATYPE_F64, false);
+}
+
+void run_cuda_batches(const shapes_t *list) {
+    run_pinned(list, XD_PLACEMENT_CUDA, XD_DATATYPE_F64, true);
+}
+
+static xd_gemm_xfn_t no_kernel(xd_xgemm_shape_t shape, unsigned flags, unsigned prefetch) {
+    (void)shape, (void)flags, (void)prefetch;
+    return NULL;
+}
+
+/* A chain with a provider has no GPU, and this provider leaves every shape to xd's CPU tiers. */
+static entrant_t on_the_cpu(const work_t *work) {
+    entrant_t entrant = own_entrant(work);
+    entrant.name = "xd on the CPU";
+    entrant.state = xd_gemm_dispatch_rt(&work->shape, NULL,
+                                        &(xd_gemm_backend_t){.xgemm_dispatch = no_kernel}, NULL);
+    check(xd_gemm_promote(entrant.state));
+    return entrant;
+}
+
+void run_routing(const shapes_t *list) {
+    for (int i = has_gpu(XD_PLACEMENT_DEVICE) ? 0 : 2 * list->count; i < 2 * list->count; i++) {
+        const xd_gemm_shape_t shape = list->shapes[i / 2];
+        if (i % 2 && shape.m > 256)
+            continue;
+        work_t work = i % 2 ? stream_work(shape, gpu_pool_bytes / 8) : single_work(shape, 0);
+        field_t field = {
+            .entrants = {own_entrant(&work), on_the_cpu(&work)}, .count = 2, .threaded = true};
+        race(&field, &work, xd_gemm_tier(field.entrants[0].state));
+        free_work(&work);
+    }
+}

@@ -1,0 +1,75 @@
+/* cuBLAS, on the device that xd uses and its default stream. */
+#include "peers.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+typedef int gemm_fn(void *handle, int transa, int transb, int m, int n, int k, const void *alpha,
+                    const void *a, int lda, long long stride_a, const void *b, int ldb,
+                    long long stride_b, const void *beta, void *c, int ldc, long long stride_c,
+                    int count);
+typedef int single_fn(void *handle, int transa, int transb, int m, int n, int k, const void *alpha,
+                      const void *a, int lda, const void *b, int ldb, const void *beta, void *c,
+                      int ldc);
+
+static void *open_library(void) {
+    const char *root = getenv("CUDA_PATH");
+    void *library = NULL;
+    for (int i = 0; i < 4 && !library; i++) {
+        char path[4096];
+        snprintf(path, sizeof path, "%s%slibcublas.so.%d",
+                 i % 2 ? (root ? root : "/usr/local/cuda") : "", i % 2 ? "/lib64/" : "",
+                 13 - i / 2);
+        library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    }
+    return library;
+}
+
+static void *create_handle(void *library) {
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW), *context = NULL, *handle = NULL;
+    int device = 0;
+    if (((int (*)(int *, int))function_in(driver, "cuDeviceGet"))(&device, xd_caps()->cuda.index) ||
+        ((int (*)(void **, int))function_in(driver, "cuDevicePrimaryCtxRetain"))(&context,
+                                                                                 device) ||
+        ((int (*)(void *))function_in(driver, "cuCtxSetCurrent"))(context) ||
+        ((int (*)(void **))function_in(library, "cublasCreate_v2"))(&handle))
+        die("cuBLAS does not start");
+    return handle;
+}
+
+static void run(const entrant_t *self, const work_t *w, long repeats) {
+    const resident_t *r = self->state;
+    const xd_gemm_shape_t *s = &w->shape;
+    const float narrow[] = {(float)s->alpha, (float)s->beta};
+    const bool f64 = s->datatype == XD_DATATYPE_F64;
+    const void *alpha = f64 ? (const void *)&s->alpha : &narrow[0],
+               *beta = f64 ? (const void *)&s->beta : &narrow[1];
+    const int ta = s->transa == 'T', tb = s->transb == 'T';
+    void *const *x = r->operands;
+    int failed = 0;
+    while (repeats-- > 0)
+        failed |=
+            w->count == 1
+                ? ((single_fn *)self->function)(r->handle, ta, tb, s->m, s->n, s->k, alpha, x[0],
+                                                s->lda, x[1], s->ldb, beta, x[2], s->ldc)
+                : ((gemm_fn *)self->function)(r->handle, ta, tb, s->m, s->n, s->k, alpha, x[0],
+                                              s->lda, r->strides[0], x[1], s->ldb, r->strides[1],
+                                              beta, x[2], s->ldc, r->strides[2], w->count);
+    if (failed || xd_device_wait(XD_PLACEMENT_CUDA) != XD_OK)
+        die("cuBLAS failed on %s", w->label);
+}
+
+void enter_cublas(field_t *field, const work_t *work) {
+    static void *library, *handle;
+    if (!library && !(xd_caps()->cuda.usable && (library = open_library()))) {
+        puts("  cuBLAS is skipped: it needs a CUDA device and libcublas");
+        return;
+    }
+    handle = handle ? handle : create_handle(library);
+    char name[32];
+    snprintf(name, sizeof name, "cublas%cgemm%s", element_size(work) == 8 ? 'D' : 'S',
+             work->count == 1 ? "_v2" : "StridedBatched");
+    enter(field, resident_entrant((entrant_t){"cuBLAS", run, .function = function_in(library, name),
+                                              .state = handle},
+                                  work, XD_PLACEMENT_CUDA));
+}
