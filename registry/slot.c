@@ -155,6 +155,7 @@ void xd_slot_demote(xd_slot_t *slot) {
         slot->counting = true;
         slot->state = XD_SLOT_COLD;
         slot->urgent = false;
+        slot->link = 0;
         discard(&slot->built);
     }
     slot->link = (int)xd_max(1, slot->link);
