@@ -137,3 +137,7 @@ bool xd_wins_at(unsigned won, int64_t items) {
     const int above = below + (below < XD_HEATS - 1 && items > items_of(below));
     return won >> below & won >> above & 1;
 }
+
+bool xd_wins_within(unsigned won, int64_t items) {
+    return won && items_of(__builtin_ctz(won)) <= items;
+}

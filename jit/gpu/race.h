@@ -23,6 +23,9 @@ bool xd_time_program(const xd_program_t *program, const xd_request_t *request, x
 /* A bit for each heat that the first wins. */
 unsigned xd_heats_won(const xd_times_t *first, const xd_times_t *second);
 
+/* Whether any heat of up to this many items was won. */
+bool xd_wins_within(unsigned won, int64_t items);
+
 /* Whether the heats on both sides of this many items were won. */
 bool xd_wins_at(unsigned won, int64_t items);
 

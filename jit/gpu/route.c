@@ -88,7 +88,7 @@ static bool rounds_as_a_gpu(void) {
 static bool attempt(const xd_route_t *route, const xd_batch_t *batch, xd_reason_t *reason) {
     const xd_chain_t *chain = xd_config_chain(batch->config);
     const unsigned won = route->best.won | route->standby.won;
-    if (!chain->pinned && (xd_exiting() || (batch->count == 1 && !xd_wins_at(won, 1))))
+    if (!chain->pinned && (xd_exiting() || !xd_wins_within(won, batch->count)))
         return false;
     if (!chain->resident && !rounds_as_a_gpu() &&
         (!chain->pinned || chain->accuracy == XD_ACCURACY_REPRODUCIBLE))

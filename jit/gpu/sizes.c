@@ -9,7 +9,7 @@ enum { MOST_LINES = 1 << 20 };
 
 /* Each piece is merged into C in full precision, so the error of a narrower sum stops growing here.
  */
-enum { NARROW_DEPTH = 2048 };
+enum { DF64_DEPTH = 2048, SPLIT_FRAGMENTS = 64 };
 
 enum { PROBED_ELEMENTS = 1 << 21, PROBED_VOLUME = 1 << 27 };
 
@@ -49,7 +49,9 @@ xd_gemm_shape_t xd_piece_shape(xd_gemm_shape_t s, const xd_variant_t *variant,
     int *const cols[] = {ta ? &s.m : &s.k, tb ? &s.k : &s.n, &s.n};
     limit(&s.m, MOST_LINES);
     limit(&s.n, MOST_LINES);
-    limit(&s.k, xd_variant_spread(variant) ? xd_min(limits->depth, NARROW_DEPTH) : limits->depth);
+    limit(&s.k, limits->depth);
+    if (xd_variant_spread(variant))
+        limit(&s.k, variant->engine == XD_ENGINE_DF64 ? DF64_DEPTH : SPLIT_FRAGMENTS * limits->mk);
     for (xd_operand_t operand = 0; operand < XD_OPERANDS; operand++) {
         limit(rows[operand], room);
         limit(cols[operand], (room - *rows[operand]) / xd_shape_storage(&s, operand).ld + 1);

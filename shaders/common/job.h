@@ -87,6 +87,11 @@ place element_of(Lines lines, int side, int line, int step) {
     return lines.origin + (is_along_k(side) ? line * lines.ld + step : step * lines.ld + line);
 }
 
+Lines next_panel(Lines lines, int side) {
+    lines.origin = element_of(lines, side, 0, BK);
+    return lines;
+}
+
 /* The scan's result for this line of an item. */
 exponent_place exponent_at(Piece p, int side, int item, int line) {
     return p.exponents + 1 + item * (p.m + p.n) + (side == SIDE_A ? 0 : p.m) + line;

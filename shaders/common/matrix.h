@@ -25,6 +25,10 @@ int in_plane(int side, int line, int step) {
            (is_along_k(side) ? line * pitch + step : step * pitch + line);
 }
 
+float power_of_two(int exponent) {
+    return from_bits(uint(exponent + 127) << 23, 0u);
+}
+
 /* Where a team's fragment lies in the tile. */
 int top_of(int team, int fragment) {
     return (team % TX * RM + fragment % RM) * MM;
@@ -110,15 +114,17 @@ void run_block(Piece given, int block, int thread) {
         UNROLL for (int i = 0; i < FRAGMENTS; i++)
             sums[i] = corrections[i % CORRECTIONS] = zero_fragment();
         fetch_exponents(p, job, turn, 0, thread);
-        fetch(p, a, SIDE_A, 0, thread, held_a);
-        fetch(p, b, SIDE_B, 0, thread, held_b);
+        fetch(a, SIDE_A, p.k, thread, held_a);
+        fetch(b, SIDE_B, p.k, thread, held_b);
         ROLLED for (int step = 0; step < p.k; step += BK) {
             stash(SIDE_A, thread, held_a);
             stash(SIDE_B, thread, held_b);
             sync_block();
             if (p.k - step > BK) {
-                fetch(p, a, SIDE_A, step + BK, thread, held_a);
-                fetch(p, b, SIDE_B, step + BK, thread, held_b);
+                a = next_panel(a, SIDE_A);
+                fetch(a, SIDE_A, p.k - step - BK, thread, held_a);
+                b = next_panel(b, SIDE_B);
+                fetch(b, SIDE_B, p.k - step - BK, thread, held_b);
             }
             multiply_planes(team, sums, corrections);
             sync_block();

@@ -30,12 +30,13 @@ Spot spot_of(int side, int thread, int index) {
     return spot;
 }
 
-void fetch(Piece p, Lines lines, int side, int step, int thread, INOUT stored held[HELD]) {
+/* The panel at the lines' origin, of which `steps` are left. */
+void fetch(Lines lines, int side, int steps, int thread, INOUT stored held[HELD]) {
     UNROLL for (int i = 0; i < HELD; i++) {
         Spot spot = spot_of(side, thread, i);
         held[i] = padding(side);
-        if (spot.exists && spot.line < lines.count && spot.step < p.k - step) {
-            place from = element_of(lines, side, spot.line, step + spot.step);
+        if (spot.exists && spot.line < lines.count && spot.step < steps) {
+            place from = element_of(lines, side, spot.line, spot.step);
             held[i] = side == SIDE_A ? load_a(from) : load_b(from);
         }
     }

@@ -81,8 +81,8 @@ void run_block(Piece given, int block, int block_thread) {
         Lines a = lines_of_turn(p, SIDE_A, job, turn), b = lines_of_turn(p, SIDE_B, job, turn);
         stored held_a[HELD], held_b[HELD];
         fetch_exponents(p, job, turn, slot, thread);
-        fetch(p, a, SIDE_A, 0, thread, held_a);
-        fetch(p, b, SIDE_B, 0, thread, held_b);
+        fetch(a, SIDE_A, p.k, thread, held_a);
+        fetch(b, SIDE_B, p.k, thread, held_b);
         int step = 0;
         do {
             real sums[SUMS];
@@ -95,8 +95,10 @@ void run_block(Piece given, int block, int block_thread) {
                 stash(SIDE_B, at, slot, thread, held_b);
                 sync_block();
                 if (p.k - step > BK) {
-                    fetch(p, a, SIDE_A, step + BK, thread, held_a);
-                    fetch(p, b, SIDE_B, step + BK, thread, held_b);
+                    a = next_panel(a, SIDE_A);
+                    fetch(a, SIDE_A, p.k - step - BK, thread, held_a);
+                    b = next_panel(b, SIDE_B);
+                    fetch(b, SIDE_B, p.k - step - BK, thread, held_b);
                 }
                 multiply_panels(at, thread, sums);
                 if (STAGES == 1)

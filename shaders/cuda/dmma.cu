@@ -14,41 +14,38 @@ int in_stage(int side, int line, int step) {
            (is_along_k(side) ? line * pitch + step : step * pitch + line);
 }
 
-// Copies `valid` of WIDTH elements, and zeroes the rest.
-template <int WIDTH> void copy_async(double *to, const double *from, int valid) {
-    if (WIDTH == 2)
-        asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)),
-                     "l"(__cvta_generic_to_global(from)), "r"(8 * valid)
-                     : "memory");
-    else
-        asm volatile("cp.async.ca.shared.global [%0], [%1], 8, %2;" ::"r"(shared_address(to)),
-                     "l"(__cvta_generic_to_global(from)), "r"(8 * valid)
-                     : "memory");
-}
-
-template <int SIDE, int WIDTH>
-void copy_panel(double *stage, Lines lines, int first_step, int steps, int thread) {
-    const int LINES = SIDE == SIDE_A ? BM : BN;
+// A whole panel at an aligned address goes in pairs, with no test in the way of the next fragments.
+// Any other goes element by element, and is filled up with zeros.
+template <int SIDE, bool WHOLE>
+void copy_panel(double *stage, Lines lines, int first_step, int steps, uint thread) {
+    const int LINES = SIDE == SIDE_A ? BM : BN, WIDTH = WHOLE ? 2 : 1;
     const bool along_k = is_along_k(SIDE);
     const int row = (along_k ? BK : LINES) / WIDTH, rows_at_once = SLOT_THREADS / row;
     const int inner = thread % row * WIDTH;
-    const int valid = max(0, min(WIDTH, (along_k ? steps : lines.count) - inner));
     place from = element_of(lines, SIDE, 0, first_step) + thread / row * lines.ld + inner;
     UNROLL for (int i = 0; i < LINES * BK / WIDTH / SLOT_THREADS; i++) {
         const int outer = thread / row + i * rows_at_once;
-        const bool exists = valid > 0 && outer < (along_k ? lines.count : steps);
-        copy_async<WIDTH>(
-            stage + (along_k ? in_stage(SIDE, outer, inner) : in_stage(SIDE, inner, outer)),
-            exists ? from : lines.origin, exists ? valid : 0);
+        const int line = along_k ? outer : inner, step = along_k ? inner : outer;
+        const uint to = shared_address(stage + in_stage(SIDE, line, step));
+        const bool exists = WHOLE || (line < lines.count && step < steps);
+        const auto source = __cvta_generic_to_global(exists ? from : lines.origin);
+        if (WHOLE)
+            asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(source)
+                         : "memory");
+        else
+            asm volatile("cp.async.ca.shared.global [%0], [%1], 8, %2;" ::"r"(to), "l"(source),
+                         "r"(exists ? 8 : 0)
+                         : "memory");
         from += rows_at_once * lines.ld;
     }
 }
 
 template <int SIDE> void copy_side(double *stage, Lines lines, int step, int steps, int thread) {
-    if ((offset(lines.origin) & 15) == 0 && (lines.ld & 1) == 0)
-        copy_panel<SIDE, 2>(stage, lines, step, steps, thread);
+    if (lines.count == (SIDE == SIDE_A ? BM : BN) && steps >= BK &&
+        (offset(lines.origin) & 15) == 0 && (lines.ld & 1) == 0)
+        copy_panel<SIDE, true>(stage, lines, step, steps, thread);
     else
-        copy_panel<SIDE, 1>(stage, lines, step, steps, thread);
+        copy_panel<SIDE, false>(stage, lines, step, steps, thread);
 }
 
 // Past the end of k the group is empty, so that the count of groups in flight stays the same.

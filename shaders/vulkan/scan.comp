@@ -3,7 +3,10 @@
 #if BITS == 64
 #include "vulkan/binary64.glsl"
 #else
-#include "vulkan/native.glsl"
+// As words, since a device may take a subnormal float for zero.
+#define stored uint
+#include "vulkan/prelude.glsl"
+uint to_bits(uint x) { return x; }
 #include "common/binary32.h"
 #endif
 #include "common/scan.h"
