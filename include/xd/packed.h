@@ -16,7 +16,7 @@ typedef struct xd_gemm_packed_t xd_gemm_packed_t;
 XD_API xd_gemm_packed_t *xd_gemm_pack_a(const xd_gemm_config_t *config, const void *a);
 XD_API xd_gemm_packed_t *xd_gemm_pack_b(const xd_gemm_config_t *config, const void *b);
 
-/* Gives the bits of xd_gemm_call. `other` is B if A was packed, and A if B was. */
+/* On the CPU, gives the bits of xd_gemm_call. `other` is B if A was packed, and A if B was. */
 XD_API xd_status_t xd_gemm_call_packed(const xd_gemm_packed_t *packed, const void *other, void *c);
 
 /* Frees a packed operand, before or after its registry. NULL does nothing. */
