@@ -26,7 +26,7 @@ static void free_entries(xd_table_t *table) {
 
 void xd_registry_close(xd_registry_t *registry) {
     xd_lock();
-    xd_worker_cancel(registry);
+    const xd_slot_t *orphan = xd_worker_cancel(registry);
     xd_summarise(registry);
     xd_registry_t **at = &open_registries;
     while (*at != registry)
@@ -34,7 +34,8 @@ void xd_registry_close(xd_registry_t *registry) {
     *at = registry->next;
     size_t cursor = 0;
     for (xd_slot_t *slot; (slot = xd_table_next(&registry->slots, &cursor));)
-        xd_slot_destroy(slot);
+        if (slot != orphan)
+            xd_slot_destroy(slot);
     xd_unlock();
     free_entries(&registry->configs);
     free_entries(&registry->derived);
@@ -146,12 +147,15 @@ xd_status_t xd_refuse_pin(const char *reason) {
                    xd_settings()->tier, reason);
 }
 
-xd_status_t xd_note_use(const char *event, const xd_gemm_config_t *config, uint64_t items) {
+static xd_status_t note(const char *event, const xd_gemm_config_t *config, uint64_t items,
+                        bool stacked) {
     xd_slot_t *slot = xd_config_slot(config);
     if (slot && !xd_slot_is_counting(slot))
         return XD_OK;
-    if (slot)
+    if (slot) {
+        atomic_store_explicit(stacked ? &slot->stacked : &slot->called, true, memory_order_relaxed);
         xd_slot_count(slot, items ? items : 1);
+    }
     const xd_chain_t *chain = xd_config_chain(config);
     if (chain->pinned && !(slot && xd_slot_is_built(slot))) {
         const char *why =
@@ -163,4 +167,12 @@ xd_status_t xd_note_use(const char *event, const xd_gemm_config_t *config, uint6
     }
     xd_trace_use(event, config, items);
     return XD_OK;
+}
+
+xd_status_t xd_note_use(const char *event, const xd_gemm_config_t *config, uint64_t items) {
+    return note(event, config, items, false);
+}
+
+xd_status_t xd_note_stacked(const xd_gemm_config_t *config, uint64_t items) {
+    return note("stack", config, items, true);
 }

@@ -63,5 +63,6 @@ xd_status_t xd_refuse_pin(const char *reason);
 /* Counts and traces a dispatch (0 items) or a call, unless the shape has settled. Fails if a pinned
  * tier does not hold it. */
 xd_status_t xd_note_use(const char *event, const xd_gemm_config_t *config, uint64_t items);
+xd_status_t xd_note_stacked(const xd_gemm_config_t *config, uint64_t items);
 
 #endif

@@ -76,7 +76,8 @@ static int first_accepting(xd_slot_t *slot, int link) {
     const xd_chain_t *chain = slot->request.chain;
     for (; link < chain->count; link++) {
         const xd_link_t *next = &chain->links[link];
-        if (next->tier->offloads ? slot->built_offload.tier : slot->built.tier)
+        if (next->tier->offloads ? slot->built_offload.tier || (slot->stacked && !slot->called)
+                                 : slot->built.tier != NULL)
             continue;
         xd_reason_t reason = {.text = ""};
         if (next->tier->accept(&slot->request, &reason)) {

@@ -16,13 +16,14 @@ typedef struct xd_slot {
     _Atomic(const xd_kernel_t *) kernel;  /* on the CPU */
     _Atomic(const xd_kernel_t *) offload; /* NULL without one */
     xd_request_t request;
-    const xd_registry_t *registry;
+    const xd_registry_t *registry; /* NULL once that is gone */
     double cost;
     xd_kernel_t built, built_offload;
     char *refusal; /* why a pinned chain has no kernel for it; may be NULL */
     _Atomic(xd_slot_state_t) state;
     /* False once it has settled, unless calls are traced or its pinned tier refused it. */
     atomic_bool counting;
+    atomic_bool stacked, called; /* who has used it; stacks alone are no reason to offload */
     _Atomic uint64_t uses;
     _Atomic uint64_t traced_calls;
     /* The worker's, under the lock. */

@@ -49,9 +49,9 @@ struct xd_tier {
     /* Whether to try this product. Runs on callers' threads, so it is quick and loads nothing. A
      * pinned tier skips its speed gates. An empty reason is left out of the trace. */
     bool (*accept)(const xd_request_t *request, xd_reason_t *reason);
-    /* The others never run during a build or a fork; `open` and `build` run on the worker. `open`
-     * is called before the first build of each chain. It and `discard` may be NULL. `build` may put
-     * another tier's name to its kernel. */
+    /* The others never run during a fork, nor during a build unless that offloads; `open` and
+     * `build` run on the worker. `open` is called before the first build of each chain. It and
+     * `discard` may be NULL. `build` may put another tier's name to its kernel. */
     bool (*open)(const xd_chain_t *chain, xd_reason_t *reason);
     bool (*build)(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason);
     void (*discard)(xd_kernel_t *kernel);

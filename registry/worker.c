@@ -16,8 +16,8 @@ static pthread_cond_t progress = PTHREAD_COND_INITIALIZER; /* from the worker */
 static atomic_bool running, forked;
 static bool had_threads; /* at the latest fork */
 static xd_slot_t *queue, *building;
-static bool opening;
-static int pausing; /* threads that wait for a moment with no build */
+static bool opening, offloading; /* the latter of the build in progress */
+static int pausing;              /* threads that wait for a moment with no build */
 static double budget = XD_FULL_BUDGET, refilled_at;
 
 /* The caller's cancellation state while it holds the lock: cancelled in a wait or a trace line, it
@@ -46,20 +46,38 @@ static double heat(const xd_slot_t *slot) {
     return (double)atomic_load_explicit(&slot->uses, memory_order_relaxed) * slot->cost;
 }
 
+static bool offloads_next(const xd_slot_t *slot) {
+    const xd_chain_t *chain = slot->request.chain;
+    return slot->link < chain->count && chain->links[slot->link].tier->offloads;
+}
+
+/* A GPU's build takes as long as a hundred of the CPU's, so it goes after all that are due. */
+static int rank(const xd_slot_t *slot) {
+    if (slot->urgent)
+        return 3;
+    return !xd_policy_builds(heat(slot), budget, xd_kernel_count()) ? 0
+           : offloads_next(slot)                                    ? 1
+                                                                    : 2;
+}
+
 /* Takes from the queue a slot that someone waits for, or else the hottest, if policy allows. */
 static xd_slot_t *take_next(void) {
     const double now = xd_now();
     budget = xd_policy_refill(budget, now - refilled_at);
     refilled_at = now;
-    if (!queue || pausing)
-        return NULL;
-    xd_slot_t **best = &queue;
-    for (xd_slot_t **at = &queue; *at && !(*best)->urgent; at = &(*at)->next)
-        if ((*at)->urgent || heat(*at) >= heat(*best))
+    xd_slot_t **best = NULL;
+    int highest = 0;
+    for (xd_slot_t **at = &queue; *at && !pausing && !(best && (*best)->urgent);
+         at = &(*at)->next) {
+        const int own = rank(*at);
+        if (own > highest || (best && own == highest && heat(*at) >= heat(*best))) {
             best = at;
-    xd_slot_t *slot = *best;
-    if (!slot->urgent && !xd_policy_builds(heat(slot), budget, xd_kernel_count()))
+            highest = own;
+        }
+    }
+    if (!best)
         return NULL;
+    xd_slot_t *slot = *best;
     *best = slot->next;
     return slot;
 }
@@ -86,13 +104,16 @@ static void build(xd_slot_t *slot) {
     const bool on_budget = !slot->urgent && budget > 0;
     const double start = xd_now();
     building = slot;
+    offloading = offloads_next(slot);
     pthread_mutex_unlock(&lock);
     const bool unfinished = xd_slot_build(slot);
     pthread_mutex_lock(&lock);
     building = NULL;
     if (on_budget)
         budget -= xd_now() - start;
-    if (unfinished)
+    if (!slot->registry)
+        xd_slot_destroy(slot);
+    else if (unfinished)
         xd_worker_enqueue(slot);
     else
         xd_slot_settle(slot);
@@ -177,29 +198,33 @@ void xd_worker_await_registry(const xd_registry_t *registry) {
 
 void xd_worker_pause(void) {
     pausing++;
-    while (building)
+    while (building && !offloading)
         pthread_cond_wait(&progress, &lock);
     pausing--;
     pthread_cond_signal(&work);
 }
 
-void xd_worker_cancel(const xd_registry_t *registry) {
+xd_slot_t *xd_worker_cancel(const xd_registry_t *registry) {
     xd_worker_pause();
     for (xd_slot_t **at = &queue; *at;)
         if ((*at)->registry == registry)
             *at = (*at)->next;
         else
             at = &(*at)->next;
+    if (!building || building->registry != registry)
+        return NULL;
+    building->registry = NULL;
+    return building;
 }
 
 /* A child forked during a build would inherit the compiler's locks, held by nobody. */
 static void before_fork(void) {
     xd_lock();
-    do {
-        while (opening)
-            pthread_cond_wait(&progress, &lock);
-        xd_worker_pause();
-    } while (opening);
+    pausing++;
+    while (opening || building)
+        pthread_cond_wait(&progress, &lock);
+    pausing--;
+    pthread_cond_signal(&work);
     had_threads = forked || !__libc_single_threaded;
 }
 

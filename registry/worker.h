@@ -24,10 +24,12 @@ void xd_worker_start(void);
 void xd_worker_await(xd_slot_t *slot);
 void xd_worker_await_registry(const xd_registry_t *registry);
 
-/* Waits for the build in progress. No other starts until the lock is released. */
+/* Waits for the build in progress. No other starts until the lock is released. One that offloads
+ * goes on: a driver may need the dynamic loader, whose lock the caller may hold. */
 void xd_worker_pause(void);
 
-/* The same, and drops a registry's slots from the queue. */
-void xd_worker_cancel(const xd_registry_t *registry);
+/* The same, and drops a registry's slots from the queue. If one is still being built, it is
+ * returned, and is then the worker's to destroy. */
+xd_slot_t *xd_worker_cancel(const xd_registry_t *registry);
 
 #endif

@@ -134,6 +134,31 @@ TEST(an_offloading_kernel_stands_beside_that_of_the_cpu) {
     assert_string_equal(xd_slot_holder(slot)->tier->name, "first");
 }
 
+TEST(a_release_leaves_an_offloading_build_to_the_worker) {
+    chain = (xd_chain_t){.links = {{.tier = &away}}, .count = 1, .floor = chain.floor};
+    fake.held = true;
+    xd_slot_count(slot_of(4, 4, 4), 8);
+    while (fake.started == 0)
+        sleep_microseconds(100);
+    xd_registry_close(&registry);
+    memset(&registry, 0, sizeof registry);
+    xd_registry_open(&registry);
+    fake.held = false;
+    settled_tier(slot_of(5, 4, 4));
+    assert_true(fake.builds == 2 && fake.discards == 1);
+}
+
+TEST(kernels_of_the_cpu_come_first) {
+    chain.links[chain.count++].tier = &away;
+    fake.held = true;
+    xd_slot_count(slot_of(9, 4, 4), 1 << 30);
+    xd_slot_count(slot_of(4, 4, 4), 1 << 20);
+    fake.held = false;
+    while (fake.builds < 4)
+        sleep_microseconds(100);
+    assert_memory_equal(fake.order, ((int[]){9, 4, 9, 4}), 4 * sizeof(int));
+}
+
 TEST(nothing_is_tried_twice) {
     fake.unopenable = true;
     for (int turn = 0; turn < 3; turn++) {
@@ -326,6 +351,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         WITH_FAKES(a_shape_goes_to_the_first_tier_that_can_build_it),
         WITH_FAKES(nothing_is_tried_twice),
+        WITH_FAKES(a_release_leaves_an_offloading_build_to_the_worker),
+        WITH_FAKES(kernels_of_the_cpu_come_first),
         WITH_FAKES(an_offloading_kernel_stands_beside_that_of_the_cpu),
         WITH_FAKES(counting_stops_once_a_shape_has_settled),
         WITH_FAKES(racing_threads_build_once),

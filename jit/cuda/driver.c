@@ -3,6 +3,8 @@
 #include "jit/cuda/context.h"
 
 xd_cu_context_t xd_cu_context;
+static unsigned long long context_id;
+static _Thread_local CUstreamCaptureMode capture_mode;
 
 static bool open_device(xd_device_t *device, xd_reason_t *reason) {
     int count = 0, major = 0, minor = 0, f64_ratio = 0, unified = 0;
@@ -41,16 +43,39 @@ static bool open_device(xd_device_t *device, xd_reason_t *reason) {
     xd_cu_context.architecture = 10 * major + minor;
     xd_cu_context.fast_f64 = f64_ratio <= 4;
     return (unified || xd_decline(reason, "the device has no unified addressing")) &&
-           XD_CU(reason, cuDevicePrimaryCtxRetain, &xd_cu_context.primary, handle);
+           XD_CU(reason, cuDevicePrimaryCtxRetain, &xd_cu_context.primary, handle) &&
+           XD_CU(reason, cuCtxGetId, xd_cu_context.primary, &context_id);
 }
 
+/* After the program's cudaDeviceReset, the handle stands for a context with nothing of xd's in it.
+ */
+static bool is_the_same_context(xd_reason_t *reason) {
+    unsigned long long id = 0;
+    if (!XD_CU(reason, cuCtxGetId, xd_cu_context.primary, &id))
+        return false;
+    if (id == context_id)
+        return true;
+    xd_give_up(reason, XD_ERROR_DEVICE, "the program has reset its primary context");
+    xd_device_lose(&xd_cuda_device, reason);
+    return false;
+}
+
+/* In the default mode, an allocation here would spoil a graph that another thread is capturing. */
 static bool enter(xd_reason_t *reason) {
-    return XD_CU(reason, cuCtxPushCurrent_v2, xd_cu_context.primary);
+    capture_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    if (!is_the_same_context(reason) ||
+        !XD_CU(reason, cuThreadExchangeStreamCaptureMode, &capture_mode))
+        return false;
+    if (XD_CU(reason, cuCtxPushCurrent_v2, xd_cu_context.primary))
+        return true;
+    xd_cu.cuThreadExchangeStreamCaptureMode(&capture_mode);
+    return false;
 }
 
 static void leave(void) {
     CUcontext popped;
     xd_cu.cuCtxPopCurrent_v2(&popped);
+    xd_cu.cuThreadExchangeStreamCaptureMode(&capture_mode);
 }
 
 /* Non-blocking, so that the program's default stream and xd's staging never wait for each other. */
@@ -81,9 +106,8 @@ static bool allocate(size_t bytes, bool pinned, xd_memory_t *memory, xd_reason_t
 }
 
 static bool release(const xd_memory_t *memory, xd_reason_t *reason) {
-    return xd_cu_check(xd_cu.cuCtxSynchronize(), "cuCtxSynchronize", reason) &&
-           (memory->host ? XD_CU(reason, cuMemFreeHost, memory->host)
-                         : XD_CU(reason, cuMemFree_v2, memory->address));
+    return memory->host ? XD_CU(reason, cuMemFreeHost, memory->host)
+                        : XD_CU(reason, cuMemFree_v2, memory->address);
 }
 
 static bool locate(xd_address_t address, xd_span_t *allocation, xd_reason_t *reason) {
@@ -144,7 +168,8 @@ static void forget(xd_mark_t *mark) {
 }
 
 static bool finish(xd_queue_t *queue, xd_reason_t *reason) {
-    return XD_CU(reason, cuStreamSynchronize, queue->stream);
+    return queue ? XD_CU(reason, cuStreamSynchronize, queue->stream)
+                 : xd_cu_check(xd_cu.cuCtxSynchronize(), "cuCtxSynchronize", reason);
 }
 
 const xd_operations_t xd_cuda_operations = {

@@ -44,7 +44,7 @@ bool xd_cu_build(const xd_gpu_plan_t *plan, void **kernel, xd_reason_t *reason) 
 
 void xd_cu_discard(void *kernel) {
     kernel_t *made = kernel;
-    if (made->module && xd_cu.cuCtxSynchronize() == CUDA_SUCCESS)
+    if (made->module)
         xd_cu.cuModuleUnload(made->module);
     free(made);
 }

@@ -6,7 +6,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
-enum { NEWEST_MAJOR = CUDA_VERSION / 1000 > 13 ? CUDA_VERSION / 1000 : 13, OLDEST_MAJOR = 12 };
+enum { OLDEST_MAJOR = 12 };
 
 xd_cu_t xd_cu;
 static int driver_major;
@@ -75,12 +75,10 @@ void *xd_open_toolkit_library(const char *name, const xd_symbol_t symbols[], siz
     void *library = NULL;
     for (int major = driver_major; major >= OLDEST_MAJOR && !library; major--)
         library = open_version(name, major);
-    for (int major = driver_major + 1; major <= NEWEST_MAJOR && !library; major++)
-        library = open_version(name, major);
     if (!library)
-        xd_decline(
-            reason,
-            "no lib%s of CUDA %d or later in CUDA_PATH, on the library path or in /usr/local/cuda",
-            name, OLDEST_MAJOR);
+        xd_decline(reason,
+                   "no lib%s from CUDA %d up to the driver's %d in CUDA_PATH, on the library path "
+                   "or in /usr/local/cuda",
+                   name, OLDEST_MAJOR, driver_major);
     return library && xd_find_symbols(library, symbols, count, reason) ? library : NULL;
 }

@@ -8,6 +8,7 @@
 
 /* By the exact names of the symbols, which a driver keeps for good. */
 #define XD_CU_FUNCTIONS(F)                                                                         \
+    F(cuCtxGetId)                                                                                  \
     F(cuCtxPopCurrent_v2)                                                                          \
     F(cuCtxPushCurrent_v2)                                                                         \
     F(cuCtxSynchronize)                                                                            \
@@ -39,7 +40,8 @@
     F(cuStreamCreate)                                                                              \
     F(cuStreamGetCtx)                                                                              \
     F(cuStreamSynchronize)                                                                         \
-    F(cuStreamWaitEvent)
+    F(cuStreamWaitEvent)                                                                           \
+    F(cuThreadExchangeStreamCaptureMode)
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the name
 #define XD_POINTER_TO(name) __typeof__(name) *name;
@@ -59,8 +61,8 @@ bool xd_cu_check(CUresult result, const char *function, xd_reason_t *reason);
 
 #define XD_CU(reason, name, ...) xd_cu_check(xd_cu.name(__VA_ARGS__), #name, reason)
 
-/* Opens a library of the toolkit, such as "nvrtc", in a version that the driver can run if there is
- * one. It looks in CUDA_PATH, on the library path and in /usr/local/cuda. NULL on failure. */
+/* Opens a library of the toolkit, such as "nvrtc", in a version that the driver can run. It looks
+ * in CUDA_PATH, on the library path and in /usr/local/cuda. NULL on failure. */
 void *xd_open_toolkit_library(const char *name, const xd_symbol_t symbols[], size_t count,
                               xd_reason_t *reason);
 

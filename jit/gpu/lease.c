@@ -5,9 +5,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-/* An outbox is large enough for a copy's latency not to show. A larger buffer than KEPT_BYTES goes
- * back after its call, whose arithmetic dwarfs the allocation. */
-enum { OUTBOX_BYTES = 4 << 20, LEAST_BYTES = 64 << 10, KEPT_BYTES = 128 << 20 };
+/* An outbox is large enough for a copy's latency not to show. */
+enum { OUTBOX_BYTES = 4 << 20, LEAST_BYTES = 64 << 10 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t returned = PTHREAD_COND_INITIALIZER;
@@ -83,7 +82,7 @@ xd_lease_t *xd_lease_take(xd_device_t *device, xd_terms_t terms, xd_reason_t *re
 /* A buffer that the driver will not take back is lost, which no call has to fail for. */
 static void drop(xd_lease_t *lease, int buffer) {
     xd_reason_t ignored;
-    if (lease->buffers[buffer].address)
+    if (lease->buffers[buffer].address && lease->operations->finish(&lease->queue, &ignored))
         lease->operations->release(&lease->buffers[buffer], &ignored);
     lease->buffers[buffer] = (xd_memory_t){.address = 0};
 }
@@ -101,7 +100,7 @@ bool xd_lease_return(xd_lease_t *lease, bool success) {
     }
     const bool starved = !success && lease->reason->status == XD_ERROR_MEMORY;
     for (int buffer = 0; buffer < XD_BUFFERS; buffer++)
-        if (starved || lease->buffers[buffer].bytes > KEPT_BYTES)
+        if (starved || lease->buffers[buffer].bytes > XD_KEPT_BYTES)
             drop(lease, buffer);
     unclaim(lease);
     return success;
@@ -111,7 +110,7 @@ bool xd_lease_reserve(xd_lease_t *lease, int buffer, size_t bytes) {
     if (bytes <= lease->buffers[buffer].bytes)
         return true;
     size_t size = LEAST_BYTES;
-    while (size < bytes && size < KEPT_BYTES)
+    while (size < bytes && size < XD_KEPT_BYTES)
         size *= 2;
     drop(lease, buffer);
     xd_memory_t memory;

@@ -8,6 +8,9 @@
 /* Its buffers: one for each binding of a launch, and then pinned ones. */
 enum { XD_BUFFER_LANDING = XD_BINDINGS, XD_BUFFER_OUTBOX, XD_BUFFERS = XD_BUFFER_OUTBOX + 2 };
 
+/* A larger buffer goes back after its call. */
+enum { XD_KEPT_BYTES = 128 << 20 };
+
 typedef struct xd_lease {
     xd_device_t *device;
     const xd_operations_t *operations;

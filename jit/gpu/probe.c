@@ -100,7 +100,7 @@ bool xd_build_probed(xd_program_t *program, const xd_variant_t *variant,
         ok = run_round(program, xd_probed_shape(*shape), round, lease, chain);
     xd_profile_add(XD_STAGE_PROBE, start);
     if (!ok)
-        xd_program_discard(program, lease->device);
+        xd_program_discard(program, lease->device, &lease->queue);
     return ok;
 }
 
@@ -114,7 +114,7 @@ bool xd_variant_works(const xd_variant_t *variant, xd_lease_t *lease, xd_chain_t
         xd_program_t program = {.multiply = NULL};
         verdict->passed = lease->operations->supports(variant, lease->reason) &&
                           xd_build_probed(&program, variant, &shape, lease, &lenient);
-        xd_program_discard(&program, lease->device);
+        xd_program_discard(&program, lease->device, &lease->queue);
         if (!verdict->passed)
             verdict->reason = *lease->reason;
         /* A failure of the driver says nothing of the variant. */

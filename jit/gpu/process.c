@@ -9,14 +9,15 @@ enum { EXIT_HANDLERS = 64 };
 
 /* It checks for errors because a driver may itself call exit during a build. */
 static pthread_mutex_t builds = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
-static atomic_bool begun, inherited, exiting;
+static atomic_bool loaded, inherited, exiting;
 
 bool xd_may_use_drivers(xd_reason_t *reason) {
-    if (inherited)
-        return xd_decline(reason, "this process was forked from one that had opened a GPU driver");
-    if (!begun)
-        begun = true;
-    return true;
+    return !inherited ||
+           xd_decline(reason, "this process was forked from one that had opened a GPU driver");
+}
+
+void xd_note_driver_loaded(void) {
+    loaded = true;
 }
 
 bool xd_exiting(void) {
@@ -48,7 +49,10 @@ static void on_main_exit(void *unused) {
 }
 
 static void in_child(void) {
-    inherited = begun;
+    const bool idle = pthread_mutex_trylock(&builds) == 0;
+    if (idle)
+        pthread_mutex_unlock(&builds);
+    inherited = loaded || !idle;
 }
 
 /* glibc's hook for C++'s thread_local. That of the main thread runs before every exit handler. */

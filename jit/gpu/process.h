@@ -4,8 +4,9 @@
 
 #include "registry/error.h"
 
-/* False in the child of a process that had begun to use them. */
+/* False in the child of a process that had loaded one, or was about to. */
 bool xd_may_use_drivers(xd_reason_t *reason);
+void xd_note_driver_loaded(void);
 
 /* Held while a device is opened or a kernel is built and probed. An exit waits for it. */
 void xd_builds_lock(void);

@@ -11,6 +11,14 @@ enum { MOST_BLOCKS = 1 << 30, MOST_ITEMS = 1 << 24, MOST_EXPONENTS = 1 << 22 };
 /* What an item costs a thread beside its steps of k, in steps. */
 enum { ITEM_STEPS = 32 };
 
+static void discard_kernels(xd_program_t *program, const xd_device_t *device) {
+    if (program->multiply)
+        device->operations->discard(program->multiply);
+    if (program->scan)
+        device->operations->discard(program->scan);
+    *program = (xd_program_t){.multiply = NULL};
+}
+
 bool xd_program_build(xd_program_t *program, xd_device_t *device, const xd_variant_t *variant,
                       const xd_gemm_shape_t *shape, xd_reason_t *reason) {
     *program = (xd_program_t){.plan = xd_gpu_plan(shape, variant, &device->limits)};
@@ -18,15 +26,14 @@ bool xd_program_build(xd_program_t *program, xd_device_t *device, const xd_varia
     if (device->operations->build(&program->plan, &program->multiply, reason) &&
         (!variant->scan || device->operations->build(&scan, &program->scan, reason)))
         return true;
-    xd_program_discard(program, device);
+    discard_kernels(program, device);
     return false;
 }
 
-void xd_program_discard(xd_program_t *program, const xd_device_t *device) {
-    if (program->multiply)
-        device->operations->discard(program->multiply);
-    if (program->scan)
-        device->operations->discard(program->scan);
+void xd_program_discard(xd_program_t *program, const xd_device_t *device, xd_queue_t *queue) {
+    xd_reason_t ignored;
+    if (program->multiply && device->operations->finish(queue, &ignored))
+        discard_kernels(program, device);
     *program = (xd_program_t){.multiply = NULL};
 }
 

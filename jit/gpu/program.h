@@ -10,10 +10,11 @@ typedef struct {
     void *multiply, *scan;
 } xd_program_t;
 
-/* All during a visit. A build that fails leaves the program empty; a discard does too. */
+/* All during a visit. A build that fails leaves the program empty; a discard does too, and first
+ * waits for `queue`, as `finish` does. */
 bool xd_program_build(xd_program_t *program, xd_device_t *device, const xd_variant_t *variant,
                       const xd_gemm_shape_t *shape, xd_reason_t *reason);
-void xd_program_discard(xd_program_t *program, const xd_device_t *device);
+void xd_program_discard(xd_program_t *program, const xd_device_t *device, xd_queue_t *queue);
 
 /* Queues a batch. If the variant has a spread, this first waits for a scan of A and B; it declines
  * with XD_ERROR_UNAVAILABLE, and C untouched, what that cannot take. */

@@ -141,12 +141,12 @@ static xd_entrant_t take_fastest(field_t *field, bool must_take_anything) {
     for (int i = 0; i < field->count; i++)
         if (field->won[i] &&
             (!must_take_anything || takes_anything(field->programs[i].plan.variant)) &&
-            (best < 0 ||
-             field->times[i].heat[XD_HEATS - 1] < field->times[best].heat[XD_HEATS - 1]))
+            (best < 0 || xd_time_of_item(&field->times[i]) < xd_time_of_item(&field->times[best])))
             best = i;
     if (best < 0)
         return (xd_entrant_t){.won = 0};
-    const xd_entrant_t entrant = {field->programs[best], field->won[best]};
+    const double saving = xd_time_of_item(&field->cpu) - xd_time_of_item(&field->times[best]);
+    const xd_entrant_t entrant = {field->programs[best], field->won[best], saving > 0 ? saving : 0};
     field->programs[best] = (xd_program_t){.multiply = NULL};
     field->won[best] = 0;
     return entrant;
@@ -161,7 +161,7 @@ static bool fill_route(xd_route_t *route, const xd_request_t *request, xd_lease_
     if (route->best.won && !takes_anything(route->best.program.plan.variant))
         route->standby = take_fastest(&field, true);
     for (int i = 0; i < field.count; i++)
-        xd_program_discard(&field.programs[i], lease->device);
+        xd_program_discard(&field.programs[i], lease->device, &lease->queue);
     return route->best.won != 0;
 }
 
@@ -224,8 +224,8 @@ void xd_gpu_discard(xd_kernel_t *kernel) {
     xd_visit_t visit;
     xd_reason_t ignored;
     if (!xd_exiting() && xd_device_enter(route->device, &visit, &ignored)) {
-        xd_program_discard(&route->best.program, route->device);
-        xd_program_discard(&route->standby.program, route->device);
+        xd_program_discard(&route->best.program, route->device, NULL);
+        xd_program_discard(&route->standby.program, route->device, NULL);
         xd_device_leave(&visit);
     }
     free(route);

@@ -123,6 +123,10 @@ bool xd_time_program(const xd_program_t *program, const xd_request_t *request, x
     return true;
 }
 
+double xd_time_of_item(const xd_times_t *times) {
+    return times->heat[XD_HEATS - 1] / (double)items_of(XD_HEATS - 1);
+}
+
 unsigned xd_heats_won(const xd_times_t *first, const xd_times_t *second) {
     unsigned won = 0;
     for (int heat = 0; heat < XD_HEATS; heat++)

@@ -20,6 +20,9 @@ bool xd_time_cpu(const xd_request_t *request, xd_times_t *times, xd_reason_t *re
 bool xd_time_program(const xd_program_t *program, const xd_request_t *request, xd_lease_t *lease,
                      xd_times_t *times);
 
+/* For each item of the largest batch. */
+double xd_time_of_item(const xd_times_t *times);
+
 /* A bit for each heat that the first wins. */
 unsigned xd_heats_won(const xd_times_t *first, const xd_times_t *second);
 

@@ -15,14 +15,18 @@ typedef struct {
     const xd_program_t *first, *second;
 } choice_t;
 
-static const xd_program_t *if_it_wins(const xd_entrant_t *entrant, int64_t width) {
-    return entrant->program.plan.variant && xd_wins_at(entrant->won, width) ? &entrant->program
-                                                                            : NULL;
+/* Without `staging` there is no CPU to beat. */
+static const xd_program_t *if_it_wins(const xd_entrant_t *entrant, const xd_staging_t *staging) {
+    const bool wins = !staging || (xd_wins_at(entrant->won, staging->width) &&
+                                   entrant->saving * (double)staging->host->count >=
+                                       xd_staging_surcharge(staging));
+    return wins && entrant->program.plan.variant ? &entrant->program : NULL;
 }
 
-static choice_t choose(const xd_route_t *route, const xd_batch_t *batch, int64_t width) {
-    const xd_program_t *best = if_it_wins(&route->best, width),
-                       *standby = if_it_wins(&route->standby, width);
+static choice_t choose(const xd_route_t *route, const xd_batch_t *batch,
+                       const xd_staging_t *staging) {
+    const xd_program_t *best = if_it_wins(&route->best, staging),
+                       *standby = if_it_wins(&route->standby, staging);
     /* The vendor's library would take such items one by one. */
     const bool irregular =
         batch->count > 1 && (batch->form != XD_BATCH_STRIDES || !batch->source[XD_OPERAND_C].step);
@@ -49,17 +53,17 @@ static bool run_resident(const xd_route_t *route, const xd_batch_t *batch, xd_re
     if (!xd_check_resident(route->device, batch, reason) || !xd_check_stream(route->device, reason))
         return false;
     xd_lease_t *lease = xd_lease_take(route->device, XD_LEASE_RESIDENT, reason);
-    return lease && xd_lease_return(lease, multiply(choose(route, batch, 1), lease, batch));
+    return lease && xd_lease_return(lease, multiply(choose(route, batch, NULL), lease, batch));
 }
 
 static bool run_staged(const xd_route_t *route, const xd_batch_t *batch, xd_reason_t *reason) {
     /* Callers that would queue for a busy GPU are better off on their own cores. */
-    const xd_terms_t terms =
-        xd_config_chain(batch->config)->pinned ? XD_LEASE_OWN : XD_LEASE_IF_FREE;
+    const bool pinned = xd_config_chain(batch->config)->pinned;
+    const xd_terms_t terms = pinned ? XD_LEASE_OWN : XD_LEASE_IF_FREE;
     double start = xd_now();
     xd_staging_t staging;
     bool ok = xd_staging_survey(&staging, batch, reason);
-    const choice_t choice = choose(route, batch, staging.width);
+    const choice_t choice = choose(route, batch, pinned ? NULL : &staging);
     xd_lease_t *lease = ok && choice.first ? xd_lease_take(route->device, terms, reason) : NULL;
     ok = lease && xd_stage_in(&staging, lease) && xd_lease_book(lease, XD_STAGE_IN, &start) &&
          multiply(choice, lease, &staging.batch);

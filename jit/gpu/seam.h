@@ -65,7 +65,7 @@ typedef struct {
     bool (*open_queue)(xd_queue_t *queue, xd_reason_t *reason);
     bool (*owns_stream)(void *stream, xd_reason_t *reason);
 
-    /* `release` waits for the work that may use the memory. */
+    /* What is released or discarded has no work left that uses it. */
     bool (*allocate)(size_t bytes, bool pinned, xd_memory_t *memory, xd_reason_t *reason);
     bool (*release)(const xd_memory_t *memory, xd_reason_t *reason);
     /* The allocation of this device that holds an address; else XD_ERROR_PLACEMENT. */
@@ -76,8 +76,7 @@ typedef struct {
     /* With zeros. The span begins and ends at multiples of 4. */
     bool (*fill)(xd_queue_t *queue, xd_span_t span, xd_reason_t *reason);
 
-    /* A `kernel` that `build` has set is discarded even if the build failed. `discard` waits for
-     * its launches. */
+    /* A `kernel` that `build` has set is discarded even if the build failed. */
     bool (*build)(const xd_gpu_plan_t *plan, void **kernel, xd_reason_t *reason);
     void (*discard)(void *kernel);
     bool (*launch)(xd_queue_t *queue, const xd_gpu_plan_t *plan, void *kernel,
@@ -90,6 +89,8 @@ typedef struct {
     bool (*follow)(xd_queue_t *queue, const xd_mark_t *mark, xd_reason_t *reason);
     bool (*wait)(const xd_mark_t *mark, bool *reached, xd_reason_t *reason);
     void (*forget)(xd_mark_t *mark);
+    /* Waits for a queue or, given NULL, for all of the device's work, the program's own included.
+     */
     bool (*finish)(xd_queue_t *queue, xd_reason_t *reason);
 } xd_operations_t;
 

@@ -67,6 +67,17 @@ static void *host_run(const xd_staging_t *s, xd_operand_t operand, runs_t runs, 
     return xd_pointer(start + (size_t)(number % runs.count) * runs.pitch);
 }
 
+/* Pinning runs at about 1 GB/s, and mapping device memory at ten times that. */
+double xd_staging_surcharge(const xd_staging_t *s) {
+    double cost = 0;
+    for (xd_operand_t x = 0; x < XD_OPERANDS; x++) {
+        const runs_t runs = runs_of(s, x);
+        const double bytes = (double)runs.bytes * runs.count * (double)s->blocks[x];
+        cost += bytes <= XD_KEPT_BYTES ? 0 : x == XD_OPERAND_C ? 1.1 * bytes : 0.1 * bytes;
+    }
+    return cost;
+}
+
 static bool stage_operand(xd_staging_t *s, xd_lease_t *lease, xd_operand_t x) {
     const runs_t runs = runs_of(s, x);
     const size_t block = runs.bytes * (size_t)runs.count;

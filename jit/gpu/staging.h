@@ -20,6 +20,9 @@ typedef struct {
 bool xd_staging_survey(xd_staging_t *staging, const xd_batch_t *host, xd_reason_t *reason);
 void xd_staging_free(xd_staging_t *staging);
 
+/* A guess at the nanoseconds that go into buffers which are too large to be kept. */
+double xd_staging_surcharge(const xd_staging_t *staging);
+
 bool xd_stage_in(xd_staging_t *staging, xd_lease_t *lease);
 
 /* Writes to the host only when all of C has arrived. */

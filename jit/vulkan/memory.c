@@ -118,8 +118,7 @@ bool xd_vk_allocate(size_t bytes, bool pinned, xd_memory_t *memory, xd_reason_t 
 }
 
 bool xd_vk_release(const xd_memory_t *memory, xd_reason_t *reason) {
-    if (!xd_vk_finish(NULL, reason))
-        return false;
+    (void)reason;
     const entry_t entry = entry_at(memory->address, true);
     if (entry.bytes)
         destroy(entry);

@@ -69,13 +69,16 @@ static bool choose_device(xd_device_t *device, xd_reason_t *reason) {
             VkPhysicalDeviceProperties properties;
             xd_vk.GetPhysicalDeviceProperties(all[i], &properties);
             if (properties.deviceType == kinds[kind] &&
-                properties.apiVersion >= VK_API_VERSION_1_2 && compute_family(all[i]) >= 0)
+                properties.apiVersion >= VK_API_VERSION_1_2 &&
+                properties.limits.maxPerStageDescriptorStorageBuffers >= XD_BINDINGS &&
+                compute_family(all[i]) >= 0)
                 usable[count++] = all[i];
         }
         best = best ? best : count;
     }
     if (found > 0 && count == 0)
-        return xd_decline(reason, "no device has Vulkan 1.2 and a compute queue");
+        return xd_decline(reason,
+                          "no device has Vulkan 1.2, a compute queue and five storage buffers");
     if (!xd_device_choose(device, count, best, reason))
         return false;
     xd_vk_context.physical = usable[device->index];

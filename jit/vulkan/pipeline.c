@@ -76,7 +76,6 @@ bool xd_vk_build(const xd_gpu_plan_t *plan, void **kernel, xd_reason_t *reason) 
 }
 
 void xd_vk_discard(void *kernel) {
-    xd_reason_t ignored;
-    if (xd_vk_finish(NULL, &ignored))
-        xd_vk.DestroyPipeline(xd_vk_context.device, kernel, NULL);
+
+    xd_vk.DestroyPipeline(xd_vk_context.device, kernel, NULL);
 }

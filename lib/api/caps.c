@@ -39,7 +39,7 @@ static xd_tier_caps_t try_llvm(void) {
     if (!has_started(&reason))
         return verdict(false, reason.text);
     chain.floor = xd_own_chains[0].floor;
-    xd_slot_t *slot = xd_slot_create(NULL, &chain, &shape, 0);
+    xd_slot_t *slot = xd_slot_create(&xd_default_registry, &chain, &shape, 0);
     if (!slot)
         return verdict(false, "out of memory");
     xd_slot_promote(slot, true);

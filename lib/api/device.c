@@ -102,7 +102,8 @@ xd_status_t xd_device_free(void *buffer) {
         return end(&call, xd_give_up(&call.reason, XD_ERROR_ARGUMENT,
                                      "buffer is %p, but must be the start of one", buffer));
     return end(&call,
-               call.operations->release(&(xd_memory_t){.address = whole.begin}, &call.reason));
+               call.operations->finish(NULL, &call.reason) &&
+                   call.operations->release(&(xd_memory_t){.address = whole.begin}, &call.reason));
 }
 
 xd_status_t xd_device_write(void *device, const void *host, size_t bytes) {

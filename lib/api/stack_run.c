@@ -72,7 +72,7 @@ static void count_uses(queue_t *queue) {
     for (known_t *known = queue->known; known < queue->known + queue->known_count; known++) {
         if (known->uses == 0)
             continue;
-        xd_note_use("stack", &known->config, known->uses);
+        xd_note_stacked(&known->config, known->uses);
         known->uses = 0;
         known->kernel = xd_config_kernel(&known->config);
     }

@@ -136,6 +136,39 @@ TEST(cublas_is_taken_when_it_is_faster) {
     }
 }
 
+/* Its C is 129 MB. */
+static void run_a_huge_batch(void) {
+    problem_t p = problem_create(shape_of(XD_DATATYPE_F64, "NN", 128, 128, 32, 0, 1, 0), AT_END);
+    const xd_gemm_config_t *config = heated(&p, XD_ACCURACY_DEFAULT);
+    assert_false(is_cpu_tier(checked_call(&p, config)));
+    double *c = malloc(1032 * extent_of(&p.c));
+    OK(xd_gemm_strided(p.a.data, 0, p.b.data, 0, c, 128 * 128, 1032, config));
+    assert_true(is_cpu_tier(xd_last_tier()));
+    free(c);
+    problem_free(&p);
+}
+
+TEST(a_narrow_lead_does_not_pay_for_fresh_buffers) {
+    in_rig(run_a_huge_batch, NULL, NULL);
+}
+
+static void reset_the_device(void) {
+    problem_t p = problem_create(heavy_shape(XD_DATATYPE_F64), AT_END);
+    const xd_gemm_config_t *config = heated(&p, XD_ACCURACY_DEFAULT);
+    assert_string_equal(checked_call(&p, config), "cuda-f64");
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    CU(cuThreadExchangeStreamCaptureMode(&mode));
+    assert_int_equal(mode, CU_STREAM_CAPTURE_MODE_GLOBAL);
+    assert_int_equal(stand_in_calls("cuCtxSynchronize"), 0); /* which would spoil a capture */
+    CU(cuDevicePrimaryCtxReset(0));
+    assert_true(is_cpu_tier(checked_call(&p, config)));
+    problem_free(&p);
+}
+
+TEST(the_program_keeps_the_say_over_its_context) {
+    expect_text(in_rig(reset_the_device, NULL, NULL), "has reset its primary context");
+}
+
 static void count_a_large_kernel(void) {
     const int size = subject().picky ? 512 : 256; /* its scan counts too, and weighs less there */
     for (int i = 0; i < 4; i += by_effort(3, 3, 1)) {
@@ -192,6 +225,8 @@ int main(void) {
         cmocka_unit_test(leases_are_few_and_safe_across_streams),
         cmocka_unit_test(validation_comes_before_a_lease),
         cmocka_unit_test(cublas_is_taken_when_it_is_faster),
+        cmocka_unit_test(a_narrow_lead_does_not_pay_for_fresh_buffers),
+        cmocka_unit_test(the_program_keeps_the_say_over_its_context),
         cmocka_unit_test(large_kernels_use_memory_well),
         cmocka_unit_test(small_items_share_a_launch_and_a_block),
     };

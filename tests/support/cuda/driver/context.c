@@ -6,6 +6,7 @@ enum { MAX_DEPTH = 64 };
 
 static struct CUctx_st {
     long references;
+    unsigned long long id;
 } contexts[MAX_DEVICES];
 
 static _Thread_local CUcontext stack[MAX_DEPTH];
@@ -35,16 +36,45 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
     return CUDA_SUCCESS;
 }
 
+static void reset(int device) {
+    finish_device(device);
+    destroy_objects(device);
+    heap_free_all(device);
+    contexts[device].id++;
+}
+
 CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device) {
     ENTER(NEEDS_INIT);
     if (!is_device(device))
         return CUDA_ERROR_INVALID_DEVICE;
     TRY(check_context(context_of(device)));
-    if (--contexts[device].references == 0) {
-        finish_device(device);
-        destroy_objects(device);
-        heap_free_all(device);
-    }
+    if (--contexts[device].references == 0)
+        reset(device);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxReset_v2(CUdevice device) {
+    ENTER(NEEDS_INIT);
+    if (!is_device(device))
+        return CUDA_ERROR_INVALID_DEVICE;
+    reset(device);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetId(CUcontext context, unsigned long long *id) {
+    ENTER(NEEDS_INIT);
+    TRY(check_context(context));
+    *id = context->id * MAX_DEVICES + (unsigned long long)(context - contexts);
+    return CUDA_SUCCESS;
+}
+
+/* There is no capture here for the mode to bear on. */
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
+    static _Thread_local CUstreamCaptureMode own;
+    ENTER(NEEDS_INIT);
+    const CUstreamCaptureMode before = own;
+    own = *mode;
+    *mode = before;
     return CUDA_SUCCESS;
 }
 
