@@ -11,6 +11,8 @@ enum {
     /* In a process. Each may take two mappings, and Linux allows 65,530 by default. */
     XD_MAX_KERNELS = 16384,
     XD_MAX_SLOTS = 65536, /* in a registry */
+    /* A shape must be this many times hotter to be worth an offloading build, with its probes. */
+    XD_OFFLOAD_COST = 1000,
 };
 
 /* The compile time that may be spent on lukewarm shapes at once. */

@@ -55,8 +55,7 @@ void xd_slot_withdraw(xd_slot_t *slot);
 /* Tries the slot's next tier, on the worker. Returns whether another is worth a try. */
 bool xd_slot_build(xd_slot_t *slot);
 
-/* Ends the counting, and points calls straight at the kernel that holds the slot, under the lock.
- */
+/* Ends the counting, and points calls straight at the slot's holder, under the lock. */
 void xd_slot_settle(xd_slot_t *slot);
 
 /* Notes that a tier will not serve this slot. */

@@ -8,8 +8,7 @@
 
 typedef void xd_thread_fn(void *context);
 
-/* Both return false if no thread can be had. The first passes NULL and goes on; the second waits.
- */
+/* False if no thread can be had. The first passes NULL and goes on; the second waits. */
 bool xd_start_thread(xd_thread_fn *body);
 bool xd_run_aside(xd_thread_fn *body, void *context);
 

@@ -72,14 +72,14 @@ typedef struct {
 /* The tiers that are tried for a hot shape: those of the CPU, best first, and then those that
  * offload, best first. It outlives every registry. */
 struct xd_chain {
-    int number;      /* below 65,536; part of the keys of its slots and configs */
-    bool pinned;     /* a shape that no link builds is an error */
-    bool exact;      /* a kernel serves one pair of scalars, and its config owns it */
-    bool sequential; /* its products all sum in the plain order, whatever their shape */
-    bool resident;   /* its operands lie on a device; it is pinned too */
+    int number; /* below 65,536; part of the keys of its slots and configs */
     xd_accuracy_t accuracy;
     const xd_tier_t *named; /* by the settings, to start from or, if `required`, to stay on */
     bool required;
+    bool pinned;     /* a shape that no link builds is an error */
+    bool resident;   /* its operands lie on a device; it is pinned too */
+    bool exact;      /* a kernel serves one pair of scalars, and its config owns it */
+    bool sequential; /* its products all sum in the plain order, whatever their shape */
     xd_link_t links[XD_MAX_TIERS];
     int count;
     xd_kernel_t floor;           /* runs every shape, and so holds each until it is promoted */

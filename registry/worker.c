@@ -51,13 +51,16 @@ static bool offloads_next(const xd_slot_t *slot) {
     return slot->link < chain->count && chain->links[slot->link].tier->offloads;
 }
 
-/* A GPU's build takes as long as a hundred of the CPU's, so it goes after all that are due. */
-static int rank(const xd_slot_t *slot) {
+typedef enum { NOT_DUE, DUE_TO_OFFLOAD, DUE, URGENT } rank_t;
+
+/* No kernel of the CPU waits behind the slow builds of a GPU. */
+static rank_t rank(const xd_slot_t *slot) {
+    const bool offloads = offloads_next(slot);
     if (slot->urgent)
-        return 3;
-    return !xd_policy_builds(heat(slot), budget, xd_kernel_count()) ? 0
-           : offloads_next(slot)                                    ? 1
-                                                                    : 2;
+        return URGENT;
+    if (!xd_policy_builds(heat(slot) / (offloads ? XD_OFFLOAD_COST : 1), budget, xd_kernel_count()))
+        return NOT_DUE;
+    return offloads ? DUE_TO_OFFLOAD : DUE;
 }
 
 /* Takes from the queue a slot that someone waits for, or else the hottest, if policy allows. */
@@ -66,10 +69,9 @@ static xd_slot_t *take_next(void) {
     budget = xd_policy_refill(budget, now - refilled_at);
     refilled_at = now;
     xd_slot_t **best = NULL;
-    int highest = 0;
-    for (xd_slot_t **at = &queue; *at && !pausing && !(best && (*best)->urgent);
-         at = &(*at)->next) {
-        const int own = rank(*at);
+    rank_t highest = NOT_DUE;
+    for (xd_slot_t **at = &queue; *at && !pausing && highest != URGENT; at = &(*at)->next) {
+        const rank_t own = rank(*at);
         if (own > highest || (best && own == highest && heat(*at) >= heat(*best))) {
             best = at;
             highest = own;

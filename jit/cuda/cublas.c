@@ -26,7 +26,7 @@ static bool check(cublasStatus_t status, const char *function, xd_reason_t *reas
 #define CUBLAS(reason, name, ...) check(cublas.name(__VA_ARGS__), #name, reason)
 
 bool xd_cublas_open(xd_reason_t *reason) {
-#define SYMBOL(name) {#name, &cublas.name},
+#define SYMBOL(name) {#name, (void *)&cublas.name},
     static const xd_symbol_t symbols[] = {FUNCTIONS(SYMBOL)};
     static bool opened;
     return opened = opened || xd_open_toolkit_library("cublas", symbols, XD_COUNT(symbols), reason);

@@ -47,8 +47,7 @@ static bool open_device(xd_device_t *device, xd_reason_t *reason) {
            XD_CU(reason, cuCtxGetId, xd_cu_context.primary, &context_id);
 }
 
-/* After the program's cudaDeviceReset, the handle stands for a context with nothing of xd's in it.
- */
+/* After the program's cudaDeviceReset, nothing of xd's is left in the context. */
 static bool is_the_same_context(xd_reason_t *reason) {
     unsigned long long id = 0;
     if (!XD_CU(reason, cuCtxGetId, xd_cu_context.primary, &id))

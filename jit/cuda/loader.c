@@ -33,7 +33,7 @@ bool xd_cu_check(CUresult result, const char *function, xd_reason_t *reason) {
 }
 
 bool xd_cu_load(xd_reason_t *reason) {
-#define XD_CU_SYMBOL(name) {#name, &xd_cu.name},
+#define XD_CU_SYMBOL(name) {#name, (void *)&xd_cu.name},
     static const xd_symbol_t symbols[] = {XD_CU_FUNCTIONS(XD_CU_SYMBOL)};
     void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
     if (!driver)

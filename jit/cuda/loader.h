@@ -55,8 +55,7 @@ extern xd_cu_t xd_cu;
 /* Opens and initialises the driver. */
 bool xd_cu_load(xd_reason_t *reason);
 
-/* Whether a call succeeded. If not, the reason names it, and a sticky error turns the device off.
- */
+/* Whether a call succeeded. If not, the reason names it, and a sticky error loses the device. */
 bool xd_cu_check(CUresult result, const char *function, xd_reason_t *reason);
 
 #define XD_CU(reason, name, ...) xd_cu_check(xd_cu.name(__VA_ARGS__), #name, reason)

@@ -1,5 +1,4 @@
-/* Compiles a plan's source to a cubin. A cubin, unlike PTX, loads under a driver older than NVRTC.
- */
+/* Compiles a plan's source to a cubin. PTX would not load under a driver older than NVRTC. */
 #include "jit/cuda/context.h"
 
 #include "jit/gpu/shaders.h"
@@ -74,7 +73,7 @@ static bool choose_target(xd_reason_t *reason) {
 }
 
 bool xd_nvrtc_open(xd_reason_t *reason) {
-#define SYMBOL(name) {#name, &nvrtc.name},
+#define SYMBOL(name) {#name, (void *)&nvrtc.name},
     static const xd_symbol_t symbols[] = {FUNCTIONS(SYMBOL)};
     if (target)
         return true;
@@ -128,8 +127,7 @@ static bool create_program(nvrtcProgram *program, const char *name, xd_reason_t 
                  names);
 }
 
-/* Returns whether the log speaks of spills, and puts its first line into the reason of a failure.
- */
+/* Whether the log speaks of spills. Its first line becomes the reason of a failure. */
 static bool read_log(nvrtcProgram program, xd_reason_t *failure) {
     size_t size = 0;
     char *log =

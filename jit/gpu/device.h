@@ -1,5 +1,4 @@
-/* The one device that a process uses through an interface, and the kinds of kernel that it may run.
- */
+/* The one device that a process uses through an interface, and its kinds of kernel. */
 #ifndef XD_JIT_GPU_DEVICE_H
 #define XD_JIT_GPU_DEVICE_H
 
@@ -63,9 +62,9 @@ struct xd_device {
 
 /* The most binades that a line may span; 0 if the variant takes any data. */
 static inline int xd_variant_spread(const xd_variant_t *variant) {
-    return variant->engine == XD_ENGINE_DF64                      ? 80
-           : variant->engine == XD_ENGINE_F16 && variant->refined ? 24
-                                                                  : 0;
+    if (variant->engine == XD_ENGINE_DF64)
+        return 80;
+    return variant->engine == XD_ENGINE_F16 && variant->refined ? 24 : 0;
 }
 
 static inline bool xd_variant_is_reduced(const xd_variant_t *variant) {
@@ -85,8 +84,7 @@ bool xd_device_choose(xd_device_t *device, int count, int best, xd_reason_t *rea
 /* Turns it off for good. */
 void xd_device_lose(xd_device_t *device, const xd_reason_t *reason);
 
-/* A thread's stay with a driver, during which it is not cancelled and takes no floating-point trap.
- */
+/* A thread's stay with a driver, safe from cancellation and floating-point traps. */
 typedef struct {
     xd_device_t *device;
     fenv_t environment;

@@ -6,7 +6,7 @@
 #include "registry/profile.h"
 
 /* Its buffers: one for each binding of a launch, and then pinned ones. */
-enum { XD_BUFFER_LANDING = XD_BINDINGS, XD_BUFFER_OUTBOX, XD_BUFFERS = XD_BUFFER_OUTBOX + 2 };
+enum { XD_BUFFER_LANDING = XD_BINDINGS, XD_BUFFER_OUTBOX, XD_BUFFER_OTHER_OUTBOX, XD_BUFFERS };
 
 /* A larger buffer goes back after its call. */
 enum { XD_KEPT_BYTES = 128 << 20 };

@@ -1,4 +1,5 @@
 gpu_sources = files(
+  'contest.c',
   'device.c',
   'distinct.c',
   'lease.c',

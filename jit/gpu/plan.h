@@ -1,12 +1,11 @@
-/* How a kernel is specialised: a pure function of the shape, the variant and the device's limits.
- */
+/* How a kernel is specialised: a pure function of the shape, the variant and the limits. */
 #ifndef XD_JIT_GPU_PLAN_H
 #define XD_JIT_GPU_PLAN_H
 
 #include "jit/gpu/device.h"
 
 enum {
-#define CONSTANT(id, name) XD_GPU_##name = (id),
+#define CONSTANT(id, name) XD_GPU_##name,
 #include "shaders/common/constants.h"
 #undef CONSTANT
     XD_GPU_CONSTANTS

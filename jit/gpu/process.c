@@ -34,8 +34,8 @@ void xd_builds_lock(void) {
     pthread_mutex_lock(&builds);
 }
 
-/* For an exit from another thread than the main one. Handlers run newest first, and a compiler adds
- * its own during its first builds, which therefore stay unguarded. */
+/* For an exit from another thread than the main one. Handlers run newest first, and a compiler
+ * keeps adding its own as it runs; those of the build in progress still come before this one. */
 void xd_builds_unlock(void) {
     static int handlers;
     if (handlers < EXIT_HANDLERS && !exiting && atexit(await_build) == 0)

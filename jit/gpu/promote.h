@@ -1,5 +1,4 @@
-/* A device as one link of a chain. Its build tries the device's tiers, and keeps the fastest that
- * passes its probe; for operands on the host, only if that beats the CPU. */
+/* A device as one link of a chain: its gates, and the life of its kernels. */
 #ifndef XD_JIT_GPU_PROMOTE_H
 #define XD_JIT_GPU_PROMOTE_H
 

@@ -6,8 +6,7 @@
 #include "registry/config.h"
 
 /* Each operand is a row of blocks between two margins, so that a kernel that strays a little does
- * so within the buffer. The blocks hold full mantissas in [1, 2); around those of A and B lie NaNs.
- */
+ * so within the buffer. The blocks hold full mantissas in [1, 2); around A's and B's lie NaNs. */
 typedef struct {
     xd_gemm_config_t config;
     int64_t count;

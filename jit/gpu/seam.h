@@ -24,8 +24,7 @@ typedef struct {
     size_t bytes;
 } xd_memory_t;
 
-/* Work in one queue runs in order, and maybe long after it was queued. One thread has it at a time.
- */
+/* Work in one queue runs in order, maybe much later. One thread has it at a time. */
 typedef struct {
     void *stream;  /* where its work goes now: its own, or the caller's */
     void *own;     /* from `open_queue` */
@@ -89,8 +88,7 @@ typedef struct {
     bool (*follow)(xd_queue_t *queue, const xd_mark_t *mark, xd_reason_t *reason);
     bool (*wait)(const xd_mark_t *mark, bool *reached, xd_reason_t *reason);
     void (*forget)(xd_mark_t *mark);
-    /* Waits for a queue or, given NULL, for all of the device's work, the program's own included.
-     */
+    /* Waits for a queue or, given NULL, for all of the device's work, the program's too. */
     bool (*finish)(xd_queue_t *queue, xd_reason_t *reason);
 } xd_operations_t;
 

@@ -7,8 +7,7 @@ enum { GRAIN = 256 };
 /* Keeps the number of a launch's blocks, and the scan's results, well within an int. */
 enum { MOST_LINES = 1 << 20 };
 
-/* Each piece is merged into C in full precision, so the error of a narrower sum stops growing here.
- */
+/* Each piece is merged into C in full precision, so a narrower sum's error stops growing here. */
 enum { DF64_DEPTH = 2048, SPLIT_FRAGMENTS = 64 };
 
 enum { PROBED_ELEMENTS = 1 << 21, PROBED_VOLUME = 1 << 27 };

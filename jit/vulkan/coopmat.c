@@ -15,7 +15,7 @@ typedef struct {
     VkBool32 matrices, robust_access;
 } features_t;
 
-typedef struct {
+typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding)
     uint32_t type;
     void *next;
     uint32_t m, n, k, a, b, c, result;

@@ -32,7 +32,8 @@ bool xd_vk_load(VkInstance *instance, xd_reason_t *reason) {
     if (!loader)
         return xd_decline(reason, "no Vulkan loader: %s", dlerror());
     if (!xd_find_symbols(
-            loader, &(xd_symbol_t){"vkGetInstanceProcAddr", &xd_vk.GetInstanceProcAddr}, 1, reason))
+            loader, &(xd_symbol_t){"vkGetInstanceProcAddr", (void *)&xd_vk.GetInstanceProcAddr}, 1,
+            reason))
         return false;
     const PFN_vkCreateInstance create =
         (PFN_vkCreateInstance)xd_vk.GetInstanceProcAddr(NULL, "vkCreateInstance");
@@ -42,7 +43,7 @@ bool xd_vk_load(VkInstance *instance, xd_reason_t *reason) {
                                        .pApplicationInfo = &application};
     if (!xd_vk_check(create(&info, NULL, instance), "vkCreateInstance", reason))
         return false;
-#define XD_VK_SYMBOL(name) {"vk" #name, &xd_vk.name},
+#define XD_VK_SYMBOL(name) {"vk" #name, (void *)&xd_vk.name},
     static const xd_symbol_t symbols[] = {XD_VK_FUNCTIONS(XD_VK_SYMBOL)};
     for (size_t i = 0; i < XD_COUNT(symbols); i++) {
         const PFN_vkVoidFunction function = xd_vk.GetInstanceProcAddr(*instance, symbols[i].name);

@@ -128,8 +128,7 @@ bool xd_vk_fill(xd_queue_t *queue, xd_span_t span, xd_reason_t *reason) {
     return buffer && submit(buffer, reason);
 }
 
-/* Binds each span from an aligned start, and turns the piece's addresses into indices from there.
- */
+/* Binds each span from an aligned start, and makes the piece's addresses indices from there. */
 static void bind_spans(const xd_launch_t *launch, int element, struct Piece *piece,
                        VkDescriptorBufferInfo bound[]) {
     int64_t *const places[XD_BINDINGS] = {&piece->a, &piece->b, &piece->c, &piece->table,

@@ -78,7 +78,8 @@ static bool link_cpu_tiers(xd_chain_t *chain, const xd_gemm_backend_t *backend, 
     chain->context = backend;
     if (pinned && names_a_device())
         return true;
-    for (int i = start <= GENERIC ? start : 0; i < (pinned ? start + 1 : GENERIC); i++) {
+    const int first = start <= GENERIC ? start : 0;
+    for (int i = first; i < (pinned ? first + 1 : GENERIC); i++) {
         if (i < OWN && !(backend && xd_provides(backend, tiers[i], type)))
             continue;
         if (i == BLAS)

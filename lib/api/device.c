@@ -14,179 +14,171 @@ struct xd_event_t {
     xd_mark_t mark;
 };
 
-/* A call's stay on a device. */
+/* A call's stay on a device. It starts out zeroed, and `end` follows whatever came of `begin`. */
 typedef struct {
-    xd_visit_t visit;
-    xd_device_t *device;
+    xd_device_t *device; /* once it has been entered */
     const xd_operations_t *operations;
-    xd_queue_t queue; /* the thread's stream */
+    xd_visit_t visit;
+    xd_queue_t queue;     /* the thread's stream */
+    xd_span_t allocation; /* the latest that was looked up */
     xd_reason_t reason;
 } call_t;
 
-static xd_status_t begin(call_t *call, xd_device_t *device) {
-    *call = (call_t){
-        .device = device, .operations = device->operations, .queue.stream = xd_thread_stream};
-    return xd_device_open(device, &call->reason) &&
-                   xd_device_enter(device, &call->visit, &call->reason)
-               ? XD_OK
-               : xd_fail_with(&call->reason);
+static bool begin(call_t *call, xd_device_t *device) {
+    if (!xd_device_open(device, &call->reason) ||
+        !xd_device_enter(device, &call->visit, &call->reason))
+        return false;
+    call->device = device;
+    call->operations = device->operations;
+    call->queue.stream = xd_thread_stream;
+    return true;
 }
 
 static xd_status_t end(call_t *call, bool success) {
-    xd_device_leave(&call->visit);
+    if (call->device)
+        xd_device_leave(&call->visit);
     return success ? XD_OK : xd_fail_with(&call->reason);
 }
 
-static xd_status_t begin_on(call_t *call, xd_placement_t placement) {
-    xd_status_t status = xd_start();
-    if (status == XD_OK)
-        status = xd_check_placement(placement);
+/* Takes over the failure of a check that has set the last error. */
+static bool passed(call_t *call, xd_status_t status) {
     if (status != XD_OK)
-        return status;
-    if (placement == XD_PLACEMENT_HOST)
-        return xd_fail(XD_ERROR_ARGUMENT, "placement is XD_PLACEMENT_HOST, but must name a device");
-    return begin(call, xd_device_for(placement));
+        xd_give_up(&call->reason, status, "%s", xd_last_error());
+    return status == XD_OK;
 }
 
-static bool holds(call_t *call, const char *name, const void *pointer, size_t bytes,
-                  xd_span_t *allocation) {
+static bool is_given(call_t *call, const char *name, const void *pointer) {
+    if (!pointer)
+        passed(call, xd_fail_null(name));
+    return pointer != NULL;
+}
+
+static bool begin_on(call_t *call, xd_placement_t placement) {
+    if (placement != XD_PLACEMENT_HOST)
+        return passed(call, xd_start()) && passed(call, xd_check_placement(placement)) &&
+               begin(call, xd_device_for(placement));
+    xd_give_up(&call->reason, XD_ERROR_ARGUMENT,
+               "placement is XD_PLACEMENT_HOST, but must name a device");
+    return false;
+}
+
+static bool holds(call_t *call, const char *name, const void *pointer, size_t bytes) {
     const xd_address_t address = (xd_address_t)pointer;
     xd_reason_t cause;
-    *allocation = (xd_span_t){0, 0};
-    return xd_device_holds(call->device, (xd_span_t){address, address + bytes}, allocation,
+    return xd_device_holds(call->device, (xd_span_t){address, address + bytes}, &call->allocation,
                            &cause) ||
            xd_give_up(&call->reason, cause.status, "%s is %p: %s", name, pointer, cause.text);
 }
 
 /* On the device that holds these bytes. */
-static xd_status_t begin_at(call_t *call, const char *name, const void *pointer, size_t bytes,
-                            xd_span_t *allocation) {
-    if (!pointer)
-        return xd_fail_null(name);
-    xd_device_t *device = xd_device_for(
-        xd_is_vulkan_address((xd_address_t)pointer) ? XD_PLACEMENT_VULKAN : XD_PLACEMENT_CUDA);
-    const xd_status_t status = begin(call, device);
-    if (status == XD_ERROR_UNAVAILABLE && !device->opened)
-        return xd_fail(XD_ERROR_PLACEMENT, "%s is %p, which is no device's address: %s", name,
-                       pointer, call->reason.text);
-    return status || holds(call, name, pointer, bytes, allocation) ? status : end(call, false);
+static bool begin_at(call_t *call, const char *name, const void *pointer, size_t bytes) {
+    const bool vulkan = xd_is_vulkan_address((xd_address_t)pointer);
+    xd_device_t *device = xd_device_for(vulkan ? XD_PLACEMENT_VULKAN : XD_PLACEMENT_CUDA);
+    if (!is_given(call, name, pointer))
+        return false;
+    if (begin(call, device))
+        return holds(call, name, pointer, bytes);
+    const xd_reason_t cause = call->reason;
+    if (cause.status == XD_ERROR_UNAVAILABLE && !device->opened)
+        xd_give_up(&call->reason, XD_ERROR_PLACEMENT, "%s is %p, which is no device's address: %s",
+                   name, pointer, cause.text);
+    return false;
 }
 
 static bool has_stream(call_t *call) {
     return xd_check_stream(call->device, &call->reason);
 }
 
-static xd_lease_t *take_lease(call_t *call) {
-    return has_stream(call) ? xd_lease_take(call->device, XD_LEASE_RESIDENT, &call->reason) : NULL;
+void *xd_device_alloc(xd_placement_t placement, size_t bytes) {
+    call_t call = {.device = NULL};
+    xd_memory_t memory = {.address = 0};
+    const bool ok = begin_on(&call, placement) &&
+                    call.operations->allocate(bytes ? bytes : 1, false, &memory, &call.reason);
+    return end(&call, ok) == XD_OK ? xd_pointer(memory.address) : NULL;
 }
 
-void *xd_device_alloc(xd_placement_t placement, size_t bytes) {
-    call_t call;
-    xd_memory_t memory = {.address = 0};
-    if (begin_on(&call, placement) != XD_OK ||
-        end(&call, call.operations->allocate(bytes ? bytes : 1, false, &memory, &call.reason)) !=
-            XD_OK)
-        return NULL;
-    return xd_pointer(memory.address);
+static bool free_buffer(call_t *call, const void *buffer) {
+    const xd_memory_t memory = {.address = (xd_address_t)buffer};
+    if (call->allocation.begin != memory.address)
+        return xd_give_up(&call->reason, XD_ERROR_ARGUMENT,
+                          "buffer is %p, but must be the start of one", buffer);
+    return call->operations->finish(NULL, &call->reason) &&
+           call->operations->release(&memory, &call->reason);
 }
 
 xd_status_t xd_device_free(void *buffer) {
-    if (!buffer)
-        return XD_OK;
-    call_t call;
-    xd_span_t whole;
-    const xd_status_t status = begin_at(&call, "buffer", buffer, 1, &whole);
-    if (status != XD_OK)
-        return status;
-    if (whole.begin != (xd_address_t)buffer)
-        return end(&call, xd_give_up(&call.reason, XD_ERROR_ARGUMENT,
-                                     "buffer is %p, but must be the start of one", buffer));
+    call_t call = {.device = NULL};
     return end(&call,
-               call.operations->finish(NULL, &call.reason) &&
-                   call.operations->release(&(xd_memory_t){.address = whole.begin}, &call.reason));
+               !buffer || (begin_at(&call, "buffer", buffer, 1) && free_buffer(&call, buffer)));
+}
+
+/* A job on some bytes of the device that needs a lease. */
+typedef bool job_fn(xd_lease_t *lease, xd_address_t device, void *host, size_t bytes);
+
+static xd_status_t run_job(job_fn *job, const void *device, const void *host, size_t bytes) {
+    call_t call = {.device = NULL};
+    xd_lease_t *lease = NULL;
+    if (bytes == 0)
+        return XD_OK;
+    if (is_given(&call, "host", host) && begin_at(&call, "device", device, bytes) &&
+        has_stream(&call))
+        lease = xd_lease_take(call.device, XD_LEASE_RESIDENT, &call.reason);
+    return end(&call, lease && xd_lease_return(
+                                   lease, job(lease, (xd_address_t)device, (void *)host, bytes)));
+}
+
+static bool write_all(xd_lease_t *lease, xd_address_t to, void *host, size_t bytes) {
+    return xd_upload(lease, to, host, bytes) && xd_flush(lease);
 }
 
 xd_status_t xd_device_write(void *device, const void *host, size_t bytes) {
-    if (bytes == 0)
-        return XD_OK;
-    call_t call;
-    xd_span_t whole;
-    const xd_status_t status =
-        host ? begin_at(&call, "device", device, bytes, &whole) : xd_fail_null("host");
-    if (status != XD_OK)
-        return status;
-    xd_lease_t *lease = take_lease(&call);
-    return end(&call, lease && xd_lease_return(
-                                   lease, xd_upload(lease, (xd_address_t)device, host, bytes) &&
-                                              xd_flush(lease)));
+    return run_job(write_all, device, host, bytes);
 }
 
-static bool read_parts(xd_lease_t *lease, char *host, xd_address_t from, size_t bytes) {
+static bool read_parts(xd_lease_t *lease, xd_address_t from, void *host, size_t bytes) {
     for (size_t done = 0; done < bytes; done += READ_BYTES) {
         const size_t part = bytes - done < READ_BYTES ? bytes - done : READ_BYTES;
         const void *landed = xd_download(lease, from + done, part);
         if (!landed)
             return false;
-        memcpy(host + done, landed, part);
+        memcpy((char *)host + done, landed, part);
     }
     return true;
 }
 
 xd_status_t xd_device_read(void *host, const void *device, size_t bytes) {
-    if (bytes == 0)
-        return XD_OK;
-    call_t call;
-    xd_span_t whole;
-    const xd_status_t status =
-        host ? begin_at(&call, "device", device, bytes, &whole) : xd_fail_null("host");
-    if (status != XD_OK)
-        return status;
-    xd_lease_t *lease = take_lease(&call);
-    return end(&call, lease && xd_lease_return(
-                                   lease, read_parts(lease, host, (xd_address_t)device, bytes)));
-}
-
-xd_status_t xd_device_copy(void *to, const void *from, size_t bytes) {
-    if (bytes == 0)
-        return XD_OK;
-    call_t call;
-    xd_span_t whole;
-    const xd_address_t target = (xd_address_t)to, source = (xd_address_t)from;
-    const xd_status_t status =
-        from ? begin_at(&call, "to", to, bytes, &whole) : xd_fail_null("from");
-    if (status != XD_OK)
-        return status;
-    if (target - source < bytes || source - target < bytes)
-        return end(&call, xd_give_up(&call.reason, XD_ERROR_ARGUMENT,
-                                     "to and from overlap, but must not"));
-    return end(&call, holds(&call, "from", from, bytes, &whole) && has_stream(&call) &&
-                          call.operations->copy(&call.queue, target, source, bytes, &call.reason));
+    return run_job(read_parts, device, host, bytes);
 }
 
 /* A fill takes whole words, so the bytes at either end are uploaded. */
-static bool zero(xd_lease_t *lease, xd_span_t span) {
-    static const char zeros[2 * WORD];
-    xd_span_t words = {(span.begin + WORD - 1) / WORD * WORD, span.end / WORD * WORD};
+static bool zero(xd_lease_t *lease, xd_address_t device, void *zeros, size_t bytes) {
+    const xd_address_t past = device + bytes;
+    const xd_span_t words = {(device + WORD - 1) / WORD * WORD, past / WORD * WORD};
     if (words.begin >= words.end)
-        words = (xd_span_t){span.end, span.end};
-    return xd_upload(lease, span.begin, zeros, words.begin - span.begin) &&
-           xd_upload(lease, words.end, zeros, span.end - words.end) && xd_flush(lease) &&
-           (words.begin == words.end ||
-            lease->operations->fill(&lease->queue, words, lease->reason));
+        return write_all(lease, device, zeros, bytes);
+    return write_all(lease, device, zeros, words.begin - device) &&
+           write_all(lease, words.end, zeros, past - words.end) &&
+           lease->operations->fill(&lease->queue, words, lease->reason);
 }
 
 xd_status_t xd_device_zero(void *device, size_t bytes) {
+    static const char zeros[2 * WORD];
+    return run_job(zero, device, zeros, bytes);
+}
+
+static bool copy(call_t *call, xd_address_t to, xd_address_t from, size_t bytes) {
+    if (to - from < bytes || from - to < bytes)
+        return xd_give_up(&call->reason, XD_ERROR_ARGUMENT, "to and from overlap, but must not");
+    return has_stream(call) && call->operations->copy(&call->queue, to, from, bytes, &call->reason);
+}
+
+xd_status_t xd_device_copy(void *to, const void *from, size_t bytes) {
+    call_t call = {.device = NULL};
     if (bytes == 0)
         return XD_OK;
-    call_t call;
-    xd_span_t whole;
-    const xd_status_t status = begin_at(&call, "device", device, bytes, &whole);
-    if (status != XD_OK)
-        return status;
-    xd_lease_t *lease = take_lease(&call);
-    return end(&call, lease && xd_lease_return(
-                                   lease, zero(lease, (xd_span_t){(xd_address_t)device,
-                                                                  (xd_address_t)device + bytes})));
+    return end(&call, is_given(&call, "from", from) && begin_at(&call, "to", to, bytes) &&
+                          holds(&call, "from", from, bytes) &&
+                          copy(&call, (xd_address_t)to, (xd_address_t)from, bytes));
 }
 
 void xd_device_use_stream(void *stream) {
@@ -194,67 +186,58 @@ void xd_device_use_stream(void *stream) {
 }
 
 xd_status_t xd_device_wait(xd_placement_t placement) {
-    call_t call;
-    const xd_status_t status = begin_on(&call, placement);
-    return status ? status
-                  : end(&call,
-                        has_stream(&call) && call.operations->finish(&call.queue, &call.reason));
+    call_t call = {.device = NULL};
+    return end(&call, begin_on(&call, placement) && has_stream(&call) &&
+                          call.operations->finish(&call.queue, &call.reason));
 }
 
 xd_event_t *xd_event_record(xd_placement_t placement) {
-    call_t call;
-    if (begin_on(&call, placement) != XD_OK)
-        return NULL;
+    call_t call = {.device = NULL};
     xd_event_t *event = calloc(1, sizeof *event);
     if (!event) {
-        end(&call, xd_give_up(&call.reason, XD_ERROR_MEMORY, "out of memory for an event"));
+        xd_fail(XD_ERROR_MEMORY, "out of memory for an event");
         return NULL;
     }
+    const bool ok = begin_on(&call, placement) && has_stream(&call) &&
+                    call.operations->record(&call.queue, &event->mark, &call.reason);
     event->device = call.device;
-    if (end(&call, has_stream(&call) &&
-                       call.operations->record(&call.queue, &event->mark, &call.reason)) == XD_OK)
+    if (end(&call, ok) == XD_OK)
         return event;
     xd_event_release(event);
     return NULL;
 }
 
-static xd_status_t begin_with(call_t *call, const xd_event_t *event) {
-    return event ? begin(call, event->device) : xd_fail_null("event");
+static bool begin_with(call_t *call, const xd_event_t *event) {
+    return is_given(call, "event", event) && begin(call, event->device);
 }
 
 xd_status_t xd_event_wait(const xd_event_t *event) {
-    call_t call;
-    const xd_status_t status = begin_with(&call, event);
-    return status ? status : end(&call, call.operations->wait(&event->mark, NULL, &call.reason));
+    call_t call = {.device = NULL};
+    return end(&call,
+               begin_with(&call, event) && call.operations->wait(&event->mark, NULL, &call.reason));
 }
 
 xd_status_t xd_event_query(const xd_event_t *event, int *reached) {
-    call_t call;
+    call_t call = {.device = NULL};
     bool there = false;
-    xd_status_t status = reached ? begin_with(&call, event) : xd_fail_null("reached");
-    if (status == XD_OK &&
-        (status = end(&call, call.operations->wait(&event->mark, &there, &call.reason))) == XD_OK)
+    const bool ok = is_given(&call, "reached", reached) && begin_with(&call, event) &&
+                    call.operations->wait(&event->mark, &there, &call.reason);
+    if (ok)
         *reached = there;
-    return status;
+    return end(&call, ok);
 }
 
 xd_status_t xd_event_follow(const xd_event_t *event) {
-    call_t call;
-    const xd_status_t status = begin_with(&call, event);
-    return status
-               ? status
-               : end(&call, !call.operations->follow ||
-                                (has_stream(&call) &&
-                                 call.operations->follow(&call.queue, &event->mark, &call.reason)));
+    call_t call = {.device = NULL};
+    return end(&call, begin_with(&call, event) && has_stream(&call) &&
+                          (!call.operations->follow ||
+                           call.operations->follow(&call.queue, &event->mark, &call.reason)));
 }
 
 void xd_event_release(xd_event_t *event) {
-    xd_visit_t visit;
-    xd_reason_t ignored;
-    if (event && event->device->operations->forget &&
-        xd_device_enter(event->device, &visit, &ignored)) {
-        event->device->operations->forget(&event->mark);
-        xd_device_leave(&visit);
-    }
+    call_t call = {.device = NULL};
+    if (event && event->mark.handle && begin(&call, event->device))
+        call.operations->forget(&event->mark);
+    end(&call, true);
     free(event);
 }

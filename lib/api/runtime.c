@@ -46,7 +46,7 @@ xd_status_t xd_check_config(const char *name, const xd_gemm_config_t *config) {
 }
 
 xd_status_t xd_resolve_config(const xd_gemm_config_t **config) {
-    if (!*config)
+    if (!*config) /* the analyser cannot see that the next check does the same */
         return xd_fail_null("config");
     const xd_status_t status = xd_check_config("config", *config);
     if (status != XD_OK)

@@ -1,6 +1,6 @@
 /* What a kernel is specialised by. The includer defines CONSTANT(id, name): the host as an index,
- * GLSL as a specialisation constant and CUDA as a value from its command line. What belongs to B
- * comes right after what belongs to A. */
+ * GLSL as a specialisation constant and CUDA as a value from its command line. The ids count up,
+ * and B's come right after A's. */
 
 /* 0 leaves each to the launch. */
 CONSTANT(0, FIXED_M)

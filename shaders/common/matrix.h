@@ -114,17 +114,15 @@ void run_block(Piece given, int block, int thread) {
         UNROLL for (int i = 0; i < FRAGMENTS; i++)
             sums[i] = corrections[i % CORRECTIONS] = zero_fragment();
         fetch_exponents(p, job, turn, 0, thread);
-        fetch(a, SIDE_A, p.k, thread, held_a);
-        fetch(b, SIDE_B, p.k, thread, held_b);
+        fetch_both(a, b, p.k, thread, held_a, held_b);
         ROLLED for (int step = 0; step < p.k; step += BK) {
             stash(SIDE_A, thread, held_a);
             stash(SIDE_B, thread, held_b);
             sync_block();
             if (p.k - step > BK) {
                 a = next_panel(a, SIDE_A);
-                fetch(a, SIDE_A, p.k - step - BK, thread, held_a);
                 b = next_panel(b, SIDE_B);
-                fetch(b, SIDE_B, p.k - step - BK, thread, held_b);
+                fetch_both(a, b, p.k - step - BK, thread, held_a, held_b);
             }
             multiply_planes(team, sums, corrections);
             sync_block();

@@ -46,6 +46,12 @@ int exponent_of_line(int slot, int side, int line) {
     return SCALED ? line_exponents[slot * (BM + BN) + (side == SIDE_A ? 0 : BM) + line] : 0;
 }
 
+void fetch_both(Lines a, Lines b, int steps, int thread, INOUT stored held_a[HELD],
+                INOUT stored held_b[HELD]) {
+    fetch(a, SIDE_A, steps, thread, held_a);
+    fetch(b, SIDE_B, steps, thread, held_b);
+}
+
 void fetch_exponents(Piece p, Job job, int turn, int slot, int thread) {
     if (!SCALED)
         return;

@@ -81,8 +81,7 @@ void run_block(Piece given, int block, int block_thread) {
         Lines a = lines_of_turn(p, SIDE_A, job, turn), b = lines_of_turn(p, SIDE_B, job, turn);
         stored held_a[HELD], held_b[HELD];
         fetch_exponents(p, job, turn, slot, thread);
-        fetch(a, SIDE_A, p.k, thread, held_a);
-        fetch(b, SIDE_B, p.k, thread, held_b);
+        fetch_both(a, b, p.k, thread, held_a, held_b);
         int step = 0;
         do {
             real sums[SUMS];
@@ -96,9 +95,8 @@ void run_block(Piece given, int block, int block_thread) {
                 sync_block();
                 if (p.k - step > BK) {
                     a = next_panel(a, SIDE_A);
-                    fetch(a, SIDE_A, p.k - step - BK, thread, held_a);
                     b = next_panel(b, SIDE_B);
-                    fetch(b, SIDE_B, p.k - step - BK, thread, held_b);
+                    fetch_both(a, b, p.k - step - BK, thread, held_a, held_b);
                 }
                 multiply_panels(at, thread, sums);
                 if (STAGES == 1)

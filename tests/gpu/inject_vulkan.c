@@ -11,7 +11,7 @@ static atomic_bool fired;
 static VkResult code;
 
 static bool fails(void) {
-    const bool now = left > 0 && --left == 0;
+    const bool now = atomic_fetch_sub(&left, 1) == 1;
     fired |= now;
     return now;
 }

@@ -70,8 +70,7 @@ TEST(a_batch_with_repeated_c_equals_its_loop) {
     matrix_free(&looped);
 }
 
-/* Backwards, and more than a grid's 65,535. The last ones lie beyond Vulkan's least range in f64.
- */
+/* Backwards, and more than a grid's 65,535. In f64, C is beyond Vulkan's least range. */
 TEST(seventy_thousand_items) {
     const int count = by_effort(700, 70000, 70000), last = count - 1;
     problem_t pool = pool_create(common_shape(), count);

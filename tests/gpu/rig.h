@@ -1,6 +1,5 @@
 /* For tests that link xd's own objects, to supply the clock of its timings and to swap its shaders.
- * XD_TEST_DEVICE is "cuda" or "vulkan". Each case runs in a child, as xd opens a device only once.
- */
+ * XD_TEST_DEVICE is "cuda" or "vulkan". Each case runs in a child, as a device opens only once. */
 #ifndef XD_TESTS_RIG_H
 #define XD_TESTS_RIG_H
 

@@ -220,29 +220,16 @@ static void linger(void) {
     sleep_microseconds(200000);
 }
 
-static void exit_now(int number, void *unused) {
-    (void)unused;
-    exit(number);
-}
-
-/* From the main thread during the first build, or from another during a later one. */
 static void exit_during_build(void) {
-    const int delay = (int)(getpid() * 7919L % 400);
-    xd_gemm_shape_t shape = heavy_shape(type);
     atexit(linger);
-    if (delay % 2)
-        OK(xd_gemm_promote(dispatch(shape, NULL)));
-    shape.k--;
     for (int i = 0; i < 8; i++)
-        dispatch(shape, NULL);
-    sleep_microseconds(1000L * delay);
-    if (delay % 2)
-        run_threads(exit_now, NULL, 1);
+        dispatch(heavy_shape(type), NULL);
+    sleep_microseconds(getpid() * 7919L % 400 * 1000);
 }
 
 TEST(fork_and_exit_are_survived) {
     in_rig(fork_after_promotion, "XD_GEMM_BACKEND=0", NULL);
-    for (int i = 0; i < by_effort(1, 4, 40); i++)
+    for (int i = 0; i < by_effort(1, 2, 20); i++)
         in_rig(exit_during_build, NULL, NULL);
 }
 

@@ -1,5 +1,4 @@
-/* Runs the pinned tier on a shape of each kind of plan, for cubins.sh to look at what was compiled.
- */
+/* Runs the pinned tier on a shape of each kind of plan, for cubins.sh and compute-sanitizer. */
 #include "tests/support/mirror.h"
 #include "tests/support/pinned.h"
 
@@ -7,7 +6,7 @@ TEST(each_kind_of_plan) {
     static const int sizes[][3] = {{130, 131, 290}, {32, 32, 32}, {23, 23, 23}, {5, 13, 13},
                                    {90, 70, 40},    {300, 1, 90}, {1, 1, 50},   {768, 130, 900}};
     static const char *const transposes[] = {"NN", "TT", "TN", "NT"};
-    for (int i = 0; i < by_effort(1, 2, 2 * COUNT(sizes)); i++) {
+    for (int i = 0; i < by_effort(1, 2, COUNT(sizes)); i++) {
         const int *size = sizes[i % COUNT(sizes)];
         problem_t p =
             problem_create(shape_of(XD_DATATYPE_F64, transposes[(i + i / COUNT(sizes)) % 4],

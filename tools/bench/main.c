@@ -136,7 +136,7 @@ static void introduce(const set_t *unused) {
 static void run_set(const set_t *set) {
     char absent[PEERS][256];
     if (set->setting)
-        putenv(strdup(set->setting));
+        putenv((char *)set->setting);
     if (!set->gpu)
         setenv("XD_GEMM_GPU_THRESHOLD", "1000000000000000", 1);
     unsetenv("XD_NUM_THREADS");

@@ -1,0 +1,11 @@
+/* Which of a device's kernels a shape gets. */
+#ifndef XD_JIT_GPU_CONTEST_H
+#define XD_JIT_GPU_CONTEST_H
+
+#include "jit/gpu/route.h"
+
+/* Builds, probes and races those that are allowed, under the lock of builds. Fills in the fastest
+ * and its standby; for operands on the host and no pin, only if they beat the CPU. */
+bool xd_hold_contest(xd_route_t *route, const xd_request_t *request, xd_lease_t *lease);
+
+#endif
