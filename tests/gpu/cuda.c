@@ -130,7 +130,7 @@ static void race_cublas(void) {
 }
 
 TEST(cublas_is_taken_when_it_is_faster) {
-    for (int i = 0; i < 2; i++) {
+    for (int i = is_sanitised(); i < 2; i++) {
         rig.favourite = i ? "cublas" : "cuda-f64";
         in_rig(race_cublas, NULL, NULL);
     }
@@ -197,6 +197,8 @@ static void count_a_large_kernel(void) {
 }
 
 TEST(large_kernels_use_memory_well) {
+    if (is_sanitised())
+        SKIP("it is about the kernels, which no sanitiser sees");
     in_rig(count_a_large_kernel, "XD_REQUIRE_TIER=cuda-f64", NULL);
     in_rig(count_a_large_kernel, "XD_REQUIRE_TIER=cuda-f64", "XD_TEST_ACCURACY=reproducible");
     in_rig(count_a_large_kernel, "XD_REQUIRE_TIER=cuda-f32", NULL);

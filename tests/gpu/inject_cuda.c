@@ -13,3 +13,11 @@ void inject(int nth, fault_t fault) {
 bool injected(void) {
     return stand_in_failed();
 }
+
+/* NVRTC keeps a program whose destruction was made to fail. */
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void) {
+    return "leak:libnvrtc";
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)

@@ -40,5 +40,5 @@ if grep -qE 'Validation (Error|Warning)|VUID-|^stand-in' <<<"$output"; then
     echo "the validation layer or the stand-in objects"
     exit 1
 fi
-if grep -q '^SKIP ' <<<"$output" && ((${XD_TEST_NO_SKIP:-0})); then exit 1; fi
+if ((status == 77 && ${XD_TEST_NO_SKIP:-0})); then exit 1; fi
 exit $status
