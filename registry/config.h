@@ -6,7 +6,7 @@
 
 _Static_assert(sizeof(xd_gemm_config_t) == 128, "the size of a config is part of the ABI");
 
-/* Its `reserved` members. */
+/* Its `reserved` members. A GEMM has no target, and the values of its epilogue from there on. */
 enum { XD_CONFIG_SLOT, XD_CONFIG_REGISTRY, XD_CONFIG_CHAIN, XD_CONFIG_TARGET };
 
 /* Its `reserved_word`. Only the first kind has a slot. */

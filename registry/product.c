@@ -1,6 +1,6 @@
 #include "registry/product.h"
 
-xd_product_t xd_product(const xd_gemm_shape_t *shape) {
+xd_product_t xd_product_with(const xd_gemm_shape_t *shape, xd_steps_t epilogue) {
     xd_product_t p = {.type = shape->datatype,
                       .m = shape->m,
                       .n = shape->n,
@@ -10,8 +10,9 @@ xd_product_t xd_product(const xd_gemm_shape_t *shape) {
                       .c = xd_strides('N', shape->ldc),
                       .alpha = xd_scalar_class(shape->alpha),
                       .beta = xd_scalar_class(shape->beta),
-                      .order = xd_order(shape)};
-    if (p.m == 0 || p.n == 0 || (p.k == 0 && p.beta == XD_SCALAR_ONE))
+                      .order = xd_order(shape),
+                      .epilogue = epilogue};
+    if (p.m == 0 || p.n == 0 || (p.k == 0 && p.beta == XD_SCALAR_ONE && !xd_steps_code(epilogue)))
         p.m = p.n = 0;
     if (p.k == 0) {
         p.order = (xd_order_t){XD_KC, 1};
@@ -23,6 +24,8 @@ xd_product_t xd_product(const xd_gemm_shape_t *shape) {
         p.m = p.n;
         p.n = 1;
         p.swapped = true;
+        if (epilogue.bias != XD_BIAS_NONE)
+            p.epilogue.bias = epilogue.bias == XD_BIAS_BY_ROW ? XD_BIAS_BY_COLUMN : XD_BIAS_BY_ROW;
     }
     if (p.m == 1) /* the stride is never taken, and a unit one needs no packing */
         p.a.row = 1;

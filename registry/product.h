@@ -2,8 +2,8 @@
 #ifndef XD_REGISTRY_PRODUCT_H
 #define XD_REGISTRY_PRODUCT_H
 
+#include "registry/epilogue.h"
 #include "registry/order.h"
-#include "registry/shape.h"
 
 /* The most that a CPU kernel copies to the stack: it fits L1, and a thread with a 64 KiB stack. */
 enum { XD_STACK_PANEL = 24 << 10 };
@@ -19,12 +19,17 @@ typedef struct {
     xd_strides_t a, b, c;
     xd_scalar_t alpha, beta;
     xd_order_t order;
+    xd_steps_t epilogue; /* its bias goes by this product's own rows or columns */
     /* A single row of C is computed as a column of its transpose, which vectorises: the caller's
      * B is then this product's A and its A this product's B. Only then can c.row differ from 1. */
     bool swapped;
 } xd_product_t;
 
-xd_product_t xd_product(const xd_gemm_shape_t *shape);
+xd_product_t xd_product_with(const xd_gemm_shape_t *shape, xd_steps_t epilogue);
+
+static inline xd_product_t xd_product(const xd_gemm_shape_t *shape) {
+    return xd_product_with(shape, (xd_steps_t){.mapped = false});
+}
 
 /* Flops for each byte of the operands. */
 double xd_product_intensity(const xd_product_t *product);

@@ -39,6 +39,7 @@ void xd_registry_close(xd_registry_t *registry) {
     xd_unlock();
     free_entries(&registry->configs);
     free_entries(&registry->derived);
+    free_entries(&registry->fused);
     xd_table_free(&registry->slots);
 }
 
@@ -126,20 +127,33 @@ xd_gemm_config_t *xd_registry_config(xd_registry_t *registry, xd_chain_t *chain,
     return find_or_add(&registry->configs, xd_key(shape, chain->number, true), &config);
 }
 
+static uint64_t serial_of(xd_gemm_config_t *config) {
+    return ((xd_entry_t *)(void *)((char *)config - offsetof(xd_entry_t, config)))->serial;
+}
+
 /* An update's tag is made of the number of its chain, and so an alias's begins above those. */
 xd_gemm_config_t *xd_registry_alias(const xd_gemm_shape_t *shape, xd_gemm_config_t *target) {
-    const xd_entry_t *entry = (void *)((char *)target - offsetof(xd_entry_t, config));
     xd_registry_t *registry = xd_config_registry(target);
     xd_gemm_config_t alias = xd_config(shape, registry, xd_config_chain(target), NULL);
     alias.reserved_word = XD_CONFIG_ALIAS;
     alias.reserved[XD_CONFIG_TARGET].pointer = target;
-    return find_or_add(&registry->derived, xd_tagged_key(shape, (1 << 17) + entry->serial), &alias);
+    return find_or_add(&registry->derived, xd_tagged_key(shape, (1 << 17) + serial_of(target)),
+                       &alias);
 }
 
 xd_gemm_config_t *xd_registry_keep(const xd_gemm_config_t *update, bool rank_2k) {
     const xd_key_t key =
         xd_tagged_key(&update->shape, (uint64_t)xd_config_chain(update)->number << 1 | rank_2k);
     return find_or_add(&xd_config_registry(update)->derived, key, update);
+}
+
+xd_gemm_config_t *xd_registry_fuse(xd_gemm_config_t *bare, const xd_epilogue_t *epilogue) {
+    xd_gemm_config_t config = *bare;
+    xd_key_t key = {{serial_of(bare)}};
+    _Static_assert(1 + XD_CONFIG_VALUES_END - XD_CONFIG_BIAS == XD_KEY_WORDS, "they fill a key");
+    xd_put_values(&config, epilogue);
+    memcpy(&key.word[1], &config.reserved[XD_CONFIG_BIAS], sizeof key - sizeof key.word[0]);
+    return find_or_add(&xd_config_registry(bare)->fused, key, &config);
 }
 
 xd_status_t xd_refuse_pin(const char *reason) {

@@ -10,6 +10,7 @@
 struct xd_registry_t {
     xd_table_t configs, slots;
     xd_table_t derived;  /* the configs that have no slot of their own: aliases and updates */
+    xd_table_t fused;    /* the configs with an epilogue, by its values */
     xd_registry_t *next; /* among those that are open */
     atomic_bool reported_full;
     _Atomic uint64_t traced_calls; /* of shapes with no slot */
@@ -57,6 +58,9 @@ xd_gemm_config_t *xd_registry_config(xd_registry_t *registry, xd_chain_t *chain,
                                      const xd_gemm_shape_t *shape);
 xd_gemm_config_t *xd_registry_alias(const xd_gemm_shape_t *shape, xd_gemm_config_t *target);
 xd_gemm_config_t *xd_registry_keep(const xd_gemm_config_t *update, bool rank_2k);
+
+/* The same for a config of the first kind with the values of an epilogue. */
+xd_gemm_config_t *xd_registry_fuse(xd_gemm_config_t *bare, const xd_epilogue_t *epilogue);
 
 xd_status_t xd_refuse_pin(const char *reason);
 

@@ -1,5 +1,6 @@
 #include "registry/shape.h"
 
+#include "registry/epilogue.h"
 #include "registry/error.h"
 
 /* The descriptor of the first release, and a bound that tells a newer one from garbage. */
@@ -127,7 +128,8 @@ xd_status_t xd_read_desc(const xd_gemm_desc_t *desc, xd_gemm_desc_t *read) {
             XD_ERROR_ARGUMENT,
             "accuracy is %d, but must be one of XD_ACCURACY_DEFAULT, _REPRODUCIBLE and _REDUCED",
             (int)read->accuracy);
-    return xd_check_placement(read->placement);
+    const xd_status_t status = xd_check_placement(read->placement);
+    return status ? status : xd_check_epilogue(&read->epilogue);
 }
 
 xd_status_t xd_check_datatype(xd_data_t datatype, xd_data_t given) {

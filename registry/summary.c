@@ -49,9 +49,9 @@ void xd_summarise(xd_registry_t *registry) {
         (registry->slots.count == 0 && registry->traced_calls == 0))
         return;
     xd_trace_line("registry", NULL, "configs=%zu slots=%zu warmup_slots=%d/%d cold_calls=%" PRIu64,
-                  registry->configs.count + registry->derived.count, (size_t)registry->slots.count,
-                  xd_warmup_occupied(&registry->warmup), XD_WARMUP_SLOTS,
-                  (uint64_t)registry->traced_calls);
+                  registry->configs.count + registry->derived.count + registry->fused.count,
+                  (size_t)registry->slots.count, xd_warmup_occupied(&registry->warmup),
+                  XD_WARMUP_SLOTS, (uint64_t)registry->traced_calls);
     print_tiers(registry);
     print_hottest(registry);
 }

@@ -3,7 +3,7 @@
 #include "registry/settings.h"
 
 xd_request_t xd_request(xd_chain_t *chain, const xd_gemm_shape_t *shape) {
-    xd_request_t request = {xd_product(shape), *shape, chain, NULL};
+    xd_request_t request = {xd_product_with(shape, chain->epilogue), *shape, chain, NULL};
     if (chain->sequential)
         request.product.order = (xd_order_t){XD_KC, 1};
     return request;

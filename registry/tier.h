@@ -76,10 +76,11 @@ struct xd_chain {
     xd_accuracy_t accuracy;
     const xd_tier_t *named; /* by the settings, to start from or, if `required`, to stay on */
     bool required;
-    bool pinned;     /* a shape that no link builds is an error */
-    bool resident;   /* its operands lie on a device; it is pinned too */
-    bool exact;      /* a kernel serves one pair of scalars, and its config owns it */
-    bool sequential; /* its products all sum in the plain order, whatever their shape */
+    bool pinned;         /* a shape that no link builds is an error */
+    bool resident;       /* its operands lie on a device; it is pinned too */
+    bool exact;          /* a kernel serves one pair of scalars, and its config owns it */
+    bool sequential;     /* its products all sum in the plain order, whatever their shape */
+    xd_steps_t epilogue; /* of all its products */
     xd_link_t links[XD_MAX_TIERS];
     int count;
     xd_kernel_t floor;           /* runs every shape, and so holds each until it is promoted */

@@ -48,7 +48,7 @@ skip = find_program('skip.sh')
 
 # The 512-bit kernels on a CPU with AVX2: generated ones legalised, the generic one through SIMDe.
 wide = []
-if cpu == 'x86_64' and cc.has_header('simde/x86/avx512.h')
+if cpu == 'x86_64' and not sanitised and cc.has_header('simde/x86/avx512.h')
   foreach name, library : kernel_libraries
     wide += not name.startswith('avx512') ? library : static_library('wide_' + name, kernel_template,
       c_args: kernel_args[name] + ['-mavx2', '-mfma', '-Wno-psabi', '-include', 'tests/support/wide/intrinsics.h'],
@@ -64,7 +64,7 @@ if have_cuda
 endif
 
 tier_suites = {}
-foreach name : ['conformance', 'batches', 'updates']
+foreach name : ['conformance', 'batches', 'updates', 'epilogues']
   suite = static_library(name, name + '.c', dependencies: support)
   program = executable(name, link_whole: suite, dependencies: [support, xd_dep])
   tier_suites += {name: program}
@@ -92,7 +92,7 @@ foreach name : ['conformance', 'batches', 'updates']
       test(title, wide_program, suite: 'emulated', kwargs: common,
         env: env + ['XD_REQUIRE_ISA=avx512', 'XD_MODULE_PATH=' + lib_folder])
     else
-      test(title, skip, args: [title, 'needs libsimde-dev'], suite: 'emulated')
+      test(title, skip, args: [title, 'needs libsimde-dev, and no sanitiser'], suite: 'emulated')
     endif
     title = ' '.join(name, tier, 'without FMA')
     if name != 'conformance' or sanitised

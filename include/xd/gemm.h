@@ -10,6 +10,7 @@
 #define XD_GEMM_H
 
 #include <xd/base.h>
+#include <xd/epilogue.h>
 #include <xd/registry.h>
 
 #ifdef __cplusplus
@@ -45,6 +46,7 @@ typedef struct xd_gemm_desc_t {
     xd_gemm_shape_t shape;
     xd_accuracy_t accuracy;
     xd_placement_t placement;
+    xd_epilogue_t epilogue;
 } xd_gemm_desc_t;
 
 typedef enum xd_gemm_flags_t {

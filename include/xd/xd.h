@@ -7,6 +7,7 @@
 #include <xd/batch.h>
 #include <xd/caps.h>
 #include <xd/device.h>
+#include <xd/epilogue.h>
 #include <xd/gemm.h>
 #include <xd/packed.h>
 #include <xd/registry.h>

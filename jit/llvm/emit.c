@@ -46,6 +46,7 @@ static void emit_product(xd_ir_t *ir, const xd_value_t operands[XD_OPERANDS]) {
     const xd_matrices_t x = {{operands[p->swapped], p->a},
                              {operands[!p->swapped], p->b},
                              {operands[XD_OPERAND_C], p->c}};
+    ir->c = x.c.base;
     if (p->order.lanes > 1)
         xd_emit_dots(ir, x);
     else

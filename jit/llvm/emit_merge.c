@@ -1,24 +1,29 @@
 #include "jit/llvm/emit.h"
 
 /* Read where it is used, so that it holds no register while a tile sums. */
-static xd_value_t scalar(xd_ir_t *ir, int64_t offset, int lanes) {
-    xd_value_t value = xd_ir_field(ir, LLVMDoubleTypeInContext(ir->context), ir->config,
-                                   (int64_t)offsetof(xd_gemm_config_t, shape) + offset);
+xd_value_t xd_emit_scalar(xd_ir_t *ir, int64_t offset, int lanes) {
+    xd_value_t value = xd_ir_field(ir, LLVMDoubleTypeInContext(ir->context), ir->config, offset);
     return xd_ir_splat(ir, LLVMBuildFPCast(ir->builder, value, ir->element, ""), lanes);
 }
 
-static xd_value_t merged(xd_ir_t *ir, xd_value_t sum, xd_span_t span, xd_matrix_t c, int col) {
+static xd_value_t with_scalars(xd_ir_t *ir, xd_value_t sum, xd_span_t span, xd_matrix_t c,
+                               int col) {
     const xd_product_t *p = &ir->plan->product;
     xd_value_t old = p->beta == XD_SCALAR_ZERO ? NULL : xd_ir_load(ir, c, span, col);
     if (p->beta == XD_SCALAR_OTHER)
-        old = LLVMBuildFMul(ir->builder, scalar(ir, offsetof(xd_gemm_shape_t, beta), span.lanes),
+        old = LLVMBuildFMul(ir->builder,
+                            xd_emit_scalar(ir, offsetof(xd_gemm_config_t, shape.beta), span.lanes),
                             old, "");
     if (p->k == 0)
         return old ? old : sum;
     if (p->alpha == XD_SCALAR_ONE)
         return old ? LLVMBuildFAdd(ir->builder, sum, old, "") : sum;
-    xd_value_t alpha = scalar(ir, offsetof(xd_gemm_shape_t, alpha), span.lanes);
+    xd_value_t alpha = xd_emit_scalar(ir, offsetof(xd_gemm_config_t, shape.alpha), span.lanes);
     return old ? xd_ir_fma(ir, alpha, sum, old) : LLVMBuildFMul(ir->builder, alpha, sum, "");
+}
+
+static xd_value_t merged(xd_ir_t *ir, xd_value_t sum, xd_span_t span, xd_matrix_t c, int col) {
+    return xd_emit_epilogue(ir, with_scalars(ir, sum, span, c, col), span, col);
 }
 
 /* The rows of a span from `row` on, in the widest pieces that are whole vectors or scalars. */
@@ -44,6 +49,8 @@ static void merge_exactly(xd_ir_t *ir, xd_value_t sum, xd_span_t span, int row, 
 /* All loads come before the stores, because spans may overlap. */
 void xd_emit_merge(xd_ir_t *ir, const xd_value_t sums[], const xd_span_t spans[], int count,
                    xd_matrix_t c, int col) {
+    if (col == 0)
+        xd_emit_bias_origin(ir, c);
     if (ir->plan->exact_c) {
         for (int i = 0, row = 0; i < count; i++) {
             merge_exactly(ir, sums[i], spans[i], row, c, col);

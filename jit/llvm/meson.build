@@ -2,6 +2,7 @@ llvm_host_sources = files('loader.c', 'plan.c')
 llvm_module_sources = error_source + files(
   'emit.c',
   'emit_dot.c',
+  'emit_epilogue.c',
   'emit_merge.c',
   'emit_panel.c',
   'emit_tile.c',

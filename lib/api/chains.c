@@ -24,15 +24,16 @@ static xd_device_t *const devices[] = {[CUDA] = &xd_cuda_device, [VULKAN] = &xd_
 enum { ACCURACIES = XD_ACCURACY_REDUCED + 1, TILE_CHAIN = 3 * ACCURACIES };
 enum { MAX_CHAINS = 1024, CALLBACKS = sizeof(xd_gemm_backend_t) / sizeof(uintptr_t) };
 
-typedef struct provided {
+/* A chain that is made on demand: for providers, or for the steps of an epilogue. */
+typedef struct special {
     xd_chain_t chain;
     xd_gemm_backend_t backend;
     xd_data_t type;
-    struct provided *next;
-} provided_t;
+    struct special *next;
+} special_t;
 
 xd_chain_t xd_own_chains[TILE_CHAIN + 1];
-static _Atomic(provided_t *) provided;
+static _Atomic(special_t *) specials;
 static _Atomic uintptr_t offered[CALLBACKS];
 
 /* What the settings say. */
@@ -165,29 +166,60 @@ static xd_gemm_backend_t offered_backend(void) {
     return backend;
 }
 
-static xd_chain_t *find_provided(const xd_gemm_backend_t *backend, xd_data_t type, bool tiles) {
-    for (provided_t *p = provided; p; p = p->next)
-        if (p->type == type && p->chain.sequential == tiles &&
-            memcmp(&p->backend, backend, sizeof *backend) == 0)
+typedef struct {
+    xd_gemm_backend_t backend;
+    xd_data_t type;
+    bool tiles;
+    xd_steps_t epilogue;
+} recipe_t;
+
+static xd_chain_t *find_special(const recipe_t *r) {
+    for (special_t *p = specials; p; p = p->next)
+        if (p->type == r->type && p->chain.sequential == r->tiles &&
+            xd_steps_code(p->chain.epilogue) == xd_steps_code(r->epilogue) &&
+            memcmp(&p->backend, &r->backend, sizeof r->backend) == 0)
             return &p->chain;
     return NULL;
 }
 
 /* Under the lock. Chains last as long as the process, since registries share them. */
-static xd_status_t add_provided(const xd_gemm_backend_t *backend, xd_data_t type, bool tiles) {
-    const int number = (provided ? provided->chain.number : TILE_CHAIN) + 1;
+static xd_status_t add_special(const recipe_t *r) {
+    const int number = (specials ? specials->chain.number : TILE_CHAIN) + 1;
     if (number == MAX_CHAINS)
         return xd_fail(XD_ERROR_UNAVAILABLE, "backend is one of too many different ones");
-    provided_t *p = malloc(sizeof *p);
+    special_t *p = malloc(sizeof *p);
     if (!p)
-        return xd_fail(XD_ERROR_MEMORY, "out of memory for a backend");
-    *p = (provided_t){{.number = number, .sequential = tiles}, *backend, type, provided};
-    if (!link_cpu_tiers(&p->chain, &p->backend, type)) {
+        return xd_fail(XD_ERROR_MEMORY, "out of memory for a chain of tiers");
+    *p = (special_t){{.number = number, .sequential = r->tiles, .epilogue = r->epilogue},
+                     r->backend,
+                     r->type,
+                     specials};
+    if (!link_cpu_tiers(&p->chain, xd_steps_code(r->epilogue) ? NULL : &p->backend, r->type)) {
         free(p);
         return xd_refuse_pin("the program supplies no such provider");
     }
-    provided = p;
+    specials = p;
     return XD_OK;
+}
+
+static xd_status_t special_chain(const recipe_t *recipe, xd_chain_t **chain) {
+    if ((*chain = find_special(recipe)))
+        return XD_OK;
+    xd_lock();
+    const xd_status_t status = find_special(recipe) ? XD_OK : add_special(recipe);
+    xd_unlock();
+    *chain = find_special(recipe);
+    return status;
+}
+
+static xd_status_t fused_chain(xd_wish_t wish, xd_chain_t **chain) {
+    if (wish.use == XD_USE_TILES)
+        return xd_fail(XD_ERROR_UNAVAILABLE, "epilogue is set, but SYRK and SYR2K take none");
+    if (wish.placement != XD_PLACEMENT_HOST)
+        return xd_fail(XD_ERROR_UNAVAILABLE, "epilogue is set, but no tier of a device fuses one");
+    if (pinned && start != LLVM && start != GENERIC)
+        return xd_refuse_pin("only generic and llvm fuse an epilogue");
+    return special_chain(&(recipe_t){.epilogue = xd_steps_of(wish.epilogue)}, chain);
 }
 
 /* Leaves `chain` as it is if no provider is asked for. */
@@ -200,18 +232,13 @@ static xd_status_t provided_chain(const xd_gemm_backend_t *backend, xd_data_t ty
     if (!asked && !xd_provides(&chosen, tiers[MKL], type) &&
         !xd_provides(&chosen, tiers[XSMM], type) && !xd_provides(&chosen, tiers[BLAS], type))
         return XD_OK;
-    if ((*chain = find_provided(&chosen, type, tiles)))
-        return XD_OK;
-    xd_lock();
-    const xd_status_t status =
-        find_provided(&chosen, type, tiles) ? XD_OK : add_provided(&chosen, type, tiles);
-    xd_unlock();
-    *chain = find_provided(&chosen, type, tiles);
-    return status;
+    return special_chain(&(recipe_t){chosen, type, .tiles = tiles}, chain);
 }
 
 xd_status_t xd_chain_for(xd_wish_t wish, xd_data_t type, xd_chain_t **chain) {
     const bool resident = wish.placement != XD_PLACEMENT_HOST;
+    if (wish.epilogue)
+        return fused_chain(wish, chain);
     if (wish.use != XD_USE_GEMM && resident)
         return xd_fail(XD_ERROR_UNAVAILABLE,
                        "placement is %d, but stacks, SYRK and SYR2K take only operands on the host",

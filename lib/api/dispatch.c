@@ -17,6 +17,8 @@ static xd_gemm_config_t *dispatch_pointer(const xd_gemm_shape_t *shape, xd_wish_
     if (xd_admit(shape, wish, &chain) != XD_OK)
         return NULL;
     xd_gemm_config_t *config = xd_registry_config(xd_registry_or_default(registry), chain, shape);
+    if (config && wish.epilogue)
+        config = xd_registry_fuse(config, wish.epilogue);
     return config && xd_note_use("dispatch", config, 0) == XD_OK ? config : NULL;
 }
 
@@ -34,6 +36,8 @@ __attribute__((noinline)) static bool dispatch_copy(xd_gemm_config_t *config,
     if (xd_note_use("dispatch", &copy, 0) != XD_OK)
         return false;
     *config = copy;
+    if (wish.epilogue)
+        xd_put_values(config, wish.epilogue);
     return true;
 }
 

@@ -62,7 +62,8 @@ static xd_gemm_packed_t *pack(const xd_gemm_config_t *config, xd_operand_t opera
         xd_fail_null(xd_operand_name(operand));
         return NULL;
     }
-    xd_gemm_packed_t head = {*config, xd_product(&config->shape), operand, false};
+    xd_gemm_packed_t head = {*config, xd_product_with(&config->shape, chain->epilogue), operand,
+                             false};
     /* A provider or a GPU knows nothing of the driver's panels. */
     size_t bytes = chain->context || xd_config_holder(config)->offload
                        ? 0
@@ -71,6 +72,7 @@ static xd_gemm_packed_t *pack(const xd_gemm_config_t *config, xd_operand_t opera
     if (needed && !head.in_panels) {
         const xd_gemm_shape_t dense = dense_shape(config->shape, operand);
         head.config = xd_registry_copy(xd_config_registry(config), xd_config_chain(config), &dense);
+        xd_copy_values(&head.config, config);
         if (xd_note_use("dispatch", &head.config, 0) != XD_OK)
             return NULL;
         bytes = (size_t)(xd_shape_extent(&dense, operand) * xd_type_size(dense.datatype));

@@ -48,6 +48,7 @@ static xd_status_t run(xd_stack_t stack, const xd_gemm_desc_t *desc, const xd_ta
     if (status != XD_OK)
         return status;
     stack.shape = read.shape;
+    stack.epilogue = &read.epilogue;
     const xd_gemm_shape_t empty = xd_stack_shape(&stack, &(xd_gemm_item_t){0});
     if ((status = xd_admit(&empty, xd_wish_of(&read, XD_USE_STACK), &stack.chain)) != XD_OK ||
         (task && (status = xd_check_task(*task)) != XD_OK))

@@ -106,6 +106,7 @@ static known_t *learn(queue_t *queue, const xd_stack_t *stack, const xd_gemm_ite
     known_t *known = &queue->known[queue->known_count];
     *known = (known_t){xd_registry_copy(stack->registry, stack->chain, &shape),
                        .shift = 8 * ((int)xd_min(8, xd_prefetch_distance(&shape)) - 1)};
+    xd_put_values(&known->config, stack->epilogue);
     *probe(queue, item) = (uint8_t)++queue->known_count;
     return known;
 }

@@ -8,6 +8,7 @@
 #include <xd/stack.h>
 
 typedef struct {
+    const xd_epilogue_t *epilogue;
     xd_gemm_shape_t shape; /* without sizes */
     xd_registry_t *registry;
     xd_chain_t *chain;

@@ -64,6 +64,8 @@ xd_product_t xd_block(const xd_product_t *product, const xd_blocking_t *blocking
         block.b = (xd_strides_t){1, blocking->kb};
     if (later)
         block.beta = XD_SCALAR_ONE;
+    if (product->k > blocking->kc)
+        block.epilogue = (xd_steps_t){.mapped = false};
     block.swapped = false;
     return block;
 }

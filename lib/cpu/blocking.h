@@ -19,7 +19,8 @@ bool xd_is_small(const xd_product_t *product);
 /* For a product that is not small. */
 xd_blocking_t xd_blocking(const xd_product_t *product, const xd_isa_t *isa);
 
-/* A whole block as a product: of the first kc steps along k, or of later ones. */
+/* A whole block as a product: of the first kc steps along k, or of later ones. It has
+ * the epilogue only if there are no later ones. */
 xd_product_t xd_block(const xd_product_t *product, const xd_blocking_t *blocking, bool later);
 
 #endif

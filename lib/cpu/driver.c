@@ -1,5 +1,6 @@
 #include "lib/cpu/driver.h"
 
+#include "lib/cpu/finish.h"
 #include "lib/cpu/kernel.h"
 #include "lib/cpu/scratch.h"
 #include "lib/cpu/threads.h"
@@ -83,13 +84,35 @@ static const char *panels_of_a(const walk_t *w, range_t rows, int64_t p, int dep
     return w->a_buffer;
 }
 
+XD_INLINE void run_block(const walk_t *w, const xd_product_t *block, xd_call_fn *leaf,
+                         const xd_gemm_config_t *config, xd_operands_t x) {
+    if (leaf)
+        leaf(config, x.a, x.b, x.c);
+    else
+        w->kernel->multiply(block, config->shape.alpha,
+                            block->beta == XD_SCALAR_ONE ? 1 : config->shape.beta, x.a, x.b, x.c);
+}
+
+/* With the epilogue, for the block at row i and column j. A leaf has fused what its block has. */
+static void run_last_block(const walk_t *w, const xd_product_t *block, xd_call_fn *leaf,
+                           xd_operands_t x, int64_t i, int64_t j) {
+    const xd_gemm_config_t config = xd_config_at(w->job->config, w->product, i, j);
+    xd_product_t last = *block;
+    last.epilogue = w->product->epilogue;
+    run_block(w, block, leaf, &config, x);
+    if (xd_has_arithmetic(last.epilogue) && !(leaf && xd_has_arithmetic(block->epilogue)))
+        w->kernel->finish(&last, &config, x.c);
+    if (last.epilogue.mapped)
+        xd_map_block(&last, &config, x.c, i, j, w->product->swapped);
+}
+
 /* The block of k that begins at step p. */
 static void run_layer(const walk_t *w, range_t rows, range_t cols, int64_t p) {
     const xd_blocking_t *blocking = &w->blocking;
-    const xd_gemm_config_t *config = w->job->config;
     xd_call_fn *leaf = p ? w->leaves.later : w->leaves.first;
     xd_product_t block = xd_block(w->product, blocking, p > 0);
     block.k = (int)xd_min(blocking->kc, w->product->k - p);
+    const bool finishes = p + block.k == w->product->k && xd_steps_code(w->product->epilogue);
     int64_t step;
     const char *panels = panels_of_a(w, rows, p, block.k, &step);
     for (int64_t j = cols.begin; j < cols.end; j += blocking->nb) {
@@ -99,12 +122,12 @@ static void run_layer(const walk_t *w, range_t rows, range_t cols, int64_t p) {
             block.m = (int)xd_min(blocking->mb, rows.end - i);
             const char *a = panels + at;
             char *c = (char *)w->job->operands.c + offset(w, block.c, i, j);
-            if (leaf && block.m == blocking->mb && block.n == blocking->nb &&
-                block.k == blocking->kc)
-                leaf(config, a, b, c);
+            const bool whole =
+                block.m == blocking->mb && block.n == blocking->nb && block.k == blocking->kc;
+            if (finishes)
+                run_last_block(w, &block, whole ? leaf : NULL, (xd_operands_t){a, b, c}, i, j);
             else
-                w->kernel->multiply(&block, config->shape.alpha, p ? 1 : config->shape.beta, a, b,
-                                    c);
+                run_block(w, &block, whole ? leaf : NULL, w->job->config, (xd_operands_t){a, b, c});
         }
     }
 }

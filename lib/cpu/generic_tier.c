@@ -1,5 +1,6 @@
 #include "lib/cpu/tiers.h"
 
+#include "lib/cpu/finish.h"
 #include "lib/cpu/kernel.h"
 #include "registry/config.h"
 
@@ -33,6 +34,10 @@ XD_INLINE void run(const xd_gemm_config_t *config, const xd_operands_t *items, i
         if (small) {
             const xd_operands_t x = operands_of(product, item->a, item->b, item->c);
             kernel->multiply(product, config->shape.alpha, config->shape.beta, x.a, x.b, x.c);
+            if (xd_has_arithmetic(product->epilogue))
+                kernel->finish(product, config, x.c);
+            if (product->epilogue.mapped)
+                xd_map_block(product, config, x.c, 0, 0, product->swapped);
         } else {
             xd_job_t job = xd_cpu_job(config, product, item->a, item->b, item->c);
             job.serial = serial;

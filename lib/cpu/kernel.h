@@ -21,6 +21,8 @@ typedef struct {
     void (*pack)(void *to, int height, const void *from, xd_strides_t strides, int rows, int cols);
     /* Applies the last line of the summation order to the elements of C whose sums count. */
     void (*merge)(const xd_sums_t *sums, double alpha, double beta, void *c, int64_t ldc);
+    /* Applies the bias and the activation of a product's epilogue to its C. */
+    void (*finish)(const xd_product_t *product, const xd_gemm_config_t *config, void *c);
 } xd_cpu_kernel_t;
 
 /* Chooses the kernels of the process, once and before any is asked for. */

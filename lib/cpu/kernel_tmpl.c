@@ -22,6 +22,7 @@ typedef float real;
 #include "lib/cpu/vector_tmpl.h"
 
 #include "lib/cpu/dot_tmpl.h"
+#include "lib/cpu/finish_tmpl.h"
 #include "lib/cpu/merge_tmpl.h"
 #include "lib/cpu/pack_tmpl.h"
 #include "lib/cpu/tile_tmpl.h"
@@ -103,4 +104,4 @@ static void multiply(const xd_product_t *p, double alpha, double beta, const voi
 }
 
 extern const xd_cpu_kernel_t XD_KERNEL;
-const xd_cpu_kernel_t XD_KERNEL = {multiply, pack, merge_sums};
+const xd_cpu_kernel_t XD_KERNEL = {multiply, pack, merge_sums, finish};

@@ -3,12 +3,15 @@
 #include "lib/cpu/tiers.h"
 
 #include "jit/llvm/loader.h"
+#include "lib/cpu/finish.h"
 #include "lib/cpu/kernel.h"
+#include "registry/config.h"
 
 #include <stdlib.h>
 
 typedef struct {
     xd_leaves_t leaves;
+    xd_call_fn *unmapped; /* of a small product whose epilogue calls the caller's function */
     xd_llvm_object_t *object;
 } generated_t;
 
@@ -25,15 +28,25 @@ static bool open_module(const xd_chain_t *chain, xd_reason_t *reason) {
     return xd_llvm_open(xd_cpu_features(xd_cpu_isa()->id), reason);
 }
 
+static xd_status_t call_and_map(const xd_gemm_config_t *config, const void *a, const void *b,
+                                void *c) {
+    const xd_slot_t *slot = xd_config_slot(config);
+    ((const generated_t *)slot->built.state)->unmapped(config, a, b, c);
+    xd_map_block(&slot->request.product, config, c, 0, 0, slot->request.product.swapped);
+    return XD_OK;
+}
+
 static bool build_small(const xd_product_t *product, xd_kernel_t *kernel, xd_reason_t *reason) {
     const xd_plan_t plans[] = {xd_plan(product, xd_cpu_isa(), XD_ROLE_CALL),
                                xd_plan(product, xd_cpu_isa(), XD_ROLE_BATCH)};
-    xd_llvm_fn *functions[XD_COUNT(plans)];
+    const bool mapped = product->epilogue.mapped;
+    xd_llvm_fn *functions[XD_COUNT(plans)] = {NULL, NULL};
     generated_t *generated = kernel->state;
-    generated->object = xd_llvm_compile(plans, XD_COUNT(plans), functions, reason);
+    generated->object = xd_llvm_compile(plans, mapped ? 1 : 2, functions, reason);
     if (!generated->object)
         return false;
-    kernel->call = (xd_call_fn *)functions[0];
+    generated->unmapped = (xd_call_fn *)functions[0];
+    kernel->call = mapped ? call_and_map : generated->unmapped;
     kernel->batch = (xd_batch_fn *)functions[1];
     return true;
 }

@@ -12,6 +12,9 @@ module xd_types
     XD_ACCURACY_REDUCED = 2
   integer(c_int), parameter :: XD_PLACEMENT_HOST = 0, XD_PLACEMENT_DEVICE = 1, &
     XD_PLACEMENT_CUDA = 2, XD_PLACEMENT_VULKAN = 3
+  integer(c_int), parameter :: XD_BIAS_NONE = 0, XD_BIAS_BY_ROW = 1, XD_BIAS_BY_COLUMN = 2
+  integer(c_int), parameter :: XD_ACTIVATION_NONE = 0, XD_ACTIVATION_RELU = 1, &
+    XD_ACTIVATION_LEAKY_RELU = 2, XD_ACTIVATION_CLAMP = 3
   integer(c_int), parameter :: XD_GEMM_FLAGS_DEFAULT = 0, XD_GEMM_FLAG_NOLOCK = 1, &
     XD_GEMM_FLAG_OWNJIT = 2
 
@@ -22,10 +25,19 @@ module xd_types
     real(c_double) :: alpha = 1, beta = 0
   end type
 
+  type, bind(c) :: xd_epilogue_t
+    integer(c_int) :: bias_kind = XD_BIAS_NONE, activation = XD_ACTIVATION_NONE
+    type(c_ptr) :: bias = c_null_ptr
+    real(c_double) :: slope = 0, low = 0, high = 0
+    type(c_funptr) :: map = c_null_funptr
+    type(c_ptr) :: context = c_null_ptr
+  end type
+
   type, bind(c) :: xd_gemm_desc_t
-    integer(c_size_t) :: size = 64
+    integer(c_size_t) :: size = 120
     type(xd_gemm_shape_t) :: shape
     integer(c_int) :: accuracy = XD_ACCURACY_DEFAULT, placement = XD_PLACEMENT_HOST
+    type(xd_epilogue_t) :: epilogue = xd_epilogue_t()
   end type
 
   type, bind(c) :: xd_gemm_config_t

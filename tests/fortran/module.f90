@@ -15,6 +15,7 @@ program test_module
   call batches()
   call promotion()
   call updates()
+  call epilogues()
   call refusals()
 
 contains
@@ -184,6 +185,20 @@ contains
     call xd_syr2k_task(config, 'U', 1d0, 1d0, a, b, c, 0, 1)
     call expect(same(c, merge(2 * (matmul(transpose(a), b) + matmul(transpose(b), a)), 9d0, &
       transpose(lower))), 'SYR2K')
+  end subroutine
+
+  subroutine epilogues()
+    type(xd_gemm_config_t) :: config
+    type(xd_gemm_desc_t) :: desc
+    desc%shape = xd_gemm_shape_t(m=6, n=6, k=6, lda=6, ldb=6, ldc=6)
+    desc%epilogue = xd_epilogue_t(XD_BIAS_BY_COLUMN, XD_ACTIVATION_CLAMP, c_loc(b), low=-9, high=20)
+    call expect(xd_gemm_dispatch_desc_cpy(config, desc) == 1, 'a clamp')
+    call xd_gemm_call(config, a, b, c)
+    call expect(same(c, min(max(ab + spread(b(:, 1), 1, 6), -9d0), 20d0)), 'a clamp')
+    desc%epilogue = xd_epilogue_t(XD_BIAS_BY_ROW, XD_ACTIVATION_LEAKY_RELU, c_loc(b), slope=0)
+    call expect(xd_gemm_dispatch_desc_cpy(config, desc) == 1, 'a leaky ReLU')
+    call xd_gemm_call(config, a, b, c)
+    call expect(same(c, max(ab + spread(b(:, 1), 2, 6), 0d0)), 'a leaky ReLU')
   end subroutine
 
   subroutine refusals()

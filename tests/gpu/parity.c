@@ -8,7 +8,7 @@ TEST(cpu_cuda_and_vulkan_agree) {
         problem_t p = problem_create(shape_of(i % 2 ? XD_DATATYPE_F32 : XD_DATATYPE_F64,
                                               i / 2 % 2 ? "NT" : "TN", 67, 45 + i, 300, 1, 0.7, -1),
                                      AT_END);
-        xd_gemm_desc_t desc = {sizeof desc, p.shape, XD_ACCURACY_REPRODUCIBLE, XD_PLACEMENT_HOST};
+        xd_gemm_desc_t desc = {sizeof desc, p.shape, .accuracy = XD_ACCURACY_REPRODUCIBLE};
         problem_call(&p, dispatch_desc(desc, NULL));
         matrix_t cpu = matrix_clone(&p.c);
         desc.placement = XD_PLACEMENT_CUDA;

@@ -62,12 +62,15 @@ static void stay_light(void) {
     assert_false(tested_device()->tried);
 }
 
-static void run_a_stack(void) {
+static void stay_with_the_cpu(void) {
     problem_t p = problem_create(plain_shape(50, 50, 50), AT_END);
     const xd_gemm_desc_t desc = desc_of(p.shape, XD_PLACEMENT_HOST);
     for (int i = 0; i < 9; i++)
         OK(xd_gemm_stack(p.a.data, p.b.data, p.c.data, &(xd_gemm_item_t){50, 50, 50, 0, 0, 0}, 1,
                          &desc, NULL));
+    xd_gemm_desc_t fused = desc;
+    fused.epilogue.activation = XD_ACTIVATION_RELU;
+    OK(xd_gemm_promote(dispatch_desc(fused, NULL)));
     xd_registry_wait(NULL);
     assert_false(tested_device()->tried);
     problem_free(&p);
@@ -77,7 +80,7 @@ TEST(gates_keep_the_driver_unloaded) {
     const char *trace = in_rig(stay_light, "XD_GEMM_GPU_THRESHOLD=156801", NULL);
     expect_text(trace, "would not pay for the transfers");
     in_rig(stay_light, "XD_GEMM_BACKEND=llvm", NULL);
-    in_rig(run_a_stack, NULL, NULL);
+    in_rig(stay_with_the_cpu, NULL, NULL);
     if (tested_placement() == XD_PLACEMENT_VULKAN)
         expect_text(expect_holder("cpu", "XD_GPU_SOFTWARE=0", NULL), "is a software device");
 }

@@ -42,7 +42,8 @@ xd_gemm_shape_t random_shape(int most) {
 }
 
 xd_gemm_desc_t desc_of(xd_gemm_shape_t shape, xd_placement_t placement) {
-    return (xd_gemm_desc_t){sizeof(xd_gemm_desc_t), shape, subject().accuracy, placement};
+    return (xd_gemm_desc_t){sizeof(xd_gemm_desc_t), shape, subject().accuracy,
+                            .placement = placement};
 }
 
 xd_gemm_config_t *dispatch(xd_gemm_shape_t shape, xd_registry_t *registry) {

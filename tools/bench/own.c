@@ -61,6 +61,31 @@ entrant_t own_packed_entrant(const work_t *work) {
     return (entrant_t){"xd packed", run_packed, release_packed, .state = packed};
 }
 
+typedef struct {
+    xd_gemm_config_t config;
+    _Alignas(64) double bias[];
+} fused_t;
+
+static void release_fused(entrant_t *self) {
+    free(self->state);
+}
+
+entrant_t own_fused_entrant(const work_t *work) {
+    fused_t *fused = allocate(sizeof *fused + (size_t)work->shape.m * sizeof(double));
+    for (int i = 0; i < work->shape.m; i++)
+        if (element_size(work) == 8)
+            fused->bias[i] = RECTIFIER_BIAS;
+        else
+            ((float *)fused->bias)[i] = RECTIFIER_BIAS;
+    const xd_gemm_desc_t desc = {
+        sizeof desc, work->shape,
+        .epilogue = {XD_BIAS_BY_ROW, XD_ACTIVATION_RELU, .bias = fused->bias}};
+    if (!xd_gemm_dispatch_desc_cpy(&fused->config, &desc, NULL) ||
+        xd_gemm_promote(&fused->config) != XD_OK)
+        die("%s", xd_last_error());
+    return (entrant_t){"xd fused", run_call, release_fused, .state = fused, .rectified = true};
+}
+
 static void run_stack(const entrant_t *self, const work_t *w, long repeats) {
     (void)self;
     const xd_gemm_desc_t desc = {sizeof desc, .shape = w->shape};

@@ -11,6 +11,9 @@ entrant_t own_entrant(const work_t *work);
 
 entrant_t own_packed_entrant(const work_t *work);
 
+/* The same call with a bias by row and ReLU. */
+entrant_t own_fused_entrant(const work_t *work);
+
 /* For mixed work: one stack, and the same items sorted beforehand into batches of one shape. */
 entrant_t own_stack_entrant(const work_t *work);
 entrant_t own_sorted_entrant(const work_t *work);

@@ -25,7 +25,11 @@ static double time_once(const entrant_t *entrant, const work_t *work, long repea
 
 /* How many repeats fill a round; 0 if the result is wrong. */
 static long qualify(const entrant_t *entrant, const work_t *work, double round, double *time) {
-    const expected_t expected = expect(work);
+    expected_t expected = expect(work);
+    for (int i = 0; entrant->rectified && i < SAMPLES; i++) {
+        expected.value[i] = fmaxl(0, expected.value[i] + RECTIFIER_BIAS);
+        expected.bound[i] += RECTIFIER_BIAS * (element_size(work) == 8 ? 0x1p-53 : 0x1p-24);
+    }
     if (entrant->exchange)
         entrant->exchange(entrant, work, false);
     *time = time_once(entrant, work, 1);

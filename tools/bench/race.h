@@ -5,6 +5,8 @@
 #include "report.h"
 #include "work.h"
 
+#define RECTIFIER_BIAS 0.25
+
 typedef void any_fn(void);
 
 typedef struct entrant {
@@ -14,6 +16,7 @@ typedef struct entrant {
     any_fn *function;
     void *state;
     bool unchecked; /* it does not compute the work's result */
+    bool rectified; /* it adds RECTIFIER_BIAS to that, and takes the ReLU */
     /* Sends the work's C to its device, or brings it back; NULL on the host. */
     void (*exchange)(const struct entrant *self, const work_t *work, bool back);
 } entrant_t;

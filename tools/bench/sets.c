@@ -82,6 +82,16 @@ static void run_packed(const shapes_t *list) {
     }
 }
 
+/* As a layer of a network has it: beta = 0. */
+static void run_fused(const shapes_t *list) {
+    for (int i = 0; i < list->count; i++) {
+        xd_gemm_shape_t shape = list->shapes[i];
+        shape.beta = 0;
+        work_t work = single_work(shape, 0);
+        race_own(&work, own_fused_entrant(&work), own_entrant(&work));
+    }
+}
+
 static void run_mixed(const shapes_t *list) {
     (void)list;
     for (int i = 0; i < 2; i++) {
@@ -112,6 +122,9 @@ const set_t sets[] = {
     {"thin", "m, n or k equal to 1", list_thin, run_plain, .least = 0.9},
     {"packed", "a prepacked A, against the plain call", list_packed, run_packed, .least = 1.15},
     {"mixed", "a mixed stack, against its items sorted by shape", NULL, run_mixed, .least = 0.85},
+    {"fused", "the small shapes with a bias and ReLU, against the plain call", list_small,
+     run_fused, .mean = 0.95},
+    {"fused-large", "the same for the large shapes", list_large, run_fused, .mean = 0.95},
     {"syrk", "SYRK and SYR2K up to n = 64", list_small_updates, run_updates, .mean = 1.5},
     {"syrk-large", "SYRK and SYR2K at 1024", list_large_updates, run_updates, .least = 0.9},
     {"fortran", "a call from Fortran, against one from C", list_fortran, run_fortran,

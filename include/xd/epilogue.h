@@ -1,0 +1,43 @@
+/* What happens to each element x of C once its product is complete: a bias, then an activation,
+ * then a function of the caller's. The result has the bits of the plain product followed by these
+ * steps. */
+#ifndef XD_EPILOGUE_H
+#define XD_EPILOGUE_H
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum xd_bias_t {
+    XD_BIAS_NONE,
+    XD_BIAS_BY_ROW,   /* x + bias[row], from m values */
+    XD_BIAS_BY_COLUMN /* x + bias[column], from n values */
+} xd_bias_t;
+
+typedef enum xd_activation_t {
+    XD_ACTIVATION_NONE,
+    XD_ACTIVATION_RELU,       /* x > 0 ? x : +0, so that NaN gives 0 */
+    XD_ACTIVATION_LEAKY_RELU, /* x > 0 ? x : slope * x */
+    XD_ACTIVATION_CLAMP       /* x > low ? x : low, and then x < high ? x : high */
+} xd_activation_t;
+
+/* Changes one element of C in place. Rows and columns count from 0. It is called once for each, in
+ * no fixed order and maybe on several threads at once, and must not call xd or look at the rest of
+ * C. */
+typedef void xd_map_fn(void *element, int row, int column, void *context);
+
+/* Zeroed, it does nothing. A dispatch keeps the pointers and not what they point to, so the bias
+ * may change between calls. It must not overlap C. */
+typedef struct xd_epilogue_t {
+    xd_bias_t bias_kind;
+    xd_activation_t activation;
+    const void *bias;        /* contiguous, of C's type */
+    double slope, low, high; /* rounded to C's type */
+    xd_map_fn *map;
+    void *context; /* for `map` */
+} xd_epilogue_t;
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,67 @@
+/* Part of kernel_tmpl.c: the bias and the activation, over a block of C that has just been stored.
+ */
+
+typedef __typeof__((vector){0} > (vector){0}) mask;
+
+typedef struct {
+    xd_steps_t steps;
+    const real *bias; /* of the column's first row */
+    real low, high;
+} finish_t;
+
+XD_INLINE vector choose(mask condition, vector yes, vector no) {
+    return (vector)((condition & (mask)yes) | (~condition & (mask)no));
+}
+
+XD_INLINE vector finished(const finish_t *f, const real *c, int64_t row, const int width) {
+    const vector zero = {0}, low = load(&f->low, 1), high = load(&f->high, 1);
+    vector x = load(c, width);
+    if (f->steps.bias != XD_BIAS_NONE)
+        x += f->steps.bias == XD_BIAS_BY_ROW ? load(f->bias + row, width) : load(f->bias, 1);
+    switch (f->steps.activation) {
+    case XD_ACTIVATION_RELU: return choose(x > zero, x, zero);
+    /* Times 1, a positive x raises no exception. */
+    case XD_ACTIVATION_LEAKY_RELU: return choose(x > zero, load(&(real){1}, 1), low) * x;
+    case XD_ACTIVATION_CLAMP: x = choose(x > low, x, low); return choose(x < high, x, high);
+    default: return x;
+    }
+}
+
+/* The last vector may overlap the others, and so is read before them. */
+XD_INLINE void finish_column(const finish_t *f, real *c, int rows, int64_t step) {
+    if (rows < LANES || step != 1) {
+        for (int64_t i = 0; i < rows; i++)
+            store(c + i * step, finished(f, c + i * step, i, 1), 1);
+        return;
+    }
+    const vector last = finished(f, c + rows - LANES, rows - LANES, LANES);
+    for (int64_t i = 0; i < rows - LANES; i += LANES)
+        store(c + i, finished(f, c + i, i, LANES), LANES);
+    store(c + rows - LANES, last, LANES);
+}
+
+XD_INLINE void finish_as(const xd_product_t *p, finish_t f, real *c, const xd_bias_t bias,
+                         const xd_activation_t activation) {
+    const int rows = p->m;
+    const int64_t cols = p->n, step = p->c.row, ld = p->c.col;
+    f.steps = (xd_steps_t){.bias = bias, .activation = activation};
+    for (int64_t j = 0; j < cols; j++) {
+        finish_column(&f, c + j * ld, rows, step);
+        if (bias == XD_BIAS_BY_COLUMN)
+            f.bias++;
+    }
+}
+
+/* A block's columns may be only two vectors long, so the commonest steps get loops of their own. */
+static void finish(const xd_product_t *p, const xd_gemm_config_t *config, void *c) {
+    const xd_steps_t steps = p->epilogue;
+    const finish_t f = {.bias = config->reserved[XD_CONFIG_BIAS].pointer,
+                        .low = (real)config->reserved[XD_CONFIG_LOW].number,
+                        .high = (real)config->reserved[XD_CONFIG_HIGH].number};
+    if (steps.activation == XD_ACTIVATION_RELU && steps.bias == XD_BIAS_BY_ROW)
+        finish_as(p, f, c, XD_BIAS_BY_ROW, XD_ACTIVATION_RELU);
+    else if (steps.activation == XD_ACTIVATION_RELU && steps.bias == XD_BIAS_BY_COLUMN)
+        finish_as(p, f, c, XD_BIAS_BY_COLUMN, XD_ACTIVATION_RELU);
+    else
+        finish_as(p, f, c, steps.bias, steps.activation);
+}
