@@ -36,6 +36,7 @@ _Noreturn void skip(void);
 #define assert_string_equal(x, y) assert_true(strcmp(x, y) == 0)
 #define assert_memory_equal(x, y, bytes) assert_true(memcmp(x, y, bytes) == 0)
 #define assert_int_equal(x, y) bare_equal(__FILE__, __LINE__, (uintmax_t)(x), (uintmax_t)(y))
+#define assert_int_not_equal(x, y) assert_true((uintmax_t)(x) != (uintmax_t)(y))
 #define assert_in_range(x, least, most)                                                            \
     bare_in_range(__FILE__, __LINE__, (uintmax_t)(x), (uintmax_t)(least), (uintmax_t)(most))
 
