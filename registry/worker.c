@@ -219,8 +219,13 @@ xd_slot_t *xd_worker_cancel(const xd_registry_t *registry) {
     return building;
 }
 
+/* The handlers may be registered several times, and only the outermost act. */
+static _Thread_local int fork_depth;
+
 /* A child forked during a build would inherit the compiler's locks, held by nobody. */
 static void before_fork(void) {
+    if (fork_depth++ > 0)
+        return;
     xd_lock();
     pausing++;
     while (opening || building)
@@ -230,7 +235,14 @@ static void before_fork(void) {
     had_threads = forked || !__libc_single_threaded;
 }
 
+static void in_parent(void) {
+    if (--fork_depth == 0)
+        xd_unlock();
+}
+
 static void in_child(void) {
+    if (--fork_depth > 0)
+        return;
     pthread_cond_init(&work, NULL);
     pthread_cond_init(&progress, NULL);
     running = false;
@@ -239,6 +251,6 @@ static void in_child(void) {
     xd_unlock();
 }
 
-__attribute__((constructor)) static void watch_forks(void) {
-    pthread_atfork(before_fork, xd_unlock, in_child);
+__attribute__((constructor)) void xd_watch_forks(void) {
+    pthread_atfork(before_fork, in_parent, in_child);
 }

@@ -13,6 +13,10 @@ bool xd_worker_running(void);
 /* True in the child of a process with threads, where other libraries' thread pools are gone. */
 bool xd_forked(void);
 
+/* To be called again after loading a driver. The latest handlers of a fork run first, and a
+ * driver's may take locks that the build in progress needs before it can end. */
+void xd_watch_forks(void);
+
 /* The rest are called with the lock held. */
 
 void xd_worker_enqueue(xd_slot_t *slot);

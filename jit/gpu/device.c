@@ -3,6 +3,7 @@
 #include "jit/gpu/process.h"
 #include "registry/settings.h"
 #include "registry/thread.h"
+#include "registry/worker.h"
 
 #include <pthread.h>
 
@@ -16,8 +17,10 @@ const xd_tier_t *xd_device_tier(const xd_device_t *device, const char *name) {
 static void open_in_turn(void *context) {
     xd_device_t *device = context;
     xd_builds_lock();
-    if (!device->tried)
+    if (!device->tried) {
         device->opened = device->operations->open(device, &device->failure);
+        xd_watch_forks();
+    }
     device->tried = true;
     xd_builds_unlock();
 }

@@ -219,6 +219,16 @@ static void fork_after_promotion(void) {
     expect_text(in_child(multiply_in_child, NULL), "was forked");
 }
 
+/* The stand-in's own handler takes a lock that the build needs. */
+static void fork_during_build(void) {
+    xd_reason_t reason;
+    assert_true(xd_device_open(tested_device(), &reason));
+    for (int i = 0; i < 8; i++)
+        dispatch(heavy_shape(type), NULL);
+    sleep_microseconds(200000);
+    in_child(multiply_in_child, NULL);
+}
+
 static void linger(void) {
     sleep_microseconds(200000);
 }
@@ -232,6 +242,7 @@ static void exit_during_build(void) {
 
 TEST(fork_and_exit_are_survived) {
     in_rig(fork_after_promotion, "XD_GEMM_BACKEND=0", NULL);
+    in_rig(fork_during_build, NULL, NULL);
     for (int i = 0; i < by_effort(1, 2, 20); i++)
         in_rig(exit_during_build, NULL, NULL);
 }
