@@ -180,6 +180,11 @@ DEVICE_TEST(every_space_holds_its_values) {
     assert_memory_equal(c, &(int){99 << 8 | 99}, sizeof(int));
 }
 
+DEVICE_TEST(a_load_may_bring_padding_that_nothing_reads) {
+    OK(run((kernel_t){MEMORY, "widened", 1, 32, 1}, 0, NONE));
+    assert_memory_equal(c, a, 32 * sizeof *c);
+}
+
 DEVICE_TEST(large_allocations_are_cheap) {
     const long before = process_status("VmRSS:");
     OK(cuMemAlloc(&call.a, (size_t)5 << 31));
@@ -238,6 +243,7 @@ static const struct planted {
         {{MEMORY, "reverse", 1, 32, 1}, 0, NO_BARRIER, 0, 719, "race with another thread's write"},
         {{MEMORY, "reverse", 1, 64, 1}, 0, WARP_BARRIER, 0, 719, "no barrier after its write"},
         {{MEMORY, "reverse", 1, 64, 1}, 0, EARLY_REUSE, 0, 719, "race with another thread's read"},
+        {{MEMORY, "widened", 1, 32, 1}, 0, NO_STORE, 0, 719, "uninitialised, or no barrier"},
         {{MEMORY, "transpose", 1, 32, 32}, 34, NONE, 0, 700, "out of bounds: shared write"},
         {{MEMORY, "diverge", 1, 64, 1}, 16, NONE, 0, 719, "divergent barrier: only lanes 0xffff"},
         {{MEMORY, "diverge", 1, 64, 1}, 32, NONE, 0, 719, "divergent barrier: warp 1"},

@@ -34,6 +34,26 @@ KERNEL reverse(call_t call) {
         line[i] = 0;
 }
 
+/* c[i] = a[i], through a vector whose second half is never written, and used only by mistake. */
+KERNEL widened(call_t call) {
+    __shared__ double2 pairs[32];
+    const int i = threadIdx.x;
+    double x, y;
+    pairs[i].x = ((const double *)call.a)[i];
+    __syncthreads();
+    if (call.fault == NO_STORE) {
+        asm volatile("ld.shared.v2.f64 {%0, %1}, [%2];"
+                     : "=d"(y), "=d"(x)
+                     : "r"(shared_address(pairs + i)));
+        ((double *)call.c)[i + 32] = x;
+    } else {
+        asm volatile("ld.shared.v2.f64 {%0, %1}, [%2+0];"
+                     : "=d"(x), "=d"(y)
+                     : "r"(shared_address(pairs + i)));
+        ((double *)call.c)[i] = x;
+    }
+}
+
 /* Transposes 32 x 32 elements through a tile whose rows are n apart. */
 KERNEL transpose(call_t call) {
     __shared__ double tile[32 * 33];

@@ -67,6 +67,7 @@ struct instruction {
     int32_t offsets[2];                   /* of the operands that are addresses */
     uint32_t target;                      /* of a branch */
     uint32_t rank;                        /* of a divergent warp's paths, the lowest runs first */
+    uint32_t ignored_bytes;               /* of a load: those whose register nothing reads */
     int line;
 };
 
@@ -77,6 +78,9 @@ bool decode_opcode(const char *opcode, instruction_t *instruction);
 type_t type_named(const char *name);
 
 void rank_instructions(kernel_t *kernel);
+
+/* NVRTC widens a load of three values to a vector of four, whose last may be padding. */
+void find_ignored_bytes(kernel_t *kernel);
 
 static inline uint32_t round_up(uint32_t offset, uint32_t alignment) {
     return (offset + alignment - 1) / alignment * alignment;

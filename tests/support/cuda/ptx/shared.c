@@ -38,6 +38,29 @@ static uint32_t stored_size(const kernel_t *kernel, const instruction_t *in) {
     return in->op == ATOMIC || in->op == WMMA_STORE ? in->type.bits / 8U : LARGEST_CELL;
 }
 
+static bool is_read(const kernel_t *kernel, register_id_t id) {
+    for (const instruction_t *in = kernel->code; in < kernel->code + kernel->length; in++)
+        for (int i = in->result_count; i < in->operand_count; i++)
+            if (in->operands[i] == id)
+                return true;
+    return false;
+}
+
+void find_ignored_bytes(kernel_t *kernel) {
+    for (instruction_t *in = kernel->code; in < kernel->code + kernel->length; in++) {
+        const unsigned size = in->type.bits / 8U;
+        if (in->op == LOAD && in->result_count > 1)
+            for (unsigned part = 0; part < in->result_count; part++)
+                if (!is_read(kernel, in->operands[part]))
+                    in->ignored_bytes |= ((1U << size) - 1) << part * size;
+    }
+}
+
+static bool is_ignored(const instruction_t *in, uint32_t cell) {
+    const uint32_t whole = (1U << (1 << cell_shift)) - 1;
+    return in->ignored_bytes && (in->ignored_bytes >> (cell << cell_shift) & whole) == whole;
+}
+
 void prepare_shared(const kernel_t *kernel) {
     uint32_t sizes = LARGEST_CELL;
     for (size_t i = 0; i < kernel->length; i++)
@@ -139,7 +162,8 @@ __attribute__((always_inline)) static inline void touch_all(const warp_t *warp,
         const char *problem = collides ? write_race : NULL;
         cell_t *cell = &cells[offset_of(address) >> cell_shift];
         for (uint32_t i = 0; i < cell_count && !problem; i++)
-            problem = touch(&cell[i], warp, request->collective ? ALL_LANES : lanes, use);
+            if (!is_ignored(warp->instruction, i))
+                problem = touch(&cell[i], warp, request->collective ? ALL_LANES : lanes, use);
         if (problem)
             trap_access(warp, request, lane, CUDA_ERROR_LAUNCH_FAILED, problem, "shared");
     }

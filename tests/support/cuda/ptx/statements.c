@@ -208,4 +208,5 @@ void finish_code(parser_t *parser) {
     }
     parser->branch_count = parser->label_count = 0;
     rank_instructions(kernel);
+    find_ignored_bytes(kernel);
 }
