@@ -48,7 +48,7 @@ skip = find_program('skip.sh')
 
 # The 512-bit kernels on a CPU with AVX2: generated ones legalised, the generic one through SIMDe.
 wide = []
-if cpu == 'x86_64' and not sanitised and cc.has_header('simde/x86/avx512.h')
+if cpu == 'x86_64' and not sanitised and not get_option('bare_tests') and cc.has_header('simde/x86/avx512.h')
   foreach name, library : kernel_libraries
     wide += not name.startswith('avx512') ? library : static_library('wide_' + name, kernel_template,
       c_args: kernel_args[name] + ['-mavx2', '-mfma', '-Wno-psabi', '-include', 'tests/support/wide/intrinsics.h'],

@@ -45,7 +45,8 @@ stand_in_driver = shared_library('cuda',
   'ptx/tensor.c',
   'ptx/traffic.c',
   'ptx/warp.c',
-  c_args: stand_in_args + ['-fno-semantic-interposition'],
+  # Like a real driver, it shows a sanitiser only its calls to libc. Instrumented, it takes minutes.
+  c_args: stand_in_args + ['-fno-semantic-interposition', '-fno-sanitize=all'],
   soversion: 1,
   kwargs: stand_in_options,
 )
