@@ -26,8 +26,8 @@ typedef struct {
     int size; /* of an element */
     LLVMTypeRef element, byte, address, i32, i64;
     xd_value_t config;
-    xd_value_t c,
-        bias;         /* where the item's C begins, and the bias of the tile that is being stored */
+    xd_value_t c;     /* where the item's C begins */
+    xd_value_t bias;  /* of the tile that is being stored */
     xd_value_t stack; /* XD_STACK_PANEL bytes at most, if the plan needs any */
     xd_stream_t streams[XD_OPERANDS];
     int stream_count;

@@ -1,5 +1,4 @@
-/* The steps of an epilogue that a kernel has not fused, on a block of C that is still in the cache.
- */
+/* The steps of an epilogue that a kernel has not fused, on a block of C still in the cache. */
 #ifndef XD_LIB_CPU_FINISH_H
 #define XD_LIB_CPU_FINISH_H
 
