@@ -128,7 +128,9 @@ xd_gemm_config_t *xd_registry_config(xd_registry_t *registry, xd_chain_t *chain,
 }
 
 static uint64_t serial_of(xd_gemm_config_t *config) {
-    return ((xd_entry_t *)(void *)((char *)config - offsetof(xd_entry_t, config)))->serial;
+    const void *start = (char *)config - offsetof(xd_entry_t, config);
+    const xd_entry_t *entry = start;
+    return entry->serial;
 }
 
 /* An update's tag is made of the number of its chain, and so an alias's begins above those. */

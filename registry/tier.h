@@ -81,8 +81,8 @@ struct xd_chain {
     bool exact;          /* a kernel serves one pair of scalars, and its config owns it */
     bool sequential;     /* its products all sum in the plain order, whatever their shape */
     xd_steps_t epilogue; /* of all its products */
-    xd_link_t links[XD_MAX_TIERS];
     int count;
+    xd_link_t links[XD_MAX_TIERS];
     xd_kernel_t floor;           /* runs every shape, and so holds each until it is promoted */
     xd_call_fn *counting;        /* counts a use, then runs the slot's kernel */
     int (*threads)(double cost); /* how many the CPU would give to work of these nanoseconds */

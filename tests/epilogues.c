@@ -189,8 +189,10 @@ TEST(bad_epilogues_are_refused) {
     } cases[] = {
         {{.bias_kind = XD_BIAS_BY_ROW}, "epilogue.bias is NULL"},
         {{.bias = bias}, "by row or by column"},
+        // NOLINTBEGIN(clang-analyzer-optin.core.EnumCastOutOfRange)
         {{.bias_kind = 3, .bias = bias}, "bias_kind is 3"},
         {{.activation = 4}, "activation is 4"},
+        // NOLINTEND(clang-analyzer-optin.core.EnumCastOutOfRange)
         {{.activation = XD_ACTIVATION_CLAMP, .low = 1}, "low is 1, but must be at most high"},
         {{.activation = XD_ACTIVATION_CLAMP, .high = NAN}, "which is nan"}};
     xd_gemm_desc_t desc = desc_of(plain_shape(3, 3, 3), XD_PLACEMENT_HOST);

@@ -95,8 +95,10 @@ static bool link_cpu_tiers(xd_chain_t *chain, const xd_gemm_backend_t *backend, 
 }
 
 static void link_devices(xd_chain_t *chain) {
-    for (int i = start == AUTO ? CUDA : start; i >= CUDA && i <= (pinned ? start : VULKAN); i++)
-        if (pinned || devices[i]->operations) {
+    if (start != AUTO && !names_a_device())
+        return;
+    for (int i = start == VULKAN ? VULKAN : CUDA; i <= VULKAN; i++)
+        if (pinned ? i == start : devices[i]->operations != NULL) {
             chain->pinned = pinned;
             chain->links[chain->count++].tier = tiers[i];
         }
