@@ -221,7 +221,7 @@ static void copy_async(warp_t *warp, mask_t lanes) {
     const int last = warp->instruction->operand_count - 1;
     const uint32_t size = (uint32_t)operand(warp, 2)[0];
     require_defined(warp, lanes, defined_in(warp, last, last + 1));
-    lanes_t lengths;
+    lanes_t lengths = {0};
     mask_t reading = 0;
     EACH_OF (i, lanes) {
         lengths[i] = (uint32_t)operand(warp, last)[i];
