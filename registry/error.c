@@ -29,21 +29,25 @@ xd_status_t xd_blame(xd_status_t status, const char *format, ...) {
     return xd_fail(status, "%s: %s", argument, cause);
 }
 
+__attribute__((format(printf, 3, 0))) static void explain(xd_reason_t *reason, xd_status_t status,
+                                                          const char *format, va_list args) {
+    vsnprintf(reason->text, sizeof reason->text, format, args);
+    reason->status = status;
+}
+
 bool xd_decline(xd_reason_t *reason, const char *format, ...) {
     va_list args;
     va_start(args, format);
-    vsnprintf(reason->text, sizeof reason->text, format, args);
+    explain(reason, XD_ERROR_UNAVAILABLE, format, args);
     va_end(args);
-    reason->status = XD_ERROR_UNAVAILABLE;
     return false;
 }
 
 bool xd_give_up(xd_reason_t *reason, xd_status_t status, const char *format, ...) {
     va_list args;
     va_start(args, format);
-    vsnprintf(reason->text, sizeof reason->text, format, args);
+    explain(reason, status, format, args);
     va_end(args);
-    reason->status = status;
     return false;
 }
 

@@ -11,8 +11,7 @@ typedef enum { XD_USE_GEMM, XD_USE_STACK, XD_USE_TILES /* of an update */ } xd_u
 
 /* What a chain is wanted for. Zero is a plain GEMM. */
 typedef struct {
-    const xd_gemm_backend_t
-        *backend; /* NULL stands for those offered, if the settings ask for them */
+    const xd_gemm_backend_t *backend; /* NULL for those offered, if the settings ask for them */
     xd_accuracy_t accuracy;
     xd_placement_t placement;
     xd_use_t use;
