@@ -11,6 +11,7 @@ registry_sources = error_source + files(
   'settings.c',
   'shape.c',
   'slot.c',
+  'stack.c',
   'summary.c',
   'table.c',
   'thread.c',

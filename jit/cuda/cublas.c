@@ -1,6 +1,8 @@
 /* cuBLAS as a kernel. Each queue keeps a handle, since one serves a single thread and stream. */
 #include "jit/cuda/context.h"
 
+#include "registry/stack.h"
+
 #include <cublas_v2.h>
 
 #define FUNCTIONS(F)                                                                               \
@@ -34,8 +36,8 @@ bool xd_cublas_open(xd_reason_t *reason) {
 
 /* The default math mode keeps f32's precision; should the environment say otherwise, the probe
  * tells. */
-bool xd_cublas_launch(xd_queue_t *queue, const xd_gpu_plan_t *plan, const struct Piece *p,
-                      xd_reason_t *reason) {
+static bool multiply(xd_queue_t *queue, const xd_gpu_plan_t *plan, const struct Piece *p,
+                     xd_reason_t *reason) {
     cublasHandle_t handle = queue->library;
     if (!handle && !CUBLAS(reason, cublasCreate_v2, &handle))
         return false;
@@ -64,4 +66,26 @@ bool xd_cublas_launch(xd_queue_t *queue, const xd_gpu_plan_t *plan, const struct
                : CUBLAS(reason, cublasSgemmStridedBatched, handle, ta, tb, p->m, p->n, p->k,
                         &alpha.f32, a, lda, p->stride_a, b, ldb, p->stride_b, &beta.f32, c, ldc,
                         p->stride_c, p->groups);
+}
+
+typedef struct {
+    xd_queue_t *queue;
+    const xd_gpu_plan_t *plan;
+    const struct Piece *piece;
+    xd_reason_t *reason;
+    bool ok;
+} call_t;
+
+static void make_call(void *context) {
+    call_t *call = context;
+    call->ok = multiply(call->queue, call->plan, call->piece, call->reason);
+}
+
+/* cuBLAS overruns a stack of 64 KiB. */
+bool xd_cublas_launch(xd_queue_t *queue, const xd_gpu_plan_t *plan, const struct Piece *piece,
+                      xd_reason_t *reason) {
+    call_t call = {queue, plan, piece, reason, false};
+    return xd_run_with_room(make_call, &call)
+               ? call.ok
+               : xd_give_up(reason, XD_ERROR_MEMORY, "out of memory for cuBLAS's stack");
 }

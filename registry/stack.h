@@ -1,0 +1,11 @@
+/* For calls into libraries that need more stack than the caller's thread may have. */
+#ifndef XD_REGISTRY_STACK_H
+#define XD_REGISTRY_STACK_H
+
+#include "registry/thread.h"
+
+/* Runs `body` on this thread, and on a borrowed stack if little of its own is left. False if there
+ * is no memory for that. */
+bool xd_run_with_room(xd_thread_fn *body, void *context);
+
+#endif
