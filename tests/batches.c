@@ -127,7 +127,7 @@ static void check_forms(batch_t *batch, form_t forms) {
                 run_task(0, batch);
             else
                 run_threads(run_task, batch, batch->ntasks);
-            expect_same_bits(&batch->pool[2], &batch->expected);
+            expect_like_loop(&batch->pool[2], &batch->expected, batch->config.shape.k);
         }
 }
 
@@ -209,7 +209,7 @@ TEST(constant_stride_beyond_32_bits) {
         xd_gemm_call(config, matrix_at(&a, 0, i), matrix_at(&a, 0, i), matrix_at(&expected, 0, i));
     assert_int_equal(
         xd_gemm_index(a.data, &stride, a.data, &stride, c.data, &stride, 0, 0, 3, config), XD_OK);
-    expect_same_bits(&c, &expected);
+    expect_like_loop(&c, &expected, 2);
     matrix_free(&a);
     matrix_free(&c);
     matrix_free(&expected);

@@ -62,7 +62,7 @@ TEST(a_batch_with_repeated_c_equals_its_loop) {
         run_form(form, all.data, index);
         unmirror(all, form == LOOP ? &looped : &result);
         if (form != LOOP)
-            expect_same_bits(&result, &looped);
+            expect_like_loop(&result, &looped, ITEMS);
         matrix_free(&result);
     }
     assert_true(memcmp(looped.data, records.data, extent_of(&records)) != 0);

@@ -1,6 +1,8 @@
 #include "tests/support/pinned.h"
 
+#include <float.h>
 #include <link.h>
+#include <math.h>
 
 enum { SKIPPED = 77 };
 
@@ -54,6 +56,22 @@ xd_gemm_config_t *dispatch_pinned(xd_gemm_shape_t shape, xd_registry_t *registry
     xd_gemm_config_t *config = dispatch(shape, registry);
     assert_string_equal(xd_gemm_tier(config), pinned_tier());
     return config;
+}
+
+void expect_like_loop(const matrix_t *batched, const matrix_t *looped, int terms) {
+    if (subject().steady) {
+        expect_same_bits(batched, looped);
+        return;
+    }
+    const double unit = looped->type == XD_DATATYPE_F64 ? DBL_EPSILON : FLT_EPSILON;
+    for (int col = 0; col < looped->cols; col++) {
+        double largest = 1;
+        for (int row = 0; row < looped->rows; row++)
+            largest = fmax(largest, fabs(matrix_get(looped, row, col)));
+        for (int row = 0; row < looped->rows; row++)
+            assert_true(fabs(matrix_get(batched, row, col) - matrix_get(looped, row, col)) <=
+                        (terms + 3) * unit * largest);
+    }
 }
 
 int open_registry(void **state) {

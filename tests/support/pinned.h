@@ -12,6 +12,9 @@ const char *pinned_tier(void);
 /* Dispatches, and asserts that the pinned tier holds the kernel. */
 xd_gemm_config_t *dispatch_pinned(xd_gemm_shape_t shape, xd_registry_t *registry);
 
+/* The same bits or, from a vendor's library, within the rounding of sums of so many terms. */
+void expect_like_loop(const matrix_t *batched, const matrix_t *looped, int terms);
+
 /* Fixtures that put a registry in a test's state, so that sweeps stay under the cap on kernels. */
 int open_registry(void **state);
 int close_registry(void **state);

@@ -11,6 +11,7 @@ typedef struct {
     xd_placement_t device; /* the host for a CPU tier */
     xd_data_t type;        /* the one in which a GPU tier is tested */
     bool exact;            /* it gives the documented bits */
+    bool steady;           /* a batch gives the bits of its loop */
     bool picky;            /* it declines infinities, NaNs and wide spreads */
     double loss;           /* the relative error of a product, beyond the type's rounding */
 } subject_t;
