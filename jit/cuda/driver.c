@@ -131,6 +131,18 @@ static bool locate(xd_address_t address, xd_span_t *allocation, xd_reason_t *rea
     return true;
 }
 
+/* What cuMemAlloc returns can be shared in the old way, and what cuMemMap maps cannot. */
+static bool is_mapping(xd_address_t address) {
+    CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                   CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                                   CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE};
+    unsigned type = 0, managed = 0, shareable = 0;
+    return xd_cu.cuPointerGetAttributes(XD_COUNT(asked), asked,
+                                        (void *[]){&type, &managed, &shareable},
+                                        address) == CUDA_SUCCESS &&
+           type == CU_MEMORYTYPE_DEVICE && !managed && !shareable;
+}
+
 static bool copy(xd_queue_t *queue, xd_address_t to, xd_address_t from, size_t bytes,
                  xd_reason_t *reason) {
     return XD_CU(reason, cuMemcpyAsync, to, from, bytes, queue->stream);
@@ -181,6 +193,7 @@ const xd_operations_t xd_cuda_operations = {
     .allocate = allocate,
     .release = release,
     .locate = locate,
+    .is_mapping = is_mapping,
     .copy = copy,
     .fill = fill,
     .build = xd_cu_build,

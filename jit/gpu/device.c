@@ -90,15 +90,15 @@ bool xd_device_holds(const xd_device_t *device, xd_span_t span, xd_span_t *known
                      xd_reason_t *reason) {
     if (span.end < span.begin)
         return xd_give_up(reason, XD_ERROR_ARGUMENT, "its extent overflows");
-    /* A program may have mapped several allocations side by side. */
+    const xd_operations_t *operations = device->operations;
     for (xd_address_t at = span.begin; at < span.end; at = known->end) {
-        if ((at >= known->begin && at < known->end) ||
-            device->operations->locate(at, known, reason))
-            continue;
-        if (at > span.begin && reason->status == XD_ERROR_PLACEMENT)
-            xd_give_up(reason, XD_ERROR_ARGUMENT, "it reaches %zu bytes past the end of its buffer",
-                       (size_t)(span.end - at));
-        return false;
+        /* Ordinary buffers lie side by side too, but by chance. */
+        if (at > span.begin && !(operations->is_mapping && operations->is_mapping(at)))
+            return xd_give_up(reason, XD_ERROR_ARGUMENT,
+                              "it reaches %zu bytes past the end of its buffer",
+                              (size_t)(span.end - at));
+        if ((at < known->begin || at >= known->end) && !operations->locate(at, known, reason))
+            return false;
     }
     return true;
 }

@@ -69,6 +69,9 @@ typedef struct {
     bool (*release)(const xd_memory_t *memory, xd_reason_t *reason);
     /* The allocation of this device that holds an address; else XD_ERROR_PLACEMENT. */
     bool (*locate)(xd_address_t address, xd_span_t *allocation, xd_reason_t *reason);
+    /* Whether the allocation that begins here is a mapping, which a program may have put behind
+     * another on purpose. NULL if there are none. */
+    bool (*is_mapping)(xd_address_t address);
 
     bool (*copy)(xd_queue_t *queue, xd_address_t to, xd_address_t from, size_t bytes,
                  xd_reason_t *reason);

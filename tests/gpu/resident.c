@@ -170,6 +170,18 @@ TEST(bad_operands_are_refused) {
     OK(xd_device_free(x));
 }
 
+/* A real driver puts such buffers end to end. */
+TEST(an_operand_may_not_run_into_the_next_buffer) {
+    char *buffers[8], host[513] = {0};
+    for (int i = 0; i < COUNT(buffers); i++)
+        buffers[i] = xd_device_alloc(device, sizeof host - 1);
+    for (int i = 0; i < COUNT(buffers); i++) {
+        expect_error(xd_device_write(buffers[i], host, sizeof host), XD_ERROR_ARGUMENT,
+                     "past the end");
+        OK(xd_device_free(buffers[i]));
+    }
+}
+
 int main(void) {
     require_pins();
     device = subject().device;
@@ -180,6 +192,7 @@ int main(void) {
         cmocka_unit_test(long_sums_and_long_runs),
         cmocka_unit_test(columns_beyond_a_bindings_range),
         cmocka_unit_test(more_callers_than_leases),
+        cmocka_unit_test(an_operand_may_not_run_into_the_next_buffer),
         cmocka_unit_test(bad_operands_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

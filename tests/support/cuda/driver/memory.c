@@ -129,6 +129,9 @@ static CUresult describe(const allocation_t *found, CUpointer_attribute attribut
     case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR: memcpy(value, &it->address, sizeof(void *)); break;
     case CU_POINTER_ATTRIBUTE_RANGE_SIZE: *(size_t *)value = it->size; break;
     case CU_POINTER_ATTRIBUTE_IS_MANAGED: *(unsigned *)value = 0; break;
+    case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE:
+        *(unsigned *)value = type == CU_MEMORYTYPE_DEVICE;
+        break;
     default: return misuse(CUDA_ERROR_INVALID_VALUE, "unknown attribute");
     }
     return CUDA_SUCCESS;
