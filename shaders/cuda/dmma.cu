@@ -107,6 +107,8 @@ void run_block(Piece given, int block, int thread) {
     const Job job = find_job(p, block, 0);
     const int lane = thread % TEAM;
     const int top = thread / TEAM % TX * RM * MM, left = thread / TEAM / TX * RN * MN;
+    // Of the warps that share a tensor core, one multiplies while the other asks for panels.
+    const bool asks_first = SLOT_THREADS == 4 * TEAM || thread / (4 * TEAM) % 2;
     for (int turn = 0; turn < job.items; turn++) {
         const Lines a = lines_of_turn(p, SIDE_A, job, turn),
                     b = lines_of_turn(p, SIDE_B, job, turn);
@@ -116,8 +118,11 @@ void run_block(Piece given, int block, int thread) {
         ROLLED for (int number = 0; number * BK < p.k; number++) {
             asm volatile("cp.async.wait_group %0;" ::"n"(STAGES - 2) : "memory");
             sync_block();
-            request(p, a, b, number + STAGES - 1, afresh(thread));
+            if (asks_first)
+                request(p, a, b, number + STAGES - 1, afresh(thread));
             multiply_panels(panels + number % STAGES * STAGE, top, left, lane, sums);
+            if (!asks_first)
+                request(p, a, b, number + STAGES - 1, afresh(thread));
         }
         sync_block();
         const int row = afresh(top + lane / 4), col = afresh(left + lane % 4 * 2);
