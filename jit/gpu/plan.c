@@ -4,6 +4,7 @@
 
 enum {
     SMALL = 32,       /* items up to this size share a block */
+    SMALL_SHARE = 12, /* measured on an H200 */
     LARGE_TILE = 128, /* gives 64 multiply-adds for each element that it loads */
     BUSY_BLOCK = 128, /* threads */
     MOST_HELD = 16,   /* elements of a panel that a thread fetches at once */
@@ -80,6 +81,21 @@ static int choose_bk(const xd_gpu_plan_t *plan) {
     return most >= 8 ? 8 : 4;
 }
 
+/* The fewest threads that have about `share` elements of C each: what bounds a stream of small
+ * items is the instructions around their loads. Four or more to a column keep those loads
+ * coalesced. */
+static void cover_small(xd_gpu_plan_t *plan, int share) {
+    const int m = plan->piece.m, n = plan->piece.n;
+    int down = m <= 8 ? m : 4, across = 1;
+    while (m * n > share * down * across || xd_max(m, n) > 2 * down * across)
+        if (m * across >= n * down)
+            down *= 2;
+        else
+            across *= 2;
+    cover(plan, XD_OPERAND_A, (int)xd_max(1, down), SMALL);
+    cover(plan, XD_OPERAND_B, across, SMALL);
+}
+
 static void plan_tile(xd_gpu_plan_t *plan, const xd_limits_t *limits) {
     const xd_gemm_shape_t *s = &plan->piece;
     int *c = plan->constant;
@@ -87,8 +103,7 @@ static void plan_tile(xd_gpu_plan_t *plan, const xd_limits_t *limits) {
         cover(plan, XD_OPERAND_A, 16, 1);
         cover(plan, XD_OPERAND_B, 16, 1);
     } else if (s->m <= SMALL && s->n <= SMALL) {
-        cover(plan, XD_OPERAND_A, limits->terse ? 16 : 8, 4);
-        cover(plan, XD_OPERAND_B, (int)xd_ceil_div(s->n, 2), 2);
+        cover_small(plan, limits->terse ? 4 : SMALL_SHARE);
     } else {
         /* df64's arithmetic hides its loads at any size. */
         const bool large = plan->variant->engine != XD_ENGINE_DF64 && fills_device(s, limits);
@@ -129,17 +144,25 @@ static void plan_f16(xd_gpu_plan_t *plan, const xd_limits_t *limits) {
     } while (plan->shared > limits->shared && (teams /= 2) > 0);
 }
 
+static int dmma_stage(xd_gpu_plan_t *plan) {
+    return mirror_panels(plan, 4) * (int)sizeof(double);
+}
+
 /* A warp has 64 x 32 of a large tile, which takes half of its registers. */
 static void plan_dmma(xd_gpu_plan_t *plan, const xd_limits_t *limits) {
     const bool large = fills_device(&plan->piece, limits);
     int *c = plan->constant;
     c[XD_GPU_TEAM] = 32;
-    c[XD_GPU_MM] = c[XD_GPU_BK] = 16;
+    c[XD_GPU_MM] = 16;
     c[XD_GPU_MN] = 8;
     c[XD_GPU_MK] = c[XD_GPU_RN] = 4;
     c[XD_GPU_TX] = 2;
     c[XD_GPU_TY] = c[XD_GPU_RM] = large ? 4 : 2;
-    const int stage = mirror_panels(plan, 4) * (int)sizeof(double);
+    /* Deeper panels halve the barriers, where three stages of them fit. */
+    c[XD_GPU_BK] = large ? 32 : 16;
+    if (3 * dmma_stage(plan) > limits->most_shared)
+        c[XD_GPU_BK] = 16;
+    const int stage = dmma_stage(plan);
     c[XD_GPU_STAGES] = (int)xd_min(large ? 4 : 3, limits->most_shared / stage);
     plan->shared = c[XD_GPU_STAGES] * stage;
 }

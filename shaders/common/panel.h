@@ -30,16 +30,24 @@ Spot spot_of(int side, int thread, int index) {
     return spot;
 }
 
-/* The panel at the lines' origin, of which `steps` are left. */
-void fetch(Lines lines, int side, int steps, int thread, INOUT stored held[HELD]) {
+void fetch_as(bool whole, Lines lines, int side, int steps, int thread, INOUT stored held[HELD]) {
     UNROLL for (int i = 0; i < HELD; i++) {
         Spot spot = spot_of(side, thread, i);
         held[i] = padding(side);
-        if (spot.exists && spot.line < lines.count && spot.step < steps) {
+        if (spot.exists && (whole || (spot.line < lines.count && spot.step < steps))) {
             place from = element_of(lines, side, spot.line, spot.step);
             held[i] = side == SIDE_A ? load_a(from) : load_b(from);
         }
     }
+}
+
+/* The panel at the lines' origin, of which `steps` are left. Nearly all those of a large tile are
+ * whole, and are worth code without tests. */
+void fetch(Lines lines, int side, int steps, int thread, INOUT stored held[HELD]) {
+    if (RM * RN > 32 && lines.count == (side == SIDE_A ? BM : BN) && steps >= BK)
+        fetch_as(true, lines, side, steps, thread, held);
+    else
+        fetch_as(false, lines, side, steps, thread, held);
 }
 
 int exponent_of_line(int slot, int side, int line) {

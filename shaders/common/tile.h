@@ -72,6 +72,14 @@ void merge_tile(Piece p, place c, int rows, int cols, bool first, int slot, int 
     }
 }
 
+/* A small item then waits for memory once, and not again for its C. */
+void prefetch_tile(Piece p, place c, int rows, int cols, int thread) {
+    const int SECTOR = 256 / BITS, DOWN = (BM + SECTOR - 1) / SECTOR;
+    for (int i = thread; i < DOWN * BN; i += SLOT_THREADS)
+        if (i % DOWN * SECTOR < rows && i / DOWN < cols)
+            prefetch_c(c + i % DOWN * SECTOR + i / DOWN * p.ldc);
+}
+
 void run_block(Piece given, int block, int block_thread) {
     Piece p = specialised(given);
     int slot = SLOTS == 1 ? 0 : block_thread / SLOT_THREADS, stage = 0;
@@ -82,6 +90,8 @@ void run_block(Piece given, int block, int block_thread) {
         stored held_a[HELD], held_b[HELD];
         fetch_exponents(p, job, turn, slot, thread);
         fetch_both(a, b, p.k, thread, held_a, held_b);
+        if (STAGES == 1 && turn == 0 && reads_c(p, true))
+            prefetch_tile(p, job.c, a.count, b.count, thread);
         int step = 0;
         do {
             real sums[SUMS];

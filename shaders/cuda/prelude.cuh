@@ -48,6 +48,10 @@ stored load_c(place at) {
     return *at;
 }
 
+void prefetch_c(place at) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(at)));
+}
+
 void store_c(place at, stored x) {
     *at = x;
 }

@@ -32,6 +32,7 @@ layout(binding = 4) buffer Exponents { int exponent_data[]; };
 stored load_a(place at) { return a_data[at]; }
 stored load_b(place at) { return b_data[at]; }
 stored load_c(place at) { return c_data[at]; }
+void prefetch_c(place at) {} // GLSL has no such hint
 void store_c(place at, stored x) { c_data[at] = x; }
 offset load_table(table_place at) { return table_data[at].x; }
 int load_exponent(exponent_place at) { return exponent_data[at]; }

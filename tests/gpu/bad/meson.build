@@ -2,7 +2,7 @@
 bad = []
 if have_vulkan and kit == ''
   bad += custom_target(input: shader_folder / 'vulkan' / 'df64.comp', output: 'df64.spv',
-    command: [compile_glsl, '-DPRECISE=', '@INPUT@', '-o', '@OUTPUT@'], depend_files: glsl_includes)
+    command: [compile_glsl, '-DPRECISE=', '-DBITS=64', '@INPUT@', '-o', '@OUTPUT@'], depend_files: glsl_includes)
 endif
 if have_coopmat and kit == ''
   zeros = custom_target(input: shader_folder / 'vulkan' / 'coopmat.comp', output: 'zeros.comp', capture: true,

@@ -272,6 +272,7 @@ void access_memory(warp_t *warp, mask_t lanes) {
     case LOAD: load(warp, lanes); break;
     case STORE: store(warp, lanes); break;
     case ATOMIC: update(warp, lanes); break;
+    case PREFETCH: break; /* a hint, which cannot fault */
     case COPY_ASYNC: copy_async(warp, lanes); break;
     case COMMIT_GROUP: commit_group(warp, lanes); break;
     case WAIT_GROUP: wait_for_groups(warp, lanes, operand(warp, 0)[0]); break;

@@ -42,7 +42,7 @@ typedef enum {
     AND, OR, XOR, NOT, SHIFT_LEFT, SHIFT_RIGHT, FUNNEL_LEFT, FUNNEL_RIGHT,
     EXTRACT, INSERT, PERMUTE, LEADING_ZEROS, POPULATION,
     /* ... memory, ... */
-    LOAD, STORE, ATOMIC, COPY_ASYNC, COMMIT_GROUP, WAIT_GROUP, WAIT_ALL,
+    LOAD, STORE, ATOMIC, PREFETCH, COPY_ASYNC, COMMIT_GROUP, WAIT_GROUP, WAIT_ALL,
     /* ... tensor cores, which need the whole warp, ... */
     MMA, WMMA_LOAD_A, WMMA_LOAD_B, WMMA_MMA, WMMA_STORE,
     /* ... and the scheduler. */

@@ -93,6 +93,7 @@ static const struct {
     {"red.max", ATOMIC, INTEGER, MAXIMUM},
     {"red.and", ATOMIC, INTEGER, AND},
     {"red.or", ATOMIC, INTEGER, OR},
+    {"prefetch.L2", PREFETCH, 0, 0},
     {"cp.async.ca", COPY_ASYNC, 0, 0},
     {"cp.async.cg", COPY_ASYNC, 0, 0},
     {"cp.async.commit_group", COMMIT_GROUP, 0, 0},
