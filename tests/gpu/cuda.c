@@ -212,7 +212,7 @@ static void count_a_small_batch(void) {
     stand_in_reset_counters();
     OK(xd_gemm_strided(pool.a.data, 64, pool.b.data, 64, pool.c.data, 64, 400, config));
     const stand_in_counters_t n = stand_in_counters();
-    assert_true(n.launches == 1 && n.blocks == 100);
+    assert_true(n.launches == 1 && n.blocks == 25);
     assert_int_equal(n.bytes_loaded, 3 * extent_of(&pool.a));
     assert_int_equal(n.bytes_loaded, 32 * n.sectors_loaded);
 }
