@@ -1,17 +1,32 @@
 # Name, file of primitives and compiler flags of each ISA that this architecture may have.
+# And the further flags of each of their dot-product instructions, and of each set of conversions.
+dots = {}
+converters = {}
 if cpu == 'x86_64'
   isas = {
-    'avx512': ['avx512', ['-mavx512f', '-mavx512vl', '-mavx512dq', '-mfma']],
+    'avx512': ['avx512', ['-mavx512f', '-mavx512vl', '-mavx512dq', '-mavx512bw', '-mfma']],
     'avx2': ['avx2', ['-mavx2', '-mfma']],
     'scalar': ['scalar', ['-mfma']],
     'unfused': ['scalar', ['-DXD_UNFUSED']],
   }
+  dots = {
+    'avx512_vnni': ['-mavx512vnni'],
+    'avx512_madd': [],
+    'avx512_bf16': ['-mavx512bf16'],
+    'avx2_vnni': ['-mavxvnni'],
+    'avx2_madd': [],
+  }
+  converters = {'avx2': ['-mavx2', '-mf16c']}
 elif cpu == 'aarch64'
   isas = {'neon': ['neon', []], 'scalar': ['scalar', []]}
+  dots = {'neon_sdot': ['-march=armv8.2-a+dotprod'], 'neon_none': []}
 else
   isas = {'scalar': ['scalar', []]}
 endif
 
+# The kernels are vectorised by hand, and spare lanes could raise exceptions.
+by_hand = cc.get_supported_arguments('-fno-tree-vectorize', '-fno-tree-slp-vectorize')
+hidden = {'include_directories': private_include, 'gnu_symbol_visibility': 'hidden'}
 kernel_template = files('cpu/kernel_tmpl.c')
 kernel_args = {}
 kernel_libraries = {}
@@ -22,15 +37,30 @@ foreach isa, row : isas
       '-DXD_BITS=' + bits,
       '-DXD_KERNEL=xd_' + name,
       '-DXD_PRIMITIVES="lib/cpu/isa/@0@.h"'.format(row[0]),
-      # The kernels are vectorised by hand, and spare lanes could raise exceptions.
-      cc.get_supported_arguments('-fno-tree-vectorize', '-fno-tree-slp-vectorize'),
+      by_hand,
     ]}
-    kernel_libraries += {name: static_library(name, kernel_template,
-      c_args: kernel_args[name] + row[1],
-      include_directories: private_include,
-      gnu_symbol_visibility: 'hidden',
-    )}
+    kernel_libraries += {name: static_library(name, kernel_template, c_args: kernel_args[name] + row[1], kwargs: hidden)}
   endforeach
+endforeach
+
+foreach name, flags : dots + {'scalar_none': []}
+  isa = name.split('_')[0]
+  dot = name.split('_')[1]
+  kernel_libraries += {name: static_library(name, 'cpu/words_tmpl.c', kwargs: hidden, c_args: [
+    '-DXD_BITS=32',
+    '-DXD_KERNEL=xd_' + name,
+    '-DXD_PRIMITIVES="lib/cpu/isa/@0@.h"'.format(isa),
+    '-DXD_DOT="lib/cpu/dots/@0@.h"'.format(dot),
+    dot == 'bf16' ? [] : ['-DXD_INTEGER', '-fwrapv'],
+    isa == 'scalar' ? [] : isas[isa][1],
+    flags,
+    by_hand,
+  ])}
+endforeach
+
+foreach name, flags : converters + {'baseline': []}
+  kernel_libraries += {name + '_converter': static_library(name + '_converter', 'cpu/convert_tmpl.c',
+    c_args: ['-DXD_CONVERTER=xd_@0@_converter'.format(name), '-fno-trapping-math', flags], kwargs: hidden)}
 endforeach
 
 # All but the CPU's description and its kernels, for which a test has stand-ins.
@@ -48,6 +78,7 @@ core = static_library('core',
   'api/config.c',
   'api/device.c',
   'api/dispatch.c',
+  'api/family.c',
   'api/packed.c',
   'api/runtime.c',
   'api/stack.c',
@@ -55,6 +86,7 @@ core = static_library('core',
   'api/syrk.c',
   'cpu/blocking.c',
   'cpu/driver.c',
+  'cpu/families.c',
   'cpu/finish.c',
   'cpu/generic_tier.c',
   'cpu/kernel.c',

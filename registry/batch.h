@@ -11,6 +11,7 @@ typedef struct {
     uintptr_t base;   /* the address at index 0, or of item 0 */
     const char *list; /* pointers or indices */
     int64_t step;     /* bytes from one entry of the list, or one item, to the next */
+    int64_t size;     /* of an element, for indices */
 } xd_source_t;
 
 typedef struct {
@@ -21,7 +22,7 @@ typedef struct {
     bool distinct; /* no C repeats */
 } xd_batch_t;
 
-XD_INLINE uintptr_t xd_source_address(const xd_source_t *source, int64_t item, int64_t size,
+XD_INLINE uintptr_t xd_source_address(const xd_source_t *source, int64_t item,
                                       const xd_batch_form_t form) {
     uintptr_t at = source->base;
     if (form == XD_BATCH_POINTERS) {
@@ -29,7 +30,7 @@ XD_INLINE uintptr_t xd_source_address(const xd_source_t *source, int64_t item, i
     } else if (form == XD_BATCH_INDICES) {
         int index; /* it may stand in a packed record */
         memcpy(&index, source->list + item * source->step, sizeof index);
-        at += (uintptr_t)(index * size);
+        at += (uintptr_t)(index * source->size);
     } else {
         at += (uintptr_t)(item * source->step);
     }
@@ -38,8 +39,7 @@ XD_INLINE uintptr_t xd_source_address(const xd_source_t *source, int64_t item, i
 
 static inline uintptr_t xd_batch_address(const xd_batch_t *batch, xd_operand_t operand,
                                          int64_t item) {
-    return xd_source_address(&batch->source[operand], item,
-                             xd_type_size(batch->config->shape.datatype), batch->form);
+    return xd_source_address(&batch->source[operand], item, batch->form);
 }
 
 static inline xd_batch_t xd_batch_of_one(const xd_gemm_config_t *config, const void *a,

@@ -8,6 +8,7 @@ _Static_assert(sizeof(xd_gemm_config_t) == 128, "the size of a config is part of
 
 /* Its `reserved` members. A GEMM has no target, and the values of its epilogue from there on. */
 enum { XD_CONFIG_SLOT, XD_CONFIG_REGISTRY, XD_CONFIG_CHAIN, XD_CONFIG_TARGET };
+_Static_assert((int)XD_CONFIG_TARGET == XD_CONFIG_BIAS, "the values begin there");
 
 /* Its `reserved_word`. Only the first kind has a slot. */
 enum {
@@ -36,6 +37,17 @@ XD_INLINE xd_registry_t *xd_config_registry(const xd_gemm_config_t *config) {
 
 XD_INLINE xd_chain_t *xd_config_chain(const xd_gemm_config_t *config) {
     return config->reserved[XD_CONFIG_CHAIN].pointer;
+}
+
+XD_INLINE xd_data_t xd_operand_type(const xd_gemm_config_t *config, xd_operand_t operand) {
+    const xd_data_t type = config->shape.datatype;
+    return operand == XD_OPERAND_C && !xd_is_plain(type)
+               ? xd_output_type(type, xd_config_chain(config)->epilogue.output)
+               : type;
+}
+
+XD_INLINE int xd_element_size(const xd_gemm_config_t *config, xd_operand_t operand) {
+    return xd_type_size(xd_operand_type(config, operand));
 }
 
 /* The config whose shape its calls run. */

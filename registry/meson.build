@@ -1,6 +1,7 @@
 error_source = files('error.c')
 cpuid_source = files('cpuid.c')
 registry_sources = error_source + files(
+  'dot.c',
   'epilogue.c',
   'isa.c',
   'order.c',

@@ -6,6 +6,8 @@
  *       for each step p of the block, counted from 0:  s[p % lanes] = fma(a, b, s[p % lanes])
  *       for h = lanes / 2, lanes / 4, ..., 1:          s[i] += s[i + h] for all i < h
  *       c = beta == 0 ? alpha * s[0] : fma(alpha, s[0], beta * c);  beta = 1
+ *
+ * For the other types a step is a word, kc is XD_KC and there is one lane.
  */
 #ifndef XD_REGISTRY_ORDER_H
 #define XD_REGISTRY_ORDER_H
@@ -23,7 +25,7 @@ typedef struct {
     int kc, lanes;
 } xd_order_t;
 
-/* A pure function of the datatype, the transposes, m, n and k. */
+/* For a plain type: a pure function of it, the transposes, m, n and k. */
 xd_order_t xd_order(const xd_gemm_shape_t *shape);
 
 #endif

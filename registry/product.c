@@ -1,7 +1,7 @@
 #include "registry/product.h"
 
-xd_product_t xd_product_with(const xd_gemm_shape_t *shape, xd_steps_t epilogue) {
-    xd_product_t p = {.type = shape->datatype,
+static xd_product_t as_given(const xd_gemm_shape_t *shape, xd_steps_t epilogue) {
+    xd_product_t p = {.type = xd_type(shape->datatype)->lane,
                       .m = shape->m,
                       .n = shape->n,
                       .k = xd_shape_needs(shape, XD_OPERAND_A) ? shape->k : 0,
@@ -10,13 +10,36 @@ xd_product_t xd_product_with(const xd_gemm_shape_t *shape, xd_steps_t epilogue) 
                       .c = xd_strides('N', shape->ldc),
                       .alpha = xd_scalar_class(shape->alpha),
                       .beta = xd_scalar_class(shape->beta),
-                      .order = xd_order(shape),
+                      .order = {XD_KC, 1},
                       .epilogue = epilogue};
-    if (p.m == 0 || p.n == 0 || (p.k == 0 && p.beta == XD_SCALAR_ONE && !xd_steps_code(epilogue)))
+    if (p.k == 0)
+        p.epilogue.imaginary_alpha = false;
+    if (p.m == 0 || p.n == 0 || (p.k == 0 && p.beta == XD_SCALAR_ONE && !xd_steps_code(p.epilogue)))
         p.m = p.n = 0;
-    if (p.k == 0) {
-        p.order = (xd_order_t){XD_KC, 1};
-    } else if (p.m == 1 && p.n > 1) {
+    return p;
+}
+
+xd_product_t xd_lowered_product(const xd_gemm_shape_t *shape, xd_steps_t epilogue,
+                                xd_lowering_t lowering) {
+    xd_product_t p = as_given(shape, epilogue);
+    p.lowering = lowering;
+    p.lowering.steps = p.k;
+    p.lowering.conjugate_a = shape->transa == 'C';
+    p.lowering.conjugate_b = shape->transb == 'C';
+    p.m *= lowering.parts;
+    p.k = (int)xd_ceil_div((int64_t)p.k * lowering.parts, lowering.group);
+    p.a.col *= lowering.group;
+    p.b.row *= lowering.group;
+    p.b.col *= lowering.parts;
+    p.c.col *= lowering.parts;
+    return p;
+}
+
+static xd_product_t plain_product(const xd_gemm_shape_t *shape, xd_steps_t epilogue) {
+    xd_product_t p = as_given(shape, epilogue);
+    if (p.k > 0)
+        p.order = xd_order(shape);
+    if (p.k > 0 && p.m == 1 && p.n > 1) {
         const xd_strides_t a = p.a;
         p.a = xd_transposed(p.b);
         p.b = xd_transposed(a);
@@ -29,6 +52,17 @@ xd_product_t xd_product_with(const xd_gemm_shape_t *shape, xd_steps_t epilogue) 
     }
     if (p.m == 1) /* the stride is never taken, and a unit one needs no packing */
         p.a.row = 1;
+    return p;
+}
+
+xd_product_t xd_product_with(const xd_gemm_shape_t *shape, xd_steps_t epilogue, xd_dot_id_t dot) {
+    if (xd_is_plain(shape->datatype))
+        return plain_product(shape, epilogue);
+    const xd_type_t *type = xd_type(shape->datatype);
+    xd_product_t p = xd_lowered_product(shape, epilogue,
+                                        (xd_lowering_t){shape->datatype, type->size / type->parts,
+                                                        type->parts, .group = xd_dot(dot)->group});
+    p.dot = dot;
     return p;
 }
 

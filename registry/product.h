@@ -2,6 +2,7 @@
 #ifndef XD_REGISTRY_PRODUCT_H
 #define XD_REGISTRY_PRODUCT_H
 
+#include "registry/dot.h"
 #include "registry/epilogue.h"
 #include "registry/order.h"
 
@@ -13,9 +14,24 @@ typedef struct {
     int64_t row, col;
 } xd_strides_t;
 
+/* How operands that are not plain become the words that a product multiplies. A word holds `group`
+ * steps along k. A complex element x + iy of A becomes the four words (x, -y; y, x), and one of B
+ * or C the two (x; y), so that the product is one of real numbers. */
 typedef struct {
     xd_data_t type;
-    int m, n, k; /* k is 0 if alpha is; all three are 0 if C stays as it is */
+    int size;         /* of an element, or of one part of it */
+    int parts, group; /* both 0 for plain operands */
+    int steps;        /* the caller's k */
+    bool conjugate_a, conjugate_b;
+} xd_lowering_t;
+
+typedef struct {
+    xd_data_t type; /* of its lanes */
+    int m, n, k; /* in lanes and words. k is 0 if alpha is; all three are 0 if C stays as it is */
+    xd_dot_id_t dot;
+    xd_lowering_t lowering;
+    /* They count elements, or parts. Those of a complex A hold from one even row or word to the
+     * next, and those of B from one even word to the next. */
     xd_strides_t a, b, c;
     xd_scalar_t alpha, beta;
     xd_order_t order;
@@ -25,10 +41,31 @@ typedef struct {
     bool swapped;
 } xd_product_t;
 
-xd_product_t xd_product_with(const xd_gemm_shape_t *shape, xd_steps_t epilogue);
+xd_product_t xd_product_with(const xd_gemm_shape_t *shape, xd_steps_t epilogue, xd_dot_id_t dot);
+
+/* The same for any operands, of which `lowering` has the type, the size, the parts and the group.
+ */
+xd_product_t xd_lowered_product(const xd_gemm_shape_t *shape, xd_steps_t epilogue,
+                                xd_lowering_t lowering);
 
 static inline xd_product_t xd_product(const xd_gemm_shape_t *shape) {
-    return xd_product_with(shape, (xd_steps_t){.mapped = false});
+    return xd_product_with(shape, (xd_steps_t){.mapped = false}, XD_DOT_NONE);
+}
+
+static inline bool xd_is_lowered(const xd_product_t *product) {
+    return product->lowering.group != 0;
+}
+
+/* The lanes of one element of C. */
+static inline int xd_parts(const xd_product_t *product) {
+    return product->lowering.parts == 2 ? 2 : 1;
+}
+
+/* The bytes that an operand's strides count. */
+static inline int xd_stride_unit(const xd_product_t *p, xd_operand_t operand) {
+    if (operand == XD_OPERAND_C)
+        return xd_type_size(xd_output_type(p->type, p->epilogue.output));
+    return xd_is_lowered(p) ? p->lowering.size : xd_type_size(p->type);
 }
 
 /* Flops for each byte of the operands. */

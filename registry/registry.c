@@ -149,13 +149,19 @@ xd_gemm_config_t *xd_registry_keep(const xd_gemm_config_t *update, bool rank_2k)
     return find_or_add(&xd_config_registry(update)->derived, key, update);
 }
 
-xd_gemm_config_t *xd_registry_fuse(xd_gemm_config_t *bare, const xd_epilogue_t *epilogue) {
+xd_gemm_config_t *xd_registry_fuse(xd_gemm_config_t *bare, const xd_gemm_desc_t *desc) {
+    xd_table_t *table = &xd_config_registry(bare)->fused;
     xd_gemm_config_t config = *bare;
     xd_key_t key = {{serial_of(bare)}};
-    _Static_assert(1 + XD_CONFIG_VALUES_END - XD_CONFIG_BIAS == XD_KEY_WORDS, "they fill a key");
-    xd_put_values(&config, epilogue);
+    _Static_assert(1 + XD_CONFIG_SCALE - XD_CONFIG_BIAS == XD_KEY_WORDS, "they fill a key");
+    xd_put_values(&config, desc);
     memcpy(&key.word[1], &config.reserved[XD_CONFIG_BIAS], sizeof key - sizeof key.word[0]);
-    return find_or_add(&xd_config_registry(bare)->fused, key, &config);
+    xd_gemm_config_t *found = find_or_add(table, key, &config);
+    const void *scale = desc->requantisation.scale;
+    if (!found || found->reserved[XD_CONFIG_SCALE].pointer == scale)
+        return found;
+    /* The scale has no room in that key, so each later one is filed under the first. */
+    return find_or_add(table, (xd_key_t){{~serial_of(found), (uintptr_t)scale}}, &config);
 }
 
 xd_status_t xd_refuse_pin(const char *reason) {

@@ -59,8 +59,8 @@ xd_gemm_config_t *xd_registry_config(xd_registry_t *registry, xd_chain_t *chain,
 xd_gemm_config_t *xd_registry_alias(const xd_gemm_shape_t *shape, xd_gemm_config_t *target);
 xd_gemm_config_t *xd_registry_keep(const xd_gemm_config_t *update, bool rank_2k);
 
-/* The same for a config of the first kind with the values of an epilogue. */
-xd_gemm_config_t *xd_registry_fuse(xd_gemm_config_t *bare, const xd_epilogue_t *epilogue);
+/* The same for a config of the first kind with the values of a descriptor's steps. */
+xd_gemm_config_t *xd_registry_fuse(xd_gemm_config_t *bare, const xd_gemm_desc_t *desc);
 
 xd_status_t xd_refuse_pin(const char *reason);
 

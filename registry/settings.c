@@ -139,6 +139,7 @@ void xd_settings_read(xd_settings_t *settings) {
     settings->bm = read_size("XD_GEMM_BM");
     settings->bn = read_size("XD_GEMM_BN");
     settings->bk = read_size("XD_GEMM_BK");
+    settings->dot = read_switch("XD_DOT", true);
     settings->syrk_blas = read_switch("XD_SYRK_BLAS", false);
     settings->syrk_print = XD_TRACE ? read_count("XD_SYRK_PRINT", 0) : 0;
     settings->profile = XD_TRACE && read_switch("XD_PROFILE", false);

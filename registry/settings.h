@@ -13,6 +13,7 @@ typedef struct {
     int print;      /* XD_PRINT_OFF, XD_PRINT_SUMMARY, or the period of the trace */
     int threads;    /* 0 leaves it to OpenMP */
     int bm, bn, bk; /* the tiles of SYRK and SYR2K; 0 leaves each to xd */
+    bool dot;       /* dot-product instructions beyond the ISA's own may be used */
     bool syrk_blas;
     int syrk_print; /* the period of the trace of updates that go to the BLAS; 0 is none */
     int rank;       /* -1 outside an MPI launcher */

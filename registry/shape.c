@@ -3,9 +3,14 @@
 #include "registry/epilogue.h"
 #include "registry/error.h"
 
+#include <math.h>
+
 /* The descriptor of the first release, and a bound that tells a newer one from garbage. */
 enum { FIRST_DESC_SIZE = offsetof(xd_gemm_desc_t, shape) + sizeof(xd_gemm_shape_t) };
 enum { MAX_DESC_SIZE = 4096 };
+
+/* Each product is at most -128 times -128. */
+enum { MAX_I8_DEPTH = INT32_MAX / (128 * 128) };
 
 const char *xd_operand_name(xd_operand_t operand) {
     static const char *const names[XD_OPERANDS] = {"a", "b", "c"};
@@ -66,22 +71,54 @@ static xd_status_t check_storage(const xd_gemm_shape_t *shape, xd_operand_t oper
         return xd_fail(XD_ERROR_ARGUMENT,
                        "ld%s is %d, but must be at least %d: %s is stored as %d x %d", name, x.ld,
                        (int)xd_max(1, x.rows), name, x.rows, x.cols);
-    if (__builtin_mul_overflow(xd_shape_extent(shape, operand), xd_type_size(shape->datatype),
-                               &bytes))
+    const xd_data_t type =
+        operand == XD_OPERAND_C ? xd_output_type(shape->datatype, XD_OUTPUT_SUMS) : shape->datatype;
+    if (__builtin_mul_overflow(xd_shape_extent(shape, operand), xd_type_size(type), &bytes))
         return xd_fail(XD_ERROR_ARGUMENT,
                        "ld%s is %d, so that the extent of the %d columns of %s overflows", name,
                        x.ld, x.cols, name);
     return XD_OK;
 }
 
-xd_status_t xd_shape_check(const xd_gemm_shape_t *shape) {
-    if (shape->datatype != XD_DATATYPE_F64 && shape->datatype != XD_DATATYPE_F32)
+bool xd_is_integer(double value) {
+    return isgreaterequal(value, INT32_MIN) && value <= INT32_MAX && value == (int32_t)value;
+}
+
+static xd_status_t check_type(const xd_gemm_shape_t *s) {
+    if ((unsigned)s->datatype > XD_DATATYPE_I8)
         return xd_fail(XD_ERROR_ARGUMENT,
-                       "datatype is %d, but must be XD_DATATYPE_F64 or XD_DATATYPE_F32",
-                       (int)shape->datatype);
-    if (shape->transa != 'N' && shape->transa != 'T')
+                       "datatype is %d (%s), but must be one of XD_DATATYPE_F64, _F32, _C64, _C32, "
+                       "_F16, _BF16 and _I8",
+                       (int)s->datatype, xd_type(s->datatype)->name);
+    if (xd_is_complex(s->datatype) && xd_max(s->m, s->k) > INT32_MAX / 2)
+        return xd_fail(XD_ERROR_ARGUMENT,
+                       "m is %d and k is %d, but for a complex type both must be below 2^30", s->m,
+                       s->k);
+    if (s->datatype != XD_DATATYPE_I8)
+        return XD_OK;
+    if (s->k > MAX_I8_DEPTH)
+        return xd_fail(
+            XD_ERROR_ARGUMENT,
+            "k is %d, but must be at most %d, or an i32 sum of i8 products could overflow", s->k,
+            MAX_I8_DEPTH);
+    if (!xd_is_integer(s->alpha) || !xd_is_integer(s->beta))
+        return xd_fail(XD_ERROR_ARGUMENT,
+                       "alpha is %g and beta is %g, but for i8 both must be values of an i32",
+                       s->alpha, s->beta);
+    return XD_OK;
+}
+
+static bool is_transpose(char letter) {
+    return letter == 'N' || letter == 'T' || letter == 'C';
+}
+
+xd_status_t xd_shape_check(const xd_gemm_shape_t *shape) {
+    xd_status_t status = check_type(shape);
+    if (status != XD_OK)
+        return status;
+    if (!is_transpose(shape->transa))
         return xd_refuse_letter("transa", shape->transa, "'N', 'T' or 'C'");
-    if (shape->transb != 'N' && shape->transb != 'T')
+    if (!is_transpose(shape->transb))
         return xd_refuse_letter("transb", shape->transb, "'N', 'T' or 'C'");
     if (shape->m < 0)
         return refuse_size("m", shape->m);
@@ -89,7 +126,6 @@ xd_status_t xd_shape_check(const xd_gemm_shape_t *shape) {
         return refuse_size("n", shape->n);
     if (shape->k < 0)
         return refuse_size("k", shape->k);
-    xd_status_t status = XD_OK;
     for (xd_operand_t operand = 0; operand < XD_OPERANDS && status == XD_OK; operand++)
         status = check_storage(shape, operand);
     return status;
@@ -115,7 +151,7 @@ xd_status_t xd_read_desc(const xd_gemm_desc_t *desc, xd_gemm_desc_t *read) {
     if (desc->size < FIRST_DESC_SIZE || desc->size > MAX_DESC_SIZE)
         return xd_fail(XD_ERROR_ARGUMENT, "desc->size is %zu, but must be sizeof(xd_gemm_desc_t)",
                        desc->size);
-    for (size_t i = sizeof *desc; i < desc->size; i++)
+    for (size_t i = offsetof(xd_gemm_desc_t, reserved); i < desc->size; i++)
         if (((const unsigned char *)desc)[i] != 0)
             return xd_fail(XD_ERROR_UNAVAILABLE,
                            "desc sets an option at byte %zu, which xd " XD_VERSION " does not know",
@@ -123,13 +159,19 @@ xd_status_t xd_read_desc(const xd_gemm_desc_t *desc, xd_gemm_desc_t *read) {
     *read = (xd_gemm_desc_t){.size = 0};
     memcpy(read, desc, desc->size < sizeof *read ? desc->size : sizeof *read);
     read->shape = xd_shape_spelt(&desc->shape);
+    read->alpha_imaginary = xd_rounded(read->shape.datatype, read->alpha_imaginary);
+    read->beta_imaginary = xd_rounded(read->shape.datatype, read->beta_imaginary);
+    if (read->alpha_imaginary != 0 && read->shape.alpha == 0)
+        read->shape.alpha = -0.0;
+    if (read->beta_imaginary != 0 && read->shape.beta == 0)
+        read->shape.beta = -0.0;
     if ((unsigned)read->accuracy > XD_ACCURACY_REDUCED)
         return xd_fail(
             XD_ERROR_ARGUMENT,
             "accuracy is %d, but must be one of XD_ACCURACY_DEFAULT, _REPRODUCIBLE and _REDUCED",
             (int)read->accuracy);
     const xd_status_t status = xd_check_placement(read->placement);
-    return status ? status : xd_check_epilogue(&read->epilogue);
+    return status ? status : xd_check_steps(read);
 }
 
 xd_status_t xd_check_datatype(xd_data_t datatype, xd_data_t given) {

@@ -2,7 +2,7 @@
 #ifndef XD_REGISTRY_SHAPE_H
 #define XD_REGISTRY_SHAPE_H
 
-#include "registry/arith.h"
+#include "registry/types.h"
 
 #include <stdbool.h>
 #include <string.h>
@@ -18,33 +18,25 @@ typedef struct {
     int rows, cols, ld;
 } xd_storage_t;
 
-XD_INLINE int xd_type_size(xd_data_t type) {
-    return type == XD_DATATYPE_F64 ? (int)sizeof(double) : (int)sizeof(float);
-}
-
-XD_INLINE double xd_rounded(xd_data_t type, double value) {
-    if (type != XD_DATATYPE_F32)
-        return value;
-    /* GCC 12's vectoriser drops a plain cast to float and back. */
-    const volatile float narrow = (float)value;
-    return narrow;
-}
-
 XD_INLINE uint64_t xd_bits(double value) {
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
     return bits;
 }
 
+/* A shape spells zero as +0. It has -0 for the real part of a scalar that is purely imaginary, and
+ * so not zero. */
 XD_INLINE xd_scalar_t xd_scalar_class(double value) {
     const uint64_t bits = xd_bits(value);
-    return bits << 1 == 0 ? XD_SCALAR_ZERO : bits == xd_bits(1) ? XD_SCALAR_ONE : XD_SCALAR_OTHER;
+    return bits == 0 ? XD_SCALAR_ZERO : bits == xd_bits(1) ? XD_SCALAR_ONE : XD_SCALAR_OTHER;
 }
 
 /* An unknown letter comes back as it is, for xd_shape_check to name. */
-XD_INLINE char xd_transpose_letter(char letter) {
+XD_INLINE char xd_transpose_letter(xd_data_t type, char letter) {
     const int lower = letter | 0x20;
-    return (char)(lower == 'n' ? 'N' : lower == 't' || lower == 'c' ? 'T' : letter);
+    if (lower == 'c')
+        return xd_is_complex(type) ? 'C' : 'T';
+    return (char)(lower == 'n' ? 'N' : lower == 't' ? 'T' : letter);
 }
 
 XD_INLINE double xd_without_negative_zero(double value) {
@@ -56,8 +48,8 @@ XD_INLINE double xd_without_negative_zero(double value) {
 XD_INLINE xd_gemm_shape_t xd_shape(xd_data_t datatype, char transa, char transb, int m, int n,
                                    int k, int lda, int ldb, int ldc, double alpha, double beta) {
     return (xd_gemm_shape_t){.datatype = datatype,
-                             .transa = xd_transpose_letter(transa),
-                             .transb = xd_transpose_letter(transb),
+                             .transa = xd_transpose_letter(datatype, transa),
+                             .transb = xd_transpose_letter(datatype, transb),
                              .m = m,
                              .n = n,
                              .k = k,
@@ -74,6 +66,9 @@ xd_gemm_shape_t xd_shape_spelt(const xd_gemm_shape_t *shape);
 /* Checks a descriptor of any release and its options, and gives this release's form of it, with the
  * shape spelt the one way. */
 xd_status_t xd_read_desc(const xd_gemm_desc_t *desc, xd_gemm_desc_t *read);
+
+/* Whether a value is one of an i32. */
+bool xd_is_integer(double value);
 
 xd_status_t xd_check_placement(xd_placement_t placement);
 

@@ -3,7 +3,10 @@
 #include "registry/settings.h"
 
 xd_request_t xd_request(xd_chain_t *chain, const xd_gemm_shape_t *shape) {
-    xd_request_t request = {xd_product_with(shape, chain->epilogue), *shape, chain, NULL};
+    const xd_dot_id_t dot = xd_is_plain(shape->datatype)
+                                ? XD_DOT_NONE
+                                : xd_dot_choose(chain->isa, shape->datatype, chain->accuracy);
+    xd_request_t request = {xd_product_with(shape, chain->epilogue, dot), *shape, chain, NULL};
     if (chain->sequential)
         request.product.order = (xd_order_t){XD_KC, 1};
     return request;

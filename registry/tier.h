@@ -74,6 +74,7 @@ typedef struct {
 struct xd_chain {
     int number; /* below 65,536; part of the keys of its slots and configs */
     xd_accuracy_t accuracy;
+    const xd_isa_t *isa;
     const xd_tier_t *named; /* by the settings, to start from or, if `required`, to stay on */
     bool required;
     bool pinned;         /* a shape that no link builds is an error */

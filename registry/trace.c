@@ -19,8 +19,8 @@ void xd_trace_line(const char *event, const xd_gemm_shape_t *s, const char *form
     if (s)
         snprintf(shape, sizeof shape,
                  " type=%s trans=%c%c mnk=%dx%dx%d ld=%d,%d,%d alpha=%g beta=%g",
-                 s->datatype == XD_DATATYPE_F64 ? "f64" : "f32", s->transa, s->transb, s->m, s->n,
-                 s->k, s->lda, s->ldb, s->ldc, s->alpha, s->beta);
+                 xd_type(s->datatype)->name, s->transa, s->transb, s->m, s->n, s->k, s->lda, s->ldb,
+                 s->ldc, s->alpha, s->beta);
     va_list args;
     va_start(args, format);
     vsnprintf(pairs, sizeof pairs, format, args);

@@ -1,5 +1,6 @@
 /* What xd allocates, and what it does when it cannot. This program replaces glibc's allocator with
  * one that counts, and can fail, the calls of the thread that asks it to. */
+#include "tests/support/typed.h"
 #include "tests/support/update.h"
 
 #include <errno.h>
@@ -91,6 +92,32 @@ TEST(a_large_call_needs_no_buffer) {
     }
 }
 
+static void lower_without_memory(int number, void *context) {
+    (void)number;
+    typed_t *t = context;
+    const xd_gemm_config_t *config = dispatch_desc(t->desc, NULL);
+    calls = fail_from = 0;
+    typed_call(t, config);
+    fail_from = -1;
+    assert_true(calls > 0);
+    matrix_t starved = matrix_clone(&t->c);
+    typed_call(t, config);
+    expect_same_bits(&t->c, &starved);
+    matrix_free(&starved);
+}
+
+TEST(no_type_needs_a_buffer) {
+    for (xd_data_t type = XD_DATATYPE_C64; type <= XD_DATATYPE_I8; type++) {
+        xd_gemm_desc_t desc = typed_desc(type, type % 2 ? "NT" : "CN", 37, 9, 1100, 1);
+        desc.shape.beta = 2;
+        desc.alpha_imaginary = parts_of(type) - 1;
+        desc.output = type == XD_DATATYPE_I8 ? XD_OUTPUT_SUMS : narrow_output(type);
+        typed_t t = typed_create(desc, AT_END);
+        run_on_small_stack(lower_without_memory, &t);
+        typed_free(&t);
+    }
+}
+
 static void update_on_new_thread(int number, void *starved) {
     (void)number;
     update_t u = update_create(plain_shape(200, 200, 300), 2, 'U', AT_END);
@@ -176,6 +203,7 @@ int main(void) {
         cmocka_unit_test(a_cold_one_shot_call_allocates_nothing),
         cmocka_unit_test(packing_buffers_are_bounded),
         cmocka_unit_test(a_large_call_needs_no_buffer),
+        cmocka_unit_test(no_type_needs_a_buffer),
         cmocka_unit_test(an_updates_scratch_is_optional_and_ends_with_its_thread),
         cmocka_unit_test(each_allocation_may_fail),
         cmocka_unit_test(endless_hot_shapes_take_bounded_memory),

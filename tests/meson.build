@@ -25,6 +25,7 @@ support = declare_dependency(
     'support/problem.c',
     'support/subject.c',
     'support/test.c',
+    'support/typed.c',
     'support/update.c',
     get_option('bare_tests') ? 'support/bare/cmocka.c' : [],
     c_args: test_args,
@@ -50,7 +51,7 @@ skip = find_program('skip.sh')
 wide = []
 if cpu == 'x86_64' and not sanitised and not get_option('bare_tests') and cc.has_header('simde/x86/avx512.h')
   foreach name, library : kernel_libraries
-    wide += not name.startswith('avx512') ? library : static_library('wide_' + name, kernel_template,
+    wide += not name.startswith('avx512_f') ? library : static_library('wide_' + name, kernel_template,
       c_args: kernel_args[name] + ['-mavx2', '-mfma', '-Wno-psabi', '-include', 'tests/support/wide/intrinsics.h'],
       include_directories: private_include,
       override_options: ['optimization=1'],
@@ -64,7 +65,7 @@ if have_cuda
 endif
 
 tier_suites = {}
-foreach name : ['conformance', 'batches', 'updates', 'epilogues']
+foreach name : ['conformance', 'batches', 'updates', 'epilogues', 'types', 'complex_updates']
   suite = static_library(name, name + '.c', dependencies: support)
   program = executable(name, link_whole: suite, dependencies: [support, xd_dep])
   tier_suites += {name: program}
@@ -106,8 +107,23 @@ foreach name : ['conformance', 'batches', 'updates', 'epilogues']
   endforeach
 endforeach
 
+# The suites above run with the best instructions of the machine. These name each, and so show which it lacks.
+instructions = {'vnni': 'vpdpbusd', 'madd': 'vpmaddwd', 'bf16': 'vdpbf16ps', 'sdot': 'sdot', 'none': ''}
+foreach name : dots.keys()
+  isa = name.split('_')[0]
+  dot = name.split('_')[1]
+  foreach tier : ['generic', 'llvm']
+    test(' '.join('types', tier, isa, dot), tier_suites['types'], suite: 'tiers', kwargs: common, env: threads_env + [
+      'XD_REQUIRE_TIER=' + tier,
+      'XD_REQUIRE_ISA=' + isa,
+      'XD_TEST_DOT=' + instructions[dot],
+      'XD_DOT=@0@'.format((dot not in ['madd', 'none']).to_int()),
+    ])
+  endforeach
+endforeach
+
 shared_llvm = have_llvm ? llvm_libdir / 'libLLVM.so' : ''
-foreach name : ['arguments', 'promotion', 'settings', 'providers', 'guest']
+foreach name : ['arguments', 'type_arguments', 'family', 'promotion', 'settings', 'providers', 'guest']
   program = executable(name, name + '.c',
     c_args: ['-DSTALE_MODULE_FOLDER="@0@"'.format(stale_folder), '-DSHARED_LLVM="@0@"'.format(shared_llvm)],
     dependencies: [support, xd_dep],
@@ -160,7 +176,7 @@ test('unload', program, args: libxd, suite: 'api', kwargs: common)
 test('demo', demo, suite: 'tools', kwargs: common)
 test('bench', bench, suite: 'tools', kwargs: common,
   args: ['--shape', '7x5x6', '--peers', '/nonexistent', '--json', meson.current_build_dir() / 'bench.json',
-    '--svg', meson.current_build_dir() / 'bench.svg', 'small', 'cold', 'stream', 'packed', 'dispatch'])
+    '--svg', meson.current_build_dir() / 'bench.svg', 'small', 'cold', 'stream', 'packed', 'dispatch', 'complex', 'f16', 'i8'])
 test('layers', find_program('layers.sh'), args: meson.project_source_root(), suite: 'tree')
 test('exports', find_program('exports.sh'), suite: 'tree',
   args: [meson.project_source_root() / 'include', libxd, llvm_module])

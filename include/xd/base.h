@@ -21,11 +21,12 @@
 extern "C" {
 #endif
 
-/* The type of A and B. GEMM takes F64 and F32, and refuses the others. */
+/* The type of A and B. C, alpha and beta have the type of the sums: the same one, but f32 for F16
+ * and BF16, and i32 for I8. A GEMM refuses U8 and I32. */
 typedef enum xd_data_t {
     XD_DATATYPE_F64,
     XD_DATATYPE_F32,
-    XD_DATATYPE_C64, /* two f64 */
+    XD_DATATYPE_C64, /* two f64: the real part, then the imaginary one */
     XD_DATATYPE_C32, /* two f32 */
     XD_DATATYPE_F16,
     XD_DATATYPE_BF16,

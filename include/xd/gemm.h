@@ -5,6 +5,9 @@
  * or B, which may then be NULL; with m = 0 or n = 0 all three may be. Operands need only their
  * element's alignment. No element of C may be one of A or B.
  *
+ * 'C' conjugates a complex operand. Sums of i8 are exact, and so k is at most 131071; alpha, beta
+ * and the bias then act modulo 2^32.
+ *
  * Every function here may be called from any number of threads at once. */
 #ifndef XD_GEMM_H
 #define XD_GEMM_H
@@ -47,6 +50,10 @@ typedef struct xd_gemm_desc_t {
     xd_accuracy_t accuracy;
     xd_placement_t placement;
     xd_epilogue_t epilogue;
+    double alpha_imaginary, beta_imaginary; /* for complex types; the shape has the real parts */
+    xd_requantisation_t requantisation;
+    xd_output_t output;
+    int reserved; /* zero */
 } xd_gemm_desc_t;
 
 typedef enum xd_gemm_flags_t {
@@ -58,7 +65,7 @@ typedef enum xd_gemm_flags_t {
 /* A dispatched product: 128 bytes in every release. It may be copied by assignment, and it and its
  * copies move to a generated kernel when its shape is promoted. */
 typedef struct xd_gemm_config_t {
-    xd_gemm_shape_t shape; /* read-only; transposes are 'N' or 'T', scalars rounded to the type */
+    xd_gemm_shape_t shape; /* read-only; transposes in upper case, and 'C' only if complex */
     int flags;             /* xd_gemm_flags_t bits; the caller's to set, best in a copy */
     int reserved_word;
     union {
@@ -68,9 +75,9 @@ typedef struct xd_gemm_config_t {
 } xd_gemm_config_t;
 
 /* Returns the registry's config for these arguments: the same pointer each time, valid until the
- * registry is released. NULL on error. `alpha` and `beta` point to values of the datatype; NULL
- * alpha is 1 and NULL beta is 0. Each distinct pair of scalars keeps a config, so dispatch a copy
- * where they change often. */
+ * registry is released. NULL on error. `alpha` and `beta` point to values of the type of the sums;
+ * NULL alpha is 1 and NULL beta is 0. Each distinct pair of scalars keeps a config, so dispatch a
+ * copy where they change often. */
 XD_API xd_gemm_config_t *xd_gemm_dispatch(xd_data_t datatype, char transa, char transb, int m,
                                           int n, int k, int lda, int ldb, int ldc,
                                           const void *alpha, const void *beta,
@@ -103,6 +110,11 @@ XD_API xd_status_t xd_gemm_promote(const xd_gemm_config_t *config);
  * leaves to the CPU the calls that it would lose or cannot take; xd_last_tier tells. The string is
  * never freed. Empty, with a message, for a config that was not dispatched. */
 XD_API const char *xd_gemm_tier(const xd_gemm_config_t *config);
+
+/* The dot-product instruction that the config's CPU kernels use, such as "vpdpbusd"; empty if they
+ * use none. The string is never freed. Empty, with a message, for a config that was not dispatched.
+ */
+XD_API const char *xd_gemm_dot(const xd_gemm_config_t *config);
 
 /* Frees the MKL handle of a config with XD_GEMM_FLAG_OWNJIT, and clears the flag. Every config that
  * shared the handle stays callable, on the next tier unless MKL is pinned; none may be running

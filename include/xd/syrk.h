@@ -4,6 +4,7 @@
  *   SYR2K   C = alpha (A B' + B A') + beta C
  *
  * In the transposed forms A and B are k x n, and A' A or A' B + B' A takes the products' place. The
+ * types are f64, f32 and the complex ones, of which nothing is conjugated. The
  * other triangle is neither read nor written. The rules of <xd/gemm.h> hold, and the bits depend
  * neither on promotion nor on the number of tasks. xd_gemm_promote, xd_gemm_tier and
  * xd_gemm_config_cpy take these configs too; the other GEMM calls refuse them. */
@@ -38,7 +39,7 @@ XD_API xd_gemm_config_t *xd_syr2k_dispatch_rt(xd_data_t datatype, int n, int k, 
                                               xd_registry_t *registry);
 
 /* From the descriptor's datatype, n, k, lda, ldc and, for SYR2K, ldb. Its `transa` is 'N', or 'T'
- * or 'C' for the transposed form. The rest of its shape is ignored. */
+ * (for a real type also 'C') for the transposed form. The rest of its shape is ignored. */
 XD_API xd_gemm_config_t *xd_syrk_dispatch_desc(const xd_gemm_desc_t *desc, xd_registry_t *registry);
 XD_API xd_gemm_config_t *xd_syr2k_dispatch_desc(const xd_gemm_desc_t *desc,
                                                 xd_registry_t *registry);
@@ -57,6 +58,20 @@ XD_API xd_status_t xd_syrk_task(const xd_gemm_config_t *config, char uplo, doubl
 XD_API xd_status_t xd_syr2k_task(const xd_gemm_config_t *config, char uplo, double alpha,
                                  double beta, const void *a, const void *b, void *c, int tid,
                                  int ntasks);
+
+/* The same with complex scalars, each a real and then an imaginary part. For a real type the second
+ * must be 0. */
+XD_API xd_status_t xd_syrk_complex(const xd_gemm_config_t *config, char uplo, const double alpha[2],
+                                   const double beta[2], const void *a, void *c);
+XD_API xd_status_t xd_syr2k_complex(const xd_gemm_config_t *config, char uplo,
+                                    const double alpha[2], const double beta[2], const void *a,
+                                    const void *b, void *c);
+XD_API xd_status_t xd_syrk_complex_task(const xd_gemm_config_t *config, char uplo,
+                                        const double alpha[2], const double beta[2], const void *a,
+                                        void *c, int tid, int ntasks);
+XD_API xd_status_t xd_syr2k_complex_task(const xd_gemm_config_t *config, char uplo,
+                                         const double alpha[2], const double beta[2], const void *a,
+                                         const void *b, void *c, int tid, int ntasks);
 
 #ifdef __cplusplus
 }

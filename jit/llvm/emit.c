@@ -21,7 +21,7 @@ static int64_t stack_elements(const xd_plan_t *plan) {
     for (int i = 0; i < 2 && plan->pack_a; i++)
         if (plan->strips[i].count)
             height = xd_max(height, xd_panel_height(&plan->strips[i]));
-    return height * p->k;
+    return height * p->k + plan->b_words;
 }
 
 static void begin_function(xd_ir_t *ir, const char *name) {
@@ -43,9 +43,12 @@ static void begin_function(xd_ir_t *ir, const char *name) {
 
 static void emit_product(xd_ir_t *ir, const xd_value_t operands[XD_OPERANDS]) {
     const xd_product_t *p = &ir->plan->product;
-    const xd_matrices_t x = {{operands[p->swapped], p->a},
-                             {operands[!p->swapped], p->b},
-                             {operands[XD_OPERAND_C], p->c}};
+    xd_matrices_t x = {
+        {operands[p->swapped], p->a, xd_stride_unit(p, XD_OPERAND_A), xd_parts(p) == 2},
+        {operands[!p->swapped], p->b, xd_stride_unit(p, XD_OPERAND_B), false},
+        {operands[XD_OPERAND_C], p->c, xd_stride_unit(p, XD_OPERAND_C), false}};
+    if (ir->plan->b_words)
+        x.b = xd_emit_lowered_b(ir, x.b);
     ir->c = x.c.base;
     if (p->order.lanes > 1)
         xd_emit_dots(ir, x);
@@ -62,11 +65,15 @@ static xd_value_t operand_of_item(xd_ir_t *ir, xd_value_t item, int operand) {
 /* An operand with wide gaps between its columns is left to the hardware's prefetchers. */
 static void add_stream(xd_ir_t *ir, xd_value_t item, int operand, xd_strides_t strides,
                        int64_t rows, int64_t cols) {
+    const xd_product_t *p = &ir->plan->product;
+    const int64_t size = operand != XD_OPERAND_C && xd_is_lowered(p)
+                             ? xd_type_size(p->lowering.type)
+                             : xd_stride_unit(p, (xd_operand_t)operand);
     const int64_t extent = (rows - 1) * strides.row + (cols - 1) * strides.col + 1;
     if (extent > 2 * rows * cols)
         return;
     /* An operand that straddles lines reaches into one more. */
-    const int64_t bytes = (extent - 1) * ir->size + XD_CACHE_LINE;
+    const int64_t bytes = (extent - 1) * size + XD_CACHE_LINE;
     ir->streams[ir->stream_count++] = (xd_stream_t){operand_of_item(ir, item, operand), bytes};
 }
 
@@ -92,14 +99,24 @@ static void emit_batch(xd_ir_t *ir) {
     for (int operand = 0; operand < XD_OPERANDS; operand++)
         operands[operand] = operand_of_item(ir, items, operand);
     if (p->m > 0 && p->k > 0) {
-        add_stream(ir, later, p->swapped, p->a, p->m, p->k);
-        add_stream(ir, later, !p->swapped, p->b, p->k, p->n);
+        const int parts = xd_parts(p), group = (int)xd_max(1, p->lowering.group);
+        const int steps = xd_is_lowered(p) ? p->lowering.steps : p->k;
+        add_stream(ir, later, p->swapped, (xd_strides_t){p->a.row, p->a.col / group}, p->m / parts,
+                   steps);
+        add_stream(ir, later, !p->swapped, (xd_strides_t){p->b.row / group, p->b.col / parts},
+                   steps, p->n);
         add_stream(ir, later, XD_OPERAND_C, p->c, p->m, p->n);
     }
     emit_product(ir, operands);
     items = xd_ir_offset(ir, items, sizeof(xd_operands_t));
     later = xd_ir_offset(ir, later, sizeof(xd_operands_t));
     xd_loop_end(ir, &loop);
+}
+
+static LLVMTypeRef lane_type(LLVMContextRef context, xd_data_t type) {
+    return type == XD_DATATYPE_F64   ? LLVMDoubleTypeInContext(context)
+           : type == XD_DATATYPE_F32 ? LLVMFloatTypeInContext(context)
+                                     : LLVMInt32TypeInContext(context);
 }
 
 void xd_emit_function(LLVMModuleRef module, const char *name, const xd_plan_t *plan) {
@@ -109,9 +126,7 @@ void xd_emit_function(LLVMModuleRef module, const char *name, const xd_plan_t *p
                   .builder = LLVMCreateBuilderInContext(context),
                   .plan = plan,
                   .size = xd_type_size(plan->product.type),
-                  .element = plan->product.type == XD_DATATYPE_F64
-                                 ? LLVMDoubleTypeInContext(context)
-                                 : LLVMFloatTypeInContext(context),
+                  .element = lane_type(context, plan->product.type),
                   .byte = LLVMInt8TypeInContext(context),
                   .address = LLVMPointerType(LLVMInt8TypeInContext(context), 0),
                   .i32 = LLVMInt32TypeInContext(context),

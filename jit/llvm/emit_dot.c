@@ -3,10 +3,6 @@
 #include "jit/llvm/emit.h"
 
 /* The rows of A as columns, which is how spans are loaded. */
-static xd_matrix_t rows_of(xd_matrix_t a) {
-    return (xd_matrix_t){a.base, xd_transposed(a.strides)};
-}
-
 /* The `rest` elements that end a vector which began at least `lanes` earlier, then zeros. */
 static xd_value_t load_rest(xd_ir_t *ir, xd_matrix_t from, int col, int rest, int lanes) {
     int picks[XD_MAX_LANES];
@@ -23,7 +19,8 @@ static void add_rest(xd_ir_t *ir, xd_value_t sums[], int rows, xd_matrices_t x, 
         picks[lane] = lane < rest ? lane : lanes + lane;
     xd_value_t b = load_rest(ir, x.b, 0, rest, lanes);
     for (int i = 0; i < rows; i++) {
-        xd_value_t sum = xd_ir_fma(ir, load_rest(ir, rows_of(x.a), i, rest, lanes), b, sums[i]);
+        xd_value_t sum =
+            xd_ir_fma(ir, load_rest(ir, xd_ir_transposed(x.a), i, rest, lanes), b, sums[i]);
         sums[i] = xd_ir_shuffle(ir, sum, sums[i], picks, lanes);
     }
 }
@@ -73,7 +70,8 @@ static void emit_rows(xd_ir_t *ir, xd_matrices_t x, int rows) {
     xd_emit_prefetches(ir, 1);
     xd_value_t b = xd_ir_load(ir, x.b, xd_span(0, lanes), 0);
     for (int i = 0; i < rows; i++)
-        sums[i] = xd_ir_fma(ir, xd_ir_load(ir, rows_of(x.a), xd_span(0, lanes), i), b, sums[i]);
+        sums[i] =
+            xd_ir_fma(ir, xd_ir_load(ir, xd_ir_transposed(x.a), xd_span(0, lanes), i), b, sums[i]);
     x.a = xd_ir_at(ir, x.a, 0, lanes);
     x.b = xd_ir_at(ir, x.b, lanes, 0);
     xd_loop_end(ir, &loop);
@@ -87,7 +85,7 @@ static void emit_rows(xd_ir_t *ir, xd_matrices_t x, int rows) {
 /* A strided B that many rows share is gathered once. */
 static xd_matrix_t gather_b(xd_ir_t *ir, xd_matrix_t b) {
     const int k = ir->plan->product.k, lanes = ir->plan->product.order.lanes;
-    const xd_matrix_t copy = {ir->stack, {1, k}};
+    const xd_matrix_t copy = xd_ir_matrix(ir, ir->stack, (xd_strides_t){1, k});
     xd_matrix_t to = copy;
     xd_loop_t loop = {0};
     xd_loop_carry(&loop, &b.base);

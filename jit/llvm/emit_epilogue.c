@@ -1,65 +1,83 @@
 /* The bias and the activation, on sums that are on their way to C. */
 #include "jit/llvm/emit.h"
 
-static int64_t value_offset(int member) {
-    return (int64_t)(offsetof(xd_gemm_config_t, reserved) + (size_t)member * sizeof(double));
-}
-
 static xd_value_t distance(xd_ir_t *ir, xd_value_t from, xd_value_t to) {
     return LLVMBuildSub(ir->builder, LLVMBuildPtrToInt(ir->builder, to, ir->i64, ""),
                         LLVMBuildPtrToInt(ir->builder, from, ir->i64, ""), "");
 }
 
-/* A tile's place follows from its address, so that no loop has to carry it in a register. */
-void xd_emit_bias_origin(xd_ir_t *ir, xd_matrix_t tile) {
+/* The bytes before the tile's first value. Its place follows from its address, so that no loop has
+ * to carry it in a register. */
+static xd_value_t values_before(xd_ir_t *ir, xd_matrix_t tile, bool by_row) {
     const xd_product_t *p = &ir->plan->product;
-    const bool by_row = p->epilogue.bias == XD_BIAS_BY_ROW;
-    if (p->epilogue.bias == XD_BIAS_NONE)
-        return;
-    xd_value_t bytes = distance(ir, ir->c, tile.base), column = xd_ir_int(ir, p->c.col * ir->size);
-    if (p->n == 1)
-        bytes = by_row ? LLVMBuildExactUDiv(ir->builder, bytes, xd_ir_int(ir, p->c.row), "")
-                       : xd_ir_int(ir, 0);
-    else if (by_row)
-        bytes = LLVMBuildURem(ir->builder, bytes, column, "");
-    else
-        bytes = LLVMBuildMul(ir->builder, LLVMBuildUDiv(ir->builder, bytes, column, ""),
-                             xd_ir_int(ir, ir->size), "");
-    xd_value_t bias = xd_ir_field(ir, ir->address, ir->config, value_offset(XD_CONFIG_BIAS));
-    ir->bias = LLVMBuildGEP2(ir->builder, ir->byte, bias, &bytes, 1, "");
+    xd_value_t bytes = distance(ir, ir->c, tile.base), column = xd_ir_int(ir, p->c.col * tile.size);
+    if (!by_row)
+        return p->n == 1 ? xd_ir_int(ir, 0)
+                         : LLVMBuildMul(ir->builder, LLVMBuildUDiv(ir->builder, bytes, column, ""),
+                                        xd_ir_int(ir, (int64_t)ir->size * xd_parts(p)), "");
+    bytes = p->n == 1 ? LLVMBuildExactUDiv(ir->builder, bytes, xd_ir_int(ir, p->c.row), "")
+                      : LLVMBuildURem(ir->builder, bytes, column, "");
+    return LLVMBuildMul(ir->builder, bytes, xd_ir_int(ir, ir->size / tile.size), "");
 }
 
-static xd_value_t choose(xd_ir_t *ir, xd_value_t x, LLVMRealPredicate relation, xd_value_t bound,
-                         xd_value_t yes, xd_value_t no) {
-    return LLVMBuildSelect(ir->builder, LLVMBuildFCmp(ir->builder, relation, x, bound, ""), yes, no,
-                           "");
+static xd_value_t origin(xd_ir_t *ir, xd_matrix_t tile, int member, xd_bias_t kind) {
+    xd_value_t bytes =
+        kind == XD_BIAS_NONE ? xd_ir_int(ir, 0) : values_before(ir, tile, kind == XD_BIAS_BY_ROW);
+    xd_value_t values = xd_ir_field(ir, ir->address, ir->config, xd_value_offset(member));
+    return LLVMBuildGEP2(ir->builder, ir->byte, values, &bytes, 1, "");
 }
 
-static xd_value_t activated(xd_ir_t *ir, xd_value_t x, int lanes) {
-    const xd_activation_t activation = ir->plan->product.epilogue.activation;
-    xd_value_t zero = LLVMConstNull(LLVMTypeOf(x));
-    if (activation == XD_ACTIVATION_NONE)
-        return x;
-    if (activation == XD_ACTIVATION_RELU)
-        return choose(ir, x, LLVMRealOGT, zero, x, zero);
-    xd_value_t low = xd_emit_scalar(ir, value_offset(XD_CONFIG_LOW), lanes);
-    if (activation == XD_ACTIVATION_LEAKY_RELU) { /* times 1, a positive x raises no exception */
-        xd_value_t one = xd_ir_splat(ir, LLVMConstReal(ir->element, 1), lanes);
-        return LLVMBuildFMul(ir->builder, choose(ir, x, LLVMRealOGT, zero, one, low), x, "");
-    }
-    xd_value_t high = xd_emit_scalar(ir, value_offset(XD_CONFIG_HIGH), lanes);
-    x = choose(ir, x, LLVMRealOGT, low, x, low);
-    return choose(ir, x, LLVMRealOLT, high, x, high);
+void xd_emit_origins(xd_ir_t *ir, xd_matrix_t tile) {
+    const xd_steps_t steps = ir->plan->product.epilogue;
+    if (steps.bias != XD_BIAS_NONE)
+        ir->bias = origin(ir, tile, XD_CONFIG_BIAS, steps.bias);
+    if (xd_requantises(steps.output))
+        ir->scale = origin(ir, tile, XD_CONFIG_SCALE, steps.scale);
+}
+
+xd_value_t xd_emit_values(xd_ir_t *ir, xd_value_t origin, xd_bias_t kind, xd_span_t span, int col) {
+    const xd_matrix_t values = xd_ir_matrix(ir, origin, (xd_strides_t){1, 0});
+    const int parts = xd_parts(&ir->plan->product);
+    if (kind == XD_BIAS_BY_ROW)
+        return xd_ir_load(ir, values, span, 0);
+    xd_value_t x =
+        xd_ir_load(ir, values, xd_span(kind == XD_BIAS_BY_COLUMN ? col * parts : 0, parts), 0);
+    return parts == 2 ? xd_ir_repeat_pair(ir, x, span.lanes) : xd_ir_splat(ir, x, span.lanes);
+}
+
+xd_value_t xd_emit_pair(xd_ir_t *ir, int which, int lanes) {
+    const int64_t offset = xd_value_offset(XD_CONFIG_PAIR) + (int64_t)which * ir->size;
+    return xd_ir_splat(ir, xd_ir_field(ir, ir->element, ir->config, offset), lanes);
+}
+
+xd_value_t xd_emit_bounded(xd_ir_t *ir, xd_value_t x, xd_value_t bound, bool from_below) {
+    LLVMTypeRef type = LLVMTypeOf(x);
+    const bool integer =
+        (LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type) == ir->i32;
+    xd_value_t within =
+        integer ? LLVMBuildICmp(ir->builder, from_below ? LLVMIntSGT : LLVMIntSLT, x, bound, "")
+                : LLVMBuildFCmp(ir->builder, from_below ? LLVMRealOGT : LLVMRealOLT, x, bound, "");
+    return LLVMBuildSelect(ir->builder, within, x, bound, "");
+}
+
+/* Times 1, a positive x raises no exception. */
+static xd_value_t leaked(xd_ir_t *ir, xd_value_t x, int lanes) {
+    xd_value_t positive =
+        LLVMBuildFCmp(ir->builder, LLVMRealOGT, x, LLVMConstNull(LLVMTypeOf(x)), "");
+    xd_value_t one = xd_ir_splat(ir, LLVMConstReal(ir->element, 1), lanes);
+    return xd_ir_multiply(
+        ir, LLVMBuildSelect(ir->builder, positive, one, xd_emit_pair(ir, 0, lanes), ""), x);
 }
 
 xd_value_t xd_emit_epilogue(xd_ir_t *ir, xd_value_t x, xd_span_t span, int col) {
-    const xd_bias_t kind = ir->plan->product.epilogue.bias;
-    const xd_matrix_t bias = {ir->bias, {1, 0}};
-    if (kind == XD_BIAS_BY_ROW)
-        x = LLVMBuildFAdd(ir->builder, x, xd_ir_load(ir, bias, span, 0), "");
-    if (kind == XD_BIAS_BY_COLUMN)
-        x = LLVMBuildFAdd(ir->builder, x,
-                          xd_ir_splat(ir, xd_ir_load(ir, bias, xd_span(col, 1), 0), span.lanes),
-                          "");
-    return activated(ir, x, span.lanes);
+    const xd_steps_t steps = ir->plan->product.epilogue;
+    if (steps.bias != XD_BIAS_NONE)
+        x = xd_ir_add(ir, x, xd_emit_values(ir, ir->bias, steps.bias, span, col));
+    if (steps.activation == XD_ACTIVATION_RELU)
+        x = xd_emit_bounded(ir, x, LLVMConstNull(LLVMTypeOf(x)), true);
+    if (steps.activation == XD_ACTIVATION_LEAKY_RELU)
+        x = leaked(ir, x, span.lanes);
+    for (int high = 0; high < 2 && steps.activation == XD_ACTIVATION_CLAMP; high++)
+        x = xd_emit_bounded(ir, x, xd_emit_pair(ir, high, span.lanes), !high);
+    return xd_emit_narrowed(ir, x, span, col);
 }

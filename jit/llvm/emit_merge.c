@@ -3,23 +3,43 @@
 /* Read where it is used, so that it holds no register while a tile sums. */
 xd_value_t xd_emit_scalar(xd_ir_t *ir, int64_t offset, int lanes) {
     xd_value_t value = xd_ir_field(ir, LLVMDoubleTypeInContext(ir->context), ir->config, offset);
-    return xd_ir_splat(ir, LLVMBuildFPCast(ir->builder, value, ir->element, ""), lanes);
+    value = xd_ir_is_integer(ir) ? LLVMBuildFPToSI(ir->builder, value, ir->element, "")
+                                 : LLVMBuildFPCast(ir->builder, value, ir->element, "");
+    return xd_ir_splat(ir, value, lanes);
+}
+
+/* Alpha, or else beta, times x, plus `addend` if there is one. */
+static xd_value_t times(xd_ir_t *ir, bool beta, xd_value_t x, xd_value_t addend, int lanes) {
+    const xd_product_t *p = &ir->plan->product;
+    xd_value_t result = NULL;
+    if ((beta ? p->beta : p->alpha) == XD_SCALAR_ONE) {
+        result = addend ? xd_ir_add(ir, x, addend) : x;
+    } else {
+        xd_value_t scalar = xd_emit_scalar(ir,
+                                           beta ? offsetof(xd_gemm_config_t, shape.beta)
+                                                : offsetof(xd_gemm_config_t, shape.alpha),
+                                           lanes);
+        result = addend ? xd_ir_fma(ir, scalar, x, addend) : xd_ir_multiply(ir, scalar, x);
+    }
+    if (!(beta ? p->epilogue.imaginary_beta : p->epilogue.imaginary_alpha))
+        return result;
+    return xd_ir_fma(ir, xd_ir_negate_parts(ir, xd_emit_pair(ir, beta, lanes), true, false),
+                     xd_ir_swap_pairs(ir, x), result);
 }
 
 static xd_value_t with_scalars(xd_ir_t *ir, xd_value_t sum, xd_span_t span, xd_matrix_t c,
                                int col) {
     const xd_product_t *p = &ir->plan->product;
-    xd_value_t old = p->beta == XD_SCALAR_ZERO ? NULL : xd_ir_load(ir, c, span, col);
-    if (p->beta == XD_SCALAR_OTHER)
-        old = LLVMBuildFMul(ir->builder,
-                            xd_emit_scalar(ir, offsetof(xd_gemm_config_t, shape.beta), span.lanes),
-                            old, "");
+    xd_value_t old = NULL;
+    if (p->beta != XD_SCALAR_ZERO) {
+        old = xd_ir_load(ir, c, span, col);
+        if (p->epilogue.output != XD_OUTPUT_SUMS)
+            old = xd_emit_widened(ir, old, p->lowering.type, span.lanes);
+        old = times(ir, true, old, NULL, span.lanes);
+    }
     if (p->k == 0)
         return old ? old : sum;
-    if (p->alpha == XD_SCALAR_ONE)
-        return old ? LLVMBuildFAdd(ir->builder, sum, old, "") : sum;
-    xd_value_t alpha = xd_emit_scalar(ir, offsetof(xd_gemm_config_t, shape.alpha), span.lanes);
-    return old ? xd_ir_fma(ir, alpha, sum, old) : LLVMBuildFMul(ir->builder, alpha, sum, "");
+    return times(ir, false, sum, old, span.lanes);
 }
 
 static xd_value_t merged(xd_ir_t *ir, xd_value_t sum, xd_span_t span, xd_matrix_t c, int col) {
@@ -50,7 +70,7 @@ static void merge_exactly(xd_ir_t *ir, xd_value_t sum, xd_span_t span, int row, 
 void xd_emit_merge(xd_ir_t *ir, const xd_value_t sums[], const xd_span_t spans[], int count,
                    xd_matrix_t c, int col) {
     if (col == 0)
-        xd_emit_bias_origin(ir, c);
+        xd_emit_origins(ir, c);
     if (ir->plan->exact_c) {
         for (int i = 0, row = 0; i < count; i++) {
             merge_exactly(ir, sums[i], spans[i], row, c, col);

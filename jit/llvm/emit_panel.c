@@ -1,5 +1,5 @@
-/* Copies a strip of A to the stack, turning it if it is transposed. Packing beats gathering by a
- * quarter or more. */
+/* Copies a strip of A to the stack, lowering it, and turning it if it is transposed. Packing beats
+ * gathering by a quarter or more. */
 #include "jit/llvm/emit.h"
 
 enum { SHUFFLE_BYTES = 16, MAX_DEPTH = 4 };
@@ -19,12 +19,11 @@ static xd_value_t interleave(xd_ir_t *ir, xd_value_t x, xd_value_t y, int lanes,
  * shuffles that remain stay within 16 bytes, where they are cheap. */
 static void load_turned(xd_ir_t *ir, xd_matrix_t from, xd_span_t span, int first, int depth,
                         xd_value_t v[MAX_DEPTH]) {
-    const xd_matrix_t rows = {from.base, xd_transposed(from.strides)};
     xd_value_t next[MAX_DEPTH], pieces[XD_MAX_LANES] = {NULL};
     for (int i = 0; i < depth; i++) {
         for (int piece = 0; piece < span.lanes / depth; piece++)
-            pieces[piece] =
-                xd_ir_load(ir, rows, xd_span(first, depth), xd_span_row(span, piece * depth + i));
+            pieces[piece] = xd_emit_along(ir, XD_OPERAND_A, from,
+                                          xd_span_row(span, piece * depth + i), first, depth);
         v[i] = xd_ir_join(ir, pieces, span.lanes / depth);
     }
     for (int round = 1; round < depth; round *= 2) {
@@ -35,16 +34,19 @@ static void load_turned(xd_ir_t *ir, xd_matrix_t from, xd_span_t span, int first
 }
 
 static void copy_columns(xd_ir_t *ir, xd_matrix_t to, xd_matrix_t from, const xd_strip_t *strip,
-                         int cols) {
+                         int cols, int steps) {
+    const int whole = (int)xd_min(cols, steps / xd_max(1, ir->plan->product.lowering.group));
     for (int s = 0; s < strip->span_count; s++)
         for (int first = 0, depth; first < cols; first += depth) {
             const xd_span_t span = strip->spans[s];
-            depth = from.strides.row == 1 ? 1 : (int)xd_min(span.lanes, SHUFFLE_BYTES / ir->size);
-            while (first + depth > cols)
+            depth = from.strides.row == 1 || from.pairs
+                        ? 1
+                        : (int)xd_min(span.lanes, SHUFFLE_BYTES / ir->size);
+            while (depth > 1 && first + depth > whole)
                 depth /= 2;
             xd_value_t v[MAX_DEPTH];
             if (depth == 1)
-                v[0] = xd_ir_load(ir, from, span, first);
+                v[0] = xd_emit_across(ir, XD_OPERAND_A, from, span, first, steps);
             else
                 load_turned(ir, from, span, first, depth, v);
             for (int i = 0; i < depth; i++)
@@ -53,19 +55,25 @@ static void copy_columns(xd_ir_t *ir, xd_matrix_t to, xd_matrix_t from, const xd
 }
 
 xd_matrix_t xd_emit_panel(xd_ir_t *ir, xd_matrix_t a, const xd_strip_t *strip) {
-    const xd_matrix_t panel = {ir->stack, {1, xd_panel_height(strip)}};
-    const int k = ir->plan->product.k, turns = k > ir->plan->unroll ? k / MAX_DEPTH : 0;
+    const xd_product_t *p = &ir->plan->product;
+    const xd_matrix_t panel =
+        xd_ir_matrix(ir, xd_ir_offset(ir, ir->stack, (int64_t)ir->plan->b_words * ir->size),
+                     (xd_strides_t){1, xd_panel_height(strip)});
+    /* Each word of a plain or a complex A counts as a step. */
+    const int k = p->k, group = (int)xd_max(1, p->lowering.group),
+              steps = group > 1 ? p->lowering.steps : k;
+    const int turns = k > ir->plan->unroll ? steps / group / MAX_DEPTH : 0;
     xd_matrix_t to = panel;
     if (turns > 0) {
         xd_loop_t loop = {0};
         xd_loop_carry(&loop, &a.base);
         xd_loop_carry(&loop, &to.base);
         xd_loop_begin(ir, &loop, xd_ir_int(ir, turns));
-        copy_columns(ir, to, a, strip, MAX_DEPTH);
+        copy_columns(ir, to, a, strip, MAX_DEPTH, steps);
         a = xd_ir_at(ir, a, 0, MAX_DEPTH);
         to = xd_ir_at(ir, to, 0, MAX_DEPTH);
         xd_loop_end(ir, &loop);
     }
-    copy_columns(ir, to, a, strip, k - turns * MAX_DEPTH);
+    copy_columns(ir, to, a, strip, k - turns * MAX_DEPTH, steps - turns * MAX_DEPTH * group);
     return panel;
 }

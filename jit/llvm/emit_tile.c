@@ -4,8 +4,17 @@
 typedef struct {
     const xd_strip_t *strip;
     int columns;
+    bool of_zeros; /* it multiplies by the offset zeros, and not by B */
     xd_value_t sums[XD_MAX_COLUMNS][XD_MAX_SPANS];
 } tile_t;
+
+/* The parts of a complex element are adjacent, however B lies. */
+static xd_value_t load_b(xd_ir_t *ir, xd_matrix_t b, int p, int j) {
+    const int part = p % xd_parts(&ir->plan->product);
+    b = xd_ir_at(ir, b, p - part, j);
+    b.strides.row = 1;
+    return xd_ir_load(ir, b, xd_span(part, 1), 0);
+}
 
 /* Step p. The tile's shorter side is loaded first and held, and the longer one streams past it. */
 static void emit_step(xd_ir_t *ir, tile_t *tile, const xd_matrices_t *x, int p) {
@@ -17,17 +26,20 @@ static void emit_step(xd_ir_t *ir, tile_t *tile, const xd_matrices_t *x, int p) 
         const int i = hold_a ? n % height : n / tile->columns;
         const int j = hold_a ? n / height : n % tile->columns;
         if (!a[i])
-            a[i] = xd_ir_load(ir, x->a, ir->plan->pack_a ? xd_panel_span(tile->strip, i) : spans[i],
-                              p);
+            a[i] = ir->plan->pack_a
+                       ? xd_ir_load(ir, x->a, xd_panel_span(tile->strip, i), p)
+                       : xd_emit_across(ir, XD_OPERAND_A, x->a, spans[i], p, INT32_MAX);
         if (!b[j])
-            b[j] = xd_ir_splat(ir, xd_ir_load(ir, x->b, xd_span(p, 1), j), spans[0].lanes);
+            b[j] = tile->of_zeros ? xd_ir_words(ir, XD_OFFSET_ZEROS, spans[0].lanes)
+                                  : xd_ir_splat(ir, load_b(ir, x->b, p, j), spans[0].lanes);
         tile->sums[j][i] =
-            xd_ir_fma(ir, a[i], xd_ir_slice(ir, b[j], 0, spans[i].lanes), tile->sums[j][i]);
+            xd_ir_accumulate(ir, a[i], xd_ir_slice(ir, b[j], 0, spans[i].lanes), tile->sums[j][i]);
     }
 }
 
 static void emit_steps(xd_ir_t *ir, tile_t *tile, xd_matrices_t *x, int steps) {
-    xd_emit_prefetches(ir, steps);
+    if (!tile->of_zeros)
+        xd_emit_prefetches(ir, steps);
     for (int p = 0; p < steps; p++)
         emit_step(ir, tile, x, p);
     x->a = xd_ir_at(ir, x->a, 0, steps);
@@ -42,26 +54,41 @@ static void prefetch_c(xd_ir_t *ir, const tile_t *tile, xd_matrix_t c) {
             xd_ir_prefetch(ir, xd_ir_at(ir, c, xd_min(row, rows - 1), j).base);
 }
 
-static void emit_tile(xd_ir_t *ir, const xd_strip_t *strip, int columns, xd_matrices_t x) {
+static void emit_sums(xd_ir_t *ir, tile_t *tile, xd_matrices_t x) {
     const int k = ir->plan->product.k, unroll = ir->plan->unroll;
-    tile_t tile = {.strip = strip, .columns = columns};
+    const xd_strip_t *strip = tile->strip;
     xd_loop_t loop = {0};
-    for (int j = 0; j < columns; j++)
+    for (int j = 0; j < tile->columns; j++)
         for (int i = 0; i < strip->span_count; i++) {
-            tile.sums[j][i] = LLVMConstNull(xd_ir_vector(ir, strip->spans[i].lanes));
-            xd_loop_carry(&loop, &tile.sums[j][i]);
+            tile->sums[j][i] = ir->plan->dot.offset && !tile->of_zeros
+                                   ? ir->starts[i]
+                                   : LLVMConstNull(xd_ir_vector(ir, strip->spans[i].lanes));
+            xd_loop_carry(&loop, &tile->sums[j][i]);
         }
-    if (ir->plan->role == XD_ROLE_LEAF && k > unroll)
-        prefetch_c(ir, &tile, x.c);
     if (k >= unroll) {
         xd_loop_carry(&loop, &x.a.base);
         xd_loop_carry(&loop, &x.b.base);
         xd_loop_begin(ir, &loop, xd_ir_int(ir, k / unroll));
-        emit_steps(ir, &tile, &x, unroll);
+        emit_steps(ir, tile, &x, unroll);
         xd_loop_end(ir, &loop);
     }
     if (k % unroll)
-        emit_steps(ir, &tile, &x, k % unroll);
+        emit_steps(ir, tile, &x, k % unroll);
+}
+
+/* What takes the offset of B's words back out of a strip's sums. */
+static void emit_starts(xd_ir_t *ir, const xd_strip_t *strip, xd_matrices_t x) {
+    tile_t tile = {.strip = strip, .columns = 1, .of_zeros = true};
+    emit_sums(ir, &tile, x);
+    for (int i = 0; i < strip->span_count; i++)
+        ir->starts[i] = LLVMBuildNeg(ir->builder, tile.sums[0][i], "");
+}
+
+static void emit_tile(xd_ir_t *ir, const xd_strip_t *strip, int columns, xd_matrices_t x) {
+    tile_t tile = {.strip = strip, .columns = columns};
+    if (ir->plan->role == XD_ROLE_LEAF && ir->plan->product.k > ir->plan->unroll)
+        prefetch_c(ir, &tile, x.c);
+    emit_sums(ir, &tile, x);
     for (int j = 0; j < columns; j++)
         xd_emit_merge(ir, tile.sums[j], strip->spans, strip->span_count, x.c, j);
 }
@@ -100,6 +127,8 @@ static void walk_rows(xd_ir_t *ir, xd_matrices_t x, int columns) {
         xd_matrices_t part = x;
         if (ir->plan->pack_a)
             part.a = xd_emit_panel(ir, x.a, strip);
+        if (ir->plan->dot.offset)
+            emit_starts(ir, strip, part);
         if (columns)
             emit_tile(ir, strip, columns, part);
         else

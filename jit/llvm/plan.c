@@ -35,7 +35,7 @@ static xd_strip_t cover(const target_t *t, int rows, int count) {
         lanes *= 2;
     if (rest > 0 && lanes <= rows)
         add_span(&strip, xd_span(rows - lanes, lanes));
-    else if (rest > lanes / 2)
+    else if (rest > lanes / 2 || (rest == 2 && xd_parts(t->product) == 2)) /* parts stay together */
         add_span(&strip, (xd_span_t){lanes, 0, rows - lanes / 2});
     else
         for (int row = 0; row < rest; row++)
@@ -93,7 +93,7 @@ static double try_strips(const target_t *t, xd_plan_t *plan, int vectors, int co
     for (xd_strip_t *strip = strips; strip < strips + 2; strip++) {
         if (strip->count == 0)
             continue;
-        const int64_t panel = xd_panel_height(strip) * t->product->k * t->size;
+        const int64_t panel = (xd_panel_height(strip) * t->product->k + plan->b_words) * t->size;
         const int spans = plan->columns_outermost && count > 0
                               ? (int)xd_max(strips[0].span_count, strips[1].span_count)
                               : strip->span_count;
@@ -147,20 +147,46 @@ static int choose_unroll(const xd_plan_t *plan) {
             sums += s->count && s->columns[i].count ? s->span_count * s->columns[i].size : 0;
     if (k <= SHORT_DEPTH && (k <= TINY_DEPTH || k * sums <= STRAIGHT_FMAS))
         return (int)xd_max(1, k);
-    return plan->role != XD_ROLE_LEAF && 3 + k % 3 < 4 + k % 4 ? 3 : 4;
+    return plan->role != XD_ROLE_LEAF && xd_parts(&plan->product) == 1 && 3 + k % 3 < 4 + k % 4 ? 3
+                                                                                                : 4;
+}
+
+/* A complex A is expanded in registers, which measures faster than through a panel. */
+static bool is_converted(const xd_product_t *p) {
+    return p->lowering.parts == 1;
+}
+
+/* Whole lines of the cache, since the panels of A come after it. */
+static int64_t b_words(const xd_product_t *p) {
+    return is_converted(p) ? xd_round_up((int64_t)p->k * p->n, XD_CACHE_LINE / 4) : 0;
+}
+
+bool xd_can_plan(const xd_product_t *p, const xd_isa_t *isa) {
+    if (!xd_is_lowered(p) || p->m == 0)
+        return true;
+    const int size = xd_type_size(p->type);
+    /* A lower strip would leave the tiles waiting for their sums. */
+    const int64_t height =
+        xd_min(2, xd_ceil_div(p->m, xd_isa_lanes(isa, size))) * xd_isa_lanes(isa, size);
+    return isa->vector_bytes && (height * p->k + b_words(p)) * size <= XD_STACK_PANEL;
 }
 
 xd_plan_t xd_plan(const xd_product_t *p, const xd_isa_t *isa, xd_role_t role) {
     const int size = xd_type_size(p->type);
-    const target_t t = {p, size, xd_isa_lanes(isa, size), isa->registers, xd_cpu_core()};
-    xd_plan_t plan = {.product = *p, .role = role, .fused = isa->fused};
-    plan.exact_c = xd_product_flops(p) <= EXACT_FLOPS;
+    const target_t t = {p, size, xd_isa_lanes(isa, size),
+                        isa->registers - !xd_dot(p->dot)->accumulates, xd_cpu_core()};
+    xd_plan_t plan = {.product = *p, .role = role, .lanes = t.lanes, .fused = isa->fused};
+    plan.exact_c =
+        xd_product_flops(p) <= EXACT_FLOPS && (xd_parts(p) == 1 || !xd_steps_code(p->epilogue));
+    plan.dot = *xd_dot(p->dot);
+    plan.b_words = p->m ? (int)b_words(p) : 0;
     if (p->order.lanes > 1) {
         plan.strips[0] = (xd_strip_t){.rows = XD_DOT_ROWS, .count = p->m / XD_DOT_ROWS};
         plan.strips[1] = (xd_strip_t){.rows = 1, .count = p->m % XD_DOT_ROWS};
     } else if (p->m > 0) {
-        plan.pack_a = p->k > 0 && (p->a.row != 1 || crowds_the_cache(&t));
-        plan.columns_outermost = !plan.pack_a && xd_walks_columns(p->m, p->n, p->k, size);
+        plan.pack_a = p->k > 0 && (is_converted(p) || p->a.row != 1 || crowds_the_cache(&t));
+        plan.columns_outermost =
+            !plan.pack_a && !plan.dot.offset && xd_walks_columns(p->m, p->n, p->k, size);
         choose_strips(&t, &plan);
         plan.unroll = choose_unroll(&plan);
     }

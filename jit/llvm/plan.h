@@ -37,14 +37,21 @@ typedef struct {
 
 typedef struct {
     xd_product_t product; /* of one block of k */
+    xd_dot_t dot;
     xd_role_t role;
     bool fused;
     xd_strip_t strips[2];   /* for dot products, only `rows` and `count` apply */
     bool columns_outermost; /* then both strips have the same columns */
     bool pack_a;            /* each strip's A is first copied to the stack */
-    bool exact_c;           /* C is read and written in pieces that do not overlap */
-    int unroll;             /* steps along k in one turn of its loop */
+    int b_words;  /* on the stack, to which B is first lowered; 0 if it is read in place */
+    bool exact_c; /* C is read and written in pieces that do not overlap */
+    int lanes;    /* of a whole vector */
+    int unroll;   /* steps along k in one turn of its loop */
 } xd_plan_t;
+
+/* Whether a small product can be one function. A lowered one needs vectors, and room on the stack.
+ */
+bool xd_can_plan(const xd_product_t *product, const xd_isa_t *isa);
 
 xd_plan_t xd_plan(const xd_product_t *product, const xd_isa_t *isa, xd_role_t role);
 

@@ -58,7 +58,7 @@ static xd_status_t add_stride(xd_batch_t *batch, xd_operand_t operand, const voi
                               int64_t stride) {
     const xd_gemm_shape_t *shape = &batch->config->shape;
     const char *name = xd_operand_name(operand);
-    const int size = xd_type_size(shape->datatype);
+    const int size = xd_element_size(batch->config, operand);
     int64_t last, reach;
     if (!base)
         return xd_fail_null(name);
@@ -81,7 +81,7 @@ static xd_status_t add_stride(xd_batch_t *batch, xd_operand_t operand, const voi
 
 static xd_status_t add_indices(xd_batch_t *batch, xd_operand_t operand, const void *base,
                                const int *list, int index_stride, int index_base) {
-    const int64_t size = xd_type_size(batch->config->shape.datatype);
+    const int64_t size = xd_element_size(batch->config, operand);
     if (!list)
         return xd_fail(XD_ERROR_ARGUMENT, "stride_%s is NULL, but the call needs it",
                        xd_operand_name(operand));
@@ -90,7 +90,7 @@ static xd_status_t add_indices(xd_batch_t *batch, xd_operand_t operand, const vo
     if (!base)
         return xd_fail_null(xd_operand_name(operand));
     batch->source[operand] = (xd_source_t){(uintptr_t)base - (uintptr_t)(index_base * size),
-                                           (const char *)list, index_stride};
+                                           (const char *)list, index_stride, size};
     return XD_OK;
 }
 

@@ -4,19 +4,16 @@
 #include "lib/cpu/blocking.h"
 #include "lib/cpu/threads.h"
 
-XD_INLINE void *address(const xd_source_t *source, int64_t item, int64_t size,
-                        const xd_batch_form_t form) {
-    return xd_pointer(xd_source_address(source, item, size, form));
+XD_INLINE void *address(const xd_source_t *source, int64_t item, const xd_batch_form_t form) {
+    return xd_pointer(xd_source_address(source, item, form));
 }
 
 XD_INLINE void fetch_as(const xd_batch_t *batch, int64_t first, int count, xd_operands_t *out,
                         const xd_batch_form_t form) {
     const xd_source_t a = batch->source[0], b = batch->source[1], c = batch->source[2];
-    const int64_t size = xd_type_size(batch->config->shape.datatype);
     for (int i = 0; i < count; i++)
-        out[i] =
-            (xd_operands_t){address(&a, first + i, size, form), address(&b, first + i, size, form),
-                            address(&c, first + i, size, form)};
+        out[i] = (xd_operands_t){address(&a, first + i, form), address(&b, first + i, form),
+                                 address(&c, first + i, form)};
 }
 
 static void fetch(const xd_batch_t *batch, int64_t first, int count, xd_operands_t *out) {

@@ -3,6 +3,7 @@
 #include "jit/cuda/tiers.h"
 #include "jit/vulkan/tiers.h"
 #include "lib/api/runtime.h"
+#include "lib/cpu/kernel.h"
 #include "lib/cpu/threads.h"
 #include "lib/cpu/tiers.h"
 #include "lib/provider/provider.h"
@@ -22,13 +23,21 @@ static xd_device_t *const devices[] = {[CUDA] = &xd_cuda_device, [VULKAN] = &xd_
 
 /* A chain for each accuracy on the host, on CUDA and on Vulkan; and one for tiles. */
 enum { ACCURACIES = XD_ACCURACY_REDUCED + 1, TILE_CHAIN = 3 * ACCURACIES };
-enum { MAX_CHAINS = 1024, CALLBACKS = sizeof(xd_gemm_backend_t) / sizeof(uintptr_t) };
+enum { MAX_CHAINS = 2048, CALLBACKS = sizeof(xd_gemm_backend_t) / sizeof(uintptr_t) };
 
-/* A chain that is made on demand: for providers, or for the steps of an epilogue. */
-typedef struct special {
-    xd_chain_t chain;
+/* A chain that is made on demand: for providers, or for a descriptor's steps. */
+typedef struct {
     xd_gemm_backend_t backend;
     xd_data_t type;
+    bool tiles;
+    xd_steps_t epilogue;
+    xd_accuracy_t accuracy;
+    int device; /* on which its operands lie; 0 for the host */
+} recipe_t;
+
+typedef struct special {
+    xd_chain_t chain;
+    recipe_t recipe;
     struct special *next;
 } special_t;
 
@@ -69,6 +78,7 @@ static void begin_chain(xd_chain_t *chain) {
         (xd_kernel_t){.tier = &xd_generic_tier, .call = xd_generic_call, .batch = xd_generic_batch};
     chain->counting = xd_counting_call;
     chain->threads = xd_threads_for;
+    chain->isa = xd_cpu_isa();
     chain->named = named;
     chain->required = pinned;
 }
@@ -104,6 +114,12 @@ static void link_devices(xd_chain_t *chain) {
         }
 }
 
+static void link_resident(xd_chain_t *chain, int device) {
+    begin_chain(chain);
+    chain->resident = chain->pinned = true;
+    chain->links[chain->count++].tier = tiers[device];
+}
+
 static xd_chain_t *resident_chain(int device, xd_accuracy_t accuracy) {
     return &xd_own_chains[(1 + device - CUDA) * ACCURACIES + (int)accuracy];
 }
@@ -118,14 +134,10 @@ bool xd_chains_set_up(xd_reason_t *reason) {
         chain->number = i;
         chain->accuracy = (xd_accuracy_t)(i % ACCURACIES);
         chain->sequential = i == TILE_CHAIN;
-        chain->resident = i >= ACCURACIES && i != TILE_CHAIN;
-        if (chain->resident) {
-            begin_chain(chain);
-            chain->pinned = true;
-            chain->links[chain->count++].tier = tiers[CUDA + i / ACCURACIES - 1];
-        } else {
+        if (i >= ACCURACIES && i != TILE_CHAIN)
+            link_resident(chain, CUDA + i / ACCURACIES - 1);
+        else
             link_cpu_tiers(chain, NULL, XD_DATATYPE_F64);
-        }
         if (i < ACCURACIES)
             link_devices(chain);
     }
@@ -168,20 +180,23 @@ static xd_gemm_backend_t offered_backend(void) {
     return backend;
 }
 
-typedef struct {
-    xd_gemm_backend_t backend;
-    xd_data_t type;
-    bool tiles;
-    xd_steps_t epilogue;
-} recipe_t;
+static bool is_same(const recipe_t *x, const recipe_t *y) {
+    return xd_steps_code(x->epilogue) == xd_steps_code(y->epilogue) && x->type == y->type &&
+           x->tiles == y->tiles && x->accuracy == y->accuracy && x->device == y->device &&
+           memcmp(&x->backend, &y->backend, sizeof x->backend) == 0;
+}
 
-static xd_chain_t *find_special(const recipe_t *r) {
+static xd_chain_t *find_special(const recipe_t *recipe) {
     for (special_t *p = specials; p; p = p->next)
-        if (p->type == r->type && p->chain.sequential == r->tiles &&
-            xd_steps_code(p->chain.epilogue) == xd_steps_code(r->epilogue) &&
-            memcmp(&p->backend, &r->backend, sizeof r->backend) == 0)
+        if (is_same(&p->recipe, recipe))
             return &p->chain;
     return NULL;
+}
+
+/* Of all steps, the GPU tiers fuse only the narrowing of f16 and bf16. */
+static bool suits_devices(xd_steps_t steps) {
+    return steps.output != XD_OUTPUT_SUMS && !xd_requantises(steps.output) &&
+           xd_steps_code(steps) == xd_steps_code((xd_steps_t){.output = steps.output});
 }
 
 /* Under the lock. Chains last as long as the process, since registries share them. */
@@ -192,13 +207,21 @@ static xd_status_t add_special(const recipe_t *r) {
     special_t *p = malloc(sizeof *p);
     if (!p)
         return xd_fail(XD_ERROR_MEMORY, "out of memory for a chain of tiers");
-    *p = (special_t){{.number = number, .sequential = r->tiles, .epilogue = r->epilogue},
-                     r->backend,
-                     r->type,
+    *p = (special_t){{.number = number,
+                      .accuracy = r->accuracy,
+                      .sequential = r->tiles,
+                      .epilogue = r->epilogue},
+                     *r,
                      specials};
-    if (!link_cpu_tiers(&p->chain, xd_steps_code(r->epilogue) ? NULL : &p->backend, r->type)) {
+    if (r->device) {
+        link_resident(&p->chain, r->device);
+    } else if (!link_cpu_tiers(&p->chain, xd_steps_code(r->epilogue) ? NULL : &p->recipe.backend,
+                               r->type)) {
         free(p);
-        return xd_refuse_pin("the program supplies no such provider");
+        return xd_refuse_pin(xd_is_plain(r->type) ? "the program supplies no such provider"
+                                                  : "providers take only f64 and f32");
+    } else if (suits_devices(r->epilogue)) {
+        link_devices(&p->chain);
     }
     specials = p;
     return XD_OK;
@@ -214,14 +237,20 @@ static xd_status_t special_chain(const recipe_t *recipe, xd_chain_t **chain) {
     return status;
 }
 
-static xd_status_t fused_chain(xd_wish_t wish, xd_chain_t **chain) {
+static xd_status_t fused_chain(xd_wish_t wish, int device, xd_chain_t **chain) {
+    const xd_steps_t steps = xd_steps_of(wish.fused);
+    const char *option = xd_is_imaginary(steps)         ? "an imaginary scalar"
+                         : xd_requantises(steps.output) ? "requantisation"
+                                                        : "epilogue";
     if (wish.use == XD_USE_TILES)
-        return xd_fail(XD_ERROR_UNAVAILABLE, "epilogue is set, but SYRK and SYR2K take none");
-    if (wish.placement != XD_PLACEMENT_HOST)
-        return xd_fail(XD_ERROR_UNAVAILABLE, "epilogue is set, but no tier of a device fuses one");
-    if (pinned && start != LLVM && start != GENERIC)
-        return xd_refuse_pin("only generic and llvm fuse an epilogue");
-    return special_chain(&(recipe_t){.epilogue = xd_steps_of(wish.epilogue)}, chain);
+        return xd_fail(XD_ERROR_UNAVAILABLE, "%s is set, but SYRK and SYR2K take none", option);
+    if (device && !suits_devices(steps))
+        return xd_fail(XD_ERROR_UNAVAILABLE, "%s is set, but no tier of a device fuses one",
+                       option);
+    if (pinned && start != LLVM && start != GENERIC && !(names_a_device() && suits_devices(steps)))
+        return xd_refuse_pin("only generic and llvm fuse an epilogue or an imaginary scalar");
+    return special_chain(
+        &(recipe_t){.epilogue = steps, .accuracy = wish.accuracy, .device = device}, chain);
 }
 
 /* Leaves `chain` as it is if no provider is asked for. */
@@ -239,18 +268,19 @@ static xd_status_t provided_chain(const xd_gemm_backend_t *backend, xd_data_t ty
 
 xd_status_t xd_chain_for(xd_wish_t wish, xd_data_t type, xd_chain_t **chain) {
     const bool resident = wish.placement != XD_PLACEMENT_HOST;
-    if (wish.epilogue)
-        return fused_chain(wish, chain);
     if (wish.use != XD_USE_GEMM && resident)
         return xd_fail(XD_ERROR_UNAVAILABLE,
                        "placement is %d, but stacks, SYRK and SYR2K take only operands on the host",
                        (int)wish.placement);
     if (wish.use != XD_USE_GEMM && pinned && names_a_device())
         return xd_refuse_pin("stacks, SYRK and SYR2K run only on the CPU");
-    if (resident) {
-        const int device = device_number(wish.placement);
-        *chain = resident_chain(device, wish.accuracy);
-        return pinned && start != device ? xd_refuse_pin("the operands lie elsewhere") : XD_OK;
+    const int device = resident ? device_number(wish.placement) : 0;
+    if (wish.fused || resident) {
+        *chain = resident ? resident_chain(device, wish.accuracy) : NULL;
+        const xd_status_t status = wish.fused ? fused_chain(wish, device, chain) : XD_OK;
+        return status == XD_OK && resident && pinned && start != device
+                   ? xd_refuse_pin("the operands lie elsewhere")
+                   : status;
     }
     *chain = &xd_own_chains[wish.use == XD_USE_TILES ? TILE_CHAIN : (int)wish.accuracy];
     if (wish.accuracy != XD_ACCURACY_REPRODUCIBLE)

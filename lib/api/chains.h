@@ -15,12 +15,12 @@ typedef struct {
     xd_accuracy_t accuracy;
     xd_placement_t placement;
     xd_use_t use;
-    const xd_epilogue_t *epilogue; /* NULL if it has no steps */
+    const xd_gemm_desc_t *fused; /* NULL unless it has steps */
 } xd_wish_t;
 
 static inline xd_wish_t xd_wish_of(const xd_gemm_desc_t *desc, xd_use_t use) {
-    const bool fused = xd_steps_code(xd_steps_of(&desc->epilogue));
-    return (xd_wish_t){NULL, desc->accuracy, desc->placement, use, fused ? &desc->epilogue : NULL};
+    const bool fused = xd_steps_code(xd_steps_of(desc));
+    return (xd_wish_t){NULL, desc->accuracy, desc->placement, use, fused ? desc : NULL};
 }
 
 /* Reads where chains start and what is pinned. False if the pin names no tier of this release. */

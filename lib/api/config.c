@@ -39,6 +39,12 @@ const char *xd_gemm_tier(const xd_gemm_config_t *config) {
     return xd_config_kernel(&tile)->tier->name;
 }
 
+const char *xd_gemm_dot(const xd_gemm_config_t *config) {
+    if (xd_check_config("config", config) != XD_OK)
+        return "";
+    return xd_dot(xd_request(xd_config_chain(config), &config->shape).product.dot)->name;
+}
+
 void xd_gemm_release(xd_gemm_config_t *config) {
     if (!config || !(config->flags & XD_GEMM_FLAG_OWNJIT))
         return;

@@ -1,8 +1,7 @@
 /* From arguments to configs. A hit on a settled shape does nothing but the look-up. */
 #include "lib/api/runtime.h"
 
-static const xd_wish_t plain = {.use = XD_USE_GEMM};
-
+/* For the plain types, which alone are looked up without a descriptor. */
 XD_INLINE double scalar_of(xd_data_t datatype, const void *scalar, double absent) {
     if (scalar && datatype == XD_DATATYPE_F64)
         return *(const double *)scalar;
@@ -17,14 +16,13 @@ static xd_gemm_config_t *dispatch_pointer(const xd_gemm_shape_t *shape, xd_wish_
     if (xd_admit(shape, wish, &chain) != XD_OK)
         return NULL;
     xd_gemm_config_t *config = xd_registry_config(xd_registry_or_default(registry), chain, shape);
-    if (config && wish.epilogue)
-        config = xd_registry_fuse(config, wish.epilogue);
+    if (config && wish.fused)
+        config = xd_registry_fuse(config, wish.fused);
     return config && xd_note_use("dispatch", config, 0) == XD_OK ? config : NULL;
 }
 
-__attribute__((noinline)) static bool dispatch_copy(xd_gemm_config_t *config,
-                                                    const xd_gemm_shape_t *shape, xd_wish_t wish,
-                                                    xd_registry_t *registry) {
+static bool dispatch_copy(xd_gemm_config_t *config, const xd_gemm_shape_t *shape, xd_wish_t wish,
+                          xd_registry_t *registry) {
     xd_chain_t *chain = NULL;
     if (!config) {
         xd_fail_null("config");
@@ -36,18 +34,44 @@ __attribute__((noinline)) static bool dispatch_copy(xd_gemm_config_t *config,
     if (xd_note_use("dispatch", &copy, 0) != XD_OK)
         return false;
     *config = copy;
-    if (wish.epilogue)
-        xd_put_values(config, wish.epilogue);
+    if (wish.fused)
+        xd_put_values(config, wish.fused);
     return true;
+}
+
+/* Part 0 or 1 of a scalar of any type. */
+static double part_of(xd_data_t datatype, const void *scalar, int part, double absent) {
+    const xd_type_t *type = xd_type(datatype);
+    if (!scalar || part >= type->parts || (unsigned)datatype > XD_DATATYPE_I8)
+        return absent;
+    if (type->lane == XD_DATATYPE_I32)
+        return *(const int32_t *)scalar;
+    return scalar_of(type->lane, (const char *)scalar + (ptrdiff_t)part * xd_type_size(type->lane),
+                     absent);
+}
+
+static xd_gemm_desc_t described(xd_gemm_shape_t shape, const void *alpha, const void *beta) {
+    shape.alpha = part_of(shape.datatype, alpha, 0, 1);
+    shape.beta = part_of(shape.datatype, beta, 0, 0);
+    return (xd_gemm_desc_t){sizeof(xd_gemm_desc_t), shape,
+                            .alpha_imaginary = part_of(shape.datatype, alpha, 1, 0),
+                            .beta_imaginary = part_of(shape.datatype, beta, 1, 0)};
 }
 
 __attribute__((noinline)) static xd_gemm_config_t *
 spell_and_dispatch(xd_data_t datatype, char transa, char transb, int m, int n, int k, int lda,
                    int ldb, int ldc, const void *alpha, const void *beta, xd_registry_t *registry) {
-    const xd_gemm_shape_t shape =
-        xd_shape(datatype, transa, transb, m, n, k, lda, ldb, ldc, scalar_of(datatype, alpha, 1),
-                 scalar_of(datatype, beta, 0));
-    return dispatch_pointer(&shape, plain, registry);
+    const xd_gemm_desc_t desc =
+        described(xd_shape(datatype, transa, transb, m, n, k, lda, ldb, ldc, 0, 0), alpha, beta);
+    return xd_gemm_dispatch_desc(&desc, registry);
+}
+
+__attribute__((noinline)) static int describe_and_copy(xd_gemm_config_t *config,
+                                                       const xd_gemm_shape_t *shape,
+                                                       const void *alpha, const void *beta,
+                                                       xd_registry_t *registry) {
+    const xd_gemm_desc_t desc = described(*shape, alpha, beta);
+    return xd_gemm_dispatch_desc_cpy(config, &desc, registry);
 }
 
 xd_gemm_config_t *xd_gemm_dispatch(xd_data_t datatype, char transa, char transb, int m, int n,
@@ -58,7 +82,8 @@ xd_gemm_config_t *xd_gemm_dispatch(xd_data_t datatype, char transa, char transb,
         datatype, (char)(transa & ~0x20),        (char)(transb & ~0x20),      m, n, k, lda, ldb,
         ldc,      scalar_of(datatype, alpha, 1), scalar_of(datatype, beta, 0)};
     xd_gemm_config_t *config = xd_registry_find_config(xd_registry_or_default(registry), &given);
-    if (config && xd_config_slot(config) && !xd_slot_is_counting(xd_config_slot(config)))
+    if (config && xd_is_plain(datatype) && xd_config_slot(config) &&
+        !xd_slot_is_counting(xd_config_slot(config)))
         return config;
     return spell_and_dispatch(datatype, transa, transb, m, n, k, lda, ldb, ldc, alpha, beta,
                               registry);
@@ -72,12 +97,12 @@ int xd_gemm_dispatch_cpy(xd_gemm_config_t *config, xd_data_t datatype, char tran
                  scalar_of(datatype, beta, 0));
     registry = xd_registry_or_default(registry);
     xd_slot_t *slot = xd_registry_find_slot(registry, &shape);
-    if (config && slot && !xd_slot_is_counting(slot)) {
+    if (config && slot && xd_is_plain(datatype) && !xd_slot_is_counting(slot)) {
         *config = xd_config(&shape, registry, &xd_own_chains[0], slot);
         return 1;
     }
     const xd_gemm_shape_t spilled = shape; /* so that a hit keeps its shape in registers */
-    return dispatch_copy(config, &spilled, plain, registry);
+    return describe_and_copy(config, &spilled, alpha, beta, registry);
 }
 
 xd_gemm_config_t *xd_gemm_dispatch_desc(const xd_gemm_desc_t *desc, xd_registry_t *registry) {

@@ -30,7 +30,8 @@ static xd_gemm_shape_t dense_shape(xd_gemm_shape_t shape, xd_operand_t operand) 
     xd_gemm_shape_t plain = shape;
     *transpose_of(&plain, operand) = 'N';
     const xd_order_t before = xd_order(&shape), after = xd_order(&plain);
-    if (before.kc == after.kc && before.lanes == after.lanes && shape.m > 1)
+    if (xd_is_plain(shape.datatype) && before.kc == after.kc && before.lanes == after.lanes &&
+        shape.m > 1)
         shape = plain;
     xd_shape_tighten(&shape, operand);
     return shape;
@@ -42,9 +43,13 @@ static void copy_dense(xd_gemm_packed_t *packed, xd_gemm_shape_t original, const
     const xd_strides_t stored = {1, xd_shape_storage(&original, operand).ld};
     const bool turned =
         *transpose_of(&original, operand) != *transpose_of(&packed->config.shape, operand);
-    xd_cpu_kernel(original.datatype)
-        ->pack(packed->data, to.ld, from, turned ? xd_transposed(stored) : stored, to.rows,
-               to.cols);
+    const int64_t size = xd_type_size(original.datatype);
+    if (turned)
+        xd_cpu_kernel(original.datatype)
+            ->pack(packed->data, to.ld, from, xd_transposed(stored), to.rows, to.cols);
+    for (int64_t j = 0; !turned && j < to.cols; j++)
+        memcpy(packed->data + j * to.ld * size, (const char *)from + j * stored.col * size,
+               (size_t)(to.rows * size));
 }
 
 static xd_gemm_packed_t *pack(const xd_gemm_config_t *config, xd_operand_t operand,
@@ -62,8 +67,8 @@ static xd_gemm_packed_t *pack(const xd_gemm_config_t *config, xd_operand_t opera
         xd_fail_null(xd_operand_name(operand));
         return NULL;
     }
-    xd_gemm_packed_t head = {*config, xd_product_with(&config->shape, chain->epilogue), operand,
-                             false};
+    xd_gemm_packed_t head = {*config, xd_request(xd_config_chain(config), &config->shape).product,
+                             operand, false};
     /* A provider or a GPU knows nothing of the driver's panels. */
     size_t bytes = chain->context || xd_config_holder(config)->offload
                        ? 0

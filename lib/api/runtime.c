@@ -11,8 +11,8 @@ xd_registry_t xd_default_registry;
 static xd_reason_t failure;
 
 static void set_up(void) {
-    xd_chains_set_up(&failure);
     xd_cpu_select(xd_isa_choose(xd_settings()->isa, &failure));
+    xd_chains_set_up(&failure);
     xd_registry_open(&xd_default_registry);
 }
 

@@ -7,12 +7,13 @@
 static xd_status_t check_item(const xd_stack_t *stack, const xd_gemm_item_t *item) {
     const xd_gemm_shape_t shape = xd_stack_shape(stack, item);
     const int64_t offsets[XD_OPERANDS] = {item->a, item->b, item->c};
+    const int widest = xd_type_size(xd_output_type(shape.datatype, XD_OUTPUT_SUMS));
     xd_status_t status = xd_shape_check(&shape);
     if (status != XD_OK)
         return status;
     for (xd_operand_t operand = 0; operand < XD_OPERANDS; operand++)
-        if (offsets[operand] < 0 || offsets[operand] > INT64_MAX / xd_type_size(shape.datatype) -
-                                                           xd_shape_extent(&shape, operand))
+        if (offsets[operand] < 0 ||
+            offsets[operand] > INT64_MAX / widest - xd_shape_extent(&shape, operand))
             return xd_fail(XD_ERROR_ARGUMENT, "the offset %s is %" PRId64 ", which %s",
                            xd_operand_name(operand), offsets[operand],
                            offsets[operand] < 0 ? "must not be negative" : "overflows");
@@ -48,7 +49,7 @@ static xd_status_t run(xd_stack_t stack, const xd_gemm_desc_t *desc, const xd_ta
     if (status != XD_OK)
         return status;
     stack.shape = read.shape;
-    stack.epilogue = &read.epilogue;
+    stack.desc = &read;
     const xd_gemm_shape_t empty = xd_stack_shape(&stack, &(xd_gemm_item_t){0});
     if ((status = xd_admit(&empty, xd_wish_of(&read, XD_USE_STACK), &stack.chain)) != XD_OK ||
         (task && (status = xd_check_task(*task)) != XD_OK))

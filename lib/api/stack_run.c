@@ -106,7 +106,7 @@ static known_t *learn(queue_t *queue, const xd_stack_t *stack, const xd_gemm_ite
     known_t *known = &queue->known[queue->known_count];
     *known = (known_t){xd_registry_copy(stack->registry, stack->chain, &shape),
                        .shift = 8 * ((int)xd_min(8, xd_prefetch_distance(&shape)) - 1)};
-    xd_put_values(&known->config, stack->epilogue);
+    xd_put_values(&known->config, stack->desc);
     *probe(queue, item) = (uint8_t)++queue->known_count;
     return known;
 }
@@ -118,13 +118,14 @@ XD_INLINE void *advance(const void *base, int64_t bytes) {
 void xd_stack_run(const void *job, int tid, int ntasks) {
     const xd_stack_t *stack = job;
     const int64_t size = xd_type_size(stack->shape.datatype);
+    const int64_t c_size = xd_type_size(xd_output_type(stack->shape.datatype, stack->desc->output));
     const xd_operands_t bases = stack->bases;
     queue_t queue;
     queue.added = queue.linked = queue.run = 0;
     forget_shapes(&queue);
     for (const xd_gemm_item_t *item = stack->items, *end = item + stack->count; item < end;
          item++) {
-        void *c = advance(bases.c, item->c * size);
+        void *c = advance(bases.c, item->c * c_size);
         if (ntasks > 1 && xd_task_of(c, ntasks) != tid)
             continue;
         const int place = *probe(&queue, item);

@@ -8,8 +8,8 @@
 #include <xd/stack.h>
 
 typedef struct {
-    const xd_epilogue_t *epilogue;
-    xd_gemm_shape_t shape; /* without sizes */
+    const xd_gemm_desc_t *desc; /* for the values of its steps */
+    xd_gemm_shape_t shape;      /* without sizes */
     xd_registry_t *registry;
     xd_chain_t *chain;
     xd_operands_t bases;

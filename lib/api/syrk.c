@@ -7,8 +7,8 @@
 
 static xd_gemm_shape_t shape_of(xd_data_t datatype, char trans, int n, int k, int lda, int ldb,
                                 int ldc) {
-    return xd_shape(datatype, trans, xd_transpose_letter(trans) == 'N' ? 'T' : 'N', n, n, k, lda,
-                    ldb, ldc, 1, 0);
+    return xd_shape(datatype, trans, xd_transpose_letter(datatype, trans) == 'N' ? 'T' : 'N', n, n,
+                    k, lda, ldb, ldc, 1, 0);
 }
 
 static xd_wish_t over(const xd_gemm_backend_t *backend) {
@@ -25,6 +25,12 @@ static xd_status_t dispatch_copy(xd_gemm_config_t *config, xd_gemm_shape_t shape
         return xd_fail_null("config");
     if (shape.n < 0) /* which the GEMM's check would call m */
         return xd_fail(XD_ERROR_ARGUMENT, "n is %d, but must not be negative", shape.n);
+    if ((unsigned)shape.datatype > XD_DATATYPE_C32)
+        return xd_fail(XD_ERROR_ARGUMENT,
+                       "datatype is %d (%s), but SYRK and SYR2K take f64, f32, c64 and c32",
+                       (int)shape.datatype, xd_type(shape.datatype)->name);
+    if (shape.transa == 'C')
+        return xd_refuse_letter("transa", 'C', "'N' or 'T': a symmetric update conjugates nothing");
     xd_chain_t *chain = NULL;
     xd_status_t status = xd_admit(&shape, wish, &chain);
     if (status != XD_OK)
@@ -130,50 +136,87 @@ static void run(const xd_update_t *u, bool multiplies, const xd_task_t *task) {
         xd_update_wide(u, task->tid, task->ntasks);
     else
         xd_run_tasks(xd_update_wide, u,
-                     whole ? 1 : xd_threads_for(xd_flops_cost(s->datatype, flops)));
+                     whole ? 1
+                           : xd_threads_for(
+                                 xd_flops_cost(s->datatype, flops * xd_type(s->datatype)->parts)));
 }
 
-XD_INLINE xd_status_t update(const xd_gemm_config_t *config, uint8_t terms, char uplo, double alpha,
-                             double beta, const void *a, const void *b, void *c,
+XD_INLINE xd_status_t update(const xd_gemm_config_t *config, uint8_t terms, char uplo,
+                             xd_scalars_t x, const void *a, const void *b, void *c,
                              const xd_task_t *task) {
     xd_status_t status = check_call(config, uplo, task);
     if (status != XD_OK)
         return status;
     const xd_gemm_shape_t *s = &config->shape;
-    xd_update_t u = {config,
-                     xd_tiling(config),
-                     (uplo | 0x20) == 'u',
-                     xd_rounded(s->datatype, alpha),
-                     xd_rounded(s->datatype, beta),
-                     {a, b},
-                     c};
+    if (s->datatype == XD_DATATYPE_F32 || s->datatype == XD_DATATYPE_C32)
+        x = (xd_scalars_t){xd_rounded(s->datatype, x.alpha), xd_rounded(s->datatype, x.beta),
+                           xd_rounded(s->datatype, x.alpha_imaginary),
+                           xd_rounded(s->datatype, x.beta_imaginary)};
+    xd_update_t u = {config, xd_tiling(config), (uplo | 0x20) == 'u', x, {a, b}, c};
     u.tiling.terms = terms;
     if (!a || !b || !c) {
         xd_gemm_shape_t scaled = *s;
-        scaled.alpha = u.alpha;
+        scaled.alpha = xd_update_multiplies(&u);
         status = xd_shape_check_operands(&scaled, a, b, c);
     }
     if (status == XD_OK)
-        run(&u, s->n > 0 && s->k > 0 && u.alpha != 0, task);
+        run(&u, xd_update_multiplies(&u), task);
     return status;
 }
 
 xd_status_t xd_syrk(const xd_gemm_config_t *config, char uplo, double alpha, double beta,
                     const void *a, void *c) {
-    return update(config, 1, uplo, alpha, beta, a, a, c, NULL);
+    return update(config, 1, uplo, (xd_scalars_t){alpha, beta, 0, 0}, a, a, c, NULL);
 }
 
 xd_status_t xd_syr2k(const xd_gemm_config_t *config, char uplo, double alpha, double beta,
                      const void *a, const void *b, void *c) {
-    return update(config, 2, uplo, alpha, beta, a, b, c, NULL);
+    return update(config, 2, uplo, (xd_scalars_t){alpha, beta, 0, 0}, a, b, c, NULL);
 }
 
 xd_status_t xd_syrk_task(const xd_gemm_config_t *config, char uplo, double alpha, double beta,
                          const void *a, void *c, int tid, int ntasks) {
-    return update(config, 1, uplo, alpha, beta, a, a, c, &(xd_task_t){tid, ntasks});
+    return update(config, 1, uplo, (xd_scalars_t){alpha, beta, 0, 0}, a, a, c,
+                  &(xd_task_t){tid, ntasks});
 }
 
 xd_status_t xd_syr2k_task(const xd_gemm_config_t *config, char uplo, double alpha, double beta,
                           const void *a, const void *b, void *c, int tid, int ntasks) {
-    return update(config, 2, uplo, alpha, beta, a, b, c, &(xd_task_t){tid, ntasks});
+    return update(config, 2, uplo, (xd_scalars_t){alpha, beta, 0, 0}, a, b, c,
+                  &(xd_task_t){tid, ntasks});
+}
+
+static xd_status_t update_complex(const xd_gemm_config_t *config, uint8_t terms, char uplo,
+                                  const double alpha[2], const double beta[2], const void *a,
+                                  const void *b, void *c, const xd_task_t *task) {
+    if (!alpha || !beta)
+        return xd_fail_null(alpha ? "beta" : "alpha");
+    if (config && !xd_is_complex(config->shape.datatype) && (alpha[1] != 0 || beta[1] != 0))
+        return xd_fail(XD_ERROR_ARGUMENT,
+                       "alpha[1] is %g and beta[1] is %g, but the datatype is real", alpha[1],
+                       beta[1]);
+    return update(config, terms, uplo, (xd_scalars_t){alpha[0], beta[0], alpha[1], beta[1]}, a, b,
+                  c, task);
+}
+
+xd_status_t xd_syrk_complex(const xd_gemm_config_t *config, char uplo, const double alpha[2],
+                            const double beta[2], const void *a, void *c) {
+    return update_complex(config, 1, uplo, alpha, beta, a, a, c, NULL);
+}
+
+xd_status_t xd_syr2k_complex(const xd_gemm_config_t *config, char uplo, const double alpha[2],
+                             const double beta[2], const void *a, const void *b, void *c) {
+    return update_complex(config, 2, uplo, alpha, beta, a, b, c, NULL);
+}
+
+xd_status_t xd_syrk_complex_task(const xd_gemm_config_t *config, char uplo, const double alpha[2],
+                                 const double beta[2], const void *a, void *c, int tid,
+                                 int ntasks) {
+    return update_complex(config, 1, uplo, alpha, beta, a, a, c, &(xd_task_t){tid, ntasks});
+}
+
+xd_status_t xd_syr2k_complex_task(const xd_gemm_config_t *config, char uplo, const double alpha[2],
+                                  const double beta[2], const void *a, const void *b, void *c,
+                                  int tid, int ntasks) {
+    return update_complex(config, 2, uplo, alpha, beta, a, b, c, &(xd_task_t){tid, ntasks});
 }

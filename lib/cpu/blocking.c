@@ -10,6 +10,8 @@ enum {
     UNPACKED_ROWS = 4096, /* so that a thin C stays in the cache from one block of k to the next */
     MAX_COLUMNS = 1024,   /* of C in a block: each may be a page, and the TLB holds them all */
     PACK_B_ROWS = 512,    /* with fewer, copying an untransposed B measures no faster */
+    KEPT_ROWS = 512,      /* of the sums that are kept for a narrow C; with MAX_COLUMNS, 2 MB */
+    LOWERED_ROWS = 96,    /* of a block whose sums may go to a buffer, which is to stay in L2 */
     TILE_COLUMNS = 12,    /* whole tiles of 4 or of 6 columns */
     THIN_COLUMNS = 4,     /* one tile wide, so that A is read only once */
 };
@@ -30,27 +32,56 @@ static int block_rows(const xd_product_t *p, bool pack_a, int mr, int64_t depth)
         return balanced(p->m, STREAM_BYTES / depth, 4 * mr);
     if (p->m <= 2 * mr)
         return p->m;
-    return (int)xd_min(p->m, xd_max(1, XD_STACK_PANEL / depth / mr) * mr);
+    const int64_t most =
+        xd_min(XD_STACK_PANEL / depth, xd_is_lowered(p) ? LOWERED_ROWS : INT32_MAX);
+    return (int)xd_min(p->m, xd_max(1, most / mr) * mr);
+}
+
+/* Whether B can be read where it lies. */
+static bool has_words_in_b(const xd_product_t *p) {
+    return !xd_is_lowered(p) || (xd_parts(p) == 2 && p->b.row == 1);
+}
+
+static void choose_buffer(xd_blocking_t *b, const xd_product_t *p) {
+    const bool narrow = p->epilogue.output != XD_OUTPUT_SUMS;
+    b->nc = p->n;
+    b->buffered = narrow || xd_is_imaginary(p->epilogue);
+    if (!narrow || p->k <= b->kc)
+        return;
+    b->mc = (int)xd_round_up(balanced(p->m, KEPT_ROWS, b->mb), b->mb);
+    b->nc = (int)xd_round_up(balanced(p->n, MAX_COLUMNS, b->nb), b->nb);
+    b->buffered = b->mc / b->mb * (b->nc / b->nb);
 }
 
 xd_blocking_t xd_blocking(const xd_product_t *p, const xd_isa_t *isa) {
     const int size = xd_type_size(p->type), lanes = xd_isa_lanes(isa, size);
     const int mr = isa->panel_vectors * lanes;
     xd_blocking_t b = {.kc = (int)xd_min(p->k, p->order.kc)};
-    const int64_t depth = (int64_t)b.kc * size; /* the bytes of a row of A, or a column of B */
+    const int64_t depth = xd_max(1, b.kc) * size; /* the bytes of a row of A, or a column of B */
 
     /* An A with columns as short as a panel's is as good as packed. */
-    b.pack_a = p->order.lanes == 1 &&
-               (p->a.row != 1 || (p->n > THIN_COLUMNS && p->a.col > 2 * (int64_t)mr));
+    b.pack_a = xd_is_lowered(p) ||
+               (p->order.lanes == 1 &&
+                (p->a.row != 1 || (p->n > THIN_COLUMNS && p->a.col > 2 * (int64_t)mr)));
     b.mb = block_rows(p, b.pack_a, mr, depth);
     b.nb = balanced(p->n, xd_min(B_BYTES / depth, MAX_COLUMNS), TILE_COLUMNS);
-    b.pack_b = p->n > THIN_COLUMNS && p->m > b.mb && (p->b.row != 1 || p->m >= PACK_B_ROWS);
+    b.pack_b = !has_words_in_b(p) ||
+               (p->n > THIN_COLUMNS && p->m > b.mb && (p->b.row != 1 || p->m >= PACK_B_ROWS));
     b.ma = (int)xd_round_up(b.mb, lanes);
     b.kb = (int)xd_round_up(depth, XD_CACHE_LINE) / size;
 
     const int64_t rows = (p->n > b.nb ? A_BYTES : A_ONCE_BYTES) / depth;
     b.mc = (int)xd_round_up(balanced(p->m, b.pack_a ? rows : UNPACKED_ROWS, b.mb), b.mb);
+    choose_buffer(&b, p);
     return b;
+}
+
+void xd_make_frugal(xd_blocking_t *b, const xd_product_t *p, bool prepacked_a) {
+    if (!prepacked_a)
+        b->mb = b->ma = XD_CACHE_LINE / xd_type_size(p->type);
+    b->mc = b->mb;
+    b->nb = b->nc = 1;
+    b->buffered = b->buffered > 0;
 }
 
 xd_product_t xd_block(const xd_product_t *product, const xd_blocking_t *blocking, bool later) {
@@ -64,7 +95,14 @@ xd_product_t xd_block(const xd_product_t *product, const xd_blocking_t *blocking
         block.b = (xd_strides_t){1, blocking->kb};
     if (later)
         block.beta = XD_SCALAR_ONE;
-    if (product->k > blocking->kc)
+    if (blocking->buffered)
+        block.c.col = blocking->ma;
+    if (xd_is_imaginary(product->epilogue)) { /* the scalars come when the sums are merged */
+        block.alpha = XD_SCALAR_ONE;
+        block.beta = XD_SCALAR_ZERO;
+    }
+    block.lowering = (xd_lowering_t){.group = 0};
+    if (product->k > blocking->kc || xd_is_lowered(product))
         block.epilogue = (xd_steps_t){.mapped = false};
     block.swapped = false;
     return block;

@@ -10,17 +10,27 @@ typedef struct {
     int mb, nb, kc; /* a whole block; those at the far edges are smaller */
     int mc;         /* rows of A that are packed and kept at a time; a multiple of mb */
     int ma, kb;     /* the heights of a packed panel of A and of a packed block of B */
+    int nc; /* columns that are finished before the next are begun; a multiple of nb, or n */
     bool pack_a, pack_b;
+    /* Blocks leave their sums in a buffer, ma high, and not in C. It holds so many of them: all
+     * those of mc rows and nc columns if C is too narrow to keep them from one block of k to the
+     * next. */
+    int buffered;
 } xd_blocking_t;
 
 /* Whether a product runs in one piece, on one thread and without packing buffers. */
 bool xd_is_small(const xd_product_t *product);
 
-/* For a product that is not small. */
+/* For a product that is not small, or is lowered. */
 xd_blocking_t xd_blocking(const xd_product_t *product, const xd_isa_t *isa);
 
+/* For a lowered product, with buffers of XD_FRUGAL_BYTES in all. What is prepacked keeps its
+ * layout. */
+enum { XD_FRUGAL_BYTES = 20 << 10 };
+void xd_make_frugal(xd_blocking_t *blocking, const xd_product_t *product, bool prepacked_a);
+
 /* A whole block as a product: of the first kc steps along k, or of later ones. It has
- * the epilogue only if there are no later ones. */
+ * the epilogue only if there are no later ones, and the product is plain. */
 xd_product_t xd_block(const xd_product_t *product, const xd_blocking_t *blocking, bool later);
 
 #endif

@@ -1,5 +1,6 @@
 #include "lib/cpu/driver.h"
 
+#include "lib/cpu/families.h"
 #include "lib/cpu/finish.h"
 #include "lib/cpu/kernel.h"
 #include "lib/cpu/scratch.h"
@@ -14,21 +15,30 @@ typedef struct {
     const xd_job_t *job;
     const xd_product_t *product;
     const xd_cpu_kernel_t *kernel;
+    const xd_family_t *family; /* NULL for plain operands */
     xd_blocking_t blocking;
     xd_leaves_t leaves;
-    int64_t size; /* of an element */
-    char *a_buffer, *b_buffer;
+    int64_t size; /* of a word */
+    int64_t unit[XD_OPERANDS];
+    char *a_buffer, *b_buffer, *sums;
 } walk_t;
 
-static walk_t begin_walk(const xd_product_t *product) {
-    return (walk_t){.product = product,
-                    .kernel = xd_cpu_kernel(product->type),
-                    .blocking = xd_blocking(product, xd_cpu_isa()),
-                    .size = xd_type_size(product->type)};
+static walk_t begin_walk(const xd_product_t *p) {
+    return (walk_t){.product = p,
+                    .kernel = xd_word_kernel(p),
+                    .family = xd_family_of(p),
+                    .blocking = xd_blocking(p, xd_cpu_isa()),
+                    .size = xd_type_size(p->type),
+                    .unit = {xd_stride_unit(p, XD_OPERAND_A), xd_stride_unit(p, XD_OPERAND_B),
+                             xd_stride_unit(p, XD_OPERAND_C)}};
 }
 
-static int64_t offset(const walk_t *w, xd_strides_t strides, int64_t row, int64_t col) {
-    return (row * strides.row + col * strides.col) * w->size;
+XD_INLINE int64_t offset(const walk_t *w, const xd_operand_t operand, int64_t row, int64_t col) {
+    const xd_product_t *p = w->product;
+    const xd_strides_t strides = operand == XD_OPERAND_A   ? p->a
+                                 : operand == XD_OPERAND_B ? p->b
+                                                           : p->c;
+    return (row * strides.row + col * strides.col) * w->unit[operand];
 }
 
 static int64_t panels_size(const walk_t *w, int64_t rows, int64_t depth) {
@@ -49,16 +59,38 @@ static int64_t prepacked_b_offset(const walk_t *w, int64_t p, int64_t j) {
     return columns_size(w, xd_ceil_div(p, w->blocking.kc) * w->product->n + j);
 }
 
+/* Of a lowered operand, from word p on. Its strides go from line to line, and from word to word. */
+static xd_lines_t lines_of(const walk_t *w, const char *from, xd_strides_t strides, int64_t count,
+                           int64_t p, int64_t depth) {
+    const xd_lowering_t *l = &w->product->lowering;
+    const int64_t steps = xd_min(depth * l->group / l->parts, l->steps - p * l->group / l->parts);
+    return (xd_lines_t){from,       strides.row,    strides.col / l->group, (int)count,
+                        (int)steps, l->conjugate_a, l->conjugate_b};
+}
+
 static void pack_a(const walk_t *w, char *to, const char *a, int64_t i, int64_t p, int64_t rows,
                    int depth) {
     const xd_strides_t strides = w->product->a;
-    w->kernel->pack(to, w->blocking.ma, a + offset(w, strides, i, p), strides, (int)rows, depth);
+    a += offset(w, XD_OPERAND_A, i, p);
+    if (!w->family) {
+        w->kernel->pack(to, w->blocking.ma, a, strides, (int)rows, depth);
+        return;
+    }
+    const xd_lines_t lines = lines_of(w, a, strides, rows / xd_parts(w->product), p, depth);
+    w->family->pack_a(w->family, to, w->blocking.ma, &lines);
 }
 
 static void pack_b(const walk_t *w, char *to, const char *b, int64_t p, int64_t j, int depth,
                    int cols) {
     const xd_strides_t strides = w->product->b;
-    w->kernel->pack(to, w->blocking.kb, b + offset(w, strides, p, j), strides, depth, cols);
+    b += offset(w, XD_OPERAND_B, p, j);
+    if (!w->family) {
+        w->kernel->pack(to, w->blocking.kb, b, strides, depth, cols);
+        return;
+    }
+    const xd_lines_t lines = lines_of(
+        w, b, (xd_strides_t){strides.col / xd_parts(w->product), strides.row}, cols, p, depth);
+    w->family->pack_b(w->family, to, w->blocking.kb, &lines);
 }
 
 static const char *block_of_b(const walk_t *w, int64_t p, int64_t j, int depth, int cols) {
@@ -66,7 +98,7 @@ static const char *block_of_b(const walk_t *w, int64_t p, int64_t j, int depth, 
     if (w->job->prepacked_b)
         return b + prepacked_b_offset(w, p, j);
     if (!w->blocking.pack_b)
-        return b + offset(w, w->product->b, p, j);
+        return b + offset(w, XD_OPERAND_B, p, j);
     pack_b(w, w->b_buffer, b, p, j, depth, cols);
     return w->b_buffer;
 }
@@ -75,81 +107,140 @@ static const char *block_of_b(const walk_t *w, int64_t p, int64_t j, int depth, 
 static const char *panels_of_a(const walk_t *w, range_t rows, int64_t p, int depth, int64_t *step) {
     const char *a = w->job->operands.a;
     *step = w->blocking.pack_a ? panels_size(w, w->blocking.mb, depth)
-                               : offset(w, w->product->a, w->blocking.mb, 0);
+                               : offset(w, XD_OPERAND_A, w->blocking.mb, 0);
     if (w->job->prepacked_a)
         return a + prepacked_a_offset(w, rows.begin, p, depth);
     if (!w->blocking.pack_a)
-        return a + offset(w, w->product->a, rows.begin, p);
+        return a + offset(w, XD_OPERAND_A, rows.begin, p);
     pack_a(w, w->a_buffer, a, rows.begin, p, rows.end - rows.begin, depth);
     return w->a_buffer;
 }
 
+static double scalar_of(xd_scalar_t class, double value) {
+    return class == XD_SCALAR_OTHER ? value : class == XD_SCALAR_ONE;
+}
+
 XD_INLINE void run_block(const walk_t *w, const xd_product_t *block, xd_call_fn *leaf,
                          const xd_gemm_config_t *config, xd_operands_t x) {
-    if (leaf)
+    if (leaf) {
         leaf(config, x.a, x.b, x.c);
+        return;
+    }
+    const double alpha = scalar_of(block->alpha, config->shape.alpha),
+                 beta = scalar_of(block->beta, config->shape.beta);
+    if (w->family && w->family->multiply)
+        w->family->multiply(&(xd_block_t){block->m, block->n, block->k, x.a, x.b, x.c, block->a.col,
+                                          block->b.col, block->c.col, alpha, beta});
     else
-        w->kernel->multiply(block, config->shape.alpha,
-                            block->beta == XD_SCALAR_ONE ? 1 : config->shape.beta, x.a, x.b, x.c);
+        w->kernel->multiply(block, alpha, beta, x.a, x.b, x.c);
 }
 
-/* With the epilogue, for the block at row i and column j. A leaf has fused what its block has. */
-static void run_last_block(const walk_t *w, const xd_product_t *block, xd_call_fn *leaf,
-                           xd_operands_t x, int64_t i, int64_t j) {
-    const xd_gemm_config_t config = xd_config_at(w->job->config, w->product, i, j);
-    xd_product_t last = *block;
-    last.epilogue = w->product->epilogue;
+/* A block with steps, from word p on, whose sums go to x.c. A leaf has fused what its block has. */
+static void run_steps(const walk_t *w, const xd_product_t *block, xd_call_fn *leaf, xd_operands_t x,
+                      const xd_region_t *region, int64_t p) {
+    const xd_steps_t steps = w->product->epilogue;
+    const xd_gemm_config_t config = xd_config_at(region);
+    const xd_columns_t sums = {x.c, block->c.col};
+    const bool narrow = steps.output != XD_OUTPUT_SUMS;
+    if (narrow && p == 0 && block->beta != XD_SCALAR_ZERO)
+        xd_widen_region(region, sums);
     run_block(w, block, leaf, &config, x);
-    if (xd_has_arithmetic(last.epilogue) && !(leaf && xd_has_arithmetic(block->epilogue)))
-        w->kernel->finish(&last, &config, x.c);
-    if (last.epilogue.mapped)
-        xd_map_block(&last, &config, x.c, i, j, w->product->swapped);
+    if (xd_is_imaginary(steps))
+        xd_merge_region(region, sums, p == 0);
+    if (p + block->k < w->product->k)
+        return;
+    if (xd_has_arithmetic(steps) && !(leaf && xd_has_arithmetic(block->epilogue))) {
+        xd_product_t last = *w->product;
+        last.m = block->m;
+        last.n = block->n;
+        last.c = narrow ? block->c : last.c;
+        w->kernel->finish(&last, &config, narrow ? x.c : region->c);
+    }
+    if (narrow)
+        xd_narrow_region(region, sums);
+    if (steps.mapped)
+        xd_map_region(region);
 }
 
-/* The block of k that begins at step p. */
+static int64_t sums_size(const walk_t *w, int64_t blocks) {
+    return blocks * w->blocking.ma * w->blocking.nb * w->size;
+}
+
+/* The block of k that begins at word p. */
 static void run_layer(const walk_t *w, range_t rows, range_t cols, int64_t p) {
     const xd_blocking_t *blocking = &w->blocking;
     xd_call_fn *leaf = p ? w->leaves.later : w->leaves.first;
     xd_product_t block = xd_block(w->product, blocking, p > 0);
     block.k = (int)xd_min(blocking->kc, w->product->k - p);
-    const bool finishes = p + block.k == w->product->k && xd_steps_code(w->product->epilogue);
-    int64_t step;
-    const char *panels = panels_of_a(w, rows, p, block.k, &step);
+    const bool has_steps =
+        blocking->buffered || (p + block.k == w->product->k && xd_steps_code(w->product->epilogue));
+    int64_t step = 0, number = 0;
+    const char *panels = block.k ? panels_of_a(w, rows, p, block.k, &step) : "";
     for (int64_t j = cols.begin; j < cols.end; j += blocking->nb) {
         block.n = (int)xd_min(blocking->nb, cols.end - j);
-        const char *b = block_of_b(w, p, j, block.k, block.n);
+        const char *b = block.k ? block_of_b(w, p, j, block.k, block.n) : "";
         for (int64_t i = rows.begin, at = 0; i < rows.end; i += blocking->mb, at += step) {
             block.m = (int)xd_min(blocking->mb, rows.end - i);
-            const char *a = panels + at;
-            char *c = (char *)w->job->operands.c + offset(w, block.c, i, j);
+            char *c = (char *)w->job->operands.c + offset(w, XD_OPERAND_C, i, j);
+            const xd_operands_t x = {
+                panels + at, b,
+                blocking->buffered ? w->sums + sums_size(w, number++ % blocking->buffered) : c};
             const bool whole =
                 block.m == blocking->mb && block.n == blocking->nb && block.k == blocking->kc;
-            if (finishes)
-                run_last_block(w, &block, whole ? leaf : NULL, (xd_operands_t){a, b, c}, i, j);
+            if (has_steps)
+                run_steps(w, &block, whole ? leaf : NULL, x,
+                          &(xd_region_t){w->product, w->job->config, i, j, block.m, block.n, c}, p);
             else
-                run_block(w, &block, whole ? leaf : NULL, w->job->config, (xd_operands_t){a, b, c});
+                run_block(w, &block, whole ? leaf : NULL, w->job->config, x);
         }
     }
 }
 
-/* Without memory the operands are read where they lie, which only the generic kernel can. */
-static void take_buffers(walk_t *w) {
-    xd_blocking_t *blocking = &w->blocking;
-    const bool packs_a = blocking->pack_a && !w->job->prepacked_a;
-    const bool packs_b = blocking->pack_b && !w->job->prepacked_b;
-    const int64_t a_size = packs_a ? panels_size(w, blocking->mc, blocking->kc) : 0;
-    const int64_t b_offset = xd_round_up(a_size, XD_CACHE_LINE);
-    if (!packs_a && !packs_b)
-        return;
-    w->a_buffer = xd_scratch(XD_SCRATCH_PANELS,
-                             (size_t)(b_offset + (packs_b ? columns_size(w, blocking->nb) : 0)));
-    if (w->a_buffer) {
-        w->b_buffer = w->a_buffer + b_offset;
+static void run_layers(const walk_t *w, range_t rows, range_t cols) {
+    const xd_blocking_t *b = &w->blocking;
+    for (int64_t i = rows.begin; i < rows.end; i += b->mc)
+        for (int64_t j = cols.begin; j < cols.end; j += b->nc)
+            for (int64_t p = 0; p < xd_max(1, w->product->k); p += xd_max(1, b->kc))
+                run_layer(w, (range_t){i, xd_min(rows.end, i + b->mc)},
+                          (range_t){j, xd_min(cols.end, j + b->nc)}, p);
+}
+
+/* In `space` or, if that is NULL, in the thread's scratch. False if memory is exhausted. */
+static bool take_buffers(walk_t *w, char *space) {
+    const xd_blocking_t *b = &w->blocking;
+    const int64_t a_size = b->pack_a && !w->job->prepacked_a
+                               ? xd_round_up(panels_size(w, b->mc, b->kc), XD_CACHE_LINE)
+                               : 0;
+    const int64_t b_size = b->pack_b && !w->job->prepacked_b ? columns_size(w, b->nb) : 0;
+    const int64_t bytes = a_size + b_size + sums_size(w, b->buffered);
+    if (bytes == 0)
+        return true;
+    if (!space && !(space = xd_scratch(XD_SCRATCH_PANELS, (size_t)bytes)))
+        return false;
+    w->a_buffer = space;
+    w->b_buffer = space + a_size;
+    w->sums = w->b_buffer + b_size;
+    return true;
+}
+
+__attribute__((noinline)) static void run_frugally(walk_t *w, range_t rows, range_t cols) {
+    _Alignas(XD_CACHE_LINE) char space[XD_FRUGAL_BYTES];
+    xd_make_frugal(&w->blocking, w->product, w->job->prepacked_a);
+    take_buffers(w, space);
+    run_layers(w, rows, cols);
+}
+
+/* Plain operands are then read where they lie, and others packed bit by bit. Neither suits leaves.
+ */
+static void run_without_memory(walk_t w, range_t rows, range_t cols) {
+    w.leaves = (xd_leaves_t){NULL, NULL};
+    if (w.family) {
+        run_frugally(&w, rows, cols);
         return;
     }
-    blocking->pack_a = w->job->prepacked_a;
-    blocking->pack_b = w->job->prepacked_b;
-    w->leaves = (xd_leaves_t){NULL, NULL};
+    w.blocking.pack_a = w.job->prepacked_a;
+    w.blocking.pack_b = w.job->prepacked_b;
+    run_layers(&w, rows, cols);
 }
 
 static range_t share(int total, int block, int index, int parts) {
@@ -183,15 +274,18 @@ static void run_task(const void *shared, int tid, int ntasks) {
         return;
     const range_t rows = share(w.product->m, w.blocking.mb, tid % down, down);
     const range_t cols = share(w.product->n, w.blocking.nb, tid / down, across);
-    take_buffers(&w);
-    for (int64_t i = rows.begin; i < rows.end; i += w.blocking.mc)
-        for (int64_t p = 0; p < w.product->k; p += w.blocking.kc)
-            run_layer(&w, (range_t){i, xd_min(rows.end, i + w.blocking.mc)}, cols, p);
+    if (take_buffers(&w, NULL))
+        run_layers(&w, rows, cols);
+    else
+        run_without_memory(w, rows, cols);
 }
 
 void xd_drive(const xd_job_t *job) {
     const xd_product_t *product = job->product;
+    if (product->m == 0)
+        return;
     walk_t w = begin_walk(product);
+    w.family = job->family ? job->family : w.family;
     w.job = job;
     w.leaves = job->leaves;
     const int64_t blocks =

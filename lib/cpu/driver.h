@@ -1,9 +1,12 @@
-/* Runs a large product as the blocks of its blocking: it packs, threads and loops. */
+/* Runs a product that is large, or lowered, as the blocks of its blocking: it packs, threads and
+ * loops. */
 #ifndef XD_LIB_CPU_DRIVER_H
 #define XD_LIB_CPU_DRIVER_H
 
 #include "lib/cpu/blocking.h"
 #include "registry/tier.h"
+
+#include <xd/unstable/family.h>
 
 /* Generated kernels for whole blocks: of the first kc steps along k, and of later ones. Where one
  * is NULL, and at the edges, the generic kernel runs. */
@@ -14,6 +17,7 @@ typedef struct {
 typedef struct {
     const xd_gemm_config_t *config;
     const xd_product_t *product;
+    const xd_family_t *family; /* NULL for the product's own */
     xd_leaves_t leaves;
     xd_operands_t operands; /* the product's, which are swapped if it is */
     bool prepacked_a, prepacked_b;

@@ -1,22 +1,66 @@
 #include "lib/cpu/finish.h"
 
-void xd_map_block(const xd_product_t *block, const xd_gemm_config_t *config, void *c, int64_t row,
-                  int64_t col, bool swapped) {
-    void *context = config->reserved[XD_CONFIG_CONTEXT].pointer;
-    xd_map_fn *map;
-    memcpy((void *)&map, &config->reserved[XD_CONFIG_MAP], sizeof map);
-    for (int64_t j = 0; j < block->n; j++)
-        for (int64_t i = 0; i < block->m; i++)
-            map((char *)c + (i * block->c.row + j * block->c.col) * xd_type_size(block->type),
-                (int)(swapped ? col + j : row + i), (int)(swapped ? row + i : col + j), context);
+#include "lib/cpu/kernel.h"
+
+/* The place of the region's first value among those that go by row or by column. */
+static int64_t first_value(const xd_region_t *r, xd_bias_t kind) {
+    return kind == XD_BIAS_BY_ROW      ? r->row
+           : kind == XD_BIAS_BY_COLUMN ? r->col * xd_parts(r->product)
+                                       : 0;
 }
 
-xd_gemm_config_t xd_config_at(const xd_gemm_config_t *config, const xd_product_t *product,
-                              int64_t row, int64_t col) {
-    xd_gemm_config_t copy = *config;
-    const int64_t first = product->epilogue.bias == XD_BIAS_BY_ROW ? row : col;
-    if (product->epilogue.bias != XD_BIAS_NONE)
+xd_gemm_config_t xd_config_at(const xd_region_t *r) {
+    const xd_bias_t kind = r->product->epilogue.bias;
+    xd_gemm_config_t copy = *r->config;
+    if (kind != XD_BIAS_NONE)
         copy.reserved[XD_CONFIG_BIAS].pointer =
-            (char *)config->reserved[XD_CONFIG_BIAS].pointer + first * xd_type_size(product->type);
+            (char *)copy.reserved[XD_CONFIG_BIAS].pointer +
+            first_value(r, kind) * xd_type_size(r->product->type);
     return copy;
+}
+
+void xd_widen_region(const xd_region_t *r, xd_columns_t sums) {
+    const xd_form_t form =
+        r->product->epilogue.output == XD_OUTPUT_F16 ? XD_FORM_F16 : XD_FORM_BF16;
+    xd_cpu_converter()->along(form, sums.data, sums.ld,
+                              &(xd_lines_t){r->c, r->product->c.col, 1, r->cols, .steps = r->rows});
+}
+
+void xd_narrow_region(const xd_region_t *r, xd_columns_t sums) {
+    const xd_steps_t steps = r->product->epilogue;
+    xd_narrowing_t how = {steps.output, r->rows, r->cols, .scale_kind = steps.scale};
+    if (xd_requantises(steps.output)) {
+        how.scale = (const float *)r->config->reserved[XD_CONFIG_SCALE].pointer +
+                    first_value(r, steps.scale);
+        how.zero_point = (int)r->config->reserved[XD_CONFIG_ZERO_POINT].number;
+    }
+    xd_cpu_converter()->narrow(&how, (xd_columns_t){r->c, r->product->c.col}, sums);
+}
+
+void xd_merge_region(const xd_region_t *r, xd_columns_t sums, bool first) {
+    const xd_gemm_shape_t *s = &r->config->shape;
+    const xd_scalars_t scalars = {s->alpha, first ? s->beta : 1, xd_pair_value(r->config, 0),
+                                  first ? xd_pair_value(r->config, 1) : 0};
+    const xd_sums_t all = {r->product->k ? sums.data : NULL,
+                           NULL,
+                           (int)(sums.ld / 2),
+                           r->rows / 2,
+                           r->cols,
+                           -r->cols,
+                           r->rows};
+    xd_cpu_kernel(s->datatype)->merge(&all, &scalars, r->c, s->ldc);
+}
+
+void xd_map_region(const xd_region_t *r) {
+    const xd_product_t *p = r->product;
+    void *context = r->config->reserved[XD_CONFIG_CONTEXT].pointer;
+    xd_map_fn *map;
+    memcpy((void *)&map, &r->config->reserved[XD_CONFIG_MAP], sizeof map);
+    const int parts = xd_parts(p), size = xd_stride_unit(p, XD_OPERAND_C);
+    for (int64_t j = 0; j < r->cols; j++)
+        for (int64_t i = 0; i < r->rows; i += parts) {
+            const int row = (int)((r->row + i) >> (parts - 1)), col = (int)(r->col + j);
+            map((char *)r->c + (i * p->c.row + j * p->c.col) * size, p->swapped ? col : row,
+                p->swapped ? row : col, context);
+        }
 }

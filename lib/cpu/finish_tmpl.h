@@ -6,7 +6,8 @@ typedef __typeof__((vector){0} > (vector){0}) mask;
 typedef struct {
     xd_steps_t steps;
     const real *bias; /* of the column's first row */
-    real low, high;
+    int parts;        /* of a bias by column */
+    real pair[2];
 } finish_t;
 
 XD_INLINE vector choose(mask condition, vector yes, vector no) {
@@ -14,10 +15,14 @@ XD_INLINE vector choose(mask condition, vector yes, vector no) {
 }
 
 XD_INLINE vector finished(const finish_t *f, const real *c, int64_t row, const int width) {
-    const vector zero = {0}, low = load(&f->low, 1), high = load(&f->high, 1);
+    const vector zero = {0}, low = load(&f->pair[0], 1), high = load(&f->pair[1], 1);
     vector x = load(c, width);
-    if (f->steps.bias != XD_BIAS_NONE)
-        x += f->steps.bias == XD_BIAS_BY_ROW ? load(f->bias + row, width) : load(f->bias, 1);
+    if (f->steps.bias == XD_BIAS_BY_ROW)
+        x += load(f->bias + row, width);
+    if (f->steps.bias == XD_BIAS_BY_COLUMN)
+        x += f->parts == 1 ? load(f->bias, 1)
+             : width == 1  ? load(f->bias + row % 2, 1)
+                           : load(f->bias, 2);
     switch (f->steps.activation) {
     case XD_ACTIVATION_RELU: return choose(x > zero, x, zero);
     /* Times 1, a positive x raises no exception. */
@@ -45,19 +50,20 @@ XD_INLINE void finish_as(const xd_product_t *p, finish_t f, real *c, const xd_bi
     const int rows = p->m;
     const int64_t cols = p->n, step = p->c.row, ld = p->c.col;
     f.steps = (xd_steps_t){.bias = bias, .activation = activation};
+    f.parts = activation == XD_ACTIVATION_NONE ? xd_parts(p) : 1;
     for (int64_t j = 0; j < cols; j++) {
         finish_column(&f, c + j * ld, rows, step);
         if (bias == XD_BIAS_BY_COLUMN)
-            f.bias++;
+            f.bias += f.parts;
     }
 }
 
 /* A block's columns may be only two vectors long, so the commonest steps get loops of their own. */
 static void finish(const xd_product_t *p, const xd_gemm_config_t *config, void *c) {
     const xd_steps_t steps = p->epilogue;
-    const finish_t f = {.bias = config->reserved[XD_CONFIG_BIAS].pointer,
-                        .low = (real)config->reserved[XD_CONFIG_LOW].number,
-                        .high = (real)config->reserved[XD_CONFIG_HIGH].number};
+    finish_t f = {.bias = config->reserved[XD_CONFIG_BIAS].pointer};
+    memcpy(f.pair, (const char *)config->reserved + XD_CONFIG_PAIR * sizeof config->reserved[0],
+           sizeof f.pair);
     if (steps.activation == XD_ACTIVATION_RELU && steps.bias == XD_BIAS_BY_ROW)
         finish_as(p, f, c, XD_BIAS_BY_ROW, XD_ACTIVATION_RELU);
     else if (steps.activation == XD_ACTIVATION_RELU && steps.bias == XD_BIAS_BY_COLUMN)

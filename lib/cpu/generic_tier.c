@@ -28,8 +28,8 @@ XD_INLINE void run(const xd_gemm_config_t *config, const xd_operands_t *items, i
     if (!slot)
         own = xd_request(xd_config_chain(config), &config->shape).product;
     const xd_product_t *product = slot ? &slot->request.product : &own;
-    const xd_cpu_kernel_t *kernel = xd_cpu_kernel(product->type);
-    const bool small = xd_is_small(product);
+    const xd_cpu_kernel_t *kernel = xd_word_kernel(product);
+    const bool small = !xd_is_lowered(product) && xd_is_small(product);
     for (const xd_operands_t *item = items; item < items + count; item++) {
         if (small) {
             const xd_operands_t x = operands_of(product, item->a, item->b, item->c);
@@ -37,7 +37,7 @@ XD_INLINE void run(const xd_gemm_config_t *config, const xd_operands_t *items, i
             if (xd_has_arithmetic(product->epilogue))
                 kernel->finish(product, config, x.c);
             if (product->epilogue.mapped)
-                xd_map_block(product, config, x.c, 0, 0, product->swapped);
+                xd_map_region(&(xd_region_t){product, config, 0, 0, product->m, product->n, x.c});
         } else {
             xd_job_t job = xd_cpu_job(config, product, item->a, item->b, item->c);
             job.serial = serial;

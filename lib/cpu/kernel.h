@@ -2,15 +2,21 @@
 #ifndef XD_LIB_CPU_KERNEL_H
 #define XD_LIB_CPU_KERNEL_H
 
+#include "lib/cpu/convert.h"
 #include "registry/isa.h"
 #include "registry/product.h"
 
 /* Column-major sums of one block of k, of which column j counts from row j + first to j + last. */
 typedef struct {
-    const void *data, *more; /* `more` is merged second; it may be NULL */
+    const void *data, *more; /* `more` is merged second. It may be NULL, and if complex, both may */
     int ld, rows, cols, first, last;
 } xd_sums_t;
 
+typedef struct {
+    double alpha, beta, alpha_imaginary, beta_imaginary;
+} xd_scalars_t;
+
+/* A complex type has only `pack` and `merge`, and a kernel for words only the other two. */
 typedef struct {
     /* Runs a product of one block of k, with any strides. It allocates nothing, and takes at most
      * XD_STACK_PANEL bytes of the stack for copies. */
@@ -20,7 +26,7 @@ typedef struct {
      * element (i, j) goes to i / height * height * cols + j * height + i % height. */
     void (*pack)(void *to, int height, const void *from, xd_strides_t strides, int rows, int cols);
     /* Applies the last line of the summation order to the elements of C whose sums count. */
-    void (*merge)(const xd_sums_t *sums, double alpha, double beta, void *c, int64_t ldc);
+    void (*merge)(const xd_sums_t *sums, const xd_scalars_t *scalars, void *c, int64_t ldc);
     /* Applies the bias and the activation of a product's epilogue to its C. */
     void (*finish)(const xd_product_t *product, const xd_gemm_config_t *config, void *c);
 } xd_cpu_kernel_t;
@@ -29,6 +35,13 @@ typedef struct {
 void xd_cpu_select(const xd_isa_t *isa);
 
 const xd_isa_t *xd_cpu_isa(void);
+
+/* For f64, f32 and the complex types. */
 const xd_cpu_kernel_t *xd_cpu_kernel(xd_data_t type);
+
+/* The one that multiplies a product's words. */
+const xd_cpu_kernel_t *xd_word_kernel(const xd_product_t *product);
+
+const xd_converter_t *xd_cpu_converter(void);
 
 #endif

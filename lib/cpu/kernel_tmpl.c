@@ -5,9 +5,11 @@
  *   vector            a GNU C vector of VECTOR_BYTES, of which the ISA has REGISTERS
  *   TILE_VECTORS      the height of the tallest register tile, 3 or 4
  *   fmadd             a * b + c in each lane, rounded once
+ *   swap_pairs        exchanges each even lane with the next
  *   load_repeated     fills a vector with copies of a power of two of bytes, fewer than it holds
  *   load_transposed   reads TRANSPOSE_DEPTH adjacent elements from each of as many rows, `ld`
  *                     apart, as a vector has lanes; returns one vector for each column
+ * With XD_INTEGER, `real` is an i32, and only the vector and load_repeated are needed.
  * Addresses are aligned to their element only. */
 #include "lib/cpu/kernel.h"
 
@@ -19,8 +21,15 @@ typedef float real;
 
 #include XD_PRIMITIVES
 
+enum { SPARE_REGISTERS = 0, OFFSET = 0 };
+
+XD_INLINE vector accumulate(vector a, vector b, vector sum) {
+    return fmadd(a, b, sum);
+}
+
 #include "lib/cpu/vector_tmpl.h"
 
+#include "lib/cpu/complex_tmpl.h"
 #include "lib/cpu/dot_tmpl.h"
 #include "lib/cpu/finish_tmpl.h"
 #include "lib/cpu/merge_tmpl.h"
@@ -28,14 +37,6 @@ typedef float real;
 #include "lib/cpu/tile_tmpl.h"
 
 enum { STACK_ELEMENTS = XD_STACK_PANEL / sizeof(real), ROW_CHUNK = 256 };
-
-static void scale(const block_t *x) {
-    for (int64_t j = 0; j < x->n; j++) {
-        real *c = x->c + j * x->ldc;
-        for (int i = 0; i < x->m; i++)
-            c[i] = x->beta == 0 ? 0 : x->beta * c[i];
-    }
-}
 
 /* Tiles read A down its columns, so a transposed one is turned, as many rows at a time as fit. */
 __attribute__((noinline)) static void multiply_turned(const block_t *x) {
@@ -82,17 +83,7 @@ __attribute__((noinline)) static void multiply_row(const block_t *x, int64_t ste
 
 static void multiply(const xd_product_t *p, double alpha, double beta, const void *a, const void *b,
                      void *c) {
-    const block_t x = {.m = p->m,
-                       .n = p->n,
-                       .k = p->k,
-                       .a = a,
-                       .b = b,
-                       .c = c,
-                       .as = p->a,
-                       .bs = p->b,
-                       .ldc = p->c.col,
-                       .alpha = (real)alpha,
-                       .beta = (real)beta};
+    const block_t x = block_of(p, alpha, beta, a, b, c);
     if (p->m == 0)
         return;
     if (p->order.lanes > 1)
@@ -103,5 +94,7 @@ static void multiply(const xd_product_t *p, double alpha, double beta, const voi
         multiply_columns(&x);
 }
 
-extern const xd_cpu_kernel_t XD_KERNEL;
-const xd_cpu_kernel_t XD_KERNEL = {multiply, pack, merge_sums, finish};
+/* For `real`, and for its complex numbers. */
+extern const xd_cpu_kernel_t XD_KERNEL[2];
+const xd_cpu_kernel_t XD_KERNEL[2] = {{multiply, pack, merge_sums, finish},
+                                      {.pack = pack_complex, .merge = merge_complex}};

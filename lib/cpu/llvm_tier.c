@@ -6,7 +6,9 @@
 #include "lib/cpu/finish.h"
 #include "lib/cpu/kernel.h"
 #include "registry/config.h"
+#include "registry/settings.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -25,14 +27,22 @@ static bool accept(const xd_request_t *request, xd_reason_t *reason) {
 
 static bool open_module(const xd_chain_t *chain, xd_reason_t *reason) {
     (void)chain;
-    return xd_llvm_open(xd_cpu_features(xd_cpu_isa()->id), reason);
+    const xd_isa_id_t isa = xd_cpu_isa()->id;
+    char features[256];
+    int length = snprintf(features, sizeof features, "%s", xd_cpu_features(isa));
+    for (xd_dot_id_t dot = 0; dot < XD_DOT_COUNT && xd_settings()->dot; dot++)
+        if (xd_cpu_dot_features(isa, dot))
+            length += snprintf(features + length, sizeof features - (size_t)length, "%s",
+                               xd_cpu_dot_features(isa, dot));
+    return xd_llvm_open(features, reason);
 }
 
 static xd_status_t call_and_map(const xd_gemm_config_t *config, const void *a, const void *b,
                                 void *c) {
     const xd_slot_t *slot = xd_config_slot(config);
     ((const generated_t *)slot->built.state)->unmapped(config, a, b, c);
-    xd_map_block(&slot->request.product, config, c, 0, 0, slot->request.product.swapped);
+    const xd_product_t *product = &slot->request.product;
+    xd_map_region(&(xd_region_t){product, config, 0, 0, product->m, product->n, c});
     return XD_OK;
 }
 
@@ -53,8 +63,9 @@ static bool build_small(const xd_product_t *product, xd_kernel_t *kernel, xd_rea
 
 static bool build_large(const xd_product_t *product, xd_kernel_t *kernel, xd_reason_t *reason) {
     const xd_blocking_t blocking = xd_blocking(product, xd_cpu_isa());
-    const bool later_differs = product->beta != XD_SCALAR_ONE && product->k / 2 >= blocking.kc;
-    const int count = later_differs ? 2 : 1;
+    const bool later_differs =
+        xd_block(product, &blocking, false).beta != xd_block(product, &blocking, true).beta;
+    const int count = later_differs && product->k / 2 >= blocking.kc ? 2 : 1;
     xd_plan_t plans[2];
     xd_llvm_fn *functions[2] = {NULL, NULL};
     for (int i = 0; i < count; i++) {
@@ -64,7 +75,7 @@ static bool build_large(const xd_product_t *product, xd_kernel_t *kernel, xd_rea
     generated_t *generated = kernel->state;
     generated->object = xd_llvm_compile(plans, count, functions, reason);
     generated->leaves.first = (xd_call_fn *)functions[0];
-    generated->leaves.later = (xd_call_fn *)functions[product->beta != XD_SCALAR_ONE];
+    generated->leaves.later = (xd_call_fn *)functions[later_differs];
     kernel->call = xd_generic_call; /* whose driver finds the leaves through the slot */
     kernel->batch = xd_generic_batch;
     return generated->object != NULL;
@@ -75,8 +86,9 @@ static bool build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t 
     kernel->state = calloc(1, sizeof(generated_t));
     if (!kernel->state)
         return xd_decline(reason, "out of memory");
-    if (xd_is_small(product) ? build_small(product, kernel, reason)
-                             : build_large(product, kernel, reason))
+    if (xd_is_small(product) && xd_can_plan(product, xd_cpu_isa())
+            ? build_small(product, kernel, reason)
+            : build_large(product, kernel, reason))
         return true;
     free(kernel->state);
     return false;

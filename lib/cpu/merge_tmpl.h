@@ -36,13 +36,13 @@ XD_INLINE void merge_by_class(const xd_sums_t *sums, const block_t *x, const boo
         merge_columns(*sums, *x, XD_SCALAR_OTHER, twice);
 }
 
-static void merge_sums(const xd_sums_t *sums, double alpha, double beta, void *c, int64_t ldc) {
+static void merge_sums(const xd_sums_t *sums, const xd_scalars_t *scalars, void *c, int64_t ldc) {
     const block_t x = {.a = sums->data,
                        .b = sums->more ? sums->more : sums->data,
                        .c = c,
                        .ldc = ldc,
-                       .alpha = (real)alpha,
-                       .beta = (real)beta};
+                       .alpha = (real)scalars->alpha,
+                       .beta = (real)scalars->beta};
     if (sums->more)
         merge_by_class(sums, &x, true);
     else

@@ -7,7 +7,7 @@ enum { MAX_COLUMNS = 6, PREFETCH_DEPTH = 32 };
 
 /* A tile holds its sums, a column of A and one element of B. */
 XD_INLINE int tile_columns(const int vectors) {
-    return (int)xd_min(MAX_COLUMNS, (REGISTERS - vectors - 1) / vectors);
+    return (int)xd_min(MAX_COLUMNS, (REGISTERS - SPARE_REGISTERS - vectors - 1) / vectors);
 }
 
 /* A column's loads all come before its stores, because two of its vectors may overlap. */
@@ -27,16 +27,36 @@ XD_INLINE void merge_tile(const block_t *x, vector sum[MAX_COLUMNS][TILE_VECTORS
     }
 }
 
-XD_INLINE void tile(const block_t *x, const real *a, const real *b, real *c, int rows,
-                    const int vectors, const int columns, const int width) {
+XD_INLINE int64_t row_of(int index, int rows, const int vectors, const int width) {
+    return index > 0 && index == vectors - 1 ? rows - width : index * width;
+}
+
+/* What takes the offset of B's words back out of the sums of these rows. */
+XD_INLINE void find_starts(const block_t *x, const real *a, vector start[TILE_VECTORS], int rows,
+                           const int vectors, const int width) {
+    real zeros;
+    memcpy(&zeros, (uint32_t[]){XD_OFFSET_ZEROS, 0}, sizeof zeros);
+    for (int p = 0; p < x->k; p++, a += x->as.col)
+#pragma GCC unroll 4
+        for (int i = 0; i < vectors; i++)
+            start[i] = accumulate(load(a + row_of(i, rows, vectors, width), width), load(&zeros, 1),
+                                  start[i]);
+#pragma GCC unroll 4
+    for (int i = 0; i < vectors; i++)
+        start[i] = -start[i];
+}
+
+XD_INLINE void tile(const block_t *x, const real *a, const real *b, real *c,
+                    const vector start[TILE_VECTORS], int rows, const int vectors,
+                    const int columns, const int width) {
     vector sum[MAX_COLUMNS][TILE_VECTORS];
     int64_t row[TILE_VECTORS];
 #pragma GCC unroll 4
     for (int i = 0; i < vectors; i++) {
-        row[i] = i > 0 && i == vectors - 1 ? rows - width : i * width;
+        row[i] = row_of(i, rows, vectors, width);
 #pragma GCC unroll 6
         for (int j = 0; j < columns; j++)
-            sum[j][i] = (vector){0};
+            sum[j][i] = OFFSET ? start[i] : (vector){0};
     }
     if (width == LANES && x->k >= PREFETCH_DEPTH)
         for (int j = 0; j < columns; j++) {
@@ -59,7 +79,7 @@ XD_INLINE void tile(const block_t *x, const real *a, const real *b, real *c, int
             const vector factor = load(b + j * b_col, 1);
 #pragma GCC unroll 4
             for (int i = 0; i < vectors; i++)
-                sum[j][i] = fmadd(column[i], factor, sum[j][i]);
+                sum[j][i] = accumulate(column[i], factor, sum[j][i]);
         }
         a += lda;
         b += b_row;
@@ -79,21 +99,24 @@ XD_INLINE void strip(const block_t *x, int first, int rows, const int vectors, c
     const int most = tile_columns(vectors);
     const real *a = x->a + first, *b = x->b;
     real *c = x->c + first;
+    vector start[TILE_VECTORS] = {{0}};
+    if (OFFSET)
+        find_starts(x, a, start, rows, vectors, width);
     for (int left = x->n, columns; left > 0; left -= columns) {
         /* The last two tiles share what is left, as a narrow one cannot hide the FMA's latency. */
         columns = left <= most ? left : left >= 2 * most ? most : (left + 1) / 2;
         if (columns == most)
-            tile(x, a, b, c, rows, vectors, most, width);
+            tile(x, a, b, c, start, rows, vectors, most, width);
         else if (most > 5 && columns == 5)
-            tile(x, a, b, c, rows, vectors, 5, width);
+            tile(x, a, b, c, start, rows, vectors, 5, width);
         else if (most > 4 && columns == 4)
-            tile(x, a, b, c, rows, vectors, 4, width);
+            tile(x, a, b, c, start, rows, vectors, 4, width);
         else if (columns == 3)
-            tile(x, a, b, c, rows, vectors, 3, width);
+            tile(x, a, b, c, start, rows, vectors, 3, width);
         else if (columns == 2)
-            tile(x, a, b, c, rows, vectors, 2, width);
+            tile(x, a, b, c, start, rows, vectors, 2, width);
         else
-            tile(x, a, b, c, rows, vectors, 1, width);
+            tile(x, a, b, c, start, rows, vectors, 1, width);
         b += columns * x->bs.col;
         c += columns * x->ldc;
     }
@@ -173,4 +196,13 @@ static void multiply_tiles(const block_t *x) {
         multiply_bands(x);
     else
         multiply_strips(x);
+}
+
+/* With nothing to multiply. */
+static void scale(const block_t *x) {
+    for (int64_t j = 0; j < x->n; j++) {
+        real *c = x->c + j * x->ldc;
+        for (int i = 0; i < x->m; i++)
+            c[i] = x->beta == 0 ? 0 : x->beta * c[i];
+    }
 }

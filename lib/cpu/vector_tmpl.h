@@ -12,6 +12,11 @@ typedef struct {
     real alpha, beta;
 } block_t;
 
+XD_INLINE block_t block_of(const xd_product_t *p, double alpha, double beta, const void *a,
+                           const void *b, void *c) {
+    return (block_t){p->m, p->n, p->k, a, b, c, p->a, p->b, p->c.col, (real)alpha, (real)beta};
+}
+
 /* Lanes past `width` repeat the others, so they raise no exception that real data does not. */
 XD_INLINE vector load(const real *from, const int width) {
     vector v;

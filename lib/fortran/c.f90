@@ -55,6 +55,10 @@ module xd_c
       import
       type(xd_gemm_config_t), intent(in) :: config
     end function
+    type(c_ptr) function c_xd_gemm_dot(config) bind(c, name='xd_gemm_dot')
+      import
+      type(xd_gemm_config_t), intent(in) :: config
+    end function
     integer(c_int) function c_xd_gemm_promote(config) bind(c, name='xd_gemm_promote')
       import
       type(xd_gemm_config_t), intent(in) :: config

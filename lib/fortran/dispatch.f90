@@ -1,5 +1,5 @@
 ! Dispatch, in LIBXS's convention: a copy form returns 1, or 0 on error; a pointer form returns an
-! address for c_f_pointer, or a null one. Scalars are double for either datatype.
+! address for c_f_pointer, or a null one. Scalars are double for every datatype.
 module xd_dispatch
   use xd_c
   implicit none

@@ -1,5 +1,5 @@
 # Fortran 2008 has no arrays of assumed rank, so the generic calls are written once and filled in
-# for addresses, and for each real type and rank. Rank 0 is an element at which a block begins.
+# for addresses, and for each real or complex type and rank. Rank 0 is an element at which a block begins.
 forms = {'address': {
   'what': 'addresses',
   'input': 'type(c_ptr), intent(in)',
@@ -8,12 +8,12 @@ forms = {'address': {
   'address': '',
   'datatype': 'untyped',
 }}
-foreach type, kind : {'F64': 'c_double', 'F32': 'c_float'}
+foreach type, kind : {'F64': 'real(c_double)', 'F32': 'real(c_float)', 'C64': 'complex(c_double)', 'C32': 'complex(c_float)'}
   foreach rank, shape : {'0': '', '1': ', dimension(*)', '2': ', dimension(1, *)', '3': ', dimension(1, 1, *)'}
     forms += {type.to_lower() + '_' + rank: {
-      'what': 'real(@0@) of rank @1@'.format(kind, rank),
-      'input': 'real(@0@)@1@, intent(in), target'.format(kind, shape),
-      'output': 'real(@0@)@1@, intent(inout), target'.format(kind, shape),
+      'what': '@0@ of rank @1@'.format(kind, rank),
+      'input': '@0@@1@, intent(in), target'.format(kind, shape),
+      'output': '@0@@1@, intent(inout), target'.format(kind, shape),
       'indices': 'integer(c_int), dimension(*), intent(in), target',
       'address': 'c_loc',
       'datatype': 'XD_DATATYPE_' + type,
@@ -22,7 +22,7 @@ foreach type, kind : {'F64': 'c_double', 'F32': 'c_float'}
 endforeach
 
 parts = []
-foreach name : ['types', 'c', 'queries', 'dispatch', 'plain', 'caps', 'device']
+foreach name : ['types', 'c', 'queries', 'dispatch', 'plain', 'complex', 'caps', 'device']
   parts += fs.read(name + '.f90')
 endforeach
 uses = ''

@@ -4,7 +4,7 @@ module xd_queries
   use xd_c
   implicit none
   private
-  public :: xd_last_error, xd_last_tier, xd_gemm_tier, xd_isa, xd_version
+  public :: xd_last_error, xd_last_tier, xd_gemm_tier, xd_gemm_dot, xd_isa, xd_version
 
 contains
 
@@ -32,6 +32,11 @@ contains
   character(16) function xd_gemm_tier(config)
     type(xd_gemm_config_t), intent(in) :: config
     call copy(c_xd_gemm_tier(config), xd_gemm_tier)
+  end function
+
+  character(16) function xd_gemm_dot(config)
+    type(xd_gemm_config_t), intent(in) :: config
+    call copy(c_xd_gemm_dot(config), xd_gemm_dot)
   end function
 
   character(16) function xd_isa()

@@ -15,6 +15,8 @@ module xd_types
   integer(c_int), parameter :: XD_BIAS_NONE = 0, XD_BIAS_BY_ROW = 1, XD_BIAS_BY_COLUMN = 2
   integer(c_int), parameter :: XD_ACTIVATION_NONE = 0, XD_ACTIVATION_RELU = 1, &
     XD_ACTIVATION_LEAKY_RELU = 2, XD_ACTIVATION_CLAMP = 3
+  integer(c_int), parameter :: XD_OUTPUT_SUMS = 0, XD_OUTPUT_F16 = 1, XD_OUTPUT_BF16 = 2, &
+    XD_OUTPUT_I8 = 3, XD_OUTPUT_U8 = 4
   integer(c_int), parameter :: XD_GEMM_FLAGS_DEFAULT = 0, XD_GEMM_FLAG_NOLOCK = 1, &
     XD_GEMM_FLAG_OWNJIT = 2
 
@@ -33,11 +35,19 @@ module xd_types
     type(c_ptr) :: context = c_null_ptr
   end type
 
+  type, bind(c) :: xd_requantisation_t
+    type(c_ptr) :: scale = c_null_ptr
+    integer(c_int) :: scale_kind = XD_BIAS_NONE, zero_point = 0
+  end type
+
   type, bind(c) :: xd_gemm_desc_t
-    integer(c_size_t) :: size = 120
+    integer(c_size_t) :: size = 160
     type(xd_gemm_shape_t) :: shape
     integer(c_int) :: accuracy = XD_ACCURACY_DEFAULT, placement = XD_PLACEMENT_HOST
     type(xd_epilogue_t) :: epilogue = xd_epilogue_t()
+    real(c_double) :: alpha_imaginary = 0, beta_imaginary = 0
+    type(xd_requantisation_t) :: requantisation = xd_requantisation_t()
+    integer(c_int) :: output = XD_OUTPUT_SUMS, reserved = 0
   end type
 
   type, bind(c) :: xd_gemm_config_t

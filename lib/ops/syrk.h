@@ -4,6 +4,7 @@
 #ifndef XD_LIB_OPS_SYRK_H
 #define XD_LIB_OPS_SYRK_H
 
+#include "lib/cpu/kernel.h"
 #include "lib/cpu/threads.h"
 #include "lib/cpu/tiers.h"
 #include "lib/ops/tiling.h"
@@ -15,7 +16,7 @@ typedef struct {
     const xd_gemm_config_t *config;
     xd_tiling_t tiling; /* with the terms of this call */
     bool upper;
-    double alpha, beta;
+    xd_scalars_t scalars;
     const char *operand[2];
     char *c;
 } xd_update_t;
@@ -33,6 +34,16 @@ void xd_update_by_blas(const xd_update_t *update);
 
 static inline bool xd_update_has_tiles(const xd_gemm_config_t *config) {
     return xd_shape_needs(&config->shape, XD_OPERAND_A) && !xd_update_uses_blas(config);
+}
+
+static inline bool xd_update_multiplies(const xd_update_t *u) {
+    return u->config->shape.n > 0 && u->config->shape.k > 0 &&
+           (u->scalars.alpha != 0 || u->scalars.alpha_imaginary != 0);
+}
+
+/* Beta goes only with the first sums. */
+XD_INLINE xd_scalars_t xd_update_scalars(const xd_update_t *u, bool first) {
+    return first ? u->scalars : (xd_scalars_t){u->scalars.alpha, 1, u->scalars.alpha_imaginary, 0};
 }
 
 /* Where a row of A (0) or B (1), as n x k matrices, reaches a step along k. */

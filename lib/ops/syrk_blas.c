@@ -15,11 +15,12 @@ typedef void syr2k_fn(const char *, const char *, const int *, const int *, cons
                       const int *, size_t, size_t);
 
 /* By datatype and number of terms. */
-static const char *const names[2][2] = {{"dsyrk_", "dsyr2k_"}, {"ssyrk_", "ssyr2k_"}};
-static void (*routines[2][2])(void);
+static const char *const names[4][2] = {
+    {"dsyrk_", "dsyr2k_"}, {"ssyrk_", "ssyr2k_"}, {"zsyrk_", "zsyr2k_"}, {"csyrk_", "csyr2k_"}};
+static void (*routines[4][2])(void);
 
 static void find_routines(void) {
-    for (int i = 0; i < 4; i++)
+    for (int i = 0; i < 8; i++)
         routines[i / 2][i % 2] = xd_process_function(names[i / 2][i % 2]);
 }
 
@@ -33,16 +34,18 @@ bool xd_update_uses_blas(const xd_gemm_config_t *config) {
     const xd_gemm_shape_t *s = &config->shape;
     const xd_tiling_t tiling = xd_tiling(config);
     return routines[s->datatype][0] && routines[s->datatype][1] &&
-           (s->n > tiling.bm || s->k > (settings->bk ? settings->bk : XD_KC));
+           (s->n > tiling.bm || s->k > (settings->bk ? settings->bk : xd_tile_depth(s)));
 }
 
 void xd_update_by_blas(const xd_update_t *u) {
     static _Atomic uint64_t calls;
     const xd_gemm_shape_t *s = &u->config->shape;
-    const float narrow[2] = {(float)u->alpha, (float)u->beta};
-    const bool f64 = s->datatype == XD_DATATYPE_F64;
-    const void *alpha = f64 ? (const void *)&u->alpha : &narrow[0];
-    const void *beta = f64 ? (const void *)&u->beta : &narrow[1];
+    const xd_scalars_t *x = &u->scalars;
+    const double wide[4] = {x->alpha, x->alpha_imaginary, x->beta, x->beta_imaginary};
+    const float narrow[4] = {(float)wide[0], (float)wide[1], (float)wide[2], (float)wide[3]};
+    const bool f64 = xd_type(s->datatype)->lane == XD_DATATYPE_F64;
+    const void *alpha = f64 ? (const void *)&wide[0] : &narrow[0];
+    const void *beta = f64 ? (const void *)&wide[2] : &narrow[2];
     const char *uplo = u->upper ? "U" : "L";
     const int period = xd_settings()->syrk_print;
     if (period && ++calls % (uint64_t)period == 0)

@@ -9,9 +9,9 @@
 XD_INLINE const xd_tier_t *run_tile(const xd_update_t *u, int index, int first, int rows, int left,
                                     int cols, int64_t step, char *sums) {
     const xd_gemm_config_t *config = u->config, *tile = NULL;
-    const int depth = (int)xd_min(XD_KC, config->shape.k - step);
+    const int kc = xd_tile_depth(&config->shape), depth = (int)xd_min(kc, config->shape.k - step);
     if (index < XD_KEPT_TILES && u->tiling.terms == xd_tiling(config).terms &&
-        (step == 0 || depth == XD_KC))
+        (step == 0 || depth == kc))
         tile = config->reserved[XD_UPDATE_TILES + index].pointer;
     xd_gemm_config_t found;
     if (!tile) {
@@ -50,11 +50,12 @@ bool xd_update_narrow(const xd_update_t *u) {
     const bool flip = turned && u->upper; /* the lower triangle's element has A B' first */
     const xd_sums_t all = {flip ? turned : sums, flip ? sums : turned, ld, n, n,
                            u->upper ? -n : 0,    u->upper ? 0 : n};
-    for (int64_t step = 0; step < s->k; step += XD_KC) {
+    for (int64_t step = 0; step < s->k; step += xd_tile_depth(s)) {
         xd_set_last_tier(run_tiles(u, step, sums)->name);
         if (turned)
             kernel->pack(turned, ld, sums, (xd_strides_t){ld, 1}, n, n);
-        kernel->merge(&all, u->alpha, step ? 1 : u->beta, u->c, s->ldc);
+        const xd_scalars_t scalars = xd_update_scalars(u, step == 0);
+        kernel->merge(&all, &scalars, u->c, s->ldc);
     }
     return true;
 }

@@ -35,17 +35,18 @@ static const xd_gemm_config_t *tile_of(walk_t *w, int term, int rows, int cols, 
     return tile;
 }
 
-static void merge(const walk_t *w, int row, int col, int rows, int cols, double beta) {
+static void merge(const walk_t *w, int row, int col, int rows, int cols, bool first) {
     const xd_update_t *u = w->update;
+    const xd_scalars_t scalars = xd_update_scalars(u, first);
     const int ld = xd_sums_ld(u->config, w->tiling), ldc = u->config->shape.ldc;
     if (!u->upper) {
-        w->kernel->merge(&(xd_sums_t){w->sums, NULL, ld, rows, cols, col - row, rows}, u->alpha,
-                         beta, c_at(w, row, col), ldc);
+        w->kernel->merge(&(xd_sums_t){w->sums, NULL, ld, rows, cols, col - row, rows}, &scalars,
+                         c_at(w, row, col), ldc);
         return;
     }
     w->kernel->pack(w->turned, cols, w->sums, (xd_strides_t){ld, 1}, cols, rows);
-    w->kernel->merge(&(xd_sums_t){w->turned, NULL, cols, cols, rows, -rows, row - col}, u->alpha,
-                     beta, c_at(w, col, row), ldc);
+    w->kernel->merge(&(xd_sums_t){w->turned, NULL, cols, cols, rows, -rows, row - col}, &scalars,
+                     c_at(w, col, row), ldc);
 }
 
 /* So that it arrives while the tile sums. */
@@ -62,20 +63,21 @@ static void prefetch_c(const walk_t *w, int row, int col, int rows, int cols) {
 static void run_tile(walk_t *w, const place_t *at, int row) {
     const xd_tiling_t *t = &w->tiling;
     const int terms = w->tiling.terms, rows = (int)xd_min(t->bm, at->end_row - row);
-    const int cols = (int)xd_min(t->bn, row + rows - at->col);
+    const int cols = (int)xd_min(t->bn, row + rows - at->col),
+              kc = xd_tile_depth(&w->update->config->shape);
     if (t->packed)
         prefetch_c(w, row, at->col, rows, cols);
-    for (int p = 0; p < at->depth; p += XD_KC)
+    for (int p = 0; p < at->depth; p += kc)
         for (int term = 0; term < terms; term++) {
             const int other = terms - 1 - term, step = at->step + p;
             const int64_t panel = (int64_t)(row - at->first_row) * at->depth + (int64_t)p * t->bm;
-            w->tier = xd_run_tile(tile_of(w, term, rows, cols, (int)xd_min(XD_KC, at->depth - p)),
+            w->tier = xd_run_tile(tile_of(w, term, rows, cols, (int)xd_min(kc, at->depth - p)),
                                   t->packed ? w->panels[term] + panel * w->size
                                             : xd_update_at(w->update, term, row, step),
                                   t->packed ? w->blocks[other] + p * w->size
                                             : xd_update_at(w->update, other, at->col, step),
                                   w->sums);
-            merge(w, row, at->col, rows, cols, step == 0 && term == 0 ? w->update->beta : 1);
+            merge(w, row, at->col, rows, cols, step == 0 && term == 0);
         }
 }
 
@@ -116,7 +118,7 @@ static bool take_scratch(walk_t *w, char *stack) {
     const int64_t panels = xd_round_up(w->mc * depth, XD_CACHE_LINE);
     const int64_t block = xd_round_up(t->bn * depth, XD_CACHE_LINE);
     char *space =
-        !t->packed && tile <= XD_STACK_SUMS
+        !t->packed && sums <= XD_STACK_SUMS * (int64_t)sizeof(double)
             ? stack
             : xd_scratch(XD_SCRATCH_TILES, (size_t)(2 * sums + operands * (panels + block)));
     if (!space)
@@ -132,11 +134,17 @@ static bool take_scratch(walk_t *w, char *stack) {
 
 static void scale(const walk_t *w, int first_row, int end_row) {
     const xd_update_t *u = w->update;
-    for (int j = u->upper ? first_row : 0; j < end_row && u->beta != 1; j++) {
-        const int first = u->upper ? 0 : (int)xd_max(j, first_row);
-        const xd_product_t column = {
-            .m = (u->upper ? j + 1 : end_row) - first, .n = 1, .c = {1, 1}};
-        w->kernel->multiply(&column, 0, u->beta, NULL, NULL, c_at(w, first, j));
+    if (u->scalars.beta == 1 && u->scalars.beta_imaginary == 0)
+        return;
+    for (int j = u->upper ? first_row : 0; j < end_row; j++) {
+        const int first = u->upper ? 0 : (int)xd_max(j, first_row),
+                  rows = (u->upper ? j + 1 : end_row) - first;
+        if (w->kernel->multiply)
+            w->kernel->multiply(&(xd_product_t){.m = rows, .n = 1, .c = {1, 1}}, 0, u->scalars.beta,
+                                NULL, NULL, c_at(w, first, j));
+        else
+            w->kernel->merge(&(xd_sums_t){.rows = rows, .cols = 1, .last = rows}, &u->scalars,
+                             c_at(w, first, j), 1);
     }
 }
 
@@ -156,7 +164,9 @@ static int first_row_of(const xd_update_t *u, int tid, int ntasks) {
 static xd_tiling_t frugal(const xd_update_t *u) {
     enum { SIZE = 32 };
     _Static_assert(SIZE * SIZE <= XD_STACK_SUMS, "a frugal tile fits the stack");
-    return (xd_tiling_t){SIZE, SIZE, XD_KC, u->tiling.terms, false};
+    const xd_gemm_shape_t *s = &u->config->shape;
+    const int16_t size = xd_is_complex(s->datatype) ? SIZE / 2 : SIZE;
+    return (xd_tiling_t){size, size, (int16_t)xd_tile_depth(s), u->tiling.terms, false};
 }
 
 void xd_update_wide(const void *job, int tid, int ntasks) {
@@ -165,7 +175,7 @@ void xd_update_wide(const void *job, int tid, int ntasks) {
     const xd_gemm_shape_t *s = &u->config->shape;
     walk_t w = {u, xd_cpu_kernel(s->datatype), u->tiling, .size = xd_type_size(s->datatype)};
     const int first = first_row_of(u, tid, ntasks), end = first_row_of(u, tid + 1, ntasks);
-    if (s->k == 0 || u->alpha == 0 || first == end) {
+    if (!xd_update_multiplies(u) || first == end) {
         scale(&w, first, end);
         return;
     }

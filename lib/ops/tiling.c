@@ -11,7 +11,7 @@ static xd_tiling_t choose_tiling(const xd_gemm_shape_t *s, int terms) {
     const int size = xd_type_size(s->datatype), n = (int)xd_max(1, s->n);
     const int mr = xd_cpu_isa()->panel_vectors * xd_isa_lanes(xd_cpu_isa(), size);
     const int64_t wanted_bn = settings->bn ? settings->bn : n <= NARROW_SIZE ? n : DEFAULT_BN;
-    const bool large = n * xd_min(s->k, XD_KC) * size > PACKED_BYTES;
+    const bool large = n * xd_min(s->k, xd_tile_depth(s)) * size > PACKED_BYTES;
 
     /* A packed tile is one panel of A. The others are taller, as each costs a call. */
     int64_t bm = large ? mr : 4 * mr;
@@ -19,7 +19,8 @@ static xd_tiling_t choose_tiling(const xd_gemm_shape_t *s, int terms) {
         bm = n < 2 * mr ? n : xd_round_up(xd_ceil_div(n, XD_KEPT_TILES), mr);
     bm = xd_min(n, settings->bm ? settings->bm : bm);
     const int64_t bn = xd_min(n, xd_round_up(wanted_bn, bm));
-    const int64_t bk = xd_min(xd_max(1, s->k), xd_round_up(xd_max(1, settings->bk), XD_KC));
+    const int64_t bk =
+        xd_min(xd_max(1, s->k), xd_round_up(xd_max(1, settings->bk), xd_tile_depth(s)));
     return (xd_tiling_t){(int16_t)bm, (int16_t)bn, (int16_t)bk, (uint8_t)terms, large && n > bn};
 }
 
@@ -52,7 +53,8 @@ static int tile_height(const xd_gemm_config_t *config, xd_tiling_t t) {
 static xd_gemm_config_t tile_at(const xd_gemm_config_t *config, int row) {
     const xd_tiling_t t = xd_tiling(config);
     const int rows = (int)xd_min(tile_height(config, t), config->shape.n - row);
-    return xd_tile(config, t, rows, row + rows, (int)xd_min(config->shape.k, XD_KC), false);
+    return xd_tile(config, t, rows, row + rows,
+                   (int)xd_min(config->shape.k, xd_tile_depth(&config->shape)), false);
 }
 
 xd_gemm_config_t xd_first_tile(const xd_gemm_config_t *config) {
@@ -76,7 +78,7 @@ static xd_status_t visit_depths(const xd_gemm_config_t *config, int rows, int co
                                 xd_status_t (*visit)(const xd_gemm_config_t *)) {
     const xd_tiling_t t = xd_tiling(config);
     const xd_gemm_shape_t *s = &config->shape;
-    const int depths[] = {s->k >= XD_KC ? XD_KC : 0, s->k % XD_KC};
+    const int kc = xd_tile_depth(s), depths[] = {s->k >= kc ? kc : 0, s->k % kc};
     const int ways = t.packed || xd_is_narrow(config, t) || s->lda == s->ldb ? 1 : 2;
     xd_status_t status = XD_OK;
     for (int i = 0; i < 2 * ways && status == XD_OK; i++) {

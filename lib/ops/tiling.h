@@ -23,6 +23,11 @@ enum {
     XD_KEPT_TILES = 4
 };
 
+/* The steps in a block of k. */
+static inline int xd_tile_depth(const xd_gemm_shape_t *shape) {
+    return xd_is_complex(shape->datatype) ? XD_KC / 2 : XD_KC;
+}
+
 xd_gemm_config_t xd_update_config(const xd_gemm_shape_t *shape, int terms, xd_registry_t *registry,
                                   xd_chain_t *chain);
 void xd_keep_tiles(xd_gemm_config_t *config);

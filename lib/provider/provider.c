@@ -4,6 +4,8 @@
 
 bool xd_provides(const xd_gemm_backend_t *backend, const xd_tier_t *tier, xd_data_t type) {
     const bool f64 = type == XD_DATATYPE_F64;
+    if (!xd_is_plain(type))
+        return false;
     if (tier == &xd_mkl_tier)
         return f64 ? backend->jit_create_dgemm && backend->jit_get_dgemm
                    : backend->jit_create_sgemm && backend->jit_get_sgemm;

@@ -16,6 +16,8 @@ program test_module
   call promotion()
   call updates()
   call epilogues()
+  call complex_numbers()
+  call integers()
   call refusals()
 
 contains
@@ -199,6 +201,43 @@ contains
     call expect(xd_gemm_dispatch_desc_cpy(config, desc) == 1, 'a leaky ReLU')
     call xd_gemm_call(config, a, b, c)
     call expect(same(c, max(ab + spread(b(:, 1), 2, 6), 0d0)), 'a leaky ReLU')
+  end subroutine
+
+  subroutine complex_numbers()
+    complex(c_double), parameter :: alpha = (2, -1)
+    complex(c_double), target :: x(6, 6), z(6, 6), square(6, 6)
+    type(xd_gemm_config_t) :: config
+    type(xd_gemm_desc_t) :: desc
+    x = cmplx(a, b, c_double)
+    desc%shape = xd_gemm_shape_t(XD_DATATYPE_C64, 'C', 'N', 6, 6, 6, 6, 6, 6, alpha=real(alpha))
+    desc%alpha_imaginary = aimag(alpha)
+    call expect(xd_gemm_dispatch_desc_cpy(config, desc) == 1 .and. xd_gemm_dot(config) == '', 'c64')
+    call xd_gemm_call(config, x, x, z)
+    call expect(all(abs(z - alpha * matmul(conjg(transpose(x)), x)) <= 0), 'a conjugate transpose')
+    call expect(xd_syrk_dispatch_cpy(config, XD_DATATYPE_C64, 6, 6, 6, 6) == 1, 'a complex SYRK')
+    square = alpha * matmul(x, transpose(x))
+    call xd_syrk_complex(config, 'L', alpha, 0 * alpha, c_loc(x), c_loc(z))
+    call xd_syrk_complex_task(config, 'U', alpha, 0 * alpha, c_loc(x), c_loc(z), 0, 1)
+    call expect(all(abs(z - square) <= 0), 'a complex SYRK')
+    call xd_syr2k_complex(config, 'L', alpha, 0 * alpha, c_loc(x), c_loc(x), c_loc(z))
+    call xd_syr2k_complex_task(config, 'U', alpha, 0 * alpha, c_loc(x), c_loc(x), c_loc(z), 0, 1)
+    call expect(all(abs(z - 2 * square) <= 0), 'a complex SYR2K')
+  end subroutine
+
+  subroutine integers()
+    integer(c_int8_t), target :: x(6, 6), y(6, 6), z(6, 6)
+    real(c_float), target :: scale
+    type(xd_gemm_config_t) :: config
+    type(xd_gemm_desc_t) :: desc
+    x = int(a, c_int8_t)
+    y = int(b, c_int8_t)
+    scale = 3
+    desc%shape = xd_gemm_shape_t(XD_DATATYPE_I8, m=6, n=6, k=6, lda=6, ldb=6, ldc=6)
+    desc%output = XD_OUTPUT_I8
+    desc%requantisation = xd_requantisation_t(c_loc(scale), zero_point=-5)
+    call expect(xd_gemm_dispatch_desc_cpy(config, desc) == 1, 'i8')
+    call xd_gemm_call(config, c_loc(x), c_loc(y), c_loc(z))
+    call expect(all(z == min(max(3 * nint(ab) - 5, -128), 127)), 'a requantisation')
   end subroutine
 
   subroutine refusals()

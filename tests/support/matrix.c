@@ -9,20 +9,60 @@ enum { MARGIN = 20 };
 
 static const uint64_t mark64 = 0x7ff4000000c0ffee;
 static const uint32_t mark32 = 0x7fa0beef;
+static const uint16_t mark16 = 0x7f9d; /* a NaN in either half type */
 
 static size_t page(void) {
     return (size_t)sysconf(_SC_PAGESIZE);
 }
 
 size_t size_of(xd_data_t type) {
-    return type == XD_DATATYPE_F64 ? sizeof(double) : sizeof(float);
+    static const size_t sizes[] = {8, 4, 16, 8, 2, 2, 1, 1, 4};
+    return sizes[type];
+}
+
+/* The bits of a half's fraction, and the exponent of its least normal number. */
+static int fraction_bits(xd_data_t type) {
+    return type == XD_DATATYPE_F16 ? 10 : 7;
+}
+
+static int least_exponent(xd_data_t type) {
+    return type == XD_DATATYPE_F16 ? -14 : -126;
+}
+
+static int exponent_of(xd_data_t type, double value) {
+    return fabs(value) < ldexp(1, least_exponent(type)) ? least_exponent(type) : ilogb(value);
 }
 
 double rounded(xd_data_t type, double value) {
-    if (type == XD_DATATYPE_F64)
+    if (type == XD_DATATYPE_F64 || !isfinite(value))
         return value;
-    const volatile float narrow = (float)value; /* GCC 12 can drop a plain cast */
-    return narrow;
+    if (type == XD_DATATYPE_F32) {
+        const volatile float narrow = (float)value; /* GCC 12 can drop a plain cast */
+        return narrow;
+    }
+    const double unit = ldexp(1, exponent_of(type, value) - fraction_bits(type));
+    value = nearbyint(value / unit) * unit;
+    return fabs(value) < ldexp(1, 2 - least_exponent(type)) ? value : value * INFINITY;
+}
+
+double half_value(xd_data_t type, uint16_t bits) {
+    const int one = 1 << fraction_bits(type), field = (bits & 0x7fff) / one, fraction = bits % one;
+    const int exponent = least_exponent(type) + (field ? field - 1 : 0) - fraction_bits(type);
+    const double magnitude = field < 0x7fff / one
+                                 ? ldexp(field ? one + fraction : fraction, exponent)
+                             : fraction ? NAN
+                                        : INFINITY;
+    return bits >> 15 ? -magnitude : magnitude;
+}
+
+static uint16_t half_bits(xd_data_t type, double value) {
+    const int one = 1 << fraction_bits(type), sign = signbit(value) ? 0x8000 : 0;
+    value = fabs(rounded(type, value));
+    if (!isfinite(value))
+        return (uint16_t)(sign | (isnan(value) ? 0x7fff : 0x7fff / one * one));
+    const int exponent = exponent_of(type, value);
+    return (uint16_t)(sign | ((exponent - least_exponent(type)) * one +
+                              (int)ldexp(value, fraction_bits(type) - exponent)));
 }
 
 void *matrix_at(const matrix_t *x, int64_t row, int64_t col) {
@@ -31,18 +71,32 @@ void *matrix_at(const matrix_t *x, int64_t row, int64_t col) {
 
 double matrix_get(const matrix_t *x, int64_t row, int64_t col) {
     const void *at = matrix_at(x, row, col);
-    return x->type == XD_DATATYPE_F64 ? *(const double *)at : *(const float *)at;
+    switch (x->type) {
+    case XD_DATATYPE_F64: return *(const double *)at;
+    case XD_DATATYPE_F32: return *(const float *)at;
+    case XD_DATATYPE_I8: return *(const int8_t *)at;
+    case XD_DATATYPE_U8: return *(const uint8_t *)at;
+    case XD_DATATYPE_I32: return *(const int32_t *)at;
+    default: return half_value(x->type, *(const uint16_t *)at);
+    }
 }
 
 void matrix_set(matrix_t *x, int64_t row, int64_t col, double value) {
-    if (x->type == XD_DATATYPE_F64)
-        *(double *)matrix_at(x, row, col) = value;
-    else
-        *(float *)matrix_at(x, row, col) = (float)value;
+    void *at = matrix_at(x, row, col);
+    switch (x->type) {
+    case XD_DATATYPE_F64: *(double *)at = value; break;
+    case XD_DATATYPE_F32: *(float *)at = (float)value; break;
+    case XD_DATATYPE_I8:
+    case XD_DATATYPE_U8: *(uint8_t *)at = (uint8_t)(int)value; break;
+    case XD_DATATYPE_I32: *(int32_t *)at = (int32_t)value; break;
+    default: *(uint16_t *)at = half_bits(x->type, value);
+    }
 }
 
 static const void *mark_of(const matrix_t *x) {
-    return x->type == XD_DATATYPE_F64 ? (const void *)&mark64 : (const void *)&mark32;
+    return x->type == XD_DATATYPE_F64 ? (const void *)&mark64
+           : size_of(x->type) == 2    ? (const void *)&mark16
+                                      : &mark32;
 }
 
 void matrix_mark(const matrix_t *x, int64_t row, int64_t col) {
@@ -89,7 +143,9 @@ static matrix_t map(xd_data_t type, int rows, int cols, int64_t ld, placement_t 
 }
 
 /* Never so small that a tier of a narrow range would decline its row. */
-static double random_element(void) {
+static double random_element(xd_data_t type) {
+    if (type >= XD_DATATYPE_I8)
+        return type == XD_DATATYPE_I32 ? random_between(-99999, 99999) : random_between(-128, 127);
     const double value = (double)(int64_t)random_bits() * 0x1p-63;
     return fabs(value) < 0x1p-20 ? 0.5 + value : value;
 }
@@ -98,7 +154,7 @@ matrix_t matrix_create(xd_data_t type, int rows, int cols, int64_t ld, placement
     matrix_t x = map(type, rows, cols, ld, placement);
     for (int col = 0; col < cols; col++)
         for (int row = 0; row < rows; row++)
-            matrix_set(&x, row, col, random_element());
+            matrix_set(&x, row, col, random_element(type));
     return x;
 }
 

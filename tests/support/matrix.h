@@ -1,4 +1,5 @@
-/* Matrices between guard pages. They are mapped sparsely, so a leading dimension may be huge. */
+/* Matrices between guard pages. They are mapped sparsely, so a leading dimension may be huge. A
+ * complex one is kept as a real one of twice the rows. */
 #ifndef XD_TESTS_MATRIX_H
 #define XD_TESTS_MATRIX_H
 
@@ -20,7 +21,8 @@ typedef struct {
 } matrix_t;
 
 size_t size_of(xd_data_t type);
-double rounded(xd_data_t type, double value);
+double rounded(xd_data_t type, double value); /* to a real type of floating point */
+double half_value(xd_data_t type, uint16_t bits);
 
 /* Random, with full mantissas; the elements around its columns hold a signalling NaN. */
 matrix_t matrix_create(xd_data_t type, int rows, int cols, int64_t ld, placement_t placement);

@@ -48,7 +48,7 @@ static bool cpu_has_fma(void) {
 }
 
 /* Rounding a sum or product of two f32 to f64 first changes nothing. */
-static double fused(xd_data_t type, double a, double b, double c) {
+double fused(xd_data_t type, double a, double b, double c) {
     if (!cpu_has_fma())
         return rounded(type, rounded(type, a * b) + c);
     return type == XD_DATATYPE_F32 ? fmaf((float)a, (float)b, (float)c) : fma(a, b, c);

@@ -18,6 +18,9 @@ double oracle_ordered(const problem_t *problem, int i, int j);
 double oracle_ordered_update(const problem_t *problem, int terms, int i, int j);
 
 /* But for a NaN's sign and payload. */
+/* a b + c as this CPU's kernels round it. */
+double fused(xd_data_t type, double a, double b, double c);
+
 bool same_bits(double x, double y);
 
 /* Whether to check this element: all of a small C, and the far edges and a sample of a large one.

@@ -1,4 +1,4 @@
-/* AVX2 with FMA. The contract of an ISA's file is in lib/cpu/kernel_tmpl.c. */
+/* AVX2 with FMA and F16C. The contract of an ISA's file is in lib/cpu/kernel_tmpl.c. */
 #include <immintrin.h>
 
 enum { VECTOR_BYTES = 32, REGISTERS = 16, TILE_VECTORS = 3, TRANSPOSE_DEPTH = 16 / sizeof(real) };
@@ -10,13 +10,21 @@ XD_INLINE vector load_repeated(const real *from, const int bytes) {
         return (vector)_mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)from));
     if (bytes == 8)
         return (vector)_mm256_broadcastq_epi64(_mm_loadl_epi64((const void *)from));
+#ifdef XD_INTEGER
+    return (vector)_mm256_set1_epi32(*from);
+#else
     return (vector)_mm256_set1_ps((float)*from);
+#endif
 }
 
 #if XD_BITS == 64
 
 XD_INLINE vector fmadd(vector a, vector b, vector c) {
     return _mm256_fmadd_pd(a, b, c);
+}
+
+XD_INLINE vector swap_pairs(vector x) {
+    return (vector){x[1], x[0], x[3], x[2]};
 }
 
 XD_INLINE void load_transposed(const real *from, int64_t ld, vector out[TRANSPOSE_DEPTH]) {
@@ -26,10 +34,14 @@ XD_INLINE void load_transposed(const real *from, int64_t ld, vector out[TRANSPOS
     out[1] = _mm256_unpackhi_pd(even, odd);
 }
 
-#else
+#elif !defined(XD_INTEGER)
 
 XD_INLINE vector fmadd(vector a, vector b, vector c) {
     return _mm256_fmadd_ps(a, b, c);
+}
+
+XD_INLINE vector swap_pairs(vector x) {
+    return _mm256_shuffle_ps(x, x, 0xb1);
 }
 
 XD_INLINE void load_transposed(const real *from, int64_t ld, vector out[TRANSPOSE_DEPTH]) {

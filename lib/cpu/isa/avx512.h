@@ -1,4 +1,4 @@
-/* AVX-512 F, VL and DQ. The contract of an ISA's file is in lib/cpu/kernel_tmpl.c. */
+/* AVX-512 F, VL, DQ and BW. The contract of an ISA's file is in lib/cpu/kernel_tmpl.c. */
 #include <immintrin.h>
 
 enum { VECTOR_BYTES = 64, REGISTERS = 32, TILE_VECTORS = 4, TRANSPOSE_DEPTH = 16 / sizeof(real) };
@@ -12,7 +12,11 @@ XD_INLINE vector load_repeated(const real *from, const int bytes) {
         return (vector)_mm512_broadcast_i32x4(_mm_loadu_si128((const void *)from));
     if (bytes == 8)
         return (vector)_mm512_broadcastq_epi64(_mm_loadl_epi64((const void *)from));
+#ifdef XD_INTEGER
+    return (vector)_mm512_set1_epi32(*from);
+#else
     return (vector)_mm512_set1_ps((float)*from);
+#endif
 }
 
 /* Four pieces of 16 bytes, `step` elements apart. */
@@ -29,16 +33,24 @@ XD_INLINE vector fmadd(vector a, vector b, vector c) {
     return _mm512_fmadd_pd(a, b, c);
 }
 
+XD_INLINE vector swap_pairs(vector x) {
+    return (vector){x[1], x[0], x[3], x[2], x[5], x[4], x[7], x[6]};
+}
+
 XD_INLINE void load_transposed(const real *from, int64_t ld, vector out[TRANSPOSE_DEPTH]) {
     const vector even = load_quarters(from, 2 * ld), odd = load_quarters(from + ld, 2 * ld);
     out[0] = _mm512_unpacklo_pd(even, odd);
     out[1] = _mm512_unpackhi_pd(even, odd);
 }
 
-#else
+#elif !defined(XD_INTEGER)
 
 XD_INLINE vector fmadd(vector a, vector b, vector c) {
     return _mm512_fmadd_ps(a, b, c);
+}
+
+XD_INLINE vector swap_pairs(vector x) {
+    return _mm512_shuffle_ps(x, x, 0xb1);
 }
 
 XD_INLINE void load_transposed(const real *from, int64_t ld, vector out[TRANSPOSE_DEPTH]) {

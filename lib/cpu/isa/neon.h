@@ -16,10 +16,22 @@ XD_INLINE vector fmadd(vector a, vector b, vector c) {
     return vfmaq_f64(c, a, b);
 }
 
+XD_INLINE vector swap_pairs(vector x) {
+    return vextq_f64(x, x, 1);
+}
+
 XD_INLINE void load_transposed(const real *from, int64_t ld, vector out[TRANSPOSE_DEPTH]) {
     const vector upper = vld1q_f64(from), lower = vld1q_f64(from + ld);
     out[0] = vzip1q_f64(upper, lower);
     out[1] = vzip2q_f64(upper, lower);
+}
+
+#elif defined(XD_INTEGER)
+
+typedef int32x4_t vector;
+
+XD_INLINE vector load_repeated(const real *from, const int bytes) {
+    return bytes == 8 ? vcombine_s32(vld1_s32(from), vld1_s32(from)) : vld1q_dup_s32(from);
 }
 
 #else
@@ -32,6 +44,10 @@ XD_INLINE vector load_repeated(const real *from, const int bytes) {
 
 XD_INLINE vector fmadd(vector a, vector b, vector c) {
     return vfmaq_f32(c, a, b);
+}
+
+XD_INLINE vector swap_pairs(vector x) {
+    return vrev64q_f32(x);
 }
 
 XD_INLINE void load_transposed(const real *from, int64_t ld, vector out[TRANSPOSE_DEPTH]) {

@@ -10,6 +10,8 @@ XD_INLINE vector load_repeated(const real *from, const int bytes) {
     return (vector){*from};
 }
 
+#ifndef XD_INTEGER
+
 XD_INLINE vector fmadd(vector a, vector b, vector c) {
 #if defined(XD_UNFUSED) /* an FMA in software is some fifty times slower */
     return a * b + c;
@@ -24,3 +26,10 @@ XD_INLINE void load_transposed(const real *from, int64_t ld, vector out[TRANSPOS
     (void)ld;
     out[0] = (vector){*from};
 }
+
+/* Never called: one lane holds no pair. */
+XD_INLINE vector swap_pairs(vector x) {
+    return x;
+}
+
+#endif
