@@ -3,6 +3,7 @@ shader_folder = meson.current_source_dir()
 common_shaders = files(
   'common/binary32.h',
   'common/constants.h',
+  'common/half.h',
   'common/job.h',
   'common/matrix.h',
   'common/panel.h',
@@ -28,7 +29,7 @@ if have_vulkan
     'df64': ['df64', 64],
     'coopmat': ['coopmat', 32],
   }
-  glsl_includes = common_shaders + files('vulkan/binary64.glsl', 'vulkan/native.glsl', 'vulkan/prelude.glsl', 'vulkan/wide.glsl')
+  glsl_includes = common_shaders + files('vulkan/binary64.glsl', 'vulkan/halves.glsl', 'vulkan/native.glsl', 'vulkan/prelude.glsl', 'vulkan/wide.glsl')
   if kit == ''
     compile_glsl = [glslang, '--quiet', '--target-env', 'vulkan1.2', '-I' + shader_folder]
     have_coopmat = run_command(compile_glsl, '-DBITS=32', files('vulkan/coopmat.comp'), '-o', '/dev/null', check: false).returncode() == 0

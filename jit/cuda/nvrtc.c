@@ -108,7 +108,7 @@ static void write_options(options_t *options, const xd_gpu_plan_t *plan, int res
     add(options, "--ptxas-options=--warn-on-spills");
     if (version >= 1209) /* or it would open the driver, and keep files in the user's home */
         add(options, "--no-cache");
-    add(options, "-DBITS=%d", 8 * xd_type_size(plan->piece.datatype));
+    add(options, "-DBITS=%d", 8 * xd_type_size(xd_type(plan->piece.datatype)->lane));
     add(options, "-DTHREADS=%d", plan->threads);
     add(options, "-DRESIDENT_BLOCKS=%d", resident);
     for (int i = 0; i < XD_GPU_CONSTANTS; i++)
@@ -162,7 +162,7 @@ static void *compile(const xd_gpu_plan_t *plan, int resident, bool *spills, xd_r
 
 /* Blocks that share a multiprocessor hide each other's waits, but not at the price of spills. */
 void *xd_nvrtc_compile(const xd_gpu_plan_t *plan, xd_reason_t *reason) {
-    const int *c = plan->constant, words = xd_type_size(plan->piece.datatype) / 4;
+    const int *c = plan->constant, words = xd_type_size(xd_type(plan->piece.datatype)->lane) / 4;
     const int sums =
         c[XD_GPU_RM] * c[XD_GPU_RN] * c[XD_GPU_MM] * c[XD_GPU_MN] / c[XD_GPU_TEAM] * words;
     const bool thrifty = plan->variant->engine == XD_ENGINE_FMA && sums <= THRIFTY_THREAD / 2;

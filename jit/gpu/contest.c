@@ -17,7 +17,7 @@ static bool is_allowed(const xd_device_t *device, const xd_variant_t *variant,
     for (const xd_variant_t *later = variant; later->tier; later++)
         if (later->tier == chain->named && later->tier != variant->tier)
             return false;
-    if (variant->type != request->shape.datatype ||
+    if (variant->type != request->shape.datatype || variant->output != chain->epilogue.output ||
         (chain->required && variant->tier != chain->named))
         return false;
     if (chain->accuracy == XD_ACCURACY_REPRODUCIBLE)
@@ -31,7 +31,8 @@ static bool suits(const xd_variant_t *variant, const xd_gemm_shape_t *s, bool re
     switch (variant->engine) {
     case XD_ENGINE_BLAS: return required || xd_shape_volume(s) >= 128 * 128 * 128;
     /* Below this k, what the split loses would show beside the rounding of the sum. */
-    case XD_ENGINE_F16: return required || (s->m >= 16 && s->n >= 16 && s->k >= 64);
+    case XD_ENGINE_F16:
+        return required || xd_is_half(s->datatype) || (s->m >= 16 && s->n >= 16 && s->k >= 64);
     case XD_ENGINE_DMMA: return forced >= 0 ? forced : s->m > 32 && s->n > 32 && s->k >= 16;
     default: return true;
     }

@@ -9,7 +9,7 @@
 typedef enum {
     XD_ENGINE_FMA,
     XD_ENGINE_DF64,
-    XD_ENGINE_F16,  /* matrix instructions, for f32 */
+    XD_ENGINE_F16,  /* matrix instructions, for f32 and the halves */
     XD_ENGINE_DMMA, /* matrix instructions of f64 */
     XD_ENGINE_BLAS, /* the vendor's library, which takes strided batches with distinct C */
 } xd_engine_t;
@@ -21,6 +21,7 @@ struct xd_variant {
     xd_data_t type;
     bool refined;              /* see REFINED in shaders/common/constants.h */
     const char *shader, *scan; /* the second only if it scales its lines */
+    xd_output_t output;
 };
 
 typedef struct {
@@ -40,7 +41,7 @@ typedef struct {
     xd_reason_t reason;
 } xd_verdict_t;
 
-enum { XD_MAX_VARIANTS = 8, XD_LEASES = 4 };
+enum { XD_MAX_VARIANTS = 12, XD_LEASES = 4 };
 
 struct xd_device {
     const char *interface;
@@ -64,11 +65,19 @@ struct xd_device {
 static inline int xd_variant_spread(const xd_variant_t *variant) {
     if (variant->engine == XD_ENGINE_DF64)
         return 80;
+    if (variant->type == XD_DATATYPE_BF16 && variant->scan) /* all of f16's normal range */
+        return 28;
     return variant->engine == XD_ENGINE_F16 && variant->refined ? 24 : 0;
 }
 
 static inline bool xd_variant_is_reduced(const xd_variant_t *variant) {
-    return variant->engine == XD_ENGINE_F16 && !variant->refined;
+    return variant->engine == XD_ENGINE_F16 && variant->type == XD_DATATYPE_F32 &&
+           !variant->refined;
+}
+
+static inline int xd_variant_size(const xd_variant_t *variant, xd_operand_t operand) {
+    return xd_type_size(operand == XD_OPERAND_C ? xd_output_type(variant->type, variant->output)
+                                                : variant->type);
 }
 
 /* The device's tier of this name, or NULL. */

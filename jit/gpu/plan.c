@@ -195,6 +195,8 @@ xd_gpu_plan_t xd_gpu_plan(const xd_gemm_shape_t *shape, const xd_variant_t *vari
     c[XD_GPU_KC] = variant->engine == XD_ENGINE_DF64 ? limits->depth : order.kc;
     c[XD_GPU_LANES] = order.lanes;
     c[XD_GPU_REFINED] = variant->refined;
+    c[XD_GPU_HALVES] = variant->type == XD_DATATYPE_BF16 ? 2 : variant->type == XD_DATATYPE_F16;
+    c[XD_GPU_NARROW_C] = variant->output != XD_OUTPUT_SUMS;
     c[XD_GPU_SPREAD] = xd_variant_spread(variant);
     if (variant->engine == XD_ENGINE_F16)
         plan_f16(&plan, limits);

@@ -16,6 +16,8 @@ static const int targets[ITEMS] = {0, 1, 0, 2, 0};
 static double tolerance(const xd_variant_t *variant, int k) {
     if (variant->engine == XD_ENGINE_DF64)
         return 0x1p-40;
+    if (variant->output != XD_OUTPUT_SUMS) /* each item of a run may round the other way */
+        return variant->type == XD_DATATYPE_F16 ? 0x1p-8 : 0x1p-5;
     if (xd_variant_is_reduced(variant))
         return 0x1p-9;
     return (variant->type == XD_DATATYPE_F64 ? DBL_EPSILON : FLT_EPSILON) * (8 + 2 * sqrt(k));
@@ -24,11 +26,12 @@ static double tolerance(const xd_variant_t *variant, int k) {
 static bool compare(const xd_sample_t *sample, const void *result, double allowed,
                     xd_reason_t *reason) {
     const size_t count =
-        sample->bytes[XD_OPERAND_C] / (size_t)xd_type_size(sample->config.shape.datatype);
+        sample->bytes[XD_OPERAND_C] / (size_t)xd_element_size(&sample->config, XD_OPERAND_C);
     double worst = 0;
     for (size_t i = 0; i < count; i++) {
-        const double expected = xd_sample_element(sample, sample->data[XD_OPERAND_C], i);
-        const double got = xd_sample_element(sample, result, i);
+        const double expected =
+            xd_sample_element(sample, XD_OPERAND_C, sample->data[XD_OPERAND_C], i);
+        const double got = xd_sample_element(sample, XD_OPERAND_C, result, i);
         if (got != expected) /* fmin drops a NaN */
             worst = fmax(worst, fmin(1, fabs((got - expected) / expected)));
     }
@@ -57,7 +60,9 @@ static bool run_round(const xd_program_t *program, xd_gemm_shape_t shape, bool s
                       xd_lease_t *lease, xd_chain_t *chain) {
     const bool batched =
         xd_shape_volume(&shape) <= BATCHED_VOLUME && xd_shape_elements(&shape) <= BATCHED_ELEMENTS;
-    const double far = shape.datatype == XD_DATATYPE_F64 ? 0x1p300 : 0x1p40;
+    const double far = shape.datatype == XD_DATATYPE_F64   ? 0x1p300
+                       : shape.datatype == XD_DATATYPE_F16 ? 8
+                                                           : 0x1p40;
     shape.alpha = second ? xd_rounded(shape.datatype, 0.7) : 1;
     shape.beta = second ? xd_rounded(shape.datatype, 1.3) : 0;
     xd_sample_t sample;
@@ -110,7 +115,7 @@ bool xd_variant_works(const xd_variant_t *variant, xd_lease_t *lease, xd_chain_t
         /* Enough elements to catch a rare error, and too short a k to average one away. */
         const xd_gemm_shape_t shape =
             xd_shape(variant->type, 'N', 'N', 29, 21, 67, 31, 67, 29, 1, 0);
-        xd_chain_t lenient = {.floor = chain->floor};
+        xd_chain_t lenient = {.floor = chain->floor, .epilogue.output = variant->output};
         xd_program_t program = {.multiply = NULL};
         verdict->passed = lease->operations->supports(variant, lease->reason) &&
                           xd_build_probed(&program, variant, &shape, lease, &lenient);

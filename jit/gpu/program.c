@@ -22,6 +22,9 @@ static void discard_kernels(xd_program_t *program, const xd_device_t *device) {
 bool xd_program_build(xd_program_t *program, xd_device_t *device, const xd_variant_t *variant,
                       const xd_gemm_shape_t *shape, xd_reason_t *reason) {
     *program = (xd_program_t){.plan = xd_gpu_plan(shape, variant, &device->limits)};
+    if (variant->output != XD_OUTPUT_SUMS && program->plan.piece.k < shape->k)
+        return xd_decline(reason, "C is narrow, and one launch takes only %d steps of k",
+                          program->plan.piece.k);
     const xd_gpu_plan_t scan = xd_scan_plan(&program->plan);
     if (device->operations->build(&program->plan, &program->multiply, reason) &&
         (!variant->scan || device->operations->build(&scan, &program->scan, reason)))
@@ -51,13 +54,20 @@ static int64_t tiles_of(const xd_gpu_plan_t *plan, const xd_gemm_shape_t *piece)
            xd_ceil_div(piece->n, xd_tile_lines(plan, XD_OPERAND_B));
 }
 
+/* The piece that begins at row i and column j of C, and at step p of k. */
+static xd_gemm_shape_t piece_at(const pass_t *pass, int64_t i, int64_t j, int64_t p) {
+    const xd_gemm_shape_t *most = &pass->program->plan.piece;
+    xd_gemm_shape_t piece = pass->shape;
+    piece.m = (int)xd_min(piece.m - i, most->m);
+    piece.n = (int)xd_min(piece.n - j, most->n);
+    piece.k = (int)xd_min(piece.k - p, most->k);
+    return piece;
+}
+
 static xd_bounds_t bounds_of(const pass_t *pass, const xd_batch_t *batch) {
     const xd_gpu_plan_t *plan = &pass->program->plan;
     const xd_limits_t *limits = &pass->lease->device->limits;
-    xd_gemm_shape_t piece = pass->shape;
-    piece.m = (int)xd_min(piece.m, plan->piece.m);
-    piece.n = (int)xd_min(piece.n, plan->piece.n);
-    piece.k = (int)xd_min(piece.k, plan->piece.k);
+    const xd_gemm_shape_t piece = piece_at(pass, 0, 0, 0);
     const double by_work = xd_launch_work(piece.datatype, limits) / (xd_shape_volume(&piece) + 1);
     /* The pieces of k of one item must all come before the next item of its C. */
     xd_bounds_t bounds = {
@@ -66,8 +76,8 @@ static xd_bounds_t bounds_of(const pass_t *pass, const xd_batch_t *batch) {
     if (plan->variant->scan)
         bounds.items = xd_min(bounds.items, MOST_EXPONENTS / (piece.m + piece.n));
     for (xd_operand_t x = 0; x < XD_OPERANDS; x++) {
-        bounds.slack[x] =
-            xd_max(0, limits->range - xd_shape_extent(&piece, x) * xd_type_size(piece.datatype));
+        bounds.slack[x] = xd_max(0, limits->range - xd_shape_extent(&piece, x) *
+                                                        xd_variant_size(plan->variant, x));
         if (plan->variant->engine == XD_ENGINE_BLAS &&
             (batch->form != XD_BATCH_STRIDES || batch->source[x].step < 0))
             bounds.items = 1;
@@ -80,16 +90,14 @@ static xd_bounds_t bounds_of(const pass_t *pass, const xd_batch_t *batch) {
 static void put_scalar(xd_data_t type, double value, uint32_t *low, uint32_t *high) {
     *low = (uint32_t)xd_bits(value);
     *high = (uint32_t)(xd_bits(value) >> 32);
-    if (type == XD_DATATYPE_F32)
+    if (type != XD_DATATYPE_F64)
         memcpy(low, &(float){(float)value}, sizeof *low);
 }
 
-/* The piece begins at row i and column j of C, and at step p of k. */
-static xd_launch_t launch_of(const xd_gemm_shape_t *piece, const xd_segment_t *segment, int64_t i,
-                             int64_t j, int64_t p) {
+static xd_launch_t launch_of(const xd_variant_t *variant, const xd_gemm_shape_t *piece,
+                             const xd_segment_t *segment, int64_t i, int64_t j, int64_t p) {
     const xd_strides_t a = xd_strides(piece->transa, piece->lda),
                        b = xd_strides(piece->transb, piece->ldb);
-    const int64_t size = xd_type_size(piece->datatype);
     const int64_t corner[] = {i * a.row + p * a.col, p * b.row + j * b.col, i + j * piece->ldc};
     xd_launch_t launch = {.piece = {.lda = piece->lda,
                                     .ldb = piece->ldb,
@@ -105,6 +113,7 @@ static xd_launch_t launch_of(const xd_gemm_shape_t *piece, const xd_segment_t *s
                                     .run = segment->run}};
     int64_t *const origins[] = {&launch.piece.a, &launch.piece.b, &launch.piece.c};
     for (xd_operand_t x = 0; x < XD_OPERANDS; x++) {
+        const int64_t size = xd_variant_size(variant, x);
         const uint64_t skip = (uint64_t)(corner[x] * size),
                        bytes = (uint64_t)(xd_shape_extent(piece, x) * size);
         if (bytes == 0)
@@ -132,11 +141,8 @@ static int64_t bind(const xd_lease_t *lease, int buffer, xd_launch_t *launch) {
 static bool run_piece(pass_t *pass, const xd_segment_t *segment, int64_t i, int64_t j, int64_t p) {
     const xd_gpu_plan_t *plan = &pass->program->plan;
     xd_lease_t *lease = pass->lease;
-    xd_gemm_shape_t piece = pass->shape;
-    piece.m = (int)xd_min(piece.m - i, plan->piece.m);
-    piece.n = (int)xd_min(piece.n - j, plan->piece.n);
-    piece.k = (int)xd_min(piece.k - p, plan->piece.k);
-    xd_launch_t launch = launch_of(&piece, segment, i, j, p);
+    const xd_gemm_shape_t piece = piece_at(pass, i, j, p);
+    xd_launch_t launch = launch_of(plan->variant, &piece, segment, i, j, p);
     launch.piece.table = bind(lease, XD_BINDING_TABLE, &launch);
     launch.piece.exponents = bind(lease, XD_BINDING_EXPONENTS, &launch);
     pass->launches++;

@@ -3,6 +3,7 @@
 #include "jit/gpu/contest.h"
 #include "jit/gpu/probe.h"
 #include "jit/gpu/process.h"
+#include "jit/gpu/sizes.h"
 #include "registry/thread.h"
 
 #include <stdlib.h>
@@ -14,7 +15,9 @@ bool xd_gpu_accept(const xd_request_t *request, xd_reason_t *reason) {
     const xd_product_t *product = &request->product;
     if (request->chain->pinned)
         return true;
-    if (xd_product_flops(product) / 2 < xd_settings()->gpu_threshold || product->k == 0)
+    if (!xd_is_plain(request->shape.datatype) && !xd_is_half(request->shape.datatype))
+        return false;
+    if (xd_shape_volume(&request->shape) < xd_settings()->gpu_threshold || product->k == 0)
         return false;
     return xd_product_intensity(product) >= LEAST_INTENSITY ||
            xd_decline(reason, "intensity %.1f would not pay for the transfers",

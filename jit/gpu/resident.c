@@ -1,6 +1,7 @@
 #include "jit/gpu/resident.h"
 
 #include "jit/gpu/sizes.h"
+#include "registry/config.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -16,7 +17,7 @@ static bool check_operand(const xd_device_t *device, const xd_batch_t *batch, xd
                           blocks_t *blocks, xd_reason_t *reason) {
     const xd_gemm_shape_t shape = xd_device_shape(batch->config->shape, false);
     const xd_storage_t x = xd_shape_storage(&shape, operand);
-    const int64_t size = xd_type_size(shape.datatype);
+    const int64_t size = xd_element_size(batch->config, operand);
     const bool strided = batch->form == XD_BATCH_STRIDES;
     *blocks = (blocks_t){x.rows * size,
                          x.ld * size,

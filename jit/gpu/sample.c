@@ -1,20 +1,42 @@
 #include "jit/gpu/sample.h"
 
+#include "registry/half.h"
+
 #include <math.h>
 #include <stdlib.h>
 
 enum { MARGIN = 4096 };
 
-double xd_sample_element(const xd_sample_t *sample, const void *data, size_t index) {
-    return sample->config.shape.datatype == XD_DATATYPE_F64 ? ((const double *)data)[index]
-                                                            : ((const float *)data)[index];
+double xd_sample_element(const xd_sample_t *sample, xd_operand_t operand, const void *data,
+                         size_t index) {
+    const xd_data_t type = xd_operand_type(&sample->config, operand);
+    if (xd_is_plain(type))
+        return type == XD_DATATYPE_F64 ? ((const double *)data)[index]
+                                       : ((const float *)data)[index];
+    const uint16_t half = ((const uint16_t *)data)[index];
+    const union {
+        uint32_t bits;
+        float value;
+    } x = {type == XD_DATATYPE_F16 ? xd_from_f16(half) : xd_from_bf16(half)};
+    return x.value;
 }
 
-static void put(const xd_sample_t *sample, void *data, size_t index, double value) {
-    if (sample->config.shape.datatype == XD_DATATYPE_F64)
+static void put(const xd_sample_t *sample, xd_operand_t operand, void *data, size_t index,
+                double value) {
+    const xd_data_t type = xd_operand_type(&sample->config, operand);
+    if (type == XD_DATATYPE_F64) {
         ((double *)data)[index] = value;
+        return;
+    }
+    const union {
+        float value;
+        uint32_t bits;
+    } x = {(float)value};
+    if (type == XD_DATATYPE_F32)
+        ((float *)data)[index] = x.value;
     else
-        ((float *)data)[index] = (float)value;
+        ((uint16_t *)data)[index] =
+            type == XD_DATATYPE_F16 ? xd_to_f16(x.bits) : xd_to_bf16(x.bits);
 }
 
 static double draw(uint64_t *state) {
@@ -31,8 +53,8 @@ static void visit_blocks(xd_sample_t *sample, xd_operand_t operand, uint64_t *st
             sample->data[operand] + sample->first[operand] + (size_t)item * sample->step[operand];
         for (size_t col = 0; col < (size_t)x.cols; col++)
             for (size_t at = col * (size_t)x.ld, end = at + (size_t)x.rows; at < end; at++)
-                put(sample, block, at,
-                    state ? draw(state) : factor * xd_sample_element(sample, block, at));
+                put(sample, operand, block, at,
+                    state ? draw(state) : factor * xd_sample_element(sample, operand, block, at));
     }
 }
 
@@ -42,17 +64,17 @@ void xd_sample_scale(xd_sample_t *sample, xd_operand_t operand, double factor) {
 
 bool xd_sample_create(xd_sample_t *sample, xd_gemm_config_t config, int64_t count, bool skewed,
                       xd_reason_t *reason) {
-    const size_t size = (size_t)xd_type_size(config.shape.datatype);
     uint64_t state = 1 + skewed;
     *sample = (xd_sample_t){.config = config, .count = count};
     for (xd_operand_t x = 0; x < XD_OPERANDS; x++) {
+        const size_t size = (size_t)xd_element_size(&config, x);
         sample->first[x] = MARGIN + skewed * size;
         sample->step[x] = ((size_t)xd_shape_extent(&config.shape, x) + skewed) * size;
         sample->bytes[x] = sample->first[x] + (size_t)count * sample->step[x] + MARGIN;
         if (!(sample->data[x] = malloc(sample->bytes[x])))
             return xd_give_up(reason, XD_ERROR_MEMORY, "out of memory for the probe's operands");
         for (size_t i = 0; i < sample->bytes[x] / size; i++)
-            put(sample, sample->data[x], i, x == XD_OPERAND_C ? -1 : NAN);
+            put(sample, x, sample->data[x], i, x == XD_OPERAND_C ? -1 : NAN);
         visit_blocks(sample, x, &state, 0);
     }
     return true;

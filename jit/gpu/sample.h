@@ -24,7 +24,8 @@ void xd_sample_free(xd_sample_t *sample);
 void xd_sample_scale(xd_sample_t *sample, xd_operand_t operand, double factor);
 
 /* Counted from the start of the buffer. */
-double xd_sample_element(const xd_sample_t *sample, const void *data, size_t index);
+double xd_sample_element(const xd_sample_t *sample, xd_operand_t operand, const void *data,
+                         size_t index);
 
 /* Its first `count` items, where they lie on the host or, if `lease` is given, on the device. */
 xd_batch_t xd_sample_batch(const xd_sample_t *sample, const xd_lease_t *lease, int64_t count);

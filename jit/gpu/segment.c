@@ -1,5 +1,7 @@
 #include "jit/gpu/segment.h"
 
+#include "registry/config.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -33,10 +35,6 @@ void xd_segment_free(xd_segment_t *s) {
     xd_distinct_free(&s->targets);
 }
 
-static int element_size(const xd_segment_t *s) {
-    return xd_type_size(s->batch->config->shape.datatype);
-}
-
 static xd_span_t widened(xd_span_t span, xd_address_t address) {
     return (xd_span_t){address < span.begin ? address : span.begin,
                        address > span.end ? address : span.end};
@@ -53,7 +51,7 @@ static void cut_strided(xd_segment_t *s, int64_t most) {
     s->groups = one_c ? 1 : s->items;
     s->run = one_c ? s->items : 1;
     for (xd_operand_t x = 0; x < XD_OPERANDS; x++) {
-        s->stride[x] = most > 1 ? source[x].step / element_size(s) : 0;
+        s->stride[x] = most > 1 ? source[x].step / xd_element_size(s->batch->config, x) : 0;
         s->starts[x] = widened(s->starts[x], xd_batch_address(s->batch, x, s->first + most - 1));
     }
 }
@@ -79,7 +77,7 @@ static bool take_item(xd_segment_t *s) {
 }
 
 static int64_t offset_of(const xd_segment_t *s, xd_operand_t operand, xd_address_t address) {
-    return (int64_t)(address - s->origin[operand]) / element_size(s);
+    return (int64_t)(address - s->origin[operand]) / xd_element_size(s->batch->config, operand);
 }
 
 /* A counting sort puts the longest groups first. `lengths` ends up as where each one's items go. */

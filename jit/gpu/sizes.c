@@ -42,21 +42,22 @@ double xd_launch_work(xd_data_t type, const xd_limits_t *limits) {
 
 xd_gemm_shape_t xd_piece_shape(xd_gemm_shape_t s, const xd_variant_t *variant,
                                const xd_limits_t *limits) {
-    const int64_t room = limits->range / xd_type_size(s.datatype);
     const bool ta = s.transa == 'T', tb = s.transb == 'T';
     int *const rows[] = {ta ? &s.k : &s.m, tb ? &s.n : &s.k, &s.m};
     int *const cols[] = {ta ? &s.m : &s.k, tb ? &s.k : &s.n, &s.n};
     limit(&s.m, MOST_LINES);
     limit(&s.n, MOST_LINES);
     limit(&s.k, limits->depth);
-    if (xd_variant_spread(variant))
+    if (variant->engine == XD_ENGINE_DF64 || variant->refined)
         limit(&s.k, variant->engine == XD_ENGINE_DF64 ? DF64_DEPTH : SPLIT_FRAGMENTS * limits->mk);
     for (xd_operand_t operand = 0; operand < XD_OPERANDS; operand++) {
+        const int64_t room = limits->range / xd_variant_size(variant, operand);
         limit(rows[operand], room);
         limit(cols[operand], (room - *rows[operand]) / xd_shape_storage(&s, operand).ld + 1);
     }
     while (xd_shape_volume(&s) > xd_launch_work(s.datatype, limits)) {
-        int *size = largest_size(&s);
+        /* A narrow C cannot keep a sum from one piece of k to the next. */
+        int *size = variant->output == XD_OUTPUT_SUMS ? largest_size(&s) : s.n >= s.m ? &s.n : &s.m;
         limit(size, *size / 2);
     }
     return s;

@@ -1,6 +1,7 @@
 #include "jit/gpu/staging.h"
 
 #include "jit/gpu/sizes.h"
+#include "registry/config.h"
 
 #include <stdlib.h>
 
@@ -29,7 +30,8 @@ static bool survey_list(xd_staging_t *s) {
 }
 
 bool xd_staging_survey(xd_staging_t *s, const xd_batch_t *host, xd_reason_t *reason) {
-    *s = (xd_staging_t){.host = host, .config.shape = xd_device_shape(host->config->shape, true)};
+    *s = (xd_staging_t){.host = host, .config = *host->config};
+    s->config.shape = xd_device_shape(host->config->shape, true);
     if (is_listed(s))
         return survey_list(s) ||
                xd_give_up(reason, XD_ERROR_MEMORY, "out of memory for a batch's list of blocks");
@@ -54,7 +56,8 @@ typedef struct {
 static runs_t runs_of(const xd_staging_t *s, xd_operand_t operand) {
     const xd_gemm_shape_t shape = xd_device_shape(s->host->config->shape, false);
     const xd_storage_t x = xd_shape_storage(&shape, operand);
-    const size_t size = (size_t)xd_type_size(shape.datatype), column = (size_t)x.rows * size;
+    const size_t size = (size_t)xd_element_size(s->host->config, operand),
+                 column = (size_t)x.rows * size;
     if (x.ld == x.rows || x.rows == 0 || x.cols == 0)
         return (runs_t){column * (size_t)x.cols, 0, 1};
     return (runs_t){column, (size_t)x.ld * size, x.cols};

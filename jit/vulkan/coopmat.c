@@ -47,9 +47,12 @@ static bool has_features(void) {
     features_t own = {.type = FEATURES_TYPE};
     VkPhysicalDeviceVulkan12Features v12 = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
                                             .pNext = &own};
-    VkPhysicalDeviceFeatures2 all = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, .pNext = &v12};
+    VkPhysicalDeviceVulkan11Features v11 = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES,
+                                            .pNext = &v12};
+    VkPhysicalDeviceFeatures2 all = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, .pNext = &v11};
     xd_vk.GetPhysicalDeviceFeatures2(xd_vk_context.physical, &all);
-    return own.matrices && v12.shaderFloat16 && v12.vulkanMemoryModel;
+    return own.matrices && v11.storageBuffer16BitAccess && v12.shaderFloat16 &&
+           v12.vulkanMemoryModel;
 }
 
 static bool is_handy(uint32_t size) {
@@ -83,17 +86,19 @@ void *xd_vk_find_coopmat(xd_limits_t *limits, xd_reason_t *reason) {
     static VkPhysicalDeviceVulkan13Features v13 = {
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES, &own,
         .computeFullSubgroups = VK_TRUE};
+    static VkPhysicalDeviceVulkan11Features v11 = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, &v13,
+        .storageBuffer16BitAccess = VK_TRUE};
     if (!xd_settings()->vk_coopmat)
         xd_decline(reason, "XD_VK_COOPMAT=0 turns cooperative matrices off");
     else if (!has_extension())
         xd_decline(reason, "the driver lacks " XD_VK_COOPMAT_EXTENSION);
     else if (!has_features())
-        xd_decline(
-            reason,
-            "the device lacks Vulkan 1.3, cooperativeMatrix, shaderFloat16 or vulkanMemoryModel");
+        xd_decline(reason, "the device lacks Vulkan 1.3, cooperativeMatrix, shaderFloat16, "
+                           "storageBuffer16BitAccess or vulkanMemoryModel");
     else if (!choose_tile(limits))
         xd_decline(reason, "the device has no matrix tile of f16 with f32 sums");
     else
-        return &v13;
+        return &v11;
     return NULL;
 }

@@ -129,7 +129,7 @@ bool xd_vk_fill(xd_queue_t *queue, xd_span_t span, xd_reason_t *reason) {
 }
 
 /* Binds each span from an aligned start, and makes the piece's addresses indices from there. */
-static void bind_spans(const xd_launch_t *launch, int element, struct Piece *piece,
+static void bind_spans(const xd_launch_t *launch, const xd_variant_t *variant, struct Piece *piece,
                        VkDescriptorBufferInfo bound[]) {
     int64_t *const places[XD_BINDINGS] = {&piece->a, &piece->b, &piece->c, &piece->table,
                                           &piece->exponents};
@@ -139,7 +139,9 @@ static void bind_spans(const xd_launch_t *launch, int element, struct Piece *pie
             span = (xd_span_t){spare.address, spare.address + spare.bytes};
         span.begin -= span.begin % xd_vk_context.alignment;
         bound[i] = xd_vk_resolve(span);
-        *places[i] = i < XD_OPERANDS ? (*places[i] - (int64_t)span.begin) / element : 0;
+        *places[i] = i < XD_OPERANDS ? (*places[i] - (int64_t)span.begin) /
+                                           xd_variant_size(variant, (xd_operand_t)i)
+                                     : 0;
     }
 }
 
@@ -148,7 +150,7 @@ bool xd_vk_launch(xd_queue_t *queue, const xd_gpu_plan_t *plan, void *kernel,
     (void)queue;
     struct Piece piece = launch->piece;
     VkDescriptorBufferInfo bound[XD_BINDINGS];
-    bind_spans(launch, xd_type_size(plan->piece.datatype), &piece, bound);
+    bind_spans(launch, plan->variant, &piece, bound);
     VkCommandBuffer buffer = begin(reason);
     if (!buffer)
         return false;

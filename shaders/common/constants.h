@@ -48,3 +48,8 @@ CONSTANT(27, REFINED)
 
 /* The most binades that a row of A or a column of B may span; 0 is any. */
 CONSTANT(28, SPREAD)
+
+/* The operands are f16 (1) or bf16 (2), or of the kernel's own type (0); and 1 if C is like them.
+ */
+CONSTANT(29, HALVES)
+CONSTANT(30, NARROW_C)

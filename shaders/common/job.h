@@ -6,7 +6,7 @@ const int SLOT_THREADS = TX * TY * TEAM;
 
 /* A tile of one group's C. Its block takes `turns` items, so that all slots meet every barrier. */
 struct Job {
-    place c;
+    c_place c;
     int row, col;
     int first, items, turns;
 };

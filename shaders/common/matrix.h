@@ -1,10 +1,10 @@
 /* f32 products on matrix instructions that multiply f16 and sum in f32. Each line is scaled to just
  * under 2^15. If REFINED, a number is split into a high and a low f16, and three products give
- * f32's accuracy. The includer defines the types and the functions on fragments that are declared
- * here. */
+ * f32's accuracy. Halves that the instructions take as they are go unSCALED. The includer defines
+ * the types and the functions on fragments that are declared here. */
 
-const int TOP = 127 + 14; /* the biased exponent to which a line's largest is scaled */
-const int LOW_SHIFT = 11; /* keeps a low part out of f16's subnormal range */
+const int TOP = SCALED ? 127 + 14 : 0; /* the biased exponent to which a line's largest is scaled */
+const int LOW_SHIFT = 11;              /* keeps a low part out of f16's subnormal range */
 const int PARTS = 1 + REFINED, PLANE = PANEL_A + PANEL_B, FRAGMENTS = RM * RN;
 const int CORRECTIONS = REFINED != 0 ? FRAGMENTS : 1, LANE_SHARE = (MM * MN + TEAM - 1) / TEAM;
 
@@ -69,12 +69,13 @@ void multiply_planes(int team, INOUT fragment_sum sums[FRAGMENTS],
                                    in_plane(SIDE_B, left_of(team, j % RN * RM), step));
         UNROLL for (int f = 0; f < FRAGMENTS; f++) {
             int i = f % RM, j = f / RM, own = f % CORRECTIONS;
-            if (REFINED == 0) {
+            /* Matrix units may truncate their sums, so the long one is kept outside them. */
+            if (REFINED == 0 && HALVES == 0)
                 sums[f] = multiply_fragments(a[i], b[j], sums[f]);
-            } else {
-                /* Matrix units may truncate their sums, so the long one is kept outside them. */
+            else
                 sums[f] =
                     add_fragments(sums[f], multiply_fragments(a[i], b[j], zero_fragment()), 1.0f);
+            if (REFINED != 0) {
                 corrections[own] = multiply_fragments(a[REFINED * RM + i], b[j], corrections[own]);
                 corrections[own] = multiply_fragments(a[i], b[REFINED * RN + j], corrections[own]);
             }
@@ -83,7 +84,7 @@ void multiply_planes(int team, INOUT fragment_sum sums[FRAGMENTS],
 }
 
 /* Through shared memory, since only the hardware knows which lane holds which element. */
-void merge_fragment(Piece p, place c, int rows, int cols, int top, int left, int thread,
+void merge_fragment(Piece p, c_place c, int rows, int cols, int top, int left, int thread,
                     fragment_sum sum) {
     int stage = thread / TEAM * MM * MN;
     sync_team();
@@ -97,7 +98,7 @@ void merge_fragment(Piece p, place c, int rows, int cols, int top, int left, int
             /* In two halves, as the whole factor may lie beyond f32's range. */
             PRECISE float value =
                 staged[stage + element] * power_of_two(scale / 2) * power_of_two(scale - scale / 2);
-            place to = c + row + col * p.ldc;
+            c_place to = c + row + col * p.ldc;
             store_c(to, merge(p, value, 0, reads_c(p, true) ? load_c(to) : 0.0f, true));
         }
     }

@@ -8,7 +8,7 @@
 struct Piece {
     WIDE(place, a);
     WIDE(place, b);
-    WIDE(place, c);
+    WIDE(c_place, c);
     WIDE(table_place, table);
     WIDE(exponent_place, exponents); /* a flag, then m + n for each item; see scan.h */
     WIDE(offset, lda);

@@ -52,7 +52,7 @@ void add_lanes(INOUT real sums[SUMS]) {
     }
 }
 
-void merge_tile(Piece p, place c, int rows, int cols, bool first, int slot, int thread,
+void merge_tile(Piece p, c_place c, int rows, int cols, bool first, int slot, int thread,
                 INOUT real sums[SUMS]) {
     UNROLL for (int begin = 0; begin < OWNED; begin += MERGED) {
         stored old[MERGED];
@@ -73,7 +73,7 @@ void merge_tile(Piece p, place c, int rows, int cols, bool first, int slot, int 
 }
 
 /* A small item then waits for memory once, and not again for its C. */
-void prefetch_tile(Piece p, place c, int rows, int cols, int thread) {
+void prefetch_tile(Piece p, c_place c, int rows, int cols, int thread) {
     const int SECTOR = 256 / BITS, DOWN = (BM + SECTOR - 1) / SECTOR;
     for (int i = thread; i < DOWN * BN; i += SLOT_THREADS)
         if (i % DOWN * SECTOR < rows && i / DOWN < cols)

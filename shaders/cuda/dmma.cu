@@ -89,7 +89,7 @@ void multiply_panels(const double *stage, int top, int left, int lane, double su
 }
 
 // `c` is the lane's first element, and `rows` and `cols` count from there.
-void merge_tile(Piece p, place c, int rows, int cols, double sums[RN][RM][4]) {
+void merge_tile(Piece p, c_place c, int rows, int cols, double sums[RN][RM][4]) {
     UNROLL for (int j = 0; j < 2 * RN; j++) {
         const int col = j / 2 * MN + j % 2;
         double old[2 * RM];

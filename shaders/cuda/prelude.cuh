@@ -29,31 +29,58 @@ uint to_bits(float x) {
 }
 #endif
 
+// These go by the values of HALVES and NARROW_C.
+#if VALUE_29
+typedef unsigned short *place;
+#else
 typedef stored *place;
+#endif
+#if VALUE_30
+typedef unsigned short *c_place;
+#else
+typedef stored *c_place;
+#endif
 typedef long long offset;
 typedef const offset *table_place;
 typedef int *exponent_place;
 #define WIDE(type, name) type name
 #include "common/piece.h"
 
+#include "common/half.h"
+
+stored widened(stored x) {
+    return x;
+}
+
+float widened(unsigned short bits) {
+    float x = __uint_as_float(uint(bits) << 16);
+    if (HALVES == 1)
+        asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(bits));
+    return x;
+}
+
 stored load_a(place at) {
-    return __ldg(at);
+    return widened(__ldg(at));
 }
 
 stored load_b(place at) {
-    return __ldg(at);
+    return widened(__ldg(at));
 }
 
-stored load_c(place at) {
-    return *at;
+stored load_c(c_place at) {
+    return widened(*at);
 }
 
-void prefetch_c(place at) {
+void prefetch_c(c_place at) {
     asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(at)));
 }
 
-void store_c(place at, stored x) {
+void store_c(stored *at, stored x) {
     *at = x;
+}
+
+void store_c(unsigned short *at, float x) {
+    *at = half_bits(__float_as_uint(x));
 }
 
 offset load_table(table_place at) {

@@ -12,11 +12,12 @@ struct fragment_sum {
     float x[8];
 };
 
-const bool SCALED = true;
+const bool SCALED = HALVES == 0;
 
 narrow narrowed(float x) {
-    narrow result;
-    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(result) : "f"(x));
+    narrow result = to_bits(x) >> 16;
+    if (HALVES != 2)
+        asm("cvt.rn.f16.f32 %0, %1;" : "=h"(result) : "f"(x));
     return result;
 }
 
@@ -45,10 +46,20 @@ void sync_team() {
         constraint(f.x[4]), constraint(f.x[5]), constraint(f.x[6]), constraint(f.x[7])
 #define FIRST_EIGHT "{%0, %1, %2, %3, %4, %5, %6, %7}"
 
+// A fragment of bf16 has only four registers.
+#if VALUE_29 == 2
+#define OPERAND_TYPE ".bf16 {%0, %1, %2, %3}"
+#define PRODUCT ".f32.bf16.bf16.f32 " FIRST_EIGHT ", {%8, %9, %10, %11}, {%16, %17, %18, %19}, "
+#else
+#define OPERAND_TYPE ".f16 " FIRST_EIGHT
+#define PRODUCT                                                                                    \
+    ".f32.f32 " FIRST_EIGHT                                                                        \
+    ", {%8, %9, %10, %11, %12, %13, %14, %15}, {%16, %17, %18, %19, %20, %21, %22, %23}, "
+#endif
+
 fragment_a load_fragment_a(int at) {
     fragment_a a;
-    asm volatile("wmma.load.a.sync.aligned" LAYOUT_A ".m16n16k16.shared.f16 " FIRST_EIGHT
-                 ", [%8], %9;"
+    asm volatile("wmma.load.a.sync.aligned" LAYOUT_A ".m16n16k16.shared" OPERAND_TYPE ", [%8], %9;"
                  : EIGHT("=r", a)
                  : "r"(shared_address(planes + at)), "r"(PITCH_A)
                  : "memory");
@@ -57,8 +68,7 @@ fragment_a load_fragment_a(int at) {
 
 fragment_b load_fragment_b(int at) {
     fragment_b b;
-    asm volatile("wmma.load.b.sync.aligned" LAYOUT_B ".m16n16k16.shared.f16 " FIRST_EIGHT
-                 ", [%8], %9;"
+    asm volatile("wmma.load.b.sync.aligned" LAYOUT_B ".m16n16k16.shared" OPERAND_TYPE ", [%8], %9;"
                  : EIGHT("=r", b)
                  : "r"(shared_address(planes + at)), "r"(PITCH_B)
                  : "memory");
@@ -70,9 +80,7 @@ fragment_sum zero_fragment() {
 }
 
 fragment_sum multiply_fragments(fragment_a a, fragment_b b, fragment_sum sum) {
-    asm volatile("wmma.mma.sync.aligned" LAYOUT_A LAYOUT_B ".m16n16k16.f32.f32 " FIRST_EIGHT
-                 ", {%8, %9, %10, %11, %12, %13, %14, %15}"
-                 ", {%16, %17, %18, %19, %20, %21, %22, %23}, " FIRST_EIGHT ";"
+    asm volatile("wmma.mma.sync.aligned" LAYOUT_A LAYOUT_B ".m16n16k16" PRODUCT FIRST_EIGHT ";"
                  : EIGHT("+f", sum)
                  : EIGHT("r", a), EIGHT("r", b));
     return sum;

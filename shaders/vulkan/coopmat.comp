@@ -4,6 +4,9 @@
 #extension GL_KHR_cooperative_matrix : require
 #extension GL_KHR_memory_scope_semantics : require
 #extension GL_KHR_shader_subgroup_basic : require
+#extension GL_EXT_shader_16bit_storage : require
+#define FROM_WORD uintBitsToFloat
+#define TO_WORD floatBitsToUint
 #include "vulkan/native.glsl"
 #include "common/binary32.h"
 
@@ -11,7 +14,7 @@
 #define fragment_a coopmat<float16_t, gl_ScopeSubgroup, MM, MK, gl_MatrixUseA>
 #define fragment_b coopmat<float16_t, gl_ScopeSubgroup, MK, MN, gl_MatrixUseB>
 #define fragment_sum coopmat<float, gl_ScopeSubgroup, MM, MN, gl_MatrixUseAccumulator>
-const bool SCALED = true;
+const bool SCALED = HALVES != 1;
 
 narrow narrowed(float x) { return float16_t(x); }
 void sync_team() { subgroupBarrier(); }

@@ -16,6 +16,7 @@ layout(local_size_x_id = 100) in;
 
 // A place is an index into a binding, which is never too large for 32 bits.
 #define place int
+#define c_place int
 #define table_place int
 #define exponent_place int
 #define offset int
@@ -29,11 +30,15 @@ layout(binding = 2) buffer C { stored c_data[]; };
 layout(binding = 3) readonly buffer Table { ivec2 table_data[]; };
 layout(binding = 4) buffer Exponents { int exponent_data[]; };
 
+#ifdef FROM_WORD
+#include "vulkan/halves.glsl"
+#else
 stored load_a(place at) { return a_data[at]; }
 stored load_b(place at) { return b_data[at]; }
 stored load_c(place at) { return c_data[at]; }
-void prefetch_c(place at) {} // GLSL has no such hint
 void store_c(place at, stored x) { c_data[at] = x; }
+#endif
+void prefetch_c(place at) {} // GLSL has no such hint
 offset load_table(table_place at) { return table_data[at].x; }
 int load_exponent(exponent_place at) { return exponent_data[at]; }
 void store_exponent(exponent_place at, int x) { exponent_data[at] = x; }

@@ -4,7 +4,10 @@
 #include "vulkan/binary64.glsl"
 #else
 // As words, since a device may take a subnormal float for zero.
+#extension GL_EXT_shader_16bit_storage : require
 #define stored uint
+#define FROM_WORD uint
+#define TO_WORD uint
 #include "vulkan/prelude.glsl"
 uint to_bits(uint x) { return x; }
 #include "common/binary32.h"

@@ -55,7 +55,7 @@ typedef enum {
 enum { LESS = 1, EQUAL = 2, GREATER = 4, UNORDERED = 8 };
 enum { NO_ROUNDING, TO_NEAREST, NEAREST_INTEGER, TOWARDS_ZERO, DOWNWARDS, UPWARDS };
 enum { WRAP, CLAMP };
-enum { FIRST_BY_COLUMNS = 1, SECOND_BY_COLUMNS = 2 };
+enum { FIRST_BY_COLUMNS = 1, SECOND_BY_COLUMNS = 2, OF_BF16 = 4 };
 
 struct instruction {
     uint8_t op, mode, space;

@@ -146,7 +146,9 @@ type_t type_named(const char *name) {
 static bool absorb(const char *part, instruction_t *instruction) {
     static const char *const spaces[] = {"", ".global", ".shared", ".local", ".param"};
     static const char *const hints[] = {".v2", ".v4", ".nc", ".L2::64B", ".L2::128B", ".L2::256B"};
-    const type_t type = type_named(part);
+    const bool bf16 = strcmp(part, ".bf16") == 0;
+    const type_t type = type_named(bf16 ? ".f16" : part);
+    instruction->mode |= bf16 ? OF_BF16 : 0;
     const int space = position(part, spaces, COUNT(spaces));
     if (type.bits && !instruction->type.bits)
         instruction->type = type;
@@ -183,7 +185,9 @@ bool decode_opcode(const char *opcode, instruction_t *instruction) {
         if (strcmp(stem, stems[i].stem) != 0)
             continue;
         instruction->op = (uint8_t)stems[i].op;
-        instruction->mode = (uint8_t)stems[i].mode;
+        if (instruction->mode && strncmp(stem, "wmma", 4) != 0) /* which alone knows bf16 */
+            return false;
+        instruction->mode |= (uint8_t)stems[i].mode;
         const unsigned family = instruction->type.family;
         return (family ? family & stems[i].families : !stems[i].families) &&
                has_known_types(instruction);

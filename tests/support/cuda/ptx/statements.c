@@ -133,8 +133,22 @@ static void parse_operands(parser_t *parser, instruction_t *instruction) {
     } while (take_if(lexer, ","));
 }
 
+/* Names the four registers of a fragment of bf16 twice, as one of f16 has them. */
+static void repeat_fragment(instruction_t *instruction, int first) {
+    register_id_t *at = instruction->operands + first;
+    memmove(at + 4, at, (size_t)(instruction->operand_count - first) * sizeof *at);
+    instruction->operand_count += 4;
+    instruction->result_count = 8;
+}
+
 /* Some opcodes have forms that only their operands tell apart. */
 static bool settle_form(parser_t *parser, instruction_t *instruction) {
+    const bool loads = instruction->op == WMMA_LOAD_A || instruction->op == WMMA_LOAD_B;
+    if (loads && instruction->mode & OF_BF16)
+        repeat_fragment(instruction, 0);
+    for (int first = 8; first <= 16 && instruction->op == WMMA_MMA && instruction->mode & OF_BF16;
+         first += 8)
+        repeat_fragment(instruction, first);
     const int count = instruction->operand_count;
     switch (instruction->op) {
     case MOVE:

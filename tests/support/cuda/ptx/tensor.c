@@ -104,7 +104,9 @@ static void unpack_fragment(const warp_t *warp, bool is_b, tile_t tile) {
         for (int half = 0; half < 2; half++) {
             float values[LANES];
             EACH_LANE (i)
-                values[i] = as_half(words[i] >> 16 * half);
+                values[i] = warp->instruction->mode & OF_BF16
+                                ? as_float(words[i] >> 16 * half << 16)
+                                : as_half(words[i] >> 16 * half);
             EACH_LANE (i) {
                 const int line = i % TILE, at = i / TILE * 8 + 2 * fragment_word(r, is_b) + half;
                 *(by_columns ? &tile[at][line] : &tile[line][at]) = values[i];
