@@ -19,9 +19,11 @@ static int cblas_transpose(char letter) {
 static void run_gemm(const entrant_t *self, const work_t *w, long repeats) {
     const xd_gemm_shape_t *s = &w->shape;
     const int64_t size = element_size(w);
-    const float narrow[2] = {(float)s->alpha, (float)s->beta};
-    const void *alpha = size == 8 ? (const void *)&s->alpha : &narrow[0];
-    const void *beta = size == 8 ? (const void *)&s->beta : &narrow[1];
+    const double wide[4] = {s->alpha, 0, s->beta, 0};
+    const float narrow[4] = {(float)s->alpha, 0, (float)s->beta, 0};
+    const bool f64 = s->datatype == XD_DATATYPE_F64 || s->datatype == XD_DATATYPE_C64;
+    const void *alpha = f64 ? (const void *)&wide[0] : &narrow[0];
+    const void *beta = f64 ? (const void *)&wide[2] : &narrow[2];
     while (repeats-- > 0)
         for (int i = 0; i < w->count; i++)
             ((gemm_fn *)self->function)(&s->transa, &s->transb, &s->m, &s->n, &s->k, alpha,
@@ -40,9 +42,10 @@ static void run_strided(const entrant_t *self, const work_t *w, long repeats) {
 }
 
 void enter_blas(field_t *field, const work_t *work) {
-    const bool f64 = element_size(work) == 8;
+    static const char *const names[] = {"dgemm_", "sgemm_", "zgemm_", "cgemm_"};
+    const bool f64 = work->shape.datatype == XD_DATATYPE_F64;
     for (peer_t peer = MKL; peer < PEERS; peer++) {
-        any_fn *gemm = peer_function(peer, f64 ? "dgemm_" : "sgemm_");
+        any_fn *gemm = peer_function(peer, names[work->shape.datatype]);
         if (gemm)
             enter(field, (entrant_t){peer_name(peer), run_gemm, .function = gemm});
     }

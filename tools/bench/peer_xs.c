@@ -2,8 +2,16 @@
 #include "peers.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-enum { TRANS_A = 1, TRANS_B = 2, BETA_0 = 4, PREFETCH_A_AND_B = 3, REDUCE_BY_OFFSET = 2 };
+enum {
+    TRANS_A = 1,
+    TRANS_B = 2,
+    BETA_0 = 4,
+    GROUPED_A = 256,
+    PREFETCH_A_AND_B = 3,
+    REDUCE_BY_OFFSET = 2
+};
 enum { LIBXS_F64 = 0x80, LIBXS_F32 = 0x41, LIBXS_WARM_UP = 300, LARGEST_JIT = 512 };
 
 typedef struct {
@@ -19,6 +27,13 @@ typedef struct {
     unsigned char unroll;
 } xsmm_reduction_t;
 
+typedef struct {
+    unsigned kind, flops;
+    size_t bytes;
+    unsigned is_reference;
+} xsmm_info_t;
+
+typedef int info_fn(any_fn *, xsmm_info_t *);
 typedef void kernel_fn(const xsmm_arguments_t *);
 typedef any_fn *dispatch_fn(xsmm_shape_t, unsigned, unsigned);
 typedef any_fn *dispatch_reduction_fn(xsmm_shape_t, unsigned, unsigned, xsmm_reduction_t);
@@ -33,8 +48,13 @@ typedef void xs_index_fn(const void *, const int *, const void *, const int *, v
                          int, int, int, const void *);
 
 static xsmm_shape_t xsmm_shape(const xd_gemm_shape_t *s) {
-    const int type = s->datatype == XD_DATATYPE_F32;
-    return (xsmm_shape_t){s->m, s->n, s->k, s->lda, s->ldb, s->ldc, {type, type, type, type}};
+    static const int numbers[] = {[XD_DATATYPE_F32] = 1,
+                                  [XD_DATATYPE_BF16] = 2,
+                                  [XD_DATATYPE_F16] = 3,
+                                  [XD_DATATYPE_I32] = 8,
+                                  [XD_DATATYPE_I8] = 12};
+    const int type = numbers[s->datatype], sums = numbers[type_of(s->datatype)->sums];
+    return (xsmm_shape_t){s->m, s->n, s->k, s->lda, s->ldb, s->ldc, {type, type, sums, sums}};
 }
 
 static unsigned xsmm_flags(const xd_gemm_shape_t *s) {
@@ -111,15 +131,49 @@ static void enter_reduction(field_t *field, const work_t *w) {
           (entrant_t){"LIBXSMM reduce", run_reduction, release_state, kernel, .state = offsets});
 }
 
+/* Where it can generate none, LIBXSMM returns a wrapper around its reference loops. */
+static any_fn *generated(any_fn *kernel) {
+    xsmm_info_t info = {.is_reference = 1};
+    if (kernel)
+        ((info_fn *)peer_function(LIBXSMM, "libxsmm_get_kernel_info"))(kernel, &info);
+    return info.is_reference ? NULL : kernel;
+}
+
+static void run_grouped(const entrant_t *self, const work_t *w, long repeats) {
+    xsmm_arguments_t x = {.a = {self->state}, .b = {w->b}, .c = {w->c}};
+    while (repeats-- > 0)
+        ((kernel_fn *)self->function)(&x);
+}
+
+/* Its fastest kernels for narrow types need an A whose steps lie in groups of four bytes. That is
+ * made beforehand, and not timed. */
+static void enter_grouped(field_t *field, const work_t *w, dispatch_fn *dispatch) {
+    const xd_gemm_shape_t *s = &w->shape;
+    const int64_t size = element_size(w), group = 4 / size;
+    any_fn *kernel = s->transa == 'N' && s->k % group == 0
+                         ? generated(dispatch(xsmm_shape(s), xsmm_flags(s) | GROUPED_A, 0))
+                         : NULL;
+    if (!kernel)
+        return;
+    char *a = allocate(w->elements[0] * (size_t)size);
+    for (int64_t p = 0; p < s->k; p++)
+        for (int64_t i = 0; i < s->m; i++)
+            memcpy(a + ((p / group * s->lda + i) * group + p % group) * size,
+                   w->a + (i + p * s->lda) * size, (size_t)size);
+    enter(field, (entrant_t){"LIBXSMM grouped", run_grouped, release_state, kernel, .state = a});
+}
+
 void enter_libxsmm(field_t *field, const work_t *work) {
     const xd_gemm_shape_t *s = &work->shape;
     dispatch_fn *dispatch = (dispatch_fn *)peer_function(LIBXSMM, "libxsmm_dispatch_gemm");
     if (!dispatch || s->alpha != 1 || (s->beta != 0 && s->beta != 1) || s->m > LARGEST_JIT ||
         s->n > LARGEST_JIT || s->k > LARGEST_JIT)
         return;
-    any_fn *kernel = dispatch(xsmm_shape(s), xsmm_flags(s), 0);
+    any_fn *kernel = generated(dispatch(xsmm_shape(s), xsmm_flags(s), 0));
     if (kernel)
         enter(field, (entrant_t){"LIBXSMM", run_kernel, .function = kernel});
+    if (element_size(work) < 4)
+        enter_grouped(field, work, dispatch);
     if (work->count > 1 && (kernel = dispatch(xsmm_shape(s), xsmm_flags(s), PREFETCH_A_AND_B)))
         enter(field, (entrant_t){"LIBXSMM prefetch", run_prefetching, .function = kernel});
     if (!work->strided)

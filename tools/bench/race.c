@@ -27,8 +27,8 @@ static double time_once(const entrant_t *entrant, const work_t *work, long repea
 static long qualify(const entrant_t *entrant, const work_t *work, double round, double *time) {
     expected_t expected = expect(work);
     for (int i = 0; entrant->rectified && i < SAMPLES; i++) {
-        expected.value[i] = fmaxl(0, expected.value[i] + RECTIFIER_BIAS);
-        expected.bound[i] += RECTIFIER_BIAS * (element_size(work) == 8 ? 0x1p-53 : 0x1p-24);
+        expected.value[i] = fmaxl(0, creall(expected.value[i]) + RECTIFIER_BIAS);
+        expected.bound[i] += RECTIFIER_BIAS * type_of(work->shape.datatype)->unit;
     }
     if (entrant->exchange)
         entrant->exchange(entrant, work, false);

@@ -6,12 +6,15 @@
 
 enum { SMALL_POOL = 256 << 10, LARGE_POOL = 64 << 20, PADDING = 3 };
 
-typedef enum { ALL_PEERS, BLAS_ONLY, BLAS_THREADED } rivals_t;
+typedef enum { ALL_PEERS, BLAS_ONLY, BLAS_THREADED, LIBXSMM_ONLY } rivals_t;
 
 static void race_peers(work_t work, rivals_t rivals, entrant_t roof) {
     field_t field = {.roof = roof, .threaded = rivals == BLAS_THREADED};
     enter(&field, own_entrant(&work));
-    enter_blas(&field, &work);
+    if (rivals == LIBXSMM_ONLY)
+        enter_libxsmm(&field, &work);
+    else
+        enter_blas(&field, &work);
     if (rivals == ALL_PEERS) {
         enter_mkl_jit(&field, &work);
         enter_libxsmm(&field, &work);
@@ -51,6 +54,41 @@ static void run_misaligned(const shapes_t *list) {
 
 static void run_against_blas(const shapes_t *list) {
     run_singles(list, BLAS_ONLY, 0, 0, false);
+}
+
+static void run_complex(const shapes_t *list) {
+    for (int i = 0; i < 2 * list->count; i++) {
+        xd_gemm_shape_t shape = list->shapes[i % list->count];
+        if (shape.datatype != XD_DATATYPE_F64)
+            continue;
+        shape.datatype = i < list->count ? XD_DATATYPE_C64 : XD_DATATYPE_C32;
+        shape.transa = shape.transa == 'N' ? 'N' : 'C';
+        race_peers(single_work(shape, 0), BLAS_ONLY, (entrant_t){0});
+    }
+}
+
+/* Where LIBXSMM has no kernel, a row has only xd's time. */
+static void run_narrow(const shapes_t *list, xd_data_t type) {
+    for (int i = 0; i < list->count; i++) {
+        xd_gemm_shape_t shape = list->shapes[i];
+        if (shape.datatype != XD_DATATYPE_F64 || shape.alpha != 1)
+            continue;
+        shape.datatype = type;
+        shape.beta = 0; /* as in a layer of a network */
+        race_peers(single_work(shape, 0), LIBXSMM_ONLY, (entrant_t){0});
+    }
+}
+
+static void run_f16(const shapes_t *list) {
+    run_narrow(list, XD_DATATYPE_F16);
+}
+
+static void run_bf16(const shapes_t *list) {
+    run_narrow(list, XD_DATATYPE_BF16);
+}
+
+static void run_i8(const shapes_t *list) {
+    run_narrow(list, XD_DATATYPE_I8);
 }
 
 static void run_threaded(const shapes_t *list) {
@@ -125,6 +163,13 @@ const set_t sets[] = {
     {"fused", "the small shapes with a bias and ReLU, against the plain call", list_small,
      run_fused, .mean = 0.95},
     {"fused-large", "the same for the large shapes", list_large, run_fused, .mean = 0.95},
+    {"complex", "the small shapes in c64 and c32, against the BLAS", list_small, run_complex,
+     .mean = 2},
+    {"complex-large", "the same for the large shapes", list_large, run_complex, .mean = 0.9},
+    {"f16", "the small shapes in f16 with f32 sums, against LIBXSMM", list_small, run_f16,
+     .mean = 1},
+    {"bf16", "the same in bf16", list_small, run_bf16, .mean = 1},
+    {"i8", "the same in i8 with i32 sums", list_small, run_i8, .mean = 1},
     {"syrk", "SYRK and SYR2K up to n = 64", list_small_updates, run_updates, .mean = 1.5},
     {"syrk-large", "SYRK and SYR2K at 1024", list_large_updates, run_updates, .least = 0.9},
     {"fortran", "a call from Fortran, against one from C", list_fortran, run_fortran,

@@ -30,24 +30,26 @@ static int block_size(const xd_gemm_shape_t *s, int operand) {
 
 static work_t begin_work(xd_gemm_shape_t s, int count) {
     work_t w = {.shape = s, .count = count, .items = allocate((size_t)count * sizeof *w.items)};
-    const int length = snprintf(w.label, sizeof w.label, "f%d %c%c %dx%dx%d",
-                                (int)element_size(&w) * 8, s.transa, s.transb, s.m, s.n, s.k);
+    const int length = snprintf(w.label, sizeof w.label, "%s %c%c %dx%dx%d",
+                                type_of(s.datatype)->name, s.transa, s.transb, s.m, s.n, s.k);
     if (s.alpha != 1)
         snprintf(w.label + length, sizeof w.label - (size_t)length, " scaled");
     return w;
+}
+
+static xd_data_t type_of_operand(const work_t *w, int operand) {
+    return operand == 2 ? type_of(w->shape.datatype)->sums : w->shape.datatype;
 }
 
 /* Gives the work its operands and index arrays, once its items and sizes are known. */
 static work_t finish_work(work_t w, int shift) {
     char **const bases[3] = {&w.a, &w.b, &w.c};
     for (int x = 0; x < 3; x++) {
-        w.memory[x] = allocate((w.elements[x] + (size_t)shift) * (size_t)element_size(&w));
-        void *base = *bases[x] = (char *)w.memory[x] + shift * element_size(&w);
-        for (size_t i = 0; i < w.elements[x]; i++)
-            if (w.shape.datatype == XD_DATATYPE_F64)
-                ((double *)base)[i] = random_real();
-            else
-                ((float *)base)[i] = (float)random_real();
+        const xd_data_t type = type_of_operand(&w, x);
+        const size_t size = (size_t)type_of(type)->size;
+        w.memory[x] = allocate((w.elements[x] + (size_t)shift) * size);
+        *bases[x] = (char *)w.memory[x] + (size_t)shift * size;
+        fill_randomly(type, *bases[x], w.elements[x]);
         w.offset[x] = allocate((size_t)w.count * sizeof(int));
     }
     for (int i = 0; i < w.count; i++) {
@@ -55,7 +57,7 @@ static work_t finish_work(work_t w, int shift) {
         w.offset[0][i] = (int)item->a;
         w.offset[1][i] = (int)item->b;
         w.offset[2][i] = (int)item->c;
-        w.flops += 2.0 * item->m * item->n * item->k;
+        w.flops += (is_complex(w.shape.datatype) ? 8.0 : 2.0) * item->m * item->n * item->k;
     }
     return w;
 }
@@ -132,28 +134,30 @@ void free_work(work_t *work) {
     free(work->items);
 }
 
-static long double element(const work_t *w, const void *base, int64_t at) {
-    return w->shape.datatype == XD_DATATYPE_F64 ? ((const double *)base)[at]
-                                                : ((const float *)base)[at];
+static long double complex element(const work_t *w, int operand, int64_t at) {
+    const xd_gemm_shape_t *s = &w->shape;
+    const long double complex z =
+        number_at(type_of_operand(w, operand), (const char *[]){w->a, w->b, w->c}[operand], at);
+    return operand < 2 && (operand ? s->transb : s->transa) == 'C' ? conjl(z) : z;
 }
 
 /* Adds an item's part to element (i, j) of its C. Only a single product has padding. */
 static void apply(const work_t *w, const xd_gemm_item_t *item, int64_t i, int64_t j,
-                  long double *value, long double *bound) {
+                  long double complex *value, long double *bound) {
     const xd_gemm_shape_t *s = &w->shape;
     const bool ta = s->transa != 'N', tb = s->transb != 'N';
     const int64_t lda = w->strided ? s->lda : ta ? item->k : item->m;
     const int64_t ldb = w->strided ? s->ldb : tb ? item->n : item->k;
     *value *= s->beta;
-    long double magnitude = fabsl(*value);
+    long double magnitude = cabsl(*value);
     for (int64_t p = 0; p < item->k; p++) {
-        const long double term = s->alpha *
-                                 element(w, w->a, item->a + (ta ? p + i * lda : i + p * lda)) *
-                                 element(w, w->b, item->b + (tb ? j + p * ldb : p + j * ldb));
+        const long double complex term = s->alpha *
+                                         element(w, 0, item->a + (ta ? p + i * lda : i + p * lda)) *
+                                         element(w, 1, item->b + (tb ? j + p * ldb : p + j * ldb));
         *value += term;
-        magnitude += fabsl(term);
+        magnitude += cabsl(term);
     }
-    *bound += (item->k + 3) * magnitude * (element_size(w) == 8 ? 0x1p-53 : 0x1p-24);
+    *bound += (item->k + 3) * magnitude * type_of(s->datatype)->unit;
 }
 
 expected_t expect(const work_t *w) {
@@ -165,7 +169,7 @@ expected_t expect(const work_t *w) {
         const int64_t i = s ? random_below(item.m) : item.m - 1;
         const int64_t j = s ? random_below(item.n) : item.n - 1;
         e.at[s] = item.c + i + j * (w->strided ? w->shape.ldc : item.m);
-        e.value[s] = element(w, w->c, e.at[s]);
+        e.value[s] = element(w, 2, e.at[s]);
         while (first > 0 && w->items[first - 1].c == item.c)
             first--;
         if (w->terms && (w->uplo == 'L' ? i < j : i > j))
@@ -180,7 +184,7 @@ expected_t expect(const work_t *w) {
 
 bool holds(const expected_t *e, const work_t *w) {
     for (int s = 0; s < SAMPLES; s++)
-        if (!(fabsl(element(w, w->c, e->at[s]) - e->value[s]) <= e->bound[s]))
+        if (!(cabsl(element(w, 2, e->at[s]) - e->value[s]) <= e->bound[s]))
             return false;
     return true;
 }

@@ -3,6 +3,7 @@
 #define XD_BENCH_WORK_H
 
 #include "../common/common.h"
+#include "numbers.h"
 
 #include <xd/xd.h>
 
@@ -41,15 +42,17 @@ work_t stack_work(xd_gemm_shape_t shape, size_t bytes, int other);
 
 void free_work(work_t *work);
 
+/* Of A and B. A batch has no other. */
 static inline int64_t element_size(const work_t *work) {
-    return work->shape.datatype == XD_DATATYPE_F64 ? 8 : 4;
+    return type_of(work->shape.datatype)->size;
 }
 
 /* Elements of C and what they must become, from a sum in higher precision. */
 enum { SAMPLES = 48 };
 typedef struct {
     int64_t at[SAMPLES];
-    long double value[SAMPLES], bound[SAMPLES];
+    long double complex value[SAMPLES];
+    long double bound[SAMPLES];
 } expected_t;
 
 /* Take it before the work runs once, and check it after. */
