@@ -19,7 +19,7 @@ static const xd_dot_t dots[XD_DOT_COUNT] = {
                     "llvm.x86.avx512bf16.dpbf16ps.512"}},
 };
 
-const xd_dot_t *xd_dot(xd_dot_id_t id) {
+const xd_dot_t *xd_dot_row(xd_dot_id_t id) {
     return &dots[id];
 }
 

@@ -32,7 +32,7 @@ typedef struct {
 /* The word of B that stands for zeros, if it is offset. The sums begin at minus what it gives. */
 #define XD_OFFSET_ZEROS 0x80808080U
 
-const xd_dot_t *xd_dot(xd_dot_id_t id);
+const xd_dot_t *xd_dot_row(xd_dot_id_t id);
 
 /* The best for a type on this CPU. */
 xd_dot_id_t xd_dot_choose(const xd_isa_t *isa, xd_data_t type, xd_accuracy_t accuracy);

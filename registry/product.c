@@ -59,9 +59,10 @@ xd_product_t xd_product_with(const xd_gemm_shape_t *shape, xd_steps_t epilogue, 
     if (xd_is_plain(shape->datatype))
         return plain_product(shape, epilogue);
     const xd_type_t *type = xd_type(shape->datatype);
-    xd_product_t p = xd_lowered_product(shape, epilogue,
-                                        (xd_lowering_t){shape->datatype, type->size / type->parts,
-                                                        type->parts, .group = xd_dot(dot)->group});
+    xd_product_t p =
+        xd_lowered_product(shape, epilogue,
+                           (xd_lowering_t){shape->datatype, type->size / type->parts, type->parts,
+                                           .group = xd_dot_row(dot)->group});
     p.dot = dot;
     return p;
 }

@@ -174,11 +174,11 @@ bool xd_can_plan(const xd_product_t *p, const xd_isa_t *isa) {
 xd_plan_t xd_plan(const xd_product_t *p, const xd_isa_t *isa, xd_role_t role) {
     const int size = xd_type_size(p->type);
     const target_t t = {p, size, xd_isa_lanes(isa, size),
-                        isa->registers - !xd_dot(p->dot)->accumulates, xd_cpu_core()};
+                        isa->registers - !xd_dot_row(p->dot)->accumulates, xd_cpu_core()};
     xd_plan_t plan = {.product = *p, .role = role, .lanes = t.lanes, .fused = isa->fused};
     plan.exact_c =
         xd_product_flops(p) <= EXACT_FLOPS && (xd_parts(p) == 1 || !xd_steps_code(p->epilogue));
-    plan.dot = *xd_dot(p->dot);
+    plan.dot = *xd_dot_row(p->dot);
     plan.b_words = p->m ? (int)b_words(p) : 0;
     if (p->order.lanes > 1) {
         plan.strips[0] = (xd_strip_t){.rows = XD_DOT_ROWS, .count = p->m / XD_DOT_ROWS};

@@ -42,7 +42,7 @@ const char *xd_gemm_tier(const xd_gemm_config_t *config) {
 const char *xd_gemm_dot(const xd_gemm_config_t *config) {
     if (xd_check_config("config", config) != XD_OK)
         return "";
-    return xd_dot(xd_request(xd_config_chain(config), &config->shape).product.dot)->name;
+    return xd_dot_row(xd_request(xd_config_chain(config), &config->shape).product.dot)->name;
 }
 
 void xd_gemm_release(xd_gemm_config_t *config) {
