@@ -1,5 +1,5 @@
 # Name, file of primitives and compiler flags of each ISA that this architecture may have.
-# And the further flags of each of their dot-product instructions, and of each set of conversions.
+# And the further flags of each of their dot-product instructions, and of each build of the conversions and the FFT.
 dots = {}
 converters = {}
 if cpu == 'x86_64'
@@ -59,8 +59,8 @@ foreach name, flags : dots + {'scalar_none': []}
 endforeach
 
 foreach name, flags : converters + {'baseline': []}
-  kernel_libraries += {name + '_converter': static_library(name + '_converter', 'cpu/convert_tmpl.c',
-    c_args: ['-DXD_CONVERTER=xd_@0@_converter'.format(name), '-fno-trapping-math', flags], kwargs: hidden)}
+  kernel_libraries += {name + '_loops': static_library(name + '_loops', 'cpu/convert_tmpl.c', 'cpu/fft_tmpl.c', kwargs: hidden,
+    c_args: ['-DXD_CONVERTER=xd_@0@_converter'.format(name), '-DXD_FFT=xd_@0@_fft'.format(name), '-fno-trapping-math', flags])}
 endforeach
 
 # All but the CPU's description and its kernels, for which a test has stand-ins.
@@ -71,6 +71,7 @@ core = static_library('core',
   shader_table,
   'api/batch.c',
   'api/batch_run.c',
+  'api/best.c',
   'api/call.c',
   'api/caps.c',
   'api/chains.c',
@@ -80,10 +81,12 @@ core = static_library('core',
   'api/dispatch.c',
   'api/family.c',
   'api/packed.c',
+  'api/reference.c',
   'api/runtime.c',
   'api/stack.c',
   'api/stack_run.c',
   'api/syrk.c',
+  'api/vector.c',
   'cpu/blocking.c',
   'cpu/driver.c',
   'cpu/families.c',
@@ -93,10 +96,14 @@ core = static_library('core',
   'cpu/llvm_tier.c',
   'cpu/scratch.c',
   'cpu/threads.c',
+  'ops/distances.c',
+  'ops/fft_cache.c',
+  'ops/fft_plan.c',
   'ops/syrk_blas.c',
   'ops/syrk_narrow.c',
   'ops/syrk_wide.c',
   'ops/tiling.c',
+  'ops/vectors.c',
   'provider/blas.c',
   'provider/mkl.c',
   'provider/provider.c',

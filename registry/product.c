@@ -1,5 +1,20 @@
 #include "registry/product.h"
 
+static double part_of(xd_data_t type, const void *scalar, int part, double absent) {
+    if (!scalar || part >= xd_type(type)->parts || (unsigned)type > XD_DATATYPE_I8)
+        return absent;
+    switch (xd_type(type)->lane) {
+    case XD_DATATYPE_F64: return ((const double *)scalar)[part];
+    case XD_DATATYPE_F32: return ((const float *)scalar)[part];
+    default: return *(const int32_t *)scalar;
+    }
+}
+
+xd_scalars_t xd_read_scalars(xd_data_t type, const void *alpha, const void *beta) {
+    return (xd_scalars_t){part_of(type, alpha, 0, 1), part_of(type, beta, 0, 0),
+                          part_of(type, alpha, 1, 0), part_of(type, beta, 1, 0)};
+}
+
 static xd_product_t as_given(const xd_gemm_shape_t *shape, xd_steps_t epilogue) {
     xd_product_t p = {.type = xd_type(shape->datatype)->lane,
                       .m = shape->m,

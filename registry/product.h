@@ -14,6 +14,13 @@ typedef struct {
     int64_t row, col;
 } xd_strides_t;
 
+typedef struct {
+    double alpha, beta, alpha_imaginary, beta_imaginary;
+} xd_scalars_t;
+
+/* From values of the type of the sums. NULL alpha is 1, and NULL beta is 0. */
+xd_scalars_t xd_read_scalars(xd_data_t type, const void *alpha, const void *beta);
+
 /* How operands that are not plain become the words that a product multiplies. A word holds `group`
  * steps along k. A complex element x + iy of A becomes the four words (x, -y; y, x), and one of B
  * or C the two (x; y), so that the product is one of real numbers. */

@@ -169,6 +169,13 @@ xd_status_t xd_refuse_pin(const char *reason) {
                    xd_settings()->tier, reason);
 }
 
+xd_status_t xd_refuse_required(const xd_chain_t *chain, const char *reason) {
+    return *xd_settings()->tier
+               ? xd_refuse_pin(reason)
+               : xd_fail(XD_ERROR_UNAVAILABLE, "the tier %s cannot run the call: %s",
+                         chain->named->name, reason);
+}
+
 static xd_status_t note(const char *event, const xd_gemm_config_t *config, uint64_t items,
                         bool stacked) {
     xd_slot_t *slot = xd_config_slot(config);
@@ -182,7 +189,7 @@ static xd_status_t note(const char *event, const xd_gemm_config_t *config, uint6
     if (chain->pinned && !(slot && xd_slot_is_built(slot))) {
         const char *why =
             slot && slot->refusal ? slot->refusal : "it holds no kernel for the shape";
-        return chain->required ? xd_refuse_pin(why)
+        return chain->required ? xd_refuse_required(chain, why)
                                : xd_fail(XD_ERROR_UNAVAILABLE,
                                          "the placement on a %s device cannot be honoured: %s",
                                          chain->links[0].tier->name, why);

@@ -64,6 +64,9 @@ xd_gemm_config_t *xd_registry_fuse(xd_gemm_config_t *bare, const xd_gemm_desc_t 
 
 xd_status_t xd_refuse_pin(const char *reason);
 
+/* The same for a chain whose tier is required, by that pin or by the call itself. */
+xd_status_t xd_refuse_required(const xd_chain_t *chain, const char *reason);
+
 /* Counts and traces a dispatch (0 items) or a call, unless the shape has settled. Fails if a pinned
  * tier does not hold it. */
 xd_status_t xd_note_use(const char *event, const xd_gemm_config_t *config, uint64_t items);

@@ -59,7 +59,7 @@ xd_status_t xd_refuse_letter(const char *name, char letter, const char *choices)
                    (unsigned char)letter, choices);
 }
 
-static xd_status_t refuse_size(const char *name, int size) {
+xd_status_t xd_refuse_size(const char *name, int size) {
     return xd_fail(XD_ERROR_ARGUMENT, "%s is %d, but must not be negative", name, size);
 }
 
@@ -121,11 +121,11 @@ xd_status_t xd_shape_check(const xd_gemm_shape_t *shape) {
     if (!is_transpose(shape->transb))
         return xd_refuse_letter("transb", shape->transb, "'N', 'T' or 'C'");
     if (shape->m < 0)
-        return refuse_size("m", shape->m);
+        return xd_refuse_size("m", shape->m);
     if (shape->n < 0)
-        return refuse_size("n", shape->n);
+        return xd_refuse_size("n", shape->n);
     if (shape->k < 0)
-        return refuse_size("k", shape->k);
+        return xd_refuse_size("k", shape->k);
     for (xd_operand_t operand = 0; operand < XD_OPERANDS && status == XD_OK; operand++)
         status = check_storage(shape, operand);
     return status;

@@ -74,6 +74,7 @@ xd_status_t xd_check_placement(xd_placement_t placement);
 
 xd_status_t xd_shape_check(const xd_gemm_shape_t *shape);
 
+xd_status_t xd_refuse_size(const char *name, int size);
 xd_status_t xd_refuse_letter(const char *name, char letter, const char *choices);
 
 XD_INLINE int *xd_shape_ld(xd_gemm_shape_t *shape, xd_operand_t operand) {

@@ -50,6 +50,18 @@ XD_INLINE xd_data_t xd_output_type(xd_data_t type, xd_output_t output) {
     return xd_is_complex(type) ? type : xd_type(type)->lane;
 }
 
+/* For a plain type. */
+XD_INLINE double xd_number_at(xd_data_t type, const void *data, int64_t index) {
+    return type == XD_DATATYPE_F64 ? ((const double *)data)[index] : ((const float *)data)[index];
+}
+
+XD_INLINE void xd_put_number(xd_data_t type, void *data, int64_t index, double value) {
+    if (type == XD_DATATYPE_F64)
+        ((double *)data)[index] = value;
+    else
+        ((float *)data)[index] = (float)value;
+}
+
 /* To a value of the type's lanes, if those are f32. */
 XD_INLINE double xd_rounded(xd_data_t type, double value) {
     if (xd_type(type)->lane != XD_DATATYPE_F32)

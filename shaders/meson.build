@@ -3,9 +3,12 @@ shader_folder = meson.current_source_dir()
 common_shaders = files(
   'common/binary32.h',
   'common/constants.h',
+  'common/fft.h',
+  'common/gemv.h',
   'common/half.h',
   'common/job.h',
   'common/matrix.h',
+  'common/modes.h',
   'common/panel.h',
   'common/piece.h',
   'common/real.h',
@@ -15,7 +18,7 @@ common_shaders = files(
 embedded = []
 
 if have_cuda
-  embedded += common_shaders + files('cuda/dmma.cu', 'cuda/prelude.cuh', 'cuda/scan.cu', 'cuda/tile.cu', 'cuda/wmma.cu')
+  embedded += common_shaders + files('cuda/dmma.cu', 'cuda/fft.cu', 'cuda/gemv.cu', 'cuda/prelude.cuh', 'cuda/scan.cu', 'cuda/tile.cu', 'cuda/wmma.cu')
 endif
 
 have_coopmat = false
@@ -26,6 +29,9 @@ if have_vulkan
     'tile64': ['tile', 64],
     'scan32': ['scan', 32],
     'scan64': ['scan', 64],
+    'gemv32': ['gemv', 32],
+    'gemv64': ['gemv', 64],
+    'fft': ['fft', 32],
     'df64': ['df64', 64],
     'coopmat': ['coopmat', 32],
   }

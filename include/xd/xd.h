@@ -1,10 +1,12 @@
-/* xd: matrix multiplication for programs that repeat their shapes. Matrices are column-major. */
+/* xd: matrix multiplication for programs that repeat their shapes. Matrices are column-major, but
+ * for those of <xd/best.h>. */
 #ifndef XD_XD_H
 #define XD_XD_H
 
 #include <xd/backend.h>
 #include <xd/base.h>
 #include <xd/batch.h>
+#include <xd/best.h>
 #include <xd/caps.h>
 #include <xd/device.h>
 #include <xd/epilogue.h>
@@ -13,5 +15,6 @@
 #include <xd/registry.h>
 #include <xd/stack.h>
 #include <xd/syrk.h>
+#include <xd/vector.h>
 
 #endif

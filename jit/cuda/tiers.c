@@ -1,6 +1,8 @@
 #include "jit/cuda/tiers.h"
 
+#include "jit/gpu/fft.h"
 #include "jit/gpu/promote.h"
+#include "jit/gpu/routine.h"
 
 static const xd_tier_t cublas = {.name = "cublas", .discard = xd_gpu_discard},
                        f64 = {.name = "cuda-f64", .discard = xd_gpu_discard},
@@ -22,12 +24,17 @@ static const xd_variant_t variants[] = {
     {.tier = NULL},
 };
 
+static xd_routine_t routines[XD_ROUTINES];
+
 xd_device_t xd_cuda_device = {
     .interface = "CUDA",
 #if XD_CUDA
     .operations = &xd_cuda_operations,
 #endif
     .variants = variants,
+    .gemv_shaders = {"cuda/gemv.cu", "cuda/gemv.cu"},
+    .fft_shader = "cuda/fft.cu",
+    .routines = routines,
 };
 
 static bool open_device(const xd_chain_t *chain, xd_reason_t *reason) {
@@ -40,3 +47,13 @@ static bool build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t 
 
 const xd_tier_t xd_cuda_tier = {
     .name = "cuda", .accept = xd_gpu_accept, .open = open_device, .build = build, .offloads = true};
+
+static bool build_fft(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason) {
+    return xd_gpu_build_fft(&xd_cuda_device, request, kernel, reason);
+}
+
+const xd_tier_t xd_cuda_fft_tier = {.name = "cuda-f32",
+                                    .accept = xd_gpu_accept_fft,
+                                    .open = open_device,
+                                    .build = build_fft,
+                                    .offloads = true};

@@ -5,7 +5,7 @@
 #include "jit/gpu/device.h"
 
 extern xd_device_t xd_cuda_device;
-extern const xd_tier_t xd_cuda_tier; /* the link that stands for them all */
+extern const xd_tier_t xd_cuda_tier, xd_cuda_fft_tier; /* the link that stands for them all */
 extern const xd_operations_t xd_cuda_operations;
 
 #endif

@@ -41,12 +41,28 @@ typedef struct {
     xd_reason_t reason;
 } xd_verdict_t;
 
+/* After a try. A failure of the driver says nothing of the kernel, which then gets another. */
+static inline void xd_note_verdict(xd_verdict_t *verdict, const xd_reason_t *reason) {
+    if (!verdict->passed)
+        verdict->reason = *reason;
+    verdict->tried = verdict->passed || reason->status == XD_ERROR_UNAVAILABLE;
+}
+
+static inline bool xd_tell_verdict(const xd_verdict_t *verdict, xd_reason_t *reason) {
+    if (!verdict->passed)
+        *reason = verdict->reason;
+    return verdict->passed;
+}
+
 enum { XD_MAX_VARIANTS = 12, XD_LEASES = 4 };
 
 struct xd_device {
     const char *interface;
     const xd_operations_t *operations; /* NULL if xd was built without the interface */
     const xd_variant_t *variants;      /* best first; they end with a NULL tier */
+
+    const char *gemv_shaders[2], *fft_shader; /* the first by datatype */
+    struct xd_routine *routines;              /* XD_ROUTINES of them */
 
     /* From `open`. */
     char name[256], driver[256];

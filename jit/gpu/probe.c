@@ -120,12 +120,7 @@ bool xd_variant_works(const xd_variant_t *variant, xd_lease_t *lease, xd_chain_t
         verdict->passed = lease->operations->supports(variant, lease->reason) &&
                           xd_build_probed(&program, variant, &shape, lease, &lenient);
         xd_program_discard(&program, lease->device, &lease->queue);
-        if (!verdict->passed)
-            verdict->reason = *lease->reason;
-        /* A failure of the driver says nothing of the variant. */
-        verdict->tried = verdict->passed || verdict->reason.status == XD_ERROR_UNAVAILABLE;
+        xd_note_verdict(verdict, lease->reason);
     }
-    if (!verdict->passed)
-        *lease->reason = verdict->reason;
-    return verdict->passed;
+    return xd_tell_verdict(verdict, lease->reason);
 }

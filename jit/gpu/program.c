@@ -87,13 +87,6 @@ static xd_bounds_t bounds_of(const pass_t *pass, const xd_batch_t *batch) {
     return bounds;
 }
 
-static void put_scalar(xd_data_t type, double value, uint32_t *low, uint32_t *high) {
-    *low = (uint32_t)xd_bits(value);
-    *high = (uint32_t)(xd_bits(value) >> 32);
-    if (type != XD_DATATYPE_F64)
-        memcpy(low, &(float){(float)value}, sizeof *low);
-}
-
 static xd_launch_t launch_of(const xd_variant_t *variant, const xd_gemm_shape_t *piece,
                              const xd_segment_t *segment, int64_t i, int64_t j, int64_t p) {
     const xd_strides_t a = xd_strides(piece->transa, piece->lda),
@@ -126,9 +119,9 @@ static xd_launch_t launch_of(const xd_variant_t *variant, const xd_gemm_shape_t 
     const double alpha = piece->k                                         ? piece->alpha
                          : xd_scalar_class(piece->beta) == XD_SCALAR_ZERO ? 0.0
                                                                           : -0.0;
-    put_scalar(piece->datatype, alpha, &launch.piece.alpha_low, &launch.piece.alpha_high);
-    put_scalar(piece->datatype, p ? 1 : piece->beta, &launch.piece.beta_low,
-               &launch.piece.beta_high);
+    xd_put_scalar(piece->datatype, alpha, &launch.piece.alpha_low, &launch.piece.alpha_high);
+    xd_put_scalar(piece->datatype, p ? 1 : piece->beta, &launch.piece.beta_low,
+                  &launch.piece.beta_high);
     return launch;
 }
 

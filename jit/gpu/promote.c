@@ -1,15 +1,13 @@
 #include "jit/gpu/promote.h"
 
+#include "jit/gpu/bench.h"
 #include "jit/gpu/contest.h"
 #include "jit/gpu/probe.h"
 #include "jit/gpu/process.h"
 #include "jit/gpu/sizes.h"
-#include "registry/thread.h"
+#include "registry/settings.h"
 
 #include <stdlib.h>
-
-/* Flops for each byte. Below this, one core is done before the operands have crossed the bus. */
-enum { LEAST_INTENSITY = 4 };
 
 bool xd_gpu_accept(const xd_request_t *request, xd_reason_t *reason) {
     const xd_product_t *product = &request->product;
@@ -19,7 +17,7 @@ bool xd_gpu_accept(const xd_request_t *request, xd_reason_t *reason) {
         return false;
     if (xd_shape_volume(&request->shape) < xd_settings()->gpu_threshold || product->k == 0)
         return false;
-    return xd_product_intensity(product) >= LEAST_INTENSITY ||
+    return xd_product_intensity(product) >= XD_LEAST_INTENSITY ||
            xd_decline(reason, "intensity %.1f would not pay for the transfers",
                       xd_product_intensity(product));
 }
@@ -39,31 +37,13 @@ bool xd_gpu_open(xd_device_t *device, const xd_chain_t *chain, xd_reason_t *reas
 }
 
 typedef struct {
-    xd_visit_t visit;
-    xd_lease_t *lease;
-} bench_t;
+    xd_route_t *route;
+    const xd_request_t *request;
+} contest_t;
 
-/* What a build needs: a visit, the lock and a lease whose time is not the program's. */
-static bool open_bench(bench_t *bench, xd_device_t *device, bool awaited, xd_reason_t *reason) {
-    if (!xd_may_use_drivers(reason))
-        return false;
-    xd_builds_lock();
-    if ((awaited || !xd_exiting() || xd_decline(reason, "the process is exiting")) &&
-        xd_device_enter(device, &bench->visit, reason)) {
-        if ((bench->lease = xd_lease_take(device, XD_LEASE_OWN, reason))) {
-            bench->lease->profiled = false;
-            return true;
-        }
-        xd_device_leave(&bench->visit);
-    }
-    xd_builds_unlock();
-    return false;
-}
-
-static void close_bench(const bench_t *bench, bool success) {
-    xd_lease_return(bench->lease, success);
-    xd_device_leave(&bench->visit);
-    xd_builds_unlock();
+static bool hold_contest(xd_lease_t *lease, void *context) {
+    const contest_t *contest = context;
+    return xd_hold_contest(contest->route, contest->request, lease);
 }
 
 bool xd_gpu_build(xd_device_t *device, const xd_request_t *request, xd_kernel_t *kernel,
@@ -71,13 +51,8 @@ bool xd_gpu_build(xd_device_t *device, const xd_request_t *request, xd_kernel_t 
     xd_route_t *route = calloc(1, sizeof *route);
     if (!route)
         return xd_give_up(reason, XD_ERROR_MEMORY, "out of memory");
-    bench_t bench;
-    bool ok = open_bench(&bench, device, request->chain->pinned, reason);
-    if (ok) {
-        ok = xd_hold_contest(route, request, bench.lease);
-        close_bench(&bench, ok);
-    }
-    if (!ok) {
+    if (!xd_on_bench(device, request->chain->pinned, hold_contest, &(contest_t){route, request},
+                     reason)) {
         free(route);
         return false;
     }
@@ -105,27 +80,20 @@ void xd_gpu_discard(xd_kernel_t *kernel) {
 }
 
 typedef struct {
-    xd_device_t *device;
     const xd_tier_t *tier;
     xd_chain_t *chain;
-    xd_reason_t *reason;
-    bool works;
 } question_t;
 
-static void answer(void *context) {
-    question_t *q = context;
-    bench_t bench;
-    if (!open_bench(&bench, q->device, true, q->reason))
-        return;
-    for (const xd_variant_t *variant = q->device->variants; variant->tier && !q->works; variant++)
-        q->works = variant->tier == q->tier && xd_variant_works(variant, bench.lease, q->chain);
-    close_bench(&bench, q->works);
+static bool answer(xd_lease_t *lease, void *context) {
+    const question_t *q = context;
+    for (const xd_variant_t *variant = lease->device->variants; variant->tier; variant++)
+        if (variant->tier == q->tier && xd_variant_works(variant, lease, q->chain))
+            return true;
+    return false;
 }
 
 bool xd_gpu_tier_works(xd_device_t *device, const char *tier, xd_chain_t *chain,
                        xd_reason_t *reason) {
-    question_t question = {device, xd_device_tier(device, tier), chain, reason, false};
-    if (xd_device_open(device, reason) && !xd_run_aside(answer, &question))
-        return xd_give_up(reason, XD_ERROR_MEMORY, "no thread could be started for the probe");
-    return question.works;
+    return xd_on_bench_aside(device, answer, &(question_t){xd_device_tier(device, tier), chain},
+                             reason);
 }

@@ -4,6 +4,9 @@
 
 #include "jit/gpu/device.h"
 
+/* Flops for each byte. Below this, one core is done before the operands have crossed the bus. */
+enum { XD_LEAST_INTENSITY = 4 };
+
 bool xd_gpu_accept(const xd_request_t *request, xd_reason_t *reason);
 bool xd_gpu_open(xd_device_t *device, const xd_chain_t *chain, xd_reason_t *reason);
 bool xd_gpu_build(xd_device_t *device, const xd_request_t *request, xd_kernel_t *kernel,

@@ -14,7 +14,7 @@ typedef struct {
 } blocks_t;
 
 static bool check_operand(const xd_device_t *device, const xd_batch_t *batch, xd_operand_t operand,
-                          blocks_t *blocks, xd_reason_t *reason) {
+                          const char *const *names, blocks_t *blocks, xd_reason_t *reason) {
     const xd_gemm_shape_t shape = xd_device_shape(batch->config->shape, false);
     const xd_storage_t x = xd_shape_storage(&shape, operand);
     const int64_t size = xd_element_size(batch->config, operand);
@@ -33,11 +33,14 @@ static bool check_operand(const xd_device_t *device, const xd_batch_t *batch, xd
         blocks->all.begin = begin < blocks->all.begin ? begin : blocks->all.begin;
         blocks->all.end = end > blocks->all.end ? end : blocks->all.end;
         xd_reason_t cause;
-        if (begin % (uint64_t)size != 0)
+        if (begin % (uint64_t)(size / xd_type(shape.datatype)->parts) != 0)
             xd_give_up(&cause, XD_ERROR_ARGUMENT, "it is not aligned to its element");
         else if (xd_device_holds(device, strided && i > 0 ? blocks->all : (xd_span_t){begin, end},
                                  &known, &cause))
             continue;
+        if (names)
+            return xd_give_up(reason, cause.status, "%s is %p: %s", names[operand],
+                              xd_pointer(begin), cause.text);
         return xd_give_up(reason, cause.status, "%s of item %" PRId64 " is %p: %s",
                           xd_operand_name(operand), i, xd_pointer(begin), cause.text);
     }
@@ -79,7 +82,7 @@ static bool meets_any(const xd_address_t *sorted, int64_t count, const blocks_t 
 }
 
 static bool check_apart(const xd_batch_t *batch, const blocks_t blocks[], xd_operand_t operand,
-                        xd_reason_t *reason) {
+                        const char *const *names, xd_reason_t *reason) {
     const blocks_t *c = &blocks[XD_OPERAND_C], *x = &blocks[operand];
     if (x->all.end <= c->all.begin || c->all.end <= x->all.begin)
         return true;
@@ -97,17 +100,23 @@ static bool check_apart(const xd_batch_t *batch, const blocks_t blocks[], xd_ope
            !meets_any(sorted, distinct, c, x, xd_batch_address(batch, operand, item)))
         item++;
     free(sorted);
+    if (names && item < batch->count)
+        return xd_give_up(reason, XD_ERROR_ARGUMENT,
+                          "%s overlaps %s, but must share no element with it", names[operand],
+                          names[XD_OPERAND_C]);
     return item == batch->count ||
            xd_give_up(reason, XD_ERROR_ARGUMENT,
                       "%s of item %" PRId64 " overlaps c, but must share no element with it",
                       xd_operand_name(operand), item);
 }
 
-bool xd_check_resident(const xd_device_t *device, const xd_batch_t *batch, xd_reason_t *reason) {
-    blocks_t blocks[XD_OPERANDS];
+bool xd_check_resident(const xd_device_t *device, const xd_batch_t *batch, const char *const *names,
+                       xd_reason_t *reason) {
+    blocks_t blocks[XD_OPERANDS] = {{.cols = 0}};
     for (xd_operand_t operand = 0; operand < XD_OPERANDS; operand++)
-        if (!check_operand(device, batch, operand, &blocks[operand], reason))
+        if ((!names || names[operand]) &&
+            !check_operand(device, batch, operand, names, &blocks[operand], reason))
             return false;
-    return check_apart(batch, blocks, XD_OPERAND_A, reason) &&
-           check_apart(batch, blocks, XD_OPERAND_B, reason);
+    return check_apart(batch, blocks, XD_OPERAND_A, names, reason) &&
+           check_apart(batch, blocks, XD_OPERAND_B, names, reason);
 }

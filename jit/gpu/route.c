@@ -50,7 +50,8 @@ static bool multiply(choice_t choice, xd_lease_t *lease, const xd_batch_t *batch
 }
 
 static bool run_resident(const xd_route_t *route, const xd_batch_t *batch, xd_reason_t *reason) {
-    if (!xd_check_resident(route->device, batch, reason) || !xd_check_stream(route->device, reason))
+    if (!xd_check_resident(route->device, batch, NULL, reason) ||
+        !xd_check_stream(route->device, reason))
         return false;
     xd_lease_t *lease = xd_lease_take(route->device, XD_LEASE_RESIDENT, reason);
     return lease && xd_lease_return(lease, multiply(choose(route, batch, NULL), lease, batch));
@@ -120,7 +121,7 @@ bool xd_route_batch(const xd_batch_t *batch, xd_status_t *status) {
     if (reason.text[0])
         xd_trace_refusal(&batch->config->shape, tier, chain->pinned ? "none" : cpu, reason.text);
     if (chain->pinned) {
-        *status = chain->resident ? xd_fail_with(&reason) : xd_refuse_pin(reason.text);
+        *status = chain->resident ? xd_fail_with(&reason) : xd_refuse_required(chain, reason.text);
         return true;
     }
     if (route->device->lost || !xd_may_use_drivers(&reason))

@@ -11,8 +11,7 @@ double xd_sample_element(const xd_sample_t *sample, xd_operand_t operand, const 
                          size_t index) {
     const xd_data_t type = xd_operand_type(&sample->config, operand);
     if (xd_is_plain(type))
-        return type == XD_DATATYPE_F64 ? ((const double *)data)[index]
-                                       : ((const float *)data)[index];
+        return xd_number_at(type, data, (int64_t)index);
     const uint16_t half = ((const uint16_t *)data)[index];
     const union {
         uint32_t bits;
@@ -24,22 +23,18 @@ double xd_sample_element(const xd_sample_t *sample, xd_operand_t operand, const 
 static void put(const xd_sample_t *sample, xd_operand_t operand, void *data, size_t index,
                 double value) {
     const xd_data_t type = xd_operand_type(&sample->config, operand);
-    if (type == XD_DATATYPE_F64) {
-        ((double *)data)[index] = value;
+    if (xd_is_plain(type)) {
+        xd_put_number(type, data, (int64_t)index, value);
         return;
     }
     const union {
         float value;
         uint32_t bits;
     } x = {(float)value};
-    if (type == XD_DATATYPE_F32)
-        ((float *)data)[index] = x.value;
-    else
-        ((uint16_t *)data)[index] =
-            type == XD_DATATYPE_F16 ? xd_to_f16(x.bits) : xd_to_bf16(x.bits);
+    ((uint16_t *)data)[index] = type == XD_DATATYPE_F16 ? xd_to_f16(x.bits) : xd_to_bf16(x.bits);
 }
 
-static double draw(uint64_t *state) {
+double xd_draw(uint64_t *state) {
     *state = *state * 0xd1342543de82ef95 + 1;
     return 1 + (double)((*state ^ *state >> 32) & (((uint64_t)1 << 52) - 1)) * 0x1p-52;
 }
@@ -54,7 +49,8 @@ static void visit_blocks(xd_sample_t *sample, xd_operand_t operand, uint64_t *st
         for (size_t col = 0; col < (size_t)x.cols; col++)
             for (size_t at = col * (size_t)x.ld, end = at + (size_t)x.rows; at < end; at++)
                 put(sample, operand, block, at,
-                    state ? draw(state) : factor * xd_sample_element(sample, operand, block, at));
+                    state ? xd_draw(state)
+                          : factor * xd_sample_element(sample, operand, block, at));
     }
 }
 

@@ -15,6 +15,9 @@ typedef struct {
     size_t first[XD_OPERANDS], step[XD_OPERANDS]; /* in bytes */
 } xd_sample_t;
 
+/* The next of a fixed sequence in [1, 2). */
+double xd_draw(uint64_t *state);
+
 /* If `skewed`, the blocks lie off every vector's alignment. To be freed even if this fails. */
 bool xd_sample_create(xd_sample_t *sample, xd_gemm_config_t config, int64_t count, bool skewed,
                       xd_reason_t *reason);

@@ -51,6 +51,14 @@ typedef struct {
     int64_t blocks;
 } xd_launch_t;
 
+/* As a piece holds it. */
+static inline void xd_put_scalar(xd_data_t type, double value, uint32_t *low, uint32_t *high) {
+    *low = (uint32_t)xd_bits(value);
+    *high = (uint32_t)(xd_bits(value) >> 32);
+    if (type != XD_DATATYPE_F64)
+        memcpy(low, &(float){(float)value}, sizeof *low);
+}
+
 typedef struct {
     /* Runs once, on a thread of xd's own, and fills in the description and the limits. */
     bool (*open)(xd_device_t *device, xd_reason_t *reason);

@@ -76,6 +76,5 @@ bool xd_vk_build(const xd_gpu_plan_t *plan, void **kernel, xd_reason_t *reason) 
 }
 
 void xd_vk_discard(void *kernel) {
-
     xd_vk.DestroyPipeline(xd_vk_context.device, kernel, NULL);
 }

@@ -1,6 +1,8 @@
 #include "jit/vulkan/tiers.h"
 
+#include "jit/gpu/fft.h"
 #include "jit/gpu/promote.h"
+#include "jit/gpu/routine.h"
 
 static const xd_tier_t f64 = {.name = "vulkan-f64", .discard = xd_gpu_discard},
                        df64 = {.name = "vulkan-df64", .discard = xd_gpu_discard},
@@ -21,12 +23,17 @@ static const xd_variant_t variants[] = {
     {.tier = NULL},
 };
 
+static xd_routine_t routines[XD_ROUTINES];
+
 xd_device_t xd_vulkan_device = {
     .interface = "Vulkan",
 #if XD_VULKAN
     .operations = &xd_vulkan_operations,
 #endif
     .variants = variants,
+    .gemv_shaders = {"gemv64.spv", "gemv32.spv"},
+    .fft_shader = "fft.spv",
+    .routines = routines,
 };
 
 static bool open_device(const xd_chain_t *chain, xd_reason_t *reason) {
@@ -42,3 +49,13 @@ const xd_tier_t xd_vulkan_tier = {.name = "vulkan",
                                   .open = open_device,
                                   .build = build,
                                   .offloads = true};
+
+static bool build_fft(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason) {
+    return xd_gpu_build_fft(&xd_vulkan_device, request, kernel, reason);
+}
+
+const xd_tier_t xd_vulkan_fft_tier = {.name = "vulkan-f32",
+                                      .accept = xd_gpu_accept_fft,
+                                      .open = open_device,
+                                      .build = build_fft,
+                                      .offloads = true};

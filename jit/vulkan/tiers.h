@@ -5,7 +5,7 @@
 #include "jit/gpu/device.h"
 
 extern xd_device_t xd_vulkan_device;
-extern const xd_tier_t xd_vulkan_tier; /* the link that stands for them all */
+extern const xd_tier_t xd_vulkan_tier, xd_vulkan_fft_tier; /* the link that stands for them all */
 extern const xd_operations_t xd_vulkan_operations;
 
 /* Vulkan has no addresses of its own, so xd makes them up: this bit, a buffer's number and an

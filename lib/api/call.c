@@ -22,11 +22,12 @@ xd_status_t xd_gemm_call(const xd_gemm_config_t *config, const void *a, const vo
     return entry(config, a, b, c);
 }
 
-__attribute__((noinline)) static xd_status_t warm_one_shot(xd_gemm_config_t *config, const void *a,
+__attribute__((noinline)) static xd_status_t warm_one_shot(xd_gemm_config_t *config,
+                                                           const xd_wish_t *wish, const void *a,
                                                            const void *b, void *c) {
     const xd_gemm_shape_t shape = config->shape;
     xd_chain_t *chain = NULL;
-    xd_status_t status = xd_admit(&shape, (xd_wish_t){.use = XD_USE_GEMM}, &chain);
+    xd_status_t status = xd_admit(&shape, *wish, &chain);
     if (status == XD_OK)
         status = xd_shape_check_operands(&shape, a, b, c);
     if (status != XD_OK)
@@ -39,13 +40,21 @@ XD_INLINE xd_status_t one_shot(const xd_gemm_shape_t shape, const void *a, const
     xd_slot_t *slot = xd_registry_find_slot(&xd_default_registry, &shape);
     xd_gemm_config_t config = xd_config(&shape, &xd_default_registry, &xd_own_chains[0], slot);
     if (!slot || xd_slot_is_counting(slot) || !a || !b || !c) {
-        const xd_status_t status = warm_one_shot(&config, a, b, c);
+        static const xd_wish_t plain = {.use = XD_USE_GEMM};
+        const xd_status_t status = warm_one_shot(&config, &plain, a, b, c);
         if (status != XD_OK)
             return status;
     }
-    const xd_kernel_t *kernel = xd_config_holder(&config);
-    xd_set_last_tier(kernel->tier->name);
-    return kernel->call(&config, a, b, c);
+    return xd_run_holder(&config, a, b, c);
+}
+
+xd_status_t xd_one_shot(const xd_gemm_shape_t *shape, const xd_wish_t *wish, const void *a,
+                        const void *b, void *c) {
+    if (!wish)
+        return one_shot(*shape, a, b, c);
+    xd_gemm_config_t config = {.shape = *shape};
+    const xd_status_t status = warm_one_shot(&config, wish, a, b, c);
+    return status ? status : xd_run_holder(&config, a, b, c);
 }
 
 xd_status_t xd_dgemm(char transa, char transb, int m, int n, int k, double alpha, const double *a,

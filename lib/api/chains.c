@@ -6,6 +6,7 @@
 #include "lib/cpu/kernel.h"
 #include "lib/cpu/threads.h"
 #include "lib/cpu/tiers.h"
+#include "lib/ops/fft.h"
 #include "lib/provider/provider.h"
 #include "registry/settings.h"
 #include "registry/worker.h"
@@ -19,20 +20,26 @@ enum { OWN = BLAS + 1 };
 static const xd_tier_t *const tiers[] = {&xd_mkl_tier,   &xd_xsmm_tier,    &xd_blas_tier,
                                          &xd_llvm_tier,  &xd_generic_tier, &xd_cuda_tier,
                                          &xd_vulkan_tier};
+static const xd_tier_t *const fft_tiers[] = {
+    [CUDA] = &xd_cuda_fft_tier, [VULKAN] = &xd_vulkan_fft_tier};
 static xd_device_t *const devices[] = {[CUDA] = &xd_cuda_device, [VULKAN] = &xd_vulkan_device};
 
 /* A chain for each accuracy on the host, on CUDA and on Vulkan; and one for tiles. */
 enum { ACCURACIES = XD_ACCURACY_REDUCED + 1, TILE_CHAIN = 3 * ACCURACIES };
 enum { MAX_CHAINS = 2048, CALLBACKS = sizeof(xd_gemm_backend_t) / sizeof(uintptr_t) };
 
-/* A chain that is made on demand: for providers, or for a descriptor's steps. */
+/* A chain that is made on demand: for providers, a descriptor's steps, a call's own tier, or FFTs.
+ */
 typedef struct {
     xd_gemm_backend_t backend;
     xd_data_t type;
     bool tiles;
     xd_steps_t epilogue;
     xd_accuracy_t accuracy;
-    int device; /* on which its operands lie; 0 for the host */
+    int device;            /* on which its operands lie; 0 for the host */
+    int required;          /* the device of `tier` */
+    const xd_tier_t *tier; /* NULL unless the call requires one */
+    bool fft;
 } recipe_t;
 
 typedef struct special {
@@ -104,13 +111,13 @@ static bool link_cpu_tiers(xd_chain_t *chain, const xd_gemm_backend_t *backend, 
     return !pinned || chain->count > 0;
 }
 
-static void link_devices(xd_chain_t *chain) {
+static void link_devices(xd_chain_t *chain, const xd_tier_t *const links[]) {
     if (start != AUTO && !names_a_device())
         return;
     for (int i = start == VULKAN ? VULKAN : CUDA; i <= VULKAN; i++)
         if (pinned ? i == start : devices[i]->operations != NULL) {
             chain->pinned = pinned;
-            chain->links[chain->count++].tier = tiers[i];
+            chain->links[chain->count++].tier = links[i];
         }
 }
 
@@ -139,7 +146,7 @@ bool xd_chains_set_up(xd_reason_t *reason) {
         else
             link_cpu_tiers(chain, NULL, XD_DATATYPE_F64);
         if (i < ACCURACIES)
-            link_devices(chain);
+            link_devices(chain, tiers);
     }
     return pinned || !*pin ||
            xd_decline(reason,
@@ -183,6 +190,7 @@ static xd_gemm_backend_t offered_backend(void) {
 static bool is_same(const recipe_t *x, const recipe_t *y) {
     return xd_steps_code(x->epilogue) == xd_steps_code(y->epilogue) && x->type == y->type &&
            x->tiles == y->tiles && x->accuracy == y->accuracy && x->device == y->device &&
+           x->tier == y->tier && x->fft == y->fft &&
            memcmp(&x->backend, &y->backend, sizeof x->backend) == 0;
 }
 
@@ -199,6 +207,21 @@ static bool suits_devices(xd_steps_t steps) {
            xd_steps_code(steps) == xd_steps_code((xd_steps_t){.output = steps.output});
 }
 
+static void link_ffts(xd_chain_t *chain) {
+    static const xd_fft_planner_t planner = {xd_fft_plan_create};
+    begin_chain(chain);
+    chain->floor = (xd_kernel_t){.tier = &xd_generic_tier, .call = xd_fft_call};
+    chain->context = &planner;
+    link_devices(chain, fft_tiers);
+}
+
+static void link_required(xd_chain_t *chain, int device, const xd_tier_t *tier) {
+    begin_chain(chain);
+    chain->named = tier;
+    chain->required = chain->pinned = true;
+    chain->links[chain->count++].tier = tiers[device];
+}
+
 /* Under the lock. Chains last as long as the process, since registries share them. */
 static xd_status_t add_special(const recipe_t *r) {
     const int number = (specials ? specials->chain.number : TILE_CHAIN) + 1;
@@ -213,7 +236,11 @@ static xd_status_t add_special(const recipe_t *r) {
                       .epilogue = r->epilogue},
                      *r,
                      specials};
-    if (r->device) {
+    if (r->fft) {
+        link_ffts(&p->chain);
+    } else if (r->tier) {
+        link_required(&p->chain, r->required, r->tier);
+    } else if (r->device) {
         link_resident(&p->chain, r->device);
     } else if (!link_cpu_tiers(&p->chain, xd_steps_code(r->epilogue) ? NULL : &p->recipe.backend,
                                r->type)) {
@@ -221,7 +248,7 @@ static xd_status_t add_special(const recipe_t *r) {
         return xd_refuse_pin(xd_is_plain(r->type) ? "the program supplies no such provider"
                                                   : "providers take only f64 and f32");
     } else if (suits_devices(r->epilogue)) {
-        link_devices(&p->chain);
+        link_devices(&p->chain, tiers);
     }
     specials = p;
     return XD_OK;
@@ -266,7 +293,30 @@ static xd_status_t provided_chain(const xd_gemm_backend_t *backend, xd_data_t ty
     return special_chain(&(recipe_t){chosen, type, .tiles = tiles}, chain);
 }
 
+static xd_status_t required_chain(xd_wish_t wish, xd_chain_t **chain) {
+    const int device = xd_device_tier(devices[CUDA], wish.tier) ? CUDA : VULKAN;
+    const xd_tier_t *tier = xd_device_tier(devices[device], wish.tier);
+    if (pinned && named != tier)
+        return xd_refuse_pin("the call names another tier");
+    return special_chain(&(recipe_t){.accuracy = wish.accuracy, .required = device, .tier = tier},
+                         chain);
+}
+
+static xd_status_t fft_chain(xd_chain_t **chain) {
+    if (pinned && names_a_device() && strcmp(named->name, fft_tiers[start]->name) != 0)
+        return xd_refuse_pin("of the GPU tiers, only cuda-f32 and vulkan-f32 have an FFT");
+    return special_chain(&(recipe_t){.fft = true}, chain);
+}
+
+xd_status_t xd_check_device(xd_placement_t placement) {
+    return placement != XD_PLACEMENT_HOST && pinned && start != device_number(placement)
+               ? xd_refuse_pin("the operands lie elsewhere")
+               : XD_OK;
+}
+
 xd_status_t xd_chain_for(xd_wish_t wish, xd_data_t type, xd_chain_t **chain) {
+    if (wish.tier || wish.use == XD_USE_FFT)
+        return wish.tier ? required_chain(wish, chain) : fft_chain(chain);
     const bool resident = wish.placement != XD_PLACEMENT_HOST;
     if (wish.use != XD_USE_GEMM && resident)
         return xd_fail(XD_ERROR_UNAVAILABLE,
@@ -278,9 +328,7 @@ xd_status_t xd_chain_for(xd_wish_t wish, xd_data_t type, xd_chain_t **chain) {
     if (wish.fused || resident) {
         *chain = resident ? resident_chain(device, wish.accuracy) : NULL;
         const xd_status_t status = wish.fused ? fused_chain(wish, device, chain) : XD_OK;
-        return status == XD_OK && resident && pinned && start != device
-                   ? xd_refuse_pin("the operands lie elsewhere")
-                   : status;
+        return status ? status : xd_check_device(wish.placement);
     }
     *chain = &xd_own_chains[wish.use == XD_USE_TILES ? TILE_CHAIN : (int)wish.accuracy];
     if (wish.accuracy != XD_ACCURACY_REPRODUCIBLE)

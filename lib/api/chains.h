@@ -7,7 +7,7 @@
 
 #include <xd/backend.h>
 
-typedef enum { XD_USE_GEMM, XD_USE_STACK, XD_USE_TILES /* of an update */ } xd_use_t;
+typedef enum { XD_USE_GEMM, XD_USE_STACK, XD_USE_TILES /* of an update */, XD_USE_FFT } xd_use_t;
 
 /* What a chain is wanted for. Zero is a plain GEMM. */
 typedef struct {
@@ -16,17 +16,21 @@ typedef struct {
     xd_placement_t placement;
     xd_use_t use;
     const xd_gemm_desc_t *fused; /* NULL unless it has steps */
+    const char *tier;            /* of a device, if the call itself requires one */
 } xd_wish_t;
 
 static inline xd_wish_t xd_wish_of(const xd_gemm_desc_t *desc, xd_use_t use) {
     const bool fused = xd_steps_code(xd_steps_of(desc));
-    return (xd_wish_t){NULL, desc->accuracy, desc->placement, use, fused ? desc : NULL};
+    return (xd_wish_t){NULL, desc->accuracy, desc->placement, use, fused ? desc : NULL, NULL};
 }
 
 /* Reads where chains start and what is pinned. False if the pin names no tier of this release. */
 bool xd_chains_set_up(xd_reason_t *reason);
 
 xd_status_t xd_chain_for(xd_wish_t wish, xd_data_t type, xd_chain_t **chain);
+
+/* Fails if the operands lie on another device than the one of a pinned tier. */
+xd_status_t xd_check_device(xd_placement_t placement);
 
 /* The device that a placement other than the host stands for. It may not be usable. */
 xd_device_t *xd_device_for(xd_placement_t placement);

@@ -39,23 +39,12 @@ static bool dispatch_copy(xd_gemm_config_t *config, const xd_gemm_shape_t *shape
     return true;
 }
 
-/* Part 0 or 1 of a scalar of any type. */
-static double part_of(xd_data_t datatype, const void *scalar, int part, double absent) {
-    const xd_type_t *type = xd_type(datatype);
-    if (!scalar || part >= type->parts || (unsigned)datatype > XD_DATATYPE_I8)
-        return absent;
-    if (type->lane == XD_DATATYPE_I32)
-        return *(const int32_t *)scalar;
-    return scalar_of(type->lane, (const char *)scalar + (ptrdiff_t)part * xd_type_size(type->lane),
-                     absent);
-}
-
 static xd_gemm_desc_t described(xd_gemm_shape_t shape, const void *alpha, const void *beta) {
-    shape.alpha = part_of(shape.datatype, alpha, 0, 1);
-    shape.beta = part_of(shape.datatype, beta, 0, 0);
-    return (xd_gemm_desc_t){sizeof(xd_gemm_desc_t), shape,
-                            .alpha_imaginary = part_of(shape.datatype, alpha, 1, 0),
-                            .beta_imaginary = part_of(shape.datatype, beta, 1, 0)};
+    const xd_scalars_t x = xd_read_scalars(shape.datatype, alpha, beta);
+    shape.alpha = x.alpha;
+    shape.beta = x.beta;
+    return (xd_gemm_desc_t){sizeof(xd_gemm_desc_t), shape, .alpha_imaginary = x.alpha_imaginary,
+                            .beta_imaginary = x.beta_imaginary};
 }
 
 __attribute__((noinline)) static xd_gemm_config_t *

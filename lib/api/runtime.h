@@ -27,6 +27,17 @@ xd_status_t xd_check_config(const char *name, const xd_gemm_config_t *config);
 /* For a call that runs GEMMs: checks its config, and replaces an alias by its target. */
 xd_status_t xd_resolve_config(const xd_gemm_config_t **config);
 
+/* Looks a spelt shape up in the default registry, and runs it. `wish` is NULL for a plain GEMM. */
+xd_status_t xd_one_shot(const xd_gemm_shape_t *shape, const xd_wish_t *wish, const void *a,
+                        const void *b, void *c);
+
+XD_INLINE xd_status_t xd_run_holder(const xd_gemm_config_t *config, const void *a, const void *b,
+                                    void *c) {
+    const xd_kernel_t *kernel = xd_config_holder(config);
+    xd_set_last_tier(kernel->tier->name);
+    return kernel->call(config, a, b, c);
+}
+
 /* Notes a call with checked operands, and runs it. */
 xd_call_fn xd_counting_call;
 

@@ -24,7 +24,7 @@ static xd_status_t dispatch_copy(xd_gemm_config_t *config, xd_gemm_shape_t shape
     if (!config)
         return xd_fail_null("config");
     if (shape.n < 0) /* which the GEMM's check would call m */
-        return xd_fail(XD_ERROR_ARGUMENT, "n is %d, but must not be negative", shape.n);
+        return xd_refuse_size("n", shape.n);
     if ((unsigned)shape.datatype > XD_DATATYPE_C32)
         return xd_fail(XD_ERROR_ARGUMENT,
                        "datatype is %d (%s), but SYRK and SYR2K take f64, f32, c64 and c32",

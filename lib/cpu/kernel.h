@@ -3,8 +3,9 @@
 #define XD_LIB_CPU_KERNEL_H
 
 #include "lib/cpu/convert.h"
+#include "registry/fft.h"
 #include "registry/isa.h"
-#include "registry/product.h"
+#include "registry/vector.h"
 
 /* Column-major sums of one block of k, of which column j counts from row j + first to j + last. */
 typedef struct {
@@ -12,11 +13,8 @@ typedef struct {
     int ld, rows, cols, first, last;
 } xd_sums_t;
 
-typedef struct {
-    double alpha, beta, alpha_imaginary, beta_imaginary;
-} xd_scalars_t;
-
-/* A complex type has only `pack` and `merge`, and a kernel for words only the other two. */
+/* A complex type has only `pack`, `merge` and `add_gemv`, which no other has. A kernel for words
+ * has only `multiply` and `finish`. */
 typedef struct {
     /* Runs a product of one block of k, with any strides. It allocates nothing, and takes at most
      * XD_STACK_PANEL bytes of the stack for copies. */
@@ -29,6 +27,9 @@ typedef struct {
     void (*merge)(const xd_sums_t *sums, const xd_scalars_t *scalars, void *c, int64_t ldc);
     /* Applies the bias and the activation of a product's epilogue to its C. */
     void (*finish)(const xd_product_t *product, const xd_gemm_config_t *config, void *c);
+    /* Adds A x to contiguous sums. A has contiguous rows if `by_rows`, and else contiguous columns
+     * and no conjugate. */
+    void (*add_gemv)(const xd_gemv_t *gemv, bool by_rows, void *sums);
 } xd_cpu_kernel_t;
 
 /* Chooses the kernels of the process, once and before any is asked for. */
@@ -43,5 +44,9 @@ const xd_cpu_kernel_t *xd_cpu_kernel(xd_data_t type);
 const xd_cpu_kernel_t *xd_word_kernel(const xd_product_t *product);
 
 const xd_converter_t *xd_cpu_converter(void);
+
+/* Follows a plan. `out` may be `in`. */
+typedef void xd_fft_fn(xd_fft_plan_t *plan, const float *in, float *out);
+xd_fft_fn *xd_cpu_fft(void);
 
 #endif

@@ -32,6 +32,7 @@ XD_INLINE vector accumulate(vector a, vector b, vector sum) {
 #include "lib/cpu/complex_tmpl.h"
 #include "lib/cpu/dot_tmpl.h"
 #include "lib/cpu/finish_tmpl.h"
+#include "lib/cpu/gemv_tmpl.h"
 #include "lib/cpu/merge_tmpl.h"
 #include "lib/cpu/pack_tmpl.h"
 #include "lib/cpu/tile_tmpl.h"
@@ -96,5 +97,6 @@ static void multiply(const xd_product_t *p, double alpha, double beta, const voi
 
 /* For `real`, and for its complex numbers. */
 extern const xd_cpu_kernel_t XD_KERNEL[2];
-const xd_cpu_kernel_t XD_KERNEL[2] = {{multiply, pack, merge_sums, finish},
-                                      {.pack = pack_complex, .merge = merge_complex}};
+const xd_cpu_kernel_t XD_KERNEL[2] = {
+    {multiply, pack, merge_sums, finish, NULL},
+    {.pack = pack_complex, .merge = merge_complex, .add_gemv = add_gemv}};

@@ -4,7 +4,12 @@
 
 #include <stddef.h>
 
-typedef enum { XD_SCRATCH_PANELS, XD_SCRATCH_TILES, XD_SCRATCH_USES } xd_scratch_use_t;
+typedef enum {
+    XD_SCRATCH_PANELS,
+    XD_SCRATCH_TILES,
+    XD_SCRATCH_OPERANDS,
+    XD_SCRATCH_USES
+} xd_scratch_use_t;
 
 /* Aligned to a page, and valid until this thread asks for the same use again. NULL if memory is
  * exhausted. */

@@ -22,7 +22,7 @@ foreach type, kind : {'F64': 'real(c_double)', 'F32': 'real(c_float)', 'C64': 'c
 endforeach
 
 parts = []
-foreach name : ['types', 'c', 'queries', 'dispatch', 'plain', 'complex', 'caps', 'device']
+foreach name : ['types', 'c', 'queries', 'dispatch', 'plain', 'complex', 'vector', 'caps', 'device']
   parts += fs.read(name + '.f90')
 endforeach
 uses = ''
@@ -33,6 +33,27 @@ foreach form, words : forms
   endforeach
   parts += part
   uses += '  use xd_calls_@0@\n'.format(form)
+endforeach
+
+# The best-path calls differ only in their arguments.
+gemm = {'sizes': 'm, n, k', 'inputs': 'a, b', 'output': 'c'}
+gemv = {'sizes': 'm, n', 'inputs': 'a, x', 'output': 'y'}
+distances = {'sizes': 'n, m, p', 'inputs': 'a, b', 'output': 'd'}
+foreach name, words : {
+  'gemm_f32': gemm, 'gemm_f64': gemm, 'gemm_cpu_f32': gemm, 'gemm_cpu_f64': gemm,
+  'gemm_f32_tc': gemm, 'gemm_f32_tc_reduced': gemm,
+  'gemm_f64_df64': gemm, 'gemm_f32_tc_coopmat': gemm, 'gemm_tc_cuda': gemm,
+  'gemv_f32': gemv, 'gemv_f64': gemv, 'gemv_cpu_f32': gemv, 'gemv_cpu_f64': gemv,
+  'pairwise_sq_dist_f64': distances, 'pairwise_sq_dist_cpu_f64': distances,
+  'fft_f32': {'sizes': 'n', 'inputs': 'in', 'output': 'out', 'type': 'complex(c_float)'},
+}
+  type = name.contains('f64') ? 'real(c_double)' : 'real(c_float)'
+  part = fs.read('best.f90.in')
+  foreach word, text : {'name': name, 'type': type} + words
+    part = part.replace('@' + word + '@', text)
+  endforeach
+  parts += part
+  uses += '  use xd_best_@0@\n'.format(name)
 endforeach
 
 # The sources are installed with or without a compiler here, since a .mod file suits only one.

@@ -44,6 +44,7 @@ typedef long long offset;
 typedef const offset *table_place;
 typedef int *exponent_place;
 #define WIDE(type, name) type name
+#define FROM_WIDE(bits) from_bits(uint(bits), uint((bits) >> 32))
 #include "common/piece.h"
 
 #include "common/half.h"

@@ -21,6 +21,7 @@ layout(local_size_x_id = 100) in;
 #define exponent_place int
 #define offset int
 #define WIDE(type, name) type name, name##_high
+#define FROM_WIDE(bits) from_bits(uint(bits), uint(bits##_high))
 #include "common/piece.h"
 
 layout(push_constant) uniform Pushed { Piece piece; };

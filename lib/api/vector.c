@@ -1,0 +1,169 @@
+/* The entry points of GEMV and the reductions. */
+#include <xd/vector.h>
+
+#include "jit/gpu/gemv.h"
+#include "lib/api/runtime.h"
+#include "lib/ops/vectors.h"
+
+#include <stdlib.h>
+
+enum { STACK_BYTES = 2 << 10 };
+
+static xd_status_t check_common(xd_placement_t placement, xd_data_t type, xd_data_t last, int n,
+                                int incx, int incy) {
+    if ((unsigned)type > last)
+        return xd_fail(XD_ERROR_ARGUMENT, "datatype is %d (%s), but must be %s", (int)type,
+                       xd_type(type)->name,
+                       last == XD_DATATYPE_F32 ? "f64 or f32" : "f64, f32, c64 or c32");
+    if (n < 0)
+        return xd_refuse_size("n", n);
+    const bool bad_x = incx == 0 || incx == INT32_MIN;
+    if (bad_x || incy == 0 || incy == INT32_MIN)
+        return xd_fail(XD_ERROR_ARGUMENT, "%s is %d, but its magnitude must be from 1 to 2^31 - 1",
+                       bad_x ? "incx" : "incy", bad_x ? incx : incy);
+    return placement == XD_PLACEMENT_HOST ? XD_OK : xd_check_placement(placement);
+}
+
+/* `shape` is that of the operands as a GEMM, of which x is the A. */
+static xd_status_t run_on_device(xd_placement_t placement, xd_vector_call_t *call,
+                                 xd_gemm_shape_t shape, xd_operands_t operands) {
+    xd_status_t status = xd_start();
+    if (status != XD_OK || (status = xd_shape_check(&shape)) != XD_OK ||
+        (status = xd_check_device(placement)) != XD_OK)
+        return status;
+    const xd_gemm_config_t config =
+        xd_config(&shape, &xd_default_registry, &xd_own_chains[0], NULL);
+    const xd_batch_t blocks = xd_batch_of_one(&config, operands.a, operands.b, operands.c);
+    xd_reason_t reason;
+    call->blocks = &blocks;
+    const bool ok = xd_gpu_run_vectors(xd_device_for(placement), call, &reason);
+    call->blocks = NULL;
+    return ok ? XD_OK : xd_fail_with(&reason);
+}
+
+static void copy_vector(xd_vector_t to, xd_vector_t from, int64_t count, xd_data_t type) {
+    for (int64_t i = 0; i < count; i++)
+        if (type == XD_DATATYPE_F64)
+            ((double *)xd_pointer(to.first))[i * to.step] =
+                ((const double *)xd_pointer(from.first))[i * from.step];
+        else
+            ((float *)xd_pointer(to.first))[i * to.step] =
+                ((const float *)xd_pointer(from.first))[i * from.step];
+}
+
+/* A GEMM has no negative strides, so such a vector goes by way of a copy. */
+__attribute__((noinline)) static xd_status_t run_reversed(const xd_gemv_t *g,
+                                                          xd_gemm_shape_t shape) {
+    _Alignas(XD_CACHE_LINE) char stack[STACK_BYTES];
+    const size_t size = (size_t)xd_type_size(g->type),
+                 x_bytes = g->x.step < 0 ? (size_t)g->steps * size : 0;
+    const size_t bytes = x_bytes + (g->y.step < 0 ? (size_t)g->rows * size : 0);
+    char *copies = bytes <= sizeof stack ? stack : malloc(bytes);
+    if (!copies)
+        return xd_fail(XD_ERROR_MEMORY,
+                       "out of memory for a copy of a vector with a negative stride");
+    const xd_vector_t x = g->x.step < 0 ? (xd_vector_t){(uintptr_t)copies, 1} : g->x;
+    const xd_vector_t y = g->y.step < 0 ? (xd_vector_t){(uintptr_t)(copies + x_bytes), 1} : g->y;
+    copy_vector(x, g->x, g->x.step < 0 ? g->steps : 0, g->type);
+    copy_vector(y, g->y, g->y.step < 0 && shape.beta != 0 ? g->rows : 0, g->type);
+    shape.lda = (int)x.step;
+    shape.ldc = (int)y.step;
+    const xd_status_t status =
+        xd_one_shot(&shape, NULL, xd_pointer(x.first), xd_pointer(g->a), xd_pointer(y.first));
+    copy_vector(g->y, y, g->y.step < 0 && status == XD_OK ? g->rows : 0, g->type);
+    if (copies != stack)
+        free(copies);
+    return status;
+}
+
+static xd_status_t check_matrix(char trans, int m, int n, int lda) {
+    if (trans != 'N' && trans != 'T' && trans != 'C')
+        return xd_refuse_letter("trans", trans, "'N', 'T' or 'C'");
+    if (m < 0)
+        return xd_refuse_size("m", m);
+    if (lda < 1 || lda < m)
+        return xd_fail(XD_ERROR_ARGUMENT,
+                       "lda is %d, but must be at least %d: a is stored as %d x %d", lda,
+                       (int)xd_max(1, m), m, n);
+    return XD_OK;
+}
+
+xd_status_t xd_gemv(xd_placement_t placement, xd_data_t datatype, char trans, int m, int n,
+                    const void *alpha, const void *a, int lda, const void *x, int incx,
+                    const void *beta, void *y, int incy) {
+    trans = xd_transpose_letter(datatype, trans);
+    xd_status_t status = check_common(placement, datatype, XD_DATATYPE_C32, n, incx, incy);
+    if (status != XD_OK || (status = check_matrix(trans, m, n, lda)) != XD_OK || m == 0 || n == 0)
+        return status;
+    xd_scalars_t scalars = xd_read_scalars(datatype, alpha, beta);
+    const bool plain = trans == 'N',
+               multiplies = scalars.alpha != 0 || scalars.alpha_imaginary != 0;
+    const int rows = plain ? m : n, steps = !multiplies ? 0 : plain ? n : m;
+    if (!y || (multiplies && (!a || !x)))
+        return xd_fail_null(!y ? "y" : a ? "x" : "a");
+    if (!multiplies && scalars.beta == 1 && scalars.beta_imaginary == 0)
+        return XD_OK;
+    /* y' = x' op(A)', whose rows may have gaps. */
+    const xd_gemm_shape_t shape =
+        xd_shape(datatype, 'N', plain ? 'T' : 'N', 1, rows, plain ? n : m, abs(incx), lda,
+                 abs(incy), xd_is_complex(datatype) ? multiplies : scalars.alpha, scalars.beta);
+    if (placement == XD_PLACEMENT_HOST && xd_is_plain(datatype) && incx > 0 && incy > 0)
+        return xd_one_shot(&shape, NULL, x, a, y);
+    const xd_gemv_t g = {datatype,
+                         rows,
+                         steps,
+                         (uintptr_t)a,
+                         xd_strides(trans, lda),
+                         trans == 'C',
+                         xd_vector(x, steps, incx, datatype),
+                         xd_vector(y, rows, incy, datatype),
+                         scalars};
+    if (placement != XD_PLACEMENT_HOST)
+        return run_on_device(
+            placement,
+            &(xd_vector_call_t){XD_GPU_GEMV, g, .names = (const char *[]){"x", "a", "y"}}, shape,
+            (xd_operands_t){x, a, y});
+    if (xd_is_plain(datatype))
+        return run_reversed(&g, shape);
+    if ((status = xd_start()) != XD_OK)
+        return status;
+    xd_set_last_tier("generic");
+    xd_complex_gemv(&g, !plain);
+    return XD_OK;
+}
+
+/* A norm has no y. */
+static xd_status_t reduce(xd_gpu_errand_t errand, xd_placement_t placement, xd_data_t type, int n,
+                          const void *x, int incx, const void *y, int incy, void *result) {
+    const bool dot = errand == XD_GPU_DOT;
+    xd_status_t status = check_common(placement, type, XD_DATATYPE_F32, n, incx, incy);
+    if (status != XD_OK || (status = xd_start()) != XD_OK)
+        return status;
+    if (!result || (n > 0 && (!x || (dot && !y))))
+        return xd_fail_null(!result ? "result" : x ? "y" : "x");
+    const xd_vector_t first = xd_vector(x, n, incx, type),
+                      second = xd_vector(y, n, dot ? incy : 0, type);
+    xd_vector_call_t call = {errand,
+                             {type, 1, n, first.first, {0, incx}, .x = second},
+                             .names = (const char *[]){"x", dot ? "y" : NULL, NULL}};
+    xd_set_last_tier("generic");
+    if (placement == XD_PLACEMENT_HOST || n == 0)
+        call.result = dot ? xd_host_dot(type, n, first, second) : xd_host_norm(type, n, first);
+    else
+        status = run_on_device(placement, &call,
+                               xd_shape(type, 'N', 'T', 1, 1, n, abs(incx), abs(incy), 1, 1, 0),
+                               (xd_operands_t){x, y, NULL});
+    if (status == XD_OK)
+        xd_put_number(type, result, 0, call.result);
+    return status;
+}
+
+xd_status_t xd_dot(xd_placement_t placement, xd_data_t datatype, int n, const void *x, int incx,
+                   const void *y, int incy, void *result) {
+    return reduce(XD_GPU_DOT, placement, datatype, n, x, incx, y, incy, result);
+}
+
+xd_status_t xd_norm(xd_placement_t placement, xd_data_t datatype, int n, const void *x, int incx,
+                    void *result) {
+    return reduce(XD_GPU_NORM, placement, datatype, n, x, incx, NULL, 1, result);
+}

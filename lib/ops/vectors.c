@@ -1,0 +1,118 @@
+#include "lib/ops/vectors.h"
+
+#include "lib/cpu/kernel.h"
+#include "lib/cpu/threads.h"
+
+#include <math.h>
+
+enum { SUMS_BYTES = 16 << 10 };
+
+typedef struct {
+    xd_gemv_t gemv;
+    bool by_rows;
+} job_t;
+
+static void run_rows(const void *shared, int tid, int ntasks) {
+    _Alignas(XD_CACHE_LINE) char sums[SUMS_BYTES];
+    const job_t *job = shared;
+    const xd_cpu_kernel_t *kernel = xd_cpu_kernel(job->gemv.type);
+    const int64_t size = xd_type_size(job->gemv.type),
+                  end = xd_part_start(job->gemv.rows, tid + 1, ntasks);
+    for (int64_t row = xd_part_start(job->gemv.rows, tid, ntasks); row < end;
+         row += SUMS_BYTES / size) {
+        const xd_gemv_t g =
+            xd_gemv_part(job->gemv, row, xd_min(SUMS_BYTES / size, end - row), 0, INT32_MAX);
+        memset(sums, 0, (size_t)(g.rows * size));
+        kernel->add_gemv(&g, job->by_rows, sums);
+        /* A y with gaps is a row. */
+        const int rows = g.y.step == 1 ? g.rows : 1;
+        kernel->merge(&(xd_sums_t){g.steps ? sums : NULL, NULL, 1, rows, g.y.step == 1 ? 1 : g.rows,
+                                   -g.rows, rows},
+                      &g.scalars, xd_pointer(g.y.first), g.y.step);
+    }
+}
+
+void xd_complex_gemv(const xd_gemv_t *g, bool by_rows) {
+    const double bytes = (double)g->rows * g->steps * xd_type_size(g->type);
+    xd_run_tasks(run_rows, &(job_t){*g, by_rows}, (int)xd_min(g->rows, xd_threads_for(bytes / 32)));
+}
+
+/* Of at most XD_KC_DOT elements. */
+static double short_dot(xd_data_t type, int64_t n, xd_vector_t x, xd_vector_t y) {
+    const xd_product_t product = {.m = 1,
+                                  .n = 1,
+                                  .k = (int)n,
+                                  .a = {1, x.step},
+                                  .b = {y.step, 1},
+                                  .c = {1, 1},
+                                  .order = {XD_KC_DOT, XD_DOT_BYTES / xd_type_size(type)}};
+    union {
+        double f64;
+        float f32;
+    } sum;
+    xd_cpu_kernel(type)->multiply(&product, 1, 0, xd_pointer(x.first), xd_pointer(y.first), &sum);
+    return type == XD_DATATYPE_F64 ? sum.f64 : sum.f32;
+}
+
+double xd_host_dot(xd_data_t type, int64_t n, xd_vector_t x, xd_vector_t y) {
+    double sum = 0;
+    for (int64_t i = 0; i < n; i += XD_KC_DOT)
+        sum += short_dot(type, xd_min(XD_KC_DOT, n - i), xd_vector_from(x, i, type),
+                         xd_vector_from(y, i, type));
+    return sum;
+}
+
+/* By the bits, among which a NaN's are the largest. Those of an f64 lose their low word, but for
+ * whether it is 0. */
+XD_INLINE int32_t largest_word(const char *x, int64_t n, const int64_t step, const bool f64) {
+    int32_t most = 0;
+    for (int64_t i = 0; i < n; i++) {
+        uint32_t words[2] = {0, 0};
+        memcpy(words + !f64, x + i * step, f64 ? sizeof(double) : sizeof(float));
+        const int32_t magnitude = (int32_t)((words[1] & INT32_MAX) | (words[0] != 0));
+        most = magnitude > most ? magnitude : most;
+    }
+    return most;
+}
+
+/* Near enough for its exponent, and for whether it is 0 or finite. */
+static double largest_of(xd_data_t type, int64_t n, xd_vector_t x) {
+    const char *data = xd_pointer(x.first);
+    if (type == XD_DATATYPE_F32) {
+        const union {
+            int32_t bits;
+            float value;
+        } most = {x.step == 1 ? largest_word(data, n, 4, false)
+                              : largest_word(data, n, 4 * x.step, false)};
+        return most.value;
+    }
+    const union {
+        uint64_t bits;
+        double value;
+    } most = {(uint64_t)(x.step == 1 ? largest_word(data, n, 8, true)
+                                     : largest_word(data, n, 8 * x.step, true))
+              << 32};
+    return most.value;
+}
+
+/* Within this many binades of 1, no square that counts leaves the range of either type. */
+enum { SAFE_EXPONENT = 30 };
+
+double xd_host_norm(xd_data_t type, int64_t n, xd_vector_t x) {
+    const double largest = largest_of(type, n, x);
+    if (!isfinite(largest) || largest == 0)
+        return isnan(largest) ? NAN : largest;
+    const int exponent = xd_norm_exponent(type, largest);
+    if (exponent > -SAFE_EXPONENT && exponent < SAFE_EXPONENT)
+        return sqrt(xd_host_dot(type, n, x, x));
+    double scaled[XD_KC_DOT], sum = 0;
+    const xd_vector_t copy = {(uintptr_t)scaled, 1};
+    const double factor = ldexp(1, -exponent);
+    for (int64_t first = 0; first < n; first += XD_KC_DOT) {
+        const int64_t count = xd_min(XD_KC_DOT, n - first);
+        for (int64_t i = 0; i < count; i++)
+            scaled[i] = factor * xd_number_at(type, xd_pointer(x.first), (first + i) * x.step);
+        sum += short_dot(XD_DATATYPE_F64, count, copy, copy);
+    }
+    return ldexp(sqrt(sum), exponent);
+}

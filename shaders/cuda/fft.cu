@@ -1,0 +1,3 @@
+#include "cuda/prelude.cuh"
+
+#include "common/fft.h"
