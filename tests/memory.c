@@ -144,6 +144,43 @@ TEST(an_updates_scratch_is_optional_and_ends_with_its_thread) {
     assert_true(heap_in_use() < before + 500000);
 }
 
+static void transform_many_sizes(int number, void *unused) {
+    (void)number, (void)unused;
+    static float x[2 << 17] = {5};
+    assert_int_equal(xd_fft_f32(1, x, x), XD_OK);
+    fail_from = 0;
+    expect_error(xd_fft_f32(77, x, x), XD_ERROR_MEMORY, "the plan");
+    fail_from = -1;
+    assert_true(x[0] == 5 && x[2] == 0);
+    const size_t before = heap_in_use();
+    for (int i = 0; i < 16; i++)
+        assert_int_equal(xd_fft_f32(100001 + i, x, x), XD_OK);
+    assert_true(heap_in_use() < before + (65 << 20));
+    calls = 0;
+    assert_int_equal(xd_fft_f32(100015, x, x), XD_OK);
+    assert_int_equal(calls, 0);
+}
+
+TEST(plans_are_kept_within_bounds_and_end_with_their_thread) {
+    const size_t before = heap_in_use();
+    run_threads(transform_many_sizes, NULL, 1);
+    assert_true(heap_in_use() < before + 500000);
+}
+
+static void find_distances_without_memory(int number, void *unused) {
+    (void)number, (void)unused;
+    double d[2];
+    fail_from = 0;
+    assert_int_equal(xd_pairwise_sq_dist_f64(1, 2, 2, (double[]){1, 1}, (double[]){4, 5, 1, 1}, d),
+                     XD_OK);
+    fail_from = -1;
+    assert_true(d[0] == 25 && d[1] == 0);
+}
+
+TEST(distances_need_no_buffer) {
+    run_threads(find_distances_without_memory, NULL, 1);
+}
+
 /* Returns whether the allocation that was to fail was reached. */
 static bool work_with_failures(problem_t *p, long first_to_fail) {
     calls = 0;
@@ -205,6 +242,8 @@ int main(void) {
         cmocka_unit_test(a_large_call_needs_no_buffer),
         cmocka_unit_test(no_type_needs_a_buffer),
         cmocka_unit_test(an_updates_scratch_is_optional_and_ends_with_its_thread),
+        cmocka_unit_test(plans_are_kept_within_bounds_and_end_with_their_thread),
+        cmocka_unit_test(distances_need_no_buffer),
         cmocka_unit_test(each_allocation_may_fail),
         cmocka_unit_test(endless_hot_shapes_take_bounded_memory),
     };

@@ -65,7 +65,7 @@ if have_cuda
 endif
 
 tier_suites = {}
-foreach name : ['conformance', 'batches', 'updates', 'epilogues', 'types', 'complex_updates']
+foreach name : ['conformance', 'batches', 'updates', 'epilogues', 'types', 'complex_updates', 'vectors']
   suite = static_library(name, name + '.c', dependencies: support)
   program = executable(name, link_whole: suite, dependencies: [support, xd_dep])
   tier_suites += {name: program}
@@ -122,6 +122,15 @@ foreach name : dots.keys()
   endforeach
 endforeach
 
+fft = executable('fft', 'fft.c', dependencies: [support, xd_dep])
+tier_suites += {'fft': fft}
+foreach isa : cpu == 'x86_64' ? ['avx2', 'scalar'] : ['scalar']  # one for each build of it
+  test('fft ' + isa, fft, env: ['XD_REQUIRE_TIER=generic', 'XD_REQUIRE_ISA=' + isa], suite: 'tiers', kwargs: common)
+endforeach
+
+best = executable('best', 'best.c', dependencies: [support, xd_dep])
+test('best', best, env: threads_env, suite: 'api', kwargs: common)
+
 shared_llvm = have_llvm ? llvm_libdir / 'libLLVM.so' : ''
 foreach name : ['arguments', 'type_arguments', 'family', 'promotion', 'settings', 'providers', 'guest']
   program = executable(name, name + '.c',
@@ -176,7 +185,7 @@ test('unload', program, args: libxd, suite: 'api', kwargs: common)
 test('demo', demo, suite: 'tools', kwargs: common)
 test('bench', bench, suite: 'tools', kwargs: common,
   args: ['--shape', '7x5x6', '--peers', '/nonexistent', '--json', meson.current_build_dir() / 'bench.json',
-    '--svg', meson.current_build_dir() / 'bench.svg', 'small', 'cold', 'stream', 'packed', 'dispatch', 'complex', 'f16', 'i8'])
+    '--svg', meson.current_build_dir() / 'bench.svg', 'small', 'cold', 'stream', 'packed', 'dispatch', 'complex', 'f16', 'i8', 'gemv', 'distances', 'fft'])
 test('layers', find_program('layers.sh'), args: meson.project_source_root(), suite: 'tree')
 test('exports', find_program('exports.sh'), suite: 'tree',
   args: [meson.project_source_root() / 'include', libxd, llvm_module])

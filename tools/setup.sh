@@ -61,7 +61,7 @@ need_build_packages() {
 
 need_test_packages() {
     need_build_packages
-    need_packages libcmocka-dev libblas-dev libsimde-dev qemu-user mesa-vulkan-drivers vulkan-validationlayers
+    need_packages libcmocka-dev libblas-dev libfftw3-double3 libsimde-dev qemu-user mesa-vulkan-drivers vulkan-validationlayers
     fetch_from_conda xd-gpu "a lavapipe with cooperative matrices, its validation layer and nvdisasm" \
         mesa-lavapipe vulkan-validation-layers cuda-nvdisasm || return 0
     # By its full path, so that nothing else has to come from that folder.
@@ -71,7 +71,7 @@ need_test_packages() {
 # fetch_from_conda NAME WHAT PACKAGE...: sets `fetched` to their folder, or says why not and fails.
 fetch_from_conda() {
     fetched=${XDG_CACHE_HOME:-$HOME/.cache}/$1
-    [[ ! -e $fetched/complete ]] || return 0
+    [[ $(cat "$fetched/complete" 2>/dev/null) != "${*:3}" ]] || return 0
     if ! command -v micromamba >/dev/null; then
         say "Without micromamba, going on without $2"
         return 1
@@ -79,7 +79,7 @@ fetch_from_conda() {
     say "About to fetch $2 from conda-forge into $fetched"
     rm -rf "$fetched"
     quietly micromamba create -y -p "$fetched" -c conda-forge --override-channels "${@:3}" &&
-        touch "$fetched/complete"
+        echo "${*:3}" >"$fetched/complete"
 }
 
 # Sets `glslang` to a Meson option. Debian 12's own is older than cooperative matrices.
@@ -142,8 +142,8 @@ fetch_peers() {
         say "The peers can be fetched only on x86-64; only installed ones can be used"
         return 1
     fi
-    fetch_from_conda xd-peers "LIBXSMM, LIBXS, MKL, OpenBLAS and BLIS" \
-        libxsmm=2 libxs=1 mkl-devel openblas blis sysroot_linux-64=2.39 || return
+    fetch_from_conda xd-peers "LIBXSMM, LIBXS, MKL, OpenBLAS, BLIS and FFTW" \
+        libxsmm=2 libxs=1 mkl-devel openblas blis fftw sysroot_linux-64=2.39 || return
     peers=$fetched
     local glibc=$peers/x86_64-conda-linux-gnu/sysroot/lib64
     peers_loader=(env)

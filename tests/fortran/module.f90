@@ -18,6 +18,7 @@ program test_module
   call epilogues()
   call complex_numbers()
   call integers()
+  call best_paths()
   call refusals()
 
 contains
@@ -238,6 +239,29 @@ contains
     call expect(xd_gemm_dispatch_desc_cpy(config, desc) == 1, 'i8')
     call xd_gemm_call(config, c_loc(x), c_loc(y), c_loc(z))
     call expect(all(z == min(max(3 * nint(ab) - 5, -128), 127)), 'a requantisation')
+  end subroutine
+
+  subroutine best_paths()
+    real(c_double), target :: y(6, 1), number
+    complex(c_float) :: spectrum(4)
+    integer :: stat
+    call xd_gemm_f64(6, 6, 6, b, a, c)
+    call expect(same(c, ab), 'a row-major product')
+    call xd_gemv_f64(6, 6, a, b, y)
+    call expect(same(y, matmul(transpose(a), b(:, 1:1))), 'a row-major GEMV')
+    call xd_gemv(XD_PLACEMENT_HOST, XD_DATATYPE_F64, 'n', 6, 6, c_null_ptr, c_loc(a), 6, c_loc(b), 1, &
+      c_null_ptr, c_loc(y), -1)
+    call expect(same(y, ab(6:1:-1, 1:1)), 'a GEMV')
+    call xd_dot(XD_PLACEMENT_HOST, XD_DATATYPE_F64, 6, c_loc(a), 6, c_loc(b), 1, c_loc(number))
+    call expect(abs(number - ab(1, 1)) <= 0, 'a dot product')
+    call xd_norm(XD_PLACEMENT_HOST, XD_DATATYPE_F64, 36, c_loc(a), 1, c_loc(number))
+    call expect(abs(number - sqrt(sum(a**2))) <= 0, 'a norm')
+    call xd_pairwise_sq_dist_f64(1, 6, 6, a, b, y)
+    call expect(all(abs(y(:, 1) - sum((b - spread(a(:, 1), 2, 6))**2, 1)) <= 1d-10), 'distances')
+    call xd_fft_f32(4, cmplx([0, 1, 0, 0], kind=c_float), spectrum)
+    call expect(all(abs(spectrum - [(1, 0), (0, -1), (-1, 0), (0, 1)]) <= 0), 'an FFT')
+    call xd_gemm_cpu_f64(-1, 6, 6, a, b, c, stat)
+    call expect_error(stat == XD_ERROR_ARGUMENT, 'm is -1')
   end subroutine
 
   subroutine refusals()

@@ -21,7 +21,7 @@ endforeach
 # Each kind of kernel: its drivers, the settings that pin it, and its suites.
 usual = ['conformance', 'batches', 'resident']
 subjects = {
-  'vulkan-f32': [['old', 'new'], [], usual + ['memory']],
+  'vulkan-f32': [['old', 'new'], [], usual + ['memory', 'vectors', 'fft']],
   'vulkan-f32 within the least limits': [['old'], ['XD_VK_LIMITS=0'], ['resident']],
   'vulkan-f64': [['old', 'new'], [], usual],
   'vulkan-df64': [['old', 'new'], [], usual + ['precision']],
@@ -31,6 +31,7 @@ subjects = {
   'cuda-f64 reproducible': [['cuda'], ['XD_TEST_ACCURACY=reproducible'], usual + ['memory']],
   'cuda-f64 on tensor cores': [['cuda'], ['XD_CUDA_MMA=1'], usual],
   'cuda-f32 reproducible': [['cuda'], ['XD_TEST_ACCURACY=reproducible'], ['conformance', 'batches']],
+  'cuda-f32': [['cuda'], [], ['vectors', 'fft']],
   'cuda-wmma': [['cuda'], [], usual + ['precision', 'types']],
   'cuda-wmma reduced': [['cuda'], ['XD_TEST_ACCURACY=reduced'], ['conformance']],
   'cublas f64': [['cuda'], [], usual],
@@ -40,7 +41,7 @@ foreach subject, row : subjects
   foreach driver : row[0]
     foreach name : row[2]
       title = '@0@ @1@ on @2@'.format(name, subject, driver)
-      if sanitised and not (has_driver[driver] and 'memory' in row[2] and name != 'conformance')
+      if sanitised and not (has_driver[driver] and 'memory' in row[2] and name not in ['conformance', 'fft'])
         continue
       elif not has_driver[driver]
         test(title, skip, args: [driver == 'cuda' ? 'CUDA' : 'Vulkan', 'xd was built without it'], suite: 'gpu')
@@ -64,6 +65,7 @@ endif
 
 test('no driver', programs['absent'], suite: 'api', kwargs: common)
 if has_driver['cuda'] and has_driver['new'] and have_coopmat
+  test('explicit tiers', on, args: ['new,cuda', stand_in, best], env: ['XD_TEST_TIERS=1'] + no_gpu_env, suite: ['gpu', 'hardware'], kwargs: gpu_common)
   test('caps', on, args: ['new,cuda', stand_in, programs['caps']], suite: 'gpu', kwargs: gpu_common)
 endif
 if has_driver['cuda'] and has_driver['new']
@@ -86,7 +88,8 @@ routing = executable('routing', 'routing.c', dependencies: rig)
 
 if have_vulkan and kit == ''
   faults = executable('faults-vulkan', 'faults.c', 'inject_vulkan.c', dependencies: rig)
-  foreach driver, names : {'old': {'faults': faults}, 'new': {'routing': routing}}
+  routines = executable('routines-vulkan', 'routines.c', 'inject_vulkan.c', dependencies: rig)
+  foreach driver, names : {'old': {'faults': faults, 'routines': routines}, 'new': {'routing': routing}}
     foreach name, program : has_driver[driver] ? names : {}
       test(name + ' on ' + driver, on, args: [driver, '', program], env: rig_env + vulkan_env, suite: 'gpu', kwargs: gpu_common)
     endforeach
@@ -100,6 +103,7 @@ with_stand_in = declare_dependency(link_with: stand_in_driver, dependencies: cud
 foreach name, program : {
   'routing': routing,
   'faults': executable('faults-cuda', 'faults.c', 'inject_cuda.c', dependencies: [rig, with_stand_in]),
+  'routines': executable('routines-cuda', 'routines.c', 'inject_cuda.c', dependencies: [rig, with_stand_in]),
   'streams and counters': executable('cuda', 'cuda.c', dependencies: [rig, with_stand_in]),
 }
   test(name + ' on cuda', on, args: ['cuda', stand_in, program], env: rig_env + ['XD_TEST_DEVICE=cuda'], suite: 'gpu', kwargs: gpu_common)

@@ -19,8 +19,7 @@ __typeof__(xd_program_run) __real_xd_program_run, __wrap_xd_program_run;
 double __wrap_xd_race_clock(bool on_cpu);
 
 double __wrap_xd_race_clock(bool on_cpu) {
-    (void)on_cpu;
-    return now;
+    return now += rig.tick[on_cpu];
 }
 
 void __wrap_xd_run_on_cpu(const xd_batch_t *batch) {

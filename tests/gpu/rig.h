@@ -9,6 +9,7 @@
 typedef struct {
     double cpu, gpu;        /* what a timed run seems to take, for each of its items */
     double latency;         /* and on the GPU, whatever their number */
+    double tick[2];         /* what an FFT seems to take on the GPU, and on the CPU */
     const char *favourite;  /* a tier that takes half the time of the others */
     const char *bad_shader; /* the name of one that is replaced by its faulty twin */
 } rig_t;

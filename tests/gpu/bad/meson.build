@@ -14,4 +14,14 @@ foreach name : ['dmma', 'tile']
   bad += custom_target(input: [name + '.sed', shader_folder / 'cuda' / name + '.cu'], output: name + '.cu',
     command: ['sed', '-f', '@INPUT@'], capture: true)
 endforeach
+foreach name, module : {'fft': 'fft', 'gemv': 'gemv32'}
+  bad += custom_target(input: ['routine.sed', shader_folder / 'cuda' / name + '.cu'], output: name + '.cu',
+    command: ['sed', '-f', '@INPUT@'], capture: true)
+  if have_vulkan and kit == ''
+    source = custom_target(input: ['routine.sed', shader_folder / 'vulkan' / name + '.comp'], output: name + '.comp',
+      command: ['sed', '-f', '@INPUT@'], capture: true)
+    bad += custom_target(input: source, output: module + '.spv',
+      command: [compile_glsl, '-DBITS=32', '@INPUT@', '-o', '@OUTPUT@'], depend_files: glsl_includes)
+  endif
+endforeach
 bad_shaders = custom_target(output: 'table.c', command: [embed, 'bad_shaders', bad], capture: true)
