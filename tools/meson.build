@@ -4,6 +4,7 @@ demo = executable('xd-demo', 'demo.c', tools_common, dependencies: [xd_dep, libm
 
 bench = executable('xd-bench',
   tools_common,
+  'bench/best.c',
   'bench/chart.c',
   'bench/gpu.c',
   'bench/main.c',

@@ -8,11 +8,9 @@
 static struct {
     const char *name, *file;
     void *handle;
-} peers[PEERS] = {{"LIBXSMM", "libxsmm.so.2", NULL},
-                  {"LIBXS", "libxs.so.1", NULL},
-                  {"MKL", "libmkl_rt.so", NULL},
-                  {"OpenBLAS", "libopenblas.so.0", NULL},
-                  {"BLIS", "libblis.so.4", NULL}};
+} peers[PEERS] = {{"LIBXSMM", "libxsmm.so.2", NULL},      {"LIBXS", "libxs.so.1", NULL},
+                  {"FFTW", "libfftw3f.so.3", NULL},       {"MKL", "libmkl_rt.so", NULL},
+                  {"OpenBLAS", "libopenblas.so.0", NULL}, {"BLIS", "libblis.so.4", NULL}};
 
 void open_peers(const char *folder, char absent[PEERS][256]) {
     /* A core type forced on OpenBLAS may be a slow one, and two OpenMP runtimes would fight. */

@@ -4,7 +4,7 @@
 
 #include "race.h"
 
-typedef enum { LIBXSMM, LIBXS, MKL, OPENBLAS, BLIS, PEERS } peer_t;
+typedef enum { LIBXSMM, LIBXS, FFTW, MKL, OPENBLAS, BLIS, PEERS } peer_t;
 
 /* Opens those in `folder`, or on the library path if that is NULL. Returns why each is absent. */
 void open_peers(const char *folder, char absent[PEERS][256]);

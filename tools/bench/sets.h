@@ -32,6 +32,9 @@ void list_thin(shapes_t *shapes);
 void list_packed(shapes_t *shapes);
 void list_small_updates(shapes_t *shapes);
 void list_large_updates(shapes_t *shapes);
+void list_gemvs(shapes_t *shapes);
+void list_distances(shapes_t *shapes);
+void list_ffts(shapes_t *shapes);
 void list_fortran(shapes_t *shapes);
 void list_huge(shapes_t *shapes);
 void list_gpu_batched(shapes_t *shapes);
@@ -46,6 +49,11 @@ void run_routing(const shapes_t *shapes);
 
 /* In updates.c. */
 void run_updates(const shapes_t *shapes);
+
+/* In best.c. */
+void run_gemvs(const shapes_t *shapes);
+void run_distances(const shapes_t *shapes);
+void run_ffts(const shapes_t *shapes);
 
 /* In overheads.c. */
 void run_dispatch(const shapes_t *shapes);

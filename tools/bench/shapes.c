@@ -84,6 +84,26 @@ void list_large_updates(shapes_t *list) {
     add(list, XD_DATATYPE_F64, "TN", 1024, 1024, 1024);
 }
 
+void list_gemvs(shapes_t *list) {
+    static const int sizes[][3] = {{8, 1, 8},      {23, 1, 23},     {64, 1, 64},
+                                   {200, 1, 200},  {1000, 1, 1000}, {4000, 1, 3000},
+                                   {10000, 1, 30}, {30, 1, 10000}};
+    add_plain(list, XD_DATATYPE_F64, sizes, COUNT(sizes));
+}
+
+void list_distances(shapes_t *list) {
+    static const int sizes[][3] = {{256, 256, 64},   {1000, 1000, 64},  {3000, 3000, 64},
+                                   {4000, 200, 100}, {1000, 1000, 256}, {500, 500, 1024}};
+    add_plain(list, XD_DATATYPE_F64, sizes, COUNT(sizes));
+}
+
+void list_ffts(shapes_t *list) {
+    for (const int *n =
+             (const int[]){16, 64, 256, 1000, 1009, 1024, 2187, 4096, 65536, 100003, 1 << 20, 0};
+         *n; n++)
+        add(list, XD_DATATYPE_C32, "NN", *n, 1, 1);
+}
+
 void list_fortran(shapes_t *list) {
     add(list, XD_DATATYPE_F64, "NN", 13, 13, 13);
 }

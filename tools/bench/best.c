@@ -1,0 +1,143 @@
+/* GEMV against the BLAS, the distances against a GEMM of their size, and the FFT beside FFTW. */
+#include "own.h"
+#include "peers.h"
+#include "sets.h"
+
+#include <math.h>
+
+typedef void gemv_fn(const char *, const int *, const int *, const void *, const void *,
+                     const int *, const void *, const int *, const void *, void *, const int *);
+typedef void *plan_fn(int, void *, void *, int, unsigned);
+typedef void execute_fn(void *);
+
+static void check(xd_status_t status) {
+    if (status != XD_OK)
+        die("%s", xd_last_error());
+}
+
+/* y += op(A) x. xd's entrant has no function. */
+static void run_gemv(const entrant_t *self, const work_t *w, long repeats) {
+    static const double wide[2] = {1, 0};
+    static const float narrow[2] = {1, 0};
+    const xd_gemm_shape_t *s = &w->shape;
+    const void *one = s->datatype == XD_DATATYPE_F64 || s->datatype == XD_DATATYPE_C64
+                          ? (const void *)wide
+                          : narrow;
+    const int m = s->transa == 'N' ? s->m : s->k, n = s->transa == 'N' ? s->k : s->m, inc = 1;
+    while (repeats-- > 0)
+        if (self->function)
+            ((gemv_fn *)self->function)(&s->transa, &m, &n, one, w->a, &s->lda, w->b, &inc, one,
+                                        w->c, &inc);
+        else
+            xd_gemv(XD_PLACEMENT_HOST, s->datatype, s->transa, m, n, one, w->a, s->lda, w->b, 1,
+                    one, w->c, 1);
+}
+
+/* A call without a config cannot be promoted, only warmed up. */
+static const char *warm_up(const entrant_t *entrant, const work_t *work) {
+    entrant->run(entrant, work, 10);
+    xd_registry_wait(NULL);
+    entrant->run(entrant, work, 1);
+    return xd_last_tier();
+}
+
+void run_gemvs(const shapes_t *list) {
+    static const char *const names[] = {"dgemv_", "sgemv_", "zgemv_", "cgemv_"};
+    for (int i = 0; i < 8 * list->count; i++) {
+        const xd_gemm_shape_t *s = &list->shapes[i / 2 % list->count];
+        const int type = i / 2 / list->count;
+        work_t work = single_work(
+            make_shape((xd_data_t)type, i % 2 ? "TN" : "NN", s->m, 1, s->k, 0, 1, 1), 0);
+        field_t field = {.entrants = {{"xd", run_gemv, .state = NULL}}, .count = 1};
+        for (peer_t peer = MKL; peer < PEERS; peer++)
+            if (peer_function(peer, names[type]))
+                enter(&field, (entrant_t){peer_name(peer), run_gemv,
+                                          .function = peer_function(peer, names[type])});
+        race(&field, &work, warm_up(&field.entrants[0], &work));
+        free_work(&work);
+    }
+}
+
+static void run_own_distances(const entrant_t *self, const work_t *w, long repeats) {
+    (void)self;
+    while (repeats-- > 0)
+        check(xd_pairwise_sq_dist_f64(w->shape.n, w->shape.m, w->shape.k, (void *)w->b,
+                                      (void *)w->a, (void *)w->c));
+}
+
+void run_distances(const shapes_t *list) {
+    for (const xd_gemm_shape_t *s = list->shapes; s < list->shapes + list->count; s++) {
+        work_t w = single_work(make_shape(XD_DATATYPE_F64, "TN", s->m, s->n, s->k, 0, 1, 0), 0);
+        field_t field = {
+            .entrants = {{"xd distances", run_own_distances, .unchecked = true}, own_entrant(&w)},
+            .count = 2};
+        const char *tier = warm_up(&field.entrants[0], &w);
+        for (int sample = 0; sample < SAMPLES; sample++) {
+            const int64_t i = random_below(s->n), j = random_below(s->m);
+            double expected;
+            check(xd_pairwise_sq_dist_cpu_f64(1, 1, s->k, (void *)(w.b + 8 * i * s->k),
+                                              (void *)(w.a + 8 * j * s->k), &expected));
+            if (!(cabsl(number_at(XD_DATATYPE_F64, w.c, i * s->m + j) - expected) <=
+                  1e-10 * expected))
+                die("xd's distances are wrong on %s", w.label);
+        }
+        race(&field, &w, tier);
+        free_work(&w);
+    }
+}
+
+static void run_own_fft(const entrant_t *self, const work_t *w, long repeats) {
+    (void)self;
+    while (repeats-- > 0)
+        check(xd_fft_f32(w->shape.m, (void *)w->a, (void *)w->c));
+}
+
+static void run_fftw(const entrant_t *self, const work_t *w, long repeats) {
+    (void)w;
+    while (repeats-- > 0)
+        ((execute_fn *)self->function)(self->state);
+}
+
+static void release_fftw(entrant_t *self) {
+    ((execute_fn *)peer_function(FFTW, "fftwf_destroy_plan"))(self->state);
+}
+
+/* With a plan that it has measured. Its result is the check of xd's. */
+static void enter_fftw(field_t *field, const work_t *w) {
+    enum { FORWARD = -1, MEASURE = 0 };
+    const int n = w->shape.m;
+    ((void (*)(double))peer_function(FFTW, "fftwf_set_timelimit"))(2);
+    const entrant_t fftw = {
+        "FFTW",
+        run_fftw,
+        release_fftw,
+        peer_function(FFTW, "fftwf_execute"),
+        ((plan_fn *)peer_function(FFTW, "fftwf_plan_dft_1d"))(n, w->a, w->c, FORWARD, MEASURE),
+        .unchecked = true};
+    fill_randomly(XD_DATATYPE_C32, w->a, (size_t)n);
+    run_fftw(&fftw, w, 1);
+    expected_t expected;
+    for (int i = 0; i < SAMPLES; i++) {
+        expected.at[i] = random_below(n);
+        expected.value[i] = number_at(XD_DATATYPE_C32, w->c, expected.at[i]);
+        expected.bound[i] = 1e-5 * sqrt(n);
+    }
+    fill_randomly(XD_DATATYPE_C32, w->c, (size_t)n);
+    run_own_fft(NULL, w, 1);
+    if (!holds(&expected, w))
+        die("xd and FFTW differ on %s", w->label);
+    enter(field, fftw);
+}
+
+void run_ffts(const shapes_t *list) {
+    for (const xd_gemm_shape_t *s = list->shapes; s < list->shapes + list->count; s++) {
+        work_t w = single_work(make_shape(XD_DATATYPE_C32, "NN", s->m, 1, 1, 0, 1, 0), 0);
+        snprintf(w.label, sizeof w.label, "FFT of %d", s->m);
+        w.flops = 5 * s->m * log2(s->m);
+        field_t field = {.entrants = {{"xd", run_own_fft, .unchecked = true}}, .count = 1};
+        if (peer_function(FFTW, "fftwf_execute"))
+            enter_fftw(&field, &w);
+        race(&field, &w, warm_up(&field.entrants[0], &w));
+        free_work(&w);
+    }
+}
