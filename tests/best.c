@@ -176,7 +176,7 @@ TEST(distances_are_accurate_wherever_the_points_lie) {
         check_distances(n, m, random_between(0, i % 5 ? 9 : 70), (layout_t)(i % LAYOUTS),
                         i % 7 == 6);
     }
-    check_distances(530, 1100, 3, IN_CLUSTERS, false);
+    check_distances(270, 4200, 3, IN_CLUSTERS, false);
     check_distances(3, 5, 140000, FAR_AWAY, false);
     check_distances(2, 2, 600000, AT_THE_ORIGIN, false);
 }

@@ -12,6 +12,7 @@ enum {
     PACK_B_ROWS = 512,    /* with fewer, copying an untransposed B measures no faster */
     KEPT_ROWS = 512,      /* of the sums that are kept for a narrow C; with MAX_COLUMNS, 2 MB */
     LOWERED_ROWS = 96,    /* of a block whose sums may go to a buffer, which is to stay in L2 */
+    LONG_ROWS = 4,        /* one tile of dot products */
     TILE_COLUMNS = 12,    /* whole tiles of 4 or of 6 columns */
     THIN_COLUMNS = 4,     /* one tile wide, so that A is read only once */
 };
@@ -27,7 +28,14 @@ static int balanced(int64_t total, int64_t most, int unit) {
     return (int)xd_min(total, xd_round_up(xd_ceil_div(total, blocks), unit));
 }
 
+/* Dot products of several blocks of k, whose rows are best read from end to end. */
+static bool reads_long_rows(const xd_product_t *p) {
+    return p->order.lanes > 1 && p->k > p->order.kc;
+}
+
 static int block_rows(const xd_product_t *p, bool pack_a, int mr, int64_t depth) {
+    if (reads_long_rows(p))
+        return (int)xd_min(p->m, LONG_ROWS);
     if (p->n <= THIN_COLUMNS && !pack_a)
         return balanced(p->m, STREAM_BYTES / depth, 4 * mr);
     if (p->m <= 2 * mr)
@@ -72,6 +80,7 @@ xd_blocking_t xd_blocking(const xd_product_t *p, const xd_isa_t *isa) {
 
     const int64_t rows = (p->n > b.nb ? A_BYTES : A_ONCE_BYTES) / depth;
     b.mc = (int)xd_round_up(balanced(p->m, b.pack_a ? rows : UNPACKED_ROWS, b.mb), b.mb);
+    b.mc = reads_long_rows(p) ? b.mb : b.mc;
     choose_buffer(&b, p);
     return b;
 }

@@ -1,44 +1,51 @@
 /* Part of kernel_tmpl.c: complex sums and scalars. The products themselves are real ones. */
 
-enum { PAIR_LANES = LANES < 2 ? 2 : LANES };
+enum { PAIR_LANES = LANES < 2 ? 2 : LANES, PAIR_VECTORS = PAIR_LANES / LANES };
 
-/* A scalar x + iy, as the factors of a number and of that number with its parts exchanged. */
+/* Vector i of some complex numbers, with their parts exchanged. */
+XD_INLINE vector load_swapped(const real *from, int i, const int width) {
+    return LANES == 1 ? load(from + (i ^ 1), 1)
+                      : swap_pairs(load(from + (int64_t)i * LANES, width));
+}
+
+/* Vector i of -y, y, -y and so on: what those are multiplied by, for a factor x + iy. */
+XD_INLINE vector crossed(real y, int i) {
+    static const real signs[] = {-1, 1, -1, 1, -1, 1, -1, 1, -1, 1, -1, 1, -1, 1, -1, 1};
+    return load(&y, 1) * load(signs + i, LANES);
+}
+
 typedef struct {
-    real straight;
-    real crossed[PAIR_LANES]; /* -y, y, -y, ... */
+    vector straight, crossed[PAIR_VECTORS];
     bool zero, imaginary;
 } scalar_t;
 
-static scalar_t scalar_of(double x, double y) {
-    scalar_t s = {.straight = (real)x, .zero = x == 0 && y == 0, .imaginary = y != 0};
-    for (int i = 0; i < PAIR_LANES; i++)
-        s.crossed[i] = (real)(i % 2 ? y : -y);
+XD_INLINE scalar_t scalar_of(double x, double y) {
+    scalar_t s = {load(&(real){(real)x}, 1), .zero = x == 0 && y == 0, .imaginary = y != 0};
+    for (int i = 0; i < PAIR_VECTORS; i++)
+        s.crossed[i] = crossed((real)y, i);
     return s;
 }
 
-/* The scalar times `width` lanes from lane `first` of x on, plus `addend` if there is one. */
-XD_INLINE vector times(const scalar_t *s, const real *x, int first, const int width,
+/* The scalar times `width` lanes of vector i of x, plus `addend` if there is one. */
+XD_INLINE vector times(const scalar_t *s, const real *x, int i, const int width,
                        const vector *addend) {
-    const vector factor = load(&s->straight, 1), v = load(x + first, width);
-    const vector product = addend ? fmadd(factor, v, *addend) : factor * v;
-    if (!s->imaginary)
-        return product;
-    return fmadd(load(s->crossed + first, LANES),
-                 LANES == 1 ? load(x + 1 - first, 1) : swap_pairs(v), product);
+    const vector v = load(x + i, width),
+                 product = addend ? fmadd(s->straight, v, *addend) : s->straight * v;
+    return s->imaginary ? fmadd(s->crossed[i], load_swapped(x, i, width), product) : product;
 }
 
 /* `lanes` of C, which are whole numbers. Either array of sums may be NULL. */
 XD_INLINE void merge_numbers(const scalar_t scalars[2], const real *const sums[2], int64_t at,
                              real *c, const int lanes) {
     const int width = (int)xd_min(lanes, LANES);
-    vector results[PAIR_LANES / LANES];
-    for (int i = 0; i < PAIR_LANES / LANES; i++) {
+    vector results[PAIR_VECTORS];
+    for (int i = 0; i < PAIR_VECTORS; i++) {
         vector x = scalars[1].zero ? (vector){0} : times(&scalars[1], c, i, width, NULL);
         if (sums[0])
             x = times(&scalars[0], sums[0] + at, i, width, scalars[1].zero ? NULL : &x);
         results[i] = sums[1] ? times(&scalars[0], sums[1] + at, i, width, &x) : x;
     }
-    for (int i = 0; i < PAIR_LANES / LANES; i++)
+    for (int i = 0; i < PAIR_VECTORS; i++)
         store(c + i, results[i], width);
 }
 

@@ -1,13 +1,7 @@
 /* Part of kernel_tmpl.c: the sums of a complex GEMV. As a real product it would expand all of A for
  * a single column. */
 
-enum { AXPY_COLUMNS = 4, PAIR_VECTORS = PAIR_LANES / LANES, GEMV_ROWS = DOT_VECTORS > 2 ? 1 : 2 };
-
-/* Vector i of some complex numbers, with their parts exchanged. */
-XD_INLINE vector load_swapped(const real *from, int i, const int width) {
-    return LANES == 1 ? load(from + (i ^ 1), 1)
-                      : swap_pairs(load(from + (int64_t)i * LANES, width));
-}
+enum { AXPY_COLUMNS = 4, GEMV_ROWS = DOT_VECTORS > 2 ? 1 : 2 };
 
 XD_INLINE void add_columns_at(real *sums, const real *a, int64_t ld, vector x[][1 + PAIR_VECTORS],
                               const int columns, const int width) {
@@ -23,7 +17,6 @@ XD_INLINE void add_columns_at(real *sums, const real *a, int64_t ld, vector x[][
 }
 
 XD_INLINE void add_columns(const xd_gemv_t *g, int64_t first, real *sums, const int columns) {
-    static const real signs[] = {-1, 1, -1, 1, -1, 1, -1, 1, -1, 1, -1, 1, -1, 1, -1, 1};
     const int64_t ld = 2 * g->strides.col, lanes = 2 * (int64_t)g->rows;
     const real *a = (const real *)xd_pointer(g->a) + first * ld;
     vector x[AXPY_COLUMNS][1 + PAIR_VECTORS];
@@ -32,7 +25,7 @@ XD_INLINE void add_columns(const xd_gemv_t *g, int64_t first, real *sums, const 
         const real *z = (const real *)xd_pointer(g->x.first) + 2 * (first + j) * g->x.step;
         x[j][0] = load(z, 1);
         for (int i = 0; i < PAIR_VECTORS; i++)
-            x[j][1 + i] = load(z + 1, 1) * load(signs + i, LANES);
+            x[j][1 + i] = crossed(z[1], i);
     }
     int64_t i = 0;
     for (; i + PAIR_LANES <= lanes; i += PAIR_LANES)
@@ -41,13 +34,18 @@ XD_INLINE void add_columns(const xd_gemv_t *g, int64_t first, real *sums, const 
         add_columns_at(sums + i, a + i, ld, x, columns, 2);
 }
 
-/* Adds up the even lanes of the partial sums, and the odd ones. */
-XD_INLINE void fold(real partial[PARTIALS]) {
+/* Adds up the even lanes of the partial sums, and the odd ones: the upper half goes into the lower,
+ * until two are left. */
+XD_INLINE void fold(real folded[PAIR_LANES], vector partial[DOT_VECTORS]) {
 #pragma GCC unroll 4
-    for (int half = PARTIALS / 2; half > 1; half /= 2)
+    for (int half = DOT_VECTORS / 2; half >= PAIR_VECTORS; half /= 2)
 #pragma GCC unroll 8
-        for (int i = 0; i < half; i++)
-            partial[i] += partial[i + half];
+        for (int v = 0; v < half; v++)
+            partial[v] += partial[v + half];
+    memcpy(folded, partial, PAIR_LANES * sizeof(real));
+#pragma GCC unroll 4
+    for (int half = LANES / 2; half > 1; half /= 2)
+        store(folded, load(folded, half) + load(folded + half, half), half);
 }
 
 /* Adds the dot products of some rows of A with x, all of them contiguous and `lanes` long. */
@@ -66,46 +64,57 @@ XD_INLINE void add_dots(const xd_gemv_t *g, const real *a, const real *x, int64_
             }
 #pragma GCC unroll 2
     for (int64_t i = 0; i < rows; i++) {
-        real straight[PARTIALS], crossed[PARTIALS];
-#pragma GCC unroll 16
-        for (int64_t v = 0; v < DOT_VECTORS; v++) {
-            store(straight + v * LANES, sum[i][0][v], LANES);
-            store(crossed + v * LANES, sum[i][1][v], LANES);
-        }
-        fold(straight);
-        fold(crossed);
-        for (int64_t p = whole; p < lanes; p += 2)
+        real straight[PAIR_LANES], mixed[PAIR_LANES];
+        fold(straight, sum[i][0]);
+        fold(mixed, sum[i][1]);
 #pragma GCC unroll 2
-            for (int part = 0; part < 2; part++) {
-                straight[part] += a[i * ld + p + part] * x[p + part];
-                crossed[part] += a[i * ld + p + part] * x[p + 1 - part];
+        for (int v = 0; v < PAIR_VECTORS && whole < lanes; v++) {
+            const int width = 2 / PAIR_VECTORS;
+            vector rest[2] = {{0}, {0}};
+            for (int64_t p = whole; p < lanes; p += 2) {
+                const vector pair = load(a + i * ld + p + v, width);
+                rest[0] = fmadd(pair, load(x + p + v, width), rest[0]);
+                rest[1] = fmadd(pair, load_swapped(x + p, v, width), rest[1]);
             }
+            store(straight + v, load(straight + v, width) + rest[0], width);
+            store(mixed + v, load(mixed + v, width) + rest[1], width);
+        }
         sums[2 * i] += g->conjugate ? straight[0] + straight[1] : straight[0] - straight[1];
-        sums[2 * i + 1] += g->conjugate ? crossed[0] - crossed[1] : crossed[0] + crossed[1];
+        sums[2 * i + 1] += g->conjugate ? mixed[0] - mixed[1] : mixed[0] + mixed[1];
     }
 }
 
+/* Each row is read from end to end, in blocks that are summed apart. */
+XD_INLINE void add_long_dots(const xd_gemv_t *g, int64_t row, real *sums, const int rows) {
+    const real *a = (const real *)xd_pointer(g->a) + 2 * row * g->strides.row,
+               *x = xd_pointer(g->x.first);
+    for (int64_t first = 0; first < g->steps; first += XD_KC_DOT)
+        add_dots(g, a + 2 * first, x + 2 * first, 2 * xd_min(XD_KC_DOT, g->steps - first),
+                 sums + 2 * row, rows);
+}
+
 __attribute__((noinline)) static void add_rows(const xd_gemv_t *g, real *sums) {
+    int64_t i = 0;
+    for (; i + GEMV_ROWS <= g->rows; i += GEMV_ROWS)
+        add_long_dots(g, i, sums, GEMV_ROWS);
+    for (; i < g->rows; i++)
+        add_long_dots(g, i, sums, 1);
+}
+
+__attribute__((noinline)) static void add_rows_by_copies(const xd_gemv_t *g, real *sums) {
     _Alignas(XD_CACHE_LINE) real copy[2 * XD_KC_DOT];
     for (int64_t first = 0; first < g->steps; first += XD_KC_DOT) {
-        const int count = (int)xd_min(XD_KC_DOT, g->steps - first);
-        const real *a = (const real *)xd_pointer(g->a) + 2 * first,
-                   *x = (const real *)xd_pointer(g->x.first) + 2 * first * g->x.step;
-        if (g->x.step != 1) {
-            pack_complex(copy, count, x, (xd_strides_t){g->x.step, 0}, count, 1);
-            x = copy;
-        }
-        int64_t i = 0;
-        for (; i + GEMV_ROWS <= g->rows; i += GEMV_ROWS)
-            add_dots(g, a + 2 * i * g->strides.row, x, 2 * (int64_t)count, sums + 2 * i, GEMV_ROWS);
-        for (; i < g->rows; i++)
-            add_dots(g, a + 2 * i * g->strides.row, x, 2 * (int64_t)count, sums + 2 * i, 1);
+        xd_gemv_t part = xd_gemv_part(*g, 0, g->rows, first, XD_KC_DOT);
+        pack_complex(copy, part.steps, xd_pointer(part.x.first), (xd_strides_t){g->x.step, 0},
+                     part.steps, 1);
+        part.x = (xd_vector_t){(uintptr_t)copy, 1};
+        add_rows(&part, sums);
     }
 }
 
 static void add_gemv(const xd_gemv_t *g, bool by_rows, void *sums) {
     if (by_rows) {
-        add_rows(g, sums);
+        (g->x.step == 1 ? add_rows : add_rows_by_copies)(g, sums);
         return;
     }
     int64_t j = 0;

@@ -14,54 +14,81 @@
 
 /* The rows of a block, of which D is still in the cache when it is checked; and the most that their
  * copies take. */
-enum { A_ROWS = 512, B_ROWS = 1024, COPY_BYTES = 8 << 20 };
+enum { A_ROWS = 256, B_ROWS = 4096, COPY_BYTES = 8 << 20 };
 
-enum { PARTIALS = 8, CHECKED = 64 };
+enum { PAIRS = 4, CHECKED = 32 };
 
-/* At most 8 bits cancel in what is kept. */
-static const double least_share = 0x1p-8;
+/* At most 8 bits cancel in what is kept, and nothing has overflowed on its way. */
+static const double least_share = 0x1p-8, largest_norms = 0x1p1020;
 
 typedef struct {
     xd_distances_t part; /* with D's rows still `ld` apart */
     int64_t ld;
-    const double *a_norms, *b_norms; /* NULL if there was no GEMM */
+    const double *a_norms, *b_norms;    /* NULL if there was no GEMM */
+    double b_largest[B_ROWS / CHECKED]; /* of each run of those; a NaN wins */
 } block_t;
 
-static double direct(const double *x, const double *y, int64_t p) {
-    double sums[PARTIALS] = {0}, sum = 0;
-    int64_t i = 0;
-    for (; i + PARTIALS <= p; i += PARTIALS)
-        for (int lane = 0; lane < PARTIALS; lane++)
-            sums[lane] += (x[i + lane] - y[i + lane]) * (x[i + lane] - y[i + lane]);
-    for (; i < p; i++)
-        sum += (x[i] - y[i]) * (x[i] - y[i]);
-    for (int lane = 0; lane < PARTIALS; lane++)
-        sum += sums[lane];
-    return sum;
+/* Every CPU that xd runs on has vectors of two. */
+typedef double pair_t __attribute__((vector_size(2 * sizeof(double))));
+
+XD_INLINE pair_t load(const double *from) {
+    pair_t x;
+    memcpy(&x, from, sizeof x);
+    return x;
 }
 
-/* Has its top bit set unless d is finite and above its bound. In integers, which vectorise, and
- * raise nothing for a NaN. */
-XD_INLINE uint64_t doubt(double d, double norms) {
-    const double bound = least_share * norms, infinity = INFINITY;
-    uint64_t bits[3];
-    memcpy(bits, (double[]){d, bound, infinity}, sizeof bits);
-    return bits[0] | bits[1] | (bits[0] - bits[1] - 1) | (bits[2] - bits[0] - 1);
+/* |x - y|^2. If `to` is given, it gets the differences times `factor`. */
+XD_INLINE double direct(const double *x, const double *y, int64_t p, double *to, double factor) {
+    pair_t sums[PAIRS] = {{0}};
+    double sum = 0;
+    int64_t i = 0;
+    for (; i + 2 * (int64_t)PAIRS <= p;)
+#pragma GCC unroll 4
+        for (int pair = 0; pair < PAIRS; pair++, i += 2) {
+            const pair_t difference = load(x + i) - load(y + i), scaled = factor * difference;
+            sums[pair] += difference * difference;
+            if (to)
+                memcpy(to + i, &scaled, sizeof scaled);
+        }
+    for (; i < p; i++) {
+        sum += (x[i] - y[i]) * (x[i] - y[i]);
+        if (to)
+            to[i] = factor * (x[i] - y[i]);
+    }
+    const pair_t all = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    return sum + all[0] + all[1];
+}
+
+/* For a distance from the GEMM, and the sum of its two squared norms or more. */
+static bool is_sound(double d, double norms) {
+    return isless(norms, largest_norms) && isgreater(d, least_share * norms);
+}
+
+/* Nearly always so. */
+static bool are_sound(const double d[CHECKED], double norms) {
+    if (!isless(norms, largest_norms))
+        return false;
+    const pair_t bound = {least_share * norms, least_share * norms};
+    int64_t above __attribute__((vector_size(sizeof bound))) = {-1, -1};
+#pragma GCC unroll 16
+    for (int j = 0; j < CHECKED; j += 2)
+        above &= (__typeof__(above))(load(d + j) > bound);
+    return above[0] & above[1];
 }
 
 static void check_rows(const void *shared, int tid, int ntasks) {
     const block_t *block = shared;
     const xd_distances_t x = block->part;
-    for (int64_t i = xd_part_start(x.n, tid, ntasks); i < xd_part_start(x.n, tid + 1, ntasks); i++)
+    const int64_t end = xd_part_start(x.n, tid + 1, ntasks);
+    for (int64_t i = xd_part_start(x.n, tid, ntasks); i < end; i++)
         for (int64_t first = 0; first < x.m; first += CHECKED) {
-            const int64_t end = xd_min(x.m, first + CHECKED);
             double *d = x.d + i * block->ld;
-            uint64_t any = block->a_norms ? 0 : UINT64_MAX;
-            for (int64_t j = first; block->a_norms && j < end; j++)
-                any |= doubt(d[j], block->a_norms[i] + block->b_norms[j]);
-            for (int64_t j = first; any >> 63 && j < end; j++)
-                if (!block->a_norms || doubt(d[j], block->a_norms[i] + block->b_norms[j]) >> 63)
-                    d[j] = direct(x.a + i * x.p, x.b + j * x.p, x.p);
+            if (block->a_norms && first + CHECKED <= x.m &&
+                are_sound(d + first, block->a_norms[i] + block->b_largest[first / CHECKED]))
+                continue;
+            for (int64_t j = first; j < xd_min(x.m, first + CHECKED); j++)
+                if (!block->a_norms || !is_sound(d[j], block->a_norms[i] + block->b_norms[j]))
+                    d[j] = direct(x.a + i * x.p, x.b + j * x.p, x.p, NULL, 0);
         }
 }
 
@@ -87,9 +114,7 @@ static void extend(double *restrict to, double *norms, const double *restrict fr
                    const double *restrict centre, int64_t rows, int64_t p, bool is_a) {
     const double factor = is_a ? -2 : 1;
     for (int64_t i = 0; i < rows; i++, to += p + 2, from += p) {
-        for (int64_t j = 0; j < p; j++)
-            to[j] = factor * (from[j] - centre[j]);
-        to[p + !is_a] = norms[i] = direct(from, centre, p);
+        to[p + !is_a] = norms[i] = direct(from, centre, p, to, factor);
         to[p + is_a] = 1;
     }
 }
@@ -107,15 +132,22 @@ xd_status_t xd_find_distances(const xd_distances_t *job) {
                     : NULL;
     if (!a) {
         xd_set_last_tier("generic");
-        check(&(block_t){*job, job->m, NULL, NULL});
+        check(&(block_t){*job, job->m, .a_norms = NULL});
         return XD_OK;
     }
     double *b = a + n * k, *a_norms = b + m * k, *b_norms = a_norms + n, *centre = b_norms + m;
     for (int64_t j = 0; j < job->m; j += m) {
-        block_t block = {
-            {.m = xd_min(m, job->m - j), .p = p, .b = job->b + j * p}, job->m, a_norms, b_norms};
+        block_t block = {{.m = xd_min(m, job->m - j), .p = p, .b = job->b + j * p},
+                         job->m,
+                         a_norms,
+                         b_norms,
+                         {0}};
         find_centre(centre, block.part.b, block.part.m, p);
         extend(b, b_norms, block.part.b, centre, block.part.m, p, false);
+        for (int64_t i = 0; i < block.part.m; i++) {
+            double *largest = &block.b_largest[i / CHECKED];
+            *largest = isnan(b_norms[i]) || isgreater(b_norms[i], *largest) ? b_norms[i] : *largest;
+        }
         for (int64_t i = 0; i < job->n; i += n) {
             block.part.n = xd_min(n, job->n - i);
             block.part.a = job->a + i * p;
