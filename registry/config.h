@@ -41,9 +41,9 @@ XD_INLINE xd_chain_t *xd_config_chain(const xd_gemm_config_t *config) {
 
 XD_INLINE xd_data_t xd_operand_type(const xd_gemm_config_t *config, xd_operand_t operand) {
     const xd_data_t type = config->shape.datatype;
-    return operand == XD_OPERAND_C && !xd_is_plain(type)
-               ? xd_output_type(type, xd_config_chain(config)->epilogue.output)
-               : type;
+    if (operand != XD_OPERAND_C || xd_is_plain(type))
+        return type;
+    return xd_output_type(type, xd_config_chain(config)->epilogue.output);
 }
 
 XD_INLINE int xd_element_size(const xd_gemm_config_t *config, xd_operand_t operand) {

@@ -71,9 +71,9 @@ static xd_status_t check_storage(const xd_gemm_shape_t *shape, xd_operand_t oper
         return xd_fail(XD_ERROR_ARGUMENT,
                        "ld%s is %d, but must be at least %d: %s is stored as %d x %d", name, x.ld,
                        (int)xd_max(1, x.rows), name, x.rows, x.cols);
-    const xd_data_t type =
-        operand == XD_OPERAND_C ? xd_output_type(shape->datatype, XD_OUTPUT_SUMS) : shape->datatype;
-    if (__builtin_mul_overflow(xd_shape_extent(shape, operand), xd_type_size(type), &bytes))
+    const int size = operand == XD_OPERAND_C ? xd_type_size(xd_type(shape->datatype)->sum)
+                                             : xd_type_size(shape->datatype);
+    if (__builtin_mul_overflow(xd_shape_extent(shape, operand), size, &bytes))
         return xd_fail(XD_ERROR_ARGUMENT,
                        "ld%s is %d, so that the extent of the %d columns of %s overflows", name,
                        x.ld, x.cols, name);

@@ -10,17 +10,23 @@
 typedef struct {
     const char *name;
     int size;
-    xd_data_t lane;
+    xd_data_t sum, lane;
     int parts; /* the lanes of one sum */
 } xd_type_t;
 
 XD_INLINE const xd_type_t *xd_type(xd_data_t type) {
     static const xd_type_t types[] = {
-        {"f64", 8, XD_DATATYPE_F64, 1},  {"f32", 4, XD_DATATYPE_F32, 1},
-        {"c64", 16, XD_DATATYPE_F64, 2}, {"c32", 8, XD_DATATYPE_F32, 2},
-        {"f16", 2, XD_DATATYPE_F32, 1},  {"bf16", 2, XD_DATATYPE_F32, 1},
-        {"i8", 1, XD_DATATYPE_I32, 1},   {"u8", 1, XD_DATATYPE_I32, 1},
-        {"i32", 4, XD_DATATYPE_I32, 1},  {"unknown", 8, XD_DATATYPE_F64, 1}};
+        {"f64", 8, XD_DATATYPE_F64, XD_DATATYPE_F64, 1},
+        {"f32", 4, XD_DATATYPE_F32, XD_DATATYPE_F32, 1},
+        {"c64", 16, XD_DATATYPE_C64, XD_DATATYPE_F64, 2},
+        {"c32", 8, XD_DATATYPE_C32, XD_DATATYPE_F32, 2},
+        {"f16", 2, XD_DATATYPE_F32, XD_DATATYPE_F32, 1},
+        {"bf16", 2, XD_DATATYPE_F32, XD_DATATYPE_F32, 1},
+        {"i8", 1, XD_DATATYPE_I32, XD_DATATYPE_I32, 1},
+        {"u8", 1, XD_DATATYPE_I32, XD_DATATYPE_I32, 1},
+        {"i32", 4, XD_DATATYPE_I32, XD_DATATYPE_I32, 1},
+        {"unknown", 8, XD_DATATYPE_F64, XD_DATATYPE_F64, 1},
+    };
     return &types[xd_min((unsigned)type, XD_DATATYPE_I32 + 1)];
 }
 
@@ -43,11 +49,13 @@ XD_INLINE bool xd_is_half(xd_data_t type) {
 
 /* The type of C. */
 XD_INLINE xd_data_t xd_output_type(xd_data_t type, xd_output_t output) {
-    static const xd_data_t narrow[] = {XD_DATATYPE_F16, XD_DATATYPE_BF16, XD_DATATYPE_I8,
-                                       XD_DATATYPE_U8};
-    if (output != XD_OUTPUT_SUMS)
-        return narrow[output - 1];
-    return xd_is_complex(type) ? type : xd_type(type)->lane;
+    switch (output) {
+    case XD_OUTPUT_F16: return XD_DATATYPE_F16;
+    case XD_OUTPUT_BF16: return XD_DATATYPE_BF16;
+    case XD_OUTPUT_I8: return XD_DATATYPE_I8;
+    case XD_OUTPUT_U8: return XD_DATATYPE_U8;
+    default: return xd_type(type)->sum;
+    }
 }
 
 /* For a plain type. */

@@ -81,8 +81,10 @@ foreach name : ['conformance', 'batches', 'updates', 'epilogues', 'types', 'comp
     foreach isa : isas.keys()
       if isa != 'unfused'
         light = isa == 'scalar' and isas.keys().length() > 1 ? ['XD_TEST_LIGHT=1'] : []
+        # TSan sees nothing in generated code, and the same threads on every ISA.
+        alike = tier == 'llvm' and name != 'batches' or light.length() > 0 ? ['alike'] : []
         test(' '.join(name, tier, isa), program,
-          env: env + light + ['XD_REQUIRE_ISA=' + isa], suite: 'tiers', kwargs: common)
+          env: env + light + ['XD_REQUIRE_ISA=' + isa], suite: ['tiers'] + alike, kwargs: common)
       endif
     endforeach
     if cpu != 'x86_64'
@@ -113,7 +115,7 @@ foreach name : dots.keys()
   isa = name.split('_')[0]
   dot = name.split('_')[1]
   foreach tier : ['generic', 'llvm']
-    test(' '.join('types', tier, isa, dot), tier_suites['types'], suite: 'tiers', kwargs: common, env: threads_env + [
+    test(' '.join('types', tier, isa, dot), tier_suites['types'], suite: ['tiers', 'alike'], kwargs: common, env: threads_env + [
       'XD_REQUIRE_TIER=' + tier,
       'XD_REQUIRE_ISA=' + isa,
       'XD_TEST_DOT=' + instructions[dot],

@@ -372,8 +372,9 @@ static void require_dot(const char *name) {
 
 int main(void) {
     require_pins();
-    if (getenv("XD_TEST_DOT"))
-        require_dot(getenv("XD_TEST_DOT"));
+    const char *dot = getenv("XD_TEST_DOT");
+    if (dot)
+        require_dot(dot);
     const struct CMUnitTest gpu_tests[] = {
         WITH_REGISTRY(small_shapes),
         WITH_REGISTRY(large_shapes),

@@ -92,8 +92,8 @@ static inline bool xd_variant_is_reduced(const xd_variant_t *variant) {
 }
 
 static inline int xd_variant_size(const xd_variant_t *variant, xd_operand_t operand) {
-    return xd_type_size(operand == XD_OPERAND_C ? xd_output_type(variant->type, variant->output)
-                                                : variant->type);
+    return operand == XD_OPERAND_C ? xd_type_size(xd_output_type(variant->type, variant->output))
+                                   : xd_type_size(variant->type);
 }
 
 /* The device's tier of this name, or NULL. */

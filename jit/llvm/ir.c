@@ -176,7 +176,7 @@ xd_value_t xd_ir_accumulate(xd_ir_t *ir, xd_value_t a, xd_value_t b, xd_value_t 
 
 xd_value_t xd_ir_swap_pairs(xd_ir_t *ir, xd_value_t x) {
     int picks[XD_MAX_LANES];
-    for (int i = 0; i < lanes_of(x); i++)
+    for (int i = 0; i < XD_MAX_LANES; i++)
         picks[i] = i ^ 1;
     return xd_ir_shuffle(ir, x, NULL, picks, lanes_of(x));
 }

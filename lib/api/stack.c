@@ -7,7 +7,7 @@
 static xd_status_t check_item(const xd_stack_t *stack, const xd_gemm_item_t *item) {
     const xd_gemm_shape_t shape = xd_stack_shape(stack, item);
     const int64_t offsets[XD_OPERANDS] = {item->a, item->b, item->c};
-    const int widest = xd_type_size(xd_output_type(shape.datatype, XD_OUTPUT_SUMS));
+    const int widest = xd_type_size(xd_type(shape.datatype)->sum);
     xd_status_t status = xd_shape_check(&shape);
     if (status != XD_OK)
         return status;

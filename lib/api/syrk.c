@@ -191,7 +191,9 @@ static xd_status_t update_complex(const xd_gemm_config_t *config, uint8_t terms,
                                   const void *b, void *c, const xd_task_t *task) {
     if (!alpha || !beta)
         return xd_fail_null(alpha ? "beta" : "alpha");
-    if (config && !xd_is_complex(config->shape.datatype) && (alpha[1] != 0 || beta[1] != 0))
+    if (!config)
+        return xd_fail_null("config");
+    if (!xd_is_complex(config->shape.datatype) && (alpha[1] != 0 || beta[1] != 0))
         return xd_fail(XD_ERROR_ARGUMENT,
                        "alpha[1] is %g and beta[1] is %g, but the datatype is real", alpha[1],
                        beta[1]);

@@ -223,11 +223,11 @@ static bool take_buffers(walk_t *w, char *space) {
     return true;
 }
 
-__attribute__((noinline)) static void run_frugally(walk_t *w, range_t rows, range_t cols) {
+__attribute__((noinline)) static void run_frugally(walk_t w, range_t rows, range_t cols) {
     _Alignas(XD_CACHE_LINE) char space[XD_FRUGAL_BYTES];
-    xd_make_frugal(&w->blocking, w->product, w->job->prepacked_a);
-    take_buffers(w, space);
-    run_layers(w, rows, cols);
+    xd_make_frugal(&w.blocking, w.product, w.job->prepacked_a);
+    take_buffers(&w, space);
+    run_layers(&w, rows, cols);
 }
 
 /* Plain operands are then read where they lie, and others packed bit by bit. Neither suits leaves.
@@ -235,7 +235,7 @@ __attribute__((noinline)) static void run_frugally(walk_t *w, range_t rows, rang
 static void run_without_memory(walk_t w, range_t rows, range_t cols) {
     w.leaves = (xd_leaves_t){NULL, NULL};
     if (w.family) {
-        run_frugally(&w, rows, cols);
+        run_frugally(w, rows, cols);
         return;
     }
     w.blocking.pack_a = w.job->prepacked_a;

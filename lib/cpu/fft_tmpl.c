@@ -8,7 +8,7 @@ enum { LANES = 8 };
 enum { LANES = 4 };
 #endif
 enum { MAX_RADIX = 7 };
-_Static_assert((int)LANES <= XD_FFT_WIDE, "a wide pass fills its vectors");
+_Static_assert(XD_FFT_WIDE / LANES >= 1, "a wide pass fills its vectors");
 
 typedef float vector __attribute__((vector_size(LANES * sizeof(float))));
 
