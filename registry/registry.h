@@ -29,9 +29,11 @@ void xd_registry_open(xd_registry_t *registry);
 /* Frees all that it holds, but not the storage. */
 void xd_registry_close(xd_registry_t *registry);
 
-/* Look-ups in the chain with the number 0, which is not exact. The shape need not be valid. */
-XD_INLINE xd_slot_t *xd_registry_find_slot(xd_registry_t *registry, const xd_gemm_shape_t *shape) {
-    const xd_key_t key = xd_key(shape, 0, false);
+/* Look-ups in a chain that is not exact: this one, or that with the number 0. The shape need not be
+ * valid. */
+XD_INLINE xd_slot_t *xd_registry_find_slot(xd_registry_t *registry, const xd_gemm_shape_t *shape,
+                                           int chain) {
+    const xd_key_t key = xd_key(shape, chain, false);
     return xd_table_find(&registry->slots, &key);
 }
 

@@ -165,11 +165,11 @@ xd_status_t xd_read_desc(const xd_gemm_desc_t *desc, xd_gemm_desc_t *read) {
         read->shape.alpha = -0.0;
     if (read->beta_imaginary != 0 && read->shape.beta == 0)
         read->shape.beta = -0.0;
-    if ((unsigned)read->accuracy > XD_ACCURACY_REDUCED)
-        return xd_fail(
-            XD_ERROR_ARGUMENT,
-            "accuracy is %d, but must be one of XD_ACCURACY_DEFAULT, _REPRODUCIBLE and _REDUCED",
-            (int)read->accuracy);
+    if ((unsigned)read->accuracy > XD_ACCURACY_FULL)
+        return xd_fail(XD_ERROR_ARGUMENT,
+                       "accuracy is %d, but must be one of XD_ACCURACY_DEFAULT, _REPRODUCIBLE, "
+                       "_REDUCED and _FULL",
+                       (int)read->accuracy);
     const xd_status_t status = xd_check_placement(read->placement);
     return status ? status : xd_check_steps(read);
 }

@@ -200,9 +200,9 @@ TEST(options_are_read_within_the_size) {
     memset(&desc.placement, 0xff, sizeof desc.placement);
     assert_null(xd_gemm_dispatch_desc(&desc, NULL));
     expect_text(xd_last_error(), "placement is -1");
-    desc.accuracy += 2;
+    desc.accuracy = XD_ACCURACY_FULL + 1;
     assert_null(xd_gemm_dispatch_desc(&desc, NULL));
-    expect_text(xd_last_error(), "accuracy is 3");
+    expect_text(xd_last_error(), "accuracy is 4");
 }
 
 TEST(spellings_of_one_shape_share_a_config) {

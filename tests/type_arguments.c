@@ -125,6 +125,27 @@ TEST(each_scale_has_its_config_and_is_read_at_the_call) {
     }
 }
 
+/* Also once its shape has settled. */
+TEST(a_one_shot_call_takes_any_descriptor) {
+    for (int i = 0; i < 7 * 12; i++) {
+        xd_gemm_desc_t desc = typed_desc((xd_data_t)(i % 7), "CN", 4, 3, 5, 0);
+        desc.shape.alpha = 3;
+        desc.alpha_imaginary = i % 7 == XD_DATATYPE_C32 ? i : 0;
+        desc.accuracy = i % 7 == XD_DATATYPE_BF16 ? XD_ACCURACY_REPRODUCIBLE : XD_ACCURACY_FULL;
+        typed_t t = typed_create(desc, AT_END);
+        OK(xd_gemm(&desc, t.a.data, t.b.data, t.c.data));
+        expect_typed_right(&t, i % 7 > XD_DATATYPE_F32);
+        xd_registry_wait(NULL);
+        assert_true(i < 7 * 11 || strcmp(xd_last_tier(), XD_LLVM ? "llvm" : "generic") == 0);
+        desc.shape.alpha = 0.5;
+        if (i % 7 == XD_DATATYPE_I8)
+            expect_error(xd_gemm(&desc, t.a.data, t.b.data, t.c.data), XD_ERROR_ARGUMENT,
+                         "of an i32");
+        typed_free(&t);
+    }
+    expect_error(xd_gemm(NULL, NULL, NULL, NULL), XD_ERROR_ARGUMENT, "desc is NULL");
+}
+
 TEST(reproducible_accuracy_takes_no_instruction_that_rounds) {
     xd_gemm_desc_t desc = small(XD_DATATYPE_BF16);
     desc.accuracy = XD_ACCURACY_REPRODUCIBLE;
@@ -172,6 +193,7 @@ int main(void) {
         cmocka_unit_test(updates_take_no_narrow_type_and_no_conjugate),
         cmocka_unit_test(scalars_have_the_type_of_the_sums),
         cmocka_unit_test(each_scale_has_its_config_and_is_read_at_the_call),
+        cmocka_unit_test(a_one_shot_call_takes_any_descriptor),
         cmocka_unit_test(reproducible_accuracy_takes_no_instruction_that_rounds),
         cmocka_unit_test(every_type_is_warmed_up_and_promoted),
     };

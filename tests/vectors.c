@@ -38,6 +38,12 @@ static int draw_inc(void) {
     return incs[random_between(0, COUNT(incs) - 1)];
 }
 
+static void conjugate(matrix_t *a, int parts) {
+    for (int j = 0; j < a->cols && parts == 2; j++)
+        for (int i = 1; i < a->rows; i += 2)
+            matrix_set(a, i, j, -matrix_get(a, i, j));
+}
+
 /* As the product op(A) x, which is rows x 1. */
 static void check_gemv(xd_data_t type, int rows, int steps) {
     xd_gemm_desc_t desc = vary_desc(type, rows, 1, steps);
@@ -54,13 +60,20 @@ static void check_gemv(xd_data_t type, int rows, int steps) {
     for (int i = 0; i < 4; i++)
         matrix_set(&scalars, i, 0,
                    (double[]){s->alpha, desc.alpha_imaginary, s->beta, desc.beta_imaginary}[i]);
+    const bool twice =
+        s->transa == 'N' && random_between(0, 1); /* conjugated here, and by the call */
+    if (twice)
+        conjugate(&t.a, parts);
     const mirror_t placed[] = {place(&t.a), place(&x), place(&y)};
-    OK(xd_gemv(subject().device, type, s->transa, t.a.rows / parts, t.a.cols, scalars.data,
-               multiplies ? placed[0].data : NULL, s->lda, multiplies ? placed[1].data : NULL, incx,
-               matrix_at(&scalars, 2, 0), placed[2].data, incy));
+    OK(xd_gemv(subject().device, type, twice ? 'R' : s->transa, t.a.rows / parts, t.a.cols,
+               scalars.data, multiplies ? placed[0].data : NULL, s->lda,
+               multiplies ? placed[1].data : NULL, incx, matrix_at(&scalars, 2, 0), placed[2].data,
+               incy));
     if (multiplies)
         expect_tier(type, parts == 1);
     fetch(placed[0], &t.a);
+    if (twice)
+        conjugate(&t.a, parts);
     fetch(placed[1], &x);
     fetch(placed[2], &y);
     assert_true(surroundings_intact(&y));

@@ -31,7 +31,8 @@ typedef struct xd_gemm_shape_t {
 typedef enum xd_accuracy_t {
     XD_ACCURACY_DEFAULT,      /* any probed tier of the type's precision, and df64 for f64 */
     XD_ACCURACY_REPRODUCIBLE, /* only those that give the bits of the CPU tiers */
-    XD_ACCURACY_REDUCED       /* also those that round f32 operands to f16 */
+    XD_ACCURACY_REDUCED,      /* also those that round f32 operands to f16 */
+    XD_ACCURACY_FULL /* the default, but no provider, and df64 only if a setting names it */
 } xd_accuracy_t;
 
 /* Where the operands lie; <xd/device.h> has the rules for those on a GPU. */
@@ -129,6 +130,9 @@ XD_API xd_status_t xd_dgemm(char transa, char transb, int m, int n, int k, doubl
 XD_API xd_status_t xd_sgemm(char transa, char transb, int m, int n, int k, float alpha,
                             const float *a, int lda, const float *b, int ldb, float beta, float *c,
                             int ldc);
+
+/* The same for any type, and with a descriptor's options. */
+XD_API xd_status_t xd_gemm(const xd_gemm_desc_t *desc, const void *a, const void *b, void *c);
 
 #ifdef __cplusplus
 }

@@ -43,6 +43,10 @@ XD_API xd_gemm_config_t *xd_syr2k_dispatch_rt(xd_data_t datatype, int n, int k, 
 XD_API xd_gemm_config_t *xd_syrk_dispatch_desc(const xd_gemm_desc_t *desc, xd_registry_t *registry);
 XD_API xd_gemm_config_t *xd_syr2k_dispatch_desc(const xd_gemm_desc_t *desc,
                                                 xd_registry_t *registry);
+XD_API int xd_syrk_dispatch_desc_cpy(xd_gemm_config_t *config, const xd_gemm_desc_t *desc,
+                                     xd_registry_t *registry);
+XD_API int xd_syr2k_dispatch_desc_cpy(xd_gemm_config_t *config, const xd_gemm_desc_t *desc,
+                                      xd_registry_t *registry);
 
 /* `uplo` is 'U' or 'L', in either case. The scalars are rounded to the datatype. A large update
  * uses OpenMP threads. */

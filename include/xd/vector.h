@@ -16,6 +16,7 @@ extern "C" {
 
 /* y = alpha op(A) x + beta y, with A m x n and column-major, in f64, f32, c64 or c32. `trans`, the
  * scalars and what is never read are as in <xd/gemm.h>, but with m = 0 or n = 0, y stays as it is.
+ * `trans` may also be 'R', which conjugates A and does not transpose it.
  * y shares no element with A or x. On a device the call only queues its work. On the host, a long
  * real vector with a negative `inc` is copied, and so the call may return XD_ERROR_MEMORY. */
 XD_API xd_status_t xd_gemv(xd_placement_t placement, xd_data_t datatype, char trans, int m, int n,

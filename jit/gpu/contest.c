@@ -22,6 +22,8 @@ static bool is_allowed(const xd_device_t *device, const xd_variant_t *variant,
         return false;
     if (chain->accuracy == XD_ACCURACY_REPRODUCIBLE)
         return device->limits.exact && variant->engine == XD_ENGINE_FMA;
+    if (chain->accuracy == XD_ACCURACY_FULL && variant->engine == XD_ENGINE_DF64)
+        return variant->tier == chain->named;
     return chain->accuracy == XD_ACCURACY_REDUCED || !xd_variant_is_reduced(variant);
 }
 

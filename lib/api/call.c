@@ -36,12 +36,15 @@ __attribute__((noinline)) static xd_status_t warm_one_shot(xd_gemm_config_t *con
     return xd_note_use("call", config, 1);
 }
 
-XD_INLINE xd_status_t one_shot(const xd_gemm_shape_t shape, const void *a, const void *b, void *c) {
-    xd_slot_t *slot = xd_registry_find_slot(&xd_default_registry, &shape);
-    xd_gemm_config_t config = xd_config(&shape, &xd_default_registry, &xd_own_chains[0], slot);
+/* On the host, and with no steps. The chain of each accuracy has that as its number. */
+XD_INLINE xd_status_t one_shot(const xd_gemm_shape_t shape, const xd_accuracy_t accuracy,
+                               const void *a, const void *b, void *c) {
+    xd_slot_t *slot = xd_registry_find_slot(&xd_default_registry, &shape, (int)accuracy);
+    xd_gemm_config_t config =
+        xd_config(&shape, &xd_default_registry, &xd_own_chains[accuracy], slot);
     if (!slot || xd_slot_is_counting(slot) || !a || !b || !c) {
-        static const xd_wish_t plain = {.use = XD_USE_GEMM};
-        const xd_status_t status = warm_one_shot(&config, &plain, a, b, c);
+        const xd_status_t status =
+            warm_one_shot(&config, &(xd_wish_t){.accuracy = accuracy}, a, b, c);
         if (status != XD_OK)
             return status;
     }
@@ -51,20 +54,57 @@ XD_INLINE xd_status_t one_shot(const xd_gemm_shape_t shape, const void *a, const
 xd_status_t xd_one_shot(const xd_gemm_shape_t *shape, const xd_wish_t *wish, const void *a,
                         const void *b, void *c) {
     if (!wish)
-        return one_shot(*shape, a, b, c);
+        return one_shot(*shape, XD_ACCURACY_DEFAULT, a, b, c);
     xd_gemm_config_t config = {.shape = *shape};
     const xd_status_t status = warm_one_shot(&config, wish, a, b, c);
+    if (status == XD_OK && wish->fused)
+        xd_put_values(&config, wish->fused);
     return status ? status : xd_run_holder(&config, a, b, c);
+}
+
+__attribute__((noinline)) static xd_status_t read_and_run(const xd_gemm_desc_t *desc, const void *a,
+                                                          const void *b, void *c) {
+    xd_gemm_desc_t read;
+    const xd_status_t status = xd_read_desc(desc, &read);
+    if (status != XD_OK)
+        return status;
+    const xd_wish_t wish = xd_wish_of(&read, XD_USE_GEMM);
+    return xd_one_shot(&read.shape, &wish, a, b, c);
+}
+
+/* Whether it sets no option but the accuracy, and has scalars that need no check. */
+XD_INLINE bool is_bare(const xd_gemm_desc_t *desc) {
+    if (!desc || desc->size != sizeof *desc)
+        return false;
+    uint64_t any = (uint64_t)desc->placement;
+#pragma GCC unroll 16
+    for (size_t at = offsetof(xd_gemm_desc_t, epilogue); at < sizeof *desc; at += sizeof any) {
+        uint64_t word;
+        memcpy(&word, (const char *)desc + at, sizeof word);
+        any |= word;
+    }
+    return !any && (unsigned)desc->accuracy <= XD_ACCURACY_FULL &&
+           desc->shape.datatype != XD_DATATYPE_I8;
+}
+
+xd_status_t xd_gemm(const xd_gemm_desc_t *desc, const void *a, const void *b, void *c) {
+    if (!is_bare(desc))
+        return read_and_run(desc, a, b, c);
+    const xd_gemm_shape_t *s = &desc->shape;
+    return one_shot(xd_shape(s->datatype, s->transa, s->transb, s->m, s->n, s->k, s->lda, s->ldb,
+                             s->ldc, xd_rounded(s->datatype, s->alpha),
+                             xd_rounded(s->datatype, s->beta)),
+                    desc->accuracy, a, b, c);
 }
 
 xd_status_t xd_dgemm(char transa, char transb, int m, int n, int k, double alpha, const double *a,
                      int lda, const double *b, int ldb, double beta, double *c, int ldc) {
     return one_shot(xd_shape(XD_DATATYPE_F64, transa, transb, m, n, k, lda, ldb, ldc, alpha, beta),
-                    a, b, c);
+                    XD_ACCURACY_DEFAULT, a, b, c);
 }
 
 xd_status_t xd_sgemm(char transa, char transb, int m, int n, int k, float alpha, const float *a,
                      int lda, const float *b, int ldb, float beta, float *c, int ldc) {
     return one_shot(xd_shape(XD_DATATYPE_F32, transa, transb, m, n, k, lda, ldb, ldc, alpha, beta),
-                    a, b, c);
+                    XD_ACCURACY_DEFAULT, a, b, c);
 }

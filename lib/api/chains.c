@@ -25,8 +25,8 @@ static const xd_tier_t *const fft_tiers[] = {
 static xd_device_t *const devices[] = {[CUDA] = &xd_cuda_device, [VULKAN] = &xd_vulkan_device};
 
 /* A chain for each accuracy on the host, on CUDA and on Vulkan; and one for tiles. */
-enum { ACCURACIES = XD_ACCURACY_REDUCED + 1, TILE_CHAIN = 3 * ACCURACIES };
-enum { MAX_CHAINS = 2048, CALLBACKS = sizeof(xd_gemm_backend_t) / sizeof(uintptr_t) };
+enum { ACCURACIES = XD_ACCURACY_FULL + 1, TILE_CHAIN = 3 * ACCURACIES };
+enum { MAX_CHAINS = 4096, CALLBACKS = sizeof(xd_gemm_backend_t) / sizeof(uintptr_t) };
 
 /* A chain that is made on demand: for providers, a descriptor's steps, a call's own tier, or FFTs.
  */
@@ -331,7 +331,9 @@ xd_status_t xd_chain_for(xd_wish_t wish, xd_data_t type, xd_chain_t **chain) {
         return status ? status : xd_check_device(wish.placement);
     }
     *chain = &xd_own_chains[wish.use == XD_USE_TILES ? TILE_CHAIN : (int)wish.accuracy];
-    if (wish.accuracy != XD_ACCURACY_REPRODUCIBLE)
+    if (wish.accuracy != XD_ACCURACY_REPRODUCIBLE && wish.accuracy != XD_ACCURACY_FULL)
         return provided_chain(wish.backend, type, wish.use == XD_USE_TILES, chain);
-    return pinned && start < OWN ? xd_refuse_pin("a provider is not reproducible") : XD_OK;
+    return pinned && start < OWN
+               ? xd_refuse_pin("a provider is neither reproducible nor sure of full accuracy")
+               : XD_OK;
 }

@@ -85,7 +85,7 @@ int xd_gemm_dispatch_cpy(xd_gemm_config_t *config, xd_data_t datatype, char tran
         xd_shape(datatype, transa, transb, m, n, k, lda, ldb, ldc, scalar_of(datatype, alpha, 1),
                  scalar_of(datatype, beta, 0));
     registry = xd_registry_or_default(registry);
-    xd_slot_t *slot = xd_registry_find_slot(registry, &shape);
+    xd_slot_t *slot = xd_registry_find_slot(registry, &shape, 0);
     if (config && slot && xd_is_plain(datatype) && !xd_slot_is_counting(slot)) {
         *config = xd_config(&shape, registry, &xd_own_chains[0], slot);
         return 1;

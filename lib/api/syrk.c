@@ -54,15 +54,23 @@ static xd_gemm_config_t *dispatch_pointer(xd_gemm_shape_t shape, int terms, xd_w
                : NULL;
 }
 
+static xd_status_t copy_desc(xd_gemm_config_t *config, const xd_gemm_desc_t *desc, int terms,
+                             xd_registry_t *registry) {
+    xd_gemm_desc_t read;
+    const xd_status_t status = xd_read_desc(desc, &read);
+    if (status != XD_OK)
+        return status;
+    const xd_gemm_shape_t s = read.shape;
+    return dispatch_copy(
+        config, shape_of(s.datatype, s.transa, s.n, s.k, s.lda, terms == 2 ? s.ldb : s.lda, s.ldc),
+        terms, xd_wish_of(&read, XD_USE_TILES), registry);
+}
+
 static xd_gemm_config_t *dispatch_desc(const xd_gemm_desc_t *desc, int terms,
                                        xd_registry_t *registry) {
-    xd_gemm_desc_t read;
-    if (xd_read_desc(desc, &read) != XD_OK)
-        return NULL;
-    const xd_gemm_shape_t s = read.shape;
-    return dispatch_pointer(
-        shape_of(s.datatype, s.transa, s.n, s.k, s.lda, terms == 2 ? s.ldb : s.lda, s.ldc), terms,
-        xd_wish_of(&read, XD_USE_TILES), registry);
+    xd_gemm_config_t copy;
+    return copy_desc(&copy, desc, terms, registry) == XD_OK ? xd_registry_keep(&copy, terms == 2)
+                                                            : NULL;
 }
 
 xd_gemm_config_t *xd_syr2k_dispatch_rt(xd_data_t datatype, int n, int k, int lda, int ldb, int ldc,
@@ -105,6 +113,16 @@ xd_gemm_config_t *xd_syrk_dispatch_desc(const xd_gemm_desc_t *desc, xd_registry_
 
 xd_gemm_config_t *xd_syr2k_dispatch_desc(const xd_gemm_desc_t *desc, xd_registry_t *registry) {
     return dispatch_desc(desc, 2, registry);
+}
+
+int xd_syrk_dispatch_desc_cpy(xd_gemm_config_t *config, const xd_gemm_desc_t *desc,
+                              xd_registry_t *registry) {
+    return copy_desc(config, desc, 1, registry) == XD_OK;
+}
+
+int xd_syr2k_dispatch_desc_cpy(xd_gemm_config_t *config, const xd_gemm_desc_t *desc,
+                               xd_registry_t *registry) {
+    return copy_desc(config, desc, 2, registry) == XD_OK;
 }
 
 static xd_status_t check_call(const xd_gemm_config_t *config, char uplo, const xd_task_t *task) {

@@ -41,6 +41,12 @@ static xd_status_t run_on_device(xd_placement_t placement, xd_vector_call_t *cal
     return ok ? XD_OK : xd_fail_with(&reason);
 }
 
+/* At full accuracy, so that no provider that is itself this GEMV's caller comes into it. */
+static xd_status_t multiply(const xd_gemm_shape_t *shape, const void *x, const void *a, void *y) {
+    return xd_gemm(&(xd_gemm_desc_t){sizeof(xd_gemm_desc_t), *shape, .accuracy = XD_ACCURACY_FULL},
+                   x, a, y);
+}
+
 static void copy_vector(xd_vector_t to, xd_vector_t from, int64_t count, xd_data_t type) {
     for (int64_t i = 0; i < count; i++)
         if (type == XD_DATATYPE_F64)
@@ -69,7 +75,7 @@ __attribute__((noinline)) static xd_status_t run_reversed(const xd_gemv_t *g,
     shape.lda = (int)x.step;
     shape.ldc = (int)y.step;
     const xd_status_t status =
-        xd_one_shot(&shape, NULL, xd_pointer(x.first), xd_pointer(g->a), xd_pointer(y.first));
+        multiply(&shape, xd_pointer(x.first), xd_pointer(g->a), xd_pointer(y.first));
     copy_vector(g->y, y, g->y.step < 0 && status == XD_OK ? g->rows : 0, g->type);
     if (copies != stack)
         free(copies);
@@ -78,7 +84,7 @@ __attribute__((noinline)) static xd_status_t run_reversed(const xd_gemv_t *g,
 
 static xd_status_t check_matrix(char trans, int m, int n, int lda) {
     if (trans != 'N' && trans != 'T' && trans != 'C')
-        return xd_refuse_letter("trans", trans, "'N', 'T' or 'C'");
+        return xd_refuse_letter("trans", trans, "'N', 'T', 'C' or 'R'");
     if (m < 0)
         return xd_refuse_size("m", m);
     if (lda < 1 || lda < m)
@@ -91,7 +97,8 @@ static xd_status_t check_matrix(char trans, int m, int n, int lda) {
 xd_status_t xd_gemv(xd_placement_t placement, xd_data_t datatype, char trans, int m, int n,
                     const void *alpha, const void *a, int lda, const void *x, int incx,
                     const void *beta, void *y, int incy) {
-    trans = xd_transpose_letter(datatype, trans);
+    const bool only_conjugated = (trans | 0x20) == 'r';
+    trans = xd_transpose_letter(datatype, only_conjugated ? 'N' : trans);
     xd_status_t status = check_common(placement, datatype, XD_DATATYPE_C32, n, incx, incy);
     if (status != XD_OK || (status = check_matrix(trans, m, n, lda)) != XD_OK || m == 0 || n == 0)
         return status;
@@ -108,13 +115,13 @@ xd_status_t xd_gemv(xd_placement_t placement, xd_data_t datatype, char trans, in
         xd_shape(datatype, 'N', plain ? 'T' : 'N', 1, rows, plain ? n : m, abs(incx), lda,
                  abs(incy), xd_is_complex(datatype) ? multiplies : scalars.alpha, scalars.beta);
     if (placement == XD_PLACEMENT_HOST && xd_is_plain(datatype) && incx > 0 && incy > 0)
-        return xd_one_shot(&shape, NULL, x, a, y);
+        return multiply(&shape, x, a, y);
     const xd_gemv_t g = {datatype,
                          rows,
                          steps,
                          (uintptr_t)a,
                          xd_strides(trans, lda),
-                         trans == 'C',
+                         trans == 'C' || (only_conjugated && xd_is_complex(datatype)),
                          xd_vector(x, steps, incx, datatype),
                          xd_vector(y, rows, incy, datatype),
                          scalars};

@@ -3,15 +3,15 @@
 
 enum { AXPY_COLUMNS = 4, GEMV_ROWS = DOT_VECTORS > 2 ? 1 : 2 };
 
-XD_INLINE void add_columns_at(real *sums, const real *a, int64_t ld, vector x[][1 + PAIR_VECTORS],
+XD_INLINE void add_columns_at(real *sums, const real *a, int64_t ld, vector x[][2][PAIR_VECTORS],
                               const int columns, const int width) {
 #pragma GCC unroll 2
     for (int i = 0; i < PAIR_VECTORS; i++) {
         vector sum = load(sums + i, width);
 #pragma GCC unroll 4
         for (int j = 0; j < columns; j++)
-            sum = fmadd(load_swapped(a + j * ld, i, width), x[j][1 + i],
-                        fmadd(load(a + j * ld + i, width), x[j][0], sum));
+            sum = fmadd(load_swapped(a + j * ld, i, width), x[j][1][i],
+                        fmadd(load(a + j * ld + i, width), x[j][0][i], sum));
         store(sums + i, sum, width);
     }
 }
@@ -19,13 +19,14 @@ XD_INLINE void add_columns_at(real *sums, const real *a, int64_t ld, vector x[][
 XD_INLINE void add_columns(const xd_gemv_t *g, int64_t first, real *sums, const int columns) {
     const int64_t ld = 2 * g->strides.col, lanes = 2 * (int64_t)g->rows;
     const real *a = (const real *)xd_pointer(g->a) + first * ld;
-    vector x[AXPY_COLUMNS][1 + PAIR_VECTORS];
+    vector x[AXPY_COLUMNS][2][PAIR_VECTORS];
 #pragma GCC unroll 4
     for (int j = 0; j < columns; j++) {
         const real *z = (const real *)xd_pointer(g->x.first) + 2 * (first + j) * g->x.step;
-        x[j][0] = load(z, 1);
-        for (int i = 0; i < PAIR_VECTORS; i++)
-            x[j][1 + i] = crossed(z[1], i);
+        for (int i = 0; i < PAIR_VECTORS; i++) {
+            x[j][0][i] = g->conjugate ? crossed(-z[0], i) : load(z, 1);
+            x[j][1][i] = g->conjugate ? load(z + 1, 1) : crossed(z[1], i);
+        }
     }
     int64_t i = 0;
     for (; i + PAIR_LANES <= lanes; i += PAIR_LANES)

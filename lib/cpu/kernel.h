@@ -27,8 +27,8 @@ typedef struct {
     void (*merge)(const xd_sums_t *sums, const xd_scalars_t *scalars, void *c, int64_t ldc);
     /* Applies the bias and the activation of a product's epilogue to its C. */
     void (*finish)(const xd_product_t *product, const xd_gemm_config_t *config, void *c);
-    /* Adds A x to contiguous sums. A has contiguous rows if `by_rows`, and else contiguous columns
-     * and no conjugate. */
+    /* Adds A x to contiguous sums. A has contiguous rows if `by_rows`, and else contiguous columns.
+     */
     void (*add_gemv)(const xd_gemv_t *gemv, bool by_rows, void *sums);
 } xd_cpu_kernel_t;
 

@@ -59,6 +59,25 @@ module xd_c
       import
       type(xd_gemm_config_t), intent(in) :: config
     end function
+    integer(c_int) function c_xd_gemm(desc, a, b, c) bind(c, name='xd_gemm')
+      import
+      type(xd_gemm_desc_t), intent(in) :: desc
+      type(c_ptr), value :: a, b, c
+    end function
+    integer(c_int) function c_xd_syrk_dispatch_desc_cpy(config, desc, registry) &
+        bind(c, name='xd_syrk_dispatch_desc_cpy')
+      import
+      type(xd_gemm_config_t), intent(inout) :: config
+      type(xd_gemm_desc_t), intent(in) :: desc
+      type(c_ptr), value :: registry
+    end function
+    integer(c_int) function c_xd_syr2k_dispatch_desc_cpy(config, desc, registry) &
+        bind(c, name='xd_syr2k_dispatch_desc_cpy')
+      import
+      type(xd_gemm_config_t), intent(inout) :: config
+      type(xd_gemm_desc_t), intent(in) :: desc
+      type(c_ptr), value :: registry
+    end function
     integer(c_int) function c_xd_gemm_promote(config) bind(c, name='xd_gemm_promote')
       import
       type(xd_gemm_config_t), intent(in) :: config

@@ -8,6 +8,7 @@ module xd_dispatch
   public :: xd_gemm_dispatch_desc_cpy, xd_gemm_config_cpy, xd_gemm_promote, xd_registry_wait
   public :: xd_syrk_dispatch, xd_syrk_dispatch_cpy, xd_syrk_dispatch_desc
   public :: xd_syr2k_dispatch, xd_syr2k_dispatch_cpy, xd_syr2k_dispatch_desc
+  public :: xd_syrk_dispatch_desc_cpy, xd_syr2k_dispatch_desc_cpy
 
   interface xd_gemm_config_cpy
     module procedure copy_from_address, copy_from_config
@@ -129,6 +130,20 @@ contains
     type(xd_gemm_desc_t), intent(in) :: desc
     type(c_ptr), intent(in), optional :: registry
     xd_gemm_dispatch_desc = c_xd_gemm_dispatch_desc(desc, registry_or_null(registry))
+  end function
+
+  integer(c_int) function xd_syrk_dispatch_desc_cpy(config, desc, registry) result(done)
+    type(xd_gemm_config_t), intent(inout) :: config
+    type(xd_gemm_desc_t), intent(in) :: desc
+    type(c_ptr), intent(in), optional :: registry
+    done = c_xd_syrk_dispatch_desc_cpy(config, desc, registry_or_null(registry))
+  end function
+
+  integer(c_int) function xd_syr2k_dispatch_desc_cpy(config, desc, registry) result(done)
+    type(xd_gemm_config_t), intent(inout) :: config
+    type(xd_gemm_desc_t), intent(in) :: desc
+    type(c_ptr), intent(in), optional :: registry
+    done = c_xd_syr2k_dispatch_desc_cpy(config, desc, registry_or_null(registry))
   end function
 
   type(c_ptr) function xd_syrk_dispatch_desc(desc, registry)

@@ -3,7 +3,7 @@ module xd_plain_calls
   use xd_c
   implicit none
   private
-  public :: xd_gemm_batch, xd_gemm_batch_task, xd_gemm_call_packed, xd_dgemm, xd_sgemm
+  public :: xd_gemm_batch, xd_gemm_batch_task, xd_gemm_call_packed, xd_gemm, xd_dgemm, xd_sgemm
 
 contains
 
@@ -27,6 +27,13 @@ contains
     type(c_ptr), intent(in) :: packed, other, c
     integer, intent(out), optional :: stat
     call report(c_xd_gemm_call_packed(packed, other, c), stat)
+  end subroutine
+
+  subroutine xd_gemm(desc, a, b, c, stat)
+    type(xd_gemm_desc_t), intent(in) :: desc
+    type(c_ptr), intent(in) :: a, b, c
+    integer, intent(out), optional :: stat
+    call report(c_xd_gemm(desc, a, b, c), stat)
   end subroutine
 
   subroutine xd_dgemm(transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc, stat)

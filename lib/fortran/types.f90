@@ -9,7 +9,7 @@ module xd_types
   integer(c_int), parameter :: XD_OK = 0, XD_ERROR_ARGUMENT = 1, XD_ERROR_MEMORY = 2, &
     XD_ERROR_UNAVAILABLE = 3, XD_ERROR_PLACEMENT = 4, XD_ERROR_DEVICE = 5
   integer(c_int), parameter :: XD_ACCURACY_DEFAULT = 0, XD_ACCURACY_REPRODUCIBLE = 1, &
-    XD_ACCURACY_REDUCED = 2
+    XD_ACCURACY_REDUCED = 2, XD_ACCURACY_FULL = 3
   integer(c_int), parameter :: XD_PLACEMENT_HOST = 0, XD_PLACEMENT_DEVICE = 1, &
     XD_PLACEMENT_CUDA = 2, XD_PLACEMENT_VULKAN = 3
   integer(c_int), parameter :: XD_BIAS_NONE = 0, XD_BIAS_BY_ROW = 1, XD_BIAS_BY_COLUMN = 2

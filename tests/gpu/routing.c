@@ -152,6 +152,14 @@ TEST(accuracy_chooses_the_tiers) {
     }
 }
 
+TEST(full_accuracy_passes_over_df64) {
+    const char *native = either("cuda-f64", "vulkan-f64");
+    rig.favourite = either("cuda-f64", "vulkan-df64");
+    expect_holder(rig.favourite, NULL, NULL);
+    accuracy = XD_ACCURACY_FULL;
+    expect_holder(native, NULL, NULL);
+}
+
 static void meet_a_nan(void) {
     problem_t p = problem_create(heavy_shape(type), AT_END);
     const xd_gemm_config_t *config = heated(&p, accuracy);
@@ -288,6 +296,7 @@ int main(void) {
         cmocka_unit_test_setup(gates_keep_the_driver_unloaded, set_up),
         cmocka_unit_test_setup(latency_leaves_small_batches_to_the_cpu, set_up),
         cmocka_unit_test_setup(accuracy_chooses_the_tiers, set_up),
+        cmocka_unit_test_setup(full_accuracy_passes_over_df64, set_up),
         cmocka_unit_test_setup(a_declined_call_falls_back, set_up),
         cmocka_unit_test_setup(the_probe_rejects_bad_kernels, set_up),
         cmocka_unit_test_setup(a_pin_skips_no_probe, set_up),
