@@ -161,4 +161,5 @@ pkgconfig.generate(libxd,
   description: 'Matrix multiplication for programs that repeat their shapes',
 )
 
+subdir('blas')
 subdir('fortran')

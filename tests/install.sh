@@ -28,6 +28,7 @@ try() { # PACKAGE COMPILER SOURCE...
 
 # Only xd_jit needs a BLAS.
 libraries=()
+try xdblas gcc "$source/tests/blas/plain.c"
 try xd-fortran gfortran "$source/docs/examples/gradient.f90"
 try xd-libxs gcc "$source/tests/libxs_names.c"
 libraries=(-lblas)

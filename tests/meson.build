@@ -179,6 +179,7 @@ foreach name : ['stack', 'gradient']
   program = executable(name, examples / name + '.c', c_args: '-Wno-unknown-pragmas', dependencies: [xd_dep, libm, openmp])
   test(name + '.c', program, env: threads_env, suite: 'examples', kwargs: common)
 endforeach
+subdir('blas')
 subdir('fortran')
 subdir('gpu')
 

@@ -23,6 +23,7 @@ bench = executable('xd-bench',
   'bench/updates.c',
   'bench/work.c',
   have_fortran ? 'bench/caller.f90' : [],
-  c_args: '-DXD_FORTRAN=@0@'.format(have_fortran.to_int()),
+  c_args: ['-DXD_FORTRAN=@0@'.format(have_fortran.to_int()), '-DXD_DROP_IN="@0@"'.format(libxdblas.full_path())],
+  link_depends: libxdblas,
   dependencies: [xd_dep, system_deps, have_fortran ? xd_fortran_dep : []],
 )

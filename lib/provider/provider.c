@@ -22,6 +22,12 @@ bool xd_provider_accepts(const xd_request_t *request, xd_reason_t *reason) {
 
 void (*xd_process_function(const char *name))(void) {
     void *address = dlsym(RTLD_DEFAULT, name);
+    /* The drop-in BLAS would hand the call straight back. */
+    void *mark = dlsym(RTLD_DEFAULT, "xd_blas_mark");
+    Dl_info home, drop_in;
+    if (mark && dladdr(address, &home) && dladdr(mark, &drop_in) &&
+        home.dli_fbase == drop_in.dli_fbase)
+        return NULL;
     void (*function)(void);
     memcpy((void *)&function, (const void *)&address, sizeof function);
     return function;

@@ -33,14 +33,6 @@ static void run_gemv(const entrant_t *self, const work_t *w, long repeats) {
                     one, w->c, 1);
 }
 
-/* A call without a config cannot be promoted, only warmed up. */
-static const char *warm_up(const entrant_t *entrant, const work_t *work) {
-    entrant->run(entrant, work, 10);
-    xd_registry_wait(NULL);
-    entrant->run(entrant, work, 1);
-    return xd_last_tier();
-}
-
 void run_gemvs(const shapes_t *list) {
     static const char *const names[] = {"dgemv_", "sgemv_", "zgemv_", "cgemv_"};
     for (int i = 0; i < 8 * list->count; i++) {

@@ -1,8 +1,9 @@
-/* What the registry, the Fortran module and the compiler cost. */
+/* What the registry, the Fortran module, the drop-in BLAS and the compiler cost. */
 #include "own.h"
 #include "peers.h"
 #include "sets.h"
 
+#include <dlfcn.h>
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
@@ -67,6 +68,23 @@ void run_fortran(const shapes_t *shapes) {
     puts("  skipped: xd was built without Fortran");
 }
 #endif
+
+void run_drop_in(const shapes_t *shapes) {
+    /* Not linked, or the peers would call it too. */
+    void *library = dlopen(XD_DROP_IN, RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        die("%s", dlerror());
+    for (int i = 0; i < shapes->count; i++) {
+        work_t work = single_work(shapes->shapes[i], 0);
+        field_t field = {.entrants = {blas_entrant("xd", function_in(library, gemm_name(&work)))},
+                         .count = 1};
+        any_fn *peer = peer_function(OPENBLAS, gemm_name(&work));
+        if (peer)
+            enter(&field, blas_entrant(peer_name(OPENBLAS), peer));
+        race(&field, &work, warm_up(&field.entrants[0], &work));
+        free_work(&work);
+    }
+}
 
 /* Live heap, and mappings with no file that are read-only or executable: generated code and its
  * constants. */

@@ -132,3 +132,10 @@ entrant_t own_sorted_entrant(const work_t *w) {
     }
     return (entrant_t){"xd sorted", run_sorted, release_sorted, .state = groups};
 }
+
+const char *warm_up(const entrant_t *entrant, const work_t *work) {
+    entrant->run(entrant, work, 10);
+    xd_registry_wait(NULL);
+    entrant->run(entrant, work, 1);
+    return xd_last_tier();
+}

@@ -6,6 +6,9 @@
 
 xd_gemm_config_t *promoted(xd_gemm_shape_t shape);
 
+/* A call without a config cannot be promoted, only warmed up. Returns the tier that it reached. */
+const char *warm_up(const entrant_t *entrant, const work_t *work);
+
 /* One call for a single product, or one batch. */
 entrant_t own_entrant(const work_t *work);
 

@@ -41,13 +41,21 @@ static void run_strided(const entrant_t *self, const work_t *w, long repeats) {
                                        s->beta, w->c, s->ldc, w->offset[2][1], w->count);
 }
 
-void enter_blas(field_t *field, const work_t *work) {
+entrant_t blas_entrant(const char *name, any_fn *gemm) {
+    return (entrant_t){name, run_gemm, .function = gemm};
+}
+
+const char *gemm_name(const work_t *work) {
     static const char *const names[] = {"dgemm_", "sgemm_", "zgemm_", "cgemm_"};
+    return names[work->shape.datatype];
+}
+
+void enter_blas(field_t *field, const work_t *work) {
     const bool f64 = work->shape.datatype == XD_DATATYPE_F64;
     for (peer_t peer = MKL; peer < PEERS; peer++) {
-        any_fn *gemm = peer_function(peer, names[work->shape.datatype]);
+        any_fn *gemm = peer_function(peer, gemm_name(work));
         if (gemm)
-            enter(field, (entrant_t){peer_name(peer), run_gemm, .function = gemm});
+            enter(field, blas_entrant(peer_name(peer), gemm));
     }
     any_fn *strided = peer_function(MKL, "cblas_dgemm_batch_strided");
     if (strided && f64 && work->strided && work->count > 1)

@@ -179,6 +179,8 @@ const set_t sets[] = {
     {"syrk-large", "SYRK and SYR2K at 1024", list_large_updates, run_updates, .least = 0.9},
     {"fortran", "a call from Fortran, against one from C", list_fortran, run_fortran,
      .least = 0.95},
+    {"drop-in", "a hot call of the drop-in BLAS, against OpenBLAS", list_fortran, run_drop_in,
+     .least = 3},
     {"dispatch", "a hit in the registry", NULL, run_dispatch, .least = 2},
     {"compile", "the time and memory that a generated kernel takes", list_random, run_compile,
      .mean = 0},

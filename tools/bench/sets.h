@@ -58,6 +58,7 @@ void run_ffts(const shapes_t *shapes);
 /* In overheads.c. */
 void run_dispatch(const shapes_t *shapes);
 void run_fortran(const shapes_t *shapes);
+void run_drop_in(const shapes_t *shapes);
 void run_compile(const shapes_t *shapes);
 
 #endif

@@ -1,0 +1,173 @@
+/* A row-major call becomes the column-major one of the transposes. That is checked in the
+ * reference's order, and a fault is named by its place among the caller's own arguments. */
+#include "lib/blas/calls.h"
+
+#define INLINE static inline __attribute__((always_inline))
+
+/* The checks, in order. */
+typedef enum { FIRST_LETTER, SECOND_LETTER, M, N, K, LDA, LDB, LDC, COUNT, NO_FAULT } fault_t;
+
+/* Where each stands among Fortran's arguments, and in a row-major call where the caller put it. */
+typedef unsigned char places_t[2][NO_FAULT];
+
+static const places_t gemm_places = {{1, 2, 3, 4, 5, 8, 10, 13, 15},
+                                     {2, 1, 4, 3, 5, 10, 8, 13, 15}},
+                      strided_places = {{1, 2, 3, 4, 5, 8, 11, 15, 17},
+                                        {2, 1, 4, 3, 5, 11, 8, 15, 17}},
+                      gemv_places = {{1, 0, 2, 3, 0, 6, 8, 11}, {1, 0, 3, 2, 0, 6, 8, 11}},
+                      syrk_places = {{1, 2, 0, 3, 4, 7, 0, 10}, {1, 2, 0, 3, 4, 7, 0, 10}},
+                      syr2k_places = {{1, 2, 0, 3, 4, 7, 9, 12}, {1, 2, 0, 3, 4, 7, 9, 12}};
+
+static __attribute__((cold)) bool reject(xd_callee_t routine, const places_t places,
+                                         fault_t fault) {
+    const int first = routine.layout != 0,
+              place = first + places[routine.layout == XD_ROW_MAJOR][fault];
+    /* The reference's CBLAS checks the letters itself, and leaves the rest to Fortran. */
+    xd_blas_reject(routine, place, fault <= SECOND_LETTER ? place : first + places[0][fault]);
+    return false;
+}
+
+INLINE bool accepts(xd_callee_t routine, const places_t places, fault_t fault) {
+    if (routine.layout && routine.layout != XD_ROW_MAJOR && routine.layout != XD_COLUMN_MAJOR) {
+        xd_blas_reject(routine, 1, 1);
+        return false;
+    }
+    return fault == NO_FAULT || reject(routine, places, fault);
+}
+
+INLINE bool is(char letter, char lower) {
+    return (letter | 0x20) == lower;
+}
+
+INLINE bool is_transpose(char letter) {
+    return is(letter, 'n') || is(letter, 't') || is(letter, 'c');
+}
+
+INLINE bool is_short(int ld, int rows) {
+    return ld < 1 || ld < rows;
+}
+
+INLINE bool is_complex(xd_data_t type) {
+    return type == XD_DATATYPE_C64 || type == XD_DATATYPE_C32;
+}
+
+/* An imaginary part of -0 would count as an option that is set. */
+INLINE double part_of(xd_data_t type, const void *scalar, int part) {
+    if (part && !is_complex(type))
+        return 0;
+    const double value = type == XD_DATATYPE_F64 || type == XD_DATATYPE_C64
+                             ? ((const double *)scalar)[part]
+                             : ((const float *)scalar)[part];
+    return part && value == 0 ? 0 : value;
+}
+
+INLINE fault_t gemm_fault(const xd_gemm_shape_t *s) {
+    if (!is_transpose(s->transa) || !is_transpose(s->transb))
+        return is_transpose(s->transa) ? SECOND_LETTER : FIRST_LETTER;
+    if ((s->m | s->n | s->k) < 0)
+        return s->m < 0 ? M : s->n < 0 ? N : K;
+    if (is_short(s->lda, is(s->transa, 'n') ? s->m : s->k))
+        return LDA;
+    if (is_short(s->ldb, is(s->transb, 'n') ? s->k : s->n))
+        return LDB;
+    return is_short(s->ldc, s->m) ? LDC : NO_FAULT;
+}
+
+INLINE xd_gemm_desc_t gemm_desc(const xd_arguments_t *x, bool turned) {
+    return (xd_gemm_desc_t){sizeof(xd_gemm_desc_t),
+                            {x->type, (char)(turned ? x->transb : x->transa),
+                             (char)(turned ? x->transa : x->transb), turned ? x->n : x->m,
+                             turned ? x->m : x->n, x->k, turned ? x->ldb : x->lda,
+                             turned ? x->lda : x->ldb, x->ldc, part_of(x->type, x->alpha, 0),
+                             part_of(x->type, x->beta, 0)},
+                            XD_ACCURACY_FULL,
+                            .alpha_imaginary = part_of(x->type, x->alpha, 1),
+                            .beta_imaginary = part_of(x->type, x->beta, 1)};
+}
+
+void xd_blas_gemm(xd_callee_t routine, const xd_arguments_t *x) {
+    const bool turned = routine.layout == XD_ROW_MAJOR;
+    const xd_gemm_desc_t desc = gemm_desc(x, turned);
+    if (accepts(routine, gemm_places, gemm_fault(&desc.shape)) && x->m > 0 && x->n > 0 &&
+        xd_gemm(&desc, turned ? x->b : x->a, turned ? x->a : x->b, x->c) != XD_OK)
+        xd_blas_fail(routine);
+}
+
+bool xd_blas_batch(xd_callee_t routine, const xd_arguments_t *x, const xd_items_t *items,
+                   bool run) {
+    const bool turned = routine.layout == XD_ROW_MAJOR;
+    const xd_gemm_desc_t desc = gemm_desc(x, turned);
+    const fault_t fault = gemm_fault(&desc.shape);
+    if (!accepts(routine, items->listed ? gemm_places : strided_places,
+                 fault == NO_FAULT && items->count < 0 ? COUNT : fault))
+        return false;
+    if (!run || items->count == 0)
+        return true;
+    const void *a = turned ? x->b : x->a, *b = turned ? x->a : x->b;
+    xd_gemm_config_t config;
+    const bool ok =
+        xd_gemm_dispatch_desc_cpy(&config, &desc, NULL) &&
+        (items->listed ? xd_gemm_batch((const void **)a, (const void **)b, (void **)x->c,
+                                       items->count, &config)
+                       : xd_gemm_strided(a, items->strides[turned], b, items->strides[!turned],
+                                         x->c, items->strides[2], items->count, &config)) == XD_OK;
+    if (!ok)
+        xd_blas_fail(routine);
+    return ok;
+}
+
+void xd_blas_gemv(xd_callee_t routine, const xd_arguments_t *x) {
+    const bool turned = routine.layout == XD_ROW_MAJOR;
+    const int m = turned ? x->n : x->m, n = turned ? x->m : x->n;
+    const fault_t fault = !is_transpose(x->transa) ? FIRST_LETTER
+                          : m < 0                  ? M
+                          : n < 0                  ? N
+                          : is_short(x->lda, m)    ? LDA
+                          : x->ldb == 0            ? LDB
+                          : x->ldc == 0            ? LDC
+                                                   : NO_FAULT;
+    const char trans = (char)(!turned              ? x->transa
+                              : is(x->transa, 'n') ? 'T'
+                              : is(x->transa, 't') ? 'N'
+                                                   : 'R');
+    if (accepts(routine, gemv_places, fault) &&
+        xd_gemv(XD_PLACEMENT_HOST, x->type, trans, m, n, x->alpha, x->a, x->lda, x->b, x->ldb,
+                x->beta, x->c, x->ldc) != XD_OK)
+        xd_blas_fail(routine);
+}
+
+static fault_t update_fault(const xd_arguments_t *x, bool plain, int terms) {
+    if (!is(x->uplo, 'u') && !is(x->uplo, 'l'))
+        return FIRST_LETTER;
+    if (!is_transpose(x->transa) || (is(x->transa, 'c') && is_complex(x->type)))
+        return SECOND_LETTER;
+    if (x->n < 0 || x->k < 0)
+        return x->n < 0 ? N : K;
+    if (is_short(x->lda, plain ? x->n : x->k))
+        return LDA;
+    if (terms == 2 && is_short(x->ldb, plain ? x->n : x->k))
+        return LDB;
+    return is_short(x->ldc, x->n) ? LDC : NO_FAULT;
+}
+
+void xd_blas_update(xd_callee_t routine, const xd_arguments_t *x, int terms) {
+    const bool turned = routine.layout == XD_ROW_MAJOR, plain = is(x->transa, 'n') != turned;
+    if (!accepts(routine, terms == 1 ? syrk_places : syr2k_places, update_fault(x, plain, terms)) ||
+        x->n == 0)
+        return;
+    const xd_gemm_desc_t desc = {sizeof desc,
+                                 {x->type, plain ? 'N' : 'T', .n = x->n, .k = x->k, .lda = x->lda,
+                                  .ldb = x->ldb, .ldc = x->ldc},
+                                 .accuracy = XD_ACCURACY_FULL};
+    const double alpha[] = {part_of(x->type, x->alpha, 0), part_of(x->type, x->alpha, 1)},
+                 beta[] = {part_of(x->type, x->beta, 0), part_of(x->type, x->beta, 1)};
+    const char uplo = is(x->uplo, 'u') != turned ? 'U' : 'L';
+    xd_gemm_config_t config;
+    const bool ok =
+        terms == 1 ? xd_syrk_dispatch_desc_cpy(&config, &desc, NULL) &&
+                         xd_syrk_complex(&config, uplo, alpha, beta, x->a, x->c) == XD_OK
+                   : xd_syr2k_dispatch_desc_cpy(&config, &desc, NULL) &&
+                         xd_syr2k_complex(&config, uplo, alpha, beta, x->a, x->b, x->c) == XD_OK;
+    if (!ok)
+        xd_blas_fail(routine);
+}

@@ -1,0 +1,181 @@
+/* The exported routines of one type, compiled once for each: XD_LOWER and XD_UPPER are its letter,
+ * XD_TYPE its datatype and XD_SIZE the bytes of an element. A real type's XD_REAL is its C type.
+ * The lengths that Fortran appends for its strings are not needed. */
+#include "lib/blas/calls.h"
+
+#define PASTE_(x, y, z) x##y##z
+#define PASTE(x, y, z) PASTE_(x, y, z)
+#define TEXT_(x) #x
+#define TEXT(x) TEXT_(x)
+
+#define FORTRAN(name) PASTE(, XD_LOWER, name)
+#define CBLAS(name) PASTE(cblas_, XD_LOWER, name)
+#define IN_FORTRAN(name) ((xd_callee_t){TEXT(XD_UPPER) name, 0})
+#define IN_CBLAS(name, layout)                                                                     \
+    ((xd_callee_t){"cblas_" TEXT(XD_LOWER) name, (layout) ? (layout) : -1})
+
+/* CBLAS passes a real scalar by value, and a complex one by its address. */
+#ifdef XD_REAL
+typedef XD_REAL scalar_t;
+#define ADDRESS(scalar) &(scalar)
+#else
+typedef const void *scalar_t;
+#define ADDRESS(scalar) (scalar)
+#endif
+
+static char transpose_of(int constant) {
+    return (char)(constant >= 111 && constant <= 113 ? "NTC"[constant - 111] : '?');
+}
+
+static char triangle_of(int constant) {
+    return (char)(constant == 121 ? 'U' : constant == 122 ? 'L' : '?');
+}
+
+XD_API void FORTRAN(gemm_)(const char *transa, const char *transb, const int *m, const int *n,
+                           const int *k, const void *alpha, const void *a, const int *lda,
+                           const void *b, const int *ldb, const void *beta, void *c,
+                           const int *ldc) {
+    xd_blas_gemm(IN_FORTRAN("GEMM "), &(xd_arguments_t){XD_TYPE, *transa, *transb, 0, *m, *n, *k,
+                                                        alpha, a, b, beta, c, *lda, *ldb, *ldc});
+}
+
+XD_API void CBLAS(gemm)(int layout, int transa, int transb, int m, int n, int k, scalar_t alpha,
+                        const void *a, int lda, const void *b, int ldb, scalar_t beta, void *c,
+                        int ldc) {
+    xd_blas_gemm(IN_CBLAS("gemm", layout),
+                 &(xd_arguments_t){XD_TYPE, transpose_of(transa), transpose_of(transb), 0, m, n, k,
+                                   ADDRESS(alpha), a, b, ADDRESS(beta), c, lda, ldb, ldc});
+}
+
+XD_API void FORTRAN(gemv_)(const char *trans, const int *m, const int *n, const void *alpha,
+                           const void *a, const int *lda, const void *x, const int *incx,
+                           const void *beta, void *y, const int *incy) {
+    xd_blas_gemv(IN_FORTRAN("GEMV "), &(xd_arguments_t){XD_TYPE, *trans, 0, 0, *m, *n, 0, alpha, a,
+                                                        x, beta, y, *lda, *incx, *incy});
+}
+
+XD_API void CBLAS(gemv)(int layout, int trans, int m, int n, scalar_t alpha, const void *a, int lda,
+                        const void *x, int incx, scalar_t beta, void *y, int incy) {
+    xd_blas_gemv(IN_CBLAS("gemv", layout),
+                 &(xd_arguments_t){XD_TYPE, transpose_of(trans), 0, 0, m, n, 0, ADDRESS(alpha), a,
+                                   x, ADDRESS(beta), y, lda, incx, incy});
+}
+
+XD_API void FORTRAN(syrk_)(const char *uplo, const char *trans, const int *n, const int *k,
+                           const void *alpha, const void *a, const int *lda, const void *beta,
+                           void *c, const int *ldc) {
+    xd_blas_update(IN_FORTRAN("SYRK "),
+                   &(xd_arguments_t){XD_TYPE, *trans, 0, *uplo, 0, *n, *k, alpha, a, a, beta, c,
+                                     *lda, *lda, *ldc},
+                   1);
+}
+
+XD_API void CBLAS(syrk)(int layout, int uplo, int trans, int n, int k, scalar_t alpha,
+                        const void *a, int lda, scalar_t beta, void *c, int ldc) {
+    xd_blas_update(IN_CBLAS("syrk", layout),
+                   &(xd_arguments_t){XD_TYPE, transpose_of(trans), 0, triangle_of(uplo), 0, n, k,
+                                     ADDRESS(alpha), a, a, ADDRESS(beta), c, lda, lda, ldc},
+                   1);
+}
+
+XD_API void FORTRAN(syr2k_)(const char *uplo, const char *trans, const int *n, const int *k,
+                            const void *alpha, const void *a, const int *lda, const void *b,
+                            const int *ldb, const void *beta, void *c, const int *ldc) {
+    xd_blas_update(IN_FORTRAN("SYR2K"),
+                   &(xd_arguments_t){XD_TYPE, *trans, 0, *uplo, 0, *n, *k, alpha, a, b, beta, c,
+                                     *lda, *ldb, *ldc},
+                   2);
+}
+
+XD_API void CBLAS(syr2k)(int layout, int uplo, int trans, int n, int k, scalar_t alpha,
+                         const void *a, int lda, const void *b, int ldb, scalar_t beta, void *c,
+                         int ldc) {
+    xd_blas_update(IN_CBLAS("syr2k", layout),
+                   &(xd_arguments_t){XD_TYPE, transpose_of(trans), 0, triangle_of(uplo), 0, n, k,
+                                     ADDRESS(alpha), a, b, ADDRESS(beta), c, lda, ldb, ldc},
+                   2);
+}
+
+XD_API void FORTRAN(gemm_batch_strided_)(const char *transa, const char *transb, const int *m,
+                                         const int *n, const int *k, const void *alpha,
+                                         const void *a, const int *lda, const int *stride_a,
+                                         const void *b, const int *ldb, const int *stride_b,
+                                         const void *beta, void *c, const int *ldc,
+                                         const int *stride_c, const int *count) {
+    xd_blas_batch(IN_FORTRAN("GEMM_BATCH_STRIDED"),
+                  &(xd_arguments_t){XD_TYPE, *transa, *transb, 0, *m, *n, *k, alpha, a, b, beta, c,
+                                    *lda, *ldb, *ldc},
+                  &(xd_items_t){*count, {*stride_a, *stride_b, *stride_c}, false}, true);
+}
+
+XD_API void CBLAS(gemm_batch_strided)(int layout, int transa, int transb, int m, int n, int k,
+                                      scalar_t alpha, const void *a, int lda, int stride_a,
+                                      const void *b, int ldb, int stride_b, scalar_t beta, void *c,
+                                      int ldc, int stride_c, int count) {
+    xd_blas_batch(IN_CBLAS("gemm_batch_strided", layout),
+                  &(xd_arguments_t){XD_TYPE, transpose_of(transa), transpose_of(transb), 0, m, n, k,
+                                    ADDRESS(alpha), a, b, ADDRESS(beta), c, lda, ldb, ldc},
+                  &(xd_items_t){count, {stride_a, stride_b, stride_c}, false}, true);
+}
+
+/* Each has an entry for every group, but for a, b and c, which have one for every item. */
+typedef struct {
+    const void *transa, *transb; /* letters or, for CBLAS, constants */
+    const int *m, *n, *k;
+    const char *alpha, *beta;
+    const void *const *a, *const *b;
+    void *const *c;
+    const int *lda, *ldb, *ldc, *sizes;
+} groups_t;
+
+static char letter_at(xd_callee_t routine, const void *list, int64_t index) {
+    return (char)(routine.layout ? transpose_of(((const int *)list)[index])
+                                 : ((const char *)list)[index]);
+}
+
+/* All groups are checked before any runs. */
+static void run_groups(xd_callee_t routine, const groups_t *g, int count) {
+    const int place = 14 + (routine.layout != 0);
+    if (count < 0)
+        xd_blas_reject(routine, place, place);
+    for (int run = 0; run < 2; run++)
+        for (int64_t i = 0, first = 0; i < count; first += g->sizes[i++]) {
+            const xd_arguments_t x = {XD_TYPE,
+                                      letter_at(routine, g->transa, i),
+                                      letter_at(routine, g->transb, i),
+                                      0,
+                                      g->m[i],
+                                      g->n[i],
+                                      g->k[i],
+                                      g->alpha + i * XD_SIZE,
+                                      (const void *)(g->a + first),
+                                      (const void *)(g->b + first),
+                                      g->beta + i * XD_SIZE,
+                                      (void *)(g->c + first),
+                                      g->lda[i],
+                                      g->ldb[i],
+                                      g->ldc[i]};
+            if (!xd_blas_batch(routine, &x, &(xd_items_t){g->sizes[i], .listed = true}, run))
+                return;
+        }
+}
+
+XD_API void FORTRAN(gemm_batch_)(const char *transa, const char *transb, const int *m, const int *n,
+                                 const int *k, const void *alpha, const void *const *a,
+                                 const int *lda, const void *const *b, const int *ldb,
+                                 const void *beta, void *const *c, const int *ldc, const int *count,
+                                 const int *sizes) {
+    run_groups(IN_FORTRAN("GEMM_BATCH"),
+               &(groups_t){transa, transb, m, n, k, alpha, beta, a, b, c, lda, ldb, ldc, sizes},
+               *count);
+}
+
+XD_API void CBLAS(gemm_batch)(int layout, const int *transa, const int *transb, const int *m,
+                              const int *n, const int *k, const void *alpha, const void *const *a,
+                              const int *lda, const void *const *b, const int *ldb,
+                              const void *beta, void *const *c, const int *ldc, int count,
+                              const int *sizes) {
+    run_groups(IN_CBLAS("gemm_batch", layout),
+               &(groups_t){transa, transb, m, n, k, alpha, beta, a, b, c, lda, ldb, ldc, sizes},
+               count);
+}

@@ -1,0 +1,27 @@
+entries = []
+foreach letter, row : {
+  's': ['F32', 4, '-DXD_REAL=float'],
+  'd': ['F64', 8, '-DXD_REAL=double'],
+  'c': ['C32', 8, []],
+  'z': ['C64', 16, []],
+}
+  entries += static_library('entries_' + letter, 'entries_tmpl.c', kwargs: hidden, c_args: [
+    '-DXD_LOWER=' + letter,
+    '-DXD_UPPER=' + letter.to_upper(),
+    '-DXD_TYPE=XD_DATATYPE_' + row[0],
+    '-DXD_SIZE=@0@'.format(row[1]),
+    row[2],
+    '-Wno-missing-prototypes',  # a program has its own BLAS's
+  ])
+endforeach
+
+libxdblas = shared_library('xdblas', 'calls.c', 'errors.c',
+  link_whole: entries,
+  dependencies: xd_dep,
+  version: meson.project_version(),
+  install: true,
+  install_rpath: '$ORIGIN',
+  kwargs: hidden,
+)
+
+pkgconfig.generate(libxdblas, name: 'xdblas', description: 'GEMM, SYRK, SYR2K and GEMV of the BLAS, on xd')
