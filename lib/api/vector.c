@@ -98,7 +98,7 @@ xd_status_t xd_gemv(xd_placement_t placement, xd_data_t datatype, char trans, in
                     const void *alpha, const void *a, int lda, const void *x, int incx,
                     const void *beta, void *y, int incy) {
     const bool only_conjugated = (trans | 0x20) == 'r';
-    trans = xd_transpose_letter(datatype, only_conjugated ? 'N' : trans);
+    trans = xd_transpose_letter(datatype, (char)(only_conjugated ? 'N' : trans));
     xd_status_t status = check_common(placement, datatype, XD_DATATYPE_C32, n, incx, incy);
     if (status != XD_OK || (status = check_matrix(trans, m, n, lda)) != XD_OK || m == 0 || n == 0)
         return status;

@@ -10,9 +10,11 @@
 
 #define FORTRAN(name) PASTE(, XD_LOWER, name)
 #define CBLAS(name) PASTE(cblas_, XD_LOWER, name)
+/* NOLINTBEGIN(bugprone-macro-parentheses): the names are literals, to be joined */
 #define IN_FORTRAN(name) ((xd_callee_t){TEXT(XD_UPPER) name, 0})
 #define IN_CBLAS(name, layout)                                                                     \
     ((xd_callee_t){"cblas_" TEXT(XD_LOWER) name, (layout) ? (layout) : -1})
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* CBLAS passes a real scalar by value, and a complex one by its address. */
 #ifdef XD_REAL
