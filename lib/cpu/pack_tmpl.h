@@ -1,4 +1,5 @@
-/* Part of kernel_tmpl.c: copies into panels. The last vector of a run overlaps its neighbour. */
+/* Part of kernel_tmpl.c: copies into panels. The last vector of a run overlaps its neighbour.
+ * Elements move only as bytes, since an f64 here may be a c32, which is less aligned. */
 
 enum { PACK_COLUMNS = 8 };
 
@@ -40,7 +41,7 @@ static void pack_rows(real *to, int64_t height, const real *from, int64_t ld, in
     if (rows < LANES || cols < TRANSPOSE_DEPTH) {
         for (int64_t j = 0; j < cols; j++)
             for (int64_t i = 0; i < rows; i++)
-                to[j * height + i] = from[i * ld + j];
+                store(to + j * height + i, load(from + i * ld + j, 1), 1);
         return;
     }
     const int64_t last = cols - TRANSPOSE_DEPTH;

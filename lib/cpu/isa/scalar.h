@@ -24,7 +24,7 @@ XD_INLINE vector fmadd(vector a, vector b, vector c) {
 
 XD_INLINE void load_transposed(const real *from, int64_t ld, vector out[TRANSPOSE_DEPTH]) {
     (void)ld;
-    out[0] = (vector){*from};
+    memcpy(out, from, sizeof *from);
 }
 
 /* Never called: one lane holds no pair. */
