@@ -135,6 +135,9 @@ libxd = shared_library('xd', cpuid_source,
   install: true,
 )
 
+libxd_static = static_library('xd', cpuid_source, link_whole: [core, kernels], kwargs: hidden, install: true)
+static_needs = ['-pthread', '-lm', '-ldl'] + (openmp.found() ? ['-fopenmp'] : [])
+
 # Built here, because libxd looks for it in its own folder.
 lib_folder = meson.current_build_dir()
 llvm_module = []
@@ -159,7 +162,9 @@ pkgconfig = import('pkgconfig')
 pkgconfig.generate(libxd,
   name: 'xd',
   description: 'Matrix multiplication for programs that repeat their shapes',
+  libraries_private: static_needs,
 )
 
 subdir('blas')
 subdir('fortran')
+subdir('cmake')

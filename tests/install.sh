@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs xd, moves the prefix, and builds the README's example against it as C99 and as C++,
-# and clients of the Fortran modules and of the LIBXS names.
+# and clients of the static library, the drop-in, the Fortran modules and the LIBXS names, with
+# pkg-config and with CMake.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 scratch=$(mktemp -d)
@@ -16,6 +17,14 @@ for compiler in 'gcc -std=c99' 'g++ -std=c++11 -x c++'; do
     $compiler -Wall -Wextra -pedantic -Werror "$scratch/example.c" "${flags[@]}" -o "$scratch/example"
     LD_LIBRARY_PATH=$scratch/moved/lib "$scratch/example" | grep -x '.* on llvm'
 done
+
+cmake -S tests/cmake -B "$scratch/cmake" -G Ninja -DCMAKE_PREFIX_PATH="$scratch/moved" -DEXAMPLE="$scratch/example.c" >/dev/null
+cmake --build "$scratch/cmake"
+"$scratch/cmake/xd" | grep -x '.* on llvm'
+XD_MODULE_PATH=$scratch/moved/lib "$scratch/cmake/static" | grep -x '.* on llvm'
+XD_REQUIRE_TIER=llvm "$scratch/cmake/blas"
+XD_REQUIRE_TIER=llvm "$scratch/cmake/fortran"
+if nm -g --defined-only "$scratch/moved/lib/libxd.a" | awk 'NF == 3 && $3 !~ /^xd_/' | grep .; then exit 1; fi
 
 export LD_LIBRARY_PATH=$scratch/moved/lib PKG_CONFIG_PATH=$scratch/moved/lib/pkgconfig
 source=$PWD
