@@ -8,7 +8,7 @@ _Static_assert(sizeof(xd_gemm_config_t) == 128, "the size of a config is part of
 
 /* Its `reserved` members. A GEMM has no target, and the values of its epilogue from there on. */
 enum { XD_CONFIG_SLOT, XD_CONFIG_REGISTRY, XD_CONFIG_CHAIN, XD_CONFIG_TARGET };
-_Static_assert((int)XD_CONFIG_TARGET == XD_CONFIG_BIAS, "the values begin there");
+_Static_assert(XD_CONFIG_TARGET - XD_CONFIG_BIAS == 0, "the values begin there");
 
 /* Its `reserved_word`. Only the first kind has a slot. */
 enum {

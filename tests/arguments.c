@@ -200,7 +200,7 @@ TEST(options_are_read_within_the_size) {
     memset(&desc.placement, 0xff, sizeof desc.placement);
     assert_null(xd_gemm_dispatch_desc(&desc, NULL));
     expect_text(xd_last_error(), "placement is -1");
-    desc.accuracy = XD_ACCURACY_FULL + 1;
+    memcpy(&desc.accuracy, &(int){XD_ACCURACY_FULL + 1}, sizeof desc.accuracy);
     assert_null(xd_gemm_dispatch_desc(&desc, NULL));
     expect_text(xd_last_error(), "accuracy is 4");
 }

@@ -10,17 +10,17 @@ static const xd_tier_t cublas = {.name = "cublas", .discard = xd_gpu_discard},
                        wmma = {.name = "cuda-wmma", .discard = xd_gpu_discard};
 
 static const xd_variant_t variants[] = {
-    {&cublas, XD_ENGINE_BLAS, XD_DATATYPE_F64, false, NULL, NULL, XD_OUTPUT_SUMS},
-    {&cublas, XD_ENGINE_BLAS, XD_DATATYPE_F32, false, NULL, NULL, XD_OUTPUT_SUMS},
-    {&f64, XD_ENGINE_DMMA, XD_DATATYPE_F64, false, "cuda/dmma.cu", NULL, XD_OUTPUT_SUMS},
-    {&f64, XD_ENGINE_FMA, XD_DATATYPE_F64, false, "cuda/tile.cu", NULL, XD_OUTPUT_SUMS},
-    {&f32, XD_ENGINE_FMA, XD_DATATYPE_F32, false, "cuda/tile.cu", NULL, XD_OUTPUT_SUMS},
-    {&wmma, XD_ENGINE_F16, XD_DATATYPE_F32, false, "cuda/wmma.cu", "cuda/scan.cu", XD_OUTPUT_SUMS},
-    {&wmma, XD_ENGINE_F16, XD_DATATYPE_F32, true, "cuda/wmma.cu", "cuda/scan.cu", XD_OUTPUT_SUMS},
-    {&wmma, XD_ENGINE_F16, XD_DATATYPE_F16, false, "cuda/wmma.cu", NULL, XD_OUTPUT_SUMS},
-    {&wmma, XD_ENGINE_F16, XD_DATATYPE_F16, false, "cuda/wmma.cu", NULL, XD_OUTPUT_F16},
-    {&wmma, XD_ENGINE_F16, XD_DATATYPE_BF16, false, "cuda/wmma.cu", NULL, XD_OUTPUT_SUMS},
-    {&wmma, XD_ENGINE_F16, XD_DATATYPE_BF16, false, "cuda/wmma.cu", NULL, XD_OUTPUT_BF16},
+    {&cublas, XD_ENGINE_BLAS, XD_DATATYPE_F64, XD_OUTPUT_SUMS, false, NULL, NULL},
+    {&cublas, XD_ENGINE_BLAS, XD_DATATYPE_F32, XD_OUTPUT_SUMS, false, NULL, NULL},
+    {&f64, XD_ENGINE_DMMA, XD_DATATYPE_F64, XD_OUTPUT_SUMS, false, "cuda/dmma.cu", NULL},
+    {&f64, XD_ENGINE_FMA, XD_DATATYPE_F64, XD_OUTPUT_SUMS, false, "cuda/tile.cu", NULL},
+    {&f32, XD_ENGINE_FMA, XD_DATATYPE_F32, XD_OUTPUT_SUMS, false, "cuda/tile.cu", NULL},
+    {&wmma, XD_ENGINE_F16, XD_DATATYPE_F32, XD_OUTPUT_SUMS, false, "cuda/wmma.cu", "cuda/scan.cu"},
+    {&wmma, XD_ENGINE_F16, XD_DATATYPE_F32, XD_OUTPUT_SUMS, true, "cuda/wmma.cu", "cuda/scan.cu"},
+    {&wmma, XD_ENGINE_F16, XD_DATATYPE_F16, XD_OUTPUT_SUMS, false, "cuda/wmma.cu", NULL},
+    {&wmma, XD_ENGINE_F16, XD_DATATYPE_F16, XD_OUTPUT_F16, false, "cuda/wmma.cu", NULL},
+    {&wmma, XD_ENGINE_F16, XD_DATATYPE_BF16, XD_OUTPUT_SUMS, false, "cuda/wmma.cu", NULL},
+    {&wmma, XD_ENGINE_F16, XD_DATATYPE_BF16, XD_OUTPUT_BF16, false, "cuda/wmma.cu", NULL},
     {.tier = NULL},
 };
 

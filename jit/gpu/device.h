@@ -19,9 +19,9 @@ struct xd_variant {
     const xd_tier_t *tier;
     xd_engine_t engine;
     xd_data_t type;
+    xd_output_t output;
     bool refined;              /* see REFINED in shaders/common/constants.h */
     const char *shader, *scan; /* the second only if it scales its lines */
-    xd_output_t output;
 };
 
 typedef struct {

@@ -72,7 +72,7 @@ static bool probe(const xd_routine_t *routine, xd_lease_t *lease) {
                            : lane == XD_DATATYPE_F64 ? XD_DATATYPE_C64
                                                      : XD_DATATYPE_C32;
     const size_t bytes = NUMBERS * (size_t)xd_type_size(type);
-    void *data = malloc(bytes);
+    void *data = calloc(1, bytes);
     if (!data)
         return xd_give_up(lease->reason, XD_ERROR_MEMORY, "out of memory for the probe's operands");
     uint64_t state = 1;

@@ -10,16 +10,16 @@ static const xd_tier_t f64 = {.name = "vulkan-f64", .discard = xd_gpu_discard},
                        coopmat = {.name = "vulkan-coopmat", .discard = xd_gpu_discard};
 
 static const xd_variant_t variants[] = {
-    {&f64, XD_ENGINE_FMA, XD_DATATYPE_F64, false, "tile64.spv", NULL, XD_OUTPUT_SUMS},
-    {&df64, XD_ENGINE_DF64, XD_DATATYPE_F64, true, "df64.spv", "scan64.spv", XD_OUTPUT_SUMS},
-    {&df64, XD_ENGINE_DF64, XD_DATATYPE_F64, false, "df64.spv", "scan64.spv", XD_OUTPUT_SUMS},
-    {&f32, XD_ENGINE_FMA, XD_DATATYPE_F32, false, "tile32.spv", NULL, XD_OUTPUT_SUMS},
-    {&coopmat, XD_ENGINE_F16, XD_DATATYPE_F32, false, "coopmat.spv", "scan32.spv", XD_OUTPUT_SUMS},
-    {&coopmat, XD_ENGINE_F16, XD_DATATYPE_F32, true, "coopmat.spv", "scan32.spv", XD_OUTPUT_SUMS},
-    {&coopmat, XD_ENGINE_F16, XD_DATATYPE_F16, false, "coopmat.spv", NULL, XD_OUTPUT_SUMS},
-    {&coopmat, XD_ENGINE_F16, XD_DATATYPE_F16, false, "coopmat.spv", NULL, XD_OUTPUT_F16},
-    {&coopmat, XD_ENGINE_F16, XD_DATATYPE_BF16, false, "coopmat.spv", "scan32.spv", XD_OUTPUT_SUMS},
-    {&coopmat, XD_ENGINE_F16, XD_DATATYPE_BF16, false, "coopmat.spv", "scan32.spv", XD_OUTPUT_BF16},
+    {&f64, XD_ENGINE_FMA, XD_DATATYPE_F64, XD_OUTPUT_SUMS, false, "tile64.spv", NULL},
+    {&df64, XD_ENGINE_DF64, XD_DATATYPE_F64, XD_OUTPUT_SUMS, true, "df64.spv", "scan64.spv"},
+    {&df64, XD_ENGINE_DF64, XD_DATATYPE_F64, XD_OUTPUT_SUMS, false, "df64.spv", "scan64.spv"},
+    {&f32, XD_ENGINE_FMA, XD_DATATYPE_F32, XD_OUTPUT_SUMS, false, "tile32.spv", NULL},
+    {&coopmat, XD_ENGINE_F16, XD_DATATYPE_F32, XD_OUTPUT_SUMS, false, "coopmat.spv", "scan32.spv"},
+    {&coopmat, XD_ENGINE_F16, XD_DATATYPE_F32, XD_OUTPUT_SUMS, true, "coopmat.spv", "scan32.spv"},
+    {&coopmat, XD_ENGINE_F16, XD_DATATYPE_F16, XD_OUTPUT_SUMS, false, "coopmat.spv", NULL},
+    {&coopmat, XD_ENGINE_F16, XD_DATATYPE_F16, XD_OUTPUT_F16, false, "coopmat.spv", NULL},
+    {&coopmat, XD_ENGINE_F16, XD_DATATYPE_BF16, XD_OUTPUT_SUMS, false, "coopmat.spv", "scan32.spv"},
+    {&coopmat, XD_ENGINE_F16, XD_DATATYPE_BF16, XD_OUTPUT_BF16, false, "coopmat.spv", "scan32.spv"},
     {.tier = NULL},
 };
 

@@ -54,7 +54,7 @@ XD_INLINE void add_dots(const xd_gemv_t *g, const real *a, const real *x, int64_
                         const int rows) {
     const int64_t ld = 2 * g->strides.row, whole = lanes / PARTIALS * PARTIALS;
     vector sum[GEMV_ROWS][2][DOT_VECTORS] = {{{{0}}}};
-    for (int64_t p = 0; p < whole; p += PARTIALS)
+    for (int64_t p = 0; p < whole; p += PARTIALS) {
 #pragma GCC unroll 16
         for (int v = 0; v < DOT_VECTORS; v++)
 #pragma GCC unroll 2
@@ -63,6 +63,7 @@ XD_INLINE void add_dots(const xd_gemv_t *g, const real *a, const real *x, int64_
                 sum[i][0][v] = fmadd(row, load(x + p + (int64_t)v * LANES, LANES), sum[i][0][v]);
                 sum[i][1][v] = fmadd(row, load_swapped(x + p, v, LANES), sum[i][1][v]);
             }
+    }
 #pragma GCC unroll 2
     for (int64_t i = 0; i < rows; i++) {
         real straight[PAIR_LANES], mixed[PAIR_LANES];

@@ -36,11 +36,12 @@ XD_INLINE void find_starts(const block_t *x, const real *a, vector start[TILE_VE
                            const int vectors, const int width) {
     real zeros;
     memcpy(&zeros, (uint32_t[]){XD_OFFSET_ZEROS, 0}, sizeof zeros);
-    for (int p = 0; p < x->k; p++, a += x->as.col)
+    for (int p = 0; p < x->k; p++, a += x->as.col) {
 #pragma GCC unroll 4
         for (int i = 0; i < vectors; i++)
             start[i] = accumulate(load(a + row_of(i, rows, vectors, width), width), load(&zeros, 1),
                                   start[i]);
+    }
 #pragma GCC unroll 4
     for (int i = 0; i < vectors; i++)
         start[i] = -start[i];
