@@ -3,15 +3,18 @@
 
 enum { PACK_COLUMNS = 8 };
 
+/* The barriers keep the compiler from making a call of memcpy out of these few elements. */
 XD_INLINE void copy_run(real *to, const real *from, int count) {
     if (count < LANES) {
-        for (int i = 0; i < count; i++)
-            store(to + i, load(from + i, 1), 1);
+        for (int i = 0; i < count; i++) {
+            memcpy(to + i, from + i, sizeof *to);
+            __asm__("");
+        }
         return;
     }
     for (int i = 0; i < count - LANES; i += LANES) {
         store(to + i, load(from + i, LANES), LANES);
-        __asm__(""); /* or the compiler makes a call of memcpy out of these few vectors */
+        __asm__("");
     }
     store(to + count - LANES, load(from + count - LANES, LANES), LANES);
 }
@@ -41,7 +44,7 @@ static void pack_rows(real *to, int64_t height, const real *from, int64_t ld, in
     if (rows < LANES || cols < TRANSPOSE_DEPTH) {
         for (int64_t j = 0; j < cols; j++)
             for (int64_t i = 0; i < rows; i++)
-                store(to + j * height + i, load(from + i * ld + j, 1), 1);
+                memcpy(to + j * height + i, from + i * ld + j, sizeof *to);
         return;
     }
     const int64_t last = cols - TRANSPOSE_DEPTH;
