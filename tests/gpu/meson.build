@@ -106,7 +106,9 @@ foreach name, program : {
   'routines': executable('routines-cuda', 'routines.c', 'inject_cuda.c', dependencies: [rig, with_stand_in]),
   'streams and counters': executable('cuda', 'cuda.c', dependencies: [rig, with_stand_in]),
 }
-  test(name + ' on cuda', on, args: ['cuda', stand_in, program], env: rig_env + ['XD_TEST_DEVICE=cuda'], suite: 'gpu', kwargs: gpu_common)
+  # Early, or a long one ends the run alone.
+  test(name + ' on cuda', on, args: ['cuda', stand_in, program], env: rig_env + ['XD_TEST_DEVICE=cuda'], suite: 'gpu',
+    priority: 1, kwargs: gpu_common)
 endforeach
 
 program = executable('stand_in', 'stand_in.c',
