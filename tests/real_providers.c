@@ -50,7 +50,7 @@ TEST(gemm_through_the_setting) {
 /* Small integers, so that every order of summation gives the same bits. */
 static void run_updates(void) {
     for (int i = 0; i < 16; i++) {
-        const int n = i < 8 ? 70 : 5;
+        const int n = i < 8 ? 300 : 5; /* wider than a tile of any ISA, and narrower */
         update_t u =
             update_create(shape_of((xd_data_t)(i % 2), i / 2 % 2 ? "NT" : "TN", n, n, 9, 1, 2, 0),
                           1 + i / 4 % 2, "UL"[i % 3 % 2], SHIFTED);
@@ -70,7 +70,7 @@ TEST(wide_updates_go_to_the_blas_if_asked) {
     NEED_TRACE();
     const char *trace =
         in_child(run_updates, "XD_SYRK_BLAS=1", "XD_SYRK_PRINT=2", "XD_GEMM_JIT_MAX=0", NULL);
-    assert_int_equal(count_lines_with(trace, "n=70 k=9 tier=blas"), 4);
+    assert_int_equal(count_lines_with(trace, "n=300 k=9 tier=blas"), 4);
 }
 
 int main(int argc, char **argv) {
