@@ -60,6 +60,7 @@ summary({
   'Vulkan tiers': have_vulkan,
   'Cooperative matrices': have_coopmat,
   'CUDA tiers': have_cuda ? cuda_root : false,
+  'Disk cache': have_cache,
   'OpenMP': openmp.found(),
   'Fortran': have_fortran,
   'Tracing': get_option('trace'),

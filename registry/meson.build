@@ -1,8 +1,11 @@
 error_source = files('error.c')
 cpuid_source = files('cpuid.c')
 registry_sources = error_source + files(
+  'cache.c',
+  'digest.c',
   'dot.c',
   'epilogue.c',
+  'folder.c',
   'isa.c',
   'order.c',
   'policy.c',
@@ -21,3 +24,9 @@ registry_sources = error_source + files(
   'warmup.c',
   'worker.c',
 )
+
+# Only its header is used, which holds all of it.
+xxhash = dependency('libxxhash', version: '>=0.8', required: get_option('cache'), include_type: 'system',
+  allow_fallback: get_option('cache').enabled())
+have_cache = xxhash.found()
+xxhash_header = xxhash.partial_dependency(compile_args: true, includes: true)

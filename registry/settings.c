@@ -7,9 +7,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum { DEFAULT_WARMUP = 8, MAX_WARMUP = 254, DEFAULT_JIT_MAX = 16, MAX_SIZE = 1024 };
-enum { DEFAULT_GPU_THRESHOLD = 32768 };
+enum { DEFAULT_GPU_THRESHOLD = 32768, DEFAULT_CACHE_MB = 256 };
 
 static const double largest = 1e18; /* beyond this, further digits are ignored */
 static const char blanks[] = " \t\r\n", whole[] = "a whole number of 0 or more";
@@ -108,6 +110,39 @@ static void read_path(const char *name, char out[XD_PATH_SIZE]) {
     snprintf(out, XD_PATH_SIZE, "%s", path ? path : "");
 }
 
+/* Under sudo, HOME may be another user's, who could not use a folder that root has made there. */
+static bool is_own_folder(const char *path) {
+    struct stat status;
+    return path && *path == '/' && stat(path, &status) == 0 && status.st_uid == geteuid();
+}
+
+static void find_cache_folder(char out[XD_PATH_SIZE]) {
+    const char *chosen = secure_getenv("XD_CACHE_DIR"), *base = secure_getenv("XDG_CACHE_HOME"),
+               *home = secure_getenv("HOME");
+    *out = '\0';
+    if (chosen && *chosen) {
+        if (*chosen != '/' && !getcwd(out, XD_PATH_SIZE)) /* which may change later */
+            return;
+        const size_t at = strlen(out), room = XD_PATH_SIZE - at;
+        if ((size_t)snprintf(out + at, room, "%s%s", at ? "/" : "", chosen) < room)
+            return;
+        xd_settings_warn("XD_CACHE_DIR", chosen, "a path of under 4096 bytes");
+    }
+    const bool based = base && *base == '/';
+    if (!(based || is_own_folder(home)) ||
+        snprintf(out, XD_PATH_SIZE, "%s%s/xd", based ? base : home, based ? "" : "/.cache") >=
+            XD_PATH_SIZE)
+        *out = '\0';
+}
+
+static void read_cache_settings(xd_settings_t *settings) {
+    const double megabytes = read_number("XD_CACHE_MB", false, 1, INT_MAX, DEFAULT_CACHE_MB,
+                                         "a whole number of 1 or more");
+    settings->cache = read_switch("XD_CACHE", true);
+    settings->cache_bytes = (int64_t)to_int(megabytes) << 20;
+    find_cache_folder(settings->cache_folder);
+}
+
 static void read_gpu_settings(xd_settings_t *settings) {
     settings->gpu_threshold =
         read_number("XD_GEMM_GPU_THRESHOLD", false, 0, INT_MAX, DEFAULT_GPU_THRESHOLD, whole);
@@ -150,6 +185,7 @@ void xd_settings_read(xd_settings_t *settings) {
     read_name("XD_REQUIRE_TIER", settings->tier);
     read_name("XD_REQUIRE_ISA", settings->isa);
     read_path("XD_MODULE_PATH", settings->module_path);
+    read_cache_settings(settings);
     read_gpu_settings(settings);
 }
 

@@ -3,6 +3,7 @@
 #define XD_REGISTRY_SETTINGS_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 enum { XD_PRINT_OFF = -1, XD_PRINT_SUMMARY = 0, XD_NAME_SIZE = 32, XD_PATH_SIZE = 4096 };
 
@@ -18,7 +19,10 @@ typedef struct {
     int syrk_print; /* the period of the trace of updates that go to the BLAS; 0 is none */
     int rank;       /* -1 outside an MPI launcher */
     bool profile;
-    double gpu_threshold; /* multiply-adds */
+    bool cache;
+    int64_t cache_bytes;
+    char cache_folder[XD_PATH_SIZE]; /* absolute; empty if there is no place for it */
+    double gpu_threshold;            /* multiply-adds */
     bool gpu_software;
     int gpu_device;                             /* -1 leaves it to `local_rank` */
     int local_rank;                             /* 0 outside an MPI launcher */

@@ -8,10 +8,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static bool tracing_events(void) {
-    return xd_tracing() && xd_settings()->print != XD_PRINT_SUMMARY;
-}
-
 void xd_trace_line(const char *event, const xd_gemm_shape_t *s, const char *format, ...) {
     if (!XD_TRACE)
         return;
@@ -40,7 +36,7 @@ void xd_trace_use(const char *event, const xd_gemm_config_t *config, uint64_t it
     xd_slot_t *slot = xd_config_slot(config);
     xd_registry_t *registry = xd_config_registry(config);
     atomic_fetch_add(slot ? &slot->traced_calls : &registry->traced_calls, items);
-    if (!tracing_events() || ++events % (uint64_t)xd_settings()->print != 0)
+    if (!xd_tracing_events() || ++events % (uint64_t)xd_settings()->print != 0)
         return;
     const xd_kernel_t *kernel = xd_config_holder(config);
     if (items > 1)
@@ -51,7 +47,7 @@ void xd_trace_use(const char *event, const xd_gemm_config_t *config, uint64_t it
 
 void xd_trace_promotion(const xd_gemm_shape_t *shape, const char *tier, uint64_t uses,
                         double nanoseconds) {
-    if (tracing_events())
+    if (xd_tracing_events())
         xd_trace_line("promote", shape, "tier=%s reason=\"%s\" uses=%" PRIu64 " build_us=%.0f",
                       tier, uses < (uint64_t)xd_settings()->warmup ? "warm-up skipped" : "hot",
                       uses, nanoseconds / 1e3);
@@ -59,7 +55,7 @@ void xd_trace_promotion(const xd_gemm_shape_t *shape, const char *tier, uint64_t
 
 void xd_trace_refusal(const xd_gemm_shape_t *shape, const char *refused_by, const char *tier,
                       const char *reason) {
-    if (tracing_events())
+    if (xd_tracing_events())
         xd_trace_line("refuse", shape, "tier=%s refused_by=%s reason=\"%s\"", tier, refused_by,
                       reason);
 }

@@ -11,6 +11,10 @@ static inline bool xd_tracing(void) {
     return XD_TRACE && xd_settings()->print != XD_PRINT_OFF;
 }
 
+static inline bool xd_tracing_events(void) {
+    return xd_tracing() && xd_settings()->print != XD_PRINT_SUMMARY;
+}
+
 /* One line: the event, the shape unless it is NULL, and more key=value pairs. */
 XD_PRINTF(3)
 void xd_trace_line(const char *event, const xd_gemm_shape_t *shape, const char *format, ...);

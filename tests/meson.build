@@ -13,6 +13,7 @@ endif
 sanitised = get_option('b_sanitize') != 'none'
 test_args = [
   '-DXD_LLVM=@0@'.format(have_llvm.to_int()),
+  '-DXD_CACHE=@0@'.format(have_cache.to_int()),
   '-DXD_OPENMP=@0@'.format(openmp.found().to_int()),
   '-DXD_SANITISED=@0@'.format(sanitised.to_int()),
 ]
@@ -46,6 +47,8 @@ no_gpu_env = ['XD_GEMM_GPU_THRESHOLD=1000000000000000']
 threads_env += no_gpu_env
 common = {'depends': [llvm_module, stale_copy], 'timeout': 3000}
 skip = find_program('skip.sh')
+# Tests compile their kernels, and leave the user's cache alone. Those of the cache have their own.
+add_test_setup('plain', env: ['XD_CACHE=0'], is_default: not meson.is_subproject())
 
 # The 512-bit kernels on a CPU with AVX2: generated ones legalised, the generic one through SIMDe.
 wide = []
@@ -141,6 +144,14 @@ foreach name : ['arguments', 'type_arguments', 'family', 'promotion', 'settings'
   )
   test(name, program, env: threads_env, suite: 'api', kwargs: common)
 endforeach
+
+cache = executable('cache', 'cache.c', dependencies: [support, xd_dep])
+tier_suites += {'cache': cache}
+if have_cache and have_llvm
+  test('cache', cache, suite: 'api', kwargs: common)
+else
+  test('cache', skip, args: ['cache', 'xd was built without it, or without LLVM'], suite: 'api')
+endif
 
 foreach name : ['registry', 'plans']
   program = executable(name, name + '.c', cpuid_source, dependencies: [support, internals])

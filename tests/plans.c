@@ -56,8 +56,50 @@ TEST(plans_cover_c_within_the_registers_and_the_stack) {
     }
 }
 
+/* 0xff in each byte of a plan that is not padding. */
+static bool mark_members(xd_plan_t *mask) {
+    memset(mask, 0xff, sizeof *mask);
+#if __has_builtin(__builtin_clear_padding)
+    __builtin_clear_padding(mask);
+    memset(mask->strips, 0xff, sizeof mask->strips); /* GCC 12 goes astray in a long array */
+    return true;
+#else
+    return false;
+#endif
+}
+
+static bool same_digest(const xd_plan_t *x, const xd_plan_t *y) {
+    xd_digest_t digests[2] = {{{0}}};
+    xd_digest_plan(&digests[0], x);
+    xd_digest_plan(&digests[1], y);
+    return memcmp(&digests[0], &digests[1], sizeof digests[0]) == 0;
+}
+
+/* The lowest bit of a word, which keeps a bool valid and moves a string's pointer along it. */
+TEST(a_digest_has_every_member_of_a_plan_and_no_padding) {
+    xd_plan_t mask, plan, changed;
+    if (!XD_CACHE || !mark_members(&mask))
+        SKIP("needs the cache, and a compiler that tells padding");
+    static _Alignas(2) const char text[] = "ab";
+    memset(&plan, 0, sizeof plan);
+    plan.dot.name = plan.dot.intrinsics[0] = plan.dot.intrinsics[1] = plan.dot.intrinsics[2] = text;
+    const unsigned char *before = (unsigned char *)&plan, *member = (unsigned char *)&mask;
+    for (size_t at = 0; at < offsetof(xd_plan_t, strips) + sizeof plan.strips; at++) {
+        const bool in_pointer = memcmp(before + at / 8 * 8, (const void *)&plan.dot.name, 8) == 0;
+        const bool in_steps =
+            at - offsetof(xd_plan_t, product.epilogue) < offsetof(xd_steps_t, mapped);
+        if ((in_pointer && at % 8) || (in_steps && at % 4))
+            continue; /* no valid value sets these */
+        memcpy(&changed, &plan, sizeof plan);
+        ((unsigned char *)&changed)[at] ^= 1;
+        if (same_digest(&plan, &changed) == (member[at] != 0))
+            fail_msg("byte %zu of a plan %s", at, member[at] ? "is left out" : "is padding");
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(plans_cover_c_within_the_registers_and_the_stack)};
+        cmocka_unit_test(plans_cover_c_within_the_registers_and_the_stack),
+        cmocka_unit_test(a_digest_has_every_member_of_a_plan_and_no_padding)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

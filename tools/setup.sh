@@ -55,7 +55,7 @@ need_build_packages() {
     local llvm='llvm-dev'
     if is_available llvm-19-dev; then llvm='llvm-19-dev'; fi
     need_packages gcc g++ gfortran libc6-dev meson ninja-build pkg-config "$llvm" zlib1g-dev libzstd-dev \
-        libvulkan-dev glslang-tools
+        libxxhash-dev libvulkan-dev glslang-tools
     choose_glslang
 }
 

@@ -13,7 +13,7 @@ function finish() {
 
 /^test: / { finish(); name = $0; sub(/^test: +/, "", name) }
 /^result: / { result = $0; sub(/^result: +/, "", result) }
-/^\[==========\] .* run\.$/ { in_summary = 1 }
+/^\[==========\] / { in_summary = / run\.$/ }
 /^\[       OK \]/ { cases++; print "passed " name ": " $NF }
 /^\[  FAILED  \]/ && !in_summary { cases++; failures++; print "failed " name ": " $NF }
 /^SKIP / { cases++; print "skipped " name ": " substr($0, 6) }

@@ -7,6 +7,7 @@
 #include <xd/base.h>
 #include <xd/batch.h>
 #include <xd/best.h>
+#include <xd/cache.h>
 #include <xd/caps.h>
 #include <xd/device.h>
 #include <xd/epilogue.h>

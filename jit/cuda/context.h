@@ -5,6 +5,7 @@
 #include "jit/cuda/loader.h"
 #include "jit/cuda/tiers.h"
 #include "jit/gpu/plan.h"
+#include "registry/cache.h"
 
 /* Constant once the device is open. */
 typedef struct {
@@ -22,9 +23,10 @@ void xd_cu_discard(void *kernel);
 bool xd_cu_launch(xd_queue_t *queue, const xd_gpu_plan_t *plan, void *kernel,
                   const xd_launch_t *launch, xd_reason_t *reason);
 
-/* In nvrtc.c; both under the lock of builds. The cubin is the caller's to free; NULL on failure. */
+/* In nvrtc.c; all under the lock of builds. A cubin may come from the disk cache. */
 bool xd_nvrtc_open(xd_reason_t *reason);
-void *xd_nvrtc_compile(const xd_gpu_plan_t *plan, xd_reason_t *reason);
+bool xd_nvrtc_cubin(const xd_gpu_plan_t *plan, xd_bytes_t *cubin, xd_reason_t *reason);
+bool xd_nvrtc_ptx(const xd_gpu_plan_t *plan, xd_bytes_t *ptx, xd_reason_t *reason);
 
 /* In cublas.c. The first is called under the lock of builds. */
 bool xd_cublas_open(xd_reason_t *reason);

@@ -6,10 +6,12 @@
 
 #include <dlfcn.h>
 #include <limits.h>
+#include <link.h>
 #include <nvrtc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #define FUNCTIONS(F)                                                                               \
     F(nvrtcCompileProgram)                                                                         \
@@ -19,6 +21,8 @@
     F(nvrtcGetCUBINSize)                                                                           \
     F(nvrtcGetErrorString)                                                                         \
     F(nvrtcGetNumSupportedArchs)                                                                   \
+    F(nvrtcGetPTX)                                                                                 \
+    F(nvrtcGetPTXSize)                                                                             \
     F(nvrtcGetProgramLog)                                                                          \
     F(nvrtcGetProgramLogSize)                                                                      \
     F(nvrtcGetSupportedArchs)                                                                      \
@@ -39,6 +43,7 @@ static struct {
 } nvrtc;
 
 static int version, target;
+static xd_digest_t compiler;
 
 static bool check(nvrtcResult result, const char *function, xd_reason_t *reason) {
     return result == NVRTC_SUCCESS ||
@@ -72,6 +77,17 @@ static bool choose_target(xd_reason_t *reason) {
                                 version % 100, wanted);
 }
 
+/* NVRTC does not tell its patch releases apart, but their files differ in size. */
+static void identify_compiler(void *library) {
+    struct link_map *map = NULL;
+    struct stat file = {.st_size = 0};
+    if (dlinfo(library, RTLD_DI_LINKMAP, (void *)&map) == 0)
+        stat(map->l_name, &file);
+    const int64_t numbers[] = {version, file.st_size};
+    compiler = (xd_digest_t){{0}};
+    xd_digest_add(&compiler, numbers, sizeof numbers);
+}
+
 bool xd_nvrtc_open(xd_reason_t *reason) {
 #define SYMBOL(name) {#name, (void *)&nvrtc.name},
     static const xd_symbol_t symbols[] = {FUNCTIONS(SYMBOL)};
@@ -83,6 +99,7 @@ bool xd_nvrtc_open(xd_reason_t *reason) {
         return false;
     version = 100 * major + minor;
     load_builtins(library, major, minor);
+    identify_compiler(library);
     return choose_target(reason);
 }
 
@@ -115,16 +132,19 @@ static void write_options(options_t *options, const xd_gpu_plan_t *plan, int res
         add(options, "-DVALUE_%d=%d", i, plan->constant[i]);
 }
 
-static bool create_program(nvrtcProgram *program, const char *name, xd_reason_t *reason) {
+typedef struct {
     const char *names[MAX_HEADERS], *texts[MAX_HEADERS];
-    int count = 0;
-    for (const xd_shader_t *file = xd_shaders; file->name && count < MAX_HEADERS; file++)
+    int count;
+} headers_t;
+
+static headers_t list_headers(void) {
+    headers_t headers = {.count = 0};
+    for (const xd_shader_t *file = xd_shaders; file->name && headers.count < MAX_HEADERS; file++)
         if (strstr(file->name, ".h") || strstr(file->name, ".cuh")) {
-            names[count] = file->name;
-            texts[count++] = xd_shader(file->name)->data;
+            headers.names[headers.count] = file->name;
+            headers.texts[headers.count++] = xd_shader(file->name)->data;
         }
-    return NVRTC(reason, nvrtcCreateProgram, program, xd_shader(name)->data, name, count, texts,
-                 names);
+    return headers;
 }
 
 /* Whether the log speaks of spills. Its first line becomes the reason of a failure. */
@@ -140,43 +160,67 @@ static bool read_log(nvrtcProgram program, xd_reason_t *failure) {
     return spills;
 }
 
-static void *compile(const xd_gpu_plan_t *plan, int resident, bool *spills, xd_reason_t *reason) {
-    nvrtcProgram program;
-    if (!create_program(&program, plan->shader, reason))
-        return NULL;
-    options_t options = {.count = 0};
-    write_options(&options, plan, resident);
-    const bool compiled = NVRTC(reason, nvrtcCompileProgram, program, options.count, options.list);
-    *spills = read_log(program, compiled ? NULL : reason);
-    size_t size = 0;
-    void *cubin = NULL;
-    if (compiled && NVRTC(reason, nvrtcGetCUBINSize, program, &size) && !(cubin = malloc(size)))
-        xd_give_up(reason, XD_ERROR_MEMORY, "out of memory");
-    if (cubin && !NVRTC(reason, nvrtcGetCUBIN, program, cubin)) {
-        free(cubin);
-        cubin = NULL;
-    }
-    nvrtc.nvrtcDestroyProgram(&program);
-    return cubin;
+static bool take_output(nvrtcProgram program, bool ptx, xd_bytes_t *code, xd_reason_t *reason) {
+    if (!(ptx ? NVRTC(reason, nvrtcGetPTXSize, program, &code->size)
+              : NVRTC(reason, nvrtcGetCUBINSize, program, &code->size)))
+        return false;
+    if (!(code->data = malloc(code->size)))
+        return xd_give_up(reason, XD_ERROR_MEMORY, "out of memory");
+    if (ptx ? NVRTC(reason, nvrtcGetPTX, program, code->data)
+            : NVRTC(reason, nvrtcGetCUBIN, program, code->data))
+        return true;
+    free(code->data);
+    return false;
 }
 
-/* Blocks that share a multiprocessor hide each other's waits, but not at the price of spills. */
-void *xd_nvrtc_compile(const xd_gpu_plan_t *plan, xd_reason_t *reason) {
+/* Blocks that share a multiprocessor hide each other's waits. */
+static int resident_blocks(const xd_gpu_plan_t *plan) {
     const int *c = plan->constant, words = xd_type_size(xd_type(plan->piece.datatype)->lane) / 4;
     const int sums =
         c[XD_GPU_RM] * c[XD_GPU_RN] * c[XD_GPU_MM] * c[XD_GPU_MN] / c[XD_GPU_TEAM] * words;
     const bool thrifty = plan->variant->engine == XD_ENGINE_FMA && sums <= THRIFTY_THREAD / 2;
-    const int resident =
-        thrifty ? REGISTERS / THRIFTY_THREAD / (int)xd_round_up(plan->threads, 32) : 1;
-    if (!xd_has_headroom(HEADROOM)) { /* NVRTC is an LLVM, which aborts without memory */
-        xd_give_up(reason, XD_ERROR_MEMORY, "less than %d MB of memory is left for NVRTC",
-                   HEADROOM >> 20);
-        return NULL;
+    return thrifty ? REGISTERS / THRIFTY_THREAD / (int)xd_round_up(plan->threads, 32) : 1;
+}
+
+static bool compile(const xd_gpu_plan_t *plan, bool ptx, xd_bytes_t *code, xd_reason_t *reason) {
+    if (!xd_has_headroom(HEADROOM)) /* NVRTC is an LLVM, which aborts without memory */
+        return xd_give_up(reason, XD_ERROR_MEMORY, "less than %d MB of memory is left for NVRTC",
+                          HEADROOM >> 20);
+    const headers_t headers = list_headers();
+    for (int resident = resident_blocks(plan);; resident = 1) {
+        nvrtcProgram program;
+        if (!NVRTC(reason, nvrtcCreateProgram, &program, xd_shader(plan->shader)->data,
+                   plan->shader, headers.count, headers.texts, headers.names))
+            return false;
+        options_t options = {.count = 0};
+        write_options(&options, plan, resident);
+        bool ok = NVRTC(reason, nvrtcCompileProgram, program, options.count, options.list);
+        /* Sharing is not worth spills. */
+        const bool again = read_log(program, ok ? NULL : reason) && ok && resident > 1;
+        ok = ok && !again && take_output(program, ptx, code, reason);
+        nvrtc.nvrtcDestroyProgram(&program);
+        if (!again)
+            return ok;
     }
-    bool spills = false;
-    void *cubin = compile(plan, resident, &spills, reason);
-    if (!cubin || !spills || resident == 1)
-        return cubin;
-    free(cubin);
-    return compile(plan, 1, &spills, reason);
+}
+
+static bool compile_cubin(const void *plan, xd_bytes_t *code, xd_reason_t *reason) {
+    return compile(plan, false, code, reason);
+}
+
+bool xd_nvrtc_cubin(const xd_gpu_plan_t *plan, xd_bytes_t *cubin, xd_reason_t *reason) {
+    xd_digest_t key = compiler;
+    const headers_t headers = list_headers();
+    options_t options = {.count = 0};
+    write_options(&options, plan, resident_blocks(plan));
+    xd_digest_text(&key, xd_shader(plan->shader)->data);
+    for (int i = 0; i < headers.count; i++)
+        xd_digest_text(&key, headers.texts[i]);
+    for (int i = 0; i < options.count; i++)
+        xd_digest_text(&key, options.list[i]);
+    return xd_cache_fetch("cubin", key, compile_cubin, plan, cubin, reason);
+}
+
+bool xd_nvrtc_ptx(const xd_gpu_plan_t *plan, xd_bytes_t *ptx, xd_reason_t *reason) {
+    return compile(plan, true, ptx, reason);
 }

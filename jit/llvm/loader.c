@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
+#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -15,6 +16,7 @@
 enum { OPEN_HEADROOM = 160 << 20, COMPILE_HEADROOM = 48 << 20, PAGE = 4096 };
 
 static const xd_llvm_module_t *module;
+static xd_digest_t generator; /* all that the code depends on beside its plans */
 static char library_folder[PATH_MAX];
 
 /* At load time, because the path may be relative to a working directory that later changes. */
@@ -56,6 +58,16 @@ static bool find_module(char path[PATH_MAX], xd_reason_t *reason) {
                       folders[1]);
 }
 
+static void identify_generator(const char *features) {
+    const char *image = module->image;
+    const ElfW(Ehdr) *header = module->image;
+    const ElfW(Phdr) *segments = (const void *)(image + header->e_phoff);
+    for (int i = 0; i < header->e_phnum; i++)
+        if (segments[i].p_type == PT_NOTE)
+            xd_digest_add(&generator, image + segments[i].p_vaddr, segments[i].p_filesz);
+    xd_digest_text(&generator, features);
+}
+
 bool xd_llvm_open(const char *features, xd_reason_t *reason) {
     static bool opened;
     char path[PATH_MAX];
@@ -69,17 +81,40 @@ bool xd_llvm_open(const char *features, xd_reason_t *reason) {
         return xd_decline(reason, "the LLVM module does not load: %s", dlerror());
     module = dlsym(handle, XD_LLVM_MODULE_SYMBOL);
     if (module && strcmp(module->version, XD_LLVM_MODULE_VERSION) == 0 &&
-        module->plan_size == sizeof(xd_plan_t))
-        return opened = module->open(features, reason);
+        module->plan_size == sizeof(xd_plan_t)) {
+        opened = module->open(features, reason);
+        if (opened)
+            identify_generator(features);
+        return opened;
+    }
     dlclose(handle);
     return xd_decline(reason, "%s is not the LLVM module of xd " XD_VERSION, path);
 }
 
-xd_llvm_object_t *xd_llvm_compile(const xd_plan_t plans[], int count, xd_llvm_fn *functions[],
-                                  xd_reason_t *reason) {
-    if (!may_generate_code(reason) || !has_headroom(COMPILE_HEADROOM, reason))
+bool xd_llvm_emit(const xd_plans_t *plans, xd_llvm_form_t form, xd_bytes_t *code,
+                  xd_reason_t *reason) {
+    return has_headroom(COMPILE_HEADROOM, reason) &&
+           module->emit(plans->plan, plans->count, form, code, reason);
+}
+
+static bool emit_object(const void *plans, xd_bytes_t *code, xd_reason_t *reason) {
+    return xd_llvm_emit(plans, XD_LLVM_OBJECT, code, reason);
+}
+
+xd_llvm_object_t *xd_llvm_build(const xd_plans_t *plans, xd_llvm_fn *functions[],
+                                xd_reason_t *reason) {
+    xd_digest_t key = generator;
+    for (int i = 0; i < plans->count; i++)
+        xd_digest_plan(&key, &plans->plan[i]);
+    xd_bytes_t code;
+    if (!may_generate_code(reason) ||
+        !xd_cache_fetch("llvm", key, emit_object, plans, &code, reason))
         return NULL;
-    return module->compile(plans, count, functions, reason);
+    xd_llvm_object_t *object = has_headroom(COMPILE_HEADROOM, reason)
+                                   ? module->load(code, plans->count, functions, reason)
+                                   : NULL;
+    free(code.data);
+    return object;
 }
 
 void xd_llvm_discard(xd_llvm_object_t *object) {

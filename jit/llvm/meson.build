@@ -1,4 +1,4 @@
-llvm_host_sources = files('loader.c', 'plan.c')
+llvm_host_sources = files('loader.c', 'plan.c', 'plan_digest.c')
 llvm_module_sources = error_source + files(
   'emit.c',
   'emit_dot.c',
@@ -63,4 +63,5 @@ llvm_module_link_args = [
   '-Wl,-z,nodelete',
   '-Wl,--wrap=__cxa_atexit',
   '-Wl,--gc-sections',
+  '-Wl,--build-id=sha1',  # part of each key of the disk cache
 ]

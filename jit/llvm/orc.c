@@ -10,8 +10,15 @@
 #include <llvm-c/Target.h>
 #include <llvm-c/TargetMachine.h>
 #include <stdio.h>
+#include <stdlib.h>
 
-enum { NAME_SIZE = 32 };
+/* Every object has its functions under the names of serial number 0. Since the JIT has one space of
+ * names, they get a new number when it is loaded. */
+#define STEM "xd_kernel_%016" PRIx64
+enum { NAME_SIZE = 48 };
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's
+extern const char __ehdr_start[] __attribute__((visibility("hidden")));
 
 static LLVMTargetMachineRef machine;
 static LLVMOrcLLJITRef jit;
@@ -88,21 +95,53 @@ static bool open_jit(const char *features, xd_reason_t *reason) {
     return true;
 }
 
+static void name_function(char name[NAME_SIZE], uint64_t serial, int index) {
+    snprintf(name, NAME_SIZE, STEM "_%d", serial, index);
+}
+
+static bool copy_out(const char *data, size_t size, xd_bytes_t *code, xd_reason_t *reason) {
+    *code = (xd_bytes_t){calloc(size + 1, 1), size};
+    if (code->data)
+        memcpy(code->data, data, size);
+    return code->data || xd_decline(reason, "out of memory");
+}
+
+static bool write_module(LLVMModuleRef module, xd_llvm_form_t form, xd_bytes_t *code,
+                         xd_reason_t *reason) {
+    if (form == XD_LLVM_IR) {
+        char *text = LLVMPrintModuleToString(module);
+        const bool copied = copy_out(text, strlen(text), code, reason);
+        LLVMDisposeMessage(text);
+        return copied;
+    }
+    char *message = NULL;
+    LLVMMemoryBufferRef buffer = NULL;
+    if (LLVMTargetMachineEmitToMemoryBuffer(
+            machine, module, form == XD_LLVM_OBJECT ? LLVMObjectFile : LLVMAssemblyFile, &message,
+            &buffer))
+        return failed_with(message, reason);
+    const bool copied =
+        copy_out(LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer), code, reason);
+    LLVMDisposeMemoryBuffer(buffer);
+    return copied;
+}
+
 /* In a context of its own, so that nothing of it outlasts the compile. */
-static bool emit_object(const xd_plan_t plans[], int count, char names[][NAME_SIZE],
-                        LLVMMemoryBufferRef *object, xd_reason_t *reason) {
+static bool emit(const xd_plan_t plans[], int count, xd_llvm_form_t form, xd_bytes_t *code,
+                 xd_reason_t *reason) {
     LLVMContextRef context = LLVMContextCreate();
     LLVMModuleRef module = LLVMModuleCreateWithNameInContext("xd", context);
     LLVMSetTarget(module, LLVM_HOST_TRIPLE);
     LLVMSetDataLayout(module, LLVMOrcLLJITGetDataLayoutStr(jit));
-    for (int i = 0; i < count; i++)
-        xd_emit_function(module, names[i], &plans[i]);
-    char *message = NULL;
-    const bool failed =
-        LLVMTargetMachineEmitToMemoryBuffer(machine, module, LLVMObjectFile, &message, object);
+    for (int i = 0; i < count; i++) {
+        char name[NAME_SIZE];
+        name_function(name, 0, i);
+        xd_emit_function(module, name, &plans[i]);
+    }
+    const bool written = write_module(module, form, code, reason);
     LLVMDisposeModule(module);
     LLVMContextDispose(context);
-    return !failed || failed_with(message, reason);
+    return written;
 }
 
 static void discard(xd_llvm_object_t *object) {
@@ -112,16 +151,21 @@ static void discard(xd_llvm_object_t *object) {
     LLVMOrcReleaseResourceTracker(tracker);
 }
 
-static xd_llvm_object_t *compile(const xd_plan_t plans[], int count, xd_llvm_fn *functions[],
-                                 xd_reason_t *reason) {
-    static uint64_t serial;
-    char names[XD_MAX_PLANS][NAME_SIZE];
-    for (int i = 0; i < count; i++)
-        snprintf(names[i], NAME_SIZE, "xd_%" PRIu64, serial++);
-    LLVMMemoryBufferRef object = NULL;
-    if (!emit_object(plans, count, names, &object, reason))
-        return NULL;
+static void renumber(xd_bytes_t code, uint64_t serial) {
+    char from[NAME_SIZE], to[NAME_SIZE];
+    const size_t length = (size_t)snprintf(from, sizeof from, STEM, (uint64_t)0);
+    snprintf(to, sizeof to, STEM, serial);
+    const char *end = code.data + code.size;
+    for (char *at = code.data; (at = memmem(at, (size_t)(end - at), from, length)); at += length)
+        memcpy(at, to, length);
+}
 
+static xd_llvm_object_t *load(xd_bytes_t code, int count, xd_llvm_fn *functions[],
+                              xd_reason_t *reason) {
+    static uint64_t serial;
+    renumber(code, ++serial);
+    LLVMMemoryBufferRef object =
+        LLVMCreateMemoryBufferWithMemoryRangeCopy(code.data, code.size, "xd");
     LLVMOrcSymbolStringPoolClearDeadEntries(
         LLVMOrcExecutionSessionGetSymbolStringPool(LLVMOrcLLJITGetExecutionSession(jit)));
     LLVMOrcResourceTrackerRef tracker =
@@ -129,7 +173,9 @@ static xd_llvm_object_t *compile(const xd_plan_t plans[], int count, xd_llvm_fn 
     bool linked = succeeded(LLVMOrcLLJITAddObjectFileWithRT(jit, tracker, object), reason);
     for (int i = 0; i < count && linked; i++) {
         LLVMOrcExecutorAddress address = 0;
-        linked = succeeded(LLVMOrcLLJITLookup(jit, &address, names[i]), reason);
+        char name[NAME_SIZE];
+        name_function(name, serial, i);
+        linked = succeeded(LLVMOrcLLJITLookup(jit, &address, name), reason);
         memcpy((void *)&functions[i], &address, sizeof functions[i]);
     }
     if (linked)
@@ -139,5 +185,5 @@ static xd_llvm_object_t *compile(const xd_plan_t plans[], int count, xd_llvm_fn 
 }
 
 extern __attribute__((visibility("default"))) const xd_llvm_module_t xd_llvm_module;
-const xd_llvm_module_t xd_llvm_module = {XD_LLVM_MODULE_VERSION, sizeof(xd_plan_t), open_jit,
-                                         compile, discard};
+const xd_llvm_module_t xd_llvm_module = {
+    XD_LLVM_MODULE_VERSION, sizeof(xd_plan_t), __ehdr_start, open_jit, emit, load, discard};

@@ -2,6 +2,7 @@
 #ifndef XD_JIT_LLVM_PLAN_H
 #define XD_JIT_LLVM_PLAN_H
 
+#include "registry/digest.h"
 #include "registry/isa.h"
 #include "registry/product.h"
 
@@ -40,13 +41,13 @@ typedef struct {
     xd_dot_t dot;
     xd_role_t role;
     bool fused;
-    xd_strip_t strips[2];   /* for dot products, only `rows` and `count` apply */
     bool columns_outermost; /* then both strips have the same columns */
     bool pack_a;            /* each strip's A is first copied to the stack */
-    int b_words;  /* on the stack, to which B is first lowered; 0 if it is read in place */
-    bool exact_c; /* C is read and written in pieces that do not overlap */
-    int lanes;    /* of a whole vector */
-    int unroll;   /* steps along k in one turn of its loop */
+    int b_words;          /* on the stack, to which B is first lowered; 0 if it is read in place */
+    bool exact_c;         /* C is read and written in pieces that do not overlap */
+    int lanes;            /* of a whole vector */
+    int unroll;           /* steps along k in one turn of its loop */
+    xd_strip_t strips[2]; /* for dot products, only `rows` and `count` apply */
 } xd_plan_t;
 
 /* Whether a small product can be one function. A lowered one needs vectors, and room on the stack.
@@ -54,6 +55,9 @@ typedef struct {
 bool xd_can_plan(const xd_product_t *product, const xd_isa_t *isa);
 
 xd_plan_t xd_plan(const xd_product_t *product, const xd_isa_t *isa, xd_role_t role);
+
+/* Adds all that it says, and none of its padding. */
+void xd_digest_plan(xd_digest_t *digest, const xd_plan_t *plan);
 
 static inline xd_span_t xd_span(int first, int lanes) {
     return (xd_span_t){lanes, first, first + lanes / 2};

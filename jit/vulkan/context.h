@@ -4,6 +4,7 @@
 
 #include "jit/vulkan/loader.h"
 #include "jit/vulkan/tiers.h"
+#include "registry/digest.h"
 
 /* Constant once the device is open. */
 typedef struct {
@@ -17,6 +18,7 @@ typedef struct {
     uint64_t alignment;   /* of a binding */
     uint32_t most_groups; /* along x */
     bool has_f64;
+    xd_digest_t compiler;   /* tells this device and driver from others */
     xd_reason_t no_coopmat; /* empty if it has them */
     VkDescriptorSetLayout set_layout;
     VkPipelineLayout layout;

@@ -26,11 +26,13 @@
     F(CreateDescriptorPool)                                                                        \
     F(CreateDescriptorSetLayout)                                                                   \
     F(CreateDevice)                                                                                \
+    F(CreatePipelineCache)                                                                         \
     F(CreatePipelineLayout)                                                                        \
     F(CreateSemaphore)                                                                             \
     F(CreateShaderModule)                                                                          \
     F(DestroyBuffer)                                                                               \
     F(DestroyPipeline)                                                                             \
+    F(DestroyPipelineCache)                                                                        \
     F(DestroyShaderModule)                                                                         \
     F(EndCommandBuffer)                                                                            \
     F(EnumerateDeviceExtensionProperties)                                                          \
@@ -43,6 +45,7 @@
     F(GetPhysicalDeviceProperties)                                                                 \
     F(GetPhysicalDeviceProperties2)                                                                \
     F(GetPhysicalDeviceQueueFamilyProperties)                                                      \
+    F(GetPipelineCacheData)                                                                        \
     F(MapMemory)                                                                                   \
     F(QueueSubmit)                                                                                 \
     F(ResetCommandBuffer)                                                                          \

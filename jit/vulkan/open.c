@@ -110,6 +110,13 @@ static void take_limits(xd_device_t *device, VkPhysicalDeviceLimits limits) {
             xd_min(INT32_MAX, limits.maxStorageBufferRange) - (int64_t)xd_vk_context.alignment};
 }
 
+static void identify_compiler(const VkPhysicalDeviceProperties *device, const char *driver) {
+    const uint32_t numbers[] = {device->vendorID, device->deviceID, device->driverVersion};
+    xd_digest_add(&xd_vk_context.compiler, numbers, sizeof numbers);
+    xd_digest_add(&xd_vk_context.compiler, device->pipelineCacheUUID, VK_UUID_SIZE);
+    xd_digest_text(&xd_vk_context.compiler, driver);
+}
+
 static void describe(xd_device_t *device) {
     VkPhysicalDeviceVulkan12Properties v12 = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES};
@@ -122,6 +129,7 @@ static void describe(xd_device_t *device) {
     snprintf(device->name, sizeof device->name, "%s", v10.properties.deviceName);
     snprintf(device->driver, sizeof device->driver, "%.120s %.120s", v12.driverName,
              v12.driverInfo);
+    identify_compiler(&v10.properties, device->driver);
     device->software = v10.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
     take_limits(device, v10.properties.limits);
     device->limits.team = (int)v11.subgroupSize;

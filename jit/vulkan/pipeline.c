@@ -3,7 +3,10 @@
 
 #include "jit/gpu/plan.h"
 #include "jit/gpu/shaders.h"
+#include "registry/cache.h"
 #include "registry/settings.h"
+
+#include <stdlib.h>
 
 /* As in shaders/vulkan/prelude.glsl. */
 enum { THREADS_ID = 100 };
@@ -42,6 +45,61 @@ bool xd_vk_supports(const xd_variant_t *variant, xd_reason_t *reason) {
            xd_decline(reason, "the device lacks shaderFloat64");
 }
 
+/* A pipeline in the making. The driver's cache holds its code alone. */
+typedef struct {
+    const VkComputePipelineCreateInfo *info;
+    VkPipeline *pipeline;
+} order_t;
+
+static bool take_data(VkPipelineCache cache, xd_bytes_t *data, xd_reason_t *reason) {
+    VkDevice device = xd_vk_context.device;
+    if (!XD_VK(reason, GetPipelineCacheData, device, cache, &data->size, NULL))
+        return false;
+    if (!(data->data = malloc(data->size + 1)))
+        return xd_give_up(reason, XD_ERROR_MEMORY, "out of memory");
+    if (XD_VK(reason, GetPipelineCacheData, device, cache, &data->size, data->data))
+        return true;
+    free(data->data);
+    return false;
+}
+
+/* From the driver's `known` data, which may be empty. `learnt` may be NULL. */
+static bool create_pipeline(const order_t *order, xd_bytes_t known, xd_bytes_t *learnt,
+                            xd_reason_t *reason) {
+    VkDevice device = xd_vk_context.device;
+    const VkPipelineCacheCreateInfo info = {VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO,
+                                            .initialDataSize = known.size,
+                                            .pInitialData = known.size ? known.data : NULL};
+    VkPipelineCache cache;
+    VkPipeline pipeline;
+    if (!XD_VK(reason, CreatePipelineCache, device, &info, NULL, &cache))
+        return false;
+    bool ok = XD_VK(reason, CreateComputePipelines, device, cache, 1, order->info, NULL, &pipeline);
+    if (ok)
+        *order->pipeline = pipeline;
+    ok = ok && (!learnt || take_data(cache, learnt, reason));
+    xd_vk.DestroyPipelineCache(device, cache, NULL);
+    return ok;
+}
+
+static bool compile(const void *order, xd_bytes_t *data, xd_reason_t *reason) {
+    return create_pipeline(order, (xd_bytes_t){NULL, 0}, data, reason);
+}
+
+static bool fetch_pipeline(const order_t *order, const xd_shader_t *shader, xd_reason_t *reason) {
+    const VkSpecializationInfo *constants = order->info->stage.pSpecializationInfo;
+    xd_digest_t key = xd_vk_context.compiler;
+    xd_digest_add(&key, shader->data, shader->bytes);
+    xd_digest_add(&key, constants->pData, constants->dataSize);
+    xd_digest_add(&key, &order->info->stage.flags, sizeof order->info->stage.flags);
+    xd_bytes_t data;
+    if (!xd_cache_fetch("vulkan", key, compile, order, &data, reason))
+        return false;
+    const bool ok = *order->pipeline || create_pipeline(order, data, NULL, reason);
+    free(data.data);
+    return ok;
+}
+
 bool xd_vk_build(const xd_gpu_plan_t *plan, void **kernel, xd_reason_t *reason) {
     VkDevice device = xd_vk_context.device;
     const xd_shader_t *shader = xd_shader(plan->shader);
@@ -67,11 +125,10 @@ bool xd_vk_build(const xd_gpu_plan_t *plan, void **kernel, xd_reason_t *reason) 
         .layout = xd_vk_context.layout};
     if (!XD_VK(reason, CreateShaderModule, device, &code, NULL, &info.stage.module))
         return false;
-    VkPipeline pipeline;
-    const bool ok =
-        XD_VK(reason, CreateComputePipelines, device, VK_NULL_HANDLE, 1, &info, NULL, &pipeline);
+    VkPipeline pipeline = VK_NULL_HANDLE;
+    const bool ok = fetch_pipeline(&(order_t){&info, &pipeline}, shader, reason);
     xd_vk.DestroyShaderModule(device, info.stage.module, NULL);
-    *kernel = ok ? pipeline : NULL;
+    *kernel = pipeline;
     return ok;
 }
 

@@ -46,52 +46,55 @@ static xd_status_t call_and_map(const xd_gemm_config_t *config, const void *a, c
     return XD_OK;
 }
 
-static bool build_small(const xd_product_t *product, xd_kernel_t *kernel, xd_reason_t *reason) {
-    const xd_plan_t plans[] = {xd_plan(product, xd_cpu_isa(), XD_ROLE_CALL),
-                               xd_plan(product, xd_cpu_isa(), XD_ROLE_BATCH)};
-    const bool mapped = product->epilogue.mapped;
-    xd_llvm_fn *functions[XD_COUNT(plans)] = {NULL, NULL};
-    generated_t *generated = kernel->state;
-    generated->object = xd_llvm_compile(plans, mapped ? 1 : 2, functions, reason);
-    if (!generated->object)
-        return false;
-    generated->unmapped = (xd_call_fn *)functions[0];
-    kernel->call = mapped ? call_and_map : generated->unmapped;
-    kernel->batch = (xd_batch_fn *)functions[1];
-    return true;
+static xd_plans_t plan_small(const xd_product_t *product) {
+    return (xd_plans_t){{xd_plan(product, xd_cpu_isa(), XD_ROLE_CALL),
+                         xd_plan(product, xd_cpu_isa(), XD_ROLE_BATCH)},
+                        product->epilogue.mapped ? 1 : 2};
 }
 
-static bool build_large(const xd_product_t *product, xd_kernel_t *kernel, xd_reason_t *reason) {
+static bool later_blocks_differ(const xd_product_t *product, const xd_blocking_t *blocking) {
+    return xd_block(product, blocking, false).beta != xd_block(product, blocking, true).beta;
+}
+
+static xd_plans_t plan_leaves(const xd_product_t *product) {
     const xd_blocking_t blocking = xd_blocking(product, xd_cpu_isa());
-    const bool later_differs =
-        xd_block(product, &blocking, false).beta != xd_block(product, &blocking, true).beta;
-    const int count = later_differs && product->k / 2 >= blocking.kc ? 2 : 1;
-    xd_plan_t plans[2];
-    xd_llvm_fn *functions[2] = {NULL, NULL};
-    for (int i = 0; i < count; i++) {
+    const bool two = later_blocks_differ(product, &blocking) && product->k / 2 >= blocking.kc;
+    xd_plans_t plans = {.count = two ? 2 : 1};
+    for (int i = 0; i < plans.count; i++) {
         const xd_product_t block = xd_block(product, &blocking, i > 0);
-        plans[i] = xd_plan(&block, xd_cpu_isa(), XD_ROLE_LEAF);
+        plans.plan[i] = xd_plan(&block, xd_cpu_isa(), XD_ROLE_LEAF);
     }
-    generated_t *generated = kernel->state;
-    generated->object = xd_llvm_compile(plans, count, functions, reason);
-    generated->leaves.first = (xd_call_fn *)functions[0];
-    generated->leaves.later = (xd_call_fn *)functions[later_differs];
-    kernel->call = xd_generic_call; /* whose driver finds the leaves through the slot */
-    kernel->batch = xd_generic_batch;
-    return generated->object != NULL;
+    return plans;
+}
+
+static xd_plans_t plan_kernel(const xd_product_t *product) {
+    return xd_is_small(product) && xd_can_plan(product, xd_cpu_isa()) ? plan_small(product)
+                                                                      : plan_leaves(product);
 }
 
 static bool build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason) {
     const xd_product_t *product = &request->product;
-    kernel->state = calloc(1, sizeof(generated_t));
-    if (!kernel->state)
+    const xd_plans_t plans = plan_kernel(product);
+    xd_llvm_fn *functions[XD_MAX_PLANS] = {NULL, NULL};
+    generated_t *generated = kernel->state = calloc(1, sizeof *generated);
+    if (!generated)
         return xd_decline(reason, "out of memory");
-    if (xd_is_small(product) && xd_can_plan(product, xd_cpu_isa())
-            ? build_small(product, kernel, reason)
-            : build_large(product, kernel, reason))
-        return true;
-    free(kernel->state);
-    return false;
+    if (!(generated->object = xd_llvm_build(&plans, functions, reason))) {
+        free(generated);
+        return false;
+    }
+    if (plans.plan[0].role == XD_ROLE_LEAF) {
+        const xd_blocking_t blocking = xd_blocking(product, xd_cpu_isa());
+        generated->leaves.first = (xd_call_fn *)functions[0];
+        generated->leaves.later = (xd_call_fn *)functions[later_blocks_differ(product, &blocking)];
+        kernel->call = xd_generic_call; /* whose driver finds the leaves through the slot */
+        kernel->batch = xd_generic_batch;
+    } else {
+        generated->unmapped = (xd_call_fn *)functions[0];
+        kernel->call = product->epilogue.mapped ? call_and_map : generated->unmapped;
+        kernel->batch = (xd_batch_fn *)functions[1];
+    }
+    return true;
 }
 
 static void discard(xd_kernel_t *kernel) {

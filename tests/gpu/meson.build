@@ -20,8 +20,9 @@ endforeach
 
 # Each kind of kernel: its drivers, the settings that pin it, and its suites.
 usual = ['conformance', 'batches', 'resident']
+cached = have_cache ? ['cache'] : []
 subjects = {
-  'vulkan-f32': [['old', 'new'], [], usual + ['memory', 'vectors', 'fft']],
+  'vulkan-f32': [['old', 'new'], [], usual + cached + ['memory', 'vectors', 'fft']],
   'vulkan-f32 within the least limits': [['old'], ['XD_VK_LIMITS=0'], ['resident']],
   'vulkan-f64': [['old', 'new'], [], usual],
   'vulkan-df64': [['old', 'new'], [], usual + ['precision']],
@@ -31,7 +32,7 @@ subjects = {
   'cuda-f64 reproducible': [['cuda'], ['XD_TEST_ACCURACY=reproducible'], usual + ['memory']],
   'cuda-f64 on tensor cores': [['cuda'], ['XD_CUDA_MMA=1'], usual],
   'cuda-f32 reproducible': [['cuda'], ['XD_TEST_ACCURACY=reproducible'], ['conformance', 'batches']],
-  'cuda-f32': [['cuda'], [], ['vectors', 'fft']],
+  'cuda-f32': [['cuda'], [], cached + ['vectors', 'fft']],
   'cuda-wmma': [['cuda'], [], usual + ['precision', 'types']],
   'cuda-wmma reduced': [['cuda'], ['XD_TEST_ACCURACY=reduced'], ['conformance']],
   'cublas f64': [['cuda'], [], usual],

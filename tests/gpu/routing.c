@@ -215,6 +215,22 @@ TEST(a_pin_skips_no_probe) {
            "XD_CUDA_MMA=0");
 }
 
+TEST(a_cached_kernel_is_probed_again) {
+    if (!XD_CACHE)
+        SKIP("xd was built without the cache");
+    char folder[] = "/tmp/xd-cache-XXXXXX";
+    assert_true(mkdtemp(folder) && !setenv("XD_CACHE_DIR", folder, 1) &&
+                !setenv("XD_CACHE", "1", 1));
+    rig.bad_shader = either("tile.cu", "df64");
+    const char *pin = either("XD_REQUIRE_TIER=cuda-f64", "XD_REQUIRE_TIER=vulkan-df64");
+    expect_text(in_rig(pin_a_bad_kernel, pin, "XD_CUDA_MMA=0"), "result=stored");
+    const char *trace = in_rig(pin_a_bad_kernel, pin, "XD_CUDA_MMA=0");
+    expect_text(trace, "result=loaded");
+    assert_null(strstr(trace, "result=stored"));
+    setenv("XD_CACHE", "0", 1);
+    remove_tree(folder);
+}
+
 static void multiply_in_child(void) {
     problem_t p = problem_create(heavy_shape(type), AT_END);
     assert_true(is_cpu_tier(checked_call(&p, dispatch(p.shape, NULL))));
@@ -300,6 +316,7 @@ int main(void) {
         cmocka_unit_test_setup(a_declined_call_falls_back, set_up),
         cmocka_unit_test_setup(the_probe_rejects_bad_kernels, set_up),
         cmocka_unit_test_setup(a_pin_skips_no_probe, set_up),
+        cmocka_unit_test_setup(a_cached_kernel_is_probed_again, set_up),
         cmocka_unit_test_setup(fork_and_exit_are_survived, set_up),
         cmocka_unit_test_setup(work_is_cut_to_the_limits, set_up),
     };

@@ -1,5 +1,6 @@
 #include "tests/support/test.h"
 
+#include <ftw.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/wait.h>
@@ -63,6 +64,15 @@ long process_status(const char *key) {
         fclose(status);
     assert_true(value >= 0);
     return value;
+}
+
+static int remove_one(const char *path, const struct stat *status, int kind, struct FTW *place) {
+    (void)status, (void)kind, (void)place;
+    return remove(path);
+}
+
+void remove_tree(const char *path) {
+    nftw(path, remove_one, 8, FTW_DEPTH | FTW_PHYS);
 }
 
 void sleep_microseconds(long microseconds) {

@@ -36,6 +36,8 @@ void expect_text(const char *text, const char *part);
 /* The call has returned this status, and the last error holds this text. */
 void expect_error(xd_status_t status, xd_status_t expected, const char *part);
 
+void remove_tree(const char *path);
+
 void sleep_microseconds(long microseconds);
 
 /* Runs `count` threads, each given its number, and joins them. Their failed assertions abort. */

@@ -3,16 +3,26 @@
 #define XD_TESTS_CUDA_BRIDGE_H
 
 #include <cuda.h>
+#include <elf.h>
 #include <stdbool.h>
-#include <stddef.h>
+#include <string.h>
 
 /* Counts a call. Returns the code to fail it with, or 0. */
 int stand_in_intercept(const char *function);
 
 void stand_in_report(const char *function, const char *fault);
 
-/* Copies both, so that cuModuleLoadData can find the PTX of this cubin. */
-void stand_in_remember(const void *cubin, size_t size, const char *ptx);
+/* A cubin holds no PTX, so NVRTC's stand-in appends this mark, a zero byte and the PTX. */
+#define PTX_MARK "PTX for the stand-in"
+
+/* Its two tables of headers come last. */
+static inline size_t cubin_size(const void *cubin) {
+    Elf64_Ehdr h;
+    memcpy(&h, cubin, sizeof h);
+    const size_t sections = h.e_shoff + (size_t)h.e_shnum * h.e_shentsize,
+                 segments = h.e_phoff + (size_t)h.e_phnum * h.e_phentsize;
+    return sections > segments ? sections : segments;
+}
 
 /* A cuBLAS handle belongs to the context that was current when it was made. */
 CUresult stand_in_create_blas(CUcontext *context);

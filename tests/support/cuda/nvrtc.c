@@ -1,4 +1,5 @@
-/* A front for the real NVRTC, at REAL_NVRTC, that tells the driver's stand-in each cubin's PTX. */
+/* A front for the real NVRTC, at REAL_NVRTC, whose cubins carry their PTX for the driver's
+ * stand-in. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
@@ -103,15 +104,12 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char *con
     if (dumping)
         all[count++] = "--ptxas-options=-v";
     const nvrtcResult result = REAL(nvrtcCompileProgram)(program, count, all);
-    if (result != NVRTC_SUCCESS)
+    if (result != NVRTC_SUCCESS || !dumping)
         return result;
     const output_t cubin = fetch(program, REAL(nvrtcGetCUBINSize), REAL(nvrtcGetCUBIN));
     const output_t ptx = fetch(program, REAL(nvrtcGetPTXSize), REAL(nvrtcGetPTX));
-    if (cubin.bytes && ptx.bytes) {
-        stand_in_remember(cubin.bytes, cubin.size, ptx.bytes);
-        if (dumping)
-            dump(folder, program, cubin, ptx.bytes);
-    }
+    if (cubin.bytes && ptx.bytes)
+        dump(folder, program, cubin, ptx.bytes);
     free(cubin.bytes);
     free(ptx.bytes);
     return NVRTC_SUCCESS;
@@ -147,11 +145,30 @@ nvrtcResult nvrtcGetProgramLog(nvrtcProgram program, char *log) {
 }
 
 nvrtcResult nvrtcGetCUBINSize(nvrtcProgram program, size_t *size) {
-    return FORWARD(nvrtcGetCUBINSize, program, size);
+    size_t ptx = 0;
+    const nvrtcResult result = FORWARD(nvrtcGetCUBINSize, program, size);
+    if (result == NVRTC_SUCCESS && REAL(nvrtcGetPTXSize)(program, &ptx) == NVRTC_SUCCESS)
+        *size += sizeof PTX_MARK + ptx;
+    return result;
 }
 
 nvrtcResult nvrtcGetCUBIN(nvrtcProgram program, char *cubin) {
-    return FORWARD(nvrtcGetCUBIN, program, cubin);
+    const nvrtcResult result = FORWARD(nvrtcGetCUBIN, program, cubin);
+    size_t size = 0;
+    if (result != NVRTC_SUCCESS || REAL(nvrtcGetCUBINSize)(program, &size) != NVRTC_SUCCESS)
+        return result;
+    if (size != cubin_size(cubin))
+        stand_in_report(__func__, "this cubin does not end with its headers");
+    memcpy(cubin + size, PTX_MARK, sizeof PTX_MARK);
+    return REAL(nvrtcGetPTX)(program, cubin + size + sizeof PTX_MARK);
+}
+
+nvrtcResult nvrtcGetPTXSize(nvrtcProgram program, size_t *size) {
+    return FORWARD(nvrtcGetPTXSize, program, size);
+}
+
+nvrtcResult nvrtcGetPTX(nvrtcProgram program, char *ptx) {
+    return FORWARD(nvrtcGetPTX, program, ptx);
 }
 
 const char *nvrtcGetErrorString(nvrtcResult result) {

@@ -1,5 +1,4 @@
 /* Modules and launches. */
-#include <elf.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,13 +7,6 @@
 #include "tests/support/cuda/ptx/ptx.h"
 
 enum { MAX_GRID_YZ = 65535, MAX_BLOCK_Z = 64 };
-
-/* A cubin holds no PTX. */
-typedef struct image {
-    struct image *next;
-    size_t size;
-    char bytes[]; /* the cubin, then its PTX */
-} image_t;
 
 typedef struct {
     const kernel_t *kernel;
@@ -27,28 +19,11 @@ typedef struct {
     object_t *functions[];
 } module_t;
 
-static image_t *images;
-
-void stand_in_remember(const void *cubin, size_t size, const char *ptx) {
-    LOCK();
-    const size_t ptx_size = strlen(ptx) + 1;
-    image_t *image = allocate(sizeof *image + size + ptx_size);
-    image->next = images;
-    image->size = size;
-    memcpy(image->bytes, cubin, size);
-    memcpy(image->bytes + size, ptx, ptx_size);
-    images = image;
-}
-
 static const char *find_ptx(const void *cubin) {
     if (strncmp(cubin, ELFMAG, SELFMAG) != 0)
         return NULL;
-    /* The cubin's size is not given, but two with the same header have the same size. */
-    for (const image_t *image = images; image; image = image->next)
-        if (memcmp(cubin, image->bytes, sizeof(Elf64_Ehdr)) == 0 &&
-            memcmp(cubin, image->bytes, image->size) == 0)
-            return image->bytes + image->size;
-    return NULL;
+    const char *tail = (const char *)cubin + cubin_size(cubin);
+    return strncmp(tail, PTX_MARK, sizeof PTX_MARK) == 0 ? tail + sizeof PTX_MARK : NULL;
 }
 
 static void destroy_module(void *body) {
@@ -63,7 +38,7 @@ CUresult cuModuleLoadData(CUmodule *handle, const void *cubin) {
     ENTER(NEEDS_CONTEXT);
     const char *ptx = find_ptx(cubin);
     if (!ptx)
-        return misuse(CUDA_ERROR_INVALID_IMAGE, "not a cubin that NVRTC has made in this process");
+        return misuse(CUDA_ERROR_INVALID_IMAGE, "not a cubin from the stand-in's NVRTC");
     program_t *program = parse_program(ptx);
     if (!program)
         return CUDA_ERROR_INVALID_PTX;
