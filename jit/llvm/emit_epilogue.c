@@ -60,13 +60,15 @@ xd_value_t xd_emit_bounded(xd_ir_t *ir, xd_value_t x, xd_value_t bound, bool fro
     return LLVMBuildSelect(ir->builder, within, x, bound, "");
 }
 
-/* Times 1, a positive x raises no exception. */
+/* A positive x must not meet the slope, or it could overflow; -1 takes its place. With +1, LLVM
+ * would see an identity on AVX-512, and multiply every lane. */
 static xd_value_t leaked(xd_ir_t *ir, xd_value_t x, int lanes) {
     xd_value_t positive =
         LLVMBuildFCmp(ir->builder, LLVMRealOGT, x, LLVMConstNull(LLVMTypeOf(x)), "");
-    xd_value_t one = xd_ir_splat(ir, LLVMConstReal(ir->element, 1), lanes);
-    return xd_ir_multiply(
-        ir, LLVMBuildSelect(ir->builder, positive, one, xd_emit_pair(ir, 0, lanes), ""), x);
+    xd_value_t spare = xd_ir_splat(ir, LLVMConstReal(ir->element, -1), lanes);
+    xd_value_t scaled = xd_ir_multiply(ir, xd_emit_pair(ir, 0, lanes),
+                                       LLVMBuildSelect(ir->builder, positive, spare, x, ""));
+    return LLVMBuildSelect(ir->builder, positive, x, scaled, "");
 }
 
 xd_value_t xd_emit_epilogue(xd_ir_t *ir, xd_value_t x, xd_span_t span, int col) {
