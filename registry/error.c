@@ -33,6 +33,7 @@ __attribute__((format(printf, 3, 0))) static void explain(xd_reason_t *reason, x
                                                           const char *format, va_list args) {
     vsnprintf(reason->text, sizeof reason->text, format, args);
     reason->status = status;
+    reason->quiet = false;
 }
 
 bool xd_decline(xd_reason_t *reason, const char *format, ...) {

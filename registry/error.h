@@ -10,6 +10,7 @@
 typedef struct {
     char text[256];
     xd_status_t status; /* for a caller that has nothing to fall back on */
+    bool quiet;         /* it holds for most shapes, and so is told only on request */
 } xd_reason_t;
 
 /* Records this thread's last error, and returns `status`. */

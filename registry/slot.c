@@ -88,7 +88,7 @@ static int first_accepting(xd_slot_t *slot, int link) {
             else
                 break;
         }
-        xd_slot_refuse(slot, next->tier, reason.text);
+        xd_slot_refuse(slot, next->tier, reason.quiet ? "" : reason.text);
     }
     return link;
 }

@@ -7,6 +7,8 @@
 #include "registry/product.h"
 
 #include <stdatomic.h>
+#include <stdio.h>
+#include <xd/explain.h>
 
 typedef struct {
     const void *a, *b;
@@ -47,7 +49,8 @@ typedef struct {
 struct xd_tier {
     const char *name;
     /* Whether to try this product. Runs on callers' threads, so it is quick and loads nothing. A
-     * pinned tier skips its speed gates. An empty reason is left out of the trace. */
+     * pinned tier skips its speed gates. The trace leaves out a reason that is
+     * empty or quiet. */
     bool (*accept)(const xd_request_t *request, xd_reason_t *reason);
     /* The others never run during a fork, nor during a build unless that offloads; `open` and
      * `build` run on the worker. `open` is called before the first build of each chain. It and
@@ -55,6 +58,11 @@ struct xd_tier {
     bool (*open)(const xd_chain_t *chain, xd_reason_t *reason);
     bool (*build)(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason);
     void (*discard)(xd_kernel_t *kernel);
+    /* These write what `build` would plan, and its code. They run where that would, and may be
+     * NULL. */
+    bool (*describe)(const xd_request_t *request, FILE *out, xd_reason_t *reason);
+    bool (*list)(const xd_request_t *request, xd_listing_t listing, char **code,
+                 xd_reason_t *reason);
     /* Its kernel stands beside the slot's CPU kernel, which takes whatever that declines. */
     bool offloads;
 };

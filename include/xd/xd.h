@@ -11,6 +11,7 @@
 #include <xd/caps.h>
 #include <xd/device.h>
 #include <xd/epilogue.h>
+#include <xd/explain.h>
 #include <xd/gemm.h>
 #include <xd/packed.h>
 #include <xd/registry.h>

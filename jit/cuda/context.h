@@ -26,7 +26,7 @@ bool xd_cu_launch(xd_queue_t *queue, const xd_gpu_plan_t *plan, void *kernel,
 /* In nvrtc.c; all under the lock of builds. A cubin may come from the disk cache. */
 bool xd_nvrtc_open(xd_reason_t *reason);
 bool xd_nvrtc_cubin(const xd_gpu_plan_t *plan, xd_bytes_t *cubin, xd_reason_t *reason);
-bool xd_nvrtc_ptx(const xd_gpu_plan_t *plan, xd_bytes_t *ptx, xd_reason_t *reason);
+bool xd_nvrtc_ptx(const xd_gpu_plan_t *plan, char **ptx, xd_reason_t *reason);
 
 /* In cublas.c. The first is called under the lock of builds. */
 bool xd_cublas_open(xd_reason_t *reason);

@@ -198,6 +198,7 @@ const xd_operations_t xd_cuda_operations = {
     .fill = fill,
     .build = xd_cu_build,
     .discard = xd_cu_discard,
+    .list = xd_nvrtc_ptx,
     .launch = xd_cu_launch,
     .record = record,
     .follow = follow,

@@ -221,6 +221,8 @@ bool xd_nvrtc_cubin(const xd_gpu_plan_t *plan, xd_bytes_t *cubin, xd_reason_t *r
     return xd_cache_fetch("cubin", key, compile_cubin, plan, cubin, reason);
 }
 
-bool xd_nvrtc_ptx(const xd_gpu_plan_t *plan, xd_bytes_t *ptx, xd_reason_t *reason) {
-    return compile(plan, true, ptx, reason);
+bool xd_nvrtc_ptx(const xd_gpu_plan_t *plan, char **ptx, xd_reason_t *reason) {
+    xd_bytes_t code;
+    *ptx = compile(plan, true, &code, reason) ? code.data : NULL;
+    return *ptx != NULL;
 }

@@ -1,5 +1,6 @@
 #include "jit/cuda/tiers.h"
 
+#include "jit/gpu/explain.h"
 #include "jit/gpu/fft.h"
 #include "jit/gpu/promote.h"
 #include "jit/gpu/routine.h"
@@ -45,8 +46,23 @@ static bool build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t 
     return xd_gpu_build(&xd_cuda_device, request, kernel, reason);
 }
 
-const xd_tier_t xd_cuda_tier = {
-    .name = "cuda", .accept = xd_gpu_accept, .open = open_device, .build = build, .offloads = true};
+static bool describe(const xd_request_t *request, FILE *out, xd_reason_t *reason) {
+    return xd_gpu_describe(&xd_cuda_device, request, out, reason);
+}
+
+static bool list(const xd_request_t *request, xd_listing_t listing, char **code,
+                 xd_reason_t *reason) {
+    (void)listing;
+    return xd_gpu_list(&xd_cuda_device, request, code, reason);
+}
+
+const xd_tier_t xd_cuda_tier = {.name = "cuda",
+                                .accept = xd_gpu_accept,
+                                .open = open_device,
+                                .build = build,
+                                .describe = describe,
+                                .list = list,
+                                .offloads = true};
 
 static bool build_fft(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason) {
     return xd_gpu_build_fft(&xd_cuda_device, request, kernel, reason);

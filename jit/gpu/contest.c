@@ -40,6 +40,12 @@ static bool suits(const xd_variant_t *variant, const xd_gemm_shape_t *s, bool re
     }
 }
 
+bool xd_may_enter(const xd_device_t *device, const xd_variant_t *variant,
+                  const xd_request_t *request) {
+    return is_allowed(device, variant, request) &&
+           suits(variant, &request->shape, request->chain->required);
+}
+
 typedef struct {
     const xd_request_t *request;
     xd_lease_t *lease;
@@ -69,8 +75,7 @@ static void enter_programs(field_t *field) {
         /* The range check would make a resident call wait, and could fail it. */
         const bool needless = last && (last->tier == variant->tier ||
                                        (chain->resident && xd_variant_spread(variant)));
-        if (needless || !is_allowed(device, variant, request) ||
-            !suits(variant, &shape, chain->required))
+        if (needless || !xd_may_enter(device, variant, request))
             continue;
         xd_program_t *program = &field->programs[field->count];
         program->plan.variant = variant;

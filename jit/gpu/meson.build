@@ -3,6 +3,7 @@ gpu_sources = files(
   'contest.c',
   'device.c',
   'distinct.c',
+  'explain.c',
   'fft.c',
   'gemv.c',
   'gemv_launch.c',

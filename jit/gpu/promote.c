@@ -7,16 +7,31 @@
 #include "jit/gpu/sizes.h"
 #include "registry/settings.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
+
+static bool is_for_the_cpu(const xd_request_t *request, xd_reason_t *reason) {
+    const xd_gemm_shape_t *shape = &request->shape;
+    if (!xd_is_plain(shape->datatype) && !xd_is_half(shape->datatype))
+        xd_decline(reason, "no GPU tier takes %s", xd_type(shape->datatype)->name);
+    else if (xd_shape_volume(shape) < xd_settings()->gpu_threshold)
+        xd_decline(reason, "m n k is below XD_GEMM_GPU_THRESHOLD=%" PRId64,
+                   (int64_t)xd_settings()->gpu_threshold);
+    else if (request->product.k == 0)
+        xd_decline(reason, "there is nothing to multiply");
+    else
+        return false;
+    return true;
+}
 
 bool xd_gpu_accept(const xd_request_t *request, xd_reason_t *reason) {
     const xd_product_t *product = &request->product;
     if (request->chain->pinned)
         return true;
-    if (!xd_is_plain(request->shape.datatype) && !xd_is_half(request->shape.datatype))
+    if (is_for_the_cpu(request, reason)) {
+        reason->quiet = true;
         return false;
-    if (xd_shape_volume(&request->shape) < xd_settings()->gpu_threshold || product->k == 0)
-        return false;
+    }
     return xd_product_intensity(product) >= XD_LEAST_INTENSITY ||
            xd_decline(reason, "intensity %.1f would not pay for the transfers",
                       xd_product_intensity(product));

@@ -89,6 +89,8 @@ typedef struct {
     /* A `kernel` that `build` has set is discarded even if the build failed. */
     bool (*build)(const xd_gpu_plan_t *plan, void **kernel, xd_reason_t *reason);
     void (*discard)(void *kernel);
+    /* Its code as text, from malloc. NULL if the interface has none to show. */
+    bool (*list)(const xd_gpu_plan_t *plan, char **code, xd_reason_t *reason);
     bool (*launch)(xd_queue_t *queue, const xd_gpu_plan_t *plan, void *kernel,
                    const xd_launch_t *launch, xd_reason_t *reason);
 

@@ -1,4 +1,4 @@
-llvm_host_sources = files('loader.c', 'plan.c', 'plan_digest.c')
+llvm_host_sources = files('loader.c', 'plan.c', 'plan_digest.c', 'plan_text.c')
 llvm_module_sources = error_source + files(
   'emit.c',
   'emit_dot.c',

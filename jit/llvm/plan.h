@@ -6,6 +6,8 @@
 #include "registry/isa.h"
 #include "registry/product.h"
 
+#include <stdio.h>
+
 enum { XD_MAX_SPANS = 8, XD_MAX_COLUMNS = 16, XD_MAX_SUMS = 32, XD_DOT_ROWS = 4 };
 
 /* Narrower vectors would be widened with lanes that can raise exceptions; scalars are not. */
@@ -58,6 +60,9 @@ xd_plan_t xd_plan(const xd_product_t *product, const xd_isa_t *isa, xd_role_t ro
 
 /* Adds all that it says, and none of its padding. */
 void xd_digest_plan(xd_digest_t *digest, const xd_plan_t *plan);
+
+/* For people, on one line. */
+void xd_describe_plan(const xd_plan_t *plan, FILE *out);
 
 static inline xd_span_t xd_span(int first, int lanes) {
     return (xd_span_t){lanes, first, first + lanes / 2};

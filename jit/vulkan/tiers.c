@@ -1,5 +1,6 @@
 #include "jit/vulkan/tiers.h"
 
+#include "jit/gpu/explain.h"
 #include "jit/gpu/fft.h"
 #include "jit/gpu/promote.h"
 #include "jit/gpu/routine.h"
@@ -44,10 +45,15 @@ static bool build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t 
     return xd_gpu_build(&xd_vulkan_device, request, kernel, reason);
 }
 
+static bool describe(const xd_request_t *request, FILE *out, xd_reason_t *reason) {
+    return xd_gpu_describe(&xd_vulkan_device, request, out, reason);
+}
+
 const xd_tier_t xd_vulkan_tier = {.name = "vulkan",
                                   .accept = xd_gpu_accept,
                                   .open = open_device,
                                   .build = build,
+                                  .describe = describe,
                                   .offloads = true};
 
 static bool build_fft(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason) {

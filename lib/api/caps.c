@@ -4,7 +4,6 @@
 #include "jit/gpu/promote.h"
 #include "lib/api/runtime.h"
 #include "lib/cpu/tiers.h"
-#include "registry/worker.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -35,21 +34,9 @@ static xd_tier_caps_t try_gpu_tier(xd_placement_t placement, const char *name) {
 static xd_tier_caps_t try_llvm(void) {
     static xd_chain_t chain = {.pinned = true, .links = {{.tier = &xd_llvm_tier}}, .count = 1};
     const xd_gemm_shape_t shape = xd_shape(XD_DATATYPE_F64, 'N', 'N', 2, 2, 2, 2, 2, 2, 1, 0);
-    xd_reason_t reason;
-    if (!has_started(&reason))
-        return verdict(false, reason.text);
-    chain.floor = xd_own_chains[0].floor;
-    xd_slot_t *slot = xd_slot_create(&xd_default_registry, &chain, &shape, 0);
-    if (!slot)
-        return verdict(false, "out of memory");
-    xd_slot_promote(slot, true);
-    const xd_tier_caps_t tier =
-        verdict(xd_slot_is_built(slot), slot->refusal ? slot->refusal : "out of memory");
-    xd_lock();
-    xd_worker_pause();
-    xd_slot_destroy(slot);
-    xd_unlock();
-    return tier;
+    xd_reason_t reason = {.text = ""};
+    const bool usable = has_started(&reason) && xd_try_chain(&chain, &shape, &reason);
+    return verdict(usable, reason.text);
 }
 
 static void describe(xd_placement_t placement, xd_device_caps_t *out) {

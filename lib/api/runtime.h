@@ -31,6 +31,9 @@ xd_status_t xd_resolve_config(const xd_gemm_config_t **config);
 xd_status_t xd_one_shot(const xd_gemm_shape_t *shape, const xd_wish_t *wish, const void *a,
                         const void *b, void *c);
 
+/* Has the worker try a pinned chain on a shape, outside any registry, and discards the kernel. */
+bool xd_try_chain(xd_chain_t *chain, const xd_gemm_shape_t *shape, xd_reason_t *reason);
+
 XD_INLINE xd_status_t xd_run_holder(const xd_gemm_config_t *config, const void *a, const void *b,
                                     void *c) {
     const xd_kernel_t *kernel = xd_config_holder(config);

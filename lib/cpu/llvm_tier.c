@@ -102,8 +102,29 @@ static void discard(xd_kernel_t *kernel) {
     free(kernel->state);
 }
 
-const xd_tier_t xd_llvm_tier = {
-    .name = "llvm", .accept = accept, .open = open_module, .build = build, .discard = discard};
+static bool describe(const xd_request_t *request, FILE *out, xd_reason_t *reason) {
+    (void)reason;
+    const xd_plans_t plans = plan_kernel(&request->product);
+    xd_describe_plan(&plans.plan[0], out);
+    return true;
+}
+
+static bool list(const xd_request_t *request, xd_listing_t listing, char **code,
+                 xd_reason_t *reason) {
+    const xd_plans_t plans = plan_kernel(&request->product);
+    const xd_llvm_form_t form = listing == XD_LISTING_IR ? XD_LLVM_IR : XD_LLVM_ASSEMBLY;
+    xd_bytes_t text;
+    *code = xd_llvm_emit(&plans, form, &text, reason) ? text.data : NULL;
+    return *code != NULL;
+}
+
+const xd_tier_t xd_llvm_tier = {.name = "llvm",
+                                .accept = accept,
+                                .open = open_module,
+                                .build = build,
+                                .discard = discard,
+                                .describe = describe,
+                                .list = list};
 
 xd_leaves_t xd_llvm_leaves(const xd_kernel_t *kernel) {
     return kernel->tier == &xd_llvm_tier ? ((const generated_t *)kernel->state)->leaves

@@ -276,6 +276,14 @@ contains
     letter = transfer(first, letter)
   end function
 
+  ! A C string in an array, with blanks for its terminator and all after it.
+  function padded(letters)
+    character(kind=c_char), intent(in) :: letters(:)
+    character(size(letters)) :: padded
+    padded = transfer(letters, padded)
+    padded(index(padded, c_null_char):) = ''
+  end function
+
   type(c_ptr) function registry_or_null(registry)
     type(c_ptr), intent(in), optional :: registry
     registry_or_null = c_null_ptr

@@ -51,12 +51,6 @@ module xd_capabilities
 
 contains
 
-  character(256) function padded(letters)
-    character(kind=c_char), intent(in) :: letters(256)
-    padded = transfer(letters, padded)
-    padded(index(padded, c_null_char):) = ''
-  end function
-
   type(xd_tier_caps_t) function tier(x)
     type(c_tier), intent(in) :: x
     tier = xd_tier_caps_t(x%usable /= 0, padded(x%reason))

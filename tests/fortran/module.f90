@@ -19,6 +19,7 @@ program test_module
   call complex_numbers()
   call integers()
   call best_paths()
+  call explanations()
   call refusals()
 
 contains
@@ -267,6 +268,28 @@ contains
     call expect(all(abs(spectrum - [(1, 0), (0, -1), (-1, 0), (0, 1)]) <= 0), 'an FFT')
     call xd_gemm_cpu_f64(-1, 6, 6, a, b, c, stat)
     call expect_error(stat == XD_ERROR_ARGUMENT, 'm is -1')
+  end subroutine
+
+  subroutine explanations()
+    type(xd_gemm_desc_t) :: desc
+    type(xd_explanation_t) :: explanation
+    type(xd_cache_info_t) :: cache
+    character(:), allocatable :: code
+    integer :: stat
+    desc%shape = xd_gemm_shape_t(m=6, n=6, k=6, lda=6, ldb=6, ldc=6)
+    call xd_gemm_explain(desc, explanation, stat)
+    call expect(stat == XD_OK .and. abs(explanation%intensity - 0.5) <= 0 .and. &
+      explanation%warmup == 8 .and. explanation%gates(1)%tier == 'llvm', 'the explanation')
+    call expect(explanation%gates(1)%passed .eqv. hot_tier == 'llvm', 'the gate')
+    call xd_gemm_listing(desc, XD_LISTING_IR, code)
+    call expect(allocated(code) .eqv. hot_tier == 'llvm', 'the listing')
+    if (allocated(code)) call expect(index(code, 'define ') > 0 .and. &
+      index(explanation%gates(1)%plan, '6 x 6 x 6') > 0, 'the code and the plan')
+    call xd_cache_info(cache)
+    call expect(cache%cap == 256 * 1024**2 .and. (cache%writable .eqv. cache%reason == ''), 'the cache')
+    if (cache%writable) return ! it is the user's own
+    call xd_cache_clear(stat)
+    call expect_error(stat == XD_ERROR_UNAVAILABLE, trim(cache%reason))
   end subroutine
 
   subroutine refusals()

@@ -1,0 +1,43 @@
+/* What xd would do with a shape, and the code that it would generate. Neither call dispatches the
+ * shape. Both load the compilers and drivers that they ask, and wait as xd_gemm_promote does. */
+#ifndef XD_EXPLAIN_H
+#define XD_EXPLAIN_H
+
+#include <xd/gemm.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The texts are for people, and may change with any release. */
+typedef struct xd_gate_t {
+    char tier[32];    /* or "cuda" or "vulkan", for all the tiers of that device */
+    int passed;       /* a build would be tried; on a GPU, its probe and its race still follow */
+    char reason[256]; /* why not; else empty */
+    char plan[512];   /* the tiles and loops, if it passed */
+} xd_gate_t;
+
+typedef struct xd_explanation_t {
+    double intensity, intensity_gate; /* flops for each byte, and XD_GEMM_JIT_MAX */
+    int warmup;                       /* the uses after which the shape is hot */
+    int count;
+    xd_gate_t gates[8]; /* in the order in which they are tried; the generic tier has none */
+} xd_explanation_t;
+
+/* Fails as xd_gemm_dispatch_desc would, but not for a pinned tier that declines the shape. */
+XD_API xd_status_t xd_gemm_explain(const xd_gemm_desc_t *desc, xd_explanation_t *explanation);
+
+typedef enum xd_listing_t {
+    XD_LISTING_IR,       /* of the llvm tier */
+    XD_LISTING_ASSEMBLY, /* of the same */
+    XD_LISTING_PTX       /* of the first CUDA kernel that would be tried on this machine's device */
+} xd_listing_t;
+
+/* The code as text, whatever the speed gates say. The caller frees it with `free`. NULL, with a
+ * message, on error or if that tier cannot be had. */
+XD_API char *xd_gemm_listing(const xd_gemm_desc_t *desc, xd_listing_t listing);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,85 @@
+! The calls of <xd/explain.h>, with logicals and strings padded with blanks.
+module xd_explanations
+  use xd_c
+  implicit none
+  private
+  public :: xd_gate_t, xd_explanation_t, xd_gemm_explain, xd_gemm_listing
+  public :: XD_LISTING_IR, XD_LISTING_ASSEMBLY, XD_LISTING_PTX
+
+  integer(c_int), parameter :: XD_LISTING_IR = 0, XD_LISTING_ASSEMBLY = 1, XD_LISTING_PTX = 2
+
+  type :: xd_gate_t
+    character(32) :: tier = ''
+    logical :: passed = .false.
+    character(256) :: reason = ''
+    character(512) :: plan = ''
+  end type
+
+  type :: xd_explanation_t
+    real(c_double) :: intensity = 0, intensity_gate = 0
+    integer :: warmup = 0, count = 0
+    type(xd_gate_t) :: gates(8)
+  end type
+
+  type, bind(c) :: c_gate
+    character(kind=c_char) :: tier(32)
+    integer(c_int) :: passed
+    character(kind=c_char) :: reason(256), plan(512)
+  end type
+
+  type, bind(c) :: c_explanation
+    real(c_double) :: intensity, intensity_gate
+    integer(c_int) :: warmup, count
+    type(c_gate) :: gates(8)
+  end type
+
+  interface
+    integer(c_int) function c_xd_gemm_explain(desc, explanation) bind(c, name='xd_gemm_explain')
+      import
+      type(xd_gemm_desc_t), intent(in) :: desc
+      type(c_explanation), intent(out) :: explanation
+    end function
+    type(c_ptr) function c_xd_gemm_listing(desc, listing) bind(c, name='xd_gemm_listing')
+      import
+      type(xd_gemm_desc_t), intent(in) :: desc
+      integer(c_int), value :: listing
+    end function
+    subroutine c_free(address) bind(c, name='free')
+      import
+      type(c_ptr), value :: address
+    end subroutine
+  end interface
+
+contains
+
+  subroutine xd_gemm_explain(desc, explanation, stat)
+    type(xd_gemm_desc_t), intent(in) :: desc
+    type(xd_explanation_t), intent(out) :: explanation
+    integer, intent(out), optional :: stat
+    type(c_explanation) :: x
+    integer :: i, status
+    status = c_xd_gemm_explain(desc, x)
+    call report(status, stat)
+    if (status /= XD_OK) return
+    explanation = xd_explanation_t(x%intensity, x%intensity_gate, x%warmup, x%count, xd_gate_t())
+    do i = 1, x%count
+      explanation%gates(i) = xd_gate_t(padded(x%gates(i)%tier), x%gates(i)%passed /= 0, &
+        padded(x%gates(i)%reason), padded(x%gates(i)%plan))
+    end do
+  end subroutine
+
+  ! The code stays unallocated on error.
+  subroutine xd_gemm_listing(desc, listing, code)
+    type(xd_gemm_desc_t), intent(in) :: desc
+    integer(c_int), intent(in) :: listing
+    character(:), allocatable, intent(out) :: code
+    character(kind=c_char), pointer :: letters(:)
+    type(c_ptr) :: address
+    address = c_xd_gemm_listing(desc, listing)
+    if (.not. c_associated(address)) return
+    call c_f_pointer(address, letters, [c_strlen(address)])
+    allocate(character(size(letters)) :: code)
+    code = transfer(letters, code)
+    call c_free(address)
+  end subroutine
+end module
