@@ -65,10 +65,11 @@ static void discard(xd_kernel_t *kernel) {
     fake.discards++;
 }
 
-static const xd_tier_t first = {"first", accept_first, open_first, build_first, discard, false};
-static const xd_tier_t second = {"second",     accept_second, open_second,
-                                 build_second, discard,       false};
-static const xd_tier_t away = {"away", accept_second, NULL, build_second, discard, true};
+static const xd_tier_t first = {"first", accept_first, open_first, build_first, .discard = discard};
+static const xd_tier_t second = {"second", accept_second, open_second, build_second,
+                                 .discard = discard};
+static const xd_tier_t away = {"away",       accept_second, NULL,
+                               build_second, discard,       .offloads = true};
 static const xd_tier_t floor_tier = {.name = "floor"};
 static xd_chain_t chain;
 static xd_registry_t registry;
