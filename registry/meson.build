@@ -26,7 +26,11 @@ registry_sources = error_source + files(
 )
 
 # Only its header is used, which holds all of it.
-xxhash = dependency('libxxhash', version: '>=0.8', required: get_option('cache'), include_type: 'system',
-  allow_fallback: get_option('cache').enabled())
+if get_option('xxhash') != ''
+  xxhash = declare_dependency(compile_args: ['-isystem', get_option('xxhash')])
+else
+  xxhash = dependency('libxxhash', version: '>=0.8', required: get_option('cache'), include_type: 'system',
+    allow_fallback: get_option('cache').enabled())
+endif
 have_cache = xxhash.found()
 xxhash_header = xxhash.partial_dependency(compile_args: true, includes: true)
