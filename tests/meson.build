@@ -137,7 +137,7 @@ best = executable('best', 'best.c', dependencies: [support, xd_dep])
 test('best', best, env: threads_env, suite: 'api', kwargs: common)
 
 shared_llvm = have_llvm ? llvm_libdir / 'libLLVM.so' : ''
-foreach name : ['arguments', 'type_arguments', 'family', 'promotion', 'settings', 'providers', 'guest']
+foreach name : ['arguments', 'type_arguments', 'explain', 'family', 'promotion', 'settings', 'providers', 'guest']
   program = executable(name, name + '.c',
     c_args: ['-DSTALE_MODULE_FOLDER="@0@"'.format(stale_folder), '-DSHARED_LLVM="@0@"'.format(shared_llvm)],
     dependencies: [support, xd_dep],
@@ -196,6 +196,16 @@ subdir('gpu')
 
 program = executable('unload', 'unload.c', include_directories: public_include, dependencies: system_deps)
 test('unload', program, args: libxd, suite: 'api', kwargs: common)
+test('shape lists', executable('shape_lists', 'shape_lists.c', dependencies: [support, tools_dep]), suite: 'tools')
+command_test = find_program('command.sh')
+if have_llvm and have_cache and get_option('trace')
+  test('command', command_test, args: [command, 'cpu', libxdblas, blas_client], suite: 'tools', kwargs: common)
+  if have_cuda and not sanitised
+    test('command on cuda', on, args: ['cuda', stand_in, command_test.full_path(), command, 'cuda'], suite: 'gpu', kwargs: gpu_common)
+  endif
+else
+  test('command', skip, args: ['command', 'needs LLVM, the cache and tracing'], suite: 'tools')
+endif
 test('demo', demo, suite: 'tools', kwargs: common)
 test('bench', bench, suite: 'tools', kwargs: common,
   args: ['--shape', '7x5x6', '--peers', '/nonexistent', '--json', meson.current_build_dir() / 'bench.json',

@@ -1,11 +1,12 @@
 program = executable('extensions', 'extensions.c', link_with: libxdblas, dependencies: [support, xd_dep])
 test('BLAS extensions', program, suite: 'blas', kwargs: common)
-test('linked BLAS', executable('plain', 'plain.c', link_with: libxdblas), suite: 'blas', kwargs: common)
+blas_client = executable('plain', 'plain.c', link_with: libxdblas)
+test('linked BLAS', blas_client, suite: 'blas', kwargs: common)
 
 # A sanitiser's runtime cannot be preloaded into these, and only the trace shows that xd ran.
 preloads = not sanitised and get_option('trace')
 foreach name : preloads ? ['numpy', 'lapack', 'scalapack'] : []
-  test(name, find_program('clients.sh'), args: [libxdblas, name], env: no_gpu_env, suite: 'blas', kwargs: common)
+  test(name, find_program('clients.sh'), args: [libxdblas, name, (have_cache and have_llvm).to_string()], env: no_gpu_env, suite: 'blas', kwargs: common)
 endforeach
 foreach letter : preloads ? ['s', 'd', 'c', 'z'] : []
   foreach mode : ['cold'] + (have_llvm ? ['compiled'] : [])

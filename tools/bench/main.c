@@ -1,4 +1,5 @@
 /* Races xd against its peers; docs/performance.md gives the method. */
+#include "../common/shape_text.h"
 #include "peers.h"
 #include "sets.h"
 
@@ -32,26 +33,17 @@ static void print_usage(void) {
 }
 
 static void add_shape(const char *text) {
-    long sizes[3];
-    char *at = NULL;
-    for (int i = 0; i < 3; i++) {
-        sizes[i] = strtol(i ? at + 1 : text, &at, 10);
-        if (sizes[i] < 1 || sizes[i] > 16384 || (i < 2 && *at != 'x'))
-            die("--shape %s: expected MxNxK, each from 1 to 16384", text);
-    }
-    const char *trans = "NN";
-    if (*at == ',' && strspn(at + 1, "NT") == 2) {
-        trans = at + 1;
-        at += 3;
-    }
-    const bool f32 = strcmp(at, ",f32") == 0;
-    if (*at && !f32 && strcmp(at, ",f64") != 0)
-        die("--shape %s: after the sizes may come transposes, such as ,TN and ,f32 or ,f64", text);
+    draft_t draft = {0};
+    if (!add_words(&draft, text) || !finish_draft(&draft))
+        die("--shape %s: %s", text, draft.fault);
+    const xd_gemm_shape_t s = draft.shape;
+    if (s.datatype > XD_DATATYPE_F32 || s.m > 16384 || s.n > 16384 || s.k > 16384 ||
+        s.transa == 'C' || s.transb == 'C' ||
+        draft.given & ~(7U | 1U << FIELD_TYPE | 3U << FIELD_TRANSA))
+        die("--shape %s: a set takes only sizes up to 16384, N and T, and f64 or f32", text);
     if (options.shapes.count == COUNT(options.shapes.shapes) / 2)
         die("too many shapes");
-    options.shapes.shapes[options.shapes.count++] =
-        make_shape(f32 ? XD_DATATYPE_F32 : XD_DATATYPE_F64, trans, (int)sizes[0], (int)sizes[1],
-                   (int)sizes[2], 0, 1, 1);
+    options.shapes.shapes[options.shapes.count++] = s;
 }
 
 static void add_set(const char *name) {
@@ -99,32 +91,13 @@ static void read_options(int argc, char **argv) {
         add_set(set->name);
 }
 
-/* The model's name, with the numbers that tell what a virtual machine's name hides. */
-static void describe_cpu(void) {
-    static const char *const keys[] = {"model name\t", "cpu family\t", "model\t", "CPU part\t"};
-    static const char *const labels[] = {"", ", family ", " model ", "part "};
-    char found[COUNT(keys)][64] = {""}, *cpu = results()->cpu;
-    FILE *info = fopen("/proc/cpuinfo", "r");
-    for (char line[256]; info && fgets(line, sizeof line, info) && *line != '\n';)
-        for (int i = 0; i < COUNT(keys); i++) {
-            const char *value = strstr(line, ": ");
-            if (value && strncmp(line, keys[i], strlen(keys[i])) == 0)
-                snprintf(found[i], sizeof found[i], "%s%.*s", labels[i],
-                         (int)strcspn(value + 2, "\n\"'<&\\"), value + 2);
-        }
-    if (info)
-        fclose(info);
-    snprintf(cpu, sizeof results()->cpu, "%.48s%.14s%.14s%.14s", found[0], found[1], found[2],
-             found[3]);
-}
-
 static void introduce(const set_t *unused) {
     (void)unused;
     char absent[PEERS][256];
     open_peers(options.peers, absent);
     if (!xd_isa())
         die("%s", xd_last_error());
-    describe_cpu();
+    snprintf(results()->cpu, sizeof results()->cpu, "%s", cpu_name());
     snprintf(results()->isa, sizeof results()->isa, "%s", xd_isa());
     printf("xd %s on %s, %s, %d cores; seed %lu\n", xd_version(), results()->cpu, xd_isa(),
            results()->cores, results()->seed);
@@ -135,6 +108,7 @@ static void introduce(const set_t *unused) {
 
 static void run_set(const set_t *set) {
     char absent[PEERS][256];
+    setenv("XD_CACHE", "0", 1);
     if (set->setting)
         putenv((char *)set->setting);
     if (!set->gpu)
@@ -206,9 +180,7 @@ int main(int argc, char **argv) {
     read_options(argc, argv);
     write_file(options.json, NULL);
     write_file(options.svg, NULL);
-    cpu_set_t allowed;
-    results()->cores =
-        sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+    results()->cores = core_count();
     in_own_process(introduce, NULL);
     for (int i = 0; i < options.set_count; i++) {
         printf("\n[%d/%d] %s: ", i + 1, options.set_count, options.sets[i]->name);

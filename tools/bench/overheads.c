@@ -76,9 +76,10 @@ void run_drop_in(const shapes_t *shapes) {
         die("%s", dlerror());
     for (int i = 0; i < shapes->count; i++) {
         work_t work = single_work(shapes->shapes[i], 0);
-        field_t field = {.entrants = {blas_entrant("xd", function_in(library, gemm_name(&work)))},
-                         .count = 1};
-        any_fn *peer = peer_function(OPENBLAS, gemm_name(&work));
+        field_t field = {
+            .entrants = {blas_entrant("xd", function_in(library, gemm_name(work.shape.datatype)))},
+            .count = 1};
+        any_fn *peer = peer_function(OPENBLAS, gemm_name(work.shape.datatype));
         if (peer)
             enter(&field, blas_entrant(peer_name(OPENBLAS), peer));
         race(&field, &work, warm_up(&field.entrants[0], &work));
@@ -107,6 +108,43 @@ static double compile_seconds(xd_gemm_shape_t shape) {
     const double start = seconds();
     const xd_gemm_config_t *config = promoted(shape);
     return strcmp(xd_gemm_tier(config), "llvm") == 0 ? seconds() - start : 0;
+}
+
+/* Into a registry of its own, which then goes. 0 if the shape stays generic. */
+static double promotion_seconds(xd_gemm_shape_t shape) {
+    xd_registry_t *registry = xd_registry_create();
+    const xd_gemm_config_t *config =
+        xd_gemm_dispatch_desc(&(xd_gemm_desc_t){sizeof(xd_gemm_desc_t), .shape = shape}, registry);
+    const double start = seconds();
+    if (!config || xd_gemm_promote(config) != XD_OK)
+        die("%s", xd_last_error());
+    const double time = strcmp(xd_gemm_tier(config), "llvm") == 0 ? seconds() - start : 0;
+    xd_gemm_release_registry(registry);
+    return time;
+}
+
+void run_cached(const shapes_t *shapes) {
+    char folder[] = "/tmp/xd-bench-XXXXXX", ledger[64];
+    if (!mkdtemp(folder))
+        die("no folder can be made for the cache");
+    setenv("XD_CACHE_DIR", folder, 1);
+    static double times[2][COUNT(shapes->shapes)];
+    for (int pass = 0; pass < 2; pass++)
+        for (int i = 0; i < shapes->count; i++)
+            times[pass][i] = promotion_seconds(shapes->shapes[i]);
+    xd_cache_info_t cache;
+    xd_cache_info(&cache);
+    xd_cache_clear();
+    snprintf(ledger, sizeof ledger, "%s/xd-ledger", folder);
+    remove(ledger);
+    remove(folder);
+    if (cache.loaded < shapes->count) {
+        puts("  skipped: not every shape has a kernel in the cache");
+        return;
+    }
+    report_figure("median compile and store", median(times[0], shapes->count) * 1e3, "ms");
+    report_figure("median load (target 500)", median(times[1], shapes->count) * 1e6, "us");
+    report_figure("slowest load", times[1][shapes->count - 1] * 1e6, "us");
 }
 
 void run_compile(const shapes_t *shapes) {

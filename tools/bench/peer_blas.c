@@ -45,15 +45,15 @@ entrant_t blas_entrant(const char *name, any_fn *gemm) {
     return (entrant_t){name, run_gemm, .function = gemm};
 }
 
-const char *gemm_name(const work_t *work) {
+const char *gemm_name(xd_data_t type) {
     static const char *const names[] = {"dgemm_", "sgemm_", "zgemm_", "cgemm_"};
-    return names[work->shape.datatype];
+    return names[type];
 }
 
 void enter_blas(field_t *field, const work_t *work) {
     const bool f64 = work->shape.datatype == XD_DATATYPE_F64;
     for (peer_t peer = MKL; peer < PEERS; peer++) {
-        any_fn *gemm = peer_function(peer, gemm_name(work));
+        any_fn *gemm = peer_function(peer, gemm_name(work->shape.datatype));
         if (gemm)
             enter(field, blas_entrant(peer_name(peer), gemm));
     }

@@ -28,7 +28,7 @@ void enter_cublas(field_t *field, const work_t *work);
 
 /* `gemm` is a BLAS's GEMM for the work's type, by the Fortran interface. */
 entrant_t blas_entrant(const char *name, any_fn *gemm);
-const char *gemm_name(const work_t *work);
+const char *gemm_name(xd_data_t type);
 
 /* The state of an entrant whose operands lie on a device. */
 typedef struct {

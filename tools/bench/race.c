@@ -54,7 +54,7 @@ static double time_round(const field_t *field, const entrant_t *entrant, const w
     return time_once(entrant, work, repeats);
 }
 
-void race(field_t *field, const work_t *work, const char *tier) {
+row_t measure(field_t *field, const work_t *work, const char *tier) {
     entrant_t *all[MAX_ENTRANTS + 1];
     long repeats[MAX_ENTRANTS + 1];
     int count = 0;
@@ -66,7 +66,8 @@ void race(field_t *field, const work_t *work, const char *tier) {
         if (i == 0 && repeats[0] == 0)
             die("xd's result is wrong on %s", work->label);
         if (repeats[count] == 0)
-            printf("  %s is left out of %s: its result is wrong\n", all[count]->name, work->label);
+            fprintf(stderr, "  %s is left out of %s: its result is wrong\n", all[count]->name,
+                    work->label);
         own_time = i == 0 ? time : own_time;
         count += repeats[count] > 0;
     }
@@ -85,8 +86,13 @@ void race(field_t *field, const work_t *work, const char *tier) {
     snprintf(row.tier, sizeof row.tier, "%s", tier);
     for (int i = 0; i < count; i++)
         add_time(&row, all[i] == &field->roof ? NULL : all[i]->name, median(times[i], rounds));
-    report_row(&row);
     for (int i = 0; i < field->count; i++)
         if (field->entrants[i].release)
             field->entrants[i].release(&field->entrants[i]);
+    return row;
+}
+
+void race(field_t *field, const work_t *work, const char *tier) {
+    row_t row = measure(field, work, tier);
+    report_row(&row);
 }

@@ -31,8 +31,11 @@ typedef struct {
 
 void enter(field_t *field, entrant_t entrant);
 
-/* Checks each entrant's result, times them in interleaved rounds, reports their medians, and
- * releases them. A peer whose result is wrong is named and left out; xd's ends the benchmark. */
+/* Checks each entrant's result, times them in interleaved rounds, releases them, and gives their
+ * medians. A peer whose result is wrong is named and left out; xd's ends the program. */
+row_t measure(field_t *field, const work_t *work, const char *tier);
+
+/* The same, and reports the row. */
 void race(field_t *field, const work_t *work, const char *tier);
 
 #endif

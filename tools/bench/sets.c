@@ -184,6 +184,7 @@ const set_t sets[] = {
     {"dispatch", "a hit in the registry", NULL, run_dispatch, .least = 2},
     {"compile", "the time and memory that a generated kernel takes", list_random, run_compile,
      .mean = 0},
+    {"cached", "a promotion from the disk cache", list_small, run_cached, .setting = "XD_CACHE=1"},
     {"vulkan", "vulkan-f32 on resident operands, against cuBLAS", list_huge, run_vulkan,
      .least = 0.6, .gpu = true, .setting = "XD_REQUIRE_TIER=vulkan-f32"},
     {"cuda", "cuda-f64 on resident operands, against cuBLAS", list_huge, run_cuda, .least = 0.9,

@@ -59,6 +59,7 @@ void run_ffts(const shapes_t *shapes);
 void run_dispatch(const shapes_t *shapes);
 void run_fortran(const shapes_t *shapes);
 void run_drop_in(const shapes_t *shapes);
+void run_cached(const shapes_t *shapes);
 void run_compile(const shapes_t *shapes);
 
 #endif

@@ -3,7 +3,7 @@
 #define XD_BENCH_WORK_H
 
 #include "../common/common.h"
-#include "numbers.h"
+#include "../common/numbers.h"
 
 #include <xd/xd.h>
 

@@ -1,6 +1,7 @@
 #include "common.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -57,4 +58,34 @@ static int compare(const void *x, const void *y) {
 double median(double values[], int count) {
     qsort(values, (size_t)count, sizeof values[0], compare);
     return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
+const char *cpu_name(void) {
+    static char cpu[96];
+    static const char *const keys[] = {"model name\t", "cpu family\t", "model\t", "CPU part\t"};
+    static const char *const labels[] = {"", ", family ", " model ", "part "};
+    char found[COUNT(keys)][64] = {""};
+    FILE *info = fopen("/proc/cpuinfo", "r");
+    for (char line[256]; info && fgets(line, sizeof line, info) && *line != '\n';)
+        for (int i = 0; i < COUNT(keys); i++) {
+            const char *value = strstr(line, ": ");
+            if (value && strncmp(line, keys[i], strlen(keys[i])) == 0)
+                snprintf(found[i], sizeof found[i], "%s%.*s", labels[i],
+                         (int)strcspn(value + 2, "\n\"'<&\\"), value + 2);
+        }
+    if (info)
+        fclose(info);
+    snprintf(cpu, sizeof cpu, "%.48s%.14s%.14s%.14s", found[0], found[1], found[2], found[3]);
+    return cpu;
+}
+
+int core_count(void) {
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+}
+
+uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        hash = (hash + 1 + ((const unsigned char *)bytes)[i]) * 0x9e3779b97f4a7c15 ^ hash >> 29;
+    return hash;
 }

@@ -22,4 +22,13 @@ double random_real(void); /* in [-1, 1) */
 /* Sorts the values. */
 double median(double values[], int count);
 
+/* The model's name, with the numbers that tell what a virtual machine's name hides. */
+const char *cpu_name(void);
+
+/* Of those that this process may run on. */
+int core_count(void);
+
+/* Goes on from an earlier hash, or from 0. */
+uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size);
+
 #endif

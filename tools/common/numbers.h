@@ -1,6 +1,6 @@
 /* Elements of any type. */
-#ifndef XD_BENCH_NUMBERS_H
-#define XD_BENCH_NUMBERS_H
+#ifndef XD_TOOLS_NUMBERS_H
+#define XD_TOOLS_NUMBERS_H
 
 #include <complex.h>
 #include <stdbool.h>

@@ -1,6 +1,6 @@
 #include "numbers.h"
 
-#include "../common/common.h"
+#include "common.h"
 
 const type_t *type_of(xd_data_t type) {
     static const type_t types[] = {

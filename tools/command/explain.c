@@ -1,0 +1,64 @@
+#include "command.h"
+
+#include <stdlib.h>
+
+static void show_gate(const xd_gate_t *gate) {
+    say("  %-12s%s: %s\n", gate->tier, gate->passed ? "passes" : "declines",
+        gate->passed ? gate->plan : gate->reason);
+    json_open(NULL, '{');
+    json_text("tier", gate->tier);
+    json_bool("passed", gate->passed);
+    json_text("reason", gate->reason);
+    json_text("plan", gate->plan);
+    json_close('}');
+}
+
+static void show_listings(const entry_t *entry, const options_t *options) {
+    static const char *const keys[] = {"ir", "asm", "ptx"};
+    const xd_gemm_desc_t desc = desc_of(entry->shape);
+    for (xd_listing_t listing = 0; listing <= XD_LISTING_PTX; listing++) {
+        if (!options->listings[listing])
+            continue;
+        char *code = xd_gemm_listing(&desc, listing);
+        if (!code)
+            die("--%s: %s", keys[listing], xd_last_error());
+        say("\n%s", code);
+        json_text(keys[listing], code);
+        free(code);
+    }
+}
+
+static void explain(const entry_t *entry) {
+    const xd_gemm_desc_t desc = desc_of(entry->shape);
+    xd_explanation_t e;
+    if (xd_gemm_explain(&desc, &e) != XD_OK)
+        refuse_entry(entry, xd_last_error());
+    say("%s on %s\n  %-12s%.1f flops a byte; the gate is %g\n  %-12s%d use%s\n",
+        shape_text(&entry->shape), xd_isa(), "intensity", e.intensity, e.intensity_gate,
+        "hot after", e.warmup, e.warmup > 1 ? "s" : "");
+    json_shape(&entry->shape);
+    json_number("intensity", e.intensity);
+    json_number("intensity_gate", e.intensity_gate);
+    json_number("warmup", e.warmup);
+    json_open("gates", '[');
+    for (int i = 0; i < e.count; i++)
+        show_gate(&e.gates[i]);
+    json_close(']');
+    const char *tier = try_promotion(entry);
+    say("  %-12s%s\n", "ends on", tier);
+    json_text("tier", tier);
+}
+
+int run_explain(const options_t *options) {
+    const shape_list_t *list = read_arguments(options->arguments);
+    json_open("shapes", '[');
+    for (int i = 0; i < list->count; i++) {
+        say("%s", i ? "\n" : "");
+        json_open(NULL, '{');
+        explain(&list->entries[i]);
+        show_listings(&list->entries[i], options);
+        json_close('}');
+    }
+    json_close(']');
+    return 0;
+}

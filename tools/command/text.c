@@ -1,0 +1,111 @@
+#include "text.h"
+
+#include "../common/common.h"
+
+#include <iconv.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Returns the length, or SIZE_MAX. */
+static size_t from_utf16(const char *bytes, size_t size, char *text) {
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)converter == -1)
+        return SIZE_MAX;
+    char *in = (char *)bytes, *out = text;
+    size_t room = 2 * size;
+    const bool whole = iconv(converter, &in, &size, &out, &room) != SIZE_MAX;
+    iconv_close(converter);
+    return whole ? (size_t)(out - text) : SIZE_MAX;
+}
+
+static void simplify(char *text) {
+    static const char *const signs[][2] = {{"\ufeff", ""},  {"\u00d7", "x"}, {"\u2212", "-"},
+                                           {"\u00a0", " "}, {"\u202f", " "}, {"\x1a", ""}};
+    char *out = text;
+    while (*text) {
+        int i = 0;
+        while (i < COUNT(signs) &&
+               (*text != *signs[i][0] || strncmp(text, signs[i][0], strlen(signs[i][0])) != 0))
+            i++;
+        const char *letter = i < COUNT(signs) ? signs[i][1] : text;
+        if (*letter)
+            *out++ = *letter;
+        text += i < COUNT(signs) ? strlen(signs[i][0]) : 1;
+    }
+    *out = '\0';
+}
+
+char *decode(const char *bytes, size_t size) {
+    const bool wide = size >= 2 && (!memcmp(bytes, "\xff\xfe", 2) || !memcmp(bytes, "\xfe\xff", 2));
+    char *text = allocate((wide ? 2 : 1) * size + 1);
+    if (wide)
+        size = from_utf16(bytes, size, text);
+    else
+        memcpy(text, bytes, size);
+    if (strlen(text) != size) {
+        free(text);
+        return NULL;
+    }
+    simplify(text);
+    return text;
+}
+
+char *take_line(char **text) {
+    char *line = *text, *end = line + strcspn(line, "\r\n");
+    if (!*line)
+        return NULL;
+    *text = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
+    *end = '\0';
+    return line;
+}
+
+bool is_blank(const char *line) {
+    return !line[strspn(line, " \t,;\"")];
+}
+
+static bool has_unquoted(const char *line, char separator) {
+    for (bool quoted = false; *line; line++) {
+        quoted ^= *line == '"';
+        if (*line == separator && !quoted)
+            return true;
+    }
+    return false;
+}
+
+/* Copies the cell that `line` begins with. Returns its end there, or NULL if a quote stays open. */
+static const char *take_cell(const char *line, char separator, char **out) {
+    const char *first = *out;
+    line += strspn(line, separator == '\t' ? " " : " \t");
+    if (*line == '"') {
+        for (line++; *line != '"' || *++line == '"'; line++) {
+            if (!*line)
+                return NULL;
+            *(*out)++ = *line;
+        }
+    }
+    while (*line && *line != separator)
+        *(*out)++ = *line++;
+    while (*out > first && strchr(" \t", (*out)[-1]))
+        --*out;
+    *(*out)++ = '\0';
+    return line;
+}
+
+const char *split_cells(const char *line, char preferred, cells_t *cells) {
+    if (strlen(line) > MAX_ROW_BYTES)
+        return "the line is longer than 4096 bytes";
+    const char candidates[] = {preferred == ' ' ? '\0' : preferred, '\t', ';', ',', ' '};
+    int choice = 0;
+    while (choice < COUNT(candidates) - 1 && !has_unquoted(line, candidates[choice]))
+        choice++;
+    cells->separator = candidates[choice];
+    char *out = cells->room;
+    for (cells->count = 0; cells->count < MAX_CELLS; line++) {
+        cells->cell[cells->count++] = out;
+        if (!(line = take_cell(line, cells->separator, &out)))
+            return "a quote is not closed";
+        if (is_blank(line))
+            return NULL;
+    }
+    return "the line has more than 64 columns";
+}

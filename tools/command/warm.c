@@ -1,0 +1,46 @@
+#include "command.h"
+
+#include <string.h>
+
+static void warm(const entry_t *entry, int number, int count) {
+    const char *tier = try_promotion(entry), *reason = "";
+    const xd_gemm_desc_t desc = desc_of(entry->shape);
+    xd_explanation_t e;
+    if (strcmp(tier, "generic") == 0 && xd_gemm_explain(&desc, &e) == XD_OK && e.count > 0)
+        reason = e.gates[0].reason;
+    progress("[%d/%d] %s: %s%s%s\n", number, count, shape_text(&entry->shape), tier,
+             *reason ? ", since " : "", reason);
+    json_open(NULL, '{');
+    json_shape(&entry->shape);
+    json_text("tier", tier);
+    json_text("reason", reason);
+    json_close('}');
+}
+
+int run_warm(const options_t *options) {
+    const shape_list_t *list = read_arguments(options->arguments);
+    xd_cache_info_t cache;
+    xd_cache_info(&cache);
+    if (!cache.writable)
+        die("%s%s%s", cache.folder, *cache.folder ? ": " : "", cache.reason);
+    json_open("shapes", '[');
+    for (int i = 0; i < list->count; i++) {
+        entry_t entry = list->entries[i];
+        warm(&entry, i + 1, list->count);
+        entry.shape.beta = 0; /* it has a kernel of its own, and is as likely as 1 */
+        if (!entry.has_beta)
+            warm(&entry, i + 1, list->count);
+    }
+    json_close(']');
+    xd_cache_info(&cache);
+    if (cache.stored < cache.compiled)
+        die("%s: %lld kernels could not be stored; XD_GEMM_PRINT=1 tells why", cache.folder,
+            (long long)(cache.compiled - cache.stored));
+    if (cache.files < cache.stored)
+        die("%s: the kernels do not all fit; raise XD_CACHE_MB", cache.folder);
+    say("%lld compiled and %lld found in %s\n", (long long)cache.compiled, (long long)cache.loaded,
+        cache.folder);
+    json_number("compiled", (double)cache.compiled);
+    json_number("found", (double)cache.loaded);
+    return 0;
+}
