@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Programs that nobody has recompiled. Usage: clients.sh LIBXDBLAS numpy|lapack|scalapack
+# Programs that nobody has recompiled. Usage: clients.sh LIBXDBLAS numpy|lapack|scalapack HAS_CACHE
 set -euo pipefail
 library=$(realpath "$1")
 folder=/usr/lib/$(cc -print-multiarch)
@@ -45,12 +45,24 @@ lapack)
 scalapack)
     cd "$folder/scalapack/openmpi-tests/PBLAS" 2>/dev/null || skip ScaLAPACK scalapack-mpi-test
     command -v mpirun.openmpi >/dev/null || skip ScaLAPACK openmpi-bin
-    for letter in s d c z; do
-        output=$(XD_GEMM_PRINT=0 mpirun.openmpi --allow-run-as-root --oversubscribe --mca btl self,vader \
+    XD_CACHE_DIR=$(mktemp -d)
+    trap 'rm -rf "$XD_CACHE_DIR"' EXIT
+    # With no warm-up the ranks compile at the same moments, and the same shapes in each run.
+    export XD_CACHE=1 XD_CACHE_DIR XD_GEMM_JIT_WARMUP=1 XD_GEMM_PRINT=0
+    total() { grep -o "event=cache .*" <<<"$output" | grep -o "$1=[0-9]*" | awk -F= '{ n += $2 } END { print n + 0 }'; }
+    letters=(d d)
+    [[ -z ${XD_TEST_FULL:-} ]] || letters=(s d c z z)
+    for letter in "${letters[@]}"; do
+        before=$(find "$XD_CACHE_DIR" -name '*.llvm' | wc -l)
+        output=$(mpirun.openmpi --allow-run-as-root --oversubscribe --mca btl self,vader \
             -np 4 -x LD_PRELOAD="$library" "./${letter}pb3tst" 2>&1)
         if grep -E 'FAILED +\*|XD ERROR' <<<"$output"; then exit 1; fi
         for routine in GEMM SYRK SYR2K; do grep -E "P.$routine +16 +16 +0 +0" <<<"$output"; done
-        for rank in 0 1 2 3; do grep -E "XD INFO\[$rank\]: event=registry .*cold_calls=[1-9]" <<<"$output"; done
+        for rank in 0 1 2 3; do grep -E "XD INFO\[$rank\]: event=shape " <<<"$output" | sed -n 1p | grep .; done
+        [[ $3 == true ]] || continue
+        echo "the ranks compiled $(total compiled) kernels, and loaded $(total loaded)"
+        (($(total loaded) > 0 && before + $(total compiled) == $(find "$XD_CACHE_DIR" -name '*.llvm' | wc -l)))
     done
+    (($(total compiled) == 0))
     ;;
 esac
