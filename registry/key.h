@@ -11,7 +11,9 @@ typedef struct {
 } xd_key_t;
 
 XD_INLINE uint64_t xd_key_pair(int low, int high) {
-    return (uint32_t)low | (uint64_t)(uint32_t)high << 32;
+    uint64_t wide = (uint32_t)high;
+    __asm__("" : "+r"(wide)); /* or GCC may spill 32 bits and reload 64, which stalls the load */
+    return (uint32_t)low | wide << 32;
 }
 
 /* A config, and a kernel of an exact chain, is for exact scalars. Other kernels serve all scalars

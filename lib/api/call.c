@@ -1,6 +1,8 @@
 /* Single products: through a config, or in one shot. */
 #include "lib/api/runtime.h"
 
+#include <xd/unstable/blas.h>
+
 xd_status_t xd_counting_call(const xd_gemm_config_t *config, const void *a, const void *b,
                              void *c) {
     const xd_status_t status = xd_note_use("call", config, 1);
@@ -22,44 +24,53 @@ xd_status_t xd_gemm_call(const xd_gemm_config_t *config, const void *a, const vo
     return entry(config, a, b, c);
 }
 
-__attribute__((noinline)) static xd_status_t warm_one_shot(xd_gemm_config_t *config,
-                                                           const xd_wish_t *wish, const void *a,
-                                                           const void *b, void *c) {
-    const xd_gemm_shape_t shape = config->shape;
-    xd_chain_t *chain = NULL;
-    xd_status_t status = xd_admit(&shape, *wish, &chain);
-    if (status == XD_OK)
-        status = xd_shape_check_operands(&shape, a, b, c);
-    if (status != XD_OK)
-        return status;
-    *config = xd_registry_warm(&xd_default_registry, chain, &shape);
-    return xd_note_use("call", config, 1);
+static xd_status_t note_and_run(const xd_gemm_config_t *config, const void *a, const void *b,
+                                void *c) {
+    const xd_status_t status = xd_note_use("call", config, 1);
+    return status ? status : xd_run_holder(config, a, b, c);
 }
 
-/* On the host, and with no steps. The chain of each accuracy has that as its number. */
+static xd_status_t admit_and_run(const xd_gemm_shape_t *shape, const xd_wish_t *wish, const void *a,
+                                 const void *b, void *c) {
+    xd_chain_t *chain = NULL;
+    xd_status_t status = xd_admit(shape, *wish, &chain);
+    if (status == XD_OK && !(a && b && c))
+        status = xd_shape_check_operands(shape, a, b, c);
+    if (status != XD_OK)
+        return status;
+    xd_gemm_config_t config = xd_registry_warm(&xd_default_registry, chain, shape);
+    if (wish->fused)
+        xd_put_values(&config, wish->fused);
+    return note_and_run(&config, a, b, c);
+}
+
+__attribute__((noinline)) static xd_status_t run_unsettled(const xd_gemm_config_t *config,
+                                                           const void *a, const void *b, void *c) {
+    if (xd_config_slot(config) && a && b && c)
+        return note_and_run(config, a, b, c);
+    const xd_wish_t wish = {.accuracy = (xd_accuracy_t)(xd_config_chain(config) - xd_own_chains)};
+    return admit_and_run(&config->shape, &wish, a, b, c);
+}
+
+/* On the host, and with no steps. The chain of each accuracy has that as its number. Where shapes
+ * alternate, the jump to the kernel is mispredicted, and so its target is read first. */
 XD_INLINE xd_status_t one_shot(const xd_gemm_shape_t shape, const xd_accuracy_t accuracy,
                                const void *a, const void *b, void *c) {
     xd_slot_t *slot = xd_registry_find_slot(&xd_default_registry, &shape, (int)accuracy);
-    xd_gemm_config_t config =
+    const xd_gemm_config_t config =
         xd_config(&shape, &xd_default_registry, &xd_own_chains[accuracy], slot);
-    if (!slot || xd_slot_is_counting(slot) || !a || !b || !c) {
-        const xd_status_t status =
-            warm_one_shot(&config, &(xd_wish_t){.accuracy = accuracy}, a, b, c);
-        if (status != XD_OK)
-            return status;
-    }
-    return xd_run_holder(&config, a, b, c);
+    xd_call_fn *entry =
+        slot ? atomic_load_explicit(&slot->entry, memory_order_acquire) : xd_counting_call;
+    if (__builtin_expect(entry == xd_counting_call || !a || !b || !c, 0))
+        return run_unsettled(&config, a, b, c);
+    xd_set_last_tier(xd_slot_holder(slot)->tier->name);
+    return entry(&config, a, b, c);
 }
 
 xd_status_t xd_one_shot(const xd_gemm_shape_t *shape, const xd_wish_t *wish, const void *a,
                         const void *b, void *c) {
-    if (!wish)
-        return one_shot(*shape, XD_ACCURACY_DEFAULT, a, b, c);
-    xd_gemm_config_t config = {.shape = *shape};
-    const xd_status_t status = warm_one_shot(&config, wish, a, b, c);
-    if (status == XD_OK && wish->fused)
-        xd_put_values(&config, wish->fused);
-    return status ? status : xd_run_holder(&config, a, b, c);
+    return wish ? admit_and_run(shape, wish, a, b, c)
+                : one_shot(*shape, XD_ACCURACY_DEFAULT, a, b, c);
 }
 
 __attribute__((noinline)) static xd_status_t read_and_run(const xd_gemm_desc_t *desc, const void *a,
@@ -107,4 +118,18 @@ xd_status_t xd_sgemm(char transa, char transb, int m, int n, int k, float alpha,
                      int lda, const float *b, int ldb, float beta, float *c, int ldc) {
     return one_shot(xd_shape(XD_DATATYPE_F32, transa, transb, m, n, k, lda, ldb, ldc, alpha, beta),
                     XD_ACCURACY_DEFAULT, a, b, c);
+}
+
+xd_status_t xd_dgemm_full(char transa, char transb, int m, int n, int k, double alpha,
+                          const double *a, int lda, const double *b, int ldb, double beta,
+                          double *c, int ldc) {
+    return one_shot(xd_shape(XD_DATATYPE_F64, transa, transb, m, n, k, lda, ldb, ldc, alpha, beta),
+                    XD_ACCURACY_FULL, a, b, c);
+}
+
+xd_status_t xd_sgemm_full(char transa, char transb, int m, int n, int k, float alpha,
+                          const float *a, int lda, const float *b, int ldb, float beta, float *c,
+                          int ldc) {
+    return one_shot(xd_shape(XD_DATATYPE_F32, transa, transb, m, n, k, lda, ldb, ldc, alpha, beta),
+                    XD_ACCURACY_FULL, a, b, c);
 }

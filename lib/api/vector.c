@@ -6,6 +6,7 @@
 #include "lib/ops/vectors.h"
 
 #include <stdlib.h>
+#include <xd/unstable/blas.h>
 
 enum { STACK_BYTES = 2 << 10 };
 
@@ -42,9 +43,12 @@ static xd_status_t run_on_device(xd_placement_t placement, xd_vector_call_t *cal
 }
 
 /* At full accuracy, so that no provider that is itself this GEMV's caller comes into it. */
-static xd_status_t multiply(const xd_gemm_shape_t *shape, const void *x, const void *a, void *y) {
-    return xd_gemm(&(xd_gemm_desc_t){sizeof(xd_gemm_desc_t), *shape, .accuracy = XD_ACCURACY_FULL},
-                   x, a, y);
+XD_INLINE xd_status_t multiply(const xd_gemm_shape_t s, const void *x, const void *a, void *y) {
+    return s.datatype == XD_DATATYPE_F64
+               ? xd_dgemm_full(s.transa, s.transb, s.m, s.n, s.k, s.alpha, x, s.lda, a, s.ldb,
+                               s.beta, y, s.ldc)
+               : xd_sgemm_full(s.transa, s.transb, s.m, s.n, s.k, (float)s.alpha, x, s.lda, a,
+                               s.ldb, (float)s.beta, y, s.ldc);
 }
 
 static void copy_vector(xd_vector_t to, xd_vector_t from, int64_t count, xd_data_t type) {
@@ -75,7 +79,7 @@ __attribute__((noinline)) static xd_status_t run_reversed(const xd_gemv_t *g,
     shape.lda = (int)x.step;
     shape.ldc = (int)y.step;
     const xd_status_t status =
-        multiply(&shape, xd_pointer(x.first), xd_pointer(g->a), xd_pointer(y.first));
+        multiply(shape, xd_pointer(x.first), xd_pointer(g->a), xd_pointer(y.first));
     copy_vector(g->y, y, g->y.step < 0 && status == XD_OK ? g->rows : 0, g->type);
     if (copies != stack)
         free(copies);
@@ -115,7 +119,7 @@ xd_status_t xd_gemv(xd_placement_t placement, xd_data_t datatype, char trans, in
         xd_shape(datatype, 'N', plain ? 'T' : 'N', 1, rows, plain ? n : m, abs(incx), lda,
                  abs(incy), xd_is_complex(datatype) ? multiplies : scalars.alpha, scalars.beta);
     if (placement == XD_PLACEMENT_HOST && xd_is_plain(datatype) && incx > 0 && incy > 0)
-        return multiply(&shape, x, a, y);
+        return multiply(shape, x, a, y);
     const xd_gemv_t g = {datatype,
                          rows,
                          steps,

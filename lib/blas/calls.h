@@ -1,4 +1,4 @@
-/* The BLAS's routines for any type, on xd's public API. */
+/* The BLAS's routines for any type, on what libxd exports. */
 #ifndef XD_LIB_BLAS_CALLS_H
 #define XD_LIB_BLAS_CALLS_H
 

@@ -3,6 +3,8 @@
  * The lengths that Fortran appends for its strings are not needed. */
 #include "lib/blas/calls.h"
 
+#include <xd/unstable/blas.h>
+
 #define PASTE_(x, y, z) x##y##z
 #define PASTE(x, y, z) PASTE_(x, y, z)
 #define TEXT_(x) #x
@@ -33,20 +35,54 @@ static char triangle_of(int constant) {
     return (char)(constant == 121 ? 'U' : constant == 122 ? 'L' : '?');
 }
 
+/* xd refuses all that the reference does and then touches nothing, so the reference's checks can
+ * wait until it has. Returns whether the product has run. */
+static inline __attribute__((always_inline)) bool runs_at_once(int layout, const xd_arguments_t x) {
+#ifdef XD_REAL
+    const bool turned = layout == XD_ROW_MAJOR;
+    return (turned || layout == XD_COLUMN_MAJOR) && x.m > 0 && x.n > 0 &&
+           PASTE(xd_, XD_LOWER, gemm_full)(
+               (char)(turned ? x.transb : x.transa), (char)(turned ? x.transa : x.transb),
+               turned ? x.n : x.m, turned ? x.m : x.n, x.k, *(const scalar_t *)x.alpha,
+               turned ? x.b : x.a, turned ? x.ldb : x.lda, turned ? x.a : x.b,
+               turned ? x.lda : x.ldb, *(const scalar_t *)x.beta, x.c, x.ldc) == XD_OK;
+#else
+    (void)layout;
+    (void)x;
+    return false;
+#endif
+}
+
 XD_API void FORTRAN(gemm_)(const char *transa, const char *transb, const int *m, const int *n,
                            const int *k, const void *alpha, const void *a, const int *lda,
                            const void *b, const int *ldb, const void *beta, void *c,
                            const int *ldc) {
-    xd_blas_gemm(IN_FORTRAN("GEMM "), &(xd_arguments_t){XD_TYPE, *transa, *transb, 0, *m, *n, *k,
-                                                        alpha, a, b, beta, c, *lda, *ldb, *ldc});
+    const xd_arguments_t x = {XD_TYPE, *transa, *transb, 0, *m,   *n,   *k,  alpha,
+                              a,       b,       beta,    c, *lda, *ldb, *ldc};
+    if (!runs_at_once(XD_COLUMN_MAJOR, x))
+        xd_blas_gemm(IN_FORTRAN("GEMM "), (xd_arguments_t[]){x});
 }
 
 XD_API void CBLAS(gemm)(int layout, int transa, int transb, int m, int n, int k, scalar_t alpha,
                         const void *a, int lda, const void *b, int ldb, scalar_t beta, void *c,
                         int ldc) {
-    xd_blas_gemm(IN_CBLAS("gemm", layout),
-                 &(xd_arguments_t){XD_TYPE, transpose_of(transa), transpose_of(transb), 0, m, n, k,
-                                   ADDRESS(alpha), a, b, ADDRESS(beta), c, lda, ldb, ldc});
+    const xd_arguments_t x = {XD_TYPE,
+                              transpose_of(transa),
+                              transpose_of(transb),
+                              0,
+                              m,
+                              n,
+                              k,
+                              ADDRESS(alpha),
+                              a,
+                              b,
+                              ADDRESS(beta),
+                              c,
+                              lda,
+                              ldb,
+                              ldc};
+    if (!runs_at_once(layout, x))
+        xd_blas_gemm(IN_CBLAS("gemm", layout), (xd_arguments_t[]){x});
 }
 
 XD_API void FORTRAN(gemv_)(const char *trans, const int *m, const int *n, const void *alpha,

@@ -1,0 +1,25 @@
+/* What libxdblas needs beyond the public API.
+ *
+ * THIS HEADER IS OUTSIDE THE COMPATIBILITY PROMISE. <xd/xd.h> does not include it. */
+#ifndef XD_UNSTABLE_BLAS_H
+#define XD_UNSTABLE_BLAS_H
+
+#include <xd/gemm.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* xd_dgemm and xd_sgemm at XD_ACCURACY_FULL. Filling in a descriptor for xd_gemm, and reading it
+ * back, takes as long as a tiny product. */
+XD_API xd_status_t xd_dgemm_full(char transa, char transb, int m, int n, int k, double alpha,
+                                 const double *a, int lda, const double *b, int ldb, double beta,
+                                 double *c, int ldc);
+XD_API xd_status_t xd_sgemm_full(char transa, char transb, int m, int n, int k, float alpha,
+                                 const float *a, int lda, const float *b, int ldb, float beta,
+                                 float *c, int ldc);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
