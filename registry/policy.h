@@ -16,7 +16,7 @@ enum {
 };
 
 /* The compile time that may be spent on lukewarm shapes at once. */
-#define XD_FULL_BUDGET 5e8
+#define XD_FULL_BUDGET 2.5e8
 
 /* Whether the warm-up is over, for a shape of which one call costs `cost`. */
 bool xd_policy_hot(uint64_t uses, double cost, int warmup);
