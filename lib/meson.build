@@ -127,20 +127,6 @@ foreach name, library : kernel_libraries
   kernels += library
 endforeach
 
-libxd = shared_library('xd', cpuid_source,
-  link_whole: [core, kernels],
-  # The worker may be running in it when the host program calls dlclose.
-  link_args: ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions'],
-  dependencies: [system_deps, openmp],
-  include_directories: private_include,
-  gnu_symbol_visibility: 'hidden',
-  version: meson.project_version(),
-  install: true,
-)
-
-libxd_static = static_library('xd', cpuid_source, link_whole: [core, kernels], kwargs: hidden, install: true)
-static_needs = ['-pthread', '-lm', '-ldl'] + (openmp.found() ? ['-fopenmp'] : [])
-
 # Built here, because libxd looks for it in its own folder.
 lib_folder = meson.current_build_dir()
 llvm_module = []
@@ -157,6 +143,21 @@ if have_llvm
     install: true,
   )
 endif
+
+libxd = shared_library('xd', cpuid_source,
+  link_whole: [core, kernels],
+  # The worker may be running in it when the host program calls dlclose.
+  link_args: ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions'],
+  link_depends: llvm_module,  # so that a parent project that builds only its own targets has it
+  dependencies: [system_deps, openmp],
+  include_directories: private_include,
+  gnu_symbol_visibility: 'hidden',
+  version: meson.project_version(),
+  install: true,
+)
+
+libxd_static = static_library('xd', cpuid_source, link_whole: [core, kernels], kwargs: hidden, install: true)
+static_needs = ['-pthread', '-lm', '-ldl'] + (openmp.found() ? ['-fopenmp'] : [])
 
 xd_dep = declare_dependency(link_with: libxd, include_directories: public_include)
 meson.override_dependency('xd', xd_dep)

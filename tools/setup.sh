@@ -62,7 +62,7 @@ need_build_packages() {
 need_test_packages() {
     need_build_packages
     need_packages libcmocka-dev libblas-dev libblas-test liblapack-test scalapack-mpi-test openmpi-bin \
-        python3-numpy libfftw3-double3 libsimde-dev qemu-user mesa-vulkan-drivers vulkan-validationlayers
+        python3 python3-numpy libfftw3-double3 libsimde-dev qemu-user mesa-vulkan-drivers vulkan-validationlayers
     fetch_from_conda xd-gpu "a lavapipe with cooperative matrices, its validation layer and nvdisasm" \
         mesa-lavapipe vulkan-validation-layers cuda-nvdisasm || return 0
     # By its full path, so that nothing else has to come from that folder.

@@ -11,6 +11,7 @@ foreach letter, row : {
     '-DXD_TYPE=XD_DATATYPE_' + row[0],
     '-DXD_SIZE=@0@'.format(row[1]),
     row[2],
+    by_hand,
     '-Wno-missing-prototypes',  # a program has its own BLAS's
   ])
 endforeach
@@ -26,4 +27,5 @@ libxdblas = shared_library('xdblas', 'calls.c', 'errors.c',
   kwargs: hidden,
 )
 
+meson.override_dependency('xdblas', declare_dependency(link_with: libxdblas))
 pkgconfig.generate(libxdblas, name: 'xdblas', description: 'GEMM, SYRK, SYR2K and GEMV of the BLAS, on xd')

@@ -86,6 +86,7 @@ if have_fortran
   endforeach
   xd_fortran_dep = declare_dependency(link_with: [libxd_fortran, libxd],
     include_directories: libxd_fortran.private_dir_include())
+  meson.override_dependency('xd-fortran', xd_fortran_dep)
   pkgconfig.generate(
     name: 'xd-fortran',
     description: 'The Fortran modules of xd',
