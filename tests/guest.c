@@ -1,11 +1,9 @@
-/* xd inside someone else's process. Each case runs in a fresh one, with a compile under way. */
+/* What xd takes from someone else's process, and what it does without. Each case runs in a fresh
+ * one. */
 #include "tests/support/problem.h"
 
-#include <dlfcn.h>
-#include <fenv.h>
 #include <link.h>
 #include <pthread.h>
-#include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -28,14 +26,7 @@ static void expect_settles_on(const xd_gemm_config_t *config, const char *tier) 
     expect_config_right(config);
 }
 
-static long delay;
-
-static void repeat_at_random_moments(void (*body)(void)) {
-    for (int i = 0; i < by_effort(3, 12, 200); i++) {
-        delay = random_between(0, 70000);
-        assert_string_equal(in_child(body, NULL), "");
-    }
-}
+static long variant;
 
 static int note_module(struct dl_phdr_info *object, size_t size, void *unused) {
     (void)size, (void)unused;
@@ -57,22 +48,6 @@ TEST(llvm_is_loaded_only_when_a_shape_needs_it) {
     in_child(stay_cold_then_promote, NULL);
 }
 
-static void slow_exit_handler(void) {
-    sleep_microseconds(40000);
-    expect_config_right(dispatch(plain_shape(23, 23, 20), NULL));
-}
-
-static void exit_during_compiles(void) {
-    atexit(slow_exit_handler);
-    start_compiles(30);
-    sleep_microseconds(delay);
-}
-
-TEST(exit_at_any_moment) {
-    NEED_LLVM();
-    repeat_at_random_moments(exit_during_compiles);
-}
-
 static void end_main_thread(void) {
     start_compiles(2);
     pthread_exit(NULL);
@@ -85,18 +60,16 @@ TEST(the_worker_keeps_no_process_alive) {
     in_child(end_main_thread, NULL);
 }
 
-static void fork_during_compiles(void) {
+static void fork_after_threads(void) {
     const xd_gemm_config_t *large = dispatch(plain_shape(300, 300, 300), NULL);
     expect_config_right(large); /* starts OpenMP's threads */
     const xd_gemm_config_t *config = start_compiles(6);
-    sleep_microseconds(delay);
     const pid_t child = fork();
     alarm(120);
     expect_config_right(large);
     /* Using a queued shape is enough to bring the child a worker. */
     while (strcmp(xd_gemm_tier(config), "llvm") != 0)
         expect_config_right(config);
-    expect_settles_on(start_compiles(1), "llvm");
     int status = 0;
     if (child == 0)
         _exit(0);
@@ -104,40 +77,11 @@ static void fork_during_compiles(void) {
     assert_int_equal(status, 0);
 }
 
-TEST(fork_at_any_moment) {
+TEST(a_child_needs_none_of_its_parents_threads) {
     NEED_LLVM();
     if (is_sanitised())
         SKIP("sanitisers do not support new threads after a fork with threads");
-    repeat_at_random_moments(fork_during_compiles);
-}
-
-static void wait_for_signal(void) {
-    const xd_gemm_config_t *config = start_compiles(3);
-    sigset_t set;
-    int got = 0;
-    sigemptyset(&set);
-    sigaddset(&set, SIGTERM);
-    pthread_sigmask(SIG_BLOCK, &set, NULL);
-    kill(getpid(), SIGTERM);
-    expect_settles_on(config, "llvm");
-    assert_int_equal(sigwait(&set, &got), 0);
-    assert_int_equal(got, SIGTERM);
-}
-
-TEST(the_worker_takes_no_signal) {
-    NEED_LLVM();
-    in_child(wait_for_signal, NULL);
-}
-
-static void trap_exceptions(void) {
-    feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW | FE_UNDERFLOW);
-    expect_settles_on(start_compiles(3), "llvm");
-    expect_config_right(dispatch(plain_shape(0, 0, 0), NULL));
-}
-
-TEST(floating_point_traps_stay_with_the_caller) {
-    NEED_LLVM();
-    in_child(trap_exceptions, NULL);
+    assert_string_equal(in_child(fork_after_threads, NULL), "");
 }
 
 static void refuse_executable_memory(void) {
@@ -156,11 +100,15 @@ TEST(without_executable_memory_shapes_stay_generic) {
     expect_text(trace, "executable memory is refused");
 }
 
-static void limit_address_space(void) {
-    if (delay)
-        expect_settles_on(start_compiles(1), "llvm");
-    const rlim_t limit = ((rlim_t)process_status("VmSize:") << 10) + (24 << 20);
+static void limit_address_space(long megabytes) {
+    const rlim_t limit = (rlim_t)(process_status("VmSize:") + (megabytes << 10)) << 10;
     assert_int_equal(setrlimit(RLIMIT_AS, &(struct rlimit){limit, limit}), 0);
+}
+
+static void run_short_of_memory(void) {
+    if (variant)
+        expect_settles_on(start_compiles(1), "llvm");
+    limit_address_space(24);
     expect_settles_on(start_compiles(2), "generic");
 }
 
@@ -169,14 +117,64 @@ TEST(llvm_does_not_run_when_memory_is_short) {
     NEED_TRACE();
     if (is_sanitised())
         SKIP("sanitisers need unlimited address space");
-    for (delay = 0; delay < 2; delay++)
-        expect_text(in_child(limit_address_space, "XD_GEMM_PRINT=999", NULL), "memory is left");
+    for (variant = 0; variant < 2; variant++)
+        expect_text(in_child(run_short_of_memory, "XD_GEMM_PRINT=999", NULL), "memory is left");
+}
+
+static int limited; /* RLIMIT_AS by `variant` megabytes, or RLIMIT_NOFILE by as many files */
+
+static void work_under_a_limit(void) {
+    problem_t all[] = {
+        problem_create(plain_shape(23, 23, 23), AT_END),
+        problem_create(shape_of(XD_DATATYPE_F32, "TN", 300, 200, 300, 1, 2, 0), AT_END),
+        problem_create(plain_shape(40, 40, 40), AT_END)};
+    const int lowest = dup(STDERR_FILENO);
+    close(lowest);
+    const rlim_t files = (rlim_t)(lowest + variant);
+    if (limited == RLIMIT_AS)
+        limit_address_space(variant);
+    else
+        assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){files, files}), 0);
+    for (problem_t *p = all; p < all + COUNT(all); p++) {
+        for (int use = 0; use < 9; use++)
+            problem_one_shot(p);
+        xd_registry_wait(NULL);
+        problem_one_shot(p);
+        expect_right(p);
+    }
+    fputs(xd_last_tier(), stderr);
+}
+
+/* From no room at all until there is enough for LLVM, which must then be reached. */
+static void raise_the_limit(int step, int most) {
+    char setting[] = "XD_CACHE_DIR=/tmp/xd-cache-XXXXXX";
+    const char *folder = mkdtemp(strchr(setting, '/')), *tier = "";
+    assert_non_null(folder);
+    for (variant = 0; variant <= most; variant += step) {
+        tier = in_child(work_under_a_limit, "XD_CACHE=1", setting, NULL);
+        assert_true(strcmp(tier, "generic") == 0 || (variant > 0 && strcmp(tier, "llvm") == 0));
+        remove_tree(folder);
+    }
+    assert_string_equal(tier, XD_LLVM ? "llvm" : "generic");
+}
+
+TEST(any_limit_on_the_address_space) {
+    if (is_sanitised())
+        SKIP("sanitisers need unlimited address space");
+    limited = RLIMIT_AS;
+    raise_the_limit(by_effort(50, 20, 2), 500);
+}
+
+TEST(any_limit_on_descriptors) {
+    if (is_sanitised())
+        SKIP("sanitisers need descriptors of their own");
+    limited = RLIMIT_NOFILE;
+    raise_the_limit(1, 6);
 }
 
 static void leave_no_room_for_threads(void) {
     problem_t p = problem_create(plain_shape(400, 400, 400), AT_END);
-    const rlim_t limit = ((rlim_t)process_status("VmSize:") << 10) + (2 << 20);
-    assert_int_equal(setrlimit(RLIMIT_AS, &(struct rlimit){limit, limit}), 0);
+    limit_address_space(2);
     problem_one_shot(&p);
     expect_right(&p);
 }
@@ -194,7 +192,7 @@ static void count_threads(void) {
     xd_gemm_strided_task(x[0], 0, x[1], 0, x[2], 0, 2, config, 0, 1);
     expect_config_right(dispatch(plain_shape(30, 30, 30), NULL));
     assert_int_equal(process_status("Threads:"), before);
-    if (delay)
+    if (variant)
         xd_gemm_strided(x[0], 0, x[1], 0, x[2], 900, 100, dispatch(plain_shape(30, 30, 30), NULL));
     else
         expect_config_right(config);
@@ -204,50 +202,22 @@ static void count_threads(void) {
 TEST(only_large_work_gets_threads) {
     if (!XD_OPENMP)
         SKIP("xd was built without OpenMP");
-    for (delay = 0; delay < 2; delay++) {
+    for (variant = 0; variant < 2; variant++) {
         in_child(count_threads, "XD_NUM_THREADS=3", "XD_GEMM_JIT_MAX=0", NULL);
     }
-}
-
-static void *symbol(void *library, const char *name) {
-    void *address = dlsym(library, name);
-    assert_non_null(address);
-    return address;
-}
-
-/* Loaded as carelessly as can be, and used before and after xd's. */
-static void use_another_llvm(void) {
-    void *llvm = dlopen(SHARED_LLVM, RTLD_NOW | RTLD_GLOBAL);
-    void *(*create)(void), (*dispose)(void *);
-    assert_non_null(llvm);
-    memcpy((void *)&create, (void *)&(void *){symbol(llvm, "LLVMContextCreate")}, sizeof create);
-    memcpy((void *)&dispose, (void *)&(void *){symbol(llvm, "LLVMContextDispose")}, sizeof dispose);
-    void *context = create();
-    expect_settles_on(start_compiles(2), "llvm");
-    dispose(context);
-    dispose(create());
-}
-
-TEST(a_second_llvm_in_the_process) {
-    NEED_LLVM();
-    if (access(SHARED_LLVM, R_OK) != 0)
-        SKIP("this LLVM has no shared library");
-    in_child(use_another_llvm, "ASAN_OPTIONS=detect_leaks=0", NULL);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(llvm_is_loaded_only_when_a_shape_needs_it),
-        cmocka_unit_test(exit_at_any_moment),
         cmocka_unit_test(the_worker_keeps_no_process_alive),
-        cmocka_unit_test(fork_at_any_moment),
-        cmocka_unit_test(the_worker_takes_no_signal),
-        cmocka_unit_test(floating_point_traps_stay_with_the_caller),
+        cmocka_unit_test(a_child_needs_none_of_its_parents_threads),
         cmocka_unit_test(without_executable_memory_shapes_stay_generic),
         cmocka_unit_test(llvm_does_not_run_when_memory_is_short),
+        cmocka_unit_test(any_limit_on_the_address_space),
+        cmocka_unit_test(any_limit_on_descriptors),
         cmocka_unit_test(a_large_call_needs_no_threads),
         cmocka_unit_test(only_large_work_gets_threads),
-        cmocka_unit_test(a_second_llvm_in_the_process),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -204,33 +204,13 @@ static bool work_with_failures(problem_t *p, long first_to_fail) {
     return reached;
 }
 
-TEST(each_allocation_may_fail) {
+TEST(memory_may_run_out_for_good) {
     problem_t p = problem_create(shape_of(XD_DATATYPE_F64, "TN", 9, 8, 7, 1, 1, 1), AT_END);
     long failures = 0;
     while (work_with_failures(&p, failures))
         failures++;
     assert_true(failures >= 6);
     problem_free(&p);
-}
-
-/* Each is used a dozen times, and so is hot by the count. */
-TEST(endless_hot_shapes_take_bounded_memory) {
-    enum { SHAPES = 200000 };
-    static double a[4 * 600] = {2}, c[4 * 600];
-    const long before = process_status("VmRSS:");
-    for (int shape = 0; shape < SHAPES; shape++)
-        for (int use = 0; use < 12; use++)
-            xd_dgemm('N', 'N', 3, 2, 2, 1, a, 3 + shape % 500, a, 2 + shape / 500, 1, c, 3);
-    assert_true(c[0] == 4.0 * 12 * SHAPES);
-    assert_true(process_status("VmRSS:") - before < 96 << 10);
-
-    /* They have left room for a shape that is really hot. */
-    for (int naps = 0; XD_LLVM && naps < 6000 && strcmp(xd_last_tier(), "llvm") != 0; naps++) {
-        for (int use = 0; use < 1000; use++)
-            xd_dgemm('N', 'N', 4, 4, 4, 1, a, 4, a, 4, 0, c, 4);
-        sleep_microseconds(1000);
-    }
-    assert_string_equal(xd_last_tier(), XD_LLVM ? "llvm" : "generic");
 }
 
 int main(void) {
@@ -244,8 +224,7 @@ int main(void) {
         cmocka_unit_test(an_updates_scratch_is_optional_and_ends_with_its_thread),
         cmocka_unit_test(plans_are_kept_within_bounds_and_end_with_their_thread),
         cmocka_unit_test(distances_need_no_buffer),
-        cmocka_unit_test(each_allocation_may_fail),
-        cmocka_unit_test(endless_hot_shapes_take_bounded_memory),
+        cmocka_unit_test(memory_may_run_out_for_good),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

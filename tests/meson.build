@@ -68,7 +68,7 @@ if have_cuda
 endif
 
 tier_suites = {}
-foreach name : ['conformance', 'batches', 'updates', 'epilogues', 'types', 'complex_updates', 'vectors']
+foreach name : ['conformance', 'batches', 'updates', 'epilogues', 'types', 'complex_updates', 'vectors', 'properties']
   suite = static_library(name, name + '.c', dependencies: support)
   program = executable(name, link_whole: suite, dependencies: [support, xd_dep])
   tier_suites += {name: program}
@@ -137,11 +137,9 @@ best = executable('best', 'best.c', dependencies: [support, xd_dep])
 test('best', best, env: threads_env, suite: 'api', kwargs: common)
 
 shared_llvm = have_llvm ? llvm_libdir / 'libLLVM.so' : ''
-foreach name : ['arguments', 'type_arguments', 'explain', 'family', 'promotion', 'settings', 'providers', 'guest']
-  program = executable(name, name + '.c',
-    c_args: ['-DSTALE_MODULE_FOLDER="@0@"'.format(stale_folder), '-DSHARED_LLVM="@0@"'.format(shared_llvm)],
-    dependencies: [support, xd_dep],
-  )
+paths = ['-DSTALE_MODULE_FOLDER="@0@"'.format(stale_folder), '-DSHARED_LLVM="@0@"'.format(shared_llvm)]
+foreach name : ['arguments', 'type_arguments', 'explain', 'family', 'promotion', 'settings', 'providers', 'guest', 'life', 'load']
+  program = executable(name, name + '.c', c_args: paths, dependencies: [support, xd_dep])
   test(name, program, env: threads_env, suite: 'api', kwargs: common)
 endforeach
 
@@ -158,13 +156,17 @@ foreach name : ['registry', 'plans']
   test(name, program, suite: 'units', kwargs: common)
 endforeach
 
-if sanitised
-  test('memory', skip, args: ['memory', 'sanitisers have an allocator of their own'], suite: 'api')
-else
+starved = []
+foreach name : ['memory', 'starved']
+  if sanitised or (name == 'starved' and not cc.has_function('_dl_find_object'))
+    test(name, skip, args: [name, 'needs the allocator of glibc 2.35, which a sanitiser replaces'], suite: 'api')
+    continue
+  endif
   # Without builtins, or the compiler would turn its malloc and memset into a call of calloc.
-  program = executable('memory', 'memory.c', c_args: '-fno-builtin', dependencies: [support, xd_dep])
-  test('memory', program, env: no_gpu_env, suite: 'api', kwargs: common)
-endif
+  program = executable(name, name + '.c', c_args: '-fno-builtin', dependencies: [support, xd_dep])
+  test(name, program, env: no_gpu_env, suite: 'api', kwargs: common)
+  starved += name == 'starved' ? [program] : []
+endforeach
 
 vulkan = dependency('vulkan', method: 'pkg-config', required: false)
 if vulkan.found() and not sanitised
@@ -190,12 +192,13 @@ foreach name : ['stack', 'gradient']
   program = executable(name, examples / name + '.c', c_args: '-Wno-unknown-pragmas', dependencies: [xd_dep, libm, openmp])
   test(name + '.c', program, env: threads_env, suite: 'examples', kwargs: common)
 endforeach
+unload = executable('unload', 'unload.c', include_directories: public_include, dependencies: system_deps)
+test('unload', unload, args: libxd, env: no_gpu_env, suite: 'api', kwargs: common)
 subdir('blas')
 subdir('fortran')
+subdir('fuzz')
 subdir('gpu')
 
-program = executable('unload', 'unload.c', include_directories: public_include, dependencies: system_deps)
-test('unload', program, args: libxd, suite: 'api', kwargs: common)
 test('shape lists', executable('shape_lists', 'shape_lists.c', dependencies: [support, tools_dep]), suite: 'tools')
 command_test = find_program('command.sh')
 if have_llvm and have_cache and get_option('trace')

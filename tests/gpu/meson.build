@@ -22,14 +22,14 @@ endforeach
 usual = ['conformance', 'batches', 'resident']
 cached = have_cache ? ['cache'] : []
 subjects = {
-  'vulkan-f32': [['old', 'new'], [], usual + cached + ['memory', 'vectors', 'fft']],
+  'vulkan-f32': [['old', 'new'], [], usual + cached + ['memory', 'vectors', 'fft', 'properties']],
   'vulkan-f32 within the least limits': [['old'], ['XD_VK_LIMITS=0'], ['resident']],
   'vulkan-f64': [['old', 'new'], [], usual],
   'vulkan-df64': [['old', 'new'], [], usual + ['precision']],
   'vulkan-df64 unfused': [['new'], ['XD_VK_FMA=0'], ['precision']],
   'vulkan-coopmat': [['new'], [], usual + ['precision', 'types']],
   'vulkan-coopmat reduced': [['new'], ['XD_TEST_ACCURACY=reduced'], ['conformance']],
-  'cuda-f64 reproducible': [['cuda'], ['XD_TEST_ACCURACY=reproducible'], usual + ['memory']],
+  'cuda-f64 reproducible': [['cuda'], ['XD_TEST_ACCURACY=reproducible'], usual + ['memory', 'properties']],
   'cuda-f64 on tensor cores': [['cuda'], ['XD_CUDA_MMA=1'], usual],
   'cuda-f32 reproducible': [['cuda'], ['XD_TEST_ACCURACY=reproducible'], ['conformance', 'batches']],
   'cuda-f32': [['cuda'], [], cached + ['vectors', 'fft']],
@@ -42,7 +42,7 @@ foreach subject, row : subjects
   foreach driver : row[0]
     foreach name : row[2]
       title = '@0@ @1@ on @2@'.format(name, subject, driver)
-      if sanitised and not (has_driver[driver] and 'memory' in row[2] and name not in ['conformance', 'fft'])
+      if sanitised and not (has_driver[driver] and 'memory' in row[2] and name not in ['conformance', 'fft', 'properties'])
         continue
       elif not has_driver[driver]
         test(title, skip, args: [driver == 'cuda' ? 'CUDA' : 'Vulkan', 'xd was built without it'], suite: 'gpu')
@@ -86,6 +86,18 @@ rig = declare_dependency(
 )
 rig_env = ['XD_MODULE_PATH=' + lib_folder]
 routing = executable('routing', 'routing.c', dependencies: rig)
+
+life = executable('life', '../life.c', c_args: paths, dependencies: rig)
+foreach driver, interface : sanitised ? {} : {'old': 'vulkan', 'cuda': 'cuda'}
+  env = rig_env + ['XD_TEST_DEVICE=' + interface, 'XD_GPU_SOFTWARE=1']
+  env += driver == 'cuda' ? 'VK_ICD_FILENAMES=/nonexistent' : 'CUDA_VISIBLE_DEVICES='
+  foreach name, command : has_driver[driver] ? {'life': [life], 'unload': [unload, libxd], 'starved': starved} : {}
+    if command.length() > 0
+      test(name + ' on ' + driver, on, args: [driver, stand_in, command], suite: 'gpu', kwargs: gpu_common,
+        env: env + (name == 'starved' ? ['XD_REQUIRE_TIER=@0@-f32'.format(interface)] : []))
+    endif
+  endforeach
+endforeach
 
 if have_vulkan and kit == ''
   faults = executable('faults-vulkan', 'faults.c', 'inject_vulkan.c', dependencies: rig)

@@ -1,0 +1,24 @@
+# Each target has only the sources that it reads with, so that instrumenting it takes seconds.
+# `tools/dev fuzz` gives them libFuzzer; here they replay their seeds and past findings.
+fuzzed = {
+  'settings': ['registry/settings.c'],
+  'shape_list': ['tools/command/shape_list.c', 'tools/command/text.c', 'tools/common/common.c',
+    'tools/common/numbers.c', 'tools/common/shape_text.c'],
+}
+if have_cache
+  fuzzed += {'cache': ['registry/cache.c', 'registry/digest.c', 'registry/error.c', 'registry/folder.c',
+    'registry/settings.c', 'registry/trace.c']}
+endif
+foreach name, paths_in_root : fuzzed
+  sources = [name + '.c']
+  foreach path : paths_in_root
+    sources += files('../..' / path)
+  endforeach
+  how = {'include_directories': private_include, 'dependencies': [system_deps, xxhash_header]}
+  program = executable('replay_' + name, sources, 'replay.c', c_args: '-DXD_CACHE=1', kwargs: how)
+  test('inputs for ' + name, program, args: meson.current_source_dir() / 'inputs' / name, suite: 'units')
+  if cc.get_id() == 'clang'
+    flags = ['-fsanitize=fuzzer,address,undefined', '-fno-sanitize-recover=all', '-g']
+    executable('fuzz_' + name, sources, c_args: ['-DXD_CACHE=1', flags], link_args: flags, build_by_default: false, kwargs: how)
+  endif
+endforeach
