@@ -185,6 +185,8 @@ const set_t sets[] = {
     {"compile", "the time and memory that a generated kernel takes", list_random, run_compile,
      .mean = 0},
     {"cached", "a promotion from the disk cache", list_small, run_cached, .setting = "XD_CACHE=1"},
+    {"load", "endless shapes and alphas, and a thousand hot shapes", NULL, run_load,
+     .threaded = true},
     {"vulkan", "vulkan-f32 on resident operands, against cuBLAS", list_huge, run_vulkan,
      .least = 0.6, .gpu = true, .setting = "XD_REQUIRE_TIER=vulkan-f32"},
     {"cuda", "cuda-f64 on resident operands, against cuBLAS", list_huge, run_cuda, .least = 0.9,

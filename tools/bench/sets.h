@@ -55,6 +55,9 @@ void run_gemvs(const shapes_t *shapes);
 void run_distances(const shapes_t *shapes);
 void run_ffts(const shapes_t *shapes);
 
+/* In load.c. */
+void run_load(const shapes_t *shapes);
+
 /* In overheads.c. */
 void run_dispatch(const shapes_t *shapes);
 void run_fortran(const shapes_t *shapes);
