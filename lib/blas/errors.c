@@ -8,6 +8,10 @@
 __attribute__((weak)) void xerbla_(const char *name, const int *place, size_t length);
 __attribute__((weak)) void cblas_xerbla(int place, const char *name, const char *format, ...);
 
+/* These only show that the process has MKL or OpenBLAS. */
+__attribute__((weak)) void mkl_set_xerbla(void);
+__attribute__((weak)) void openblas_get_config(void);
+
 /* While this is set, the reference's handlers undo the exchange of a row-major call's arguments. */
 extern int RowMajorStrg __attribute__((weak));
 
@@ -15,9 +19,15 @@ extern int RowMajorStrg __attribute__((weak));
 __attribute__((visibility("default"))) extern const char xd_blas_mark;
 const char xd_blas_mark = 0;
 
-static bool tell_handler(xd_callee_t routine, int place) {
-    if (routine.layout && cblas_xerbla)
-        cblas_xerbla(place, routine.name, "");
+/* The CBLAS of those two reports to xerbla. MKL's cblas_xerbla takes other arguments, and
+ * OpenBLAS's, which it never calls itself, ends the process. */
+static bool uses_cblas_xerbla(void) {
+    return cblas_xerbla && !mkl_set_xerbla && !openblas_get_config;
+}
+
+static bool tell_handler(xd_callee_t routine, int place, int reference_place) {
+    if (routine.layout && uses_cblas_xerbla())
+        cblas_xerbla(&RowMajorStrg && RowMajorStrg ? reference_place : place, routine.name, "");
     else if (xerbla_)
         xerbla_(routine.name, &place, strlen(routine.name));
     else
@@ -26,12 +36,11 @@ static bool tell_handler(xd_callee_t routine, int place) {
 }
 
 void xd_blas_reject(xd_callee_t routine, int place, int reference_place) {
-    if (!tell_handler(routine,
-                      cblas_xerbla && &RowMajorStrg && RowMajorStrg ? reference_place : place))
+    if (!tell_handler(routine, place, reference_place))
         fprintf(stderr, "XD ERROR: argument %d of %s has an illegal value\n", place, routine.name);
 }
 
 void xd_blas_fail(xd_callee_t routine) {
     fprintf(stderr, "XD ERROR: %s: %s\n", routine.name, xd_last_error());
-    tell_handler(routine, 0);
+    tell_handler(routine, 0, 0);
 }

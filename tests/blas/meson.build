@@ -1,5 +1,9 @@
 program = executable('extensions', 'extensions.c', link_with: libxdblas, dependencies: [support, xd_dep])
 test('BLAS extensions', program, suite: 'blas', kwargs: common)
+foreach name, mark : {'netlib': [], 'MKL': '-DMARK=mkl_set_xerbla', 'OpenBLAS': '-DMARK=openblas_get_config'}
+  program = executable('handlers_' + name, 'handlers.c', c_args: mark, link_with: libxdblas, dependencies: [support, xd_dep])
+  test('handlers of ' + name, program, suite: 'blas', kwargs: common)
+endforeach
 blas_client = executable('plain', 'plain.c', link_with: libxdblas)
 test('linked BLAS', blas_client, suite: 'blas', kwargs: common)
 
