@@ -4,26 +4,38 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
-/* The checks, in order. */
-typedef enum { FIRST_LETTER, SECOND_LETTER, M, N, K, LDA, LDB, LDC, COUNT, NO_FAULT } fault_t;
+/* The checks. The letters are the caller's first and second, since the reference's CBLAS checks
+ * them itself and leaves the rest to Fortran. */
+typedef enum {
+    FIRST_LETTER,
+    SECOND_LETTER,
+    M,
+    N,
+    K,
+    LDA,
+    LDB,
+    LDC,
+    COUNT,
+    GROUPS,
+    NO_FAULT
+} fault_t;
 
 /* Where each stands among Fortran's arguments, and in a row-major call where the caller put it. */
 typedef unsigned char places_t[2][NO_FAULT];
 
-static const places_t gemm_places = {{1, 2, 3, 4, 5, 8, 10, 13, 15},
-                                     {2, 1, 4, 3, 5, 10, 8, 13, 15}},
+static const places_t gemm_places = {{1, 2, 3, 4, 5, 8, 10, 13, 15, 14},
+                                     {1, 2, 4, 3, 5, 10, 8, 13, 15, 14}},
                       strided_places = {{1, 2, 3, 4, 5, 8, 11, 15, 17},
-                                        {2, 1, 4, 3, 5, 11, 8, 15, 17}},
+                                        {1, 2, 4, 3, 5, 11, 8, 15, 17}},
                       gemv_places = {{1, 0, 2, 3, 0, 6, 8, 11}, {1, 0, 3, 2, 0, 6, 8, 11}},
                       syrk_places = {{1, 2, 0, 3, 4, 7, 0, 10}, {1, 2, 0, 3, 4, 7, 0, 10}},
                       syr2k_places = {{1, 2, 0, 3, 4, 7, 9, 12}, {1, 2, 0, 3, 4, 7, 9, 12}};
 
 static __attribute__((cold)) bool reject(xd_callee_t routine, const places_t places,
                                          fault_t fault) {
-    const int first = routine.layout != 0,
-              place = first + places[routine.layout == XD_ROW_MAJOR][fault];
-    /* The reference's CBLAS checks the letters itself, and leaves the rest to Fortran. */
-    xd_blas_reject(routine, place, fault <= SECOND_LETTER ? place : first + places[0][fault]);
+    const int first = routine.layout != 0;
+    xd_blas_reject(routine, first + places[routine.layout == XD_ROW_MAJOR][fault],
+                   first + places[0][fault]);
     return false;
 }
 
@@ -61,9 +73,9 @@ INLINE double part_of(xd_data_t type, const void *scalar, int part) {
     return part && value == 0 ? 0 : value;
 }
 
-INLINE fault_t gemm_fault(const xd_gemm_shape_t *s) {
-    if (!is_transpose(s->transa) || !is_transpose(s->transb))
-        return is_transpose(s->transa) ? SECOND_LETTER : FIRST_LETTER;
+INLINE fault_t gemm_fault(const xd_arguments_t *x, const xd_gemm_shape_t *s) {
+    if (!is_transpose(x->transa) || !is_transpose(x->transb))
+        return is_transpose(x->transa) ? SECOND_LETTER : FIRST_LETTER;
     if ((s->m | s->n | s->k) < 0)
         return s->m < 0 ? M : s->n < 0 ? N : K;
     if (is_short(s->lda, is(s->transa, 'n') ? s->m : s->k))
@@ -88,7 +100,7 @@ INLINE xd_gemm_desc_t gemm_desc(const xd_arguments_t *x, bool turned) {
 void xd_blas_gemm(xd_callee_t routine, const xd_arguments_t *x) {
     const bool turned = routine.layout == XD_ROW_MAJOR;
     const xd_gemm_desc_t desc = gemm_desc(x, turned);
-    if (accepts(routine, gemm_places, gemm_fault(&desc.shape)) && x->m > 0 && x->n > 0 &&
+    if (accepts(routine, gemm_places, gemm_fault(x, &desc.shape)) && x->m > 0 && x->n > 0 &&
         xd_gemm(&desc, turned ? x->b : x->a, turned ? x->a : x->b, x->c) != XD_OK)
         xd_blas_fail(routine);
 }
@@ -97,7 +109,7 @@ bool xd_blas_batch(xd_callee_t routine, const xd_arguments_t *x, const xd_items_
                    bool run) {
     const bool turned = routine.layout == XD_ROW_MAJOR;
     const xd_gemm_desc_t desc = gemm_desc(x, turned);
-    const fault_t fault = gemm_fault(&desc.shape);
+    const fault_t fault = gemm_fault(x, &desc.shape);
     if (!accepts(routine, items->listed ? gemm_places : strided_places,
                  fault == NO_FAULT && items->count < 0 ? COUNT : fault))
         return false;
@@ -114,6 +126,10 @@ bool xd_blas_batch(xd_callee_t routine, const xd_arguments_t *x, const xd_items_
     if (!ok)
         xd_blas_fail(routine);
     return ok;
+}
+
+bool xd_blas_accepts_groups(xd_callee_t routine, int count) {
+    return accepts(routine, gemm_places, count < 0 ? GROUPS : NO_FAULT);
 }
 
 void xd_blas_gemv(xd_callee_t routine, const xd_arguments_t *x) {

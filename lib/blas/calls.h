@@ -37,6 +37,9 @@ void xd_blas_update(xd_callee_t routine, const xd_arguments_t *x, int terms);
 /* With `run` false, it only checks. Returns whether all was well. */
 bool xd_blas_batch(xd_callee_t routine, const xd_arguments_t *x, const xd_items_t *items, bool run);
 
+/* Checks what a grouped batch has beside its groups. */
+bool xd_blas_accepts_groups(xd_callee_t routine, int count);
+
 /* Tell the program's xerbla or cblas_xerbla, or else stderr. The first takes the argument's place
  * in the routine that was called, and the place that the reference would have told. The second is
  * for what xd itself has refused. */

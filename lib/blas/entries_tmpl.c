@@ -173,9 +173,8 @@ static char letter_at(xd_callee_t routine, const void *list, int64_t index) {
 
 /* All groups are checked before any runs. */
 static void run_groups(xd_callee_t routine, const groups_t *g, int count) {
-    const int place = 14 + (routine.layout != 0);
-    if (count < 0)
-        xd_blas_reject(routine, place, place);
+    if (!xd_blas_accepts_groups(routine, count))
+        return;
     for (int run = 0; run < 2; run++)
         for (int64_t i = 0, first = 0; i < count; first += g->sizes[i++]) {
             const xd_arguments_t x = {XD_TYPE,

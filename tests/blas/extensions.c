@@ -4,12 +4,15 @@
 #include <complex.h>
 
 enum { ROW_MAJOR = 101, COLUMN_MAJOR = 102, NO_TRANS = 111, TRANS = 112, CONJ_TRANS = 113 };
+enum { LOWER = 122 };
 
 void cblas_dgemm(int, int, int, int, int, int, double, const void *, int, const void *, int, double,
                  void *, int);
 void cblas_zgemm(int, int, int, int, int, int, const void *, const void *, int, const void *, int,
                  const void *, void *, int);
 void cblas_dsyrk(int, int, int, int, int, double, const void *, int, double, void *, int);
+void cblas_zsyrk(int, int, int, int, int, const void *, const void *, int, const void *, void *,
+                 int);
 void cblas_dgemm_batch_strided(int, int, int, int, int, int, double, const void *, int, int,
                                const void *, int, int, double, void *, int, int, int);
 void cblas_zgemm_batch(int, const int *, const int *, const int *, const int *, const int *,
@@ -91,8 +94,34 @@ TEST(without_a_handler_mistakes_go_to_stderr) {
     expect_text(errors, "cblas_dgemm: a is NULL");
 }
 
+static void count_groups(int layout, int count) {
+    cblas_zgemm_batch(layout, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL,
+                      NULL, NULL, count, NULL);
+}
+
+static void make_rare_mistakes(void) {
+    double d[2] = {0};
+    cblas_dgemm(ROW_MAJOR, 0, 0, 1, 1, 1, 1, d, 1, d, 1, 0, d, 1);
+    cblas_dgemm(ROW_MAJOR, NO_TRANS, 0, 1, 1, 1, 1, d, 1, d, 1, 0, d, 1);
+    count_groups(0, 0);
+    count_groups(0, -1);
+    count_groups(ROW_MAJOR, -1);
+    count_groups(ROW_MAJOR, 0);
+    cblas_zsyrk(ROW_MAJOR, LOWER, CONJ_TRANS, 1, 1, d, d, 1, d, d, 1);
+}
+
+TEST(rare_mistakes_have_the_places_that_mkl_gives) {
+    assert_string_equal(in_child(make_rare_mistakes, NULL),
+                        "XD ERROR: argument 2 of cblas_dgemm has an illegal value\n"
+                        "XD ERROR: argument 3 of cblas_dgemm has an illegal value\n"
+                        "XD ERROR: argument 1 of cblas_zgemm_batch has an illegal value\n"
+                        "XD ERROR: argument 1 of cblas_zgemm_batch has an illegal value\n"
+                        "XD ERROR: argument 15 of cblas_zgemm_batch has an illegal value\n"
+                        "XD ERROR: argument 3 of cblas_zsyrk has an illegal value\n");
+}
+
 static void update_widely(void) {
-    enum { N = 200, LOWER = 122 };
+    enum { N = 200 };
     static double a[N] = {3}, c[N * N];
     cblas_dsyrk(COLUMN_MAJOR, LOWER, NO_TRANS, N, 1, 1, a, N, 0, c, N);
     assert_true(c[0] == 9);
@@ -107,6 +136,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_call_comes_back_to_the_drop_in), /* before xd has read its settings */
         cmocka_unit_test(without_a_handler_mistakes_go_to_stderr),
+        cmocka_unit_test(rare_mistakes_have_the_places_that_mkl_gives),
         cmocka_unit_test(a_strided_batch_equals_its_loop),
         cmocka_unit_test(groups_have_their_own_shapes_and_scalars),
         cmocka_unit_test(fortran_has_both_batches)};
