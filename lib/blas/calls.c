@@ -73,6 +73,18 @@ INLINE double part_of(xd_data_t type, const void *scalar, int part) {
     return part && value == 0 ? 0 : value;
 }
 
+/* For a call with sums of k terms that xd has refused. Returns whether all is well even so: where C
+ * stays as it is, the reference returns before it looks at it, and so takes NULL. */
+static __attribute__((cold)) bool excuse_or_fail(xd_callee_t routine, const xd_arguments_t *x,
+                                                 int k) {
+    const bool adds =
+        k > 0 && (part_of(x->type, x->alpha, 0) != 0 || part_of(x->type, x->alpha, 1) != 0);
+    if (!adds && part_of(x->type, x->beta, 0) == 1 && part_of(x->type, x->beta, 1) == 0)
+        return true;
+    xd_blas_fail(routine);
+    return false;
+}
+
 INLINE fault_t gemm_fault(const xd_arguments_t *x, const xd_gemm_shape_t *s) {
     if (!is_transpose(x->transa) || !is_transpose(x->transb))
         return is_transpose(x->transa) ? SECOND_LETTER : FIRST_LETTER;
@@ -102,7 +114,7 @@ void xd_blas_gemm(xd_callee_t routine, const xd_arguments_t *x) {
     const xd_gemm_desc_t desc = gemm_desc(x, turned);
     if (accepts(routine, gemm_places, gemm_fault(x, &desc.shape)) && x->m > 0 && x->n > 0 &&
         xd_gemm(&desc, turned ? x->b : x->a, turned ? x->a : x->b, x->c) != XD_OK)
-        xd_blas_fail(routine);
+        excuse_or_fail(routine, x, x->k);
 }
 
 bool xd_blas_batch(xd_callee_t routine, const xd_arguments_t *x, const xd_items_t *items,
@@ -123,9 +135,7 @@ bool xd_blas_batch(xd_callee_t routine, const xd_arguments_t *x, const xd_items_
                                        items->count, &config)
                        : xd_gemm_strided(a, items->strides[turned], b, items->strides[!turned],
                                          x->c, items->strides[2], items->count, &config)) == XD_OK;
-    if (!ok)
-        xd_blas_fail(routine);
-    return ok;
+    return ok || excuse_or_fail(routine, x, x->k);
 }
 
 bool xd_blas_accepts_groups(xd_callee_t routine, int count) {
@@ -149,7 +159,7 @@ void xd_blas_gemv(xd_callee_t routine, const xd_arguments_t *x) {
     if (accepts(routine, gemv_places, fault) &&
         xd_gemv(XD_PLACEMENT_HOST, x->type, trans, m, n, x->alpha, x->a, x->lda, x->b, x->ldb,
                 x->beta, x->c, x->ldc) != XD_OK)
-        xd_blas_fail(routine);
+        excuse_or_fail(routine, x, 1);
 }
 
 static fault_t update_fault(const xd_arguments_t *x, bool plain, int terms) {
@@ -185,5 +195,5 @@ void xd_blas_update(xd_callee_t routine, const xd_arguments_t *x, int terms) {
                    : xd_syr2k_dispatch_desc_cpy(&config, &desc, NULL) &&
                          xd_syr2k_complex(&config, uplo, alpha, beta, x->a, x->b, x->c) == XD_OK;
     if (!ok)
-        xd_blas_fail(routine);
+        excuse_or_fail(routine, x, x->k);
 }

@@ -10,6 +10,8 @@ void cblas_dgemm(int, int, int, int, int, int, double, const void *, int, const 
                  void *, int);
 void cblas_zgemm(int, int, int, int, int, int, const void *, const void *, int, const void *, int,
                  const void *, void *, int);
+void cblas_dgemv(int, int, int, int, double, const void *, int, const void *, int, double, void *,
+                 int);
 void cblas_dsyrk(int, int, int, int, int, double, const void *, int, double, void *, int);
 void cblas_zsyrk(int, int, int, int, int, const void *, const void *, int, const void *, void *,
                  int);
@@ -120,6 +122,24 @@ TEST(rare_mistakes_have_the_places_that_mkl_gives) {
                         "XD ERROR: argument 3 of cblas_zsyrk has an illegal value\n");
 }
 
+static void pass_no_operands(void) {
+    const double complex zero = 0, one = 1;
+    cblas_dgemm(COLUMN_MAJOR, NO_TRANS, NO_TRANS, 2, 2, 0, 3, NULL, 2, NULL, 2, 1, NULL, 2);
+    cblas_zgemm(ROW_MAJOR, NO_TRANS, NO_TRANS, 2, 2, 2, &zero, NULL, 2, NULL, 2, &one, NULL, 2);
+    cblas_dgemv(COLUMN_MAJOR, NO_TRANS, 2, 2, 0, NULL, 2, NULL, -1, 1, NULL, 1);
+    cblas_dsyrk(COLUMN_MAJOR, LOWER, NO_TRANS, 2, 0, 3, NULL, 2, 1, NULL, 2);
+    cblas_dgemm_batch_strided(COLUMN_MAJOR, NO_TRANS, NO_TRANS, 2, 2, 2, 0, NULL, 2, 4, NULL, 2, 4,
+                              1, NULL, 2, 4, 2);
+    /* This one would change y. */
+    cblas_dgemv(COLUMN_MAJOR, NO_TRANS, 2, 2, 3, NULL, 2, NULL, 1, 1, NULL, 1);
+}
+
+TEST(a_call_that_changes_nothing_needs_no_operands) {
+    const char *errors = in_child(pass_no_operands, NULL);
+    expect_text(errors, "cblas_dgemv: y is NULL");
+    assert_int_equal(count_lines_with(errors, "XD ERROR"), 1);
+}
+
 static void update_widely(void) {
     enum { N = 200 };
     static double a[N] = {3}, c[N * N];
@@ -137,6 +157,7 @@ int main(void) {
         cmocka_unit_test(no_call_comes_back_to_the_drop_in), /* before xd has read its settings */
         cmocka_unit_test(without_a_handler_mistakes_go_to_stderr),
         cmocka_unit_test(rare_mistakes_have_the_places_that_mkl_gives),
+        cmocka_unit_test(a_call_that_changes_nothing_needs_no_operands),
         cmocka_unit_test(a_strided_batch_equals_its_loop),
         cmocka_unit_test(groups_have_their_own_shapes_and_scalars),
         cmocka_unit_test(fortran_has_both_batches)};
