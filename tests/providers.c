@@ -173,6 +173,25 @@ TEST(a_shape_falls_through_the_chain) {
     in_child(fall_through, NULL);
 }
 
+static void fortran_dgemm(const char *transa, const char *transb, const int *m, const int *n,
+                          const int *k, const double *alpha, const double *a, const int *lda,
+                          const double *b, const int *ldb, const double *beta, double *c,
+                          const int *ldc, size_t transa_length, size_t transb_length) {
+    assert_true(transa_length == 1 && transb_length == 1);
+    dgemm_(transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
+}
+
+static void call_fortran(void) {
+    const xd_gemm_backend_t backend = {.dgemm_blas =
+                                           (xd_gemm_dblas_t)(void (*)(void))fortran_dgemm};
+    expect_settles_on(provided(plain_shape(2, 3, 4), &backend, NULL), "blas");
+    assert_int_equal(fake.blas_calls, 1);
+}
+
+TEST(a_blas_gets_the_lengths_of_its_strings) {
+    in_child(call_fortran, NULL);
+}
+
 static void keep_apart(void) {
     const xd_gemm_shape_t shape = plain_shape(4, 4, 4);
     xd_gemm_backend_t detected, same = all;
@@ -314,6 +333,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_blas_serves_until_the_jit_has_a_kernel),
         cmocka_unit_test(a_shape_falls_through_the_chain),
+        cmocka_unit_test(a_blas_gets_the_lengths_of_its_strings),
         cmocka_unit_test(providers_are_part_of_the_key),
         cmocka_unit_test(the_settings_choose_where_the_chain_starts),
         cmocka_unit_test(each_handle_is_released_once),
