@@ -2,7 +2,6 @@
  * splits over as many registers as it takes. */
 #include "jit/llvm/emit.h"
 
-/* The rows of A as columns, which is how spans are loaded. */
 /* The `rest` elements that end a vector which began at least `lanes` earlier, then zeros. */
 static xd_value_t load_rest(xd_ir_t *ir, xd_matrix_t from, int col, int rest, int lanes) {
     int picks[XD_MAX_LANES];

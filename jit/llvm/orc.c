@@ -22,6 +22,7 @@ extern const char __ehdr_start[] __attribute__((visibility("hidden")));
 
 static LLVMTargetMachineRef machine;
 static LLVMOrcLLJITRef jit;
+static xd_reason_t link_failure; /* of the load that is running; empty if there is none */
 
 /* LLVM's static destructors must not run at exit, while the worker may be compiling. The linker
  * sends their registrations here (--wrap), and they are dropped. */
@@ -47,10 +48,9 @@ static bool failed_with(char *message, xd_reason_t *reason) {
     return false;
 }
 
-/* ORC would print it. The look-up that caused it fails too, and that is reported. */
-static void ignore_error(void *context, LLVMErrorRef error) {
-    (void)context;
-    LLVMConsumeError(error);
+/* ORC would print it. The look-up that caused it fails too, but does not say why. */
+static void keep_error(void *reason, LLVMErrorRef error) {
+    succeeded(error, reason);
 }
 
 /* For the features of xd's chosen ISA alone, so that XD_REQUIRE_ISA binds generated code too. */
@@ -67,7 +67,7 @@ static LLVMTargetMachineRef create_machine(const char *features, xd_reason_t *re
 
 /* The IR has its final loops, addresses and order, so these passes would double the compile time
  * and gain nothing. The options are global, but this LLVM is the module's own. It exits on one that
- * it does not know, so later versions get none. */
+ * it does not know, so later versions get none; and LLVM 14 exits on one that comes twice. */
 static void skip_needless_passes(void) {
     static const char *const options[] = {"xd",
                                           "-combiner-store-merging=false",
@@ -83,15 +83,17 @@ static void skip_needless_passes(void) {
         LLVMParseCommandLineOptions(XD_COUNT(options), options, NULL);
 }
 
+/* After a failure it is called again, for the next chain. */
 static bool open_jit(const char *features, xd_reason_t *reason) {
     if (LLVMInitializeNativeTarget() || LLVMInitializeNativeAsmPrinter())
         return xd_decline(reason, "LLVM has no back end for this CPU");
-    skip_needless_passes();
-    machine = create_machine(features, reason);
+    if (!machine)
+        machine = create_machine(features, reason);
     if (!machine || !succeeded(LLVMOrcCreateLLJIT(&jit, NULL), reason))
         return false;
-    LLVMOrcExecutionSessionSetErrorReporter(LLVMOrcLLJITGetExecutionSession(jit), ignore_error,
-                                            NULL);
+    skip_needless_passes();
+    LLVMOrcExecutionSessionSetErrorReporter(LLVMOrcLLJITGetExecutionSession(jit), keep_error,
+                                            &link_failure);
     return true;
 }
 
@@ -170,6 +172,7 @@ static xd_llvm_object_t *load(xd_bytes_t code, int count, xd_llvm_fn *functions[
         LLVMOrcExecutionSessionGetSymbolStringPool(LLVMOrcLLJITGetExecutionSession(jit)));
     LLVMOrcResourceTrackerRef tracker =
         LLVMOrcJITDylibCreateResourceTracker(LLVMOrcLLJITGetMainJITDylib(jit));
+    link_failure.text[0] = '\0';
     bool linked = succeeded(LLVMOrcLLJITAddObjectFileWithRT(jit, tracker, object), reason);
     for (int i = 0; i < count && linked; i++) {
         LLVMOrcExecutorAddress address = 0;
@@ -180,6 +183,8 @@ static xd_llvm_object_t *load(xd_bytes_t code, int count, xd_llvm_fn *functions[
     }
     if (linked)
         return (xd_llvm_object_t *)tracker;
+    if (link_failure.text[0])
+        *reason = link_failure;
     discard((xd_llvm_object_t *)tracker);
     return NULL;
 }
