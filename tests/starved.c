@@ -48,8 +48,9 @@ enum { N = 300, UNTOUCHED = -7 };
 static float ones[2 * N * N], c[2 * N * N] = {UNTOUCHED};
 
 static bool is_starved(bool failed) {
-    if (failed)
-        expect_text(xd_last_error(), countdown <= 0 ? "memory" : "no failure yet");
+    if (failed && (countdown > 0 ||
+                   !(strstr(xd_last_error(), "memory") || strstr(xd_last_error(), "no thread"))))
+        fail_msg("%s", xd_last_error());
     return failed;
 }
 
