@@ -109,38 +109,60 @@ static bool release(const xd_memory_t *memory, xd_reason_t *reason) {
                         : XD_CU(reason, cuMemFree_v2, memory->address);
 }
 
-static bool locate(xd_address_t address, xd_span_t *allocation, xd_reason_t *reason) {
+typedef struct {
+    unsigned type, managed;
+    int ordinal;
+    CUdeviceptr begin;
+    size_t bytes; /* 0 where nothing is mapped */
+    bool mapping;
+} region_t;
+
+static bool find_region(xd_address_t address, region_t *r, xd_reason_t *reason) {
     CUpointer_attribute asked[] = {
-        CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+        CU_POINTER_ATTRIBUTE_MEMORY_TYPE,    CU_POINTER_ATTRIBUTE_IS_MANAGED,
         CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
-        CU_POINTER_ATTRIBUTE_RANGE_SIZE};
-    unsigned type = 0, managed = 0;
-    int ordinal = 0;
+        CU_POINTER_ATTRIBUTE_RANGE_SIZE,     CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE,
+        CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE, CU_POINTER_ATTRIBUTE_MAPPED};
+    unsigned shareable = 0, mapped = 0;
+    CUmemoryPool pool = NULL;
+    void *answers[] = {&r->type,  &r->managed, &r->ordinal,   &r->begin,
+                       &r->bytes, &shareable,  (void *)&pool, &mapped};
+    *r = (region_t){.bytes = 0};
+    if (!XD_CU(reason, cuPointerGetAttributes, XD_COUNT(asked), asked, answers, address))
+        return false;
+    /* What cuMemAlloc returns can be shared in the old way, and what cuMemMap maps cannot. */
+    if (r->type != CU_MEMORYTYPE_DEVICE || r->managed || shareable || pool)
+        return true;
+    /* The attributes give the whole reserved range, on whose unmapped parts a kernel faults. That
+     * has to do only if the driver does not find the mapping. */
     CUdeviceptr begin = 0;
     size_t bytes = 0;
-    if (!XD_CU(reason, cuPointerGetAttributes, XD_COUNT(asked), asked,
-               (void *[]){&type, &managed, &ordinal, &begin, &bytes}, address))
-        return false;
-    if ((type != CU_MEMORYTYPE_DEVICE && !managed) || address - begin >= bytes)
-        return xd_give_up(reason, XD_ERROR_PLACEMENT, "it lies in no memory of a CUDA device");
-    if (!managed && ordinal != xd_cuda_device.index)
-        return xd_give_up(reason, XD_ERROR_PLACEMENT,
-                          "it lies on CUDA device %d, but xd uses device %d; XD_GPU_DEVICE chooses",
-                          ordinal, xd_cuda_device.index);
-    *allocation = (xd_span_t){begin, begin + bytes};
+    r->mapping = mapped != 0;
+    if (!mapped || xd_cu.cuMemGetAddressRange_v2(&begin, &bytes, address) == CUDA_SUCCESS) {
+        r->begin = begin;
+        r->bytes = bytes;
+    }
     return true;
 }
 
-/* What cuMemAlloc returns can be shared in the old way, and what cuMemMap maps cannot. */
+static bool locate(xd_address_t address, xd_span_t *allocation, xd_reason_t *reason) {
+    region_t r;
+    if (!find_region(address, &r, reason))
+        return false;
+    if ((r.type != CU_MEMORYTYPE_DEVICE && !r.managed) || address - r.begin >= r.bytes)
+        return xd_give_up(reason, XD_ERROR_PLACEMENT, "it lies in no memory of a CUDA device");
+    if (!r.managed && r.ordinal != xd_cuda_device.index)
+        return xd_give_up(reason, XD_ERROR_PLACEMENT,
+                          "it lies on CUDA device %d, but xd uses device %d; XD_GPU_DEVICE chooses",
+                          r.ordinal, xd_cuda_device.index);
+    *allocation = (xd_span_t){r.begin, r.begin + r.bytes};
+    return true;
+}
+
 static bool is_mapping(xd_address_t address) {
-    CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
-                                   CU_POINTER_ATTRIBUTE_IS_MANAGED,
-                                   CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE};
-    unsigned type = 0, managed = 0, shareable = 0;
-    return xd_cu.cuPointerGetAttributes(XD_COUNT(asked), asked,
-                                        (void *[]){&type, &managed, &shareable},
-                                        address) == CUDA_SUCCESS &&
-           type == CU_MEMORYTYPE_DEVICE && !managed && !shareable;
+    region_t region;
+    xd_reason_t ignored;
+    return find_region(address, &region, &ignored) && region.mapping;
 }
 
 static bool copy(xd_queue_t *queue, xd_address_t to, xd_address_t from, size_t bytes,

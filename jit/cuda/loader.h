@@ -31,6 +31,7 @@
     F(cuMemcpyAsync)                                                                               \
     F(cuMemFree_v2)                                                                                \
     F(cuMemFreeHost)                                                                               \
+    F(cuMemGetAddressRange_v2)                                                                     \
     F(cuMemHostAlloc)                                                                              \
     F(cuMemsetD8Async)                                                                             \
     F(cuModuleGetFunction)                                                                         \

@@ -112,6 +112,22 @@ TEST(validation_comes_before_a_lease) {
     in_rig(validate_first, "XD_REQUIRE_TIER=cublas", "XD_EMULATE_DEVICES=2");
 }
 
+static void use_mappings(void) {
+    enum { GRANULE = 512, MAPPED = 3 * GRANULE };
+    CUdeviceptr address;
+    use_device(0);
+    CU(cuMemAlloc(&address, 2 * MAPPED));
+    stand_in_map(address, GRANULE, MAPPED / GRANULE);
+    char *reserved = xd_pointer(address);
+    OK(xd_device_zero(reserved + 8, MAPPED - 8));
+    expect_error(xd_device_zero(reserved + 8, MAPPED), XD_ERROR_ARGUMENT, "8 bytes past the end");
+    expect_error(xd_device_zero(reserved + MAPPED, 8), XD_ERROR_PLACEMENT, "lies in no memory");
+}
+
+TEST(an_operand_may_span_mappings_but_not_what_is_only_reserved) {
+    in_rig(use_mappings, NULL, NULL);
+}
+
 static void race_cublas(void) {
     problem_t pool = pool_create(plain_shape(128, 128, 128), 2);
     const mirror_t a = mirror(&pool.a, XD_PLACEMENT_CUDA, 0),
@@ -226,6 +242,7 @@ int main(void) {
         cmocka_unit_test(work_goes_to_the_callers_stream),
         cmocka_unit_test(leases_are_few_and_safe_across_streams),
         cmocka_unit_test(validation_comes_before_a_lease),
+        cmocka_unit_test(an_operand_may_span_mappings_but_not_what_is_only_reserved),
         cmocka_unit_test(cublas_is_taken_when_it_is_faster),
         cmocka_unit_test(a_narrow_lead_does_not_pay_for_fresh_buffers),
         cmocka_unit_test(the_program_keeps_the_say_over_its_context),

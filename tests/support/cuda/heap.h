@@ -10,6 +10,7 @@ typedef struct allocation {
     uint64_t
         address; /* for pinned memory, that of `data`; otherwise one that the host cannot use */
     size_t size;
+    size_t granule, mapped; /* in bytes; from stand_in_map, and else 0 */
     int device;
     bool pinned;
     unsigned char *data;

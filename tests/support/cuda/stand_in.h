@@ -27,6 +27,10 @@ long stand_in_calls(const char *function);
  * that a real driver might punish with a crash, or anything that the stand-in does not know. */
 const char *stand_in_fault(void);
 
+/* From now on, questions about pointers take this buffer for a reserved range that begins with
+ * `count` mappings of `granule` bytes, as cuMemAddressReserve and cuMemMap would leave it. */
+void stand_in_map(uint64_t buffer, uint64_t granule, uint64_t count);
+
 /* Copies, memsets, launches and cuBLAS calls that are queued and have not run. */
 long stand_in_pending(void);
 

@@ -120,7 +120,12 @@ CUresult cuMemcpyDtoH_v2(void *to, CUdeviceptr from, size_t size) {
     return copy_now((transfer_t){(uintptr_t)to, from, size}, from, to);
 }
 
-static CUresult describe(const allocation_t *found, CUpointer_attribute attribute, void *value) {
+static bool is_mapped(const allocation_t *found, CUdeviceptr address) {
+    return found && (!found->granule || address - found->address < found->mapped);
+}
+
+static CUresult describe(CUdeviceptr address, CUpointer_attribute attribute, void *value) {
+    const allocation_t *found = heap_find(address, 1);
     const unsigned type = !found ? 0 : found->pinned ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
     const allocation_t *it = found ? found : &(const allocation_t){.device = CU_DEVICE_INVALID};
     switch (attribute) {
@@ -130,8 +135,10 @@ static CUresult describe(const allocation_t *found, CUpointer_attribute attribut
     case CU_POINTER_ATTRIBUTE_RANGE_SIZE: *(size_t *)value = it->size; break;
     case CU_POINTER_ATTRIBUTE_IS_MANAGED: *(unsigned *)value = 0; break;
     case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE:
-        *(unsigned *)value = type == CU_MEMORYTYPE_DEVICE;
+        *(unsigned *)value = type == CU_MEMORYTYPE_DEVICE && !it->granule;
         break;
+    case CU_POINTER_ATTRIBUTE_MAPPED: *(bool *)value = is_mapped(found, address); break;
+    case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE: *(CUmemoryPool *)value = NULL; break;
     default: return misuse(CUDA_ERROR_INVALID_VALUE, "unknown attribute");
     }
     return CUDA_SUCCESS;
@@ -142,6 +149,23 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes,
                                 CUdeviceptr address) {
     ENTER(NEEDS_INIT);
     for (unsigned i = 0; i < count; i++)
-        TRY(describe(heap_find(address, 1), attributes[i], values[i]));
+        TRY(describe(address, attributes[i], values[i]));
+    return CUDA_SUCCESS;
+}
+
+void stand_in_map(uint64_t buffer, uint64_t granule, uint64_t count) {
+    LOCK();
+    allocation_t *reserved = heap_find(buffer, granule * count);
+    reserved->granule = granule;
+    reserved->mapped = granule * count;
+}
+
+CUresult cuMemGetAddressRange_v2(CUdeviceptr *begin, size_t *size, CUdeviceptr address) {
+    ENTER(NEEDS_CONTEXT);
+    const allocation_t *found = heap_find(address, 1);
+    if (!is_mapped(found, address))
+        return CUDA_ERROR_NOT_FOUND;
+    *size = found->granule ? found->granule : found->size;
+    *begin = address - (address - found->address) % *size;
     return CUDA_SUCCESS;
 }
