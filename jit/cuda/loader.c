@@ -1,6 +1,5 @@
-#include "jit/cuda/loader.h"
+#include "jit/cuda/context.h"
 
-#include "jit/cuda/tiers.h"
 #include "registry/settings.h"
 
 #include <dlfcn.h>
@@ -54,31 +53,34 @@ bool xd_cu_load(xd_reason_t *reason) {
     return ok;
 }
 
-static void *open_version(const char *name, int major) {
-    const char *chosen = xd_settings()->cuda_path;
-    const char *const places[][2] = {{chosen, "/lib64/"},
-                                     {chosen, "/lib/"},
-                                     {chosen, "/"},
-                                     {"", ""},
-                                     {"/usr/local/cuda", "/lib64/"}};
+/* CUDA 13 has dropped the devices before sm_75, though its driver still runs them. */
+static int newest_major(void) {
+    return xd_cu_context.architecture < 75 ? OLDEST_MAJOR : driver_major;
+}
+
+static void *open_newest(const char *name, const char *root, const char *const folders[]) {
     void *library = NULL;
-    for (size_t i = *chosen ? 0 : 3; i < XD_COUNT(places) && !library; i++) {
-        char path[XD_PATH_SIZE + 64];
-        snprintf(path, sizeof path, "%s%slib%s.so.%d", places[i][0], places[i][1], name, major);
-        library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    }
+    for (int major = newest_major(); major >= OLDEST_MAJOR; major--)
+        for (const char *const *folder = folders; *folder && !library; folder++) {
+            char path[XD_PATH_SIZE + 64];
+            snprintf(path, sizeof path, "%s%slib%s.so.%d", root, *folder, name, major);
+            library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+        }
     return library;
 }
 
 void *xd_open_toolkit_library(const char *name, const xd_symbol_t symbols[], size_t count,
                               xd_reason_t *reason) {
-    void *library = NULL;
-    for (int major = driver_major; major >= OLDEST_MAJOR && !library; major--)
-        library = open_version(name, major);
+    static const char *const within[] = {"/lib64/", "/lib/", "/", NULL};
+    static const char *const usual[] = {"", "/usr/local/cuda/lib64/", NULL};
+    const char *chosen = xd_settings()->cuda_path;
+    void *library = *chosen ? open_newest(name, chosen, within) : NULL;
+    if (!library)
+        library = open_newest(name, "", usual);
     if (!library)
         xd_decline(reason,
-                   "no lib%s from CUDA %d up to the driver's %d in CUDA_PATH, on the library path "
-                   "or in /usr/local/cuda",
-                   name, OLDEST_MAJOR, driver_major);
+                   "no lib%s from CUDA %d up to %d, the newest for this driver and device, in "
+                   "CUDA_PATH, on the library path or in /usr/local/cuda",
+                   name, OLDEST_MAJOR, newest_major());
     return library && xd_find_symbols(library, symbols, count, reason) ? library : NULL;
 }

@@ -61,8 +61,9 @@ bool xd_cu_check(CUresult result, const char *function, xd_reason_t *reason);
 
 #define XD_CU(reason, name, ...) xd_cu_check(xd_cu.name(__VA_ARGS__), #name, reason)
 
-/* Opens a library of the toolkit, such as "nvrtc", in a version that the driver can run. It looks
- * in CUDA_PATH, on the library path and in /usr/local/cuda. NULL on failure. */
+/* Opens a library of the toolkit, such as "nvrtc", in the newest version that suits the driver and
+ * the open device: in CUDA_PATH, or else on the library path and in /usr/local/cuda. NULL on
+ * failure. */
 void *xd_open_toolkit_library(const char *name, const xd_symbol_t symbols[], size_t count,
                               xd_reason_t *reason);
 

@@ -1,8 +1,13 @@
 /* What only CUDA has: the program's own memory and streams, cuBLAS, and the stand-in's counters. */
+#include "jit/cuda/context.h"
 #include "tests/gpu/rig.h"
 #include "tests/support/cuda/stand_in.h"
 
 #include <cuda.h>
+#include <dlfcn.h>
+#include <limits.h>
+#include <link.h>
+#include <unistd.h>
 
 #define CU(call) assert_int_equal(call, CUDA_SUCCESS)
 
@@ -185,6 +190,38 @@ TEST(the_program_keeps_the_say_over_its_context) {
     expect_text(in_rig(reset_the_device, NULL, NULL), "has reset its primary context");
 }
 
+/* Makes a library of the stand-in pass for this version of cuBLAS, and returns its handle. */
+static void *pose_as_cublas(const char *library, const char *folder, int major) {
+    char link[PATH_MAX];
+    struct link_map *map = NULL;
+    void *handle = dlopen(library, RTLD_NOW);
+    assert_true(handle && dlinfo(handle, RTLD_DI_LINKMAP, (void *)&map) == 0);
+    snprintf(link, sizeof link, "%s/libcublas.so.%d", folder, major);
+    assert_true(map && symlink(map->l_name, link) == 0);
+    return handle;
+}
+
+/* The library path has a cuBLAS of the driver's version all along. */
+static void choose_a_toolkit(void) {
+    char folder[] = "/tmp/xd-toolkit-XXXXXX";
+    xd_reason_t reason;
+    assert_true(mkdtemp(folder) && !setenv("CUDA_PATH", folder, 1));
+    assert_true(xd_device_open(tested_device(), &reason));
+    const void *older = pose_as_cublas("libcuda.so.1", folder, 12);
+    assert_ptr_equal(xd_open_toolkit_library("cublas", NULL, 0, &reason), older);
+    const void *newer = pose_as_cublas("libnvrtc.so", folder, 13);
+    assert_ptr_equal(xd_open_toolkit_library("cublas", NULL, 0, &reason), newer);
+    xd_cu_context.architecture = 70;
+    assert_ptr_equal(xd_open_toolkit_library("cublas", NULL, 0, &reason), older);
+    remove_tree(folder);
+}
+
+TEST(the_toolkit_is_the_named_one_and_knows_the_device) {
+    if (CUDA_VERSION < 13000)
+        SKIP("a driver of CUDA 12 leaves no choice");
+    in_rig(choose_a_toolkit, NULL, NULL);
+}
+
 static void count_a_large_kernel(void) {
     const int size = subject().picky ? 512 : 256; /* its scan counts too, and weighs less there */
     for (int i = 0; i < 4; i += by_effort(3, 3, 1)) {
@@ -246,6 +283,7 @@ int main(void) {
         cmocka_unit_test(cublas_is_taken_when_it_is_faster),
         cmocka_unit_test(a_narrow_lead_does_not_pay_for_fresh_buffers),
         cmocka_unit_test(the_program_keeps_the_say_over_its_context),
+        cmocka_unit_test(the_toolkit_is_the_named_one_and_knows_the_device),
         cmocka_unit_test(large_kernels_use_memory_well),
         cmocka_unit_test(small_items_share_a_launch_and_a_block),
     };
