@@ -190,6 +190,24 @@ TEST(the_program_keeps_the_say_over_its_context) {
     expect_text(in_rig(reset_the_device, NULL, NULL), "has reset its primary context");
 }
 
+static int code;
+
+static void meet_the_code(void) {
+    assert_non_null(xd_device_alloc(XD_PLACEMENT_CUDA, 8));
+    stand_in_fail("cuStreamSynchronize", 1, code);
+    assert_int_equal(xd_device_wait(XD_PLACEMENT_CUDA), XD_ERROR_DEVICE);
+    expect_error(xd_device_wait(XD_PLACEMENT_CUDA), XD_ERROR_DEVICE, "device is lost");
+}
+
+/* All those after which, says cuda.h, a process has to start again. */
+TEST(a_sticky_error_loses_the_device) {
+    const int codes[] = {226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911};
+    for (int i = 0; i < COUNT(codes); i++) {
+        code = codes[i];
+        in_rig(meet_the_code, NULL, NULL);
+    }
+}
+
 /* Makes a library of the stand-in pass for this version of cuBLAS, and returns its handle. */
 static void *pose_as_cublas(const char *library, const char *folder, int major) {
     char link[PATH_MAX];
@@ -283,6 +301,7 @@ int main(void) {
         cmocka_unit_test(cublas_is_taken_when_it_is_faster),
         cmocka_unit_test(a_narrow_lead_does_not_pay_for_fresh_buffers),
         cmocka_unit_test(the_program_keeps_the_say_over_its_context),
+        cmocka_unit_test(a_sticky_error_loses_the_device),
         cmocka_unit_test(the_toolkit_is_the_named_one_and_knows_the_device),
         cmocka_unit_test(large_kernels_use_memory_well),
         cmocka_unit_test(small_items_share_a_launch_and_a_block),
