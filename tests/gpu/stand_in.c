@@ -439,6 +439,7 @@ int main(void) {
         cmocka_unit_test(bits_move_as_specified),
         cmocka_unit_test(halves_round_to_even),
         cmocka_unit_test(every_space_holds_its_values),
+        cmocka_unit_test(a_load_may_bring_padding_that_nothing_reads),
         cmocka_unit_test(large_allocations_are_cheap),
         cmocka_unit_test(products_are_right_on_a_small_stack),
         cmocka_unit_test(planted_faults_are_caught_and_stick),

@@ -1,4 +1,4 @@
-/* What tests/stand_in.c and all its kernels share. */
+/* What tests/gpu/stand_in.c and all its kernels share. */
 #pragma once
 
 typedef enum {
