@@ -6,10 +6,10 @@
 #include "tests/support/cuda/driver/driver.h"
 
 static const model_t models[] = {
-    {75, 64 << 10, 32, 5001000, 256, 16},   /* T4 */
-    {80, 163 << 10, 2, 1215000, 5120, 40},  /* A100 */
-    {90, 227 << 10, 2, 2619000, 5120, 80},  /* H100 SXM */
-    {120, 99 << 10, 64, 14001000, 512, 32}, /* RTX 5090 */
+    {75, 64 << 10, 32, 16},  /* T4 */
+    {80, 163 << 10, 2, 40},  /* A100 */
+    {90, 227 << 10, 2, 80},  /* H100 SXM */
+    {120, 99 << 10, 64, 32}, /* RTX 5090 */
 };
 
 const model_t *model;
@@ -108,14 +108,6 @@ CUresult cuDeviceGetName(char *name, int size, CUdevice device) {
     return CUDA_SUCCESS;
 }
 
-CUresult cuDeviceTotalMem_v2(size_t *bytes, CUdevice device) {
-    ENTER(NEEDS_INIT);
-    if (!is_device(device))
-        return CUDA_ERROR_INVALID_DEVICE;
-    *bytes = (size_t)model->gibibytes << 30;
-    return CUDA_SUCCESS;
-}
-
 /* -1 if it is unknown. */
 static int attribute_value(CUdevice_attribute attribute) {
     switch (attribute) {
@@ -125,12 +117,9 @@ static int attribute_value(CUdevice_attribute attribute) {
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK: return DEFAULT_SHARED_BYTES;
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: return model->shared_bytes;
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK: return MAX_BLOCK_THREADS;
-    case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X: return MAX_GRID_X;
     case CU_DEVICE_ATTRIBUTE_WARP_SIZE: return 32;
     case CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO: return model->single_to_double;
     case CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING: return 1;
-    case CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE: return model->memory_khz;
-    case CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH: return model->bus_bits;
     default: return -1;
     }
 }

@@ -7,12 +7,11 @@
 enum {
     MAX_DEVICES = 8,
     MAX_BLOCK_THREADS = 1024,
-    MAX_GRID_X = 0x7fffffff,
     DEFAULT_SHARED_BYTES = 48 << 10,
 };
 
 typedef struct {
-    int arch, shared_bytes, single_to_double, memory_khz, bus_bits, gibibytes;
+    int arch, shared_bytes, single_to_double, gibibytes;
 } model_t;
 
 /* That of every device; NULL until cuInit has succeeded. */

@@ -6,7 +6,7 @@
 #include "tests/support/cuda/driver/queue.h"
 #include "tests/support/cuda/ptx/ptx.h"
 
-enum { MAX_GRID_YZ = 65535, MAX_BLOCK_Z = 64 };
+enum { MAX_GRID_X = 0x7fffffff, MAX_GRID_YZ = 65535, MAX_BLOCK_Z = 64 };
 
 typedef struct {
     const kernel_t *kernel;
