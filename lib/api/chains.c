@@ -24,8 +24,10 @@ static const xd_tier_t *const fft_tiers[] = {
     [CUDA] = &xd_cuda_fft_tier, [VULKAN] = &xd_vulkan_fft_tier};
 static xd_device_t *const devices[] = {[CUDA] = &xd_cuda_device, [VULKAN] = &xd_vulkan_device};
 
-/* A chain for each accuracy on the host, on CUDA and on Vulkan; and one for tiles. */
+/* A chain for each accuracy on the host, on CUDA and on Vulkan. Tiles stay on the CPU, where the
+ * first two accuracies stand for all four. */
 enum { ACCURACIES = XD_ACCURACY_FULL + 1, TILE_CHAIN = 3 * ACCURACIES };
+enum { REPRODUCIBLE_TILE_CHAIN = TILE_CHAIN + XD_ACCURACY_REPRODUCIBLE, OWN_CHAINS };
 enum { MAX_CHAINS = 4096, CALLBACKS = sizeof(xd_gemm_backend_t) / sizeof(uintptr_t) };
 
 /* A chain that is made on demand: for providers, a descriptor's steps, a call's own tier, or FFTs.
@@ -48,7 +50,7 @@ typedef struct special {
     struct special *next;
 } special_t;
 
-xd_chain_t xd_own_chains[TILE_CHAIN + 1];
+xd_chain_t xd_own_chains[OWN_CHAINS];
 static _Atomic(special_t *) specials;
 static _Atomic uintptr_t offered[CALLBACKS];
 
@@ -136,12 +138,12 @@ bool xd_chains_set_up(xd_reason_t *reason) {
     start = *pin ? find_tier(pin) : find_backend(xd_settings()->backend);
     start = start == UNKNOWN ? AUTO : start;
     pinned = *pin && start != AUTO;
-    for (int i = 0; i <= TILE_CHAIN; i++) {
+    for (int i = 0; i < OWN_CHAINS; i++) {
         xd_chain_t *chain = &xd_own_chains[i];
         chain->number = i;
         chain->accuracy = (xd_accuracy_t)(i % ACCURACIES);
-        chain->sequential = i == TILE_CHAIN;
-        if (i >= ACCURACIES && i != TILE_CHAIN)
+        chain->sequential = i >= TILE_CHAIN;
+        if (i >= ACCURACIES && i < TILE_CHAIN)
             link_resident(chain, CUDA + i / ACCURACIES - 1);
         else
             link_cpu_tiers(chain, NULL, XD_DATATYPE_F64);
@@ -224,7 +226,7 @@ static void link_required(xd_chain_t *chain, int device, const xd_tier_t *tier) 
 
 /* Under the lock. Chains last as long as the process, since registries share them. */
 static xd_status_t add_special(const recipe_t *r) {
-    const int number = (specials ? specials->chain.number : TILE_CHAIN) + 1;
+    const int number = specials ? specials->chain.number + 1 : OWN_CHAINS;
     if (number == MAX_CHAINS)
         return xd_fail(XD_ERROR_UNAVAILABLE, "backend is one of too many different ones");
     special_t *p = malloc(sizeof *p);
@@ -330,9 +332,12 @@ xd_status_t xd_chain_for(xd_wish_t wish, xd_data_t type, xd_chain_t **chain) {
         const xd_status_t status = wish.fused ? fused_chain(wish, device, chain) : XD_OK;
         return status ? status : xd_check_device(wish.placement);
     }
-    *chain = &xd_own_chains[wish.use == XD_USE_TILES ? TILE_CHAIN : (int)wish.accuracy];
-    if (wish.accuracy != XD_ACCURACY_REPRODUCIBLE && wish.accuracy != XD_ACCURACY_FULL)
-        return provided_chain(wish.backend, type, wish.use == XD_USE_TILES, chain);
+    const bool tiles = wish.use == XD_USE_TILES;
+    if (wish.accuracy != XD_ACCURACY_REPRODUCIBLE && wish.accuracy != XD_ACCURACY_FULL) {
+        *chain = &xd_own_chains[tiles ? TILE_CHAIN : (int)wish.accuracy];
+        return provided_chain(wish.backend, type, tiles, chain);
+    }
+    *chain = &xd_own_chains[tiles ? REPRODUCIBLE_TILE_CHAIN : (int)wish.accuracy];
     return pinned && start < OWN
                ? xd_refuse_pin("a provider is neither reproducible nor sure of full accuracy")
                : XD_OK;

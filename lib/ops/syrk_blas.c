@@ -28,6 +28,7 @@ bool xd_update_uses_blas(const xd_gemm_config_t *config) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     const xd_settings_t *settings = xd_settings();
     if (!settings->syrk_blas || !xd_shape_needs(&config->shape, XD_OPERAND_A) ||
+        xd_config_chain(config)->accuracy == XD_ACCURACY_REPRODUCIBLE ||
         (*settings->tier && strcmp(settings->tier, xd_blas_tier.name) != 0))
         return false;
     pthread_once(&once, find_routines);
