@@ -56,13 +56,18 @@ static bool add_draft(reader_t *r) {
     return true;
 }
 
+/* Empty products and FFTs have shapes in the trace too. */
+static bool traces_a_product(const char *pairs) {
+    return strstr(pairs, " mnk=") && !strstr(pairs, " mnk=0x") && !strstr(pairs, "x0x") &&
+           !strstr(pairs, "x0 ") && !strstr(pairs, " trans=FT ");
+}
+
 static bool read_trace_line(reader_t *r, char *line) {
     char *pairs = strstr(line, TRACE_MARK), *reason = strstr(line, " reason="), *rest = NULL;
     r->passed_over += !pairs && !is_blank(line);
     if (reason)
         *reason = '\0';
-    if (!pairs || !strstr(pairs, " mnk=") || strstr(pairs, " mnk=0x") || strstr(pairs, "x0 ") ||
-        strstr(pairs, "x0x"))
+    if (!pairs || !traces_a_product(pairs))
         return true;
     for (char *pair = strtok_r(pairs, " \t", &rest); pair; pair = strtok_r(NULL, " \t", &rest)) {
         char *value = strchr(pair, '=');
