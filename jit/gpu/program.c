@@ -22,12 +22,12 @@ static void discard_kernels(xd_program_t *program, const xd_device_t *device) {
 bool xd_program_build(xd_program_t *program, xd_device_t *device, const xd_variant_t *variant,
                       const xd_gemm_shape_t *shape, xd_reason_t *reason) {
     *program = (xd_program_t){.plan = xd_gpu_plan(shape, variant, &device->limits)};
-    if (variant->output != XD_OUTPUT_SUMS && program->plan.piece.k < shape->k)
-        return xd_decline(reason, "C is narrow, and one launch takes only %d steps of k",
-                          program->plan.piece.k);
     const xd_gpu_plan_t scan = xd_scan_plan(&program->plan);
-    if (device->operations->build(&program->plan, &program->multiply, reason) &&
-        (!variant->scan || device->operations->build(&scan, &program->scan, reason)))
+    if (variant->output != XD_OUTPUT_SUMS && program->plan.piece.k < shape->k)
+        xd_decline(reason, "C is narrow, and one launch takes only %d steps of k",
+                   program->plan.piece.k);
+    else if (device->operations->build(&program->plan, &program->multiply, reason) &&
+             (!variant->scan || device->operations->build(&scan, &program->scan, reason)))
         return true;
     discard_kernels(program, device);
     return false;
