@@ -131,8 +131,7 @@ bool xd_gpu_run_vectors(xd_device_t *device, xd_vector_call_t *call, xd_reason_t
     if ((!routine->ready && !xd_on_bench_aside(device, prepare, &call->gemv, reason)) ||
         !xd_device_enter(device, &visit, reason))
         return false;
-    xd_lease_t *lease = xd_check_resident(device, call->blocks, call->names, reason) &&
-                                xd_check_stream(device, reason)
+    xd_lease_t *lease = xd_check_resident(device, call->blocks, call->names, reason)
                             ? xd_lease_take(device, XD_LEASE_RESIDENT, reason)
                             : NULL;
     const bool ok = lease && xd_lease_return(lease, run(routine, lease, call));

@@ -60,6 +60,8 @@ static void unclaim(xd_lease_t *lease) {
 
 xd_lease_t *xd_lease_take(xd_device_t *device, xd_terms_t terms, xd_reason_t *reason) {
     const xd_operations_t *operations = device->operations;
+    if (terms == XD_LEASE_RESIDENT && !xd_check_stream(device, reason))
+        return NULL;
     xd_lease_t *lease = claim(device, terms, reason);
     if (!lease)
         return NULL;

@@ -32,7 +32,7 @@ typedef struct xd_lease {
 typedef enum {
     XD_LEASE_OWN,      /* on a stream of its own */
     XD_LEASE_IF_FREE,  /* the same, but it does not wait for one */
-    XD_LEASE_RESIDENT, /* on the thread's stream */
+    XD_LEASE_RESIDENT, /* on the thread's stream, which must pass xd_check_stream */
 } xd_terms_t;
 
 /* The calling thread's stream, which is the program's to set. */

@@ -50,8 +50,7 @@ static bool multiply(choice_t choice, xd_lease_t *lease, const xd_batch_t *batch
 }
 
 static bool run_resident(const xd_route_t *route, const xd_batch_t *batch, xd_reason_t *reason) {
-    if (!xd_check_resident(route->device, batch, NULL, reason) ||
-        !xd_check_stream(route->device, reason))
+    if (!xd_check_resident(route->device, batch, NULL, reason))
         return false;
     xd_lease_t *lease = xd_lease_take(route->device, XD_LEASE_RESIDENT, reason);
     return lease && xd_lease_return(lease, multiply(choose(route, batch, NULL), lease, batch));

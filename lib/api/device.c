@@ -120,8 +120,7 @@ static xd_status_t run_job(job_fn *job, const void *device, const void *host, si
     xd_lease_t *lease = NULL;
     if (bytes == 0)
         return XD_OK;
-    if (is_given(&call, "host", host) && begin_at(&call, "device", device, bytes) &&
-        has_stream(&call))
+    if (is_given(&call, "host", host) && begin_at(&call, "device", device, bytes))
         lease = xd_lease_take(call.device, XD_LEASE_RESIDENT, &call.reason);
     return end(&call, lease && xd_lease_return(
                                    lease, job(lease, (xd_address_t)device, (void *)host, bytes)));
