@@ -5,11 +5,12 @@
 #include "jit/gpu/process.h"
 #include "jit/gpu/promote.h"
 #include "jit/gpu/race.h"
+#include "jit/gpu/route.h"
 #include "jit/gpu/routine.h"
 #include "jit/gpu/sample.h"
+#include "registry/config.h"
 #include "registry/fft.h"
-#include "registry/registry.h"
-#include "registry/trace.h"
+#include "registry/settings.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -92,7 +93,7 @@ static bool transform(xd_lease_t *lease, const xd_fft_plan_t *plan, const float 
 
 static xd_status_t call(const xd_gemm_config_t *config, const void *plan, const void *in,
                         void *out) {
-    xd_slot_t *slot = xd_config_slot(config);
+    const xd_slot_t *slot = xd_config_slot(config);
     const xd_chain_t *chain = slot->request.chain;
     xd_device_t *device = slot->built_offload.state;
     xd_reason_t reason = {.text = ""};
@@ -107,15 +108,9 @@ static xd_status_t call(const xd_gemm_config_t *config, const void *plan, const 
         if (ok)
             return XD_OK;
     }
-    if (reason.text[0])
-        xd_trace_refusal(&config->shape, slot->built_offload.tier->name,
-                         chain->pinned ? "none" : chain->floor.tier->name, reason.text);
-    if (chain->pinned)
-        return xd_refuse_required(chain, reason.text);
-    if (device->lost || !xd_may_use_drivers(&reason))
-        xd_slot_withdraw(slot);
-    xd_set_last_tier(chain->floor.tier->name);
-    return chain->floor.call(config, plan, in, out);
+    xd_status_t status = XD_OK;
+    return xd_fall_back(config, device, &reason, &status) ? chain->floor.call(config, plan, in, out)
+                                                          : status;
 }
 
 static bool agrees(const float *cpu, const float *gpu, int64_t floats, xd_reason_t *reason) {

@@ -107,26 +107,32 @@ static bool attempt(const xd_route_t *route, const xd_batch_t *batch, xd_reason_
     return ok;
 }
 
-bool xd_route_batch(const xd_batch_t *batch, xd_status_t *status) {
-    xd_slot_t *slot = xd_config_slot(batch->config);
+bool xd_fall_back(const xd_gemm_config_t *config, const xd_device_t *device, xd_reason_t *reason,
+                  xd_status_t *status) {
+    xd_slot_t *slot = xd_config_slot(config);
     const xd_chain_t *chain = slot->request.chain;
-    const xd_route_t *route = slot->built_offload.state;
-    const char *tier = slot->built_offload.tier->name, *cpu = xd_slot_kernel(slot)->tier->name;
-    xd_reason_t reason = {.text = ""};
-    *status = XD_OK;
-    xd_set_last_tier(tier);
-    if (!route->best.program.plan.variant || attempt(route, batch, &reason))
-        return true;
-    if (reason.text[0])
-        xd_trace_refusal(&batch->config->shape, tier, chain->pinned ? "none" : cpu, reason.text);
+    const char *cpu = xd_slot_kernel(slot)->tier->name;
+    if (reason->text[0])
+        xd_trace_refusal(&config->shape, slot->built_offload.tier->name,
+                         chain->pinned ? "none" : cpu, reason->text);
     if (chain->pinned) {
-        *status = chain->resident ? xd_fail_with(&reason) : xd_refuse_required(chain, reason.text);
-        return true;
+        *status = chain->resident ? xd_fail_with(reason) : xd_refuse_required(chain, reason->text);
+        return false;
     }
-    if (route->device->lost || !xd_may_use_drivers(&reason))
+    if (device->lost || !xd_may_use_drivers(reason))
         xd_slot_withdraw(slot);
     xd_set_last_tier(cpu);
-    return false;
+    return true;
+}
+
+bool xd_route_batch(const xd_batch_t *batch, xd_status_t *status) {
+    const xd_kernel_t *kernel = &xd_config_slot(batch->config)->built_offload;
+    const xd_route_t *route = kernel->state;
+    xd_reason_t reason = {.text = ""};
+    *status = XD_OK;
+    xd_set_last_tier(kernel->tier->name);
+    return !route->best.program.plan.variant || attempt(route, batch, &reason) ||
+           !xd_fall_back(batch->config, route->device, &reason, status);
 }
 
 xd_status_t xd_route_call(const xd_gemm_config_t *config, const void *a, const void *b, void *c) {
