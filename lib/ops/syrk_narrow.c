@@ -26,7 +26,7 @@ XD_INLINE const xd_tier_t *run_tile(const xd_update_t *u, int index, int first, 
 
 /* The upper triangle's tiles are the lower one's, counted from the other corner. */
 XD_INLINE const xd_tier_t *run_tiles(const xd_update_t *u, int64_t step, char *sums) {
-    const int n = u->config->shape.n, height = u->tiling.terms == 2 ? n : u->tiling.bm;
+    const int n = u->config->shape.n, height = xd_tile_height(u->config, u->tiling);
     const xd_tier_t *tier = NULL;
     for (int row = 0, index = 0; row < n; row += height, index++) {
         const int rows = (int)xd_min(height, n - row), cols = row + rows;

@@ -45,14 +45,10 @@ xd_gemm_config_t xd_tile(const xd_gemm_config_t *config, xd_tiling_t t, int rows
     return xd_registry_copy(xd_config_registry(config), xd_config_chain(config), &shape);
 }
 
-static int tile_height(const xd_gemm_config_t *config, xd_tiling_t t) {
-    return xd_is_narrow(config, t) && t.terms == 2 ? config->shape.n : t.bm;
-}
-
 /* Of the first block of columns and of k. */
 static xd_gemm_config_t tile_at(const xd_gemm_config_t *config, int row) {
     const xd_tiling_t t = xd_tiling(config);
-    const int rows = (int)xd_min(tile_height(config, t), config->shape.n - row);
+    const int rows = (int)xd_min(xd_tile_height(config, t), config->shape.n - row);
     return xd_tile(config, t, rows, row + rows,
                    (int)xd_min(config->shape.k, xd_tile_depth(&config->shape)), false);
 }
@@ -64,7 +60,7 @@ xd_gemm_config_t xd_first_tile(const xd_gemm_config_t *config) {
 /* Only tiles with a slot, so that the cap on those bounds these too. */
 void xd_keep_tiles(xd_gemm_config_t *config) {
     const xd_tiling_t t = xd_tiling(config);
-    const int height = tile_height(config, t);
+    const int height = xd_tile_height(config, t);
     for (int i = 0; xd_is_narrow(config, t) && i < XD_KEPT_TILES && i * height < config->shape.n;
          i++) {
         const xd_gemm_config_t tile = tile_at(config, i * height);
@@ -93,7 +89,7 @@ static xd_status_t visit_depths(const xd_gemm_config_t *config, int rows, int co
 xd_status_t xd_visit_tiles(const xd_gemm_config_t *config,
                            xd_status_t (*visit)(const xd_gemm_config_t *)) {
     const xd_tiling_t t = xd_tiling(config);
-    const int n = config->shape.n, height = tile_height(config, t), rest = n % height;
+    const int n = config->shape.n, height = xd_tile_height(config, t), rest = n % height;
     xd_status_t status = XD_OK;
     for (int cols = height; cols <= t.bn && status == XD_OK; cols += height)
         status = visit_depths(config, height, cols, visit);

@@ -42,6 +42,10 @@ static inline bool xd_is_narrow(const xd_gemm_config_t *config, xd_tiling_t tili
     return config->shape.n <= tiling.bn;
 }
 
+static inline int xd_tile_height(const xd_gemm_config_t *config, xd_tiling_t tiling) {
+    return tiling.terms == 2 && xd_is_narrow(config, tiling) ? config->shape.n : tiling.bm;
+}
+
 /* From one column of a tile's sums to the next. A narrow update's tiles share one square. */
 static inline int xd_sums_ld(const xd_gemm_config_t *config, xd_tiling_t tiling) {
     return xd_is_narrow(config, tiling) ? (config->shape.n + 7) & ~7 : tiling.bm;
