@@ -3,7 +3,6 @@
 #include "jit/gpu/segment.h"
 #include "jit/gpu/sizes.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 enum { MOST_BLOCKS = 1 << 30, MOST_ITEMS = 1 << 24, MOST_EXPONENTS = 1 << 22 };

@@ -56,7 +56,7 @@ static xd_gemm_packed_t *pack(const xd_gemm_config_t *config, xd_operand_t opera
                               const void *from) {
     if (xd_resolve_config(&config) != XD_OK)
         return NULL;
-    const xd_chain_t *chain = xd_config_chain(config);
+    xd_chain_t *chain = xd_config_chain(config);
     if (chain->resident) {
         xd_fail(XD_ERROR_UNAVAILABLE,
                 "config is placed on a device, but only operands on the host can be packed");
@@ -67,8 +67,7 @@ static xd_gemm_packed_t *pack(const xd_gemm_config_t *config, xd_operand_t opera
         xd_fail_null(xd_operand_name(operand));
         return NULL;
     }
-    xd_gemm_packed_t head = {*config, xd_request(xd_config_chain(config), &config->shape).product,
-                             operand, false};
+    xd_gemm_packed_t head = {*config, xd_request(chain, &config->shape).product, operand, false};
     /* A provider or a GPU knows nothing of the driver's panels. */
     size_t bytes = chain->context || xd_config_holder(config)->offload
                        ? 0
@@ -76,7 +75,7 @@ static xd_gemm_packed_t *pack(const xd_gemm_config_t *config, xd_operand_t opera
     head.in_panels = bytes > 0;
     if (needed && !head.in_panels) {
         const xd_gemm_shape_t dense = dense_shape(config->shape, operand);
-        head.config = xd_registry_copy(xd_config_registry(config), xd_config_chain(config), &dense);
+        head.config = xd_registry_copy(xd_config_registry(config), chain, &dense);
         xd_copy_values(&head.config, config);
         if (xd_note_use("dispatch", &head.config, 0) != XD_OK)
             return NULL;

@@ -4,7 +4,6 @@
 #ifndef XD_LIB_OPS_SYRK_H
 #define XD_LIB_OPS_SYRK_H
 
-#include "lib/cpu/kernel.h"
 #include "lib/cpu/threads.h"
 #include "lib/cpu/tiers.h"
 #include "lib/ops/tiling.h"

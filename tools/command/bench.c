@@ -5,7 +5,6 @@
 
 #include <dlfcn.h>
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 enum { MAX_ELEMENTS = 1 << 28, THREADED_FLOPS = 2000000 };
