@@ -1,5 +1,7 @@
-# Name, file of primitives and compiler flags of each ISA that this architecture may have.
-# And the further flags of each of their dot-product instructions, and of each build of the conversions and the FFT.
+# For this architecture, by name:
+#   isas        the file of primitives and the compiler flags
+#   dots        the further flags of a dot-product instruction
+#   converters  the flags of a build of the conversions and the FFT, beside the baseline's
 dots = {}
 converters = {}
 if cpu == 'x86_64'

@@ -3,8 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A run gives each lane at least the first of steps, and at most the second, which bounds both its
- * rounding and the turns of its loop. */
+/* The steps that a run gives each lane. The most bounds its rounding and the turns of its loop. */
 enum { LEAST_TURNS = 8, MOST_TURNS = 2048 };
 
 /* For each unit; and in one launch, which keeps the runs' sums and a display's watchdog in bounds.

@@ -1,7 +1,8 @@
 /* What a GPU interface supplies. Staging, tiling, probes and routing are written once above it.
  *
- * A function that returns false has filled in its reason, and has queued nothing. All but `open`
- * and `supports` are called between `enter` and `leave`, from any threads at once. */
+ * A function that returns false has filled in its reason, and has queued nothing. All but `open`,
+ * `may_be_hardware` and `supports` are called between `enter` and `leave`, from any threads at
+ * once. */
 #ifndef XD_JIT_GPU_SEAM_H
 #define XD_JIT_GPU_SEAM_H
 

@@ -27,6 +27,7 @@ static inline xd_wish_t xd_wish_of(const xd_gemm_desc_t *desc, xd_use_t use) {
 /* Reads where chains start and what is pinned. False if the pin names no tier of this release. */
 bool xd_chains_set_up(xd_reason_t *reason);
 
+/* After xd_start. Fails if a pin or another option rules the wish out, or for lack of memory. */
 xd_status_t xd_chain_for(xd_wish_t wish, xd_data_t type, xd_chain_t **chain);
 
 /* Fails if the operands lie on another device than the one of a pinned tier. */
@@ -35,7 +36,7 @@ xd_status_t xd_check_device(xd_placement_t placement);
 /* The device that a placement other than the host stands for. It may not be usable. */
 xd_device_t *xd_device_for(xd_placement_t placement);
 
-/* Those without providers. Plain dispatches look for the first, which has the number 0. */
+/* Those that every process has, by their numbers. The first are the host's, by accuracy. */
 extern __attribute__((visibility("hidden"))) xd_chain_t xd_own_chains[];
 
 #endif

@@ -1,5 +1,4 @@
-/* What the entry points share: the default registry and the checks at the door.
- */
+/* What the entry points share: the default registry and the checks at the door. */
 #ifndef XD_LIB_API_RUNTIME_H
 #define XD_LIB_API_RUNTIME_H
 

@@ -13,8 +13,8 @@ typedef struct {
     int ld, rows, cols, first, last;
 } xd_sums_t;
 
-/* A complex type has only `pack`, `merge` and `add_gemv`, which no other has. A kernel for words
- * has only `multiply` and `finish`. */
+/* A real type has all but `add_gemv`, a complex one only that, `pack` and `merge`, and a kernel for
+ * words only `multiply` and `finish`. */
 typedef struct {
     /* Runs a product of one block of k, with any strides. It allocates nothing, and takes at most
      * XD_STACK_PANEL bytes of the stack for copies. */

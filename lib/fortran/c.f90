@@ -1,4 +1,5 @@
-! The functions of libxd as C has them. Those that need no wrapper keep their names.
+! Functions of libxd as C has them, and what the bindings share. Those that need no wrapper keep
+! their names.
 module xd_c
   use xd_types
   implicit none

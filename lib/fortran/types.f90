@@ -1,4 +1,4 @@
-! The types and constants of xd's C headers, and what the bindings share.
+! The types and constants of xd's C headers.
 module xd_types
   use, intrinsic :: iso_c_binding
   implicit none

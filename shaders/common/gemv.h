@@ -1,10 +1,12 @@
 /* y = alpha A x + beta y for any strides, and the two passes of a norm. A block has TX rows, with
  * TY lanes of steps for each; a number has RM parts. Of the piece:
- *   m, k                  the rows and the steps
- *   lda, stride_c         A's strides from row to row and from step to step; ldb is x's, and ldc
- * y's stride_a, stride_b    the bits of the imaginary parts of alpha and beta groups, n each row is
- * cut into so many runs of so many steps. If there are several, their plain sums go to y, side by
- * side run                   one of the modes */
+ *   m, k                 the rows and the steps
+ *   lda, stride_c        A's strides from row to row and from step to step
+ *   ldb, ldc             those of x and of y
+ *   stride_a, stride_b   the bits of the imaginary parts of alpha and beta
+ *   groups, n            each row is cut into so many runs of so many steps. If there are several,
+ *                        their plain sums go to y, side by side
+ *   run                  one of the modes */
 #define MODE(name, value) const int name = value;
 #include "common/modes.h"
 
