@@ -2,8 +2,8 @@
  * whatever this machine does best. Their operands lie on the host, and an output overlaps no input.
  *
  * An empty output needs no data, and a sum of no terms is 0. A negative size or a missing operand
- * fails the call, with the output untouched. xd_last_tier tells where a call ran. Any number of
- * threads may call at once. */
+ * fails the call, with the output untouched. xd_last_tier tells where a call ran, but for the plain
+ * loops and an empty FFT. Any number of threads may call at once. */
 #ifndef XD_BEST_H
 #define XD_BEST_H
 

@@ -5,8 +5,8 @@
  * or B, which may then be NULL; with m = 0 or n = 0 all three may be. Operands need only their
  * element's alignment. No element of C may be one of A or B.
  *
- * 'C' conjugates a complex operand. Sums of i8 are exact, and so k is at most 131071; alpha, beta
- * and the bias then act modulo 2^32.
+ * 'C' conjugates a complex operand. For a complex type, m and k are below 2^30. Sums of i8 are
+ * exact, and so k is at most 131071; alpha, beta and the bias then act modulo 2^32.
  *
  * Every function here may be called from any number of threads at once. */
 #ifndef XD_GEMM_H

@@ -15,8 +15,9 @@ typedef struct xd_gemm_item_t {
     int64_t a, b, c; /* where each block begins, in elements from its base; not negative */
 } xd_gemm_item_t;
 
-/* Runs `count` items. The descriptor gives the datatype, transposes and scalars of all of them;
- * its sizes and leading dimensions are ignored. Each shape warms up in `registry`. */
+/* Runs `count` items. The descriptor gives the datatype, transposes, scalars and options of all of
+ * them; its sizes and leading dimensions are ignored, and its placement must be the host. Each
+ * shape warms up in `registry`. */
 XD_API xd_status_t xd_gemm_stack(const void *a, const void *b, void *c,
                                  const xd_gemm_item_t items[], int64_t count,
                                  const xd_gemm_desc_t *desc, xd_registry_t *registry);

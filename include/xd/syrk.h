@@ -39,7 +39,8 @@ XD_API xd_gemm_config_t *xd_syr2k_dispatch_rt(xd_data_t datatype, int n, int k, 
                                               xd_registry_t *registry);
 
 /* From the descriptor's datatype, n, k, lda, ldc and, for SYR2K, ldb. Its `transa` is 'N', or 'T'
- * (for a real type also 'C') for the transposed form. The rest of its shape is ignored. */
+ * (for a real type also 'C') for the transposed form. The rest of its shape is ignored. Of its
+ * options, only the accuracy may be set. */
 XD_API xd_gemm_config_t *xd_syrk_dispatch_desc(const xd_gemm_desc_t *desc, xd_registry_t *registry);
 XD_API xd_gemm_config_t *xd_syr2k_dispatch_desc(const xd_gemm_desc_t *desc,
                                                 xd_registry_t *registry);

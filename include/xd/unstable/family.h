@@ -32,10 +32,10 @@ typedef struct xd_block_t {
     double alpha, beta;
 } xd_block_t;
 
-/* Its functions are called from several threads at once. */
+/* Its functions are called from several threads at once, and must not call xd. */
 typedef struct xd_family_t {
     int element_size; /* of A and B */
-    int group;        /* from 1 to 64 */
+    int group;        /* from 1 to 64; 1 without `multiply` */
     /* With w words to a line, word p of row i goes to i / height * height * w + p * height + i %
      * height. */
     void (*pack_a)(const struct xd_family_t *family, void *to, int height, const xd_lines_t *rows);
