@@ -8,6 +8,9 @@
 
 enum { RING = 64, SPARE_BYTES = 256 };
 
+/* Within the 2^31 - 1 by which every device lets a wait be ahead of its semaphore. */
+enum { FAR_AHEAD = 1 << 30 };
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static VkQueue device_queue;
 static VkSemaphore timeline;
@@ -49,14 +52,26 @@ bool xd_vk_open_queue(xd_reason_t *reason) {
            allocate_sets(reason) && xd_vk_allocate(SPARE_BYTES, false, &spare, reason);
 }
 
-bool xd_vk_wait(const xd_mark_t *mark, bool *reached, xd_reason_t *reason) {
+static VkResult wait_until(uint64_t serial, uint64_t nanoseconds) {
     const VkSemaphoreWaitInfo info = {VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO, .semaphoreCount = 1,
-                                      .pSemaphores = &timeline, .pValues = &mark->serial};
-    const VkResult result =
-        xd_vk.WaitSemaphores(xd_vk_context.device, &info, reached ? 0 : UINT64_MAX);
+                                      .pSemaphores = &timeline, .pValues = &serial};
+    return xd_vk.WaitSemaphores(xd_vk_context.device, &info, nanoseconds);
+}
+
+/* A lost device may end a wait with VK_SUCCESS, although the work is undone. It gives itself away
+ * by ending one for work that was never submitted. */
+static bool is_alive(xd_reason_t *reason) {
+    const VkResult result = wait_until(submitted + FAR_AHEAD, 0);
+    return result == VK_TIMEOUT || xd_vk_check(result == VK_SUCCESS ? VK_ERROR_DEVICE_LOST : result,
+                                               "vkWaitSemaphores", reason);
+}
+
+bool xd_vk_wait(const xd_mark_t *mark, bool *reached, xd_reason_t *reason) {
+    const VkResult result = wait_until(mark->serial, reached ? 0 : UINT64_MAX);
     if (reached)
         *reached = result == VK_SUCCESS;
-    return (reached && result == VK_TIMEOUT) || xd_vk_check(result, "vkWaitSemaphores", reason);
+    return (reached && result == VK_TIMEOUT) ||
+           (xd_vk_check(result, "vkWaitSemaphores", reason) && is_alive(reason));
 }
 
 bool xd_vk_record(xd_queue_t *queue, xd_mark_t *mark, xd_reason_t *reason) {
@@ -76,10 +91,12 @@ static VkCommandBuffer begin(xd_reason_t *reason) {
                                            .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
     pthread_mutex_lock(&lock);
     VkCommandBuffer buffer = commands[submitted % RING];
-    if ((submitted < RING ||
-         xd_vk_wait(&(xd_mark_t){.serial = submitted + 1 - RING}, NULL, reason)) &&
-        XD_VK(reason, ResetCommandBuffer, buffer, 0) &&
-        XD_VK(reason, BeginCommandBuffer, buffer, &info))
+    if (xd_vulkan_device.lost) /* the submission that met the loss leaves this buffer pending */
+        *reason = xd_vulkan_device.loss;
+    else if ((submitted < RING || xd_vk_check(wait_until(submitted + 1 - RING, UINT64_MAX),
+                                              "vkWaitSemaphores", reason)) &&
+             XD_VK(reason, ResetCommandBuffer, buffer, 0) &&
+             XD_VK(reason, BeginCommandBuffer, buffer, &info))
         return buffer;
     pthread_mutex_unlock(&lock);
     return NULL;

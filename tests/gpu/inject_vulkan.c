@@ -9,6 +9,7 @@ static xd_vk_t real;
 static atomic_int left;
 static atomic_bool fired;
 static VkResult code;
+static bool quiet; /* a loss that meets a wait makes all waits succeed, as Vulkan allows */
 
 static bool fails(void) {
     const bool now = atomic_fetch_sub(&left, 1) == 1;
@@ -46,7 +47,10 @@ static VkResult submit(VkQueue queue, uint32_t count, const VkSubmitInfo *info, 
 }
 
 static VkResult wait_for(VkDevice device, const VkSemaphoreWaitInfo *info, uint64_t timeout) {
-    return fails() ? code : real.WaitSemaphores(device, info, timeout);
+    if (fails() && !quiet)
+        return code;
+    const VkResult result = real.WaitSemaphores(device, info, timeout);
+    return quiet && fired ? VK_SUCCESS : result;
 }
 
 void inject(int nth, fault_t fault) {
@@ -63,6 +67,7 @@ void inject(int nth, fault_t fault) {
         xd_vk.WaitSemaphores = wait_for;
     }
     code = codes[fault];
+    quiet = fault == LOSS && nth % 2;
     fired = false;
     left = nth;
 }
