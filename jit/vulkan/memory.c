@@ -13,7 +13,8 @@ typedef struct {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static entry_t entries[MAX_BUFFERS];
-static uint32_t live, latest;
+static uint32_t latest;
+static _Atomic uint32_t live; /* buffers, with those that are being made or destroyed */
 
 static xd_address_t address_of(uint64_t number) {
     return (xd_address_t)1 << XD_VULKAN_MARK_BIT | number << XD_VULKAN_OFFSET_BITS;
@@ -28,26 +29,20 @@ static entry_t entry_at(xd_address_t address, bool take) {
         return (entry_t){.bytes = 0};
     pthread_mutex_lock(&lock);
     const entry_t entry = entries[number_of(address)];
-    if (take && entry.bytes) {
+    if (take)
         entries[number_of(address)].bytes = 0;
-        live--;
-    }
     pthread_mutex_unlock(&lock);
     return entry;
 }
 
-/* Numbers go round, so that a stale address stays invalid for long. 0 if none is free. */
+/* Numbers go round, so that a stale address stays invalid for long. `live` keeps one free. */
 static xd_address_t add_entry(entry_t entry) {
-    xd_address_t address = 0;
     pthread_mutex_lock(&lock);
-    if (live < MAX_BUFFERS && live + 1 < xd_vk_context.most_buffers) {
-        do
-            latest = (latest + 1) % MAX_BUFFERS;
-        while (entries[latest].bytes);
-        entries[latest] = entry;
-        address = address_of(latest);
-        live++;
-    }
+    do
+        latest = (latest + 1) % MAX_BUFFERS;
+    while (entries[latest].bytes);
+    entries[latest] = entry;
+    const xd_address_t address = address_of(latest);
     pthread_mutex_unlock(&lock);
     return address;
 }
@@ -55,6 +50,7 @@ static xd_address_t add_entry(entry_t entry) {
 static void destroy(entry_t entry) {
     xd_vk.DestroyBuffer(xd_vk_context.device, entry.buffer, NULL);
     xd_vk.FreeMemory(xd_vk_context.device, entry.memory, NULL);
+    live--;
 }
 
 /* Every buffer may have a type with the needed properties. Reading is slow from uncached memory. */
@@ -110,8 +106,10 @@ bool xd_vk_allocate(size_t bytes, bool pinned, xd_memory_t *memory, xd_reason_t 
                           bytes, (size_t)most);
     entry_t entry = {.bytes = bytes};
     *memory = (xd_memory_t){.bytes = bytes};
-    if (create(&entry, pinned, &memory->host, reason) && !(memory->address = add_entry(entry)))
+    if (++live > xd_min(MAX_BUFFERS, xd_vk_context.most_buffers))
         xd_give_up(reason, XD_ERROR_MEMORY, "the device has as many buffers as it can");
+    else if (create(&entry, pinned, &memory->host, reason))
+        memory->address = add_entry(entry);
     if (!memory->address)
         destroy(entry);
     return memory->address != 0;
