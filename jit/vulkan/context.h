@@ -11,6 +11,7 @@ typedef struct {
     VkInstance instance;
     VkPhysicalDevice physical;
     VkDevice device;
+    uint32_t version; /* of Vulkan, as the device has it */
     uint32_t family;
     VkPhysicalDeviceMemoryProperties memory;
     uint64_t most_allocated; /* bytes at once */

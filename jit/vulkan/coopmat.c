@@ -40,9 +40,7 @@ static bool has_extension(void) {
 
 /* Without full subgroups, which Vulkan 1.3 brings, a subgroup's size would be unknown. */
 static bool has_features(void) {
-    VkPhysicalDeviceProperties properties;
-    xd_vk.GetPhysicalDeviceProperties(xd_vk_context.physical, &properties);
-    if (properties.apiVersion < VK_API_VERSION_1_3)
+    if (xd_vk_context.version < VK_API_VERSION_1_3)
         return false;
     features_t own = {.type = FEATURES_TYPE};
     VkPhysicalDeviceVulkan12Features v12 = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,

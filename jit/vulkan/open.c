@@ -118,12 +118,18 @@ static void identify_compiler(const VkPhysicalDeviceProperties *device, const ch
 }
 
 static void describe(xd_device_t *device) {
+    VkPhysicalDeviceVulkan13Properties v13 = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES, .maxBufferSize = UINT64_MAX};
     VkPhysicalDeviceVulkan12Properties v12 = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES};
     VkPhysicalDeviceVulkan11Properties v11 = {
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES, .pNext = &v12};
     VkPhysicalDeviceProperties2 v10 = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
                                        .pNext = &v11};
+    xd_vk.GetPhysicalDeviceProperties(xd_vk_context.physical, &v10.properties);
+    xd_vk_context.version = v10.properties.apiVersion;
+    if (xd_vk_context.version >= VK_API_VERSION_1_3)
+        v12.pNext = &v13;
     xd_vk.GetPhysicalDeviceProperties2(xd_vk_context.physical, &v10);
     xd_vk.GetPhysicalDeviceMemoryProperties(xd_vk_context.physical, &xd_vk_context.memory);
     snprintf(device->name, sizeof device->name, "%s", v10.properties.deviceName);
@@ -133,7 +139,9 @@ static void describe(xd_device_t *device) {
     device->software = v10.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
     take_limits(device, v10.properties.limits);
     device->limits.team = (int)v11.subgroupSize;
-    xd_vk_context.most_allocated = v11.maxMemoryAllocationSize;
+    xd_vk_context.most_allocated = v13.maxBufferSize < v11.maxMemoryAllocationSize
+                                       ? v13.maxBufferSize
+                                       : v11.maxMemoryAllocationSize;
 }
 
 static bool create_device(xd_device_t *device, xd_reason_t *reason) {
