@@ -11,6 +11,7 @@ bool xd_vk_check(VkResult result, const char *function, xd_reason_t *reason) {
     switch (result) {
     case VK_SUCCESS:
     case VK_INCOMPLETE: return true;
+    case VK_ERROR_MEMORY_MAP_FAILED:
     case VK_ERROR_OUT_OF_HOST_MEMORY:
         return xd_give_up(reason, XD_ERROR_MEMORY, "%s: out of host memory", function);
     case VK_ERROR_TOO_MANY_OBJECTS:
