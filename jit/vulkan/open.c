@@ -151,9 +151,12 @@ static bool create_device(xd_device_t *device, xd_reason_t *reason) {
     context->has_f64 = has.features.shaderFloat64;
     void *coopmat = xd_vk_find_coopmat(&device->limits, &context->no_coopmat);
     const VkPhysicalDeviceVulkan12Features v12 = {
-        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, coopmat,
-        .timelineSemaphore = VK_TRUE, .shaderFloat16 = coopmat != NULL,
-        .vulkanMemoryModel = coopmat != NULL};
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
+        coopmat,
+        .timelineSemaphore = VK_TRUE,
+        .shaderFloat16 = coopmat != NULL,
+        .vulkanMemoryModel = coopmat != NULL,
+        .vulkanMemoryModelDeviceScope = coopmat != NULL /* for the scan's atomic */};
     const VkDeviceQueueCreateInfo queue = {VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                            .queueFamilyIndex = context->family, .queueCount = 1,
                                            .pQueuePriorities = &(float){0.5f}};

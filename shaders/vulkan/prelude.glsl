@@ -43,7 +43,7 @@ void prefetch_c(place at) {} // GLSL has no such hint
 offset load_table(table_place at) { return table_data[at].x; }
 int load_exponent(exponent_place at) { return exponent_data[at]; }
 void store_exponent(exponent_place at, int x) { exponent_data[at] = x; }
-void raise_flag(exponent_place at) { exponent_data[at] = 1; }
+void raise_flag(exponent_place at) { atomicOr(exponent_data[at], 1); }
 
 void sync_block() { barrier(); }
 int afresh(int x) { return x; }
