@@ -188,7 +188,7 @@ static xd_status_t note(const char *event, const xd_gemm_config_t *config, uint6
     const xd_chain_t *chain = xd_config_chain(config);
     if (chain->pinned && !(slot && xd_slot_is_built(slot))) {
         const char *why =
-            slot && slot->refusal ? slot->refusal : "it holds no kernel for the shape";
+            slot && slot->refusal ? slot->refusal : "the shape has no slot: the cap, or no memory";
         return chain->required ? xd_refuse_required(chain, why)
                                : xd_fail(XD_ERROR_UNAVAILABLE,
                                          "the placement on a %s device cannot be honoured: %s",
