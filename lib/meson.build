@@ -29,6 +29,8 @@ endif
 # The kernels are vectorised by hand, and spare lanes could raise exceptions.
 by_hand = cc.get_supported_arguments('-fno-tree-vectorize', '-fno-tree-slp-vectorize')
 hidden = {'include_directories': private_include, 'gnu_symbol_visibility': 'hidden'}
+# Unoptimised, as in a parent project's debug build, a kernel's frame overflows a small stack.
+optimised = hidden + {'override_options': get_option('optimization') in ['0', 'g'] ? ['optimization=2'] : []}
 kernel_template = files('cpu/kernel_tmpl.c')
 kernel_args = {}
 kernel_libraries = {}
@@ -41,14 +43,14 @@ foreach isa, row : isas
       '-DXD_PRIMITIVES="lib/cpu/isa/@0@.h"'.format(row[0]),
       by_hand,
     ]}
-    kernel_libraries += {name: static_library(name, kernel_template, c_args: kernel_args[name] + row[1], kwargs: hidden)}
+    kernel_libraries += {name: static_library(name, kernel_template, c_args: kernel_args[name] + row[1], kwargs: optimised)}
   endforeach
 endforeach
 
 foreach name, flags : dots + {'scalar_none': []}
   isa = name.split('_')[0]
   dot = name.split('_')[1]
-  kernel_libraries += {name: static_library(name, 'cpu/words_tmpl.c', kwargs: hidden, c_args: [
+  kernel_libraries += {name: static_library(name, 'cpu/words_tmpl.c', kwargs: optimised, c_args: [
     '-DXD_BITS=32',
     '-DXD_KERNEL=xd_' + name,
     '-DXD_PRIMITIVES="lib/cpu/isa/@0@.h"'.format(isa),
@@ -61,7 +63,7 @@ foreach name, flags : dots + {'scalar_none': []}
 endforeach
 
 foreach name, flags : converters + {'baseline': []}
-  kernel_libraries += {name + '_loops': static_library(name + '_loops', 'cpu/convert_tmpl.c', 'cpu/fft_tmpl.c', kwargs: hidden,
+  kernel_libraries += {name + '_loops': static_library(name + '_loops', 'cpu/convert_tmpl.c', 'cpu/fft_tmpl.c', kwargs: optimised,
     c_args: ['-DXD_CONVERTER=xd_@0@_converter'.format(name), '-DXD_FFT=xd_@0@_fft'.format(name), '-fno-trapping-math', flags])}
 endforeach
 
