@@ -25,7 +25,7 @@ XD_API xd_status_t xd_gemv(xd_placement_t placement, xd_data_t datatype, char tr
 
 /* In f64 or f32, which is also the result's type. With n = 0 that is 0. On a device they wait for
  * it. The norm overflows or underflows only if its value does; it is NaN if an element is, and else
- * infinite if one is. */
+ * infinite if one is, though Vulkan lets a device overlook both. */
 XD_API xd_status_t xd_dot(xd_placement_t placement, xd_data_t datatype, int n, const void *x,
                           int incx, const void *y, int incy, void *result);
 XD_API xd_status_t xd_norm(xd_placement_t placement, xd_data_t datatype, int n, const void *x,
