@@ -38,6 +38,17 @@ TEST(hits_and_small_calls_allocate_nothing) {
             xd_gemm_promote(config);
         calls = 0;
         assert_ptr_equal(dispatch(p.shape, NULL), config);
+        const xd_gemm_shape_t s = p.shape;
+        const float floats[] = {(float)s.alpha, (float)s.beta};
+        const bool wide = s.datatype == XD_DATATYPE_F64;
+        const void *alpha = wide ? (const void *)&s.alpha : floats,
+                   *beta = wide ? (const void *)&s.beta : floats + 1;
+        xd_gemm_config_t copy;
+        assert_ptr_equal(xd_gemm_dispatch(s.datatype, s.transa, s.transb, s.m, s.n, s.k, s.lda,
+                                          s.ldb, s.ldc, alpha, beta, NULL),
+                         config);
+        assert_true(xd_gemm_dispatch_cpy(&copy, s.datatype, s.transa, s.transb, s.m, s.n, s.k,
+                                         s.lda, s.ldb, s.ldc, alpha, beta, NULL));
         problem_call(&p, config);
         problem_one_shot(&p);
         xd_gemm_strided(p.a.data, 0, p.b.data, 0, p.c.data, 0, 2, config);

@@ -64,6 +64,11 @@ static void run_updates(void) {
         expect_update_right(&u);
         update_free(&u);
     }
+    xd_gemm_desc_t desc = desc_of(plain_shape(300, 300, 9), XD_PLACEMENT_HOST);
+    for (int full = 0; full < 2; full++) {
+        desc.accuracy = full ? XD_ACCURACY_FULL : XD_ACCURACY_REPRODUCIBLE;
+        assert_string_equal(xd_gemm_tier(xd_syrk_dispatch_desc(&desc, NULL)), "generic");
+    }
 }
 
 TEST(wide_updates_go_to_the_blas_if_asked) {

@@ -59,6 +59,8 @@ TEST(a_shape_has_all_its_options) {
         read_text("the program's own 1 2 3\n"
                   "XD INFO[3]: event=registry configs=1\n"
                   "XD INFO[3]: event=call type=f64 trans=NN mnk=4x0x4 ld=4,4,4 alpha=1 beta=0\n"
+                  "XD INFO[3]: event=fft type=c32 trans=FT mnk=16384x1x15 ld=16384,1,16384 alpha=1 "
+                  "beta=0\n"
                   "[1,0]<stderr>:XD INFO[0]: event=shape type=c32 trans=CT mnk=5x13x23 "
                   "ld=32,13,8 alpha=-2,5 beta=0 tier=llvm reason=\"k=1\"\n"),
         shape);

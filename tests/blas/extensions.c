@@ -141,10 +141,13 @@ TEST(a_call_that_changes_nothing_needs_no_operands) {
 }
 
 static void update_widely(void) {
-    enum { N = 200 };
+    enum { N = 300 };
     static double a[N] = {3}, c[N * N];
     cblas_dsyrk(COLUMN_MAJOR, LOWER, NO_TRANS, N, 1, 1, a, N, 0, c, N);
     assert_true(c[0] == 9);
+    assert_int_equal(xd_syrk(xd_syrk_dispatch(XD_DATATYPE_F64, N, 1, N, N, NULL), 'L', 1, 1, a, c),
+                     XD_OK);
+    assert_true(c[0] == 18);
     assert_string_equal(xd_last_tier(), "generic");
 }
 
