@@ -200,6 +200,85 @@ TEST(racing_threads_build_once) {
     assert_int_equal(registry.configs.count, 8 * 400);
 }
 
+typedef struct {
+    void (*step)(void);
+    int threads;
+    long patience; /* in microseconds */
+    atomic_int arrived, finished;
+    atomic_bool locked;
+    int passed;
+} line_t;
+
+static void hold_lock_or_step(int number, void *context) {
+    line_t *line = context;
+    if (number > 0) {
+        while (!line->locked)
+            sleep_microseconds(100);
+        line->arrived++;
+        line->step();
+        line->finished++;
+        return;
+    }
+    xd_lock();
+    line->locked = true;
+    while (line->arrived < line->threads)
+        sleep_microseconds(100);
+    for (long waited = 0; waited < line->patience && line->finished < line->threads; waited += 1000)
+        sleep_microseconds(1000);
+    line->passed = line->finished;
+    xd_unlock();
+}
+
+/* Four threads take a step while a fifth holds the lock. Returns how many did not wait for it. */
+static int step_at_the_lock(void (*step)(void), long patience) {
+    line_t line = {.step = step, .threads = 4, .patience = patience};
+    run_threads(hold_lock_or_step, &line, 1 + line.threads);
+    return line.passed;
+}
+
+static void find_slot(void) {
+    slot_of(4, 4, 4);
+}
+
+static void find_config(void) {
+    const xd_gemm_shape_t shape = plain_shape(4, 4, 4);
+    xd_registry_config(&registry, &chain, &shape);
+}
+
+static void make_hot(void) {
+    xd_slot_count(slot_of(4, 4, 4), 8);
+}
+
+/* Left to themselves, threads on a few cores hardly ever miss together. */
+TEST(threads_that_miss_together_add_and_build_once) {
+    step_at_the_lock(find_slot, 10000);
+    assert_int_equal(registry.slots.count, 1);
+    step_at_the_lock(find_config, 10000);
+    assert_int_equal(registry.configs.count, 1);
+    step_at_the_lock(make_hot, 10000);
+    wait_for_all();
+    assert_int_equal(fake.builds, 1);
+}
+
+static void hit_by_every_door(void) {
+    const xd_gemm_shape_t s = plain_shape(2, 2, 2);
+    const double one = 1, x[4] = {0};
+    double c[4] = {0};
+    xd_gemm_config_t copy;
+    assert_ptr_equal(xd_gemm_dispatch(s.datatype, 'N', 'N', 2, 2, 2, 2, 2, 2, &one, &one, NULL),
+                     dispatch(s, NULL));
+    assert_true(
+        xd_gemm_dispatch_cpy(&copy, s.datatype, 'N', 'N', 2, 2, 2, 2, 2, 2, &one, &one, NULL));
+    assert_int_equal(xd_gemm_call(&copy, x, x, c), XD_OK);
+    assert_int_equal(xd_gemm_strided(x, 0, x, 0, c, 0, 2, &copy), XD_OK);
+    assert_int_equal(xd_dgemm('N', 'N', 2, 2, 2, 1, x, 2, x, 2, 1, c, 2), XD_OK);
+}
+
+TEST(a_hit_takes_no_lock) {
+    assert_int_equal(xd_gemm_promote(dispatch(plain_shape(2, 2, 2), NULL)), XD_OK);
+    assert_int_equal(step_at_the_lock(hit_by_every_door, 20000000), 4);
+}
+
 TEST(nobody_waits_and_the_hottest_goes_first) {
     fake.held = true;
     xd_slot_count(slot_of(9, 4, 4), 8);
@@ -357,6 +436,7 @@ int main(void) {
         WITH_FAKES(an_offloading_kernel_stands_beside_that_of_the_cpu),
         WITH_FAKES(counting_stops_once_a_shape_has_settled),
         WITH_FAKES(racing_threads_build_once),
+        WITH_FAKES(threads_that_miss_together_add_and_build_once),
         WITH_FAKES(nobody_waits_and_the_hottest_goes_first),
         WITH_FAKES(a_release_does_not_wait_for_a_tier_to_open),
         WITH_FAKES(a_demoted_slot_leaves_the_first_tier_for_good),
@@ -367,6 +447,7 @@ int main(void) {
         WITH_FAKES(a_one_shot_shape_gets_a_slot_only_when_hot),
         WITH_FAKES(colliding_counters_only_delay),
         cmocka_unit_test(the_policy),
+        cmocka_unit_test(a_hit_takes_no_lock), /* last, as it may leave a real kernel behind */
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
