@@ -32,6 +32,36 @@ TEST(promotion_changes_no_bit) {
         expect_same_bits_when_promoted(random_shape(i % 8 ? 36 : 80), *state);
 }
 
+static void call_until_promoted(int number, void *problem) {
+    (void)number;
+    for (int call = 0; call < 9; call++) {
+        problem_one_shot(problem);
+        expect_right(problem);
+        xd_registry_wait(NULL);
+    }
+    assert_string_equal(xd_last_tier(), "llvm");
+}
+
+TEST(the_first_call_of_a_process_fits_a_small_stack) {
+    problem_t p = problem_create(shape_of(XD_DATATYPE_F64, "TN", 12, 5, 7, 0, 1, 1), AT_END);
+    run_on_small_stack(call_until_promoted, &p);
+    problem_free(&p);
+}
+
+/* On AVX2 these take under 500 instructions, and one block of k written out in full 14,000. */
+TEST(code_stays_small_for_any_depth) {
+    static const char *const transposes[] = {"NN", "TN"};
+    for (int i = 0; i < 4; i++) {
+        const xd_gemm_desc_t desc = desc_of(
+            shape_of(XD_DATATYPE_F64, transposes[i % 2], 16, 16, i < 2 ? 8192 : 256, 0, 1, 0),
+            XD_PLACEMENT_HOST);
+        char *ir = xd_gemm_listing(&desc, XD_LISTING_IR);
+        assert_non_null(ir);
+        assert_in_range(count_lines_with(ir, " = "), 1, 5000);
+        free(ir);
+    }
+}
+
 TEST(updates_are_promoted_by_their_calls) {
     update_t u = update_create(plain_shape(37, 37, 9), 2, 'L', AT_END);
     xd_gemm_config_t copy;
@@ -191,10 +221,12 @@ int main(void) {
         return 77;
     }
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_first_call_of_a_process_fits_a_small_stack), /* so it comes first */
         WITH_REGISTRY(eight_uses_make_a_shape_hot),
         WITH_REGISTRY(copies_are_promoted_in_place),
         WITH_REGISTRY(updates_are_promoted_by_their_calls),
         WITH_REGISTRY(promotion_changes_no_bit),
+        cmocka_unit_test(code_stays_small_for_any_depth),
         WITH_REGISTRY(dispatches_and_batch_items_count_too),
         cmocka_unit_test(one_shot_shapes_are_promoted),
         WITH_REGISTRY(one_kernel_serves_every_alpha),
