@@ -4,6 +4,8 @@
 #include <fenv.h>
 #include <float.h>
 #include <math.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static const xd_data_t types[] = {XD_DATATYPE_F64, XD_DATATYPE_F32};
 static const char *const transposes[] = {"NN", "NT", "TN", "TT"};
@@ -228,16 +230,23 @@ TEST(offsets_have_64_bits) {
     }
 }
 
-/* As a blocked factorisation passes them: C -= A B, all within one array. */
+/* As a blocked factorisation passes them: C -= A B, all within one array. Each column takes two
+ * pages, and the one with no part of C is read-only: another thread may own those rows, so even
+ * writing back what they held is a fault. */
 TEST(interleaved_sub_blocks) {
-    enum { SIZE = 37, CUT = 11, REST = SIZE - CUT };
-    matrix_t all = matrix_create(subject_type(XD_DATATYPE_F64), SIZE, SIZE, SIZE, AT_END);
+    enum { CUT = 11, N = 7 };
+    const xd_data_t type = subject_type(XD_DATATYPE_F64);
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    const int ld = (int)(2 * page / size_of(type)), m = ld / 2 - 3;
+    matrix_t all = matrix_create(type, CUT + m, CUT + N, ld, AT_END);
     matrix_t expected = matrix_clone(&all);
-    const xd_gemm_shape_t shape = {all.type, 'N', 'N', REST, REST, CUT, SIZE, SIZE, SIZE, -1, 1};
+    for (int col = 0; col < all.cols; col++)
+        assert_int_equal(mprotect(matrix_at(&all, all.rows - ld, col), page, PROT_READ), 0);
+    const xd_gemm_shape_t shape = {type, 'N', 'N', m, N, CUT, ld, ld, ld, -1, 1};
     problem_t p = problem_create(shape, AT_END);
-    matrix_copy(&p.a, &(matrix_t){all.type, REST, CUT, SIZE, matrix_at(&all, CUT, 0), NULL, 0});
-    matrix_copy(&p.b, &(matrix_t){all.type, CUT, REST, SIZE, matrix_at(&all, 0, CUT), NULL, 0});
-    matrix_t corner = {all.type, REST, REST, SIZE, matrix_at(&expected, CUT, CUT), NULL, 0};
+    matrix_copy(&p.a, &(matrix_t){type, m, CUT, ld, matrix_at(&all, CUT, 0), NULL, 0});
+    matrix_copy(&p.b, &(matrix_t){type, CUT, N, ld, matrix_at(&all, 0, CUT), NULL, 0});
+    matrix_t corner = {type, m, N, ld, matrix_at(&expected, CUT, CUT), NULL, 0};
     matrix_copy(&p.before, &corner);
     const xd_gemm_config_t *config = dispatch_pinned(shape, *state);
     problem_call(&p, config);

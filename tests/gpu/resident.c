@@ -106,22 +106,22 @@ TEST(long_sums_and_long_runs) {
     problem_free(&one);
 }
 
-/* Each operand spans 200 MB, and Vulkan's least range is 128. */
+/* Each operand spans 200 MB, and Vulkan's least range is 128. In each column, C's rows touch those
+ * of A above and of B below, which is no overlap. */
 TEST(columns_beyond_a_bindings_range) {
     xd_gemm_shape_t s = shape_of(XD_DATATYPE_F64, "NN", 5, 3, 3, 0, 1, 2);
-    const size_t pitch = 100 << 20;
-    s.lda = s.ldb = s.ldc = (int)(pitch / size_of(s.datatype));
+    const size_t pitch = 100 << 20, size = size_of(s.datatype);
+    s.lda = s.ldb = s.ldc = (int)(pitch / size);
     problem_t p = problem_create(s, AT_END);
-    char *all = xd_device_alloc(device, 2 * pitch + 384);
+    char *all = xd_device_alloc(device, 2 * pitch + 13 * size);
+    char *const at[] = {all, all + 10 * size, all + 5 * size};
     matrix_t *const operands[] = {&p.a, &p.b, &p.c};
     for (size_t i = 0; i < 9; i++)
-        OK(xd_device_write(all + i % 3 * pitch + i / 3 * 128,
-                           matrix_at(operands[i / 3], 0, (int)i % 3),
-                           (size_t)operands[i / 3]->rows * size_of(s.datatype)));
-    OK(xd_gemm_call(placed(s), all, all + 128, all + 256));
+        OK(xd_device_write(at[i / 3] + i % 3 * pitch, matrix_at(operands[i / 3], 0, (int)i % 3),
+                           (size_t)operands[i / 3]->rows * size));
+    OK(xd_gemm_call(placed(s), at[0], at[1], at[2]));
     for (size_t j = 0; j < 3; j++)
-        OK(xd_device_read(matrix_at(&p.c, 0, (int)j), all + j * pitch + 256,
-                          5 * size_of(s.datatype)));
+        OK(xd_device_read(matrix_at(&p.c, 0, (int)j), at[2] + j * pitch, 5 * size));
     expect_right(&p);
     OK(xd_device_free(all));
     problem_free(&p);
