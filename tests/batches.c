@@ -307,6 +307,25 @@ TEST(mixed_stacks_equal_their_loop) {
     }
 }
 
+/* The mixed ones are too light for threads. */
+TEST(a_stack_on_threads_equals_its_loop) {
+    batch_t *batch = batch_create(plain_shape(23, 23, 23), 600, false, *state);
+    const xd_gemm_desc_t desc = {sizeof desc, .shape = batch->config.shape};
+    matrix_t *pool = batch->pool;
+    xd_gemm_item_t items[MAX_ITEMS];
+    for (int i = 0; i < batch->count; i++)
+        items[i] = (xd_gemm_item_t){
+            23, 23, 23, batch->offset[0][i], batch->offset[1][i], batch->offset[2][i]};
+    for (int turn = 0; turn < by_effort(1, 4, 40); turn++) {
+        matrix_copy(&pool[2], &batch->before);
+        assert_int_equal(xd_gemm_stack(pool[0].data, pool[1].data, pool[2].data, items,
+                                       batch->count, &desc, *state),
+                         XD_OK);
+        expect_same_bits(&pool[2], &batch->expected);
+    }
+    batch_free(batch);
+}
+
 static void check_packed(xd_gemm_shape_t shape, xd_registry_t *registry) {
     const xd_gemm_config_t *config = dispatch_pinned(shape, registry);
     for (int side = 0; side < 2; side++) {
@@ -373,6 +392,7 @@ int main(void) {
         WITH_REGISTRY(scaling_needs_no_a_or_b),
         WITH_REGISTRY(threads_share_the_callers_rounding_and_flags),
         WITH_REGISTRY(mixed_stacks_equal_their_loop),
+        WITH_REGISTRY(a_stack_on_threads_equals_its_loop),
         WITH_REGISTRY(packed_operands_give_the_same_bits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
