@@ -38,6 +38,11 @@ static void fail_host_calls(void) {
     config = heated(&p, XD_ACCURACY_DEFAULT);
     sweep(call_from_host, 10);
     assert_false(is_cpu_tier(checked_call(&p, config)));
+    /* The last of the work, which on CUDA comes after C is written. Two calls there then leave
+     * the context. */
+    inject(nth - (tested_placement() == XD_PLACEMENT_CUDA ? 3 : 1), LOSS);
+    checked_call(&p, config);
+    assert_true(injected());
 }
 
 TEST(a_host_call_falls_back_with_beta_applied_once) {
