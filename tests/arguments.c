@@ -223,6 +223,8 @@ TEST(spellings_of_one_shape_share_a_config) {
     desc.shape = config->shape;
     memset(&desc.shape.transb + 1, 0xff, 2); /* the padding */
     assert_ptr_equal(config, xd_gemm_dispatch_desc(&desc, NULL));
+    desc.shape = (xd_gemm_shape_t){F64, 'n', 'c', 3, 4, 5, 3, 4, 3, 1, -0.0};
+    assert_ptr_equal(config, xd_gemm_dispatch_desc(&desc, NULL));
     assert_ptr_not_equal(config,
                          xd_gemm_dispatch(F64, 'N', 'T', 3, 4, 5, 3, 4, 3, &one, &one, NULL));
 }
