@@ -35,8 +35,13 @@ void xd_registry_close(xd_registry_t *registry) {
     size_t cursor = 0;
     for (xd_slot_t *slot; (slot = xd_table_next(&registry->slots, &cursor));)
         if (slot != orphan)
-            xd_slot_destroy(slot);
+            xd_slot_discard_cpu_kernel(slot);
     xd_unlock();
+    /* A driver may wait for its device before it unloads a kernel. */
+    cursor = 0;
+    for (xd_slot_t *slot; (slot = xd_table_next(&registry->slots, &cursor));)
+        if (slot != orphan)
+            xd_slot_destroy(slot);
     free_entries(&registry->configs);
     free_entries(&registry->derived);
     free_entries(&registry->fused);

@@ -42,6 +42,10 @@ static void discard(xd_kernel_t *kernel) {
     kernels--;
 }
 
+void xd_slot_discard_cpu_kernel(xd_slot_t *slot) {
+    discard(&slot->built);
+}
+
 void xd_slot_destroy(xd_slot_t *slot) {
     discard(&slot->built);
     discard(&slot->built_offload);

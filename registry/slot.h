@@ -36,7 +36,9 @@ typedef struct xd_slot {
 xd_slot_t *xd_slot_create(const xd_registry_t *registry, xd_chain_t *chain,
                           const xd_gemm_shape_t *shape, uint64_t uses);
 
-/* The slot is out of the queue, and the worker is paused. */
+/* The slot is out of the queue. The first needs the worker paused, and so does the second unless
+ * the first has run. */
+void xd_slot_discard_cpu_kernel(xd_slot_t *slot);
 void xd_slot_destroy(xd_slot_t *slot);
 
 /* Counts uses, and promotes the slot if they make it hot. */

@@ -10,13 +10,16 @@
 /* An idle worker ends, so that it never keeps a process alive whose own threads have ended. */
 enum { NAP_NS = 50000000, IDLE_NAPS = 10 };
 
+/* How long a fork waits for a GPU driver. */
+enum { FORK_NAPS = 40 };
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t work = PTHREAD_COND_INITIALIZER;     /* for the worker */
 static pthread_cond_t progress = PTHREAD_COND_INITIALIZER; /* from the worker */
 static atomic_bool running, forked;
 static bool had_threads; /* at the latest fork */
 static xd_slot_t *queue, *building;
-static bool opening, offloading; /* the latter of the build in progress */
+static bool opening, offloading; /* the latter of the tier that opens or builds */
 static int pausing;              /* threads that wait for a moment with no build */
 static double budget = XD_FULL_BUDGET, refilled_at;
 
@@ -94,6 +97,7 @@ static bool open_first(xd_slot_t *slot) {
     slot->next = queue;
     queue = slot;
     opening = true;
+    offloading = offloads_next(slot);
     pthread_mutex_unlock(&lock);
     xd_chain_open(chain, link);
     pthread_mutex_lock(&lock);
@@ -122,13 +126,13 @@ static void build(xd_slot_t *slot) {
     pthread_cond_broadcast(&progress);
 }
 
-static void nap(void) {
+static void nap(pthread_cond_t *until_woken) {
     struct timespec until;
     clock_gettime(CLOCK_REALTIME, &until);
     until.tv_nsec += NAP_NS;
     until.tv_sec += until.tv_nsec / 1000000000;
     until.tv_nsec %= 1000000000;
-    pthread_cond_timedwait(&work, &lock, &until);
+    pthread_cond_timedwait(until_woken, &lock, &until);
 }
 
 static void serve(void *unused) {
@@ -143,7 +147,7 @@ static void serve(void *unused) {
         if (naps > IDLE_NAPS)
             break;
         if (!slot)
-            nap();
+            nap(&work);
         else if (!open_first(slot))
             build(slot);
     }
@@ -222,14 +226,15 @@ xd_slot_t *xd_worker_cancel(const xd_registry_t *registry) {
 /* The handlers may be registered several times, and only the outermost act. */
 static _Thread_local int fork_depth;
 
-/* A child forked during a build would inherit the compiler's locks, held by nobody. */
+/* A child forked during a build would inherit the compiler's locks, held by nobody. It never uses a
+ * driver, though, whose own handler may have taken a lock that the build waits for. */
 static void before_fork(void) {
     if (fork_depth++ > 0)
         return;
     xd_lock();
     pausing++;
-    while (opening || building)
-        pthread_cond_wait(&progress, &lock);
+    for (int naps = 0; (opening || building) && !(offloading && naps >= FORK_NAPS); naps++)
+        nap(&progress);
     pausing--;
     pthread_cond_signal(&work);
     had_threads = forked || !__libc_single_threaded;
@@ -245,7 +250,10 @@ static void in_child(void) {
         return;
     pthread_cond_init(&work, NULL);
     pthread_cond_init(&progress, NULL);
-    running = false;
+    if (building && building->registry)
+        xd_worker_enqueue(building);
+    building = NULL;
+    running = opening = false;
     forked = had_threads;
     pausing = 0;
     xd_unlock();

@@ -68,8 +68,8 @@ static void discard(xd_kernel_t *kernel) {
 static const xd_tier_t first = {"first", accept_first, open_first, build_first, .discard = discard};
 static const xd_tier_t second = {"second", accept_second, open_second, build_second,
                                  .discard = discard};
-static const xd_tier_t away = {"away",       accept_second, NULL,
-                               build_second, discard,       .offloads = true};
+static const xd_tier_t away = {"away", accept_second, .build = build_second, .discard = discard,
+                               .offloads = true};
 static const xd_tier_t floor_tier = {.name = "floor"};
 static xd_chain_t chain;
 static xd_registry_t registry;
@@ -147,6 +147,42 @@ TEST(a_release_leaves_an_offloading_build_to_the_worker) {
     fake.held = false;
     settled_tier(slot_of(5, 4, 4));
     assert_true(fake.builds == 2 && fake.discards == 1);
+}
+
+static void settle_what_the_parent_began(void) {
+    fake.held = false;
+    assert_string_equal(settled_tier(slot_of(4, 4, 4)), "floor");
+    assert_int_equal(fake.builds, 1);
+}
+
+TEST(a_fork_gives_up_on_a_driver_that_hangs) {
+    if (is_sanitised())
+        SKIP("sanitisers do not support new threads after a fork with threads");
+    chain = (xd_chain_t){.links = {{.tier = &away}}, .count = 1, .floor = chain.floor};
+    fake.held = true;
+    slot_of(4, 4, 4)->urgent = true; /* or the wait would use up the later tests' budget */
+    xd_slot_count(slot_of(4, 4, 4), 8);
+    while (fake.started == 0)
+        sleep_microseconds(100);
+    in_child(settle_what_the_parent_began, NULL);
+    fake.held = false;
+    settled_tier(slot_of(4, 4, 4));
+}
+
+static void discard_under_own_lock(xd_kernel_t *kernel) {
+    xd_lock();
+    discard(kernel);
+    xd_unlock();
+}
+
+TEST(a_release_unloads_from_a_driver_without_the_lock) {
+    xd_tier_t slow = away;
+    slow.discard = discard_under_own_lock;
+    chain.links[chain.count++].tier = &slow;
+    settled_tier(slot_of(4, 4, 4));
+    xd_registry_close(&registry);
+    assert_int_equal(fake.discards, 2);
+    set_up(state);
 }
 
 TEST(kernels_of_the_cpu_come_first) {
@@ -432,6 +468,8 @@ int main(void) {
         WITH_FAKES(a_shape_goes_to_the_first_tier_that_can_build_it),
         WITH_FAKES(nothing_is_tried_twice),
         WITH_FAKES(a_release_leaves_an_offloading_build_to_the_worker),
+        WITH_FAKES(a_fork_gives_up_on_a_driver_that_hangs),
+        WITH_FAKES(a_release_unloads_from_a_driver_without_the_lock),
         WITH_FAKES(kernels_of_the_cpu_come_first),
         WITH_FAKES(an_offloading_kernel_stands_beside_that_of_the_cpu),
         WITH_FAKES(counting_stops_once_a_shape_has_settled),
