@@ -51,7 +51,7 @@ TEST(hits_and_small_calls_allocate_nothing) {
                                          s.lda, s.ldb, s.ldc, alpha, beta, NULL));
         problem_call(&p, config);
         problem_one_shot(&p);
-        xd_gemm_strided(p.a.data, 0, p.b.data, 0, p.c.data, 0, 2, config);
+        xd_gemm_strided(p.a.data, 0, p.b.data, 0, p.c.data, 0, 1, config); /* the seventh use */
         assert_int_equal(calls, 0);
         problem_free(&p);
     }

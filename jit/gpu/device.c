@@ -71,6 +71,7 @@ bool xd_device_enter(xd_device_t *device, xd_visit_t *visit, xd_reason_t *reason
         return false;
     }
     visit->device = device;
+    visit->holds_exit = false;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &visit->cancel_state);
     fegetenv(&visit->environment);
     fesetenv(FE_DFL_ENV);
@@ -83,7 +84,19 @@ bool xd_device_enter(xd_device_t *device, xd_visit_t *visit, xd_reason_t *reason
 void xd_device_leave(const xd_visit_t *visit) {
     if (visit->device->operations->leave)
         visit->device->operations->leave();
+    if (visit->holds_exit)
+        xd_release_exit();
     restore(visit);
+}
+
+bool xd_device_enter_unless_exiting(xd_device_t *device, bool needed, xd_visit_t *visit,
+                                    xd_reason_t *reason) {
+    const bool held = xd_hold_exit(),
+               entered = (held || needed) && xd_device_enter(device, visit, reason);
+    visit->holds_exit = held;
+    if (held && !entered)
+        xd_release_exit();
+    return entered;
 }
 
 bool xd_device_holds(const xd_device_t *device, xd_span_t span, xd_span_t *known,

@@ -114,12 +114,18 @@ typedef struct {
     xd_device_t *device;
     fenv_t environment;
     int cancel_state;
+    bool holds_exit;
 } xd_visit_t;
 
 /* For an open device. Fails if it is lost, or if this process was forked from the one that opened
  * it. */
 bool xd_device_enter(xd_device_t *device, xd_visit_t *visit, xd_reason_t *reason);
 void xd_device_leave(const xd_visit_t *visit);
+
+/* The same, for a visit that an exit waits for. Once the process is exiting, it fails with no
+ * reason, unless the visit is `needed`. */
+bool xd_device_enter_unless_exiting(xd_device_t *device, bool needed, xd_visit_t *visit,
+                                    xd_reason_t *reason);
 
 /* Fails unless the whole span is the device's memory. `known` is one of its allocations, or empty,
  * and saves asking the driver. */

@@ -98,7 +98,7 @@ static xd_status_t call(const xd_gemm_config_t *config, const void *plan, const 
     xd_device_t *device = slot->built_offload.state;
     xd_reason_t reason = {.text = ""};
     xd_visit_t visit;
-    if ((chain->pinned || !xd_exiting()) && xd_device_enter(device, &visit, &reason)) {
+    if (xd_device_enter_unless_exiting(device, chain->pinned, &visit, &reason)) {
         xd_lease_t *lease =
             xd_lease_take(device, chain->pinned ? XD_LEASE_OWN : XD_LEASE_IF_FREE, &reason);
         const bool ok = lease && transform(lease, plan, in, out);

@@ -3,13 +3,15 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
-enum { EXIT_HANDLERS = 64 };
+enum { EXIT_HANDLERS = 64, PATIENCE_MS = 10000 };
 
 /* It checks for errors because a driver may itself call exit during a build. */
 static pthread_mutex_t builds = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 static atomic_bool loaded, inherited, exiting;
+static atomic_int holds;
 
 bool xd_may_use_drivers(xd_reason_t *reason) {
     return !inherited ||
@@ -24,10 +26,32 @@ bool xd_exiting(void) {
     return exiting;
 }
 
-static void await_build(void) {
+bool xd_hold_exit(void) {
+    holds++;
+    if (!exiting)
+        return true;
+    holds--;
+    return false;
+}
+
+void xd_release_exit(void) {
+    holds--;
+}
+
+/* Not for ever, since the exit may come from a signal handler within such a call. */
+static void await_calls(void) {
+    static atomic_int waited;
+    while (holds > 0 && waited++ < PATIENCE_MS)
+        nanosleep(&(struct timespec){0, 1000000}, NULL);
+}
+
+static void await_work(void) {
     exiting = true;
-    if (!inherited && pthread_mutex_lock(&builds) == 0)
+    if (inherited)
+        return;
+    if (pthread_mutex_lock(&builds) == 0)
         pthread_mutex_unlock(&builds);
+    await_calls();
 }
 
 void xd_builds_lock(void) {
@@ -38,14 +62,14 @@ void xd_builds_lock(void) {
  * keeps adding its own as it runs; those of the build in progress still come before this one. */
 void xd_builds_unlock(void) {
     static int handlers;
-    if (handlers < EXIT_HANDLERS && !exiting && atexit(await_build) == 0)
+    if (handlers < EXIT_HANDLERS && !exiting && atexit(await_work) == 0)
         handlers++;
     pthread_mutex_unlock(&builds);
 }
 
 static void on_main_exit(void *unused) {
     (void)unused;
-    await_build();
+    await_work();
 }
 
 static void in_child(void) {

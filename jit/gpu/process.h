@@ -15,4 +15,9 @@ void xd_builds_unlock(void);
 /* From then on, a GPU is used only where the CPU cannot stand in. */
 bool xd_exiting(void);
 
+/* Around a use that could be left to the CPU, which an exit then waits for. False, with nothing to
+ * release, once it is exiting. */
+bool xd_hold_exit(void);
+void xd_release_exit(void);
+
 #endif

@@ -86,7 +86,7 @@ void xd_gpu_discard(xd_kernel_t *kernel) {
     xd_route_t *route = kernel->state;
     xd_visit_t visit;
     xd_reason_t ignored;
-    if (!xd_exiting() && xd_device_enter(route->device, &visit, &ignored)) {
+    if (xd_device_enter_unless_exiting(route->device, false, &visit, &ignored)) {
         xd_program_discard(&route->best.program, route->device, NULL);
         xd_program_discard(&route->standby.program, route->device, NULL);
         xd_device_leave(&visit);

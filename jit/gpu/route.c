@@ -92,14 +92,14 @@ static bool rounds_as_a_gpu(void) {
 static bool attempt(const xd_route_t *route, const xd_batch_t *batch, xd_reason_t *reason) {
     const xd_chain_t *chain = xd_config_chain(batch->config);
     const unsigned won = route->best.won | route->standby.won;
-    if (!chain->pinned && (xd_exiting() || !xd_wins_within(won, batch->count)))
+    if (!chain->pinned && !xd_wins_within(won, batch->count))
         return false;
     if (!chain->resident && !rounds_as_a_gpu() &&
         (!chain->pinned || chain->accuracy == XD_ACCURACY_REPRODUCIBLE))
         return xd_decline(reason,
                           "the caller has set a rounding mode, or flushes subnormal numbers");
     xd_visit_t visit;
-    if (!xd_device_enter(route->device, &visit, reason))
+    if (!xd_device_enter_unless_exiting(route->device, chain->pinned, &visit, reason))
         return false;
     const bool ok =
         chain->resident ? run_resident(route, batch, reason) : run_staged(route, batch, reason);

@@ -32,7 +32,11 @@ bool __wrap_xd_program_run(const xd_program_t *program, xd_lease_t *lease,
     const bool favoured =
         rig.favourite && strcmp(rig.favourite, program->plan.variant->tier->name) == 0;
     now += (rig.latency + rig.gpu * (double)batch->count) / (favoured ? 2 : 1);
-    return __real_xd_program_run(program, lease, batch);
+    rig.running++;
+    sleep_microseconds(rig.delay);
+    const bool ok = __real_xd_program_run(program, lease, batch);
+    rig.running--;
+    return ok;
 }
 
 const xd_shader_t *__wrap_xd_shader(const char *name) {

@@ -12,6 +12,8 @@ typedef struct {
     double tick[2];         /* what an FFT seems to take on the GPU, and on the CPU */
     const char *favourite;  /* a tier that takes half the time of the others */
     const char *bad_shader; /* the name of one that is replaced by its faulty twin */
+    long delay;             /* the microseconds by which a run is really held up */
+    atomic_int running;
 } rig_t;
 
 extern rig_t rig;

@@ -4,6 +4,7 @@
 #include "tests/support/oracle.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <unistd.h>
 
 static xd_data_t type = XD_DATATYPE_F64;
@@ -253,22 +254,34 @@ static void fork_during_build(void) {
     in_child(multiply_in_child, NULL);
 }
 
-static void linger(void) {
-    sleep_microseconds(200000);
+static problem_t in_flight;
+
+static void *call_for_ever(void *config) {
+    for (;;)
+        problem_call(&in_flight, config);
+    return NULL;
 }
 
-static void exit_during_build(void) {
-    atexit(linger);
-    for (int i = 0; i < 8; i++)
-        dispatch(heavy_shape(type), NULL);
-    sleep_microseconds(getpid() * 7919L % 400 * 1000);
+/* A driver's handlers are older than xd's, as this one is. */
+static void expect_no_call_in_flight(void) {
+    assert_int_equal(rig.running, 0);
+}
+
+static void exit_during_calls(void) {
+    pthread_t caller;
+    atexit(expect_no_call_in_flight);
+    in_flight = problem_create(heavy_shape(type), AT_END);
+    void *config = (void *)heated(&in_flight, accuracy);
+    rig.delay = 100000;
+    assert_int_equal(pthread_create(&caller, NULL, call_for_ever, config), 0);
+    while (rig.running == 0)
+        sleep_microseconds(100);
 }
 
 TEST(fork_and_exit_are_survived) {
     in_rig(fork_after_promotion, "XD_GEMM_BACKEND=0", NULL);
     in_rig(fork_during_build, NULL, NULL);
-    for (int i = 0; i < by_effort(1, 2, 20); i++)
-        in_rig(exit_during_build, NULL, NULL);
+    in_rig(exit_during_calls, "XD_VK_F64=0", "XD_CUDA_MMA=0");
 }
 
 /* Pieces along m, n and k, and segments cut by each bound. */
