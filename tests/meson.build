@@ -95,7 +95,8 @@ foreach name : ['conformance', 'batches', 'updates', 'epilogues', 'types', 'comp
     endif
     title = ' '.join(name, tier, 'avx512 on avx2')
     if wide.length() > 0
-      test(title, wide_program, suite: 'emulated', kwargs: common,
+      # Generated code for AVX-512 is slow to legalise, and the other suites cover its plans.
+      test(title, wide_program, suite: ['emulated'] + (tier == 'llvm' and name == 'conformance' ? ['long'] : []), kwargs: common,
         env: env + ['XD_REQUIRE_ISA=avx512', 'XD_MODULE_PATH=' + lib_folder])
     else
       test(title, skip, args: [title, 'needs libsimde-dev, and no sanitiser'], suite: 'emulated')
@@ -104,7 +105,7 @@ foreach name : ['conformance', 'batches', 'updates', 'epilogues', 'types', 'comp
     if name != 'conformance' or sanitised
       continue
     elif qemu.found()
-      test(title, qemu, args: ['-cpu', 'Nehalem', program], suite: 'emulated', kwargs: common,
+      test(title, qemu, args: ['-cpu', 'Nehalem', program], suite: ['emulated'] + (tier == 'llvm' ? ['long'] : []), kwargs: common,
         env: env + ['XD_TEST_LIGHT=1', 'XD_REQUIRE_ISA=scalar'])
     else
       test(title, skip, args: [title, 'needs qemu-user'], suite: 'emulated')

@@ -48,9 +48,11 @@ foreach subject, row : subjects
         test(title, skip, args: [driver == 'cuda' ? 'CUDA' : 'Vulkan', 'xd was built without it'], suite: 'gpu')
         continue
       endif
+      # Only --full has a kernel on its second driver, or at its second accuracy.
+      again = not sanitised and (driver != row[0][0] or subject.endswith('reduced')) ? ['long'] : []
       test(title, on, args: [driver, stand_in, programs[name]], kwargs: gpu_common,
         env: row[1] + ['XD_REQUIRE_TIER=' + subject.split()[0]] + (driver == 'cuda' ? [] : vulkan_env),
-        suite: driver == 'old' ? 'gpu' : ['gpu', 'hardware'])
+        suite: ['gpu'] + again + (driver == 'old' ? [] : ['hardware']))
     endforeach
   endforeach
 endforeach
@@ -132,7 +134,7 @@ program = executable('stand_in', 'stand_in.c',
 test('stand-in', program, env: stand_in_env, suite: 'gpu', kwargs: common)
 
 foreach architecture : sanitised ? [] : ['75', '80', '90', '120']
-  test('cubins for sm_' + architecture, on, suite: 'gpu', kwargs: gpu_common,
+  test('cubins for sm_' + architecture, on, suite: architecture == '90' ? 'gpu' : ['gpu', 'long'], kwargs: gpu_common,
     args: ['cuda', stand_in, meson.current_source_dir() / 'cubins.sh', architecture, programs['shapes']])
 endforeach
 
