@@ -93,9 +93,9 @@ life = executable('life', '../life.c', c_args: paths, dependencies: rig)
 foreach driver, interface : sanitised ? {} : {'old': 'vulkan', 'cuda': 'cuda'}
   env = rig_env + ['XD_TEST_DEVICE=' + interface, 'XD_GPU_SOFTWARE=1']
   env += driver == 'cuda' ? 'VK_ICD_FILENAMES=/nonexistent' : 'CUDA_VISIBLE_DEVICES='
-  foreach name, command : has_driver[driver] ? {'life': [life], 'unload': [unload, libxd], 'starved': starved} : {}
-    if command.length() > 0
-      test(name + ' on ' + driver, on, args: [driver, stand_in, command], suite: 'gpu', kwargs: gpu_common,
+  foreach name, words : has_driver[driver] ? {'life': [life], 'unload': [unload, libxd], 'starved': starved} : {}
+    if words.length() > 0
+      test(name + ' on ' + driver, on, args: [driver, stand_in, words], suite: 'gpu', kwargs: gpu_common,
         env: env + (name == 'starved' ? ['XD_REQUIRE_TIER=@0@-f32'.format(interface)] : []))
     endif
   endforeach
