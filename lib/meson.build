@@ -47,6 +47,8 @@ foreach isa, row : isas
   endforeach
 endforeach
 
+# UBSan takes minutes over the vectors of words. It sees their template in the scalar kernel.
+less_ubsan = get_option('b_sanitize').contains('undefined') ? '-fno-sanitize=undefined' : []
 foreach name, flags : dots + {'scalar_none': []}
   isa = name.split('_')[0]
   dot = name.split('_')[1]
@@ -56,7 +58,7 @@ foreach name, flags : dots + {'scalar_none': []}
     '-DXD_PRIMITIVES="lib/cpu/isa/@0@.h"'.format(isa),
     '-DXD_DOT="lib/cpu/dots/@0@.h"'.format(dot),
     dot == 'bf16' ? [] : ['-DXD_INTEGER', '-fwrapv'],
-    isa == 'scalar' ? [] : isas[isa][1],
+    isa == 'scalar' ? [] : [isas[isa][1], less_ubsan],
     flags,
     by_hand,
   ])}

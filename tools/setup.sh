@@ -104,8 +104,10 @@ quietly() {
 }
 
 # build FOLDER [MESON OPTION...]: starts afresh if the options, the place or the packages changed.
+# `only` may list the targets.
 build() {
-    local folder=$1 stamp
+    local folder=$1 stamp targets
+    read -ra targets <<<"${only:-}"
     stamp="$PWD $* ${CC:-} $(cksum /var/lib/dpkg/status 2>/dev/null || true)"
     say "Building in $folder"
     if [[ $(cat "$folder/stamp" 2>/dev/null) != "$stamp" ]]; then
@@ -113,7 +115,7 @@ build() {
         quietly meson setup "$@" || return
         printf '%s\n' "$stamp" >"$folder/stamp"
     fi
-    quietly meson compile -C "$folder"
+    quietly ninja -C "$folder" "${targets[@]}"
 }
 
 # run_tests FOLDER [OPTION OF meson test...]: leaves FOLDER/tally, with a line for each test.

@@ -82,7 +82,7 @@ endif
 
 subdir('bad')
 rig = declare_dependency(
-  sources: ['rig.c', bad_shaders, cpuid_source],
+  link_whole: static_library('rig', 'rig.c', bad_shaders, cpuid_source, dependencies: support),
   link_args: '-Wl,--wrap=xd_race_clock,--wrap=xd_run_on_cpu,--wrap=xd_program_run,--wrap=xd_shader',
   dependencies: [support, internals],
 )
