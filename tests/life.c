@@ -207,13 +207,20 @@ static void lose_executable_memory(void) {
     exit_from_any_thread();
 }
 
+/* Three lives in four have a cache. It is cold, but for a GPU's slow compiler only now and then. */
 static void repeat(void (*life)(void), int usual, const char *setting) {
-    const int lives = by_effort(2, device ? 2 : usual, 200);
-    for (int i = 0; i < lives; i++) {
+    char place[] = "XD_CACHE_DIR=/tmp/xd-cache-XXXXXX";
+    const char *folder = mkdtemp(strchr(place, '/'));
+    assert_non_null(folder);
+    for (int i = 0; i < by_effort(2, device ? 2 : usual, 200); i++) {
         draws = (unsigned)random_bits();
-        assert_string_equal(in_child(life, "XD_GPU_SOFTWARE=1", "XD_NUM_THREADS=1", setting, NULL),
-                            "");
+        const char *errors = in_child(life, "XD_GPU_SOFTWARE=1", "XD_NUM_THREADS=1", place,
+                                      i % 4 ? "XD_CACHE=1" : "XD_CACHE=0", setting, NULL);
+        assert_string_equal(errors, "");
+        if (!device || i % 50 == 49)
+            remove_tree(folder);
     }
+    remove_tree(folder);
 }
 
 TEST(exit_at_any_moment) {
