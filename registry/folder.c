@@ -114,11 +114,11 @@ static DIR *open_listing(const xd_folder_t *folder) {
     return listing;
 }
 
-static bool next_file(DIR *listing, file_t *file) {
+static bool next_file(const xd_folder_t *folder, DIR *listing, file_t *file) {
     struct stat status;
     for (const struct dirent *entry; (entry = readdir(listing));)
         if (is_ours(entry->d_name) &&
-            fstatat(dirfd(listing), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+            fstatat(folder->directory, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
             !S_ISDIR(status.st_mode)) {
             file->used = status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1000000;
             file->bytes = xd_round_up(status.st_size, BLOCK);
@@ -131,7 +131,7 @@ static bool next_file(DIR *listing, file_t *file) {
 xd_usage_t xd_folder_usage(const xd_folder_t *folder) {
     xd_usage_t usage = {0, 0};
     DIR *listing = open_listing(folder);
-    for (file_t file; listing && next_file(listing, &file); usage.files++)
+    for (file_t file; listing && next_file(folder, listing, &file); usage.files++)
         usage.bytes += file.bytes;
     if (listing)
         closedir(listing);
@@ -150,7 +150,7 @@ static int64_t trim(const xd_folder_t *folder, int64_t room) {
     DIR *listing = files ? open_listing(folder) : NULL;
     int64_t kept = listing ? 0 : -1;
     size_t count = 0;
-    while (listing && count < most && next_file(listing, &files[count]))
+    while (listing && count < most && next_file(folder, listing, &files[count]))
         count++;
     if (listing) {
         closedir(listing);

@@ -139,7 +139,7 @@ static void flip_bit(int file, off_t at) {
 }
 
 static void do_harm(harm_t harm, const char *victim, const char *other) {
-    const int file = open(victim, O_RDWR), size = (int)lseek(file, 0, SEEK_END);
+    const int file = open(victim, O_RDWR), size = file < 0 ? 0 : (int)lseek(file, 0, SEEK_END);
     assert_true(file >= 0 && size > 0);
     switch (harm) {
     case FLIP: flip_bit(file, random_between(0, size - 1)); break;
@@ -258,7 +258,8 @@ TEST(the_folder_follows_the_settings) {
 static void plant(const char *name, off_t size, time_t age) {
     const int file = open(path_of(name), O_WRONLY | O_CREAT, 0600);
     const struct timespec then = {time(NULL) - age, 0};
-    assert_true(ftruncate(file, size) == 0 && !futimens(file, (struct timespec[]){then, then}));
+    assert_true(file >= 0 && ftruncate(file, size) == 0 &&
+                !futimens(file, (struct timespec[]){then, then}));
     close(file);
 }
 

@@ -62,7 +62,7 @@ static int elements_apart(const batch_t *b, int x) {
 
 /* 0 tasks stands for the plain form. */
 static xd_status_t run_task(batch_t *b, const xd_gemm_config_t *config, int tid, int ntasks) {
-    void *at[3][MOST_ITEMS];
+    void *at[3][MOST_ITEMS] = {{NULL}};
     int index[MOST_ITEMS][3];
     int64_t stride[3];
     const int base = b->count % 2, count = b->count % 3 ? b->count : -b->count;

@@ -11,6 +11,7 @@ void *real_memalign(size_t alignment, size_t size) __asm__("__libc_memalign");
 
 static atomic_long countdown; /* the allocation that takes it from 1 to 0 fails */
 static void *libxd;
+static const char *device; /* NULL without one */
 
 static void *object_at(void *address) {
     struct dl_find_object found; /* dladdr would take the loader's lock */
@@ -111,7 +112,7 @@ static void use_no_config(void) {
 
 static void use_a_device(void) {
     const xd_placement_t placement =
-        strcmp(getenv("XD_TEST_DEVICE"), "cuda") == 0 ? XD_PLACEMENT_CUDA : XD_PLACEMENT_VULKAN;
+        strcmp(device, "cuda") == 0 ? XD_PLACEMENT_CUDA : XD_PLACEMENT_VULKAN;
     xd_gemm_desc_t desc = cube(XD_DATATYPE_F32, 2);
     const xd_gemm_config_t *config = xd_gemm_dispatch_desc(&desc, NULL);
     if (!is_starved(!config))
@@ -169,6 +170,7 @@ int main(void) {
                             on_a_gpu[] = {cmocka_unit_test(calls_on_a_device)};
     for (int i = 0; i < COUNT(ones); i++)
         ones[i] = 1;
-    return getenv("XD_TEST_DEVICE") ? cmocka_run_group_tests(on_a_gpu, NULL, NULL)
-                                    : cmocka_run_group_tests(on_the_cpu, NULL, NULL);
+    device = getenv("XD_TEST_DEVICE");
+    return device ? cmocka_run_group_tests(on_a_gpu, NULL, NULL)
+                  : cmocka_run_group_tests(on_the_cpu, NULL, NULL);
 }

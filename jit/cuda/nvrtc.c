@@ -222,7 +222,7 @@ bool xd_nvrtc_cubin(const xd_gpu_plan_t *plan, xd_bytes_t *cubin, xd_reason_t *r
 }
 
 bool xd_nvrtc_ptx(const xd_gpu_plan_t *plan, char **ptx, xd_reason_t *reason) {
-    xd_bytes_t code;
+    xd_bytes_t code = {NULL, 0};
     *ptx = compile(plan, true, &code, reason) ? code.data : NULL;
     return *ptx != NULL;
 }

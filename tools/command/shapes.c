@@ -30,15 +30,19 @@ static void read_file(shape_list_t *list, const char *name, FILE *file) {
 const shape_list_t *read_arguments(char *const arguments[]) {
     static shape_list_t list;
     for (const char *argument; (argument = *arguments); arguments++) {
-        FILE *file = strcmp(argument, "-") == 0 ? stdin : fopen(argument, "rb");
+        if (strcmp(argument, "-") == 0) {
+            read_file(&list, "the standard input", stdin);
+            continue;
+        }
+        FILE *file = fopen(argument, "rb");
         const int error = errno;
         if (file)
-            read_file(&list, file == stdin ? "the standard input" : argument, file);
+            read_file(&list, argument, file);
         else if (error != ENOENT || strchr(argument, '/'))
             refuse(argument, 0, strerror(error));
         else if (!read_shape(&list, argument))
             die("%s: there is no such file, and as a shape: %s", argument, list.fault);
-        if (file && file != stdin)
+        if (file)
             fclose(file);
     }
     return &list;

@@ -77,11 +77,12 @@ static const char *take_cell(const char *line, char separator, char **out) {
     const char *first = *out;
     line += strspn(line, separator == '\t' ? " " : " \t");
     if (*line == '"') {
-        for (line++; *line != '"' || *++line == '"'; line++) {
+        for (line++; line[0] != '"' || line[1] == '"'; line += *line == '"' ? 2 : 1) {
             if (!*line)
                 return NULL;
             *(*out)++ = *line;
         }
+        line++;
     }
     while (*line && *line != separator)
         *(*out)++ = *line++;
@@ -94,7 +95,7 @@ static const char *take_cell(const char *line, char separator, char **out) {
 const char *split_cells(const char *line, char preferred, cells_t *cells) {
     if (strlen(line) > MAX_ROW_BYTES)
         return "the line is longer than 4096 bytes";
-    const char candidates[] = {preferred == ' ' ? '\0' : preferred, '\t', ';', ',', ' '};
+    const char candidates[] = {(char)(preferred == ' ' ? '\0' : preferred), '\t', ';', ',', ' '};
     int choice = 0;
     while (choice < COUNT(candidates) - 1 && !has_unquoted(line, candidates[choice]))
         choice++;
