@@ -280,7 +280,8 @@ static void exit_during_calls(void) {
 
 TEST(fork_and_exit_are_survived) {
     in_rig(fork_after_promotion, "XD_GEMM_BACKEND=0", NULL);
-    in_rig(fork_during_build, NULL, NULL);
+    if (!is_sanitised()) /* they allow no new thread in the child */
+        in_rig(fork_during_build, NULL, NULL);
     in_rig(exit_during_calls, "XD_VK_F64=0", "XD_CUDA_MMA=0");
 }
 
