@@ -5,8 +5,10 @@
 dots = {}
 converters = {}
 if cpu == 'x86_64'
+  # Instrumenting these takes minutes, which is for nothing on a machine that cannot run them.
+  in_vain = get_option('b_sanitize') != 'none' and cc.get_define('__AVX512F__', args: '-march=native') == ''
   isas = {
-    'avx512': ['avx512', ['-mavx512f', '-mavx512vl', '-mavx512dq', '-mavx512bw', '-mfma']],
+    'avx512': ['avx512', ['-mavx512f', '-mavx512vl', '-mavx512dq', '-mavx512bw', '-mfma', in_vain ? '-fno-sanitize=all' : []]],
     'avx2': ['avx2', ['-mavx2', '-mfma']],
     'scalar': ['scalar', ['-mfma']],
     'unfused': ['scalar', ['-DXD_UNFUSED']],
