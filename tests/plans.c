@@ -77,7 +77,7 @@ static bool same_digest(const xd_plan_t *x, const xd_plan_t *y) {
 
 /* The lowest bit of a word, which keeps a bool valid and moves a string's pointer along it. */
 TEST(a_digest_has_every_member_of_a_plan_and_no_padding) {
-    xd_plan_t mask, plan, changed;
+    xd_plan_t mask = {.role = XD_ROLE_CALL}, plan, changed;
     if (!XD_CACHE || !mark_members(&mask))
         SKIP("needs the cache, and a compiler that tells padding");
     static _Alignas(2) const char text[] = "ab";
