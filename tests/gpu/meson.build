@@ -95,7 +95,7 @@ foreach driver, interface : sanitised ? {} : {'old': 'vulkan', 'cuda': 'cuda'}
   env += driver == 'cuda' ? 'VK_ICD_FILENAMES=/nonexistent' : 'CUDA_VISIBLE_DEVICES='
   foreach name, words : has_driver[driver] ? {'life': [life], 'unload': [unload, libxd], 'starved': starved} : {}
     if words.length() > 0
-      test(name + ' on ' + driver, on, args: [driver, stand_in, words], suite: 'gpu', kwargs: gpu_common,
+      test(name + ' on ' + driver, on, args: [driver, stand_in, words], suite: 'gpu', priority: 1, kwargs: gpu_common,
         env: env + (name == 'starved' ? ['XD_REQUIRE_TIER=@0@-f32'.format(interface)] : []))
     endif
   endforeach
