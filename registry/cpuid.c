@@ -25,10 +25,15 @@ static bool has(int feature) {
 }
 
 xd_core_t xd_cpu_core(void) {
+    if (!__builtin_cpu_is("amdfam19h"))
+        return usual_core;
     /* Measured on Zen 3, where a ninth store costs a tile 5 cycles, and a twelfth 20. */
-    if (__builtin_cpu_is("amdfam19h") && !__builtin_cpu_supports("avx512f"))
+    if (!__builtin_cpu_supports("avx512f"))
         return (xd_core_t){.fma_latency = 4, .store_burst = 8};
-    return usual_core;
+    /* On Zen 4, items in memory then arrive a third sooner, and those in L2 a tenth later. */
+    xd_core_t core = usual_core;
+    core.fetches_to_l2 = true;
+    return core;
 }
 
 const char *xd_cpu_features(xd_isa_id_t id) {

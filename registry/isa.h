@@ -34,7 +34,8 @@ const char *xd_cpu_features(xd_isa_id_t id);
 /* What tile planning should know of a core. It bears on speed alone. */
 typedef struct {
     int fma_latency;
-    int store_burst; /* vector stores in a row that it takes without stalling the next tile */
+    int store_burst;    /* vector stores in a row that it takes without stalling the next tile */
+    bool fetches_to_l2; /* a batch's later items are better prefetched no closer */
 } xd_core_t;
 
 xd_core_t xd_cpu_core(void);

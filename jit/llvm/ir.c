@@ -203,8 +203,9 @@ xd_value_t xd_ir_negate_parts(xd_ir_t *ir, xd_value_t x, bool real, bool imagina
 }
 
 void xd_ir_prefetch(xd_ir_t *ir, xd_value_t address) {
-    enum { READ = 0, INTO_L1 = 3, DATA = 1 };
-    xd_value_t args[] = {address, lane_index(ir, READ), lane_index(ir, INTO_L1),
+    enum { READ = 0, INTO_L2 = 2, INTO_L1 = 3, DATA = 1 };
+    xd_value_t args[] = {address, lane_index(ir, READ),
+                         lane_index(ir, ir->plan->fetches_to_l2 ? INTO_L2 : INTO_L1),
                          lane_index(ir, DATA)};
     call_intrinsic(ir, "llvm.prefetch", args, XD_COUNT(args));
 }

@@ -178,6 +178,7 @@ xd_plan_t xd_plan(const xd_product_t *p, const xd_isa_t *isa, xd_role_t role) {
     xd_plan_t plan = {.product = *p, .role = role, .lanes = t.lanes, .fused = isa->fused};
     plan.exact_c =
         xd_product_flops(p) <= EXACT_FLOPS && (xd_parts(p) == 1 || !xd_steps_code(p->epilogue));
+    plan.fetches_to_l2 = role == XD_ROLE_BATCH && t.core.fetches_to_l2;
     plan.dot = *xd_dot_row(p->dot);
     plan.b_words = p->m ? (int)b_words(p) : 0;
     if (p->order.lanes > 1) {

@@ -47,6 +47,7 @@ typedef struct {
     bool pack_a;            /* each strip's A is first copied to the stack */
     int b_words;          /* on the stack, to which B is first lowered; 0 if it is read in place */
     bool exact_c;         /* C is read and written in pieces that do not overlap */
+    bool fetches_to_l2;   /* the later items of a batch */
     int lanes;            /* of a whole vector */
     int unroll;           /* steps along k in one turn of its loop */
     xd_strip_t strips[2]; /* for dot products, only `rows` and `count` apply */
