@@ -191,9 +191,6 @@ static void exit_early(void) {
     while (late && !strstr(heavy_tier, device))
         sleep_microseconds(1000);
     pause_up_to(device && !late ? 600000 : 70000);
-    /* From another thread this can crash a driver's first build, as docs/gpu.md says. */
-    if (device && !late && !getenv("XD_TEST_ANY_EXIT"))
-        exit(0);
     exit_from_any_thread();
 }
 

@@ -9,7 +9,7 @@ typedef struct {
     void *to; /* a function pointer */
 } xd_symbol_t;
 
-/* Also notes that a driver is loaded, so that the child of a later fork keeps off it. */
+/* Also notes that a driver is loaded, so that forks and exits take care of it. */
 bool xd_find_symbols(void *library, const xd_symbol_t symbols[], size_t count, xd_reason_t *reason);
 
 #endif

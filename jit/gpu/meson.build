@@ -7,6 +7,7 @@ gpu_sources = files(
   'fft.c',
   'gemv.c',
   'gemv_launch.c',
+  'imports.c',
   'lease.c',
   'library.c',
   'plan.c',

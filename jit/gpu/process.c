@@ -1,8 +1,13 @@
 #include "jit/gpu/process.h"
 
+#include "jit/gpu/imports.h"
+
+#include <dlfcn.h>
+#include <gnu/lib-names.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -16,10 +21,6 @@ static atomic_int holds;
 bool xd_may_use_drivers(xd_reason_t *reason) {
     return !inherited ||
            xd_decline(reason, "this process was forked from one that had opened a GPU driver");
-}
-
-void xd_note_driver_loaded(void) {
-    loaded = true;
 }
 
 bool xd_exiting(void) {
@@ -54,16 +55,49 @@ static void await_work(void) {
     await_calls();
 }
 
+static void (*libc_exit)(int);
+
+static void await_work_and_exit(int status) {
+    await_work();
+    libc_exit(status);
+}
+
+/* Exit handlers run newest first, a driver adds thousands while it loads and first compiles, and
+ * glibc has no hook before them for an arbitrary thread. So calls of `exit` itself must wait,
+ * unless a tool has put its own in libc's place. */
+static void intercept_exit(void) {
+    void *libc = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), *own = libc ? dlsym(libc, "exit") : NULL;
+    if (!own || own != dlsym(RTLD_DEFAULT, "exit"))
+        return;
+    if (!libc_exit)
+        memcpy((void *)&libc_exit, (const void *)&own, sizeof own);
+    xd_redirect_import("exit", (void (*)(void))await_work_and_exit);
+}
+
+void xd_note_driver_loaded(void) {
+    loaded = true;
+    intercept_exit();
+}
+
+/* For an exit that is not intercepted. This one comes before all handlers that there are now. */
+static void add_exit_handler(atomic_int *added) {
+    if (*added < EXIT_HANDLERS && !exiting && atexit(await_work) == 0)
+        ++*added;
+}
+
+void xd_watch_for_exit(void) {
+    static atomic_int added;
+    if (!loaded)
+        add_exit_handler(&added);
+}
+
 void xd_builds_lock(void) {
     pthread_mutex_lock(&builds);
 }
 
-/* For an exit from another thread than the main one. Handlers run newest first, and a compiler
- * keeps adding its own as it runs; those of the build in progress still come before this one. */
 void xd_builds_unlock(void) {
-    static int handlers;
-    if (handlers < EXIT_HANDLERS && !exiting && atexit(await_work) == 0)
-        handlers++;
+    static atomic_int added;
+    add_exit_handler(&added);
     pthread_mutex_unlock(&builds);
 }
 

@@ -24,7 +24,7 @@ static bool is_for_the_cpu(const xd_request_t *request, xd_reason_t *reason) {
     return true;
 }
 
-bool xd_gpu_accept(const xd_request_t *request, xd_reason_t *reason) {
+static bool passes_gates(const xd_request_t *request, xd_reason_t *reason) {
     const xd_product_t *product = &request->product;
     if (request->chain->pinned)
         return true;
@@ -37,11 +37,15 @@ bool xd_gpu_accept(const xd_request_t *request, xd_reason_t *reason) {
                       xd_product_intensity(product));
 }
 
-bool xd_gpu_open(xd_device_t *device, const xd_chain_t *chain, xd_reason_t *reason) {
+bool xd_gpu_accept(const xd_request_t *request, xd_reason_t *reason) {
+    const bool wanted = passes_gates(request, reason);
+    if (wanted)
+        xd_watch_for_exit();
+    return wanted;
+}
+
+static bool open_if_admitted(xd_device_t *device, bool any, xd_reason_t *reason) {
     const xd_operations_t *operations = device->operations;
-    const bool any = chain->pinned || xd_settings()->gpu_software;
-    if (xd_exiting() && !chain->pinned)
-        return xd_decline(reason, "the process is exiting");
     if (!any && operations && operations->may_be_hardware && !operations->may_be_hardware())
         return xd_decline(reason,
                           "this machine has no GPU; XD_GPU_SOFTWARE=1 admits a software device");
@@ -49,6 +53,16 @@ bool xd_gpu_open(xd_device_t *device, const xd_chain_t *chain, xd_reason_t *reas
            (any || !device->software ||
             xd_decline(reason, "%.100s is a software device, which only XD_GPU_SOFTWARE=1 admits",
                        device->name));
+}
+
+bool xd_gpu_open(xd_device_t *device, const xd_chain_t *chain, xd_reason_t *reason) {
+    if (chain->pinned)
+        return open_if_admitted(device, true, reason);
+    if (!xd_hold_exit())
+        return xd_decline(reason, "the process is exiting");
+    const bool opened = open_if_admitted(device, xd_settings()->gpu_software, reason);
+    xd_release_exit();
+    return opened;
 }
 
 typedef struct {

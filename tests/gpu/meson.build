@@ -67,6 +67,13 @@ if has_driver['old']
 endif
 
 test('no driver', programs['absent'], suite: 'api', kwargs: common)
+# Imports are bound when they are first used, or at once and then made read-only.
+mock_compiler = shared_module('compiler', 'compiler.c')
+foreach binding : ['lazy', 'now']
+  program = executable('exit-' + binding, 'exit.c', cpuid_source, export_dynamic: true,
+    link_args: '-Wl,-z,relro,-z,' + binding, dependencies: [support, internals])
+  test('exit, bound ' + binding, program, args: mock_compiler, suite: 'api', kwargs: common)
+endforeach
 if has_driver['cuda'] and has_driver['new'] and have_coopmat
   test('explicit tiers', on, args: ['new,cuda', stand_in, best], env: ['XD_TEST_TIERS=1'] + no_gpu_env, suite: ['gpu', 'hardware'], kwargs: gpu_common)
   test('caps', on, args: ['new,cuda', stand_in, programs['caps']], suite: 'gpu', kwargs: gpu_common)
