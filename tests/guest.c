@@ -2,10 +2,14 @@
  * one. */
 #include "tests/support/problem.h"
 
+#include <errno.h>
 #include <link.h>
 #include <pthread.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -85,6 +89,8 @@ TEST(a_child_needs_none_of_its_parents_threads) {
 }
 
 static void refuse_executable_memory(void) {
+    if (variant)
+        expect_settles_on(start_compiles(1), "llvm");
     if (prctl(SET_MDWE, REFUSE_EXEC_GAIN, 0, 0, 0) != 0)
         fputs("no MDWE", stderr);
     else
@@ -94,10 +100,38 @@ static void refuse_executable_memory(void) {
 TEST(without_executable_memory_shapes_stay_generic) {
     NEED_LLVM();
     NEED_TRACE();
-    const char *trace = in_child(refuse_executable_memory, "XD_GEMM_PRINT=999", NULL);
-    if (strstr(trace, "no MDWE"))
-        SKIP("this kernel lacks PR_SET_MDWE");
-    expect_text(trace, "executable memory is refused");
+    for (variant = 0; variant < 2; variant++) {
+        const char *trace = in_child(refuse_executable_memory, "XD_GEMM_PRINT=999", NULL);
+        if (strstr(trace, "no MDWE"))
+            SKIP("this kernel lacks PR_SET_MDWE");
+        expect_text(trace, "executable memory is refused");
+    }
+}
+
+static atomic_int grants = -1; /* of executable memory, until one request is refused */
+
+/* In place of libc's, for xd and LLVM. */
+__attribute__((visibility("default"), no_sanitize("thread"))) int mprotect(void *addr, size_t len,
+                                                                           int prot) {
+    if (prot & PROT_EXEC && grants >= 0 && grants-- == 0) {
+        errno = EACCES;
+        return -1;
+    }
+    return (int)syscall(SYS_mprotect, addr, len, prot);
+}
+
+static void refuse_the_linker_once(void) {
+    expect_settles_on(start_compiles(1), "llvm");
+    grants = 1; /* for xd's own probe */
+    expect_settles_on(start_compiles(1), "generic");
+    expect_settles_on(start_compiles(1), "llvm");
+}
+
+TEST(a_failed_link_names_its_cause) {
+    NEED_LLVM();
+    NEED_TRACE();
+    expect_text(in_child(refuse_the_linker_once, "XD_GEMM_PRINT=999", NULL),
+                "LLVM: Permission denied");
 }
 
 static void limit_address_space(long megabytes) {
@@ -213,6 +247,7 @@ int main(void) {
         cmocka_unit_test(the_worker_keeps_no_process_alive),
         cmocka_unit_test(a_child_needs_none_of_its_parents_threads),
         cmocka_unit_test(without_executable_memory_shapes_stay_generic),
+        cmocka_unit_test(a_failed_link_names_its_cause),
         cmocka_unit_test(llvm_does_not_run_when_memory_is_short),
         cmocka_unit_test(any_limit_on_the_address_space),
         cmocka_unit_test(any_limit_on_descriptors),

@@ -111,7 +111,8 @@ endforeach
 if have_vulkan and kit == ''
   faults = executable('faults-vulkan', 'faults.c', 'inject_vulkan.c', dependencies: rig)
   routines = executable('routines-vulkan', 'routines.c', 'inject_vulkan.c', dependencies: rig)
-  foreach driver, names : {'old': {'faults': faults, 'routines': routines}, 'new': {'routing': routing}}
+  vulkan = executable('vulkan', 'vulkan.c', link_args: '-Wl,--wrap=xd_vk_load', dependencies: rig)
+  foreach driver, names : {'old': {'faults': faults, 'routines': routines, 'vulkan': vulkan}, 'new': {'routing': routing}}
     foreach name, program : has_driver[driver] ? names : {}
       test(name + ' on ' + driver, on, args: [driver, '', program], env: rig_env + vulkan_env, suite: 'gpu', kwargs: gpu_common)
     endforeach
