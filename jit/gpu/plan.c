@@ -124,6 +124,8 @@ static void plan_tile(xd_gpu_plan_t *plan, const xd_limits_t *limits) {
     }
 }
 
+/* Rows are padded by 16 bytes, which keeps loads free of bank conflicts. CUDA's programming guide
+ * allows that stride for WMMA, although the PTX ISA asks for a multiple of 32. */
 static void plan_f16(xd_gpu_plan_t *plan, const xd_limits_t *limits) {
     const bool split = plan->variant->refined, large = fills_device(&plan->piece, limits);
     int *c = plan->constant;
