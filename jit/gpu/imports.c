@@ -57,7 +57,7 @@ static bool fills_a_slot(const Elf64_Rela *relocation) {
 }
 
 static void write_slot(const object_t *object, uintptr_t address, void (*to)(void)) {
-    void (**slot)(void) = xd_pointer(address);
+    void (**slot)(void) = (void (**)(void))xd_pointer(address);
     const size_t size = (size_t)getpagesize();
     const uintptr_t page = address / size * size;
     /* The loader protects no page that reaches past the end. */
