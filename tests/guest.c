@@ -113,7 +113,7 @@ static atomic_int grants = -1; /* of executable memory, until one request is ref
 /* In place of libc's, for xd and LLVM. */
 __attribute__((visibility("default"), no_sanitize("thread"))) int mprotect(void *addr, size_t len,
                                                                            int prot) {
-    if (prot & PROT_EXEC && grants >= 0 && grants-- == 0) {
+    if (prot & PROT_EXEC && grants-- == 0) {
         errno = EACCES;
         return -1;
     }
