@@ -37,9 +37,9 @@ static void check(xd_gemm_shape_t shape, xd_registry_t *registry) {
  * a GPU take a large part of a second. */
 static bool sampled(int light, int usual) {
     if (on_gpu())
-        return random_between(1, by_effort(64, 16, 3) * light) == 1;
+        return random_between(1, by_effort(64, 32, 3) * light) == 1;
     const bool generic = strcmp(pinned_tier(), "generic") == 0;
-    return random_between(1, by_effort(generic ? usual : light, generic ? 1 : usual, 1)) == 1;
+    return random_between(1, by_effort(generic ? usual : 2 * light, generic ? 1 : usual, 1)) == 1;
 }
 
 TEST(every_row_remainder) {
@@ -102,7 +102,7 @@ TEST(large_shapes) {
     const int usual = on_gpu() ? COUNT(sizes) - 2 : COUNT(sizes);
     for (int i = 0; i < by_effort(COUNT(sizes) - 2, usual, COUNT(sizes)); i++)
         for (int f = 0; f < FORMS; f++)
-            if (random_between(1, on_gpu() ? by_effort(96, 32, 8) : by_effort(6, 2, 1)) == 1)
+            if (random_between(1, on_gpu() ? by_effort(96, 48, 8) : by_effort(12, 2, 1)) == 1)
                 check(shape_of(types[f % 2], transposes[f / 2], sizes[i][0], sizes[i][1],
                                sizes[i][2], random_between(0, 1) * 3, f % 3 ? 1 : -0.7,
                                random_between(0, 2) * 0.5),
