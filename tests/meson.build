@@ -61,6 +61,7 @@ if cpu == 'x86_64' and not sanitised and not get_option('bare_tests') and cc.has
     )
   endforeach
 endif
+has_avx512 = wide.length() > 0 and cc.get_define('__AVX512VL__', args: '-march=native') != ''
 qemu = find_program('qemu-x86_64', required: false)
 
 if have_cuda
@@ -96,7 +97,8 @@ foreach name : ['conformance', 'batches', 'updates', 'epilogues', 'types', 'comp
     title = ' '.join(name, tier, 'avx512 on avx2')
     if wide.length() > 0
       # Generated code for AVX-512 is slow to legalise, and the other suites cover its plans.
-      test(title, wide_program, suite: ['emulated'] + (tier == 'llvm' and name == 'conformance' ? ['long'] : []), kwargs: common,
+      again = has_avx512 or (tier == 'llvm' and name == 'conformance') ? ['long'] : []
+      test(title, wide_program, suite: ['emulated'] + again, kwargs: common,
         env: env + ['XD_REQUIRE_ISA=avx512', 'XD_MODULE_PATH=' + lib_folder])
     else
       test(title, skip, args: [title, 'needs libsimde-dev, and no sanitiser'], suite: 'emulated')
