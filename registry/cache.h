@@ -2,8 +2,8 @@
 #ifndef XD_REGISTRY_CACHE_H
 #define XD_REGISTRY_CACHE_H
 
+#include "registry/base/error.h"
 #include "registry/digest.h"
-#include "registry/error.h"
 
 typedef struct {
     char *data; /* from malloc */

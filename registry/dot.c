@@ -1,6 +1,6 @@
 #include "registry/dot.h"
 
-#include "registry/settings.h"
+#include "registry/base/settings.h"
 
 static const xd_dot_t dots[XD_DOT_COUNT] = {
     {XD_DOT_NONE, "", .group = 1, .exact = true, .accumulates = true},

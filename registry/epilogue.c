@@ -1,6 +1,6 @@
 #include "registry/epilogue.h"
 
-#include "registry/error.h"
+#include "registry/base/error.h"
 
 #include <math.h>
 

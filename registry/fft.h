@@ -4,7 +4,7 @@
 #ifndef XD_REGISTRY_FFT_H
 #define XD_REGISTRY_FFT_H
 
-#include "registry/arith.h"
+#include "registry/base/arith.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,7 +1,7 @@
 #include "registry/folder.h"
 
-#include "registry/arith.h"
-#include "registry/settings.h"
+#include "registry/base/arith.h"
+#include "registry/base/settings.h"
 
 #include <dirent.h>
 #include <errno.h>

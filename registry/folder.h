@@ -2,8 +2,8 @@
 #ifndef XD_REGISTRY_FOLDER_H
 #define XD_REGISTRY_FOLDER_H
 
+#include "registry/base/error.h"
 #include "registry/digest.h"
-#include "registry/error.h"
 
 #include <sys/stat.h>
 

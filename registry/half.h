@@ -2,7 +2,7 @@
 #ifndef XD_REGISTRY_HALF_H
 #define XD_REGISTRY_HALF_H
 
-#include "registry/arith.h"
+#include "registry/base/arith.h"
 
 /* All take or give the bits of an f32. Narrowing rounds to nearest, ties to even. */
 

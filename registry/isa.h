@@ -2,7 +2,7 @@
 #ifndef XD_REGISTRY_ISA_H
 #define XD_REGISTRY_ISA_H
 
-#include "registry/error.h"
+#include "registry/base/error.h"
 
 /* In order of preference. */
 typedef enum {

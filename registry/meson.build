@@ -1,6 +1,9 @@
-error_source = files('error.c')
+error_source = files('base/error.c')
 cpuid_source = files('cpuid.c')
 registry_sources = error_source + files(
+  'base/settings.c',
+  'base/stack.c',
+  'base/thread.c',
   'cache.c',
   'digest.c',
   'dot.c',
@@ -12,13 +15,10 @@ registry_sources = error_source + files(
   'product.c',
   'profile.c',
   'registry.c',
-  'settings.c',
   'shape.c',
   'slot.c',
-  'stack.c',
   'summary.c',
   'table.c',
-  'thread.c',
   'tier.c',
   'trace.c',
   'warmup.c',

@@ -1,6 +1,6 @@
 #include "registry/profile.h"
 
-#include "registry/clock.h"
+#include "registry/base/clock.h"
 #include "registry/trace.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #ifndef XD_REGISTRY_PROFILE_H
 #define XD_REGISTRY_PROFILE_H
 
-#include "registry/settings.h"
+#include "registry/base/settings.h"
 
 typedef enum {
     XD_STAGE_BUILD,

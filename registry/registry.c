@@ -1,7 +1,7 @@
 #include "registry/registry.h"
 
+#include "registry/base/settings.h"
 #include "registry/policy.h"
-#include "registry/settings.h"
 #include "registry/summary.h"
 #include "registry/trace.h"
 #include "registry/worker.h"

@@ -1,7 +1,7 @@
 #include "registry/shape.h"
 
+#include "registry/base/error.h"
 #include "registry/epilogue.h"
-#include "registry/error.h"
 
 #include <math.h>
 

@@ -1,9 +1,9 @@
 #include "registry/slot.h"
 
-#include "registry/clock.h"
+#include "registry/base/clock.h"
+#include "registry/base/settings.h"
 #include "registry/policy.h"
 #include "registry/profile.h"
-#include "registry/settings.h"
 #include "registry/trace.h"
 #include "registry/worker.h"
 

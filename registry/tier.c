@@ -1,6 +1,6 @@
 #include "registry/tier.h"
 
-#include "registry/settings.h"
+#include "registry/base/settings.h"
 
 xd_request_t xd_request(xd_chain_t *chain, const xd_gemm_shape_t *shape) {
     const xd_dot_id_t dot = xd_is_plain(shape->datatype)

@@ -2,8 +2,8 @@
 #ifndef XD_REGISTRY_TIER_H
 #define XD_REGISTRY_TIER_H
 
+#include "registry/base/error.h"
 #include "registry/batch.h"
-#include "registry/error.h"
 #include "registry/product.h"
 
 #include <stdatomic.h>

@@ -2,8 +2,8 @@
 #ifndef XD_REGISTRY_TRACE_H
 #define XD_REGISTRY_TRACE_H
 
-#include "registry/error.h"
-#include "registry/settings.h"
+#include "registry/base/error.h"
+#include "registry/base/settings.h"
 
 #include <xd/gemm.h>
 

@@ -2,7 +2,7 @@
 #ifndef XD_REGISTRY_TYPES_H
 #define XD_REGISTRY_TYPES_H
 
-#include "registry/arith.h"
+#include "registry/base/arith.h"
 
 #include <stdbool.h>
 #include <xd/gemm.h>

@@ -1,6 +1,6 @@
 #include "registry/warmup.h"
 
-#include "registry/arith.h"
+#include "registry/base/arith.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,8 +1,8 @@
 #include "registry/worker.h"
 
-#include "registry/clock.h"
+#include "registry/base/clock.h"
+#include "registry/base/thread.h"
 #include "registry/policy.h"
-#include "registry/thread.h"
 
 #include <pthread.h>
 #include <sys/single_threaded.h>

@@ -1,7 +1,7 @@
 /* cuBLAS as a kernel. Each queue keeps a handle, since one serves a single thread and stream. */
 #include "jit/cuda/context.h"
 
-#include "registry/stack.h"
+#include "registry/base/stack.h"
 
 #include <cublas_v2.h>
 

@@ -1,6 +1,6 @@
 #include "jit/cuda/context.h"
 
-#include "registry/settings.h"
+#include "registry/base/settings.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

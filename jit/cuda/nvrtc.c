@@ -2,7 +2,7 @@
 #include "jit/cuda/context.h"
 
 #include "jit/gpu/shaders.h"
-#include "registry/headroom.h"
+#include "registry/base/headroom.h"
 
 #include <dlfcn.h>
 #include <limits.h>

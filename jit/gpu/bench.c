@@ -1,7 +1,7 @@
 #include "jit/gpu/bench.h"
 
 #include "jit/gpu/process.h"
-#include "registry/thread.h"
+#include "registry/base/thread.h"
 
 bool xd_on_bench(xd_device_t *device, bool awaited, xd_bench_fn *work, void *context,
                  xd_reason_t *reason) {

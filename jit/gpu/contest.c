@@ -4,7 +4,7 @@
 #include "jit/gpu/process.h"
 #include "jit/gpu/race.h"
 #include "jit/gpu/sizes.h"
-#include "registry/clock.h"
+#include "registry/base/clock.h"
 #include "registry/slot.h"
 #include "registry/trace.h"
 

@@ -1,8 +1,8 @@
 #include "jit/gpu/device.h"
 
 #include "jit/gpu/process.h"
-#include "registry/settings.h"
-#include "registry/thread.h"
+#include "registry/base/settings.h"
+#include "registry/base/thread.h"
 #include "registry/worker.h"
 
 #include <pthread.h>

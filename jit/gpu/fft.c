@@ -8,9 +8,9 @@
 #include "jit/gpu/route.h"
 #include "jit/gpu/routine.h"
 #include "jit/gpu/sample.h"
+#include "registry/base/settings.h"
 #include "registry/config.h"
 #include "registry/fft.h"
-#include "registry/settings.h"
 
 #include <math.h>
 #include <stdlib.h>

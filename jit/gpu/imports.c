@@ -1,6 +1,6 @@
 #include "jit/gpu/imports.h"
 
-#include "registry/arith.h"
+#include "registry/base/arith.h"
 
 #include <dlfcn.h>
 #include <limits.h>

@@ -1,6 +1,6 @@
 #include "jit/gpu/lease.h"
 
-#include "registry/clock.h"
+#include "registry/base/clock.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef XD_JIT_GPU_LIBRARY_H
 #define XD_JIT_GPU_LIBRARY_H
 
-#include "registry/error.h"
+#include "registry/base/error.h"
 
 typedef struct {
     const char *name;

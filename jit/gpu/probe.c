@@ -2,7 +2,7 @@
 
 #include "jit/gpu/sample.h"
 #include "jit/gpu/sizes.h"
-#include "registry/clock.h"
+#include "registry/base/clock.h"
 
 #include <float.h>
 #include <math.h>

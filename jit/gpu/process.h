@@ -2,7 +2,7 @@
 #ifndef XD_JIT_GPU_PROCESS_H
 #define XD_JIT_GPU_PROCESS_H
 
-#include "registry/error.h"
+#include "registry/base/error.h"
 
 /* False in the child of a process that had loaded one, or was about to. */
 bool xd_may_use_drivers(xd_reason_t *reason);

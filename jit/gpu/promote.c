@@ -5,7 +5,7 @@
 #include "jit/gpu/probe.h"
 #include "jit/gpu/process.h"
 #include "jit/gpu/sizes.h"
-#include "registry/settings.h"
+#include "registry/base/settings.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

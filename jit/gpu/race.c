@@ -4,7 +4,7 @@
 #include "jit/gpu/sample.h"
 #include "jit/gpu/sizes.h"
 #include "jit/gpu/staging.h"
-#include "registry/clock.h"
+#include "registry/base/clock.h"
 
 #include <math.h>
 

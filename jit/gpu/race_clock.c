@@ -1,6 +1,6 @@
 #include "jit/gpu/race.h"
 
-#include "registry/clock.h"
+#include "registry/base/clock.h"
 
 /* The program's own threads may have every core, which must not count against the CPU. */
 double xd_race_clock(bool on_cpu) {

@@ -4,7 +4,7 @@
 #include "jit/gpu/race.h"
 #include "jit/gpu/resident.h"
 #include "jit/gpu/staging.h"
-#include "registry/clock.h"
+#include "registry/base/clock.h"
 #include "registry/registry.h"
 #include "registry/trace.h"
 

@@ -1,7 +1,7 @@
 #include "jit/llvm/loader.h"
 
-#include "registry/headroom.h"
-#include "registry/settings.h"
+#include "registry/base/headroom.h"
+#include "registry/base/settings.h"
 
 #include <dlfcn.h>
 #include <errno.h>

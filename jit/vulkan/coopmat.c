@@ -1,7 +1,7 @@
 /* Whether the device has cooperative matrices, and which tile to use. */
 #include "jit/vulkan/context.h"
 
-#include "registry/settings.h"
+#include "registry/base/settings.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #ifndef XD_JIT_VULKAN_LOADER_H
 #define XD_JIT_VULKAN_LOADER_H
 
-#include "registry/error.h"
+#include "registry/base/error.h"
 
 #define VK_NO_PROTOTYPES
 #include <vulkan/vulkan_core.h>

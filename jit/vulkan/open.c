@@ -1,7 +1,7 @@
 /* Chooses the device, asks what it can do, and creates it. */
 #include "jit/vulkan/context.h"
 
-#include "registry/settings.h"
+#include "registry/base/settings.h"
 
 #include <glob.h>
 #include <stdio.h>

@@ -3,8 +3,8 @@
 
 #include "jit/gpu/plan.h"
 #include "jit/gpu/shaders.h"
+#include "registry/base/settings.h"
 #include "registry/cache.h"
-#include "registry/settings.h"
 
 #include <stdlib.h>
 

@@ -9,7 +9,7 @@
 #include "lib/cpu/tiers.h"
 #include "lib/ops/fft.h"
 #include "lib/provider/provider.h"
-#include "registry/settings.h"
+#include "registry/base/settings.h"
 #include "registry/worker.h"
 
 #include <stdlib.h>

@@ -5,8 +5,8 @@
 #include "jit/cuda/tiers.h"
 #include "lib/api/runtime.h"
 #include "lib/cpu/tiers.h"
+#include "registry/base/settings.h"
 #include "registry/policy.h"
-#include "registry/settings.h"
 
 #include <stdlib.h>
 

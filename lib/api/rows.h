@@ -2,7 +2,7 @@
 #ifndef XD_LIB_API_ROWS_H
 #define XD_LIB_API_ROWS_H
 
-#include "registry/error.h"
+#include "registry/base/error.h"
 #include "registry/shape.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 #include "lib/api/runtime.h"
 
 #include "lib/cpu/kernel.h"
-#include "registry/settings.h"
+#include "registry/base/settings.h"
 #include "registry/worker.h"
 
 #include <pthread.h>

@@ -2,7 +2,7 @@
 #ifndef XD_LIB_API_TASKS_H
 #define XD_LIB_API_TASKS_H
 
-#include "registry/error.h"
+#include "registry/base/error.h"
 #include "registry/tier.h"
 
 typedef struct {

@@ -5,8 +5,8 @@
 #include "jit/llvm/loader.h"
 #include "lib/cpu/finish.h"
 #include "lib/cpu/kernel.h"
+#include "registry/base/settings.h"
 #include "registry/config.h"
-#include "registry/settings.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 
 #ifdef _OPENMP
 
-#include "registry/headroom.h"
-#include "registry/settings.h"
+#include "registry/base/headroom.h"
+#include "registry/base/settings.h"
 #include "registry/worker.h"
 
 #include <fenv.h>

@@ -5,8 +5,8 @@
 
 #include "lib/cpu/scratch.h"
 #include "lib/cpu/threads.h"
-#include "registry/arith.h"
-#include "registry/error.h"
+#include "registry/base/arith.h"
+#include "registry/base/error.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "lib/ops/tiling.h"
 
 #include "lib/cpu/kernel.h"
-#include "registry/settings.h"
+#include "registry/base/settings.h"
 
 /* An operand of which one block of k is smaller stays in the cache without being packed. */
 enum { PACKED_BYTES = 96 << 10, NARROW_SIZE = 96, DEFAULT_BN = 64 };

@@ -2,7 +2,7 @@
  */
 #include "tests/fuzz/fuzz.h"
 
-#include "registry/settings.h"
+#include "registry/base/settings.h"
 
 #include <unistd.h>
 

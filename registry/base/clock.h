@@ -1,5 +1,5 @@
-#ifndef XD_REGISTRY_CLOCK_H
-#define XD_REGISTRY_CLOCK_H
+#ifndef XD_REGISTRY_BASE_CLOCK_H
+#define XD_REGISTRY_BASE_CLOCK_H
 
 #include <time.h>
 

@@ -1,6 +1,6 @@
 /* Everything that xd takes from the environment. */
-#ifndef XD_REGISTRY_SETTINGS_H
-#define XD_REGISTRY_SETTINGS_H
+#ifndef XD_REGISTRY_BASE_SETTINGS_H
+#define XD_REGISTRY_BASE_SETTINGS_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 /* For calls into libraries that end the process when memory runs out. */
-#ifndef XD_REGISTRY_HEADROOM_H
-#define XD_REGISTRY_HEADROOM_H
+#ifndef XD_REGISTRY_BASE_HEADROOM_H
+#define XD_REGISTRY_BASE_HEADROOM_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,4 +1,4 @@
-#include "registry/stack.h"
+#include "registry/base/stack.h"
 
 #include <pthread.h>
 #include <stdint.h>

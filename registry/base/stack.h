@@ -1,8 +1,8 @@
 /* For calls into libraries that need more stack than the caller's thread may have. */
-#ifndef XD_REGISTRY_STACK_H
-#define XD_REGISTRY_STACK_H
+#ifndef XD_REGISTRY_BASE_STACK_H
+#define XD_REGISTRY_BASE_STACK_H
 
-#include "registry/thread.h"
+#include "registry/base/thread.h"
 
 /* Runs `body` on this thread, and on a borrowed stack if little of its own is left. False if there
  * is no memory for that. */

@@ -1,4 +1,4 @@
-#include "registry/error.h"
+#include "registry/base/error.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 /* Threads on which compilers and drivers are safe. They have a large stack and the default
  * floating-point environment, and block every signal, so that none meant for the host program is
  * delivered to them or to the threads that a driver starts from them. */
-#ifndef XD_REGISTRY_THREAD_H
-#define XD_REGISTRY_THREAD_H
+#ifndef XD_REGISTRY_BASE_THREAD_H
+#define XD_REGISTRY_BASE_THREAD_H
 
 #include <stdbool.h>
 

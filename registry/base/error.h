@@ -1,6 +1,6 @@
 /* Messages: the per-thread last error, and the reasons that tiers give. */
-#ifndef XD_REGISTRY_ERROR_H
-#define XD_REGISTRY_ERROR_H
+#ifndef XD_REGISTRY_BASE_ERROR_H
+#define XD_REGISTRY_BASE_ERROR_H
 
 #include <stdbool.h>
 #include <xd/base.h>

@@ -1,4 +1,4 @@
-#include "registry/thread.h"
+#include "registry/base/thread.h"
 
 #include <fenv.h>
 #include <pthread.h>

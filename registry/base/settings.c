@@ -1,6 +1,6 @@
-#include "registry/settings.h"
+#include "registry/base/settings.h"
 
-#include "registry/arith.h"
+#include "registry/base/arith.h"
 
 #include <limits.h>
 #include <pthread.h>

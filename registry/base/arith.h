@@ -1,6 +1,6 @@
 /* Integer helpers for sizes and offsets. */
-#ifndef XD_REGISTRY_ARITH_H
-#define XD_REGISTRY_ARITH_H
+#ifndef XD_REGISTRY_BASE_ARITH_H
+#define XD_REGISTRY_BASE_ARITH_H
 
 #include <stdint.h>
 
