@@ -35,14 +35,9 @@ private_include = [include_directories('.'), public_include]
 libm = cc.find_library('m', required: false)
 system_deps = [dependency('threads'), libm, cc.find_library('dl', required: false)]
 
-# Tried directly, because Meson 1.0 rejects versions of OpenMP that it has not heard of.
-openmp_feature = get_option('openmp').require(
-  cc.links('#include <omp.h>\nint main(void) { return omp_in_parallel(); }', args: '-fopenmp', name: 'OpenMP'),
-  error_message: 'the C compiler cannot link a program with -fopenmp')
-openmp = dependency('', required: false)
-if openmp_feature.allowed()
-  openmp = declare_dependency(compile_args: '-fopenmp', link_args: '-fopenmp')
-endif
+# The option keeps its released name, though the threads are xd's own.
+have_threads = get_option('openmp').allowed()
+add_project_arguments('-DXD_THREADS=@0@'.format(have_threads.to_int()), language: 'c')
 
 subdir('include')
 subdir('registry')
@@ -61,7 +56,7 @@ summary({
   'Cooperative matrices': have_coopmat,
   'CUDA tiers': have_cuda ? cuda_root : false,
   'Disk cache': have_cache,
-  'OpenMP': openmp.found(),
+  'Threads': have_threads,
   'Fortran': have_fortran,
   'Tracing': get_option('trace'),
   'Tests': cmocka.found(),

@@ -96,6 +96,7 @@ core = static_library('core',
   'api/stack.c',
   'api/stack_run.c',
   'api/syrk.c',
+  'api/threads.c',
   'api/vector.c',
   'cpu/blocking.c',
   'cpu/driver.c',
@@ -104,6 +105,7 @@ core = static_library('core',
   'cpu/generic_tier.c',
   'cpu/kernel.c',
   'cpu/llvm_tier.c',
+  'cpu/pool.c',
   'cpu/scratch.c',
   'cpu/threads.c',
   'ops/distances.c',
@@ -125,7 +127,7 @@ core = static_library('core',
     '-DXD_CUDA=@0@'.format(have_cuda.to_int()),
     '-DXD_LIBDIR="@0@"'.format(get_option('prefix') / get_option('libdir')),
   ],
-  dependencies: [system_deps, openmp, vulkan_headers, cuda_headers, xxhash_header],
+  dependencies: [system_deps, vulkan_headers, cuda_headers, xxhash_header],
   include_directories: private_include,
   gnu_symbol_visibility: 'hidden',
 )
@@ -154,10 +156,10 @@ endif
 
 libxd = shared_library('xd', cpuid_source,
   link_whole: [core, kernels],
-  # The worker may be running in it when the host program calls dlclose.
+  # xd's threads may be running in it when the host program calls dlclose.
   link_args: ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions'],
   link_depends: llvm_module,  # so that a parent project that builds only its own targets has it
-  dependencies: [system_deps, openmp],
+  dependencies: system_deps,
   include_directories: private_include,
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
@@ -165,7 +167,7 @@ libxd = shared_library('xd', cpuid_source,
 )
 
 libxd_static = static_library('xd', cpuid_source, link_whole: [core, kernels], kwargs: hidden, install: true)
-static_needs = ['-pthread', '-lm', '-ldl'] + (openmp.found() ? ['-fopenmp'] : [])
+static_needs = ['-pthread', '-lm', '-ldl']
 
 xd_dep = declare_dependency(link_with: libxd, include_directories: public_include)
 meson.override_dependency('xd', xd_dep)

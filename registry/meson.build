@@ -1,9 +1,15 @@
 error_source = files('base/error.c')
 cpuid_source = files('cpuid.c')
 registry_sources = error_source + files(
+  'base/affinity.c',
+  'base/cgroup.c',
+  'base/loaded.c',
+  'base/openmp.c',
   'base/settings.c',
+  'base/signals.c',
   'base/stack.c',
   'base/thread.c',
+  'base/thread_count.c',
   'cache.c',
   'digest.c',
   'dot.c',

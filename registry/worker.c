@@ -1,11 +1,11 @@
 #include "registry/worker.h"
 
 #include "registry/base/clock.h"
+#include "registry/base/signals.h"
 #include "registry/base/thread.h"
 #include "registry/policy.h"
 
 #include <pthread.h>
-#include <sys/single_threaded.h>
 
 /* An idle worker ends, so that it never keeps a process alive whose own threads have ended. */
 enum { NAP_NS = 50000000, IDLE_NAPS = 10 };
@@ -16,18 +16,20 @@ enum { FORK_NAPS = 40 };
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t work = PTHREAD_COND_INITIALIZER;     /* for the worker */
 static pthread_cond_t progress = PTHREAD_COND_INITIALIZER; /* from the worker */
-static atomic_bool running, forked;
-static bool had_threads; /* at the latest fork */
+static atomic_bool running;
+static pthread_t worker; /* while `running` */
 static xd_slot_t *queue, *building;
 static bool opening, offloading; /* the latter of the tier that opens or builds */
 static int pausing;              /* threads that wait for a moment with no build */
 static double budget = XD_FULL_BUDGET, refilled_at;
 
-/* The caller's cancellation state while it holds the lock: cancelled in a wait or a trace line, it
- * would take the lock with it. */
+/* The caller's cancellation state and signal mask, while it holds the lock. Cancelled in a wait or
+ * a trace line, it would take the lock with it; and a signal handler may need the lock itself. */
 static _Thread_local int cancel_state;
+static _Thread_local sigset_t signal_mask;
 
 void xd_lock(void) {
+    xd_block_signals(&signal_mask);
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     pthread_mutex_lock(&lock);
 }
@@ -35,14 +37,11 @@ void xd_lock(void) {
 void xd_unlock(void) {
     pthread_mutex_unlock(&lock);
     pthread_setcancelstate(cancel_state, NULL);
+    xd_restore_signals(&signal_mask);
 }
 
 bool xd_worker_running(void) {
     return running;
-}
-
-bool xd_forked(void) {
-    return forked;
 }
 
 static double heat(const xd_slot_t *slot) {
@@ -137,7 +136,6 @@ static void nap(pthread_cond_t *until_woken) {
 
 static void serve(void *unused) {
     (void)unused;
-    pthread_setname_np(pthread_self(), "xd-compile");
     pthread_mutex_lock(&lock);
     for (int naps = 0;;) {
         xd_slot_t *slot = take_next();
@@ -151,13 +149,14 @@ static void serve(void *unused) {
         else if (!open_first(slot))
             build(slot);
     }
+    pthread_detach(pthread_self());
     running = false;
     pthread_mutex_unlock(&lock);
 }
 
 void xd_worker_start(void) {
     if (queue && !running)
-        running = xd_start_thread(serve);
+        running = xd_start_thread(&worker, "xd-compile", serve, NULL);
     for (; queue && !running; queue = queue->next) {
         xd_slot_refuse(queue, queue->request.chain->links[0].tier,
                        "no thread could be started for the compiler");
@@ -174,9 +173,12 @@ void xd_worker_enqueue(xd_slot_t *slot) {
         pthread_cond_signal(&work);
 }
 
+/* The wait may be long, so the lock is given up between naps to let signals through. */
 static void wait_for_progress(void) {
     pthread_cond_signal(&work);
-    pthread_cond_wait(&progress, &lock);
+    nap(&progress);
+    xd_unlock();
+    xd_lock();
 }
 
 void xd_worker_await(xd_slot_t *slot) {
@@ -237,7 +239,6 @@ static void before_fork(void) {
         nap(&progress);
     pausing--;
     pthread_cond_signal(&work);
-    had_threads = forked || !__libc_single_threaded;
 }
 
 static void in_parent(void) {
@@ -254,7 +255,6 @@ static void in_child(void) {
         xd_worker_enqueue(building);
     building = NULL;
     running = opening = false;
-    forked = had_threads;
     pausing = 0;
     xd_unlock();
 }

@@ -5,13 +5,11 @@
 
 #include "registry/slot.h"
 
+/* While a thread holds the lock, its signals are blocked and it cannot be cancelled. */
 void xd_lock(void);
 void xd_unlock(void);
 
 bool xd_worker_running(void);
-
-/* True in the child of a process with threads, where other libraries' thread pools are gone. */
-bool xd_forked(void);
 
 /* To be called again after loading a driver. The latest handlers of a fork run first, and a
  * driver's may take locks that the build in progress needs before it can end. */

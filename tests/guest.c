@@ -66,7 +66,7 @@ TEST(the_worker_keeps_no_process_alive) {
 
 static void fork_after_threads(void) {
     const xd_gemm_config_t *large = dispatch(plain_shape(300, 300, 300), NULL);
-    expect_config_right(large); /* starts OpenMP's threads */
+    expect_config_right(large); /* starts the helpers */
     const xd_gemm_config_t *config = start_compiles(6);
     const pid_t child = fork();
     alarm(120);
@@ -234,8 +234,8 @@ static void count_threads(void) {
 }
 
 TEST(only_large_work_gets_threads) {
-    if (!XD_OPENMP)
-        SKIP("xd was built without OpenMP");
+    if (!XD_THREADS)
+        SKIP("xd was built without threads");
     for (variant = 0; variant < 2; variant++) {
         in_child(count_threads, "XD_NUM_THREADS=3", "XD_GEMM_JIT_MAX=0", NULL);
     }

@@ -14,7 +14,6 @@ sanitised = get_option('b_sanitize') != 'none'
 test_args = [
   '-DXD_LLVM=@0@'.format(have_llvm.to_int()),
   '-DXD_CACHE=@0@'.format(have_cache.to_int()),
-  '-DXD_OPENMP=@0@'.format(openmp.found().to_int()),
   '-DXD_SANITISED=@0@'.format(sanitised.to_int()),
 ]
 support = declare_dependency(
@@ -37,10 +36,18 @@ support = declare_dependency(
   dependencies: [cmocka, system_deps],
   include_directories: private_include,
 )
-internals = declare_dependency(link_with: [core, kernels], dependencies: openmp)
+internals = declare_dependency(link_with: [core, kernels])
 subdir('support/stale')
 
-# More threads than cores, so that uneven splits occur; they sleep rather than spin.
+# For the examples, which are hosts with threads of their own. TSan cannot follow the runtime.
+# Tried directly, because Meson 1.0 rejects versions of OpenMP that it has not heard of.
+openmp = dependency('', required: false)
+if get_option('b_sanitize') != 'thread' and cc.links(
+  '#include <omp.h>\nint main(void) { return omp_in_parallel(); }', args: '-fopenmp', name: 'OpenMP')
+  openmp = declare_dependency(compile_args: '-fopenmp', link_args: '-fopenmp')
+endif
+
+# More threads than cores, so that uneven splits occur. Those of OpenMP sleep rather than spin.
 threads_env = ['XD_NUM_THREADS=4', 'OMP_WAIT_POLICY=passive']
 # These tests are about the CPU, whatever else the machine has.
 no_gpu_env = ['XD_GEMM_GPU_THRESHOLD=1000000000000000']
@@ -77,7 +84,7 @@ foreach name : ['conformance', 'batches', 'updates', 'epilogues', 'types', 'comp
     wide_program = executable(name + '-wide', 'support/wide/cpuid.c',
       link_whole: suite,
       link_with: [core, wide],
-      dependencies: [support, openmp],
+      dependencies: support,
     )
   endif
   foreach tier : ['generic', 'llvm']

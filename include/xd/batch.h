@@ -4,7 +4,7 @@
  * The items' C blocks are identical or disjoint, and overlap no A or B. A negative `batchsize`
  * means its absolute value. All arguments are checked before any C is written.
  *
- * The plain forms use OpenMP threads for a large batch. A _task form runs share `tid` of `ntasks`
+ * The plain forms use several threads for a large batch. A _task form runs share `tid` of `ntasks`
  * on the calling thread; the shares may run at once or in any order. A C block belongs to one task,
  * by a pure function of its address and `ntasks`, and is updated in batch order without locks.
  * With XD_GEMM_FLAG_NOLOCK, which says that no C repeats, tasks take contiguous chunks instead.

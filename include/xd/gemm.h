@@ -99,7 +99,7 @@ XD_API int xd_gemm_dispatch_desc_cpy(xd_gemm_config_t *config, const xd_gemm_des
  * untouched. */
 XD_API int xd_gemm_config_cpy(xd_gemm_config_t *config, const xd_gemm_config_t *cached);
 
-/* Runs one product. A large one uses OpenMP threads. */
+/* Runs one product. A large one uses several threads, as <xd/threads.h> says. */
 XD_API xd_status_t xd_gemm_call(const xd_gemm_config_t *config, const void *a, const void *b,
                                 void *c);
 

@@ -50,7 +50,7 @@ XD_API int xd_syr2k_dispatch_desc_cpy(xd_gemm_config_t *config, const xd_gemm_de
                                       xd_registry_t *registry);
 
 /* `uplo` is 'U' or 'L', in either case. The scalars are rounded to the datatype. A large update
- * uses OpenMP threads. */
+ * uses several threads. */
 XD_API xd_status_t xd_syrk(const xd_gemm_config_t *config, char uplo, double alpha, double beta,
                            const void *a, void *c);
 XD_API xd_status_t xd_syr2k(const xd_gemm_config_t *config, char uplo, double alpha, double beta,

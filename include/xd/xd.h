@@ -17,6 +17,7 @@
 #include <xd/registry.h>
 #include <xd/stack.h>
 #include <xd/syrk.h>
+#include <xd/threads.h>
 #include <xd/vector.h>
 
 #endif

@@ -67,11 +67,13 @@ static void run_all(const xd_batch_t *batch) {
     const xd_product_t product = slot ? slot->request.product : xd_product(&batch->config->shape);
     const double cost = xd_product_cost(&product);
     const int threads = xd_threads_for(cost * (double)batch->count);
-    if (threads > 1 && !xd_is_small(&product) && xd_threads_for(cost) == threads &&
-        (!batch->distinct || batch->count < 4 * (int64_t)threads))
+    const bool shares_badly = xd_is_small(&product)
+                                  ? batch->count < threads
+                                  : !batch->distinct || batch->count < 4 * (int64_t)threads;
+    if (shares_badly && threads > 1 && xd_threads_for(cost) == threads)
         run_in_turn(batch);
     else
-        xd_run_tasks(run_share, batch, (int)xd_min(threads, batch->count));
+        xd_run_tasks(run_share, batch, cost * (double)batch->count, xd_min(threads, batch->count));
 }
 
 xd_status_t xd_batch_run(const xd_batch_t *batch, const xd_task_t *task) {

@@ -82,7 +82,7 @@ xd_status_t xd_fft_f32(int n, const float *in, float *out) {
         return status;
     if (chain->pinned && n > XD_GPU_LONGEST_FFT)
         return xd_refuse_pin("a GPU takes no FFT of more than 2^26 numbers");
-    const xd_fft_plan_t *plan = xd_fft_plan_cached(n);
+    xd_fft_plan_t *plan = xd_fft_plan_take(n);
     if (!plan)
         return xd_fail(XD_ERROR_MEMORY, "out of memory for the plan of an FFT of %d numbers", n);
     const xd_gemm_shape_t shape = xd_fft_shape(n);
@@ -90,5 +90,8 @@ xd_status_t xd_fft_f32(int n, const float *in, float *out) {
                                         ? xd_registry_warm(&xd_default_registry, chain, &shape)
                                         : xd_config(&shape, &xd_default_registry, chain, NULL);
     status = xd_note_use("fft", &config, 1);
-    return status ? status : xd_run_holder(&config, plan, in, out);
+    if (status == XD_OK)
+        status = xd_run_holder(&config, plan, in, out);
+    xd_fft_plan_return(plan);
+    return status;
 }

@@ -120,16 +120,26 @@ xd_status_t xd_sgemm(char transa, char transb, int m, int n, int k, float alpha,
                     XD_ACCURACY_DEFAULT, a, b, c);
 }
 
+XD_INLINE xd_status_t for_drop_in(const xd_gemm_shape_t shape, const void *a, const void *b,
+                                  void *c) {
+    if ((shape.m | shape.n | shape.k) < XD_BLAS_TINY)
+        return one_shot(shape, XD_ACCURACY_FULL, a, b, c);
+    const int outer = xd_blas_enter();
+    const xd_status_t status = one_shot(shape, XD_ACCURACY_FULL, a, b, c);
+    xd_blas_leave(outer);
+    return status;
+}
+
 xd_status_t xd_dgemm_full(char transa, char transb, int m, int n, int k, double alpha,
                           const double *a, int lda, const double *b, int ldb, double beta,
                           double *c, int ldc) {
-    return one_shot(xd_shape(XD_DATATYPE_F64, transa, transb, m, n, k, lda, ldb, ldc, alpha, beta),
-                    XD_ACCURACY_FULL, a, b, c);
+    return for_drop_in(
+        xd_shape(XD_DATATYPE_F64, transa, transb, m, n, k, lda, ldb, ldc, alpha, beta), a, b, c);
 }
 
 xd_status_t xd_sgemm_full(char transa, char transb, int m, int n, int k, float alpha,
                           const float *a, int lda, const float *b, int ldb, float beta, float *c,
                           int ldc) {
-    return one_shot(xd_shape(XD_DATATYPE_F32, transa, transb, m, n, k, lda, ldb, ldc, alpha, beta),
-                    XD_ACCURACY_FULL, a, b, c);
+    return for_drop_in(
+        xd_shape(XD_DATATYPE_F32, transa, transb, m, n, k, lda, ldb, ldc, alpha, beta), a, b, c);
 }

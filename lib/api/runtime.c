@@ -2,9 +2,9 @@
 
 #include "lib/cpu/kernel.h"
 #include "registry/base/settings.h"
+#include "registry/base/signals.h"
 #include "registry/worker.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 xd_registry_t xd_default_registry;
@@ -17,8 +17,8 @@ static void set_up(void) {
 }
 
 static void set_up_once(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, set_up);
+    static xd_once_t once;
+    xd_once(&once, set_up);
 }
 
 const xd_reason_t *xd_start_failure(void) {

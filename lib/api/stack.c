@@ -68,7 +68,7 @@ static xd_status_t run(xd_stack_t stack, const xd_gemm_desc_t *desc, const xd_ta
     if (task)
         xd_stack_run(&stack, task->tid, task->ntasks);
     else
-        xd_run_tasks(xd_stack_run, &stack, xd_threads_for(cost));
+        xd_run_tasks(xd_stack_run, &stack, cost, stack.count);
     return XD_OK;
 }
 

@@ -154,9 +154,8 @@ static void run(const xd_update_t *u, bool multiplies, const xd_task_t *task) {
         xd_update_wide(u, task->tid, task->ntasks);
     else
         xd_run_tasks(xd_update_wide, u,
-                     whole ? 1
-                           : xd_threads_for(
-                                 xd_flops_cost(s->datatype, flops * xd_type(s->datatype)->parts)));
+                     xd_flops_cost(s->datatype, flops * xd_type(s->datatype)->parts),
+                     whole ? 1 : xd_ceil_div(s->n, xd_max(1, u->tiling.bm)));
 }
 
 XD_INLINE xd_status_t update(const xd_gemm_config_t *config, uint8_t terms, char uplo,

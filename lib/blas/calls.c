@@ -2,6 +2,8 @@
  * reference's order, and a fault is named by its place among the caller's own arguments. */
 #include "lib/blas/calls.h"
 
+#include <xd/unstable/blas.h>
+
 #define INLINE static inline __attribute__((always_inline))
 
 /* The checks. The letters are the caller's first and second, since the reference's CBLAS checks
@@ -85,6 +87,20 @@ static __attribute__((cold)) bool excuse_or_fail(xd_callee_t routine, const xd_a
     return false;
 }
 
+enum { NOT_ENTERED = -1 };
+
+/* xd_blas_enter, unless the bitwise or of a call's sizes shows that it is too small for threads. */
+INLINE int enter(int sizes) {
+    return sizes < XD_BLAS_TINY ? NOT_ENTERED : xd_blas_enter();
+}
+
+/* Undoes `enter`, and passes `ok` on. */
+INLINE bool leave(int scope, bool ok) {
+    if (scope != NOT_ENTERED)
+        xd_blas_leave(scope);
+    return ok;
+}
+
 INLINE fault_t gemm_fault(const xd_arguments_t *x, const xd_gemm_shape_t *s) {
     if (!is_transpose(x->transa) || !is_transpose(x->transb))
         return is_transpose(x->transa) ? SECOND_LETTER : FIRST_LETTER;
@@ -112,8 +128,10 @@ INLINE xd_gemm_desc_t gemm_desc(const xd_arguments_t *x, bool turned) {
 void xd_blas_gemm(xd_callee_t routine, const xd_arguments_t *x) {
     const bool turned = routine.layout == XD_ROW_MAJOR;
     const xd_gemm_desc_t desc = gemm_desc(x, turned);
-    if (accepts(routine, gemm_places, gemm_fault(x, &desc.shape)) && x->m > 0 && x->n > 0 &&
-        xd_gemm(&desc, turned ? x->b : x->a, turned ? x->a : x->b, x->c) != XD_OK)
+    if (!accepts(routine, gemm_places, gemm_fault(x, &desc.shape)) || x->m == 0 || x->n == 0)
+        return;
+    const int scope = enter(x->m | x->n | x->k);
+    if (!leave(scope, xd_gemm(&desc, turned ? x->b : x->a, turned ? x->a : x->b, x->c) == XD_OK))
         excuse_or_fail(routine, x, x->k);
 }
 
@@ -129,13 +147,14 @@ bool xd_blas_batch(xd_callee_t routine, const xd_arguments_t *x, const xd_items_
         return true;
     const void *a = turned ? x->b : x->a, *b = turned ? x->a : x->b;
     xd_gemm_config_t config;
+    const int scope = enter(XD_BLAS_TINY); /* enough tiny items get threads too */
     const bool ok =
         xd_gemm_dispatch_desc_cpy(&config, &desc, NULL) &&
         (items->listed ? xd_gemm_batch((const void **)a, (const void **)b, (void **)x->c,
                                        items->count, &config)
                        : xd_gemm_strided(a, items->strides[turned], b, items->strides[!turned],
                                          x->c, items->strides[2], items->count, &config)) == XD_OK;
-    return ok || excuse_or_fail(routine, x, x->k);
+    return leave(scope, ok) || excuse_or_fail(routine, x, x->k);
 }
 
 bool xd_blas_accepts_groups(xd_callee_t routine, int count) {
@@ -156,9 +175,11 @@ void xd_blas_gemv(xd_callee_t routine, const xd_arguments_t *x) {
                               : is(x->transa, 'n') ? 'T'
                               : is(x->transa, 't') ? 'N'
                                                    : 'R');
-    if (accepts(routine, gemv_places, fault) &&
-        xd_gemv(XD_PLACEMENT_HOST, x->type, trans, m, n, x->alpha, x->a, x->lda, x->b, x->ldb,
-                x->beta, x->c, x->ldc) != XD_OK)
+    if (!accepts(routine, gemv_places, fault))
+        return;
+    const int scope = enter(m | n);
+    if (!leave(scope, xd_gemv(XD_PLACEMENT_HOST, x->type, trans, m, n, x->alpha, x->a, x->lda, x->b,
+                              x->ldb, x->beta, x->c, x->ldc) == XD_OK))
         excuse_or_fail(routine, x, 1);
 }
 
@@ -189,11 +210,12 @@ void xd_blas_update(xd_callee_t routine, const xd_arguments_t *x, int terms) {
                  beta[] = {part_of(x->type, x->beta, 0), part_of(x->type, x->beta, 1)};
     const char uplo = is(x->uplo, 'u') != turned ? 'U' : 'L';
     xd_gemm_config_t config;
+    const int scope = enter(x->n | x->k);
     const bool ok =
         terms == 1 ? xd_syrk_dispatch_desc_cpy(&config, &desc, NULL) &&
                          xd_syrk_complex(&config, uplo, alpha, beta, x->a, x->c) == XD_OK
                    : xd_syr2k_dispatch_desc_cpy(&config, &desc, NULL) &&
                          xd_syr2k_complex(&config, uplo, alpha, beta, x->a, x->b, x->c) == XD_OK;
-    if (!ok)
+    if (!leave(scope, ok))
         excuse_or_fail(routine, x, x->k);
 }

@@ -1,7 +1,7 @@
 #include "lib/cpu/blocking.h"
 
 enum {
-    SMALL_WORK = 1 << 21,     /* multiply-adds; about where a second thread begins to pay */
+    SMALL_WORK = 1 << 21,     /* multiply-adds; about where packing begins to pay */
     SMALL_BYTES = 640 << 10,  /* about what stays in L2 */
     B_BYTES = 160 << 10,      /* a block of B, which leaves room in L2 for what passes through */
     A_BYTES = 4 << 20,        /* the packed panels of A, in L3 */
@@ -83,6 +83,11 @@ xd_blocking_t xd_blocking(const xd_product_t *p, const xd_isa_t *isa) {
     b.mc = reads_long_rows(p) ? b.mb : b.mc;
     choose_buffer(&b, p);
     return b;
+}
+
+xd_blocking_t xd_small_blocking(const xd_product_t *p, const xd_isa_t *isa) {
+    const int mr = isa->panel_vectors * xd_isa_lanes(isa, xd_type_size(p->type));
+    return (xd_blocking_t){.mb = mr, .kc = p->k};
 }
 
 void xd_make_frugal(xd_blocking_t *b, const xd_product_t *p, bool prepacked_a) {

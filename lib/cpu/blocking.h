@@ -18,11 +18,18 @@ typedef struct {
     int buffered;
 } xd_blocking_t;
 
-/* Whether a product runs in one piece, on one thread and without packing buffers. */
+/* Threads share the columns of C in multiples of this: one tile of the narrowest kind. */
+enum { XD_SHARED_COLUMNS = 4 };
+
+/* Whether each thread can run its part of a product in one piece, without packing buffers. */
 bool xd_is_small(const xd_product_t *product);
 
 /* For a product that is not small, or is lowered. */
 xd_blocking_t xd_blocking(const xd_product_t *product, const xd_isa_t *isa);
+
+/* For a plain product that is small. It has only `kc`, and as `mb` the unit in which threads share
+ * the rows. */
+xd_blocking_t xd_small_blocking(const xd_product_t *product, const xd_isa_t *isa);
 
 /* For a lowered product, with buffers of XD_FRUGAL_BYTES in all. What is prepacked keeps its
  * layout. */

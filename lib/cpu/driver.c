@@ -23,11 +23,16 @@ typedef struct {
     char *a_buffer, *b_buffer, *sums;
 } walk_t;
 
+static bool runs_in_one_piece(const xd_product_t *p) {
+    return !xd_is_lowered(p) && xd_is_small(p);
+}
+
 static walk_t begin_walk(const xd_product_t *p) {
     return (walk_t){.product = p,
                     .kernel = xd_word_kernel(p),
                     .family = xd_family_of(p),
-                    .blocking = xd_blocking(p, xd_cpu_isa()),
+                    .blocking =
+                        (runs_in_one_piece(p) ? xd_small_blocking : xd_blocking)(p, xd_cpu_isa()),
                     .size = xd_type_size(p->type),
                     .unit = {xd_stride_unit(p, XD_OPERAND_A), xd_stride_unit(p, XD_OPERAND_B),
                              xd_stride_unit(p, XD_OPERAND_C)}};
@@ -205,7 +210,7 @@ static void run_layers(const walk_t *w, range_t rows, range_t cols) {
                           (range_t){j, xd_min(cols.end, j + b->nc)}, p);
 }
 
-/* In `space` or, if that is NULL, in the thread's scratch. False if memory is exhausted. */
+/* In `space` or, if that is NULL, in the thread's scratch. False if there is none to be had. */
 static bool take_buffers(walk_t *w, char *space) {
     const xd_blocking_t *b = &w->blocking;
     const int64_t a_size = b->pack_a && !w->job->prepacked_a
@@ -215,7 +220,7 @@ static bool take_buffers(walk_t *w, char *space) {
     const int64_t bytes = a_size + b_size + sums_size(w, b->buffered);
     if (bytes == 0)
         return true;
-    if (!space && !(space = xd_scratch(XD_SCRATCH_PANELS, (size_t)bytes)))
+    if (!space && !(space = xd_scratch_take(XD_SCRATCH_PANELS, (size_t)bytes)))
         return false;
     w->a_buffer = space;
     w->b_buffer = space + a_size;
@@ -233,7 +238,7 @@ __attribute__((noinline)) static void run_frugally(walk_t w, range_t rows, range
 /* Plain operands are then read where they lie, and others packed bit by bit. Neither suits leaves.
  */
 static void run_without_memory(walk_t w, range_t rows, range_t cols) {
-    w.leaves = (xd_leaves_t){NULL, NULL};
+    w.leaves = (xd_leaves_t){.first = NULL};
     if (w.family) {
         run_frugally(w, rows, cols);
         return;
@@ -249,16 +254,24 @@ static range_t share(int total, int block, int index, int parts) {
                      xd_min(total, xd_part_start(blocks, index + 1, parts) * block)};
 }
 
-/* Tasks form a grid over C and pack for themselves, so that they never wait for each other. This
- * is its number of rows: the one that leaves the first task, which has the most, least to do. */
+/* Tasks form a grid over C and pack for themselves, so that they never wait for each other. They
+ * take whole blocks of rows, in which A is packed, but any multiple of XD_SHARED_COLUMNS columns.
+ * This is the grid's number of rows: the one that leaves the first task, which has the most, least
+ * to do. Its work is counted for each step of k. */
 static int grid_rows(const walk_t *w, int ntasks) {
-    enum { PACK_COST = 32 }; /* packing an element takes as long as so many multiply-adds */
+    /* In multiply-adds: packing an element, reading one where it lies, and a column of C in which
+     * two tasks write to the same cache line. */
+    enum { PACK_COST = 32, READ_COST = 8, SPLIT_COST = 8192 };
+    const xd_blocking_t *b = &w->blocking;
+    const int a_cost = b->pack_a || w->product->a.row != 1 ? PACK_COST : READ_COST,
+              b_cost = b->pack_b ? PACK_COST : READ_COST;
     int best = 1;
     int64_t least = INT64_MAX;
     for (int parts = ntasks; parts >= 1; parts--) {
-        const int64_t m = share(w->product->m, w->blocking.mb, 0, parts).end;
-        const int64_t n = share(w->product->n, w->blocking.nb, 0, ntasks / parts).end;
-        const int64_t work = m * n + PACK_COST * (m + n);
+        const int64_t m = share(w->product->m, b->mb, 0, parts).end;
+        const int64_t n = share(w->product->n, XD_SHARED_COLUMNS, 0, ntasks / parts).end;
+        const int64_t work =
+            m * n + a_cost * m + b_cost * n + (parts > 1) * SPLIT_COST * n / xd_max(1, b->kc);
         if (work < least) {
             least = work;
             best = parts;
@@ -267,17 +280,32 @@ static int grid_rows(const walk_t *w, int ntasks) {
     return best;
 }
 
+static void run_whole(const xd_job_t *job) {
+    const xd_operands_t x = job->operands;
+    const bool swapped = job->product->swapped;
+    job->leaves.whole(job->config, swapped ? x.b : x.a, swapped ? x.a : x.b, x.c);
+}
+
 static void run_task(const void *shared, int tid, int ntasks) {
     walk_t w = *(const walk_t *)shared;
+    if (ntasks == 1 && w.leaves.whole) {
+        run_whole(w.job);
+        return;
+    }
     const int down = grid_rows(&w, ntasks), across = ntasks / down;
     if (tid >= down * across)
         return;
     const range_t rows = share(w.product->m, w.blocking.mb, tid % down, down);
-    const range_t cols = share(w.product->n, w.blocking.nb, tid / down, across);
+    const range_t cols = share(w.product->n, XD_SHARED_COLUMNS, tid / down, across);
+    if (runs_in_one_piece(w.product)) {
+        w.blocking.mb = w.blocking.mc = (int)(rows.end - rows.begin);
+        w.blocking.nb = w.blocking.nc = (int)(cols.end - cols.begin);
+    }
     if (take_buffers(&w, NULL))
         run_layers(&w, rows, cols);
     else
         run_without_memory(w, rows, cols);
+    xd_scratch_return(XD_SCRATCH_PANELS, w.a_buffer);
 }
 
 void xd_drive(const xd_job_t *job) {
@@ -289,9 +317,8 @@ void xd_drive(const xd_job_t *job) {
     w.job = job;
     w.leaves = job->leaves;
     const int64_t blocks =
-        xd_ceil_div(product->m, w.blocking.mb) * xd_ceil_div(product->n, w.blocking.nb);
-    const int threads = job->serial ? 1 : xd_threads_for(xd_product_cost(product));
-    xd_run_tasks(run_task, &w, (int)xd_min(threads, blocks));
+        xd_ceil_div(product->m, w.blocking.mb) * xd_ceil_div(product->n, XD_SHARED_COLUMNS);
+    xd_run_tasks(run_task, &w, xd_product_cost(product), job->serial ? 1 : blocks);
 }
 
 size_t xd_prepacked_size(const xd_product_t *product, xd_operand_t operand) {

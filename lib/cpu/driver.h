@@ -1,5 +1,5 @@
-/* Runs a product that is large, or lowered, as the blocks of its blocking: it packs, threads and
- * loops. */
+/* Runs a product that is large, lowered or worth several threads as the blocks of its blocking: it
+ * packs, threads and loops. */
 #ifndef XD_LIB_CPU_DRIVER_H
 #define XD_LIB_CPU_DRIVER_H
 
@@ -12,6 +12,9 @@
  * is NULL, and at the edges, the generic kernel runs. */
 typedef struct {
     xd_call_fn *first, *later;
+    /* Instead of those, for a small product: all of it with its epilogue, for when it gets only one
+     * thread. It takes the operands as the caller gave them. */
+    xd_call_fn *whole;
 } xd_leaves_t;
 
 typedef struct {

@@ -2,6 +2,7 @@
 
 #include "lib/cpu/finish.h"
 #include "lib/cpu/kernel.h"
+#include "lib/cpu/threads.h"
 #include "registry/config.h"
 
 const xd_tier_t xd_generic_tier = {.name = "generic"};
@@ -29,7 +30,8 @@ XD_INLINE void run(const xd_gemm_config_t *config, const xd_operands_t *items, i
         own = xd_request(xd_config_chain(config), &config->shape).product;
     const xd_product_t *product = slot ? &slot->request.product : &own;
     const xd_cpu_kernel_t *kernel = xd_word_kernel(product);
-    const bool small = !xd_is_lowered(product) && xd_is_small(product);
+    const bool small = !xd_is_lowered(product) && xd_is_small(product) &&
+                       (serial || !xd_may_share(slot ? slot->cost : xd_product_cost(product)));
     for (const xd_operands_t *item = items; item < items + count; item++) {
         if (small) {
             const xd_operands_t x = operands_of(product, item->a, item->b, item->c);

@@ -1,10 +1,12 @@
 /* A small product becomes one generated function, and another for batches. A large one keeps the
- * driver, which packs and threads, and gets generated kernels for its blocks. */
+ * driver, which packs and threads, and gets generated kernels for its blocks. A small one that is
+ * worth several threads goes through the driver too, which runs its function when it gets one. */
 #include "lib/cpu/tiers.h"
 
 #include "jit/llvm/loader.h"
 #include "lib/cpu/finish.h"
 #include "lib/cpu/kernel.h"
+#include "lib/cpu/threads.h"
 #include "registry/base/settings.h"
 #include "registry/config.h"
 
@@ -44,6 +46,13 @@ static xd_status_t call_and_map(const xd_gemm_config_t *config, const void *a, c
     const xd_product_t *product = &slot->request.product;
     xd_map_region(&(xd_region_t){product, config, 0, 0, product->m, product->n, c});
     return XD_OK;
+}
+
+static void map_each(const xd_gemm_config_t *config, const xd_operands_t *items,
+                     const xd_operands_t *later, int64_t count) {
+    (void)later;
+    for (const xd_operands_t *item = items; item < items + count; item++)
+        call_and_map(config, item->a, item->b, item->c);
 }
 
 static xd_plans_t plan_small(const xd_product_t *product) {
@@ -92,7 +101,11 @@ static bool build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t 
     } else {
         generated->unmapped = (xd_call_fn *)functions[0];
         kernel->call = product->epilogue.mapped ? call_and_map : generated->unmapped;
-        kernel->batch = (xd_batch_fn *)functions[1];
+        kernel->batch = product->epilogue.mapped ? map_each : (xd_batch_fn *)functions[1];
+        if (xd_may_share(xd_product_cost(product))) {
+            generated->leaves.whole = kernel->call;
+            kernel->call = xd_generic_call;
+        }
     }
     return true;
 }
@@ -128,5 +141,5 @@ const xd_tier_t xd_llvm_tier = {.name = "llvm",
 
 xd_leaves_t xd_llvm_leaves(const xd_kernel_t *kernel) {
     return kernel->tier == &xd_llvm_tier ? ((const generated_t *)kernel->state)->leaves
-                                         : (xd_leaves_t){NULL, NULL};
+                                         : (xd_leaves_t){.first = NULL};
 }

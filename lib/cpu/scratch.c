@@ -1,35 +1,67 @@
 #include "lib/cpu/scratch.h"
 
-#include <pthread.h>
-#include <stdbool.h>
+#include "registry/base/signals.h"
+
 #include <stdlib.h>
 
 enum { PAGE = 4096 };
 
-static pthread_key_t keys[XD_SCRATCH_USES];
-static bool have_keys = true;
-static _Thread_local size_t capacity[XD_SCRATCH_USES];
+typedef struct {
+    void *data;
+    size_t capacity;
+    volatile sig_atomic_t taken;
+} buffer_t;
 
-static void create_keys(void) {
-    for (int use = 0; use < XD_SCRATCH_USES && have_keys; use++)
-        have_keys = pthread_key_create(&keys[use], free) == 0;
+static _Thread_local buffer_t buffers[XD_SCRATCH_USES];
+static pthread_key_t key; /* its destructor frees a thread's buffers */
+static bool have_key;
+
+static void free_buffers(void *unused) {
+    (void)unused;
+    sigset_t before;
+    xd_block_signals(&before);
+    for (buffer_t *buffer = buffers; buffer < buffers + XD_SCRATCH_USES; buffer++) {
+        free(buffer->data);
+        *buffer = (buffer_t){NULL, 0, false};
+    }
+    xd_restore_signals(&before);
 }
 
-void *xd_scratch(xd_scratch_use_t use, size_t bytes) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, create_keys);
-    if (!have_keys)
-        return NULL;
-    void *old = pthread_getspecific(keys[use]), *buffer = NULL;
-    if (old && capacity[use] >= bytes)
-        return old;
-    if (posix_memalign(&buffer, PAGE, bytes) != 0)
-        return NULL;
-    if (pthread_setspecific(keys[use], buffer) != 0) {
-        free(buffer);
-        return NULL;
+static void create_key(void) {
+    have_key = pthread_key_create(&key, free_buffers) == 0;
+}
+
+static bool grow(buffer_t *buffer, size_t bytes) {
+    static xd_once_t once;
+    xd_once(&once, create_key);
+    sigset_t before;
+    xd_block_signals(&before);
+    void *data = NULL;
+    const bool grown = have_key && pthread_setspecific(key, buffers) == 0 &&
+                       posix_memalign(&data, PAGE, bytes) == 0;
+    if (grown) {
+        free(buffer->data);
+        buffer->data = data;
+        buffer->capacity = bytes;
     }
-    free(old);
-    capacity[use] = bytes;
-    return buffer;
+    xd_restore_signals(&before);
+    return grown;
+}
+
+void *xd_scratch_take(xd_scratch_use_t use, size_t bytes) {
+    buffer_t *buffer = &buffers[use];
+    if (buffer->taken)
+        return NULL;
+    buffer->taken = true;
+    atomic_signal_fence(memory_order_seq_cst);
+    if ((buffer->data && buffer->capacity >= bytes) || grow(buffer, bytes))
+        return buffer->data;
+    buffer->taken = false;
+    return NULL;
+}
+
+void xd_scratch_return(xd_scratch_use_t use, const void *buffer) {
+    atomic_signal_fence(memory_order_seq_cst);
+    if (buffer && buffer == buffers[use].data)
+        buffers[use].taken = false;
 }

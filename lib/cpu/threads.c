@@ -1,76 +1,75 @@
 #include "lib/cpu/threads.h"
 
-#ifdef _OPENMP
+#include "registry/base/arith.h"
+#include "registry/base/clock.h"
+#include "registry/base/thread.h"
+#include "registry/base/thread_count.h"
 
-#include "registry/base/headroom.h"
-#include "registry/base/settings.h"
-#include "registry/worker.h"
+#include <stdatomic.h>
 
-#include <fenv.h>
-#include <omp.h>
-#include <pthread.h>
+enum {
+    WAKING_SHARE = 32000, /* the least cost for each thread, if its helper has to be woken */
+    CROWDED_NS = 2000000, /* how long short calls stay alone once two calls have met */
+};
 
-/* Several times what it takes to wake a thread and move its operands between caches. */
-static const double cost_per_thread = 1 << 15;
+/* The host's threads that are in run_counted. Each occupies a core, with or without helpers. */
+static atomic_int callers;
+static _Atomic int64_t crowded_until;
 
-/* OpenMP ends the process if it cannot start a thread, so a team grows only if its stacks fit. */
-static bool has_room_for(int threads) {
-    static _Thread_local int team = 1;
-    pthread_attr_t attributes;
-    size_t stack = 0;
-    if (threads <= team)
-        return true;
-    if (pthread_attr_init(&attributes) != 0)
-        return false;
-    pthread_attr_getstacksize(&attributes, &stack);
-    pthread_attr_destroy(&attributes);
-    if (!xd_has_headroom(stack * (size_t)threads))
-        return false;
-    team = threads;
-    return true;
+static _Thread_local bool in_counted_call;
+static _Thread_local int64_t latest_end; /* of this thread's calls of run_counted */
+
+/* By comparisons, since a division or a conversion would raise FE_INEXACT in the caller's flags. */
+static int threads_that_pay(double cost, int share, int64_t most) {
+    int threads = 1;
+    while (threads < most && cost >= (threads + 1) * share)
+        threads++;
+    return threads;
 }
 
 int xd_threads_for(double cost) {
-    /* The child of a fork has inherited a pool whose threads are gone. */
-    if (cost < 2 * cost_per_thread || omp_in_parallel() || xd_forked())
-        return 1;
-    const int most = xd_settings()->threads ? xd_settings()->threads : omp_get_max_threads();
-    int threads = 1; /* by comparisons, as a conversion would raise FE_INEXACT */
-    while (threads < most && cost >= (threads + 1) * cost_per_thread)
-        threads++;
-    return has_room_for(threads) ? threads : 1;
+    return xd_may_share(cost) && !in_counted_call
+               ? threads_that_pay(cost, XD_LEAST_SHARE, xd_thread_count().count)
+               : 1;
 }
 
-void xd_run_tasks(xd_task_fn *task, const void *job, int ntasks) {
-    if (ntasks == 1) {
+/* Waking a helper does not pay for one short call. It does if the calls follow each other so
+ * closely that the helper will still be polling at the next. */
+static void run_counted(xd_task_fn *task, const void *job, double cost, int64_t most_tasks,
+                        int64_t now) {
+    const int others = callers++;
+    if (others > 0 && now >= crowded_until)
+        crowded_until = now + CROWDED_NS;
+    in_counted_call = true;
+    const int count = xd_thread_count().count;
+    const int threads = threads_that_pay(
+        cost, XD_LEAST_SHARE, xd_min(most_tasks, count - others - xd_pool_busy_helpers()));
+    const int woken =
+        now - latest_end < XD_POLL_NS ? threads : threads_that_pay(cost, WAKING_SHARE, threads);
+    xd_pool_run(task, job, (xd_pool_request_t){threads - 1, count - 1, woken - 1});
+    in_counted_call = false;
+    latest_end = xd_now_ns();
+    callers--;
+}
+
+void xd_run_tasks(xd_task_fn *task, const void *job, double cost, int64_t most_tasks) {
+    if (most_tasks < 2 || !xd_may_share(cost) || xd_thread_count_is_one() || in_counted_call ||
+        xd_on_own_thread()) {
         task(job, 0, 1);
         return;
     }
-    fenv_t callers;
-    fegetenv(&callers);
-    int raised = 0;
-#pragma omp parallel for num_threads(ntasks) schedule(static, 1) reduction(| : raised)
-    for (int tid = 0; tid < ntasks; tid++) {
-        fenv_t own;
-        fegetenv(&own);
-        fesetenv(&callers);
-        task(job, tid, ntasks);
-        raised |= fetestexcept(FE_ALL_EXCEPT);
-        fesetenv(&own);
-    }
-    feraiseexcept(raised & ~fetestexcept(FE_ALL_EXCEPT));
+    /* Where many threads make short calls, counting each would cost more than helpers gain. */
+    const int64_t now = xd_now_ns();
+    if (cost < 2 * WAKING_SHARE && now < crowded_until)
+        task(job, 0, 1);
+    else
+        run_counted(task, job, cost, most_tasks, now);
 }
 
-#else
-
-int xd_threads_for(double cost) {
-    (void)cost;
-    return 1;
+static void in_child(void) {
+    callers = in_counted_call;
 }
 
-void xd_run_tasks(xd_task_fn *task, const void *job, int ntasks) {
-    for (int tid = 0; tid < ntasks; tid++)
-        task(job, tid, ntasks);
+__attribute__((constructor)) static void watch_forks(void) {
+    pthread_atfork(NULL, NULL, in_child);
 }
-
-#endif

@@ -1,10 +1,25 @@
-! Strings, padded with blanks. Their lengths are fixed, because gfortran keeps the length of a
-! deferred-length result in a static variable, which threads would share.
+! What a program can ask about xd, and the number of threads. Strings are padded with blanks. Their
+! lengths are fixed, because gfortran keeps the length of a deferred-length result in a static
+! variable, which threads would share.
 module xd_queries
   use xd_c
   implicit none
   private
   public :: xd_last_error, xd_last_tier, xd_gemm_tier, xd_gemm_dot, xd_isa, xd_version
+  public :: xd_set_num_threads, xd_get_num_threads, xd_num_threads_source
+
+  interface
+    integer(c_int) function c_xd_set_num_threads(count) bind(c, name='xd_set_num_threads')
+      import
+      integer(c_int), value :: count
+    end function
+    integer(c_int) function xd_get_num_threads() bind(c)
+      import
+    end function
+    type(c_ptr) function c_xd_num_threads_source() bind(c, name='xd_num_threads_source')
+      import
+    end function
+  end interface
 
 contains
 
@@ -45,5 +60,15 @@ contains
 
   character(16) function xd_version()
     call copy(c_xd_version(), xd_version)
+  end function
+
+  subroutine xd_set_num_threads(count, stat)
+    integer(c_int), intent(in) :: count
+    integer, intent(out), optional :: stat
+    call report(c_xd_set_num_threads(count), stat)
+  end subroutine
+
+  character(64) function xd_num_threads_source()
+    call copy(c_xd_num_threads_source(), xd_num_threads_source)
   end function
 end module

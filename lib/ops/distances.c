@@ -94,7 +94,7 @@ static void check_rows(const void *shared, int tid, int ntasks) {
 
 static void check(const block_t *block) {
     const double cost = (double)block->part.n * (double)block->part.m / 2;
-    xd_run_tasks(check_rows, block, xd_threads_for(cost));
+    xd_run_tasks(check_rows, block, cost, block->part.n);
 }
 
 /* The mean of some of B's rows. Any point would do, and a nearer one leaves less to work out again.
@@ -124,17 +124,9 @@ static int64_t block_rows(int64_t rows, int64_t most, int64_t p) {
     return xd_ceil_div(rows, xd_ceil_div(rows, most));
 }
 
-xd_status_t xd_find_distances(const xd_distances_t *job) {
-    const int64_t p = job->p, k = p + 2, n = block_rows(job->n, A_ROWS, p),
-                  m = block_rows(job->m, B_ROWS, p);
-    double *a = k * (int64_t)sizeof *a <= COPY_BYTES / 2
-                    ? xd_scratch(XD_SCRATCH_OPERANDS, (size_t)((n + m) * (k + 1) + p) * sizeof *a)
-                    : NULL;
-    if (!a) {
-        xd_set_last_tier("generic");
-        check(&(block_t){*job, job->m, .a_norms = NULL});
-        return XD_OK;
-    }
+/* In blocks of n rows of A and m of B. `a` has room for both, for their norms and for a centre. */
+static xd_status_t find_by_gemm(const xd_distances_t *job, int64_t n, int64_t m, double *a) {
+    const int64_t p = job->p, k = p + 2;
     double *b = a + n * k, *a_norms = b + m * k, *b_norms = a_norms + n, *centre = b_norms + m;
     for (int64_t j = 0; j < job->m; j += m) {
         block_t block = {{.m = xd_min(m, job->m - j), .p = p, .b = job->b + j * p},
@@ -162,4 +154,21 @@ xd_status_t xd_find_distances(const xd_distances_t *job) {
         }
     }
     return XD_OK;
+}
+
+xd_status_t xd_find_distances(const xd_distances_t *job) {
+    const int64_t p = job->p, k = p + 2, n = block_rows(job->n, A_ROWS, p),
+                  m = block_rows(job->m, B_ROWS, p);
+    double *copies =
+        k * (int64_t)sizeof *copies <= COPY_BYTES / 2
+            ? xd_scratch_take(XD_SCRATCH_OPERANDS, (size_t)((n + m) * (k + 1) + p) * sizeof *copies)
+            : NULL;
+    if (!copies) {
+        xd_set_last_tier("generic");
+        check(&(block_t){*job, job->m, .a_norms = NULL});
+        return XD_OK;
+    }
+    const xd_status_t status = find_by_gemm(job, n, m, copies);
+    xd_scratch_return(XD_SCRATCH_OPERANDS, copies);
+    return status;
 }

@@ -8,8 +8,10 @@
 /* For n of 1 or more. NULL without memory. */
 xd_fft_plan_t *xd_fft_plan_create(int n);
 
-/* The calling thread's own plan, valid until it asks for another. NULL without memory. */
-xd_fft_plan_t *xd_fft_plan_cached(int n);
+/* A plan that is the caller's alone until xd_fft_plan_return. It comes from this thread's cache,
+ * unless a signal handler has interrupted a call that has one. NULL without memory. */
+xd_fft_plan_t *xd_fft_plan_take(int n);
+void xd_fft_plan_return(xd_fft_plan_t *plan);
 
 xd_call_fn xd_fft_call;
 

@@ -1,13 +1,15 @@
 /* Each thread keeps its latest plans, so that a hit takes no lock and a fork finds none held. */
 #include "lib/ops/fft.h"
 
-#include <pthread.h>
+#include "registry/base/signals.h"
+
 #include <stdlib.h>
 
 /* The latest plan is kept whatever its size. */
 enum { KEPT_PLANS = 32, KEPT_BYTES = 64 << 20 };
 
 static _Thread_local xd_fft_plan_t *plans[KEPT_PLANS]; /* the latest first */
+static _Thread_local volatile sig_atomic_t takers;     /* only the first may use `plans` */
 static pthread_key_t key;
 static bool have_key;
 
@@ -34,8 +36,8 @@ static void put_first(xd_fft_plan_t *plan, int hole) {
 }
 
 static xd_fft_plan_t *add_plan(int n) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, create_key);
+    static xd_once_t once;
+    xd_once(&once, create_key);
     xd_fft_plan_t *plan =
         have_key && pthread_setspecific(key, &key) == 0 ? xd_fft_plan_create(n) : NULL;
     if (!plan)
@@ -50,11 +52,28 @@ static xd_fft_plan_t *add_plan(int n) {
     return plan;
 }
 
-xd_fft_plan_t *xd_fft_plan_cached(int n) {
-    for (int i = 0; i < KEPT_PLANS && plans[i]; i++)
+xd_fft_plan_t *xd_fft_plan_take(int n) {
+    const bool nested = takers++ > 0;
+    atomic_signal_fence(memory_order_seq_cst);
+    for (int i = 0; !nested && i < KEPT_PLANS && plans[i]; i++)
         if (plans[i]->n == n) {
             put_first(plans[i], i);
             return plans[0];
         }
-    return add_plan(n);
+    sigset_t before;
+    xd_block_signals(&before);
+    xd_fft_plan_t *plan = nested ? xd_fft_plan_create(n) : add_plan(n);
+    takers -= !plan;
+    xd_restore_signals(&before);
+    return plan;
+}
+
+void xd_fft_plan_return(xd_fft_plan_t *plan) {
+    atomic_signal_fence(memory_order_seq_cst);
+    if (--takers == 0)
+        return;
+    sigset_t before;
+    xd_block_signals(&before);
+    free(plan);
+    xd_restore_signals(&before);
 }

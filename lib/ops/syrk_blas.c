@@ -3,9 +3,8 @@
 #include "lib/ops/syrk.h"
 
 #include "lib/provider/provider.h"
+#include "registry/base/signals.h"
 #include "registry/trace.h"
-
-#include <pthread.h>
 
 /* With the lengths of the two strings, which a BLAS written in Fortran expects at the end. */
 typedef void syrk_fn(const char *, const char *, const int *, const int *, const void *,
@@ -25,13 +24,13 @@ static void find_routines(void) {
 }
 
 bool xd_update_uses_blas(const xd_gemm_config_t *config) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static xd_once_t once;
     const xd_settings_t *settings = xd_settings();
     if (!settings->syrk_blas || !xd_shape_needs(&config->shape, XD_OPERAND_A) ||
         xd_config_chain(config)->accuracy == XD_ACCURACY_REPRODUCIBLE ||
         (*settings->tier && strcmp(settings->tier, xd_blas_tier.name) != 0))
         return false;
-    pthread_once(&once, find_routines);
+    xd_once(&once, find_routines);
     const xd_gemm_shape_t *s = &config->shape;
     const xd_tiling_t tiling = xd_tiling(config);
     return routines[s->datatype][0] && routines[s->datatype][1] &&

@@ -43,7 +43,7 @@ bool xd_update_narrow(const xd_update_t *u) {
     const int n = s->n, ld = xd_sums_ld(u->config, u->tiling), terms = u->tiling.terms;
     const size_t square = (size_t)ld * (size_t)n * (size_t)xd_type_size(s->datatype);
     const size_t bytes = (size_t)terms * square;
-    char *sums = bytes <= sizeof stack ? stack : xd_scratch(XD_SCRATCH_TILES, bytes);
+    char *sums = bytes <= sizeof stack ? stack : xd_scratch_take(XD_SCRATCH_TILES, bytes);
     if (!sums)
         return false;
     char *turned = terms == 2 ? sums + square : NULL;
@@ -57,5 +57,7 @@ bool xd_update_narrow(const xd_update_t *u) {
         const xd_scalars_t scalars = xd_update_scalars(u, step == 0);
         kernel->merge(&all, &scalars, u->c, s->ldc);
     }
+    if (sums != stack)
+        xd_scratch_return(XD_SCRATCH_TILES, sums);
     return true;
 }

@@ -120,7 +120,7 @@ static bool take_scratch(walk_t *w, char *stack) {
     char *space =
         !t->packed && sums <= XD_STACK_SUMS * (int64_t)sizeof(double)
             ? stack
-            : xd_scratch(XD_SCRATCH_TILES, (size_t)(2 * sums + operands * (panels + block)));
+            : xd_scratch_take(XD_SCRATCH_TILES, (size_t)(2 * sums + operands * (panels + block)));
     if (!space)
         return false;
     w->sums = carve(&space, sums);
@@ -187,6 +187,7 @@ void xd_update_wide(const void *job, int tid, int ntasks) {
         for (int64_t step = 0; step < s->k; step += w.tiling.bk)
             run_layer(&w, (place_t){(int)row, (int)xd_min(end, row + w.mc), 0, (int)step,
                                     (int)xd_min(w.tiling.bk, s->k - step)});
+    xd_scratch_return(XD_SCRATCH_TILES, w.sums);
     if (w.tier)
         xd_set_last_tier(w.tier->name);
 }

@@ -1,6 +1,7 @@
 #ifndef XD_REGISTRY_BASE_CLOCK_H
 #define XD_REGISTRY_BASE_CLOCK_H
 
+#include <stdint.h>
 #include <time.h>
 
 static inline double xd_read_clock(clockid_t clock) {
@@ -12,6 +13,13 @@ static inline double xd_read_clock(clockid_t clock) {
 /* Nanoseconds since some fixed moment. */
 static inline double xd_now(void) {
     return xd_read_clock(CLOCK_MONOTONIC);
+}
+
+/* The same as an integer, which raises no floating-point exception. */
+static inline int64_t xd_now_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
 #endif

@@ -1,9 +1,9 @@
 #include "registry/base/settings.h"
 
 #include "registry/base/arith.h"
+#include "registry/base/signals.h"
 
 #include <limits.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -135,6 +135,34 @@ static void find_cache_folder(char out[XD_PATH_SIZE]) {
         *out = '\0';
 }
 
+/* The least number of threads that these variables of other libraries give; 0 if none does. A list
+ * counts as its first number, which is for the outermost level. A malformed value is passed over
+ * in silence, since its owner may accept it. */
+static int read_foreign_threads(const char *const names[]) {
+    int least = 0;
+    for (; *names; names++) {
+        const char *value = lookup(*names);
+        char first[XD_NAME_SIZE];
+        double number = 0;
+        if (!value)
+            continue;
+        snprintf(first, sizeof first, "%.*s", (int)strcspn(value, ","), value);
+        if (parse_number(first, false, &number) && number >= 1 && (!least || number < least))
+            least = to_int(number);
+    }
+    return least;
+}
+
+static void read_thread_settings(xd_settings_t *settings) {
+    _Static_assert(MAX_SIZE - XD_MAX_THREADS == 0,
+                   "read_size has the bound of a number of threads");
+    settings->threads = read_size("XD_NUM_THREADS");
+    settings->omp_threads = read_foreign_threads((const char *[]){"OMP_NUM_THREADS", NULL});
+    settings->omp_thread_limit = read_foreign_threads((const char *[]){"OMP_THREAD_LIMIT", NULL});
+    settings->blas_threads = read_foreign_threads(
+        (const char *[]){"OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "BLIS_NUM_THREADS", NULL});
+}
+
 static void read_cache_settings(xd_settings_t *settings) {
     const double megabytes = read_number("XD_CACHE_MB", false, 1, INT_MAX, DEFAULT_CACHE_MB,
                                          "a whole number of 1 or more");
@@ -170,7 +198,6 @@ void xd_settings_read(xd_settings_t *settings) {
     settings->jit_max =
         read_number("XD_GEMM_JIT_MAX", true, 0, INT_MAX, DEFAULT_JIT_MAX, "a number of 0 or more");
     settings->print = XD_TRACE ? read_count("XD_GEMM_PRINT", XD_PRINT_OFF) : XD_PRINT_OFF;
-    settings->threads = read_size("XD_NUM_THREADS");
     settings->bm = read_size("XD_GEMM_BM");
     settings->bn = read_size("XD_GEMM_BN");
     settings->bk = read_size("XD_GEMM_BK");
@@ -185,6 +212,7 @@ void xd_settings_read(xd_settings_t *settings) {
     read_name("XD_REQUIRE_TIER", settings->tier);
     read_name("XD_REQUIRE_ISA", settings->isa);
     read_path("XD_MODULE_PATH", settings->module_path);
+    read_thread_settings(settings);
     read_cache_settings(settings);
     read_gpu_settings(settings);
 }
@@ -196,7 +224,7 @@ static void read_process_settings(void) {
 }
 
 const xd_settings_t *xd_settings(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, read_process_settings);
+    static xd_once_t once;
+    xd_once(&once, read_process_settings);
     return &process_settings;
 }

@@ -6,18 +6,21 @@
 #include <stdint.h>
 
 enum { XD_PRINT_OFF = -1, XD_PRINT_SUMMARY = 0, XD_NAME_SIZE = 32, XD_PATH_SIZE = 4096 };
+enum { XD_MAX_THREADS = 1024 };
 
 typedef struct {
     int warmup;     /* uses before promotion; at least 1 */
     bool wait;      /* the use that makes a shape hot waits for its build */
     double jit_max; /* the intensity gate */
     int print;      /* XD_PRINT_OFF, XD_PRINT_SUMMARY, or the period of the trace */
-    int threads;    /* 0 leaves it to OpenMP */
     int bm, bn, bk; /* the tiles of SYRK and SYR2K; 0 leaves each to xd */
     bool dot;       /* dot-product instructions beyond the ISA's own may be used */
     bool syrk_blas;
     int syrk_print; /* the period of the trace of updates that go to the BLAS; 0 is none */
     int rank;       /* -1 outside an MPI launcher */
+    /* XD_NUM_THREADS, OMP_NUM_THREADS, OMP_THREAD_LIMIT, and the least of the variables of
+     * OpenBLAS, MKL and BLIS. Each is 0 if unset. */
+    int threads, omp_threads, omp_thread_limit, blas_threads;
     bool profile;
     bool cache;
     int64_t cache_bytes;

@@ -1,13 +1,13 @@
 # Each target has only the sources that it reads with, so that instrumenting it takes seconds.
 # `tools/dev fuzz` gives them libFuzzer; here they replay their seeds and past findings.
 fuzzed = {
-  'settings': ['registry/base/settings.c'],
+  'settings': ['registry/base/settings.c', 'registry/base/signals.c'],
   'shape_list': ['tools/command/shape_list.c', 'tools/command/text.c', 'tools/common/common.c',
     'tools/common/numbers.c', 'tools/common/shape_text.c'],
 }
 if have_cache
   fuzzed += {'cache': ['registry/cache.c', 'registry/digest.c', 'registry/base/error.c', 'registry/folder.c',
-    'registry/base/settings.c', 'registry/trace.c']}
+    'registry/base/settings.c', 'registry/base/signals.c', 'registry/trace.c']}
 endif
 foreach name, paths_in_root : fuzzed
   sources = [name + '.c']

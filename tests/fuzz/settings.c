@@ -25,6 +25,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     free(text);
 
     assert(is_within(s.warmup, 1, 254) && is_within(s.threads, 0, 1024));
+    assert(s.omp_threads >= 0 && s.omp_thread_limit >= 0 && s.blas_threads >= 0);
     assert(is_within(s.bm, 0, 1024) && is_within(s.bn, 0, 1024) && is_within(s.bk, 0, 1024));
     assert(is_within(s.jit_max, 0, 2e19) && is_within(s.gpu_threshold, 0, 2e19));
     assert(is_within(s.cuda_mma, -1, 1) && s.gpu_device >= -1 && s.rank >= -1 && s.local_rank >= 0);

@@ -43,6 +43,7 @@ any_fn *peer_function(peer_t peer, const char *name) {
 }
 
 void set_threads(int count) {
+    xd_set_num_threads(count);
     any_fn *const by_int[] = {function_in(RTLD_DEFAULT, "omp_set_num_threads"),
                               peer_function(MKL, "MKL_Set_Num_Threads"),
                               peer_function(OPENBLAS, "openblas_set_num_threads")};

@@ -27,6 +27,8 @@ void list_small(shapes_t *shapes);
 void list_random(shapes_t *shapes);
 void list_batched(shapes_t *shapes);
 void list_large(shapes_t *shapes);
+void list_medium(shapes_t *shapes);
+void list_called(shapes_t *shapes);
 void list_cubes(shapes_t *shapes);
 void list_thin(shapes_t *shapes);
 void list_packed(shapes_t *shapes);
@@ -46,6 +48,10 @@ void run_vulkan(const shapes_t *shapes);
 void run_cuda(const shapes_t *shapes);
 void run_cuda_batches(const shapes_t *shapes);
 void run_routing(const shapes_t *shapes);
+
+/* In threads.c. */
+void run_medium(const shapes_t *shapes);
+void run_callers(const shapes_t *shapes);
 
 /* In updates.c. */
 void run_updates(const shapes_t *shapes);

@@ -53,6 +53,26 @@ void list_large(shapes_t *list) {
     add_plain(list, XD_DATATYPE_F32, sizes, COUNT(sizes));
 }
 
+/* In f64 and f32: the listed edges, and `draws` more from the first of them to the last. */
+static void add_listed_and_drawn(shapes_t *list, const int edges[], int count, int draws) {
+    for (xd_data_t type = XD_DATATYPE_F64; type <= XD_DATATYPE_F32; type++)
+        for (int i = 0; i < count + draws; i++) {
+            const int edge =
+                i < count ? edges[i] : edges[0] + random_below(edges[count - 1] - edges[0] + 1);
+            add(list, type, "NN", edge, edge, edge);
+        }
+}
+
+void list_medium(shapes_t *list) {
+    static const int edges[] = {64, 80, 96, 128, 160, 192, 256};
+    add_listed_and_drawn(list, edges, COUNT(edges), 4);
+}
+
+void list_called(shapes_t *list) {
+    static const int edges[] = {64, 96, 300, 600};
+    add_listed_and_drawn(list, edges, COUNT(edges), 1);
+}
+
 void list_cubes(shapes_t *list) {
     for (int edge = 2; edge <= 256; edge++)
         add(list, XD_DATATYPE_F64, "NN", edge, edge, edge);

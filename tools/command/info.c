@@ -40,6 +40,9 @@ int run_info(const options_t *options) {
     json_text("cpu", cpu_name());
     json_number("cores", core_count());
     json_text("isa", xd_isa());
+    say("%-16s%d, from %s\n", "threads", xd_get_num_threads(), xd_num_threads_source());
+    json_number("threads", xd_get_num_threads());
+    json_text("threads_source", xd_num_threads_source());
     show_cache();
     const xd_caps_t *caps = xd_caps();
     show_device("cuda", &caps->cuda);

@@ -1,0 +1,82 @@
+/* The sets that judge xd's threads: on short products, and under a host with threads of its own. */
+#include "own.h"
+#include "peers.h"
+#include "sets.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+enum { CALLERS_PER_CORE = 4 };
+
+void run_medium(const shapes_t *list) {
+    for (int i = 0; i < list->count; i++) {
+        work_t work = single_work(list->shapes[i], 0);
+        field_t field = {.threaded = true};
+        enter(&field, own_entrant(&work));
+        any_fn *gemm = peer_function(OPENBLAS, gemm_name(work.shape.datatype));
+        if (gemm)
+            enter(&field, blas_entrant(peer_name(OPENBLAS), gemm));
+        race(&field, &work, xd_gemm_tier(field.entrants[0].state));
+        free_work(&work);
+    }
+}
+
+/* A thread of the host, with operands of its own. */
+typedef struct {
+    work_t work;
+    entrant_t entrant;
+    long repeats;
+    pthread_t thread;
+} caller_t;
+
+static int caller_count(void) {
+    return CALLERS_PER_CORE * results()->cores;
+}
+
+static void *call_repeatedly(void *argument) {
+    const caller_t *caller = argument;
+    caller->entrant.run(&caller->entrant, &caller->work, caller->repeats);
+    return NULL;
+}
+
+static void run_all_callers(caller_t callers[], long repeats, int threads) {
+    xd_set_num_threads(threads);
+    for (caller_t *caller = callers; caller < callers + caller_count(); caller++) {
+        caller->repeats = repeats;
+        if (pthread_create(&caller->thread, NULL, call_repeatedly, caller) != 0)
+            die("a caller's thread could not be started");
+    }
+    for (int i = 0; i < caller_count(); i++)
+        pthread_join(callers[i].thread, NULL);
+}
+
+static void run_with_all_threads(const entrant_t *self, const work_t *work, long repeats) {
+    (void)work;
+    run_all_callers(self->state, repeats, results()->cores);
+}
+
+static void run_with_one_thread(const entrant_t *self, const work_t *work, long repeats) {
+    (void)work;
+    run_all_callers(self->state, repeats, 1);
+}
+
+void run_callers(const shapes_t *list) {
+    caller_t *callers = allocate((size_t)caller_count() * sizeof *callers);
+    for (int i = 0; i < list->count; i++) {
+        for (caller_t *caller = callers; caller < callers + caller_count(); caller++) {
+            caller->work = single_work(list->shapes[i], 0);
+            caller->entrant = own_entrant(&caller->work);
+        }
+        field_t field = {
+            .entrants = {{"xd", run_with_all_threads, .state = callers},
+                         {"xd, one thread each", run_with_one_thread, .state = callers}},
+            .count = 2,
+            .threaded = true};
+        work_t checked = callers[0].work;
+        checked.flops *= caller_count();
+        race(&field, &checked, xd_gemm_tier(callers[0].entrant.state));
+        for (int j = 0; j < caller_count(); j++)
+            free_work(&callers[j].work);
+    }
+    free(callers);
+}
