@@ -116,7 +116,7 @@ double xd_pair_value(const xd_gemm_config_t *config, int which) {
         return config->reserved[XD_CONFIG_PAIR + which].number;
     float pair[2];
     memcpy(pair, &config->reserved[XD_CONFIG_PAIR], sizeof pair);
-    return pair[which];
+    return xd_widen_exactly(pair[which]);
 }
 
 void xd_put_values(xd_gemm_config_t *config, const xd_gemm_desc_t *desc) {

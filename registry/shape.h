@@ -2,6 +2,7 @@
 #ifndef XD_REGISTRY_SHAPE_H
 #define XD_REGISTRY_SHAPE_H
 
+#include "registry/base/float_bits.h"
 #include "registry/types.h"
 
 #include <stdbool.h>
@@ -17,12 +18,6 @@ typedef enum { XD_SCALAR_ZERO, XD_SCALAR_ONE, XD_SCALAR_OTHER } xd_scalar_t;
 typedef struct {
     int rows, cols, ld;
 } xd_storage_t;
-
-XD_INLINE uint64_t xd_bits(double value) {
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
 
 /* A shape spells zero as +0. It has -0 for the real part of a scalar that is purely imaginary, and
  * so not zero. */

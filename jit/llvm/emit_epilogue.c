@@ -45,19 +45,36 @@ xd_value_t xd_emit_values(xd_ir_t *ir, xd_value_t origin, xd_bias_t kind, xd_spa
     return parts == 2 ? xd_ir_repeat_pair(ir, x, span.lanes) : xd_ir_splat(ir, x, span.lanes);
 }
 
-xd_value_t xd_emit_pair(xd_ir_t *ir, int which, int lanes) {
+static xd_value_t load_from_pair(xd_ir_t *ir, int which) {
     const int64_t offset = xd_value_offset(XD_CONFIG_PAIR) + (int64_t)which * ir->size;
-    return xd_ir_splat(ir, xd_ir_field(ir, ir->element, ir->config, offset), lanes);
+    return xd_ir_field(ir, ir->element, ir->config, offset);
 }
 
-xd_value_t xd_emit_bounded(xd_ir_t *ir, xd_value_t x, xd_value_t bound, bool from_below) {
+xd_value_t xd_emit_pair(xd_ir_t *ir, int which, int lanes) {
+    return xd_ir_splat(ir, load_from_pair(ir, which), lanes);
+}
+
+/* Whether x is greater than `bound` or, unless `from_below`, less. */
+static xd_value_t is_within(xd_ir_t *ir, xd_value_t x, xd_value_t bound, bool from_below) {
     LLVMTypeRef type = LLVMTypeOf(x);
     const bool integer =
         (LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type) == ir->i32;
-    xd_value_t within =
-        integer ? LLVMBuildICmp(ir->builder, from_below ? LLVMIntSGT : LLVMIntSLT, x, bound, "")
-                : LLVMBuildFCmp(ir->builder, from_below ? LLVMRealOGT : LLVMRealOLT, x, bound, "");
-    return LLVMBuildSelect(ir->builder, within, x, bound, "");
+    return integer
+               ? LLVMBuildICmp(ir->builder, from_below ? LLVMIntSGT : LLVMIntSLT, x, bound, "")
+               : LLVMBuildFCmp(ir->builder, from_below ? LLVMRealOGT : LLVMRealOLT, x, bound, "");
+}
+
+xd_value_t xd_emit_bounded(xd_ir_t *ir, xd_value_t x, xd_value_t bound, bool from_below) {
+    return LLVMBuildSelect(ir->builder, is_within(ir, x, bound, from_below), x, bound, "");
+}
+
+/* The bound is read twice, so that LLVM cannot see a maximum or a minimum here. Those instructions
+ * of x86 would flush a subnormal x that the generic kernel leaves as it is. */
+static xd_value_t clamped(xd_ir_t *ir, xd_value_t x, int high, int lanes) {
+    xd_value_t again = load_from_pair(ir, high);
+    LLVMSetVolatile(again, true);
+    return LLVMBuildSelect(ir->builder, is_within(ir, x, xd_emit_pair(ir, high, lanes), !high), x,
+                           xd_ir_splat(ir, again, lanes), "");
 }
 
 /* A positive x must not meet the slope, or it could overflow; -1 takes its place. With +1, LLVM
@@ -80,6 +97,6 @@ xd_value_t xd_emit_epilogue(xd_ir_t *ir, xd_value_t x, xd_span_t span, int col) 
     if (steps.activation == XD_ACTIVATION_LEAKY_RELU)
         x = leaked(ir, x, span.lanes);
     for (int high = 0; high < 2 && steps.activation == XD_ACTIVATION_CLAMP; high++)
-        x = xd_emit_bounded(ir, x, xd_emit_pair(ir, high, span.lanes), !high);
+        x = clamped(ir, x, high, span.lanes);
     return xd_emit_narrowed(ir, x, span, col);
 }

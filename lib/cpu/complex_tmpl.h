@@ -8,29 +8,33 @@ XD_INLINE vector load_swapped(const real *from, int i, const int width) {
                       : swap_pairs(load(from + (int64_t)i * LANES, width));
 }
 
-/* Vector i of -y, y, -y and so on: what those are multiplied by, for a factor x + iy. */
-XD_INLINE vector crossed(real y, int i) {
-    static const real signs[] = {-1, 1, -1, 1, -1, 1, -1, 1, -1, 1, -1, 1, -1, 1, -1, 1};
-    return load(&y, 1) * load(signs + i, LANES);
+/* Vector i of -y, y, -y and so on: what those are multiplied by, for a factor x + iy. No arithmetic
+ * touches y, which might flush it. */
+XD_INLINE vector crossed(double y, int i) {
+    const real part = sizeof(real) == sizeof y ? (real)y : xd_narrow_exactly(y),
+               pair[2] = {-part, part};
+    return LANES == 1 ? load(pair + i, 1) : load(pair, 2);
 }
 
 typedef struct {
     vector straight, crossed[PAIR_VECTORS];
-    bool zero, imaginary;
+    bool zero, real_one, imaginary;
 } scalar_t;
 
 XD_INLINE scalar_t scalar_of(double x, double y) {
-    scalar_t s = {load(&(real){(real)x}, 1), .zero = x == 0 && y == 0, .imaginary = y != 0};
+    scalar_t s = {load(&(real){(real)x}, 1), .zero = xd_is_zero(x) && xd_is_zero(y),
+                  .real_one = class_of(x) == XD_SCALAR_ONE, .imaginary = !xd_is_zero(y)};
     for (int i = 0; i < PAIR_VECTORS; i++)
-        s.crossed[i] = crossed((real)y, i);
+        s.crossed[i] = crossed(y, i);
     return s;
 }
 
 /* The scalar times `width` lanes of vector i of x, plus `addend` if there is one. */
 XD_INLINE vector times(const scalar_t *s, const real *x, int i, const int width,
                        const vector *addend) {
-    const vector v = load(x + i, width),
-                 product = addend ? fmadd(s->straight, v, *addend) : s->straight * v;
+    const vector v = load(x + i, width), product = addend        ? fmadd(s->straight, v, *addend)
+                                                   : s->real_one ? v
+                                                                 : s->straight * v;
     return s->imaginary ? fmadd(s->crossed[i], load_swapped(x, i, width), product) : product;
 }
 

@@ -13,7 +13,7 @@ static void finish_dot(const block_t *x, real partial[PARTIALS], const real *a, 
     for (int half = PARTIALS / 2; half > 0; half /= 2)
         for (int i = 0; i < half; i++)
             partial[i] += partial[i + half];
-    store(c, merge(load(partial, 1), c, 1, x, beta_class(x)), 1);
+    store(c, merge(load(partial, 1), c, 1, x, x->beta_class), 1);
 }
 
 XD_INLINE void dots(const block_t *x, const real *a, real *c, int64_t c_row, const int rows) {

@@ -25,8 +25,9 @@ XD_INLINE vector finished(const finish_t *f, const real *c, int64_t row, const i
                            : load(f->bias, 2);
     switch (f->steps.activation) {
     case XD_ACTIVATION_RELU: return choose(x > zero, x, zero);
-    /* Times 1, a positive x raises no exception. */
-    case XD_ACTIVATION_LEAKY_RELU: return choose(x > zero, load(&(real){1}, 1), low) * x;
+    /* A positive x must not meet the slope, or it could overflow; as in generated code, -1 does. */
+    case XD_ACTIVATION_LEAKY_RELU:
+        return choose(x > zero, x, choose(x > zero, load(&(real){-1}, 1), x) * low);
     case XD_ACTIVATION_CLAMP: x = choose(x > low, x, low); return choose(x < high, x, high);
     default: return x;
     }

@@ -75,7 +75,7 @@ __attribute__((noinline)) static void multiply_row(const block_t *x, int64_t ste
         part.m = (int)xd_min(ROW_CHUNK, x->m - first);
         part.a = x->a + first * x->as.row;
         for (int i = 0; i < part.m; i++)
-            copy[i] = x->beta == 0 ? 0 : c[i * step];
+            copy[i] = x->beta_class == XD_SCALAR_ZERO ? 0 : c[i * step];
         multiply_columns(&part);
         for (int i = 0; i < part.m; i++)
             c[i * step] = copy[i];

@@ -28,9 +28,9 @@ XD_INLINE void merge_columns(const xd_sums_t s, block_t x, const xd_scalar_t bet
 }
 
 XD_INLINE void merge_by_class(const xd_sums_t *sums, const block_t *x, const bool twice) {
-    if (beta_class(x) == XD_SCALAR_ONE)
+    if (x->beta_class == XD_SCALAR_ONE)
         merge_columns(*sums, *x, XD_SCALAR_ONE, twice);
-    else if (beta_class(x) == XD_SCALAR_ZERO)
+    else if (x->beta_class == XD_SCALAR_ZERO)
         merge_columns(*sums, *x, XD_SCALAR_ZERO, twice);
     else
         merge_columns(*sums, *x, XD_SCALAR_OTHER, twice);
@@ -42,7 +42,9 @@ static void merge_sums(const xd_sums_t *sums, const xd_scalars_t *scalars, void 
                        .c = c,
                        .ldc = ldc,
                        .alpha = (real)scalars->alpha,
-                       .beta = (real)scalars->beta};
+                       .beta = (real)scalars->beta,
+                       .beta_class = class_of(scalars->beta),
+                       .alpha_class = XD_SCALAR_OTHER};
     if (sums->more)
         merge_by_class(sums, &x, true);
     else

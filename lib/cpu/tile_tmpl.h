@@ -13,8 +13,8 @@ XD_INLINE int tile_columns(const int vectors) {
 /* A column's loads all come before its stores, because two of its vectors may overlap. */
 XD_INLINE void merge_tile(const block_t *x, vector sum[MAX_COLUMNS][TILE_VECTORS], real *c,
                           const int64_t row[TILE_VECTORS], const int vectors, const int columns,
-                          const int width, const xd_scalar_t beta) {
-    const block_t scalars = {.alpha = x->alpha, .beta = x->beta};
+                          const int width, const xd_scalar_t alpha, const xd_scalar_t beta) {
+    const block_t scalars = {.alpha = x->alpha, .beta = x->beta, .alpha_class = alpha};
     const int64_t ldc = x->ldc;
 #pragma GCC unroll 6
     for (int j = 0; j < columns; j++, c += ldc) {
@@ -86,13 +86,15 @@ XD_INLINE void tile(const block_t *x, const real *a, const real *b, real *c,
         b += b_row;
     }
 
-    const xd_scalar_t beta = beta_class(x);
+    const xd_scalar_t beta = x->beta_class;
     if (beta == XD_SCALAR_ONE)
-        merge_tile(x, sum, c, row, vectors, columns, width, XD_SCALAR_ONE);
+        merge_tile(x, sum, c, row, vectors, columns, width, XD_SCALAR_OTHER, XD_SCALAR_ONE);
+    else if (beta == XD_SCALAR_ZERO && x->alpha_class == XD_SCALAR_ONE)
+        merge_tile(x, sum, c, row, vectors, columns, width, XD_SCALAR_ONE, XD_SCALAR_ZERO);
     else if (beta == XD_SCALAR_ZERO)
-        merge_tile(x, sum, c, row, vectors, columns, width, XD_SCALAR_ZERO);
+        merge_tile(x, sum, c, row, vectors, columns, width, XD_SCALAR_OTHER, XD_SCALAR_ZERO);
     else
-        merge_tile(x, sum, c, row, vectors, columns, width, XD_SCALAR_OTHER);
+        merge_tile(x, sum, c, row, vectors, columns, width, XD_SCALAR_OTHER, XD_SCALAR_OTHER);
 }
 
 /* `rows` rows from row `first`, across all columns. */
@@ -201,9 +203,9 @@ static void multiply_tiles(const block_t *x) {
 
 /* With nothing to multiply. */
 static void scale(const block_t *x) {
-    for (int64_t j = 0; j < x->n; j++) {
+    for (int64_t j = 0; j < x->n && x->beta_class != XD_SCALAR_ONE; j++) {
         real *c = x->c + j * x->ldc;
         for (int i = 0; i < x->m; i++)
-            c[i] = x->beta == 0 ? 0 : x->beta * c[i];
+            c[i] = x->beta_class == XD_SCALAR_ZERO ? 0 : x->beta * c[i];
     }
 }

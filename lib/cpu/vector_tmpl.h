@@ -10,11 +10,20 @@ typedef struct {
     xd_strides_t as, bs;
     int64_t ldc;
     real alpha, beta;
+    xd_scalar_t alpha_class, beta_class;
 } block_t;
+
+/* A scalar of 0 or 1 is never multiplied, as in generated code: even 1 would flush a subnormal
+ * number. The class goes by the bits, so that a subnormal scalar never passes for 0. */
+XD_INLINE xd_scalar_t class_of(double scalar) {
+    return xd_is_zero(scalar) ? XD_SCALAR_ZERO : xd_scalar_class(scalar);
+}
 
 XD_INLINE block_t block_of(const xd_product_t *p, double alpha, double beta, const void *a,
                            const void *b, void *c) {
-    return (block_t){p->m, p->n, p->k, a, b, c, p->a, p->b, p->c.col, (real)alpha, (real)beta};
+    return (block_t){p->m,          p->n, p->k,     a,           b,          c,
+                     p->a,          p->b, p->c.col, (real)alpha, (real)beta, class_of(alpha),
+                     class_of(beta)};
 }
 
 /* Lanes past `width` repeat the others, so they raise no exception that real data does not. */
@@ -35,11 +44,7 @@ XD_INLINE vector merge(vector sum, const real *c, const int width, const block_t
                        const xd_scalar_t beta) {
     const vector alpha = load(&x->alpha, 1);
     if (beta == XD_SCALAR_ZERO)
-        return alpha * sum;
+        return x->alpha_class == XD_SCALAR_ONE ? sum : alpha * sum;
     return fmadd(alpha, sum,
                  beta == XD_SCALAR_ONE ? load(c, width) : load(&x->beta, 1) * load(c, width));
-}
-
-XD_INLINE xd_scalar_t beta_class(const block_t *x) {
-    return x->beta == 1 ? XD_SCALAR_ONE : x->beta == 0 ? XD_SCALAR_ZERO : XD_SCALAR_OTHER;
 }

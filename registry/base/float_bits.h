@@ -1,0 +1,42 @@
+/* Looks at floating-point numbers in ways that the caller's flushing of subnormal numbers cannot
+ * change. None of these functions raises an exception. */
+#ifndef XD_REGISTRY_BASE_FLOAT_BITS_H
+#define XD_REGISTRY_BASE_FLOAT_BITS_H
+
+#include "registry/base/arith.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdbool.h>
+#include <string.h>
+
+XD_INLINE uint64_t xd_bits(double value) {
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+/* Of either sign. */
+XD_INLINE bool xd_is_zero(double value) {
+    return xd_bits(value) << 1 == 0;
+}
+
+static inline double xd_widen_exactly(float value) {
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    if (bits << 1 >> FLT_MANT_DIG) /* its exponent */
+        return value;
+    return (bits & INT32_MAX) * (bits >> 31 ? -0x1p-149 : 0x1p-149);
+}
+
+/* For a value that a float holds exactly. */
+static inline float xd_narrow_exactly(double value) {
+    if (!isless(fabs(value), FLT_MIN))
+        return (float)value;
+    const uint32_t bits = (uint32_t)(fabs(value) * 0x1p149) | (signbit(value) ? 1U << 31 : 0);
+    float narrow;
+    memcpy(&narrow, &bits, sizeof narrow);
+    return narrow;
+}
+
+#endif
