@@ -16,5 +16,13 @@ check() { # TIER FLAG...
 }
 
 check mkl-jit -D__MKL -lmkl_rt
+# MKL's own error handler, and one that the program has given to MKL.
+for variant in -UOWN_HANDLER -DOWN_HANDLER; do
+    gcc "$variant" tests/blas/beside_mkl.c -L"$build/lib/blas" -L"$peers/lib" -Wl,--no-as-needed -lxdblas -lmkl_rt \
+        -Wl,--allow-shlib-undefined,-rpath,"$build/lib/blas:$build/lib:$peers/lib" -o "$build/beside_mkl"
+    who='XD ERROR: argument'
+    [[ $variant == -U* ]] || who='the handler hears of argument'
+    MKL_THREADING_LAYER=SEQUENTIAL "${peers_loader[@]}" "$build/beside_mkl" 2>&1 | grep "^$who 9 of cblas_dgemm"
+done
 check libxsmm -D__LIBXSMM -D__BLAS -lxsmm -lopenblas
 check blas -D__BLAS -lopenblas

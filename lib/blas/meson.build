@@ -20,7 +20,7 @@ libxdblas = shared_library('xdblas', 'calls.c', 'errors.c',
   link_whole: entries,
   # GCC would clear each descriptor with `rep stos`, which takes as long as a tiny product.
   c_args: cc.get_supported_arguments('-mmemset-strategy=vector_loop:256:noalign,libcall:-1:noalign') + by_hand,
-  dependencies: xd_dep,
+  dependencies: [xd_dep, system_deps],
   version: meson.project_version(),
   install: true,
   install_rpath: '$ORIGIN',
