@@ -3,6 +3,7 @@
  * does. */
 #include "registry/cache.h"
 
+#include "registry/base/descriptors.h"
 #include "registry/folder.h"
 #include "registry/trace.h"
 
@@ -96,29 +97,56 @@ static void note(const char *name, const char *result, const char *reason) {
                       *reason ? " reason=\"" : "", reason, *reason ? "\"" : "");
 }
 
+/* The arguments of xd_cache_fetch, and what has come of it. */
+typedef struct {
+    char name[XD_FILE_NAME_SIZE];
+    xd_digest_t key;
+    xd_compile_fn *compile;
+    const void *context;
+    xd_bytes_t *code;
+    xd_reason_t *reason, unstored;
+    bool hit, compile_ran, made, kept;
+} fetch_t;
+
+static void run_compile(void *context) {
+    fetch_t *f = context;
+    f->compile_ran = true;
+    f->made = f->compile(f->context, f->code, f->reason);
+}
+
+/* Runs with descriptors of its own. The claim on the key is held while the kernel compiles. */
+static void use_folder(void *context) {
+    fetch_t *f = context;
+    xd_folder_t folder;
+    if (!xd_folder_open(&folder, &f->unstored))
+        return;
+    f->hit = load(&folder, f->name, f->key, f->code);
+    if (!f->hit && xd_folder_open_for_writing(&folder, &f->unstored)) {
+        xd_folder_claim(&folder, f->key);
+        f->hit = load(&folder, f->name, f->key, f->code);
+        if (!f->hit)
+            xd_with_shared_descriptors(run_compile, f);
+        f->kept = f->made && store(&folder, f->name, f->key, *f->code, &f->unstored);
+    }
+    xd_folder_close(&folder);
+}
+
 bool xd_cache_fetch(const char *kind, xd_digest_t key, xd_compile_fn *compile, const void *context,
                     xd_bytes_t *code, xd_reason_t *reason) {
-    char name[XD_FILE_NAME_SIZE];
     xd_digest_text(&key, FORMAT);
-    xd_folder_name(name, key, kind);
-    xd_folder_t folder;
-    xd_reason_t unstored = {.text = ""};
-    const bool readable = xd_folder_open(&folder, &unstored);
-    bool hit = readable && load(&folder, name, key, code);
-    const bool writable = readable && !hit && xd_folder_open_for_writing(&folder, &unstored);
-    if (writable) {
-        xd_folder_claim(&folder, key);
-        hit = load(&folder, name, key, code);
-    }
-    const bool made = !hit && compile(context, code, reason);
-    const bool kept = made && writable && store(&folder, name, key, *code, &unstored);
-    xd_folder_close(&folder);
-    loaded += hit;
-    compiled += made;
-    stored += kept;
-    if (hit || made)
-        note(name, hit ? "loaded" : kept ? "stored" : "compiled", unstored.text);
-    return hit || made;
+    fetch_t f = {
+        .key = key, .compile = compile, .context = context, .code = code, .reason = reason};
+    xd_folder_name(f.name, key, kind);
+    if (xd_folder_is_wanted(&f.unstored))
+        xd_with_own_descriptors(use_folder, &f, &f.unstored);
+    if (!f.hit && !f.compile_ran)
+        run_compile(&f);
+    loaded += f.hit;
+    compiled += f.made;
+    stored += f.kept;
+    if (f.hit || f.made)
+        note(f.name, f.hit ? "loaded" : f.kept ? "stored" : "compiled", f.unstored.text);
+    return f.hit || f.made;
 }
 
 __attribute__((destructor)) static void summarise(void) {

@@ -16,7 +16,8 @@ typedef bool xd_compile_fn(const void *context, xd_bytes_t *code, xd_reason_t *r
  * covers all that the code depends on; `kind` is a short word that ends the file's name. Only
  * `compile` can make this fail. Of processes that miss one key at once, one compiles.
  *
- * For xd's own threads, whose signals are blocked: a limit on file sizes raises SIGXFSZ. */
+ * For xd's own threads. `compile` runs on the calling one, and the files are used on another, as
+ * registry/base/descriptors.h describes. */
 bool xd_cache_fetch(const char *kind, xd_digest_t key, xd_compile_fn *compile, const void *context,
                     xd_bytes_t *code, xd_reason_t *reason);
 

@@ -36,15 +36,21 @@ static bool make_folders(const char *folder) {
     return true;
 }
 
+bool xd_folder_is_wanted(xd_reason_t *reason) {
+    const xd_settings_t *settings = xd_settings();
+    if (!XD_CACHE || !settings->cache)
+        return xd_decline(reason, XD_CACHE ? "XD_CACHE=0 turns the cache off"
+                                           : "xd was built without the cache");
+    return *settings->cache_folder ||
+           xd_decline(reason, "this user has no home folder; set XD_CACHE_DIR");
+}
+
 bool xd_folder_open(xd_folder_t *folder, xd_reason_t *reason) {
     const xd_settings_t *settings = xd_settings();
     const int flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
     *folder = (xd_folder_t){-1, -1};
-    if (!XD_CACHE || !settings->cache)
-        return xd_decline(reason, XD_CACHE ? "XD_CACHE=0 turns the cache off"
-                                           : "xd was built without the cache");
-    if (!*settings->cache_folder)
-        return xd_decline(reason, "this user has no home folder; set XD_CACHE_DIR");
+    if (!xd_folder_is_wanted(reason))
+        return false;
     folder->directory = open(settings->cache_folder, flags);
     if (folder->directory < 0 && errno == ENOENT && make_folders(settings->cache_folder))
         folder->directory = open(settings->cache_folder, flags);

@@ -20,7 +20,10 @@ typedef struct {
 
 enum { XD_FILE_NAME_SIZE = 96 };
 
-/* Creates it if it is missing. Fails if the cache is off, or if others could write there. */
+/* Declines if the cache is turned off or has no place. It touches no file. */
+bool xd_folder_is_wanted(xd_reason_t *reason);
+
+/* Creates it if it is missing. Fails unless it is wanted, and if others could write there. */
 bool xd_folder_open(xd_folder_t *folder, xd_reason_t *reason);
 bool xd_folder_open_for_writing(xd_folder_t *folder, xd_reason_t *reason);
 

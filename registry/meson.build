@@ -3,6 +3,7 @@ cpuid_source = files('cpuid.c')
 registry_sources = error_source + files(
   'base/affinity.c',
   'base/cgroup.c',
+  'base/descriptors.c',
   'base/loaded.c',
   'base/openmp.c',
   'base/settings.c',

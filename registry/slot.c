@@ -1,6 +1,7 @@
 #include "registry/slot.h"
 
 #include "registry/base/clock.h"
+#include "registry/base/openmp.h"
 #include "registry/base/settings.h"
 #include "registry/policy.h"
 #include "registry/profile.h"
@@ -134,6 +135,8 @@ void xd_slot_promote(xd_slot_t *slot, bool wait) {
         return;
     fenv_t callers; /* the gates' arithmetic is not to show in the caller's flags */
     feholdexcept(&callers);
+    if (!xd_worker_running())
+        xd_find_openmp_places();
     xd_lock();
     if (slot->state == XD_SLOT_COLD) {
         /* Asked here, so that a program whose shapes are all declined never starts the worker. */

@@ -5,12 +5,13 @@
 #include "registry/base/thread.h"
 #include "registry/policy.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 
 /* An idle worker ends, so that it never keeps a process alive whose own threads have ended. */
 enum { NAP_NS = 50000000, IDLE_NAPS = 10 };
 
-/* How long a fork waits for a GPU driver. */
+/* How long a fork waits for a GPU driver or for a library to load. */
 enum { FORK_NAPS = 40 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -19,8 +20,12 @@ static pthread_cond_t progress = PTHREAD_COND_INITIALIZER; /* from the worker */
 static atomic_bool running;
 static pthread_t worker; /* while `running` */
 static xd_slot_t *queue, *building;
-static bool opening, offloading; /* the latter of the tier that opens or builds */
-static int pausing;              /* threads that wait for a moment with no build */
+static bool opening;     /* the worker is in a tier's `open` */
+static bool loading;     /* and that has called xd_begin_loading */
+static bool offloading;  /* the tier that builds does */
+static bool used_driver; /* this worker has built a kernel that offloads */
+static bool stopping;    /* the process is exiting, and joins the worker */
+static int pausing;      /* threads that wait for a moment with no build */
 static double budget = XD_FULL_BUDGET, refilled_at;
 
 /* The caller's cancellation state and signal mask, while it holds the lock. Cancelled in a wait or
@@ -96,13 +101,20 @@ static bool open_first(xd_slot_t *slot) {
     slot->next = queue;
     queue = slot;
     opening = true;
-    offloading = offloads_next(slot);
     pthread_mutex_unlock(&lock);
     xd_chain_open(chain, link);
     pthread_mutex_lock(&lock);
-    opening = false;
+    opening = loading = false;
     pthread_cond_broadcast(&progress);
     return true;
+}
+
+void xd_begin_loading(void) {
+    Dl_info unused;
+    dladdr(&lock, &unused); /* which takes the dynamic loader's lock */
+    xd_lock();
+    loading = opening;
+    xd_unlock();
 }
 
 static void build(xd_slot_t *slot) {
@@ -110,6 +122,7 @@ static void build(xd_slot_t *slot) {
     const double start = xd_now();
     building = slot;
     offloading = offloads_next(slot);
+    used_driver |= offloading;
     pthread_mutex_unlock(&lock);
     const bool unfinished = xd_slot_build(slot);
     pthread_mutex_lock(&lock);
@@ -137,7 +150,7 @@ static void nap(pthread_cond_t *until_woken) {
 static void serve(void *unused) {
     (void)unused;
     pthread_mutex_lock(&lock);
-    for (int naps = 0;;) {
+    for (int naps = 0; !stopping;) {
         xd_slot_t *slot = take_next();
         /* Lukewarm shapes that no budget would admit are no reason to stay. */
         naps = slot || (queue && (pausing || xd_policy_may_build(0, xd_kernel_count()))) ? 0
@@ -149,8 +162,9 @@ static void serve(void *unused) {
         else if (!open_first(slot))
             build(slot);
     }
-    pthread_detach(pthread_self());
-    running = false;
+    if (!stopping)
+        pthread_detach(pthread_self());
+    running = stopping = used_driver = false;
     pthread_mutex_unlock(&lock);
 }
 
@@ -175,6 +189,7 @@ void xd_worker_enqueue(xd_slot_t *slot) {
 
 /* The wait may be long, so the lock is given up between naps to let signals through. */
 static void wait_for_progress(void) {
+    xd_worker_start();
     pthread_cond_signal(&work);
     nap(&progress);
     xd_unlock();
@@ -199,7 +214,6 @@ void xd_worker_await_registry(const xd_registry_t *registry) {
         slot->urgent |= slot->registry == registry;
     if (building)
         building->urgent |= building->registry == registry;
-    xd_worker_start();
     while (has_urgent(registry))
         wait_for_progress();
 }
@@ -228,14 +242,20 @@ xd_slot_t *xd_worker_cancel(const xd_registry_t *registry) {
 /* The handlers may be registered several times, and only the outermost act. */
 static _Thread_local int fork_depth;
 
-/* A child forked during a build would inherit the compiler's locks, held by nobody. It never uses a
- * driver, though, whose own handler may have taken a lock that the build waits for. */
+/* A child forked during a build would inherit the compiler's locks, held by nobody, so a fork waits
+ * for that. Two waits have a limit. A driver's own fork handler may have taken a lock that its
+ * build needs; the child never uses a driver anyway. And the forking thread may have taken the
+ * dynamic loader's lock just after xd_begin_loading. */
+static bool fork_waits(int naps) {
+    return naps < FORK_NAPS ? loading || building : building && !offloading;
+}
+
 static void before_fork(void) {
     if (fork_depth++ > 0)
         return;
     xd_lock();
     pausing++;
-    for (int naps = 0; (opening || building) && !(offloading && naps >= FORK_NAPS); naps++)
+    for (int naps = 0; fork_waits(naps); naps++)
         nap(&progress);
     pausing--;
     pthread_cond_signal(&work);
@@ -254,11 +274,32 @@ static void in_child(void) {
     if (building && building->registry)
         xd_worker_enqueue(building);
     building = NULL;
-    running = opening = false;
+    opening = loading = false;
+    running = stopping = used_driver = false;
     pausing = 0;
     xd_unlock();
 }
 
-__attribute__((constructor)) void xd_watch_forks(void) {
+void xd_watch_forks(void) {
     pthread_atfork(before_fork, in_parent, in_child);
+}
+
+/* With this priority, a fork takes the lock after it has waited for helpers, which may need it. */
+__attribute__((constructor(102))) static void watch_first_forks(void) {
+    xd_watch_forks();
+}
+
+/* A leak checker reports the memory of any thread that outlives the exit. A busy worker is not
+ * waited for. Nor is one ended that has used a driver, whose exit handlers have run by now, and
+ * whose destructors of thread-local data would follow them. */
+__attribute__((destructor)) static void stop_idle_worker(void) {
+    if (!running)
+        return;
+    xd_lock();
+    const bool idle = stopping = running && !building && !opening && !used_driver;
+    const pthread_t thread = worker;
+    pthread_cond_signal(&work);
+    xd_unlock();
+    if (idle)
+        xd_join_at_exit(thread);
 }

@@ -15,6 +15,11 @@ bool xd_worker_running(void);
  * driver's may take locks that the build in progress needs before it can end. */
 void xd_watch_forks(void);
 
+/* For a tier's `open`, just before it loads a library; from then on, a fork waits for the `open`.
+ * This first waits until the dynamic loader is free. A constructor under dlopen can therefore fork
+ * at once, though it keeps the library from loading. */
+void xd_begin_loading(void);
+
 /* The rest are called with the lock held. */
 
 void xd_worker_enqueue(xd_slot_t *slot);

@@ -42,6 +42,8 @@ refuses 2 'explain needs a shape' explain
 refuses 2 'cache does not take "purge"' cache purge
 
 says '^llvm +usable' info
+XD_NUM_THREADS=1 says '^threads +1, from (XD_NUM_THREADS|the build)' info
+XD_NUM_THREADS=1 holds 'x["threads"] == 1 and x["threads_source"]' info
 holds 'x["tiers"]["llvm"]["usable"] and not x["tiers"]["cuda-f64"]["usable"] and x["cuda"]["reason"]' info
 XD_MODULE_PATH=/nonexistent says '^llvm +absent: no LLVM module' info
 XD_REQUIRE_ISA=frob refuses 1 frob info

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# libxd exports what its headers declare and nothing else, and needs no LLVM, C++ or GPU library.
+# libxd exports what its headers declare and nothing else, and needs no LLVM, C++, OpenMP or GPU library.
 # Usage: exports.sh INCLUDE_FOLDER LIBXD [MODULE]
 set -euo pipefail
 
@@ -11,6 +11,6 @@ diff <(grep -ho '^XD_API [^(]*' "$1"/xd/{,unstable/}*.h | grep -o 'xd_[a-z0-9_]*
 if (($# > 2)); then
     diff <(echo xd_llvm_module) <(exported "$3")
 fi
-if readelf -d "${@:2}" | grep -E 'NEEDED.*(LLVM|stdc\+\+|blas|mkl|xsmm|vulkan|cuda|nvrtc)'; then
+if readelf -d "${@:2}" | grep -E 'NEEDED.*(LLVM|omp|stdc\+\+|blas|mkl|xsmm|vulkan|cuda|nvrtc)'; then
     exit 1
 fi

@@ -143,12 +143,19 @@ foreach isa : cpu == 'x86_64' ? ['avx2', 'scalar'] : ['scalar']  # one for each 
   test('fft ' + isa, fft, env: ['XD_REQUIRE_TIER=generic', 'XD_REQUIRE_ISA=' + isa], suite: 'tiers', kwargs: common)
 endforeach
 
+modes = executable('modes', 'modes.c', dependencies: [support, xd_dep])
+foreach isa : isas.keys()
+  if isa != 'unfused'
+    test('modes ' + isa, modes, env: no_gpu_env + ['XD_REQUIRE_ISA=' + isa], suite: ['api', 'alike'], kwargs: common)
+  endif
+endforeach
+
 best = executable('best', 'best.c', dependencies: [support, xd_dep])
 test('best', best, env: threads_env, suite: 'api', kwargs: common)
 
 shared_llvm = have_llvm ? llvm_libdir / 'libLLVM.so' : ''
 paths = ['-DSTALE_MODULE_FOLDER="@0@"'.format(stale_folder), '-DSHARED_LLVM="@0@"'.format(shared_llvm)]
-foreach name : ['arguments', 'type_arguments', 'explain', 'family', 'promotion', 'settings', 'providers', 'guest', 'life', 'load']
+foreach name : ['arguments', 'type_arguments', 'explain', 'family', 'promotion', 'settings', 'providers', 'load']
   program = executable(name, name + '.c', c_args: paths, dependencies: [support, xd_dep])
   test(name, program, env: threads_env, suite: 'api', kwargs: common)
 endforeach
@@ -202,8 +209,7 @@ foreach name : ['stack', 'gradient']
   program = executable(name, examples / name + '.c', c_args: '-Wno-unknown-pragmas', dependencies: [xd_dep, libm, openmp])
   test(name + '.c', program, env: threads_env, suite: 'examples', kwargs: common)
 endforeach
-unload = executable('unload', 'unload.c', include_directories: public_include, dependencies: system_deps)
-test('unload', unload, args: libxd, env: no_gpu_env, suite: 'api', kwargs: common)
+subdir('guest')
 subdir('blas')
 subdir('fortran')
 subdir('fuzz')

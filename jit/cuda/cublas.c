@@ -2,6 +2,7 @@
 #include "jit/cuda/context.h"
 
 #include "registry/base/stack.h"
+#include "registry/base/thread.h"
 
 #include <cublas_v2.h>
 
@@ -76,16 +77,25 @@ typedef struct {
     bool ok;
 } call_t;
 
-static void make_call(void *context) {
+static void multiply_aside(void *context) {
     call_t *call = context;
+    xd_visit_t visit;
+    if (!xd_device_enter(&xd_cuda_device, &visit, call->reason))
+        return;
     call->ok = multiply(call->queue, call->plan, call->piece, call->reason);
+    xd_device_leave(&visit);
 }
 
-/* cuBLAS overruns a stack of 64 KiB. */
+/* cuBLAS overruns a stack of 64 KiB. A thread with little stack gets here only if no other tier may
+ * run its call, and then has another thread queue the work. */
 bool xd_cublas_launch(xd_queue_t *queue, const xd_gpu_plan_t *plan, const struct Piece *piece,
                       xd_reason_t *reason) {
+    if (xd_has_ample_stack())
+        return multiply(queue, plan, piece, reason);
+    if (queue->stream == CU_STREAM_PER_THREAD)
+        return xd_decline(reason, "cuBLAS needs 1 MB of stack on the thread whose stream it uses");
     call_t call = {queue, plan, piece, reason, false};
-    return xd_run_with_room(make_call, &call)
+    return xd_run_aside(multiply_aside, &call)
                ? call.ok
-               : xd_give_up(reason, XD_ERROR_MEMORY, "out of memory for cuBLAS's stack");
+               : xd_give_up(reason, XD_ERROR_MEMORY, "no thread could be started for cuBLAS");
 }

@@ -46,10 +46,8 @@ bool xd_cu_check(CUresult result, const char *function, xd_reason_t *reason) {
 bool xd_cu_load(xd_reason_t *reason) {
 #define XD_CU_SYMBOL(name) {#name, (void *)&xd_cu.name},
     static const xd_symbol_t symbols[] = {XD_CU_FUNCTIONS(XD_CU_SYMBOL)};
-    void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-    if (!driver)
-        return xd_decline(reason, "no CUDA driver: %s", dlerror());
-    if (!xd_find_symbols(driver, symbols, XD_COUNT(symbols), reason))
+    void *driver = xd_open_driver("libcuda.so.1", "no CUDA driver", reason);
+    if (!driver || !xd_find_symbols(driver, symbols, XD_COUNT(symbols), reason))
         return false;
     const CUresult result = xd_cu.cuInit(0);
     if (result == CUDA_ERROR_STUB_LIBRARY)

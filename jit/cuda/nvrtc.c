@@ -1,6 +1,7 @@
 /* Compiles a plan's source to a cubin. PTX would not load under a driver older than NVRTC. */
 #include "jit/cuda/context.h"
 
+#include "jit/gpu/process.h"
 #include "jit/gpu/shaders.h"
 #include "registry/base/headroom.h"
 
@@ -186,6 +187,8 @@ static bool compile(const xd_gpu_plan_t *plan, bool ptx, xd_bytes_t *code, xd_re
     if (!xd_has_headroom(HEADROOM)) /* NVRTC is an LLVM, which aborts without memory */
         return xd_give_up(reason, XD_ERROR_MEMORY, "less than %d MB of memory is left for NVRTC",
                           HEADROOM >> 20);
+    static bool compiled;
+    xd_note_compile(&compiled);
     const headers_t headers = list_headers();
     for (int resident = resident_blocks(plan);; resident = 1) {
         nvrtcProgram program;

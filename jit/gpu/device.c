@@ -1,11 +1,14 @@
 #include "jit/gpu/device.h"
 
 #include "jit/gpu/process.h"
+#include "registry/base/loaded.h"
+#include "registry/base/openmp.h"
 #include "registry/base/settings.h"
 #include "registry/base/thread.h"
 #include "registry/worker.h"
 
 #include <pthread.h>
+#include <signal.h>
 
 const xd_tier_t *xd_device_tier(const xd_device_t *device, const char *name) {
     for (const xd_variant_t *variant = device->variants; variant->tier; variant++)
@@ -28,8 +31,10 @@ static void open_in_turn(void *context) {
 bool xd_device_open(xd_device_t *device, xd_reason_t *reason) {
     if (!device->operations)
         return xd_decline(reason, "xd was built without %s", device->interface);
-    if (!xd_may_use_drivers(reason))
+    if (!xd_may_use_drivers(reason) || (!device->tried && !xd_may_load_libraries(reason)))
         return false;
+    if (!device->tried)
+        xd_find_openmp_places();
     if (!device->tried && !xd_run_aside(open_in_turn, device))
         return xd_give_up(reason, XD_ERROR_MEMORY, "no thread could be started for the driver");
     if (!device->opened)
@@ -58,7 +63,11 @@ void xd_device_lose(xd_device_t *device, const xd_reason_t *reason) {
     pthread_mutex_unlock(&lock);
 }
 
+/* Whether this thread is between xd_device_enter and xd_device_leave. */
+static _Thread_local volatile sig_atomic_t entered;
+
 static void restore(const xd_visit_t *visit) {
+    entered = false;
     fesetenv(&visit->environment);
     pthread_setcancelstate(visit->cancel_state, NULL);
 }
@@ -70,6 +79,9 @@ bool xd_device_enter(xd_device_t *device, xd_visit_t *visit, xd_reason_t *reason
         *reason = device->loss;
         return false;
     }
+    if (entered)
+        return xd_decline(reason, "a signal handler has interrupted this thread's call on a GPU");
+    entered = true;
     visit->device = device;
     visit->holds_exit = false;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &visit->cancel_state);
@@ -92,11 +104,11 @@ void xd_device_leave(const xd_visit_t *visit) {
 bool xd_device_enter_unless_exiting(xd_device_t *device, bool needed, xd_visit_t *visit,
                                     xd_reason_t *reason) {
     const bool held = xd_hold_exit(),
-               entered = (held || needed) && xd_device_enter(device, visit, reason);
+               inside = (held || needed) && xd_device_enter(device, visit, reason);
     visit->holds_exit = held;
-    if (held && !entered)
+    if (held && !inside)
         xd_release_exit();
-    return entered;
+    return inside;
 }
 
 bool xd_device_holds(const xd_device_t *device, xd_span_t span, xd_span_t *known,

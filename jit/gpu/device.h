@@ -117,8 +117,8 @@ typedef struct {
     bool holds_exit;
 } xd_visit_t;
 
-/* For an open device. Fails if it is lost, or if this process was forked from the one that opened
- * it. */
+/* For an open device. Fails if it is lost, if this process was forked from the one that opened it,
+ * or if this thread is already inside a driver, which only a signal handler can bring about. */
 bool xd_device_enter(xd_device_t *device, xd_visit_t *visit, xd_reason_t *reason);
 void xd_device_leave(const xd_visit_t *visit);
 

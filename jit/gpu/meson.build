@@ -7,7 +7,6 @@ gpu_sources = files(
   'fft.c',
   'gemv.c',
   'gemv_launch.c',
-  'imports.c',
   'lease.c',
   'library.c',
   'plan.c',

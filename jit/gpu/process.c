@@ -1,22 +1,21 @@
 #include "jit/gpu/process.h"
 
-#include "jit/gpu/imports.h"
-
-#include <dlfcn.h>
-#include <gnu/lib-names.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { EXIT_HANDLERS = 64, PATIENCE_MS = 10000 };
+enum { PATIENCE_MS = 10000 };
 
 /* It checks for errors because a driver may itself call exit during a build. */
 static pthread_mutex_t builds = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 static atomic_bool loaded, inherited, exiting;
 static atomic_int holds;
+static bool handler_due; /* under `builds`: a driver may have added exit handlers newer than xd's */
+
+static atomic_bool main_is_hooked;
+static _Thread_local enum { UNKNOWN, HOOKED, NOT_MAIN } this_thread;
 
 bool xd_may_use_drivers(xd_reason_t *reason) {
     return !inherited ||
@@ -55,40 +54,24 @@ static void await_work(void) {
     await_calls();
 }
 
-static void (*libc_exit)(int);
-
-static void await_work_and_exit(int status) {
-    await_work();
-    libc_exit(status);
-}
-
-/* Exit handlers run newest first, a driver adds thousands while it loads and first compiles, and
- * glibc has no hook before them for an arbitrary thread. So calls of `exit` itself must wait,
- * unless a tool has put its own in libc's place. */
-static void intercept_exit(void) {
-    void *libc = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), *own = libc ? dlsym(libc, "exit") : NULL;
-    if (!own || own != dlsym(RTLD_DEFAULT, "exit"))
-        return;
-    if (!libc_exit)
-        memcpy((void *)&libc_exit, (const void *)&own, sizeof own);
-    xd_redirect_import("exit", (void (*)(void))await_work_and_exit);
-}
-
 void xd_note_driver_loaded(void) {
-    loaded = true;
-    intercept_exit();
+    loaded = handler_due = true;
 }
 
-/* For an exit that is not intercepted. This one comes before all handlers that there are now. */
-static void add_exit_handler(atomic_int *added) {
-    if (*added < EXIT_HANDLERS && !exiting && atexit(await_work) == 0)
-        ++*added;
+void xd_note_compile(bool *compiled) {
+    handler_due |= !*compiled;
+    *compiled = true;
+}
+
+static void add_exit_handler(void) {
+    if (!exiting)
+        atexit(await_work);
 }
 
 void xd_watch_for_exit(void) {
-    static atomic_int added;
-    if (!loaded)
-        add_exit_handler(&added);
+    static atomic_flag watching = ATOMIC_FLAG_INIT;
+    if (!atomic_flag_test_and_set(&watching))
+        add_exit_handler();
 }
 
 void xd_builds_lock(void) {
@@ -96,8 +79,9 @@ void xd_builds_lock(void) {
 }
 
 void xd_builds_unlock(void) {
-    static atomic_int added;
-    add_exit_handler(&added);
+    if (handler_due)
+        add_exit_handler();
+    handler_due = false;
     pthread_mutex_unlock(&builds);
 }
 
@@ -106,19 +90,36 @@ static void on_main_exit(void *unused) {
     await_work();
 }
 
+/* glibc's hook for C++'s thread_local. That of the main thread runs before every exit handler. */
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *within_library);
+
+void xd_watch_main_thread(void) {
+    if (main_is_hooked || this_thread != UNKNOWN)
+        return;
+    this_thread = gettid() == getpid() ? HOOKED : NOT_MAIN;
+    if (this_thread == HOOKED)
+        main_is_hooked = __cxa_thread_atexit_impl(on_main_exit, NULL, &builds) == 0;
+}
+
+bool xd_main_exit_waits(xd_reason_t *reason) {
+    return main_is_hooked ||
+           xd_decline(reason, "the main thread has neither loaded nor called xd, so its exit could "
+                              "crash a driver; naming a GPU tier in XD_GEMM_BACKEND accepts that");
+}
+
+/* The thread that has forked is the child's main one. */
 static void in_child(void) {
     const bool idle = pthread_mutex_trylock(&builds) == 0;
     if (idle)
         pthread_mutex_unlock(&builds);
     inherited = loaded || !idle;
+    main_is_hooked = this_thread == HOOKED;
+    if (!main_is_hooked)
+        this_thread = UNKNOWN;
 }
-
-/* glibc's hook for C++'s thread_local. That of the main thread runs before every exit handler. */
-// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
-int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *within_library);
 
 __attribute__((constructor)) static void watch_process(void) {
     pthread_atfork(NULL, NULL, in_child);
-    if (gettid() == getpid())
-        __cxa_thread_atexit_impl(on_main_exit, NULL, &builds);
+    xd_watch_main_thread();
 }

@@ -5,6 +5,7 @@
 #include "jit/gpu/probe.h"
 #include "jit/gpu/process.h"
 #include "jit/gpu/sizes.h"
+#include "registry/base/descriptors.h"
 #include "registry/base/settings.h"
 
 #include <inttypes.h>
@@ -44,9 +45,25 @@ bool xd_gpu_accept(const xd_request_t *request, xd_reason_t *reason) {
     return wanted;
 }
 
+typedef struct {
+    bool (*look)(void);
+    bool found;
+} search_t;
+
+static void search_for_hardware(void *context) {
+    search_t *search = context;
+    search->found = search->look();
+}
+
+static bool may_be_hardware(const xd_operations_t *operations) {
+    search_t search = {operations ? operations->may_be_hardware : NULL, true};
+    if (search.look)
+        xd_with_own_descriptors_if_possible(search_for_hardware, &search);
+    return search.found;
+}
+
 static bool open_if_admitted(xd_device_t *device, bool any, xd_reason_t *reason) {
-    const xd_operations_t *operations = device->operations;
-    if (!any && operations && operations->may_be_hardware && !operations->may_be_hardware())
+    if (!any && !may_be_hardware(device->operations))
         return xd_decline(reason,
                           "this machine has no GPU; XD_GPU_SOFTWARE=1 admits a software device");
     return xd_device_open(device, reason) &&
@@ -58,6 +75,8 @@ static bool open_if_admitted(xd_device_t *device, bool any, xd_reason_t *reason)
 bool xd_gpu_open(xd_device_t *device, const xd_chain_t *chain, xd_reason_t *reason) {
     if (chain->pinned)
         return open_if_admitted(device, true, reason);
+    if (!chain->named && !xd_main_exit_waits(reason))
+        return false;
     if (!xd_hold_exit())
         return xd_decline(reason, "the process is exiting");
     const bool opened = open_if_admitted(device, xd_settings()->gpu_software, reason);

@@ -5,6 +5,7 @@
 #include "jit/gpu/resident.h"
 #include "jit/gpu/staging.h"
 #include "registry/base/clock.h"
+#include "registry/base/stack.h"
 #include "registry/registry.h"
 #include "registry/trace.h"
 
@@ -27,10 +28,13 @@ static choice_t choose(const xd_route_t *route, const xd_batch_t *batch,
                        const xd_staging_t *staging) {
     const xd_program_t *best = if_it_wins(&route->best, staging),
                        *standby = if_it_wins(&route->standby, staging);
-    /* The vendor's library would take such items one by one. */
+    if (!best)
+        return (choice_t){standby, NULL};
+    /* The vendor's library would take irregular items one by one, and it overruns a small stack. */
     const bool irregular =
         batch->count > 1 && (batch->form != XD_BATCH_STRIDES || !batch->source[XD_OPERAND_C].step);
-    if (!best || (irregular && standby && best->plan.variant->engine == XD_ENGINE_BLAS))
+    if (best->plan.variant->engine == XD_ENGINE_BLAS &&
+        ((irregular && standby) || ((standby || staging) && !xd_has_ample_stack())))
         return (choice_t){standby, NULL};
     return (choice_t){best, standby};
 }

@@ -1,7 +1,10 @@
 #include "jit/llvm/loader.h"
 
+#include "registry/base/descriptors.h"
 #include "registry/base/headroom.h"
+#include "registry/base/loaded.h"
 #include "registry/base/settings.h"
+#include "registry/worker.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -16,6 +19,7 @@
 enum { OPEN_HEADROOM = 160 << 20, COMPILE_HEADROOM = 48 << 20, PAGE = 4096 };
 
 static const xd_llvm_module_t *module;
+static bool is_open, is_loading;
 static xd_digest_t generator; /* all that the code depends on beside its plans */
 static char library_folder[PATH_MAX];
 
@@ -68,11 +72,8 @@ static void identify_generator(const char *features) {
     xd_digest_text(&generator, features);
 }
 
-bool xd_llvm_open(const char *features, xd_reason_t *reason) {
-    static bool opened;
+static bool load_module(const char *features, xd_reason_t *reason) {
     char path[PATH_MAX];
-    if (opened)
-        return true;
     if (!find_module(path, reason) || !may_generate_code(reason) ||
         !has_headroom(OPEN_HEADROOM, reason))
         return false;
@@ -82,13 +83,34 @@ bool xd_llvm_open(const char *features, xd_reason_t *reason) {
     module = dlsym(handle, XD_LLVM_MODULE_SYMBOL);
     if (module && strcmp(module->version, XD_LLVM_MODULE_VERSION) == 0 &&
         module->plan_size == sizeof(xd_plan_t)) {
-        opened = module->open(features, reason);
+        const bool opened = module->open(features, reason);
         if (opened)
             identify_generator(features);
         return opened;
     }
     dlclose(handle);
     return xd_decline(reason, "%s is not the LLVM module of xd " XD_VERSION, path);
+}
+
+typedef struct {
+    const char *features;
+    xd_reason_t *reason;
+} opening_t;
+
+static void open_module(void *context) {
+    const opening_t *opening = context;
+    xd_begin_loading();
+    is_loading = true;
+    is_open = load_module(opening->features, opening->reason);
+    is_loading = false;
+}
+
+bool xd_llvm_open(const char *features, xd_reason_t *reason) {
+    if (is_loading)
+        return xd_decline(reason, "this process was forked while its parent was loading LLVM");
+    if (!is_open && xd_may_load_libraries(reason))
+        xd_with_own_descriptors_if_possible(open_module, &(opening_t){features, reason});
+    return is_open;
 }
 
 bool xd_llvm_emit(const xd_plans_t *plans, xd_llvm_form_t form, xd_bytes_t *code,

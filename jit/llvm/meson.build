@@ -38,9 +38,17 @@ foreach name : llvm_feature.allowed() ? llvm_config_names : []
   endif
   llvm_include = run_command(llvm_config, '--includedir', check: true).stdout().strip()
   llvm_libdir = run_command(llvm_config, '--libdir', check: true).stdout().strip()
+  # A shared zlib that xd had loaded would displace the newer one that a plugin of the host brings.
+  llvm_libraries = []
+  foreach flag : libraries.stdout().split()
+    archive = '-l:lib@0@.a'.format(flag.substring(2))
+    used = {'-lz': 'compress2', '-lzstd': 'ZSTD_compress2'}.get(flag, '')
+    private = used != '' and cc.links('', name: archive, args: ['-shared', '-Wl,--exclude-libs,ALL,-u,' + used, archive])
+    llvm_libraries += private ? archive : flag
+  endforeach
   llvm = declare_dependency(
     compile_args: ['-isystem', llvm_include],
-    link_args: libraries.stdout().split() + ['-l:libstdc++.a', '-static-libgcc'],
+    link_args: llvm_libraries + ['-l:libstdc++.a', '-static-libgcc'],
     dependencies: system_deps,
   )
   have_llvm = cc.links('''#include <llvm-c/Core.h>

@@ -83,6 +83,18 @@ static void skip_needless_passes(void) {
         LLVMParseCommandLineOptions(XD_COUNT(options), options, NULL);
 }
 
+/* A new JIT holds IR that would run the constructors of C++ code, which kernels lack. Valgrind
+ * reports that IR as possibly lost, since LLVM keeps only pointers into the middle of it. */
+static void drop_platform_code(void) {
+    LLVMOrcJITDylibRef libraries[] = {LLVMOrcLLJITGetMainJITDylib(jit),
+                                      LLVMOrcExecutionSessionGetJITDylibByName(
+                                          LLVMOrcLLJITGetExecutionSession(jit), "<Platform>")};
+    xd_reason_t unused;
+    for (size_t i = 0; i < XD_COUNT(libraries); i++)
+        if (libraries[i])
+            succeeded(LLVMOrcJITDylibClear(libraries[i]), &unused);
+}
+
 /* After a failure it is called again, for the next chain. */
 static bool open_jit(const char *features, xd_reason_t *reason) {
     if (LLVMInitializeNativeTarget() || LLVMInitializeNativeAsmPrinter())
@@ -92,6 +104,7 @@ static bool open_jit(const char *features, xd_reason_t *reason) {
     if (!machine || !succeeded(LLVMOrcCreateLLJIT(&jit, NULL), reason))
         return false;
     skip_needless_passes();
+    drop_platform_code();
     LLVMOrcExecutionSessionSetErrorReporter(LLVMOrcLLJITGetExecutionSession(jit), keep_error,
                                             &link_failure);
     return true;

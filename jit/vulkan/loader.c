@@ -3,8 +3,6 @@
 #include "jit/gpu/library.h"
 #include "jit/vulkan/tiers.h"
 
-#include <dlfcn.h>
-
 xd_vk_t xd_vk;
 
 bool xd_vk_check(VkResult result, const char *function, xd_reason_t *reason) {
@@ -29,10 +27,9 @@ bool xd_vk_check(VkResult result, const char *function, xd_reason_t *reason) {
 }
 
 bool xd_vk_load(VkInstance *instance, xd_reason_t *reason) {
-    void *loader = dlopen("libvulkan.so.1", RTLD_NOW | RTLD_LOCAL);
-    if (!loader)
-        return xd_decline(reason, "no Vulkan loader: %s", dlerror());
-    if (!xd_find_symbols(
+    void *loader = xd_open_driver("libvulkan.so.1", "no Vulkan loader", reason);
+    if (!loader ||
+        !xd_find_symbols(
             loader, &(xd_symbol_t){"vkGetInstanceProcAddr", (void *)&xd_vk.GetInstanceProcAddr}, 1,
             reason))
         return false;

@@ -2,6 +2,7 @@
 #include "jit/vulkan/context.h"
 
 #include "jit/gpu/plan.h"
+#include "jit/gpu/process.h"
 #include "jit/gpu/shaders.h"
 #include "registry/base/settings.h"
 #include "registry/cache.h"
@@ -83,6 +84,8 @@ static bool create_pipeline(const order_t *order, xd_bytes_t known, xd_bytes_t *
 }
 
 static bool compile(const void *order, xd_bytes_t *data, xd_reason_t *reason) {
+    static bool compiled;
+    xd_note_compile(&compiled);
     return create_pipeline(order, (xd_bytes_t){NULL, 0}, data, reason);
 }
 
@@ -95,6 +98,8 @@ static bool fetch_pipeline(const order_t *order, const xd_shader_t *shader, xd_r
     xd_bytes_t data;
     if (!xd_cache_fetch("vulkan", key, compile, order, &data, reason))
         return false;
+    static bool built; /* a driver may compile even a pipeline from the cache */
+    xd_note_compile(&built);
     const bool ok = *order->pipeline || create_pipeline(order, data, NULL, reason);
     free(data.data);
     return ok;

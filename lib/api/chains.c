@@ -1,7 +1,6 @@
 #include "lib/api/chains.h"
 
 #include "jit/cuda/tiers.h"
-#include "jit/gpu/process.h"
 #include "jit/vulkan/tiers.h"
 #include "lib/api/runtime.h"
 #include "lib/cpu/kernel.h"
@@ -139,7 +138,6 @@ bool xd_chains_set_up(xd_reason_t *reason) {
     start = *pin ? find_tier(pin) : find_backend(xd_settings()->backend);
     start = start == UNKNOWN ? AUTO : start;
     pinned = *pin && start != AUTO;
-    xd_watch_for_exit();
     for (int i = 0; i < OWN_CHAINS; i++) {
         xd_chain_t *chain = &xd_own_chains[i];
         chain->number = i;

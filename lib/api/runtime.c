@@ -1,5 +1,6 @@
 #include "lib/api/runtime.h"
 
+#include "jit/gpu/process.h"
 #include "lib/cpu/kernel.h"
 #include "registry/base/settings.h"
 #include "registry/base/signals.h"
@@ -19,6 +20,7 @@ static void set_up(void) {
 static void set_up_once(void) {
     static xd_once_t once;
     xd_once(&once, set_up);
+    xd_watch_main_thread();
 }
 
 const xd_reason_t *xd_start_failure(void) {

@@ -9,7 +9,6 @@
 
 #include <fenv.h>
 #include <sched.h>
-#include <string.h>
 
 enum {
     YIELD_AFTER_NS = 10000, /* of polling; then other threads get the core if they want it */
@@ -56,7 +55,11 @@ static _Atomic int64_t next_start; /* no thread is started before this time */
 /* The host's threads that have used the pool and are still alive. `user_key` tells of their end. */
 static atomic_int users;
 static pthread_key_t user_key;
-static bool have_key;
+static atomic_bool have_key;
+
+/* The helpers of the call that this thread is in, as a list and as a number. */
+static _Thread_local helper_t *volatile own_team;
+static _Thread_local volatile int own_team_size;
 
 int xd_pool_busy_helpers(void) {
     return busy;
@@ -132,16 +135,8 @@ static void forget_user(void *unused) {
             xd_futex_wake(&helpers[i].state);
 }
 
-static void in_child(void) {
-    memset(helpers, 0, (size_t)touched * sizeof *helpers);
-    touched = busy = 0;
-    next_start = 0;
-    users = pthread_getspecific(user_key) != NULL;
-}
-
 static void set_up(void) {
-    have_key = pthread_key_create(&user_key, forget_user) == 0 &&
-               pthread_atfork(NULL, NULL, in_child) == 0;
+    have_key = pthread_key_create(&user_key, forget_user) == 0;
 }
 
 /* False if this thread cannot be counted among `users`, and so must do without helpers. */
@@ -201,6 +196,7 @@ static void run_with(helper_t *team, call_t *call) {
     int cancel_state, raised = 0; /* the helpers read this thread's stack */
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     fegetenv(&call->environment);
+    own_team = team;
     for (helper_t *helper = team; helper; helper = helper->next) {
         helper->call = call;
         helper->raised = 0;
@@ -210,9 +206,12 @@ static void run_with(helper_t *team, call_t *call) {
     for (helper_t *helper = team; helper; helper = helper->next)
         if (change_state(helper, POSTED, POLLING))
             call->task(call->job, helper->tid, call->ntasks);
-    for (helper_t *helper = team, *next; helper; helper = next) {
+    for (helper_t *helper = team; helper; helper = helper->next) {
         await(helper);
         raised |= helper->raised;
+    }
+    own_team = NULL;
+    for (helper_t *helper = team, *next; helper; helper = next) {
         next = helper->next;
         helper->reserved = false;
     }
@@ -227,9 +226,34 @@ void xd_pool_run(xd_task_fn *task, const void *job, xd_pool_request_t request) {
         task(job, 0, 1);
         return;
     }
-    busy += count;
+    busy += own_team_size = count;
     run_with(team, &(call_t){task, job, .ntasks = count + 1});
     busy -= count;
+    own_team_size = 0;
+}
+
+/* A signal handler or an epilogue's function may fork in the middle of a call. The child could not
+ * finish what a helper has begun, so the fork waits for this thread's helpers. */
+static void before_fork(void) {
+    for (helper_t *helper = own_team; helper; helper = helper->next) {
+        xd_futex_wake(&helper->state); /* in case the signal came in the middle of `announce` */
+        while (helper->state >= POSTED && helper->state <= AWAITED)
+            sched_yield();
+    }
+}
+
+static void in_child(void) {
+    for (helper_t *helper = helpers; helper < helpers + touched; helper++) {
+        helper->started = helper->reserved = false;
+        helper->state = POLLING;
+    }
+    busy = own_team_size;
+    next_start = 0;
+    users = have_key && pthread_getspecific(user_key);
+}
+
+__attribute__((constructor)) static void watch_forks(void) {
+    pthread_atfork(before_fork, NULL, in_child);
 }
 
 /* Helpers that another thread is using go on, and a later exit handler may start new ones. */

@@ -4,13 +4,23 @@
 #ifndef XD_REGISTRY_BASE_AFFINITY_H
 #define XD_REGISTRY_BASE_AFFINITY_H
 
-#include <pthread.h>
+#include "registry/base/cpu_set.h"
 
-/* The CPUs in the mask at the start; 1 if it could not be read. */
-int xd_cpus_at_start(void);
+#include <pthread.h>
+#include <stdbool.h>
+
+/* How many they are; 1 if the mask could not be read. */
+int xd_job_cpu_count(void);
+
+/* Whether they are OpenMP's places. */
+bool xd_job_has_places(void);
+
+/* Makes these CPUs the job's. Only registry/base/openmp.c calls it, and only once. `places` must
+ * never change or be freed. */
+void xd_set_job_places(const xd_cpu_set_t *places);
 
 /* Moves a thread that the caller has just created to the job's CPUs. If the system refuses, it
- * keeps the caller's. The caller must be a thread of the host. */
+ * keeps the caller's. */
 void xd_move_to_job_cpus(pthread_t thread);
 
 #endif

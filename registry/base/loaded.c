@@ -1,10 +1,15 @@
 #include "registry/base/loaded.h"
 
 #include "registry/base/arith.h"
+#include "registry/base/futex.h"
+#include "registry/base/thread.h"
 
 #include <dlfcn.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/single_threaded.h>
 
 static const ElfW(Phdr) * find_segment(const ElfW(Phdr) * segments, size_t count, ElfW(Word) type) {
     for (size_t i = 0; i < count; i++)
@@ -13,21 +18,91 @@ static const ElfW(Phdr) * find_segment(const ElfW(Phdr) * segments, size_t count
     return NULL;
 }
 
-bool xd_may_load_libraries(xd_reason_t *reason) {
-    return find_segment(xd_pointer(getauxval(AT_PHDR)), getauxval(AT_PHNUM), PT_INTERP) ||
-           xd_decline(reason, "the program is linked statically, and so can load no library");
+enum { NAP_NS = 100000, MOST_NAPS = 2000 };
+
+/* glibc does not release the lock of dl_iterate_phdr in a forked child, and it cannot be tried. So
+ * in the child of a process with threads, a thread that can be spared takes it first. */
+typedef enum { SOUND, UNTRIED, TRYING, BROKEN } loader_state_t;
+static _Atomic loader_state_t loader_state;
+static atomic_bool parent_had_threads;
+
+static atomic_int forks, visitors; /* the threads that are forking, and those in dl_iterate_phdr */
+static _Thread_local volatile sig_atomic_t visiting;
+
+/* Not by nanosleep, which is a cancellation point. */
+static void nap(void) {
+    xd_futex_wait(&(atomic_int){0}, 0, &(struct timespec){0, NAP_NS});
 }
 
-static int note_load_count(struct dl_phdr_info *object, size_t size, void *count) {
-    (void)size;
-    *(uint64_t *)count = object->dlpi_adds;
+static int stop_at_once(struct dl_phdr_info *object, size_t size, void *unused) {
+    (void)object, (void)size, (void)unused;
     return 1;
 }
 
-uint64_t xd_load_count(void) {
-    uint64_t count = 0;
-    dl_iterate_phdr(note_load_count, &count);
-    return count;
+static void try_the_lock(void *unused) {
+    dl_iterate_phdr(stop_at_once, unused);
+    loader_state = SOUND;
+}
+
+static bool loader_is_sound(void) {
+    loader_state_t untried = UNTRIED;
+    pthread_t thread;
+    if (loader_state == UNTRIED &&
+        atomic_compare_exchange_strong(&loader_state, &untried, TRYING) &&
+        xd_start_thread(&thread, "xd-files", try_the_lock, NULL)) {
+        pthread_detach(thread);
+        for (int naps = 0; loader_state == TRYING && naps < MOST_NAPS; naps++)
+            nap();
+    }
+    return loader_state == SOUND;
+}
+
+bool xd_may_load_libraries(xd_reason_t *reason) {
+    if (!find_segment(xd_pointer(getauxval(AT_PHDR)), getauxval(AT_PHNUM), PT_INTERP))
+        return xd_decline(reason, "the program is linked statically, and so can load no library");
+    for (int naps = 0; !loader_is_sound() && loader_state == TRYING && naps < MOST_NAPS; naps++)
+        nap();
+    return loader_state == SOUND ||
+           xd_decline(reason,
+                      "this process was forked while another thread was in the dynamic loader");
+}
+
+bool xd_visit_loaded_objects(int (*visit)(struct dl_phdr_info *, size_t, void *), void *context) {
+    if (visiting || !loader_is_sound())
+        return false;
+    visiting = true;
+    visitors++;
+    const bool allowed = forks == 0;
+    if (allowed)
+        dl_iterate_phdr(visit, context);
+    visitors--;
+    visiting = false;
+    return allowed;
+}
+
+/* A visitor would leave the lock taken in the child, for the host too. The wait has a limit, since
+ * a visitor may be held up in a signal handler that waits for this fork. */
+static void before_fork(void) {
+    forks++;
+    parent_had_threads = !__libc_single_threaded;
+    for (int naps = 0; visitors > visiting && naps < MOST_NAPS; naps++)
+        nap();
+}
+
+static void in_parent(void) {
+    forks--;
+}
+
+static void in_child(void) {
+    forks = 0;
+    visitors = visiting;
+    if (parent_had_threads)
+        loader_state = _r_debug.r_state == RT_CONSISTENT ? UNTRIED : BROKEN;
+}
+
+/* A fork runs the oldest handler last, so with this priority visitors are kept out only briefly. */
+__attribute__((constructor(101))) static void watch_forks(void) {
+    pthread_atfork(before_fork, in_parent, in_child);
 }
 
 /* glibc tells from 2.35 on. The reference is weak, so that xd still loads on an older one. */

@@ -1,13 +1,14 @@
 #include "registry/base/openmp.h"
 
+#include "registry/base/affinity.h"
 #include "registry/base/loaded.h"
+#include "registry/base/thread.h"
 
-#include <pthread.h>
-#include <signal.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 /* Python's wheels each bring their own copy. Further ones are not asked. */
-enum { MAX_RUNTIMES = 16 };
+enum { MAX_RUNTIMES = 16, MAX_LLVM_RUNTIMES = 4 };
 
 typedef struct {
     int (*in_parallel)(void), (*max_threads)(void);
@@ -28,17 +29,13 @@ static const runtime_t linked = {
     omp_in_parallel,         omp_get_max_threads,    omp_get_proc_bind,        omp_get_num_places,
     omp_get_place_num_procs, omp_get_place_proc_ids, __kmpc_global_num_threads};
 
-/* Guards `found`. A fork waits for it, and so for the loader's list to be unlocked. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static _Thread_local volatile sig_atomic_t locking; /* this thread holds `lock`, or is about to */
-
+/* The runtimes other than `linked`, guarded by the lock of dl_iterate_phdr. ThreadSanitizer cannot
+ * see that lock, so each holder also reads `changes` first and writes it last. */
 static struct {
-    uint64_t changes; /* the loads and unloads that the loader had made at the latest search */
-    int count;
+    _Atomic uint64_t
+        changes; /* the loads and unloads that the loader had made at the latest search */
+    atomic_int count;
     runtime_t runtimes[MAX_RUNTIMES];
-    bool places_read[MAX_RUNTIMES];
-    xd_cpu_set_t places;
-    int place_cpus;
 } found;
 
 /* Nearly any call starts LLVM's runtime, which then creates a file in /dev/shm and ends the process
@@ -48,7 +45,7 @@ static bool is_started(const runtime_t *runtime) {
 }
 
 bool xd_in_linked_openmp_region(void) {
-    return is_started(&linked) && linked.in_parallel();
+    return !xd_on_own_thread() && is_started(&linked) && linked.in_parallel();
 }
 
 static int add_runtime(struct dl_phdr_info *object, size_t size, void *unused) {
@@ -66,113 +63,101 @@ static int add_runtime(struct dl_phdr_info *object, size_t size, void *unused) {
     return found.count == MAX_RUNTIMES;
 }
 
-static void find_runtimes(uint64_t changes) {
-    found.changes = changes;
-    found.count = 0;
-    found.runtimes[found.count++] = linked;
-    dl_iterate_phdr(add_runtime, NULL);
-    for (int i = 0; i < found.count; i++)
-        found.places_read[i] = false;
-}
-
+/* The first runtime that has places is the one that bound the main thread. One that is loaded after
+ * that sees only the main thread's CPUs. */
 static void read_places(const runtime_t *runtime) {
+    static atomic_flag reading = ATOMIC_FLAG_INIT;
+    static xd_cpu_set_t cpus;
     static int ids[XD_MAX_CPUS];
-    if (!runtime->proc_bind || !runtime->places || !runtime->place_size || !runtime->place_cpus ||
-        !runtime->proc_bind())
+    if (xd_job_has_places() || !runtime->proc_bind || !runtime->places || !runtime->place_size ||
+        !runtime->place_cpus || !runtime->proc_bind())
         return;
-    for (int place = 0, places = runtime->places(); place < places; place++) {
+    const int places = runtime->places();
+    if (places <= 0 || atomic_flag_test_and_set(&reading))
+        return;
+    for (int place = 0; place < places; place++) {
         const int size = runtime->place_size(place);
         if (size > XD_MAX_CPUS)
             continue;
         runtime->place_cpus(place, ids);
         for (int i = 0; i < size; i++)
-            CPU_SET_S((size_t)ids[i], sizeof found.places, found.places.mask);
+            CPU_SET_S((size_t)ids[i], sizeof cpus, cpus.mask);
     }
-    found.place_cpus = CPU_COUNT_S(sizeof found.places, found.places.mask);
+    if (CPU_COUNT_S(sizeof cpus, cpus.mask) > 0)
+        xd_set_job_places(&cpus);
 }
 
-static void ask(int index, xd_openmp_t *answer) {
-    const runtime_t *runtime = &found.runtimes[index];
+/* With `answer` NULL, only for the places. */
+static void ask(const runtime_t *runtime, xd_openmp_t *answer) {
+    read_places(runtime);
+    if (!answer)
+        return;
     answer->in_parallel |= runtime->in_parallel() != 0;
     const int most = runtime->max_threads && !answer->in_parallel ? runtime->max_threads() : 0;
     if (most > 0 && (answer->max_threads == 0 || most < answer->max_threads))
         answer->max_threads = most;
-    if (!found.places_read[index])
-        read_places(runtime);
-    found.places_read[index] = true;
 }
 
-/* LLVM's runtime sets the affinity of a thread when that first asks it. The main thread would get
- * the same at its first parallel region, but another one may have nothing to do with OpenMP. */
-__attribute__((noinline)) static void ask_and_keep_affinity(int index, xd_openmp_t *answer) {
+/* LLVM's runtime sets the affinity of a thread when that first asks it outside a parallel region.
+ * The main thread would get the same at its first region, but another one may have nothing to do
+ * with OpenMP. */
+static void ask_llvm(const runtime_t *runtime, xd_openmp_t *answer) {
+    static _Thread_local bool settled;
     xd_cpu_set_t before, after;
-    const bool keep = gettid() != getpid() && sched_getaffinity(0, sizeof before, before.mask) == 0;
-    ask(index, answer);
+    const bool keep =
+        !settled && gettid() != getpid() && sched_getaffinity(0, sizeof before, before.mask) == 0;
+    ask(runtime, answer);
     if (keep && sched_getaffinity(0, sizeof after, after.mask) == 0 &&
         !CPU_EQUAL_S(sizeof before, before.mask, after.mask))
         sched_setaffinity(0, sizeof before, before.mask);
+    settled |= answer != NULL;
 }
 
-/* A callback of dl_iterate_phdr for its first object alone. While it runs, no runtime is unmapped.
- */
-static int ask_all(struct dl_phdr_info *first, size_t size, void *result) {
-    static _Thread_local bool asked_llvm;
-    xd_openmp_t *answer = result;
+typedef struct {
+    xd_openmp_t *answer;
+    int llvm_count;
+    runtime_t llvm[MAX_LLVM_RUNTIMES];
+} survey_t;
+
+/* Runs for the first loaded object alone, and so just once under the lock of dl_iterate_phdr. GNU's
+ * runtimes are asked here, where none can be unloaded. LLVM's may wait, and are only listed. */
+static int survey_runtimes(struct dl_phdr_info *first, size_t size, void *context) {
+    survey_t *survey = context;
+    const uint64_t changes = first->dlpi_adds + first->dlpi_subs;
     (void)size;
-    if (found.count == 0 || found.changes != first->dlpi_adds + first->dlpi_subs)
-        find_runtimes(first->dlpi_adds + first->dlpi_subs);
-    for (int i = 0; i < found.count; i++) {
-        if (!is_started(&found.runtimes[i]))
-            continue;
-        if (found.runtimes[i].known_threads && !asked_llvm) {
-            ask_and_keep_affinity(i, answer);
-            asked_llvm = !answer->in_parallel;
-        } else {
-            ask(i, answer);
-        }
+    if (found.changes != changes) {
+        found.count = 0;
+        dl_iterate_phdr(add_runtime, NULL);
     }
+    for (const runtime_t *runtime = found.runtimes; runtime < found.runtimes + found.count;
+         runtime++)
+        if (!runtime->known_threads)
+            ask(runtime, survey->answer);
+        else if (is_started(runtime) && survey->llvm_count < MAX_LLVM_RUNTIMES)
+            survey->llvm[survey->llvm_count++] = *runtime;
+    atomic_store_explicit(&found.changes, changes, memory_order_release);
     return 1;
 }
 
-/* A signal handler that has interrupted this function is told to stay on its own thread. */
-static xd_openmp_t ask_under_lock(xd_cpu_set_t *places) {
-    xd_openmp_t answer = {.in_parallel = locking};
-    if (locking)
-        return answer;
-    locking = true;
-    pthread_mutex_lock(&lock);
-    dl_iterate_phdr(ask_all, &answer);
-    answer.place_cpus = found.place_cpus;
-    if (places)
-        *places = found.places;
-    pthread_mutex_unlock(&lock);
-    locking = false;
-    answer.max_threads = answer.in_parallel ? 0 : answer.max_threads;
-    return answer;
+static void ask_all(xd_openmp_t *answer) {
+    if (xd_on_own_thread())
+        return;
+    if (is_started(&linked))
+        (linked.known_threads ? ask_llvm : ask)(&linked, answer);
+    survey_t survey = {answer, 0, {{NULL}}};
+    if (!xd_visit_loaded_objects(survey_runtimes, &survey) && answer)
+        answer->in_parallel |= found.count > 0; /* they cannot be asked, so assume the worst */
+    for (int i = 0; i < survey.llvm_count; i++)
+        ask_llvm(&survey.llvm[i], answer);
 }
 
 xd_openmp_t xd_ask_openmp(void) {
-    return ask_under_lock(NULL);
+    xd_openmp_t answer = {false, 0};
+    ask_all(&answer);
+    return answer;
 }
 
-bool xd_openmp_places(xd_cpu_set_t *cpus) {
-    return ask_under_lock(cpus).place_cpus > 0;
-}
-
-/* A fork from a signal handler may find its own thread in ask_under_lock. */
-static void before_fork(void) {
-    if (locking++ == 0)
-        pthread_mutex_lock(&lock);
-}
-
-static void after_fork(void) {
-    if (locking == 1)
-        pthread_mutex_unlock(&lock);
-    locking--;
-}
-
-/* A fork runs the handlers that were registered last first. With this priority it takes `lock`
- * after the registry's, as does a thread that starts the worker. */
-__attribute__((constructor(101))) static void watch_forks(void) {
-    pthread_atfork(before_fork, after_fork, after_fork);
+void xd_find_openmp_places(void) {
+    if (!xd_job_has_places())
+        ask_all(NULL);
 }

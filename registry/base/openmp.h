@@ -2,26 +2,25 @@
  * binds the main thread as it loads, and its threads do not survive a fork. A runtime counts
  * whether it was loaded before or after xd, globally or by a plugin for itself.
  *
- * These functions are for the host's threads; LLVM's runtime would adopt one of xd's own. A signal
- * handler may call them. They cannot fail. */
+ * Any thread may call these functions, and so may a signal handler, but not with a lock of xd's
+ * held: LLVM's runtime has locks of its own, which a fork takes first. They cannot fail. On xd's
+ * own threads, which LLVM's runtime would adopt, they answer as if there were no runtime. */
 #ifndef XD_REGISTRY_BASE_OPENMP_H
 #define XD_REGISTRY_BASE_OPENMP_H
-
-#include "registry/base/cpu_set.h"
 
 #include <stdbool.h>
 
 typedef struct {
-    bool in_parallel; /* the calling thread is in an active parallel region */
-    int max_threads;  /* the least omp_get_max_threads; 0 without a runtime, or if `in_parallel` */
-    int place_cpus;   /* the CPUs in the union of all places; 0 unless threads are bound */
+    bool in_parallel; /* the calling thread is in an active parallel region, or may be */
+    int max_threads;  /* unless `in_parallel`: the least omp_get_max_threads; 0 without a runtime */
 } xd_openmp_t;
 
-/* Takes a process-wide lock for about 100 ns. */
+/* Also does what xd_find_openmp_places does. It holds the lock of dl_iterate_phdr for a moment. */
 xd_openmp_t xd_ask_openmp(void);
 
-/* Writes the union of the places, and returns whether there are any. */
-bool xd_openmp_places(xd_cpu_set_t *cpus);
+/* If a runtime binds its threads, makes its places the job's CPUs for good. Call it before starting
+ * a thread. */
+void xd_find_openmp_places(void);
 
 /* Takes no lock, but asks only the runtime that was there when xd was loaded. So true is certain,
  * and false is not. */

@@ -2,10 +2,10 @@
 #ifndef XD_REGISTRY_BASE_STACK_H
 #define XD_REGISTRY_BASE_STACK_H
 
-#include "registry/base/thread.h"
+#include <stdbool.h>
 
-/* Runs `body` on this thread, and on a borrowed stack if little of its own is left. False if there
- * is no memory for that. */
-bool xd_run_with_room(xd_thread_fn *body, void *context);
+/* Whether a megabyte of this thread's stack is left. False too on a stack that is not the thread's
+ * own, such as a coroutine's, since its size is unknown. */
+bool xd_has_ample_stack(void);
 
 #endif

@@ -55,7 +55,7 @@ bool xd_start_thread(pthread_t *thread, const char *name, xd_thread_fn *body, vo
     sigset_t before;
     xd_block_signals(&before); /* the new thread inherits the mask */
     const bool started = create(thread, (start_t){name, body, context});
-    if (started && !own_thread)
+    if (started)
         xd_move_to_job_cpus(*thread);
     xd_restore_signals(&before);
     errno = callers_errno;

@@ -5,7 +5,6 @@
 #include "registry/base/openmp.h"
 #include "registry/base/settings.h"
 #include "registry/base/signals.h"
-#include "registry/base/thread.h"
 
 #include <errno.h>
 
@@ -49,10 +48,8 @@ static xd_thread_count_t least_limit(xd_openmp_t openmp) {
     const xd_settings_t *settings = xd_settings();
     xd_once(&once, read_quota);
     xd_thread_count_t least = {XD_MAX_THREADS, "the most that xd allows"};
-    if (openmp.place_cpus)
-        lower(&least, openmp.place_cpus, "OpenMP's places");
-    else
-        lower(&least, xd_cpus_at_start(), "the affinity mask");
+    lower(&least, xd_job_cpu_count(),
+          xd_job_has_places() ? "OpenMP's places" : "the affinity mask");
     lower(&least, quota, "the cgroup's quota");
     /* A runtime has read the variable, and the host may have raised the number since. */
     if (openmp.max_threads && openmp.max_threads != settings->omp_threads)
@@ -69,12 +66,12 @@ xd_thread_count_t xd_thread_count(void) {
     const xd_thread_count_t chosen = chosen_count();
     if (chosen.count == 1)
         return chosen;
-    const xd_openmp_t openmp = xd_on_own_thread() ? (xd_openmp_t){0} : xd_ask_openmp();
+    const xd_openmp_t openmp = xd_ask_openmp();
     if (openmp.in_parallel)
         return (xd_thread_count_t){1, "an OpenMP parallel region"};
     return chosen.count ? chosen : least_limit(openmp);
 }
 
 bool xd_thread_count_is_one(void) {
-    return chosen_count().count == 1 || (!xd_on_own_thread() && xd_in_linked_openmp_region());
+    return chosen_count().count == 1 || xd_in_linked_openmp_region();
 }

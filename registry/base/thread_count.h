@@ -10,7 +10,7 @@ typedef struct {
     const char *source; /* the limit that gave it, for a person to read; a literal */
 } xd_thread_count_t;
 
-/* For a call that this thread makes now. It may take the lock of xd_ask_openmp. */
+/* For a call that this thread makes now. It calls xd_ask_openmp, so hold no lock of xd's. */
 xd_thread_count_t xd_thread_count(void);
 
 /* A part of that which takes no lock. True is certain, and false is not. */

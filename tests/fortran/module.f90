@@ -319,5 +319,11 @@ contains
     call expect(same(c, 0 * ab), 'C after refusals')
     call xd_syrk(config, 'U', 1d0, 0d0, a, c, stat)
     call expect(stat == XD_OK .and. xd_version() /= '' .and. xd_isa() /= '', 'success')
+    call xd_set_num_threads(-1, stat)
+    call expect_error(stat == XD_ERROR_ARGUMENT, 'count is -1')
+    call xd_set_num_threads(3)
+    call expect(merge(xd_get_num_threads() == 3, xd_get_num_threads() == 1, &
+      xd_num_threads_source() == 'xd_set_num_threads') .and. xd_num_threads_source() /= 'XD_NUM_THREADS', 'threads')
+    call xd_set_num_threads(0)
   end subroutine
 end program

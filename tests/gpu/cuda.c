@@ -133,6 +133,18 @@ TEST(an_operand_may_span_mappings_but_not_what_is_only_reserved) {
     in_rig(use_mappings, NULL, NULL);
 }
 
+typedef struct {
+    const xd_gemm_config_t *config;
+    void *a, *b, *c;
+} resident_call_t;
+
+static void avoid_cublas(int number, void *context) {
+    const resident_call_t *call = context;
+    (void)number;
+    OK(xd_gemm_strided(call->a, 0, call->b, 0, call->c, 0, 1, call->config));
+    assert_string_equal(xd_last_tier(), "cuda-f64");
+}
+
 static void race_cublas(void) {
     problem_t pool = pool_create(plain_shape(128, 128, 128), 2);
     const mirror_t a = mirror(&pool.a, XD_PLACEMENT_CUDA, 0),
@@ -146,6 +158,8 @@ static void race_cublas(void) {
     assert_string_equal(xd_last_tier(), rig.favourite);
     OK(xd_gemm_index(a.data, index, b.data, index, c.data, index, sizeof(int), 0, 2, config));
     assert_string_equal(xd_last_tier(), "cuda-f64");
+    if (!is_sanitised()) /* whose small stacks are large */
+        run_on_small_stack(avoid_cublas, &(resident_call_t){config, a.data, b.data, c.data});
     xd_gemm_release_registry(registry);
     assert_int_equal(stand_in_live().modules, 0);
 }

@@ -67,13 +67,9 @@ if has_driver['old']
 endif
 
 test('no driver', programs['absent'], suite: 'api', kwargs: common)
-# Imports are bound when they are first used, or at once and then made read-only.
-mock_compiler = shared_module('compiler', 'compiler.c')
-foreach binding : ['lazy', 'now']
-  program = executable('exit-' + binding, 'exit.c', cpuid_source, export_dynamic: true,
-    link_args: '-Wl,-z,relro,-z,' + binding, dependencies: [support, internals])
-  test('exit, bound ' + binding, program, args: mock_compiler, suite: 'api', kwargs: common)
-endforeach
+program = executable('exit', 'exit.c', cpuid_source, export_dynamic: true, link_args: '-Wl,--wrap=atexit',
+  dependencies: [support, internals])
+test('exit', program, args: shared_module('compiler', 'compiler.c'), suite: 'api', kwargs: common)
 if has_driver['cuda'] and has_driver['new'] and have_coopmat
   test('explicit tiers', on, args: ['new,cuda', stand_in, best], env: ['XD_TEST_TIERS=1'] + no_gpu_env, suite: ['gpu', 'hardware'], kwargs: gpu_common)
   test('caps', on, args: ['new,cuda', stand_in, programs['caps']], suite: 'gpu', kwargs: gpu_common)
@@ -96,7 +92,7 @@ rig = declare_dependency(
 rig_env = ['XD_MODULE_PATH=' + lib_folder]
 routing = executable('routing', 'routing.c', dependencies: rig)
 
-life = executable('life', '../life.c', c_args: paths, dependencies: rig)
+life = executable('life', '../guest/life.c', c_args: paths, dependencies: rig)
 foreach driver, interface : sanitised ? {} : {'old': 'vulkan', 'cuda': 'cuda'}
   env = rig_env + ['XD_TEST_DEVICE=' + interface, 'XD_GPU_SOFTWARE=1']
   env += driver == 'cuda' ? 'VK_ICD_FILENAMES=/nonexistent' : 'CUDA_VISIBLE_DEVICES='

@@ -1,13 +1,14 @@
 #include "tests/support/test.h"
 
 #include <ftw.h>
+#include <inttypes.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { MAX_THREADS = 32, SMALL_STACK = 64 << 10, CHILD_SECONDS = 240 };
+enum { MAX_THREADS = 64, SMALL_STACK = 64 << 10, CHILD_SECONDS = 240 };
 
 bool is_sanitised(void) {
     return XD_SANITISED;
@@ -158,4 +159,60 @@ const char *in_child(void (*body)(void), ...) {
     if (status != 0)
         fail_msg("the child ended with status %#x:\n%s", status, text);
     return text;
+}
+
+/* The body's distance from this file's code, which is the same wherever the program is loaded. */
+static char new_program_body[64];
+
+void prepare_new_program(void (*body)(void)) {
+    snprintf(new_program_body, sizeof new_program_body, "XD_TEST_BODY=%" PRIuPTR,
+             (uintptr_t)body - (uintptr_t)start_new_program);
+}
+
+void start_new_program(void) {
+    putenv(new_program_body);
+    execl("/proc/self/exe", "test", NULL);
+    fail_msg("%s", "the program cannot be started again");
+}
+
+void resume_new_program(void) {
+    const char *distance = getenv("XD_TEST_BODY");
+    if (!distance)
+        return;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    ((void (*)(void))((uintptr_t)start_new_program + strtoull(distance, NULL, 10)))();
+    exit(0);
+}
+
+void expect_clean_exit(pid_t child) {
+    int status = -1;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+}
+
+void forget_thread_settings(void) {
+    static const char *const names[] = {
+        "XD_NUM_THREADS", "OMP_NUM_THREADS",      "OMP_THREAD_LIMIT", "OMP_PLACES",
+        "OMP_PROC_BIND",  "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS",  "BLIS_NUM_THREADS"};
+    for (int i = 0; i < COUNT(names); i++)
+        unsetenv(names[i]);
+}
+
+const char *write_under(const char *root, const char *name, const char *text) {
+    static char path[256];
+    snprintf(path, sizeof path, "%s/%s", root, name);
+    for (char *slash = path + strlen(root); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(path, S_IRWXU);
+        *slash = '/';
+    }
+    FILE *file = fopen(path, "w");
+    assert_non_null(file);
+    for (; *text; text++)
+        if (*text == '@')
+            fputs(root, file);
+        else
+            fputc(*text, file);
+    fclose(file);
+    return path;
 }

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/types.h>
 
 #include <cmocka.h>
 #include <xd/xd.h>
@@ -50,6 +51,24 @@ void run_on_small_stack(void (*body)(int number, void *context), void *context);
  * unless it exits with 0. Returns its stderr, valid until the next call. xd reads its settings
  * once, so a program that gives any must not use xd itself. */
 const char *in_child(void (*body)(void), ...) __attribute__((sentinel));
+
+/* The same, but the child starts this program afresh, so that libraries load under those settings.
+ * The program's main must begin with resume_new_program, which does not return in such a child. */
+#define in_new_program(body, ...)                                                                  \
+    (prepare_new_program(body), in_child(start_new_program, __VA_ARGS__))
+void prepare_new_program(void (*body)(void));
+void start_new_program(void);
+void resume_new_program(void);
+
+/* Waits for a child, which must exit with 0. */
+void expect_clean_exit(pid_t child);
+
+/* Takes every variable that limits or binds threads out of the environment. */
+void forget_thread_settings(void);
+
+/* Writes a file under `root`, and makes its folders. Each '@' of the text stands for `root`.
+ * Returns its path, valid until the next call. */
+const char *write_under(const char *root, const char *name, const char *text);
 
 /* The number after `key` in /proc/self/status. */
 long process_status(const char *key);

@@ -16,7 +16,8 @@ typedef struct {
 } command_t;
 
 static const command_t commands[] = {
-    {"info", "", "the CPU, the tiers and their probes, and why any is absent", run_info, "", 0, 0},
+    {"info", "", "the CPU, the threads, the tiers and their probes, and why any is absent",
+     run_info, "", 0, 0},
     {"explain", "SHAPES... [--ir] [--asm] [--ptx]",
      "the gates' verdicts and the tile plan; on request, the code", run_explain, "iap", 1, INT_MAX},
     {"bench", "SHAPES... [--blas LIBRARY]...", "times your shapes, against each BLAS that you name",

@@ -9,7 +9,6 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum { SET_MDWE = 65, GET_MDWE = 66, REFUSE_EXEC_GAIN = 1 };
@@ -78,9 +77,10 @@ static void call_exit(int number, void *unused) {
     exit(0);
 }
 
+/* Only the main thread may exit until a GPU driver has made its first build. */
 static void exit_from_any_thread(void) {
     heat_new_shape(NULL);
-    if (rand_r(&draws) % 3)
+    if (rand_r(&draws) % 3 && (!device || strstr(heavy_tier, device)))
         run_threads(call_exit, NULL, 1); /* which has never used xd */
     exit(0);
 }
@@ -98,9 +98,7 @@ static void fork_and_go_on(void) {
         expect_config_right(queued);
         _exit(0); /* a driver's exit handlers would wait for threads that were not copied */
     }
-    int status = -1;
-    assert_int_equal(waitpid(child, &status, 0), child);
-    assert_int_equal(status, 0);
+    expect_clean_exit(child);
 }
 
 static void release_a_registry(void) {

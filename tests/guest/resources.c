@@ -1,6 +1,6 @@
 /* What xd takes from someone else's process, and what it does without. Each case runs in a fresh
  * one. */
-#include "tests/support/problem.h"
+#include "tests/guest/host.h"
 
 #include <errno.h>
 #include <link.h>
@@ -10,25 +10,9 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum { SET_MDWE = 65, REFUSE_EXEC_GAIN = 1 };
-
-static const xd_gemm_config_t *start_compiles(int count) {
-    static int depth = 20;
-    const xd_gemm_config_t *config = NULL;
-    for (int i = 0; i < 8 * count; i++)
-        config = dispatch(plain_shape(23, 23, depth + i / 8), NULL);
-    depth += count;
-    return config;
-}
-
-static void expect_settles_on(const xd_gemm_config_t *config, const char *tier) {
-    xd_registry_wait(NULL);
-    assert_string_equal(xd_gemm_tier(config), tier);
-    expect_config_right(config);
-}
 
 static long variant;
 
@@ -74,11 +58,9 @@ static void fork_after_threads(void) {
     /* Using a queued shape is enough to bring the child a worker. */
     while (strcmp(xd_gemm_tier(config), "llvm") != 0)
         expect_config_right(config);
-    int status = 0;
     if (child == 0)
         _exit(0);
-    assert_int_equal(waitpid(child, &status, 0), child);
-    assert_int_equal(status, 0);
+    expect_clean_exit(child);
 }
 
 TEST(a_child_needs_none_of_its_parents_threads) {
@@ -162,9 +144,8 @@ static void work_under_a_limit(void) {
         problem_create(plain_shape(23, 23, 23), AT_END),
         problem_create(shape_of(XD_DATATYPE_F32, "TN", 300, 200, 300, 1, 2, 0), AT_END),
         problem_create(plain_shape(40, 40, 40), AT_END)};
-    const int lowest = dup(STDERR_FILENO);
-    close(lowest);
-    const rlim_t files = (rlim_t)(lowest + variant);
+    const rlim_t files =
+        (rlim_t)(STDERR_FILENO + 1 + variant); /* xd's table has only those three */
     if (limited == RLIMIT_AS)
         limit_address_space(variant);
     else
@@ -219,28 +200,6 @@ TEST(a_large_call_needs_no_threads) {
     in_child(leave_no_room_for_threads, NULL);
 }
 
-static void count_threads(void) {
-    const long before = process_status("Threads:");
-    const xd_gemm_config_t *config = dispatch(plain_shape(300, 300, 300), NULL);
-    static double x[3][300 * 300];
-    xd_gemm_strided_task(x[0], 0, x[1], 0, x[2], 0, 2, config, 0, 1);
-    expect_config_right(dispatch(plain_shape(30, 30, 30), NULL));
-    assert_int_equal(process_status("Threads:"), before);
-    if (variant)
-        xd_gemm_strided(x[0], 0, x[1], 0, x[2], 900, 100, dispatch(plain_shape(30, 30, 30), NULL));
-    else
-        expect_config_right(config);
-    assert_int_equal(process_status("Threads:"), before + 2);
-}
-
-TEST(only_large_work_gets_threads) {
-    if (!XD_THREADS)
-        SKIP("xd was built without threads");
-    for (variant = 0; variant < 2; variant++) {
-        in_child(count_threads, "XD_NUM_THREADS=3", "XD_GEMM_JIT_MAX=0", NULL);
-    }
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(llvm_is_loaded_only_when_a_shape_needs_it),
@@ -252,7 +211,6 @@ int main(void) {
         cmocka_unit_test(any_limit_on_the_address_space),
         cmocka_unit_test(any_limit_on_descriptors),
         cmocka_unit_test(a_large_call_needs_no_threads),
-        cmocka_unit_test(only_large_work_gets_threads),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
