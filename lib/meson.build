@@ -33,7 +33,7 @@ by_hand = cc.get_supported_arguments('-fno-tree-vectorize', '-fno-tree-slp-vecto
 hidden = {'include_directories': private_include, 'gnu_symbol_visibility': 'hidden'}
 # Unoptimised, as in a parent project's debug build, a kernel's frame overflows a small stack.
 optimised = hidden + {'override_options': get_option('optimization') in ['0', 'g'] ? ['optimization=2'] : []}
-kernel_template = files('cpu/kernel_tmpl.c')
+kernel_template = files('cpu/templates/kernel_tmpl.c')
 kernel_args = {}
 kernel_libraries = {}
 foreach isa, row : isas
@@ -54,7 +54,7 @@ less_ubsan = get_option('b_sanitize').contains('undefined') ? '-fno-sanitize=und
 foreach name, flags : dots + {'scalar_none': []}
   isa = name.split('_')[0]
   dot = name.split('_')[1]
-  kernel_libraries += {name: static_library(name, 'cpu/words_tmpl.c', kwargs: optimised, c_args: [
+  kernel_libraries += {name: static_library(name, 'cpu/templates/words_tmpl.c', kwargs: optimised, c_args: [
     '-DXD_BITS=32',
     '-DXD_KERNEL=xd_' + name,
     '-DXD_PRIMITIVES="lib/cpu/isa/@0@.h"'.format(isa),
@@ -67,7 +67,7 @@ foreach name, flags : dots + {'scalar_none': []}
 endforeach
 
 foreach name, flags : converters + {'baseline': []}
-  kernel_libraries += {name + '_loops': static_library(name + '_loops', 'cpu/convert_tmpl.c', 'cpu/fft_tmpl.c', kwargs: optimised,
+  kernel_libraries += {name + '_loops': static_library(name + '_loops', 'cpu/templates/convert_tmpl.c', 'cpu/templates/fft_tmpl.c', kwargs: optimised,
     c_args: ['-DXD_CONVERTER=xd_@0@_converter'.format(name), '-DXD_FFT=xd_@0@_fft'.format(name), '-fno-trapping-math', flags])}
 endforeach
 
@@ -77,49 +77,49 @@ core = static_library('core',
   llvm_host_sources,
   gpu_sources,
   shader_table,
-  'api/batch.c',
-  'api/batch_run.c',
   'api/best.c',
   'api/cache.c',
-  'api/call.c',
   'api/caps.c',
-  'api/chains.c',
-  'api/chunk.c',
-  'api/config.c',
   'api/device.c',
-  'api/dispatch.c',
   'api/explain.c',
-  'api/family.c',
-  'api/packed.c',
+  'api/gemm/batch.c',
+  'api/gemm/call.c',
+  'api/gemm/config.c',
+  'api/gemm/dispatch.c',
+  'api/gemm/family.c',
+  'api/gemm/packed.c',
+  'api/gemm/stack.c',
+  'api/gemm/syrk.c',
   'api/reference.c',
   'api/runtime.c',
-  'api/stack.c',
-  'api/stack_run.c',
-  'api/syrk.c',
   'api/threads.c',
   'api/vector.c',
+  'batch/batch_run.c',
+  'batch/chunk.c',
+  'batch/stack_run.c',
   'cpu/blocking.c',
   'cpu/driver.c',
   'cpu/families.c',
   'cpu/finish.c',
-  'cpu/generic_tier.c',
   'cpu/kernel.c',
-  'cpu/llvm_tier.c',
-  'cpu/pool.c',
   'cpu/scratch.c',
-  'cpu/threads.c',
   'ops/distances.c',
   'ops/fft_cache.c',
   'ops/fft_plan.c',
-  'ops/syrk_blas.c',
-  'ops/syrk_narrow.c',
-  'ops/syrk_wide.c',
-  'ops/tiling.c',
+  'ops/syrk/blas.c',
+  'ops/syrk/narrow.c',
+  'ops/syrk/tiling.c',
+  'ops/syrk/wide.c',
   'ops/vectors.c',
-  'provider/blas.c',
-  'provider/mkl.c',
-  'provider/provider.c',
-  'provider/xsmm.c',
+  'threads/pool.c',
+  'threads/threads.c',
+  'tiers/chains.c',
+  'tiers/generic.c',
+  'tiers/llvm.c',
+  'tiers/provider/blas.c',
+  'tiers/provider/mkl.c',
+  'tiers/provider/provider.c',
+  'tiers/provider/xsmm.c',
   c_args: [
     '-DXD_LLVM=@0@'.format(have_llvm.to_int()),
     '-DXD_CACHE=@0@'.format(have_cache.to_int()),

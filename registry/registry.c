@@ -3,7 +3,7 @@
 #include "registry/base/settings.h"
 #include "registry/policy.h"
 #include "registry/summary.h"
-#include "registry/trace.h"
+#include "registry/trace/trace.h"
 #include "registry/worker.h"
 
 #include <stdlib.h>

@@ -1,11 +1,11 @@
 #include "registry/slot.h"
 
 #include "registry/base/clock.h"
-#include "registry/base/openmp.h"
 #include "registry/base/settings.h"
+#include "registry/host/openmp.h"
 #include "registry/policy.h"
-#include "registry/profile.h"
-#include "registry/trace.h"
+#include "registry/trace/profile.h"
+#include "registry/trace/trace.h"
 #include "registry/worker.h"
 
 #include <fenv.h>

@@ -3,7 +3,7 @@
 #ifndef XD_REGISTRY_SLOT_H
 #define XD_REGISTRY_SLOT_H
 
-#include "registry/key.h"
+#include "registry/problem/key.h"
 #include "registry/tier.h"
 
 #include <stdatomic.h>

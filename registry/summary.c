@@ -1,7 +1,7 @@
 #include "registry/summary.h"
 
 #include "registry/registry.h"
-#include "registry/trace.h"
+#include "registry/trace/trace.h"
 
 #include <inttypes.h>
 

@@ -3,7 +3,7 @@
 #ifndef XD_REGISTRY_TABLE_H
 #define XD_REGISTRY_TABLE_H
 
-#include "registry/key.h"
+#include "registry/problem/key.h"
 
 #include <stdatomic.h>
 

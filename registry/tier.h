@@ -3,8 +3,8 @@
 #define XD_REGISTRY_TIER_H
 
 #include "registry/base/error.h"
-#include "registry/batch.h"
-#include "registry/product.h"
+#include "registry/problem/gemm/batch.h"
+#include "registry/problem/gemm/product.h"
 
 #include <stdatomic.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 
 #include "registry/base/clock.h"
 #include "registry/base/signals.h"
-#include "registry/base/thread.h"
+#include "registry/host/thread.h"
 #include "registry/policy.h"
 
 #include <dlfcn.h>

@@ -1,10 +1,10 @@
 #!/bin/sh
-# Writes a C file with a table of files; see jit/gpu/shaders.h. Usage: embed.sh TABLE [FILE]...
+# Writes a C file with a table of files; see jit/gpu/device/shaders.h. Usage: embed.sh TABLE [FILE]...
 # SPIR-V is known by its file's name, and source by its folder's and its own.
 set -eu
 table=$1
 shift
-echo '#include "jit/gpu/shaders.h"'
+echo '#include "jit/gpu/device/shaders.h"'
 number=0
 for file; do
     echo "static _Alignas(4) const unsigned char file_$((number += 1))[] = {"

@@ -15,8 +15,8 @@ forbid '["<](\.\./)*(registry|jit|lib|tests|tools)/' include tools
 forbid '["<](\.\./|jit/|lib/|tests/|tools/)' registry
 forbid '["<](\.\./|lib/|tests/|tools/)' jit
 forbid '["<](\.\./|tests/|tools/)' lib
-forbid '"(registry|jit|lib/(api|cpu|ops|provider))/' lib/blas
-forbid '(<llvm|"jit/llvm/(ir|emit)\.h)' include registry lib tools jit/llvm/{plan,loader}.[ch] jit/llvm/module.h
+forbid '"(registry|jit|lib/(api|batch|cpu|ops|threads|tiers))/' lib/blas
+forbid '(<llvm|"jit/llvm/emit/)' include registry lib tools jit/llvm/plan jit/llvm/module/{loader.[ch],module.h}
 forbid '<(vulkan/|cuda\.h|nvrtc|cublas)' include registry lib tools jit/gpu jit/llvm jit/{cuda,vulkan}/tiers.[ch]
 forbid '"jit/(cuda|vulkan)/' jit/gpu
 forbid '"jit/(cuda|vulkan)/(context|loader)' lib

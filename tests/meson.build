@@ -168,10 +168,8 @@ else
   test('cache', skip, args: ['cache', 'xd was built without it, or without LLVM'], suite: 'api')
 endif
 
-foreach name : ['registry', 'plans']
-  program = executable(name, name + '.c', cpuid_source, dependencies: [support, internals])
-  test(name, program, suite: 'units', kwargs: common)
-endforeach
+subdir('registry')
+test('plans', executable('plans', 'plans.c', cpuid_source, dependencies: [support, internals]), suite: 'units', kwargs: common)
 
 starved = []
 foreach name : ['memory', 'starved']

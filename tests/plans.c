@@ -1,7 +1,7 @@
 /* Tile plans and blockings for every ISA, whatever this CPU has. */
 #include "tests/support/problem.h"
 
-#include "jit/llvm/plan.h"
+#include "jit/llvm/plan/plan.h"
 #include "lib/cpu/blocking.h"
 
 static void expect_covered(const xd_strip_t *strip) {

@@ -4,8 +4,8 @@
 
 #include "jit/cuda/loader.h"
 #include "jit/cuda/tiers.h"
-#include "jit/gpu/plan.h"
-#include "registry/cache.h"
+#include "jit/gpu/gemm/plan.h"
+#include "registry/cache/cache.h"
 
 /* Constant once the device is open. */
 typedef struct {

@@ -2,7 +2,7 @@
 #include "jit/cuda/context.h"
 
 #include "registry/base/stack.h"
-#include "registry/base/thread.h"
+#include "registry/host/thread.h"
 
 #include <cublas_v2.h>
 

@@ -2,7 +2,7 @@
 #ifndef XD_JIT_CUDA_LOADER_H
 #define XD_JIT_CUDA_LOADER_H
 
-#include "jit/gpu/library.h"
+#include "jit/gpu/device/library.h"
 
 #include <cuda.h>
 

@@ -1,8 +1,8 @@
 /* Compiles a plan's source to a cubin. PTX would not load under a driver older than NVRTC. */
 #include "jit/cuda/context.h"
 
-#include "jit/gpu/process.h"
-#include "jit/gpu/shaders.h"
+#include "jit/gpu/device/process.h"
+#include "jit/gpu/device/shaders.h"
 #include "registry/base/headroom.h"
 
 #include <dlfcn.h>

@@ -1,9 +1,9 @@
 #include "jit/cuda/tiers.h"
 
-#include "jit/gpu/explain.h"
-#include "jit/gpu/fft.h"
-#include "jit/gpu/promote.h"
-#include "jit/gpu/routine.h"
+#include "jit/gpu/ops/fft.h"
+#include "jit/gpu/ops/fixed_kernel.h"
+#include "jit/gpu/select/explain.h"
+#include "jit/gpu/select/promote.h"
 
 static const xd_tier_t cublas = {.name = "cublas", .discard = xd_gpu_discard},
                        f64 = {.name = "cuda-f64", .discard = xd_gpu_discard},

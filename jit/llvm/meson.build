@@ -1,15 +1,15 @@
-llvm_host_sources = files('loader.c', 'plan.c', 'plan_digest.c', 'plan_text.c')
+llvm_host_sources = files('module/loader.c', 'plan/plan.c', 'plan/digest.c', 'plan/text.c')
 llvm_module_sources = error_source + files(
-  'emit.c',
-  'emit_dot.c',
-  'emit_epilogue.c',
-  'emit_lower.c',
-  'emit_merge.c',
-  'emit_narrow.c',
-  'emit_panel.c',
-  'emit_tile.c',
-  'ir.c',
-  'orc.c',
+  'emit/dot.c',
+  'emit/emit.c',
+  'emit/epilogue.c',
+  'emit/ir.c',
+  'emit/lower.c',
+  'emit/merge.c',
+  'emit/narrow.c',
+  'emit/panel.c',
+  'emit/tile.c',
+  'module/orc.c',
 )
 
 # Asked directly, because Meson's own search knows neither recent versions nor which to prefer.
@@ -63,7 +63,7 @@ endif
 
 # The module's LLVM and C++ runtime are private copies. They neither meet another LLVM in the
 # process, nor are torn down at exit under a compile that is still running.
-llvm_module_map = meson.current_source_dir() / 'module.map'
+llvm_module_map = meson.current_source_dir() / 'module/module.map'
 llvm_module_link_args = [
   '-Wl,--version-script=' + llvm_module_map,
   '-Wl,--exclude-libs,ALL',

@@ -4,7 +4,7 @@
 
 #include "jit/vulkan/loader.h"
 #include "jit/vulkan/tiers.h"
-#include "registry/digest.h"
+#include "registry/cache/digest.h"
 
 /* Constant once the device is open. */
 typedef struct {

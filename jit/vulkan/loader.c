@@ -1,6 +1,6 @@
 #include "jit/vulkan/loader.h"
 
-#include "jit/gpu/library.h"
+#include "jit/gpu/device/library.h"
 #include "jit/vulkan/tiers.h"
 
 xd_vk_t xd_vk;

@@ -1,11 +1,11 @@
 /* Pipelines: embedded SPIR-V, specialised by a plan's constants. */
 #include "jit/vulkan/context.h"
 
-#include "jit/gpu/plan.h"
-#include "jit/gpu/process.h"
-#include "jit/gpu/shaders.h"
+#include "jit/gpu/device/process.h"
+#include "jit/gpu/device/shaders.h"
+#include "jit/gpu/gemm/plan.h"
 #include "registry/base/settings.h"
-#include "registry/cache.h"
+#include "registry/cache/cache.h"
 
 #include <stdlib.h>
 

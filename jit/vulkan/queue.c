@@ -2,7 +2,7 @@
  * and ends in a barrier, so that all run in order. A timeline semaphore counts them. */
 #include "jit/vulkan/context.h"
 
-#include "jit/gpu/plan.h"
+#include "jit/gpu/gemm/plan.h"
 
 #include <pthread.h>
 

@@ -2,7 +2,7 @@
 #ifndef XD_JIT_VULKAN_TIERS_H
 #define XD_JIT_VULKAN_TIERS_H
 
-#include "jit/gpu/device.h"
+#include "jit/gpu/device/device.h"
 
 extern xd_device_t xd_vulkan_device;
 extern const xd_tier_t xd_vulkan_tier, xd_vulkan_fft_tier; /* the link that stands for them all */

@@ -1,7 +1,7 @@
 /* The best-path calls. A row-major matrix is its own transpose in column-major order. */
 #include <xd/best.h>
 
-#include "jit/gpu/fft.h"
+#include "jit/gpu/ops/fft.h"
 #include "lib/api/rows.h"
 #include "lib/api/runtime.h"
 #include "lib/ops/distances.h"

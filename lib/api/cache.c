@@ -1,8 +1,8 @@
 #include <xd/cache.h>
 
 #include "registry/base/settings.h"
-#include "registry/cache.h"
-#include "registry/folder.h"
+#include "registry/cache/cache.h"
+#include "registry/cache/folder.h"
 
 xd_status_t xd_cache_info(xd_cache_info_t *info) {
     if (!info)

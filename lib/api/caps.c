@@ -1,9 +1,9 @@
 /* What this machine can do, found out by doing it. */
 #include <xd/caps.h>
 
-#include "jit/gpu/promote.h"
+#include "jit/gpu/select/promote.h"
 #include "lib/api/runtime.h"
-#include "lib/cpu/tiers.h"
+#include "lib/tiers/cpu.h"
 
 #include <pthread.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* The entry points of device memory, streams and events. */
 #include <xd/device.h>
 
-#include "jit/gpu/lease.h"
+#include "jit/gpu/device/lease.h"
 #include "jit/vulkan/tiers.h"
 #include "lib/api/runtime.h"
 

@@ -4,7 +4,7 @@
 
 #include "jit/cuda/tiers.h"
 #include "lib/api/runtime.h"
-#include "lib/cpu/tiers.h"
+#include "lib/tiers/cpu.h"
 #include "registry/base/settings.h"
 #include "registry/policy.h"
 

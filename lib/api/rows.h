@@ -3,7 +3,7 @@
 #define XD_LIB_API_ROWS_H
 
 #include "registry/base/error.h"
-#include "registry/shape.h"
+#include "registry/problem/gemm/shape.h"
 
 typedef struct {
     const char *sizes[3];    /* what the caller calls the rows, the columns and the depth */

@@ -1,6 +1,6 @@
 #include "lib/api/runtime.h"
 
-#include "jit/gpu/process.h"
+#include "jit/gpu/device/process.h"
 #include "lib/cpu/kernel.h"
 #include "registry/base/settings.h"
 #include "registry/base/signals.h"

@@ -2,7 +2,7 @@
 #ifndef XD_LIB_API_RUNTIME_H
 #define XD_LIB_API_RUNTIME_H
 
-#include "lib/api/chains.h"
+#include "lib/tiers/chains.h"
 #include "registry/registry.h"
 
 /* Empty until xd_start has succeeded, so a hit in it needs no other check. */

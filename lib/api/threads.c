@@ -3,7 +3,7 @@
 
 #include "registry/base/error.h"
 #include "registry/base/settings.h"
-#include "registry/base/thread_count.h"
+#include "registry/host/thread_count.h"
 
 #include <xd/unstable/blas.h>
 

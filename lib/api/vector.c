@@ -1,7 +1,7 @@
 /* The entry points of GEMV and the reductions. */
 #include <xd/vector.h>
 
-#include "jit/gpu/gemv.h"
+#include "jit/gpu/ops/gemv.h"
 #include "lib/api/runtime.h"
 #include "lib/ops/vectors.h"
 

@@ -3,8 +3,8 @@
 #ifndef XD_LIB_CPU_BLOCKING_H
 #define XD_LIB_CPU_BLOCKING_H
 
-#include "registry/isa.h"
-#include "registry/product.h"
+#include "registry/problem/gemm/product.h"
+#include "registry/target/isa.h"
 
 typedef struct {
     int mb, nb, kc; /* a whole block; those at the far edges are smaller */

@@ -3,7 +3,7 @@
 #ifndef XD_LIB_CPU_CONVERT_H
 #define XD_LIB_CPU_CONVERT_H
 
-#include "registry/epilogue.h"
+#include "registry/problem/gemm/epilogue.h"
 
 #include <xd/unstable/family.h>
 

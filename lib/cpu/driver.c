@@ -4,7 +4,7 @@
 #include "lib/cpu/finish.h"
 #include "lib/cpu/kernel.h"
 #include "lib/cpu/scratch.h"
-#include "lib/cpu/threads.h"
+#include "lib/threads/threads.h"
 
 typedef struct {
     int64_t begin, end;

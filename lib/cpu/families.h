@@ -2,7 +2,7 @@
 #ifndef XD_LIB_CPU_FAMILIES_H
 #define XD_LIB_CPU_FAMILIES_H
 
-#include "registry/product.h"
+#include "registry/problem/gemm/product.h"
 
 #include <xd/unstable/family.h>
 

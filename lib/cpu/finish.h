@@ -3,7 +3,7 @@
 #define XD_LIB_CPU_FINISH_H
 
 #include "lib/cpu/convert.h"
-#include "registry/product.h"
+#include "registry/problem/gemm/product.h"
 
 /* A block of a product's C, in lanes. */
 typedef struct {

@@ -3,9 +3,9 @@
 #define XD_LIB_CPU_KERNEL_H
 
 #include "lib/cpu/convert.h"
-#include "registry/fft.h"
-#include "registry/isa.h"
-#include "registry/vector.h"
+#include "registry/problem/fft_plan.h"
+#include "registry/problem/vector.h"
+#include "registry/target/isa.h"
 
 /* Column-major sums of one block of k, of which column j counts from row j + first to j + last. */
 typedef struct {

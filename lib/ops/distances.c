@@ -4,7 +4,7 @@
 #include "lib/ops/distances.h"
 
 #include "lib/cpu/scratch.h"
-#include "lib/cpu/threads.h"
+#include "lib/threads/threads.h"
 #include "registry/base/arith.h"
 #include "registry/base/error.h"
 

@@ -2,7 +2,7 @@
 #ifndef XD_LIB_OPS_FFT_H
 #define XD_LIB_OPS_FFT_H
 
-#include "registry/fft.h"
+#include "registry/problem/fft_plan.h"
 #include "registry/tier.h"
 
 /* For n of 1 or more. NULL without memory. */

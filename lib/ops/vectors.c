@@ -1,7 +1,7 @@
 #include "lib/ops/vectors.h"
 
 #include "lib/cpu/kernel.h"
-#include "lib/cpu/threads.h"
+#include "lib/threads/threads.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #ifndef XD_LIB_OPS_VECTORS_H
 #define XD_LIB_OPS_VECTORS_H
 
-#include "registry/vector.h"
+#include "registry/problem/vector.h"
 
 /* `by_rows` if A is the caller's transposed. */
 void xd_complex_gemv(const xd_gemv_t *gemv, bool by_rows);

@@ -1,6 +1,6 @@
-/* One step of registry/fft.h, with a thread for each element that it writes, from A to C by the
- * table B. Of the piece: m, n and k are the step's count, stride and radix; items its twiddles; lda
- * the length of the buffers' planes, and ldb that of the table's. */
+/* One step of registry/problem/fft_plan.h, with a thread for each element that it writes, from A to
+ * C by the table B. Of the piece: m, n and k are the step's count, stride and radix; items its
+ * twiddles; lda the length of the buffers' planes, and ldb that of the table's. */
 #define MODE(name, value) const int name = value;
 #include "common/modes.h"
 

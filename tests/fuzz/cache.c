@@ -3,8 +3,8 @@
  * still gives the kernel, and the next one loads it. */
 #include "tests/fuzz/fuzz.h"
 
-#include "registry/cache.h"
-#include "registry/folder.h"
+#include "registry/cache/cache.h"
+#include "registry/cache/folder.h"
 
 #include <fcntl.h>
 #include <glob.h>

@@ -6,9 +6,9 @@ fuzzed = {
     'tools/common/numbers.c', 'tools/common/shape_text.c'],
 }
 if have_cache
-  fuzzed += {'cache': ['registry/cache.c', 'registry/digest.c', 'registry/folder.c', 'registry/trace.c',
-    'registry/base/affinity.c', 'registry/base/descriptors.c', 'registry/base/error.c',
-    'registry/base/settings.c', 'registry/base/signals.c', 'registry/base/thread.c']}
+  fuzzed += {'cache': ['registry/cache/cache.c', 'registry/cache/digest.c', 'registry/cache/folder.c', 'registry/trace/trace.c',
+    'registry/host/affinity.c', 'registry/host/descriptors.c', 'registry/base/error.c',
+    'registry/base/settings.c', 'registry/base/signals.c', 'registry/host/thread.c']}
 endif
 foreach name, paths_in_root : fuzzed
   sources = [name + '.c']

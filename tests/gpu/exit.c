@@ -1,5 +1,5 @@
 /* The process exits at the worst moments for compiler.c. Usage: exit LIBRARY */
-#include "jit/gpu/process.h"
+#include "jit/gpu/device/process.h"
 #include "tests/support/test.h"
 
 #include <dlfcn.h>

@@ -1,9 +1,9 @@
 #include "tests/gpu/rig.h"
 
 #include "jit/cuda/tiers.h"
-#include "jit/gpu/program.h"
-#include "jit/gpu/sample.h"
-#include "jit/gpu/shaders.h"
+#include "jit/gpu/device/shaders.h"
+#include "jit/gpu/gemm/program.h"
+#include "jit/gpu/run/sample.h"
 #include "jit/vulkan/tiers.h"
 
 rig_t rig = {.cpu = 1000, .gpu = 1};

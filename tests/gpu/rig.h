@@ -3,7 +3,7 @@
 #ifndef XD_TESTS_RIG_H
 #define XD_TESTS_RIG_H
 
-#include "jit/gpu/device.h"
+#include "jit/gpu/device/device.h"
 #include "tests/support/mirror.h"
 
 typedef struct {

@@ -1,5 +1,5 @@
 /* Reads the CPU quota from files that are laid out as each kind of machine has them. */
-#include "registry/base/cgroup.h"
+#include "registry/host/cgroup.h"
 #include "tests/support/test.h"
 
 static char root[] = "/tmp/xd-cgroup-XXXXXX";

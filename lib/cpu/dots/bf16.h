@@ -1,4 +1,4 @@
-/* vdpbf16ps, on two bf16. The contract of this file is in lib/cpu/words_tmpl.c. */
+/* vdpbf16ps, on two bf16. The contract of this file is in lib/cpu/templates/words_tmpl.c. */
 
 enum { SPARE_REGISTERS = 0, OFFSET = 0 };
 

@@ -1,4 +1,4 @@
-/* vpmaddwd, on two i16. The contract of this file is in lib/cpu/words_tmpl.c. */
+/* vpmaddwd, on two i16. The contract of this file is in lib/cpu/templates/words_tmpl.c. */
 
 enum { SPARE_REGISTERS = 1, OFFSET = 0 };
 

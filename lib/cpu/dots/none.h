@@ -1,4 +1,4 @@
-/* One i8 to a word. The contract of this file is in lib/cpu/words_tmpl.c. */
+/* One i8 to a word. The contract of this file is in lib/cpu/templates/words_tmpl.c. */
 
 enum { SPARE_REGISTERS = 0, OFFSET = 0 };
 

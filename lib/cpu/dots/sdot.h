@@ -1,4 +1,4 @@
-/* sdot, on four i8. The contract of this file is in lib/cpu/words_tmpl.c. */
+/* sdot, on four i8. The contract of this file is in lib/cpu/templates/words_tmpl.c. */
 
 enum { SPARE_REGISTERS = 0, OFFSET = 0 };
 

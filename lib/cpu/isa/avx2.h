@@ -1,4 +1,4 @@
-/* AVX2 with FMA and F16C. The contract of an ISA's file is in lib/cpu/kernel_tmpl.c. */
+/* AVX2 with FMA and F16C. The contract of an ISA's file is in lib/cpu/templates/kernel_tmpl.c. */
 #include <immintrin.h>
 
 enum { VECTOR_BYTES = 32, REGISTERS = 16, TILE_VECTORS = 3, TRANSPOSE_DEPTH = 16 / sizeof(real) };

@@ -1,4 +1,4 @@
-/* AVX-512 F, VL, DQ and BW. The contract of an ISA's file is in lib/cpu/kernel_tmpl.c. */
+/* AVX-512 F, VL, DQ and BW. The contract of an ISA's file is in lib/cpu/templates/kernel_tmpl.c. */
 #include <immintrin.h>
 
 enum { VECTOR_BYTES = 64, REGISTERS = 32, TILE_VECTORS = 4, TRANSPOSE_DEPTH = 16 / sizeof(real) };

@@ -1,4 +1,4 @@
-/* AArch64 NEON. The contract of an ISA's file is in lib/cpu/kernel_tmpl.c. */
+/* AArch64 NEON. The contract of an ISA's file is in lib/cpu/templates/kernel_tmpl.c. */
 #include <arm_neon.h>
 
 enum { VECTOR_BYTES = 16, REGISTERS = 32, TILE_VECTORS = 4, TRANSPOSE_DEPTH = 2 };

@@ -1,4 +1,4 @@
-/* Any CPU. The contract of an ISA's file is in lib/cpu/kernel_tmpl.c. */
+/* Any CPU. The contract of an ISA's file is in lib/cpu/templates/kernel_tmpl.c. */
 #include <math.h>
 
 enum { VECTOR_BYTES = sizeof(real), REGISTERS = 16, TILE_VECTORS = 3, TRANSPOSE_DEPTH = 1 };

@@ -1,0 +1,46 @@
+#include "jit/gpu/device/build_scope.h"
+
+#include "jit/gpu/device/process.h"
+#include "registry/host/thread.h"
+
+bool xd_on_bench(xd_device_t *device, bool awaited, xd_bench_fn *work, void *context,
+                 xd_reason_t *reason) {
+    if (!xd_may_use_drivers(reason))
+        return false;
+    xd_builds_lock();
+    xd_visit_t visit;
+    bool ok = (awaited || !xd_exiting() || xd_decline(reason, "the process is exiting")) &&
+              xd_device_enter(device, &visit, reason);
+    if (ok) {
+        xd_lease_t *lease = xd_lease_take(device, XD_LEASE_OWN, reason);
+        if (lease) {
+            lease->profiled = false;
+            ok = work(lease, context);
+            xd_lease_return(lease, ok);
+        }
+        ok &= lease != NULL;
+        xd_device_leave(&visit);
+    }
+    xd_builds_unlock();
+    return ok;
+}
+
+typedef struct {
+    xd_device_t *device;
+    xd_bench_fn *work;
+    void *context;
+    xd_reason_t *reason;
+    bool ok;
+} errand_t;
+
+static void run_errand(void *context) {
+    errand_t *e = context;
+    e->ok = xd_on_bench(e->device, true, e->work, e->context, e->reason);
+}
+
+bool xd_on_bench_aside(xd_device_t *device, xd_bench_fn *work, void *context, xd_reason_t *reason) {
+    errand_t errand = {device, work, context, reason, false};
+    if (xd_device_open(device, reason) && !xd_run_aside(run_errand, &errand))
+        return xd_give_up(reason, XD_ERROR_MEMORY, "no thread could be started for the probe");
+    return errand.ok;
+}

@@ -1,0 +1,129 @@
+#include "jit/gpu/device/device.h"
+
+#include "jit/gpu/device/process.h"
+#include "registry/base/settings.h"
+#include "registry/host/loaded.h"
+#include "registry/host/openmp.h"
+#include "registry/host/thread.h"
+#include "registry/worker.h"
+
+#include <pthread.h>
+#include <signal.h>
+
+const xd_tier_t *xd_device_tier(const xd_device_t *device, const char *name) {
+    for (const xd_variant_t *variant = device->variants; variant->tier; variant++)
+        if (strcmp(variant->tier->name, name) == 0)
+            return variant->tier;
+    return NULL;
+}
+
+static void open_in_turn(void *context) {
+    xd_device_t *device = context;
+    xd_builds_lock();
+    if (!device->tried) {
+        device->opened = device->operations->open(device, &device->failure);
+        xd_watch_forks();
+    }
+    device->tried = true;
+    xd_builds_unlock();
+}
+
+bool xd_device_open(xd_device_t *device, xd_reason_t *reason) {
+    if (!device->operations)
+        return xd_decline(reason, "xd was built without %s", device->interface);
+    if (!xd_may_use_drivers(reason) || (!device->tried && !xd_may_load_libraries(reason)))
+        return false;
+    if (!device->tried)
+        xd_find_openmp_places();
+    if (!device->tried && !xd_run_aside(open_in_turn, device))
+        return xd_give_up(reason, XD_ERROR_MEMORY, "no thread could be started for the driver");
+    if (!device->opened)
+        *reason = device->failure;
+    return device->opened;
+}
+
+bool xd_device_choose(xd_device_t *device, int count, int best, xd_reason_t *reason) {
+    const xd_settings_t *settings = xd_settings();
+    device->count = count;
+    if (count == 0)
+        return xd_decline(reason, "there is no %s device", device->interface);
+    device->index = settings->gpu_device >= 0 ? settings->gpu_device : settings->local_rank % best;
+    return device->index < count ||
+           xd_decline(reason, "XD_GPU_DEVICE=%d, but the %s devices are numbered from 0 to %d",
+                      device->index, device->interface, count - 1);
+}
+
+void xd_device_lose(xd_device_t *device, const xd_reason_t *reason) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    if (!device->lost)
+        xd_give_up(&device->loss, XD_ERROR_DEVICE, "the %s device is lost: %s", device->interface,
+                   reason->text);
+    device->lost = true;
+    pthread_mutex_unlock(&lock);
+}
+
+/* Whether this thread is between xd_device_enter and xd_device_leave. */
+static _Thread_local volatile sig_atomic_t entered;
+
+static void restore(const xd_visit_t *visit) {
+    entered = false;
+    fesetenv(&visit->environment);
+    pthread_setcancelstate(visit->cancel_state, NULL);
+}
+
+bool xd_device_enter(xd_device_t *device, xd_visit_t *visit, xd_reason_t *reason) {
+    if (!xd_may_use_drivers(reason))
+        return false;
+    if (device->lost) {
+        *reason = device->loss;
+        return false;
+    }
+    if (entered)
+        return xd_decline(reason, "a signal handler has interrupted this thread's call on a GPU");
+    entered = true;
+    visit->device = device;
+    visit->holds_exit = false;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &visit->cancel_state);
+    fegetenv(&visit->environment);
+    fesetenv(FE_DFL_ENV);
+    if (!device->operations->enter || device->operations->enter(reason))
+        return true;
+    restore(visit);
+    return false;
+}
+
+void xd_device_leave(const xd_visit_t *visit) {
+    if (visit->device->operations->leave)
+        visit->device->operations->leave();
+    if (visit->holds_exit)
+        xd_release_exit();
+    restore(visit);
+}
+
+bool xd_device_enter_unless_exiting(xd_device_t *device, bool needed, xd_visit_t *visit,
+                                    xd_reason_t *reason) {
+    const bool held = xd_hold_exit(),
+               inside = (held || needed) && xd_device_enter(device, visit, reason);
+    visit->holds_exit = held;
+    if (held && !inside)
+        xd_release_exit();
+    return inside;
+}
+
+bool xd_device_holds(const xd_device_t *device, xd_span_t span, xd_span_t *known,
+                     xd_reason_t *reason) {
+    if (span.end < span.begin)
+        return xd_give_up(reason, XD_ERROR_ARGUMENT, "its extent overflows");
+    const xd_operations_t *operations = device->operations;
+    for (xd_address_t at = span.begin; at < span.end; at = known->end) {
+        /* Ordinary buffers lie side by side too, but by chance. */
+        if (at > span.begin && !(operations->is_mapping && operations->is_mapping(at)))
+            return xd_give_up(reason, XD_ERROR_ARGUMENT,
+                              "it reaches %zu bytes past the end of its buffer",
+                              (size_t)(span.end - at));
+        if ((at < known->begin || at >= known->end) && !operations->locate(at, known, reason))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,181 @@
+#include "jit/gpu/device/lease.h"
+
+#include "registry/base/clock.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+/* An outbox is large enough for a copy's latency not to show. */
+enum { OUTBOX_BYTES = 4 << 20, LEAST_BYTES = 64 << 10 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t returned = PTHREAD_COND_INITIALIZER;
+
+_Thread_local void *xd_thread_stream;
+
+bool xd_check_stream(const xd_device_t *device, xd_reason_t *reason) {
+    return !xd_thread_stream || !device->operations->owns_stream ||
+           device->operations->owns_stream(xd_thread_stream, reason);
+}
+
+/* The next holder's work waits for the last one's. So a lease that was last on this stream is best,
+ * and a new one is better than one that ties two streams together. */
+static xd_lease_t **best_free(xd_device_t *device, xd_terms_t terms) {
+    xd_lease_t **best = NULL;
+    for (xd_lease_t **at = device->leases; at < device->leases + XD_LEASES; at++) {
+        if (!*at)
+            return at;
+        if ((*at)->taken)
+            continue;
+        if ((*at)->queue.stream ==
+            (terms == XD_LEASE_RESIDENT ? xd_thread_stream : (*at)->queue.own))
+            return at;
+        best = at;
+    }
+    return best;
+}
+
+static xd_lease_t *claim(xd_device_t *device, xd_terms_t terms, xd_reason_t *reason) {
+    pthread_mutex_lock(&lock);
+    xd_lease_t **at;
+    while (!(at = best_free(device, terms)) && terms != XD_LEASE_IF_FREE)
+        pthread_cond_wait(&returned, &lock);
+    if (!at)
+        xd_decline(reason, "%s", "");
+    else if (!*at && !(*at = calloc(1, sizeof **at)))
+        xd_give_up(reason, XD_ERROR_MEMORY, "out of memory");
+    xd_lease_t *lease = at ? *at : NULL;
+    if (lease)
+        lease->taken = true;
+    pthread_mutex_unlock(&lock);
+    return lease;
+}
+
+static void unclaim(xd_lease_t *lease) {
+    pthread_mutex_lock(&lock);
+    lease->taken = false;
+    pthread_cond_broadcast(&returned);
+    pthread_mutex_unlock(&lock);
+}
+
+xd_lease_t *xd_lease_take(xd_device_t *device, xd_terms_t terms, xd_reason_t *reason) {
+    const xd_operations_t *operations = device->operations;
+    if (terms == XD_LEASE_RESIDENT && !xd_check_stream(device, reason))
+        return NULL;
+    xd_lease_t *lease = claim(device, terms, reason);
+    if (!lease)
+        return NULL;
+    lease->device = device;
+    lease->operations = operations;
+    lease->reason = reason;
+    lease->profiled = xd_profiling();
+    lease->filled = 0;
+    if (!lease->queue_open)
+        lease->queue_open =
+            !operations->open_queue || operations->open_queue(&lease->queue, reason);
+    lease->queue.stream = terms == XD_LEASE_RESIDENT ? xd_thread_stream : lease->queue.own;
+    if (lease->queue_open &&
+        (!operations->follow || operations->follow(&lease->queue, &lease->done, reason)))
+        return lease;
+    unclaim(lease);
+    return NULL;
+}
+
+/* A buffer that the driver will not take back is lost, which no call has to fail for. */
+static void drop(xd_lease_t *lease, int buffer) {
+    xd_reason_t ignored;
+    if (lease->buffers[buffer].address && lease->operations->finish(&lease->queue, &ignored))
+        lease->operations->release(&lease->buffers[buffer], &ignored);
+    lease->buffers[buffer] = (xd_memory_t){.address = 0};
+}
+
+bool xd_lease_return(xd_lease_t *lease, bool success) {
+    const xd_operations_t *operations = lease->operations;
+    xd_reason_t later;
+    /* Without its mark, the next holder could meet work that still uses the buffers. */
+    if ((!success || !operations->record(&lease->queue, &lease->done, &later)) &&
+        !operations->finish(&lease->queue, &later)) {
+        xd_device_lose(lease->device, &later);
+        if (success)
+            *lease->reason = later;
+        success = false;
+    }
+    const bool starved = !success && lease->reason->status == XD_ERROR_MEMORY;
+    for (int buffer = 0; buffer < XD_BUFFERS; buffer++)
+        if (starved || lease->buffers[buffer].bytes > XD_KEPT_BYTES)
+            drop(lease, buffer);
+    unclaim(lease);
+    return success;
+}
+
+bool xd_lease_reserve(xd_lease_t *lease, int buffer, size_t bytes) {
+    if (bytes <= lease->buffers[buffer].bytes)
+        return true;
+    size_t size = LEAST_BYTES;
+    while (size < bytes && size < XD_KEPT_BYTES)
+        size *= 2;
+    drop(lease, buffer);
+    xd_memory_t memory;
+    if (!lease->operations->allocate(size < bytes ? bytes : size, buffer >= XD_BUFFER_LANDING,
+                                     &memory, lease->reason))
+        return false;
+    lease->buffers[buffer] = memory;
+    return true;
+}
+
+bool xd_lease_finish(xd_lease_t *lease) {
+    return lease->operations->finish(&lease->queue, lease->reason);
+}
+
+bool xd_lease_book(xd_lease_t *lease, xd_stage_t stage, double *start) {
+    if (!lease->profiled)
+        return true;
+    if (!xd_lease_finish(lease))
+        return false;
+    xd_profile_add(stage, *start);
+    *start = xd_now();
+    return true;
+}
+
+bool xd_flush(xd_lease_t *lease) {
+    const size_t bytes = lease->filled;
+    const int outbox = lease->outbox;
+    if (bytes == 0)
+        return true;
+    lease->filled = 0;
+    lease->outbox = 1 - outbox;
+    return lease->operations->copy(&lease->queue, lease->target,
+                                   lease->buffers[XD_BUFFER_OUTBOX + outbox].address, bytes,
+                                   lease->reason) &&
+           lease->operations->record(&lease->queue, &lease->sent[outbox], lease->reason);
+}
+
+bool xd_upload(xd_lease_t *lease, xd_address_t to, const void *from, size_t bytes) {
+    for (size_t done = 0, part; done < bytes; done += part) {
+        if ((lease->filled == OUTBOX_BYTES || to + done != lease->target + lease->filled) &&
+            !xd_flush(lease))
+            return false;
+        const int outbox = XD_BUFFER_OUTBOX + lease->outbox;
+        if (lease->filled == 0) {
+            lease->target = to + done;
+            if (!xd_lease_reserve(lease, outbox, OUTBOX_BYTES) ||
+                !lease->operations->wait(&lease->sent[lease->outbox], NULL, lease->reason))
+                return false;
+        }
+        part = (size_t)xd_min((int64_t)(bytes - done), (int64_t)(OUTBOX_BYTES - lease->filled));
+        memcpy((char *)lease->buffers[outbox].host + lease->filled, (const char *)from + done,
+               part);
+        lease->filled += part;
+    }
+    return true;
+}
+
+const void *xd_download(xd_lease_t *lease, xd_address_t from, size_t bytes) {
+    const xd_memory_t *landing = &lease->buffers[XD_BUFFER_LANDING];
+    return xd_lease_reserve(lease, XD_BUFFER_LANDING, bytes) &&
+                   lease->operations->copy(&lease->queue, landing->address, from, bytes,
+                                           lease->reason) &&
+                   xd_lease_finish(lease)
+               ? landing->host
+               : NULL;
+}

@@ -1,0 +1,41 @@
+#include "jit/gpu/gemm/distinct.h"
+
+#include <stdlib.h>
+
+bool xd_distinct_create(xd_distinct_t *set, int64_t most) {
+    *set = (xd_distinct_t){.bits = 1};
+    while ((int64_t)1 << (set->bits - 1) < most)
+        set->bits++;
+    set->addresses = calloc((size_t)most, sizeof *set->addresses);
+    set->buckets = calloc((size_t)1 << set->bits, sizeof *set->buckets);
+    return set->addresses && set->buckets;
+}
+
+void xd_distinct_free(xd_distinct_t *set) {
+    free(set->addresses);
+    free(set->buckets);
+}
+
+static int64_t *bucket_of(const xd_distinct_t *set, uintptr_t address) {
+    const uint64_t odd = 0x9e3779b97f4a7c15, mask = ((uint64_t)1 << set->bits) - 1;
+    const uint64_t mixed = address * odd; /* once more, as blocks lie at even steps */
+    uint64_t at = (mixed ^ mixed >> 32) * odd >> (64 - set->bits);
+    while (set->buckets[at] && set->addresses[set->buckets[at] - 1] != address)
+        at = (at + 1) & mask;
+    return &set->buckets[at];
+}
+
+int64_t xd_distinct_add(xd_distinct_t *set, uintptr_t address) {
+    int64_t *bucket = bucket_of(set, address);
+    if (!*bucket) {
+        set->addresses[set->count++] = address;
+        *bucket = set->count;
+    }
+    return *bucket - 1;
+}
+
+/* Newest first, so that no search meets a gap that was not there when its address was added. */
+void xd_distinct_clear(xd_distinct_t *set) {
+    for (; set->count > 0; set->count--)
+        *bucket_of(set, set->addresses[set->count - 1]) = 0;
+}

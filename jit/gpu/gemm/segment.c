@@ -1,0 +1,127 @@
+#include "jit/gpu/gemm/segment.h"
+
+#include "registry/config.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* Keeps a table to 5 MB. */
+enum { MOST_LISTED = 1 << 17, GROUP_WORDS = 3, ITEM_WORDS = 2 };
+
+static bool needs_table(const xd_segment_t *s) {
+    return s->batch->form != XD_BATCH_STRIDES && s->bounds.items > 1;
+}
+
+bool xd_segment_begin(xd_segment_t *s, const xd_batch_t *batch, xd_bounds_t bounds) {
+    bounds.items = xd_min(bounds.items, batch->count);
+    *s = (xd_segment_t){.batch = batch, .bounds = bounds};
+    if (!needs_table(s))
+        return true;
+    s->bounds.items = xd_min(bounds.items, MOST_LISTED);
+    const size_t most = (size_t)s->bounds.items;
+    s->table = malloc(most * (GROUP_WORDS + ITEM_WORDS) * sizeof *s->table);
+    s->group_of = malloc(most * sizeof *s->group_of);
+    s->lengths = malloc(most * sizeof *s->lengths);
+    s->ranks = malloc((most + 1) * sizeof *s->ranks);
+    return xd_distinct_create(&s->targets, s->bounds.items) && s->table && s->group_of &&
+           s->lengths && s->ranks;
+}
+
+void xd_segment_free(xd_segment_t *s) {
+    free(s->table);
+    free(s->group_of);
+    free(s->lengths);
+    free(s->ranks);
+    xd_distinct_free(&s->targets);
+}
+
+static xd_span_t widened(xd_span_t span, xd_address_t address) {
+    return (xd_span_t){address < span.begin ? address : span.begin,
+                       address > span.end ? address : span.end};
+}
+
+static void cut_strided(xd_segment_t *s, int64_t most) {
+    const xd_source_t *source = s->batch->source;
+    const bool one_c = source[XD_OPERAND_C].step == 0;
+    most = one_c ? xd_min(most, s->bounds.run) : most;
+    for (xd_operand_t x = 0; x < XD_OPERANDS; x++)
+        if (source[x].step != 0)
+            most = xd_min(most, s->bounds.slack[x] / imaxabs(source[x].step) + 1);
+    s->items = (int)most;
+    s->groups = one_c ? 1 : s->items;
+    s->run = one_c ? s->items : 1;
+    for (xd_operand_t x = 0; x < XD_OPERANDS; x++) {
+        s->stride[x] = most > 1 ? source[x].step / xd_element_size(s->batch->config, x) : 0;
+        s->starts[x] = widened(s->starts[x], xd_batch_address(s->batch, x, s->first + most - 1));
+    }
+}
+
+static bool take_item(xd_segment_t *s) {
+    xd_span_t starts[XD_OPERANDS];
+    xd_address_t address = 0;
+    for (xd_operand_t x = 0; x < XD_OPERANDS; x++) {
+        address = xd_batch_address(s->batch, x, s->first + s->items);
+        starts[x] = widened(s->starts[x], address);
+        if (starts[x].end - starts[x].begin > (uint64_t)s->bounds.slack[x])
+            return false;
+    }
+    const int group = (int)xd_distinct_add(&s->targets, address);
+    if (group == s->groups)
+        s->lengths[s->groups++] = 0;
+    if (s->lengths[group] == s->bounds.run)
+        return false;
+    s->lengths[group]++;
+    s->group_of[s->items++] = group;
+    memcpy(s->starts, starts, sizeof starts);
+    return true;
+}
+
+static int64_t offset_of(const xd_segment_t *s, xd_operand_t operand, xd_address_t address) {
+    return (int64_t)(address - s->origin[operand]) / xd_element_size(s->batch->config, operand);
+}
+
+/* A counting sort puts the longest groups first. `lengths` ends up as where each one's items go. */
+static void write_table(xd_segment_t *s) {
+    int *first_of_length = s->ranks, *next = s->lengths;
+    memset(first_of_length, 0, (size_t)(s->items + 1) * sizeof *first_of_length);
+    for (int group = 0; group < s->groups; group++)
+        first_of_length[s->lengths[group] - 1]++;
+    for (int length = s->items - 1; length > 0; length--)
+        first_of_length[length] += first_of_length[length + 1];
+    for (int group = 0, first = 0; group < s->groups; group++) {
+        const int length = s->lengths[group];
+        int64_t *record = s->table + GROUP_WORDS * first_of_length[length]++;
+        record[0] = next[group] = first;
+        record[1] = length;
+        record[2] = offset_of(s, XD_OPERAND_C, s->targets.addresses[group]);
+        first += length;
+    }
+    for (int item = 0; item < s->items; item++) {
+        int64_t *record =
+            s->table + GROUP_WORDS * s->groups + ITEM_WORDS * next[s->group_of[item]]++;
+        for (xd_operand_t x = XD_OPERAND_A; x <= XD_OPERAND_B; x++)
+            record[x] = offset_of(s, x, xd_batch_address(s->batch, x, s->first + item));
+    }
+    s->table_bytes = (size_t)(GROUP_WORDS * s->groups + ITEM_WORDS * s->items) * sizeof *s->table;
+}
+
+bool xd_segment_next(xd_segment_t *s) {
+    s->first += s->items;
+    const int64_t most = xd_min(s->bounds.items, s->batch->count - s->first);
+    if (most == 0)
+        return false;
+    for (xd_operand_t x = 0; x < XD_OPERANDS; x++) {
+        s->origin[x] = xd_batch_address(s->batch, x, s->first);
+        s->starts[x] = (xd_span_t){s->origin[x], s->origin[x]};
+    }
+    if (!needs_table(s)) {
+        cut_strided(s, most);
+        return true;
+    }
+    s->items = s->groups = 0;
+    xd_distinct_clear(&s->targets);
+    while (s->items < most && take_item(s))
+        continue;
+    write_table(s);
+    return true;
+}

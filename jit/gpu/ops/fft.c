@@ -1,0 +1,173 @@
+/* A call takes its plan's tables along with its data, so that a device keeps nothing for a size. */
+#include "jit/gpu/ops/fft.h"
+
+#include "jit/gpu/device/build_scope.h"
+#include "jit/gpu/device/process.h"
+#include "jit/gpu/ops/fixed_kernel.h"
+#include "jit/gpu/run/sample.h"
+#include "jit/gpu/select/promote.h"
+#include "jit/gpu/select/race.h"
+#include "jit/gpu/select/route.h"
+#include "registry/base/settings.h"
+#include "registry/config.h"
+#include "registry/problem/fft_plan.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { ROUNDS = 3 };
+
+static int levels_of(int n) {
+    return 32 - __builtin_clz((unsigned)n);
+}
+
+xd_gemm_shape_t xd_fft_shape(int n) {
+    return (xd_gemm_shape_t){XD_DATATYPE_C32, 'F', 'T', n, 1, levels_of(n), n, 1, n, 1, 0};
+}
+
+/* 5 n log n flops, for 16 n bytes. */
+bool xd_fft_passes_gates(int n) {
+    return 5 * (levels_of(n) - 1) >= 16 * XD_LEAST_INTENSITY &&
+           (double)n * levels_of(n) >= xd_settings()->gpu_threshold && n <= XD_GPU_LONGEST_FFT;
+}
+
+bool xd_gpu_accept_fft(const xd_request_t *request, xd_reason_t *reason) {
+    (void)reason;
+    return request->chain->pinned || xd_fft_passes_gates(request->shape.m);
+}
+
+static xd_span_t span_of(const xd_lease_t *lease, int buffer, int64_t first, int64_t floats) {
+    const xd_address_t begin = lease->buffers[buffer].address + (uint64_t)first * sizeof(float);
+    return (xd_span_t){begin, begin + (uint64_t)floats * sizeof(float)};
+}
+
+/* The buffers of A and of C take turns. */
+static int buffer_before(int step) {
+    return step % 2 ? XD_OPERAND_C : XD_OPERAND_A;
+}
+
+static bool launch_step(xd_lease_t *lease, const xd_fft_plan_t *plan, int index) {
+    const xd_fft_step_t *step = &plan->steps[index];
+    xd_launch_t launch = {{.lda = plan->pitch,
+                           .ldb = step->length,
+                           .m = (int)step->count,
+                           .n = (int)step->stride,
+                           .k = step->radix,
+                           .items = (int)step->twiddles,
+                           .run = (index == 0 ? XD_FFT_FIRST : 0) |
+                                  (index == plan->step_count - 1 ? XD_FFT_LAST : 0) |
+                                  (step->conjugate ? XD_FFT_CONJUGATE : 0)},
+                          {span_of(lease, buffer_before(index), 0, 2 * plan->pitch),
+                           span_of(lease, XD_OPERAND_B, step->table, 2 * step->length),
+                           span_of(lease, buffer_before(index + 1), 0, 2 * plan->pitch)},
+                          xd_ceil_div(step->count * xd_max(1, step->radix), XD_ROUTINE_THREADS)};
+    launch.piece.a = (int64_t)launch.spans[XD_OPERAND_A].begin;
+    launch.piece.b = (int64_t)launch.spans[XD_OPERAND_B].begin;
+    launch.piece.c = (int64_t)launch.spans[XD_OPERAND_C].begin;
+    return xd_routine_launch(&lease->device->routines[XD_ROUTINE_FFT], lease, &launch);
+}
+
+/* `out` is written only once the whole result has come back. */
+static bool transform(xd_lease_t *lease, const xd_fft_plan_t *plan, const float *in, float *out) {
+    const size_t bytes = 2 * (size_t)plan->n * sizeof(float),
+                 tables = (size_t)plan->table_floats * sizeof(float);
+    const int64_t buffer = 2 * plan->pitch * (int64_t)sizeof(float);
+    if (buffer > lease->device->limits.range)
+        return xd_decline(lease->reason, "its buffers are beyond the range of a binding");
+    bool ok = xd_lease_reserve(lease, XD_OPERAND_A, (size_t)buffer) &&
+              xd_lease_reserve(lease, XD_OPERAND_C, (size_t)buffer) &&
+              xd_lease_reserve(lease, XD_OPERAND_B, tables) &&
+              xd_upload(lease, lease->buffers[XD_OPERAND_A].address, in, bytes) &&
+              xd_flush(lease) &&
+              xd_upload(lease, lease->buffers[XD_OPERAND_B].address, plan->floats, tables) &&
+              xd_flush(lease);
+    for (int i = 0; ok && i < plan->step_count; i++)
+        ok = launch_step(lease, plan, i);
+    const void *result =
+        ok ? xd_download(lease, lease->buffers[buffer_before(plan->step_count)].address, bytes)
+           : NULL;
+    if (result)
+        memcpy(out, result, bytes);
+    return result != NULL;
+}
+
+static xd_status_t call(const xd_gemm_config_t *config, const void *plan, const void *in,
+                        void *out) {
+    const xd_slot_t *slot = xd_config_slot(config);
+    const xd_chain_t *chain = slot->request.chain;
+    xd_device_t *device = slot->built_offload.state;
+    xd_reason_t reason = {.text = ""};
+    xd_visit_t visit;
+    if (xd_device_enter_unless_exiting(device, chain->pinned, &visit, &reason)) {
+        xd_lease_t *lease =
+            xd_lease_take(device, chain->pinned ? XD_LEASE_OWN : XD_LEASE_IF_FREE, &reason);
+        const bool ok = lease && transform(lease, plan, in, out);
+        if (lease)
+            xd_lease_return(lease, ok);
+        xd_device_leave(&visit);
+        if (ok)
+            return XD_OK;
+    }
+    xd_status_t status = XD_OK;
+    return xd_fall_back(config, device, &reason, &status) ? chain->floor.call(config, plan, in, out)
+                                                          : status;
+}
+
+static bool agrees(const float *cpu, const float *gpu, int64_t floats, xd_reason_t *reason) {
+    double error = 0, size = 0;
+    for (int64_t i = 0; i < floats; i++) {
+        error += ((double)gpu[i] - cpu[i]) * ((double)gpu[i] - cpu[i]);
+        size += (double)cpu[i] * cpu[i];
+    }
+    return sqrt(error) <= 0x1p-20 * sqrt(size) ||
+           xd_decline(reason, "the probe did not get the CPU's FFT to 20 bits");
+}
+
+/* `floats` has room for the input and for both outputs. */
+static bool probe_and_race(xd_lease_t *lease, const xd_request_t *request,
+                           const xd_fft_plan_t *plan, float *floats) {
+    const int64_t count = 2 * (int64_t)plan->n;
+    uint64_t state = 1;
+    for (int64_t i = 0; i < count; i++)
+        floats[i] = (float)(xd_draw(&state) - 1.5);
+    double best[2] = {INFINITY, INFINITY};
+    for (int turn = 0;
+         turn < (request->chain->pinned ? 2 : 2 * ROUNDS) && (turn < 2 || !xd_exiting()); turn++) {
+        const bool on_cpu = turn % 2;
+        const double start = xd_race_clock(on_cpu);
+        if (on_cpu)
+            request->chain->floor.call(NULL, plan, floats, floats + count);
+        else if (!transform(lease, plan, floats, floats + 2 * count))
+            return false;
+        best[on_cpu] = fmin(best[on_cpu], xd_race_clock(on_cpu) - start);
+    }
+    return agrees(floats + count, floats + 2 * count, count, lease->reason) &&
+           (request->chain->pinned || best[0] < best[1] ||
+            xd_decline(lease->reason,
+                       "it is slower than the CPU: %.0f us with its transfers, against %.0f",
+                       best[0] / 1e3, best[1] / 1e3));
+}
+
+static bool try_size(xd_lease_t *lease, void *context) {
+    const xd_request_t *request = context;
+    const xd_gpu_plan_t kernel =
+        xd_routine_plan(lease->device, XD_DATATYPE_F32, lease->device->fft_shader, 1);
+    if (!xd_routine_prepare(&lease->device->routines[XD_ROUTINE_FFT], &kernel, NULL, lease))
+        return false;
+    xd_fft_plan_t *plan =
+        ((const xd_fft_planner_t *)request->chain->context)->create(request->shape.m);
+    float *floats = calloc(6 * (size_t)request->shape.m, sizeof *floats);
+    const bool ok = plan && floats ? probe_and_race(lease, request, plan, floats)
+                                   : xd_give_up(lease->reason, XD_ERROR_MEMORY,
+                                                "out of memory for the probe's operands");
+    free(plan);
+    free(floats);
+    return ok;
+}
+
+bool xd_gpu_build_fft(xd_device_t *device, const xd_request_t *request, xd_kernel_t *kernel,
+                      xd_reason_t *reason) {
+    kernel->call = call;
+    kernel->state = device;
+    return xd_on_bench(device, request->chain->pinned, try_size, (void *)request, reason);
+}

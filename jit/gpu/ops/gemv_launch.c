@@ -1,0 +1,141 @@
+#include "jit/gpu/ops/gemv_launch.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* The steps that a run gives each lane. The most bounds its rounding and the turns of its loop. */
+enum { LEAST_TURNS = 8, MOST_TURNS = 2048 };
+
+/* For each unit; and in one launch, which keeps the runs' sums and a display's watchdog in bounds.
+ */
+enum { BUSY_BLOCKS = 16, MOST_LINES = 1 << 22, MOST_ELEMENTS = 1 << 30 };
+
+enum { PARTIALS = XD_OPERAND_A, RESULT = XD_OPERAND_B };
+
+/* Of a matrix with strides of either sign. */
+static xd_span_t span_of(uintptr_t first, xd_strides_t strides, int64_t rows, int64_t cols,
+                         xd_data_t type) {
+    const int64_t size = xd_type_size(type), down = (rows - 1) * strides.row,
+                  across = (cols - 1) * strides.col;
+    if (rows == 0 || cols == 0)
+        return (xd_span_t){0, 0};
+    return (xd_span_t){first + (uintptr_t)((xd_min(0, down) + xd_min(0, across)) * size),
+                       first + (uintptr_t)((xd_max(0, down) + xd_max(0, across) + 1) * size)};
+}
+
+static void find_spans(const xd_gemv_t *g, xd_span_t spans[XD_OPERANDS]) {
+    spans[XD_OPERAND_A] = span_of(g->a, g->strides, g->rows, g->steps, g->type);
+    spans[XD_OPERAND_B] =
+        span_of(g->x.first, (xd_strides_t){g->x.step, 0}, g->steps, g->x.step != 0, g->type);
+    spans[XD_OPERAND_C] = span_of(g->y.first, (xd_strides_t){g->y.step, 0}, g->rows, 1, g->type);
+}
+
+/* The rows and steps of one launch. */
+static xd_gemv_t piece_of(xd_gemv_t g, const xd_limits_t *limits) {
+    for (g = xd_gemv_part(g, 0, MOST_LINES, 0, MOST_LINES);;) {
+        xd_span_t spans[XD_OPERANDS];
+        find_spans(&g, spans);
+        bool over[XD_OPERANDS];
+        for (int x = 0; x < XD_OPERANDS; x++)
+            over[x] = spans[x].end - spans[x].begin > (uint64_t)limits->range;
+        const bool tall =
+            (g.rows - 1) * llabs(g.strides.row) > (g.steps - 1) * llabs(g.strides.col);
+        over[XD_OPERAND_A] |= (int64_t)g.rows * g.steps > MOST_ELEMENTS;
+        if (over[XD_OPERAND_C] || (over[XD_OPERAND_A] && tall))
+            g.rows = (g.rows + 1) / 2;
+        else if (over[XD_OPERAND_A] || over[XD_OPERAND_B])
+            g.steps = (g.steps + 1) / 2;
+        else
+            return g;
+    }
+}
+
+static int64_t bits_of(xd_data_t lane, double value) {
+    uint32_t low, high;
+    xd_put_scalar(lane, value, &low, &high);
+    return (int64_t)((uint64_t)high << 32 | low);
+}
+
+static bool launch(const xd_routine_t *routine, xd_lease_t *lease, const xd_gemv_t *g, int mode,
+                   int64_t run) {
+    const xd_type_t *type = xd_type(g->type);
+    const int groups = (int)xd_max(1, xd_ceil_div(g->steps, run));
+    xd_launch_t it = {{.a = (int64_t)g->a,
+                       .b = (int64_t)g->x.first,
+                       .c = (int64_t)g->y.first,
+                       .lda = g->strides.row * type->parts,
+                       .ldb = g->x.step * type->parts,
+                       .ldc = g->y.step * type->parts,
+                       .stride_a = bits_of(type->lane, g->scalars.alpha_imaginary),
+                       .stride_b = bits_of(type->lane, g->scalars.beta_imaginary),
+                       .stride_c = g->strides.col * type->parts,
+                       .m = g->rows,
+                       .n = (int)run,
+                       .k = g->steps,
+                       .groups = groups,
+                       .run = mode},
+                      .blocks = xd_ceil_div(g->rows, routine->plan.constant[XD_GPU_TX]) * groups};
+    xd_put_scalar(type->lane, g->scalars.alpha, &it.piece.alpha_low, &it.piece.alpha_high);
+    xd_put_scalar(type->lane, g->scalars.beta, &it.piece.beta_low, &it.piece.beta_high);
+    find_spans(g, it.spans);
+    if (groups > 1)
+        it.spans[XD_OPERAND_C].end =
+            g->y.first + (uint64_t)g->rows * (uint64_t)groups * (uint64_t)type->size;
+    return xd_routine_launch(routine, lease, &it);
+}
+
+/* Where the rows alone would leave the device idle, they are cut into runs, and a second launch
+ * adds those up. */
+static bool run_piece(const xd_routine_t *routine, xd_lease_t *lease, xd_gemv_t g, int mode) {
+    const int64_t lanes = routine->plan.constant[XD_GPU_TY];
+    const int64_t wanted = xd_ceil_div((int64_t)BUSY_BLOCKS * lease->device->limits.units,
+                                       xd_ceil_div(g.rows, routine->plan.constant[XD_GPU_TX]));
+    const int64_t run =
+        lanes * xd_min(MOST_TURNS, xd_max(LEAST_TURNS, xd_ceil_div(g.steps, wanted * lanes)));
+    const int groups = (int)xd_ceil_div(g.steps, run);
+    if (groups <= 1)
+        return launch(routine, lease, &g, mode, run);
+    if (!xd_lease_reserve(lease, PARTIALS,
+                          (size_t)g.rows * (size_t)groups * (size_t)xd_type_size(g.type)))
+        return false;
+    xd_gemv_t runs = g;
+    runs.y = (xd_vector_t){lease->buffers[PARTIALS].address, 1};
+    const xd_gemv_t total = {
+        g.type, g.rows, groups, runs.y.first, {groups, 1}, .y = g.y, .scalars = g.scalars};
+    return launch(routine, lease, &runs, mode, run) &&
+           launch(routine, lease, &total, mode == XD_GEMV_LARGEST ? mode : XD_GEMV_SUM, groups);
+}
+
+bool xd_launch_gemv(const xd_routine_t *routine, xd_lease_t *lease, const xd_gemv_t *g) {
+    const xd_gemv_t piece = piece_of(*g, &lease->device->limits);
+    for (int64_t row = 0; row < g->rows; row += piece.rows)
+        for (int64_t step = 0; step < xd_max(1, g->steps); step += xd_max(1, piece.steps))
+            if (!run_piece(routine, lease, xd_gemv_part(*g, row, piece.rows, step, piece.steps),
+                           g->conjugate ? XD_GEMV_CONJUGATE : XD_GEMV_PLAIN))
+                return false;
+    return true;
+}
+
+bool xd_launch_reduction(const xd_routine_t *routine, xd_lease_t *lease, xd_gemv_t row, int mode,
+                         double factor, double *result) {
+    const int64_t steps = piece_of(row, &lease->device->limits).steps,
+                  pieces = xd_ceil_div(row.steps, steps);
+    const size_t bytes = (size_t)pieces * (size_t)xd_type_size(row.type);
+    if (!xd_lease_reserve(lease, RESULT, bytes))
+        return false;
+    const xd_vector_t results = {lease->buffers[RESULT].address, 1};
+    for (int64_t i = 0; i < pieces; i++) {
+        xd_gemv_t piece = xd_gemv_part(row, 0, 1, i * steps, steps);
+        piece.y = xd_vector_from(results, i, row.type);
+        piece.scalars = (xd_scalars_t){1, 0, factor, 0};
+        if (!run_piece(routine, lease, piece, mode))
+            return false;
+    }
+    const void *landed = xd_download(lease, results.first, bytes);
+    *result = 0;
+    for (int64_t i = 0; landed && i < pieces; i++) {
+        const double x = xd_number_at(row.type, landed, i);
+        *result = mode != XD_GEMV_LARGEST ? *result + x : x > *result || isnan(x) ? x : *result;
+    }
+    return landed != NULL;
+}

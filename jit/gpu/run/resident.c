@@ -1,0 +1,122 @@
+#include "jit/gpu/run/resident.h"
+
+#include "jit/gpu/gemm/sizes.h"
+#include "registry/config.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* The blocks of one operand, in bytes. */
+typedef struct {
+    int64_t height, pitch, extent;
+    int cols;
+    xd_span_t all;
+} blocks_t;
+
+static bool check_operand(const xd_device_t *device, const xd_batch_t *batch, xd_operand_t operand,
+                          const char *const *names, blocks_t *blocks, xd_reason_t *reason) {
+    const xd_gemm_shape_t shape = xd_device_shape(batch->config->shape, false);
+    const xd_storage_t x = xd_shape_storage(&shape, operand);
+    const int64_t size = xd_element_size(batch->config, operand);
+    const bool strided = batch->form == XD_BATCH_STRIDES;
+    *blocks = (blocks_t){x.rows * size,
+                         x.ld * size,
+                         xd_shape_extent(&shape, operand) * size,
+                         x.cols,
+                         {UINTPTR_MAX, 0}};
+    xd_span_t known = {0, 0};
+    /* The two ends of a strided batch tell all. */
+    for (int64_t i = 0; blocks->extent && i < batch->count;
+         i += strided ? xd_max(1, batch->count - 1) : 1) {
+        const xd_address_t begin = xd_batch_address(batch, operand, i),
+                           end = begin + (uint64_t)blocks->extent;
+        blocks->all.begin = begin < blocks->all.begin ? begin : blocks->all.begin;
+        blocks->all.end = end > blocks->all.end ? end : blocks->all.end;
+        xd_reason_t cause;
+        if (begin % (uint64_t)(size / xd_type(shape.datatype)->parts) != 0)
+            xd_give_up(&cause, XD_ERROR_ARGUMENT, "it is not aligned to its element");
+        else if (xd_device_holds(device, strided && i > 0 ? blocks->all : (xd_span_t){begin, end},
+                                 &known, &cause))
+            continue;
+        if (names)
+            return xd_give_up(reason, cause.status, "%s is %p: %s", names[operand],
+                              xd_pointer(begin), cause.text);
+        return xd_give_up(reason, cause.status, "%s of item %" PRId64 " is %p: %s",
+                          xd_operand_name(operand), i, xd_pointer(begin), cause.text);
+    }
+    return true;
+}
+
+/* Whether a block of C shares an element with one of x that begins `distance` bytes before it. */
+static bool intersects(const blocks_t *c, const blocks_t *x, int64_t distance) {
+    for (int col = 0; col < c->cols; col++) {
+        const int64_t top = distance + col * c->pitch;
+        /* The first column of x that ends after this one's top. */
+        const int64_t other = top < x->height ? 0 : (top - x->height) / x->pitch + 1;
+        if (other < x->cols && other * x->pitch < top + c->height)
+            return true;
+    }
+    return false;
+}
+
+static int by_address(const void *x, const void *y) {
+    const xd_address_t first = *(const xd_address_t *)x, second = *(const xd_address_t *)y;
+    return (first > second) - (first < second);
+}
+
+/* `sorted` holds where each distinct C begins. */
+static bool meets_any(const xd_address_t *sorted, int64_t count, const blocks_t *c,
+                      const blocks_t *x, xd_address_t begin) {
+    int64_t low = 0;
+    for (int64_t high = count; low < high;) {
+        const int64_t middle = low + (high - low) / 2;
+        if (sorted[middle] + (uint64_t)c->extent <= begin)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (; low < count && sorted[low] < begin + (uint64_t)x->extent; low++)
+        if (intersects(c, x, (int64_t)(sorted[low] - begin)))
+            return true;
+    return false;
+}
+
+static bool check_apart(const xd_batch_t *batch, const blocks_t blocks[], xd_operand_t operand,
+                        const char *const *names, xd_reason_t *reason) {
+    const blocks_t *c = &blocks[XD_OPERAND_C], *x = &blocks[operand];
+    if (x->all.end <= c->all.begin || c->all.end <= x->all.begin)
+        return true;
+    xd_address_t *sorted = calloc((size_t)batch->count, sizeof *sorted);
+    if (!sorted)
+        return xd_give_up(reason, XD_ERROR_MEMORY, "out of memory for the check of a batch");
+    for (int64_t i = 0; i < batch->count; i++)
+        sorted[i] = xd_batch_address(batch, XD_OPERAND_C, i);
+    qsort(sorted, (size_t)batch->count, sizeof *sorted, by_address);
+    int64_t distinct = 1, item = 0;
+    for (int64_t i = 1; i < batch->count; i++)
+        if (sorted[i] != sorted[distinct - 1])
+            sorted[distinct++] = sorted[i];
+    while (item < batch->count &&
+           !meets_any(sorted, distinct, c, x, xd_batch_address(batch, operand, item)))
+        item++;
+    free(sorted);
+    if (names && item < batch->count)
+        return xd_give_up(reason, XD_ERROR_ARGUMENT,
+                          "%s overlaps %s, but must share no element with it", names[operand],
+                          names[XD_OPERAND_C]);
+    return item == batch->count ||
+           xd_give_up(reason, XD_ERROR_ARGUMENT,
+                      "%s of item %" PRId64 " overlaps c, but must share no element with it",
+                      xd_operand_name(operand), item);
+}
+
+bool xd_check_resident(const xd_device_t *device, const xd_batch_t *batch, const char *const *names,
+                       xd_reason_t *reason) {
+    blocks_t blocks[XD_OPERANDS] = {{.cols = 0}};
+    for (xd_operand_t operand = 0; operand < XD_OPERANDS; operand++)
+        if ((!names || names[operand]) &&
+            !check_operand(device, batch, operand, names, &blocks[operand], reason))
+            return false;
+    return check_apart(batch, blocks, XD_OPERAND_A, names, reason) &&
+           check_apart(batch, blocks, XD_OPERAND_B, names, reason);
+}

@@ -1,0 +1,147 @@
+#include "jit/gpu/select/promote.h"
+
+#include "jit/gpu/device/build_scope.h"
+#include "jit/gpu/device/process.h"
+#include "jit/gpu/gemm/sizes.h"
+#include "jit/gpu/select/probe.h"
+#include "jit/gpu/select/select.h"
+#include "registry/base/settings.h"
+#include "registry/host/descriptors.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static bool is_for_the_cpu(const xd_request_t *request, xd_reason_t *reason) {
+    const xd_gemm_shape_t *shape = &request->shape;
+    if (!xd_is_plain(shape->datatype) && !xd_is_half(shape->datatype))
+        xd_decline(reason, "no GPU tier takes %s", xd_type(shape->datatype)->name);
+    else if (xd_shape_volume(shape) < xd_settings()->gpu_threshold)
+        xd_decline(reason, "m n k is below XD_GEMM_GPU_THRESHOLD=%" PRId64,
+                   (int64_t)xd_settings()->gpu_threshold);
+    else if (request->product.k == 0)
+        xd_decline(reason, "there is nothing to multiply");
+    else
+        return false;
+    return true;
+}
+
+static bool passes_gates(const xd_request_t *request, xd_reason_t *reason) {
+    const xd_product_t *product = &request->product;
+    if (request->chain->pinned)
+        return true;
+    if (is_for_the_cpu(request, reason)) {
+        reason->quiet = true;
+        return false;
+    }
+    return xd_product_intensity(product) >= XD_LEAST_INTENSITY ||
+           xd_decline(reason, "intensity %.1f would not pay for the transfers",
+                      xd_product_intensity(product));
+}
+
+bool xd_gpu_accept(const xd_request_t *request, xd_reason_t *reason) {
+    const bool wanted = passes_gates(request, reason);
+    if (wanted)
+        xd_watch_for_exit();
+    return wanted;
+}
+
+typedef struct {
+    bool (*look)(void);
+    bool found;
+} search_t;
+
+static void search_for_hardware(void *context) {
+    search_t *search = context;
+    search->found = search->look();
+}
+
+static bool may_be_hardware(const xd_operations_t *operations) {
+    search_t search = {operations ? operations->may_be_hardware : NULL, true};
+    if (search.look)
+        xd_with_own_descriptors_if_possible(search_for_hardware, &search);
+    return search.found;
+}
+
+static bool open_if_admitted(xd_device_t *device, bool any, xd_reason_t *reason) {
+    if (!any && !may_be_hardware(device->operations))
+        return xd_decline(reason,
+                          "this machine has no GPU; XD_GPU_SOFTWARE=1 admits a software device");
+    return xd_device_open(device, reason) &&
+           (any || !device->software ||
+            xd_decline(reason, "%.100s is a software device, which only XD_GPU_SOFTWARE=1 admits",
+                       device->name));
+}
+
+bool xd_gpu_open(xd_device_t *device, const xd_chain_t *chain, xd_reason_t *reason) {
+    if (chain->pinned)
+        return open_if_admitted(device, true, reason);
+    if (!chain->named && !xd_main_exit_waits(reason))
+        return false;
+    if (!xd_hold_exit())
+        return xd_decline(reason, "the process is exiting");
+    const bool opened = open_if_admitted(device, xd_settings()->gpu_software, reason);
+    xd_release_exit();
+    return opened;
+}
+
+typedef struct {
+    xd_route_t *route;
+    const xd_request_t *request;
+} contest_t;
+
+static bool hold_contest(xd_lease_t *lease, void *context) {
+    const contest_t *contest = context;
+    return xd_hold_contest(contest->route, contest->request, lease);
+}
+
+bool xd_gpu_build(xd_device_t *device, const xd_request_t *request, xd_kernel_t *kernel,
+                  xd_reason_t *reason) {
+    xd_route_t *route = calloc(1, sizeof *route);
+    if (!route)
+        return xd_give_up(reason, XD_ERROR_MEMORY, "out of memory");
+    if (!xd_on_bench(device, request->chain->pinned, hold_contest, &(contest_t){route, request},
+                     reason)) {
+        free(route);
+        return false;
+    }
+    *kernel = (xd_kernel_t){.tier = route->best.program.plan.variant->tier,
+                            .call = xd_route_call,
+                            .state = route,
+                            .offload = xd_route_batch};
+    route->device = device;
+    if (request->product.m == 0)
+        route->best.program.plan.variant = NULL;
+    return true;
+}
+
+/* A device that cannot be entered has nothing left to give back. */
+void xd_gpu_discard(xd_kernel_t *kernel) {
+    xd_route_t *route = kernel->state;
+    xd_visit_t visit;
+    xd_reason_t ignored;
+    if (xd_device_enter_unless_exiting(route->device, false, &visit, &ignored)) {
+        xd_program_discard(&route->best.program, route->device, NULL);
+        xd_program_discard(&route->standby.program, route->device, NULL);
+        xd_device_leave(&visit);
+    }
+    free(route);
+}
+
+typedef struct {
+    const xd_tier_t *tier;
+    xd_chain_t *chain;
+} question_t;
+
+static bool answer(xd_lease_t *lease, void *context) {
+    const question_t *q = context;
+    for (const xd_variant_t *variant = lease->device->variants; variant->tier; variant++)
+        if (variant->tier == q->tier && xd_variant_works(variant, lease, q->chain))
+            return true;
+    return false;
+}
+
+bool xd_gpu_tier_works(xd_device_t *device, const char *tier, xd_chain_t *chain,
+                       xd_reason_t *reason) {
+    return xd_on_bench_aside(device, answer, &(question_t){xd_device_tier(device, tier), chain},
+                             reason);
+}

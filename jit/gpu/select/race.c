@@ -1,0 +1,147 @@
+#include "jit/gpu/select/race.h"
+
+#include "jit/gpu/device/process.h"
+#include "jit/gpu/gemm/sizes.h"
+#include "jit/gpu/run/sample.h"
+#include "jit/gpu/run/staging.h"
+#include "registry/base/clock.h"
+
+#include <math.h>
+
+enum { ROUNDS = 4 };
+
+/* Latency is lost in a run of this many nanoseconds, so no larger batch need be timed. */
+static const double long_run = 2e7;
+
+typedef struct {
+    const xd_program_t *program; /* NULL for the CPU */
+    xd_lease_t *lease;
+    bool staged;
+} runner_t;
+
+static int64_t items_of(int heat) {
+    return (int64_t)1 << 2 * heat;
+}
+
+static bool run_once(const runner_t *runner, const xd_sample_t *sample, int64_t items) {
+    xd_lease_t *lease = runner->lease;
+    const xd_batch_t batch = xd_sample_batch(sample, runner->staged ? NULL : lease, items);
+    if (!runner->program) {
+        xd_run_on_cpu(&batch);
+        return true;
+    }
+    if (!runner->staged)
+        return xd_program_run(runner->program, lease, &batch) && xd_lease_finish(lease);
+    xd_staging_t staging;
+    const bool ok =
+        xd_staging_survey(&staging, &batch, lease->reason) && xd_stage_in(&staging, lease) &&
+        xd_program_run(runner->program, lease, &staging.batch) && xd_stage_out(&staging, lease);
+    xd_staging_free(&staging);
+    return ok;
+}
+
+/* The best of a few rounds, of which the first allocates and warms. Returns the real time of the
+ * last, or 0 on failure. */
+static double run_heat(const runner_t *runner, const xd_sample_t *sample, int64_t items,
+                       double *best) {
+    double elapsed = 0;
+    *best = INFINITY;
+    for (int round = 0; round < (elapsed < long_run ? ROUNDS : 2) && !(round > 0 && xd_exiting());
+         round++) {
+        const double began = xd_now(), start = xd_race_clock(!runner->program);
+        if (!run_once(runner, sample, items))
+            return 0;
+        *best = fmin(*best, xd_race_clock(!runner->program) - start);
+        elapsed = fmax(1, xd_now() - began);
+    }
+    return elapsed;
+}
+
+static double stand_in_scalar(double value) {
+    return xd_scalar_class(value) == XD_SCALAR_OTHER ? 0.5 : value;
+}
+
+static bool sweep(const runner_t *runner, const xd_request_t *request, xd_times_t *times,
+                  xd_reason_t *reason) {
+    const bool dense = runner->program && !runner->staged && !request->chain->resident;
+    xd_gemm_shape_t shape = xd_timed_shape(xd_device_shape(request->shape, dense));
+    shape.alpha = stand_in_scalar(shape.alpha);
+    shape.beta = stand_in_scalar(shape.beta);
+    const xd_key_t key = xd_key(&shape, request->chain->number, false);
+    xd_slot_t *slot = xd_key_equal(&key, &request->slot->key) ? request->slot : NULL;
+    const double most = fmin(XD_TIMED_VOLUME / (xd_shape_volume(&shape) + 1),
+                             XD_TIMED_ELEMENTS / xd_shape_elements(&shape));
+    int heats = 1;
+    while (heats < XD_HEATS && (double)items_of(heats) <= most)
+        heats++;
+    xd_sample_t sample;
+    bool ok = xd_sample_create(&sample, xd_config(&shape, NULL, request->chain, slot),
+                               items_of(heats - 1), false, reason) &&
+              (!runner->program || runner->staged || xd_sample_upload(&sample, runner->lease));
+    double elapsed = 0;
+    for (int heat = 0; ok && heat < XD_HEATS; heat++) {
+        if (heat == 0 || (heat < heats && elapsed < long_run && !xd_exiting()))
+            ok = (elapsed = run_heat(runner, &sample, items_of(heat), &times->heat[heat])) > 0;
+        else
+            times->heat[heat] = 4 * times->heat[heat - 1];
+    }
+    xd_sample_free(&sample);
+    return ok;
+}
+
+/* How much more the whole shape has than the timed one. */
+static double growth(const xd_request_t *request, double (*measure)(const xd_gemm_shape_t *)) {
+    const xd_gemm_shape_t whole = xd_device_shape(request->shape, true),
+                          timed = xd_timed_shape(whole);
+    return (measure(&whole) + 1) / (measure(&timed) + 1);
+}
+
+/* One thread is timed, and the others are taken to scale perfectly, which errs towards the CPU. */
+bool xd_time_cpu(const xd_request_t *request, xd_times_t *times, xd_reason_t *reason) {
+    if (!sweep(&(runner_t){.program = NULL}, request, times, reason))
+        return false;
+    for (int heat = 0; heat < XD_HEATS; heat++)
+        times->heat[heat] *= growth(request, xd_shape_volume) /
+                             request->chain->threads(request->slot->cost * (double)items_of(heat));
+    return true;
+}
+
+bool xd_time_program(const xd_program_t *program, const xd_request_t *request, xd_lease_t *lease,
+                     xd_times_t *times) {
+    const bool staged = !request->chain->resident;
+    const double work = growth(request, xd_shape_volume),
+                 bytes = growth(request, xd_shape_elements);
+    if (!sweep(&(runner_t){program, lease, staged}, request, times, lease->reason))
+        return false;
+    xd_times_t kernel = *times;
+    if (staged && work > 1 &&
+        !sweep(&(runner_t){program, lease, false}, request, &kernel, lease->reason))
+        return false;
+    for (int heat = 0; heat < XD_HEATS; heat++)
+        times->heat[heat] =
+            kernel.heat[heat] * work + fmax(0, times->heat[heat] - kernel.heat[heat]) * bytes;
+    return true;
+}
+
+double xd_time_of_item(const xd_times_t *times) {
+    return times->heat[XD_HEATS - 1] / (double)items_of(XD_HEATS - 1);
+}
+
+unsigned xd_heats_won(const xd_times_t *first, const xd_times_t *second) {
+    unsigned won = 0;
+    for (int heat = 0; heat < XD_HEATS; heat++)
+        won |= (unsigned)(first->heat[heat] < second->heat[heat]) << heat;
+    return won;
+}
+
+bool xd_wins_at(unsigned won, int64_t items) {
+    int below = 0;
+    while (below < XD_HEATS - 1 && items_of(below + 1) <= items)
+        below++;
+    const int above = below + (below < XD_HEATS - 1 && items > items_of(below));
+    return won >> below & won >> above & 1;
+}
+
+bool xd_wins_within(unsigned won, int64_t items) {
+    return won && items_of(__builtin_ctz(won)) <= items;
+}

@@ -1,0 +1,147 @@
+#include "jit/gpu/select/route.h"
+
+#include "jit/gpu/device/process.h"
+#include "jit/gpu/run/resident.h"
+#include "jit/gpu/run/staging.h"
+#include "jit/gpu/select/race.h"
+#include "registry/base/clock.h"
+#include "registry/base/stack.h"
+#include "registry/registry.h"
+#include "registry/trace/trace.h"
+
+#include <float.h>
+
+/* The programs to try, in turn. */
+typedef struct {
+    const xd_program_t *first, *second;
+} choice_t;
+
+/* Without `staging` there is no CPU to beat. */
+static const xd_program_t *if_it_wins(const xd_entrant_t *entrant, const xd_staging_t *staging) {
+    const bool wins = !staging || (xd_wins_at(entrant->won, staging->width) &&
+                                   entrant->saving * (double)staging->host->count >=
+                                       xd_staging_surcharge(staging));
+    return wins && entrant->program.plan.variant ? &entrant->program : NULL;
+}
+
+static choice_t choose(const xd_route_t *route, const xd_batch_t *batch,
+                       const xd_staging_t *staging) {
+    const xd_program_t *best = if_it_wins(&route->best, staging),
+                       *standby = if_it_wins(&route->standby, staging);
+    if (!best)
+        return (choice_t){standby, NULL};
+    /* The vendor's library would take irregular items one by one, and it overruns a small stack. */
+    const bool irregular =
+        batch->count > 1 && (batch->form != XD_BATCH_STRIDES || !batch->source[XD_OPERAND_C].step);
+    if (best->plan.variant->engine == XD_ENGINE_BLAS &&
+        ((irregular && standby) || ((standby || staging) && !xd_has_ample_stack())))
+        return (choice_t){standby, NULL};
+    return (choice_t){best, standby};
+}
+
+static bool multiply(choice_t choice, xd_lease_t *lease, const xd_batch_t *batch) {
+    const xd_program_t *program = choice.first;
+    double start = xd_now();
+    bool ok = xd_program_run(program, lease, batch);
+    if (!ok && choice.second && lease->reason->status == XD_ERROR_UNAVAILABLE) {
+        program = choice.second;
+        xd_trace_refusal(&batch->config->shape, choice.first->plan.variant->tier->name,
+                         program->plan.variant->tier->name, lease->reason->text);
+        ok = xd_program_run(program, lease, batch);
+    }
+    xd_set_last_tier(program->plan.variant->tier->name);
+    return ok && xd_lease_book(lease, XD_STAGE_KERNEL, &start);
+}
+
+static bool run_resident(const xd_route_t *route, const xd_batch_t *batch, xd_reason_t *reason) {
+    if (!xd_check_resident(route->device, batch, NULL, reason))
+        return false;
+    xd_lease_t *lease = xd_lease_take(route->device, XD_LEASE_RESIDENT, reason);
+    return lease && xd_lease_return(lease, multiply(choose(route, batch, NULL), lease, batch));
+}
+
+static bool run_staged(const xd_route_t *route, const xd_batch_t *batch, xd_reason_t *reason) {
+    /* Callers that would queue for a busy GPU are better off on their own cores. */
+    const bool pinned = xd_config_chain(batch->config)->pinned;
+    const xd_terms_t terms = pinned ? XD_LEASE_OWN : XD_LEASE_IF_FREE;
+    double start = xd_now();
+    xd_staging_t staging;
+    bool ok = xd_staging_survey(&staging, batch, reason);
+    const choice_t choice = choose(route, batch, pinned ? NULL : &staging);
+    xd_lease_t *lease = ok && choice.first ? xd_lease_take(route->device, terms, reason) : NULL;
+    ok = lease && xd_stage_in(&staging, lease) && xd_lease_book(lease, XD_STAGE_IN, &start) &&
+         multiply(choice, lease, &staging.batch);
+    start = xd_now();
+    ok = ok && xd_stage_out(&staging, lease);
+    if (ok) /* C is written, so nothing may fail the call from here on */
+        xd_profile_add(XD_STAGE_OUT, start);
+    if (lease)
+        xd_lease_return(lease, ok);
+    xd_staging_free(&staging);
+    return ok;
+}
+
+/* A GPU rounds to nearest and keeps subnormal numbers. */
+static bool rounds_as_a_gpu(void) {
+    fenv_t callers;
+    feholdexcept(&callers);
+    volatile double tiny = DBL_MIN;
+    tiny /= 2;
+    const bool same = fegetround() == FE_TONEAREST && tiny != 0;
+    fesetenv(&callers);
+    return same;
+}
+
+/* An empty reason means that the CPU is simply the better place for this call. */
+static bool attempt(const xd_route_t *route, const xd_batch_t *batch, xd_reason_t *reason) {
+    const xd_chain_t *chain = xd_config_chain(batch->config);
+    const unsigned won = route->best.won | route->standby.won;
+    if (!chain->pinned && !xd_wins_within(won, batch->count))
+        return false;
+    if (!chain->resident && !rounds_as_a_gpu() &&
+        (!chain->pinned || chain->accuracy == XD_ACCURACY_REPRODUCIBLE))
+        return xd_decline(reason,
+                          "the caller has set a rounding mode, or flushes subnormal numbers");
+    xd_visit_t visit;
+    if (!xd_device_enter_unless_exiting(route->device, chain->pinned, &visit, reason))
+        return false;
+    const bool ok =
+        chain->resident ? run_resident(route, batch, reason) : run_staged(route, batch, reason);
+    xd_device_leave(&visit);
+    return ok;
+}
+
+bool xd_fall_back(const xd_gemm_config_t *config, const xd_device_t *device, xd_reason_t *reason,
+                  xd_status_t *status) {
+    xd_slot_t *slot = xd_config_slot(config);
+    const xd_chain_t *chain = slot->request.chain;
+    const char *cpu = xd_slot_kernel(slot)->tier->name;
+    if (reason->text[0])
+        xd_trace_refusal(&config->shape, slot->built_offload.tier->name,
+                         chain->pinned ? "none" : cpu, reason->text);
+    if (chain->pinned) {
+        *status = chain->resident ? xd_fail_with(reason) : xd_refuse_required(chain, reason->text);
+        return false;
+    }
+    if (device->lost || !xd_may_use_drivers(reason))
+        xd_slot_withdraw(slot);
+    xd_set_last_tier(cpu);
+    return true;
+}
+
+bool xd_route_batch(const xd_batch_t *batch, xd_status_t *status) {
+    const xd_kernel_t *kernel = &xd_config_slot(batch->config)->built_offload;
+    const xd_route_t *route = kernel->state;
+    xd_reason_t reason = {.text = ""};
+    *status = XD_OK;
+    xd_set_last_tier(kernel->tier->name);
+    return !route->best.program.plan.variant || attempt(route, batch, &reason) ||
+           !xd_fall_back(batch->config, route->device, &reason, status);
+}
+
+xd_status_t xd_route_call(const xd_gemm_config_t *config, const void *a, const void *b, void *c) {
+    const xd_batch_t batch = xd_batch_of_one(config, a, b, c);
+    xd_status_t status;
+    return xd_route_batch(&batch, &status) ? status
+                                           : xd_config_kernel(config)->call(config, a, b, c);
+}

@@ -1,0 +1,121 @@
+/* A column of dot products. Each row's partial sums are one vector of XD_DOT_BYTES, which LLVM
+ * splits over as many registers as it takes. */
+#include "jit/llvm/emit/emit.h"
+
+/* The `rest` elements that end a vector which began at least `lanes` earlier, then zeros. */
+static xd_value_t load_rest(xd_ir_t *ir, xd_matrix_t from, int col, int rest, int lanes) {
+    int picks[XD_MAX_LANES];
+    for (int lane = 0; lane < lanes; lane++)
+        picks[lane] = lane < rest ? lanes - rest + lane : lanes + lane;
+    return xd_ir_shuffle(ir, xd_ir_load(ir, from, xd_span(rest - lanes, lanes), col),
+                         LLVMConstNull(xd_ir_vector(ir, lanes)), picks, lanes);
+}
+
+static void add_rest(xd_ir_t *ir, xd_value_t sums[], int rows, xd_matrices_t x, int rest) {
+    const int lanes = ir->plan->product.order.lanes;
+    int picks[XD_MAX_LANES];
+    for (int lane = 0; lane < lanes; lane++) /* adding 0 * 0 would turn a sum of -0 into +0 */
+        picks[lane] = lane < rest ? lane : lanes + lane;
+    xd_value_t b = load_rest(ir, x.b, 0, rest, lanes);
+    for (int i = 0; i < rows; i++) {
+        xd_value_t sum =
+            xd_ir_fma(ir, load_rest(ir, xd_ir_transposed(x.a), i, rest, lanes), b, sums[i]);
+        sums[i] = xd_ir_shuffle(ir, sum, sums[i], picks, lanes);
+    }
+}
+
+/* One level of the order's tree, over x and y laid end to end, in which each row has 2 * half
+ * partial sums. Returns `lanes` of them. */
+static xd_value_t add_halves(xd_ir_t *ir, xd_value_t x, xd_value_t y, int half, int lanes) {
+    int low[XD_MAX_LANES], high[XD_MAX_LANES];
+    for (int lane = 0; lane < lanes; lane++) {
+        low[lane] = lane / half * 2 * half + lane % half;
+        high[lane] = low[lane] + half;
+    }
+    return LLVMBuildFAdd(ir->builder, xd_ir_shuffle(ir, x, y, low, lanes),
+                         xd_ir_shuffle(ir, x, y, high, lanes), "");
+}
+
+/* Returns one lane for each row. The rows share their vectors as these thin out. */
+static xd_value_t reduce(xd_ir_t *ir, xd_value_t sums[], int rows) {
+    int half = ir->plan->product.order.lanes / 2, lanes = 2 * half;
+    for (int count = rows; count > 1; count /= 2, half /= 2)
+        for (int i = 0; i < count; i += 2)
+            sums[i / 2] = add_halves(ir, sums[i], sums[i + 1], half, lanes);
+    for (; lanes > XD_DOT_ROWS; half /= 2)
+        sums[0] = add_halves(ir, sums[0], NULL, half, lanes /= 2);
+    if (rows == XD_DOT_ROWS)
+        return sums[0];
+
+    /* In scalars, as two f32 would be widened with lanes that can raise exceptions. */
+    xd_value_t s[XD_DOT_ROWS];
+    for (int i = 0; i < XD_DOT_ROWS; i++)
+        s[i] = xd_ir_slice(ir, sums[0], i, 1);
+    return LLVMBuildFAdd(ir->builder, LLVMBuildFAdd(ir->builder, s[0], s[2], ""),
+                         LLVMBuildFAdd(ir->builder, s[1], s[3], ""), "");
+}
+
+static void emit_rows(xd_ir_t *ir, xd_matrices_t x, int rows) {
+    const int k = ir->plan->product.k, lanes = ir->plan->product.order.lanes;
+    xd_value_t sums[XD_DOT_ROWS] = {0};
+    xd_loop_t loop = {0};
+    for (int i = 0; i < rows; i++) {
+        sums[i] = LLVMConstNull(xd_ir_vector(ir, lanes));
+        xd_loop_carry(&loop, &sums[i]);
+    }
+    xd_loop_carry(&loop, &x.a.base);
+    xd_loop_carry(&loop, &x.b.base);
+    xd_loop_begin(ir, &loop, xd_ir_int(ir, k / lanes));
+    xd_emit_prefetches(ir, 1);
+    xd_value_t b = xd_ir_load(ir, x.b, xd_span(0, lanes), 0);
+    for (int i = 0; i < rows; i++)
+        sums[i] =
+            xd_ir_fma(ir, xd_ir_load(ir, xd_ir_transposed(x.a), xd_span(0, lanes), i), b, sums[i]);
+    x.a = xd_ir_at(ir, x.a, 0, lanes);
+    x.b = xd_ir_at(ir, x.b, lanes, 0);
+    xd_loop_end(ir, &loop);
+    if (k % lanes)
+        add_rest(ir, sums, rows, x, k % lanes);
+    xd_value_t total = reduce(ir, sums, rows);
+    const xd_span_t span = xd_span(0, rows);
+    xd_emit_merge(ir, &total, &span, 1, x.c, 0);
+}
+
+/* A strided B that many rows share is gathered once. */
+static xd_matrix_t gather_b(xd_ir_t *ir, xd_matrix_t b) {
+    const int k = ir->plan->product.k, lanes = ir->plan->product.order.lanes;
+    const xd_matrix_t copy = xd_ir_matrix(ir, ir->stack, (xd_strides_t){1, k});
+    xd_matrix_t to = copy;
+    xd_loop_t loop = {0};
+    xd_loop_carry(&loop, &b.base);
+    xd_loop_carry(&loop, &to.base);
+    xd_loop_begin(ir, &loop, xd_ir_int(ir, k / lanes));
+    xd_ir_store(ir, xd_ir_load(ir, b, xd_span(0, lanes), 0), to, xd_span(0, lanes), 0);
+    b = xd_ir_at(ir, b, lanes, 0);
+    to = xd_ir_at(ir, to, lanes, 0);
+    xd_loop_end(ir, &loop);
+    const xd_span_t last = xd_span(k % lanes - lanes, lanes);
+    if (k % lanes)
+        xd_ir_store(ir, xd_ir_load(ir, b, last, 0), to, last, 0);
+    return copy;
+}
+
+void xd_emit_dots(xd_ir_t *ir, xd_matrices_t x) {
+    const xd_strip_t *strips = ir->plan->strips;
+    const xd_product_t *p = &ir->plan->product;
+    ir->steps = (int64_t)(strips[0].count + strips[1].count) * (p->k / p->order.lanes);
+    if (ir->stack)
+        x.b = gather_b(ir, x.b);
+    for (const xd_strip_t *strip = strips; strip < strips + 2; strip++) {
+        if (strip->count == 0)
+            continue;
+        xd_loop_t loop = {0};
+        xd_loop_carry(&loop, &x.a.base);
+        xd_loop_carry(&loop, &x.c.base);
+        xd_loop_begin(ir, &loop, xd_ir_int(ir, strip->count));
+        emit_rows(ir, x, strip->rows);
+        x.a = xd_ir_at(ir, x.a, strip->rows, 0);
+        x.c = xd_ir_at(ir, x.c, strip->rows, 0);
+        xd_loop_end(ir, &loop);
+    }
+}

@@ -1,0 +1,247 @@
+#include "jit/llvm/emit/ir.h"
+
+static int lanes_of(xd_value_t value) {
+    LLVMTypeRef type = LLVMTypeOf(value);
+    return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? (int)LLVMGetVectorSize(type) : 1;
+}
+
+static xd_value_t lane_index(const xd_ir_t *ir, int lane) {
+    return LLVMConstInt(ir->i32, (unsigned)lane, false);
+}
+
+xd_value_t xd_ir_int(const xd_ir_t *ir, int64_t value) {
+    return LLVMConstInt(ir->i64, (uint64_t)value, true);
+}
+
+LLVMTypeRef xd_ir_lanes(LLVMTypeRef element, int lanes) {
+    return lanes == 1 ? element : LLVMVectorType(element, (unsigned)lanes);
+}
+
+LLVMTypeRef xd_ir_vector(const xd_ir_t *ir, int lanes) {
+    return xd_ir_lanes(ir->element, lanes);
+}
+
+LLVMTypeRef xd_ir_integers(const xd_ir_t *ir, int bytes, int lanes) {
+    return xd_ir_lanes(LLVMIntTypeInContext(ir->context, 8 * (unsigned)bytes), lanes);
+}
+
+xd_value_t xd_ir_words(xd_ir_t *ir, uint32_t word, int lanes) {
+    return xd_ir_splat(ir, LLVMConstInt(ir->i32, word, false), lanes);
+}
+
+xd_value_t xd_ir_offset(xd_ir_t *ir, xd_value_t address, int64_t bytes) {
+    xd_value_t index = xd_ir_int(ir, bytes);
+    return bytes ? LLVMBuildGEP2(ir->builder, ir->byte, address, &index, 1, "") : address;
+}
+
+xd_matrix_t xd_ir_at(xd_ir_t *ir, xd_matrix_t matrix, int64_t row, int64_t col) {
+    const int64_t elements = row * matrix.strides.row + col * matrix.strides.col;
+    matrix.base = xd_ir_offset(ir, matrix.base, elements * matrix.size);
+    return matrix;
+}
+
+/* LLVM 14 has typed pointers; later versions fold this cast away. */
+static xd_value_t pointer_to(xd_ir_t *ir, LLVMTypeRef type, xd_value_t address) {
+    return LLVMBuildBitCast(ir->builder, address, LLVMPointerType(type, 0), "");
+}
+
+xd_value_t xd_ir_field(xd_ir_t *ir, LLVMTypeRef type, xd_value_t address, int64_t offset) {
+    xd_value_t pointer = pointer_to(ir, type, xd_ir_offset(ir, address, offset));
+    return LLVMBuildLoad2(ir->builder, type, pointer, "");
+}
+
+/* How many of a span's lanes at a time are adjacent in memory. */
+static int piece_lanes(xd_matrix_t matrix, xd_span_t span) {
+    if (matrix.strides.row != 1)
+        return matrix.pairs ? 2 : 1;
+    return span.second == span.first + span.lanes / 2 ? span.lanes : span.lanes / 2;
+}
+
+xd_value_t xd_ir_load(xd_ir_t *ir, xd_matrix_t matrix, xd_span_t span, int col) {
+    const int lanes = piece_lanes(matrix, span), count = span.lanes / lanes;
+    LLVMTypeRef type =
+        matrix.size == ir->size ? xd_ir_vector(ir, lanes) : xd_ir_integers(ir, matrix.size, lanes);
+    xd_value_t pieces[XD_MAX_LANES] = {NULL};
+    for (int i = 0; i < count; i++) {
+        xd_value_t address = xd_ir_at(ir, matrix, xd_span_row(span, i * lanes), col).base;
+        pieces[i] = xd_ir_field(ir, type, address, 0);
+        LLVMSetAlignment(pieces[i], (unsigned)matrix.size);
+    }
+    return xd_ir_join(ir, pieces, count);
+}
+
+void xd_ir_store(xd_ir_t *ir, xd_value_t value, xd_matrix_t matrix, xd_span_t span, int col) {
+    const int lanes = piece_lanes(matrix, span);
+    for (int lane = 0; lane < span.lanes; lane += lanes) {
+        xd_value_t piece = xd_ir_slice(ir, value, lane, lanes);
+        xd_value_t address = xd_ir_at(ir, matrix, xd_span_row(span, lane), col).base;
+        LLVMSetAlignment(
+            LLVMBuildStore(ir->builder, piece, pointer_to(ir, LLVMTypeOf(piece), address)),
+            (unsigned)matrix.size);
+    }
+}
+
+xd_value_t xd_ir_shuffle(xd_ir_t *ir, xd_value_t x, xd_value_t y, const int picks[], int lanes) {
+    xd_value_t mask[XD_MAX_LANES];
+    for (int i = 0; i < lanes; i++)
+        mask[i] = lane_index(ir, picks[i]);
+    return LLVMBuildShuffleVector(ir->builder, x, y ? y : LLVMGetUndef(LLVMTypeOf(x)),
+                                  LLVMConstVector(mask, (unsigned)lanes), "");
+}
+
+static xd_value_t adjacent_lanes(xd_ir_t *ir, xd_value_t x, xd_value_t y, int first, int lanes) {
+    int picks[XD_MAX_LANES];
+    for (int i = 0; i < lanes; i++)
+        picks[i] = first + i;
+    return xd_ir_shuffle(ir, x, y, picks, lanes);
+}
+
+xd_value_t xd_ir_slice(xd_ir_t *ir, xd_value_t value, int first, int lanes) {
+    if (lanes == lanes_of(value))
+        return value;
+    if (lanes == 1)
+        return LLVMBuildExtractElement(ir->builder, value, lane_index(ir, first), "");
+    return adjacent_lanes(ir, value, NULL, first, lanes);
+}
+
+xd_value_t xd_ir_join(xd_ir_t *ir, xd_value_t pieces[], int count) {
+    if (count > 1 && lanes_of(pieces[0]) == 1) {
+        xd_value_t vector = LLVMGetUndef(xd_ir_lanes(LLVMTypeOf(pieces[0]), count));
+        for (int i = 0; i < count; i++)
+            vector = LLVMBuildInsertElement(ir->builder, vector, pieces[i], lane_index(ir, i), "");
+        return vector;
+    }
+    for (; count > 1; count /= 2)
+        for (int i = 0; i < count; i += 2)
+            pieces[i / 2] =
+                adjacent_lanes(ir, pieces[i], pieces[i + 1], 0, 2 * lanes_of(pieces[i]));
+    return pieces[0];
+}
+
+xd_value_t xd_ir_splat(xd_ir_t *ir, xd_value_t scalar, int lanes) {
+    static const int zeros[XD_MAX_LANES];
+    if (lanes == 1)
+        return scalar;
+    xd_value_t first =
+        LLVMBuildInsertElement(ir->builder, LLVMGetUndef(xd_ir_lanes(LLVMTypeOf(scalar), lanes)),
+                               scalar, lane_index(ir, 0), "");
+    return xd_ir_shuffle(ir, first, NULL, zeros, lanes);
+}
+
+/* The arguments are cast to what this version of LLVM takes. */
+static xd_value_t call_overloaded(xd_ir_t *ir, const char *name, LLVMTypeRef overloads[],
+                                  size_t overload_count, xd_value_t args[], unsigned count) {
+    const unsigned id = LLVMLookupIntrinsicID(name, strlen(name));
+    xd_value_t callee = LLVMGetIntrinsicDeclaration(ir->module, id, overloads, overload_count);
+    for (unsigned i = 0; i < count; i++)
+        args[i] = LLVMBuildBitCast(ir->builder, args[i], LLVMTypeOf(LLVMGetParam(callee, i)), "");
+    return LLVMBuildCall2(ir->builder, LLVMGlobalGetValueType(callee), callee, args, count, "");
+}
+
+/* An intrinsic that is overloaded on the type of its first argument. */
+static xd_value_t call_intrinsic(xd_ir_t *ir, const char *name, xd_value_t args[], unsigned count) {
+    return call_overloaded(ir, name, (LLVMTypeRef[]){LLVMTypeOf(args[0])}, 1, args, count);
+}
+
+xd_value_t xd_ir_add(xd_ir_t *ir, xd_value_t x, xd_value_t y) {
+    return LLVMBuildBinOp(ir->builder, xd_ir_is_integer(ir) ? LLVMAdd : LLVMFAdd, x, y, "");
+}
+
+xd_value_t xd_ir_multiply(xd_ir_t *ir, xd_value_t x, xd_value_t y) {
+    return LLVMBuildBinOp(ir->builder, xd_ir_is_integer(ir) ? LLVMMul : LLVMFMul, x, y, "");
+}
+
+xd_value_t xd_ir_fma(xd_ir_t *ir, xd_value_t a, xd_value_t b, xd_value_t c) {
+    if (!ir->plan->fused || xd_ir_is_integer(ir))
+        return xd_ir_add(ir, xd_ir_multiply(ir, a, b), c);
+    return call_intrinsic(ir, "llvm.fma", (xd_value_t[]){a, b, c}, 3);
+}
+
+/* The instructions have no scalar form, and raise no exception in spare lanes. */
+xd_value_t xd_ir_accumulate(xd_ir_t *ir, xd_value_t a, xd_value_t b, xd_value_t sum) {
+    const xd_dot_t *dot = &ir->plan->dot;
+    if (dot->id == XD_DOT_NONE)
+        return xd_ir_fma(ir, a, b, sum);
+    const int lanes = lanes_of(sum), wide = (int)xd_max(lanes, XD_MIN_VECTOR_BYTES / ir->size);
+    xd_value_t args[] = {sum, b, a};
+    for (int i = !dot->accumulates; i < 3 && lanes < wide; i++)
+        args[i] = xd_ir_splat(ir, args[i], wide);
+    LLVMTypeRef overloads[] = {xd_ir_vector(ir, wide), xd_ir_integers(ir, 1, 4 * wide)};
+    xd_value_t result =
+        call_overloaded(ir, dot->intrinsics[wide / 8], overloads, dot->overloaded ? 2 : 0,
+                        args + !dot->accumulates, 2 + dot->accumulates);
+    result = xd_ir_slice(ir, result, 0, lanes);
+    return dot->accumulates ? result : xd_ir_add(ir, result, sum);
+}
+
+xd_value_t xd_ir_swap_pairs(xd_ir_t *ir, xd_value_t x) {
+    int picks[XD_MAX_LANES];
+    for (int i = 0; i < XD_MAX_LANES; i++)
+        picks[i] = i ^ 1;
+    return xd_ir_shuffle(ir, x, NULL, picks, lanes_of(x));
+}
+
+xd_value_t xd_ir_repeat_pair(xd_ir_t *ir, xd_value_t pair, int lanes) {
+    int picks[XD_MAX_LANES];
+    for (int i = 0; i < lanes; i++)
+        picks[i] = i % 2;
+    return xd_ir_shuffle(ir, pair, NULL, picks, lanes);
+}
+
+xd_value_t xd_ir_negate_parts(xd_ir_t *ir, xd_value_t x, bool real, bool imaginary) {
+    if (!real && !imaginary)
+        return x;
+    LLVMTypeRef word = xd_ir_integers(ir, ir->size, 1);
+    xd_value_t signs[XD_MAX_LANES];
+    for (int i = 0; i < lanes_of(x); i++)
+        signs[i] =
+            LLVMConstInt(word, (uint64_t)(i % 2 ? imaginary : real) << (8 * ir->size - 1), false);
+    xd_value_t mask = LLVMConstVector(signs, (unsigned)lanes_of(x));
+    xd_value_t bits =
+        LLVMBuildXor(ir->builder, LLVMBuildBitCast(ir->builder, x, LLVMTypeOf(mask), ""), mask, "");
+    return LLVMBuildBitCast(ir->builder, bits, LLVMTypeOf(x), "");
+}
+
+void xd_ir_prefetch(xd_ir_t *ir, xd_value_t address) {
+    enum { READ = 0, INTO_L2 = 2, INTO_L1 = 3, DATA = 1 };
+    xd_value_t args[] = {address, lane_index(ir, READ),
+                         lane_index(ir, ir->plan->fetches_to_l2 ? INTO_L2 : INTO_L1),
+                         lane_index(ir, DATA)};
+    call_intrinsic(ir, "llvm.prefetch", args, XD_COUNT(args));
+}
+
+void xd_loop_carry(xd_loop_t *loop, xd_value_t *variable) {
+    loop->values[loop->count++] = variable;
+}
+
+void xd_loop_begin(xd_ir_t *ir, xd_loop_t *loop, xd_value_t turns) {
+    if (turns == xd_ir_int(ir, 1))
+        return;
+    for (int i = 0; i < ir->stream_count; i++)
+        xd_loop_carry(loop, &ir->streams[i].cursor);
+    loop->left = turns;
+    xd_loop_carry(loop, &loop->left);
+
+    LLVMBasicBlockRef before = LLVMGetInsertBlock(ir->builder);
+    loop->body = LLVMAppendBasicBlockInContext(ir->context, ir->function, "");
+    LLVMBuildBr(ir->builder, loop->body);
+    LLVMPositionBuilderAtEnd(ir->builder, loop->body);
+    for (int i = 0; i < loop->count; i++) {
+        loop->phis[i] = LLVMBuildPhi(ir->builder, LLVMTypeOf(*loop->values[i]), "");
+        LLVMAddIncoming(loop->phis[i], loop->values[i], &before, 1);
+        *loop->values[i] = loop->phis[i];
+    }
+}
+
+void xd_loop_end(xd_ir_t *ir, xd_loop_t *loop) {
+    if (!loop->body)
+        return;
+    loop->left = LLVMBuildAdd(ir->builder, loop->left, xd_ir_int(ir, -1), "");
+    LLVMBasicBlockRef last = LLVMGetInsertBlock(ir->builder);
+    for (int i = 0; i < loop->count; i++)
+        LLVMAddIncoming(loop->phis[i], loop->values[i], &last, 1);
+    LLVMBasicBlockRef after = LLVMAppendBasicBlockInContext(ir->context, ir->function, "");
+    xd_value_t more = LLVMBuildICmp(ir->builder, LLVMIntNE, loop->left, xd_ir_int(ir, 0), "");
+    LLVMBuildCondBr(ir->builder, more, loop->body, after);
+    LLVMPositionBuilderAtEnd(ir->builder, after);
+}

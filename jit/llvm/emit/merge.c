@@ -1,0 +1,86 @@
+#include "jit/llvm/emit/emit.h"
+
+/* Read where it is used, so that it holds no register while a tile sums. */
+xd_value_t xd_emit_scalar(xd_ir_t *ir, int64_t offset, int lanes) {
+    xd_value_t value = xd_ir_field(ir, LLVMDoubleTypeInContext(ir->context), ir->config, offset);
+    value = xd_ir_is_integer(ir) ? LLVMBuildFPToSI(ir->builder, value, ir->element, "")
+                                 : LLVMBuildFPCast(ir->builder, value, ir->element, "");
+    return xd_ir_splat(ir, value, lanes);
+}
+
+/* Alpha, or else beta, times x, plus `addend` if there is one. */
+static xd_value_t times(xd_ir_t *ir, bool beta, xd_value_t x, xd_value_t addend, int lanes) {
+    const xd_product_t *p = &ir->plan->product;
+    xd_value_t result = NULL;
+    if ((beta ? p->beta : p->alpha) == XD_SCALAR_ONE) {
+        result = addend ? xd_ir_add(ir, x, addend) : x;
+    } else {
+        xd_value_t scalar = xd_emit_scalar(ir,
+                                           beta ? offsetof(xd_gemm_config_t, shape.beta)
+                                                : offsetof(xd_gemm_config_t, shape.alpha),
+                                           lanes);
+        result = addend ? xd_ir_fma(ir, scalar, x, addend) : xd_ir_multiply(ir, scalar, x);
+    }
+    if (!(beta ? p->epilogue.imaginary_beta : p->epilogue.imaginary_alpha))
+        return result;
+    return xd_ir_fma(ir, xd_ir_negate_parts(ir, xd_emit_pair(ir, beta, lanes), true, false),
+                     xd_ir_swap_pairs(ir, x), result);
+}
+
+static xd_value_t with_scalars(xd_ir_t *ir, xd_value_t sum, xd_span_t span, xd_matrix_t c,
+                               int col) {
+    const xd_product_t *p = &ir->plan->product;
+    xd_value_t old = NULL;
+    if (p->beta != XD_SCALAR_ZERO) {
+        old = xd_ir_load(ir, c, span, col);
+        if (p->epilogue.output != XD_OUTPUT_SUMS)
+            old = xd_emit_widened(ir, old, p->lowering.type, span.lanes);
+        old = times(ir, true, old, NULL, span.lanes);
+    }
+    if (p->k == 0)
+        return old ? old : sum;
+    return times(ir, false, sum, old, span.lanes);
+}
+
+static xd_value_t merged(xd_ir_t *ir, xd_value_t sum, xd_span_t span, xd_matrix_t c, int col) {
+    return xd_emit_epilogue(ir, with_scalars(ir, sum, span, c, col), span, col);
+}
+
+/* The rows of a span from `row` on, in the widest pieces that are whole vectors or scalars. */
+static void merge_exactly(xd_ir_t *ir, xd_value_t sum, xd_span_t span, int row, xd_matrix_t c,
+                          int col) {
+    const int end = xd_span_row(span, span.lanes - 1) + 1;
+    for (int lanes; row < end; row += lanes) {
+        for (lanes = span.lanes; row + lanes > end;)
+            lanes /= 2;
+        if (lanes * ir->size < XD_MIN_VECTOR_BYTES)
+            lanes = 1;
+        int picks[XD_MAX_LANES] = {0};
+        for (int i = 0; i < lanes; i++)
+            picks[i] = xd_span_lane(span, row + i);
+        xd_value_t piece = lanes == 1 || lanes == span.lanes
+                               ? xd_ir_slice(ir, sum, picks[0], lanes)
+                               : xd_ir_shuffle(ir, sum, NULL, picks, lanes);
+        xd_ir_store(ir, merged(ir, piece, xd_span(row, lanes), c, col), c, xd_span(row, lanes),
+                    col);
+    }
+}
+
+/* All loads come before the stores, because spans may overlap. */
+void xd_emit_merge(xd_ir_t *ir, const xd_value_t sums[], const xd_span_t spans[], int count,
+                   xd_matrix_t c, int col) {
+    if (col == 0)
+        xd_emit_origins(ir, c);
+    if (ir->plan->exact_c) {
+        for (int i = 0, row = 0; i < count; i++) {
+            merge_exactly(ir, sums[i], spans[i], row, c, col);
+            row = xd_span_row(spans[i], spans[i].lanes - 1) + 1;
+        }
+        return;
+    }
+    xd_value_t results[XD_MAX_SPANS];
+    for (int i = 0; i < count; i++)
+        results[i] = merged(ir, sums[i], spans[i], c, col);
+    for (int i = 0; i < count; i++)
+        xd_ir_store(ir, results[i], c, spans[i], col);
+}

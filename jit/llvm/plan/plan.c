@@ -1,0 +1,195 @@
+#include "jit/llvm/plan/plan.h"
+
+#include <math.h>
+
+enum {
+    /* A k this short is written out in full, always or if that takes no more than so many FMAs. */
+    TINY_DEPTH = 5,
+    SHORT_DEPTH = 16,
+    STRAIGHT_FMAS = 144,
+    /* So short a product waits on the C of the one before, which overlapping stores would delay. */
+    EXACT_FLOPS = 200,
+};
+
+typedef struct {
+    const xd_product_t *product;
+    int size, lanes, registers;
+    xd_core_t core;
+} target_t;
+
+static void add_span(xd_strip_t *strip, xd_span_t span) {
+    if (strip->span_count < XD_MAX_SPANS)
+        strip->spans[strip->span_count] = span;
+    strip->span_count++;
+}
+
+/* Whole vectors, then the narrowest one that covers the rest. It reaches back over its neighbour
+ * or, with none, its halves overlap: masked stores cost 37% on AVX2. */
+static xd_strip_t cover(const target_t *t, int rows, int count) {
+    xd_strip_t strip = {.rows = rows, .count = count};
+    for (int first = 0; first + t->lanes <= rows; first += t->lanes)
+        add_span(&strip, xd_span(first, t->lanes));
+    const int rest = rows % t->lanes, least = XD_MIN_VECTOR_BYTES / t->size;
+    int lanes = rest > 1 ? least : rest;
+    while (lanes < rest)
+        lanes *= 2;
+    if (rest > 0 && lanes <= rows)
+        add_span(&strip, xd_span(rows - lanes, lanes));
+    else if (rest > lanes / 2 || (rest == 2 && xd_parts(t->product) == 2)) /* parts stay together */
+        add_span(&strip, (xd_span_t){lanes, 0, rows - lanes / 2});
+    else
+        for (int row = 0; row < rest; row++)
+            add_span(&strip, xd_span(row, 1));
+    return strip;
+}
+
+/* A tile holds its sums, all of its shorter side's operand, and one vector of the other. */
+static bool fits(const target_t *t, int spans, int columns) {
+    const int held = (int)xd_min(spans, columns);
+    return spans <= XD_MAX_SPANS && spans * columns + held + 1 <= t->registers;
+}
+
+/* Cycles, on a core with two FMA pipes and two vector loads a cycle. */
+static double tile_cost(const target_t *t, int spans, int columns) {
+    const double k = t->product->k, sums = spans * columns, loads = spans + columns;
+    const double issue = fmax(sums, loads) / 2;
+    /* Short chains of sums overlap with those of the next tile. */
+    const double wait = fmax(0, t->core.fma_latency - issue) * k / (k + 8);
+    const double stall = fmin(20, 6 * fmax(0, sums - t->core.store_burst));
+    /* The small terms break ties in favour of fewer loads and fewer tiles. */
+    return k * (issue + wait + loads / 32) + stall + 1;
+}
+
+static double strip_cost(const target_t *t, const xd_strip_t *strip) {
+    double cost = 0;
+    for (int i = 0; i < 2; i++)
+        cost += strip->columns[i].count * tile_cost(t, strip->span_count, strip->columns[i].size);
+    return cost * strip->count;
+}
+
+/* The cheapest balanced columns for tiles of `spans` vectors. False if not even one fits. */
+static bool split_columns(const target_t *t, int spans, xd_strip_t *strip) {
+    const int n = t->product->n;
+    xd_strip_t trial = *strip;
+    bool found = false;
+    for (int most = 1; most <= xd_min(n, XD_MAX_COLUMNS) && fits(t, spans, most); most++) {
+        const int tiles = (int)xd_ceil_div(n, most);
+        trial.columns[0] = (xd_run_t){n / tiles + 1, n % tiles};
+        trial.columns[1] = (xd_run_t){n / tiles, tiles - n % tiles};
+        if (!found || strip_cost(t, &trial) < strip_cost(t, strip))
+            *strip = trial;
+        found = true;
+    }
+    return found;
+}
+
+/* Strips of `vectors` each, and a last one with all that is left. Returns the cost, or 0. */
+static double try_strips(const target_t *t, xd_plan_t *plan, int vectors, int count) {
+    const int height = vectors * t->lanes, rest = t->product->m - count * height;
+    xd_strip_t *strips = plan->strips;
+    strips[0] = cover(t, height, count);
+    strips[1] = cover(t, rest, rest > 0);
+    double cost = 0;
+    for (xd_strip_t *strip = strips; strip < strips + 2; strip++) {
+        if (strip->count == 0)
+            continue;
+        const int64_t panel = (xd_panel_height(strip) * t->product->k + plan->b_words) * t->size;
+        const int spans = plan->columns_outermost && count > 0
+                              ? (int)xd_max(strips[0].span_count, strips[1].span_count)
+                              : strip->span_count;
+        if ((plan->pack_a && panel > XD_STACK_PANEL) || !split_columns(t, spans, strip))
+            return 0;
+        if (plan->columns_outermost && strip > strips && count > 0)
+            memcpy(strip->columns, strips[0].columns, sizeof strip->columns);
+        /* Each distinct tile is more code to compile and to keep in the cache. */
+        cost += strip_cost(t, strip) + (strip->columns[0].count > 0) + 1;
+    }
+    return cost;
+}
+
+static void choose_strips(const target_t *t, xd_plan_t *plan) {
+    xd_plan_t trial = *plan;
+    double least = 0;
+    for (int vectors = 1; vectors <= XD_MAX_SPANS; vectors++) {
+        const int most = t->product->m / (vectors * t->lanes);
+        for (int count = most; count >= 0 && count >= most - 1; count--) {
+            const double cost = try_strips(t, &trial, vectors, count);
+            if (cost > 0 && (least == 0 || cost < least)) {
+                least = cost;
+                *plan = trial;
+            }
+        }
+    }
+}
+
+/* Columns of which a few span about a multiple of 4 KB fall into few of L1's sets. A strip of A
+ * that overfills them is worth copying if enough tiles read it. */
+static bool crowds_the_cache(const target_t *t) {
+    enum { SETS = 64, SPARE_WAYS = 6, WORTHWHILE_COLUMNS = 24 };
+    const int64_t stride = t->product->a.col * t->size;
+    if (t->product->n < WORTHWHILE_COLUMNS || stride <= 4 * (int64_t)XD_CACHE_LINE)
+        return false;
+    int lines[SETS] = {0};
+    for (int64_t p = 0; p < t->product->k; p++)
+        for (int64_t line = p * stride / XD_CACHE_LINE;
+             line * XD_CACHE_LINE < p * stride + XD_CACHE_LINE; line++)
+            if (++lines[line % SETS] > SPARE_WAYS)
+                return true;
+    return false;
+}
+
+/* Compile time grows with the steps that are written out: a turn of the loop, and what is left. */
+static int choose_unroll(const xd_plan_t *plan) {
+    const int k = plan->product.k;
+    int sums = 0;
+    for (const xd_strip_t *s = plan->strips; s < plan->strips + 2; s++)
+        for (int i = 0; i < 2; i++)
+            sums += s->count && s->columns[i].count ? s->span_count * s->columns[i].size : 0;
+    if (k <= SHORT_DEPTH && (k <= TINY_DEPTH || k * sums <= STRAIGHT_FMAS))
+        return (int)xd_max(1, k);
+    return plan->role != XD_ROLE_LEAF && xd_parts(&plan->product) == 1 && 3 + k % 3 < 4 + k % 4 ? 3
+                                                                                                : 4;
+}
+
+/* A complex A is expanded in registers, which measures faster than through a panel. */
+static bool is_converted(const xd_product_t *p) {
+    return p->lowering.parts == 1;
+}
+
+/* Whole lines of the cache, since the panels of A come after it. */
+static int64_t b_words(const xd_product_t *p) {
+    return is_converted(p) ? xd_round_up((int64_t)p->k * p->n, XD_CACHE_LINE / 4) : 0;
+}
+
+bool xd_can_plan(const xd_product_t *p, const xd_isa_t *isa) {
+    if (!xd_is_lowered(p) || p->m == 0)
+        return true;
+    const int size = xd_type_size(p->type);
+    /* A lower strip would leave the tiles waiting for their sums. */
+    const int64_t height =
+        xd_min(2, xd_ceil_div(p->m, xd_isa_lanes(isa, size))) * xd_isa_lanes(isa, size);
+    return isa->vector_bytes && (height * p->k + b_words(p)) * size <= XD_STACK_PANEL;
+}
+
+xd_plan_t xd_plan(const xd_product_t *p, const xd_isa_t *isa, xd_role_t role) {
+    const int size = xd_type_size(p->type);
+    const target_t t = {p, size, xd_isa_lanes(isa, size),
+                        isa->registers - !xd_dot_row(p->dot)->accumulates, xd_cpu_core()};
+    xd_plan_t plan = {.product = *p, .role = role, .lanes = t.lanes, .fused = isa->fused};
+    plan.exact_c =
+        xd_product_flops(p) <= EXACT_FLOPS && (xd_parts(p) == 1 || !xd_steps_code(p->epilogue));
+    plan.fetches_to_l2 = role == XD_ROLE_BATCH && t.core.fetches_to_l2;
+    plan.dot = *xd_dot_row(p->dot);
+    plan.b_words = p->m ? (int)b_words(p) : 0;
+    if (p->order.lanes > 1) {
+        plan.strips[0] = (xd_strip_t){.rows = XD_DOT_ROWS, .count = p->m / XD_DOT_ROWS};
+        plan.strips[1] = (xd_strip_t){.rows = 1, .count = p->m % XD_DOT_ROWS};
+    } else if (p->m > 0) {
+        plan.pack_a = p->k > 0 && (is_converted(p) || p->a.row != 1 || crowds_the_cache(&t));
+        plan.columns_outermost =
+            !plan.pack_a && !plan.dot.offset && xd_walks_columns(p->m, p->n, p->k, size);
+        choose_strips(&t, &plan);
+        plan.unroll = choose_unroll(&plan);
+    }
+    return plan;
+}

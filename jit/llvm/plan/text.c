@@ -1,0 +1,32 @@
+#include "jit/llvm/plan/plan.h"
+
+static void describe_strip(const xd_strip_t *s, FILE *out) {
+    fprintf(out, "; %d x %d rows, in vectors of", s->count, s->rows);
+    for (int i = 0; i < s->span_count; i++)
+        fprintf(out, "%s%d", i ? "+" : " ", s->spans[i].lanes);
+    const char *joint = ", by";
+    for (const xd_run_t *run = s->columns; run < s->columns + 2; run++)
+        if (run->count) {
+            fprintf(out, "%s %d x %d", joint, run->count, run->size);
+            joint = " and";
+        }
+    fputs(" columns", out);
+}
+
+void xd_describe_plan(const xd_plan_t *plan, FILE *out) {
+    const xd_product_t *p = &plan->product;
+    fprintf(out, "%s %d x %d x %d%s%s",
+            plan->role == XD_ROLE_LEAF ? "a function for each block of" : "one function for", p->m,
+            p->n, p->k, xd_is_lowered(p) ? " words" : "", p->swapped ? ", transposed" : "");
+    if (p->order.lanes > 1) {
+        fprintf(out, "; dot products of %d partial sums, %d rows at a time", p->order.lanes,
+                XD_DOT_ROWS);
+        return;
+    }
+    for (const xd_strip_t *strip = plan->strips; strip < plan->strips + 2; strip++)
+        if (strip->count)
+            describe_strip(strip, out);
+    fprintf(out, "; k unrolled by %d%s", plan->unroll, plan->pack_a ? "; A is packed" : "");
+    if (p->dot != XD_DOT_NONE)
+        fprintf(out, "; with %s", plan->dot.name);
+}

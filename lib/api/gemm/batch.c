@@ -1,0 +1,181 @@
+/* The entry points of batches, which check every argument before any item runs. */
+#include <xd/batch.h>
+
+#include "lib/api/runtime.h"
+#include "lib/batch/batch_run.h"
+
+#include <inttypes.h>
+
+static xd_status_t begin(xd_batch_t *batch, xd_batch_form_t form, int64_t batchsize,
+                         const xd_gemm_config_t *config, const xd_task_t *task) {
+    /* What an operand that is never touched reads for each of its pointers or indices. */
+    static const uintptr_t nothing;
+    const bool distinct = config && config->flags & XD_GEMM_FLAG_NOLOCK;
+    xd_status_t status = xd_resolve_config(&config);
+    if (status == XD_OK && task)
+        status = xd_check_task(*task);
+    if (status != XD_OK)
+        return status;
+    if (batchsize == INT64_MIN)
+        return xd_fail(XD_ERROR_ARGUMENT, "batchsize is %" PRId64 ", whose magnitude overflows",
+                       batchsize);
+    *batch = (xd_batch_t){.config = config,
+                          .form = form,
+                          .count = batchsize < 0 ? -batchsize : batchsize,
+                          .distinct = distinct};
+    for (int operand = 0; operand < XD_OPERANDS; operand++)
+        batch->source[operand].list = (const char *)&nothing;
+    return XD_OK;
+}
+
+static bool needs(const xd_batch_t *batch, xd_operand_t operand) {
+    return batch->count > 0 && xd_shape_needs(&batch->config->shape, operand);
+}
+
+static xd_status_t add_pointers(xd_batch_t *batch, xd_operand_t operand, const void *const *list) {
+    if (!list)
+        return xd_fail_null(xd_operand_name(operand));
+    for (int64_t i = 0; i < batch->count; i++)
+        if (!list[i])
+            return xd_fail(XD_ERROR_ARGUMENT, "%s[%" PRId64 "] is NULL, but the call needs it",
+                           xd_operand_name(operand), i);
+    batch->source[operand] = (xd_source_t){.list = (const char *)list, .step = sizeof *list};
+    return XD_OK;
+}
+
+/* Whether two of `count` blocks of C, `stride` apart, share some elements but not all. */
+static bool overlaps(const xd_gemm_shape_t *shape, int64_t stride, int64_t count) {
+    const int64_t extent = xd_shape_extent(shape, XD_OPERAND_C), step = imaxabs(stride);
+    for (int64_t i = 1; i < count && step > 0 && i * step < extent; i++) {
+        const int64_t cols = i * step / shape->ldc, rows = i * step % shape->ldc;
+        if (rows < shape->m || (shape->ldc - rows < shape->m && cols + 1 < shape->n))
+            return true;
+    }
+    return false;
+}
+
+static xd_status_t add_stride(xd_batch_t *batch, xd_operand_t operand, const void *base,
+                              int64_t stride) {
+    const xd_gemm_shape_t *shape = &batch->config->shape;
+    const char *name = xd_operand_name(operand);
+    const int size = xd_element_size(batch->config, operand);
+    int64_t last, reach;
+    if (!base)
+        return xd_fail_null(name);
+    if (__builtin_mul_overflow(stride, batch->count - 1, &last) ||
+        __builtin_add_overflow(last, last < 0 ? -1 : xd_shape_extent(shape, operand), &reach) ||
+        __builtin_mul_overflow(reach, size, &reach))
+        return xd_fail(XD_ERROR_ARGUMENT,
+                       "stride_%s is %" PRId64 ", so that the extent of a batchsize of %" PRId64
+                       " overflows",
+                       name, stride, batch->count);
+    if (batch->count == 1)
+        stride = 0;
+    if (operand == XD_OPERAND_C && overlaps(shape, stride, batch->count))
+        return xd_fail(XD_ERROR_ARGUMENT,
+                       "stride_c is %" PRId64 ", but blocks of C must be identical or disjoint",
+                       stride);
+    batch->source[operand] = (xd_source_t){.base = (uintptr_t)base, .step = stride * size};
+    return XD_OK;
+}
+
+static xd_status_t add_indices(xd_batch_t *batch, xd_operand_t operand, const void *base,
+                               const int *list, int index_stride, int index_base) {
+    const int64_t size = xd_element_size(batch->config, operand);
+    if (!list)
+        return xd_fail(XD_ERROR_ARGUMENT, "stride_%s is NULL, but the call needs it",
+                       xd_operand_name(operand));
+    if (index_stride == 0)
+        return add_stride(batch, operand, base, list[0]);
+    if (!base)
+        return xd_fail_null(xd_operand_name(operand));
+    batch->source[operand] = (xd_source_t){(uintptr_t)base - (uintptr_t)(index_base * size),
+                                           (const char *)list, index_stride, size};
+    return XD_OK;
+}
+
+static xd_status_t finish(xd_batch_t *batch, const xd_task_t *task) {
+    /* The caller's tasks go by address all the same, as it may count on from batch to batch. */
+    if (!task && batch->form == XD_BATCH_STRIDES)
+        batch->distinct = batch->source[XD_OPERAND_C].step != 0;
+    return xd_batch_run(batch, task);
+}
+
+static xd_status_t by_pointers(const void *const *const lists[XD_OPERANDS], int batchsize,
+                               const xd_gemm_config_t *config, const xd_task_t *task) {
+    xd_batch_t batch = {.count = 0};
+    xd_status_t status = begin(&batch, XD_BATCH_POINTERS, batchsize, config, task);
+    for (xd_operand_t x = 0; x < XD_OPERANDS && status == XD_OK; x++)
+        if (needs(&batch, x))
+            status = add_pointers(&batch, x, lists[x]);
+    return status ? status : finish(&batch, task);
+}
+
+static xd_status_t by_indices(const void *const bases[XD_OPERANDS],
+                              const int *const lists[XD_OPERANDS], int index_stride, int index_base,
+                              int batchsize, const xd_gemm_config_t *config,
+                              const xd_task_t *task) {
+    if (index_stride != 0 && index_stride < (int)sizeof(int))
+        return xd_fail(XD_ERROR_ARGUMENT,
+                       "index_stride is %d, but counts bytes: it must be 0 or at least sizeof(int)",
+                       index_stride);
+    xd_batch_t batch = {.count = 0};
+    xd_status_t status =
+        begin(&batch, index_stride ? XD_BATCH_INDICES : XD_BATCH_STRIDES, batchsize, config, task);
+    for (xd_operand_t x = 0; x < XD_OPERANDS && status == XD_OK; x++)
+        if (needs(&batch, x))
+            status = add_indices(&batch, x, bases[x], lists[x], index_stride, index_base);
+    return status ? status : finish(&batch, task);
+}
+
+static xd_status_t by_strides(const void *const bases[XD_OPERANDS],
+                              const int64_t strides[XD_OPERANDS], int64_t batchsize,
+                              const xd_gemm_config_t *config, const xd_task_t *task) {
+    xd_batch_t batch = {.count = 0};
+    xd_status_t status = begin(&batch, XD_BATCH_STRIDES, batchsize, config, task);
+    for (xd_operand_t x = 0; x < XD_OPERANDS && status == XD_OK; x++)
+        if (needs(&batch, x))
+            status = add_stride(&batch, x, bases[x], strides[x]);
+    return status ? status : finish(&batch, task);
+}
+
+xd_status_t xd_gemm_batch(const void *a[], const void *b[], void *c[], int batchsize,
+                          const xd_gemm_config_t *config) {
+    return by_pointers((const void *const *[]){a, b, (const void *const *)c}, batchsize, config,
+                       NULL);
+}
+
+xd_status_t xd_gemm_batch_task(const void *a[], const void *b[], void *c[], int batchsize,
+                               const xd_gemm_config_t *config, int tid, int ntasks) {
+    return by_pointers((const void *const *[]){a, b, (const void *const *)c}, batchsize, config,
+                       &(xd_task_t){tid, ntasks});
+}
+
+xd_status_t xd_gemm_index(const void *a, const int stride_a[], const void *b, const int stride_b[],
+                          void *c, const int stride_c[], int index_stride, int index_base,
+                          int batchsize, const xd_gemm_config_t *config) {
+    return by_indices((const void *[]){a, b, c}, (const int *[]){stride_a, stride_b, stride_c},
+                      index_stride, index_base, batchsize, config, NULL);
+}
+
+xd_status_t xd_gemm_index_task(const void *a, const int stride_a[], const void *b,
+                               const int stride_b[], void *c, const int stride_c[],
+                               int index_stride, int index_base, int batchsize,
+                               const xd_gemm_config_t *config, int tid, int ntasks) {
+    return by_indices((const void *[]){a, b, c}, (const int *[]){stride_a, stride_b, stride_c},
+                      index_stride, index_base, batchsize, config, &(xd_task_t){tid, ntasks});
+}
+
+xd_status_t xd_gemm_strided(const void *a, int64_t stride_a, const void *b, int64_t stride_b,
+                            void *c, int64_t stride_c, int64_t batchsize,
+                            const xd_gemm_config_t *config) {
+    return by_strides((const void *[]){a, b, c}, (int64_t[]){stride_a, stride_b, stride_c},
+                      batchsize, config, NULL);
+}
+
+xd_status_t xd_gemm_strided_task(const void *a, int64_t stride_a, const void *b, int64_t stride_b,
+                                 void *c, int64_t stride_c, int64_t batchsize,
+                                 const xd_gemm_config_t *config, int tid, int ntasks) {
+    return by_strides((const void *[]){a, b, c}, (int64_t[]){stride_a, stride_b, stride_c},
+                      batchsize, config, &(xd_task_t){tid, ntasks});
+}

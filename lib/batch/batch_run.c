@@ -1,0 +1,101 @@
+#include "lib/batch/batch_run.h"
+
+#include "lib/batch/chunk.h"
+#include "lib/cpu/blocking.h"
+#include "lib/threads/threads.h"
+
+XD_INLINE void *address(const xd_source_t *source, int64_t item, const xd_batch_form_t form) {
+    return xd_pointer(xd_source_address(source, item, form));
+}
+
+XD_INLINE void fetch_as(const xd_batch_t *batch, int64_t first, int count, xd_operands_t *out,
+                        const xd_batch_form_t form) {
+    const xd_source_t a = batch->source[0], b = batch->source[1], c = batch->source[2];
+    for (int i = 0; i < count; i++)
+        out[i] = (xd_operands_t){address(&a, first + i, form), address(&b, first + i, form),
+                                 address(&c, first + i, form)};
+}
+
+static void fetch(const xd_batch_t *batch, int64_t first, int count, xd_operands_t *out) {
+    if (batch->form == XD_BATCH_POINTERS)
+        fetch_as(batch, first, count, out, XD_BATCH_POINTERS);
+    else if (batch->form == XD_BATCH_INDICES)
+        fetch_as(batch, first, count, out, XD_BATCH_INDICES);
+    else
+        fetch_as(batch, first, count, out, XD_BATCH_STRIDES);
+}
+
+static int keep_own(xd_operands_t *items, int count, int tid, int ntasks) {
+    int kept = 0;
+    for (int i = 0; i < count; i++) {
+        items[kept] = items[i];
+        kept += xd_task_of(items[i].c, ntasks) == tid;
+    }
+    return kept;
+}
+
+static void run_share(const void *job, int tid, int ntasks) {
+    const xd_batch_t *batch = job;
+    const bool by_address = !batch->distinct && ntasks > 1;
+    int64_t next = by_address ? 0 : xd_part_start(batch->count, tid, ntasks);
+    const int64_t end = by_address ? batch->count : xd_part_start(batch->count, tid + 1, ntasks);
+    xd_chunk_t chunk;
+    xd_chunk_begin(&chunk, batch->config);
+    while (next < end) {
+        xd_operands_t *items = chunk.items + chunk.held;
+        const int fetched = (int)xd_min(XD_CHUNK - chunk.held, end - next);
+        fetch(batch, next, fetched, items);
+        chunk.held += by_address ? keep_own(items, fetched, tid, ntasks) : fetched;
+        next += fetched;
+        xd_chunk_run(&chunk, next == end);
+    }
+}
+
+/* Large items, too few to go round or not known to be distinct: each has all the threads. */
+static void run_in_turn(const xd_batch_t *batch) {
+    for (int64_t i = 0; i < batch->count; i++) {
+        xd_operands_t item;
+        fetch(batch, i, 1, &item);
+        const xd_kernel_t *kernel = xd_config_kernel(batch->config);
+        kernel->call(batch->config, item.a, item.b, item.c);
+        xd_set_last_tier(kernel->tier->name);
+    }
+}
+
+static void run_all(const xd_batch_t *batch) {
+    const xd_slot_t *slot = xd_config_slot(batch->config);
+    const xd_product_t product = slot ? slot->request.product : xd_product(&batch->config->shape);
+    const double cost = xd_product_cost(&product);
+    const int threads = xd_threads_for(cost * (double)batch->count);
+    const bool shares_badly = xd_is_small(&product)
+                                  ? batch->count < threads
+                                  : !batch->distinct || batch->count < 4 * (int64_t)threads;
+    if (shares_badly && threads > 1 && xd_threads_for(cost) == threads)
+        run_in_turn(batch);
+    else
+        xd_run_tasks(run_share, batch, cost * (double)batch->count, xd_min(threads, batch->count));
+}
+
+xd_status_t xd_batch_run(const xd_batch_t *batch, const xd_task_t *task) {
+    /* Tasks count equal shares, which add up to the batch. */
+    const int64_t items = task ? xd_part_start(batch->count, task->tid + 1, task->ntasks) -
+                                     xd_part_start(batch->count, task->tid, task->ntasks)
+                               : batch->count;
+    xd_status_t status = items ? xd_note_use("batch", batch->config, (uint64_t)items) : XD_OK;
+    if (status != XD_OK)
+        return status;
+    const xd_kernel_t *holder = xd_config_holder(batch->config);
+    const bool resident = xd_config_chain(batch->config)->resident;
+    const bool offloads = holder->offload && (!task || resident);
+    xd_set_last_tier((offloads ? holder : xd_config_kernel(batch->config))->tier->name);
+    if (batch->count == 0 || !xd_shape_needs(&batch->config->shape, XD_OPERAND_C) ||
+        (resident && task && task->tid > 0))
+        return XD_OK;
+    if (offloads && holder->offload(batch, &status))
+        return status;
+    if (task)
+        run_share(batch, task->tid, task->ntasks);
+    else
+        run_all(batch);
+    return XD_OK;
+}

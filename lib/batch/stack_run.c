@@ -1,0 +1,141 @@
+#include "lib/batch/stack_run.h"
+
+#include "lib/batch/chunk.h"
+
+enum { CACHED_SHAPES = 64, INDEX_BITS = 9, QUEUE = UINT8_MAX + 1, WAITING = 160 };
+
+/* A shape that this task has met. */
+typedef struct {
+    xd_gemm_config_t config;
+    const xd_kernel_t *kernel;
+    uint64_t uses;   /* not yet counted in the registry */
+    uint64_t recent; /* a byte for the place in the queue of each of its last items */
+    int shift;       /* picks the one of those that is to prefetch its next item */
+} known_t;
+
+/* Items wait in a ring for their turn. A kernel can prefetch only operands of its own shape, so
+ * each item is given a later one of that shape, if one comes while it waits. */
+typedef struct {
+    uint64_t added, linked, run;
+    xd_operands_t operands[QUEUE];
+    known_t *shape[QUEUE];
+    uint8_t later[QUEUE];
+    int known_count;
+    uint8_t index[1 << INDEX_BITS]; /* 1 + a place in `known`, or 0 */
+    known_t known[CACHED_SHAPES];
+} queue_t;
+
+xd_gemm_shape_t xd_stack_shape(const xd_stack_t *stack, const xd_gemm_item_t *item) {
+    xd_gemm_shape_t shape = stack->shape;
+    shape.m = item->m;
+    shape.n = item->n;
+    shape.k = item->k;
+    for (xd_operand_t operand = 0; operand < XD_OPERANDS; operand++)
+        xd_shape_tighten(&shape, operand);
+    return shape;
+}
+
+static void forget_shapes(queue_t *queue) {
+    queue->known_count = 0;
+    memset(queue->index, 0, sizeof queue->index);
+}
+
+/* The index entry that holds the item's shape, or the empty one where it belongs. */
+XD_INLINE uint8_t *probe(queue_t *queue, const xd_gemm_item_t *item) {
+    const uint32_t hash = (uint32_t)item->m * 0x9e3779b1 + (uint32_t)item->n * 0x7feb352d +
+                          (uint32_t)item->k * 0x2c1b3c6d;
+    for (uint32_t i = hash >> (32 - INDEX_BITS);; i = (i + 1) % sizeof queue->index) {
+        if (!queue->index[i])
+            return &queue->index[i];
+        const xd_gemm_shape_t *s = &queue->known[queue->index[i] - 1].config.shape;
+        if (((s->m ^ item->m) | (s->n ^ item->n) | (s->k ^ item->k)) == 0)
+            return &queue->index[i];
+    }
+}
+
+/* A place that has been reused since its shape noted it only gets a worse hint. */
+static void link_items(queue_t *queue) {
+    for (uint64_t next = queue->linked, end = queue->added; next < end; next++) {
+        const uint8_t at = (uint8_t)next;
+        known_t *known = queue->shape[at];
+        const uint64_t recent = known->recent;
+        known->recent = recent << 8 | at;
+        known->uses++;
+        queue->later[at] = at;
+        queue->later[(uint8_t)(recent >> known->shift)] = at;
+    }
+    queue->linked = queue->added;
+}
+
+/* A pinned tier took every shape when the items were checked, so this cannot fail. */
+static void count_uses(queue_t *queue) {
+    for (known_t *known = queue->known; known < queue->known + queue->known_count; known++) {
+        if (known->uses == 0)
+            continue;
+        xd_note_stacked(&known->config, known->uses);
+        known->uses = 0;
+        known->kernel = xd_config_kernel(&known->config);
+    }
+}
+
+/* Runs all but the last `keep` items, and meanwhile fetches those that will take their places. */
+static void run_items(queue_t *queue, uint64_t keep, const xd_gemm_item_t *coming) {
+    link_items(queue);
+    count_uses(queue);
+    const known_t *known = NULL;
+    const uint64_t first = queue->run, count = queue->added - first - keep;
+    for (uint64_t i = 0; i < count; i++) {
+        const uint8_t at = (uint8_t)(first + i);
+        known = queue->shape[at];
+        if (coming)
+            __builtin_prefetch(coming + i);
+        xd_run_items(known->kernel, &known->config, &queue->operands[at],
+                     &queue->operands[queue->later[at]], 1);
+    }
+    queue->run += count;
+    if (known)
+        xd_set_last_tier(known->kernel->tier->name);
+}
+
+static known_t *learn(queue_t *queue, const xd_stack_t *stack, const xd_gemm_item_t *item) {
+    if (queue->known_count == CACHED_SHAPES) {
+        run_items(queue, 0, NULL);
+        forget_shapes(queue);
+    }
+    const xd_gemm_shape_t shape = xd_stack_shape(stack, item);
+    known_t *known = &queue->known[queue->known_count];
+    *known = (known_t){xd_registry_copy(stack->registry, stack->chain, &shape),
+                       .shift = 8 * ((int)xd_min(8, xd_prefetch_distance(&shape)) - 1)};
+    xd_put_values(&known->config, stack->desc);
+    *probe(queue, item) = (uint8_t)++queue->known_count;
+    return known;
+}
+
+XD_INLINE void *advance(const void *base, int64_t bytes) {
+    return xd_pointer((uintptr_t)base + (uintptr_t)bytes);
+}
+
+void xd_stack_run(const void *job, int tid, int ntasks) {
+    const xd_stack_t *stack = job;
+    const int64_t size = xd_type_size(stack->shape.datatype);
+    const int64_t c_size = xd_type_size(xd_output_type(stack->shape.datatype, stack->desc->output));
+    const xd_operands_t bases = stack->bases;
+    queue_t queue;
+    queue.added = queue.linked = queue.run = 0;
+    forget_shapes(&queue);
+    for (const xd_gemm_item_t *item = stack->items, *end = item + stack->count; item < end;
+         item++) {
+        void *c = advance(bases.c, item->c * c_size);
+        if (ntasks > 1 && xd_task_of(c, ntasks) != tid)
+            continue;
+        const int place = *probe(&queue, item);
+        known_t *known = place ? &queue.known[place - 1] : learn(&queue, stack, item);
+        const uint8_t at = (uint8_t)queue.added++;
+        queue.shape[at] = known;
+        queue.operands[at] =
+            (xd_operands_t){advance(bases.a, item->a * size), advance(bases.b, item->b * size), c};
+        if (queue.added - queue.run == QUEUE)
+            run_items(&queue, WAITING, end - item > QUEUE ? item : NULL);
+    }
+    run_items(&queue, 0, NULL);
+}

@@ -1,0 +1,28 @@
+/* How the items of a batch or a stack are shared among tasks. */
+#ifndef XD_LIB_BATCH_TASKS_H
+#define XD_LIB_BATCH_TASKS_H
+
+#include "registry/base/error.h"
+#include "registry/tier.h"
+
+typedef struct {
+    int tid, ntasks;
+} xd_task_t;
+
+/* The task that updates this C. Small neighbours go together, and so share no cache lines. */
+XD_INLINE int xd_task_of(const void *c, int ntasks) {
+    const uint64_t hash = ((uintptr_t)c >> 9) * 0x9e3779b97f4a7c15;
+    return (int)((hash >> 32) * (uint64_t)ntasks >> 32);
+}
+
+static inline xd_status_t xd_check_task(xd_task_t task) {
+    if (task.ntasks < 1)
+        return xd_fail(XD_ERROR_ARGUMENT, "ntasks is %d, but must be at least 1", task.ntasks);
+    if (task.tid < 0 || task.tid >= task.ntasks)
+        return xd_fail(XD_ERROR_ARGUMENT,
+                       "tid is %d, but must be from 0 to ntasks - 1, which is %d", task.tid,
+                       task.ntasks - 1);
+    return XD_OK;
+}
+
+#endif

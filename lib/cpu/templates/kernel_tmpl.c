@@ -1,0 +1,102 @@
+/* The generic kernel, compiled once for each element type (XD_BITS) and ISA (XD_PRIMITIVES) under
+ * the name XD_KERNEL.
+ *
+ * An ISA's file defines, for the type `real`:
+ *   vector            a GNU C vector of VECTOR_BYTES, of which the ISA has REGISTERS
+ *   TILE_VECTORS      the height of the tallest register tile, 3 or 4
+ *   fmadd             a * b + c in each lane, rounded once
+ *   swap_pairs        exchanges each even lane with the next
+ *   load_repeated     fills a vector with copies of a power of two of bytes, fewer than it holds
+ *   load_transposed   reads TRANSPOSE_DEPTH adjacent elements from each of as many rows, `ld`
+ *                     apart, as a vector has lanes; returns one vector for each column
+ * With XD_INTEGER, `real` is an i32, and only the vector and load_repeated are needed.
+ * Addresses are aligned to their element only. */
+#include "lib/cpu/kernel.h"
+
+#if XD_BITS == 64
+typedef double real;
+#else
+typedef float real;
+#endif
+
+#include XD_PRIMITIVES
+
+enum { SPARE_REGISTERS = 0, OFFSET = 0 };
+
+XD_INLINE vector accumulate(vector a, vector b, vector sum) {
+    return fmadd(a, b, sum);
+}
+
+#include "lib/cpu/templates/vector_tmpl.h"
+
+#include "lib/cpu/templates/complex_tmpl.h"
+#include "lib/cpu/templates/dot_tmpl.h"
+#include "lib/cpu/templates/finish_tmpl.h"
+#include "lib/cpu/templates/gemv_tmpl.h"
+#include "lib/cpu/templates/merge_tmpl.h"
+#include "lib/cpu/templates/pack_tmpl.h"
+#include "lib/cpu/templates/tile_tmpl.h"
+
+enum { STACK_ELEMENTS = XD_STACK_PANEL / sizeof(real), ROW_CHUNK = 256 };
+
+/* Tiles read A down its columns, so a transposed one is turned, as many rows at a time as fit. */
+__attribute__((noinline)) static void multiply_turned(const block_t *x) {
+    _Alignas(XD_CACHE_LINE) real panel[STACK_ELEMENTS];
+    const int padded = (int)xd_round_up(x->m, LANES);
+    const int height =
+        (int64_t)padded * x->k <= STACK_ELEMENTS ? padded : STACK_ELEMENTS / x->k / LANES * LANES;
+    block_t part = *x;
+    part.a = panel;
+    part.as = (xd_strides_t){1, height};
+    for (int64_t i = 0; i < x->m; i += height) {
+        part.m = (int)xd_min(height, x->m - i);
+        part.c = x->c + i;
+        pack(panel, height, x->a + i * x->as.row, x->as, part.m, x->k);
+        multiply_tiles(&part);
+    }
+}
+
+XD_INLINE void multiply_columns(const block_t *x) {
+    if (x->k == 0)
+        scale(x);
+    else if (x->as.row == 1)
+        multiply_tiles(x);
+    else
+        multiply_turned(x);
+}
+
+/* A row of the caller's C, whose elements lie `step` apart, by way of a contiguous copy. */
+__attribute__((noinline)) static void multiply_row(const block_t *x, int64_t step) {
+    real copy[ROW_CHUNK];
+    block_t part = *x;
+    part.c = copy;
+    for (int64_t first = 0; first < x->m; first += ROW_CHUNK) {
+        real *c = x->c + first * step;
+        part.m = (int)xd_min(ROW_CHUNK, x->m - first);
+        part.a = x->a + first * x->as.row;
+        for (int i = 0; i < part.m; i++)
+            copy[i] = x->beta_class == XD_SCALAR_ZERO ? 0 : c[i * step];
+        multiply_columns(&part);
+        for (int i = 0; i < part.m; i++)
+            c[i * step] = copy[i];
+    }
+}
+
+static void multiply(const xd_product_t *p, double alpha, double beta, const void *a, const void *b,
+                     void *c) {
+    const block_t x = block_of(p, alpha, beta, a, b, c);
+    if (p->m == 0)
+        return;
+    if (p->order.lanes > 1)
+        multiply_dots(&x, p->c.row);
+    else if (p->c.row != 1)
+        multiply_row(&x, p->c.row);
+    else
+        multiply_columns(&x);
+}
+
+/* For `real`, and for its complex numbers. */
+extern const xd_cpu_kernel_t XD_KERNEL[2];
+const xd_cpu_kernel_t XD_KERNEL[2] = {
+    {multiply, pack, merge_sums, finish, NULL},
+    {.pack = pack_complex, .merge = merge_complex, .add_gemv = add_gemv}};

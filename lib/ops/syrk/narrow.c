@@ -1,0 +1,63 @@
+/* An update of a single block of columns: its tiles fill one square of sums, which is merged whole.
+ */
+#include "lib/ops/syrk/syrk.h"
+
+#include "lib/cpu/kernel.h"
+#include "lib/cpu/scratch.h"
+
+/* Tile `index`: `rows` rows from `first`, and `cols` columns from `left`. */
+XD_INLINE const xd_tier_t *run_tile(const xd_update_t *u, int index, int first, int rows, int left,
+                                    int cols, int64_t step, char *sums) {
+    const xd_gemm_config_t *config = u->config, *tile = NULL;
+    const int kc = xd_tile_depth(&config->shape), depth = (int)xd_min(kc, config->shape.k - step);
+    if (index < XD_KEPT_TILES && u->tiling.terms == xd_tiling(config).terms &&
+        (step == 0 || depth == kc))
+        tile = config->reserved[XD_UPDATE_TILES + index].pointer;
+    xd_gemm_config_t found;
+    if (!tile) {
+        found = xd_tile(config, u->tiling, rows, cols, depth, false);
+        tile = &found;
+    }
+    const int64_t at = first + (int64_t)left * xd_sums_ld(config, u->tiling);
+    return xd_run_tile(tile, xd_update_at(u, 0, first, step),
+                       xd_update_at(u, u->tiling.terms - 1, left, step),
+                       sums + at * xd_type_size(config->shape.datatype));
+}
+
+/* The upper triangle's tiles are the lower one's, counted from the other corner. */
+XD_INLINE const xd_tier_t *run_tiles(const xd_update_t *u, int64_t step, char *sums) {
+    const int n = u->config->shape.n, height = xd_tile_height(u->config, u->tiling);
+    const xd_tier_t *tier = NULL;
+    for (int row = 0, index = 0; row < n; row += height, index++) {
+        const int rows = (int)xd_min(height, n - row), cols = row + rows;
+        tier = run_tile(u, index, u->upper ? n - cols : row, rows, u->upper ? n - cols : 0, cols,
+                        step, sums);
+    }
+    return tier;
+}
+
+bool xd_update_narrow(const xd_update_t *u) {
+    _Alignas(XD_CACHE_LINE) char stack[2 * XD_STACK_SUMS * sizeof(double)];
+    const xd_gemm_shape_t *s = &u->config->shape;
+    const xd_cpu_kernel_t *kernel = xd_cpu_kernel(s->datatype);
+    const int n = s->n, ld = xd_sums_ld(u->config, u->tiling), terms = u->tiling.terms;
+    const size_t square = (size_t)ld * (size_t)n * (size_t)xd_type_size(s->datatype);
+    const size_t bytes = (size_t)terms * square;
+    char *sums = bytes <= sizeof stack ? stack : xd_scratch_take(XD_SCRATCH_TILES, bytes);
+    if (!sums)
+        return false;
+    char *turned = terms == 2 ? sums + square : NULL;
+    const bool flip = turned && u->upper; /* the lower triangle's element has A B' first */
+    const xd_sums_t all = {flip ? turned : sums, flip ? sums : turned, ld, n, n,
+                           u->upper ? -n : 0,    u->upper ? 0 : n};
+    for (int64_t step = 0; step < s->k; step += xd_tile_depth(s)) {
+        xd_set_last_tier(run_tiles(u, step, sums)->name);
+        if (turned)
+            kernel->pack(turned, ld, sums, (xd_strides_t){ld, 1}, n, n);
+        const xd_scalars_t scalars = xd_update_scalars(u, step == 0);
+        kernel->merge(&all, &scalars, u->c, s->ldc);
+    }
+    if (sums != stack)
+        xd_scratch_return(XD_SCRATCH_TILES, sums);
+    return true;
+}

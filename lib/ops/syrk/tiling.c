@@ -1,0 +1,101 @@
+#include "lib/ops/syrk/tiling.h"
+
+#include "lib/cpu/kernel.h"
+#include "registry/base/settings.h"
+
+/* An operand of which one block of k is smaller stays in the cache without being packed. */
+enum { PACKED_BYTES = 96 << 10, NARROW_SIZE = 96, DEFAULT_BN = 64 };
+
+static xd_tiling_t choose_tiling(const xd_gemm_shape_t *s, int terms) {
+    const xd_settings_t *settings = xd_settings();
+    const int size = xd_type_size(s->datatype), n = (int)xd_max(1, s->n);
+    const int mr = xd_cpu_isa()->panel_vectors * xd_isa_lanes(xd_cpu_isa(), size);
+    const int64_t wanted_bn = settings->bn ? settings->bn : n <= NARROW_SIZE ? n : DEFAULT_BN;
+    const bool large = n * xd_min(s->k, xd_tile_depth(s)) * size > PACKED_BYTES;
+
+    /* A packed tile is one panel of A. The others are taller, as each costs a call. */
+    int64_t bm = large ? mr : 4 * mr;
+    if (n <= wanted_bn)
+        bm = n < 2 * mr ? n : xd_round_up(xd_ceil_div(n, XD_KEPT_TILES), mr);
+    bm = xd_min(n, settings->bm ? settings->bm : bm);
+    const int64_t bn = xd_min(n, xd_round_up(wanted_bn, bm));
+    const int64_t bk =
+        xd_min(xd_max(1, s->k), xd_round_up(xd_max(1, settings->bk), xd_tile_depth(s)));
+    return (xd_tiling_t){(int16_t)bm, (int16_t)bn, (int16_t)bk, (uint8_t)terms, large && n > bn};
+}
+
+xd_gemm_config_t xd_update_config(const xd_gemm_shape_t *shape, int terms, xd_registry_t *registry,
+                                  xd_chain_t *chain) {
+    const xd_tiling_t tiling = choose_tiling(shape, terms);
+    xd_gemm_config_t config = xd_config(shape, registry, chain, NULL);
+    _Static_assert(sizeof tiling <= sizeof config.reserved[0], "a tiling fits one member");
+    config.reserved_word = XD_CONFIG_UPDATE;
+    memcpy(&config.reserved[XD_UPDATE_TILING], &tiling, sizeof tiling);
+    return config;
+}
+
+xd_gemm_config_t xd_tile(const xd_gemm_config_t *config, xd_tiling_t t, int rows, int cols,
+                         int depth, bool crossed) {
+    const xd_gemm_shape_t *s = &config->shape;
+    const int ldb = t.terms == 1 ? s->lda : s->ldb, ldc = xd_sums_ld(config, t);
+    const xd_gemm_shape_t shape =
+        t.packed ? xd_shape(s->datatype, 'N', 'N', rows, cols, depth, t.bm, t.bk, ldc, 1, 0)
+                 : xd_shape(s->datatype, s->transa, s->transb, rows, cols, depth,
+                            crossed ? ldb : s->lda, crossed ? s->lda : ldb, ldc, 1, 0);
+    return xd_registry_copy(xd_config_registry(config), xd_config_chain(config), &shape);
+}
+
+/* Of the first block of columns and of k. */
+static xd_gemm_config_t tile_at(const xd_gemm_config_t *config, int row) {
+    const xd_tiling_t t = xd_tiling(config);
+    const int rows = (int)xd_min(xd_tile_height(config, t), config->shape.n - row);
+    return xd_tile(config, t, rows, row + rows,
+                   (int)xd_min(config->shape.k, xd_tile_depth(&config->shape)), false);
+}
+
+xd_gemm_config_t xd_first_tile(const xd_gemm_config_t *config) {
+    return tile_at(config, 0);
+}
+
+/* Only tiles with a slot, so that the cap on those bounds these too. */
+void xd_keep_tiles(xd_gemm_config_t *config) {
+    const xd_tiling_t t = xd_tiling(config);
+    const int height = xd_tile_height(config, t);
+    for (int i = 0; xd_is_narrow(config, t) && i < XD_KEPT_TILES && i * height < config->shape.n;
+         i++) {
+        const xd_gemm_config_t tile = tile_at(config, i * height);
+        if (xd_config_slot(&tile))
+            config->reserved[XD_UPDATE_TILES + i].pointer = xd_registry_config(
+                xd_config_registry(config), xd_config_chain(config), &tile.shape);
+    }
+}
+
+static xd_status_t visit_depths(const xd_gemm_config_t *config, int rows, int cols,
+                                xd_status_t (*visit)(const xd_gemm_config_t *)) {
+    const xd_tiling_t t = xd_tiling(config);
+    const xd_gemm_shape_t *s = &config->shape;
+    const int kc = xd_tile_depth(s), depths[] = {s->k >= kc ? kc : 0, s->k % kc};
+    const int ways = t.packed || xd_is_narrow(config, t) || s->lda == s->ldb ? 1 : 2;
+    xd_status_t status = XD_OK;
+    for (int i = 0; i < 2 * ways && status == XD_OK; i++) {
+        if (depths[i % 2] == 0)
+            continue;
+        const xd_gemm_config_t tile = xd_tile(config, t, rows, cols, depths[i % 2], i >= 2);
+        status = visit(&tile);
+    }
+    return status;
+}
+
+xd_status_t xd_visit_tiles(const xd_gemm_config_t *config,
+                           xd_status_t (*visit)(const xd_gemm_config_t *)) {
+    const xd_tiling_t t = xd_tiling(config);
+    const int n = config->shape.n, height = xd_tile_height(config, t), rest = n % height;
+    xd_status_t status = XD_OK;
+    for (int cols = height; cols <= t.bn && status == XD_OK; cols += height)
+        status = visit_depths(config, height, cols, visit);
+    if (rest && n > t.bn && status == XD_OK)
+        status = visit_depths(config, rest, t.bn, visit);
+    if (rest && status == XD_OK)
+        status = visit_depths(config, rest, (n - 1) % t.bn + 1, visit);
+    return status;
+}

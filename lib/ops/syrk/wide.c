@@ -1,0 +1,193 @@
+/* An update of any size, tile by tile. Like a large GEMM, it keeps a block of columns in L2 and
+ * passes panels of rows by it. */
+#include "lib/ops/syrk/syrk.h"
+
+#include "lib/cpu/kernel.h"
+#include "lib/cpu/scratch.h"
+
+enum { PANEL_BYTES = 4 << 20 };
+
+typedef struct {
+    const xd_update_t *update;
+    const xd_cpu_kernel_t *kernel;
+    xd_tiling_t tiling;
+    int64_t size;
+    int mc; /* rows that are packed at a time */
+    char *sums, *turned;
+    char *panels[2], *blocks[2]; /* A and B packed as a tile's rows, and as its columns */
+    xd_gemm_config_t tiles[2];   /* the latest of each term */
+    const xd_tier_t *tier;       /* that ran the latest */
+} walk_t;
+
+/* Where a walk is: a run of rows, a block of columns and a run of steps along k. */
+typedef struct {
+    int first_row, end_row, col, step, depth;
+} place_t;
+
+static char *c_at(const walk_t *w, int64_t row, int64_t col) {
+    return w->update->c + (row + col * w->update->config->shape.ldc) * w->size;
+}
+
+static const xd_gemm_config_t *tile_of(walk_t *w, int term, int rows, int cols, int depth) {
+    xd_gemm_config_t *tile = &w->tiles[term];
+    if (rows != tile->shape.m || cols != tile->shape.n || depth != tile->shape.k)
+        *tile = xd_tile(w->update->config, w->tiling, rows, cols, depth, term);
+    return tile;
+}
+
+static void merge(const walk_t *w, int row, int col, int rows, int cols, bool first) {
+    const xd_update_t *u = w->update;
+    const xd_scalars_t scalars = xd_update_scalars(u, first);
+    const int ld = xd_sums_ld(u->config, w->tiling), ldc = u->config->shape.ldc;
+    if (!u->upper) {
+        w->kernel->merge(&(xd_sums_t){w->sums, NULL, ld, rows, cols, col - row, rows}, &scalars,
+                         c_at(w, row, col), ldc);
+        return;
+    }
+    w->kernel->pack(w->turned, cols, w->sums, (xd_strides_t){ld, 1}, cols, rows);
+    w->kernel->merge(&(xd_sums_t){w->turned, NULL, cols, cols, rows, -rows, row - col}, &scalars,
+                     c_at(w, col, row), ldc);
+}
+
+/* So that it arrives while the tile sums. */
+static void prefetch_c(const walk_t *w, int row, int col, int rows, int cols) {
+    const bool upper = w->update->upper;
+    const int64_t bytes = (upper ? cols : rows) * w->size;
+    for (int j = 0; j < (upper ? rows : cols); j++) {
+        const char *column = upper ? c_at(w, col, row + j) : c_at(w, row, col + j);
+        for (int64_t at = 0; at < bytes + XD_CACHE_LINE - 1; at += XD_CACHE_LINE)
+            __builtin_prefetch(column + xd_min(at, bytes - 1), 1, 2);
+    }
+}
+
+static void run_tile(walk_t *w, const place_t *at, int row) {
+    const xd_tiling_t *t = &w->tiling;
+    const int terms = w->tiling.terms, rows = (int)xd_min(t->bm, at->end_row - row);
+    const int cols = (int)xd_min(t->bn, row + rows - at->col),
+              kc = xd_tile_depth(&w->update->config->shape);
+    if (t->packed)
+        prefetch_c(w, row, at->col, rows, cols);
+    for (int p = 0; p < at->depth; p += kc)
+        for (int term = 0; term < terms; term++) {
+            const int other = terms - 1 - term, step = at->step + p;
+            const int64_t panel = (int64_t)(row - at->first_row) * at->depth + (int64_t)p * t->bm;
+            w->tier = xd_run_tile(tile_of(w, term, rows, cols, (int)xd_min(kc, at->depth - p)),
+                                  t->packed ? w->panels[term] + panel * w->size
+                                            : xd_update_at(w->update, term, row, step),
+                                  t->packed ? w->blocks[other] + p * w->size
+                                            : xd_update_at(w->update, other, at->col, step),
+                                  w->sums);
+            merge(w, row, at->col, rows, cols, step == 0 && term == 0);
+        }
+}
+
+static void run_layer(walk_t *w, place_t at) {
+    const xd_tiling_t *t = &w->tiling;
+    const xd_gemm_shape_t *s = &w->update->config->shape;
+    const xd_strides_t strides[2] = {xd_strides(s->transa, s->lda), xd_strides(s->transa, s->ldb)};
+    const int packed_operands = t->packed ? w->tiling.terms : 0;
+    for (int x = 0; x < packed_operands; x++)
+        w->kernel->pack(w->panels[x], t->bm, xd_update_at(w->update, x, at.first_row, at.step),
+                        strides[x], at.end_row - at.first_row, at.depth);
+    for (at.col = 0; at.col < at.end_row; at.col += t->bn) {
+        for (int x = 0; x < packed_operands; x++)
+            w->kernel->pack(w->blocks[x], t->bk, xd_update_at(w->update, x, at.col, at.step),
+                            xd_transposed(strides[x]), at.depth,
+                            (int)xd_min(t->bn, at.end_row - at.col));
+        for (int row = (int)xd_max(at.first_row, at.col); row < at.end_row; row += t->bm)
+            run_tile(w, &at, row);
+    }
+}
+
+static char *carve(char **space, int64_t bytes) {
+    char *piece = *space;
+    *space += bytes;
+    return piece;
+}
+
+/* False if memory is exhausted. */
+static bool take_scratch(walk_t *w, char *stack) {
+    const xd_tiling_t *t = &w->tiling;
+    const int operands = t->packed ? w->tiling.terms : 0;
+    const int64_t depth = t->bk * w->size, tile = (int64_t)t->bm * t->bn;
+    w->mc = t->packed
+                ? (int)xd_round_up(
+                      xd_min(w->update->config->shape.n, xd_max(1, PANEL_BYTES / depth)), t->bm)
+                : w->update->config->shape.n;
+    const int64_t sums = xd_round_up(tile * w->size, XD_CACHE_LINE);
+    const int64_t panels = xd_round_up(w->mc * depth, XD_CACHE_LINE);
+    const int64_t block = xd_round_up(t->bn * depth, XD_CACHE_LINE);
+    char *space =
+        !t->packed && sums <= XD_STACK_SUMS * (int64_t)sizeof(double)
+            ? stack
+            : xd_scratch_take(XD_SCRATCH_TILES, (size_t)(2 * sums + operands * (panels + block)));
+    if (!space)
+        return false;
+    w->sums = carve(&space, sums);
+    w->turned = carve(&space, sums);
+    for (int x = 0; x < operands; x++) {
+        w->panels[x] = carve(&space, panels);
+        w->blocks[x] = carve(&space, block);
+    }
+    return true;
+}
+
+static void scale(const walk_t *w, int first_row, int end_row) {
+    const xd_update_t *u = w->update;
+    if (u->scalars.beta == 1 && u->scalars.beta_imaginary == 0)
+        return;
+    for (int j = u->upper ? first_row : 0; j < end_row; j++) {
+        const int first = u->upper ? 0 : (int)xd_max(j, first_row),
+                  rows = (u->upper ? j + 1 : end_row) - first;
+        if (w->kernel->multiply)
+            w->kernel->multiply(&(xd_product_t){.m = rows, .n = 1, .c = {1, 1}}, 0, u->scalars.beta,
+                                NULL, NULL, c_at(w, first, j));
+        else
+            w->kernel->merge(&(xd_sums_t){.rows = rows, .cols = 1, .last = rows}, &u->scalars,
+                             c_at(w, first, j), 1);
+    }
+}
+
+/* Tasks take runs of whole tiles' rows, with about the same part of the triangle in each. The root
+ * is found in integers, which raise no floating-point flag. */
+static int first_row_of(const xd_update_t *u, int tid, int ntasks) {
+    const int64_t n = u->config->shape.n, area = xd_part_start(n * n, tid, ntasks);
+    int64_t root = 0;
+    for (int64_t bit = 1 << 30; bit > 0; bit /= 2)
+        root += (root + bit) * (root + bit) <= area ? bit : 0;
+    return (int)(tid == ntasks
+                     ? n
+                     : xd_min(n, (root + u->tiling.bm / 2) / u->tiling.bm * u->tiling.bm));
+}
+
+/* Tiles whose sums fit the stack, over operands that are read where they lie. */
+static xd_tiling_t frugal(const xd_update_t *u) {
+    enum { SIZE = 32 };
+    _Static_assert(SIZE * SIZE <= XD_STACK_SUMS, "a frugal tile fits the stack");
+    const xd_gemm_shape_t *s = &u->config->shape;
+    const int16_t size = xd_is_complex(s->datatype) ? SIZE / 2 : SIZE;
+    return (xd_tiling_t){size, size, (int16_t)xd_tile_depth(s), u->tiling.terms, false};
+}
+
+void xd_update_wide(const void *job, int tid, int ntasks) {
+    _Alignas(XD_CACHE_LINE) char stack[2 * XD_STACK_SUMS * sizeof(double)];
+    const xd_update_t *u = job;
+    const xd_gemm_shape_t *s = &u->config->shape;
+    walk_t w = {u, xd_cpu_kernel(s->datatype), u->tiling, .size = xd_type_size(s->datatype)};
+    const int first = first_row_of(u, tid, ntasks), end = first_row_of(u, tid + 1, ntasks);
+    if (!xd_update_multiplies(u) || first == end) {
+        scale(&w, first, end);
+        return;
+    }
+    if (xd_is_narrow(u->config, w.tiling) || !take_scratch(&w, stack)) {
+        w.tiling = frugal(u);
+        take_scratch(&w, stack);
+    }
+    for (int64_t row = first; row < end; row += w.mc)
+        for (int64_t step = 0; step < s->k; step += w.tiling.bk)
+            run_layer(&w, (place_t){(int)row, (int)xd_min(end, row + w.mc), 0, (int)step,
+                                    (int)xd_min(w.tiling.bk, s->k - step)});
+    xd_scratch_return(XD_SCRATCH_TILES, w.sums);
+    if (w.tier)
+        xd_set_last_tier(w.tier->name);
+}

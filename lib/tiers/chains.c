@@ -1,0 +1,344 @@
+#include "lib/tiers/chains.h"
+
+#include "jit/cuda/tiers.h"
+#include "jit/vulkan/tiers.h"
+#include "lib/api/runtime.h"
+#include "lib/cpu/kernel.h"
+#include "lib/ops/fft.h"
+#include "lib/threads/threads.h"
+#include "lib/tiers/cpu.h"
+#include "lib/tiers/provider/provider.h"
+#include "registry/base/settings.h"
+#include "registry/worker.h"
+
+#include <stdlib.h>
+
+/* In the order in which a shape falls back. Those up to the BLAS are providers. The last two stand
+ * for all the tiers of a device, which are tried once the CPU has its kernel. */
+enum { MKL, XSMM, BLAS, LLVM, GENERIC, CUDA, VULKAN, AUTO, UNKNOWN };
+enum { OWN = BLAS + 1 };
+static const xd_tier_t *const tiers[] = {&xd_mkl_tier,   &xd_xsmm_tier,    &xd_blas_tier,
+                                         &xd_llvm_tier,  &xd_generic_tier, &xd_cuda_tier,
+                                         &xd_vulkan_tier};
+static const xd_tier_t *const fft_tiers[] = {
+    [CUDA] = &xd_cuda_fft_tier, [VULKAN] = &xd_vulkan_fft_tier};
+static xd_device_t *const devices[] = {[CUDA] = &xd_cuda_device, [VULKAN] = &xd_vulkan_device};
+
+/* A chain for each accuracy on the host, on CUDA and on Vulkan. Tiles stay on the CPU, where the
+ * first two accuracies stand for all four. */
+enum { ACCURACIES = XD_ACCURACY_FULL + 1, TILE_CHAIN = 3 * ACCURACIES };
+enum { REPRODUCIBLE_TILE_CHAIN = TILE_CHAIN + XD_ACCURACY_REPRODUCIBLE, OWN_CHAINS };
+enum { MAX_CHAINS = 4096, CALLBACKS = sizeof(xd_gemm_backend_t) / sizeof(uintptr_t) };
+
+/* A chain that is made on demand: for providers, a descriptor's steps, a call's own tier, or FFTs.
+ */
+typedef struct {
+    xd_gemm_backend_t backend;
+    xd_data_t type;
+    bool tiles;
+    xd_steps_t epilogue;
+    xd_accuracy_t accuracy;
+    int device;            /* on which its operands lie; 0 for the host */
+    int required;          /* the device of `tier` */
+    const xd_tier_t *tier; /* NULL unless the call requires one */
+    bool fft;
+} recipe_t;
+
+typedef struct special {
+    xd_chain_t chain;
+    recipe_t recipe;
+    struct special *next;
+} special_t;
+
+xd_chain_t xd_own_chains[OWN_CHAINS];
+static _Atomic(special_t *) specials;
+static _Atomic uintptr_t offered[CALLBACKS];
+
+/* What the settings say. */
+static int start;
+static const xd_tier_t *named;
+static bool pinned;
+
+static int find_tier(const char *name) {
+    for (int i = 0; i <= VULKAN; i++) {
+        named = i <= GENERIC ? tiers[i] : xd_device_tier(devices[i], name);
+        if (named && strcmp(name, named->name) == 0)
+            return i;
+    }
+    return UNKNOWN;
+}
+
+static int find_backend(const char *name) {
+    static const int numbered[] = {AUTO, MKL, XSMM, BLAS, GENERIC};
+    if (name[0] >= '0' && name[0] <= '4' && !name[1])
+        return numbered[name[0] - '0'];
+    const int tier = *name && strcmp(name, "auto") != 0 ? find_tier(name) : AUTO;
+    if (tier == UNKNOWN)
+        xd_settings_warn("XD_GEMM_BACKEND", name, "0 to 4 or the name of a tier");
+    return tier;
+}
+
+static bool names_a_device(void) {
+    return start == CUDA || start == VULKAN;
+}
+
+static void begin_chain(xd_chain_t *chain) {
+    chain->floor =
+        (xd_kernel_t){.tier = &xd_generic_tier, .call = xd_generic_call, .batch = xd_generic_batch};
+    chain->counting = xd_counting_call;
+    chain->threads = xd_threads_for;
+    chain->isa = xd_cpu_isa();
+    chain->named = named;
+    chain->required = pinned;
+}
+
+/* False if the pinned tier is a provider that the backend lacks. */
+static bool link_cpu_tiers(xd_chain_t *chain, const xd_gemm_backend_t *backend, xd_data_t type) {
+    begin_chain(chain);
+    chain->context = backend;
+    if (pinned && names_a_device())
+        return true;
+    const int first = start <= GENERIC ? start : 0;
+    for (int i = first; i < (pinned ? first + 1 : GENERIC); i++) {
+        if (i < OWN && !(backend && xd_provides(backend, tiers[i], type)))
+            continue;
+        if (i == BLAS)
+            chain->floor = (xd_kernel_t){.tier = &xd_blas_tier, .call = xd_blas_call};
+        if (i == BLAS || i == GENERIC)
+            return true;
+        chain->exact |= i == MKL;
+        chain->pinned = pinned;
+        chain->links[chain->count++].tier = tiers[i];
+    }
+    return !pinned || chain->count > 0;
+}
+
+static void link_devices(xd_chain_t *chain, const xd_tier_t *const links[]) {
+    if (start != AUTO && !names_a_device())
+        return;
+    for (int i = start == VULKAN ? VULKAN : CUDA; i <= VULKAN; i++)
+        if (pinned ? i == start : devices[i]->operations != NULL) {
+            chain->pinned = pinned;
+            chain->links[chain->count++].tier = links[i];
+        }
+}
+
+static void link_resident(xd_chain_t *chain, int device) {
+    begin_chain(chain);
+    chain->resident = chain->pinned = true;
+    chain->links[chain->count++].tier = tiers[device];
+}
+
+static xd_chain_t *resident_chain(int device, xd_accuracy_t accuracy) {
+    return &xd_own_chains[(1 + device - CUDA) * ACCURACIES + (int)accuracy];
+}
+
+bool xd_chains_set_up(xd_reason_t *reason) {
+    const char *pin = xd_settings()->tier;
+    start = *pin ? find_tier(pin) : find_backend(xd_settings()->backend);
+    start = start == UNKNOWN ? AUTO : start;
+    pinned = *pin && start != AUTO;
+    for (int i = 0; i < OWN_CHAINS; i++) {
+        xd_chain_t *chain = &xd_own_chains[i];
+        chain->number = i;
+        chain->accuracy = (xd_accuracy_t)(i % ACCURACIES);
+        chain->sequential = i >= TILE_CHAIN;
+        if (i >= ACCURACIES && i < TILE_CHAIN)
+            link_resident(chain, CUDA + i / ACCURACIES - 1);
+        else
+            link_cpu_tiers(chain, NULL, XD_DATATYPE_F64);
+        if (i < ACCURACIES)
+            link_devices(chain, tiers);
+    }
+    return pinned || !*pin ||
+           xd_decline(reason,
+                      "XD_REQUIRE_TIER=%s: no tier has that name; the choices are generic, llvm, "
+                      "blas, libxsmm, mkl-jit, cublas, cuda-f64, cuda-f32, cuda-wmma, vulkan-f64, "
+                      "vulkan-df64, vulkan-f32 and vulkan-coopmat",
+                      pin);
+}
+
+static int device_number(xd_placement_t placement) {
+    xd_reason_t unused;
+    if (placement != XD_PLACEMENT_DEVICE)
+        return placement == XD_PLACEMENT_CUDA ? CUDA : VULKAN;
+    if (start == VULKAN || (pinned && start == CUDA))
+        return start;
+    return xd_device_open(devices[CUDA], &unused) ? CUDA : VULKAN;
+}
+
+xd_device_t *xd_device_for(xd_placement_t placement) {
+    return devices[device_number(placement)];
+}
+
+void xd_gemm_backend_offer(const xd_gemm_backend_t *backend) {
+    uintptr_t callbacks[CALLBACKS] = {0};
+    if (backend)
+        memcpy(callbacks, backend, sizeof callbacks);
+    for (int i = 0; i < CALLBACKS; i++)
+        if (callbacks[i] && offered[i] != callbacks[i])
+            offered[i] = callbacks[i];
+}
+
+static xd_gemm_backend_t offered_backend(void) {
+    uintptr_t callbacks[CALLBACKS];
+    for (int i = 0; i < CALLBACKS; i++)
+        callbacks[i] = offered[i];
+    xd_gemm_backend_t backend;
+    memcpy(&backend, callbacks, sizeof backend);
+    return backend;
+}
+
+static bool is_same(const recipe_t *x, const recipe_t *y) {
+    return xd_steps_code(x->epilogue) == xd_steps_code(y->epilogue) && x->type == y->type &&
+           x->tiles == y->tiles && x->accuracy == y->accuracy && x->device == y->device &&
+           x->tier == y->tier && x->fft == y->fft &&
+           memcmp(&x->backend, &y->backend, sizeof x->backend) == 0;
+}
+
+static xd_chain_t *find_special(const recipe_t *recipe) {
+    for (special_t *p = specials; p; p = p->next)
+        if (is_same(&p->recipe, recipe))
+            return &p->chain;
+    return NULL;
+}
+
+/* Of all steps, the GPU tiers fuse only the narrowing of f16 and bf16. */
+static bool suits_devices(xd_steps_t steps) {
+    return steps.output != XD_OUTPUT_SUMS && !xd_requantises(steps.output) &&
+           xd_steps_code(steps) == xd_steps_code((xd_steps_t){.output = steps.output});
+}
+
+static void link_ffts(xd_chain_t *chain) {
+    static const xd_fft_planner_t planner = {xd_fft_plan_create};
+    begin_chain(chain);
+    chain->floor = (xd_kernel_t){.tier = &xd_generic_tier, .call = xd_fft_call};
+    chain->context = &planner;
+    link_devices(chain, fft_tiers);
+}
+
+static void link_required(xd_chain_t *chain, int device, const xd_tier_t *tier) {
+    begin_chain(chain);
+    chain->named = tier;
+    chain->required = chain->pinned = true;
+    chain->links[chain->count++].tier = tiers[device];
+}
+
+/* Under the lock. Chains last as long as the process, since registries share them. */
+static xd_status_t add_special(const recipe_t *r) {
+    const int number = specials ? specials->chain.number + 1 : OWN_CHAINS;
+    if (number == MAX_CHAINS)
+        return xd_fail(XD_ERROR_UNAVAILABLE, "backend is one of too many different ones");
+    special_t *p = malloc(sizeof *p);
+    if (!p)
+        return xd_fail(XD_ERROR_MEMORY, "out of memory for a chain of tiers");
+    *p = (special_t){{.number = number,
+                      .accuracy = r->accuracy,
+                      .sequential = r->tiles,
+                      .epilogue = r->epilogue},
+                     *r,
+                     specials};
+    if (r->fft) {
+        link_ffts(&p->chain);
+    } else if (r->tier) {
+        link_required(&p->chain, r->required, r->tier);
+    } else if (r->device) {
+        link_resident(&p->chain, r->device);
+    } else if (!link_cpu_tiers(&p->chain, xd_steps_code(r->epilogue) ? NULL : &p->recipe.backend,
+                               r->type)) {
+        free(p);
+        return xd_refuse_pin(xd_is_plain(r->type) ? "the program supplies no such provider"
+                                                  : "providers take only f64 and f32");
+    } else if (suits_devices(r->epilogue)) {
+        link_devices(&p->chain, tiers);
+    }
+    specials = p;
+    return XD_OK;
+}
+
+static xd_status_t special_chain(const recipe_t *recipe, xd_chain_t **chain) {
+    if ((*chain = find_special(recipe)))
+        return XD_OK;
+    xd_lock();
+    const xd_status_t status = find_special(recipe) ? XD_OK : add_special(recipe);
+    xd_unlock();
+    *chain = find_special(recipe);
+    return status;
+}
+
+static xd_status_t fused_chain(xd_wish_t wish, int device, xd_chain_t **chain) {
+    const xd_steps_t steps = xd_steps_of(wish.fused);
+    const char *option = xd_is_imaginary(steps)         ? "an imaginary scalar"
+                         : xd_requantises(steps.output) ? "requantisation"
+                                                        : "epilogue";
+    if (wish.use == XD_USE_TILES)
+        return xd_fail(XD_ERROR_UNAVAILABLE, "%s is set, but SYRK and SYR2K take none", option);
+    if (device && !suits_devices(steps))
+        return xd_fail(XD_ERROR_UNAVAILABLE, "%s is set, but no tier of a device fuses one",
+                       option);
+    if (pinned && start != LLVM && start != GENERIC && !(names_a_device() && suits_devices(steps)))
+        return xd_refuse_pin("only generic and llvm fuse an epilogue or an imaginary scalar");
+    return special_chain(
+        &(recipe_t){.epilogue = steps, .accuracy = wish.accuracy, .device = device}, chain);
+}
+
+/* Leaves `chain` as it is if no provider is asked for. */
+static xd_status_t provided_chain(const xd_gemm_backend_t *backend, xd_data_t type, bool tiles,
+                                  xd_chain_t **chain) {
+    const bool asked = start < OWN;
+    if (!asked && (!backend || start <= GENERIC || pinned))
+        return XD_OK;
+    const xd_gemm_backend_t chosen = backend ? *backend : offered_backend();
+    if (!asked && !xd_provides(&chosen, tiers[MKL], type) &&
+        !xd_provides(&chosen, tiers[XSMM], type) && !xd_provides(&chosen, tiers[BLAS], type))
+        return XD_OK;
+    return special_chain(&(recipe_t){chosen, type, .tiles = tiles}, chain);
+}
+
+static xd_status_t required_chain(xd_wish_t wish, xd_chain_t **chain) {
+    const int device = xd_device_tier(devices[CUDA], wish.tier) ? CUDA : VULKAN;
+    const xd_tier_t *tier = xd_device_tier(devices[device], wish.tier);
+    if (pinned && named != tier)
+        return xd_refuse_pin("the call names another tier");
+    return special_chain(&(recipe_t){.accuracy = wish.accuracy, .required = device, .tier = tier},
+                         chain);
+}
+
+static xd_status_t fft_chain(xd_chain_t **chain) {
+    if (pinned && names_a_device() && strcmp(named->name, fft_tiers[start]->name) != 0)
+        return xd_refuse_pin("of the GPU tiers, only cuda-f32 and vulkan-f32 have an FFT");
+    return special_chain(&(recipe_t){.fft = true}, chain);
+}
+
+xd_status_t xd_check_device(xd_placement_t placement) {
+    return placement != XD_PLACEMENT_HOST && pinned && start != device_number(placement)
+               ? xd_refuse_pin("the operands lie elsewhere")
+               : XD_OK;
+}
+
+xd_status_t xd_chain_for(xd_wish_t wish, xd_data_t type, xd_chain_t **chain) {
+    if (wish.tier || wish.use == XD_USE_FFT)
+        return wish.tier ? required_chain(wish, chain) : fft_chain(chain);
+    const bool resident = wish.placement != XD_PLACEMENT_HOST;
+    if (wish.use != XD_USE_GEMM && resident)
+        return xd_fail(XD_ERROR_UNAVAILABLE,
+                       "placement is %d, but stacks, SYRK and SYR2K take only operands on the host",
+                       (int)wish.placement);
+    if (wish.use != XD_USE_GEMM && pinned && names_a_device())
+        return xd_refuse_pin("stacks, SYRK and SYR2K run only on the CPU");
+    const int device = resident ? device_number(wish.placement) : 0;
+    if (wish.fused || resident) {
+        *chain = resident ? resident_chain(device, wish.accuracy) : NULL;
+        const xd_status_t status = wish.fused ? fused_chain(wish, device, chain) : XD_OK;
+        return status ? status : xd_check_device(wish.placement);
+    }
+    const bool tiles = wish.use == XD_USE_TILES;
+    if (wish.accuracy != XD_ACCURACY_REPRODUCIBLE && wish.accuracy != XD_ACCURACY_FULL) {
+        *chain = &xd_own_chains[tiles ? TILE_CHAIN : (int)wish.accuracy];
+        return provided_chain(wish.backend, type, tiles, chain);
+    }
+    *chain = &xd_own_chains[tiles ? REPRODUCIBLE_TILE_CHAIN : (int)wish.accuracy];
+    return pinned && start < OWN
+               ? xd_refuse_pin("a provider is neither reproducible nor sure of full accuracy")
+               : XD_OK;
+}

@@ -1,0 +1,60 @@
+#include "lib/tiers/cpu.h"
+
+#include "lib/cpu/finish.h"
+#include "lib/cpu/kernel.h"
+#include "lib/threads/threads.h"
+#include "registry/config.h"
+
+const xd_tier_t xd_generic_tier = {.name = "generic"};
+
+XD_INLINE xd_operands_t operands_of(const xd_product_t *product, const void *a, const void *b,
+                                    void *c) {
+    return product->swapped ? (xd_operands_t){b, a, c} : (xd_operands_t){a, b, c};
+}
+
+xd_job_t xd_cpu_job(const xd_gemm_config_t *config, const xd_product_t *product, const void *a,
+                    const void *b, void *c) {
+    const xd_slot_t *slot = xd_config_slot(config);
+    xd_job_t job = {
+        .config = config, .product = product, .operands = operands_of(product, a, b, c)};
+    if (slot)
+        job.leaves = xd_llvm_leaves(xd_slot_kernel(slot));
+    return job;
+}
+
+XD_INLINE void run(const xd_gemm_config_t *config, const xd_operands_t *items, int64_t count,
+                   bool serial) {
+    const xd_slot_t *slot = xd_config_slot(config);
+    xd_product_t own;
+    if (!slot)
+        own = xd_request(xd_config_chain(config), &config->shape).product;
+    const xd_product_t *product = slot ? &slot->request.product : &own;
+    const xd_cpu_kernel_t *kernel = xd_word_kernel(product);
+    const bool small = !xd_is_lowered(product) && xd_is_small(product) &&
+                       (serial || !xd_may_share(slot ? slot->cost : xd_product_cost(product)));
+    for (const xd_operands_t *item = items; item < items + count; item++) {
+        if (small) {
+            const xd_operands_t x = operands_of(product, item->a, item->b, item->c);
+            kernel->multiply(product, config->shape.alpha, config->shape.beta, x.a, x.b, x.c);
+            if (xd_has_arithmetic(product->epilogue))
+                kernel->finish(product, config, x.c);
+            if (product->epilogue.mapped)
+                xd_map_region(&(xd_region_t){product, config, 0, 0, product->m, product->n, x.c});
+        } else {
+            xd_job_t job = xd_cpu_job(config, product, item->a, item->b, item->c);
+            job.serial = serial;
+            xd_drive(&job);
+        }
+    }
+}
+
+xd_status_t xd_generic_call(const xd_gemm_config_t *config, const void *a, const void *b, void *c) {
+    run(config, &(xd_operands_t){a, b, c}, 1, false);
+    return XD_OK;
+}
+
+void xd_generic_batch(const xd_gemm_config_t *config, const xd_operands_t *items,
+                      const xd_operands_t *later, int64_t count) {
+    (void)later;
+    run(config, items, count, true);
+}

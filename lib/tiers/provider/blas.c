@@ -1,0 +1,31 @@
+#include "lib/tiers/provider/provider.h"
+
+#include "lib/tiers/cpu.h"
+#include "registry/config.h"
+
+/* With the lengths of the two strings, which a BLAS written in Fortran expects at the end, and
+ * whose places on the stack it may overwrite. One written in C ignores them. */
+typedef void gemm_fn(const char *, const char *, const int *, const int *, const int *,
+                     const void *, const void *, const int *, const void *, const int *,
+                     const void *, void *, const int *, size_t, size_t);
+
+static void multiply(void (*gemm)(void), const xd_gemm_shape_t *s, const void *alpha, const void *a,
+                     const void *b, const void *beta, void *c) {
+    ((gemm_fn *)gemm)(&s->transa, &s->transb, &s->m, &s->n, &s->k, alpha, a, &s->lda, b, &s->ldb,
+                      beta, c, &s->ldc, 1, 1);
+}
+
+xd_status_t xd_blas_call(const xd_gemm_config_t *config, const void *a, const void *b, void *c) {
+    const xd_gemm_backend_t *backend = xd_config_chain(config)->context;
+    const xd_gemm_shape_t *s = &config->shape;
+    if (!xd_shape_needs(s, XD_OPERAND_A)) /* A and B may be NULL, which not every BLAS takes */
+        return xd_generic_call(config, a, b, c);
+    if (s->datatype == XD_DATATYPE_F64)
+        multiply((void (*)(void))backend->dgemm_blas, s, &s->alpha, a, b, &s->beta, c);
+    else
+        multiply((void (*)(void))backend->sgemm_blas, s, &(float){(float)s->alpha}, a, b,
+                 &(float){(float)s->beta}, c);
+    return XD_OK;
+}
+
+const xd_tier_t xd_blas_tier = {.name = "blas"};

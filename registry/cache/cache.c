@@ -1,0 +1,158 @@
+/* A file is the code, and then a seal: the digest of the key and the code. The key holds xd's
+ * version and the format's, so the seal of a stale or foreign file fails as that of a damaged one
+ * does. */
+#include "registry/cache/cache.h"
+
+#include "registry/cache/folder.h"
+#include "registry/host/descriptors.h"
+#include "registry/trace/trace.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/uio.h>
+#include <time.h>
+#include <unistd.h>
+
+#define FORMAT "xd " XD_VERSION " cache 1"
+
+enum { LARGEST_FILE = 64 << 20 };
+
+/* A file's time says when it was last used. A shared file system is spared finer updates. */
+enum { TOUCH_SECONDS = 3600 };
+
+static _Atomic int64_t loaded, compiled, stored;
+
+xd_cache_counts_t xd_cache_counts(void) {
+    return (xd_cache_counts_t){loaded, compiled, stored};
+}
+
+static xd_digest_t seal_of(xd_digest_t key, xd_bytes_t code) {
+    xd_digest_add(&key, code.data, code.size);
+    return key;
+}
+
+static bool read_sealed(int file, xd_digest_t key, xd_bytes_t *code) {
+    struct stat status;
+    if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode) || !xd_is_private(&status) ||
+        status.st_size < (off_t)sizeof key || status.st_size > LARGEST_FILE)
+        return false;
+    const size_t size = (size_t)status.st_size;
+    const xd_bytes_t found = {malloc(size), size - sizeof key};
+    if (!found.data || read(file, found.data, size) != status.st_size ||
+        memcmp(found.data + found.size, (xd_digest_t[]){seal_of(key, found)}, sizeof key) != 0) {
+        free(found.data);
+        return false;
+    }
+    if (status.st_mtime < time(NULL) - TOUCH_SECONDS)
+        futimens(file, NULL);
+    *code = found;
+    return true;
+}
+
+static bool load(const xd_folder_t *folder, const char *name, xd_digest_t key, xd_bytes_t *code) {
+    /* Not blocking, or a pipe of that name would hold the worker for ever. */
+    const int file =
+        openat(folder->directory, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    const bool sound = file >= 0 && read_sealed(file, key, code);
+    if (file >= 0)
+        close(file);
+    return sound;
+}
+
+/* Under another name first, so that no reader sees a part. There is no fsync: what a crash of the
+ * machine tears fails its seal. */
+static bool store(const xd_folder_t *folder, const char *name, xd_digest_t key, xd_bytes_t code,
+                  xd_reason_t *reason) {
+    xd_digest_t seal = seal_of(key, code);
+    const size_t size = code.size + sizeof seal;
+    if (!xd_folder_reserve(folder, size, reason))
+        return false;
+    struct timespec now; /* processes on other machines may have the same ids */
+    clock_gettime(CLOCK_REALTIME, &now);
+    char draft[XD_FILE_NAME_SIZE + 32];
+    snprintf(draft, sizeof draft, "%s.%d.%ld", name, (int)gettid(), now.tv_nsec);
+    const int file = openat(folder->directory, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                            S_IRUSR | S_IWUSR);
+    if (file >= 0) {
+        const struct iovec parts[] = {{code.data, code.size}, {&seal, sizeof seal}};
+        errno = ENOSPC; /* a short write sets none */
+        const bool whole = writev(file, parts, 2) == (ssize_t)size;
+        if (close(file) == 0 && whole &&
+            renameat(folder->directory, draft, folder->directory, name) == 0)
+            return true;
+    }
+    xd_decline(reason, "the kernel cannot be written to the cache: %s", strerror(errno));
+    if (file >= 0)
+        unlinkat(folder->directory, draft, 0);
+    return false;
+}
+
+static void note(const char *name, const char *result, const char *reason) {
+    if (xd_tracing_events() && xd_settings()->cache)
+        xd_trace_line("cache", NULL, "file=%s result=%s%s%s%s", name, result,
+                      *reason ? " reason=\"" : "", reason, *reason ? "\"" : "");
+}
+
+/* The arguments of xd_cache_fetch, and what has come of it. */
+typedef struct {
+    char name[XD_FILE_NAME_SIZE];
+    xd_digest_t key;
+    xd_compile_fn *compile;
+    const void *context;
+    xd_bytes_t *code;
+    xd_reason_t *reason, unstored;
+    bool hit, compile_ran, made, kept;
+} fetch_t;
+
+static void run_compile(void *context) {
+    fetch_t *f = context;
+    f->compile_ran = true;
+    f->made = f->compile(f->context, f->code, f->reason);
+}
+
+/* Runs with descriptors of its own. The claim on the key is held while the kernel compiles. */
+static void use_folder(void *context) {
+    fetch_t *f = context;
+    xd_folder_t folder;
+    if (!xd_folder_open(&folder, &f->unstored))
+        return;
+    f->hit = load(&folder, f->name, f->key, f->code);
+    if (!f->hit && xd_folder_open_for_writing(&folder, &f->unstored)) {
+        xd_folder_claim(&folder, f->key);
+        f->hit = load(&folder, f->name, f->key, f->code);
+        if (!f->hit)
+            xd_with_shared_descriptors(run_compile, f);
+        f->kept = f->made && store(&folder, f->name, f->key, *f->code, &f->unstored);
+    }
+    xd_folder_close(&folder);
+}
+
+bool xd_cache_fetch(const char *kind, xd_digest_t key, xd_compile_fn *compile, const void *context,
+                    xd_bytes_t *code, xd_reason_t *reason) {
+    xd_digest_text(&key, FORMAT);
+    fetch_t f = {
+        .key = key, .compile = compile, .context = context, .code = code, .reason = reason};
+    xd_folder_name(f.name, key, kind);
+    if (xd_folder_is_wanted(&f.unstored))
+        xd_with_own_descriptors(use_folder, &f, &f.unstored);
+    if (!f.hit && !f.compile_ran)
+        run_compile(&f);
+    loaded += f.hit;
+    compiled += f.made;
+    stored += f.kept;
+    if (f.hit || f.made)
+        note(f.name, f.hit ? "loaded" : f.kept ? "stored" : "compiled", f.unstored.text);
+    return f.hit || f.made;
+}
+
+__attribute__((destructor)) static void summarise(void) {
+    const xd_cache_counts_t counts = xd_cache_counts();
+    if (counts.loaded + counts.compiled > 0 && xd_settings()->print == XD_PRINT_SUMMARY &&
+        xd_settings()->cache)
+        xd_trace_line("cache", NULL, "loaded=%" PRId64 " compiled=%" PRId64 " stored=%" PRId64,
+                      counts.loaded, counts.compiled, counts.stored);
+}

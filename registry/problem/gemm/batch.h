@@ -1,0 +1,54 @@
+/* A checked batch of one config, in whichever form its items were given. */
+#ifndef XD_REGISTRY_PROBLEM_GEMM_BATCH_H
+#define XD_REGISTRY_PROBLEM_GEMM_BATCH_H
+
+#include "registry/problem/gemm/shape.h"
+
+typedef enum { XD_BATCH_POINTERS, XD_BATCH_INDICES, XD_BATCH_STRIDES } xd_batch_form_t;
+
+/* Where the items of one operand lie. All zero for an operand that the product never touches. */
+typedef struct {
+    uintptr_t base;   /* the address at index 0, or of item 0 */
+    const char *list; /* pointers or indices */
+    int64_t step;     /* bytes from one entry of the list, or one item, to the next */
+    int64_t size;     /* of an element, for indices */
+} xd_source_t;
+
+typedef struct {
+    const xd_gemm_config_t *config;
+    xd_batch_form_t form;
+    xd_source_t source[XD_OPERANDS];
+    int64_t count;
+    bool distinct; /* no C repeats */
+} xd_batch_t;
+
+XD_INLINE uintptr_t xd_source_address(const xd_source_t *source, int64_t item,
+                                      const xd_batch_form_t form) {
+    uintptr_t at = source->base;
+    if (form == XD_BATCH_POINTERS) {
+        memcpy(&at, source->list + item * source->step, sizeof at);
+    } else if (form == XD_BATCH_INDICES) {
+        int index; /* it may stand in a packed record */
+        memcpy(&index, source->list + item * source->step, sizeof index);
+        at += (uintptr_t)(index * source->size);
+    } else {
+        at += (uintptr_t)(item * source->step);
+    }
+    return at;
+}
+
+static inline uintptr_t xd_batch_address(const xd_batch_t *batch, xd_operand_t operand,
+                                         int64_t item) {
+    return xd_source_address(&batch->source[operand], item, batch->form);
+}
+
+static inline xd_batch_t xd_batch_of_one(const xd_gemm_config_t *config, const void *a,
+                                         const void *b, void *c) {
+    return (xd_batch_t){config,
+                        XD_BATCH_STRIDES,
+                        {{.base = (uintptr_t)a}, {.base = (uintptr_t)b}, {.base = (uintptr_t)c}},
+                        1,
+                        true};
+}
+
+#endif

@@ -1,0 +1,71 @@
+/* What a descriptor's options do to sums on their way to C, in two parts: the steps, which a kernel
+ * is built for, and their values, which a kernel reads from the config. */
+#ifndef XD_REGISTRY_PROBLEM_GEMM_EPILOGUE_H
+#define XD_REGISTRY_PROBLEM_GEMM_EPILOGUE_H
+
+#include "registry/problem/gemm/shape.h"
+
+typedef struct {
+    xd_bias_t bias;
+    xd_activation_t activation;
+    xd_output_t output;
+    xd_bias_t scale; /* of a requantisation */
+    bool mapped;
+    bool imaginary_alpha, imaginary_beta;
+} xd_steps_t;
+
+/* The values' places among a config's `reserved` members, after the three that all configs have.
+ * PAIR holds two lanes, and so in f64 fills the next member too: the bounds, or the slope, or the
+ * imaginary parts of alpha and beta. */
+enum {
+    XD_CONFIG_BIAS = 3,
+    XD_CONFIG_PAIR,
+    XD_CONFIG_ZERO_POINT,
+    XD_CONFIG_MAP,
+    XD_CONFIG_CONTEXT,
+    XD_CONFIG_SCALE,
+    XD_CONFIG_VALUES_END
+};
+
+static inline xd_steps_t xd_steps_of(const xd_gemm_desc_t *desc) {
+    return (xd_steps_t){
+        desc->epilogue.bias_kind,        desc->epilogue.activation,  desc->output,
+        desc->requantisation.scale_kind, desc->epilogue.map != NULL, desc->alpha_imaginary != 0,
+        desc->beta_imaginary != 0};
+}
+
+/* 0 if there are none; each combination has its own. */
+static inline int xd_steps_code(xd_steps_t steps) {
+    return (int)steps.bias | (int)steps.activation << 4 | (int)steps.output << 8 |
+           (int)steps.scale << 12 | steps.mapped << 16 | steps.imaginary_alpha << 17 |
+           steps.imaginary_beta << 18;
+}
+
+static inline bool xd_is_imaginary(xd_steps_t steps) {
+    return steps.imaginary_alpha || steps.imaginary_beta;
+}
+
+static inline bool xd_requantises(xd_output_t output) {
+    return output == XD_OUTPUT_I8 || output == XD_OUTPUT_U8;
+}
+
+/* The least value of a requantised type; the greatest is 255 more. */
+static inline int xd_least_quantum(xd_output_t output) {
+    return output == XD_OUTPUT_I8 ? INT8_MIN : 0;
+}
+
+/* Added to a small f32, this leaves the nearest integer in the low bits. */
+#define XD_ROUNDING_SHIFT 0x1.8p23F
+
+/* For a descriptor as xd_read_desc makes it. */
+xd_status_t xd_check_steps(const xd_gemm_desc_t *desc);
+
+/* Only those that its steps use, so that no other tells two configs apart. */
+void xd_put_values(xd_gemm_config_t *config, const xd_gemm_desc_t *desc);
+
+void xd_copy_values(xd_gemm_config_t *to, const xd_gemm_config_t *from);
+
+/* Lane 0 or 1 of XD_CONFIG_PAIR, for a type of floating point. */
+double xd_pair_value(const xd_gemm_config_t *config, int which);
+
+#endif

@@ -1,0 +1,31 @@
+/* The order in which an element of C is summed. Every CPU kernel follows it, and so they all give
+ * the same bits; docs/numerics.md states it for users.
+ *
+ *   for each block of kc steps along k, in order:
+ *       s[0 .. lanes) = +0
+ *       for each step p of the block, counted from 0:  s[p % lanes] = fma(a, b, s[p % lanes])
+ *       for h = lanes / 2, lanes / 4, ..., 1:          s[i] += s[i + h] for all i < h
+ *       c = beta == 0 ? alpha * s[0] : fma(alpha, s[0], beta * c);  beta = 1
+ *
+ * For the other types a step is a word, kc is XD_KC and there is one lane.
+ */
+#ifndef XD_REGISTRY_PROBLEM_GEMM_ORDER_H
+#define XD_REGISTRY_PROBLEM_GEMM_ORDER_H
+
+#include <xd/gemm.h>
+
+enum {
+    XD_KC = 256,       /* a panel of A of this depth stays in a 32 KB cache */
+    XD_KC_STREAM = 8,  /* as many columns as prefetchers follow at once */
+    XD_KC_DOT = 1024,  /* two vectors of this length can be gathered on a small stack */
+    XD_DOT_BYTES = 64, /* the partial sums of a dot product fill the widest vector */
+};
+
+typedef struct {
+    int kc, lanes;
+} xd_order_t;
+
+/* For a plain type: a pure function of it, the transposes, m, n and k. */
+xd_order_t xd_order(const xd_gemm_shape_t *shape);
+
+#endif

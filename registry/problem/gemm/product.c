@@ -1,0 +1,93 @@
+#include "registry/problem/gemm/product.h"
+
+static double part_of(xd_data_t type, const void *scalar, int part, double absent) {
+    if (!scalar || part >= xd_type(type)->parts || (unsigned)type > XD_DATATYPE_I8)
+        return absent;
+    switch (xd_type(type)->lane) {
+    case XD_DATATYPE_F64: return ((const double *)scalar)[part];
+    case XD_DATATYPE_F32: return ((const float *)scalar)[part];
+    default: return *(const int32_t *)scalar;
+    }
+}
+
+xd_scalars_t xd_read_scalars(xd_data_t type, const void *alpha, const void *beta) {
+    return (xd_scalars_t){part_of(type, alpha, 0, 1), part_of(type, beta, 0, 0),
+                          part_of(type, alpha, 1, 0), part_of(type, beta, 1, 0)};
+}
+
+static xd_product_t as_given(const xd_gemm_shape_t *shape, xd_steps_t epilogue) {
+    xd_product_t p = {.type = xd_type(shape->datatype)->lane,
+                      .m = shape->m,
+                      .n = shape->n,
+                      .k = xd_shape_needs(shape, XD_OPERAND_A) ? shape->k : 0,
+                      .a = xd_strides(shape->transa, shape->lda),
+                      .b = xd_strides(shape->transb, shape->ldb),
+                      .c = xd_strides('N', shape->ldc),
+                      .alpha = xd_scalar_class(shape->alpha),
+                      .beta = xd_scalar_class(shape->beta),
+                      .order = {XD_KC, 1},
+                      .epilogue = epilogue};
+    if (p.k == 0)
+        p.epilogue.imaginary_alpha = false;
+    if (p.m == 0 || p.n == 0 || (p.k == 0 && p.beta == XD_SCALAR_ONE && !xd_steps_code(p.epilogue)))
+        p.m = p.n = 0;
+    return p;
+}
+
+xd_product_t xd_lowered_product(const xd_gemm_shape_t *shape, xd_steps_t epilogue,
+                                xd_lowering_t lowering) {
+    xd_product_t p = as_given(shape, epilogue);
+    p.lowering = lowering;
+    p.lowering.steps = p.k;
+    p.lowering.conjugate_a = shape->transa == 'C';
+    p.lowering.conjugate_b = shape->transb == 'C';
+    p.m *= lowering.parts;
+    p.k = (int)xd_ceil_div((int64_t)p.k * lowering.parts, lowering.group);
+    p.a.col *= lowering.group;
+    p.b.row *= lowering.group;
+    p.b.col *= lowering.parts;
+    p.c.col *= lowering.parts;
+    return p;
+}
+
+static xd_product_t plain_product(const xd_gemm_shape_t *shape, xd_steps_t epilogue) {
+    xd_product_t p = as_given(shape, epilogue);
+    if (p.k > 0)
+        p.order = xd_order(shape);
+    if (p.k > 0 && p.m == 1 && p.n > 1) {
+        const xd_strides_t a = p.a;
+        p.a = xd_transposed(p.b);
+        p.b = xd_transposed(a);
+        p.c = xd_transposed(p.c);
+        p.m = p.n;
+        p.n = 1;
+        p.swapped = true;
+        if (epilogue.bias != XD_BIAS_NONE)
+            p.epilogue.bias = epilogue.bias == XD_BIAS_BY_ROW ? XD_BIAS_BY_COLUMN : XD_BIAS_BY_ROW;
+    }
+    if (p.m == 1) /* the stride is never taken, and a unit one needs no packing */
+        p.a.row = 1;
+    return p;
+}
+
+xd_product_t xd_product_with(const xd_gemm_shape_t *shape, xd_steps_t epilogue, xd_dot_id_t dot) {
+    if (xd_is_plain(shape->datatype))
+        return plain_product(shape, epilogue);
+    const xd_type_t *type = xd_type(shape->datatype);
+    xd_product_t p =
+        xd_lowered_product(shape, epilogue,
+                           (xd_lowering_t){shape->datatype, type->size / type->parts, type->parts,
+                                           .group = xd_dot_row(dot)->group});
+    p.dot = dot;
+    return p;
+}
+
+double xd_product_intensity(const xd_product_t *product) {
+    return product->k ? xd_product_flops(product) / xd_product_bytes(product) : 0;
+}
+
+double xd_product_cost(const xd_product_t *product) {
+    /* A call's overhead, its arithmetic, and its bytes from the caches. */
+    return 20 + xd_flops_cost(product->type, xd_product_flops(product)) +
+           xd_product_bytes(product) / 64;
+}

@@ -1,0 +1,98 @@
+/* Shapes as callers give them: their one spelling, their rules and their sizes. */
+#ifndef XD_REGISTRY_PROBLEM_GEMM_SHAPE_H
+#define XD_REGISTRY_PROBLEM_GEMM_SHAPE_H
+
+#include "registry/base/float_bits.h"
+#include "registry/problem/gemm/types.h"
+
+#include <stdbool.h>
+#include <string.h>
+#include <xd/gemm.h>
+
+typedef enum { XD_OPERAND_A, XD_OPERAND_B, XD_OPERAND_C, XD_OPERANDS } xd_operand_t;
+
+/* All that a kernel knows of a scalar when it is built. */
+typedef enum { XD_SCALAR_ZERO, XD_SCALAR_ONE, XD_SCALAR_OTHER } xd_scalar_t;
+
+/* A matrix as it lies in memory. */
+typedef struct {
+    int rows, cols, ld;
+} xd_storage_t;
+
+/* A shape spells zero as +0. It has -0 for the real part of a scalar that is purely imaginary, and
+ * so not zero. */
+XD_INLINE xd_scalar_t xd_scalar_class(double value) {
+    const uint64_t bits = xd_bits(value);
+    return bits == 0 ? XD_SCALAR_ZERO : bits == xd_bits(1) ? XD_SCALAR_ONE : XD_SCALAR_OTHER;
+}
+
+/* An unknown letter comes back as it is, for xd_shape_check to name. */
+XD_INLINE char xd_transpose_letter(xd_data_t type, char letter) {
+    const int lower = letter | 0x20;
+    if (lower == 'c')
+        return xd_is_complex(type) ? 'C' : 'T';
+    return (char)(lower == 'n' ? 'N' : lower == 't' ? 'T' : letter);
+}
+
+XD_INLINE double xd_without_negative_zero(double value) {
+    return xd_bits(value) << 1 == 0 ? 0 : value;
+}
+
+/* The one spelling of a shape. It makes no invalid shape valid, so a shape that is found in a
+ * registry needs no check. The scalars are values of the datatype already. */
+XD_INLINE xd_gemm_shape_t xd_shape(xd_data_t datatype, char transa, char transb, int m, int n,
+                                   int k, int lda, int ldb, int ldc, double alpha, double beta) {
+    return (xd_gemm_shape_t){.datatype = datatype,
+                             .transa = xd_transpose_letter(datatype, transa),
+                             .transb = xd_transpose_letter(datatype, transb),
+                             .m = m,
+                             .n = n,
+                             .k = k,
+                             .lda = lda,
+                             .ldb = ldb,
+                             .ldc = ldc,
+                             .alpha = xd_without_negative_zero(alpha),
+                             .beta = xd_without_negative_zero(beta)};
+}
+
+/* The same for a caller's struct, whose scalars it rounds to the datatype. */
+xd_gemm_shape_t xd_shape_spelt(const xd_gemm_shape_t *shape);
+
+/* Checks a descriptor of any release and its options, and gives this release's form of it, with the
+ * shape spelt the one way. */
+xd_status_t xd_read_desc(const xd_gemm_desc_t *desc, xd_gemm_desc_t *read);
+
+/* Whether a value is one of an i32. */
+bool xd_is_integer(double value);
+
+xd_status_t xd_check_placement(xd_placement_t placement);
+
+xd_status_t xd_shape_check(const xd_gemm_shape_t *shape);
+
+xd_status_t xd_refuse_size(const char *name, int size);
+xd_status_t xd_refuse_letter(const char *name, char letter, const char *choices);
+
+XD_INLINE int *xd_shape_ld(xd_gemm_shape_t *shape, xd_operand_t operand) {
+    return operand == XD_OPERAND_A   ? &shape->lda
+           : operand == XD_OPERAND_B ? &shape->ldb
+                                     : &shape->ldc;
+}
+
+/* Sets an operand's leading dimension to the least that is allowed. */
+void xd_shape_tighten(xd_gemm_shape_t *shape, xd_operand_t operand);
+
+xd_storage_t xd_shape_storage(const xd_gemm_shape_t *shape, xd_operand_t operand);
+
+/* Elements from the operand's first to just past its last. */
+int64_t xd_shape_extent(const xd_gemm_shape_t *shape, xd_operand_t operand);
+
+/* False if the product never touches this operand, which may then be NULL. */
+bool xd_shape_needs(const xd_gemm_shape_t *shape, xd_operand_t operand);
+
+xd_status_t xd_shape_check_operands(const xd_gemm_shape_t *shape, const void *a, const void *b,
+                                    const void *c);
+
+/* "a", "b" or "c". */
+const char *xd_operand_name(xd_operand_t operand);
+
+#endif

@@ -1,0 +1,28 @@
+#include "registry/target/isa.h"
+
+#include <string.h>
+
+static const xd_isa_t rows[XD_ISA_COUNT] = {
+    /* id, name, vector_bytes, registers, panel_vectors, fused */
+    {XD_ISA_AVX512, "avx512", 64, 32, 3, true},  {XD_ISA_AVX2, "avx2", 32, 16, 2, true},
+    {XD_ISA_NEON, "neon", 16, 32, 4, true},      {XD_ISA_SCALAR, "scalar", 0, 16, 2, true},
+    {XD_ISA_UNFUSED, "scalar", 0, 16, 2, false},
+};
+
+const xd_isa_t *xd_isa_row(xd_isa_id_t id) {
+    return &rows[id];
+}
+
+const xd_isa_t *xd_isa_choose(const char *pin, xd_reason_t *reason) {
+    bool known = false;
+    for (const xd_isa_t *isa = rows; isa < rows + XD_ISA_COUNT; isa++) {
+        if (*pin && strcmp(pin, isa->name) != 0)
+            continue;
+        if (xd_cpu_features(isa->id))
+            return isa;
+        known = true;
+    }
+    xd_decline(reason, "XD_REQUIRE_ISA=%s: %s", pin,
+               known ? "this CPU lacks it" : "the choices are scalar, avx2, avx512 and neon");
+    return NULL;
+}
