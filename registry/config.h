@@ -13,8 +13,8 @@ _Static_assert(XD_CONFIG_TARGET - XD_CONFIG_BIAS == 0, "the values begin there")
 /* Its `reserved_word`. Only the first kind has a slot. */
 enum {
     XD_CONFIG_GEMM,
-    XD_CONFIG_ALIAS,  /* calls go to its target, the config of another shape */
-    XD_CONFIG_UPDATE, /* of a SYRK or SYR2K */
+    XD_CONFIG_ALIAS, /* calls go to its target, the config of another shape */
+    XD_CONFIG_SYRK,  /* of a SYRK or SYR2K */
 };
 
 XD_INLINE xd_gemm_config_t xd_config(const xd_gemm_shape_t *shape, xd_registry_t *registry,
@@ -57,15 +57,15 @@ XD_INLINE const xd_gemm_config_t *xd_config_target(const xd_gemm_config_t *confi
 }
 
 /* Its kernel on the CPU. */
-XD_INLINE const xd_kernel_t *xd_config_kernel(const xd_gemm_config_t *config) {
+XD_INLINE const xd_kernel_t *xd_config_cpu_kernel(const xd_gemm_config_t *config) {
     const xd_slot_t *slot = xd_config_slot(config);
-    return slot ? xd_slot_kernel(slot) : &xd_config_chain(config)->floor;
+    return slot ? xd_slot_cpu_kernel(slot) : &xd_config_chain(config)->fallback;
 }
 
 /* The kernel that holds it now, which may offload. */
-XD_INLINE const xd_kernel_t *xd_config_holder(const xd_gemm_config_t *config) {
+XD_INLINE const xd_kernel_t *xd_config_active_kernel(const xd_gemm_config_t *config) {
     const xd_slot_t *slot = xd_config_slot(config);
-    return slot ? xd_slot_holder(slot) : &xd_config_chain(config)->floor;
+    return slot ? xd_slot_active_kernel(slot) : &xd_config_chain(config)->fallback;
 }
 
 #endif

@@ -81,7 +81,7 @@ xd_gemm_config_t xd_registry_copy(xd_registry_t *registry, xd_chain_t *chain,
         xd_unlock();
     }
     if (!slot && xd_tracing() && !atomic_exchange(&registry->reported_full, true))
-        xd_trace_refusal(shape, "any", chain->floor.tier->name,
+        xd_trace_refusal(shape, "any", chain->fallback.tier->name,
                          "no slot is left for this and later shapes: the cap, or no memory");
     return xd_config(shape, registry, chain, slot);
 }
@@ -159,7 +159,7 @@ xd_gemm_config_t *xd_registry_fuse(xd_gemm_config_t *bare, const xd_gemm_desc_t 
     xd_gemm_config_t config = *bare;
     xd_key_t key = {{serial_of(bare)}};
     _Static_assert(1 + XD_CONFIG_SCALE - XD_CONFIG_BIAS == XD_KEY_WORDS, "they fill a key");
-    xd_put_values(&config, desc);
+    xd_set_epilogue_values(&config, desc);
     memcpy(&key.word[1], &config.reserved[XD_CONFIG_BIAS], sizeof key - sizeof key.word[0]);
     xd_gemm_config_t *found = find_or_add(table, key, &config);
     const void *scale = desc->requantisation.scale;

@@ -28,7 +28,7 @@ xd_slot_t *xd_slot_create(const xd_registry_t *registry, xd_chain_t *chain,
     slot->registry = registry;
     slot->cost = xd_product_cost(&slot->request.product);
     atomic_init(&slot->entry, chain->counting);
-    atomic_init(&slot->kernel, &chain->floor);
+    atomic_init(&slot->kernel, &chain->fallback);
     atomic_init(&slot->counting, true);
     atomic_init(&slot->uses, uses);
     return slot;
@@ -56,7 +56,7 @@ void xd_slot_destroy(xd_slot_t *slot) {
 
 void xd_slot_refuse(xd_slot_t *slot, const xd_tier_t *tier, const char *reason) {
     if (*reason)
-        xd_trace_refusal(&slot->request.shape, tier->name, xd_slot_kernel(slot)->tier->name,
+        xd_trace_refusal(&slot->request.shape, tier->name, xd_slot_cpu_kernel(slot)->tier->name,
                          reason);
     if (slot->request.chain->pinned && !slot->refusal)
         slot->refusal = strdup(reason);
@@ -64,7 +64,7 @@ void xd_slot_refuse(xd_slot_t *slot, const xd_tier_t *tier, const char *reason) 
 
 void xd_slot_settle(xd_slot_t *slot) {
     if (!xd_tracing() && (xd_slot_is_built(slot) || !slot->request.chain->pinned)) {
-        slot->entry = xd_slot_holder(slot)->call;
+        slot->entry = xd_slot_active_kernel(slot)->call;
         slot->counting = false;
     }
     slot->state = XD_SLOT_SETTLED;
@@ -73,7 +73,7 @@ void xd_slot_settle(xd_slot_t *slot) {
 void xd_slot_withdraw(xd_slot_t *slot) {
     slot->offload = NULL;
     if (!xd_slot_is_counting(slot))
-        slot->entry = xd_slot_kernel(slot)->call;
+        slot->entry = xd_slot_cpu_kernel(slot)->call;
 }
 
 /* The first link from `link` on whose tier accepts the slot; the chain's length if none does. */
@@ -158,7 +158,7 @@ void xd_slot_demote(xd_slot_t *slot) {
     xd_lock();
     xd_worker_pause();
     if (slot->built.tier == chain->links[0].tier) {
-        slot->kernel = &chain->floor;
+        slot->kernel = &chain->fallback;
         slot->entry = chain->counting;
         slot->counting = true;
         slot->state = XD_SLOT_COLD;

@@ -70,17 +70,17 @@ XD_INLINE bool xd_slot_is_counting(const xd_slot_t *slot) {
     return atomic_load_explicit(&slot->counting, memory_order_acquire);
 }
 
-XD_INLINE const xd_kernel_t *xd_slot_kernel(const xd_slot_t *slot) {
+XD_INLINE const xd_kernel_t *xd_slot_cpu_kernel(const xd_slot_t *slot) {
     return atomic_load_explicit(&slot->kernel, memory_order_acquire);
 }
 
-XD_INLINE const xd_kernel_t *xd_slot_holder(const xd_slot_t *slot) {
+XD_INLINE const xd_kernel_t *xd_slot_active_kernel(const xd_slot_t *slot) {
     const xd_kernel_t *offload = atomic_load_explicit(&slot->offload, memory_order_acquire);
-    return offload ? offload : xd_slot_kernel(slot);
+    return offload ? offload : xd_slot_cpu_kernel(slot);
 }
 
 XD_INLINE bool xd_slot_is_built(const xd_slot_t *slot) {
-    return xd_slot_holder(slot) != &slot->request.chain->floor;
+    return xd_slot_active_kernel(slot) != &slot->request.chain->fallback;
 }
 
 #endif

@@ -15,7 +15,7 @@ static void print_tiers(xd_registry_t *registry) {
     const xd_tier_t *tiers[XD_MAX_TIERS] = {NULL};
     size_t cursor = 0, shapes[XD_MAX_TIERS] = {0};
     for (const xd_slot_t *slot; (slot = xd_table_next(&registry->slots, &cursor));) {
-        const xd_tier_t *tier = xd_slot_holder(slot)->tier;
+        const xd_tier_t *tier = xd_slot_active_kernel(slot)->tier;
         int i = 0;
         while (i < XD_MAX_TIERS - 1 && tiers[i] && tiers[i] != tier)
             i++;
@@ -39,7 +39,7 @@ static void print_hottest(xd_registry_t *registry) {
     for (size_t i = 0; i < count; i++) {
         const uint64_t calls = top[i]->traced_calls;
         xd_trace_line("shape", &top[i]->request.shape, "tier=%s calls=%" PRIu64 " flops=%.0f",
-                      xd_slot_holder(top[i])->tier->name, calls,
+                      xd_slot_active_kernel(top[i])->tier->name, calls,
                       (double)calls * xd_product_flops(&top[i]->request.product));
     }
 }

@@ -85,14 +85,14 @@ struct xd_chain {
     const xd_isa_t *isa;
     const xd_tier_t *named; /* by the settings, to start from or, if `required`, to stay on */
     bool required;
-    bool pinned;         /* a shape that no link builds is an error */
-    bool resident;       /* its operands lie on a device; it is pinned too */
-    bool exact;          /* a kernel serves one pair of scalars, and its config owns it */
-    bool sequential;     /* its products all sum in the plain order, whatever their shape */
-    xd_steps_t epilogue; /* of all its products */
+    bool pinned;                 /* a shape that no link builds is an error */
+    bool resident;               /* its operands lie on a device; it is pinned too */
+    bool exact;                  /* a kernel serves one pair of scalars, and its config owns it */
+    bool sequential;             /* its products all sum in the plain order, whatever their shape */
+    xd_epilogue_kind_t epilogue; /* of all its products */
     int count;
     xd_link_t links[XD_MAX_TIERS];
-    xd_kernel_t floor;           /* runs every shape, and so holds each until it is promoted */
+    xd_kernel_t fallback;        /* runs every shape, and so holds each until it is promoted */
     xd_call_fn *counting;        /* counts a use, then runs the slot's kernel */
     int (*threads)(double cost); /* how many the CPU would give to work of these nanoseconds */
     const void *context;         /* for its tiers */

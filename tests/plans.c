@@ -7,7 +7,7 @@
 static void expect_covered(const xd_strip_t *strip) {
     bool covered[XD_MAX_SPANS * 16] = {false};
     assert_in_range(strip->span_count, 1, XD_MAX_SPANS);
-    for (const xd_span_t *span = strip->spans; span < strip->spans + strip->span_count; span++)
+    for (const xd_row_span_t *span = strip->spans; span < strip->spans + strip->span_count; span++)
         for (int lane = 0; lane < span->lanes; lane++) {
             const int row = xd_span_row(*span, lane);
             assert_in_range(row, 0, strip->rows - 1);
@@ -87,7 +87,7 @@ TEST(a_digest_has_every_member_of_a_plan_and_no_padding) {
     for (size_t at = 0; at < offsetof(xd_plan_t, strips) + sizeof plan.strips; at++) {
         const bool in_pointer = memcmp(before + at / 8 * 8, (const void *)&plan.dot.name, 8) == 0;
         const bool in_steps =
-            at - offsetof(xd_plan_t, product.epilogue) < offsetof(xd_steps_t, mapped);
+            at - offsetof(xd_plan_t, product.epilogue) < offsetof(xd_epilogue_kind_t, mapped);
         if ((in_pointer && at % 8) || (in_steps && at % 4))
             continue; /* no valid value sets these */
         memcpy(&changed, &plan, sizeof plan);

@@ -79,11 +79,11 @@ typedef struct {
 
 static void multiply_aside(void *context) {
     call_t *call = context;
-    xd_visit_t visit;
-    if (!xd_device_enter(&xd_cuda_device, &visit, call->reason))
+    xd_device_scope_t scope;
+    if (!xd_device_enter(&xd_cuda_device, &scope, call->reason))
         return;
     call->ok = multiply(call->queue, call->plan, call->piece, call->reason);
-    xd_device_leave(&visit);
+    xd_device_leave(&scope);
 }
 
 /* cuBLAS overruns a stack of 64 KiB. A thread with little stack gets here only if no other tier may

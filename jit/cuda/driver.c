@@ -145,7 +145,7 @@ static bool find_region(xd_address_t address, region_t *r, xd_reason_t *reason) 
     return true;
 }
 
-static bool locate(xd_address_t address, xd_span_t *allocation, xd_reason_t *reason) {
+static bool locate(xd_address_t address, xd_address_range_t *allocation, xd_reason_t *reason) {
     region_t r;
     if (!find_region(address, &r, reason))
         return false;
@@ -155,7 +155,7 @@ static bool locate(xd_address_t address, xd_span_t *allocation, xd_reason_t *rea
         return xd_give_up(reason, XD_ERROR_PLACEMENT,
                           "it lies on CUDA device %d, but xd uses device %d; XD_GPU_DEVICE chooses",
                           r.ordinal, xd_cuda_device.index);
-    *allocation = (xd_span_t){r.begin, r.begin + r.bytes};
+    *allocation = (xd_address_range_t){r.begin, r.begin + r.bytes};
     return true;
 }
 
@@ -170,7 +170,7 @@ static bool copy(xd_queue_t *queue, xd_address_t to, xd_address_t from, size_t b
     return XD_CU(reason, cuMemcpyAsync, to, from, bytes, queue->stream);
 }
 
-static bool fill(xd_queue_t *queue, xd_span_t span, xd_reason_t *reason) {
+static bool fill(xd_queue_t *queue, xd_address_range_t span, xd_reason_t *reason) {
     return XD_CU(reason, cuMemsetD8Async, span.begin, 0, span.end - span.begin, queue->stream);
 }
 

@@ -25,7 +25,7 @@ static const xd_variant_t variants[] = {
     {.tier = NULL},
 };
 
-static xd_routine_t routines[XD_ROUTINES];
+static xd_fixed_kernel_t fixed_kernels[XD_FIXED_KERNELS];
 
 xd_device_t xd_cuda_device = {
     .interface = "CUDA",
@@ -35,7 +35,7 @@ xd_device_t xd_cuda_device = {
     .variants = variants,
     .gemv_shaders = {"cuda/gemv.cu", "cuda/gemv.cu"},
     .fft_shader = "cuda/fft.cu",
-    .routines = routines,
+    .fixed_kernels = fixed_kernels,
 };
 
 static bool open_device(const xd_chain_t *chain, xd_reason_t *reason) {

@@ -39,8 +39,8 @@ void *xd_vk_find_coopmat(xd_limits_t *limits, xd_reason_t *reason);
 /* In memory.c. */
 bool xd_vk_allocate(size_t bytes, bool pinned, xd_memory_t *memory, xd_reason_t *reason);
 bool xd_vk_release(const xd_memory_t *memory, xd_reason_t *reason);
-bool xd_vk_locate(xd_address_t address, xd_span_t *allocation, xd_reason_t *reason);
-VkDescriptorBufferInfo xd_vk_resolve(xd_span_t span); /* which lies within a buffer */
+bool xd_vk_locate(xd_address_t address, xd_address_range_t *allocation, xd_reason_t *reason);
+VkDescriptorBufferInfo xd_vk_resolve(xd_address_range_t span); /* which lies within a buffer */
 
 /* In pipeline.c. */
 bool xd_vk_open_layout(xd_reason_t *reason);
@@ -52,7 +52,7 @@ void xd_vk_discard(void *kernel);
 bool xd_vk_open_queue(xd_reason_t *reason);
 bool xd_vk_copy(xd_queue_t *queue, xd_address_t to, xd_address_t from, size_t bytes,
                 xd_reason_t *reason);
-bool xd_vk_fill(xd_queue_t *queue, xd_span_t span, xd_reason_t *reason);
+bool xd_vk_fill(xd_queue_t *queue, xd_address_range_t span, xd_reason_t *reason);
 bool xd_vk_launch(xd_queue_t *queue, const xd_gpu_plan_t *plan, void *kernel,
                   const xd_launch_t *launch, xd_reason_t *reason);
 bool xd_vk_record(xd_queue_t *queue, xd_mark_t *mark, xd_reason_t *reason);

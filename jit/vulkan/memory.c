@@ -61,10 +61,10 @@ static uint32_t memory_type(uint32_t allowed, bool pinned) {
                : VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
     const VkMemoryPropertyFlags wishes[] = {
         needed | (pinned ? VK_MEMORY_PROPERTY_HOST_CACHED_BIT : 0), needed};
-    for (size_t wish = 0; wish < XD_COUNT(wishes); wish++)
+    for (size_t options = 0; options < XD_COUNT(wishes); options++)
         for (uint32_t type = 0; type < memory->memoryTypeCount; type++)
             if (allowed >> type & 1 &&
-                (memory->memoryTypes[type].propertyFlags & wishes[wish]) == wishes[wish])
+                (memory->memoryTypes[type].propertyFlags & wishes[options]) == wishes[options])
                 return type;
     return 0;
 }
@@ -123,16 +123,16 @@ bool xd_vk_release(const xd_memory_t *memory, xd_reason_t *reason) {
     return true;
 }
 
-bool xd_vk_locate(xd_address_t address, xd_span_t *allocation, xd_reason_t *reason) {
+bool xd_vk_locate(xd_address_t address, xd_address_range_t *allocation, xd_reason_t *reason) {
     const xd_address_t begin = address_of(number_of(address));
     const size_t bytes = entry_at(address, false).bytes;
     if (address - begin >= bytes)
         return xd_give_up(reason, XD_ERROR_PLACEMENT, "it lies in no buffer of the Vulkan device");
-    *allocation = (xd_span_t){begin, begin + bytes};
+    *allocation = (xd_address_range_t){begin, begin + bytes};
     return true;
 }
 
-VkDescriptorBufferInfo xd_vk_resolve(xd_span_t span) {
+VkDescriptorBufferInfo xd_vk_resolve(xd_address_range_t span) {
     return (VkDescriptorBufferInfo){entry_at(span.begin, false).buffer,
                                     span.begin - address_of(number_of(span.begin)),
                                     span.end - span.begin};

@@ -127,8 +127,8 @@ static bool submit(VkCommandBuffer buffer, xd_reason_t *reason) {
 bool xd_vk_copy(xd_queue_t *queue, xd_address_t to, xd_address_t from, size_t bytes,
                 xd_reason_t *reason) {
     (void)queue;
-    const VkDescriptorBufferInfo source = xd_vk_resolve((xd_span_t){from, from + bytes}),
-                                 target = xd_vk_resolve((xd_span_t){to, to + bytes});
+    const VkDescriptorBufferInfo source = xd_vk_resolve((xd_address_range_t){from, from + bytes}),
+                                 target = xd_vk_resolve((xd_address_range_t){to, to + bytes});
     VkCommandBuffer buffer = begin(reason);
     if (buffer)
         xd_vk.CmdCopyBuffer(buffer, source.buffer, target.buffer, 1,
@@ -136,7 +136,7 @@ bool xd_vk_copy(xd_queue_t *queue, xd_address_t to, xd_address_t from, size_t by
     return buffer && submit(buffer, reason);
 }
 
-bool xd_vk_fill(xd_queue_t *queue, xd_span_t span, xd_reason_t *reason) {
+bool xd_vk_fill(xd_queue_t *queue, xd_address_range_t span, xd_reason_t *reason) {
     (void)queue;
     const VkDescriptorBufferInfo target = xd_vk_resolve(span);
     VkCommandBuffer buffer = begin(reason);
@@ -151,9 +151,9 @@ static void bind_spans(const xd_launch_t *launch, const xd_variant_t *variant, s
     int64_t *const places[XD_BINDINGS] = {&piece->a, &piece->b, &piece->c, &piece->table,
                                           &piece->exponents};
     for (int i = 0; i < XD_BINDINGS; i++) {
-        xd_span_t span = launch->spans[i];
+        xd_address_range_t span = launch->spans[i];
         if (span.begin == span.end)
-            span = (xd_span_t){spare.address, spare.address + spare.bytes};
+            span = (xd_address_range_t){spare.address, spare.address + spare.bytes};
         span.begin -= span.begin % xd_vk_context.alignment;
         bound[i] = xd_vk_resolve(span);
         *places[i] = i < XD_OPERANDS ? (*places[i] - (int64_t)span.begin) /

@@ -24,7 +24,7 @@ static const xd_variant_t variants[] = {
     {.tier = NULL},
 };
 
-static xd_routine_t routines[XD_ROUTINES];
+static xd_fixed_kernel_t fixed_kernels[XD_FIXED_KERNELS];
 
 xd_device_t xd_vulkan_device = {
     .interface = "Vulkan",
@@ -34,7 +34,7 @@ xd_device_t xd_vulkan_device = {
     .variants = variants,
     .gemv_shaders = {"gemv64.spv", "gemv32.spv"},
     .fft_shader = "fft.spv",
-    .routines = routines,
+    .fixed_kernels = fixed_kernels,
 };
 
 static bool open_device(const xd_chain_t *chain, xd_reason_t *reason) {

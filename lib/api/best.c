@@ -15,17 +15,19 @@ static xd_status_t clear(void *c, int rows, int cols, xd_data_t type) {
     return XD_OK;
 }
 
-static xd_status_t multiply(const xd_row_names_t *names, xd_data_t type, const xd_wish_t *wish,
-                            int m, int n, int k, const void *a, const void *b, void *c) {
+static xd_status_t multiply(const xd_row_names_t *names, xd_data_t type,
+                            const xd_call_options_t *options, int m, int n, int k, const void *a,
+                            const void *b, void *c) {
     const xd_status_t status = xd_check_rows(names, m, n, k, a, b, c);
     if (status != XD_OK || m == 0 || n == 0 || k == 0)
         return status ? status : clear(c, m, n, type);
-    return xd_one_shot(&(xd_gemm_shape_t){type, 'N', 'N', n, m, k, n, k, n, 1, 0}, wish, b, a, c);
+    return xd_one_shot(&(xd_gemm_shape_t){type, 'N', 'N', n, m, k, n, k, n, 1, 0}, options, b, a,
+                       c);
 }
 
-static xd_status_t gemm(xd_data_t type, const xd_wish_t *wish, int m, int n, int k, const void *a,
-                        const void *b, void *c) {
-    return multiply(&xd_gemm_names, type, wish, m, n, k, a, b, c);
+static xd_status_t gemm(xd_data_t type, const xd_call_options_t *options, int m, int n, int k,
+                        const void *a, const void *b, void *c) {
+    return multiply(&xd_gemm_names, type, options, m, n, k, a, b, c);
 }
 
 xd_status_t xd_gemm_f32(int m, int n, int k, const float *a, const float *b, float *c) {
@@ -41,20 +43,22 @@ xd_status_t xd_gemm_f32_tc(int m, int n, int k, const float *a, const float *b, 
 }
 
 xd_status_t xd_gemm_f32_tc_reduced(int m, int n, int k, const float *a, const float *b, float *c) {
-    return gemm(XD_DATATYPE_F32, &(xd_wish_t){.accuracy = XD_ACCURACY_REDUCED}, m, n, k, a, b, c);
+    return gemm(XD_DATATYPE_F32, &(xd_call_options_t){.accuracy = XD_ACCURACY_REDUCED}, m, n, k, a,
+                b, c);
 }
 
 xd_status_t xd_gemm_f64_df64(int m, int n, int k, const double *a, const double *b, double *c) {
-    return gemm(XD_DATATYPE_F64, &(xd_wish_t){.tier = "vulkan-df64"}, m, n, k, a, b, c);
+    return gemm(XD_DATATYPE_F64, &(xd_call_options_t){.tier = "vulkan-df64"}, m, n, k, a, b, c);
 }
 
 xd_status_t xd_gemm_f32_tc_coopmat(int m, int n, int k, const float *a, const float *b, float *c) {
-    return gemm(XD_DATATYPE_F32, &(xd_wish_t){.tier = "vulkan-coopmat"}, m, n, k, a, b, c);
+    return gemm(XD_DATATYPE_F32, &(xd_call_options_t){.tier = "vulkan-coopmat"}, m, n, k, a, b, c);
 }
 
 xd_status_t xd_gemm_tc_cuda(int m, int n, int k, const float *a, const float *b, float *c) {
-    return gemm(XD_DATATYPE_F32, &(xd_wish_t){.accuracy = XD_ACCURACY_REDUCED, .tier = "cuda-wmma"},
-                m, n, k, a, b, c);
+    return gemm(XD_DATATYPE_F32,
+                &(xd_call_options_t){.accuracy = XD_ACCURACY_REDUCED, .tier = "cuda-wmma"}, m, n, k,
+                a, b, c);
 }
 
 xd_status_t xd_gemv_f32(int m, int n, const float *a, const float *x, float *y) {
@@ -78,7 +82,8 @@ xd_status_t xd_fft_f32(int n, const float *in, float *out) {
     xd_chain_t *chain = NULL;
     xd_status_t status = xd_check_rows(&names, n, 1, 1, in, in, out);
     if (status != XD_OK || n == 0 || (status = xd_start()) != XD_OK ||
-        (status = xd_chain_for((xd_wish_t){.use = XD_USE_FFT}, XD_DATATYPE_C32, &chain)) != XD_OK)
+        (status = xd_chain_for((xd_call_options_t){.use = XD_USE_FFT}, XD_DATATYPE_C32, &chain)) !=
+            XD_OK)
         return status;
     if (chain->pinned && n > XD_GPU_LONGEST_FFT)
         return xd_refuse_pin("a GPU takes no FFT of more than 2^26 numbers");
@@ -91,7 +96,7 @@ xd_status_t xd_fft_f32(int n, const float *in, float *out) {
                                         : xd_config(&shape, &xd_default_registry, chain, NULL);
     status = xd_note_use("fft", &config, 1);
     if (status == XD_OK)
-        status = xd_run_holder(&config, plan, in, out);
+        status = xd_run_active_kernel(&config, plan, in, out);
     xd_fft_plan_return(plan);
     return status;
 }

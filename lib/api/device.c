@@ -18,15 +18,15 @@ struct xd_event_t {
 typedef struct {
     xd_device_t *device; /* once it has been entered */
     const xd_operations_t *operations;
-    xd_visit_t visit;
-    xd_queue_t queue;     /* the thread's stream */
-    xd_span_t allocation; /* the latest that was looked up */
+    xd_device_scope_t scope;
+    xd_queue_t queue;              /* the thread's stream */
+    xd_address_range_t allocation; /* the latest that was looked up */
     xd_reason_t reason;
 } call_t;
 
 static bool begin(call_t *call, xd_device_t *device) {
     if (!xd_device_open(device, &call->reason) ||
-        !xd_device_enter(device, &call->visit, &call->reason))
+        !xd_device_enter(device, &call->scope, &call->reason))
         return false;
     call->device = device;
     call->operations = device->operations;
@@ -36,7 +36,7 @@ static bool begin(call_t *call, xd_device_t *device) {
 
 static xd_status_t end(call_t *call, bool success) {
     if (call->device)
-        xd_device_leave(&call->visit);
+        xd_device_leave(&call->scope);
     return success ? XD_OK : xd_fail_with(&call->reason);
 }
 
@@ -65,8 +65,8 @@ static bool begin_on(call_t *call, xd_placement_t placement) {
 static bool holds(call_t *call, const char *name, const void *pointer, size_t bytes) {
     const xd_address_t address = (xd_address_t)pointer;
     xd_reason_t cause;
-    return xd_device_holds(call->device, (xd_span_t){address, address + bytes}, &call->allocation,
-                           &cause) ||
+    return xd_device_holds(call->device, (xd_address_range_t){address, address + bytes},
+                           &call->allocation, &cause) ||
            xd_give_up(&call->reason, cause.status, "%s is %p: %s", name, pointer, cause.text);
 }
 
@@ -152,7 +152,7 @@ xd_status_t xd_device_read(void *host, const void *device, size_t bytes) {
 /* A fill takes whole words, so the bytes at either end are uploaded. */
 static bool zero(xd_lease_t *lease, xd_address_t device, void *zeros, size_t bytes) {
     const xd_address_t past = device + bytes;
-    const xd_span_t words = {(device + WORD - 1) / WORD * WORD, past / WORD * WORD};
+    const xd_address_range_t words = {(device + WORD - 1) / WORD * WORD, past / WORD * WORD};
     if (words.begin >= words.end)
         return write_all(lease, device, zeros, bytes);
     return write_all(lease, device, zeros, words.begin - device) &&

@@ -42,7 +42,7 @@ static xd_status_t ask(const xd_gemm_desc_t *desc, question_t *question) {
     xd_chain_t *chain = NULL;
     xd_status_t status = xd_read_desc(desc, &read);
     if (status == XD_OK)
-        status = xd_admit(&read.shape, xd_wish_of(&read, XD_USE_GEMM), &chain);
+        status = xd_admit(&read.shape, xd_options_of(&read, XD_USE_GEMM), &chain);
     if (status != XD_OK)
         return status;
     question->request = xd_request(chain, &read.shape);

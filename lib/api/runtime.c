@@ -32,11 +32,11 @@ xd_status_t xd_start(void) {
     return xd_start_failure() ? xd_fail_with(&failure) : XD_OK;
 }
 
-xd_status_t xd_admit(const xd_gemm_shape_t *shape, xd_wish_t wish, xd_chain_t **chain) {
+xd_status_t xd_admit(const xd_gemm_shape_t *shape, xd_call_options_t options, xd_chain_t **chain) {
     xd_status_t status = xd_start();
     if (status == XD_OK)
         status = xd_shape_check(shape);
-    return status ? status : xd_chain_for(wish, shape->datatype, chain);
+    return status ? status : xd_chain_for(options, shape->datatype, chain);
 }
 
 xd_status_t xd_check_config(const char *name, const xd_gemm_config_t *config) {
@@ -53,14 +53,14 @@ xd_status_t xd_resolve_config(const xd_gemm_config_t **config) {
     const xd_status_t status = xd_check_config("config", *config);
     if (status != XD_OK)
         return status;
-    if ((*config)->reserved_word == XD_CONFIG_UPDATE)
+    if ((*config)->reserved_word == XD_CONFIG_SYRK)
         return xd_fail(XD_ERROR_ARGUMENT, "config is a SYRK's or SYR2K's, but must be a GEMM's");
     *config = xd_config_target(*config);
     return XD_OK;
 }
 
 bool xd_try_chain(xd_chain_t *chain, const xd_gemm_shape_t *shape, xd_reason_t *reason) {
-    chain->floor = xd_own_chains[0].floor;
+    chain->fallback = xd_own_chains[0].fallback;
     xd_slot_t *slot = xd_slot_create(&xd_default_registry, chain, shape, 0);
     if (!slot)
         return xd_give_up(reason, XD_ERROR_MEMORY, "out of memory");

@@ -19,7 +19,7 @@ xd_status_t xd_start(void);
 const xd_reason_t *xd_start_failure(void);
 
 /* xd_start, the check of a shape, and the choice of its chain by xd_chain_for. */
-xd_status_t xd_admit(const xd_gemm_shape_t *shape, xd_wish_t wish, xd_chain_t **chain);
+xd_status_t xd_admit(const xd_gemm_shape_t *shape, xd_call_options_t options, xd_chain_t **chain);
 
 xd_status_t xd_check_config(const char *name, const xd_gemm_config_t *config);
 
@@ -27,15 +27,15 @@ xd_status_t xd_check_config(const char *name, const xd_gemm_config_t *config);
 xd_status_t xd_resolve_config(const xd_gemm_config_t **config);
 
 /* Looks a spelt shape up in the default registry, and runs it. `wish` is NULL for a plain GEMM. */
-xd_status_t xd_one_shot(const xd_gemm_shape_t *shape, const xd_wish_t *wish, const void *a,
-                        const void *b, void *c);
+xd_status_t xd_one_shot(const xd_gemm_shape_t *shape, const xd_call_options_t *options,
+                        const void *a, const void *b, void *c);
 
 /* Has the worker try a pinned chain on a shape, outside any registry, and discards the kernel. */
 bool xd_try_chain(xd_chain_t *chain, const xd_gemm_shape_t *shape, xd_reason_t *reason);
 
-XD_INLINE xd_status_t xd_run_holder(const xd_gemm_config_t *config, const void *a, const void *b,
-                                    void *c) {
-    const xd_kernel_t *kernel = xd_config_holder(config);
+XD_INLINE xd_status_t xd_run_active_kernel(const xd_gemm_config_t *config, const void *a,
+                                           const void *b, void *c) {
+    const xd_kernel_t *kernel = xd_config_active_kernel(config);
     xd_set_last_tier(kernel->tier->name);
     return kernel->call(config, a, b, c);
 }

@@ -144,9 +144,9 @@ xd_status_t xd_gemv(xd_placement_t placement, xd_data_t datatype, char trans, in
 }
 
 /* A norm has no y. */
-static xd_status_t reduce(xd_gpu_errand_t errand, xd_placement_t placement, xd_data_t type, int n,
-                          const void *x, int incx, const void *y, int incy, void *result) {
-    const bool dot = errand == XD_GPU_DOT;
+static xd_status_t reduce(xd_vector_operation_t operation, xd_placement_t placement, xd_data_t type,
+                          int n, const void *x, int incx, const void *y, int incy, void *result) {
+    const bool dot = operation == XD_GPU_DOT;
     xd_status_t status = check_common(placement, type, XD_DATATYPE_F32, n, incx, incy);
     if (status != XD_OK || (status = xd_start()) != XD_OK)
         return status;
@@ -154,7 +154,7 @@ static xd_status_t reduce(xd_gpu_errand_t errand, xd_placement_t placement, xd_d
         return xd_fail_null(!result ? "result" : x ? "y" : "x");
     const xd_vector_t first = xd_vector(x, n, incx, type),
                       second = xd_vector(y, n, dot ? incy : 0, type);
-    xd_vector_call_t call = {errand,
+    xd_vector_call_t call = {operation,
                              {type, 1, n, first.first, {0, incx}, .x = second},
                              .names = (const char *[]){"x", dot ? "y" : NULL, NULL}};
     xd_set_last_tier("generic");

@@ -56,7 +56,7 @@ static void run_in_turn(const xd_batch_t *batch) {
     for (int64_t i = 0; i < batch->count; i++) {
         xd_operands_t item;
         fetch(batch, i, 1, &item);
-        const xd_kernel_t *kernel = xd_config_kernel(batch->config);
+        const xd_kernel_t *kernel = xd_config_cpu_kernel(batch->config);
         kernel->call(batch->config, item.a, item.b, item.c);
         xd_set_last_tier(kernel->tier->name);
     }
@@ -84,14 +84,14 @@ xd_status_t xd_batch_run(const xd_batch_t *batch, const xd_task_t *task) {
     xd_status_t status = items ? xd_note_use("batch", batch->config, (uint64_t)items) : XD_OK;
     if (status != XD_OK)
         return status;
-    const xd_kernel_t *holder = xd_config_holder(batch->config);
+    const xd_kernel_t *active = xd_config_active_kernel(batch->config);
     const bool resident = xd_config_chain(batch->config)->resident;
-    const bool offloads = holder->offload && (!task || resident);
-    xd_set_last_tier((offloads ? holder : xd_config_kernel(batch->config))->tier->name);
+    const bool offloads = active->offload && (!task || resident);
+    xd_set_last_tier((offloads ? active : xd_config_cpu_kernel(batch->config))->tier->name);
     if (batch->count == 0 || !xd_shape_needs(&batch->config->shape, XD_OPERAND_C) ||
         (resident && task && task->tid > 0))
         return XD_OK;
-    if (offloads && holder->offload(batch, &status))
+    if (offloads && active->offload(batch, &status))
         return status;
     if (task)
         run_share(batch, task->tid, task->ntasks);

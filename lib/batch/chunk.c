@@ -20,7 +20,7 @@ void xd_chunk_run(xd_chunk_t *chunk, bool last) {
         return;
     for (int i = chunk->held; i < ready + chunk->ahead; i++)
         items[i] = items[chunk->held - 1];
-    const xd_kernel_t *kernel = xd_config_kernel(chunk->config);
+    const xd_kernel_t *kernel = xd_config_cpu_kernel(chunk->config);
     xd_run_items(kernel, chunk->config, items, items + chunk->ahead, ready);
     xd_set_last_tier(kernel->tier->name);
     chunk->held -= ready;

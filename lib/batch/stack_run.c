@@ -74,7 +74,7 @@ static void count_uses(queue_t *queue) {
             continue;
         xd_note_stacked(&known->config, known->uses);
         known->uses = 0;
-        known->kernel = xd_config_kernel(&known->config);
+        known->kernel = xd_config_cpu_kernel(&known->config);
     }
 }
 
@@ -106,7 +106,7 @@ static known_t *learn(queue_t *queue, const xd_stack_t *stack, const xd_gemm_ite
     known_t *known = &queue->known[queue->known_count];
     *known = (known_t){xd_registry_copy(stack->registry, stack->chain, &shape),
                        .shift = 8 * ((int)xd_min(8, xd_prefetch_distance(&shape)) - 1)};
-    xd_put_values(&known->config, stack->desc);
+    xd_set_epilogue_values(&known->config, stack->desc);
     *probe(queue, item) = (uint8_t)++queue->known_count;
     return known;
 }

@@ -183,7 +183,7 @@ void xd_blas_gemv(xd_callee_t routine, const xd_arguments_t *x) {
         excuse_or_fail(routine, x, 1);
 }
 
-static fault_t update_fault(const xd_arguments_t *x, bool plain, int terms) {
+static fault_t syrk_fault(const xd_arguments_t *x, bool plain, int terms) {
     if (!is(x->uplo, 'u') && !is(x->uplo, 'l'))
         return FIRST_LETTER;
     if (!is_transpose(x->transa) || (is(x->transa, 'c') && is_complex(x->type)))
@@ -197,9 +197,9 @@ static fault_t update_fault(const xd_arguments_t *x, bool plain, int terms) {
     return is_short(x->ldc, x->n) ? LDC : NO_FAULT;
 }
 
-void xd_blas_update(xd_callee_t routine, const xd_arguments_t *x, int terms) {
+void xd_blas_syrk(xd_callee_t routine, const xd_arguments_t *x, int terms) {
     const bool turned = routine.layout == XD_ROW_MAJOR, plain = is(x->transa, 'n') != turned;
-    if (!accepts(routine, terms == 1 ? syrk_places : syr2k_places, update_fault(x, plain, terms)) ||
+    if (!accepts(routine, terms == 1 ? syrk_places : syr2k_places, syrk_fault(x, plain, terms)) ||
         x->n == 0)
         return;
     const xd_gemm_desc_t desc = {sizeof desc,

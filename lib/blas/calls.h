@@ -32,7 +32,7 @@ typedef struct {
 
 void xd_blas_gemm(xd_callee_t routine, const xd_arguments_t *x);
 void xd_blas_gemv(xd_callee_t routine, const xd_arguments_t *x);
-void xd_blas_update(xd_callee_t routine, const xd_arguments_t *x, int terms);
+void xd_blas_syrk(xd_callee_t routine, const xd_arguments_t *x, int terms);
 
 /* With `run` false, it only checks. Returns whether all was well. */
 bool xd_blas_batch(xd_callee_t routine, const xd_arguments_t *x, const xd_items_t *items, bool run);

@@ -102,36 +102,36 @@ XD_API void CBLAS(gemv)(int layout, int trans, int m, int n, scalar_t alpha, con
 XD_API void FORTRAN(syrk_)(const char *uplo, const char *trans, const int *n, const int *k,
                            const void *alpha, const void *a, const int *lda, const void *beta,
                            void *c, const int *ldc) {
-    xd_blas_update(IN_FORTRAN("SYRK "),
-                   &(xd_arguments_t){XD_TYPE, *trans, 0, *uplo, 0, *n, *k, alpha, a, a, beta, c,
-                                     *lda, *lda, *ldc},
-                   1);
+    xd_blas_syrk(IN_FORTRAN("SYRK "),
+                 &(xd_arguments_t){XD_TYPE, *trans, 0, *uplo, 0, *n, *k, alpha, a, a, beta, c, *lda,
+                                   *lda, *ldc},
+                 1);
 }
 
 XD_API void CBLAS(syrk)(int layout, int uplo, int trans, int n, int k, scalar_t alpha,
                         const void *a, int lda, scalar_t beta, void *c, int ldc) {
-    xd_blas_update(IN_CBLAS("syrk", layout),
-                   &(xd_arguments_t){XD_TYPE, transpose_of(trans), 0, triangle_of(uplo), 0, n, k,
-                                     ADDRESS(alpha), a, a, ADDRESS(beta), c, lda, lda, ldc},
-                   1);
+    xd_blas_syrk(IN_CBLAS("syrk", layout),
+                 &(xd_arguments_t){XD_TYPE, transpose_of(trans), 0, triangle_of(uplo), 0, n, k,
+                                   ADDRESS(alpha), a, a, ADDRESS(beta), c, lda, lda, ldc},
+                 1);
 }
 
 XD_API void FORTRAN(syr2k_)(const char *uplo, const char *trans, const int *n, const int *k,
                             const void *alpha, const void *a, const int *lda, const void *b,
                             const int *ldb, const void *beta, void *c, const int *ldc) {
-    xd_blas_update(IN_FORTRAN("SYR2K"),
-                   &(xd_arguments_t){XD_TYPE, *trans, 0, *uplo, 0, *n, *k, alpha, a, b, beta, c,
-                                     *lda, *ldb, *ldc},
-                   2);
+    xd_blas_syrk(IN_FORTRAN("SYR2K"),
+                 &(xd_arguments_t){XD_TYPE, *trans, 0, *uplo, 0, *n, *k, alpha, a, b, beta, c, *lda,
+                                   *ldb, *ldc},
+                 2);
 }
 
 XD_API void CBLAS(syr2k)(int layout, int uplo, int trans, int n, int k, scalar_t alpha,
                          const void *a, int lda, const void *b, int ldb, scalar_t beta, void *c,
                          int ldc) {
-    xd_blas_update(IN_CBLAS("syr2k", layout),
-                   &(xd_arguments_t){XD_TYPE, transpose_of(trans), 0, triangle_of(uplo), 0, n, k,
-                                     ADDRESS(alpha), a, b, ADDRESS(beta), c, lda, ldb, ldc},
-                   2);
+    xd_blas_syrk(IN_CBLAS("syr2k", layout),
+                 &(xd_arguments_t){XD_TYPE, transpose_of(trans), 0, triangle_of(uplo), 0, n, k,
+                                   ADDRESS(alpha), a, b, ADDRESS(beta), c, lda, ldb, ldc},
+                 2);
 }
 
 XD_API void FORTRAN(gemm_batch_strided_)(const char *transa, const char *transb, const int *m,

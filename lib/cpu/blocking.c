@@ -117,7 +117,7 @@ xd_product_t xd_block(const xd_product_t *product, const xd_blocking_t *blocking
     }
     block.lowering = (xd_lowering_t){.group = 0};
     if (product->k > blocking->kc || xd_is_lowered(product))
-        block.epilogue = (xd_steps_t){.mapped = false};
+        block.epilogue = (xd_epilogue_kind_t){.mapped = false};
     block.swapped = false;
     return block;
 }

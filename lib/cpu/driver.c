@@ -17,7 +17,7 @@ typedef struct {
     const xd_cpu_kernel_t *kernel;
     const xd_family_t *family; /* NULL for plain operands */
     xd_blocking_t blocking;
-    xd_leaves_t leaves;
+    xd_block_kernels_t block_kernels;
     int64_t size; /* of a word */
     int64_t unit[XD_OPERANDS];
     char *a_buffer, *b_buffer, *sums;
@@ -125,10 +125,10 @@ static double scalar_of(xd_scalar_t class, double value) {
     return class == XD_SCALAR_OTHER ? value : class == XD_SCALAR_ONE;
 }
 
-XD_INLINE void run_block(const walk_t *w, const xd_product_t *block, xd_call_fn *leaf,
+XD_INLINE void run_block(const walk_t *w, const xd_product_t *block, xd_call_fn *block_kernel,
                          const xd_gemm_config_t *config, xd_operands_t x) {
-    if (leaf) {
-        leaf(config, x.a, x.b, x.c);
+    if (block_kernel) {
+        block_kernel(config, x.a, x.b, x.c);
         return;
     }
     const double alpha = scalar_of(block->alpha, config->shape.alpha),
@@ -141,20 +141,21 @@ XD_INLINE void run_block(const walk_t *w, const xd_product_t *block, xd_call_fn 
 }
 
 /* A block with steps, from word p on, whose sums go to x.c. A leaf has fused what its block has. */
-static void run_steps(const walk_t *w, const xd_product_t *block, xd_call_fn *leaf, xd_operands_t x,
-                      const xd_region_t *region, int64_t p) {
-    const xd_steps_t steps = w->product->epilogue;
+static void run_block_with_epilogue(const walk_t *w, const xd_product_t *block,
+                                    xd_call_fn *block_kernel, xd_operands_t x,
+                                    const xd_region_t *region, int64_t p) {
+    const xd_epilogue_kind_t steps = w->product->epilogue;
     const xd_gemm_config_t config = xd_config_at(region);
     const xd_columns_t sums = {x.c, block->c.col};
     const bool narrow = steps.output != XD_OUTPUT_SUMS;
     if (narrow && p == 0 && block->beta != XD_SCALAR_ZERO)
         xd_widen_region(region, sums);
-    run_block(w, block, leaf, &config, x);
+    run_block(w, block, block_kernel, &config, x);
     if (xd_is_imaginary(steps))
         xd_merge_region(region, sums, p == 0);
     if (p + block->k < w->product->k)
         return;
-    if (xd_has_arithmetic(steps) && !(leaf && xd_has_arithmetic(block->epilogue))) {
+    if (xd_has_arithmetic(steps) && !(block_kernel && xd_has_arithmetic(block->epilogue))) {
         xd_product_t last = *w->product;
         last.m = block->m;
         last.n = block->n;
@@ -174,11 +175,11 @@ static int64_t sums_size(const walk_t *w, int64_t blocks) {
 /* The block of k that begins at word p. */
 static void run_layer(const walk_t *w, range_t rows, range_t cols, int64_t p) {
     const xd_blocking_t *blocking = &w->blocking;
-    xd_call_fn *leaf = p ? w->leaves.later : w->leaves.first;
+    xd_call_fn *block_kernel = p ? w->block_kernels.later : w->block_kernels.first;
     xd_product_t block = xd_block(w->product, blocking, p > 0);
     block.k = (int)xd_min(blocking->kc, w->product->k - p);
-    const bool has_steps =
-        blocking->buffered || (p + block.k == w->product->k && xd_steps_code(w->product->epilogue));
+    const bool has_epilogue = blocking->buffered || (p + block.k == w->product->k &&
+                                                     xd_epilogue_code(w->product->epilogue));
     int64_t step = 0, number = 0;
     const char *panels = block.k ? panels_of_a(w, rows, p, block.k, &step) : "";
     for (int64_t j = cols.begin; j < cols.end; j += blocking->nb) {
@@ -192,11 +193,12 @@ static void run_layer(const walk_t *w, range_t rows, range_t cols, int64_t p) {
                 blocking->buffered ? w->sums + sums_size(w, number++ % blocking->buffered) : c};
             const bool whole =
                 block.m == blocking->mb && block.n == blocking->nb && block.k == blocking->kc;
-            if (has_steps)
-                run_steps(w, &block, whole ? leaf : NULL, x,
-                          &(xd_region_t){w->product, w->job->config, i, j, block.m, block.n, c}, p);
+            if (has_epilogue)
+                run_block_with_epilogue(
+                    w, &block, whole ? block_kernel : NULL, x,
+                    &(xd_region_t){w->product, w->job->config, i, j, block.m, block.n, c}, p);
             else
-                run_block(w, &block, whole ? leaf : NULL, w->job->config, x);
+                run_block(w, &block, whole ? block_kernel : NULL, w->job->config, x);
         }
     }
 }
@@ -238,7 +240,7 @@ __attribute__((noinline)) static void run_frugally(walk_t w, range_t rows, range
 /* Plain operands are then read where they lie, and others packed bit by bit. Neither suits leaves.
  */
 static void run_without_memory(walk_t w, range_t rows, range_t cols) {
-    w.leaves = (xd_leaves_t){.first = NULL};
+    w.block_kernels = (xd_block_kernels_t){.first = NULL};
     if (w.family) {
         run_frugally(w, rows, cols);
         return;
@@ -283,12 +285,12 @@ static int grid_rows(const walk_t *w, int ntasks) {
 static void run_whole(const xd_job_t *job) {
     const xd_operands_t x = job->operands;
     const bool swapped = job->product->swapped;
-    job->leaves.whole(job->config, swapped ? x.b : x.a, swapped ? x.a : x.b, x.c);
+    job->block_kernels.whole(job->config, swapped ? x.b : x.a, swapped ? x.a : x.b, x.c);
 }
 
 static void run_task(const void *shared, int tid, int ntasks) {
     walk_t w = *(const walk_t *)shared;
-    if (ntasks == 1 && w.leaves.whole) {
+    if (ntasks == 1 && w.block_kernels.whole) {
         run_whole(w.job);
         return;
     }
@@ -315,7 +317,7 @@ void xd_drive(const xd_job_t *job) {
     walk_t w = begin_walk(product);
     w.family = job->family ? job->family : w.family;
     w.job = job;
-    w.leaves = job->leaves;
+    w.block_kernels = job->block_kernels;
     const int64_t blocks =
         xd_ceil_div(product->m, w.blocking.mb) * xd_ceil_div(product->n, XD_SHARED_COLUMNS);
     xd_run_tasks(run_task, &w, xd_product_cost(product), job->serial ? 1 : blocks);

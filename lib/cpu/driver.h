@@ -15,13 +15,13 @@ typedef struct {
     /* Instead of those, for a small product: all of it with its epilogue, for when it gets only one
      * thread. It takes the operands as the caller gave them. */
     xd_call_fn *whole;
-} xd_leaves_t;
+} xd_block_kernels_t;
 
 typedef struct {
     const xd_gemm_config_t *config;
     const xd_product_t *product;
     const xd_family_t *family; /* NULL for the product's own */
-    xd_leaves_t leaves;
+    xd_block_kernels_t block_kernels;
     xd_operands_t operands; /* the product's, which are swapped if it is */
     bool prepacked_a, prepacked_b;
     bool serial;

@@ -27,7 +27,7 @@ void xd_widen_region(const xd_region_t *r, xd_columns_t sums) {
 }
 
 void xd_narrow_region(const xd_region_t *r, xd_columns_t sums) {
-    const xd_steps_t steps = r->product->epilogue;
+    const xd_epilogue_kind_t steps = r->product->epilogue;
     xd_narrowing_t how = {steps.output, r->rows, r->cols, .scale_kind = steps.scale};
     if (xd_requantises(steps.output)) {
         how.scale = (const float *)r->config->reserved[XD_CONFIG_SCALE].pointer +

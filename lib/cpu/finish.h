@@ -27,7 +27,7 @@ void xd_merge_region(const xd_region_t *region, xd_columns_t sums, bool first);
 /* The caller's function alone. */
 void xd_map_region(const xd_region_t *region);
 
-static inline bool xd_has_arithmetic(xd_steps_t steps) {
+static inline bool xd_has_arithmetic(xd_epilogue_kind_t steps) {
     return steps.bias != XD_BIAS_NONE || steps.activation != XD_ACTIVATION_NONE;
 }
 

@@ -36,7 +36,7 @@ typedef struct {
     xd_gemm_backend_t backend;
     xd_data_t type;
     bool tiles;
-    xd_steps_t epilogue;
+    xd_epilogue_kind_t epilogue;
     xd_accuracy_t accuracy;
     int device;            /* on which its operands lie; 0 for the host */
     int required;          /* the device of `tier` */
@@ -83,7 +83,7 @@ static bool names_a_device(void) {
 }
 
 static void begin_chain(xd_chain_t *chain) {
-    chain->floor =
+    chain->fallback =
         (xd_kernel_t){.tier = &xd_generic_tier, .call = xd_generic_call, .batch = xd_generic_batch};
     chain->counting = xd_counting_call;
     chain->threads = xd_threads_for;
@@ -103,7 +103,7 @@ static bool link_cpu_tiers(xd_chain_t *chain, const xd_gemm_backend_t *backend, 
         if (i < OWN && !(backend && xd_provides(backend, tiers[i], type)))
             continue;
         if (i == BLAS)
-            chain->floor = (xd_kernel_t){.tier = &xd_blas_tier, .call = xd_blas_call};
+            chain->fallback = (xd_kernel_t){.tier = &xd_blas_tier, .call = xd_blas_call};
         if (i == BLAS || i == GENERIC)
             return true;
         chain->exact |= i == MKL;
@@ -190,7 +190,7 @@ static xd_gemm_backend_t offered_backend(void) {
 }
 
 static bool is_same(const recipe_t *x, const recipe_t *y) {
-    return xd_steps_code(x->epilogue) == xd_steps_code(y->epilogue) && x->type == y->type &&
+    return xd_epilogue_code(x->epilogue) == xd_epilogue_code(y->epilogue) && x->type == y->type &&
            x->tiles == y->tiles && x->accuracy == y->accuracy && x->device == y->device &&
            x->tier == y->tier && x->fft == y->fft &&
            memcmp(&x->backend, &y->backend, sizeof x->backend) == 0;
@@ -204,15 +204,16 @@ static xd_chain_t *find_special(const recipe_t *recipe) {
 }
 
 /* Of all steps, the GPU tiers fuse only the narrowing of f16 and bf16. */
-static bool suits_devices(xd_steps_t steps) {
+static bool suits_devices(xd_epilogue_kind_t steps) {
     return steps.output != XD_OUTPUT_SUMS && !xd_requantises(steps.output) &&
-           xd_steps_code(steps) == xd_steps_code((xd_steps_t){.output = steps.output});
+           xd_epilogue_code(steps) ==
+               xd_epilogue_code((xd_epilogue_kind_t){.output = steps.output});
 }
 
 static void link_ffts(xd_chain_t *chain) {
     static const xd_fft_planner_t planner = {xd_fft_plan_create};
     begin_chain(chain);
-    chain->floor = (xd_kernel_t){.tier = &xd_generic_tier, .call = xd_fft_call};
+    chain->fallback = (xd_kernel_t){.tier = &xd_generic_tier, .call = xd_fft_call};
     chain->context = &planner;
     link_devices(chain, fft_tiers);
 }
@@ -244,7 +245,7 @@ static xd_status_t add_special(const recipe_t *r) {
         link_required(&p->chain, r->required, r->tier);
     } else if (r->device) {
         link_resident(&p->chain, r->device);
-    } else if (!link_cpu_tiers(&p->chain, xd_steps_code(r->epilogue) ? NULL : &p->recipe.backend,
+    } else if (!link_cpu_tiers(&p->chain, xd_epilogue_code(r->epilogue) ? NULL : &p->recipe.backend,
                                r->type)) {
         free(p);
         return xd_refuse_pin(xd_is_plain(r->type) ? "the program supplies no such provider"
@@ -266,12 +267,12 @@ static xd_status_t special_chain(const recipe_t *recipe, xd_chain_t **chain) {
     return status;
 }
 
-static xd_status_t fused_chain(xd_wish_t wish, int device, xd_chain_t **chain) {
-    const xd_steps_t steps = xd_steps_of(wish.fused);
+static xd_status_t fused_chain(xd_call_options_t options, int device, xd_chain_t **chain) {
+    const xd_epilogue_kind_t steps = xd_epilogue_kind_of(options.fused);
     const char *option = xd_is_imaginary(steps)         ? "an imaginary scalar"
                          : xd_requantises(steps.output) ? "requantisation"
                                                         : "epilogue";
-    if (wish.use == XD_USE_TILES)
+    if (options.use == XD_USE_TILES)
         return xd_fail(XD_ERROR_UNAVAILABLE, "%s is set, but SYRK and SYR2K take none", option);
     if (device && !suits_devices(steps))
         return xd_fail(XD_ERROR_UNAVAILABLE, "%s is set, but no tier of a device fuses one",
@@ -279,7 +280,7 @@ static xd_status_t fused_chain(xd_wish_t wish, int device, xd_chain_t **chain) {
     if (pinned && start != LLVM && start != GENERIC && !(names_a_device() && suits_devices(steps)))
         return xd_refuse_pin("only generic and llvm fuse an epilogue or an imaginary scalar");
     return special_chain(
-        &(recipe_t){.epilogue = steps, .accuracy = wish.accuracy, .device = device}, chain);
+        &(recipe_t){.epilogue = steps, .accuracy = options.accuracy, .device = device}, chain);
 }
 
 /* Leaves `chain` as it is if no provider is asked for. */
@@ -295,13 +296,13 @@ static xd_status_t provided_chain(const xd_gemm_backend_t *backend, xd_data_t ty
     return special_chain(&(recipe_t){chosen, type, .tiles = tiles}, chain);
 }
 
-static xd_status_t required_chain(xd_wish_t wish, xd_chain_t **chain) {
-    const int device = xd_device_tier(devices[CUDA], wish.tier) ? CUDA : VULKAN;
-    const xd_tier_t *tier = xd_device_tier(devices[device], wish.tier);
+static xd_status_t required_chain(xd_call_options_t options, xd_chain_t **chain) {
+    const int device = xd_device_tier(devices[CUDA], options.tier) ? CUDA : VULKAN;
+    const xd_tier_t *tier = xd_device_tier(devices[device], options.tier);
     if (pinned && named != tier)
         return xd_refuse_pin("the call names another tier");
-    return special_chain(&(recipe_t){.accuracy = wish.accuracy, .required = device, .tier = tier},
-                         chain);
+    return special_chain(
+        &(recipe_t){.accuracy = options.accuracy, .required = device, .tier = tier}, chain);
 }
 
 static xd_status_t fft_chain(xd_chain_t **chain) {
@@ -316,28 +317,28 @@ xd_status_t xd_check_device(xd_placement_t placement) {
                : XD_OK;
 }
 
-xd_status_t xd_chain_for(xd_wish_t wish, xd_data_t type, xd_chain_t **chain) {
-    if (wish.tier || wish.use == XD_USE_FFT)
-        return wish.tier ? required_chain(wish, chain) : fft_chain(chain);
-    const bool resident = wish.placement != XD_PLACEMENT_HOST;
-    if (wish.use != XD_USE_GEMM && resident)
+xd_status_t xd_chain_for(xd_call_options_t options, xd_data_t type, xd_chain_t **chain) {
+    if (options.tier || options.use == XD_USE_FFT)
+        return options.tier ? required_chain(options, chain) : fft_chain(chain);
+    const bool resident = options.placement != XD_PLACEMENT_HOST;
+    if (options.use != XD_USE_GEMM && resident)
         return xd_fail(XD_ERROR_UNAVAILABLE,
                        "placement is %d, but stacks, SYRK and SYR2K take only operands on the host",
-                       (int)wish.placement);
-    if (wish.use != XD_USE_GEMM && pinned && names_a_device())
+                       (int)options.placement);
+    if (options.use != XD_USE_GEMM && pinned && names_a_device())
         return xd_refuse_pin("stacks, SYRK and SYR2K run only on the CPU");
-    const int device = resident ? device_number(wish.placement) : 0;
-    if (wish.fused || resident) {
-        *chain = resident ? resident_chain(device, wish.accuracy) : NULL;
-        const xd_status_t status = wish.fused ? fused_chain(wish, device, chain) : XD_OK;
-        return status ? status : xd_check_device(wish.placement);
+    const int device = resident ? device_number(options.placement) : 0;
+    if (options.fused || resident) {
+        *chain = resident ? resident_chain(device, options.accuracy) : NULL;
+        const xd_status_t status = options.fused ? fused_chain(options, device, chain) : XD_OK;
+        return status ? status : xd_check_device(options.placement);
     }
-    const bool tiles = wish.use == XD_USE_TILES;
-    if (wish.accuracy != XD_ACCURACY_REPRODUCIBLE && wish.accuracy != XD_ACCURACY_FULL) {
-        *chain = &xd_own_chains[tiles ? TILE_CHAIN : (int)wish.accuracy];
-        return provided_chain(wish.backend, type, tiles, chain);
+    const bool tiles = options.use == XD_USE_TILES;
+    if (options.accuracy != XD_ACCURACY_REPRODUCIBLE && options.accuracy != XD_ACCURACY_FULL) {
+        *chain = &xd_own_chains[tiles ? TILE_CHAIN : (int)options.accuracy];
+        return provided_chain(options.backend, type, tiles, chain);
     }
-    *chain = &xd_own_chains[tiles ? REPRODUCIBLE_TILE_CHAIN : (int)wish.accuracy];
+    *chain = &xd_own_chains[tiles ? REPRODUCIBLE_TILE_CHAIN : (int)options.accuracy];
     return pinned && start < OWN
                ? xd_refuse_pin("a provider is neither reproducible nor sure of full accuracy")
                : XD_OK;

@@ -17,18 +17,19 @@ typedef struct {
     xd_use_t use;
     const xd_gemm_desc_t *fused; /* NULL unless it has steps */
     const char *tier;            /* of a device, if the call itself requires one */
-} xd_wish_t;
+} xd_call_options_t;
 
-static inline xd_wish_t xd_wish_of(const xd_gemm_desc_t *desc, xd_use_t use) {
-    const bool fused = xd_steps_code(xd_steps_of(desc));
-    return (xd_wish_t){NULL, desc->accuracy, desc->placement, use, fused ? desc : NULL, NULL};
+static inline xd_call_options_t xd_options_of(const xd_gemm_desc_t *desc, xd_use_t use) {
+    const bool fused = xd_epilogue_code(xd_epilogue_kind_of(desc));
+    return (xd_call_options_t){NULL, desc->accuracy,      desc->placement,
+                               use,  fused ? desc : NULL, NULL};
 }
 
 /* Reads where chains start and what is pinned. False if the pin names no tier of this release. */
 bool xd_chains_set_up(xd_reason_t *reason);
 
 /* After xd_start. Fails if a pin or another option rules the wish out, or for lack of memory. */
-xd_status_t xd_chain_for(xd_wish_t wish, xd_data_t type, xd_chain_t **chain);
+xd_status_t xd_chain_for(xd_call_options_t options, xd_data_t type, xd_chain_t **chain);
 
 /* Fails if the operands lie on another device than the one of a pinned tier. */
 xd_status_t xd_check_device(xd_placement_t placement);

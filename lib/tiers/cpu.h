@@ -15,6 +15,6 @@ xd_job_t xd_cpu_job(const xd_gemm_config_t *config, const xd_product_t *product,
                     const void *b, void *c);
 
 /* None, unless the kernel is the LLVM tier's for a product that goes through the driver. */
-xd_leaves_t xd_llvm_leaves(const xd_kernel_t *kernel);
+xd_block_kernels_t xd_llvm_leaves(const xd_kernel_t *kernel);
 
 #endif

@@ -18,7 +18,7 @@ xd_job_t xd_cpu_job(const xd_gemm_config_t *config, const xd_product_t *product,
     xd_job_t job = {
         .config = config, .product = product, .operands = operands_of(product, a, b, c)};
     if (slot)
-        job.leaves = xd_llvm_leaves(xd_slot_kernel(slot));
+        job.block_kernels = xd_llvm_leaves(xd_slot_cpu_kernel(slot));
     return job;
 }
 

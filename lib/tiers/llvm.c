@@ -14,7 +14,7 @@
 #include <stdlib.h>
 
 typedef struct {
-    xd_leaves_t leaves;
+    xd_block_kernels_t block_kernels;
     xd_call_fn *unmapped; /* of a small product whose epilogue calls the caller's function */
     xd_llvm_object_t *object;
 } generated_t;
@@ -65,7 +65,7 @@ static bool later_blocks_differ(const xd_product_t *product, const xd_blocking_t
     return xd_block(product, blocking, false).beta != xd_block(product, blocking, true).beta;
 }
 
-static xd_plans_t plan_leaves(const xd_product_t *product) {
+static xd_plans_t plan_blocks(const xd_product_t *product) {
     const xd_blocking_t blocking = xd_blocking(product, xd_cpu_isa());
     const bool two = later_blocks_differ(product, &blocking) && product->k / 2 >= blocking.kc;
     xd_plans_t plans = {.count = two ? 2 : 1};
@@ -78,7 +78,7 @@ static xd_plans_t plan_leaves(const xd_product_t *product) {
 
 static xd_plans_t plan_kernel(const xd_product_t *product) {
     return xd_is_small(product) && xd_can_plan(product, xd_cpu_isa()) ? plan_small(product)
-                                                                      : plan_leaves(product);
+                                                                      : plan_blocks(product);
 }
 
 static bool build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason) {
@@ -94,8 +94,9 @@ static bool build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t 
     }
     if (plans.plan[0].role == XD_ROLE_LEAF) {
         const xd_blocking_t blocking = xd_blocking(product, xd_cpu_isa());
-        generated->leaves.first = (xd_call_fn *)functions[0];
-        generated->leaves.later = (xd_call_fn *)functions[later_blocks_differ(product, &blocking)];
+        generated->block_kernels.first = (xd_call_fn *)functions[0];
+        generated->block_kernels.later =
+            (xd_call_fn *)functions[later_blocks_differ(product, &blocking)];
         kernel->call = xd_generic_call; /* whose driver finds the leaves through the slot */
         kernel->batch = xd_generic_batch;
     } else {
@@ -103,7 +104,7 @@ static bool build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t 
         kernel->call = product->epilogue.mapped ? call_and_map : generated->unmapped;
         kernel->batch = product->epilogue.mapped ? map_each : (xd_batch_fn *)functions[1];
         if (xd_may_share(xd_product_cost(product))) {
-            generated->leaves.whole = kernel->call;
+            generated->block_kernels.whole = kernel->call;
             kernel->call = xd_generic_call;
         }
     }
@@ -139,7 +140,7 @@ const xd_tier_t xd_llvm_tier = {.name = "llvm",
                                 .describe = describe,
                                 .list = list};
 
-xd_leaves_t xd_llvm_leaves(const xd_kernel_t *kernel) {
-    return kernel->tier == &xd_llvm_tier ? ((const generated_t *)kernel->state)->leaves
-                                         : (xd_leaves_t){.first = NULL};
+xd_block_kernels_t xd_llvm_leaves(const xd_kernel_t *kernel) {
+    return kernel->tier == &xd_llvm_tier ? ((const generated_t *)kernel->state)->block_kernels
+                                         : (xd_block_kernels_t){.first = NULL};
 }

@@ -38,7 +38,7 @@ void xd_trace_use(const char *event, const xd_gemm_config_t *config, uint64_t it
     atomic_fetch_add(slot ? &slot->traced_calls : &registry->traced_calls, items);
     if (!xd_tracing_events() || ++events % (uint64_t)xd_settings()->print != 0)
         return;
-    const xd_kernel_t *kernel = xd_config_holder(config);
+    const xd_kernel_t *kernel = xd_config_active_kernel(config);
     if (items > 1)
         xd_trace_line(event, &config->shape, "tier=%s items=%" PRIu64, kernel->tier->name, items);
     else

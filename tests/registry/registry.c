@@ -78,8 +78,9 @@ static int set_up(void **state) {
     (void)state;
     memset(&fake, 0, sizeof fake);
     memset(&registry, 0, sizeof registry);
-    chain = (xd_chain_t){
-        .links = {{.tier = &first}, {.tier = &second}}, .count = 2, .floor = {.tier = &floor_tier}};
+    chain = (xd_chain_t){.links = {{.tier = &first}, {.tier = &second}},
+                         .count = 2,
+                         .fallback = {.tier = &floor_tier}};
     xd_registry_open(&registry);
     return 0;
 }
@@ -103,7 +104,7 @@ static xd_slot_t *warm(const xd_gemm_shape_t *shape) {
 
 static const char *settled_tier(xd_slot_t *slot) {
     xd_slot_promote(slot, true);
-    return xd_slot_kernel(slot)->tier->name;
+    return xd_slot_cpu_kernel(slot)->tier->name;
 }
 
 static void wait_for_all(void) {
@@ -129,14 +130,14 @@ TEST(an_offloading_kernel_stands_beside_that_of_the_cpu) {
     chain.count = 4;
     xd_slot_t *slot = slot_of(4, 4, 4);
     assert_string_equal(settled_tier(slot), "first");
-    assert_string_equal(xd_slot_holder(slot)->tier->name, "away");
+    assert_string_equal(xd_slot_active_kernel(slot)->tier->name, "away");
     assert_int_equal(fake.builds, 2);
     xd_slot_withdraw(slot);
-    assert_string_equal(xd_slot_holder(slot)->tier->name, "first");
+    assert_string_equal(xd_slot_active_kernel(slot)->tier->name, "first");
 }
 
 TEST(a_release_leaves_an_offloading_build_to_the_worker) {
-    chain = (xd_chain_t){.links = {{.tier = &away}}, .count = 1, .floor = chain.floor};
+    chain = (xd_chain_t){.links = {{.tier = &away}}, .count = 1, .fallback = chain.fallback};
     fake.held = true;
     xd_slot_count(slot_of(4, 4, 4), 8);
     while (fake.started == 0)
@@ -158,7 +159,7 @@ static void settle_what_the_parent_began(void) {
 TEST(a_fork_gives_up_on_a_driver_that_hangs) {
     if (is_sanitised())
         SKIP("sanitisers do not support new threads after a fork with threads");
-    chain = (xd_chain_t){.links = {{.tier = &away}}, .count = 1, .floor = chain.floor};
+    chain = (xd_chain_t){.links = {{.tier = &away}}, .count = 1, .fallback = chain.fallback};
     fake.held = true;
     slot_of(4, 4, 4)->urgent = true; /* or the wait would use up the later tests' budget */
     xd_slot_count(slot_of(4, 4, 4), 8);
@@ -375,7 +376,7 @@ TEST(the_worker_ends_if_it_will_build_nothing) {
     xd_slot_count(late, 1000000);
     while (late->state != XD_SLOT_SETTLED)
         sleep_microseconds(1000);
-    assert_ptr_equal(xd_slot_kernel(late)->tier, &first);
+    assert_ptr_equal(xd_slot_cpu_kernel(late)->tier, &first);
 }
 
 TEST(configs_stay_put_as_the_table_grows) {

@@ -3,14 +3,14 @@
 #include "jit/gpu/device/process.h"
 #include "registry/host/thread.h"
 
-bool xd_on_bench(xd_device_t *device, bool awaited, xd_bench_fn *work, void *context,
-                 xd_reason_t *reason) {
+bool xd_in_build_scope(xd_device_t *device, bool awaited, xd_build_scope_fn *work, void *context,
+                       xd_reason_t *reason) {
     if (!xd_may_use_drivers(reason))
         return false;
     xd_builds_lock();
-    xd_visit_t visit;
+    xd_device_scope_t scope;
     bool ok = (awaited || !xd_exiting() || xd_decline(reason, "the process is exiting")) &&
-              xd_device_enter(device, &visit, reason);
+              xd_device_enter(device, &scope, reason);
     if (ok) {
         xd_lease_t *lease = xd_lease_take(device, XD_LEASE_OWN, reason);
         if (lease) {
@@ -19,7 +19,7 @@ bool xd_on_bench(xd_device_t *device, bool awaited, xd_bench_fn *work, void *con
             xd_lease_return(lease, ok);
         }
         ok &= lease != NULL;
-        xd_device_leave(&visit);
+        xd_device_leave(&scope);
     }
     xd_builds_unlock();
     return ok;
@@ -27,7 +27,7 @@ bool xd_on_bench(xd_device_t *device, bool awaited, xd_bench_fn *work, void *con
 
 typedef struct {
     xd_device_t *device;
-    xd_bench_fn *work;
+    xd_build_scope_fn *work;
     void *context;
     xd_reason_t *reason;
     bool ok;
@@ -35,10 +35,11 @@ typedef struct {
 
 static void run_errand(void *context) {
     errand_t *e = context;
-    e->ok = xd_on_bench(e->device, true, e->work, e->context, e->reason);
+    e->ok = xd_in_build_scope(e->device, true, e->work, e->context, e->reason);
 }
 
-bool xd_on_bench_aside(xd_device_t *device, xd_bench_fn *work, void *context, xd_reason_t *reason) {
+bool xd_in_build_scope_aside(xd_device_t *device, xd_build_scope_fn *work, void *context,
+                             xd_reason_t *reason) {
     errand_t errand = {device, work, context, reason, false};
     if (xd_device_open(device, reason) && !xd_run_aside(run_errand, &errand))
         return xd_give_up(reason, XD_ERROR_MEMORY, "no thread could be started for the probe");

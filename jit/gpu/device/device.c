@@ -66,13 +66,13 @@ void xd_device_lose(xd_device_t *device, const xd_reason_t *reason) {
 /* Whether this thread is between xd_device_enter and xd_device_leave. */
 static _Thread_local volatile sig_atomic_t entered;
 
-static void restore(const xd_visit_t *visit) {
+static void restore(const xd_device_scope_t *scope) {
     entered = false;
-    fesetenv(&visit->environment);
-    pthread_setcancelstate(visit->cancel_state, NULL);
+    fesetenv(&scope->environment);
+    pthread_setcancelstate(scope->cancel_state, NULL);
 }
 
-bool xd_device_enter(xd_device_t *device, xd_visit_t *visit, xd_reason_t *reason) {
+bool xd_device_enter(xd_device_t *device, xd_device_scope_t *scope, xd_reason_t *reason) {
     if (!xd_may_use_drivers(reason))
         return false;
     if (device->lost) {
@@ -82,36 +82,36 @@ bool xd_device_enter(xd_device_t *device, xd_visit_t *visit, xd_reason_t *reason
     if (entered)
         return xd_decline(reason, "a signal handler has interrupted this thread's call on a GPU");
     entered = true;
-    visit->device = device;
-    visit->holds_exit = false;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &visit->cancel_state);
-    fegetenv(&visit->environment);
+    scope->device = device;
+    scope->holds_exit = false;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &scope->cancel_state);
+    fegetenv(&scope->environment);
     fesetenv(FE_DFL_ENV);
     if (!device->operations->enter || device->operations->enter(reason))
         return true;
-    restore(visit);
+    restore(scope);
     return false;
 }
 
-void xd_device_leave(const xd_visit_t *visit) {
-    if (visit->device->operations->leave)
-        visit->device->operations->leave();
-    if (visit->holds_exit)
+void xd_device_leave(const xd_device_scope_t *scope) {
+    if (scope->device->operations->leave)
+        scope->device->operations->leave();
+    if (scope->holds_exit)
         xd_release_exit();
-    restore(visit);
+    restore(scope);
 }
 
-bool xd_device_enter_unless_exiting(xd_device_t *device, bool needed, xd_visit_t *visit,
+bool xd_device_enter_unless_exiting(xd_device_t *device, bool needed, xd_device_scope_t *scope,
                                     xd_reason_t *reason) {
     const bool held = xd_hold_exit(),
-               inside = (held || needed) && xd_device_enter(device, visit, reason);
-    visit->holds_exit = held;
+               inside = (held || needed) && xd_device_enter(device, scope, reason);
+    scope->holds_exit = held;
     if (held && !inside)
         xd_release_exit();
     return inside;
 }
 
-bool xd_device_holds(const xd_device_t *device, xd_span_t span, xd_span_t *known,
+bool xd_device_holds(const xd_device_t *device, xd_address_range_t span, xd_address_range_t *known,
                      xd_reason_t *reason) {
     if (span.end < span.begin)
         return xd_give_up(reason, XD_ERROR_ARGUMENT, "its extent overflows");

@@ -62,7 +62,7 @@ struct xd_device {
     const xd_variant_t *variants;      /* best first; they end with a NULL tier */
 
     const char *gemv_shaders[2], *fft_shader; /* the first by datatype */
-    struct xd_routine *routines;              /* XD_ROUTINES of them */
+    struct xd_fixed_kernel *fixed_kernels;    /* XD_FIXED_KERNELS of them */
 
     /* From `open`. */
     char name[256], driver[256];
@@ -115,21 +115,21 @@ typedef struct {
     fenv_t environment;
     int cancel_state;
     bool holds_exit;
-} xd_visit_t;
+} xd_device_scope_t;
 
 /* For an open device. Fails if it is lost, if this process was forked from the one that opened it,
  * or if this thread is already inside a driver, which only a signal handler can bring about. */
-bool xd_device_enter(xd_device_t *device, xd_visit_t *visit, xd_reason_t *reason);
-void xd_device_leave(const xd_visit_t *visit);
+bool xd_device_enter(xd_device_t *device, xd_device_scope_t *scope, xd_reason_t *reason);
+void xd_device_leave(const xd_device_scope_t *scope);
 
 /* The same, for a visit that an exit waits for. Once the process is exiting, it fails with no
  * reason, unless the visit is `needed`. */
-bool xd_device_enter_unless_exiting(xd_device_t *device, bool needed, xd_visit_t *visit,
+bool xd_device_enter_unless_exiting(xd_device_t *device, bool needed, xd_device_scope_t *scope,
                                     xd_reason_t *reason);
 
 /* Fails unless the whole span is the device's memory. `known` is one of its allocations, or empty,
  * and saves asking the driver. */
-bool xd_device_holds(const xd_device_t *device, xd_span_t span, xd_span_t *known,
+bool xd_device_holds(const xd_device_t *device, xd_address_range_t span, xd_address_range_t *known,
                      xd_reason_t *reason);
 
 #endif

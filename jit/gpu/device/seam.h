@@ -17,7 +17,7 @@ typedef uintptr_t xd_address_t;
 
 typedef struct {
     xd_address_t begin, end;
-} xd_span_t;
+} xd_address_range_t;
 
 typedef struct {
     xd_address_t address;
@@ -48,7 +48,8 @@ enum { XD_BINDING_TABLE = XD_OPERANDS, XD_BINDING_EXPONENTS, XD_BINDINGS };
 
 typedef struct {
     struct Piece piece;
-    xd_span_t spans[XD_BINDINGS]; /* all that the launch may touch; empty where that is nothing */
+    xd_address_range_t
+        spans[XD_BINDINGS]; /* all that the launch may touch; empty where that is nothing */
     int64_t blocks;
 } xd_launch_t;
 
@@ -77,7 +78,7 @@ typedef struct {
     bool (*allocate)(size_t bytes, bool pinned, xd_memory_t *memory, xd_reason_t *reason);
     bool (*release)(const xd_memory_t *memory, xd_reason_t *reason);
     /* The allocation of this device that holds an address; else XD_ERROR_PLACEMENT. */
-    bool (*locate)(xd_address_t address, xd_span_t *allocation, xd_reason_t *reason);
+    bool (*locate)(xd_address_t address, xd_address_range_t *allocation, xd_reason_t *reason);
     /* Whether the allocation that begins here is a mapping, which a program may have put behind
      * another on purpose. NULL if there are none. */
     bool (*is_mapping)(xd_address_t address);
@@ -85,7 +86,7 @@ typedef struct {
     bool (*copy)(xd_queue_t *queue, xd_address_t to, xd_address_t from, size_t bytes,
                  xd_reason_t *reason);
     /* With zeros. The span begins and ends at multiples of 4. */
-    bool (*fill)(xd_queue_t *queue, xd_span_t span, xd_reason_t *reason);
+    bool (*fill)(xd_queue_t *queue, xd_address_range_t span, xd_reason_t *reason);
 
     /* A `kernel` that `build` has set is discarded even if the build failed. */
     bool (*build)(const xd_gpu_plan_t *plan, void **kernel, xd_reason_t *reason);

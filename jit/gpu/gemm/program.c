@@ -111,8 +111,8 @@ static xd_launch_t launch_of(const xd_variant_t *variant, const xd_gemm_shape_t 
         if (bytes == 0)
             continue;
         *origins[x] = (int64_t)(segment->origin[x] + skip);
-        launch.spans[x] =
-            (xd_span_t){segment->starts[x].begin + skip, segment->starts[x].end + skip + bytes};
+        launch.spans[x] = (xd_address_range_t){segment->starts[x].begin + skip,
+                                               segment->starts[x].end + skip + bytes};
     }
     /* With nothing to multiply the sum is +0. Times -0, it leaves even the sign of beta C alone. */
     const double alpha = piece->k                                         ? piece->alpha
@@ -126,7 +126,7 @@ static xd_launch_t launch_of(const xd_variant_t *variant, const xd_gemm_shape_t 
 
 static int64_t bind(const xd_lease_t *lease, int buffer, xd_launch_t *launch) {
     const xd_memory_t *memory = &lease->buffers[buffer];
-    launch->spans[buffer] = (xd_span_t){memory->address, memory->address + memory->bytes};
+    launch->spans[buffer] = (xd_address_range_t){memory->address, memory->address + memory->bytes};
     return (int64_t)memory->address;
 }
 
@@ -184,7 +184,7 @@ static bool check_range(pass_t *pass, const xd_batch_t *batch, xd_bounds_t bound
     if (variant->engine == XD_ENGINE_DF64 &&
         !(isfinite(pass->shape.beta) && (!pass->shape.k || isfinite(pass->shape.alpha))))
         return xd_decline(lease->reason, "alpha or beta is not finite");
-    if (!lease->operations->fill(&lease->queue, (xd_span_t){flag, flag + sizeof(int)},
+    if (!lease->operations->fill(&lease->queue, (xd_address_range_t){flag, flag + sizeof(int)},
                                  lease->reason) ||
         !run_pass(pass, batch, bounds))
         return false;

@@ -35,9 +35,9 @@ void xd_segment_free(xd_segment_t *s) {
     xd_distinct_free(&s->targets);
 }
 
-static xd_span_t widened(xd_span_t span, xd_address_t address) {
-    return (xd_span_t){address < span.begin ? address : span.begin,
-                       address > span.end ? address : span.end};
+static xd_address_range_t widened(xd_address_range_t span, xd_address_t address) {
+    return (xd_address_range_t){address < span.begin ? address : span.begin,
+                                address > span.end ? address : span.end};
 }
 
 static void cut_strided(xd_segment_t *s, int64_t most) {
@@ -57,7 +57,7 @@ static void cut_strided(xd_segment_t *s, int64_t most) {
 }
 
 static bool take_item(xd_segment_t *s) {
-    xd_span_t starts[XD_OPERANDS];
+    xd_address_range_t starts[XD_OPERANDS];
     xd_address_t address = 0;
     for (xd_operand_t x = 0; x < XD_OPERANDS; x++) {
         address = xd_batch_address(s->batch, x, s->first + s->items);
@@ -112,7 +112,7 @@ bool xd_segment_next(xd_segment_t *s) {
         return false;
     for (xd_operand_t x = 0; x < XD_OPERANDS; x++) {
         s->origin[x] = xd_batch_address(s->batch, x, s->first);
-        s->starts[x] = (xd_span_t){s->origin[x], s->origin[x]};
+        s->starts[x] = (xd_address_range_t){s->origin[x], s->origin[x]};
     }
     if (!needs_table(s)) {
         cut_strided(s, most);

@@ -15,7 +15,7 @@ typedef struct {
     int64_t first;
     int items, groups, run;
     xd_address_t origin[XD_OPERANDS];
-    xd_span_t starts[XD_OPERANDS]; /* where the lowest and the highest item begin */
+    xd_address_range_t starts[XD_OPERANDS]; /* where the lowest and the highest item begin */
     int64_t stride[XD_OPERANDS];
     int64_t *table;
     size_t table_bytes; /* 0 unless `run` is */

@@ -36,9 +36,10 @@ bool xd_gpu_accept_fft(const xd_request_t *request, xd_reason_t *reason) {
     return request->chain->pinned || xd_fft_passes_gates(request->shape.m);
 }
 
-static xd_span_t span_of(const xd_lease_t *lease, int buffer, int64_t first, int64_t floats) {
+static xd_address_range_t span_of(const xd_lease_t *lease, int buffer, int64_t first,
+                                  int64_t floats) {
     const xd_address_t begin = lease->buffers[buffer].address + (uint64_t)first * sizeof(float);
-    return (xd_span_t){begin, begin + (uint64_t)floats * sizeof(float)};
+    return (xd_address_range_t){begin, begin + (uint64_t)floats * sizeof(float)};
 }
 
 /* The buffers of A and of C take turns. */
@@ -60,11 +61,11 @@ static bool launch_step(xd_lease_t *lease, const xd_fft_plan_t *plan, int index)
                           {span_of(lease, buffer_before(index), 0, 2 * plan->pitch),
                            span_of(lease, XD_OPERAND_B, step->table, 2 * step->length),
                            span_of(lease, buffer_before(index + 1), 0, 2 * plan->pitch)},
-                          xd_ceil_div(step->count * xd_max(1, step->radix), XD_ROUTINE_THREADS)};
+                          xd_ceil_div(step->count * xd_max(1, step->radix), XD_FIXED_THREADS)};
     launch.piece.a = (int64_t)launch.spans[XD_OPERAND_A].begin;
     launch.piece.b = (int64_t)launch.spans[XD_OPERAND_B].begin;
     launch.piece.c = (int64_t)launch.spans[XD_OPERAND_C].begin;
-    return xd_routine_launch(&lease->device->routines[XD_ROUTINE_FFT], lease, &launch);
+    return xd_fixed_kernel_launch(&lease->device->fixed_kernels[XD_FIXED_FFT], lease, &launch);
 }
 
 /* `out` is written only once the whole result has come back. */
@@ -97,20 +98,21 @@ static xd_status_t call(const xd_gemm_config_t *config, const void *plan, const 
     const xd_chain_t *chain = slot->request.chain;
     xd_device_t *device = slot->built_offload.state;
     xd_reason_t reason = {.text = ""};
-    xd_visit_t visit;
-    if (xd_device_enter_unless_exiting(device, chain->pinned, &visit, &reason)) {
+    xd_device_scope_t scope;
+    if (xd_device_enter_unless_exiting(device, chain->pinned, &scope, &reason)) {
         xd_lease_t *lease =
             xd_lease_take(device, chain->pinned ? XD_LEASE_OWN : XD_LEASE_IF_FREE, &reason);
         const bool ok = lease && transform(lease, plan, in, out);
         if (lease)
             xd_lease_return(lease, ok);
-        xd_device_leave(&visit);
+        xd_device_leave(&scope);
         if (ok)
             return XD_OK;
     }
     xd_status_t status = XD_OK;
-    return xd_fall_back(config, device, &reason, &status) ? chain->floor.call(config, plan, in, out)
-                                                          : status;
+    return xd_fall_back(config, device, &reason, &status)
+               ? chain->fallback.call(config, plan, in, out)
+               : status;
 }
 
 static bool agrees(const float *cpu, const float *gpu, int64_t floats, xd_reason_t *reason) {
@@ -136,7 +138,7 @@ static bool probe_and_race(xd_lease_t *lease, const xd_request_t *request,
         const bool on_cpu = turn % 2;
         const double start = xd_race_clock(on_cpu);
         if (on_cpu)
-            request->chain->floor.call(NULL, plan, floats, floats + count);
+            request->chain->fallback.call(NULL, plan, floats, floats + count);
         else if (!transform(lease, plan, floats, floats + 2 * count))
             return false;
         best[on_cpu] = fmin(best[on_cpu], xd_race_clock(on_cpu) - start);
@@ -151,8 +153,8 @@ static bool probe_and_race(xd_lease_t *lease, const xd_request_t *request,
 static bool try_size(xd_lease_t *lease, void *context) {
     const xd_request_t *request = context;
     const xd_gpu_plan_t kernel =
-        xd_routine_plan(lease->device, XD_DATATYPE_F32, lease->device->fft_shader, 1);
-    if (!xd_routine_prepare(&lease->device->routines[XD_ROUTINE_FFT], &kernel, NULL, lease))
+        xd_fixed_kernel_plan(lease->device, XD_DATATYPE_F32, lease->device->fft_shader, 1);
+    if (!xd_fixed_kernel_prepare(&lease->device->fixed_kernels[XD_FIXED_FFT], &kernel, NULL, lease))
         return false;
     xd_fft_plan_t *plan =
         ((const xd_fft_planner_t *)request->chain->context)->create(request->shape.m);
@@ -169,5 +171,5 @@ bool xd_gpu_build_fft(xd_device_t *device, const xd_request_t *request, xd_kerne
                       xd_reason_t *reason) {
     kernel->call = call;
     kernel->state = device;
-    return xd_on_bench(device, request->chain->pinned, try_size, (void *)request, reason);
+    return xd_in_build_scope(device, request->chain->pinned, try_size, (void *)request, reason);
 }

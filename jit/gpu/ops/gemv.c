@@ -12,15 +12,15 @@
 /* Enough steps for several runs, in either layout. */
 enum { ROWS = 37, STEPS = 300, X_AT = ROWS * STEPS, Y_AT = X_AT + STEPS, NUMBERS = Y_AT + ROWS };
 
-static bool norm(const xd_routine_t *routine, xd_lease_t *lease, const xd_gemv_t *row,
+static bool norm(const xd_fixed_kernel_t *fixed, xd_lease_t *lease, const xd_gemv_t *row,
                  double *result) {
-    if (!xd_launch_reduction(routine, lease, *row, XD_GEMV_LARGEST, 0, result))
+    if (!xd_launch_reduction(fixed, lease, *row, XD_GEMV_LARGEST, 0, result))
         return false;
     if (!isfinite(*result))
         return true;
     const int exponent = xd_norm_exponent(row->type, *result);
     const bool ok =
-        xd_launch_reduction(routine, lease, *row, XD_GEMV_SQUARES, ldexp(1, -exponent), result);
+        xd_launch_reduction(fixed, lease, *row, XD_GEMV_SQUARES, ldexp(1, -exponent), result);
     *result = ldexp(sqrt(*result), exponent);
     return ok;
 }
@@ -40,9 +40,9 @@ static bool is_close(xd_data_t type, long double complex got, long double comple
 }
 
 /* `data` holds A, x and y, and so does the device at g->a. */
-static bool check_probe(const xd_routine_t *routine, xd_lease_t *lease, const xd_gemv_t *g,
+static bool check_probe(const xd_fixed_kernel_t *fixed, xd_lease_t *lease, const xd_gemv_t *g,
                         const void *data) {
-    const void *y = xd_launch_gemv(routine, lease, g)
+    const void *y = xd_launch_gemv(fixed, lease, g)
                         ? xd_download(lease, g->y.first, ROWS * (size_t)xd_type_size(g->type))
                         : NULL;
     long double squares = 0;
@@ -61,13 +61,13 @@ static bool check_probe(const xd_routine_t *routine, xd_lease_t *lease, const xd
     const xd_gemv_t row = {g->type, 1, STEPS, g->a, .strides = g->strides};
     double length = 0;
     return y &&
-           (xd_is_complex(g->type) || (norm(routine, lease, &row, &length) &&
+           (xd_is_complex(g->type) || (norm(fixed, lease, &row, &length) &&
                                        is_close(g->type, length, sqrtl(squares), lease->reason)));
 }
 
-static bool probe(const xd_routine_t *routine, xd_lease_t *lease) {
-    const int *constant = routine->plan.constant, parts = constant[XD_GPU_RM];
-    const xd_data_t lane = routine->plan.piece.datatype;
+static bool probe(const xd_fixed_kernel_t *fixed, xd_lease_t *lease) {
+    const int *constant = fixed->plan.constant, parts = constant[XD_GPU_RM];
+    const xd_data_t lane = fixed->plan.piece.datatype;
     const xd_data_t type = parts == 1                ? lane
                            : lane == XD_DATATYPE_F64 ? XD_DATATYPE_C64
                                                      : XD_DATATYPE_C32;
@@ -91,7 +91,7 @@ static bool probe(const xd_routine_t *routine, xd_lease_t *lease) {
                          xd_vector_from(all, Y_AT, type),
                          {0.75, 300, 0, 0}};
     ok = ok && xd_upload(lease, all.first, data, bytes) && xd_flush(lease) &&
-         check_probe(routine, lease, &g, data);
+         check_probe(fixed, lease, &g, data);
     free(data);
     return ok;
 }
@@ -101,40 +101,40 @@ static bool is_along_k(const xd_gemv_t *g) {
     return g->rows == 1 || g->strides.row != 1;
 }
 
-static xd_routine_t *routine_for(const xd_device_t *device, const xd_gemv_t *g) {
-    return &device->routines[2 * g->type + is_along_k(g)];
+static xd_fixed_kernel_t *fixed_kernel_for(const xd_device_t *device, const xd_gemv_t *g) {
+    return &device->fixed_kernels[2 * g->type + is_along_k(g)];
 }
 
 static bool prepare(xd_lease_t *lease, void *context) {
     const xd_gemv_t *g = context;
     const xd_type_t *type = xd_type(g->type);
-    xd_gpu_plan_t plan = xd_routine_plan(
+    xd_gpu_plan_t plan = xd_fixed_kernel_plan(
         lease->device, type->lane, lease->device->gemv_shaders[type->lane], is_along_k(g) ? 4 : 32);
     plan.constant[XD_GPU_A_ALONG_K] = is_along_k(g);
     plan.constant[XD_GPU_RM] = type->parts;
-    return xd_routine_prepare(routine_for(lease->device, g), &plan, probe, lease);
+    return xd_fixed_kernel_prepare(fixed_kernel_for(lease->device, g), &plan, probe, lease);
 }
 
-static bool run(const xd_routine_t *routine, xd_lease_t *lease, xd_vector_call_t *call) {
-    xd_set_last_tier(routine->plan.variant->tier->name);
-    switch (call->errand) {
-    case XD_GPU_GEMV: return xd_launch_gemv(routine, lease, &call->gemv);
+static bool run(const xd_fixed_kernel_t *fixed, xd_lease_t *lease, xd_vector_call_t *call) {
+    xd_set_last_tier(fixed->plan.variant->tier->name);
+    switch (call->operation) {
+    case XD_GPU_GEMV: return xd_launch_gemv(fixed, lease, &call->gemv);
     case XD_GPU_DOT:
-        return xd_launch_reduction(routine, lease, call->gemv, XD_GEMV_PLAIN, 0, &call->result);
-    default: return norm(routine, lease, &call->gemv, &call->result);
+        return xd_launch_reduction(fixed, lease, call->gemv, XD_GEMV_PLAIN, 0, &call->result);
+    default: return norm(fixed, lease, &call->gemv, &call->result);
     }
 }
 
 bool xd_gpu_run_vectors(xd_device_t *device, xd_vector_call_t *call, xd_reason_t *reason) {
-    const xd_routine_t *routine = routine_for(device, &call->gemv);
-    xd_visit_t visit;
-    if ((!routine->ready && !xd_on_bench_aside(device, prepare, &call->gemv, reason)) ||
-        !xd_device_enter(device, &visit, reason))
+    const xd_fixed_kernel_t *fixed = fixed_kernel_for(device, &call->gemv);
+    xd_device_scope_t scope;
+    if ((!fixed->ready && !xd_in_build_scope_aside(device, prepare, &call->gemv, reason)) ||
+        !xd_device_enter(device, &scope, reason))
         return false;
     xd_lease_t *lease = xd_check_resident(device, call->blocks, call->names, reason)
                             ? xd_lease_take(device, XD_LEASE_RESIDENT, reason)
                             : NULL;
-    const bool ok = lease && xd_lease_return(lease, run(routine, lease, call));
-    xd_device_leave(&visit);
+    const bool ok = lease && xd_lease_return(lease, run(fixed, lease, call));
+    xd_device_leave(&scope);
     return ok;
 }

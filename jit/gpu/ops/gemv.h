@@ -5,10 +5,10 @@
 #include "jit/gpu/device/device.h"
 #include "registry/problem/vector.h"
 
-typedef enum { XD_GPU_GEMV, XD_GPU_DOT, XD_GPU_NORM } xd_gpu_errand_t;
+typedef enum { XD_GPU_GEMV, XD_GPU_DOT, XD_GPU_NORM } xd_vector_operation_t;
 
 typedef struct {
-    xd_gpu_errand_t errand;
+    xd_vector_operation_t operation;
     xd_gemv_t gemv;           /* a reduction is a single row, with no y; a norm has no x either */
     const xd_batch_t *blocks; /* the operands once more, for xd_check_resident */
     const char *const *names;

@@ -13,17 +13,18 @@ enum { BUSY_BLOCKS = 16, MOST_LINES = 1 << 22, MOST_ELEMENTS = 1 << 30 };
 enum { PARTIALS = XD_OPERAND_A, RESULT = XD_OPERAND_B };
 
 /* Of a matrix with strides of either sign. */
-static xd_span_t span_of(uintptr_t first, xd_strides_t strides, int64_t rows, int64_t cols,
-                         xd_data_t type) {
+static xd_address_range_t span_of(uintptr_t first, xd_strides_t strides, int64_t rows, int64_t cols,
+                                  xd_data_t type) {
     const int64_t size = xd_type_size(type), down = (rows - 1) * strides.row,
                   across = (cols - 1) * strides.col;
     if (rows == 0 || cols == 0)
-        return (xd_span_t){0, 0};
-    return (xd_span_t){first + (uintptr_t)((xd_min(0, down) + xd_min(0, across)) * size),
-                       first + (uintptr_t)((xd_max(0, down) + xd_max(0, across) + 1) * size)};
+        return (xd_address_range_t){0, 0};
+    return (xd_address_range_t){first + (uintptr_t)((xd_min(0, down) + xd_min(0, across)) * size),
+                                first +
+                                    (uintptr_t)((xd_max(0, down) + xd_max(0, across) + 1) * size)};
 }
 
-static void find_spans(const xd_gemv_t *g, xd_span_t spans[XD_OPERANDS]) {
+static void find_spans(const xd_gemv_t *g, xd_address_range_t spans[XD_OPERANDS]) {
     spans[XD_OPERAND_A] = span_of(g->a, g->strides, g->rows, g->steps, g->type);
     spans[XD_OPERAND_B] =
         span_of(g->x.first, (xd_strides_t){g->x.step, 0}, g->steps, g->x.step != 0, g->type);
@@ -33,7 +34,7 @@ static void find_spans(const xd_gemv_t *g, xd_span_t spans[XD_OPERANDS]) {
 /* The rows and steps of one launch. */
 static xd_gemv_t piece_of(xd_gemv_t g, const xd_limits_t *limits) {
     for (g = xd_gemv_part(g, 0, MOST_LINES, 0, MOST_LINES);;) {
-        xd_span_t spans[XD_OPERANDS];
+        xd_address_range_t spans[XD_OPERANDS];
         find_spans(&g, spans);
         bool over[XD_OPERANDS];
         for (int x = 0; x < XD_OPERANDS; x++)
@@ -56,7 +57,7 @@ static int64_t bits_of(xd_data_t lane, double value) {
     return (int64_t)((uint64_t)high << 32 | low);
 }
 
-static bool launch(const xd_routine_t *routine, xd_lease_t *lease, const xd_gemv_t *g, int mode,
+static bool launch(const xd_fixed_kernel_t *fixed, xd_lease_t *lease, const xd_gemv_t *g, int mode,
                    int64_t run) {
     const xd_type_t *type = xd_type(g->type);
     const int groups = (int)xd_max(1, xd_ceil_div(g->steps, run));
@@ -74,27 +75,27 @@ static bool launch(const xd_routine_t *routine, xd_lease_t *lease, const xd_gemv
                        .k = g->steps,
                        .groups = groups,
                        .run = mode},
-                      .blocks = xd_ceil_div(g->rows, routine->plan.constant[XD_GPU_TX]) * groups};
+                      .blocks = xd_ceil_div(g->rows, fixed->plan.constant[XD_GPU_TX]) * groups};
     xd_put_scalar(type->lane, g->scalars.alpha, &it.piece.alpha_low, &it.piece.alpha_high);
     xd_put_scalar(type->lane, g->scalars.beta, &it.piece.beta_low, &it.piece.beta_high);
     find_spans(g, it.spans);
     if (groups > 1)
         it.spans[XD_OPERAND_C].end =
             g->y.first + (uint64_t)g->rows * (uint64_t)groups * (uint64_t)type->size;
-    return xd_routine_launch(routine, lease, &it);
+    return xd_fixed_kernel_launch(fixed, lease, &it);
 }
 
 /* Where the rows alone would leave the device idle, they are cut into runs, and a second launch
  * adds those up. */
-static bool run_piece(const xd_routine_t *routine, xd_lease_t *lease, xd_gemv_t g, int mode) {
-    const int64_t lanes = routine->plan.constant[XD_GPU_TY];
+static bool run_piece(const xd_fixed_kernel_t *fixed, xd_lease_t *lease, xd_gemv_t g, int mode) {
+    const int64_t lanes = fixed->plan.constant[XD_GPU_TY];
     const int64_t wanted = xd_ceil_div((int64_t)BUSY_BLOCKS * lease->device->limits.units,
-                                       xd_ceil_div(g.rows, routine->plan.constant[XD_GPU_TX]));
+                                       xd_ceil_div(g.rows, fixed->plan.constant[XD_GPU_TX]));
     const int64_t run =
         lanes * xd_min(MOST_TURNS, xd_max(LEAST_TURNS, xd_ceil_div(g.steps, wanted * lanes)));
     const int groups = (int)xd_ceil_div(g.steps, run);
     if (groups <= 1)
-        return launch(routine, lease, &g, mode, run);
+        return launch(fixed, lease, &g, mode, run);
     if (!xd_lease_reserve(lease, PARTIALS,
                           (size_t)g.rows * (size_t)groups * (size_t)xd_type_size(g.type)))
         return false;
@@ -102,21 +103,21 @@ static bool run_piece(const xd_routine_t *routine, xd_lease_t *lease, xd_gemv_t 
     runs.y = (xd_vector_t){lease->buffers[PARTIALS].address, 1};
     const xd_gemv_t total = {
         g.type, g.rows, groups, runs.y.first, {groups, 1}, .y = g.y, .scalars = g.scalars};
-    return launch(routine, lease, &runs, mode, run) &&
-           launch(routine, lease, &total, mode == XD_GEMV_LARGEST ? mode : XD_GEMV_SUM, groups);
+    return launch(fixed, lease, &runs, mode, run) &&
+           launch(fixed, lease, &total, mode == XD_GEMV_LARGEST ? mode : XD_GEMV_SUM, groups);
 }
 
-bool xd_launch_gemv(const xd_routine_t *routine, xd_lease_t *lease, const xd_gemv_t *g) {
+bool xd_launch_gemv(const xd_fixed_kernel_t *fixed, xd_lease_t *lease, const xd_gemv_t *g) {
     const xd_gemv_t piece = piece_of(*g, &lease->device->limits);
     for (int64_t row = 0; row < g->rows; row += piece.rows)
         for (int64_t step = 0; step < xd_max(1, g->steps); step += xd_max(1, piece.steps))
-            if (!run_piece(routine, lease, xd_gemv_part(*g, row, piece.rows, step, piece.steps),
+            if (!run_piece(fixed, lease, xd_gemv_part(*g, row, piece.rows, step, piece.steps),
                            g->conjugate ? XD_GEMV_CONJUGATE : XD_GEMV_PLAIN))
                 return false;
     return true;
 }
 
-bool xd_launch_reduction(const xd_routine_t *routine, xd_lease_t *lease, xd_gemv_t row, int mode,
+bool xd_launch_reduction(const xd_fixed_kernel_t *fixed, xd_lease_t *lease, xd_gemv_t row, int mode,
                          double factor, double *result) {
     const int64_t steps = piece_of(row, &lease->device->limits).steps,
                   pieces = xd_ceil_div(row.steps, steps);
@@ -128,7 +129,7 @@ bool xd_launch_reduction(const xd_routine_t *routine, xd_lease_t *lease, xd_gemv
         xd_gemv_t piece = xd_gemv_part(row, 0, 1, i * steps, steps);
         piece.y = xd_vector_from(results, i, row.type);
         piece.scalars = (xd_scalars_t){1, 0, factor, 0};
-        if (!run_piece(routine, lease, piece, mode))
+        if (!run_piece(fixed, lease, piece, mode))
             return false;
     }
     const void *landed = xd_download(lease, results.first, bytes);

@@ -10,7 +10,7 @@
 typedef struct {
     int64_t height, pitch, extent;
     int cols;
-    xd_span_t all;
+    xd_address_range_t all;
 } blocks_t;
 
 static bool check_operand(const xd_device_t *device, const xd_batch_t *batch, xd_operand_t operand,
@@ -24,7 +24,7 @@ static bool check_operand(const xd_device_t *device, const xd_batch_t *batch, xd
                          xd_shape_extent(&shape, operand) * size,
                          x.cols,
                          {UINTPTR_MAX, 0}};
-    xd_span_t known = {0, 0};
+    xd_address_range_t known = {0, 0};
     /* The two ends of a strided batch tell all. */
     for (int64_t i = 0; blocks->extent && i < batch->count;
          i += strided ? xd_max(1, batch->count - 1) : 1) {
@@ -35,7 +35,8 @@ static bool check_operand(const xd_device_t *device, const xd_batch_t *batch, xd
         xd_reason_t cause;
         if (begin % (uint64_t)(size / xd_type(shape.datatype)->parts) != 0)
             xd_give_up(&cause, XD_ERROR_ARGUMENT, "it is not aligned to its element");
-        else if (xd_device_holds(device, strided && i > 0 ? blocks->all : (xd_span_t){begin, end},
+        else if (xd_device_holds(device,
+                                 strided && i > 0 ? blocks->all : (xd_address_range_t){begin, end},
                                  &known, &cause))
             continue;
         if (names)

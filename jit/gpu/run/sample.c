@@ -1,6 +1,6 @@
 #include "jit/gpu/run/sample.h"
 
-#include "registry/half.h"
+#include "registry/base/half.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -40,8 +40,8 @@ double xd_draw(uint64_t *state) {
 }
 
 /* Draws the elements of an operand's blocks or, with no `state`, scales them. */
-static void visit_blocks(xd_sample_t *sample, xd_operand_t operand, uint64_t *state,
-                         double factor) {
+static void for_each_block(xd_sample_t *sample, xd_operand_t operand, uint64_t *state,
+                           double factor) {
     const xd_storage_t x = xd_shape_storage(&sample->config.shape, operand);
     for (int64_t item = 0; item < sample->count; item++) {
         char *block =
@@ -55,7 +55,7 @@ static void visit_blocks(xd_sample_t *sample, xd_operand_t operand, uint64_t *st
 }
 
 void xd_sample_scale(xd_sample_t *sample, xd_operand_t operand, double factor) {
-    visit_blocks(sample, operand, NULL, factor);
+    for_each_block(sample, operand, NULL, factor);
 }
 
 bool xd_sample_create(xd_sample_t *sample, xd_gemm_config_t config, int64_t count, bool skewed,
@@ -71,7 +71,7 @@ bool xd_sample_create(xd_sample_t *sample, xd_gemm_config_t config, int64_t coun
             return xd_give_up(reason, XD_ERROR_MEMORY, "out of memory for the probe's operands");
         for (size_t i = 0; i < sample->bytes[x] / size; i++)
             put(sample, x, sample->data[x], i, x == XD_OPERAND_C ? -1 : NAN);
-        visit_blocks(sample, x, &state, 0);
+        for_each_block(sample, x, &state, 0);
     }
     return true;
 }
@@ -107,7 +107,7 @@ static xd_operands_t item_of(const xd_batch_t *batch, int64_t item) {
 }
 
 void xd_run_on_cpu(const xd_batch_t *batch) {
-    const xd_kernel_t *kernel = xd_config_kernel(batch->config);
+    const xd_kernel_t *kernel = xd_config_cpu_kernel(batch->config);
     for (int64_t i = 0; i < batch->count; i++) {
         const xd_operands_t item = item_of(batch, i),
                             later = item_of(batch, xd_min(i + 1, batch->count - 1));

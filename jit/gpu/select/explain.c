@@ -49,10 +49,10 @@ static bool answer(xd_lease_t *lease, void *context) {
 
 bool xd_gpu_describe(xd_device_t *device, const xd_request_t *request, FILE *out,
                      xd_reason_t *reason) {
-    return xd_on_bench(device, true, answer, &(question_t){request, out, NULL}, reason);
+    return xd_in_build_scope(device, true, answer, &(question_t){request, out, NULL}, reason);
 }
 
 bool xd_gpu_list(xd_device_t *device, const xd_request_t *request, char **code,
                  xd_reason_t *reason) {
-    return xd_on_bench(device, true, answer, &(question_t){request, NULL, code}, reason);
+    return xd_in_build_scope(device, true, answer, &(question_t){request, NULL, code}, reason);
 }

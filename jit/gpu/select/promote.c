@@ -87,11 +87,11 @@ bool xd_gpu_open(xd_device_t *device, const xd_chain_t *chain, xd_reason_t *reas
 typedef struct {
     xd_route_t *route;
     const xd_request_t *request;
-} contest_t;
+} selection_t;
 
-static bool hold_contest(xd_lease_t *lease, void *context) {
-    const contest_t *contest = context;
-    return xd_hold_contest(contest->route, contest->request, lease);
+static bool select_programs(xd_lease_t *lease, void *context) {
+    const selection_t *selection = context;
+    return xd_select_programs(selection->route, selection->request, lease);
 }
 
 bool xd_gpu_build(xd_device_t *device, const xd_request_t *request, xd_kernel_t *kernel,
@@ -99,8 +99,8 @@ bool xd_gpu_build(xd_device_t *device, const xd_request_t *request, xd_kernel_t 
     xd_route_t *route = calloc(1, sizeof *route);
     if (!route)
         return xd_give_up(reason, XD_ERROR_MEMORY, "out of memory");
-    if (!xd_on_bench(device, request->chain->pinned, hold_contest, &(contest_t){route, request},
-                     reason)) {
+    if (!xd_in_build_scope(device, request->chain->pinned, select_programs,
+                           &(selection_t){route, request}, reason)) {
         free(route);
         return false;
     }
@@ -117,12 +117,12 @@ bool xd_gpu_build(xd_device_t *device, const xd_request_t *request, xd_kernel_t 
 /* A device that cannot be entered has nothing left to give back. */
 void xd_gpu_discard(xd_kernel_t *kernel) {
     xd_route_t *route = kernel->state;
-    xd_visit_t visit;
+    xd_device_scope_t scope;
     xd_reason_t ignored;
-    if (xd_device_enter_unless_exiting(route->device, false, &visit, &ignored)) {
+    if (xd_device_enter_unless_exiting(route->device, false, &scope, &ignored)) {
         xd_program_discard(&route->best.program, route->device, NULL);
         xd_program_discard(&route->standby.program, route->device, NULL);
-        xd_device_leave(&visit);
+        xd_device_leave(&scope);
     }
     free(route);
 }
@@ -142,6 +142,6 @@ static bool answer(xd_lease_t *lease, void *context) {
 
 bool xd_gpu_tier_works(xd_device_t *device, const char *tier, xd_chain_t *chain,
                        xd_reason_t *reason) {
-    return xd_on_bench_aside(device, answer, &(question_t){xd_device_tier(device, tier), chain},
-                             reason);
+    return xd_in_build_scope_aside(device, answer,
+                                   &(question_t){xd_device_tier(device, tier), chain}, reason);
 }

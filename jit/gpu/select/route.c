@@ -17,11 +17,12 @@ typedef struct {
 } choice_t;
 
 /* Without `staging` there is no CPU to beat. */
-static const xd_program_t *if_it_wins(const xd_entrant_t *entrant, const xd_staging_t *staging) {
-    const bool wins = !staging || (xd_wins_at(entrant->won, staging->width) &&
-                                   entrant->saving * (double)staging->host->count >=
+static const xd_program_t *if_it_wins(const xd_candidate_t *candidate,
+                                      const xd_staging_t *staging) {
+    const bool wins = !staging || (xd_wins_at(candidate->won, staging->width) &&
+                                   candidate->saving * (double)staging->host->count >=
                                        xd_staging_surcharge(staging));
-    return wins && entrant->program.plan.variant ? &entrant->program : NULL;
+    return wins && candidate->program.plan.variant ? &candidate->program : NULL;
 }
 
 static choice_t choose(const xd_route_t *route, const xd_batch_t *batch,
@@ -102,12 +103,12 @@ static bool attempt(const xd_route_t *route, const xd_batch_t *batch, xd_reason_
         (!chain->pinned || chain->accuracy == XD_ACCURACY_REPRODUCIBLE))
         return xd_decline(reason,
                           "the caller has set a rounding mode, or flushes subnormal numbers");
-    xd_visit_t visit;
-    if (!xd_device_enter_unless_exiting(route->device, chain->pinned, &visit, reason))
+    xd_device_scope_t scope;
+    if (!xd_device_enter_unless_exiting(route->device, chain->pinned, &scope, reason))
         return false;
     const bool ok =
         chain->resident ? run_resident(route, batch, reason) : run_staged(route, batch, reason);
-    xd_device_leave(&visit);
+    xd_device_leave(&scope);
     return ok;
 }
 
@@ -115,7 +116,7 @@ bool xd_fall_back(const xd_gemm_config_t *config, const xd_device_t *device, xd_
                   xd_status_t *status) {
     xd_slot_t *slot = xd_config_slot(config);
     const xd_chain_t *chain = slot->request.chain;
-    const char *cpu = xd_slot_kernel(slot)->tier->name;
+    const char *cpu = xd_slot_cpu_kernel(slot)->tier->name;
     if (reason->text[0])
         xd_trace_refusal(&config->shape, slot->built_offload.tier->name,
                          chain->pinned ? "none" : cpu, reason->text);
@@ -143,5 +144,5 @@ xd_status_t xd_route_call(const xd_gemm_config_t *config, const void *a, const v
     const xd_batch_t batch = xd_batch_of_one(config, a, b, c);
     xd_status_t status;
     return xd_route_batch(&batch, &status) ? status
-                                           : xd_config_kernel(config)->call(config, a, b, c);
+                                           : xd_config_cpu_kernel(config)->call(config, a, b, c);
 }

@@ -8,13 +8,13 @@ typedef struct {
     xd_program_t program;
     unsigned won;  /* the heats in which it beat the CPU */
     double saving; /* by so many nanoseconds for each item of a large batch */
-} xd_entrant_t;
+} xd_candidate_t;
 
 /* The state of an offloading kernel. */
 typedef struct {
     xd_device_t *device;
-    xd_entrant_t best;    /* empty if the shape leaves C as it is */
-    xd_entrant_t standby; /* for what the best cannot take, or takes badly; may be empty */
+    xd_candidate_t best;    /* empty if the shape leaves C as it is */
+    xd_candidate_t standby; /* for what the best cannot take, or takes badly; may be empty */
 } xd_route_t;
 
 xd_call_fn xd_route_call;

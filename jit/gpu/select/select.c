@@ -58,7 +58,7 @@ typedef struct {
 static void note_refusal(const field_t *field, const xd_variant_t *variant) {
     const xd_request_t *request = field->request;
     xd_trace_refusal(&request->shape, variant->tier->name,
-                     xd_slot_kernel(request->slot)->tier->name, field->lease->reason->text);
+                     xd_slot_cpu_kernel(request->slot)->tier->name, field->lease->reason->text);
 }
 
 /* At most one program of each tier. */
@@ -113,7 +113,7 @@ static bool takes_anything(const xd_variant_t *variant) {
 }
 
 /* Moves the fastest that is left out of the field. */
-static xd_entrant_t take_fastest(field_t *field, bool must_take_anything) {
+static xd_candidate_t take_fastest(field_t *field, bool must_take_anything) {
     int best = -1;
     for (int i = 0; i < field->count; i++)
         if (field->won[i] &&
@@ -121,15 +121,16 @@ static xd_entrant_t take_fastest(field_t *field, bool must_take_anything) {
             (best < 0 || xd_time_of_item(&field->times[i]) < xd_time_of_item(&field->times[best])))
             best = i;
     if (best < 0)
-        return (xd_entrant_t){.won = 0};
+        return (xd_candidate_t){.won = 0};
     const double saving = xd_time_of_item(&field->cpu) - xd_time_of_item(&field->times[best]);
-    const xd_entrant_t entrant = {field->programs[best], field->won[best], saving > 0 ? saving : 0};
+    const xd_candidate_t candidate = {field->programs[best], field->won[best],
+                                      saving > 0 ? saving : 0};
     field->programs[best] = (xd_program_t){.multiply = NULL};
     field->won[best] = 0;
-    return entrant;
+    return candidate;
 }
 
-bool xd_hold_contest(xd_route_t *route, const xd_request_t *request, xd_lease_t *lease) {
+bool xd_select_programs(xd_route_t *route, const xd_request_t *request, xd_lease_t *lease) {
     field_t field = {.request = request, .lease = lease};
     enter_programs(&field);
     if (field.count > (request->chain->pinned ? 1 : 0) && request->product.m > 0)

@@ -10,6 +10,6 @@ bool xd_may_enter(const xd_device_t *device, const xd_variant_t *variant,
 
 /* Builds, probes and races those that are allowed, under the lock of builds. Fills in the fastest
  * and its standby; for operands on the host and no pin, only if they beat the CPU. */
-bool xd_hold_contest(xd_route_t *route, const xd_request_t *request, xd_lease_t *lease);
+bool xd_select_programs(xd_route_t *route, const xd_request_t *request, xd_lease_t *lease);
 
 #endif

@@ -77,7 +77,7 @@ static void emit_rows(xd_ir_t *ir, xd_matrices_t x, int rows) {
     if (k % lanes)
         add_rest(ir, sums, rows, x, k % lanes);
     xd_value_t total = reduce(ir, sums, rows);
-    const xd_span_t span = xd_span(0, rows);
+    const xd_row_span_t span = xd_span(0, rows);
     xd_emit_merge(ir, &total, &span, 1, x.c, 0);
 }
 
@@ -94,7 +94,7 @@ static xd_matrix_t gather_b(xd_ir_t *ir, xd_matrix_t b) {
     b = xd_ir_at(ir, b, lanes, 0);
     to = xd_ir_at(ir, to, lanes, 0);
     xd_loop_end(ir, &loop);
-    const xd_span_t last = xd_span(k % lanes - lanes, lanes);
+    const xd_row_span_t last = xd_span(k % lanes - lanes, lanes);
     if (k % lanes)
         xd_ir_store(ir, xd_ir_load(ir, b, last, 0), to, last, 0);
     return copy;

@@ -28,14 +28,15 @@ static xd_value_t origin(xd_ir_t *ir, xd_matrix_t tile, int member, xd_bias_t ki
 }
 
 void xd_emit_origins(xd_ir_t *ir, xd_matrix_t tile) {
-    const xd_steps_t steps = ir->plan->product.epilogue;
+    const xd_epilogue_kind_t steps = ir->plan->product.epilogue;
     if (steps.bias != XD_BIAS_NONE)
         ir->bias = origin(ir, tile, XD_CONFIG_BIAS, steps.bias);
     if (xd_requantises(steps.output))
         ir->scale = origin(ir, tile, XD_CONFIG_SCALE, steps.scale);
 }
 
-xd_value_t xd_emit_values(xd_ir_t *ir, xd_value_t origin, xd_bias_t kind, xd_span_t span, int col) {
+xd_value_t xd_emit_values(xd_ir_t *ir, xd_value_t origin, xd_bias_t kind, xd_row_span_t span,
+                          int col) {
     const xd_matrix_t values = xd_ir_matrix(ir, origin, (xd_strides_t){1, 0});
     const int parts = xd_parts(&ir->plan->product);
     if (kind == XD_BIAS_BY_ROW)
@@ -88,8 +89,8 @@ static xd_value_t leaked(xd_ir_t *ir, xd_value_t x, int lanes) {
     return LLVMBuildSelect(ir->builder, positive, x, scaled, "");
 }
 
-xd_value_t xd_emit_epilogue(xd_ir_t *ir, xd_value_t x, xd_span_t span, int col) {
-    const xd_steps_t steps = ir->plan->product.epilogue;
+xd_value_t xd_emit_epilogue(xd_ir_t *ir, xd_value_t x, xd_row_span_t span, int col) {
+    const xd_epilogue_kind_t steps = ir->plan->product.epilogue;
     if (steps.bias != XD_BIAS_NONE)
         x = xd_ir_add(ir, x, xd_emit_values(ir, ir->bias, steps.bias, span, col));
     if (steps.activation == XD_ACTIVATION_RELU)

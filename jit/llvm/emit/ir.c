@@ -51,13 +51,13 @@ xd_value_t xd_ir_field(xd_ir_t *ir, LLVMTypeRef type, xd_value_t address, int64_
 }
 
 /* How many of a span's lanes at a time are adjacent in memory. */
-static int piece_lanes(xd_matrix_t matrix, xd_span_t span) {
+static int piece_lanes(xd_matrix_t matrix, xd_row_span_t span) {
     if (matrix.strides.row != 1)
         return matrix.pairs ? 2 : 1;
     return span.second == span.first + span.lanes / 2 ? span.lanes : span.lanes / 2;
 }
 
-xd_value_t xd_ir_load(xd_ir_t *ir, xd_matrix_t matrix, xd_span_t span, int col) {
+xd_value_t xd_ir_load(xd_ir_t *ir, xd_matrix_t matrix, xd_row_span_t span, int col) {
     const int lanes = piece_lanes(matrix, span), count = span.lanes / lanes;
     LLVMTypeRef type =
         matrix.size == ir->size ? xd_ir_vector(ir, lanes) : xd_ir_integers(ir, matrix.size, lanes);
@@ -70,7 +70,7 @@ xd_value_t xd_ir_load(xd_ir_t *ir, xd_matrix_t matrix, xd_span_t span, int col) 
     return xd_ir_join(ir, pieces, count);
 }
 
-void xd_ir_store(xd_ir_t *ir, xd_value_t value, xd_matrix_t matrix, xd_span_t span, int col) {
+void xd_ir_store(xd_ir_t *ir, xd_value_t value, xd_matrix_t matrix, xd_row_span_t span, int col) {
     const int lanes = piece_lanes(matrix, span);
     for (int lane = 0; lane < span.lanes; lane += lanes) {
         xd_value_t piece = xd_ir_slice(ir, value, lane, lanes);

@@ -84,8 +84,8 @@ xd_matrix_t xd_ir_at(xd_ir_t *ir, xd_matrix_t matrix, int64_t row, int64_t col);
 xd_value_t xd_ir_field(xd_ir_t *ir, LLVMTypeRef type, xd_value_t address, int64_t offset);
 
 /* A span of one column, whatever the strides. */
-xd_value_t xd_ir_load(xd_ir_t *ir, xd_matrix_t matrix, xd_span_t span, int col);
-void xd_ir_store(xd_ir_t *ir, xd_value_t value, xd_matrix_t matrix, xd_span_t span, int col);
+xd_value_t xd_ir_load(xd_ir_t *ir, xd_matrix_t matrix, xd_row_span_t span, int col);
+void xd_ir_store(xd_ir_t *ir, xd_value_t value, xd_matrix_t matrix, xd_row_span_t span, int col);
 
 /* Lanes `picks` of x and y laid end to end; y may be NULL. */
 xd_value_t xd_ir_shuffle(xd_ir_t *ir, xd_value_t x, xd_value_t y, const int picks[], int lanes);

@@ -19,7 +19,7 @@ static xd_value_t shares_of(xd_ir_t *ir, xd_value_t x, int count) {
 }
 
 /* The columns (x; y) and (-y; x) of x + iy. To conjugate B is to negate the second. */
-static xd_value_t expanded(xd_ir_t *ir, xd_matrix_t a, xd_span_t span, int word) {
+static xd_value_t expanded(xd_ir_t *ir, xd_matrix_t a, xd_row_span_t span, int word) {
     const xd_lowering_t *l = &ir->plan->product.lowering;
     xd_value_t x = xd_ir_load(ir, a, span, word & ~1);
     if (word % 2 == 0)
@@ -28,7 +28,7 @@ static xd_value_t expanded(xd_ir_t *ir, xd_matrix_t a, xd_span_t span, int word)
                               l->conjugate_b);
 }
 
-xd_value_t xd_emit_across(xd_ir_t *ir, xd_operand_t operand, xd_matrix_t lines, xd_span_t span,
+xd_value_t xd_emit_across(xd_ir_t *ir, xd_operand_t operand, xd_matrix_t lines, xd_row_span_t span,
                           int word, int steps) {
     const xd_lowering_t *l = &ir->plan->product.lowering;
     if (l->parts != 1)
@@ -68,7 +68,7 @@ typedef struct {
 } run_t;
 
 static void lower_piece(xd_ir_t *ir, const run_t *run, int first, int lanes) {
-    const xd_span_t span = xd_span(first, lanes);
+    const xd_row_span_t span = xd_span(first, lanes);
     xd_ir_store(ir,
                 run->along ? xd_emit_along(ir, XD_OPERAND_B, run->from, 0, first, lanes)
                            : xd_emit_across(ir, XD_OPERAND_B, run->from, span, 0, run->steps),

@@ -27,7 +27,7 @@ static xd_value_t times(xd_ir_t *ir, bool beta, xd_value_t x, xd_value_t addend,
                      xd_ir_swap_pairs(ir, x), result);
 }
 
-static xd_value_t with_scalars(xd_ir_t *ir, xd_value_t sum, xd_span_t span, xd_matrix_t c,
+static xd_value_t with_scalars(xd_ir_t *ir, xd_value_t sum, xd_row_span_t span, xd_matrix_t c,
                                int col) {
     const xd_product_t *p = &ir->plan->product;
     xd_value_t old = NULL;
@@ -42,12 +42,12 @@ static xd_value_t with_scalars(xd_ir_t *ir, xd_value_t sum, xd_span_t span, xd_m
     return times(ir, false, sum, old, span.lanes);
 }
 
-static xd_value_t merged(xd_ir_t *ir, xd_value_t sum, xd_span_t span, xd_matrix_t c, int col) {
+static xd_value_t merged(xd_ir_t *ir, xd_value_t sum, xd_row_span_t span, xd_matrix_t c, int col) {
     return xd_emit_epilogue(ir, with_scalars(ir, sum, span, c, col), span, col);
 }
 
 /* The rows of a span from `row` on, in the widest pieces that are whole vectors or scalars. */
-static void merge_exactly(xd_ir_t *ir, xd_value_t sum, xd_span_t span, int row, xd_matrix_t c,
+static void merge_exactly(xd_ir_t *ir, xd_value_t sum, xd_row_span_t span, int row, xd_matrix_t c,
                           int col) {
     const int end = xd_span_row(span, span.lanes - 1) + 1;
     for (int lanes; row < end; row += lanes) {
@@ -67,7 +67,7 @@ static void merge_exactly(xd_ir_t *ir, xd_value_t sum, xd_span_t span, int row, 
 }
 
 /* All loads come before the stores, because spans may overlap. */
-void xd_emit_merge(xd_ir_t *ir, const xd_value_t sums[], const xd_span_t spans[], int count,
+void xd_emit_merge(xd_ir_t *ir, const xd_value_t sums[], const xd_row_span_t spans[], int count,
                    xd_matrix_t c, int col) {
     if (col == 0)
         xd_emit_origins(ir, c);

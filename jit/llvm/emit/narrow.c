@@ -37,8 +37,8 @@ static xd_value_t to_bf16(xd_ir_t *ir, xd_value_t x, int lanes) {
 }
 
 /* In the low byte of each word. */
-static xd_value_t requantised(xd_ir_t *ir, xd_value_t x, xd_span_t span, int col) {
-    const xd_steps_t steps = ir->plan->product.epilogue;
+static xd_value_t requantised(xd_ir_t *ir, xd_value_t x, xd_row_span_t span, int col) {
+    const xd_epilogue_kind_t steps = ir->plan->product.epilogue;
     LLVMBuilderRef builder = ir->builder;
     LLVMTypeRef type = floats(ir, span.lanes);
     xd_value_t scale =
@@ -58,7 +58,7 @@ static xd_value_t requantised(xd_ir_t *ir, xd_value_t x, xd_span_t span, int col
                         zero_point, "");
 }
 
-xd_value_t xd_emit_narrowed(xd_ir_t *ir, xd_value_t x, xd_span_t span, int col) {
+xd_value_t xd_emit_narrowed(xd_ir_t *ir, xd_value_t x, xd_row_span_t span, int col) {
     const xd_product_t *p = &ir->plan->product;
     const xd_output_t output = p->epilogue.output;
     if (output == XD_OUTPUT_SUMS)

@@ -17,7 +17,7 @@ static xd_value_t interleave(xd_ir_t *ir, xd_value_t x, xd_value_t y, int lanes,
 
 /* Columns [first, first + depth) of one span. Loads put the rows' pieces in place, so that the
  * shuffles that remain stay within 16 bytes, where they are cheap. */
-static void load_turned(xd_ir_t *ir, xd_matrix_t from, xd_span_t span, int first, int depth,
+static void load_turned(xd_ir_t *ir, xd_matrix_t from, xd_row_span_t span, int first, int depth,
                         xd_value_t v[MAX_DEPTH]) {
     xd_value_t next[MAX_DEPTH], pieces[XD_MAX_LANES] = {NULL};
     for (int i = 0; i < depth; i++) {
@@ -38,7 +38,7 @@ static void copy_columns(xd_ir_t *ir, xd_matrix_t to, xd_matrix_t from, const xd
     const int whole = (int)xd_min(cols, steps / xd_max(1, ir->plan->product.lowering.group));
     for (int s = 0; s < strip->span_count; s++)
         for (int first = 0, depth; first < cols; first += depth) {
-            const xd_span_t span = strip->spans[s];
+            const xd_row_span_t span = strip->spans[s];
             depth = from.strides.row == 1 || from.pairs
                         ? 1
                         : (int)xd_min(span.lanes, SHUFFLE_BYTES / ir->size);

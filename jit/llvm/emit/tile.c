@@ -18,7 +18,7 @@ static xd_value_t load_b(xd_ir_t *ir, xd_matrix_t b, int p, int j) {
 
 /* Step p. The tile's shorter side is loaded first and held, and the longer one streams past it. */
 static void emit_step(xd_ir_t *ir, tile_t *tile, const xd_matrices_t *x, int p) {
-    const xd_span_t *spans = tile->strip->spans;
+    const xd_row_span_t *spans = tile->strip->spans;
     const int height = tile->strip->span_count;
     const bool hold_a = height <= tile->columns;
     xd_value_t a[XD_MAX_SPANS] = {0}, b[XD_MAX_COLUMNS] = {0};

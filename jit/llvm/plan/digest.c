@@ -9,7 +9,7 @@ static void digest_product(xd_digest_t *digest, const xd_product_t *p) {
                   arithmetic[] = {p->type,     p->dot,
                                   p->alpha,    p->beta,
                                   p->order.kc, p->order.lanes,
-                                  p->swapped,  xd_steps_code(p->epilogue)},
+                                  p->swapped,  xd_epilogue_code(p->epilogue)},
                   lowering[] = {l->type,  l->size,        l->parts,      l->group,
                                 l->steps, l->conjugate_a, l->conjugate_b};
     xd_digest_add(digest, sizes, sizeof sizes);

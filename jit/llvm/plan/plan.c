@@ -17,7 +17,7 @@ typedef struct {
     xd_core_t core;
 } target_t;
 
-static void add_span(xd_strip_t *strip, xd_span_t span) {
+static void add_span(xd_strip_t *strip, xd_row_span_t span) {
     if (strip->span_count < XD_MAX_SPANS)
         strip->spans[strip->span_count] = span;
     strip->span_count++;
@@ -36,7 +36,7 @@ static xd_strip_t cover(const target_t *t, int rows, int count) {
     if (rest > 0 && lanes <= rows)
         add_span(&strip, xd_span(rows - lanes, lanes));
     else if (rest > lanes / 2 || (rest == 2 && xd_parts(t->product) == 2)) /* parts stay together */
-        add_span(&strip, (xd_span_t){lanes, 0, rows - lanes / 2});
+        add_span(&strip, (xd_row_span_t){lanes, 0, rows - lanes / 2});
     else
         for (int row = 0; row < rest; row++)
             add_span(&strip, xd_span(row, 1));
@@ -177,7 +177,7 @@ xd_plan_t xd_plan(const xd_product_t *p, const xd_isa_t *isa, xd_role_t role) {
                         isa->registers - !xd_dot_row(p->dot)->accumulates, xd_cpu_core()};
     xd_plan_t plan = {.product = *p, .role = role, .lanes = t.lanes, .fused = isa->fused};
     plan.exact_c =
-        xd_product_flops(p) <= EXACT_FLOPS && (xd_parts(p) == 1 || !xd_steps_code(p->epilogue));
+        xd_product_flops(p) <= EXACT_FLOPS && (xd_parts(p) == 1 || !xd_epilogue_code(p->epilogue));
     plan.fetches_to_l2 = role == XD_ROLE_BATCH && t.core.fetches_to_l2;
     plan.dot = *xd_dot_row(p->dot);
     plan.b_words = p->m ? (int)b_words(p) : 0;

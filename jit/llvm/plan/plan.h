@@ -23,7 +23,7 @@ typedef enum {
  * `second` on. Every lane holds a real row; to that end spans and halves may overlap. */
 typedef struct {
     int lanes, first, second;
-} xd_span_t;
+} xd_row_span_t;
 
 /* `count` tiles of `size` columns, side by side. */
 typedef struct {
@@ -34,7 +34,7 @@ typedef struct {
 typedef struct {
     int rows, count;
     int span_count;
-    xd_span_t spans[XD_MAX_SPANS];
+    xd_row_span_t spans[XD_MAX_SPANS];
     xd_run_t columns[2];
 } xd_strip_t;
 
@@ -65,8 +65,8 @@ void xd_digest_plan(xd_digest_t *digest, const xd_plan_t *plan);
 /* For people, on one line. */
 void xd_describe_plan(const xd_plan_t *plan, FILE *out);
 
-static inline xd_span_t xd_span(int first, int lanes) {
-    return (xd_span_t){lanes, first, first + lanes / 2};
+static inline xd_row_span_t xd_span(int first, int lanes) {
+    return (xd_row_span_t){lanes, first, first + lanes / 2};
 }
 
 static inline int64_t xd_panel_height(const xd_strip_t *strip) {
@@ -74,12 +74,12 @@ static inline int64_t xd_panel_height(const xd_strip_t *strip) {
 }
 
 /* The row in one of a span's lanes. */
-static inline int xd_span_row(xd_span_t span, int lane) {
+static inline int xd_span_row(xd_row_span_t span, int lane) {
     return lane < span.lanes / 2 ? span.first + lane : span.second + lane - span.lanes / 2;
 }
 
 /* A lane that holds one of a span's rows. */
-static inline int xd_span_lane(xd_span_t span, int row) {
+static inline int xd_span_lane(xd_row_span_t span, int row) {
     const int half = span.lanes / 2;
     return row < span.first + half ? row - span.first : row - span.second + half;
 }

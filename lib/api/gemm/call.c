@@ -6,7 +6,7 @@
 xd_status_t xd_counting_call(const xd_gemm_config_t *config, const void *a, const void *b,
                              void *c) {
     const xd_status_t status = xd_note_use("call", config, 1);
-    return status ? status : xd_config_holder(config)->call(config, a, b, c);
+    return status ? status : xd_config_active_kernel(config)->call(config, a, b, c);
 }
 
 __attribute__((noinline)) static xd_status_t checked_call(const xd_gemm_config_t *config,
@@ -27,20 +27,20 @@ xd_status_t xd_gemm_call(const xd_gemm_config_t *config, const void *a, const vo
 static xd_status_t note_and_run(const xd_gemm_config_t *config, const void *a, const void *b,
                                 void *c) {
     const xd_status_t status = xd_note_use("call", config, 1);
-    return status ? status : xd_run_holder(config, a, b, c);
+    return status ? status : xd_run_active_kernel(config, a, b, c);
 }
 
-static xd_status_t admit_and_run(const xd_gemm_shape_t *shape, const xd_wish_t *wish, const void *a,
-                                 const void *b, void *c) {
+static xd_status_t admit_and_run(const xd_gemm_shape_t *shape, const xd_call_options_t *options,
+                                 const void *a, const void *b, void *c) {
     xd_chain_t *chain = NULL;
-    xd_status_t status = xd_admit(shape, *wish, &chain);
+    xd_status_t status = xd_admit(shape, *options, &chain);
     if (status == XD_OK && !(a && b && c))
         status = xd_shape_check_operands(shape, a, b, c);
     if (status != XD_OK)
         return status;
     xd_gemm_config_t config = xd_registry_warm(&xd_default_registry, chain, shape);
-    if (wish->fused)
-        xd_put_values(&config, wish->fused);
+    if (options->fused)
+        xd_set_epilogue_values(&config, options->fused);
     return note_and_run(&config, a, b, c);
 }
 
@@ -48,8 +48,9 @@ __attribute__((noinline)) static xd_status_t run_unsettled(const xd_gemm_config_
                                                            const void *a, const void *b, void *c) {
     if (xd_config_slot(config) && a && b && c)
         return note_and_run(config, a, b, c);
-    const xd_wish_t wish = {.accuracy = (xd_accuracy_t)(xd_config_chain(config) - xd_own_chains)};
-    return admit_and_run(&config->shape, &wish, a, b, c);
+    const xd_call_options_t options = {
+        .accuracy = (xd_accuracy_t)(xd_config_chain(config) - xd_own_chains)};
+    return admit_and_run(&config->shape, &options, a, b, c);
 }
 
 /* On the host, and with no steps. The chain of each accuracy has that as its number. Where shapes
@@ -63,14 +64,14 @@ XD_INLINE xd_status_t one_shot(const xd_gemm_shape_t shape, const xd_accuracy_t 
         slot ? atomic_load_explicit(&slot->entry, memory_order_acquire) : xd_counting_call;
     if (__builtin_expect(entry == xd_counting_call || !a || !b || !c, 0))
         return run_unsettled(&config, a, b, c);
-    xd_set_last_tier(xd_slot_holder(slot)->tier->name);
+    xd_set_last_tier(xd_slot_active_kernel(slot)->tier->name);
     return entry(&config, a, b, c);
 }
 
-xd_status_t xd_one_shot(const xd_gemm_shape_t *shape, const xd_wish_t *wish, const void *a,
-                        const void *b, void *c) {
-    return wish ? admit_and_run(shape, wish, a, b, c)
-                : one_shot(*shape, XD_ACCURACY_DEFAULT, a, b, c);
+xd_status_t xd_one_shot(const xd_gemm_shape_t *shape, const xd_call_options_t *options,
+                        const void *a, const void *b, void *c) {
+    return options ? admit_and_run(shape, options, a, b, c)
+                   : one_shot(*shape, XD_ACCURACY_DEFAULT, a, b, c);
 }
 
 __attribute__((noinline)) static xd_status_t read_and_run(const xd_gemm_desc_t *desc, const void *a,
@@ -79,8 +80,8 @@ __attribute__((noinline)) static xd_status_t read_and_run(const xd_gemm_desc_t *
     const xd_status_t status = xd_read_desc(desc, &read);
     if (status != XD_OK)
         return status;
-    const xd_wish_t wish = xd_wish_of(&read, XD_USE_GEMM);
-    return xd_one_shot(&read.shape, &wish, a, b, c);
+    const xd_call_options_t options = xd_options_of(&read, XD_USE_GEMM);
+    return xd_one_shot(&read.shape, &options, a, b, c);
 }
 
 /* Whether it sets no option but the accuracy, and has scalars that need no check. */

@@ -23,20 +23,20 @@ xd_status_t xd_gemm_promote(const xd_gemm_config_t *config) {
     const xd_status_t status = xd_check_config("config", config);
     if (status != XD_OK)
         return status;
-    if (config->reserved_word == XD_CONFIG_UPDATE)
-        return xd_update_has_tiles(config) ? xd_visit_tiles(config, promote) : XD_OK;
+    if (config->reserved_word == XD_CONFIG_SYRK)
+        return xd_syrk_has_tiles(config) ? xd_for_each_tile(config, promote) : XD_OK;
     return promote(xd_config_target(config));
 }
 
 const char *xd_gemm_tier(const xd_gemm_config_t *config) {
     if (xd_check_config("config", config) != XD_OK)
         return "";
-    if (config->reserved_word != XD_CONFIG_UPDATE)
-        return xd_config_holder(xd_config_target(config))->tier->name;
-    if (xd_update_uses_blas(config))
+    if (config->reserved_word != XD_CONFIG_SYRK)
+        return xd_config_active_kernel(xd_config_target(config))->tier->name;
+    if (xd_syrk_uses_blas(config))
         return xd_blas_tier.name;
-    const xd_gemm_config_t tile = xd_update_has_tiles(config) ? xd_first_tile(config) : *config;
-    return xd_config_kernel(&tile)->tier->name;
+    const xd_gemm_config_t tile = xd_syrk_has_tiles(config) ? xd_first_tile(config) : *config;
+    return xd_config_cpu_kernel(&tile)->tier->name;
 }
 
 const char *xd_gemm_dot(const xd_gemm_config_t *config) {

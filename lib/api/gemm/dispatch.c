@@ -10,32 +10,32 @@ XD_INLINE double scalar_of(xd_data_t datatype, const void *scalar, double absent
     return absent;
 }
 
-static xd_gemm_config_t *dispatch_pointer(const xd_gemm_shape_t *shape, xd_wish_t wish,
+static xd_gemm_config_t *dispatch_pointer(const xd_gemm_shape_t *shape, xd_call_options_t options,
                                           xd_registry_t *registry) {
     xd_chain_t *chain = NULL;
-    if (xd_admit(shape, wish, &chain) != XD_OK)
+    if (xd_admit(shape, options, &chain) != XD_OK)
         return NULL;
     xd_gemm_config_t *config = xd_registry_config(xd_registry_or_default(registry), chain, shape);
-    if (config && wish.fused)
-        config = xd_registry_fuse(config, wish.fused);
+    if (config && options.fused)
+        config = xd_registry_fuse(config, options.fused);
     return config && xd_note_use("dispatch", config, 0) == XD_OK ? config : NULL;
 }
 
-static bool dispatch_copy(xd_gemm_config_t *config, const xd_gemm_shape_t *shape, xd_wish_t wish,
-                          xd_registry_t *registry) {
+static bool dispatch_copy(xd_gemm_config_t *config, const xd_gemm_shape_t *shape,
+                          xd_call_options_t options, xd_registry_t *registry) {
     xd_chain_t *chain = NULL;
     if (!config) {
         xd_fail_null("config");
         return false;
     }
-    if (xd_admit(shape, wish, &chain) != XD_OK)
+    if (xd_admit(shape, options, &chain) != XD_OK)
         return false;
     const xd_gemm_config_t copy = xd_registry_copy(xd_registry_or_default(registry), chain, shape);
     if (xd_note_use("dispatch", &copy, 0) != XD_OK)
         return false;
     *config = copy;
-    if (wish.fused)
-        xd_put_values(config, wish.fused);
+    if (options.fused)
+        xd_set_epilogue_values(config, options.fused);
     return true;
 }
 
@@ -48,8 +48,9 @@ static xd_gemm_desc_t described(xd_gemm_shape_t shape, const void *alpha, const 
 }
 
 __attribute__((noinline)) static xd_gemm_config_t *
-spell_and_dispatch(xd_data_t datatype, char transa, char transb, int m, int n, int k, int lda,
-                   int ldb, int ldc, const void *alpha, const void *beta, xd_registry_t *registry) {
+normalise_and_dispatch(xd_data_t datatype, char transa, char transb, int m, int n, int k, int lda,
+                       int ldb, int ldc, const void *alpha, const void *beta,
+                       xd_registry_t *registry) {
     const xd_gemm_desc_t desc =
         described(xd_shape(datatype, transa, transb, m, n, k, lda, ldb, ldc, 0, 0), alpha, beta);
     return xd_gemm_dispatch_desc(&desc, registry);
@@ -74,8 +75,8 @@ xd_gemm_config_t *xd_gemm_dispatch(xd_data_t datatype, char transa, char transb,
     if (config && xd_is_plain(datatype) && xd_config_slot(config) &&
         !xd_slot_is_counting(xd_config_slot(config)))
         return config;
-    return spell_and_dispatch(datatype, transa, transb, m, n, k, lda, ldb, ldc, alpha, beta,
-                              registry);
+    return normalise_and_dispatch(datatype, transa, transb, m, n, k, lda, ldb, ldc, alpha, beta,
+                                  registry);
 }
 
 int xd_gemm_dispatch_cpy(xd_gemm_config_t *config, xd_data_t datatype, char transa, char transb,
@@ -98,14 +99,14 @@ xd_gemm_config_t *xd_gemm_dispatch_desc(const xd_gemm_desc_t *desc, xd_registry_
     xd_gemm_desc_t read;
     if (xd_read_desc(desc, &read) != XD_OK)
         return NULL;
-    return dispatch_pointer(&read.shape, xd_wish_of(&read, XD_USE_GEMM), registry);
+    return dispatch_pointer(&read.shape, xd_options_of(&read, XD_USE_GEMM), registry);
 }
 
 int xd_gemm_dispatch_desc_cpy(xd_gemm_config_t *config, const xd_gemm_desc_t *desc,
                               xd_registry_t *registry) {
     xd_gemm_desc_t read;
     return xd_read_desc(desc, &read) == XD_OK &&
-           dispatch_copy(config, &read.shape, xd_wish_of(&read, XD_USE_GEMM), registry);
+           dispatch_copy(config, &read.shape, xd_options_of(&read, XD_USE_GEMM), registry);
 }
 
 xd_gemm_config_t *xd_gemm_dispatch_rt(const xd_gemm_shape_t *shape,
@@ -115,11 +116,11 @@ xd_gemm_config_t *xd_gemm_dispatch_rt(const xd_gemm_shape_t *shape,
         xd_fail_null("shape");
         return NULL;
     }
-    const xd_gemm_shape_t outer = xd_shape_spelt(shape);
-    const xd_gemm_shape_t inner = kernel_shape ? xd_shape_spelt(kernel_shape) : outer;
+    const xd_gemm_shape_t outer = xd_shape_normalised(shape);
+    const xd_gemm_shape_t inner = kernel_shape ? xd_shape_normalised(kernel_shape) : outer;
     const xd_key_t outer_key = xd_key(&outer, 0, true), inner_key = xd_key(&inner, 0, true);
     if (xd_key_equal(&outer_key, &inner_key))
-        return dispatch_pointer(&outer, (xd_wish_t){.backend = backend}, registry);
+        return dispatch_pointer(&outer, (xd_call_options_t){.backend = backend}, registry);
     if (xd_shape_check(&outer) != XD_OK)
         return NULL;
     if (inner.datatype != outer.datatype) {
@@ -131,6 +132,7 @@ xd_gemm_config_t *xd_gemm_dispatch_rt(const xd_gemm_shape_t *shape,
         xd_blame(XD_ERROR_ARGUMENT, "kernel_shape");
         return NULL;
     }
-    xd_gemm_config_t *target = dispatch_pointer(&inner, (xd_wish_t){.backend = backend}, registry);
+    xd_gemm_config_t *target =
+        dispatch_pointer(&inner, (xd_call_options_t){.backend = backend}, registry);
     return target ? xd_registry_alias(&outer, target) : NULL;
 }

@@ -26,7 +26,7 @@ xd_status_t xd_family_gemm(const xd_family_t *family, const xd_gemm_shape_t *sha
                            const void *b, void *c) {
     if (!family || !shape)
         return xd_fail_null(family ? "shape" : "family");
-    const xd_gemm_config_t config = {.shape = xd_shape_spelt(shape)};
+    const xd_gemm_config_t config = {.shape = xd_shape_normalised(shape)};
     xd_status_t status;
     if ((status = xd_start()) != XD_OK ||
         (status = check_family(family, shape->datatype)) != XD_OK ||
@@ -34,7 +34,7 @@ xd_status_t xd_family_gemm(const xd_family_t *family, const xd_gemm_shape_t *sha
         (status = xd_shape_check_operands(&config.shape, a, b, c)) != XD_OK)
         return status;
     const xd_product_t product = xd_lowered_product(
-        &config.shape, (xd_steps_t){.mapped = false},
+        &config.shape, (xd_epilogue_kind_t){.mapped = false},
         (xd_lowering_t){shape->datatype, family->element_size, 1, .group = family->group});
     xd_drive(&(xd_job_t){
         .config = &config, .product = &product, .family = family, .operands = {a, b, c}});

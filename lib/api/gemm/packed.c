@@ -69,14 +69,14 @@ static xd_gemm_packed_t *pack(const xd_gemm_config_t *config, xd_operand_t opera
     }
     xd_gemm_packed_t head = {*config, xd_request(chain, &config->shape).product, operand, false};
     /* A provider or a GPU knows nothing of the driver's panels. */
-    size_t bytes = chain->context || xd_config_holder(config)->offload
+    size_t bytes = chain->context || xd_config_active_kernel(config)->offload
                        ? 0
                        : xd_prepacked_size(&head.product, role_of(operand, &head.product));
     head.in_panels = bytes > 0;
     if (needed && !head.in_panels) {
         const xd_gemm_shape_t dense = dense_shape(config->shape, operand);
         head.config = xd_registry_copy(xd_config_registry(config), chain, &dense);
-        xd_copy_values(&head.config, config);
+        xd_copy_epilogue_values(&head.config, config);
         if (xd_note_use("dispatch", &head.config, 0) != XD_OK)
             return NULL;
         bytes = (size_t)(xd_shape_extent(&dense, operand) * xd_type_size(dense.datatype));

@@ -51,7 +51,7 @@ static xd_status_t run(xd_stack_t stack, const xd_gemm_desc_t *desc, const xd_ta
     stack.shape = read.shape;
     stack.desc = &read;
     const xd_gemm_shape_t empty = xd_stack_shape(&stack, &(xd_gemm_item_t){0});
-    if ((status = xd_admit(&empty, xd_wish_of(&read, XD_USE_STACK), &stack.chain)) != XD_OK ||
+    if ((status = xd_admit(&empty, xd_options_of(&read, XD_USE_STACK), &stack.chain)) != XD_OK ||
         (task && (status = xd_check_task(*task)) != XD_OK))
         return status;
     if (stack.count < 0)

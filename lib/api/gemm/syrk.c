@@ -11,8 +11,8 @@ static xd_gemm_shape_t shape_of(xd_data_t datatype, char trans, int n, int k, in
                     k, lda, ldb, ldc, 1, 0);
 }
 
-static xd_wish_t over(const xd_gemm_backend_t *backend) {
-    return (xd_wish_t){.backend = backend, .use = XD_USE_TILES};
+static xd_call_options_t over(const xd_gemm_backend_t *backend) {
+    return (xd_call_options_t){.backend = backend, .use = XD_USE_TILES};
 }
 
 static xd_status_t note_dispatch(const xd_gemm_config_t *tile) {
@@ -20,7 +20,7 @@ static xd_status_t note_dispatch(const xd_gemm_config_t *tile) {
 }
 
 static xd_status_t dispatch_copy(xd_gemm_config_t *config, xd_gemm_shape_t shape, int terms,
-                                 xd_wish_t wish, xd_registry_t *registry) {
+                                 xd_call_options_t options, xd_registry_t *registry) {
     if (!config)
         return xd_fail_null("config");
     if (shape.n < 0) /* which the GEMM's check would call m */
@@ -32,13 +32,12 @@ static xd_status_t dispatch_copy(xd_gemm_config_t *config, xd_gemm_shape_t shape
     if (shape.transa == 'C')
         return xd_refuse_letter("transa", 'C', "'N' or 'T': a symmetric update conjugates nothing");
     xd_chain_t *chain = NULL;
-    xd_status_t status = xd_admit(&shape, wish, &chain);
+    xd_status_t status = xd_admit(&shape, options, &chain);
     if (status != XD_OK)
         return status;
-    xd_gemm_config_t copy =
-        xd_update_config(&shape, terms, xd_registry_or_default(registry), chain);
-    if (xd_update_has_tiles(&copy)) {
-        status = xd_visit_tiles(&copy, note_dispatch);
+    xd_gemm_config_t copy = xd_syrk_config(&shape, terms, xd_registry_or_default(registry), chain);
+    if (xd_syrk_has_tiles(&copy)) {
+        status = xd_for_each_tile(&copy, note_dispatch);
         xd_keep_tiles(&copy);
     }
     if (status == XD_OK)
@@ -46,10 +45,10 @@ static xd_status_t dispatch_copy(xd_gemm_config_t *config, xd_gemm_shape_t shape
     return status;
 }
 
-static xd_gemm_config_t *dispatch_pointer(xd_gemm_shape_t shape, int terms, xd_wish_t wish,
-                                          xd_registry_t *registry) {
+static xd_gemm_config_t *dispatch_pointer(xd_gemm_shape_t shape, int terms,
+                                          xd_call_options_t options, xd_registry_t *registry) {
     xd_gemm_config_t copy;
-    return dispatch_copy(&copy, shape, terms, wish, registry) == XD_OK
+    return dispatch_copy(&copy, shape, terms, options, registry) == XD_OK
                ? xd_registry_keep(&copy, terms == 2)
                : NULL;
 }
@@ -63,7 +62,7 @@ static xd_status_t copy_desc(xd_gemm_config_t *config, const xd_gemm_desc_t *des
     const xd_gemm_shape_t s = read.shape;
     return dispatch_copy(
         config, shape_of(s.datatype, s.transa, s.n, s.k, s.lda, terms == 2 ? s.ldb : s.lda, s.ldc),
-        terms, xd_wish_of(&read, XD_USE_TILES), registry);
+        terms, xd_options_of(&read, XD_USE_TILES), registry);
 }
 
 static xd_gemm_config_t *dispatch_desc(const xd_gemm_desc_t *desc, int terms,
@@ -129,7 +128,7 @@ static xd_status_t check_call(const xd_gemm_config_t *config, char uplo, const x
     const xd_status_t status = xd_check_config("config", config);
     if (status != XD_OK)
         return status;
-    if (config->reserved_word != XD_CONFIG_UPDATE)
+    if (config->reserved_word != XD_CONFIG_SYRK)
         return xd_fail(XD_ERROR_ARGUMENT, "config is a GEMM's, but must be a SYRK's or SYR2K's");
     if ((uplo | 0x20) != 'u' && (uplo | 0x20) != 'l')
         return xd_refuse_letter("uplo", uplo, "'U' or 'L'");
@@ -137,30 +136,29 @@ static xd_status_t check_call(const xd_gemm_config_t *config, char uplo, const x
 }
 
 /* The BLAS and the narrow way leave all the work to one task. */
-static void run(const xd_update_t *u, bool multiplies, const xd_task_t *task) {
+static void run(const xd_syrk_call_t *u, bool multiplies, const xd_task_t *task) {
     const xd_gemm_config_t *config = u->config;
     const xd_gemm_shape_t *s = &config->shape;
-    const bool by_blas = multiplies && xd_update_uses_blas(config);
+    const bool by_blas = multiplies && xd_syrk_uses_blas(config);
     const bool whole = by_blas || (multiplies && xd_is_narrow(config, u->tiling));
-    if (whole && !by_blas && (!task || task->tid == 0) && xd_update_narrow(u))
+    if (whole && !by_blas && (!task || task->tid == 0) && xd_syrk_narrow(u))
         return;
     xd_set_last_tier(xd_gemm_tier(config));
     if (whole && task && task->tid > 0)
         return;
     const double flops = multiplies ? (double)s->n * s->n * s->k * u->tiling.terms : 0;
     if (by_blas)
-        xd_update_by_blas(u);
+        xd_syrk_by_blas(u);
     else if (task && !whole)
-        xd_update_wide(u, task->tid, task->ntasks);
+        xd_syrk_wide(u, task->tid, task->ntasks);
     else
-        xd_run_tasks(xd_update_wide, u,
+        xd_run_tasks(xd_syrk_wide, u,
                      xd_flops_cost(s->datatype, flops * xd_type(s->datatype)->parts),
                      whole ? 1 : xd_ceil_div(s->n, xd_max(1, u->tiling.bm)));
 }
 
-XD_INLINE xd_status_t update(const xd_gemm_config_t *config, uint8_t terms, char uplo,
-                             xd_scalars_t x, const void *a, const void *b, void *c,
-                             const xd_task_t *task) {
+XD_INLINE xd_status_t syrk(const xd_gemm_config_t *config, uint8_t terms, char uplo, xd_scalars_t x,
+                           const void *a, const void *b, void *c, const xd_task_t *task) {
     xd_status_t status = check_call(config, uplo, task);
     if (status != XD_OK)
         return status;
@@ -169,43 +167,43 @@ XD_INLINE xd_status_t update(const xd_gemm_config_t *config, uint8_t terms, char
         x = (xd_scalars_t){xd_rounded(s->datatype, x.alpha), xd_rounded(s->datatype, x.beta),
                            xd_rounded(s->datatype, x.alpha_imaginary),
                            xd_rounded(s->datatype, x.beta_imaginary)};
-    xd_update_t u = {config, xd_tiling(config), (uplo | 0x20) == 'u', x, {a, b}, c};
+    xd_syrk_call_t u = {config, xd_tiling(config), (uplo | 0x20) == 'u', x, {a, b}, c};
     u.tiling.terms = terms;
     if (!a || !b || !c) {
         xd_gemm_shape_t scaled = *s;
-        scaled.alpha = xd_update_multiplies(&u);
+        scaled.alpha = xd_syrk_multiplies(&u);
         status = xd_shape_check_operands(&scaled, a, b, c);
     }
     if (status == XD_OK)
-        run(&u, xd_update_multiplies(&u), task);
+        run(&u, xd_syrk_multiplies(&u), task);
     return status;
 }
 
 xd_status_t xd_syrk(const xd_gemm_config_t *config, char uplo, double alpha, double beta,
                     const void *a, void *c) {
-    return update(config, 1, uplo, (xd_scalars_t){alpha, beta, 0, 0}, a, a, c, NULL);
+    return syrk(config, 1, uplo, (xd_scalars_t){alpha, beta, 0, 0}, a, a, c, NULL);
 }
 
 xd_status_t xd_syr2k(const xd_gemm_config_t *config, char uplo, double alpha, double beta,
                      const void *a, const void *b, void *c) {
-    return update(config, 2, uplo, (xd_scalars_t){alpha, beta, 0, 0}, a, b, c, NULL);
+    return syrk(config, 2, uplo, (xd_scalars_t){alpha, beta, 0, 0}, a, b, c, NULL);
 }
 
 xd_status_t xd_syrk_task(const xd_gemm_config_t *config, char uplo, double alpha, double beta,
                          const void *a, void *c, int tid, int ntasks) {
-    return update(config, 1, uplo, (xd_scalars_t){alpha, beta, 0, 0}, a, a, c,
-                  &(xd_task_t){tid, ntasks});
+    return syrk(config, 1, uplo, (xd_scalars_t){alpha, beta, 0, 0}, a, a, c,
+                &(xd_task_t){tid, ntasks});
 }
 
 xd_status_t xd_syr2k_task(const xd_gemm_config_t *config, char uplo, double alpha, double beta,
                           const void *a, const void *b, void *c, int tid, int ntasks) {
-    return update(config, 2, uplo, (xd_scalars_t){alpha, beta, 0, 0}, a, b, c,
-                  &(xd_task_t){tid, ntasks});
+    return syrk(config, 2, uplo, (xd_scalars_t){alpha, beta, 0, 0}, a, b, c,
+                &(xd_task_t){tid, ntasks});
 }
 
-static xd_status_t update_complex(const xd_gemm_config_t *config, uint8_t terms, char uplo,
-                                  const double alpha[2], const double beta[2], const void *a,
-                                  const void *b, void *c, const xd_task_t *task) {
+static xd_status_t syrk_complex(const xd_gemm_config_t *config, uint8_t terms, char uplo,
+                                const double alpha[2], const double beta[2], const void *a,
+                                const void *b, void *c, const xd_task_t *task) {
     if (!alpha || !beta)
         return xd_fail_null(alpha ? "beta" : "alpha");
     if (!config)
@@ -214,28 +212,28 @@ static xd_status_t update_complex(const xd_gemm_config_t *config, uint8_t terms,
         return xd_fail(XD_ERROR_ARGUMENT,
                        "alpha[1] is %g and beta[1] is %g, but the datatype is real", alpha[1],
                        beta[1]);
-    return update(config, terms, uplo, (xd_scalars_t){alpha[0], beta[0], alpha[1], beta[1]}, a, b,
-                  c, task);
+    return syrk(config, terms, uplo, (xd_scalars_t){alpha[0], beta[0], alpha[1], beta[1]}, a, b, c,
+                task);
 }
 
 xd_status_t xd_syrk_complex(const xd_gemm_config_t *config, char uplo, const double alpha[2],
                             const double beta[2], const void *a, void *c) {
-    return update_complex(config, 1, uplo, alpha, beta, a, a, c, NULL);
+    return syrk_complex(config, 1, uplo, alpha, beta, a, a, c, NULL);
 }
 
 xd_status_t xd_syr2k_complex(const xd_gemm_config_t *config, char uplo, const double alpha[2],
                              const double beta[2], const void *a, const void *b, void *c) {
-    return update_complex(config, 2, uplo, alpha, beta, a, b, c, NULL);
+    return syrk_complex(config, 2, uplo, alpha, beta, a, b, c, NULL);
 }
 
 xd_status_t xd_syrk_complex_task(const xd_gemm_config_t *config, char uplo, const double alpha[2],
                                  const double beta[2], const void *a, void *c, int tid,
                                  int ntasks) {
-    return update_complex(config, 1, uplo, alpha, beta, a, a, c, &(xd_task_t){tid, ntasks});
+    return syrk_complex(config, 1, uplo, alpha, beta, a, a, c, &(xd_task_t){tid, ntasks});
 }
 
 xd_status_t xd_syr2k_complex_task(const xd_gemm_config_t *config, char uplo, const double alpha[2],
                                   const double beta[2], const void *a, const void *b, void *c,
                                   int tid, int ntasks) {
-    return update_complex(config, 2, uplo, alpha, beta, a, b, c, &(xd_task_t){tid, ntasks});
+    return syrk_complex(config, 2, uplo, alpha, beta, a, b, c, &(xd_task_t){tid, ntasks});
 }

@@ -3,7 +3,7 @@
  * its own. The last chunk of a run overlaps its neighbour, or is padded. */
 #include "lib/cpu/convert.h"
 
-#include "registry/half.h"
+#include "registry/base/half.h"
 
 #if defined(__F16C__)
 #include <immintrin.h>

@@ -4,7 +4,7 @@
 typedef __typeof__((vector){0} > (vector){0}) mask;
 
 typedef struct {
-    xd_steps_t steps;
+    xd_epilogue_kind_t steps;
     const real *bias; /* of the column's first row */
     int parts;        /* of a bias by column */
     real pair[2];
@@ -50,7 +50,7 @@ XD_INLINE void finish_as(const xd_product_t *p, finish_t f, real *c, const xd_bi
                          const xd_activation_t activation) {
     const int rows = p->m;
     const int64_t cols = p->n, step = p->c.row, ld = p->c.col;
-    f.steps = (xd_steps_t){.bias = bias, .activation = activation};
+    f.steps = (xd_epilogue_kind_t){.bias = bias, .activation = activation};
     f.parts = activation == XD_ACTIVATION_NONE ? xd_parts(p) : 1;
     for (int64_t j = 0; j < cols; j++) {
         finish_column(&f, c + j * ld, rows, step);
@@ -61,7 +61,7 @@ XD_INLINE void finish_as(const xd_product_t *p, finish_t f, real *c, const xd_bi
 
 /* A block's columns may be only two vectors long, so the commonest steps get loops of their own. */
 static void finish(const xd_product_t *p, const xd_gemm_config_t *config, void *c) {
-    const xd_steps_t steps = p->epilogue;
+    const xd_epilogue_kind_t steps = p->epilogue;
     finish_t f = {.bias = config->reserved[XD_CONFIG_BIAS].pointer};
     memcpy(f.pair, (const char *)config->reserved + XD_CONFIG_PAIR * sizeof config->reserved[0],
            sizeof f.pair);

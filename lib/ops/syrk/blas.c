@@ -23,7 +23,7 @@ static void find_routines(void) {
         routines[i / 2][i % 2] = xd_process_function(names[i / 2][i % 2]);
 }
 
-bool xd_update_uses_blas(const xd_gemm_config_t *config) {
+bool xd_syrk_uses_blas(const xd_gemm_config_t *config) {
     static xd_once_t once;
     const xd_settings_t *settings = xd_settings();
     if (!settings->syrk_blas || !xd_shape_needs(&config->shape, XD_OPERAND_A) ||
@@ -37,7 +37,7 @@ bool xd_update_uses_blas(const xd_gemm_config_t *config) {
            (s->n > tiling.bm || s->k > (settings->bk ? settings->bk : xd_tile_depth(s)));
 }
 
-void xd_update_by_blas(const xd_update_t *u) {
+void xd_syrk_by_blas(const xd_syrk_call_t *u) {
     static _Atomic uint64_t calls;
     const xd_gemm_shape_t *s = &u->config->shape;
     const xd_scalars_t *x = &u->scalars;

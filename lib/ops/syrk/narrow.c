@@ -6,8 +6,8 @@
 #include "lib/cpu/scratch.h"
 
 /* Tile `index`: `rows` rows from `first`, and `cols` columns from `left`. */
-XD_INLINE const xd_tier_t *run_tile(const xd_update_t *u, int index, int first, int rows, int left,
-                                    int cols, int64_t step, char *sums) {
+XD_INLINE const xd_tier_t *run_tile(const xd_syrk_call_t *u, int index, int first, int rows,
+                                    int left, int cols, int64_t step, char *sums) {
     const xd_gemm_config_t *config = u->config, *tile = NULL;
     const int kc = xd_tile_depth(&config->shape), depth = (int)xd_min(kc, config->shape.k - step);
     if (index < XD_KEPT_TILES && u->tiling.terms == xd_tiling(config).terms &&
@@ -19,13 +19,13 @@ XD_INLINE const xd_tier_t *run_tile(const xd_update_t *u, int index, int first, 
         tile = &found;
     }
     const int64_t at = first + (int64_t)left * xd_sums_ld(config, u->tiling);
-    return xd_run_tile(tile, xd_update_at(u, 0, first, step),
-                       xd_update_at(u, u->tiling.terms - 1, left, step),
+    return xd_run_tile(tile, xd_syrk_operand_at(u, 0, first, step),
+                       xd_syrk_operand_at(u, u->tiling.terms - 1, left, step),
                        sums + at * xd_type_size(config->shape.datatype));
 }
 
 /* The upper triangle's tiles are the lower one's, counted from the other corner. */
-XD_INLINE const xd_tier_t *run_tiles(const xd_update_t *u, int64_t step, char *sums) {
+XD_INLINE const xd_tier_t *run_tiles(const xd_syrk_call_t *u, int64_t step, char *sums) {
     const int n = u->config->shape.n, height = xd_tile_height(u->config, u->tiling);
     const xd_tier_t *tier = NULL;
     for (int row = 0, index = 0; row < n; row += height, index++) {
@@ -36,7 +36,7 @@ XD_INLINE const xd_tier_t *run_tiles(const xd_update_t *u, int64_t step, char *s
     return tier;
 }
 
-bool xd_update_narrow(const xd_update_t *u) {
+bool xd_syrk_narrow(const xd_syrk_call_t *u) {
     _Alignas(XD_CACHE_LINE) char stack[2 * XD_STACK_SUMS * sizeof(double)];
     const xd_gemm_shape_t *s = &u->config->shape;
     const xd_cpu_kernel_t *kernel = xd_cpu_kernel(s->datatype);
@@ -54,7 +54,7 @@ bool xd_update_narrow(const xd_update_t *u) {
         xd_set_last_tier(run_tiles(u, step, sums)->name);
         if (turned)
             kernel->pack(turned, ld, sums, (xd_strides_t){ld, 1}, n, n);
-        const xd_scalars_t scalars = xd_update_scalars(u, step == 0);
+        const xd_scalars_t scalars = xd_syrk_scalars(u, step == 0);
         kernel->merge(&all, &scalars, u->c, s->ldc);
     }
     if (sums != stack)

@@ -18,35 +18,36 @@ typedef struct {
     xd_scalars_t scalars;
     const char *operand[2];
     char *c;
-} xd_update_t;
+} xd_syrk_call_t;
 
-/* One task's share of any xd_update_t; slow for a narrow one. */
-xd_task_fn xd_update_wide;
+/* One task's share of any xd_syrk_call_t; slow for a narrow one. */
+xd_task_fn xd_syrk_wide;
 
 /* All of a narrow update with something to multiply. False, with C untouched, if memory is short.
  */
-bool xd_update_narrow(const xd_update_t *update);
+bool xd_syrk_narrow(const xd_syrk_call_t *syrk);
 
 /* Whether XD_SYRK_BLAS hands updates of this config to the process's BLAS. */
-bool xd_update_uses_blas(const xd_gemm_config_t *config);
-void xd_update_by_blas(const xd_update_t *update);
+bool xd_syrk_uses_blas(const xd_gemm_config_t *config);
+void xd_syrk_by_blas(const xd_syrk_call_t *syrk);
 
-static inline bool xd_update_has_tiles(const xd_gemm_config_t *config) {
-    return xd_shape_needs(&config->shape, XD_OPERAND_A) && !xd_update_uses_blas(config);
+static inline bool xd_syrk_has_tiles(const xd_gemm_config_t *config) {
+    return xd_shape_needs(&config->shape, XD_OPERAND_A) && !xd_syrk_uses_blas(config);
 }
 
-static inline bool xd_update_multiplies(const xd_update_t *u) {
+static inline bool xd_syrk_multiplies(const xd_syrk_call_t *u) {
     return u->config->shape.n > 0 && u->config->shape.k > 0 &&
            (u->scalars.alpha != 0 || u->scalars.alpha_imaginary != 0);
 }
 
 /* Beta goes only with the first sums. */
-XD_INLINE xd_scalars_t xd_update_scalars(const xd_update_t *u, bool first) {
+XD_INLINE xd_scalars_t xd_syrk_scalars(const xd_syrk_call_t *u, bool first) {
     return first ? u->scalars : (xd_scalars_t){u->scalars.alpha, 1, u->scalars.alpha_imaginary, 0};
 }
 
 /* Where a row of A (0) or B (1), as n x k matrices, reaches a step along k. */
-XD_INLINE const char *xd_update_at(const xd_update_t *u, int operand, int64_t row, int64_t step) {
+XD_INLINE const char *xd_syrk_operand_at(const xd_syrk_call_t *u, int operand, int64_t row,
+                                         int64_t step) {
     const xd_gemm_shape_t *s = &u->config->shape;
     const xd_strides_t strides = xd_strides(s->transa, operand ? s->ldb : s->lda);
     return u->operand[operand] +
@@ -59,7 +60,7 @@ XD_INLINE const xd_tier_t *xd_run_tile(const xd_gemm_config_t *tile, const void 
                                        void *sums) {
     if (!xd_config_slot(tile) || xd_slot_is_counting(xd_config_slot(tile)))
         xd_note_use("call", tile, 1);
-    const xd_kernel_t *kernel = xd_config_kernel(tile);
+    const xd_kernel_t *kernel = xd_config_cpu_kernel(tile);
     if (kernel->call == xd_generic_call)
         kernel->batch(tile, &(xd_operands_t){a, b, sums}, &(xd_operands_t){a, b, sums}, 1);
     else

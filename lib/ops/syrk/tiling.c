@@ -24,12 +24,12 @@ static xd_tiling_t choose_tiling(const xd_gemm_shape_t *s, int terms) {
     return (xd_tiling_t){(int16_t)bm, (int16_t)bn, (int16_t)bk, (uint8_t)terms, large && n > bn};
 }
 
-xd_gemm_config_t xd_update_config(const xd_gemm_shape_t *shape, int terms, xd_registry_t *registry,
-                                  xd_chain_t *chain) {
+xd_gemm_config_t xd_syrk_config(const xd_gemm_shape_t *shape, int terms, xd_registry_t *registry,
+                                xd_chain_t *chain) {
     const xd_tiling_t tiling = choose_tiling(shape, terms);
     xd_gemm_config_t config = xd_config(shape, registry, chain, NULL);
     _Static_assert(sizeof tiling <= sizeof config.reserved[0], "a tiling fits one member");
-    config.reserved_word = XD_CONFIG_UPDATE;
+    config.reserved_word = XD_CONFIG_SYRK;
     memcpy(&config.reserved[XD_UPDATE_TILING], &tiling, sizeof tiling);
     return config;
 }
@@ -70,8 +70,8 @@ void xd_keep_tiles(xd_gemm_config_t *config) {
     }
 }
 
-static xd_status_t visit_depths(const xd_gemm_config_t *config, int rows, int cols,
-                                xd_status_t (*visit)(const xd_gemm_config_t *)) {
+static xd_status_t for_each_depth(const xd_gemm_config_t *config, int rows, int cols,
+                                  xd_status_t (*visit)(const xd_gemm_config_t *)) {
     const xd_tiling_t t = xd_tiling(config);
     const xd_gemm_shape_t *s = &config->shape;
     const int kc = xd_tile_depth(s), depths[] = {s->k >= kc ? kc : 0, s->k % kc};
@@ -86,16 +86,16 @@ static xd_status_t visit_depths(const xd_gemm_config_t *config, int rows, int co
     return status;
 }
 
-xd_status_t xd_visit_tiles(const xd_gemm_config_t *config,
-                           xd_status_t (*visit)(const xd_gemm_config_t *)) {
+xd_status_t xd_for_each_tile(const xd_gemm_config_t *config,
+                             xd_status_t (*visit)(const xd_gemm_config_t *)) {
     const xd_tiling_t t = xd_tiling(config);
     const int n = config->shape.n, height = xd_tile_height(config, t), rest = n % height;
     xd_status_t status = XD_OK;
     for (int cols = height; cols <= t.bn && status == XD_OK; cols += height)
-        status = visit_depths(config, height, cols, visit);
+        status = for_each_depth(config, height, cols, visit);
     if (rest && n > t.bn && status == XD_OK)
-        status = visit_depths(config, rest, t.bn, visit);
+        status = for_each_depth(config, rest, t.bn, visit);
     if (rest && status == XD_OK)
-        status = visit_depths(config, rest, (n - 1) % t.bn + 1, visit);
+        status = for_each_depth(config, rest, (n - 1) % t.bn + 1, visit);
     return status;
 }

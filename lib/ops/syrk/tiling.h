@@ -28,8 +28,8 @@ static inline int xd_tile_depth(const xd_gemm_shape_t *shape) {
     return xd_is_complex(shape->datatype) ? XD_KC / 2 : XD_KC;
 }
 
-xd_gemm_config_t xd_update_config(const xd_gemm_shape_t *shape, int terms, xd_registry_t *registry,
-                                  xd_chain_t *chain);
+xd_gemm_config_t xd_syrk_config(const xd_gemm_shape_t *shape, int terms, xd_registry_t *registry,
+                                xd_chain_t *chain);
 void xd_keep_tiles(xd_gemm_config_t *config);
 
 static inline xd_tiling_t xd_tiling(const xd_gemm_config_t *config) {
@@ -60,7 +60,7 @@ xd_gemm_config_t xd_tile(const xd_gemm_config_t *config, xd_tiling_t tiling, int
 xd_gemm_config_t xd_first_tile(const xd_gemm_config_t *config);
 
 /* Visits each distinct tile of an update with something to multiply, until one visit fails. */
-xd_status_t xd_visit_tiles(const xd_gemm_config_t *config,
-                           xd_status_t (*visit)(const xd_gemm_config_t *));
+xd_status_t xd_for_each_tile(const xd_gemm_config_t *config,
+                             xd_status_t (*visit)(const xd_gemm_config_t *));
 
 #endif

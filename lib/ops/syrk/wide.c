@@ -8,7 +8,7 @@
 enum { PANEL_BYTES = 4 << 20 };
 
 typedef struct {
-    const xd_update_t *update;
+    const xd_syrk_call_t *syrk;
     const xd_cpu_kernel_t *kernel;
     xd_tiling_t tiling;
     int64_t size;
@@ -25,19 +25,19 @@ typedef struct {
 } place_t;
 
 static char *c_at(const walk_t *w, int64_t row, int64_t col) {
-    return w->update->c + (row + col * w->update->config->shape.ldc) * w->size;
+    return w->syrk->c + (row + col * w->syrk->config->shape.ldc) * w->size;
 }
 
 static const xd_gemm_config_t *tile_of(walk_t *w, int term, int rows, int cols, int depth) {
     xd_gemm_config_t *tile = &w->tiles[term];
     if (rows != tile->shape.m || cols != tile->shape.n || depth != tile->shape.k)
-        *tile = xd_tile(w->update->config, w->tiling, rows, cols, depth, term);
+        *tile = xd_tile(w->syrk->config, w->tiling, rows, cols, depth, term);
     return tile;
 }
 
 static void merge(const walk_t *w, int row, int col, int rows, int cols, bool first) {
-    const xd_update_t *u = w->update;
-    const xd_scalars_t scalars = xd_update_scalars(u, first);
+    const xd_syrk_call_t *u = w->syrk;
+    const xd_scalars_t scalars = xd_syrk_scalars(u, first);
     const int ld = xd_sums_ld(u->config, w->tiling), ldc = u->config->shape.ldc;
     if (!u->upper) {
         w->kernel->merge(&(xd_sums_t){w->sums, NULL, ld, rows, cols, col - row, rows}, &scalars,
@@ -51,7 +51,7 @@ static void merge(const walk_t *w, int row, int col, int rows, int cols, bool fi
 
 /* So that it arrives while the tile sums. */
 static void prefetch_c(const walk_t *w, int row, int col, int rows, int cols) {
-    const bool upper = w->update->upper;
+    const bool upper = w->syrk->upper;
     const int64_t bytes = (upper ? cols : rows) * w->size;
     for (int j = 0; j < (upper ? rows : cols); j++) {
         const char *column = upper ? c_at(w, col, row + j) : c_at(w, row, col + j);
@@ -64,7 +64,7 @@ static void run_tile(walk_t *w, const place_t *at, int row) {
     const xd_tiling_t *t = &w->tiling;
     const int terms = w->tiling.terms, rows = (int)xd_min(t->bm, at->end_row - row);
     const int cols = (int)xd_min(t->bn, row + rows - at->col),
-              kc = xd_tile_depth(&w->update->config->shape);
+              kc = xd_tile_depth(&w->syrk->config->shape);
     if (t->packed)
         prefetch_c(w, row, at->col, rows, cols);
     for (int p = 0; p < at->depth; p += kc)
@@ -73,9 +73,9 @@ static void run_tile(walk_t *w, const place_t *at, int row) {
             const int64_t panel = (int64_t)(row - at->first_row) * at->depth + (int64_t)p * t->bm;
             w->tier = xd_run_tile(tile_of(w, term, rows, cols, (int)xd_min(kc, at->depth - p)),
                                   t->packed ? w->panels[term] + panel * w->size
-                                            : xd_update_at(w->update, term, row, step),
+                                            : xd_syrk_operand_at(w->syrk, term, row, step),
                                   t->packed ? w->blocks[other] + p * w->size
-                                            : xd_update_at(w->update, other, at->col, step),
+                                            : xd_syrk_operand_at(w->syrk, other, at->col, step),
                                   w->sums);
             merge(w, row, at->col, rows, cols, step == 0 && term == 0);
         }
@@ -83,15 +83,15 @@ static void run_tile(walk_t *w, const place_t *at, int row) {
 
 static void run_layer(walk_t *w, place_t at) {
     const xd_tiling_t *t = &w->tiling;
-    const xd_gemm_shape_t *s = &w->update->config->shape;
+    const xd_gemm_shape_t *s = &w->syrk->config->shape;
     const xd_strides_t strides[2] = {xd_strides(s->transa, s->lda), xd_strides(s->transa, s->ldb)};
     const int packed_operands = t->packed ? w->tiling.terms : 0;
     for (int x = 0; x < packed_operands; x++)
-        w->kernel->pack(w->panels[x], t->bm, xd_update_at(w->update, x, at.first_row, at.step),
+        w->kernel->pack(w->panels[x], t->bm, xd_syrk_operand_at(w->syrk, x, at.first_row, at.step),
                         strides[x], at.end_row - at.first_row, at.depth);
     for (at.col = 0; at.col < at.end_row; at.col += t->bn) {
         for (int x = 0; x < packed_operands; x++)
-            w->kernel->pack(w->blocks[x], t->bk, xd_update_at(w->update, x, at.col, at.step),
+            w->kernel->pack(w->blocks[x], t->bk, xd_syrk_operand_at(w->syrk, x, at.col, at.step),
                             xd_transposed(strides[x]), at.depth,
                             (int)xd_min(t->bn, at.end_row - at.col));
         for (int row = (int)xd_max(at.first_row, at.col); row < at.end_row; row += t->bm)
@@ -110,10 +110,9 @@ static bool take_scratch(walk_t *w, char *stack) {
     const xd_tiling_t *t = &w->tiling;
     const int operands = t->packed ? w->tiling.terms : 0;
     const int64_t depth = t->bk * w->size, tile = (int64_t)t->bm * t->bn;
-    w->mc = t->packed
-                ? (int)xd_round_up(
-                      xd_min(w->update->config->shape.n, xd_max(1, PANEL_BYTES / depth)), t->bm)
-                : w->update->config->shape.n;
+    w->mc = t->packed ? (int)xd_round_up(
+                            xd_min(w->syrk->config->shape.n, xd_max(1, PANEL_BYTES / depth)), t->bm)
+                      : w->syrk->config->shape.n;
     const int64_t sums = xd_round_up(tile * w->size, XD_CACHE_LINE);
     const int64_t panels = xd_round_up(w->mc * depth, XD_CACHE_LINE);
     const int64_t block = xd_round_up(t->bn * depth, XD_CACHE_LINE);
@@ -133,7 +132,7 @@ static bool take_scratch(walk_t *w, char *stack) {
 }
 
 static void scale(const walk_t *w, int first_row, int end_row) {
-    const xd_update_t *u = w->update;
+    const xd_syrk_call_t *u = w->syrk;
     if (u->scalars.beta == 1 && u->scalars.beta_imaginary == 0)
         return;
     for (int j = u->upper ? first_row : 0; j < end_row; j++) {
@@ -150,7 +149,7 @@ static void scale(const walk_t *w, int first_row, int end_row) {
 
 /* Tasks take runs of whole tiles' rows, with about the same part of the triangle in each. The root
  * is found in integers, which raise no floating-point flag. */
-static int first_row_of(const xd_update_t *u, int tid, int ntasks) {
+static int first_row_of(const xd_syrk_call_t *u, int tid, int ntasks) {
     const int64_t n = u->config->shape.n, area = xd_part_start(n * n, tid, ntasks);
     int64_t root = 0;
     for (int64_t bit = 1 << 30; bit > 0; bit /= 2)
@@ -161,7 +160,7 @@ static int first_row_of(const xd_update_t *u, int tid, int ntasks) {
 }
 
 /* Tiles whose sums fit the stack, over operands that are read where they lie. */
-static xd_tiling_t frugal(const xd_update_t *u) {
+static xd_tiling_t frugal(const xd_syrk_call_t *u) {
     enum { SIZE = 32 };
     _Static_assert(SIZE * SIZE <= XD_STACK_SUMS, "a frugal tile fits the stack");
     const xd_gemm_shape_t *s = &u->config->shape;
@@ -169,13 +168,13 @@ static xd_tiling_t frugal(const xd_update_t *u) {
     return (xd_tiling_t){size, size, (int16_t)xd_tile_depth(s), u->tiling.terms, false};
 }
 
-void xd_update_wide(const void *job, int tid, int ntasks) {
+void xd_syrk_wide(const void *job, int tid, int ntasks) {
     _Alignas(XD_CACHE_LINE) char stack[2 * XD_STACK_SUMS * sizeof(double)];
-    const xd_update_t *u = job;
+    const xd_syrk_call_t *u = job;
     const xd_gemm_shape_t *s = &u->config->shape;
     walk_t w = {u, xd_cpu_kernel(s->datatype), u->tiling, .size = xd_type_size(s->datatype)};
     const int first = first_row_of(u, tid, ntasks), end = first_row_of(u, tid + 1, ntasks);
-    if (!xd_update_multiplies(u) || first == end) {
+    if (!xd_syrk_multiplies(u) || first == end) {
         scale(&w, first, end);
         return;
     }

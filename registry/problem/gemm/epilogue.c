@@ -87,9 +87,9 @@ static xd_status_t check_output(const xd_gemm_desc_t *desc) {
     return check_requantisation(desc);
 }
 
-xd_status_t xd_check_steps(const xd_gemm_desc_t *desc) {
+xd_status_t xd_check_epilogue(const xd_gemm_desc_t *desc) {
     const xd_data_t type = desc->shape.datatype;
-    if (xd_is_imaginary(xd_steps_of(desc)) && !xd_is_complex(type))
+    if (xd_is_imaginary(xd_epilogue_kind_of(desc)) && !xd_is_complex(type))
         return xd_fail(
             XD_ERROR_ARGUMENT,
             "alpha_imaginary is %g and beta_imaginary is %g, but datatype is %s, which is real",
@@ -119,7 +119,7 @@ double xd_pair_value(const xd_gemm_config_t *config, int which) {
     return xd_widen_exactly(pair[which]);
 }
 
-void xd_put_values(xd_gemm_config_t *config, const xd_gemm_desc_t *desc) {
+void xd_set_epilogue_values(xd_gemm_config_t *config, const xd_gemm_desc_t *desc) {
     const xd_epilogue_t *e = &desc->epilogue;
     config->reserved[XD_CONFIG_BIAS].pointer = (void *)e->bias;
     if (e->activation == XD_ACTIVATION_LEAKY_RELU)
@@ -136,7 +136,7 @@ void xd_put_values(xd_gemm_config_t *config, const xd_gemm_desc_t *desc) {
     config->reserved[XD_CONFIG_SCALE].pointer = (void *)desc->requantisation.scale;
 }
 
-void xd_copy_values(xd_gemm_config_t *to, const xd_gemm_config_t *from) {
+void xd_copy_epilogue_values(xd_gemm_config_t *to, const xd_gemm_config_t *from) {
     for (int i = XD_CONFIG_BIAS; i < XD_CONFIG_VALUES_END; i++)
         to->reserved[i] = from->reserved[i];
 }

@@ -12,7 +12,7 @@ typedef struct {
     xd_bias_t scale; /* of a requantisation */
     bool mapped;
     bool imaginary_alpha, imaginary_beta;
-} xd_steps_t;
+} xd_epilogue_kind_t;
 
 /* The values' places among a config's `reserved` members, after the three that all configs have.
  * PAIR holds two lanes, and so in f64 fills the next member too: the bounds, or the slope, or the
@@ -27,21 +27,21 @@ enum {
     XD_CONFIG_VALUES_END
 };
 
-static inline xd_steps_t xd_steps_of(const xd_gemm_desc_t *desc) {
-    return (xd_steps_t){
+static inline xd_epilogue_kind_t xd_epilogue_kind_of(const xd_gemm_desc_t *desc) {
+    return (xd_epilogue_kind_t){
         desc->epilogue.bias_kind,        desc->epilogue.activation,  desc->output,
         desc->requantisation.scale_kind, desc->epilogue.map != NULL, desc->alpha_imaginary != 0,
         desc->beta_imaginary != 0};
 }
 
 /* 0 if there are none; each combination has its own. */
-static inline int xd_steps_code(xd_steps_t steps) {
+static inline int xd_epilogue_code(xd_epilogue_kind_t steps) {
     return (int)steps.bias | (int)steps.activation << 4 | (int)steps.output << 8 |
            (int)steps.scale << 12 | steps.mapped << 16 | steps.imaginary_alpha << 17 |
            steps.imaginary_beta << 18;
 }
 
-static inline bool xd_is_imaginary(xd_steps_t steps) {
+static inline bool xd_is_imaginary(xd_epilogue_kind_t steps) {
     return steps.imaginary_alpha || steps.imaginary_beta;
 }
 
@@ -58,12 +58,12 @@ static inline int xd_least_quantum(xd_output_t output) {
 #define XD_ROUNDING_SHIFT 0x1.8p23F
 
 /* For a descriptor as xd_read_desc makes it. */
-xd_status_t xd_check_steps(const xd_gemm_desc_t *desc);
+xd_status_t xd_check_epilogue(const xd_gemm_desc_t *desc);
 
 /* Only those that its steps use, so that no other tells two configs apart. */
-void xd_put_values(xd_gemm_config_t *config, const xd_gemm_desc_t *desc);
+void xd_set_epilogue_values(xd_gemm_config_t *config, const xd_gemm_desc_t *desc);
 
-void xd_copy_values(xd_gemm_config_t *to, const xd_gemm_config_t *from);
+void xd_copy_epilogue_values(xd_gemm_config_t *to, const xd_gemm_config_t *from);
 
 /* Lane 0 or 1 of XD_CONFIG_PAIR, for a type of floating point. */
 double xd_pair_value(const xd_gemm_config_t *config, int which);

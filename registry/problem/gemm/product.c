@@ -15,7 +15,7 @@ xd_scalars_t xd_read_scalars(xd_data_t type, const void *alpha, const void *beta
                           part_of(type, alpha, 1, 0), part_of(type, beta, 1, 0)};
 }
 
-static xd_product_t as_given(const xd_gemm_shape_t *shape, xd_steps_t epilogue) {
+static xd_product_t as_given(const xd_gemm_shape_t *shape, xd_epilogue_kind_t epilogue) {
     xd_product_t p = {.type = xd_type(shape->datatype)->lane,
                       .m = shape->m,
                       .n = shape->n,
@@ -29,12 +29,13 @@ static xd_product_t as_given(const xd_gemm_shape_t *shape, xd_steps_t epilogue) 
                       .epilogue = epilogue};
     if (p.k == 0)
         p.epilogue.imaginary_alpha = false;
-    if (p.m == 0 || p.n == 0 || (p.k == 0 && p.beta == XD_SCALAR_ONE && !xd_steps_code(p.epilogue)))
+    if (p.m == 0 || p.n == 0 ||
+        (p.k == 0 && p.beta == XD_SCALAR_ONE && !xd_epilogue_code(p.epilogue)))
         p.m = p.n = 0;
     return p;
 }
 
-xd_product_t xd_lowered_product(const xd_gemm_shape_t *shape, xd_steps_t epilogue,
+xd_product_t xd_lowered_product(const xd_gemm_shape_t *shape, xd_epilogue_kind_t epilogue,
                                 xd_lowering_t lowering) {
     xd_product_t p = as_given(shape, epilogue);
     p.lowering = lowering;
@@ -50,7 +51,7 @@ xd_product_t xd_lowered_product(const xd_gemm_shape_t *shape, xd_steps_t epilogu
     return p;
 }
 
-static xd_product_t plain_product(const xd_gemm_shape_t *shape, xd_steps_t epilogue) {
+static xd_product_t plain_product(const xd_gemm_shape_t *shape, xd_epilogue_kind_t epilogue) {
     xd_product_t p = as_given(shape, epilogue);
     if (p.k > 0)
         p.order = xd_order(shape);
@@ -70,7 +71,8 @@ static xd_product_t plain_product(const xd_gemm_shape_t *shape, xd_steps_t epilo
     return p;
 }
 
-xd_product_t xd_product_with(const xd_gemm_shape_t *shape, xd_steps_t epilogue, xd_dot_id_t dot) {
+xd_product_t xd_product_with(const xd_gemm_shape_t *shape, xd_epilogue_kind_t epilogue,
+                             xd_dot_id_t dot) {
     if (xd_is_plain(shape->datatype))
         return plain_product(shape, epilogue);
     const xd_type_t *type = xd_type(shape->datatype);

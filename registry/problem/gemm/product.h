@@ -42,21 +42,22 @@ typedef struct {
     xd_strides_t a, b, c;
     xd_scalar_t alpha, beta;
     xd_order_t order;
-    xd_steps_t epilogue; /* its bias goes by this product's own rows or columns */
+    xd_epilogue_kind_t epilogue; /* its bias goes by this product's own rows or columns */
     /* A single row of C is computed as a column of its transpose, which vectorises: the caller's
      * B is then this product's A and its A this product's B. Only then can c.row differ from 1. */
     bool swapped;
 } xd_product_t;
 
-xd_product_t xd_product_with(const xd_gemm_shape_t *shape, xd_steps_t epilogue, xd_dot_id_t dot);
+xd_product_t xd_product_with(const xd_gemm_shape_t *shape, xd_epilogue_kind_t epilogue,
+                             xd_dot_id_t dot);
 
 /* The same for any operands, of which `lowering` has the type, the size, the parts and the group.
  */
-xd_product_t xd_lowered_product(const xd_gemm_shape_t *shape, xd_steps_t epilogue,
+xd_product_t xd_lowered_product(const xd_gemm_shape_t *shape, xd_epilogue_kind_t epilogue,
                                 xd_lowering_t lowering);
 
 static inline xd_product_t xd_product(const xd_gemm_shape_t *shape) {
-    return xd_product_with(shape, (xd_steps_t){.mapped = false}, XD_DOT_NONE);
+    return xd_product_with(shape, (xd_epilogue_kind_t){.mapped = false}, XD_DOT_NONE);
 }
 
 static inline bool xd_is_lowered(const xd_product_t *product) {

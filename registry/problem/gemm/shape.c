@@ -131,7 +131,7 @@ xd_status_t xd_shape_check(const xd_gemm_shape_t *shape) {
     return status;
 }
 
-xd_gemm_shape_t xd_shape_spelt(const xd_gemm_shape_t *s) {
+xd_gemm_shape_t xd_shape_normalised(const xd_gemm_shape_t *s) {
     return xd_shape(s->datatype, s->transa, s->transb, s->m, s->n, s->k, s->lda, s->ldb, s->ldc,
                     xd_rounded(s->datatype, s->alpha), xd_rounded(s->datatype, s->beta));
 }
@@ -158,7 +158,7 @@ xd_status_t xd_read_desc(const xd_gemm_desc_t *desc, xd_gemm_desc_t *read) {
                            i);
     *read = (xd_gemm_desc_t){.size = 0};
     memcpy(read, desc, desc->size < sizeof *read ? desc->size : sizeof *read);
-    read->shape = xd_shape_spelt(&desc->shape);
+    read->shape = xd_shape_normalised(&desc->shape);
     read->alpha_imaginary = xd_rounded(read->shape.datatype, read->alpha_imaginary);
     read->beta_imaginary = xd_rounded(read->shape.datatype, read->beta_imaginary);
     if (read->alpha_imaginary != 0 && read->shape.alpha == 0)
@@ -171,7 +171,7 @@ xd_status_t xd_read_desc(const xd_gemm_desc_t *desc, xd_gemm_desc_t *read) {
                        "_REDUCED and _FULL",
                        (int)read->accuracy);
     const xd_status_t status = xd_check_placement(read->placement);
-    return status ? status : xd_check_steps(read);
+    return status ? status : xd_check_epilogue(read);
 }
 
 xd_status_t xd_check_datatype(xd_data_t datatype, xd_data_t given) {

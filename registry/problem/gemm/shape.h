@@ -56,7 +56,7 @@ XD_INLINE xd_gemm_shape_t xd_shape(xd_data_t datatype, char transa, char transb,
 }
 
 /* The same for a caller's struct, whose scalars it rounds to the datatype. */
-xd_gemm_shape_t xd_shape_spelt(const xd_gemm_shape_t *shape);
+xd_gemm_shape_t xd_shape_normalised(const xd_gemm_shape_t *shape);
 
 /* Checks a descriptor of any release and its options, and gives this release's form of it, with the
  * shape spelt the one way. */

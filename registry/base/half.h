@@ -1,6 +1,6 @@
 /* f16 and bf16 in integer arithmetic, which raises no exception and knows no rounding mode. */
-#ifndef XD_REGISTRY_HALF_H
-#define XD_REGISTRY_HALF_H
+#ifndef XD_REGISTRY_BASE_HALF_H
+#define XD_REGISTRY_BASE_HALF_H
 
 #include "registry/base/arith.h"
 
