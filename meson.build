@@ -2,7 +2,7 @@ project('xd', 'c',
   version: '0.1.0',
   license: 'BSD-3-Clause',
   meson_version: '>=1.0',
-  default_options: ['c_std=c11', 'buildtype=release', 'warning_level=3', 'pkgconfig.relocatable=true'],
+  default_options: ['c_std=c11', 'buildtype=release', 'b_ndebug=if-release', 'warning_level=3', 'pkgconfig.relocatable=true'],
 )
 
 fs = import('fs')

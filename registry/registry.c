@@ -2,10 +2,10 @@
 
 #include "registry/base/settings.h"
 #include "registry/policy.h"
-#include "registry/summary.h"
 #include "registry/trace/trace.h"
-#include "registry/worker.h"
 
+#include <assert.h>
+#include <inttypes.h>
 #include <stdlib.h>
 
 static xd_registry_t *open_registries;
@@ -17,16 +17,9 @@ void xd_registry_open(xd_registry_t *registry) {
     xd_unlock();
 }
 
-static void free_entries(xd_table_t *table) {
-    size_t cursor = 0;
-    for (xd_entry_t *entry; (entry = xd_table_next(table, &cursor));)
-        free(entry);
-    xd_table_free(table);
-}
-
 void xd_registry_close(xd_registry_t *registry) {
     xd_lock();
-    const xd_slot_t *orphan = xd_worker_cancel(registry);
+    const xd_job_t *running = xd_worker_cancel(registry);
     xd_summarise(registry);
     xd_registry_t **at = &open_registries;
     while (*at != registry)
@@ -34,17 +27,18 @@ void xd_registry_close(xd_registry_t *registry) {
     *at = registry->next;
     size_t cursor = 0;
     for (xd_slot_t *slot; (slot = xd_table_next(&registry->slots, &cursor));)
-        if (slot != orphan)
+        if (&slot->job != running)
             xd_slot_discard_cpu_kernel(slot);
     xd_unlock();
     /* A driver may wait for its device before it unloads a kernel. */
     cursor = 0;
     for (xd_slot_t *slot; (slot = xd_table_next(&registry->slots, &cursor));)
-        if (slot != orphan)
+        if (&slot->job != running)
             xd_slot_destroy(slot);
-    free_entries(&registry->configs);
-    free_entries(&registry->derived);
-    free_entries(&registry->fused);
+    cursor = 0;
+    for (xd_handle_t *handle; (handle = xd_table_next(&registry->handles, &cursor));)
+        free(handle);
+    xd_table_free(&registry->handles);
     xd_table_free(&registry->slots);
 }
 
@@ -58,10 +52,11 @@ __attribute__((destructor)) static void summarise_at_exit(void) {
     xd_unlock();
 }
 
-static xd_slot_t *add_slot(xd_registry_t *registry, xd_chain_t *chain, const xd_gemm_shape_t *shape,
+/* Call with the lock held. */
+static xd_slot_t *add_slot(xd_registry_t *registry, xd_chain_t *chain, const xd_problem_t *problem,
                            const xd_key_t *key) {
     const uint32_t uses = xd_warmup_take(&registry->warmup, xd_key_hash(key));
-    xd_slot_t *slot = xd_slot_create(registry, chain, shape, uses);
+    xd_slot_t *slot = xd_slot_create(registry, chain, problem, uses);
     if (slot && !xd_table_add(&registry->slots, &slot->key)) {
         xd_slot_destroy(slot);
         return NULL;
@@ -69,144 +64,88 @@ static xd_slot_t *add_slot(xd_registry_t *registry, xd_chain_t *chain, const xd_
     return slot;
 }
 
-xd_gemm_config_t xd_registry_copy(xd_registry_t *registry, xd_chain_t *chain,
-                                  const xd_gemm_shape_t *shape) {
-    const xd_key_t key = xd_key(shape, chain->number, chain->exact);
+xd_slot_t *xd_registry_slot(xd_registry_t *registry, xd_chain_t *chain,
+                            const xd_problem_t *problem) {
+    assert(problem->kind->check(problem) == XD_OK);
+    const xd_key_t key = xd_problem_key(problem, chain->number, chain->options.exact);
     xd_slot_t *slot = xd_table_find(&registry->slots, &key);
     if (!slot && registry->slots.count < XD_MAX_SLOTS) {
         xd_lock();
         slot = xd_table_find(&registry->slots, &key);
         if (!slot && registry->slots.count < XD_MAX_SLOTS)
-            slot = add_slot(registry, chain, shape, &key);
+            slot = add_slot(registry, chain, problem, &key);
         xd_unlock();
     }
     if (!slot && xd_tracing() && !atomic_exchange(&registry->reported_full, true))
-        xd_trace_refusal(shape, "any", chain->fallback.tier->name,
+        xd_trace_refusal(problem, "any", chain->fallback.kernel.tier->name,
                          "no slot is left for this and later shapes: the cap, or no memory");
-    return xd_config(shape, registry, chain, slot);
+    return slot;
 }
 
-xd_gemm_config_t xd_registry_warm(xd_registry_t *registry, xd_chain_t *chain,
-                                  const xd_gemm_shape_t *shape) {
-    const xd_key_t key = xd_key(shape, chain->number, chain->exact);
-    if (chain->pinned || xd_table_find(&registry->slots, &key))
-        return xd_registry_copy(registry, chain, shape);
-    const xd_product_t product = xd_product(shape);
-    const double cost = xd_product_cost(&product);
+xd_slot_t *xd_registry_warm(xd_registry_t *registry, xd_chain_t *chain,
+                            const xd_problem_t *problem) {
+    const xd_key_t key = xd_problem_key(problem, chain->number, chain->options.exact);
+    if (chain->tiers.pinned || xd_table_find(&registry->slots, &key))
+        return xd_registry_slot(registry, chain, problem);
+    const double cost = problem->kind->cost(problem).nanoseconds;
     const uint32_t uses = xd_warmup_count(&registry->warmup, xd_key_hash(&key));
-    if (xd_policy_hot(uses, cost, xd_settings()->warmup) &&
-        xd_policy_admits(uses * cost, registry->slots.count))
-        return xd_registry_copy(registry, chain, shape);
-    return xd_config(shape, registry, chain, NULL);
+    return xd_policy_hot(uses, cost, xd_settings()->warmup) &&
+                   xd_policy_admits(uses * cost, registry->slots.count)
+               ? xd_registry_slot(registry, chain, problem)
+               : NULL;
 }
 
-static xd_gemm_config_t *out_of_memory(void) {
-    xd_fail(XD_ERROR_MEMORY, "out of memory for a config");
-    return NULL;
-}
-
-static xd_gemm_config_t *find_or_add(xd_table_t *table, xd_key_t key,
-                                     const xd_gemm_config_t *config) {
-    xd_entry_t *entry = xd_table_find(table, &key);
-    if (entry)
-        return &entry->config;
+xd_handle_t *xd_registry_intern(xd_registry_t *registry, const xd_key_t *key, const void *data,
+                                size_t size) {
+    xd_table_t *table = &registry->handles;
+    xd_handle_t *handle = xd_table_find(table, key);
+    if (handle)
+        return handle;
     xd_lock();
-    if (!(entry = xd_table_find(table, &key)) && (entry = malloc(sizeof *entry))) {
-        *entry = (xd_entry_t){key, *config, table->count};
-        if (!xd_table_add(table, &entry->key)) {
-            free(entry);
-            entry = NULL;
+    if (!(handle = xd_table_find(table, key)) && (handle = malloc(sizeof *handle + size))) {
+        *handle = (xd_handle_t){*key, table->count + 1};
+        memcpy(handle->data, data, size);
+        if (!xd_table_add(table, &handle->key)) {
+            free(handle);
+            handle = NULL;
         }
     }
     xd_unlock();
-    return entry ? &entry->config : out_of_memory();
+    return handle;
 }
 
-xd_gemm_config_t *xd_registry_config(xd_registry_t *registry, xd_chain_t *chain,
-                                     const xd_gemm_shape_t *shape) {
-    xd_gemm_config_t config = xd_registry_copy(registry, chain, shape);
-    /* Kept without its slot, the config would stay on the floor long after memory has come back. */
-    if (!xd_config_slot(&config) && registry->slots.count < XD_MAX_SLOTS)
-        return out_of_memory();
-    config.flags = chain->exact ? XD_GEMM_FLAG_OWNJIT : XD_GEMM_FLAGS_DEFAULT;
-    return find_or_add(&registry->configs, xd_key(shape, chain->number, true), &config);
+static void trace_use(const xd_use_t *use) {
+    static _Atomic uint64_t events;
+    atomic_fetch_add(use->slot ? &use->slot->traced_calls : &use->registry->traced_calls,
+                     use->items);
+    if (!xd_tracing_events() || ++events % (uint64_t)xd_settings()->print != 0)
+        return;
+    const char *tier = xd_active_kernel(use->chain, use->slot)->tier->name;
+    if (use->items > 1)
+        xd_trace_line(use->event, use->problem, "tier=%s items=%" PRIu64, tier, use->items);
+    else
+        xd_trace_line(use->event, use->problem, "tier=%s", tier);
 }
 
-static uint64_t serial_of(xd_gemm_config_t *config) {
-    const void *start = (char *)config - offsetof(xd_entry_t, config);
-    const xd_entry_t *entry = start;
-    return entry->serial;
-}
-
-/* An update's tag is made of the number of its chain, and so an alias's begins above those. */
-xd_gemm_config_t *xd_registry_alias(const xd_gemm_shape_t *shape, xd_gemm_config_t *target) {
-    xd_registry_t *registry = xd_config_registry(target);
-    xd_gemm_config_t alias = xd_config(shape, registry, xd_config_chain(target), NULL);
-    alias.reserved_word = XD_CONFIG_ALIAS;
-    alias.reserved[XD_CONFIG_TARGET].pointer = target;
-    return find_or_add(&registry->derived, xd_tagged_key(shape, (1 << 17) + serial_of(target)),
-                       &alias);
-}
-
-xd_gemm_config_t *xd_registry_keep(const xd_gemm_config_t *update, bool rank_2k) {
-    const xd_key_t key =
-        xd_tagged_key(&update->shape, (uint64_t)xd_config_chain(update)->number << 1 | rank_2k);
-    return find_or_add(&xd_config_registry(update)->derived, key, update);
-}
-
-xd_gemm_config_t *xd_registry_fuse(xd_gemm_config_t *bare, const xd_gemm_desc_t *desc) {
-    xd_table_t *table = &xd_config_registry(bare)->fused;
-    xd_gemm_config_t config = *bare;
-    xd_key_t key = {{serial_of(bare)}};
-    _Static_assert(1 + XD_CONFIG_SCALE - XD_CONFIG_BIAS == XD_KEY_WORDS, "they fill a key");
-    xd_set_epilogue_values(&config, desc);
-    memcpy(&key.word[1], &config.reserved[XD_CONFIG_BIAS], sizeof key - sizeof key.word[0]);
-    xd_gemm_config_t *found = find_or_add(table, key, &config);
-    const void *scale = desc->requantisation.scale;
-    if (!found || found->reserved[XD_CONFIG_SCALE].pointer == scale)
-        return found;
-    /* The scale has no room in that key, so each later one is filed under the first. */
-    return find_or_add(table, (xd_key_t){{~serial_of(found), (uintptr_t)scale}}, &config);
-}
-
-xd_status_t xd_refuse_pin(const char *reason) {
-    return xd_fail(XD_ERROR_UNAVAILABLE, "XD_REQUIRE_TIER=%s cannot be honoured: %s",
-                   xd_settings()->tier, reason);
-}
-
-xd_status_t xd_refuse_required(const xd_chain_t *chain, const char *reason) {
-    return *xd_settings()->tier
-               ? xd_refuse_pin(reason)
-               : xd_fail(XD_ERROR_UNAVAILABLE, "the tier %s cannot run the call: %s",
-                         chain->named->name, reason);
-}
-
-static xd_status_t note(const char *event, const xd_gemm_config_t *config, uint64_t items,
-                        bool stacked) {
-    xd_slot_t *slot = xd_config_slot(config);
+xd_status_t xd_note_use(const xd_use_t *use) {
+    xd_slot_t *slot = use->slot;
     if (slot && !xd_slot_is_counting(slot))
         return XD_OK;
     if (slot) {
-        atomic_store_explicit(stacked ? &slot->stacked : &slot->called, true, memory_order_relaxed);
-        xd_slot_count(slot, items ? items : 1);
+        atomic_store_explicit(use->cpu_only ? &slot->used_on_cpu_only : &slot->used_otherwise, true,
+                              memory_order_relaxed);
+        xd_slot_count(slot, use->items ? use->items : 1);
     }
-    const xd_chain_t *chain = xd_config_chain(config);
-    if (chain->pinned && !(slot && xd_slot_is_built(slot))) {
+    const xd_tier_list_t *tiers = &use->chain->tiers;
+    if (tiers->pinned && !(slot && xd_slot_is_built(slot))) {
         const char *why =
             slot && slot->refusal ? slot->refusal : "the shape has no slot: the cap, or no memory";
-        return chain->required ? xd_refuse_required(chain, why)
+        return tiers->required ? xd_refuse_required(use->chain, why)
                                : xd_fail(XD_ERROR_UNAVAILABLE,
                                          "the placement on a %s device cannot be honoured: %s",
-                                         chain->links[0].tier->name, why);
+                                         tiers->links[0].tier->name, why);
     }
-    xd_trace_use(event, config, items);
+    if (xd_tracing())
+        trace_use(use);
     return XD_OK;
-}
-
-xd_status_t xd_note_use(const char *event, const xd_gemm_config_t *config, uint64_t items) {
-    return note(event, config, items, false);
-}
-
-xd_status_t xd_note_stacked(const xd_gemm_config_t *config, uint64_t items) {
-    return note("stack", config, items, true);
 }

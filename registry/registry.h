@@ -1,77 +1,75 @@
-/* The two levels of a registry: configs for exact shapes, and the slots that they share. Shapes
- * that come here have been checked. */
+/* A registry owns two things for any kind of problem: slots, which hold kernels, and handles, such
+ * as the configs that pointer dispatches return. Both stay where they are until it is closed.
+ *
+ * Any number of threads may use one at once. A look-up takes no lock and allocates nothing; an
+ * addition takes the lock of worker.h, which the caller must not hold. Problems that come here have
+ * passed their kind's `check`. */
 #ifndef XD_REGISTRY_REGISTRY_H
 #define XD_REGISTRY_REGISTRY_H
 
-#include "registry/config.h"
+#include "registry/slot.h"
 #include "registry/table.h"
 #include "registry/warmup.h"
 
 struct xd_registry_t {
-    xd_table_t configs, slots;
-    xd_table_t derived;  /* the configs that have no slot of their own: aliases and updates */
-    xd_table_t fused;    /* the configs with an epilogue, by its values */
+    xd_table_t handles, slots;
     xd_registry_t *next; /* among those that are open */
     atomic_bool reported_full;
-    _Atomic uint64_t traced_calls; /* of shapes with no slot */
+    _Atomic uint64_t traced_calls; /* of problems with no slot */
     xd_warmup_t warmup;
 };
 
+/* A handle as the table holds it. */
 typedef struct {
     xd_key_t key;
-    xd_gemm_config_t config;
-    uint64_t serial;
-} xd_entry_t;
+    uint64_t serial; /* different for each handle of a registry, and never 0 */
+    uint64_t data[];
+} xd_handle_t;
 
 /* Makes a registry of zeroed storage. */
 void xd_registry_open(xd_registry_t *registry);
 
-/* Frees all that it holds, but not the storage. */
+/* Prints the summary, and frees all that it holds but not the storage. No thread may be using it.
+ */
 void xd_registry_close(xd_registry_t *registry);
 
-/* Look-ups in a chain that is not exact: this one, or that with the number 0. The shape need not be
- * valid. */
-XD_INLINE xd_slot_t *xd_registry_find_slot(xd_registry_t *registry, const xd_gemm_shape_t *shape,
-                                           int chain) {
-    const xd_key_t key = xd_key(shape, chain, false);
-    return xd_table_find(&registry->slots, &key);
-}
+/* Finds or adds the slot of a problem. NULL at the cap of slots, or if memory is exhausted; the
+ * problem then runs on the chain's fallback. */
+xd_slot_t *xd_registry_slot(xd_registry_t *registry, xd_chain_t *chain,
+                            const xd_problem_t *problem);
 
-XD_INLINE xd_gemm_config_t *xd_registry_find_config(xd_registry_t *registry,
-                                                    const xd_gemm_shape_t *shape) {
-    const xd_key_t key = xd_key(shape, 0, true);
-    xd_entry_t *entry = xd_table_find(&registry->configs, &key);
-    return entry ? &entry->config : NULL;
-}
+/* The same for a one-shot call, whose problem gets a slot only once it is hot. Until then this
+ * counts the use in the warm-up table, and returns NULL. */
+xd_slot_t *xd_registry_warm(xd_registry_t *registry, xd_chain_t *chain,
+                            const xd_problem_t *problem);
 
-/* A config for the caller to keep, with a slot that is found or added. It has none at the cap, or
- * if memory is exhausted. */
-xd_gemm_config_t xd_registry_copy(xd_registry_t *registry, xd_chain_t *chain,
-                                  const xd_gemm_shape_t *shape);
+/* Returns the handle under `key`, and first adds a copy of `size` bytes at `data` if there is none.
+ * NULL if memory is exhausted. */
+xd_handle_t *xd_registry_intern(xd_registry_t *registry, const xd_key_t *key, const void *data,
+                                size_t size);
 
-/* The same for one call only. Its shape gets a slot once it is hot; until then this counts the use.
- */
-xd_gemm_config_t xd_registry_warm(xd_registry_t *registry, xd_chain_t *chain,
-                                  const xd_gemm_shape_t *shape);
+/* A dispatch or a call of a problem. */
+typedef struct {
+    const char *event; /* its name in the trace, such as "dispatch" or "call" */
+    xd_registry_t *registry;
+    xd_chain_t *chain;
+    xd_slot_t *slot;             /* may be NULL */
+    const xd_problem_t *problem; /* only for the trace, and so may be NULL unless xd_tracing() */
+    uint64_t items;              /* how many times it runs the problem; 0 for a dispatch */
+    bool cpu_only;               /* this way of calling never offloads */
+} xd_use_t;
 
-/* These find or add the registry's own config: for a shape; for a shape that runs as `target`,
- * which the first has returned; and for an update. NULL, with a message, if memory is exhausted. */
-xd_gemm_config_t *xd_registry_config(xd_registry_t *registry, xd_chain_t *chain,
-                                     const xd_gemm_shape_t *shape);
-xd_gemm_config_t *xd_registry_alias(const xd_gemm_shape_t *shape, xd_gemm_config_t *target);
-xd_gemm_config_t *xd_registry_keep(const xd_gemm_config_t *update, bool rank_2k);
+/* Counts a use, which may promote the slot, and traces it. It does nothing once the slot has
+ * stopped counting. Fails, and sets the last error, if the chain is pinned and its tier has no
+ * kernel. */
+xd_status_t xd_note_use(const xd_use_t *use);
 
-/* The same for a config of the first kind with the values of a descriptor's steps. */
-xd_gemm_config_t *xd_registry_fuse(xd_gemm_config_t *bare, const xd_gemm_desc_t *desc);
+/* In explain.c: asks each tier of a chain what it would do with a problem, and waits for the
+ * answer. Fails, and sets the last error, only if no thread can be started. */
+xd_status_t xd_explain_problem(xd_chain_t *chain, const xd_problem_t *problem,
+                               xd_explanation_t *explanation);
 
-xd_status_t xd_refuse_pin(const char *reason);
-
-/* The same for a chain whose tier is required, by that pin or by the call itself. */
-xd_status_t xd_refuse_required(const xd_chain_t *chain, const char *reason);
-
-/* Counts and traces a dispatch (0 items) or a call, unless the shape has settled. Fails if a pinned
- * tier does not hold it. */
-xd_status_t xd_note_use(const char *event, const xd_gemm_config_t *config, uint64_t items);
-xd_status_t xd_note_stacked(const xd_gemm_config_t *config, uint64_t items);
+/* In summary.c: prints what XD_GEMM_PRINT=0 asks for. Call with the lock held. */
+void xd_summarise(xd_registry_t *registry);
 
 #endif

@@ -6,32 +6,15 @@
 #include "registry/policy.h"
 #include "registry/trace/profile.h"
 #include "registry/trace/trace.h"
-#include "registry/worker.h"
 
+#include <assert.h>
 #include <fenv.h>
+#include <inttypes.h>
 #include <stdlib.h>
 
-static atomic_int kernels;
-
-int xd_kernel_count(void) {
-    return kernels;
-}
-
-xd_slot_t *xd_slot_create(const xd_registry_t *registry, xd_chain_t *chain,
-                          const xd_gemm_shape_t *shape, uint64_t uses) {
-    xd_slot_t *slot = calloc(1, sizeof *slot);
-    if (!slot)
-        return NULL;
-    slot->key = xd_key(shape, chain->number, chain->exact);
-    slot->request = xd_request(chain, shape);
-    slot->request.slot = slot;
-    slot->registry = registry;
-    slot->cost = xd_product_cost(&slot->request.product);
-    atomic_init(&slot->entry, chain->counting);
-    atomic_init(&slot->kernel, &chain->fallback);
-    atomic_init(&slot->counting, true);
-    atomic_init(&slot->uses, uses);
-    return slot;
+static xd_slot_t *slot_of(xd_job_t *job) {
+    void *start = (char *)job - offsetof(xd_slot_t, job);
+    return start;
 }
 
 static void discard(xd_kernel_t *kernel) {
@@ -40,7 +23,7 @@ static void discard(xd_kernel_t *kernel) {
     if (kernel->tier->discard)
         kernel->tier->discard(kernel);
     kernel->tier = NULL;
-    kernels--;
+    xd_kernel_count--;
 }
 
 void xd_slot_discard_cpu_kernel(xd_slot_t *slot) {
@@ -54,48 +37,45 @@ void xd_slot_destroy(xd_slot_t *slot) {
     free(slot);
 }
 
-void xd_slot_refuse(xd_slot_t *slot, const xd_tier_t *tier, const char *reason) {
+/* Notes that `tier` will not serve this slot. An empty reason is not traced. */
+static void refuse(xd_slot_t *slot, const xd_tier_t *tier, const char *reason) {
     if (*reason)
-        xd_trace_refusal(&slot->request.shape, tier->name, xd_slot_cpu_kernel(slot)->tier->name,
+        xd_trace_refusal(&slot->request.problem, tier->name, xd_slot_cpu_kernel(slot)->tier->name,
                          reason);
-    if (slot->request.chain->pinned && !slot->refusal)
+    if (slot->request.chain->tiers.pinned && !slot->refusal)
         slot->refusal = strdup(reason);
 }
 
-void xd_slot_settle(xd_slot_t *slot) {
-    if (!xd_tracing() && (xd_slot_is_built(slot) || !slot->request.chain->pinned)) {
-        slot->entry = xd_slot_active_kernel(slot)->call;
+/* Ends the counting, and points calls straight at the active kernel. Call with the lock held. */
+static void settle(xd_slot_t *slot) {
+    assert(slot->state != XD_SLOT_SETTLED && !slot->job.pending);
+    if (!xd_tracing() && (xd_slot_is_built(slot) || !slot->request.chain->tiers.pinned)) {
+        slot->entry = xd_entry_point(xd_slot_active_kernel(slot), XD_ENTRY_CALL);
         slot->counting = false;
     }
     slot->state = XD_SLOT_SETTLED;
 }
 
-void xd_slot_withdraw(xd_slot_t *slot) {
-    slot->offload = NULL;
-    if (!xd_slot_is_counting(slot))
-        slot->entry = xd_slot_cpu_kernel(slot)->call;
-}
-
-/* The first link from `link` on whose tier accepts the slot; the chain's length if none does. */
-static int first_accepting(xd_slot_t *slot, int link) {
-    const xd_chain_t *chain = slot->request.chain;
-    for (; link < chain->count; link++) {
-        const xd_link_t *next = &chain->links[link];
-        if (next->tier->offloads ? slot->built_offload.tier || (slot->stacked && !slot->called)
-                                 : slot->built.tier != NULL)
+/* Moves the job's link on to the first tier that accepts the slot. Returns whether there is one. */
+static bool find_accepting_tier(xd_slot_t *slot) {
+    const xd_tier_list_t *tiers = &slot->request.chain->tiers;
+    for (; slot->job.link < tiers->count; slot->job.link++) {
+        const xd_link_t *next = &tiers->links[slot->job.link];
+        const bool cpu_only = slot->used_on_cpu_only && !slot->used_otherwise;
+        if (next->tier->offloads ? slot->built_offload.tier || cpu_only : slot->built.tier != NULL)
             continue;
         xd_reason_t reason = {.text = ""};
         if (next->tier->accept(&slot->request, &reason)) {
-            if (kernels >= XD_MAX_KERNELS)
+            if (xd_kernel_count >= XD_MAX_KERNELS)
                 xd_decline(&reason, "the cap of %d kernels is reached", XD_MAX_KERNELS);
             else if (next->tried && !next->opened)
                 reason = next->failure;
             else
-                break;
+                return true;
         }
-        xd_slot_refuse(slot, next->tier, reason.quiet ? "" : reason.text);
+        refuse(slot, next->tier, reason.quiet ? "" : reason.text);
     }
-    return link;
+    return false;
 }
 
 static void build_with(xd_slot_t *slot, const xd_tier_t *tier) {
@@ -103,13 +83,14 @@ static void build_with(xd_slot_t *slot, const xd_tier_t *tier) {
     xd_kernel_t kernel = {.tier = tier};
     const double start = xd_now();
     const bool built = tier->build(&slot->request, &kernel, &reason);
-    if (!tier->offloads) /* which tell their own stages apart */
+    if (!tier->offloads) /* a GPU tier books its build and its probe itself */
         xd_profile_add(XD_STAGE_BUILD, start);
     if (!built) {
-        xd_slot_refuse(slot, tier, reason.text);
+        refuse(slot, tier, reason.text);
         return;
     }
-    kernels++;
+    assert(kernel.tier && kernel.entry[XD_ENTRY_CALL]);
+    xd_kernel_count++;
     if (tier->offloads) {
         slot->built_offload = kernel;
         slot->offload = &slot->built_offload;
@@ -117,17 +98,56 @@ static void build_with(xd_slot_t *slot, const xd_tier_t *tier) {
         slot->built = kernel;
         slot->kernel = &slot->built;
     }
-    xd_trace_promotion(&slot->request.shape, kernel.tier->name, slot->uses, xd_now() - start);
+    const uint64_t uses = slot->job.uses;
+    if (xd_tracing_events())
+        xd_trace_line("promote", &slot->request.problem,
+                      "tier=%s reason=\"%s\" uses=%" PRIu64 " build_us=%.0f", kernel.tier->name,
+                      uses < (uint64_t)xd_settings()->warmup ? "warm-up skipped" : "hot", uses,
+                      (xd_now() - start) / 1e3);
 }
 
-bool xd_slot_build(xd_slot_t *slot) {
-    const xd_chain_t *chain = slot->request.chain;
-    slot->link = first_accepting(slot, slot->link);
-    if (slot->link < chain->count && chain->links[slot->link].tried) {
-        build_with(slot, chain->links[slot->link].tier);
-        slot->link = first_accepting(slot, slot->link + 1);
-    }
-    return slot->link < chain->count;
+/* Builds on one tier. If that has yet to be opened, the job goes back for the worker to do so. */
+static bool run_build(xd_job_t *job) {
+    xd_slot_t *slot = slot_of(job);
+    if (!find_accepting_tier(slot))
+        return false;
+    if (!job->chain->tiers.links[job->link].tried)
+        return true;
+    build_with(slot, job->chain->tiers.links[job->link].tier);
+    job->link++;
+    return find_accepting_tier(slot);
+}
+
+static void finish_build(xd_job_t *job, xd_job_end_t end) {
+    xd_slot_t *slot = slot_of(job);
+    if (end == XD_JOB_NO_THREAD)
+        refuse(slot, job->chain->tiers.links[0].tier,
+               "no thread could be started for the compiler");
+    (end == XD_JOB_ABANDONED ? xd_slot_destroy : settle)(slot);
+}
+
+static void begin_warm_up(xd_slot_t *slot) {
+    const xd_fallback_t *fallback = &slot->request.chain->fallback;
+    slot->kernel = &fallback->kernel;
+    slot->entry = fallback->counting;
+    slot->counting = true;
+    slot->state = XD_SLOT_COLD;
+    slot->job.urgent = false;
+    slot->job.link = 0;
+}
+
+xd_slot_t *xd_slot_create(const xd_registry_t *registry, xd_chain_t *chain,
+                          const xd_problem_t *problem, uint64_t uses) {
+    xd_slot_t *slot = calloc(1, sizeof *slot);
+    if (!slot)
+        return NULL;
+    slot->key = xd_problem_key(problem, chain->number, chain->options.exact);
+    slot->request = (xd_request_t){*problem, chain, slot};
+    slot->job =
+        (xd_job_t){run_build, finish_build, registry,
+                   chain,     .uses = uses, .cost = problem->kind->cost(problem).nanoseconds};
+    begin_warm_up(slot);
+    return slot;
 }
 
 void xd_slot_promote(xd_slot_t *slot, bool wait) {
@@ -138,50 +158,64 @@ void xd_slot_promote(xd_slot_t *slot, bool wait) {
     if (!xd_worker_running())
         xd_find_openmp_places();
     xd_lock();
-    if (slot->state == XD_SLOT_COLD) {
-        /* Asked here, so that a program whose shapes are all declined never starts the worker. */
-        slot->link = first_accepting(slot, slot->link);
-        if (slot->link < slot->request.chain->count)
-            xd_worker_enqueue(slot);
-        else
-            xd_slot_settle(slot);
+    /* The tiers are asked here, so that a program whose shapes are all declined starts no thread.
+     */
+    if (slot->state == XD_SLOT_COLD && find_accepting_tier(slot)) {
+        slot->state = XD_SLOT_QUEUED;
+        xd_worker_enqueue(&slot->job);
+    } else if (slot->state == XD_SLOT_COLD) {
+        settle(slot);
     }
     xd_worker_start();
     if (wait)
-        xd_worker_await(slot);
+        xd_worker_await(&slot->job);
     xd_unlock();
     fesetenv(&callers);
 }
 
 void xd_slot_demote(xd_slot_t *slot) {
-    xd_chain_t *chain = slot->request.chain;
     xd_lock();
     xd_worker_pause();
-    if (slot->built.tier == chain->links[0].tier) {
-        slot->kernel = &chain->fallback;
-        slot->entry = chain->counting;
-        slot->counting = true;
-        slot->state = XD_SLOT_COLD;
-        slot->urgent = false;
-        slot->link = 0;
+    if (slot->built.tier == slot->request.chain->tiers.links[0].tier) {
+        begin_warm_up(slot);
         discard(&slot->built);
     }
-    slot->link = (int)xd_max(1, slot->link);
+    slot->job.link = (int)xd_max(1, slot->job.link);
     xd_unlock();
+}
+
+void xd_slot_withdraw(xd_slot_t *slot) {
+    slot->offload = NULL;
+    if (!xd_slot_is_counting(slot))
+        slot->entry = xd_entry_point(xd_slot_cpu_kernel(slot), XD_ENTRY_CALL);
 }
 
 void xd_slot_count(xd_slot_t *slot, uint64_t uses) {
     const xd_slot_state_t state = slot->state;
     if (state == XD_SLOT_SETTLED)
         return;
-    uses += atomic_fetch_add_explicit(&slot->uses, uses, memory_order_relaxed);
+    uses += atomic_fetch_add_explicit(&slot->job.uses, uses, memory_order_relaxed);
     const xd_settings_t *settings = xd_settings();
-    const bool pinned = slot->request.chain->pinned, wait = pinned || settings->wait;
-    /* A queued slot is without a worker in the child of a fork, or if it was too cool to keep one.
-     */
-    const bool orphaned =
-        !xd_worker_running() && xd_policy_may_build((double)uses * slot->cost, kernels);
-    if (state == XD_SLOT_COLD ? pinned || xd_policy_hot(uses, slot->cost, settings->warmup)
-                              : wait || orphaned)
+    const bool pinned = slot->request.chain->tiers.pinned, wait = pinned || settings->wait;
+    /* A queued slot has no worker in the child of a fork, or if the worker ended because no budget
+     * would admit the slot at the heat that it had then. */
+    const bool unserved = !xd_worker_running() && xd_policy_builds((double)uses * slot->job.cost,
+                                                                   XD_FULL_BUDGET, xd_kernel_count);
+    if (state == XD_SLOT_COLD ? pinned || xd_policy_hot(uses, slot->job.cost, settings->warmup)
+                              : wait || unserved)
         xd_slot_promote(slot, wait);
+}
+
+bool xd_try_chain(xd_chain_t *chain, const xd_problem_t *problem, xd_reason_t *reason) {
+    xd_slot_t *slot = xd_slot_create(NULL, chain, problem, 0);
+    if (!slot)
+        return xd_give_up(reason, XD_ERROR_MEMORY, "out of memory");
+    xd_slot_promote(slot, true);
+    const bool built = xd_slot_is_built(slot) ||
+                       xd_decline(reason, "%s", slot->refusal ? slot->refusal : "out of memory");
+    xd_lock();
+    xd_worker_pause();
+    xd_slot_destroy(slot);
+    xd_unlock();
+    return built;
 }

@@ -1,5 +1,3 @@
-#include "registry/summary.h"
-
 #include "registry/registry.h"
 #include "registry/trace/trace.h"
 
@@ -8,7 +6,7 @@
 enum { HOTTEST = 20 };
 
 static double traced_heat(const xd_slot_t *slot) {
-    return (double)slot->traced_calls * slot->cost;
+    return (double)slot->traced_calls * slot->job.cost;
 }
 
 static void print_tiers(xd_registry_t *registry) {
@@ -37,10 +35,11 @@ static void print_hottest(xd_registry_t *registry) {
         count += count < HOTTEST;
     }
     for (size_t i = 0; i < count; i++) {
+        const xd_problem_t *problem = &top[i]->request.problem;
         const uint64_t calls = top[i]->traced_calls;
-        xd_trace_line("shape", &top[i]->request.shape, "tier=%s calls=%" PRIu64 " flops=%.0f",
+        xd_trace_line("shape", problem, "tier=%s calls=%" PRIu64 " flops=%.0f",
                       xd_slot_active_kernel(top[i])->tier->name, calls,
-                      (double)calls * xd_product_flops(&top[i]->request.product));
+                      (double)calls * problem->kind->cost(problem).flops);
     }
 }
 
@@ -49,9 +48,9 @@ void xd_summarise(xd_registry_t *registry) {
         (registry->slots.count == 0 && registry->traced_calls == 0))
         return;
     xd_trace_line("registry", NULL, "configs=%zu slots=%zu warmup_slots=%d/%d cold_calls=%" PRIu64,
-                  registry->configs.count + registry->derived.count + registry->fused.count,
-                  (size_t)registry->slots.count, xd_warmup_occupied(&registry->warmup),
-                  XD_WARMUP_SLOTS, (uint64_t)registry->traced_calls);
+                  (size_t)registry->handles.count, (size_t)registry->slots.count,
+                  xd_warmup_occupied(&registry->warmup), XD_WARMUP_SLOTS,
+                  (uint64_t)registry->traced_calls);
     print_tiers(registry);
     print_hottest(registry);
 }

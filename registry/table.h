@@ -6,6 +6,7 @@
 #include "registry/problem/key.h"
 
 #include <stdatomic.h>
+#include <stddef.h>
 
 typedef struct xd_buckets {
     struct xd_buckets *older; /* kept, as a reader may still be in it */

@@ -2,9 +2,11 @@
 
 #include "registry/base/clock.h"
 #include "registry/base/signals.h"
+#include "registry/host/openmp.h"
 #include "registry/host/thread.h"
 #include "registry/policy.h"
 
+#include <assert.h>
 #include <dlfcn.h>
 #include <pthread.h>
 
@@ -18,14 +20,15 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t work = PTHREAD_COND_INITIALIZER;     /* for the worker */
 static pthread_cond_t progress = PTHREAD_COND_INITIALIZER; /* from the worker */
 static atomic_bool running;
-static pthread_t worker; /* while `running` */
-static xd_slot_t *queue, *building;
-static bool opening;     /* the worker is in a tier's `open` */
-static bool loading;     /* and that has called xd_begin_loading */
-static bool offloading;  /* the tier that builds does */
-static bool used_driver; /* this worker has built a kernel that offloads */
-static bool stopping;    /* the process is exiting, and joins the worker */
-static int pausing;      /* threads that wait for a moment with no build */
+static pthread_t worker;          /* while `running` */
+static xd_job_t *queue, *current; /* the latter is running, or NULL */
+static bool opening;              /* the worker is in a tier's `open` */
+static bool loading;              /* and that has called xd_begin_loading */
+static bool offloading;           /* `current` uses a tier that offloads */
+static bool used_driver;          /* this worker has built a kernel that offloads */
+static bool stopping;             /* the process is exiting, and joins the worker */
+static int pausing;               /* threads that wait for a moment with no build */
+atomic_int xd_kernel_count;
 static double budget = XD_FULL_BUDGET, refilled_at;
 
 /* The caller's cancellation state and signal mask, while it holds the lock. Cancelled in a wait or
@@ -49,35 +52,35 @@ bool xd_worker_running(void) {
     return running;
 }
 
-static double heat(const xd_slot_t *slot) {
-    return (double)atomic_load_explicit(&slot->uses, memory_order_relaxed) * slot->cost;
+static double heat(const xd_job_t *job) {
+    return (double)atomic_load_explicit(&job->uses, memory_order_relaxed) * job->cost;
 }
 
-static bool offloads_next(const xd_slot_t *slot) {
-    const xd_chain_t *chain = slot->request.chain;
-    return slot->link < chain->count && chain->links[slot->link].tier->offloads;
+static bool offloads_next(const xd_job_t *job) {
+    return job->chain && job->link < job->chain->tiers.count &&
+           job->chain->tiers.links[job->link].tier->offloads;
 }
 
 typedef enum { NOT_DUE, DUE_TO_OFFLOAD, DUE, URGENT } rank_t;
 
 /* No kernel of the CPU waits behind the slow builds of a GPU. */
-static rank_t rank(const xd_slot_t *slot) {
-    const bool offloads = offloads_next(slot);
-    if (slot->urgent)
+static rank_t rank(const xd_job_t *job) {
+    const bool offloads = offloads_next(job);
+    if (job->urgent)
         return URGENT;
-    if (!xd_policy_builds(heat(slot) / (offloads ? XD_OFFLOAD_COST : 1), budget, xd_kernel_count()))
+    if (!xd_policy_builds(heat(job) / (offloads ? XD_OFFLOAD_COST : 1), budget, xd_kernel_count))
         return NOT_DUE;
     return offloads ? DUE_TO_OFFLOAD : DUE;
 }
 
-/* Takes from the queue a slot that someone waits for, or else the hottest, if policy allows. */
-static xd_slot_t *take_next(void) {
+/* Takes from the queue a job that someone waits for, or else the hottest, if policy allows. */
+static xd_job_t *take_next(void) {
     const double now = xd_now();
     budget = xd_policy_refill(budget, now - refilled_at);
     refilled_at = now;
-    xd_slot_t **best = NULL;
+    xd_job_t **best = NULL;
     rank_t highest = NOT_DUE;
-    for (xd_slot_t **at = &queue; *at && !pausing && highest != URGENT; at = &(*at)->next) {
+    for (xd_job_t **at = &queue; *at && !pausing && highest != URGENT; at = &(*at)->next) {
         const rank_t own = rank(*at);
         if (own > highest || (best && own == highest && heat(*at) >= heat(*best))) {
             best = at;
@@ -86,20 +89,20 @@ static xd_slot_t *take_next(void) {
     }
     if (!best)
         return NULL;
-    xd_slot_t *slot = *best;
-    *best = slot->next;
-    return slot;
+    xd_job_t *job = *best;
+    *best = job->next;
+    return job;
 }
 
 /* Opening may wait for the dynamic loader, whose lock a thread holds while a plugin's destructor
- * releases a registry. So the slot goes back to the queue, and only a fork waits for this. */
-static bool open_first(xd_slot_t *slot) {
-    xd_chain_t *chain = slot->request.chain;
-    const int link = slot->link;
-    if (link >= chain->count || chain->links[link].tried)
+ * releases a registry. So the job goes back to the queue, and only a fork waits for this. */
+static bool open_first(xd_job_t *job) {
+    xd_chain_t *chain = job->chain;
+    const int link = job->link;
+    if (!chain || link >= chain->tiers.count || chain->tiers.links[link].tried)
         return false;
-    slot->next = queue;
-    queue = slot;
+    job->next = queue;
+    queue = job;
     opening = true;
     pthread_mutex_unlock(&lock);
     xd_chain_open(chain, link);
@@ -117,24 +120,28 @@ void xd_begin_loading(void) {
     xd_unlock();
 }
 
-static void build(xd_slot_t *slot) {
-    const bool on_budget = !slot->urgent && budget > 0;
+static void finish(xd_job_t *job, xd_job_end_t end) {
+    job->pending = false;
+    if (job->finish)
+        job->finish(job, end);
+}
+
+static void run(xd_job_t *job) {
+    const bool on_budget = !job->urgent && budget > 0;
     const double start = xd_now();
-    building = slot;
-    offloading = offloads_next(slot);
-    used_driver |= offloading;
+    current = job;
+    offloading = offloads_next(job);
+    used_driver |= offloading || !job->chain; /* xd_worker_call may use any tier */
     pthread_mutex_unlock(&lock);
-    const bool unfinished = xd_slot_build(slot);
+    const bool unfinished = job->run(job);
     pthread_mutex_lock(&lock);
-    building = NULL;
+    current = NULL;
     if (on_budget)
         budget -= xd_now() - start;
-    if (!slot->registry)
-        xd_slot_destroy(slot);
-    else if (unfinished)
-        xd_worker_enqueue(slot);
+    if (unfinished && !job->abandoned)
+        xd_worker_enqueue(job);
     else
-        xd_slot_settle(slot);
+        finish(job, job->abandoned ? XD_JOB_ABANDONED : XD_JOB_DONE);
     pthread_cond_broadcast(&progress);
 }
 
@@ -151,16 +158,17 @@ static void serve(void *unused) {
     (void)unused;
     pthread_mutex_lock(&lock);
     for (int naps = 0; !stopping;) {
-        xd_slot_t *slot = take_next();
+        xd_job_t *job = take_next();
         /* Lukewarm shapes that no budget would admit are no reason to stay. */
-        naps = slot || (queue && (pausing || xd_policy_may_build(0, xd_kernel_count()))) ? 0
-                                                                                         : naps + 1;
+        naps = job || (queue && (pausing || xd_policy_builds(0, XD_FULL_BUDGET, xd_kernel_count)))
+                   ? 0
+                   : naps + 1;
         if (naps > IDLE_NAPS)
             break;
-        if (!slot)
+        if (!job)
             nap(&work);
-        else if (!open_first(slot))
-            build(slot);
+        else if (!open_first(job))
+            run(job);
     }
     if (!stopping)
         pthread_detach(pthread_self());
@@ -171,19 +179,19 @@ static void serve(void *unused) {
 void xd_worker_start(void) {
     if (queue && !running)
         running = xd_start_thread(&worker, "xd-compile", serve, NULL);
-    for (; queue && !running; queue = queue->next) {
-        xd_slot_refuse(queue, queue->request.chain->links[0].tier,
-                       "no thread could be started for the compiler");
-        xd_slot_settle(queue);
+    for (xd_job_t *job; !running && (job = queue);) {
+        queue = job->next;
+        finish(job, XD_JOB_NO_THREAD);
     }
 }
 
-void xd_worker_enqueue(xd_slot_t *slot) {
-    slot->state = XD_SLOT_QUEUED;
-    slot->next = queue;
-    queue = slot;
+void xd_worker_enqueue(xd_job_t *job) {
+    assert(job != current && !job->abandoned);
+    job->pending = true;
+    job->next = queue;
+    queue = job;
     /* Over budget, the worker would wake for each of endless shapes only to leave it queued. */
-    if (xd_policy_builds(heat(slot), budget, xd_kernel_count()))
+    if (xd_policy_builds(heat(job), budget, xd_kernel_count))
         pthread_cond_signal(&work);
 }
 
@@ -191,52 +199,78 @@ void xd_worker_enqueue(xd_slot_t *slot) {
 static void wait_for_progress(void) {
     xd_worker_start();
     pthread_cond_signal(&work);
-    nap(&progress);
+    if (running)
+        nap(&progress);
     xd_unlock();
     xd_lock();
 }
 
-void xd_worker_await(xd_slot_t *slot) {
-    slot->urgent = true;
-    while (slot->state == XD_SLOT_QUEUED)
+void xd_worker_await(xd_job_t *job) {
+    job->urgent = true;
+    while (job->pending)
         wait_for_progress();
 }
 
+typedef struct {
+    xd_job_t job;
+    void (*body)(void *context);
+    void *context;
+    bool ran;
+} call_t;
+
+static bool run_call(xd_job_t *job) {
+    call_t *call = (call_t *)job;
+    call->body(call->context);
+    call->ran = true;
+    return false;
+}
+
+bool xd_worker_call(void (*body)(void *context), void *context, xd_reason_t *reason) {
+    call_t call = {{.run = run_call}, body, context, false};
+    xd_find_openmp_places();
+    xd_lock();
+    xd_worker_enqueue(&call.job);
+    xd_worker_await(&call.job);
+    xd_unlock();
+    return call.ran || xd_decline(reason, "no thread could be started for the compiler");
+}
+
 static bool has_urgent(const xd_registry_t *registry) {
-    for (const xd_slot_t *slot = queue; slot; slot = slot->next)
-        if (slot->registry == registry && slot->urgent)
+    for (const xd_job_t *job = queue; job; job = job->next)
+        if (job->registry == registry && job->urgent)
             return true;
-    return building && building->registry == registry && building->urgent;
+    return current && current->registry == registry && current->urgent;
 }
 
 void xd_worker_await_registry(const xd_registry_t *registry) {
-    for (xd_slot_t *slot = queue; slot; slot = slot->next)
-        slot->urgent |= slot->registry == registry;
-    if (building)
-        building->urgent |= building->registry == registry;
+    for (xd_job_t *job = queue; job; job = job->next)
+        job->urgent |= job->registry == registry;
+    if (current)
+        current->urgent |= current->registry == registry;
     while (has_urgent(registry))
         wait_for_progress();
 }
 
 void xd_worker_pause(void) {
     pausing++;
-    while (building && !offloading)
+    while (current && !offloading)
         pthread_cond_wait(&progress, &lock);
     pausing--;
     pthread_cond_signal(&work);
 }
 
-xd_slot_t *xd_worker_cancel(const xd_registry_t *registry) {
+xd_job_t *xd_worker_cancel(const xd_registry_t *registry) {
     xd_worker_pause();
-    for (xd_slot_t **at = &queue; *at;)
+    for (xd_job_t **at = &queue; *at;)
         if ((*at)->registry == registry)
             *at = (*at)->next;
         else
             at = &(*at)->next;
-    if (!building || building->registry != registry)
+    if (!current || current->registry != registry)
         return NULL;
-    building->registry = NULL;
-    return building;
+    current->registry = NULL;
+    current->abandoned = true;
+    return current;
 }
 
 /* The handlers may be registered several times, and only the outermost act. */
@@ -247,7 +281,7 @@ static _Thread_local int fork_depth;
  * build needs; the child never uses a driver anyway. And the forking thread may have taken the
  * dynamic loader's lock just after xd_begin_loading. */
 static bool fork_waits(int naps) {
-    return naps < FORK_NAPS ? loading || building : building && !offloading;
+    return naps < FORK_NAPS ? loading || current : current && !offloading;
 }
 
 static void before_fork(void) {
@@ -271,9 +305,17 @@ static void in_child(void) {
         return;
     pthread_cond_init(&work, NULL);
     pthread_cond_init(&progress, NULL);
-    if (building && building->registry)
-        xd_worker_enqueue(building);
-    building = NULL;
+    xd_job_t *interrupted = current;
+    current = NULL;
+    if (interrupted && !interrupted->abandoned)
+        xd_worker_enqueue(interrupted);
+    for (xd_job_t **at = &queue; *at;) { /* drops the calls, whose threads are gone */
+        (*at)->pending = (*at)->finish != NULL;
+        if ((*at)->pending)
+            at = &(*at)->next;
+        else
+            *at = (*at)->next;
+    }
     opening = loading = false;
     running = stopping = used_driver = false;
     pausing = 0;
@@ -296,7 +338,7 @@ __attribute__((destructor)) static void stop_idle_worker(void) {
     if (!running)
         return;
     xd_lock();
-    const bool idle = stopping = running && !building && !opening && !used_driver;
+    const bool idle = stopping = running && !current && !opening && !used_driver;
     const pthread_t thread = worker;
     pthread_cond_signal(&work);
     xd_unlock();

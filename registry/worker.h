@@ -1,18 +1,59 @@
-/* The one thread that builds kernels, and the one lock that guards its queue and every addition to
- * a registry. The lock is never held during a build. Both come through a fork whole. */
+/* The worker is the one thread on which tiers are opened and kernels are built. It runs jobs from a
+ * queue, of which a slot's build is the usual kind. It starts when there is a job, and ends when it
+ * has been idle for half a second. A forked child keeps the queue and starts a worker of its own.
+ *
+ * One lock guards the queue, every change of a slot's state and every addition to a registry. It is
+ * not held while a job runs. */
 #ifndef XD_REGISTRY_WORKER_H
 #define XD_REGISTRY_WORKER_H
 
-#include "registry/slot.h"
+#include "registry/chain.h"
+
+typedef enum {
+    XD_JOB_DONE,
+    XD_JOB_NO_THREAD, /* it has not run, since no thread could be started */
+    XD_JOB_ABANDONED, /* it has run, but xd_worker_cancel came meanwhile */
+} xd_job_end_t;
+
+/* Its owner keeps it alive while it is `pending`. All but `uses` is guarded by the lock, or is the
+ * worker's while the job runs. */
+typedef struct xd_job {
+    /* Runs on the worker without the lock. Returns true to be queued again. */
+    bool (*run)(struct xd_job *job);
+    /* Runs under the lock when the job is over, and may free it. If this is NULL the job lies on a
+     * waiting thread's stack, and a forked child drops it. */
+    void (*finish)(struct xd_job *job, xd_job_end_t end);
+    const xd_registry_t
+        *registry; /* for xd_worker_await_registry and xd_worker_cancel; may be NULL */
+    /* The tier that `run` will use next, which the worker opens first. `chain` may be NULL. */
+    xd_chain_t *chain;
+    int link;
+    bool pending;   /* queued or running */
+    bool urgent;    /* someone waits for it, so it runs first and whatever the budget */
+    bool abandoned; /* see XD_JOB_ABANDONED */
+    /* Their product is the job's heat. Any thread may add to `uses` at any time. */
+    _Atomic uint64_t uses;
+    double cost;
+    struct xd_job *next;
+} xd_job_t;
 
 /* While a thread holds the lock, its signals are blocked and it cannot be cancelled. */
 void xd_lock(void);
 void xd_unlock(void);
 
+/* The kernels that the process has now, of which xd_policy_builds allows only so many. */
+extern __attribute__((visibility("hidden"))) atomic_int xd_kernel_count;
+
+/* The next four are called without the lock. */
+
 bool xd_worker_running(void);
 
-/* To be called again after loading a driver. The latest handlers of a fork run first, and a
- * driver's may take locks that the build in progress needs before it can end. */
+/* Runs `body` on the worker, ahead of all builds that nobody waits for, and waits until it is done.
+ * Declines if no thread can be started. */
+bool xd_worker_call(void (*body)(void *context), void *context, xd_reason_t *reason);
+
+/* Call it again after loading a driver. A fork runs the newest handlers first, and a driver's may
+ * take locks that the build in progress needs before it can end. */
 void xd_watch_forks(void);
 
 /* For a tier's `open`, just before it loads a library; from then on, a fork waits for the `open`.
@@ -20,23 +61,26 @@ void xd_watch_forks(void);
  * at once, though it keeps the library from loading. */
 void xd_begin_loading(void);
 
-/* The rest are called with the lock held. */
+/* The rest are called with the lock held. Those that wait release it meanwhile. */
 
-void xd_worker_enqueue(xd_slot_t *slot);
+void xd_worker_enqueue(xd_job_t *job);
 
-/* Sees to it that the queue is served. If no thread can be had, its slots settle unpromoted. */
+/* Starts the worker if jobs are queued. If it cannot, they all end with XD_JOB_NO_THREAD. */
 void xd_worker_start(void);
 
-/* Wait until a slot has settled, or all that a registry has queued. */
-void xd_worker_await(xd_slot_t *slot);
+/* Makes a job urgent, and waits until it is no longer pending. */
+void xd_worker_await(xd_job_t *job);
+
+/* The same for all the jobs that a registry has pending now. */
 void xd_worker_await_registry(const xd_registry_t *registry);
 
-/* Waits for the build in progress. No other starts until the lock is released. One that offloads
- * goes on: a driver may need the dynamic loader, whose lock the caller may hold. */
+/* Waits for the job in progress; no other starts until the lock is released. A job that offloads is
+ * not waited for, because its driver may need the dynamic loader, whose lock the caller may hold.
+ */
 void xd_worker_pause(void);
 
-/* The same, and drops a registry's slots from the queue. If one is still being built, it is
- * returned, and is then the worker's to destroy. */
-xd_slot_t *xd_worker_cancel(const xd_registry_t *registry);
+/* Pauses the worker, and drops a registry's jobs from the queue without calling their `finish`. If
+ * one is still running, it is returned, and will end with XD_JOB_ABANDONED. */
+xd_job_t *xd_worker_cancel(const xd_registry_t *registry);
 
 #endif

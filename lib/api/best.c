@@ -78,25 +78,33 @@ xd_status_t xd_pairwise_sq_dist_f64(int n, int m, int p, const double *a, const 
 }
 
 xd_status_t xd_fft_f32(int n, const float *in, float *out) {
-    static const xd_row_names_t names = {{"n", "", ""}, {"in", "in", "out"}};
+    const xd_problem_t problem = {&xd_fft_kind, .fft = {n, xd_fft_plan_create}};
+    const xd_call_options_t options = {.purpose = XD_FOR_FFT,
+                                       .fallback = (xd_entry_fn *)xd_fft_call};
     xd_chain_t *chain = NULL;
-    xd_status_t status = xd_check_rows(&names, n, 1, 1, in, in, out);
-    if (status != XD_OK || n == 0 || (status = xd_start()) != XD_OK ||
-        (status = xd_chain_for((xd_call_options_t){.use = XD_USE_FFT}, XD_DATATYPE_C32, &chain)) !=
-            XD_OK)
+    xd_status_t status = xd_fft_kind.check(&problem);
+    if (status != XD_OK || n == 0)
         return status;
-    if (chain->pinned && n > XD_GPU_LONGEST_FFT)
+    if (!in || !out)
+        return xd_fail_null(in ? "out" : "in");
+    if ((status = xd_start()) != XD_OK ||
+        (status = xd_chain_for(options, XD_DATATYPE_C32, &chain)) != XD_OK)
+        return status;
+    if (chain->tiers.pinned && n > XD_GPU_LONGEST_FFT)
         return xd_refuse_pin("a GPU takes no FFT of more than 2^26 numbers");
     xd_fft_plan_t *plan = xd_fft_plan_take(n);
     if (!plan)
         return xd_fail(XD_ERROR_MEMORY, "out of memory for the plan of an FFT of %d numbers", n);
-    const xd_gemm_shape_t shape = xd_fft_shape(n);
-    const xd_gemm_config_t config = chain->pinned || xd_fft_passes_gates(n)
-                                        ? xd_registry_warm(&xd_default_registry, chain, &shape)
-                                        : xd_config(&shape, &xd_default_registry, chain, NULL);
-    status = xd_note_use("fft", &config, 1);
-    if (status == XD_OK)
-        status = xd_run_active_kernel(&config, plan, in, out);
+    xd_slot_t *slot = chain->tiers.pinned || xd_fft_passes_gates(n)
+                          ? xd_registry_warm(&xd_default_registry, chain, &problem)
+                          : NULL;
+    status =
+        xd_note_use(&(xd_use_t){"fft", &xd_default_registry, chain, slot, &problem, .items = 1});
+    if (status == XD_OK) {
+        const xd_kernel_t *kernel = xd_active_kernel(chain, slot);
+        xd_set_last_tier(kernel->tier->name);
+        status = ((xd_fft_call_fn *)xd_entry_point(kernel, XD_ENTRY_CALL))(slot, plan, in, out);
+    }
     xd_fft_plan_return(plan);
     return status;
 }

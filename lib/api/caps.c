@@ -3,7 +3,7 @@
 
 #include "jit/gpu/select/promote.h"
 #include "lib/api/runtime.h"
-#include "lib/tiers/cpu.h"
+#include "lib/tiers/llvm.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -32,10 +32,11 @@ static xd_tier_caps_t try_gpu_tier(xd_placement_t placement, const char *name) {
 }
 
 static xd_tier_caps_t try_llvm(void) {
-    static xd_chain_t chain = {.pinned = true, .links = {{.tier = &xd_llvm_tier}}, .count = 1};
+    static xd_chain_t chain = {.tiers = {1, {{.tier = &xd_llvm_tier}}, .pinned = true}};
     const xd_gemm_shape_t shape = xd_shape(XD_DATATYPE_F64, 'N', 'N', 2, 2, 2, 2, 2, 2, 1, 0);
+    const xd_problem_t problem = xd_gemm_problem(&shape, &chain.options);
     xd_reason_t reason = {.text = ""};
-    const bool usable = has_started(&reason) && xd_try_chain(&chain, &shape, &reason);
+    const bool usable = has_started(&reason) && xd_try_chain(&chain, &problem, &reason);
     return verdict(usable, reason.text);
 }
 

@@ -59,21 +59,6 @@ xd_status_t xd_resolve_config(const xd_gemm_config_t **config) {
     return XD_OK;
 }
 
-bool xd_try_chain(xd_chain_t *chain, const xd_gemm_shape_t *shape, xd_reason_t *reason) {
-    chain->fallback = xd_own_chains[0].fallback;
-    xd_slot_t *slot = xd_slot_create(&xd_default_registry, chain, shape, 0);
-    if (!slot)
-        return xd_give_up(reason, XD_ERROR_MEMORY, "out of memory");
-    xd_slot_promote(slot, true);
-    const bool built = xd_slot_is_built(slot) ||
-                       xd_decline(reason, "%s", slot->refusal ? slot->refusal : "out of memory");
-    xd_lock();
-    xd_worker_pause();
-    xd_slot_destroy(slot);
-    xd_unlock();
-    return built;
-}
-
 xd_registry_t *xd_registry_create(void) {
     set_up_once();
     xd_registry_t *registry = calloc(1, sizeof *registry);

@@ -3,7 +3,7 @@
 #define XD_LIB_API_RUNTIME_H
 
 #include "lib/tiers/chains.h"
-#include "registry/registry.h"
+#include "lib/tiers/configs.h"
 
 /* Empty until xd_start has succeeded, so a hit in it needs no other check. */
 extern __attribute__((visibility("hidden"))) xd_registry_t xd_default_registry;
@@ -29,18 +29,5 @@ xd_status_t xd_resolve_config(const xd_gemm_config_t **config);
 /* Looks a spelt shape up in the default registry, and runs it. `wish` is NULL for a plain GEMM. */
 xd_status_t xd_one_shot(const xd_gemm_shape_t *shape, const xd_call_options_t *options,
                         const void *a, const void *b, void *c);
-
-/* Has the worker try a pinned chain on a shape, outside any registry, and discards the kernel. */
-bool xd_try_chain(xd_chain_t *chain, const xd_gemm_shape_t *shape, xd_reason_t *reason);
-
-XD_INLINE xd_status_t xd_run_active_kernel(const xd_gemm_config_t *config, const void *a,
-                                           const void *b, void *c) {
-    const xd_kernel_t *kernel = xd_config_active_kernel(config);
-    xd_set_last_tier(kernel->tier->name);
-    return kernel->call(config, a, b, c);
-}
-
-/* Notes a call with checked operands, and runs it. */
-xd_call_fn xd_counting_call;
 
 #endif

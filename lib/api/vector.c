@@ -4,26 +4,12 @@
 #include "jit/gpu/ops/gemv.h"
 #include "lib/api/runtime.h"
 #include "lib/ops/vectors.h"
+#include "registry/problem/gemv.h"
 
 #include <stdlib.h>
 #include <xd/unstable/blas.h>
 
 enum { STACK_BYTES = 2 << 10 };
-
-static xd_status_t check_common(xd_placement_t placement, xd_data_t type, xd_data_t last, int n,
-                                int incx, int incy) {
-    if ((unsigned)type > last)
-        return xd_fail(XD_ERROR_ARGUMENT, "datatype is %d (%s), but must be %s", (int)type,
-                       xd_type(type)->name,
-                       last == XD_DATATYPE_F32 ? "f64 or f32" : "f64, f32, c64 or c32");
-    if (n < 0)
-        return xd_refuse_size("n", n);
-    const bool bad_x = incx == 0 || incx == INT32_MIN;
-    if (bad_x || incy == 0 || incy == INT32_MIN)
-        return xd_fail(XD_ERROR_ARGUMENT, "%s is %d, but its magnitude must be from 1 to 2^31 - 1",
-                       bad_x ? "incx" : "incy", bad_x ? incx : incy);
-    return placement == XD_PLACEMENT_HOST ? XD_OK : xd_check_placement(placement);
-}
 
 /* `shape` is that of the operands as a GEMM, of which x is the A. */
 static xd_status_t run_on_device(xd_placement_t placement, xd_vector_call_t *call,
@@ -86,25 +72,16 @@ __attribute__((noinline)) static xd_status_t run_reversed(const xd_gemv_t *g,
     return status;
 }
 
-static xd_status_t check_matrix(char trans, int m, int n, int lda) {
-    if (trans != 'N' && trans != 'T' && trans != 'C')
-        return xd_refuse_letter("trans", trans, "'N', 'T', 'C' or 'R'");
-    if (m < 0)
-        return xd_refuse_size("m", m);
-    if (lda < 1 || lda < m)
-        return xd_fail(XD_ERROR_ARGUMENT,
-                       "lda is %d, but must be at least %d: a is stored as %d x %d", lda,
-                       (int)xd_max(1, m), m, n);
-    return XD_OK;
-}
-
 xd_status_t xd_gemv(xd_placement_t placement, xd_data_t datatype, char trans, int m, int n,
                     const void *alpha, const void *a, int lda, const void *x, int incx,
                     const void *beta, void *y, int incy) {
     const bool only_conjugated = (trans | 0x20) == 'r';
     trans = xd_transpose_letter(datatype, (char)(only_conjugated ? 'N' : trans));
-    xd_status_t status = check_common(placement, datatype, XD_DATATYPE_C32, n, incx, incy);
-    if (status != XD_OK || (status = check_matrix(trans, m, n, lda)) != XD_OK || m == 0 || n == 0)
+    const xd_gemv_problem_t problem = {datatype, trans, m, n, lda, incx, incy};
+    xd_status_t status = xd_gemv_check(problem);
+    if (status == XD_OK && placement != XD_PLACEMENT_HOST)
+        status = xd_check_placement(placement);
+    if (status != XD_OK || m == 0 || n == 0)
         return status;
     xd_scalars_t scalars = xd_read_scalars(datatype, alpha, beta);
     const bool plain = trans == 'N',
@@ -139,7 +116,9 @@ xd_status_t xd_gemv(xd_placement_t placement, xd_data_t datatype, char trans, in
     if ((status = xd_start()) != XD_OK)
         return status;
     xd_set_last_tier("generic");
-    xd_complex_gemv(&g, !plain);
+    xd_problem_t costed; /* not zeroed, which would take longer than a tiny GEMV's arithmetic */
+    costed.gemv = problem;
+    xd_complex_gemv(&g, !plain, multiplies ? xd_gemv_kind.cost(&costed).nanoseconds : 0);
     return XD_OK;
 }
 
@@ -147,8 +126,10 @@ xd_status_t xd_gemv(xd_placement_t placement, xd_data_t datatype, char trans, in
 static xd_status_t reduce(xd_vector_operation_t operation, xd_placement_t placement, xd_data_t type,
                           int n, const void *x, int incx, const void *y, int incy, void *result) {
     const bool dot = operation == XD_GPU_DOT;
-    xd_status_t status = check_common(placement, type, XD_DATATYPE_F32, n, incx, incy);
-    if (status != XD_OK || (status = xd_start()) != XD_OK)
+    xd_status_t status = xd_reduction_kind.check(
+        &(xd_problem_t){&xd_reduction_kind, .reduction = {type, !dot, n, incx, incy}});
+    if (status != XD_OK || (status = xd_check_placement(placement)) != XD_OK ||
+        (status = xd_start()) != XD_OK)
         return status;
     if (!result || (n > 0 && (!x || (dot && !y))))
         return xd_fail_null(!result ? "result" : x ? "y" : "x");

@@ -57,14 +57,15 @@ static void run_in_turn(const xd_batch_t *batch) {
         xd_operands_t item;
         fetch(batch, i, 1, &item);
         const xd_kernel_t *kernel = xd_config_cpu_kernel(batch->config);
-        kernel->call(batch->config, item.a, item.b, item.c);
+        xd_call_entry(kernel)(batch->config, item.a, item.b, item.c);
         xd_set_last_tier(kernel->tier->name);
     }
 }
 
 static void run_all(const xd_batch_t *batch) {
     const xd_slot_t *slot = xd_config_slot(batch->config);
-    const xd_product_t product = slot ? slot->request.product : xd_product(&batch->config->shape);
+    const xd_product_t product =
+        slot ? slot->request.problem.gemm.product : xd_product(&batch->config->shape);
     const double cost = xd_product_cost(&product);
     const int threads = xd_threads_for(cost * (double)batch->count);
     const bool shares_badly = xd_is_small(&product)
@@ -81,17 +82,18 @@ xd_status_t xd_batch_run(const xd_batch_t *batch, const xd_task_t *task) {
     const int64_t items = task ? xd_part_start(batch->count, task->tid + 1, task->ntasks) -
                                      xd_part_start(batch->count, task->tid, task->ntasks)
                                : batch->count;
-    xd_status_t status = items ? xd_note_use("batch", batch->config, (uint64_t)items) : XD_OK;
+    xd_status_t status = items ? xd_note_config("batch", batch->config, (uint64_t)items) : XD_OK;
     if (status != XD_OK)
         return status;
     const xd_kernel_t *active = xd_config_active_kernel(batch->config);
-    const bool resident = xd_config_chain(batch->config)->resident;
-    const bool offloads = active->offload && (!task || resident);
+    const bool resident = xd_config_chain(batch->config)->options.resident;
+    xd_offload_fn *offload = (xd_offload_fn *)xd_entry_point(active, XD_ENTRY_OFFLOAD);
+    const bool offloads = offload && (!task || resident);
     xd_set_last_tier((offloads ? active : xd_config_cpu_kernel(batch->config))->tier->name);
-    if (batch->count == 0 || !xd_shape_needs(&batch->config->shape, XD_OPERAND_C) ||
+    if (batch->count == 0 || !xd_config_needs(batch->config, XD_OPERAND_C) ||
         (resident && task && task->tid > 0))
         return XD_OK;
-    if (offloads && active->offload(batch, &status))
+    if (offloads && offload(batch, &status))
         return status;
     if (task)
         run_share(batch, task->tid, task->ntasks);

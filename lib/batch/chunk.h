@@ -2,7 +2,7 @@
 #ifndef XD_LIB_BATCH_CHUNK_H
 #define XD_LIB_BATCH_CHUNK_H
 
-#include "lib/api/runtime.h"
+#include "lib/tiers/configs.h"
 
 enum { XD_CHUNK = 128, XD_LOOKAHEAD = 16 };
 
@@ -18,11 +18,12 @@ int xd_prefetch_distance(const xd_gemm_shape_t *shape);
 
 XD_INLINE void xd_run_items(const xd_kernel_t *kernel, const xd_gemm_config_t *config,
                             const xd_operands_t *items, const xd_operands_t *later, int count) {
-    if (kernel->batch)
-        kernel->batch(config, items, later, count);
+    xd_batch_fn *batch = xd_batch_entry(kernel);
+    if (batch)
+        batch(config, items, later, count);
     else
         for (int i = 0; i < count; i++)
-            kernel->call(config, items[i].a, items[i].b, items[i].c);
+            xd_call_entry(kernel)(config, items[i].a, items[i].b, items[i].c);
 }
 
 void xd_chunk_begin(xd_chunk_t *chunk, const xd_gemm_config_t *config);

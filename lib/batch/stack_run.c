@@ -104,7 +104,7 @@ static known_t *learn(queue_t *queue, const xd_stack_t *stack, const xd_gemm_ite
     }
     const xd_gemm_shape_t shape = xd_stack_shape(stack, item);
     known_t *known = &queue->known[queue->known_count];
-    *known = (known_t){xd_registry_copy(stack->registry, stack->chain, &shape),
+    *known = (known_t){xd_config_copy(stack->registry, stack->chain, &shape),
                        .shift = 8 * ((int)xd_min(8, xd_prefetch_distance(&shape)) - 1)};
     xd_set_epilogue_values(&known->config, stack->desc);
     *probe(queue, item) = (uint8_t)++queue->known_count;

@@ -4,6 +4,7 @@
 
 #include "lib/batch/tasks.h"
 #include "lib/threads/threads.h"
+#include "registry/chain.h"
 
 #include <xd/stack.h>
 

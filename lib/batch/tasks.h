@@ -3,7 +3,7 @@
 #define XD_LIB_BATCH_TASKS_H
 
 #include "registry/base/error.h"
-#include "registry/tier.h"
+#include "registry/problem/gemm/entry.h"
 
 typedef struct {
     int tid, ntasks;

@@ -12,7 +12,7 @@ typedef struct {
 
 /* One thread's view of a job. */
 typedef struct {
-    const xd_job_t *job;
+    const xd_drive_t *job;
     const xd_product_t *product;
     const xd_cpu_kernel_t *kernel;
     const xd_family_t *family; /* NULL for plain operands */
@@ -282,7 +282,7 @@ static int grid_rows(const walk_t *w, int ntasks) {
     return best;
 }
 
-static void run_whole(const xd_job_t *job) {
+static void run_whole(const xd_drive_t *job) {
     const xd_operands_t x = job->operands;
     const bool swapped = job->product->swapped;
     job->block_kernels.whole(job->config, swapped ? x.b : x.a, swapped ? x.a : x.b, x.c);
@@ -310,7 +310,7 @@ static void run_task(const void *shared, int tid, int ntasks) {
     xd_scratch_return(XD_SCRATCH_PANELS, w.a_buffer);
 }
 
-void xd_drive(const xd_job_t *job) {
+void xd_drive(const xd_drive_t *job) {
     const xd_product_t *product = job->product;
     if (product->m == 0)
         return;

@@ -4,7 +4,7 @@
 #define XD_LIB_CPU_DRIVER_H
 
 #include "lib/cpu/blocking.h"
-#include "registry/tier.h"
+#include "registry/problem/gemm/entry.h"
 
 #include <xd/unstable/family.h>
 
@@ -25,9 +25,9 @@ typedef struct {
     xd_operands_t operands; /* the product's, which are swapped if it is */
     bool prepacked_a, prepacked_b;
     bool serial;
-} xd_job_t;
+} xd_drive_t;
 
-void xd_drive(const xd_job_t *job);
+void xd_drive(const xd_drive_t *job);
 
 /* The bytes of the product's A or B in packed form; 0 if the driver reads it where it lies. */
 size_t xd_prepacked_size(const xd_product_t *product, xd_operand_t operand);

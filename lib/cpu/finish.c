@@ -13,8 +13,7 @@ xd_gemm_config_t xd_config_at(const xd_region_t *r) {
     const xd_bias_t kind = r->product->epilogue.bias;
     xd_gemm_config_t copy = *r->config;
     if (kind != XD_BIAS_NONE)
-        copy.reserved[XD_CONFIG_BIAS].pointer =
-            (char *)copy.reserved[XD_CONFIG_BIAS].pointer +
+        xd_config_state(&copy)->values.bias +=
             first_value(r, kind) * xd_type_size(r->product->type);
     return copy;
 }
@@ -30,9 +29,9 @@ void xd_narrow_region(const xd_region_t *r, xd_columns_t sums) {
     const xd_epilogue_kind_t steps = r->product->epilogue;
     xd_narrowing_t how = {steps.output, r->rows, r->cols, .scale_kind = steps.scale};
     if (xd_requantises(steps.output)) {
-        how.scale = (const float *)r->config->reserved[XD_CONFIG_SCALE].pointer +
-                    first_value(r, steps.scale);
-        how.zero_point = (int)r->config->reserved[XD_CONFIG_ZERO_POINT].number;
+        const xd_epilogue_values_t *values = &xd_config_state(r->config)->values;
+        how.scale = values->scale + first_value(r, steps.scale);
+        how.zero_point = (int)values->zero_point;
     }
     xd_cpu_converter()->narrow(&how, (xd_columns_t){r->c, r->product->c.col}, sums);
 }
@@ -53,9 +52,8 @@ void xd_merge_region(const xd_region_t *r, xd_columns_t sums, bool first) {
 
 void xd_map_region(const xd_region_t *r) {
     const xd_product_t *p = r->product;
-    void *context = r->config->reserved[XD_CONFIG_CONTEXT].pointer;
-    xd_map_fn *map;
-    memcpy((void *)&map, &r->config->reserved[XD_CONFIG_MAP], sizeof map);
+    xd_map_fn *map = xd_config_state(r->config)->values.map;
+    void *context = xd_config_state(r->config)->values.context;
     const int parts = xd_parts(p), size = xd_stride_unit(p, XD_OPERAND_C);
     for (int64_t j = 0; j < r->cols; j++)
         for (int64_t i = 0; i < r->rows; i += parts) {

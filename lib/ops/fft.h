@@ -3,7 +3,6 @@
 #define XD_LIB_OPS_FFT_H
 
 #include "registry/problem/fft_plan.h"
-#include "registry/tier.h"
 
 /* For n of 1 or more. NULL without memory. */
 xd_fft_plan_t *xd_fft_plan_create(int n);
@@ -13,6 +12,7 @@ xd_fft_plan_t *xd_fft_plan_create(int n);
 xd_fft_plan_t *xd_fft_plan_take(int n);
 void xd_fft_plan_return(xd_fft_plan_t *plan);
 
-xd_call_fn xd_fft_call;
+/* The FFT on the CPU, which is the fallback of its chain. It cannot fail. */
+xd_fft_call_fn xd_fft_call;
 
 #endif

@@ -126,8 +126,8 @@ xd_fft_plan_t *xd_fft_plan_create(int n) {
     return plan;
 }
 
-xd_status_t xd_fft_call(const xd_gemm_config_t *config, const void *a, const void *b, void *c) {
-    (void)config;
-    xd_cpu_fft()((xd_fft_plan_t *)a, b, c);
+xd_status_t xd_fft_call(struct xd_slot *slot, xd_fft_plan_t *plan, const float *in, float *out) {
+    (void)slot;
+    xd_cpu_fft()(plan, in, out);
     return XD_OK;
 }

@@ -32,9 +32,8 @@ static void run_rows(const void *shared, int tid, int ntasks) {
     }
 }
 
-void xd_complex_gemv(const xd_gemv_t *g, bool by_rows) {
-    const double bytes = (double)g->rows * g->steps * xd_type_size(g->type);
-    xd_run_tasks(run_rows, &(job_t){*g, by_rows}, bytes / 32, g->rows);
+void xd_complex_gemv(const xd_gemv_t *g, bool by_rows, double cost) {
+    xd_run_tasks(run_rows, &(job_t){*g, by_rows}, cost, g->rows);
 }
 
 /* Of at most XD_KC_DOT elements. */

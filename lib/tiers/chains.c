@@ -2,14 +2,13 @@
 
 #include "jit/cuda/tiers.h"
 #include "jit/vulkan/tiers.h"
-#include "lib/api/runtime.h"
 #include "lib/cpu/kernel.h"
-#include "lib/ops/fft.h"
 #include "lib/threads/threads.h"
-#include "lib/tiers/cpu.h"
-#include "lib/tiers/provider/provider.h"
+#include "lib/tiers/configs.h"
+#include "lib/tiers/generic.h"
+#include "lib/tiers/llvm.h"
+#include "lib/tiers/provider.h"
 #include "registry/base/settings.h"
-#include "registry/worker.h"
 
 #include <stdlib.h>
 
@@ -41,7 +40,7 @@ typedef struct {
     int device;            /* on which its operands lie; 0 for the host */
     int required;          /* the device of `tier` */
     const xd_tier_t *tier; /* NULL unless the call requires one */
-    bool fft;
+    xd_entry_fn *fft;      /* NULL for GEMMs; else the fallback of a chain of FFTs */
 } recipe_t;
 
 typedef struct special {
@@ -83,13 +82,12 @@ static bool names_a_device(void) {
 }
 
 static void begin_chain(xd_chain_t *chain) {
-    chain->fallback =
-        (xd_kernel_t){.tier = &xd_generic_tier, .call = xd_generic_call, .batch = xd_generic_batch};
-    chain->counting = xd_counting_call;
+    chain->fallback = (xd_fallback_t){{.tier = &xd_generic_tier}, (xd_entry_fn *)xd_counting_call};
+    xd_set_gemm_entries(&chain->fallback.kernel, xd_generic_call, xd_generic_batch);
     chain->threads = xd_threads_for;
-    chain->isa = xd_cpu_isa();
-    chain->named = named;
-    chain->required = pinned;
+    chain->options.isa = xd_cpu_isa();
+    chain->tiers.named = named;
+    chain->tiers.required = pinned;
 }
 
 /* False if the pinned tier is a provider that the backend lacks. */
@@ -103,14 +101,15 @@ static bool link_cpu_tiers(xd_chain_t *chain, const xd_gemm_backend_t *backend, 
         if (i < OWN && !(backend && xd_provides(backend, tiers[i], type)))
             continue;
         if (i == BLAS)
-            chain->fallback = (xd_kernel_t){.tier = &xd_blas_tier, .call = xd_blas_call};
+            chain->fallback.kernel =
+                (xd_kernel_t){&xd_blas_tier, .entry = {(xd_entry_fn *)xd_blas_call}};
         if (i == BLAS || i == GENERIC)
             return true;
-        chain->exact |= i == MKL;
-        chain->pinned = pinned;
-        chain->links[chain->count++].tier = tiers[i];
+        chain->options.exact |= i == MKL;
+        chain->tiers.pinned = pinned;
+        chain->tiers.links[chain->tiers.count++].tier = tiers[i];
     }
-    return !pinned || chain->count > 0;
+    return !pinned || chain->tiers.count > 0;
 }
 
 static void link_devices(xd_chain_t *chain, const xd_tier_t *const links[]) {
@@ -118,15 +117,15 @@ static void link_devices(xd_chain_t *chain, const xd_tier_t *const links[]) {
         return;
     for (int i = start == VULKAN ? VULKAN : CUDA; i <= VULKAN; i++)
         if (pinned ? i == start : devices[i]->operations != NULL) {
-            chain->pinned = pinned;
-            chain->links[chain->count++].tier = links[i];
+            chain->tiers.pinned = pinned;
+            chain->tiers.links[chain->tiers.count++].tier = links[i];
         }
 }
 
 static void link_resident(xd_chain_t *chain, int device) {
     begin_chain(chain);
-    chain->resident = chain->pinned = true;
-    chain->links[chain->count++].tier = tiers[device];
+    chain->options.resident = chain->tiers.pinned = true;
+    chain->tiers.links[chain->tiers.count++].tier = tiers[device];
 }
 
 static xd_chain_t *resident_chain(int device, xd_accuracy_t accuracy) {
@@ -141,8 +140,8 @@ bool xd_chains_set_up(xd_reason_t *reason) {
     for (int i = 0; i < OWN_CHAINS; i++) {
         xd_chain_t *chain = &xd_own_chains[i];
         chain->number = i;
-        chain->accuracy = (xd_accuracy_t)(i % ACCURACIES);
-        chain->sequential = i >= TILE_CHAIN;
+        chain->options.accuracy = (xd_accuracy_t)(i % ACCURACIES);
+        chain->options.sequential = i >= TILE_CHAIN;
         if (i >= ACCURACIES && i < TILE_CHAIN)
             link_resident(chain, CUDA + i / ACCURACIES - 1);
         else
@@ -210,19 +209,17 @@ static bool suits_devices(xd_epilogue_kind_t steps) {
                xd_epilogue_code((xd_epilogue_kind_t){.output = steps.output});
 }
 
-static void link_ffts(xd_chain_t *chain) {
-    static const xd_fft_planner_t planner = {xd_fft_plan_create};
+static void link_ffts(xd_chain_t *chain, xd_entry_fn *fallback) {
     begin_chain(chain);
-    chain->fallback = (xd_kernel_t){.tier = &xd_generic_tier, .call = xd_fft_call};
-    chain->context = &planner;
+    chain->fallback = (xd_fallback_t){{&xd_generic_tier, .entry = {fallback}}, NULL};
     link_devices(chain, fft_tiers);
 }
 
 static void link_required(xd_chain_t *chain, int device, const xd_tier_t *tier) {
     begin_chain(chain);
-    chain->named = tier;
-    chain->required = chain->pinned = true;
-    chain->links[chain->count++].tier = tiers[device];
+    chain->tiers.named = tier;
+    chain->tiers.required = chain->tiers.pinned = true;
+    chain->tiers.links[chain->tiers.count++].tier = tiers[device];
 }
 
 /* Under the lock. Chains last as long as the process, since registries share them. */
@@ -234,13 +231,11 @@ static xd_status_t add_special(const recipe_t *r) {
     if (!p)
         return xd_fail(XD_ERROR_MEMORY, "out of memory for a chain of tiers");
     *p = (special_t){{.number = number,
-                      .accuracy = r->accuracy,
-                      .sequential = r->tiles,
-                      .epilogue = r->epilogue},
+                      .options = {r->accuracy, .sequential = r->tiles, .epilogue = r->epilogue}},
                      *r,
                      specials};
     if (r->fft) {
-        link_ffts(&p->chain);
+        link_ffts(&p->chain, r->fft);
     } else if (r->tier) {
         link_required(&p->chain, r->required, r->tier);
     } else if (r->device) {
@@ -272,7 +267,7 @@ static xd_status_t fused_chain(xd_call_options_t options, int device, xd_chain_t
     const char *option = xd_is_imaginary(steps)         ? "an imaginary scalar"
                          : xd_requantises(steps.output) ? "requantisation"
                                                         : "epilogue";
-    if (options.use == XD_USE_TILES)
+    if (options.purpose == XD_FOR_TILES)
         return xd_fail(XD_ERROR_UNAVAILABLE, "%s is set, but SYRK and SYR2K take none", option);
     if (device && !suits_devices(steps))
         return xd_fail(XD_ERROR_UNAVAILABLE, "%s is set, but no tier of a device fuses one",
@@ -305,10 +300,10 @@ static xd_status_t required_chain(xd_call_options_t options, xd_chain_t **chain)
         &(recipe_t){.accuracy = options.accuracy, .required = device, .tier = tier}, chain);
 }
 
-static xd_status_t fft_chain(xd_chain_t **chain) {
+static xd_status_t fft_chain(xd_entry_fn *fallback, xd_chain_t **chain) {
     if (pinned && names_a_device() && strcmp(named->name, fft_tiers[start]->name) != 0)
         return xd_refuse_pin("of the GPU tiers, only cuda-f32 and vulkan-f32 have an FFT");
-    return special_chain(&(recipe_t){.fft = true}, chain);
+    return special_chain(&(recipe_t){.fft = fallback}, chain);
 }
 
 xd_status_t xd_check_device(xd_placement_t placement) {
@@ -318,14 +313,14 @@ xd_status_t xd_check_device(xd_placement_t placement) {
 }
 
 xd_status_t xd_chain_for(xd_call_options_t options, xd_data_t type, xd_chain_t **chain) {
-    if (options.tier || options.use == XD_USE_FFT)
-        return options.tier ? required_chain(options, chain) : fft_chain(chain);
+    if (options.tier || options.purpose == XD_FOR_FFT)
+        return options.tier ? required_chain(options, chain) : fft_chain(options.fallback, chain);
     const bool resident = options.placement != XD_PLACEMENT_HOST;
-    if (options.use != XD_USE_GEMM && resident)
+    if (options.purpose != XD_FOR_GEMM && resident)
         return xd_fail(XD_ERROR_UNAVAILABLE,
                        "placement is %d, but stacks, SYRK and SYR2K take only operands on the host",
                        (int)options.placement);
-    if (options.use != XD_USE_GEMM && pinned && names_a_device())
+    if (options.purpose != XD_FOR_GEMM && pinned && names_a_device())
         return xd_refuse_pin("stacks, SYRK and SYR2K run only on the CPU");
     const int device = resident ? device_number(options.placement) : 0;
     if (options.fused || resident) {
@@ -333,7 +328,7 @@ xd_status_t xd_chain_for(xd_call_options_t options, xd_data_t type, xd_chain_t *
         const xd_status_t status = options.fused ? fused_chain(options, device, chain) : XD_OK;
         return status ? status : xd_check_device(options.placement);
     }
-    const bool tiles = options.use == XD_USE_TILES;
+    const bool tiles = options.purpose == XD_FOR_TILES;
     if (options.accuracy != XD_ACCURACY_REPRODUCIBLE && options.accuracy != XD_ACCURACY_FULL) {
         *chain = &xd_own_chains[tiles ? TILE_CHAIN : (int)options.accuracy];
         return provided_chain(options.backend, type, tiles, chain);

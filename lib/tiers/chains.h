@@ -7,22 +7,28 @@
 
 #include <xd/backend.h>
 
-typedef enum { XD_USE_GEMM, XD_USE_STACK, XD_USE_TILES /* of an update */, XD_USE_FFT } xd_use_t;
+typedef enum {
+    XD_FOR_GEMM,
+    XD_FOR_STACK,
+    XD_FOR_TILES /* of an update */,
+    XD_FOR_FFT
+} xd_purpose_t;
 
 /* What a chain is wanted for. Zero is a plain GEMM. */
 typedef struct {
     const xd_gemm_backend_t *backend; /* NULL for those offered, if the settings ask for them */
     xd_accuracy_t accuracy;
     xd_placement_t placement;
-    xd_use_t use;
+    xd_purpose_t purpose;
     const xd_gemm_desc_t *fused; /* NULL unless it has steps */
     const char *tier;            /* of a device, if the call itself requires one */
+    xd_entry_fn *fallback;       /* for XD_FOR_FFT: the FFT on the CPU */
 } xd_call_options_t;
 
-static inline xd_call_options_t xd_options_of(const xd_gemm_desc_t *desc, xd_use_t use) {
+static inline xd_call_options_t xd_options_of(const xd_gemm_desc_t *desc, xd_purpose_t purpose) {
     const bool fused = xd_epilogue_code(xd_epilogue_kind_of(desc));
-    return (xd_call_options_t){NULL, desc->accuracy,      desc->placement,
-                               use,  fused ? desc : NULL, NULL};
+    return (xd_call_options_t){NULL, desc->accuracy, desc->placement, purpose,
+                               .fused = fused ? desc : NULL};
 }
 
 /* Reads where chains start and what is pinned. False if the pin names no tier of this release. */

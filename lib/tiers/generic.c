@@ -1,9 +1,8 @@
-#include "lib/tiers/cpu.h"
+#include "lib/tiers/generic.h"
 
 #include "lib/cpu/finish.h"
 #include "lib/cpu/kernel.h"
 #include "lib/threads/threads.h"
-#include "registry/config.h"
 
 const xd_tier_t xd_generic_tier = {.name = "generic"};
 
@@ -12,14 +11,15 @@ XD_INLINE xd_operands_t operands_of(const xd_product_t *product, const void *a, 
     return product->swapped ? (xd_operands_t){b, a, c} : (xd_operands_t){a, b, c};
 }
 
-xd_job_t xd_cpu_job(const xd_gemm_config_t *config, const xd_product_t *product, const void *a,
-                    const void *b, void *c) {
-    const xd_slot_t *slot = xd_config_slot(config);
-    xd_job_t job = {
-        .config = config, .product = product, .operands = operands_of(product, a, b, c)};
-    if (slot)
-        job.block_kernels = xd_llvm_leaves(xd_slot_cpu_kernel(slot));
-    return job;
+xd_drive_t xd_generic_drive(const xd_gemm_config_t *config, const xd_product_t *product,
+                            const void *a, const void *b, void *c) {
+    const xd_kernel_t *kernel = xd_config_cpu_kernel(config);
+    return (xd_drive_t){
+        config, product,
+        .block_kernels = {(xd_call_fn *)xd_entry_point(kernel, XD_ENTRY_FIRST_BLOCK),
+                          (xd_call_fn *)xd_entry_point(kernel, XD_ENTRY_LATER_BLOCK),
+                          (xd_call_fn *)xd_entry_point(kernel, XD_ENTRY_WHOLE)},
+        .operands = operands_of(product, a, b, c)};
 }
 
 XD_INLINE void run(const xd_gemm_config_t *config, const xd_operands_t *items, int64_t count,
@@ -27,11 +27,11 @@ XD_INLINE void run(const xd_gemm_config_t *config, const xd_operands_t *items, i
     const xd_slot_t *slot = xd_config_slot(config);
     xd_product_t own;
     if (!slot)
-        own = xd_request(xd_config_chain(config), &config->shape).product;
-    const xd_product_t *product = slot ? &slot->request.product : &own;
+        own = xd_gemm_product(&config->shape, &xd_config_chain(config)->options);
+    const xd_product_t *product = slot ? &slot->request.problem.gemm.product : &own;
     const xd_cpu_kernel_t *kernel = xd_word_kernel(product);
     const bool small = !xd_is_lowered(product) && xd_is_small(product) &&
-                       (serial || !xd_may_share(slot ? slot->cost : xd_product_cost(product)));
+                       (serial || !xd_may_share(slot ? slot->job.cost : xd_product_cost(product)));
     for (const xd_operands_t *item = items; item < items + count; item++) {
         if (small) {
             const xd_operands_t x = operands_of(product, item->a, item->b, item->c);
@@ -41,7 +41,7 @@ XD_INLINE void run(const xd_gemm_config_t *config, const xd_operands_t *items, i
             if (product->epilogue.mapped)
                 xd_map_region(&(xd_region_t){product, config, 0, 0, product->m, product->n, x.c});
         } else {
-            xd_job_t job = xd_cpu_job(config, product, item->a, item->b, item->c);
+            xd_drive_t job = xd_generic_drive(config, product, item->a, item->b, item->c);
             job.serial = serial;
             xd_drive(&job);
         }

@@ -1,20 +1,19 @@
 /* A small product becomes one generated function, and another for batches. A large one keeps the
  * driver, which packs and threads, and gets generated kernels for its blocks. A small one that is
  * worth several threads goes through the driver too, which runs its function when it gets one. */
-#include "lib/tiers/cpu.h"
+#include "lib/tiers/llvm.h"
 
 #include "jit/llvm/module/loader.h"
 #include "lib/cpu/finish.h"
 #include "lib/cpu/kernel.h"
 #include "lib/threads/threads.h"
+#include "lib/tiers/generic.h"
 #include "registry/base/settings.h"
-#include "registry/config.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 typedef struct {
-    xd_block_kernels_t block_kernels;
     xd_call_fn *unmapped; /* of a small product whose epilogue calls the caller's function */
     xd_llvm_object_t *object;
 } generated_t;
@@ -22,7 +21,7 @@ typedef struct {
 static bool accept(const xd_request_t *request, xd_reason_t *reason) {
     if (!XD_LLVM)
         return xd_decline(reason, "xd was built without LLVM");
-    if (request->product.m == 0 && !request->chain->pinned)
+    if (request->problem.gemm.product.m == 0 && !request->chain->tiers.pinned)
         return xd_decline(reason, "the product leaves C as it is");
     return xd_request_passes_gate(request, reason);
 }
@@ -43,7 +42,7 @@ static xd_status_t call_and_map(const xd_gemm_config_t *config, const void *a, c
                                 void *c) {
     const xd_slot_t *slot = xd_config_slot(config);
     ((const generated_t *)slot->built.state)->unmapped(config, a, b, c);
-    const xd_product_t *product = &slot->request.product;
+    const xd_product_t *product = &slot->request.problem.gemm.product;
     xd_map_region(&(xd_region_t){product, config, 0, 0, product->m, product->n, c});
     return XD_OK;
 }
@@ -82,7 +81,7 @@ static xd_plans_t plan_kernel(const xd_product_t *product) {
 }
 
 static bool build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason) {
-    const xd_product_t *product = &request->product;
+    const xd_product_t *product = &request->problem.gemm.product;
     const xd_plans_t plans = plan_kernel(product);
     xd_llvm_fn *functions[XD_MAX_PLANS] = {NULL, NULL};
     generated_t *generated = kernel->state = calloc(1, sizeof *generated);
@@ -94,19 +93,19 @@ static bool build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t 
     }
     if (plans.plan[0].role == XD_ROLE_LEAF) {
         const xd_blocking_t blocking = xd_blocking(product, xd_cpu_isa());
-        generated->block_kernels.first = (xd_call_fn *)functions[0];
-        generated->block_kernels.later =
-            (xd_call_fn *)functions[later_blocks_differ(product, &blocking)];
-        kernel->call = xd_generic_call; /* whose driver finds the leaves through the slot */
-        kernel->batch = xd_generic_batch;
-    } else {
-        generated->unmapped = (xd_call_fn *)functions[0];
-        kernel->call = product->epilogue.mapped ? call_and_map : generated->unmapped;
-        kernel->batch = product->epilogue.mapped ? map_each : (xd_batch_fn *)functions[1];
-        if (xd_may_share(xd_product_cost(product))) {
-            generated->block_kernels.whole = kernel->call;
-            kernel->call = xd_generic_call;
-        }
+        kernel->entry[XD_ENTRY_FIRST_BLOCK] = functions[0];
+        kernel->entry[XD_ENTRY_LATER_BLOCK] = functions[later_blocks_differ(product, &blocking)];
+        xd_set_gemm_entries(kernel, xd_generic_call, xd_generic_batch);
+        return true;
+    }
+    generated->unmapped = (xd_call_fn *)functions[0];
+    if (product->epilogue.mapped)
+        xd_set_gemm_entries(kernel, call_and_map, map_each);
+    else
+        xd_set_gemm_entries(kernel, generated->unmapped, (xd_batch_fn *)functions[1]);
+    if (xd_may_share(xd_product_cost(product))) {
+        kernel->entry[XD_ENTRY_WHOLE] = xd_entry_point(kernel, XD_ENTRY_CALL);
+        kernel->entry[XD_ENTRY_CALL] = (xd_entry_fn *)xd_generic_call;
     }
     return true;
 }
@@ -118,14 +117,14 @@ static void discard(xd_kernel_t *kernel) {
 
 static bool describe(const xd_request_t *request, FILE *out, xd_reason_t *reason) {
     (void)reason;
-    const xd_plans_t plans = plan_kernel(&request->product);
+    const xd_plans_t plans = plan_kernel(&request->problem.gemm.product);
     xd_describe_plan(&plans.plan[0], out);
     return true;
 }
 
 static bool list(const xd_request_t *request, xd_listing_t listing, char **code,
                  xd_reason_t *reason) {
-    const xd_plans_t plans = plan_kernel(&request->product);
+    const xd_plans_t plans = plan_kernel(&request->problem.gemm.product);
     const xd_llvm_form_t form = listing == XD_LISTING_IR ? XD_LLVM_IR : XD_LLVM_ASSEMBLY;
     xd_bytes_t text;
     *code = xd_llvm_emit(&plans, form, &text, reason) ? text.data : NULL;
@@ -139,8 +138,3 @@ const xd_tier_t xd_llvm_tier = {.name = "llvm",
                                 .discard = discard,
                                 .describe = describe,
                                 .list = list};
-
-xd_block_kernels_t xd_llvm_leaves(const xd_kernel_t *kernel) {
-    return kernel->tier == &xd_llvm_tier ? ((const generated_t *)kernel->state)->block_kernels
-                                         : (xd_block_kernels_t){.first = NULL};
-}

@@ -7,7 +7,7 @@
 #include "registry/base/arith.h"
 
 #include <stdbool.h>
-#include <stddef.h>
+#include <xd/base.h>
 
 /* Below this stride, a pass has twiddles for each butterfly, and not just for each run of them. */
 enum { XD_FFT_WIDE = 8, XD_FFT_MAX_STEPS = 48 };
@@ -38,10 +38,15 @@ static inline size_t xd_fft_plan_bytes(const xd_fft_plan_t *plan) {
     return sizeof *plan + (size_t)(plan->table_floats + 4 * plan->pitch) * sizeof(float);
 }
 
-/* The context of a chain of FFTs. Its kernels take the plan as A, the input as B and the output as
- * C; the shape's m is the FFT's n. */
-typedef struct {
-    xd_fft_plan_t *(*create)(int n); /* NULL without memory */
-} xd_fft_planner_t;
+/* About log2(n), for n of 1 or more. */
+static inline int xd_fft_levels(int n) {
+    return 32 - __builtin_clz((unsigned)n);
+}
+
+/* The one entry point of an FFT's kernel. `out` may be `in`. `slot` may be NULL for the fallback.
+ */
+struct xd_slot;
+typedef xd_status_t xd_fft_call_fn(struct xd_slot *slot, xd_fft_plan_t *plan, const float *in,
+                                   float *out);
 
 #endif

@@ -1,42 +1,34 @@
-/* A shape as a table key. Whole words, built field by field, so no padding can split a shape. */
+/* The key under which a registry files a problem. It is made of whole words that are built member
+ * by member, so no padding byte can make two equal problems differ. All functions are pure. */
 #ifndef XD_REGISTRY_PROBLEM_KEY_H
 #define XD_REGISTRY_PROBLEM_KEY_H
 
-#include "registry/problem/gemm/shape.h"
+#include "registry/base/arith.h"
+
+#include <stdbool.h>
 
 enum { XD_KEY_WORDS = 6 };
 
 typedef struct {
-    uint64_t word[XD_KEY_WORDS];
+    uint64_t word[XD_KEY_WORDS]; /* each kind of problem has its own layout; unused words are 0 */
+    uint64_t header;             /* from xd_key_header */
 } xd_key_t;
 
+/* `kind` is an xd_kind_id_t, and `chain` the number of a chain. `tag`, of up to 40 bits, tells
+ * apart the handles of one problem; a slot's is 0. */
+XD_INLINE uint64_t xd_key_header(int kind, int chain, uint64_t tag) {
+    return (uint64_t)kind | (uint64_t)chain << 8 | tag << 24;
+}
+
+/* Two ints as one word of a key. */
 XD_INLINE uint64_t xd_key_pair(int low, int high) {
     uint64_t wide = (uint32_t)high;
     __asm__("" : "+r"(wide)); /* or GCC may spill 32 bits and reload 64, which stalls the load */
     return (uint32_t)low | wide << 32;
 }
 
-/* A config, and a kernel of an exact chain, is for exact scalars. Other kernels serve all scalars
- * of a class. `chain` is the chain's number. */
-XD_INLINE xd_key_t xd_key(const xd_gemm_shape_t *s, int chain, bool exact) {
-    const uint32_t transposes =
-        (uint32_t)((unsigned char)s->transa | (unsigned char)s->transb << 8);
-    return (xd_key_t){{xd_key_pair(s->m, s->n), xd_key_pair(s->k, s->lda),
-                       xd_key_pair(s->ldb, s->ldc),
-                       xd_key_pair((int)s->datatype, (int)(transposes | (uint32_t)chain << 16)),
-                       exact ? xd_bits(s->alpha) : xd_scalar_class(s->alpha),
-                       exact ? xd_bits(s->beta) : xd_scalar_class(s->beta)}};
-}
-
-/* For a table of valid shapes only: their datatype leaves room for a tag of 40 bits. */
-XD_INLINE xd_key_t xd_tagged_key(const xd_gemm_shape_t *shape, uint64_t tag) {
-    xd_key_t key = xd_key(shape, (int)(tag >> 24), true);
-    key.word[3] |= (tag & 0xffffff) << 8;
-    return key;
-}
-
 XD_INLINE bool xd_key_equal(const xd_key_t *x, const xd_key_t *y) {
-    uint64_t difference = 0;
+    uint64_t difference = x->header ^ y->header;
 #pragma GCC unroll 6
     for (int i = 0; i < XD_KEY_WORDS; i++)
         difference |= x->word[i] ^ y->word[i];
@@ -48,8 +40,10 @@ XD_INLINE uint64_t xd_key_hash(const xd_key_t *key) {
     static const uint64_t odd[] = {0x9e3779b97f4a7c15, 0xc8764d7edb5586af, 0x5457da22336da9d9,
                                    0xd3ac94af0f21ddb7};
     const uint64_t *w = key->word;
-    /* The scalars are turned to where the rest of the last word leaves room. */
-    const uint64_t last = w[3] + (w[4] << 8 | w[4] >> 56) + (w[5] << 24 | w[5] >> 40);
+    /* Words 4 and 5 are rotated and added to word 3, which saves two products. A GEMM's header is
+     * a constant where speed matters, so its product is free. */
+    const uint64_t last =
+        w[3] + (w[4] << 8 | w[4] >> 56) + (w[5] << 24 | w[5] >> 40) + key->header * odd[1];
     const uint64_t sum = w[0] * odd[0] + w[1] * odd[1] + w[2] * odd[2] + last * odd[3];
     /* Without this, shapes whose sizes go up in steps would crowd into a few buckets. */
     return (sum ^ sum >> 32) * odd[0];

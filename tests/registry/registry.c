@@ -1,9 +1,8 @@
 /* The registry by itself, over fake tiers that count what they are asked. */
 #include "tests/support/problem.h"
 
+#include "lib/tiers/configs.h"
 #include "registry/policy.h"
-#include "registry/registry.h"
-#include "registry/worker.h"
 
 #include <pthread.h>
 
@@ -22,11 +21,12 @@ static xd_status_t fake_call(const xd_gemm_config_t *config, const void *a, cons
 }
 
 static bool accept_second(const xd_request_t *request, xd_reason_t *reason) {
-    return request->product.k != 1 || xd_decline(reason, "k is 1");
+    return request->problem.gemm.product.k != 1 || xd_decline(reason, "k is 1");
 }
 
 static bool accept_first(const xd_request_t *request, xd_reason_t *reason) {
-    return request->product.m != 3 ? accept_second(request, reason) : xd_decline(reason, "m is 3");
+    return request->problem.gemm.product.m != 3 ? accept_second(request, reason)
+                                                : xd_decline(reason, "m is 3");
 }
 
 static bool open_first(const xd_chain_t *unused, xd_reason_t *reason) {
@@ -44,20 +44,20 @@ static bool open_second(const xd_chain_t *unused, xd_reason_t *reason) {
 
 static bool build_second(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason) {
     (void)reason;
-    fake.order[fake.started++ % COUNT(fake.order)] = request->product.m;
+    fake.order[fake.started++ % COUNT(fake.order)] = request->problem.gemm.product.m;
     fake.thread = pthread_self();
     while (fake.held)
         sleep_microseconds(100);
     if (fake.slow)
         sleep_microseconds(20000);
-    kernel->call = fake_call;
+    xd_set_gemm_entries(kernel, fake_call, NULL);
     fake.builds++;
     return true;
 }
 
 static bool build_first(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason) {
     return build_second(request, kernel, reason) &&
-           (request->product.m != 2 || xd_decline(reason, "the compiler failed"));
+           (request->problem.gemm.product.m != 2 || xd_decline(reason, "the compiler failed"));
 }
 
 static void discard(xd_kernel_t *kernel) {
@@ -70,7 +70,7 @@ static const xd_tier_t second = {"second", accept_second, open_second, build_sec
                                  .discard = discard};
 static const xd_tier_t away = {"away", accept_second, .build = build_second, .discard = discard,
                                .offloads = true};
-static const xd_tier_t floor_tier = {.name = "floor"};
+static const xd_tier_t fallback_tier = {.name = "fallback"};
 static xd_chain_t chain;
 static xd_registry_t registry;
 
@@ -78,9 +78,8 @@ static int set_up(void **state) {
     (void)state;
     memset(&fake, 0, sizeof fake);
     memset(&registry, 0, sizeof registry);
-    chain = (xd_chain_t){.links = {{.tier = &first}, {.tier = &second}},
-                         .count = 2,
-                         .fallback = {.tier = &floor_tier}};
+    chain = (xd_chain_t){.tiers = {.links = {{.tier = &first}, {.tier = &second}}, .count = 2},
+                         .fallback.kernel.tier = &fallback_tier};
     xd_registry_open(&registry);
     return 0;
 }
@@ -88,17 +87,17 @@ static int set_up(void **state) {
 static int tear_down(void **state) {
     (void)state;
     xd_registry_close(&registry);
-    return xd_kernel_count();
+    return xd_kernel_count;
 }
 
 static xd_slot_t *slot_of(int m, int n, int k) {
     const xd_gemm_shape_t shape = plain_shape(m, n, k);
-    const xd_gemm_config_t copy = xd_registry_copy(&registry, &chain, &shape);
+    const xd_gemm_config_t copy = xd_config_copy(&registry, &chain, &shape);
     return xd_config_slot(&copy);
 }
 
 static xd_slot_t *warm(const xd_gemm_shape_t *shape) {
-    const xd_gemm_config_t config = xd_registry_warm(&registry, &chain, shape);
+    const xd_gemm_config_t config = xd_config_warm(&registry, &chain, shape);
     return xd_config_slot(&config);
 }
 
@@ -117,7 +116,7 @@ TEST(a_shape_goes_to_the_first_tier_that_can_build_it) {
     assert_string_equal(settled_tier(slot_of(4, 4, 4)), "first");
     assert_string_equal(settled_tier(slot_of(3, 4, 4)), "second");
     assert_string_equal(settled_tier(slot_of(2, 4, 4)), "second");
-    assert_string_equal(settled_tier(slot_of(4, 4, 1)), "floor");
+    assert_string_equal(settled_tier(slot_of(4, 4, 1)), "fallback");
     assert_int_equal(fake.opens, 1);
     assert_false(pthread_equal(fake.thread, pthread_self()));
     xd_registry_close(&registry);
@@ -126,8 +125,8 @@ TEST(a_shape_goes_to_the_first_tier_that_can_build_it) {
 }
 
 TEST(an_offloading_kernel_stands_beside_that_of_the_cpu) {
-    chain.links[2].tier = chain.links[3].tier = &away;
-    chain.count = 4;
+    chain.tiers.links[2].tier = chain.tiers.links[3].tier = &away;
+    chain.tiers.count = 4;
     xd_slot_t *slot = slot_of(4, 4, 4);
     assert_string_equal(settled_tier(slot), "first");
     assert_string_equal(xd_slot_active_kernel(slot)->tier->name, "away");
@@ -137,7 +136,8 @@ TEST(an_offloading_kernel_stands_beside_that_of_the_cpu) {
 }
 
 TEST(a_release_leaves_an_offloading_build_to_the_worker) {
-    chain = (xd_chain_t){.links = {{.tier = &away}}, .count = 1, .fallback = chain.fallback};
+    chain =
+        (xd_chain_t){.tiers = {.links = {{.tier = &away}}, .count = 1}, .fallback = chain.fallback};
     fake.held = true;
     xd_slot_count(slot_of(4, 4, 4), 8);
     while (fake.started == 0)
@@ -152,16 +152,17 @@ TEST(a_release_leaves_an_offloading_build_to_the_worker) {
 
 static void settle_what_the_parent_began(void) {
     fake.held = false;
-    assert_string_equal(settled_tier(slot_of(4, 4, 4)), "floor");
+    assert_string_equal(settled_tier(slot_of(4, 4, 4)), "fallback");
     assert_int_equal(fake.builds, 1);
 }
 
 TEST(a_fork_gives_up_on_a_driver_that_hangs) {
     if (is_sanitised())
         SKIP("sanitisers do not support new threads after a fork with threads");
-    chain = (xd_chain_t){.links = {{.tier = &away}}, .count = 1, .fallback = chain.fallback};
+    chain =
+        (xd_chain_t){.tiers = {.links = {{.tier = &away}}, .count = 1}, .fallback = chain.fallback};
     fake.held = true;
-    slot_of(4, 4, 4)->urgent = true; /* or the wait would use up the later tests' budget */
+    slot_of(4, 4, 4)->job.urgent = true; /* or the wait would use up the later tests' budget */
     xd_slot_count(slot_of(4, 4, 4), 8);
     while (fake.started == 0)
         sleep_microseconds(100);
@@ -179,7 +180,7 @@ static void discard_under_own_lock(xd_kernel_t *kernel) {
 TEST(a_release_unloads_from_a_driver_without_the_lock) {
     xd_tier_t slow = away;
     slow.discard = discard_under_own_lock;
-    chain.links[chain.count++].tier = &slow;
+    chain.tiers.links[chain.tiers.count++].tier = &slow;
     settled_tier(slot_of(4, 4, 4));
     xd_registry_close(&registry);
     assert_int_equal(fake.discards, 2);
@@ -187,7 +188,7 @@ TEST(a_release_unloads_from_a_driver_without_the_lock) {
 }
 
 TEST(kernels_of_the_cpu_come_first) {
-    chain.links[chain.count++].tier = &away;
+    chain.tiers.links[chain.tiers.count++].tier = &away;
     fake.held = true;
     xd_slot_count(slot_of(9, 4, 4), 1 << 30);
     xd_slot_count(slot_of(4, 4, 4), 1 << 20);
@@ -215,8 +216,8 @@ TEST(counting_stops_once_a_shape_has_settled) {
     settled_tier(slot);
     xd_slot_count(slot, 5);
     assert_false(xd_slot_is_counting(slot));
-    assert_int_equal(slot->uses, 5);
-    assert_true(slot->entry == fake_call);
+    assert_int_equal(slot->job.uses, 5);
+    assert_true(slot->entry == (xd_entry_fn *)fake_call);
 }
 
 static void use_shapes(int number, void *context) {
@@ -224,7 +225,7 @@ static void use_shapes(int number, void *context) {
     for (int i = 0; i < 400; i++) {
         xd_gemm_shape_t shape = plain_shape(4 + i / 8, 4, 4);
         shape.alpha = 2 + number * 1000 + i;
-        assert_int_equal(xd_note_use("call", xd_registry_config(&registry, &chain, &shape), 1),
+        assert_int_equal(xd_note_config("call", xd_config_intern(&registry, &chain, &shape), 1),
                          XD_OK);
     }
 }
@@ -234,7 +235,7 @@ TEST(racing_threads_build_once) {
     wait_for_all();
     assert_int_equal(fake.builds, 50);
     assert_int_equal(registry.slots.count, 50);
-    assert_int_equal(registry.configs.count, 8 * 400);
+    assert_int_equal(registry.handles.count, 8 * 400);
 }
 
 typedef struct {
@@ -279,7 +280,7 @@ static void find_slot(void) {
 
 static void find_config(void) {
     const xd_gemm_shape_t shape = plain_shape(4, 4, 4);
-    xd_registry_config(&registry, &chain, &shape);
+    xd_config_intern(&registry, &chain, &shape);
 }
 
 static void make_hot(void) {
@@ -291,7 +292,7 @@ TEST(threads_that_miss_together_add_and_build_once) {
     step_at_the_lock(find_slot, 10000);
     assert_int_equal(registry.slots.count, 1);
     step_at_the_lock(find_config, 10000);
-    assert_int_equal(registry.configs.count, 1);
+    assert_int_equal(registry.handles.count, 1);
     step_at_the_lock(make_hot, 10000);
     wait_for_all();
     assert_int_equal(fake.builds, 1);
@@ -386,24 +387,24 @@ TEST(configs_stay_put_as_the_table_grows) {
         for (int i = 0; i < CONFIGS; i++) {
             const xd_gemm_shape_t shape = plain_shape(1 + i % 70, 1 + i / 70, 3);
             if (turn == 0)
-                configs[i] = xd_registry_config(&registry, &chain, &shape);
-            assert_ptr_equal(xd_registry_find_config(&registry, &shape), configs[i]);
+                configs[i] = xd_config_intern(&registry, &chain, &shape);
+            assert_ptr_equal(xd_find_config(&registry, &shape), configs[i]);
             assert_int_equal(configs[i]->shape.n, shape.n);
         }
 }
 
 TEST(the_caps_hold) {
-    chain.count = 1;
+    chain.tiers.count = 1;
     for (int i = 0; i < XD_MAX_SLOTS; i++) {
         xd_slot_t *slot = slot_of(4 + i % 256, 2 + i / 256, 2);
         if (i <= XD_MAX_KERNELS)
-            assert_string_equal(settled_tier(slot), i < XD_MAX_KERNELS ? "first" : "floor");
+            assert_string_equal(settled_tier(slot), i < XD_MAX_KERNELS ? "first" : "fallback");
     }
     const xd_gemm_shape_t late = plain_shape(4, 4, 9);
     assert_null(slot_of(4, 4, 9));
-    const xd_gemm_config_t *config = xd_registry_config(&registry, &chain, &late);
+    const xd_gemm_config_t *config = xd_config_intern(&registry, &chain, &late);
     assert_null(xd_config_slot(config));
-    assert_int_equal(xd_note_use("call", config, 100), XD_OK);
+    assert_int_equal(xd_note_config("call", config, 100), XD_OK);
     assert_non_null(slot_of(4, 2, 2));
 }
 
@@ -441,8 +442,8 @@ TEST(colliding_counters_only_delay) {
         for (int i = 0; i < shapes; i++) {
             const xd_gemm_shape_t shape = plain_shape(1 + i % 32, 1 + i / 32 % 32, 1 + i / 1024);
             const xd_slot_t *slot = warm(&shape);
-            assert_true(!slot || (turn >= 8 && slot->request.shape.m == shape.m &&
-                                  slot->request.shape.k == shape.k));
+            assert_true(!slot || (turn >= 8 && slot->request.problem.gemm.shape.m == shape.m &&
+                                  slot->request.problem.gemm.shape.k == shape.k));
         }
     }
 }

@@ -6,7 +6,8 @@
 #ifndef XD_JIT_GPU_DEVICE_SEAM_H
 #define XD_JIT_GPU_DEVICE_SEAM_H
 
-#include "registry/tier.h"
+#include "registry/chain.h"
+#include "registry/problem/gemm/entry.h"
 
 typedef struct xd_device xd_device_t;
 typedef struct xd_variant xd_variant_t;

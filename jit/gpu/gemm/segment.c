@@ -1,6 +1,6 @@
 #include "jit/gpu/gemm/segment.h"
 
-#include "registry/config.h"
+#include "jit/config.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -20,7 +20,7 @@ double xd_shape_elements(const xd_gemm_shape_t *shape) {
 }
 
 xd_gemm_shape_t xd_device_shape(xd_gemm_shape_t shape, bool dense) {
-    if (!xd_shape_needs(&shape, XD_OPERAND_A))
+    if (!xd_shape_needs(&shape, false, XD_OPERAND_A))
         shape.k = 0;
     for (xd_operand_t operand = 0; dense && operand < XD_OPERANDS; operand++)
         xd_shape_tighten(&shape, operand);

@@ -9,31 +9,22 @@
 #include "jit/gpu/select/race.h"
 #include "jit/gpu/select/route.h"
 #include "registry/base/settings.h"
-#include "registry/config.h"
-#include "registry/problem/fft_plan.h"
+#include "registry/slot.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 enum { ROUNDS = 3 };
 
-static int levels_of(int n) {
-    return 32 - __builtin_clz((unsigned)n);
-}
-
-xd_gemm_shape_t xd_fft_shape(int n) {
-    return (xd_gemm_shape_t){XD_DATATYPE_C32, 'F', 'T', n, 1, levels_of(n), n, 1, n, 1, 0};
-}
-
 /* 5 n log n flops, for 16 n bytes. */
 bool xd_fft_passes_gates(int n) {
-    return 5 * (levels_of(n) - 1) >= 16 * XD_LEAST_INTENSITY &&
-           (double)n * levels_of(n) >= xd_settings()->gpu_threshold && n <= XD_GPU_LONGEST_FFT;
+    return 5 * (xd_fft_levels(n) - 1) >= 16 * XD_LEAST_INTENSITY &&
+           (double)n * xd_fft_levels(n) >= xd_settings()->gpu_threshold && n <= XD_GPU_LONGEST_FFT;
 }
 
 bool xd_gpu_accept_fft(const xd_request_t *request, xd_reason_t *reason) {
     (void)reason;
-    return request->chain->pinned || xd_fft_passes_gates(request->shape.m);
+    return request->chain->tiers.pinned || xd_fft_passes_gates(request->problem.fft.n);
 }
 
 static xd_address_range_t span_of(const xd_lease_t *lease, int buffer, int64_t first,
@@ -92,16 +83,20 @@ static bool transform(xd_lease_t *lease, const xd_fft_plan_t *plan, const float 
     return result != NULL;
 }
 
-static xd_status_t call(const xd_gemm_config_t *config, const void *plan, const void *in,
-                        void *out) {
-    const xd_slot_t *slot = xd_config_slot(config);
+static xd_status_t call_on_cpu(const xd_chain_t *chain, xd_fft_plan_t *plan, const float *in,
+                               float *out) {
+    return ((xd_fft_call_fn *)xd_entry_point(&chain->fallback.kernel, XD_ENTRY_CALL))(NULL, plan,
+                                                                                      in, out);
+}
+
+static xd_status_t call(xd_slot_t *slot, xd_fft_plan_t *plan, const float *in, float *out) {
     const xd_chain_t *chain = slot->request.chain;
     xd_device_t *device = slot->built_offload.state;
     xd_reason_t reason = {.text = ""};
     xd_device_scope_t scope;
-    if (xd_device_enter_unless_exiting(device, chain->pinned, &scope, &reason)) {
+    if (xd_device_enter_unless_exiting(device, chain->tiers.pinned, &scope, &reason)) {
         xd_lease_t *lease =
-            xd_lease_take(device, chain->pinned ? XD_LEASE_OWN : XD_LEASE_IF_FREE, &reason);
+            xd_lease_take(device, chain->tiers.pinned ? XD_LEASE_OWN : XD_LEASE_IF_FREE, &reason);
         const bool ok = lease && transform(lease, plan, in, out);
         if (lease)
             xd_lease_return(lease, ok);
@@ -110,8 +105,8 @@ static xd_status_t call(const xd_gemm_config_t *config, const void *plan, const 
             return XD_OK;
     }
     xd_status_t status = XD_OK;
-    return xd_fall_back(config, device, &reason, &status)
-               ? chain->fallback.call(config, plan, in, out)
+    return xd_fall_back(slot, &slot->request.problem, device, &reason, &status)
+               ? call_on_cpu(chain, plan, in, out)
                : status;
 }
 
@@ -126,25 +121,26 @@ static bool agrees(const float *cpu, const float *gpu, int64_t floats, xd_reason
 }
 
 /* `floats` has room for the input and for both outputs. */
-static bool probe_and_race(xd_lease_t *lease, const xd_request_t *request,
-                           const xd_fft_plan_t *plan, float *floats) {
+static bool probe_and_race(xd_lease_t *lease, const xd_request_t *request, xd_fft_plan_t *plan,
+                           float *floats) {
     const int64_t count = 2 * (int64_t)plan->n;
     uint64_t state = 1;
     for (int64_t i = 0; i < count; i++)
         floats[i] = (float)(xd_draw(&state) - 1.5);
     double best[2] = {INFINITY, INFINITY};
     for (int turn = 0;
-         turn < (request->chain->pinned ? 2 : 2 * ROUNDS) && (turn < 2 || !xd_exiting()); turn++) {
+         turn < (request->chain->tiers.pinned ? 2 : 2 * ROUNDS) && (turn < 2 || !xd_exiting());
+         turn++) {
         const bool on_cpu = turn % 2;
         const double start = xd_race_clock(on_cpu);
         if (on_cpu)
-            request->chain->fallback.call(NULL, plan, floats, floats + count);
+            call_on_cpu(request->chain, plan, floats, floats + count);
         else if (!transform(lease, plan, floats, floats + 2 * count))
             return false;
         best[on_cpu] = fmin(best[on_cpu], xd_race_clock(on_cpu) - start);
     }
     return agrees(floats + count, floats + 2 * count, count, lease->reason) &&
-           (request->chain->pinned || best[0] < best[1] ||
+           (request->chain->tiers.pinned || best[0] < best[1] ||
             xd_decline(lease->reason,
                        "it is slower than the CPU: %.0f us with its transfers, against %.0f",
                        best[0] / 1e3, best[1] / 1e3));
@@ -156,9 +152,8 @@ static bool try_size(xd_lease_t *lease, void *context) {
         xd_fixed_kernel_plan(lease->device, XD_DATATYPE_F32, lease->device->fft_shader, 1);
     if (!xd_fixed_kernel_prepare(&lease->device->fixed_kernels[XD_FIXED_FFT], &kernel, NULL, lease))
         return false;
-    xd_fft_plan_t *plan =
-        ((const xd_fft_planner_t *)request->chain->context)->create(request->shape.m);
-    float *floats = calloc(6 * (size_t)request->shape.m, sizeof *floats);
+    xd_fft_plan_t *plan = request->problem.fft.create_plan(request->problem.fft.n);
+    float *floats = calloc(6 * (size_t)request->problem.fft.n, sizeof *floats);
     const bool ok = plan && floats ? probe_and_race(lease, request, plan, floats)
                                    : xd_give_up(lease->reason, XD_ERROR_MEMORY,
                                                 "out of memory for the probe's operands");
@@ -169,7 +164,8 @@ static bool try_size(xd_lease_t *lease, void *context) {
 
 bool xd_gpu_build_fft(xd_device_t *device, const xd_request_t *request, xd_kernel_t *kernel,
                       xd_reason_t *reason) {
-    kernel->call = call;
+    kernel->entry[XD_ENTRY_CALL] = (xd_entry_fn *)call;
     kernel->state = device;
-    return xd_in_build_scope(device, request->chain->pinned, try_size, (void *)request, reason);
+    return xd_in_build_scope(device, request->chain->tiers.pinned, try_size, (void *)request,
+                             reason);
 }

@@ -7,9 +7,6 @@
 /* A longer FFT's shape would not fit its ints, nor its plan most devices. */
 enum { XD_GPU_LONGEST_FFT = 1 << 26 };
 
-/* What stands for an FFT in a registry: about as much work, and "FT" for its transposes. */
-xd_gemm_shape_t xd_fft_shape(int n);
-
 /* The gates of a GEMM, on an FFT's multiply-adds and bytes. */
 bool xd_fft_passes_gates(int n);
 

@@ -1,7 +1,7 @@
 #include "jit/gpu/run/resident.h"
 
+#include "jit/config.h"
 #include "jit/gpu/gemm/sizes.h"
-#include "registry/config.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -111,6 +111,6 @@ void xd_run_on_cpu(const xd_batch_t *batch) {
     for (int64_t i = 0; i < batch->count; i++) {
         const xd_operands_t item = item_of(batch, i),
                             later = item_of(batch, xd_min(i + 1, batch->count - 1));
-        kernel->batch(batch->config, &item, &later, 1);
+        xd_batch_entry(kernel)(batch->config, &item, &later, 1);
     }
 }

@@ -2,8 +2,8 @@
 #ifndef XD_JIT_GPU_RUN_SAMPLE_H
 #define XD_JIT_GPU_RUN_SAMPLE_H
 
+#include "jit/config.h"
 #include "jit/gpu/device/lease.h"
-#include "registry/config.h"
 
 /* Each operand is a row of blocks between two margins, so that a kernel that strays a little does
  * so within the buffer. The blocks hold full mantissas in [1, 2); around A's and B's lie NaNs. */

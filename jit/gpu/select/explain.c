@@ -27,8 +27,9 @@ static void describe(const xd_gpu_plan_t *plan, FILE *out) {
 static bool answer(xd_lease_t *lease, void *context) {
     const question_t *q = context;
     const xd_device_t *device = lease->device;
-    const xd_gemm_shape_t shape = xd_device_shape(q->request->shape, !q->request->chain->resident);
-    if (q->request->product.m == 0)
+    const xd_gemm_shape_t shape =
+        xd_device_shape(q->request->problem.gemm.shape, !q->request->chain->options.resident);
+    if (q->request->problem.gemm.product.m == 0)
         return xd_decline(lease->reason, "the product leaves C as it is");
     xd_decline(lease->reason, "none of its kernels has this datatype and accuracy");
     const xd_tier_t *last = NULL;

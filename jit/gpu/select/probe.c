@@ -86,7 +86,7 @@ static bool run_round(const xd_program_t *program, xd_gemm_shape_t shape, bool s
     const void *result =
         ok ? xd_download(lease, lease->buffers[XD_OPERAND_C].address, sample.bytes[XD_OPERAND_C])
            : NULL;
-    const bool exact = chain->accuracy == XD_ACCURACY_REPRODUCIBLE;
+    const bool exact = chain->options.accuracy == XD_ACCURACY_REPRODUCIBLE;
     ok = result && compare(&sample, result, exact ? 0 : tolerance(program->plan.variant, shape.k),
                            lease->reason);
     xd_sample_free(&sample);
@@ -115,7 +115,8 @@ bool xd_variant_works(const xd_variant_t *variant, xd_lease_t *lease, xd_chain_t
         /* Enough elements to catch a rare error, and too short a k to average one away. */
         const xd_gemm_shape_t shape =
             xd_shape(variant->type, 'N', 'N', 29, 21, 67, 31, 67, 29, 1, 0);
-        xd_chain_t lenient = {.fallback = chain->fallback, .epilogue.output = variant->output};
+        xd_chain_t lenient = {.fallback = chain->fallback,
+                              .options.epilogue.output = variant->output};
         xd_program_t program = {.multiply = NULL};
         verdict->passed = lease->operations->supports(variant, lease->reason) &&
                           xd_build_probed(&program, variant, &shape, lease, &lenient);

@@ -12,13 +12,13 @@
 #include <stdlib.h>
 
 static bool is_for_the_cpu(const xd_request_t *request, xd_reason_t *reason) {
-    const xd_gemm_shape_t *shape = &request->shape;
+    const xd_gemm_shape_t *shape = &request->problem.gemm.shape;
     if (!xd_is_plain(shape->datatype) && !xd_is_half(shape->datatype))
         xd_decline(reason, "no GPU tier takes %s", xd_type(shape->datatype)->name);
     else if (xd_shape_volume(shape) < xd_settings()->gpu_threshold)
         xd_decline(reason, "m n k is below XD_GEMM_GPU_THRESHOLD=%" PRId64,
                    (int64_t)xd_settings()->gpu_threshold);
-    else if (request->product.k == 0)
+    else if (request->problem.gemm.product.k == 0)
         xd_decline(reason, "there is nothing to multiply");
     else
         return false;
@@ -26,16 +26,15 @@ static bool is_for_the_cpu(const xd_request_t *request, xd_reason_t *reason) {
 }
 
 static bool passes_gates(const xd_request_t *request, xd_reason_t *reason) {
-    const xd_product_t *product = &request->product;
-    if (request->chain->pinned)
+    if (request->chain->tiers.pinned)
         return true;
     if (is_for_the_cpu(request, reason)) {
         reason->quiet = true;
         return false;
     }
-    return xd_product_intensity(product) >= XD_LEAST_INTENSITY ||
+    return xd_problem_intensity(&request->problem) >= XD_LEAST_INTENSITY ||
            xd_decline(reason, "intensity %.1f would not pay for the transfers",
-                      xd_product_intensity(product));
+                      xd_problem_intensity(&request->problem));
 }
 
 bool xd_gpu_accept(const xd_request_t *request, xd_reason_t *reason) {
@@ -73,9 +72,9 @@ static bool open_if_admitted(xd_device_t *device, bool any, xd_reason_t *reason)
 }
 
 bool xd_gpu_open(xd_device_t *device, const xd_chain_t *chain, xd_reason_t *reason) {
-    if (chain->pinned)
+    if (chain->tiers.pinned)
         return open_if_admitted(device, true, reason);
-    if (!chain->named && !xd_main_exit_waits(reason))
+    if (!chain->tiers.named && !xd_main_exit_waits(reason))
         return false;
     if (!xd_hold_exit())
         return xd_decline(reason, "the process is exiting");
@@ -99,17 +98,17 @@ bool xd_gpu_build(xd_device_t *device, const xd_request_t *request, xd_kernel_t 
     xd_route_t *route = calloc(1, sizeof *route);
     if (!route)
         return xd_give_up(reason, XD_ERROR_MEMORY, "out of memory");
-    if (!xd_in_build_scope(device, request->chain->pinned, select_programs,
+    if (!xd_in_build_scope(device, request->chain->tiers.pinned, select_programs,
                            &(selection_t){route, request}, reason)) {
         free(route);
         return false;
     }
     *kernel = (xd_kernel_t){.tier = route->best.program.plan.variant->tier,
-                            .call = xd_route_call,
-                            .state = route,
-                            .offload = xd_route_batch};
+                            .entry = {[XD_ENTRY_CALL] = (xd_entry_fn *)xd_route_call,
+                                      [XD_ENTRY_OFFLOAD] = (xd_entry_fn *)xd_route_batch},
+                            .state = route};
     route->device = device;
-    if (request->product.m == 0)
+    if (request->problem.gemm.product.m == 0)
         route->best.program.plan.variant = NULL;
     return true;
 }

@@ -63,11 +63,11 @@ static double stand_in_scalar(double value) {
 
 static bool sweep(const runner_t *runner, const xd_request_t *request, xd_times_t *times,
                   xd_reason_t *reason) {
-    const bool dense = runner->program && !runner->staged && !request->chain->resident;
-    xd_gemm_shape_t shape = xd_timed_shape(xd_device_shape(request->shape, dense));
+    const bool dense = runner->program && !runner->staged && !request->chain->options.resident;
+    xd_gemm_shape_t shape = xd_timed_shape(xd_device_shape(request->problem.gemm.shape, dense));
     shape.alpha = stand_in_scalar(shape.alpha);
     shape.beta = stand_in_scalar(shape.beta);
-    const xd_key_t key = xd_key(&shape, request->chain->number, false);
+    const xd_key_t key = xd_gemm_key(&shape, request->chain->number, false);
     xd_slot_t *slot = xd_key_equal(&key, &request->slot->key) ? request->slot : NULL;
     const double most = fmin(XD_TIMED_VOLUME / (xd_shape_volume(&shape) + 1),
                              XD_TIMED_ELEMENTS / xd_shape_elements(&shape));
@@ -91,7 +91,7 @@ static bool sweep(const runner_t *runner, const xd_request_t *request, xd_times_
 
 /* How much more the whole shape has than the timed one. */
 static double growth(const xd_request_t *request, double (*measure)(const xd_gemm_shape_t *)) {
-    const xd_gemm_shape_t whole = xd_device_shape(request->shape, true),
+    const xd_gemm_shape_t whole = xd_device_shape(request->problem.gemm.shape, true),
                           timed = xd_timed_shape(whole);
     return (measure(&whole) + 1) / (measure(&timed) + 1);
 }
@@ -101,14 +101,15 @@ bool xd_time_cpu(const xd_request_t *request, xd_times_t *times, xd_reason_t *re
     if (!sweep(&(runner_t){.program = NULL}, request, times, reason))
         return false;
     for (int heat = 0; heat < XD_HEATS; heat++)
-        times->heat[heat] *= growth(request, xd_shape_volume) /
-                             request->chain->threads(request->slot->cost * (double)items_of(heat));
+        times->heat[heat] *=
+            growth(request, xd_shape_volume) /
+            request->chain->threads(request->slot->job.cost * (double)items_of(heat));
     return true;
 }
 
 bool xd_time_program(const xd_program_t *program, const xd_request_t *request, xd_lease_t *lease,
                      xd_times_t *times) {
-    const bool staged = !request->chain->resident;
+    const bool staged = !request->chain->options.resident;
     const double work = growth(request, xd_shape_volume),
                  bytes = growth(request, xd_shape_elements);
     if (!sweep(&(runner_t){program, lease, staged}, request, times, lease->reason))

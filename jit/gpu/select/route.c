@@ -1,12 +1,12 @@
 #include "jit/gpu/select/route.h"
 
+#include "jit/config.h"
 #include "jit/gpu/device/process.h"
 #include "jit/gpu/run/resident.h"
 #include "jit/gpu/run/staging.h"
 #include "jit/gpu/select/race.h"
 #include "registry/base/clock.h"
 #include "registry/base/stack.h"
-#include "registry/registry.h"
 #include "registry/trace/trace.h"
 
 #include <float.h>
@@ -46,7 +46,8 @@ static bool multiply(choice_t choice, xd_lease_t *lease, const xd_batch_t *batch
     bool ok = xd_program_run(program, lease, batch);
     if (!ok && choice.second && lease->reason->status == XD_ERROR_UNAVAILABLE) {
         program = choice.second;
-        xd_trace_refusal(&batch->config->shape, choice.first->plan.variant->tier->name,
+        const xd_problem_t problem = xd_config_problem(batch->config);
+        xd_trace_refusal(&problem, choice.first->plan.variant->tier->name,
                          program->plan.variant->tier->name, lease->reason->text);
         ok = xd_program_run(program, lease, batch);
     }
@@ -63,7 +64,7 @@ static bool run_resident(const xd_route_t *route, const xd_batch_t *batch, xd_re
 
 static bool run_staged(const xd_route_t *route, const xd_batch_t *batch, xd_reason_t *reason) {
     /* Callers that would queue for a busy GPU are better off on their own cores. */
-    const bool pinned = xd_config_chain(batch->config)->pinned;
+    const bool pinned = xd_config_chain(batch->config)->tiers.pinned;
     const xd_terms_t terms = pinned ? XD_LEASE_OWN : XD_LEASE_IF_FREE;
     double start = xd_now();
     xd_staging_t staging;
@@ -97,31 +98,31 @@ static bool rounds_as_a_gpu(void) {
 static bool attempt(const xd_route_t *route, const xd_batch_t *batch, xd_reason_t *reason) {
     const xd_chain_t *chain = xd_config_chain(batch->config);
     const unsigned won = route->best.won | route->standby.won;
-    if (!chain->pinned && !xd_wins_within(won, batch->count))
+    if (!chain->tiers.pinned && !xd_wins_within(won, batch->count))
         return false;
-    if (!chain->resident && !rounds_as_a_gpu() &&
-        (!chain->pinned || chain->accuracy == XD_ACCURACY_REPRODUCIBLE))
+    if (!chain->options.resident && !rounds_as_a_gpu() &&
+        (!chain->tiers.pinned || chain->options.accuracy == XD_ACCURACY_REPRODUCIBLE))
         return xd_decline(reason,
                           "the caller has set a rounding mode, or flushes subnormal numbers");
     xd_device_scope_t scope;
-    if (!xd_device_enter_unless_exiting(route->device, chain->pinned, &scope, reason))
+    if (!xd_device_enter_unless_exiting(route->device, chain->tiers.pinned, &scope, reason))
         return false;
-    const bool ok =
-        chain->resident ? run_resident(route, batch, reason) : run_staged(route, batch, reason);
+    const bool ok = chain->options.resident ? run_resident(route, batch, reason)
+                                            : run_staged(route, batch, reason);
     xd_device_leave(&scope);
     return ok;
 }
 
-bool xd_fall_back(const xd_gemm_config_t *config, const xd_device_t *device, xd_reason_t *reason,
-                  xd_status_t *status) {
-    xd_slot_t *slot = xd_config_slot(config);
+bool xd_fall_back(xd_slot_t *slot, const xd_problem_t *problem, const xd_device_t *device,
+                  xd_reason_t *reason, xd_status_t *status) {
     const xd_chain_t *chain = slot->request.chain;
     const char *cpu = xd_slot_cpu_kernel(slot)->tier->name;
     if (reason->text[0])
-        xd_trace_refusal(&config->shape, slot->built_offload.tier->name,
-                         chain->pinned ? "none" : cpu, reason->text);
-    if (chain->pinned) {
-        *status = chain->resident ? xd_fail_with(reason) : xd_refuse_required(chain, reason->text);
+        xd_trace_refusal(problem, slot->built_offload.tier->name,
+                         chain->tiers.pinned ? "none" : cpu, reason->text);
+    if (chain->tiers.pinned) {
+        *status = chain->options.resident ? xd_fail_with(reason)
+                                          : xd_refuse_required(chain, reason->text);
         return false;
     }
     if (device->lost || !xd_may_use_drivers(reason))
@@ -136,13 +137,16 @@ bool xd_route_batch(const xd_batch_t *batch, xd_status_t *status) {
     xd_reason_t reason = {.text = ""};
     *status = XD_OK;
     xd_set_last_tier(kernel->tier->name);
-    return !route->best.program.plan.variant || attempt(route, batch, &reason) ||
-           !xd_fall_back(batch->config, route->device, &reason, status);
+    if (!route->best.program.plan.variant || attempt(route, batch, &reason))
+        return true;
+    const xd_problem_t problem = xd_config_problem(batch->config);
+    return !xd_fall_back(xd_config_slot(batch->config), &problem, route->device, &reason, status);
 }
 
 xd_status_t xd_route_call(const xd_gemm_config_t *config, const void *a, const void *b, void *c) {
     const xd_batch_t batch = xd_batch_of_one(config, a, b, c);
     xd_status_t status;
-    return xd_route_batch(&batch, &status) ? status
-                                           : xd_config_cpu_kernel(config)->call(config, a, b, c);
+    return xd_route_batch(&batch, &status)
+               ? status
+               : xd_call_entry(xd_config_cpu_kernel(config))(config, a, b, c);
 }

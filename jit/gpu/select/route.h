@@ -22,7 +22,7 @@ xd_offload_fn xd_route_batch;
 
 /* After a call that the device has not run, whose reason it traces unless that is empty. True if
  * the CPU is to take the call; under a pin it fails instead, with `status`. */
-bool xd_fall_back(const xd_gemm_config_t *config, const xd_device_t *device, xd_reason_t *reason,
-                  xd_status_t *status);
+bool xd_fall_back(struct xd_slot *slot, const xd_problem_t *problem, const xd_device_t *device,
+                  xd_reason_t *reason, xd_status_t *status);
 
 #endif

@@ -15,16 +15,17 @@ static bool is_allowed(const xd_device_t *device, const xd_variant_t *variant,
                        const xd_request_t *request) {
     const xd_chain_t *chain = request->chain;
     for (const xd_variant_t *later = variant; later->tier; later++)
-        if (later->tier == chain->named && later->tier != variant->tier)
+        if (later->tier == chain->tiers.named && later->tier != variant->tier)
             return false;
-    if (variant->type != request->shape.datatype || variant->output != chain->epilogue.output ||
-        (chain->required && variant->tier != chain->named))
+    if (variant->type != request->problem.gemm.shape.datatype ||
+        variant->output != chain->options.epilogue.output ||
+        (chain->tiers.required && variant->tier != chain->tiers.named))
         return false;
-    if (chain->accuracy == XD_ACCURACY_REPRODUCIBLE)
+    if (chain->options.accuracy == XD_ACCURACY_REPRODUCIBLE)
         return device->limits.exact && variant->engine == XD_ENGINE_FMA;
-    if (chain->accuracy == XD_ACCURACY_FULL && variant->engine == XD_ENGINE_DF64)
-        return variant->tier == chain->named;
-    return chain->accuracy == XD_ACCURACY_REDUCED || !xd_variant_is_reduced(variant);
+    if (chain->options.accuracy == XD_ACCURACY_FULL && variant->engine == XD_ENGINE_DF64)
+        return variant->tier == chain->tiers.named;
+    return chain->options.accuracy == XD_ACCURACY_REDUCED || !xd_variant_is_reduced(variant);
 }
 
 /* Whether it is worth a build. */
@@ -43,7 +44,7 @@ static bool suits(const xd_variant_t *variant, const xd_gemm_shape_t *s, bool re
 bool xd_may_enter(const xd_device_t *device, const xd_variant_t *variant,
                   const xd_request_t *request) {
     return is_allowed(device, variant, request) &&
-           suits(variant, &request->shape, request->chain->required);
+           suits(variant, &request->problem.gemm.shape, request->chain->tiers.required);
 }
 
 typedef struct {
@@ -57,7 +58,7 @@ typedef struct {
 
 static void note_refusal(const field_t *field, const xd_variant_t *variant) {
     const xd_request_t *request = field->request;
-    xd_trace_refusal(&request->shape, variant->tier->name,
+    xd_trace_refusal(&request->problem, variant->tier->name,
                      xd_slot_cpu_kernel(request->slot)->tier->name, field->lease->reason->text);
 }
 
@@ -66,21 +67,22 @@ static void enter_programs(field_t *field) {
     const xd_request_t *request = field->request;
     const xd_device_t *device = field->lease->device;
     xd_chain_t *chain = request->chain;
-    const xd_gemm_shape_t shape = xd_device_shape(request->shape, !chain->resident);
+    const xd_gemm_shape_t shape =
+        xd_device_shape(request->problem.gemm.shape, !chain->options.resident);
     xd_decline(field->lease->reason, "none of its kernels has this datatype and accuracy");
     for (const xd_variant_t *variant = device->variants;
-         variant->tier && (chain->pinned || !xd_exiting()); variant++) {
+         variant->tier && (chain->tiers.pinned || !xd_exiting()); variant++) {
         const xd_variant_t *last =
             field->count ? field->programs[field->count - 1].plan.variant : NULL;
         /* The range check would make a resident call wait, and could fail it. */
         const bool needless = last && (last->tier == variant->tier ||
-                                       (chain->resident && xd_variant_spread(variant)));
+                                       (chain->options.resident && xd_variant_spread(variant)));
         if (needless || !xd_may_enter(device, variant, request))
             continue;
         xd_program_t *program = &field->programs[field->count];
         program->plan.variant = variant;
         if (xd_variant_works(variant, field->lease, chain) &&
-            (request->product.m == 0 ||
+            (request->problem.gemm.product.m == 0 ||
              xd_build_probed(program, variant, &shape, field->lease, chain)))
             field->won[field->count++] = UINT_MAX;
         else
@@ -92,12 +94,13 @@ static void race(field_t *field) {
     const xd_request_t *request = field->request;
     xd_reason_t *reason = field->lease->reason;
     const double start = xd_now();
-    const bool ready = request->chain->resident || xd_time_cpu(request, &field->cpu, reason);
+    const bool ready =
+        request->chain->options.resident || xd_time_cpu(request, &field->cpu, reason);
     for (int i = 0; i < field->count; i++) {
         if (!ready ||
             !xd_time_program(&field->programs[i], request, field->lease, &field->times[i]))
             field->won[i] = 0;
-        else if (!request->chain->resident &&
+        else if (!request->chain->options.resident &&
                  !(field->won[i] = xd_heats_won(&field->times[i], &field->cpu)))
             xd_decline(reason,
                        "it is slower than the CPU: %.0f us with its transfers, against %.0f",
@@ -133,7 +136,7 @@ static xd_candidate_t take_fastest(field_t *field, bool must_take_anything) {
 bool xd_select_programs(xd_route_t *route, const xd_request_t *request, xd_lease_t *lease) {
     field_t field = {.request = request, .lease = lease};
     enter_programs(&field);
-    if (field.count > (request->chain->pinned ? 1 : 0) && request->product.m > 0)
+    if (field.count > (request->chain->tiers.pinned ? 1 : 0) && request->problem.gemm.product.m > 0)
         race(&field);
     route->best = take_fastest(&field, false);
     if (route->best.won && !takes_anything(route->best.program.plan.variant))

@@ -1,6 +1,8 @@
 /* A kernel's frame: its arguments, its stack and, for a batch, the loop over items. */
 #include "jit/llvm/emit/emit.h"
 
+#include "registry/problem/gemm/entry.h"
+
 #include "registry/tier.h"
 
 static void add_attribute(xd_ir_t *ir, const char *name, const char *value) {

@@ -42,11 +42,6 @@ static inline xd_row_span_t xd_panel_span(const xd_strip_t *strip, int span) {
 void xd_emit_merge(xd_ir_t *ir, const xd_value_t sums[], const xd_row_span_t spans[], int count,
                    xd_matrix_t c, int col);
 
-/* Where a member of a config's `reserved` lies. */
-static inline int64_t xd_value_offset(int member) {
-    return (int64_t)(offsetof(xd_gemm_config_t, reserved) + (size_t)member * sizeof(double));
-}
-
 /* In every lane: a double of the config, and a lane of its XD_CONFIG_PAIR. */
 xd_value_t xd_emit_scalar(xd_ir_t *ir, int64_t offset, int lanes);
 xd_value_t xd_emit_pair(xd_ir_t *ir, int which, int lanes);

@@ -20,19 +20,19 @@ static xd_value_t values_before(xd_ir_t *ir, xd_matrix_t tile, bool by_row) {
     return LLVMBuildMul(ir->builder, bytes, xd_ir_int(ir, ir->size / tile.size), "");
 }
 
-static xd_value_t origin(xd_ir_t *ir, xd_matrix_t tile, int member, xd_bias_t kind) {
+static xd_value_t origin(xd_ir_t *ir, xd_matrix_t tile, int64_t member, xd_bias_t kind) {
     xd_value_t bytes =
         kind == XD_BIAS_NONE ? xd_ir_int(ir, 0) : values_before(ir, tile, kind == XD_BIAS_BY_ROW);
-    xd_value_t values = xd_ir_field(ir, ir->address, ir->config, xd_value_offset(member));
+    xd_value_t values = xd_ir_field(ir, ir->address, ir->config, member);
     return LLVMBuildGEP2(ir->builder, ir->byte, values, &bytes, 1, "");
 }
 
 void xd_emit_origins(xd_ir_t *ir, xd_matrix_t tile) {
     const xd_epilogue_kind_t steps = ir->plan->product.epilogue;
     if (steps.bias != XD_BIAS_NONE)
-        ir->bias = origin(ir, tile, XD_CONFIG_BIAS, steps.bias);
+        ir->bias = origin(ir, tile, XD_VALUE_OFFSET(bias), steps.bias);
     if (xd_requantises(steps.output))
-        ir->scale = origin(ir, tile, XD_CONFIG_SCALE, steps.scale);
+        ir->scale = origin(ir, tile, XD_VALUE_OFFSET(scale), steps.scale);
 }
 
 xd_value_t xd_emit_values(xd_ir_t *ir, xd_value_t origin, xd_bias_t kind, xd_row_span_t span,
@@ -47,7 +47,7 @@ xd_value_t xd_emit_values(xd_ir_t *ir, xd_value_t origin, xd_bias_t kind, xd_row
 }
 
 static xd_value_t load_from_pair(xd_ir_t *ir, int which) {
-    const int64_t offset = xd_value_offset(XD_CONFIG_PAIR) + (int64_t)which * ir->size;
+    const int64_t offset = XD_VALUE_OFFSET(pair_f64) + (int64_t)which * ir->size;
     return xd_ir_field(ir, ir->element, ir->config, offset);
 }
 

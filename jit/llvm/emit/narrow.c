@@ -43,7 +43,7 @@ static xd_value_t requantised(xd_ir_t *ir, xd_value_t x, xd_row_span_t span, int
     LLVMTypeRef type = floats(ir, span.lanes);
     xd_value_t scale =
         LLVMBuildBitCast(builder, xd_emit_values(ir, ir->scale, steps.scale, span, col), type, "");
-    xd_value_t zero_point = xd_emit_scalar(ir, xd_value_offset(XD_CONFIG_ZERO_POINT), span.lanes);
+    xd_value_t zero_point = xd_emit_scalar(ir, XD_VALUE_OFFSET(zero_point), span.lanes);
     x = LLVMBuildFMul(builder, LLVMBuildSIToFP(builder, x, type, ""), scale, "");
     for (int high = 0; high < 2; high++) {
         const int quantum = xd_least_quantum(steps.output) + high * UINT8_MAX;

@@ -29,7 +29,7 @@ static xd_status_t begin(xd_batch_t *batch, xd_batch_form_t form, int64_t batchs
 }
 
 static bool needs(const xd_batch_t *batch, xd_operand_t operand) {
-    return batch->count > 0 && xd_shape_needs(&batch->config->shape, operand);
+    return batch->count > 0 && xd_config_needs(batch->config, operand);
 }
 
 static xd_status_t add_pointers(xd_batch_t *batch, xd_operand_t operand, const void *const *list) {

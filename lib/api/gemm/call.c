@@ -3,31 +3,33 @@
 
 #include <xd/unstable/blas.h>
 
-xd_status_t xd_counting_call(const xd_gemm_config_t *config, const void *a, const void *b,
-                             void *c) {
-    const xd_status_t status = xd_note_use("call", config, 1);
-    return status ? status : xd_config_active_kernel(config)->call(config, a, b, c);
-}
-
 __attribute__((noinline)) static xd_status_t checked_call(const xd_gemm_config_t *config,
                                                           const void *a, const void *b, void *c) {
     xd_status_t status = xd_resolve_config(&config);
     if (status == XD_OK)
-        status = xd_shape_check_operands(&config->shape, a, b, c);
+        status = xd_shape_check_operands(
+            &config->shape, xd_config_chain(config)->options.epilogue.imaginary_alpha, a, b, c);
     return status ? status : xd_counting_call(config, a, b, c);
+}
+
+XD_INLINE xd_call_fn *entry_of(const xd_slot_t *slot) {
+    return (xd_call_fn *)atomic_load_explicit(&slot->entry, memory_order_acquire);
 }
 
 xd_status_t xd_gemm_call(const xd_gemm_config_t *config, const void *a, const void *b, void *c) {
     if (__builtin_expect(!config || !a || !b || !c || !xd_config_slot(config), 0))
         return checked_call(config, a, b, c);
-    xd_call_fn *entry = atomic_load_explicit(&xd_config_slot(config)->entry, memory_order_acquire);
-    return entry(config, a, b, c);
+    return entry_of(xd_config_slot(config))(config, a, b, c);
 }
 
 static xd_status_t note_and_run(const xd_gemm_config_t *config, const void *a, const void *b,
                                 void *c) {
-    const xd_status_t status = xd_note_use("call", config, 1);
-    return status ? status : xd_run_active_kernel(config, a, b, c);
+    const xd_status_t status = xd_note_config("call", config, 1);
+    if (status != XD_OK)
+        return status;
+    const xd_kernel_t *kernel = xd_config_active_kernel(config);
+    xd_set_last_tier(kernel->tier->name);
+    return xd_call_entry(kernel)(config, a, b, c);
 }
 
 static xd_status_t admit_and_run(const xd_gemm_shape_t *shape, const xd_call_options_t *options,
@@ -35,10 +37,10 @@ static xd_status_t admit_and_run(const xd_gemm_shape_t *shape, const xd_call_opt
     xd_chain_t *chain = NULL;
     xd_status_t status = xd_admit(shape, *options, &chain);
     if (status == XD_OK && !(a && b && c))
-        status = xd_shape_check_operands(shape, a, b, c);
+        status = xd_shape_check_operands(shape, chain->options.epilogue.imaginary_alpha, a, b, c);
     if (status != XD_OK)
         return status;
-    xd_gemm_config_t config = xd_registry_warm(&xd_default_registry, chain, shape);
+    xd_gemm_config_t config = xd_config_warm(&xd_default_registry, chain, shape);
     if (options->fused)
         xd_set_epilogue_values(&config, options->fused);
     return note_and_run(&config, a, b, c);
@@ -57,11 +59,10 @@ __attribute__((noinline)) static xd_status_t run_unsettled(const xd_gemm_config_
  * alternate, the jump to the kernel is mispredicted, and so its target is read first. */
 XD_INLINE xd_status_t one_shot(const xd_gemm_shape_t shape, const xd_accuracy_t accuracy,
                                const void *a, const void *b, void *c) {
-    xd_slot_t *slot = xd_registry_find_slot(&xd_default_registry, &shape, (int)accuracy);
+    xd_slot_t *slot = xd_find_slot(&xd_default_registry, &shape, (int)accuracy);
     const xd_gemm_config_t config =
         xd_config(&shape, &xd_default_registry, &xd_own_chains[accuracy], slot);
-    xd_call_fn *entry =
-        slot ? atomic_load_explicit(&slot->entry, memory_order_acquire) : xd_counting_call;
+    xd_call_fn *entry = slot ? entry_of(slot) : xd_counting_call;
     if (__builtin_expect(entry == xd_counting_call || !a || !b || !c, 0))
         return run_unsettled(&config, a, b, c);
     xd_set_last_tier(xd_slot_active_kernel(slot)->tier->name);
@@ -80,7 +81,7 @@ __attribute__((noinline)) static xd_status_t read_and_run(const xd_gemm_desc_t *
     const xd_status_t status = xd_read_desc(desc, &read);
     if (status != XD_OK)
         return status;
-    const xd_call_options_t options = xd_options_of(&read, XD_USE_GEMM);
+    const xd_call_options_t options = xd_options_of(&read, XD_FOR_GEMM);
     return xd_one_shot(&read.shape, &options, a, b, c);
 }
 

@@ -1,7 +1,7 @@
 /* What can be done with a config of any kind. */
 #include "lib/api/runtime.h"
 #include "lib/ops/syrk/syrk.h"
-#include "lib/tiers/provider/provider.h"
+#include "lib/tiers/provider.h"
 
 int xd_gemm_config_cpy(xd_gemm_config_t *config, const xd_gemm_config_t *cached) {
     if (!config)
@@ -42,13 +42,13 @@ const char *xd_gemm_tier(const xd_gemm_config_t *config) {
 const char *xd_gemm_dot(const xd_gemm_config_t *config) {
     if (xd_check_config("config", config) != XD_OK)
         return "";
-    return xd_dot_row(xd_request(xd_config_chain(config), &config->shape).product.dot)->name;
+    return xd_dot_row(xd_gemm_product(&config->shape, &xd_config_chain(config)->options).dot)->name;
 }
 
 void xd_gemm_release(xd_gemm_config_t *config) {
     if (!config || !(config->flags & XD_GEMM_FLAG_OWNJIT))
         return;
     config->flags &= ~XD_GEMM_FLAG_OWNJIT;
-    if (xd_config_slot(config) && xd_config_chain(config)->exact)
+    if (xd_config_slot(config) && xd_config_chain(config)->options.exact)
         xd_slot_demote(xd_config_slot(config));
 }

@@ -15,10 +15,10 @@ static xd_gemm_config_t *dispatch_pointer(const xd_gemm_shape_t *shape, xd_call_
     xd_chain_t *chain = NULL;
     if (xd_admit(shape, options, &chain) != XD_OK)
         return NULL;
-    xd_gemm_config_t *config = xd_registry_config(xd_registry_or_default(registry), chain, shape);
+    xd_gemm_config_t *config = xd_config_intern(xd_registry_or_default(registry), chain, shape);
     if (config && options.fused)
-        config = xd_registry_fuse(config, options.fused);
-    return config && xd_note_use("dispatch", config, 0) == XD_OK ? config : NULL;
+        config = xd_config_intern_fused(config, options.fused);
+    return config && xd_note_config("dispatch", config, 0) == XD_OK ? config : NULL;
 }
 
 static bool dispatch_copy(xd_gemm_config_t *config, const xd_gemm_shape_t *shape,
@@ -30,8 +30,8 @@ static bool dispatch_copy(xd_gemm_config_t *config, const xd_gemm_shape_t *shape
     }
     if (xd_admit(shape, options, &chain) != XD_OK)
         return false;
-    const xd_gemm_config_t copy = xd_registry_copy(xd_registry_or_default(registry), chain, shape);
-    if (xd_note_use("dispatch", &copy, 0) != XD_OK)
+    const xd_gemm_config_t copy = xd_config_copy(xd_registry_or_default(registry), chain, shape);
+    if (xd_note_config("dispatch", &copy, 0) != XD_OK)
         return false;
     *config = copy;
     if (options.fused)
@@ -71,7 +71,7 @@ xd_gemm_config_t *xd_gemm_dispatch(xd_data_t datatype, char transa, char transb,
     const xd_gemm_shape_t given = {
         datatype, (char)(transa & ~0x20),        (char)(transb & ~0x20),      m, n, k, lda, ldb,
         ldc,      scalar_of(datatype, alpha, 1), scalar_of(datatype, beta, 0)};
-    xd_gemm_config_t *config = xd_registry_find_config(xd_registry_or_default(registry), &given);
+    xd_gemm_config_t *config = xd_find_config(xd_registry_or_default(registry), &given);
     if (config && xd_is_plain(datatype) && xd_config_slot(config) &&
         !xd_slot_is_counting(xd_config_slot(config)))
         return config;
@@ -86,7 +86,7 @@ int xd_gemm_dispatch_cpy(xd_gemm_config_t *config, xd_data_t datatype, char tran
         xd_shape(datatype, transa, transb, m, n, k, lda, ldb, ldc, scalar_of(datatype, alpha, 1),
                  scalar_of(datatype, beta, 0));
     registry = xd_registry_or_default(registry);
-    xd_slot_t *slot = xd_registry_find_slot(registry, &shape, 0);
+    xd_slot_t *slot = xd_find_slot(registry, &shape, 0);
     if (config && slot && xd_is_plain(datatype) && !xd_slot_is_counting(slot)) {
         *config = xd_config(&shape, registry, &xd_own_chains[0], slot);
         return 1;
@@ -99,14 +99,14 @@ xd_gemm_config_t *xd_gemm_dispatch_desc(const xd_gemm_desc_t *desc, xd_registry_
     xd_gemm_desc_t read;
     if (xd_read_desc(desc, &read) != XD_OK)
         return NULL;
-    return dispatch_pointer(&read.shape, xd_options_of(&read, XD_USE_GEMM), registry);
+    return dispatch_pointer(&read.shape, xd_options_of(&read, XD_FOR_GEMM), registry);
 }
 
 int xd_gemm_dispatch_desc_cpy(xd_gemm_config_t *config, const xd_gemm_desc_t *desc,
                               xd_registry_t *registry) {
     xd_gemm_desc_t read;
     return xd_read_desc(desc, &read) == XD_OK &&
-           dispatch_copy(config, &read.shape, xd_options_of(&read, XD_USE_GEMM), registry);
+           dispatch_copy(config, &read.shape, xd_options_of(&read, XD_FOR_GEMM), registry);
 }
 
 xd_gemm_config_t *xd_gemm_dispatch_rt(const xd_gemm_shape_t *shape,
@@ -118,7 +118,8 @@ xd_gemm_config_t *xd_gemm_dispatch_rt(const xd_gemm_shape_t *shape,
     }
     const xd_gemm_shape_t outer = xd_shape_normalised(shape);
     const xd_gemm_shape_t inner = kernel_shape ? xd_shape_normalised(kernel_shape) : outer;
-    const xd_key_t outer_key = xd_key(&outer, 0, true), inner_key = xd_key(&inner, 0, true);
+    const xd_key_t outer_key = xd_gemm_key(&outer, 0, true),
+                   inner_key = xd_gemm_key(&inner, 0, true);
     if (xd_key_equal(&outer_key, &inner_key))
         return dispatch_pointer(&outer, (xd_call_options_t){.backend = backend}, registry);
     if (xd_shape_check(&outer) != XD_OK)
@@ -134,5 +135,5 @@ xd_gemm_config_t *xd_gemm_dispatch_rt(const xd_gemm_shape_t *shape,
     }
     xd_gemm_config_t *target =
         dispatch_pointer(&inner, (xd_call_options_t){.backend = backend}, registry);
-    return target ? xd_registry_alias(&outer, target) : NULL;
+    return target ? xd_config_intern_alias(&outer, target) : NULL;
 }

@@ -31,12 +31,12 @@ xd_status_t xd_family_gemm(const xd_family_t *family, const xd_gemm_shape_t *sha
     if ((status = xd_start()) != XD_OK ||
         (status = check_family(family, shape->datatype)) != XD_OK ||
         (status = xd_shape_check(&config.shape)) != XD_OK ||
-        (status = xd_shape_check_operands(&config.shape, a, b, c)) != XD_OK)
+        (status = xd_shape_check_operands(&config.shape, false, a, b, c)) != XD_OK)
         return status;
     const xd_product_t product = xd_lowered_product(
         &config.shape, (xd_epilogue_kind_t){.mapped = false},
         (xd_lowering_t){shape->datatype, family->element_size, 1, .group = family->group});
-    xd_drive(&(xd_job_t){
+    xd_drive(&(xd_drive_t){
         .config = &config, .product = &product, .family = family, .operands = {a, b, c}});
     return XD_OK;
 }

@@ -4,7 +4,7 @@
 
 #include "lib/api/runtime.h"
 #include "lib/cpu/kernel.h"
-#include "lib/tiers/cpu.h"
+#include "lib/tiers/generic.h"
 
 #include <stdlib.h>
 
@@ -57,27 +57,29 @@ static xd_gemm_packed_t *pack(const xd_gemm_config_t *config, xd_operand_t opera
     if (xd_resolve_config(&config) != XD_OK)
         return NULL;
     xd_chain_t *chain = xd_config_chain(config);
-    if (chain->resident) {
+    if (chain->options.resident) {
         xd_fail(XD_ERROR_UNAVAILABLE,
                 "config is placed on a device, but only operands on the host can be packed");
         return NULL;
     }
-    const bool needed = xd_shape_needs(&config->shape, operand);
+    const bool needed = xd_config_needs(config, operand);
     if (needed && !from) {
         xd_fail_null(xd_operand_name(operand));
         return NULL;
     }
-    xd_gemm_packed_t head = {*config, xd_request(chain, &config->shape).product, operand, false};
+    xd_gemm_packed_t head = {*config, xd_gemm_product(&config->shape, &chain->options), operand,
+                             false};
     /* A provider or a GPU knows nothing of the driver's panels. */
-    size_t bytes = chain->context || xd_config_active_kernel(config)->offload
-                       ? 0
-                       : xd_prepacked_size(&head.product, role_of(operand, &head.product));
+    size_t bytes =
+        chain->context || xd_entry_point(xd_config_active_kernel(config), XD_ENTRY_OFFLOAD)
+            ? 0
+            : xd_prepacked_size(&head.product, role_of(operand, &head.product));
     head.in_panels = bytes > 0;
     if (needed && !head.in_panels) {
         const xd_gemm_shape_t dense = dense_shape(config->shape, operand);
-        head.config = xd_registry_copy(xd_config_registry(config), chain, &dense);
-        xd_copy_epilogue_values(&head.config, config);
-        if (xd_note_use("dispatch", &head.config, 0) != XD_OK)
+        head.config = xd_config_copy(xd_config_registry(config), chain, &dense);
+        xd_config_state(&head.config)->values = xd_config_state(config)->values;
+        if (xd_note_config("dispatch", &head.config, 0) != XD_OK)
             return NULL;
         bytes = (size_t)(xd_shape_extent(&dense, operand) * xd_type_size(dense.datatype));
     }
@@ -108,16 +110,16 @@ xd_status_t xd_gemm_call_packed(const xd_gemm_packed_t *packed, const void *othe
     if (!packed)
         return xd_fail_null("packed");
     const xd_gemm_config_t *config = &packed->config;
-    if (!other && xd_shape_needs(&config->shape, XD_OPERAND_A))
+    if (!other && xd_config_needs(config, XD_OPERAND_A))
         return xd_fail_null("other");
     const void *a = packed->operand == XD_OPERAND_A ? packed->data : other;
     const void *b = packed->operand == XD_OPERAND_B ? packed->data : other;
     if (!packed->in_panels)
         return xd_gemm_call(config, a, b, c);
-    const xd_status_t status = c ? xd_note_use("call", config, 1) : xd_fail_null("c");
+    const xd_status_t status = c ? xd_note_config("call", config, 1) : xd_fail_null("c");
     if (status != XD_OK)
         return status;
-    xd_job_t job = xd_cpu_job(config, &packed->product, a, b, c);
+    xd_drive_t job = xd_generic_drive(config, &packed->product, a, b, c);
     job.prepacked_a = role_of(packed->operand, &packed->product) == XD_OPERAND_A;
     job.prepacked_b = !job.prepacked_a;
     xd_drive(&job);

@@ -17,17 +17,19 @@ static xd_status_t check_item(const xd_stack_t *stack, const xd_gemm_item_t *ite
             return xd_fail(XD_ERROR_ARGUMENT, "the offset %s is %" PRId64 ", which %s",
                            xd_operand_name(operand), offsets[operand],
                            offsets[operand] < 0 ? "must not be negative" : "overflows");
-    status = xd_shape_check_operands(&shape, stack->bases.a, stack->bases.b, stack->bases.c);
-    if (status != XD_OK || !stack->chain->pinned)
+    status = xd_shape_check_operands(&shape, stack->chain->options.epilogue.imaginary_alpha,
+                                     stack->bases.a, stack->bases.b, stack->bases.c);
+    if (status != XD_OK || !stack->chain->tiers.pinned)
         return status;
-    const xd_gemm_config_t config = xd_registry_copy(stack->registry, stack->chain, &shape);
-    return xd_note_use("dispatch", &config, 0);
+    const xd_gemm_config_t config = xd_config_copy(stack->registry, stack->chain, &shape);
+    return xd_note_config("dispatch", &config, 0);
 }
 
 /* Also adds up a rough cost. Most items are plainly valid, and need no closer look. */
 static xd_status_t check_items(const xd_stack_t *stack, double *cost) {
     enum { PLAIN_SIZE_BITS = 12, PLAIN_OFFSET_BITS = 56, ITEM_WORK = 200, WORK_PER_NS = 16 };
-    const bool plain = stack->bases.a && stack->bases.b && stack->bases.c && !stack->chain->pinned;
+    const bool plain =
+        stack->bases.a && stack->bases.b && stack->bases.c && !stack->chain->tiers.pinned;
     uint64_t work = 0; /* it only picks a number of threads, so it may wrap */
     for (const xd_gemm_item_t *item = stack->items, *end = item + stack->count; item < end;
          item++) {
@@ -51,7 +53,7 @@ static xd_status_t run(xd_stack_t stack, const xd_gemm_desc_t *desc, const xd_ta
     stack.shape = read.shape;
     stack.desc = &read;
     const xd_gemm_shape_t empty = xd_stack_shape(&stack, &(xd_gemm_item_t){0});
-    if ((status = xd_admit(&empty, xd_options_of(&read, XD_USE_STACK), &stack.chain)) != XD_OK ||
+    if ((status = xd_admit(&empty, xd_options_of(&read, XD_FOR_STACK), &stack.chain)) != XD_OK ||
         (task && (status = xd_check_task(*task)) != XD_OK))
         return status;
     if (stack.count < 0)

@@ -12,28 +12,21 @@ static xd_gemm_shape_t shape_of(xd_data_t datatype, char trans, int n, int k, in
 }
 
 static xd_call_options_t over(const xd_gemm_backend_t *backend) {
-    return (xd_call_options_t){.backend = backend, .use = XD_USE_TILES};
+    return (xd_call_options_t){.backend = backend, .purpose = XD_FOR_TILES};
 }
 
 static xd_status_t note_dispatch(const xd_gemm_config_t *tile) {
-    return xd_note_use("dispatch", tile, 0);
+    return xd_note_config("dispatch", tile, 0);
 }
 
 static xd_status_t dispatch_copy(xd_gemm_config_t *config, xd_gemm_shape_t shape, int terms,
                                  xd_call_options_t options, xd_registry_t *registry) {
     if (!config)
         return xd_fail_null("config");
-    if (shape.n < 0) /* which the GEMM's check would call m */
-        return xd_refuse_size("n", shape.n);
-    if ((unsigned)shape.datatype > XD_DATATYPE_C32)
-        return xd_fail(XD_ERROR_ARGUMENT,
-                       "datatype is %d (%s), but SYRK and SYR2K take f64, f32, c64 and c32",
-                       (int)shape.datatype, xd_type(shape.datatype)->name);
-    if (shape.transa == 'C')
-        return xd_refuse_letter("transa", 'C', "'N' or 'T': a symmetric update conjugates nothing");
     xd_chain_t *chain = NULL;
-    xd_status_t status = xd_admit(&shape, options, &chain);
-    if (status != XD_OK)
+    xd_status_t status = xd_syrk_kind.check(&(xd_problem_t){&xd_syrk_kind, .syrk = {shape, terms}});
+    if (status != XD_OK || (status = xd_start()) != XD_OK ||
+        (status = xd_chain_for(options, shape.datatype, &chain)) != XD_OK)
         return status;
     xd_gemm_config_t copy = xd_syrk_config(&shape, terms, xd_registry_or_default(registry), chain);
     if (xd_syrk_has_tiles(&copy)) {
@@ -49,7 +42,7 @@ static xd_gemm_config_t *dispatch_pointer(xd_gemm_shape_t shape, int terms,
                                           xd_call_options_t options, xd_registry_t *registry) {
     xd_gemm_config_t copy;
     return dispatch_copy(&copy, shape, terms, options, registry) == XD_OK
-               ? xd_registry_keep(&copy, terms == 2)
+               ? xd_config_intern_syrk(&copy)
                : NULL;
 }
 
@@ -62,14 +55,13 @@ static xd_status_t copy_desc(xd_gemm_config_t *config, const xd_gemm_desc_t *des
     const xd_gemm_shape_t s = read.shape;
     return dispatch_copy(
         config, shape_of(s.datatype, s.transa, s.n, s.k, s.lda, terms == 2 ? s.ldb : s.lda, s.ldc),
-        terms, xd_options_of(&read, XD_USE_TILES), registry);
+        terms, xd_options_of(&read, XD_FOR_TILES), registry);
 }
 
 static xd_gemm_config_t *dispatch_desc(const xd_gemm_desc_t *desc, int terms,
                                        xd_registry_t *registry) {
     xd_gemm_config_t copy;
-    return copy_desc(&copy, desc, terms, registry) == XD_OK ? xd_registry_keep(&copy, terms == 2)
-                                                            : NULL;
+    return copy_desc(&copy, desc, terms, registry) == XD_OK ? xd_config_intern_syrk(&copy) : NULL;
 }
 
 xd_gemm_config_t *xd_syr2k_dispatch_rt(xd_data_t datatype, int n, int k, int lda, int ldb, int ldc,
@@ -146,14 +138,13 @@ static void run(const xd_syrk_call_t *u, bool multiplies, const xd_task_t *task)
     xd_set_last_tier(xd_gemm_tier(config));
     if (whole && task && task->tid > 0)
         return;
-    const double flops = multiplies ? (double)s->n * s->n * s->k * u->tiling.terms : 0;
+    const xd_problem_t problem = {&xd_syrk_kind, .syrk = {*s, u->tiling.terms}};
     if (by_blas)
         xd_syrk_by_blas(u);
     else if (task && !whole)
         xd_syrk_wide(u, task->tid, task->ntasks);
     else
-        xd_run_tasks(xd_syrk_wide, u,
-                     xd_flops_cost(s->datatype, flops * xd_type(s->datatype)->parts),
+        xd_run_tasks(xd_syrk_wide, u, multiplies ? xd_syrk_kind.cost(&problem).nanoseconds : 0,
                      whole ? 1 : xd_ceil_div(s->n, xd_max(1, u->tiling.bm)));
 }
 
@@ -172,7 +163,7 @@ XD_INLINE xd_status_t syrk(const xd_gemm_config_t *config, uint8_t terms, char u
     if (!a || !b || !c) {
         xd_gemm_shape_t scaled = *s;
         scaled.alpha = xd_syrk_multiplies(&u);
-        status = xd_shape_check_operands(&scaled, a, b, c);
+        status = xd_shape_check_operands(&scaled, false, a, b, c);
     }
     if (status == XD_OK)
         run(&u, xd_syrk_multiplies(&u), task);

@@ -62,9 +62,9 @@ XD_INLINE void finish_as(const xd_product_t *p, finish_t f, real *c, const xd_bi
 /* A block's columns may be only two vectors long, so the commonest steps get loops of their own. */
 static void finish(const xd_product_t *p, const xd_gemm_config_t *config, void *c) {
     const xd_epilogue_kind_t steps = p->epilogue;
-    finish_t f = {.bias = config->reserved[XD_CONFIG_BIAS].pointer};
-    memcpy(f.pair, (const char *)config->reserved + XD_CONFIG_PAIR * sizeof config->reserved[0],
-           sizeof f.pair);
+    const xd_epilogue_values_t *values = &xd_config_state(config)->values;
+    finish_t f = {.bias = (const void *)values->bias};
+    memcpy(f.pair, values->pair_f64, sizeof f.pair); /* the pair begins there in any type */
     if (steps.activation == XD_ACTIVATION_RELU && steps.bias == XD_BIAS_BY_ROW)
         finish_as(p, f, c, XD_BIAS_BY_ROW, XD_ACTIVATION_RELU);
     else if (steps.activation == XD_ACTIVATION_RELU && steps.bias == XD_BIAS_BY_COLUMN)

@@ -2,7 +2,7 @@
  */
 #include "lib/ops/syrk/syrk.h"
 
-#include "lib/tiers/provider/provider.h"
+#include "lib/tiers/provider.h"
 #include "registry/base/signals.h"
 #include "registry/trace/trace.h"
 
@@ -26,8 +26,8 @@ static void find_routines(void) {
 bool xd_syrk_uses_blas(const xd_gemm_config_t *config) {
     static xd_once_t once;
     const xd_settings_t *settings = xd_settings();
-    if (!settings->syrk_blas || !xd_shape_needs(&config->shape, XD_OPERAND_A) ||
-        xd_config_chain(config)->accuracy == XD_ACCURACY_REPRODUCIBLE ||
+    if (!settings->syrk_blas || !xd_config_needs(config, XD_OPERAND_A) ||
+        xd_config_chain(config)->options.accuracy == XD_ACCURACY_REPRODUCIBLE ||
         (*settings->tier && strcmp(settings->tier, xd_blas_tier.name) != 0))
         return false;
     xd_once(&once, find_routines);

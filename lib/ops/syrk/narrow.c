@@ -12,7 +12,7 @@ XD_INLINE const xd_tier_t *run_tile(const xd_syrk_call_t *u, int index, int firs
     const int kc = xd_tile_depth(&config->shape), depth = (int)xd_min(kc, config->shape.k - step);
     if (index < XD_KEPT_TILES && u->tiling.terms == xd_tiling(config).terms &&
         (step == 0 || depth == kc))
-        tile = config->reserved[XD_UPDATE_TILES + index].pointer;
+        tile = xd_config_state(config)->tiles[index];
     xd_gemm_config_t found;
     if (!tile) {
         found = xd_tile(config, u->tiling, rows, cols, depth, false);

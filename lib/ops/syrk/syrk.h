@@ -6,7 +6,7 @@
 
 #include "lib/ops/syrk/tiling.h"
 #include "lib/threads/threads.h"
-#include "lib/tiers/cpu.h"
+#include "lib/tiers/generic.h"
 
 /* The sums that either way of running keeps on the stack, twice over. */
 enum { XD_STACK_SUMS = 1024 };
@@ -32,7 +32,7 @@ bool xd_syrk_uses_blas(const xd_gemm_config_t *config);
 void xd_syrk_by_blas(const xd_syrk_call_t *syrk);
 
 static inline bool xd_syrk_has_tiles(const xd_gemm_config_t *config) {
-    return xd_shape_needs(&config->shape, XD_OPERAND_A) && !xd_syrk_uses_blas(config);
+    return xd_config_needs(config, XD_OPERAND_A) && !xd_syrk_uses_blas(config);
 }
 
 static inline bool xd_syrk_multiplies(const xd_syrk_call_t *u) {
@@ -59,12 +59,12 @@ XD_INLINE const char *xd_syrk_operand_at(const xd_syrk_call_t *u, int operand, i
 XD_INLINE const xd_tier_t *xd_run_tile(const xd_gemm_config_t *tile, const void *a, const void *b,
                                        void *sums) {
     if (!xd_config_slot(tile) || xd_slot_is_counting(xd_config_slot(tile)))
-        xd_note_use("call", tile, 1);
+        xd_note_config("call", tile, 1);
     const xd_kernel_t *kernel = xd_config_cpu_kernel(tile);
-    if (kernel->call == xd_generic_call)
-        kernel->batch(tile, &(xd_operands_t){a, b, sums}, &(xd_operands_t){a, b, sums}, 1);
+    if (xd_call_entry(kernel) == xd_generic_call)
+        xd_batch_entry(kernel)(tile, &(xd_operands_t){a, b, sums}, &(xd_operands_t){a, b, sums}, 1);
     else
-        kernel->call(tile, a, b, sums);
+        xd_call_entry(kernel)(tile, a, b, sums);
     return kernel->tier;
 }
 

@@ -26,11 +26,9 @@ static xd_tiling_t choose_tiling(const xd_gemm_shape_t *s, int terms) {
 
 xd_gemm_config_t xd_syrk_config(const xd_gemm_shape_t *shape, int terms, xd_registry_t *registry,
                                 xd_chain_t *chain) {
-    const xd_tiling_t tiling = choose_tiling(shape, terms);
     xd_gemm_config_t config = xd_config(shape, registry, chain, NULL);
-    _Static_assert(sizeof tiling <= sizeof config.reserved[0], "a tiling fits one member");
     config.reserved_word = XD_CONFIG_SYRK;
-    memcpy(&config.reserved[XD_UPDATE_TILING], &tiling, sizeof tiling);
+    xd_config_state(&config)->tiling = choose_tiling(shape, terms);
     return config;
 }
 
@@ -42,7 +40,7 @@ xd_gemm_config_t xd_tile(const xd_gemm_config_t *config, xd_tiling_t t, int rows
         t.packed ? xd_shape(s->datatype, 'N', 'N', rows, cols, depth, t.bm, t.bk, ldc, 1, 0)
                  : xd_shape(s->datatype, s->transa, s->transb, rows, cols, depth,
                             crossed ? ldb : s->lda, crossed ? s->lda : ldb, ldc, 1, 0);
-    return xd_registry_copy(xd_config_registry(config), xd_config_chain(config), &shape);
+    return xd_config_copy(xd_config_registry(config), xd_config_chain(config), &shape);
 }
 
 /* Of the first block of columns and of k. */
@@ -65,8 +63,8 @@ void xd_keep_tiles(xd_gemm_config_t *config) {
          i++) {
         const xd_gemm_config_t tile = tile_at(config, i * height);
         if (xd_config_slot(&tile))
-            config->reserved[XD_UPDATE_TILES + i].pointer = xd_registry_config(
-                xd_config_registry(config), xd_config_chain(config), &tile.shape);
+            xd_config_state(config)->tiles[i] =
+                xd_config_intern(xd_config_registry(config), xd_config_chain(config), &tile.shape);
     }
 }
 

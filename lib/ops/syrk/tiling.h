@@ -6,22 +6,7 @@
 #ifndef XD_LIB_OPS_SYRK_TILING_H
 #define XD_LIB_OPS_SYRK_TILING_H
 
-#include "registry/registry.h"
-
-typedef struct {
-    int16_t bm, bn; /* bn is a multiple of bm, unless it is n */
-    int16_t bk;     /* steps that are packed at a time; whole blocks of k */
-    uint8_t terms;  /* 1 for SYRK, whose B is its A, and 2 for SYR2K */
-    bool packed;
-} xd_tiling_t;
-
-/* An update's config has the shape of the GEMM op(A) op(B)', and no slot. It keeps its tiling and,
- * if it is narrow, the configs of the first tiles of its first block of k, or NULL. */
-enum {
-    XD_UPDATE_TILING = XD_CONFIG_TARGET,
-    XD_UPDATE_TILES = XD_UPDATE_TILING + 1,
-    XD_KEPT_TILES = 4
-};
+#include "lib/tiers/configs.h"
 
 /* The steps in a block of k. */
 static inline int xd_tile_depth(const xd_gemm_shape_t *shape) {
@@ -33,9 +18,7 @@ xd_gemm_config_t xd_syrk_config(const xd_gemm_shape_t *shape, int terms, xd_regi
 void xd_keep_tiles(xd_gemm_config_t *config);
 
 static inline xd_tiling_t xd_tiling(const xd_gemm_config_t *config) {
-    xd_tiling_t tiling;
-    memcpy(&tiling, &config->reserved[XD_UPDATE_TILING], sizeof tiling);
-    return tiling;
+    return xd_config_state(config)->tiling;
 }
 
 static inline bool xd_is_narrow(const xd_gemm_config_t *config, xd_tiling_t tiling) {

@@ -100,43 +100,36 @@ xd_status_t xd_check_epilogue(const xd_gemm_desc_t *desc) {
     return status ? status : check_output(desc);
 }
 
-static void put_pair(xd_gemm_config_t *config, double first, double second) {
-    char *to = (char *)config->reserved + XD_CONFIG_PAIR * sizeof config->reserved[0];
-    switch (xd_type(config->shape.datatype)->lane) {
-    case XD_DATATYPE_F64: memcpy(to, (double[]){first, second}, 2 * sizeof(double)); break;
-    case XD_DATATYPE_F32:
-        memcpy(to, (float[]){(float)first, (float)second}, 2 * sizeof(float));
-        break;
-    default: memcpy(to, (int32_t[]){(int32_t)first, (int32_t)second}, 2 * sizeof(int32_t));
-    }
+static void set_pair(xd_epilogue_values_t *values, xd_data_t lane, double first, double second) {
+    if (lane == XD_DATATYPE_F64)
+        memcpy(values->pair_f64, (double[]){first, second}, sizeof values->pair_f64);
+    else if (lane == XD_DATATYPE_F32)
+        memcpy(values->pair_f32, (float[]){(float)first, (float)second}, sizeof values->pair_f32);
+    else
+        memcpy(values->pair_i32, (int32_t[]){(int32_t)first, (int32_t)second},
+               sizeof values->pair_i32);
 }
 
 double xd_pair_value(const xd_gemm_config_t *config, int which) {
-    if (xd_type(config->shape.datatype)->lane == XD_DATATYPE_F64)
-        return config->reserved[XD_CONFIG_PAIR + which].number;
-    float pair[2];
-    memcpy(pair, &config->reserved[XD_CONFIG_PAIR], sizeof pair);
-    return xd_widen_exactly(pair[which]);
+    const xd_epilogue_values_t *values = &xd_config_state(config)->values;
+    return xd_type(config->shape.datatype)->lane == XD_DATATYPE_F64
+               ? values->pair_f64[which]
+               : xd_widen_exactly(values->pair_f32[which]);
 }
 
 void xd_set_epilogue_values(xd_gemm_config_t *config, const xd_gemm_desc_t *desc) {
     const xd_epilogue_t *e = &desc->epilogue;
-    config->reserved[XD_CONFIG_BIAS].pointer = (void *)e->bias;
+    const xd_data_t lane = xd_type(config->shape.datatype)->lane;
+    xd_epilogue_values_t *values = &xd_config_state(config)->values;
+    *values = (xd_epilogue_values_t){e->bias, .map = e->map, .context = e->map ? e->context : NULL,
+                                     .scale = desc->requantisation.scale};
     if (e->activation == XD_ACTIVATION_LEAKY_RELU)
-        put_pair(config, e->slope, 0);
+        set_pair(values, lane, e->slope, 0);
     if (e->activation == XD_ACTIVATION_CLAMP)
-        put_pair(config, e->low, e->high);
+        set_pair(values, lane, e->low, e->high);
     if (xd_is_complex(desc->shape.datatype))
-        put_pair(config, xd_without_negative_zero(desc->alpha_imaginary),
+        set_pair(values, lane, xd_without_negative_zero(desc->alpha_imaginary),
                  xd_without_negative_zero(desc->beta_imaginary));
     if (xd_requantises(desc->output))
-        config->reserved[XD_CONFIG_ZERO_POINT].number = desc->requantisation.zero_point;
-    memcpy(&config->reserved[XD_CONFIG_MAP], (const void *)&e->map, sizeof e->map);
-    config->reserved[XD_CONFIG_CONTEXT].pointer = e->map ? e->context : NULL;
-    config->reserved[XD_CONFIG_SCALE].pointer = (void *)desc->requantisation.scale;
-}
-
-void xd_copy_epilogue_values(xd_gemm_config_t *to, const xd_gemm_config_t *from) {
-    for (int i = XD_CONFIG_BIAS; i < XD_CONFIG_VALUES_END; i++)
-        to->reserved[i] = from->reserved[i];
+        values->zero_point = desc->requantisation.zero_point;
 }

@@ -3,7 +3,7 @@
 #ifndef XD_REGISTRY_PROBLEM_GEMM_EPILOGUE_H
 #define XD_REGISTRY_PROBLEM_GEMM_EPILOGUE_H
 
-#include "registry/problem/gemm/shape.h"
+#include "registry/problem/gemm/config.h"
 
 typedef struct {
     xd_bias_t bias;
@@ -13,19 +13,6 @@ typedef struct {
     bool mapped;
     bool imaginary_alpha, imaginary_beta;
 } xd_epilogue_kind_t;
-
-/* The values' places among a config's `reserved` members, after the three that all configs have.
- * PAIR holds two lanes, and so in f64 fills the next member too: the bounds, or the slope, or the
- * imaginary parts of alpha and beta. */
-enum {
-    XD_CONFIG_BIAS = 3,
-    XD_CONFIG_PAIR,
-    XD_CONFIG_ZERO_POINT,
-    XD_CONFIG_MAP,
-    XD_CONFIG_CONTEXT,
-    XD_CONFIG_SCALE,
-    XD_CONFIG_VALUES_END
-};
 
 static inline xd_epilogue_kind_t xd_epilogue_kind_of(const xd_gemm_desc_t *desc) {
     return (xd_epilogue_kind_t){
@@ -63,9 +50,7 @@ xd_status_t xd_check_epilogue(const xd_gemm_desc_t *desc);
 /* Only those that its steps use, so that no other tells two configs apart. */
 void xd_set_epilogue_values(xd_gemm_config_t *config, const xd_gemm_desc_t *desc);
 
-void xd_copy_epilogue_values(xd_gemm_config_t *to, const xd_gemm_config_t *from);
-
-/* Lane 0 or 1 of XD_CONFIG_PAIR, for a type of floating point. */
+/* Lane 0 or 1 of the pair in xd_epilogue_values_t, for a type of floating point. */
 double xd_pair_value(const xd_gemm_config_t *config, int which);
 
 #endif

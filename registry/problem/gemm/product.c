@@ -15,16 +15,22 @@ xd_scalars_t xd_read_scalars(xd_data_t type, const void *alpha, const void *beta
                           part_of(type, alpha, 1, 0), part_of(type, beta, 1, 0)};
 }
 
+/* A purely imaginary scalar is not zero. */
+static xd_scalar_t class_of(double real_part, bool imaginary) {
+    return imaginary && xd_is_zero(real_part) ? XD_SCALAR_OTHER : xd_scalar_class(real_part);
+}
+
 static xd_product_t as_given(const xd_gemm_shape_t *shape, xd_epilogue_kind_t epilogue) {
     xd_product_t p = {.type = xd_type(shape->datatype)->lane,
                       .m = shape->m,
                       .n = shape->n,
-                      .k = xd_shape_needs(shape, XD_OPERAND_A) ? shape->k : 0,
+                      .k = xd_shape_needs(shape, epilogue.imaginary_alpha, XD_OPERAND_A) ? shape->k
+                                                                                         : 0,
                       .a = xd_strides(shape->transa, shape->lda),
                       .b = xd_strides(shape->transb, shape->ldb),
                       .c = xd_strides('N', shape->ldc),
-                      .alpha = xd_scalar_class(shape->alpha),
-                      .beta = xd_scalar_class(shape->beta),
+                      .alpha = class_of(shape->alpha, epilogue.imaginary_alpha),
+                      .beta = class_of(shape->beta, epilogue.imaginary_beta),
                       .order = {XD_KC, 1},
                       .epilogue = epilogue};
     if (p.k == 0)
@@ -82,10 +88,6 @@ xd_product_t xd_product_with(const xd_gemm_shape_t *shape, xd_epilogue_kind_t ep
                                            .group = xd_dot_row(dot)->group});
     p.dot = dot;
     return p;
-}
-
-double xd_product_intensity(const xd_product_t *product) {
-    return product->k ? xd_product_flops(product) / xd_product_bytes(product) : 0;
 }
 
 double xd_product_cost(const xd_product_t *product) {

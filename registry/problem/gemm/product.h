@@ -76,9 +76,6 @@ static inline int xd_stride_unit(const xd_product_t *p, xd_operand_t operand) {
     return xd_is_lowered(p) ? p->lowering.size : xd_type_size(p->type);
 }
 
-/* Flops for each byte of the operands. */
-double xd_product_intensity(const xd_product_t *product);
-
 /* Rough guesses at nanoseconds on one core, good for thresholds only. They divide by powers of two,
  * so that they do not raise FE_INEXACT in a call whose own arithmetic is exact. */
 double xd_product_cost(const xd_product_t *product);

@@ -36,18 +36,18 @@ int64_t xd_shape_extent(const xd_gemm_shape_t *shape, xd_operand_t operand) {
     return x.rows && x.cols ? (int64_t)(x.cols - 1) * x.ld + x.rows : 0;
 }
 
-bool xd_shape_needs(const xd_gemm_shape_t *shape, xd_operand_t operand) {
+bool xd_shape_needs(const xd_gemm_shape_t *shape, bool imaginary_alpha, xd_operand_t operand) {
     if (shape->m == 0 || shape->n == 0)
         return false;
     return operand == XD_OPERAND_C ||
-           (shape->k != 0 && xd_scalar_class(shape->alpha) != XD_SCALAR_ZERO);
+           (shape->k != 0 && (imaginary_alpha || !xd_is_zero(shape->alpha)));
 }
 
-xd_status_t xd_shape_check_operands(const xd_gemm_shape_t *shape, const void *a, const void *b,
-                                    const void *c) {
+xd_status_t xd_shape_check_operands(const xd_gemm_shape_t *shape, bool imaginary_alpha,
+                                    const void *a, const void *b, const void *c) {
     const void *const data[XD_OPERANDS] = {a, b, c};
     for (xd_operand_t operand = 0; operand < XD_OPERANDS; operand++)
-        if (!data[operand] && xd_shape_needs(shape, operand))
+        if (!data[operand] && xd_shape_needs(shape, imaginary_alpha, operand))
             return xd_fail_null(xd_operand_name(operand));
     return XD_OK;
 }
@@ -161,10 +161,6 @@ xd_status_t xd_read_desc(const xd_gemm_desc_t *desc, xd_gemm_desc_t *read) {
     read->shape = xd_shape_normalised(&desc->shape);
     read->alpha_imaginary = xd_rounded(read->shape.datatype, read->alpha_imaginary);
     read->beta_imaginary = xd_rounded(read->shape.datatype, read->beta_imaginary);
-    if (read->alpha_imaginary != 0 && read->shape.alpha == 0)
-        read->shape.alpha = -0.0;
-    if (read->beta_imaginary != 0 && read->shape.beta == 0)
-        read->shape.beta = -0.0;
     if ((unsigned)read->accuracy > XD_ACCURACY_FULL)
         return xd_fail(XD_ERROR_ARGUMENT,
                        "accuracy is %d, but must be one of XD_ACCURACY_DEFAULT, _REPRODUCIBLE, "

@@ -19,8 +19,7 @@ typedef struct {
     int rows, cols, ld;
 } xd_storage_t;
 
-/* A shape spells zero as +0. It has -0 for the real part of a scalar that is purely imaginary, and
- * so not zero. */
+/* For a scalar of a normalised shape, whose zero is +0. */
 XD_INLINE xd_scalar_t xd_scalar_class(double value) {
     const uint64_t bits = xd_bits(value);
     return bits == 0 ? XD_SCALAR_ZERO : bits == xd_bits(1) ? XD_SCALAR_ONE : XD_SCALAR_OTHER;
@@ -35,7 +34,7 @@ XD_INLINE char xd_transpose_letter(xd_data_t type, char letter) {
 }
 
 XD_INLINE double xd_without_negative_zero(double value) {
-    return xd_bits(value) << 1 == 0 ? 0 : value;
+    return xd_is_zero(value) ? 0 : value;
 }
 
 /* The one spelling of a shape. It makes no invalid shape valid, so a shape that is found in a
@@ -86,11 +85,13 @@ xd_storage_t xd_shape_storage(const xd_gemm_shape_t *shape, xd_operand_t operand
 /* Elements from the operand's first to just past its last. */
 int64_t xd_shape_extent(const xd_gemm_shape_t *shape, xd_operand_t operand);
 
-/* False if the product never touches this operand, which may then be NULL. */
-bool xd_shape_needs(const xd_gemm_shape_t *shape, xd_operand_t operand);
+/* False if the product never touches this operand, which may then be NULL. A shape has only the
+ * real part of alpha, and `imaginary_alpha` says whether there is another. */
+bool xd_shape_needs(const xd_gemm_shape_t *shape, bool imaginary_alpha, xd_operand_t operand);
 
-xd_status_t xd_shape_check_operands(const xd_gemm_shape_t *shape, const void *a, const void *b,
-                                    const void *c);
+/* Fails if an operand that xd_shape_needs is NULL. */
+xd_status_t xd_shape_check_operands(const xd_gemm_shape_t *shape, bool imaginary_alpha,
+                                    const void *a, const void *b, const void *c);
 
 /* "a", "b" or "c". */
 const char *xd_operand_name(xd_operand_t operand);

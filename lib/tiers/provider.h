@@ -1,8 +1,8 @@
 /* Tiers over the callbacks of an xd_gemm_backend_t, which is their chain's context. */
-#ifndef XD_LIB_TIERS_PROVIDER_PROVIDER_H
-#define XD_LIB_TIERS_PROVIDER_PROVIDER_H
+#ifndef XD_LIB_TIERS_PROVIDER_H
+#define XD_LIB_TIERS_PROVIDER_H
 
-#include "registry/tier.h"
+#include "jit/config.h"
 
 #include <xd/backend.h>
 

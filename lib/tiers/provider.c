@@ -1,4 +1,4 @@
-#include "lib/tiers/provider/provider.h"
+#include "lib/tiers/provider.h"
 
 #include <dlfcn.h>
 
@@ -15,7 +15,7 @@ bool xd_provides(const xd_gemm_backend_t *backend, const xd_tier_t *tier, xd_dat
 }
 
 bool xd_provider_accepts(const xd_request_t *request, xd_reason_t *reason) {
-    if (!xd_shape_needs(&request->shape, XD_OPERAND_A))
+    if (!xd_shape_needs(&request->problem.gemm.shape, false, XD_OPERAND_A))
         return xd_decline(reason, "there is nothing to multiply");
     return xd_request_passes_gate(request, reason);
 }

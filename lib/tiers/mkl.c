@@ -1,6 +1,4 @@
-#include "lib/tiers/provider/provider.h"
-
-#include "registry/config.h"
+#include "lib/tiers/provider.h"
 
 #include <stdlib.h>
 
@@ -44,7 +42,7 @@ static void discard(xd_kernel_t *kernel) {
 
 static bool build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason) {
     const xd_gemm_backend_t *backend = request->chain->context;
-    const xd_gemm_shape_t *s = &request->shape;
+    const xd_gemm_shape_t *s = &request->problem.gemm.shape;
     const bool f64 = s->datatype == XD_DATATYPE_F64;
     const int ta = s->transa == 'N' ? NO_TRANS : TRANS, tb = s->transb == 'N' ? NO_TRANS : TRANS;
     handle_t *handle = kernel->state = calloc(1, sizeof *handle);
@@ -60,7 +58,7 @@ static bool build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t 
     if (status == JIT_SUCCESS || status == NO_JIT)
         handle->kernel.address =
             f64 ? backend->jit_get_dgemm(handle->jitter) : backend->jit_get_sgemm(handle->jitter);
-    kernel->call = call;
+    xd_set_gemm_entries(kernel, call, NULL);
     if (handle->kernel.address)
         return true;
     discard(kernel);

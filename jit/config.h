@@ -1,0 +1,76 @@
+/* A GEMM's config as tiers and entry points use it: its slot, its chain and its kernels. Any thread
+ * may call these functions. All but xd_config_registry need a config that has been dispatched. */
+#ifndef XD_JIT_CONFIG_H
+#define XD_JIT_CONFIG_H
+
+#include "registry/problem/gemm/entry.h"
+#include "registry/slot.h"
+
+_Static_assert((int)XD_GEMM_ENTRY_POINTS <= (int)XD_MAX_ENTRY_POINTS, "a kernel has room for them");
+
+/* NULL for a shape that got no slot, which stays on the chain's fallback. */
+XD_INLINE xd_slot_t *xd_config_slot(const xd_gemm_config_t *config) {
+    return xd_config_state(config)->slot;
+}
+
+/* NULL in a config that was zeroed and never dispatched. */
+XD_INLINE xd_registry_t *xd_config_registry(const xd_gemm_config_t *config) {
+    return xd_config_state(config)->registry;
+}
+
+XD_INLINE xd_chain_t *xd_config_chain(const xd_gemm_config_t *config) {
+    return xd_config_state(config)->chain;
+}
+
+XD_INLINE xd_data_t xd_operand_type(const xd_gemm_config_t *config, xd_operand_t operand) {
+    const xd_data_t type = config->shape.datatype;
+    if (operand != XD_OPERAND_C || xd_is_plain(type))
+        return type;
+    return xd_output_type(type, xd_config_chain(config)->options.epilogue.output);
+}
+
+XD_INLINE int xd_element_size(const xd_gemm_config_t *config, xd_operand_t operand) {
+    return xd_type_size(xd_operand_type(config, operand));
+}
+
+/* As xd_shape_needs. */
+XD_INLINE bool xd_config_needs(const xd_gemm_config_t *config, xd_operand_t operand) {
+    return xd_shape_needs(&config->shape, xd_config_chain(config)->options.epilogue.imaginary_alpha,
+                          operand);
+}
+
+/* The config whose shape its calls run: an alias's target, and otherwise the config itself. */
+XD_INLINE const xd_gemm_config_t *xd_config_target(const xd_gemm_config_t *config) {
+    return config->reserved_word == XD_CONFIG_ALIAS ? xd_config_state(config)->target : config;
+}
+
+/* With the config's own scalars, which a slot's problem may not have. */
+static inline xd_problem_t xd_config_problem(const xd_gemm_config_t *config) {
+    return xd_gemm_problem(&config->shape, &xd_config_chain(config)->options);
+}
+
+XD_INLINE const xd_kernel_t *xd_config_cpu_kernel(const xd_gemm_config_t *config) {
+    const xd_slot_t *slot = xd_config_slot(config);
+    return slot ? xd_slot_cpu_kernel(slot) : &xd_config_chain(config)->fallback.kernel;
+}
+
+/* The kernel that its calls go to now, which may offload. */
+XD_INLINE const xd_kernel_t *xd_config_active_kernel(const xd_gemm_config_t *config) {
+    return xd_active_kernel(xd_config_chain(config), xd_config_slot(config));
+}
+
+/* Fills in the first two entry points of a GEMM's kernel. `batch` may be NULL. */
+static inline void xd_set_gemm_entries(xd_kernel_t *kernel, xd_call_fn *call, xd_batch_fn *batch) {
+    kernel->entry[XD_ENTRY_CALL] = (xd_entry_fn *)call;
+    kernel->entry[XD_ENTRY_BATCH] = (xd_entry_fn *)batch;
+}
+
+XD_INLINE xd_call_fn *xd_call_entry(const xd_kernel_t *kernel) {
+    return (xd_call_fn *)xd_entry_point(kernel, XD_ENTRY_CALL);
+}
+
+XD_INLINE xd_batch_fn *xd_batch_entry(const xd_kernel_t *kernel) {
+    return (xd_batch_fn *)xd_entry_point(kernel, XD_ENTRY_BATCH);
+}
+
+#endif

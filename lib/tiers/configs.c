@@ -1,0 +1,106 @@
+#include "lib/tiers/configs.h"
+
+#include "registry/policy.h"
+#include "registry/trace/trace.h"
+
+/* `miss` is called only if the shape has no slot, since making its problem takes longer than the
+ * look-up. */
+static xd_gemm_config_t with_slot(xd_registry_t *registry, xd_chain_t *chain,
+                                  const xd_gemm_shape_t *shape,
+                                  __typeof__(xd_registry_slot) *miss) {
+    const xd_key_t key = xd_gemm_key(shape, chain->number, chain->options.exact);
+    xd_slot_t *slot = xd_table_find(&registry->slots, &key);
+    if (!slot) {
+        const xd_problem_t problem = xd_gemm_problem(shape, &chain->options);
+        slot = miss(registry, chain, &problem);
+    }
+    return xd_config(shape, registry, chain, slot);
+}
+
+xd_gemm_config_t xd_config_copy(xd_registry_t *registry, xd_chain_t *chain,
+                                const xd_gemm_shape_t *shape) {
+    return with_slot(registry, chain, shape, xd_registry_slot);
+}
+
+xd_gemm_config_t xd_config_warm(xd_registry_t *registry, xd_chain_t *chain,
+                                const xd_gemm_shape_t *shape) {
+    return with_slot(registry, chain, shape, xd_registry_warm);
+}
+
+/* With `config` NULL, it only reports that memory is exhausted. */
+static xd_gemm_config_t *intern(xd_key_t key, const xd_gemm_config_t *config) {
+    xd_handle_t *handle =
+        config ? xd_registry_intern(xd_config_registry(config), &key, config, sizeof *config)
+               : NULL;
+    if (!handle)
+        xd_fail(XD_ERROR_MEMORY, "out of memory for a config");
+    return handle ? (xd_gemm_config_t *)handle->data : NULL;
+}
+
+xd_gemm_config_t *xd_config_intern(xd_registry_t *registry, xd_chain_t *chain,
+                                   const xd_gemm_shape_t *shape) {
+    xd_gemm_config_t config = xd_config_copy(registry, chain, shape);
+    config.flags = chain->options.exact ? XD_GEMM_FLAG_OWNJIT : XD_GEMM_FLAGS_DEFAULT;
+    /* Kept without its slot, the config would stay on the fallback long after memory has come back.
+     */
+    const bool starved = !xd_config_slot(&config) && registry->slots.count < XD_MAX_SLOTS;
+    return intern(xd_gemm_key(shape, chain->number, true), starved ? NULL : &config);
+}
+
+/* The header of the key of a config that is derived from `base`. Its tag is the serial number of
+ * that handle, with a bit that tells aliases from fused configs. */
+static uint64_t derived_header(const xd_gemm_config_t *base, bool alias) {
+    const void *start = (const char *)base - offsetof(xd_handle_t, data);
+    return xd_key_header(XD_KIND_GEMM, 0, ((const xd_handle_t *)start)->serial << 1 | alias);
+}
+
+xd_gemm_config_t *xd_config_intern_alias(const xd_gemm_shape_t *shape, xd_gemm_config_t *target) {
+    xd_gemm_config_t alias =
+        xd_config(shape, xd_config_registry(target), xd_config_chain(target), NULL);
+    xd_key_t key = xd_gemm_key(shape, 0, true);
+    key.header = derived_header(target, true);
+    alias.reserved_word = XD_CONFIG_ALIAS;
+    xd_config_state(&alias)->target = target;
+    return intern(key, &alias);
+}
+
+xd_gemm_config_t *xd_config_intern_fused(xd_gemm_config_t *bare, const xd_gemm_desc_t *desc) {
+    xd_gemm_config_t config = *bare;
+    xd_key_t key = {.header = derived_header(bare, false)};
+    _Static_assert(sizeof(xd_epilogue_values_t) == sizeof key.word, "the values fill a key");
+    xd_set_epilogue_values(&config, desc);
+    memcpy(key.word, &xd_config_state(&config)->values, sizeof key.word);
+    return intern(key, &config);
+}
+
+xd_gemm_config_t *xd_config_intern_syrk(const xd_gemm_config_t *syrk) {
+    const xd_problem_t problem = {&xd_syrk_kind,
+                                  .syrk = {syrk->shape, xd_config_state(syrk)->tiling.terms}};
+    return intern(xd_problem_key(&problem, xd_config_chain(syrk)->number, true), syrk);
+}
+
+static xd_status_t note(const char *event, const xd_gemm_config_t *config, uint64_t items,
+                        bool cpu_only) {
+    xd_slot_t *slot = xd_config_slot(config);
+    if (slot && !xd_slot_is_counting(slot))
+        return XD_OK;
+    xd_problem_t traced;
+    if (xd_tracing())
+        traced = xd_config_problem(config);
+    return xd_note_use(&(xd_use_t){event, xd_config_registry(config), xd_config_chain(config), slot,
+                                   &traced, items, cpu_only});
+}
+
+xd_status_t xd_note_config(const char *event, const xd_gemm_config_t *config, uint64_t items) {
+    return note(event, config, items, false);
+}
+
+xd_status_t xd_note_stacked(const xd_gemm_config_t *config, uint64_t items) {
+    return note("stack", config, items, true);
+}
+
+xd_status_t xd_counting_call(const xd_gemm_config_t *config, const void *a, const void *b,
+                             void *c) {
+    const xd_status_t status = xd_note_config("call", config, 1);
+    return status ? status : xd_call_entry(xd_config_active_kernel(config))(config, a, b, c);
+}

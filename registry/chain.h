@@ -1,0 +1,62 @@
+/* A chain says how a problem is served: which tiers are tried for it, with which options, and what
+ * runs it until one of them has built a kernel. A chain must outlive every registry that uses it.
+ * Once it is in use only its links change, on the worker, so any thread may read it. */
+#ifndef XD_REGISTRY_CHAIN_H
+#define XD_REGISTRY_CHAIN_H
+
+#include "registry/problem/gemm.h"
+#include "registry/tier.h"
+
+enum { XD_MAX_TIERS = 16 };
+
+/* A tier in a chain, with what came of opening it. */
+typedef struct {
+    const xd_tier_t *tier;
+    atomic_bool tried; /* once it is set, the other two are valid */
+    bool opened;
+    xd_reason_t failure;
+} xd_link_t;
+
+/* The tiers of the CPU, best first, and then those that offload, best first. */
+typedef struct {
+    int count;
+    xd_link_t links[XD_MAX_TIERS];
+    const xd_tier_t *named; /* by a setting or by the call; may be NULL */
+    bool required; /* only `named` may run a problem; otherwise tiers are tried from it on */
+    bool pinned;   /* there is no warm-up, and a problem that no link builds is an error */
+} xd_tier_list_t;
+
+/* What serves a problem while it warms up. */
+typedef struct {
+    xd_kernel_t kernel; /* runs any problem of the chain, and needs no build */
+    /* A slot's `entry` until it has settled: it calls xd_note_use, and then the active kernel. It
+     * may be NULL if the kind's callers do both themselves, and never read `entry`. */
+    xd_entry_fn *counting;
+} xd_fallback_t;
+
+/* How many threads the CPU would give to work of this many nanoseconds. Only tiers that offload ask
+ * it, to know what they have to beat. */
+typedef int xd_thread_policy_fn(double nanoseconds);
+
+struct xd_chain {
+    int number; /* below 65,536, and different for each chain of a kind: it is part of every key */
+    xd_tier_list_t tiers;
+    xd_kernel_options_t options;
+    xd_fallback_t fallback;
+    xd_thread_policy_fn *threads;
+    const void *context; /* for its tiers */
+};
+
+/* On the worker: opens the tier of a link, unless that has been tried. */
+void xd_chain_open(xd_chain_t *chain, int link);
+
+/* The intensity gate, for the `accept` of tiers that generate small kernels. */
+bool xd_request_passes_gate(const xd_request_t *request, xd_reason_t *reason);
+
+/* Sets the last error to say that XD_REQUIRE_TIER cannot be honoured, and returns its status. */
+xd_status_t xd_refuse_pin(const char *reason);
+
+/* The same for a chain whose tier is required, whether by that variable or by the call itself. */
+xd_status_t xd_refuse_required(const xd_chain_t *chain, const char *reason);
+
+#endif

@@ -1,0 +1,38 @@
+/* GEMM as a kind of problem, and the options that a kernel can be built for. All functions are
+ * pure.
+ */
+#ifndef XD_REGISTRY_PROBLEM_GEMM_H
+#define XD_REGISTRY_PROBLEM_GEMM_H
+
+#include "registry/problem/problem.h"
+
+/* What all kernels of one chain have in common. Zero suits any problem on the host. */
+typedef struct {
+    xd_accuracy_t accuracy;
+    const xd_isa_t *isa;
+    bool resident;   /* the operands lie on a device */
+    bool exact;      /* a kernel has the values of its scalars built in, and its config owns it */
+    bool sequential; /* every GEMM sums with one lane and kc = XD_KC, as SYRK's tiles must */
+    xd_epilogue_kind_t epilogue;
+} xd_kernel_options_t;
+
+/* What xd_problem_key gives for a GEMM, inlined for the look-ups of every call. Unless `exact`, the
+ * key has only the class of each scalar. The shape need not be valid. */
+XD_INLINE xd_key_t xd_gemm_key(const xd_gemm_shape_t *s, int chain, bool exact) {
+    const int transposes = (unsigned char)s->transa | (unsigned char)s->transb << 8;
+    return (xd_key_t){{xd_key_pair(s->m, s->n), xd_key_pair(s->k, s->lda),
+                       xd_key_pair(s->ldb, s->ldc), xd_key_pair((int)s->datatype, transposes),
+                       exact ? xd_bits(s->alpha) : xd_scalar_class(s->alpha),
+                       exact ? xd_bits(s->beta) : xd_scalar_class(s->beta)},
+                      xd_key_header(XD_KIND_GEMM, chain, 0)};
+}
+
+/* For a valid shape. */
+xd_product_t xd_gemm_product(const xd_gemm_shape_t *shape, const xd_kernel_options_t *options);
+
+static inline xd_problem_t xd_gemm_problem(const xd_gemm_shape_t *shape,
+                                           const xd_kernel_options_t *options) {
+    return (xd_problem_t){&xd_gemm_kind, .gemm = {*shape, xd_gemm_product(shape, options)}};
+}
+
+#endif
