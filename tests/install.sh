@@ -33,16 +33,16 @@ build_client() { # PACKAGE COMPILER ARGUMENT...
 
 use_with_pkg_config() { # PREFIX
     local -x LD_LIBRARY_PATH=$1/lib PKG_CONFIG_PATH=$1/lib/pkgconfig
-    local strict=(-Wall -Wextra -pedantic -Werror) fixed_form=("$source/tests/fortran/fixed_form.f" '-Wl,--no-as-needed' -lblas)
+    local strict=(-Wall -Wextra -pedantic -Werror) fixed_form=("$source/tests/lib/fortran/fixed_form.f" '-Wl,--no-as-needed' -lblas)
     build_client xd gcc -std=c99 "${strict[@]}" example.c
     reaches_llvm ./client
     build_client xd g++ -std=c++11 "${strict[@]}" -x c++ example.c
     reaches_llvm ./client
     build_client xd-fortran gfortran "$source/docs/examples/gradient.f90"
     XD_REQUIRE_TIER=llvm ./client
-    build_client xdblas gcc "$source/tests/blas/plain.c"
+    build_client xdblas gcc "$source/tests/lib/blas/plain.c"
     XD_REQUIRE_TIER=llvm ./client
-    build_client xd-libxs gcc "$source/tests/libxs_names.c"
+    build_client xd-libxs gcc "$source/tests/lib/api/libxs_names.c"
     ./client
     build_client xd-libxs gfortran "${fixed_form[@]}"
     ./client generic
@@ -55,7 +55,7 @@ use_with_pkg_config() { # PREFIX
 
 use_with_cmake() { # PREFIX
     rm -rf cmake
-    quietly cmake -S "$source/tests/cmake" -B cmake -G Ninja -DCMAKE_PREFIX_PATH="$1" -DEXAMPLE="$scratch/example.c"
+    quietly cmake -S "$source/tests/lib/cmake" -B cmake -G Ninja -DCMAKE_PREFIX_PATH="$1" -DEXAMPLE="$scratch/example.c"
     quietly cmake --build cmake
     reaches_llvm cmake/xd
     XD_MODULE_PATH=$1/lib reaches_llvm cmake/static
@@ -99,7 +99,7 @@ abi_check_notices explain.h 's/XD_LISTING_IR,/XD_LISTING_IR = 5,/'
 
 say "From a git URL"
 mkdir -p parent/subprojects
-cp example.c "$source"/{tests/subproject/meson.build,tests/blas/plain.c,docs/examples/gradient.f90} parent
+cp example.c "$source"/{tests/subproject/meson.build,tests/lib/blas/plain.c,docs/examples/gradient.f90} parent
 # shellcheck disable=SC2016  # the backticks are Markdown's
 sed -n '/^```ini$/,/^```$/{/^```/!p}' xd/docs/building.md |
     sed "s|URL_OF_THE_REPOSITORY|file://$scratch/xd|" >parent/subprojects/xd.wrap

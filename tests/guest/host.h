@@ -2,7 +2,7 @@
 #ifndef XD_TESTS_GUEST_HOST_H
 #define XD_TESTS_GUEST_HOST_H
 
-#include "tests/support/problem.h"
+#include "tests/support/gemm/problem.h"
 
 #include <sched.h>
 

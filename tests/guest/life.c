@@ -1,7 +1,7 @@
 /* What may befall a process, at random moments, while xd compiles and another thread multiplies.
- * With XD_TEST_DEVICE that thread's shape moves to a GPU, whose races tests/gpu/rig.c lets it win.
- * Each life is a child process. */
-#include "tests/support/mirror.h"
+ * With XD_TEST_DEVICE that thread's shape moves to a GPU, whose races
+ * tests/jit/gpu/fixture/fixture.c lets it win. Each life is a child process. */
+#include "tests/support/gemm/mirror.h"
 
 #include <dlfcn.h>
 #include <fenv.h>

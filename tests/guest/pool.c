@@ -1,7 +1,7 @@
 /* The helper threads: when they start and end, how many there are, and life without them. Each case
  * runs in a fresh process. */
 #include "tests/guest/host.h"
-#include "tests/support/typed.h"
+#include "tests/support/gemm/typed.h"
 
 #include <pthread.h>
 #include <sys/resource.h>

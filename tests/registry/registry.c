@@ -1,5 +1,5 @@
 /* The registry by itself, over fake tiers that count what they are asked. */
-#include "tests/support/problem.h"
+#include "tests/support/gemm/problem.h"
 
 #include "lib/tiers/configs.h"
 #include "registry/policy.h"

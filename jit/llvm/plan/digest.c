@@ -1,5 +1,5 @@
 /* A member that is left out here would let two kernels share a file of the disk cache. So
- * tests/plans.c changes each byte of a plan in turn. */
+ * tests/jit/llvm/plans.c changes each byte of a plan in turn. */
 #include "jit/llvm/plan/plan.h"
 
 static void digest_product(xd_digest_t *digest, const xd_product_t *p) {

@@ -1,0 +1,18 @@
+if not (can_use_fixture and have_cuda)
+  subdir_done()
+endif
+
+program = executable('cuda', 'cuda.c', dependencies: [fixture, with_stand_in])
+test('streams and counters on cuda', on, args: ['cuda', stand_in, program], env: fixture_env + ['XD_TEST_DEVICE=cuda'], suite: 'gpu',
+  priority: 1, kwargs: gpu_common)
+
+foreach architecture : sanitised ? [] : ['75', '80', '90', '120']
+  test('cubins for sm_' + architecture, on, suite: architecture == '90' ? 'gpu' : ['gpu', 'long'], kwargs: gpu_common,
+    args: ['cuda', stand_in, meson.current_source_dir() / 'cubins.sh', architecture, programs['shapes']])
+endforeach
+
+# The toolkit's stub has the driver's soname but not its file's name.
+stub = cuda_root / 'lib64' / 'stubs' / 'libcuda.so'
+if fs.exists(stub) and not sanitised
+  test('the stub driver', programs['absent'], env: ['LD_PRELOAD=' + stub, 'XD_TEST_REASON=stub'], suite: 'gpu', kwargs: common)
+endif

@@ -1,0 +1,7 @@
+foreach name : ['parity', 'precision', 'resident', 'shapes']
+  programs += {name: executable(name, name + '.c', dependencies: [support, xd_dep])}
+endforeach
+
+if has_driver['cuda'] and has_driver['new']
+  test('parity', on, args: ['new,cuda', stand_in, programs['parity']], suite: ['gpu', 'hardware'], kwargs: gpu_common)
+endif

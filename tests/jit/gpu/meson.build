@@ -1,0 +1,92 @@
+# Nearly all the time of these tests goes into compiling kernels, which no sanitiser sees. So a
+# sanitised build has only those that exercise xd's own code most.
+on = find_program('on.sh')
+stand_in = have_cuda ? stand_in_folder : ''
+# At one remove, or Meson would put the stand-in on the library path of every test.
+stand_in_built = custom_target(output: 'stand-in-built', command: ['touch', '@OUTPUT@'], depends: have_cuda ? stand_in_targets : [])
+gpu_common = {'depends': [llvm_module, stand_in_built], 'timeout': 3000}
+has_driver = {
+  'old': have_vulkan and get_option('b_sanitize') != 'thread',
+  'new': have_vulkan and not sanitised,
+  'cuda': have_cuda,
+}
+# Mesa keeps what it has allocated.
+vulkan_env = sanitised ? ['ASAN_OPTIONS=detect_leaks=0'] : []
+
+can_use_fixture = get_option('trace') and (have_vulkan or have_cuda)
+
+programs = tier_suites
+subdir('device')
+subdir('gemm')
+
+# Each kind of kernel: its drivers, the settings that pin it, and its suites.
+usual = ['conformance', 'batches', 'resident']
+cached = have_cache ? ['cache'] : []
+subjects = {
+  'vulkan-f32': [['old', 'new'], [], usual + cached + ['memory', 'vectors', 'fft', 'properties']],
+  'vulkan-f32 within the least limits': [['old'], ['XD_VK_LIMITS=0'], ['resident']],
+  'vulkan-f64': [['old', 'new'], [], usual],
+  'vulkan-df64': [['old', 'new'], [], usual + ['precision']],
+  'vulkan-df64 unfused': [['new'], ['XD_VK_FMA=0'], ['precision']],
+  'vulkan-coopmat': [['new'], [], usual + ['precision', 'types']],
+  'vulkan-coopmat reduced': [['new'], ['XD_TEST_ACCURACY=reduced'], ['conformance']],
+  'cuda-f64 reproducible': [['cuda'], ['XD_TEST_ACCURACY=reproducible'], usual + ['memory', 'properties']],
+  'cuda-f64 on tensor cores': [['cuda'], ['XD_CUDA_MMA=1'], usual],
+  'cuda-f32 reproducible': [['cuda'], ['XD_TEST_ACCURACY=reproducible'], ['conformance', 'batches']],
+  'cuda-f32': [['cuda'], [], cached + ['vectors', 'fft']],
+  'cuda-wmma': [['cuda'], [], usual + ['precision', 'types']],
+  'cuda-wmma reduced': [['cuda'], ['XD_TEST_ACCURACY=reduced'], ['conformance']],
+  'cublas f64': [['cuda'], [], usual],
+  'cublas f32': [['cuda'], ['XD_TEST_TYPE=f32'], usual],
+}
+foreach subject, row : subjects
+  foreach driver : row[0]
+    foreach name : row[2]
+      title = '@0@ @1@ on @2@'.format(name, subject, driver)
+      if sanitised and not (has_driver[driver] and 'memory' in row[2] and name not in ['conformance', 'fft', 'properties'])
+        continue
+      elif not has_driver[driver]
+        test(title, skip, args: [driver == 'cuda' ? 'CUDA' : 'Vulkan', 'xd was built without it'], suite: 'gpu')
+        continue
+      endif
+      # Only --full has a kernel on its second driver, or at its second accuracy.
+      again = not sanitised and (driver != row[0][0] or subject.endswith('reduced')) ? ['long'] : []
+      test(title, on, args: [driver, stand_in, programs[name]], kwargs: gpu_common,
+        env: row[1] + ['XD_REQUIRE_TIER=' + subject.split()[0]] + (driver == 'cuda' ? [] : vulkan_env),
+        suite: ['gpu'] + again + (driver == 'old' ? [] : ['hardware']))
+    endforeach
+  endforeach
+endforeach
+
+if have_fortran and has_driver['old']
+  program = executable('fortran_device', '../../lib/fortran/device.f90', dependencies: xd_fortran_dep, kwargs: fortran)
+  test('Fortran on old', on, args: ['old', '', program], env: vulkan_env + ['XD_VK_COOPMAT=0'], suite: 'gpu', kwargs: gpu_common)
+endif
+if has_driver['old']
+  program = executable('power', examples / 'power.c', dependencies: [xd_dep, libm])
+  test('power.c', on, args: ['old', '', program], env: vulkan_env, suite: ['gpu', 'hardware'], kwargs: gpu_common)
+endif
+
+if has_driver['cuda'] and has_driver['new'] and have_coopmat
+  test('explicit tiers', on, args: ['new,cuda', stand_in, best], env: ['XD_TEST_TIERS=1'] + no_gpu_env, suite: ['gpu', 'hardware'], kwargs: gpu_common)
+endif
+
+if not can_use_fixture
+  test('routing', skip, args: ['routing', 'needs tracing, and Vulkan or CUDA'], suite: 'gpu')
+  subdir_done()
+endif
+
+subdir('fixture')
+subdir('select')
+
+life = executable('life', '../../guest/life.c', c_args: paths, dependencies: fixture)
+foreach driver, interface : sanitised ? {} : {'old': 'vulkan', 'cuda': 'cuda'}
+  env = fixture_env + ['XD_TEST_DEVICE=' + interface, 'XD_GPU_SOFTWARE=1']
+  env += driver == 'cuda' ? 'VK_ICD_FILENAMES=/nonexistent' : 'CUDA_VISIBLE_DEVICES='
+  foreach name, words : has_driver[driver] ? {'life': [life], 'unload': [unload, libxd], 'starved': starved} : {}
+    if words.length() > 0
+      test(name + ' on ' + driver, on, args: [driver, stand_in, words], suite: 'gpu', priority: 1, kwargs: gpu_common,
+        env: env + (name == 'starved' ? ['XD_REQUIRE_TIER=@0@-f32'.format(interface)] : []))
+    endif
+  endforeach
+endforeach

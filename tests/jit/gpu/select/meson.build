@@ -1,0 +1,24 @@
+routing = executable('routing', 'routing.c', dependencies: fixture)
+
+if have_vulkan and kit == ''
+  faults = executable('faults-vulkan', 'faults.c', inject_vulkan, dependencies: fixture)
+  fixed_kernels = executable('fixed_kernels-vulkan', 'fixed_kernels.c', inject_vulkan, dependencies: fixture)
+  foreach driver, names : {'old': {'faults': faults, 'fixed kernels': fixed_kernels}, 'new': {'routing': routing}}
+    foreach name, program : has_driver[driver] ? names : {}
+      test(name + ' on ' + driver, on, args: [driver, '', program], env: fixture_env + vulkan_env, suite: 'gpu', kwargs: gpu_common)
+    endforeach
+  endforeach
+endif
+
+if not have_cuda
+  subdir_done()
+endif
+foreach name, program : {
+  'routing': routing,
+  'faults': executable('faults-cuda', 'faults.c', inject_cuda, dependencies: [fixture, with_stand_in]),
+  'fixed kernels': executable('fixed_kernels-cuda', 'fixed_kernels.c', inject_cuda, dependencies: [fixture, with_stand_in]),
+}
+  # Early, or a long one ends the run alone.
+  test(name + ' on cuda', on, args: ['cuda', stand_in, program], env: fixture_env + ['XD_TEST_DEVICE=cuda'], suite: 'gpu',
+    priority: 1, kwargs: gpu_common)
+endforeach

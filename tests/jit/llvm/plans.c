@@ -1,0 +1,105 @@
+/* Tile plans and blockings for every ISA, whatever this CPU has. */
+#include "tests/support/gemm/problem.h"
+
+#include "jit/llvm/plan/plan.h"
+#include "lib/cpu/blocking.h"
+
+static void expect_covered(const xd_strip_t *strip) {
+    bool covered[XD_MAX_SPANS * 16] = {false};
+    assert_in_range(strip->span_count, 1, XD_MAX_SPANS);
+    for (const xd_row_span_t *span = strip->spans; span < strip->spans + strip->span_count; span++)
+        for (int lane = 0; lane < span->lanes; lane++) {
+            const int row = xd_span_row(*span, lane);
+            assert_in_range(row, 0, strip->rows - 1);
+            assert_int_equal(xd_span_row(*span, xd_span_lane(*span, row)), row);
+            covered[row] = true;
+        }
+    for (int row = 0; row < strip->rows; row++)
+        assert_true(covered[row]);
+}
+
+static void expect_sound(const xd_product_t *p, const xd_isa_t *isa) {
+    const xd_plan_t plan = xd_plan(p, isa, XD_ROLE_CALL);
+    int rows = 0;
+    for (const xd_strip_t *s = plan.strips; s < plan.strips + 2; s++) {
+        rows += s->rows * s->count;
+        if (s->count == 0 || p->order.lanes > 1)
+            continue;
+        expect_covered(s);
+        assert_int_equal(s->columns[0].size * s->columns[0].count +
+                             s->columns[1].size * s->columns[1].count,
+                         p->n);
+        assert_true(s->span_count * s->columns[s->columns[0].count == 0].size < isa->registers);
+        assert_true(!plan.pack_a ||
+                    xd_panel_height(s) * p->k * xd_type_size(p->type) <= XD_STACK_PANEL);
+    }
+    assert_int_equal(rows, p->m);
+}
+
+static int any_size(void) {
+    return random_between(1, 1 << random_between(1, 14));
+}
+
+TEST(plans_cover_c_within_the_registers_and_the_stack) {
+    for (int i = 0; i < by_effort(2000, 20000, 200000); i++) {
+        const int m = any_size(), n = any_size();
+        const xd_gemm_shape_t shape = vary_shape(m, n, any_size());
+        const xd_isa_t *isa = xd_isa_row((xd_isa_id_t)(i % XD_ISA_COUNT));
+        xd_product_t product = xd_product(&shape);
+        if (!xd_is_small(&product)) {
+            const xd_blocking_t b = xd_blocking(&product, isa);
+            assert_true(b.mb > 0 && b.nb > 0 && b.mc % b.mb == 0 && b.ma >= b.mb && b.kb >= b.kc);
+            assert_true(!b.pack_a || b.mb == product.m || b.ma == b.mb);
+            product = xd_block(&product, &b, false);
+        }
+        expect_sound(&product, isa);
+    }
+}
+
+/* 0xff in each byte of a plan that is not padding. */
+static bool mark_members(xd_plan_t *mask) {
+    memset(mask, 0xff, sizeof *mask);
+#if __has_builtin(__builtin_clear_padding)
+    __builtin_clear_padding(mask);
+    memset(mask->strips, 0xff, sizeof mask->strips); /* GCC 12 goes astray in a long array */
+    return true;
+#else
+    return false;
+#endif
+}
+
+static bool same_digest(const xd_plan_t *x, const xd_plan_t *y) {
+    xd_digest_t digests[2] = {{{0}}};
+    xd_digest_plan(&digests[0], x);
+    xd_digest_plan(&digests[1], y);
+    return memcmp(&digests[0], &digests[1], sizeof digests[0]) == 0;
+}
+
+/* The lowest bit of a word, which keeps a bool valid and moves a string's pointer along it. */
+TEST(a_digest_has_every_member_of_a_plan_and_no_padding) {
+    xd_plan_t mask = {.role = XD_ROLE_CALL}, plan, changed;
+    if (!XD_CACHE || !mark_members(&mask))
+        SKIP("needs the cache, and a compiler that tells padding");
+    static _Alignas(2) const char text[] = "ab";
+    memset(&plan, 0, sizeof plan);
+    plan.dot.name = plan.dot.intrinsics[0] = plan.dot.intrinsics[1] = plan.dot.intrinsics[2] = text;
+    const unsigned char *before = (unsigned char *)&plan, *member = (unsigned char *)&mask;
+    for (size_t at = 0; at < offsetof(xd_plan_t, strips) + sizeof plan.strips; at++) {
+        const bool in_pointer = memcmp(before + at / 8 * 8, (const void *)&plan.dot.name, 8) == 0;
+        const bool in_steps =
+            at - offsetof(xd_plan_t, product.epilogue) < offsetof(xd_epilogue_kind_t, mapped);
+        if ((in_pointer && at % 8) || (in_steps && at % 4))
+            continue; /* no valid value sets these */
+        memcpy(&changed, &plan, sizeof plan);
+        ((unsigned char *)&changed)[at] ^= 1;
+        if (same_digest(&plan, &changed) == (member[at] != 0))
+            fail_msg("byte %zu of a plan %s", at, member[at] ? "is left out" : "is padding");
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(plans_cover_c_within_the_registers_and_the_stack),
+        cmocka_unit_test(a_digest_has_every_member_of_a_plan_and_no_padding)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

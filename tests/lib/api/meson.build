@@ -1,0 +1,27 @@
+best = executable('best', 'best.c', dependencies: [support, xd_dep])
+test('best', best, env: threads_env, suite: 'api', kwargs: common)
+
+foreach name : ['arguments', 'type_arguments', 'explain', 'family', 'load']
+  program = executable(name, name + '.c', dependencies: [support, xd_dep])
+  test(name, program, env: threads_env, suite: 'api', kwargs: common)
+endforeach
+
+starved = []
+foreach name : ['memory', 'starved']
+  if sanitised or (name == 'starved' and not cc.has_function('_dl_find_object'))
+    test(name, skip, args: [name, 'needs the allocator of glibc 2.35, which a sanitiser replaces'], suite: 'api')
+    continue
+  endif
+  # Without builtins, or the compiler would turn its malloc and memset into a call of calloc.
+  program = executable(name, name + '.c', c_args: '-fno-builtin', dependencies: [support, xd_dep])
+  test(name, program, env: no_gpu_env, suite: 'api', kwargs: common)
+  starved += name == 'starved' ? [program] : []
+endforeach
+
+program = executable('libxs_names', 'libxs_names.c', include_directories: compat_include, dependencies: xd_dep)
+test('LIBXS names', program, suite: 'api', kwargs: common)
+
+foreach name : ['stack', 'gradient']
+  program = executable(name, examples / name + '.c', c_args: '-Wno-unknown-pragmas', dependencies: [xd_dep, libm, openmp])
+  test(name + '.c', program, env: threads_env, suite: 'examples', kwargs: common)
+endforeach

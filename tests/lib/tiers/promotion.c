@@ -1,0 +1,240 @@
+/* Shapes move from the generic kernel to generated ones, with the default settings. */
+#include "tests/support/gemm/pinned.h"
+#include "tests/support/gemm/syrk.h"
+
+#include <fenv.h>
+#include <stdatomic.h>
+
+static bool is_on(const xd_gemm_config_t *config, const char *tier) {
+    return strcmp(xd_gemm_tier(config), tier) == 0;
+}
+
+static void expect_same_bits_when_promoted(xd_gemm_shape_t shape, xd_registry_t *registry) {
+    const xd_gemm_config_t *config = dispatch(shape, registry);
+    problem_t p = problem_create(shape, AT_END);
+    if (is_on(config, "generic")) { /* unless it was drawn before */
+        problem_call(&p, config);
+        assert_true(is_on(config, "generic"));
+        matrix_t before = matrix_clone(&p.c);
+        assert_int_equal(xd_gemm_promote(config), XD_OK);
+        assert_true(is_on(config, "llvm"));
+        problem_call(&p, config);
+        expect_same_bits(&before, &p.c);
+        matrix_free(&before);
+    }
+    problem_free(&p);
+}
+
+TEST(promotion_changes_no_bit) {
+    expect_same_bits_when_promoted(plain_shape(23, 23, 23), *state);
+    expect_same_bits_when_promoted(plain_shape(16, 16, 8192), *state);
+    for (int i = 0; i < by_effort(30, 200, 2000); i++)
+        expect_same_bits_when_promoted(random_shape(i % 8 ? 36 : 80), *state);
+}
+
+static void call_until_promoted(int number, void *problem) {
+    (void)number;
+    for (int call = 0; call < 9; call++) {
+        problem_one_shot(problem);
+        expect_right(problem);
+        xd_registry_wait(NULL);
+    }
+    assert_string_equal(xd_last_tier(), "llvm");
+}
+
+TEST(the_first_call_of_a_process_fits_a_small_stack) {
+    problem_t p = problem_create(shape_of(XD_DATATYPE_F64, "TN", 12, 5, 7, 0, 1, 1), AT_END);
+    run_on_small_stack(call_until_promoted, &p);
+    problem_free(&p);
+}
+
+/* On AVX2 these take under 500 instructions, and one block of k written out in full 14,000. */
+TEST(code_stays_small_for_any_depth) {
+    static const char *const transposes[] = {"NN", "TN"};
+    for (int i = 0; i < 4; i++) {
+        const xd_gemm_desc_t desc = desc_of(
+            shape_of(XD_DATATYPE_F64, transposes[i % 2], 16, 16, i < 2 ? 8192 : 256, 0, 1, 0),
+            XD_PLACEMENT_HOST);
+        char *ir = xd_gemm_listing(&desc, XD_LISTING_IR);
+        assert_non_null(ir);
+        assert_in_range(count_lines_with(ir, " = "), 1, 5000);
+        free(ir);
+    }
+}
+
+TEST(updates_are_promoted_by_their_calls) {
+    syrk_problem_t u = syrk_problem_create(plain_shape(37, 37, 9), 2, 'L', AT_END);
+    xd_gemm_config_t copy;
+    assert_true(xd_syr2k_dispatch_cpy(&copy, XD_DATATYPE_F64, 37, 9, 37, 37, 37, *state));
+    assert_true(is_on(&copy, "generic"));
+    for (int call = 0; call < 9; call++) {
+        xd_registry_wait(*state);
+        syrk_problem_call(&u, &copy, 0);
+        expect_syrk_right(&u);
+    }
+    assert_true(is_on(&copy, "llvm"));
+    assert_string_equal(xd_last_tier(), "llvm"); /* of the last tile, a remainder */
+    syrk_problem_free(&u);
+}
+
+TEST(eight_uses_make_a_shape_hot) {
+    const xd_gemm_config_t *config = dispatch(plain_shape(7, 7, 7), *state);
+    for (int uses = 1; uses < 8; uses++) {
+        xd_registry_wait(*state);
+        assert_true(is_on(config, "generic"));
+        expect_config_right(config);
+    }
+    xd_registry_wait(*state);
+    assert_true(is_on(config, "llvm"));
+}
+
+TEST(dispatches_and_batch_items_count_too) {
+    static double x[3][8 * 16];
+    const xd_gemm_config_t *dispatched = NULL, *batched = dispatch(plain_shape(4, 4, 4), *state);
+    for (int i = 0; i < 8; i++)
+        dispatched = dispatch(plain_shape(3, 3, 3), *state);
+    for (int tid = 0; tid < 3; tid++)
+        xd_gemm_strided_task(x[0], 16, x[1], 16, x[2], 16, 7, batched, tid, 3);
+    const xd_gemm_item_t items[7] = {
+        {2, 2, 2, 0, 0, 0}, {2, 2, 2, 0, 0, 0}, {2, 2, 2, 0, 0, 0}, {2, 2, 2, 0, 0, 0}};
+    const xd_gemm_desc_t desc = {sizeof desc, .shape = plain_shape(2, 2, 2)};
+    for (int i = 0; i < 2; i++)
+        xd_gemm_stack(x[0], x[1], x[2], items, 7, &desc, *state);
+    xd_registry_wait(*state);
+    assert_true(is_on(dispatched, "llvm"));
+    assert_true(is_on(batched, "llvm"));
+    assert_true(is_on(dispatch(desc.shape, *state), "llvm"));
+}
+
+/* With nobody waiting: the worker gets there by itself. */
+TEST(copies_are_promoted_in_place) {
+    xd_gemm_config_t copies[3];
+    for (int i = 0; i < 3; i++) {
+        assert_true(xd_gemm_dispatch_cpy(&copies[i], XD_DATATYPE_F64, 'N', 'N', 5 + i, 5, 5, 9, 5,
+                                         9, NULL, NULL, *state));
+        for (int call = 0; call < 10; call++)
+            expect_config_right(&copies[i]);
+    }
+    for (int i = 0; i < 3; i++) {
+        for (int naps = 0; naps < 60000 && !is_on(&copies[i], "llvm"); naps++)
+            sleep_microseconds(1000);
+        assert_true(is_on(&copies[i], "llvm"));
+        expect_config_right(&copies[i]);
+    }
+}
+
+TEST(one_shot_shapes_are_promoted) {
+    problem_t p = problem_create(shape_of(XD_DATATYPE_F32, "TN", 11, 6, 9, 1, 2, 0), AT_END);
+    for (int call = 1; call <= 9; call++) {
+        problem_one_shot(&p);
+        expect_right(&p);
+        if (call != 8)
+            assert_string_equal(xd_last_tier(), call < 8 ? "generic" : "llvm");
+        xd_registry_wait(NULL);
+    }
+    problem_free(&p);
+}
+
+TEST(one_kernel_serves_every_alpha) {
+    problem_t p = problem_create(shape_of(XD_DATATYPE_F64, "NN", 5, 3, 4, 0, -1, 1), AT_END);
+    xd_gemm_promote(dispatch(p.shape, *state));
+    for (int i = 0; i < 20000; i++) {
+        p.shape.alpha = 2 + i / 7.0;
+        const xd_gemm_config_t *config = dispatch(p.shape, *state);
+        assert_true(is_on(config, "llvm"));
+        problem_call(&p, config);
+        expect_right(&p);
+    }
+    problem_free(&p);
+}
+
+TEST(bookkeeping_raises_no_flag) {
+    static const int sizes[] = {7, 33, 111, 150, 333};
+    static double x[3][333 * 333];
+    for (int i = 0; i < COUNT(sizes) * 10; i++) {
+        const int n = sizes[i / 10];
+        const xd_gemm_desc_t desc = {sizeof desc, .shape = plain_shape(n, n, n)};
+        feclearexcept(FE_ALL_EXCEPT);
+        xd_dgemm('N', 'T', n, n, n, 1, x[0], n, x[1], n, 1, x[2], n);
+        xd_gemm_strided(x[0], 0, x[1], 0, x[2], 0, 1, dispatch(desc.shape, *state));
+        xd_gemm_stack(x[0], x[1], x[2], &(xd_gemm_item_t){n, n, 3, 0, 0, 0}, 1, &desc, *state);
+        xd_syrk_task(xd_syrk_dispatch(XD_DATATYPE_F64, n, n, n, n, *state), 'L', 1, 0, x[0], x[2],
+                     i % 3, 3);
+        assert_int_equal(fetestexcept(FE_ALL_EXCEPT), 0);
+    }
+}
+
+TEST(the_gate_keeps_intense_shapes_generic) {
+    const xd_gemm_config_t *config = dispatch(plain_shape(400, 400, 400), *state);
+    assert_int_equal(xd_gemm_promote(config), XD_OK);
+    assert_true(is_on(config, "generic"));
+    expect_config_right(config);
+}
+
+TEST(a_costly_shape_is_hot_at_once) {
+    const xd_gemm_config_t *config = dispatch(plain_shape(8000, 8, 8000), *state);
+    xd_registry_wait(*state);
+    assert_true(is_on(config, "llvm"));
+}
+
+typedef struct {
+    xd_registry_t *registry;
+    _Atomic(const xd_gemm_config_t *) seen[4];
+} race_t;
+
+static void dispatch_and_call(int number, void *context) {
+    race_t *race = context;
+    for (int i = 0; i < COUNT(race->seen); i++) {
+        problem_t p = problem_create(plain_shape(9 + i, 6, 5), AT_END);
+        const xd_gemm_config_t *config = dispatch(p.shape, race->registry);
+        const xd_gemm_config_t *other = atomic_exchange(&race->seen[i], config);
+        assert_true(!other || other == config);
+        if (number == 0)
+            xd_gemm_promote(config);
+        for (int after = 0; after < 20; after += is_on(config, "llvm")) {
+            problem_call(&p, config);
+            expect_right(&p);
+        }
+        problem_free(&p);
+    }
+}
+
+TEST(threads_call_while_another_promotes) {
+    race_t race = {.registry = *state};
+    run_threads(dispatch_and_call, &race, 8);
+}
+
+TEST(a_registry_can_be_released_during_its_builds) {
+    for (int turn = 0; turn < by_effort(5, 30, 200); turn++) {
+        xd_registry_t *registry = xd_registry_create();
+        for (int i = 0; i < 8 * 4; i++)
+            dispatch(plain_shape(3 + i / 8, 9, 9), registry);
+        sleep_microseconds(random_between(0, 12000));
+        xd_gemm_release_registry(registry);
+    }
+    expect_same_bits_when_promoted(plain_shape(3, 9, 9), *state);
+}
+
+int main(void) {
+    if (!XD_LLVM) {
+        puts("SKIP promotion: xd was built without LLVM");
+        return 77;
+    }
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_first_call_of_a_process_fits_a_small_stack), /* so it comes first */
+        WITH_REGISTRY(eight_uses_make_a_shape_hot),
+        WITH_REGISTRY(copies_are_promoted_in_place),
+        WITH_REGISTRY(updates_are_promoted_by_their_calls),
+        WITH_REGISTRY(promotion_changes_no_bit),
+        cmocka_unit_test(code_stays_small_for_any_depth),
+        WITH_REGISTRY(dispatches_and_batch_items_count_too),
+        cmocka_unit_test(one_shot_shapes_are_promoted),
+        WITH_REGISTRY(one_kernel_serves_every_alpha),
+        WITH_REGISTRY(bookkeeping_raises_no_flag),
+        WITH_REGISTRY(the_gate_keeps_intense_shapes_generic),
+        WITH_REGISTRY(a_costly_shape_is_hot_at_once),
+        WITH_REGISTRY(threads_call_while_another_promotes),
+        WITH_REGISTRY(a_registry_can_be_released_during_its_builds),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

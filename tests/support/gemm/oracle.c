@@ -1,0 +1,117 @@
+#include "tests/support/gemm/oracle.h"
+
+#include <float.h>
+#include <math.h>
+
+_Static_assert(LDBL_MANT_DIG > DBL_MANT_DIG, "the oracle needs more precision than its subject");
+
+static double op(const matrix_t *x, char transpose, int row, int col) {
+    const bool plain = transpose == 'N';
+    return matrix_get(x, plain ? row : col, plain ? col : row);
+}
+
+static int depth(const xd_gemm_shape_t *s) {
+    return s->alpha == 0 ? 0 : s->k;
+}
+
+estimate_t oracle_precise(const problem_t *p, int i, int j) {
+    const xd_gemm_shape_t *s = &p->shape;
+    long double sum = 0, magnitude = 0;
+    for (int step = 0; step < depth(s); step++) {
+        const long double term =
+            (long double)op(&p->a, s->transa, i, step) * op(&p->b, s->transb, step, j);
+        sum += term;
+        magnitude += fabsl(term);
+    }
+    const long double alpha = depth(s) ? s->alpha : 0;
+    const long double old = s->beta == 0 ? 0 : (long double)s->beta * matrix_get(&p->before, i, j);
+    const bool single = s->datatype == XD_DATATYPE_F32;
+    const long double unit = (single ? FLT_EPSILON : DBL_EPSILON) / 2;
+    const long double tiny = single ? FLT_TRUE_MIN : DBL_TRUE_MIN;
+    return (estimate_t){alpha * sum + old,
+                        (s->k + 3) * (unit * (fabsl(alpha) * magnitude + fabsl(old)) + tiny),
+                        fabsl(alpha) * magnitude};
+}
+
+bool oracle_accepts(estimate_t estimate, double result) {
+    if (!isfinite(estimate.value))
+        return isnan(estimate.value) ? isnan(result) : result == estimate.value;
+    return fabsl(result - estimate.value) <= estimate.bound;
+}
+
+static bool cpu_has_fma(void) {
+#ifdef __x86_64__
+    return __builtin_cpu_supports("fma");
+#else
+    return true;
+#endif
+}
+
+/* Rounding a sum or product of two f32 to f64 first changes nothing. */
+double fused(xd_data_t type, double a, double b, double c) {
+    if (!cpu_has_fma())
+        return rounded(type, rounded(type, a * b) + c);
+    return type == XD_DATATYPE_F32 ? fmaf((float)a, (float)b, (float)c) : fma(a, b, c);
+}
+
+typedef struct {
+    int kc, lanes;
+} order_t;
+
+static order_t documented_order(const xd_gemm_shape_t *s) {
+    const int lanes = s->datatype == XD_DATATYPE_F64 ? 8 : 16;
+    const bool a_rows = s->transa == 'T', b_columns = s->transb == 'N';
+    if (s->k >= lanes && ((s->m == 1 && (s->n == 1 || b_columns)) || (s->n == 1 && a_rows)))
+        return (order_t){1024, lanes};
+    if (s->n <= 4 && !a_rows && s->m >= 64 && (int64_t)s->m * s->k >= 16384)
+        return (order_t){8, 1};
+    if (s->m == 1 && !b_columns && s->n >= 64 && (int64_t)s->n * s->k >= 16384)
+        return (order_t){8, 1};
+    return (order_t){256, 1};
+}
+
+static double block_sum(const problem_t *p, order_t order, int i, int j, int first) {
+    const xd_gemm_shape_t *s = &p->shape;
+    double sums[16] = {0};
+    for (int step = first; step < first + order.kc && step < s->k; step++)
+        sums[step % order.lanes] = fused(s->datatype, op(&p->a, s->transa, i, step),
+                                         op(&p->b, s->transb, step, j), sums[step % order.lanes]);
+    for (int half = order.lanes / 2; half > 0; half /= 2)
+        for (int lane = 0; lane < half; lane++)
+            sums[lane] = rounded(s->datatype, sums[lane] + sums[lane + half]);
+    return sums[0];
+}
+
+/* Each block adds the sum of element `at` and then, with two terms, that of its mirror image. */
+static double in_order(const problem_t *p, order_t order, int terms, const int at[2], int i,
+                       int j) {
+    const xd_gemm_shape_t *s = &p->shape;
+    double c = s->beta == 0 ? 0 : rounded(s->datatype, s->beta * matrix_get(&p->before, i, j));
+    for (int first = 0; first < depth(s); first += order.kc)
+        for (int term = 0; term < terms; term++) {
+            const double sum = term ? block_sum(p, order, at[1], at[0], first)
+                                    : block_sum(p, order, at[0], at[1], first);
+            c = first + term == 0 && s->beta == 0 ? rounded(s->datatype, s->alpha * sum)
+                                                  : fused(s->datatype, s->alpha, sum, c);
+        }
+    return c;
+}
+
+double oracle_ordered(const problem_t *p, int i, int j) {
+    return in_order(p, documented_order(&p->shape), 1, (int[]){i, j}, i, j);
+}
+
+double oracle_ordered_syrk(const problem_t *p, int terms, int i, int j) {
+    return in_order(p, (order_t){256, 1}, terms, (int[]){i > j ? i : j, i > j ? j : i}, i, j);
+}
+
+bool same_bits(double x, double y) {
+    return isnan(x) ? isnan(y) : x == y && !signbit(x) == !signbit(y);
+}
+
+bool is_sampled(const xd_gemm_shape_t *s, int i, int j) {
+    static _Thread_local int64_t budget;
+    budget = budget ? budget : by_effort(1, 4, 16) * 100000;
+    const uint64_t one_in = (uint64_t)((int64_t)s->m * s->n * s->k / budget) + 1;
+    return one_in == 1 || i == s->m - 1 || j == s->n - 1 || random_bits() % one_in == 0;
+}

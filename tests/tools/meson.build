@@ -1,0 +1,14 @@
+test('shape lists', executable('shape_lists', 'shape_lists.c', dependencies: [support, tools_dep]), suite: 'tools')
+command_test = find_program('command.sh')
+if have_llvm and have_cache and get_option('trace')
+  test('command', command_test, args: [command, 'cpu', libxdblas, blas_client], suite: 'tools', kwargs: common)
+  if have_cuda and not sanitised
+    test('command on cuda', on, args: ['cuda', stand_in, command_test.full_path(), command, 'cuda'], suite: 'gpu', kwargs: gpu_common)
+  endif
+else
+  test('command', skip, args: ['command', 'needs LLVM, the cache and tracing'], suite: 'tools')
+endif
+test('demo', demo, suite: 'tools', kwargs: common)
+test('bench', bench, suite: 'tools', kwargs: common,
+  args: ['--shape', '7x5x6', '--peers', '/nonexistent', '--json', meson.current_build_dir() / 'bench.json',
+    '--svg', meson.current_build_dir() / 'bench.svg', 'small', 'cold', 'stream', 'packed', 'dispatch', 'complex', 'f16', 'i8', 'gemv', 'distances', 'fft'])
