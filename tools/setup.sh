@@ -1,6 +1,10 @@
 # shellcheck shell=bash
 # What tools/dev and the CI scripts share. They source it from the root of the tree.
 
+# The Meson options of every build that tests run on. A release build would drop the assertions.
+# shellcheck disable=SC2034  # for the scripts that source this one
+for_tests=(-Dtests=enabled -Db_ndebug=false)
+
 say() {
     printf '== %s\n' "$*" >&2
 }

@@ -2,7 +2,10 @@
 #ifndef XD_TESTS_FUZZ_H
 #define XD_TESTS_FUZZ_H
 
-#undef NDEBUG
+#ifdef NDEBUG
+#error "the targets check with assert, so they need -UNDEBUG"
+#endif
+
 #include <assert.h>
 #include <stdbool.h>
 #include <stddef.h>

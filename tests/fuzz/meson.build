@@ -10,16 +10,18 @@ if have_cache
     'registry/host/affinity.c', 'registry/host/descriptors.c', 'registry/base/error.c',
     'registry/base/settings.c', 'registry/base/signals.c', 'registry/host/thread.c']}
 endif
+# The targets check with assert, so they and the code under test keep it whatever b_ndebug says.
+fuzz_args = ['-DXD_CACHE=1', '-UNDEBUG']
 foreach name, paths_in_root : fuzzed
   sources = [name + '.c']
   foreach path : paths_in_root
     sources += files('../..' / path)
   endforeach
   how = {'include_directories': private_include, 'dependencies': [system_deps, xxhash_header]}
-  program = executable('replay_' + name, sources, 'replay.c', c_args: '-DXD_CACHE=1', kwargs: how)
+  program = executable('replay_' + name, sources, 'replay.c', c_args: fuzz_args, kwargs: how)
   test('inputs for ' + name, program, args: meson.current_source_dir() / 'inputs' / name, suite: 'units')
   if cc.get_id() == 'clang'
     flags = ['-fsanitize=fuzzer,address,undefined', '-fno-sanitize-recover=all', '-g']
-    executable('fuzz_' + name, sources, c_args: ['-DXD_CACHE=1', flags], link_args: flags, build_by_default: false, kwargs: how)
+    executable('fuzz_' + name, sources, c_args: [fuzz_args, flags], link_args: flags, build_by_default: false, kwargs: how)
   endif
 endforeach
