@@ -57,6 +57,8 @@ subdir('jit/vulkan')
 subdir('tools')
 if have_cuda
   subdir('support/cuda/selftest')
+else
+  test('stand-in', skip, args: ['stand-in', 'xd was built without CUDA'], suite: 'gpu')
 endif
 
 test('layers', find_program('layers.sh'), args: meson.project_source_root(), suite: 'tree')

@@ -1,5 +1,6 @@
 # Turns Meson's test log into one line for each test: "passed", "failed" or "skipped", then which.
-# A cmocka program counts as its cases, and any other program as one.
+# A cmocka program counts as its cases, and any other program as one. Each line that begins with
+# SKIP is one skip; with ", in part: " in it, the rest of that test has run and counts as well.
 function finish() {
     if (name != "" && result != "exit status 0" && result != "exit status 77" && !failures)
         print "failed " name " (" result ")"
@@ -16,5 +17,5 @@ function finish() {
 /^\[==========\] / { in_summary = / run\.$/ }
 /^\[       OK \]/ { cases++; print "passed " name ": " $NF }
 /^\[  FAILED  \]/ && !in_summary { cases++; failures++; print "failed " name ": " $NF }
-/^SKIP / { cases++; print "skipped " name ": " substr($0, 6) }
+/^SKIP / { cases += $0 !~ /, in part: /; print "skipped " name ": " substr($0, 6) }
 END { finish() }

@@ -63,6 +63,7 @@ plugins)
     ./client "$scratch"/with-*/plugin.so | tee /dev/stderr | grep -qx "8 on $tier"
     ;;
 static)
+    [[ $tier != generic ]] || echo "SKIP static, in part: the refusal of the LLVM tier needs LLVM"
     for kind in -static -static-pie; do
         cc -I"$source/include" "$source/tests/guest/client.c" "$lib/libxd.a" "$kind" -pthread -lm -ldl -o client 2>/dev/null
         XD_MODULE_PATH=$lib XD_GEMM_PRINT=999 XD_GEMM_GPU_THRESHOLD=0 XD_GEMM_JIT_WARMUP=1 ./client 2>trace | grep -x '8 on generic'

@@ -50,6 +50,8 @@ TEST(the_hosts_files_are_untouched) {
     NEED_LLVM();
     if (!XD_CACHE || is_sanitised())
         SKIP("it needs the cache, and no sanitiser, which has descriptors of its own");
+    if (!XD_TRACE)
+        SKIP_PART("the reason for a refusal needs tracing");
     for (variant = 0; variant < COUNT(refusals); variant++) {
         const char *trace = in_child(close_all_while_compiling, "XD_CACHE=1", setting,
                                      "XD_GEMM_PRINT=999999", NULL);

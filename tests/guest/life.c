@@ -142,9 +142,14 @@ static void wait_for_a_signal(void) {
     assert_int_equal(got, SIGTERM);
 }
 
-/* As carelessly as can be; but lavapipe brings one of its own, which this one would displace. */
+/* Lavapipe brings an LLVM of its own, which another would displace. */
+static bool can_load_another_llvm(void) {
+    return access(SHARED_LLVM, R_OK) == 0 && !(device && strcmp(device, "vulkan") == 0);
+}
+
+/* Loads it with RTLD_GLOBAL, the way most likely to disturb xd's. */
 static void use_another_llvm(void) {
-    if (access(SHARED_LLVM, R_OK) != 0 || (device && strcmp(device, "vulkan") == 0))
+    if (!can_load_another_llvm())
         return;
     void *llvm = dlopen(SHARED_LLVM, RTLD_LAZY | RTLD_GLOBAL);
     assert_non_null(llvm);
@@ -226,6 +231,10 @@ TEST(exit_at_any_moment) {
 }
 
 TEST(every_event_at_any_moment) {
+    if (is_sanitised())
+        SKIP_PART("sanitisers do not support new threads after a fork with threads");
+    if (!can_load_another_llvm())
+        SKIP_PART("a second LLVM needs libLLVM.so, and no lavapipe");
     repeat(live_through_every_event, 8, NULL);
 }
 

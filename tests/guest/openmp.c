@@ -91,6 +91,8 @@ static void start_threads_when_bound(void) {
 
 TEST(threads_run_on_the_union_of_the_places) {
     NEED_TWO_CPUS();
+    if (!XD_LLVM)
+        SKIP_PART("the compile thread's affinity needs LLVM");
     const cpu_set_t mask = affinity_of(0);
     size_t cpus[2], found = 0;
     for (size_t cpu = 0; found < 2; cpu++)

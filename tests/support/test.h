@@ -20,6 +20,12 @@
 
 /* Ends the test as skipped, with a line that `tools/dev test` repeats in its summary. */
 #define SKIP(reason) (printf("SKIP %s: %s\n", __func__, reason), skip())
+
+/* Reports a part of the test that is left out, and goes on. Use it in the test's own function and
+ * outside any loop, so that the skip is counted once. */
+#define SKIP_PART(reason) (printf("SKIP %s, in part: %s\n", __func__, reason), (void)fflush(stdout))
+
+/* NEED_X ends the test as skipped if xd was built without X. */
 #define NEED_LLVM() (XD_LLVM ? (void)0 : SKIP("xd was built without LLVM"))
 #define NEED_TRACE() (XD_TRACE ? (void)0 : SKIP("xd was built without tracing"))
 

@@ -4,6 +4,8 @@ if have_llvm and have_cache and get_option('trace')
   test('command', command_test, args: [command, 'cpu', libxdblas, blas_client], suite: 'tools', kwargs: common)
   if have_cuda and not sanitised
     test('command on cuda', on, args: ['cuda', stand_in, command_test.full_path(), command, 'cuda'], suite: 'gpu', kwargs: gpu_common)
+  else
+    test('command on cuda', skip, args: ['command on cuda', 'needs CUDA, and no sanitiser'], suite: 'gpu')
   endif
 else
   test('command', skip, args: ['command', 'needs LLVM, the cache and tracing'], suite: 'tools')

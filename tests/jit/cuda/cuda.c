@@ -165,6 +165,8 @@ static void race_cublas(void) {
 }
 
 TEST(cublas_is_taken_when_it_is_faster) {
+    if (is_sanitised())
+        SKIP_PART("with a sanitiser, no small stack and no race that xd's kernel wins");
     for (int i = is_sanitised(); i < 2; i++) {
         fixture.favourite = i ? "cublas" : "cuda-f64";
         in_fixture(race_cublas, NULL, NULL);

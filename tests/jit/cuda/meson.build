@@ -1,4 +1,5 @@
 if not (can_use_fixture and have_cuda)
+  test('streams, cubins and the stub driver', skip, args: ['streams, cubins and the stub driver', 'they need CUDA and tracing'], suite: 'gpu')
   subdir_done()
 endif
 
@@ -6,6 +7,9 @@ program = executable('cuda', 'cuda.c', dependencies: [fixture, with_stand_in])
 test('streams and counters on cuda', on, args: ['cuda', stand_in, program], env: fixture_env + ['XD_TEST_DEVICE=cuda'], suite: 'gpu',
   priority: 1, kwargs: gpu_common)
 
+if sanitised
+  test('cubins', skip, args: ['cubins', 'no sanitiser sees the kernels'], suite: 'gpu')
+endif
 foreach architecture : sanitised ? [] : ['75', '80', '90', '120']
   test('cubins for sm_' + architecture, on, suite: architecture == '90' ? 'gpu' : ['gpu', 'long'], kwargs: gpu_common,
     args: ['cuda', stand_in, meson.current_source_dir() / 'cubins.sh', architecture, programs['shapes']])
@@ -15,4 +19,6 @@ endforeach
 stub = cuda_root / 'lib64' / 'stubs' / 'libcuda.so'
 if fs.exists(stub) and not sanitised
   test('the stub driver', programs['absent'], env: ['LD_PRELOAD=' + stub, 'XD_TEST_REASON=stub'], suite: 'gpu', kwargs: common)
+else
+  test('the stub driver', skip, args: ['the stub driver', 'needs the stub in the CUDA toolkit, and no sanitiser'], suite: 'gpu')
 endif

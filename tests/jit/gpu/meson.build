@@ -39,6 +39,9 @@ subjects = {
   'cublas f64': [['cuda'], [], usual],
   'cublas f32': [['cuda'], ['XD_TEST_TYPE=f32'], usual],
 }
+if sanitised
+  test('most GPU suites', skip, args: ['most GPU suites', 'their time goes into compiling kernels, which no sanitiser sees'], suite: 'gpu')
+endif
 foreach subject, row : subjects
   foreach driver : row[0]
     foreach name : row[2]
@@ -61,18 +64,24 @@ endforeach
 if have_fortran and has_driver['old']
   program = executable('fortran_device', '../../lib/fortran/device.f90', dependencies: xd_fortran_dep, kwargs: fortran)
   test('Fortran on old', on, args: ['old', '', program], env: vulkan_env + ['XD_VK_COOPMAT=0'], suite: 'gpu', kwargs: gpu_common)
+else
+  test('Fortran on old', skip, args: ['Fortran on old', 'needs Fortran and Vulkan, and no TSan'], suite: 'gpu')
 endif
 if has_driver['old']
   program = executable('power', examples / 'power.c', dependencies: [xd_dep, libm])
   test('power.c', on, args: ['old', '', program], env: vulkan_env, suite: ['gpu', 'hardware'], kwargs: gpu_common)
+else
+  test('power.c', skip, args: ['power.c', 'needs Vulkan, and no TSan'], suite: ['gpu', 'hardware'])
 endif
 
 if has_driver['cuda'] and has_driver['new'] and have_coopmat
   test('explicit tiers', on, args: ['new,cuda', stand_in, best], env: ['XD_TEST_TIERS=1'] + no_gpu_env, suite: ['gpu', 'hardware'], kwargs: gpu_common)
+else
+  test('explicit tiers', skip, args: ['explicit tiers', 'needs CUDA and vulkan-coopmat, and no sanitiser'], suite: ['gpu', 'hardware'])
 endif
 
 if not can_use_fixture
-  test('routing', skip, args: ['routing', 'needs tracing, and Vulkan or CUDA'], suite: 'gpu')
+  test('routing', skip, args: ['routing', 'it and the other tests of the GPU fixture need tracing, and Vulkan or CUDA'], suite: 'gpu')
   subdir_done()
 endif
 
@@ -80,13 +89,20 @@ subdir('fixture')
 subdir('select')
 
 life = executable('life', '../../guest/life.c', c_args: paths, dependencies: fixture)
-foreach driver, interface : sanitised ? {} : {'old': 'vulkan', 'cuda': 'cuda'}
+foreach driver, interface : {'old': 'vulkan', 'cuda': 'cuda'}
+  if sanitised or not has_driver[driver]
+    title = 'life, unload and starved on ' + driver
+    test(title, skip, args: [title, 'they need @0@, and no sanitiser'.format(interface)], suite: 'gpu')
+    continue
+  endif
   env = fixture_env + ['XD_TEST_DEVICE=' + interface, 'XD_GPU_SOFTWARE=1']
   env += driver == 'cuda' ? 'VK_ICD_FILENAMES=/nonexistent' : 'CUDA_VISIBLE_DEVICES='
-  foreach name, words : has_driver[driver] ? {'life': [life], 'unload': [unload, libxd], 'starved': starved} : {}
+  foreach name, words : {'life': [life], 'unload': [unload, libxd], 'starved': starved}
     if words.length() > 0
       test(name + ' on ' + driver, on, args: [driver, stand_in, words], suite: 'gpu', priority: 1, kwargs: gpu_common,
         env: env + (name == 'starved' ? ['XD_REQUIRE_TIER=@0@-f32'.format(interface)] : []))
+    else
+      test(name + ' on ' + driver, skip, args: [name, 'needs the allocator of glibc 2.35'], suite: 'gpu')
     endif
   endforeach
 endforeach

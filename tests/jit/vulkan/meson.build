@@ -1,6 +1,6 @@
-if can_use_fixture and have_vulkan and kit == ''
+if can_use_fixture and has_driver['old'] and kit == ''
   program = executable('vulkan', 'vulkan.c', link_args: '-Wl,--wrap=xd_vk_load', dependencies: fixture)
-  if has_driver['old']
-    test('vulkan on old', on, args: ['old', '', program], env: fixture_env + vulkan_env, suite: 'gpu', kwargs: gpu_common)
-  endif
+  test('vulkan on old', on, args: ['old', '', program], env: fixture_env + vulkan_env, suite: 'gpu', kwargs: gpu_common)
+else
+  test('vulkan on old', skip, args: ['vulkan on old', 'needs tracing, Vulkan with shaders compiled from source, and no TSan'], suite: 'gpu')
 endif

@@ -80,6 +80,10 @@ static void use_endless_shapes(void) {
 }
 
 TEST(endless_hot_shapes_take_bounded_memory) {
+    if (!XD_LLVM)
+        SKIP_PART("the promotion of a later shape needs LLVM");
+    if (is_sanitised())
+        SKIP_PART("a sanitiser takes memory of its own, so the growth is not checked");
     in_child(use_endless_shapes, NULL);
 }
 
@@ -96,9 +100,13 @@ static void use_endless_alphas(void) {
 }
 
 TEST(endless_alphas_take_no_memory) {
+    if (is_sanitised())
+        SKIP_PART("a sanitiser takes memory of its own, so the growth is not checked");
     const char *summary = in_child(use_endless_alphas, "XD_GEMM_PRINT=0", NULL);
-    if (*summary) /* one slot for alpha = 1, and one for the rest */
+    if (XD_TRACE) /* one slot for alpha = 1, and one for all other alphas */
         expect_text(summary, XD_LLVM ? "configs=0 slots=2 " : "configs=0 slots=1 ");
+    else
+        SKIP_PART("counting the slots needs tracing");
 }
 
 int main(void) {

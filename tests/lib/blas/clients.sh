@@ -52,6 +52,7 @@ scalapack)
     total() { grep -o "event=cache .*" <<<"$output" | grep -o "$1=[0-9]*" | awk -F= '{ n += $2 } END { print n + 0 }'; }
     letters=(d d)
     [[ -z ${XD_TEST_FULL:-} ]] || letters=(s d c z z)
+    [[ $3 == true ]] || echo "SKIP ScaLAPACK, in part: sharing kernels between ranks needs LLVM and the cache"
     for letter in "${letters[@]}"; do
         before=$(find "$XD_CACHE_DIR" -name '*.llvm' | wc -l)
         output=$(mpirun.openmpi --allow-run-as-root --oversubscribe --mca btl self,vader \

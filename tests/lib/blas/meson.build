@@ -9,6 +9,11 @@ test('linked BLAS', blas_client, suite: 'blas', kwargs: common)
 
 # A sanitiser's runtime cannot be preloaded into these, and only the trace shows that xd ran.
 preloads = not sanitised and get_option('trace')
+if not preloads
+  test('preloaded BLAS', skip, args: ['preloaded BLAS', 'NumPy, LAPACK, ScaLAPACK and netlib need tracing, and no sanitiser'], suite: 'blas')
+elif not have_llvm
+  test('netlib compiled', skip, args: ['netlib compiled', 'xd was built without LLVM'], suite: 'blas')
+endif
 foreach name : preloads ? ['numpy', 'lapack', 'scalapack'] : []
   test(name, find_program('clients.sh'), args: [libxdblas, name, (have_cache and have_llvm).to_string()], env: no_gpu_env, suite: 'blas', kwargs: common)
 endforeach

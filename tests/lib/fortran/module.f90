@@ -287,7 +287,10 @@ contains
       index(explanation%gates(1)%plan, '6 x 6 x 6') > 0, 'the code and the plan')
     call xd_cache_info(cache)
     call expect(cache%cap == 256 * 1024**2 .and. (cache%writable .eqv. cache%reason == ''), 'the cache')
-    if (cache%writable) return ! it is the user's own
+    if (cache%writable) then
+      print '(a)', "SKIP module, in part: the cache is the user's own, so it is not cleared"
+      return
+    end if
     call xd_cache_clear(stat)
     call expect_error(stat == XD_ERROR_UNAVAILABLE, trim(cache%reason))
   end subroutine

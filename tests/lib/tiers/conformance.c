@@ -220,6 +220,8 @@ TEST(special_values_propagate) {
 }
 
 TEST(offsets_have_64_bits) {
+    if (is_sanitised())
+        SKIP_PART("with a sanitiser, only the first shape is run");
     for (int i = 0; i < 3 * 4; i++) {
         xd_gemm_shape_t shape = form(2 * i + i / 4 % 2, i < 8 ? 4 : 1, 3, i < 8 ? 4 : 17, 1, 1);
         shape.ldc = (1 << 28) + 8;

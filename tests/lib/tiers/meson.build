@@ -44,16 +44,16 @@ foreach name : ['conformance', 'batches', 'syrk', 'epilogues', 'types', 'complex
       test(title, wide_program, suite: ['emulated'] + again, kwargs: common,
         env: env + ['XD_REQUIRE_ISA=avx512', 'XD_MODULE_PATH=' + lib_folder])
     else
-      test(title, skip, args: [title, 'needs libsimde-dev, and no sanitiser'], suite: 'emulated')
+      test(title, skip, args: [title, 'needs libsimde-dev and cmocka, and no sanitiser'], suite: 'emulated')
     endif
     title = ' '.join(name, tier, 'without FMA')
-    if name != 'conformance' or sanitised
+    if name != 'conformance'
       continue
-    elif qemu.found()
+    elif qemu.found() and not sanitised
       test(title, qemu, args: ['-cpu', 'Nehalem', program], suite: ['emulated'] + (tier == 'llvm' ? ['long'] : []), kwargs: common,
         env: env + ['XD_TEST_LIGHT=1', 'XD_REQUIRE_ISA=scalar'])
     else
-      test(title, skip, args: [title, 'needs qemu-user'], suite: 'emulated')
+      test(title, skip, args: [title, 'needs qemu-user, and no sanitiser'], suite: 'emulated')
     endif
   endforeach
 endforeach

@@ -67,6 +67,8 @@ TEST(the_chain_starts_at_the_backend) {
 }
 
 TEST(a_malformed_value_gets_one_line_and_the_default) {
+    if (!XD_TRACE)
+        SKIP_PART("XD_GEMM_PRINT needs tracing");
     static char *const settings[] = {
         "XD_GEMM_JIT_WARMUP=-1", "XD_GEMM_JIT_WARMUP=2x", "XD_GEMM_JIT_WARMUP=2.5",
         "XD_GEMM_JIT_MAX=nan",   "XD_GEMM_JIT_MAX=0,5",   "XD_GEMM_JIT_MAX=.",

@@ -8,4 +8,6 @@ program = executable('exit', 'exit.c', cpuid_source, export_dynamic: true, link_
 test('exit', program, args: shared_module('compiler', 'compiler.c'), suite: 'api', kwargs: common)
 if has_driver['cuda'] and has_driver['new'] and have_coopmat
   test('caps', on, args: ['new,cuda', stand_in, programs['caps']], suite: 'gpu', kwargs: gpu_common)
+else
+  test('caps', skip, args: ['caps', 'needs CUDA and vulkan-coopmat, and no sanitiser'], suite: 'gpu')
 endif

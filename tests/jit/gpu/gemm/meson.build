@@ -4,4 +4,6 @@ endforeach
 
 if has_driver['cuda'] and has_driver['new']
   test('parity', on, args: ['new,cuda', stand_in, programs['parity']], suite: ['gpu', 'hardware'], kwargs: gpu_common)
+else
+  test('parity', skip, args: ['parity', 'needs CUDA and Vulkan, and no sanitiser'], suite: ['gpu', 'hardware'])
 endif

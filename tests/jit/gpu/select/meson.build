@@ -4,13 +4,21 @@ if have_vulkan and kit == ''
   faults = executable('faults-vulkan', 'faults.c', inject_vulkan, dependencies: fixture)
   fixed_kernels = executable('fixed_kernels-vulkan', 'fixed_kernels.c', inject_vulkan, dependencies: fixture)
   foreach driver, names : {'old': {'faults': faults, 'fixed kernels': fixed_kernels}, 'new': {'routing': routing}}
-    foreach name, program : has_driver[driver] ? names : {}
-      test(name + ' on ' + driver, on, args: [driver, '', program], env: fixture_env + vulkan_env, suite: 'gpu', kwargs: gpu_common)
+    foreach name, program : names
+      title = name + ' on ' + driver
+      if has_driver[driver]
+        test(title, on, args: [driver, '', program], env: fixture_env + vulkan_env, suite: 'gpu', kwargs: gpu_common)
+      else
+        test(title, skip, args: [title, 'this driver is not run under this sanitiser'], suite: 'gpu')
+      endif
     endforeach
   endforeach
+else
+  test('faults, fixed kernels and routing on Vulkan', skip, args: ['faults, fixed kernels and routing on Vulkan', 'they need Vulkan, with shaders compiled from source'], suite: 'gpu')
 endif
 
 if not have_cuda
+  test('faults, fixed kernels and routing on cuda', skip, args: ['faults, fixed kernels and routing on cuda', 'xd was built without CUDA'], suite: 'gpu')
   subdir_done()
 endif
 foreach name, program : {

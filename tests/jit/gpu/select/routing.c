@@ -40,6 +40,8 @@ static const char *expect_holder(const char *tier, const char *setting, const ch
 }
 
 TEST(the_timing_decides) {
+    if (!XD_LLVM)
+        SKIP_PART("the order of the two promotions needs LLVM");
     const char *trace = expect_holder(either("cuda-f64", "vulkan-f64"), "XD_PROFILE=1", NULL);
     if (XD_LLVM) /* the CPU's kernel does not wait for the GPU's */
         assert_true(strstr(trace, "tier=llvm reason=\"hot\"") <
@@ -141,6 +143,8 @@ static void report_error(void) {
 }
 
 TEST(accuracy_chooses_the_tiers) {
+    if (!has_matrices())
+        SKIP_PART("needs a driver with cooperative matrices");
     accuracy = XD_ACCURACY_REPRODUCIBLE;
     expect_holder(either("cuda-f64", "cpu"), NULL, NULL);
     fixture.favourite = either("cuda-wmma", "vulkan-coopmat");
@@ -185,6 +189,8 @@ TEST(a_declined_call_falls_back) {
 }
 
 TEST(the_probe_rejects_bad_kernels) {
+    if (!has_matrices())
+        SKIP_PART("needs a driver with cooperative matrices");
     if (tested_placement() == XD_PLACEMENT_CUDA) {
         /* The next kernel of the tier takes its place. */
         fixture.bad_shader = "dmma.cu";
@@ -280,6 +286,8 @@ static void exit_during_calls(void) {
 }
 
 TEST(fork_and_exit_are_survived) {
+    if (is_sanitised())
+        SKIP_PART("sanitisers do not support new threads after a fork with threads");
     in_fixture(fork_after_promotion, "XD_GEMM_BACKEND=0", NULL);
     if (!is_sanitised()) /* they allow no new thread in the child */
         in_fixture(fork_during_build, NULL, NULL);
