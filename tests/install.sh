@@ -10,7 +10,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 export XD_CACHE=0
 
-# Both take only what is committed, so the working tree goes into a repository of its own.
+# `meson dist` and git take only what is committed, so the working tree goes into a repository of its own.
 mkdir "$scratch/xd"
 git ls-files -z --cached --others --exclude-standard |
     tar -c --null -T - --ignore-failed-read | tar -x -C "$scratch/xd"

@@ -22,14 +22,14 @@ if get_option('b_sanitize') != 'thread' and cc.links(
   openmp = declare_dependency(compile_args: '-fopenmp', link_args: '-fopenmp')
 endif
 
-# More threads than cores, so that uneven splits occur. Those of OpenMP sleep rather than spin.
+# More threads than cores, so that uneven splits occur. OpenMP's threads sleep rather than spin.
 threads_env = ['XD_NUM_THREADS=4', 'OMP_WAIT_POLICY=passive']
 # These tests are about the CPU, whatever else the machine has.
 no_gpu_env = ['XD_GEMM_GPU_THRESHOLD=1000000000000000']
 threads_env += no_gpu_env
 common = {'depends': [llvm_module, stale_copy], 'timeout': 3000}
 skip = find_program('skip.sh')
-# Tests compile their kernels, and leave the user's cache alone. Those of the cache have their own.
+# Tests compile their kernels, and leave the user's cache alone. The cache's tests use folders of their own.
 add_test_setup('plain', env: ['XD_CACHE=0'], is_default: not meson.is_subproject())
 
 shared_llvm = have_llvm ? llvm_libdir / 'libLLVM.so' : ''
@@ -40,7 +40,7 @@ examples = meson.project_source_root() / 'docs' / 'examples'
 # The programs that test whichever tier XD_REQUIRE_TIER names, by name. jit/gpu runs them again on GPUs.
 tier_suites = {}
 
-# A folder may use the programs of those above it.
+# The order matters: a folder may use the programs and variables of the folders listed before it.
 subdir('registry')
 subdir('registry/base')
 subdir('registry/cache')

@@ -1,4 +1,4 @@
 #!/bin/sh
-# Stands in for a test that could not be built, so that it is counted. Usage: skip.sh NAME REASON
+# Stands in for a test that this build leaves out, so that it is counted. Usage: skip.sh NAME REASON
 echo "SKIP $1: $2"
 exit 77

@@ -71,7 +71,7 @@ need_test_packages() {
         python3 python3-numpy libfftw3-double3 libsimde-dev qemu-user mesa-vulkan-drivers vulkan-validationlayers
     fetch_from_conda xd-gpu "a lavapipe with cooperative matrices, its validation layer and nvdisasm" \
         mesa-lavapipe vulkan-validation-layers cuda-nvdisasm || return 0
-    # By its full path, so that nothing else has to come from that folder.
+    # Names the layer's library by its full path, so that its folder need not be on the library path.
     sed -i "s|\"libVkLayer|\"$fetched/lib/libVkLayer|" "$fetched"/share/vulkan/explicit_layer.d/*.json
 }
 
@@ -133,7 +133,7 @@ run_tests() {
     return $status
 }
 
-# Lists what the tallies have skipped or failed, and counts it all. Fails if anything did.
+# Lists what the tallies have skipped or failed, and counts it all. Fails if any test has failed.
 summarise() {
     echo
     grep -hv '^passed' "$@" | sort -u

@@ -1,4 +1,4 @@
-# Each target has only the sources that it reads with, so that instrumenting it takes seconds.
+# Each target has only the sources of the reader under test, so that instrumenting it takes seconds.
 # `tools/dev fuzz` gives them libFuzzer; here they replay their seeds and past findings.
 fuzzed = {
   'settings': ['registry/base/settings.c', 'registry/base/signals.c'],

@@ -17,8 +17,8 @@ need() { # COMMAND PACKAGE
     exit 77
 }
 
-build_client() { # LINK_FLAG...
-    cc -I"$source/include" "$source/tests/guest/client.c" -L"$lib" -Wl,-rpath,"$lib" -lxd -pthread -lm -ldl "$@" -o client
+build_client() {
+    cc -I"$source/include" "$source/tests/guest/client.c" -L"$lib" -Wl,-rpath,"$lib" -lxd -pthread -lm -ldl -o client
 }
 
 case $3 in
@@ -50,7 +50,7 @@ END
     done
     ;;
 plugins)
-    # Each plugin brings its own library of a common name, which has more than the system's.
+    # Each plugin brings its own library of a common name, with a symbol that the system's lacks.
     build_client
     echo 'void newer(void) {}' >newer.c
     echo 'void newer(void); void use(void) { newer(); }' >plugin.c

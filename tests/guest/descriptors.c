@@ -17,7 +17,8 @@ static const char *folder;
 static const int refusals[][3] = {{-1}, {SYS_close_range, -1}, {SYS_close_range, SYS_unshare, -1}};
 static int variant;
 
-/* Closes all, opens FILES empty ones, and after a while expects them to be open and empty. */
+/* Closes every descriptor, opens FILES empty files, and after a while expects them to be still open
+ * and empty. */
 static void renew_files(void) {
     for (int file = FIRST; file < FIRST + 2 * FILES; file++)
         close(file);
@@ -67,7 +68,7 @@ static void close_a_pipe_during_a_compile(void) {
     refuse_system_calls(refusals[variant]);
     assert_int_equal(pipe(ends), 0);
     expect_settles_on(start_compiles(1), "llvm");
-    /* Its claim on the whole ledger keeps the thread with xd's files waiting. */
+    /* A lock on the whole ledger keeps the thread "xd-files" waiting. */
     char ledger[sizeof setting + 16];
     snprintf(ledger, sizeof ledger, "%s/xd-ledger", folder);
     const int claim = open(ledger, O_RDWR);

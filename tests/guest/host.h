@@ -1,4 +1,5 @@
-/* What the tests of xd as a guest observe in their own process. */
+/* What the tests of xd as a guest observe in their own process: threads, affinity and promotions.
+ * Nothing here needs freeing, and any error fails the running test. */
 #ifndef XD_TESTS_GUEST_HOST_H
 #define XD_TESTS_GUEST_HOST_H
 
@@ -19,22 +20,23 @@ typedef struct {
 typedef struct {
     char name[16]; /* empty if the thread has ended */
     bool sleeping;
-    long turns; /* how often it has had a core and left it again */
+    long turns; /* how often it has been switched out */
 } thread_status_t;
 
 thread_status_t status_of(pid_t thread);
 
-/* The threads whose names begin like this, such as "xd-helper". */
+/* The threads whose names begin with `name`, such as "xd-helper". */
 threads_t threads_named(const char *name);
 
-/* Of a thread; 0 is the calling one. */
+/* The affinity mask of a thread; 0 is the calling one. */
 cpu_set_t affinity_of(pid_t thread);
 
-/* By the affinity mask and the cgroup's quota, with no variable set. */
+/* Whether the affinity mask and the cgroup's quota allow xd two CPUs, when no variable limits it.
+ */
 bool has_two_cpus(void);
 
-/* Runs a product that is worth many threads and checks it. It is too intense for the LLVM tier, so
- * no thread is started for a compiler. */
+/* Runs a product that is worth many threads, and checks it. Its arithmetic intensity is above the
+ * LLVM tier's gate, so no compile thread is started. */
 void multiply_large(void);
 
 /* Repeats a large product until `wanted` threads have worked on the same call, or 100 times, and

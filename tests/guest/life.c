@@ -1,6 +1,6 @@
 /* What may befall a process, at random moments, while xd compiles and another thread multiplies.
- * With XD_TEST_DEVICE that thread's shape moves to a GPU, whose races
- * tests/jit/gpu/fixture/fixture.c lets it win. Each life is a child process. */
+ * With XD_TEST_DEVICE, that thread's shape moves to a GPU, which the fake clock of
+ * tests/jit/gpu/fixture makes the faster. A "life" is one such child process. */
 #include "tests/support/gemm/mirror.h"
 
 #include <dlfcn.h>
@@ -13,9 +13,9 @@
 
 enum { SET_MDWE = 65, GET_MDWE = 66, REFUSE_EXEC_GAIN = 1 };
 
-static const char *device;            /* NULL without one */
+static const char *device;            /* XD_TEST_DEVICE, or NULL */
 static const char *compiler = "llvm"; /* the tier that small shapes are to end on */
-static unsigned draws;                /* of this life; each thread has its own random numbers */
+static unsigned draws;                /* this child's state for rand_r */
 static pthread_t multiplier;
 static atomic_bool stopping;
 static _Atomic(const char *) heavy_tier = "";
@@ -81,12 +81,12 @@ static void call_exit(int number, void *unused) {
 static void exit_from_any_thread(void) {
     heat_new_shape(NULL);
     if (rand_r(&draws) % 3 && (!device || strstr(heavy_tier, device)))
-        run_threads(call_exit, NULL, 1); /* which has never used xd */
+        run_threads(call_exit, NULL, 1); /* a thread that has never used xd */
     exit(0);
 }
 
 static void fork_and_go_on(void) {
-    if (is_sanitised()) /* they allow no new thread in the child */
+    if (is_sanitised()) /* sanitisers allow no new thread in the child */
         return;
     const xd_gemm_config_t *queued = heat_new_shape(NULL);
     const pid_t child = fork();
@@ -111,23 +111,23 @@ static void release_a_registry(void) {
     xd_gemm_release_registry(registry);
 }
 
-static void visit(int number, void *unused) {
+static void use_xd(int number, void *unused) {
     (void)number, (void)unused;
     expect_config_right(heat_new_shape(NULL));
     multiply_heavy();
 }
 
 static void let_threads_come_and_go(void) {
-    run_threads(visit, NULL, 3);
+    run_threads(use_xd, NULL, 3);
 }
 
 static void call_on_a_small_stack(void) {
-    run_on_small_stack(visit, NULL);
+    run_on_small_stack(use_xd, NULL);
 }
 
 static void trap_exceptions(void) {
     feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW | FE_UNDERFLOW);
-    visit(0, NULL);
+    use_xd(0, NULL);
     fedisableexcept(FE_ALL_EXCEPT);
 }
 
@@ -210,7 +210,8 @@ static void lose_executable_memory(void) {
     exit_from_any_thread();
 }
 
-/* Three lives in four have a cache. It is cold, but for a GPU's slow compiler only now and then. */
+/* Runs `life` in many children, three in four of them with the disk cache. The cache is emptied
+ * after each child or, since a GPU's compiler is slow, after every fiftieth with a device. */
 static void repeat(void (*life)(void), int usual, const char *setting) {
     char place[] = "XD_CACHE_DIR=/tmp/xd-cache-XXXXXX";
     const char *folder = mkdtemp(strchr(place, '/'));

@@ -29,7 +29,7 @@ foreach runtime : ['libgomp.so.1', 'libomp.so.5']
   endforeach
 endforeach
 
-# Built by the script too, and here so that the compilers and linters check it.
+# Built by clients.sh too, and here so that the compilers and linters check it.
 executable('client', 'client.c', dependencies: [xd_dep, system_deps])
 foreach name : ['affinity', 'mpi', 'plugins', 'static', 'valgrind', 'cp2k']
   if get_option('trace') and not sanitised

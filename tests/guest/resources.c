@@ -90,9 +90,9 @@ TEST(without_executable_memory_shapes_stay_generic) {
     }
 }
 
-static atomic_int grants = -1; /* of executable memory, until one request is refused */
+static atomic_int grants = -1; /* requests for executable memory to grant before refusing one */
 
-/* In place of libc's, for xd and LLVM. */
+/* Replaces libc's mprotect, for xd and LLVM. */
 __attribute__((visibility("default"), no_sanitize("thread"))) int mprotect(void *addr, size_t len,
                                                                            int prot) {
     if (prot & PROT_EXEC && grants-- == 0) {
@@ -137,15 +137,16 @@ TEST(llvm_does_not_run_when_memory_is_short) {
         expect_text(in_child(run_short_of_memory, "XD_GEMM_PRINT=999", NULL), "memory is left");
 }
 
-static int limited; /* RLIMIT_AS by `variant` megabytes, or RLIMIT_NOFILE by as many files */
+/* The resource to limit: RLIMIT_AS by `variant` MB, or RLIMIT_NOFILE by `variant` files. */
+static int limited;
 
 static void work_under_a_limit(void) {
     problem_t all[] = {
         problem_create(plain_shape(23, 23, 23), AT_END),
         problem_create(shape_of(XD_DATATYPE_F32, "TN", 300, 200, 300, 1, 2, 0), AT_END),
         problem_create(plain_shape(40, 40, 40), AT_END)};
-    const rlim_t files =
-        (rlim_t)(STDERR_FILENO + 1 + variant); /* xd's table has only those three */
+    /* xd's descriptor table starts with the standard three. */
+    const rlim_t files = (rlim_t)(STDERR_FILENO + 1 + variant);
     if (limited == RLIMIT_AS)
         limit_address_space(variant);
     else
@@ -160,7 +161,8 @@ static void work_under_a_limit(void) {
     fputs(xd_last_tier(), stderr);
 }
 
-/* From no room at all until there is enough for LLVM, which must then be reached. */
+/* Raises the limit from no room at all until there is enough for LLVM, whose tier must then be
+ * reached. */
 static void raise_the_limit(int step, int most) {
     char setting[] = "XD_CACHE_DIR=/tmp/xd-cache-XXXXXX";
     const char *folder = mkdtemp(strchr(setting, '/')), *tier = "";

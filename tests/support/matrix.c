@@ -103,7 +103,8 @@ void matrix_mark(const matrix_t *x, int64_t row, int64_t col) {
     memcpy(matrix_at(x, row, col), mark_of(x), size_of(x->type));
 }
 
-/* Writes the marks, or returns whether they all still stand. */
+/* With `write`, marks the elements around the columns. Without it, returns whether they are all
+ * still marked. */
 static bool visit_marks(const matrix_t *x, bool write) {
     const void *mark = mark_of(x);
     const char *first = x->mapping + page(), *end = x->mapping + x->mapped - page();
@@ -142,7 +143,7 @@ static matrix_t map(xd_data_t type, int rows, int cols, int64_t ld, placement_t 
     return x;
 }
 
-/* Never so small that a tier of a narrow range would decline its row. */
+/* Never so small that a tier with a narrow exponent range would decline the row. */
 static double random_element(xd_data_t type) {
     if (type >= XD_DATATYPE_I8)
         return type == XD_DATATYPE_I32 ? random_between(-99999, 99999) : random_between(-128, 127);

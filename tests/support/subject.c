@@ -22,7 +22,7 @@ subject_t subject(void) {
     s.type = f16 || strstr(s.tier, "f32") || is_set_to("XD_TEST_TYPE", "f32") ? XD_DATATYPE_F32
                                                                               : XD_DATATYPE_F64;
     s.exact = s.device == XD_PLACEMENT_HOST || s.accuracy == XD_ACCURACY_REPRODUCIBLE;
-    s.steady = strcmp(s.tier, "cublas") != 0; /* which chooses a kernel by the count */
+    s.steady = strcmp(s.tier, "cublas") != 0; /* its kernel depends on the batch's size */
     s.picky = df64 || (f16 && !reduced);
     s.loss = df64 ? 0x1p-40 : reduced ? 0x1.01p-10 : f16 ? 0x1p-21 : 0;
     return s;

@@ -161,7 +161,8 @@ const char *in_child(void (*body)(void), ...) {
     return text;
 }
 
-/* The body's distance from this file's code, which is the same wherever the program is loaded. */
+/* XD_TEST_BODY, which names the body by its distance from start_new_program. Unlike its address,
+ * that is the same wherever the program is loaded. */
 static char new_program_body[64];
 
 void prepare_new_program(void (*body)(void)) {

@@ -1,4 +1,6 @@
-/* cmocka, and what every test program needs beside it. */
+/* cmocka, and the helpers that every test program needs. No helper returns an error: one that goes
+ * wrong fails the running test. Any thread may call them, except that in_child, in_new_program and
+ * write_under keep static buffers. */
 #ifndef XD_TESTS_TEST_H
 #define XD_TESTS_TEST_H
 
@@ -29,37 +31,44 @@
 #define NEED_LLVM() (XD_LLVM ? (void)0 : SKIP("xd was built without LLVM"))
 #define NEED_TRACE() (XD_TRACE ? (void)0 : SKIP("xd was built without tracing"))
 
-/* One of three numbers: for an emulator or a sanitiser, for every day, and for `--full`. */
+/* Scales a test's work. Returns `light` under a sanitiser or XD_TEST_LIGHT, `full` under
+ * XD_TEST_FULL, and otherwise `usual`. */
 int by_effort(int light, int usual, int full);
 
 bool is_sanitised(void);
 
-/* From a fixed seed, or XD_TEST_SEED; each thread has its own sequence. */
+/* Each thread has its own sequence, which starts from XD_TEST_SEED or else a fixed
+ * seed. */
 uint64_t random_bits(void);
+
+/* Includes both ends. */
 int random_between(int least, int most);
 
+/* Fails unless `text` contains `part`. */
 void expect_text(const char *text, const char *part);
 
-/* The call has returned this status, and the last error holds this text. */
+/* Fails unless `status` is `expected` and xd_last_error() contains `part`. */
 void expect_error(xd_status_t status, xd_status_t expected, const char *part);
 
 void remove_tree(const char *path);
 
 void sleep_microseconds(long microseconds);
 
-/* Runs `count` threads, each given its number, and joins them. Their failed assertions abort. */
+/* Runs `body` on `count` threads, at most 64, which start together and are numbered from 0. Returns
+ * when all have ended. A failed assertion on one of them ends the process. */
 void run_threads(void (*body)(int number, void *context), void *context, int count);
 
 /* Runs `body` on a thread with the smallest stack that xd allows for. */
 void run_on_small_stack(void (*body)(int number, void *context), void *context);
 
-/* Runs `body` in a child process with these NAME=value settings, which end with NULL, and fails
- * unless it exits with 0. Returns its stderr, valid until the next call. xd reads its settings
- * once, so a program that gives any must not use xd itself. */
+/* Runs `body` in a child process with the given NAME=value settings, whose list ends with NULL, and
+ * fails unless the child exits with 0. Returns the child's stderr, valid until the next call. xd
+ * reads its settings once, so a program that passes any must not use xd in the parent. */
 const char *in_child(void (*body)(void), ...) __attribute__((sentinel));
 
-/* The same, but the child starts this program afresh, so that libraries load under those settings.
- * The program's main must begin with resume_new_program, which does not return in such a child. */
+/* Like in_child, but the child executes this program afresh, so that libraries load under the
+ * settings. The program's main must begin with resume_new_program, which runs `body` in such a
+ * child and does not return there. */
 #define in_new_program(body, ...)                                                                  \
     (prepare_new_program(body), in_child(start_new_program, __VA_ARGS__))
 void prepare_new_program(void (*body)(void));
@@ -79,6 +88,7 @@ const char *write_under(const char *root, const char *name, const char *text);
 /* The number after `key` in /proc/self/status. */
 long process_status(const char *key);
 
+/* The number of lines of `text` that contain `part`. */
 int count_lines_with(const char *text, const char *part);
 
 #endif

@@ -67,7 +67,7 @@ holds '(x["compiled"], x["found"]) == (0, 2)' warm - <"$scratch/list"
 says '^ +2 files' cache
 XD_CACHE=0 refuses 1 'XD_CACHE=0' warm 4x4x4
 
-# What a trace has warmed, the program that printed it does not compile.
+# Once the cache is warmed from a trace, the program that printed the trace compiles nothing.
 export XD_GEMM_JIT_WARMUP=1
 XD_CACHE=0 XD_GEMM_PRINT=0 "$4" 2>"$scratch/trace"
 holds 'x["compiled"] > 0' warm "$scratch/trace"

@@ -158,7 +158,7 @@ static void race_cublas(void) {
     assert_string_equal(xd_last_tier(), fixture.favourite);
     OK(xd_gemm_index(a.data, index, b.data, index, c.data, index, sizeof(int), 0, 2, config));
     assert_string_equal(xd_last_tier(), "cuda-f64");
-    if (!is_sanitised()) /* whose small stacks are large */
+    if (!is_sanitised()) /* a sanitiser's small stack is not small */
         run_on_small_stack(avoid_cublas, &(resident_call_t){config, a.data, b.data, c.data});
     xd_gemm_release_registry(registry);
     assert_int_equal(stand_in_live().modules, 0);
@@ -196,7 +196,7 @@ static void reset_the_device(void) {
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
     CU(cuThreadExchangeStreamCaptureMode(&mode));
     assert_int_equal(mode, CU_STREAM_CAPTURE_MODE_GLOBAL);
-    assert_int_equal(stand_in_calls("cuCtxSynchronize"), 0); /* which would spoil a capture */
+    assert_int_equal(stand_in_calls("cuCtxSynchronize"), 0); /* it would spoil a stream capture */
     CU(cuDevicePrimaryCtxReset(0));
     assert_true(is_cpu_tier(checked_call(&p, config)));
     problem_free(&p);
@@ -215,7 +215,7 @@ static void meet_the_code(void) {
     expect_error(xd_device_wait(XD_PLACEMENT_CUDA), XD_ERROR_DEVICE, "device is lost");
 }
 
-/* All those after which, says cuda.h, a process has to start again. */
+/* Tries each error after which, according to cuda.h, a process has to start again. */
 TEST(a_sticky_error_loses_the_device) {
     const int codes[] = {226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911};
     for (int i = 0; i < COUNT(codes); i++) {

@@ -2,7 +2,7 @@
 # sanitised build has only those that exercise xd's own code most.
 on = find_program('on.sh')
 stand_in = have_cuda ? stand_in_folder : ''
-# At one remove, or Meson would put the stand-in on the library path of every test.
+# Tests depend on this stamp, not on the stand-in, or Meson would put that on every test's library path.
 stand_in_built = custom_target(output: 'stand-in-built', command: ['touch', '@OUTPUT@'], depends: have_cuda ? stand_in_targets : [])
 gpu_common = {'depends': [llvm_module, stand_in_built], 'timeout': 3000}
 has_driver = {
@@ -19,7 +19,7 @@ programs = tier_suites
 subdir('device')
 subdir('gemm')
 
-# Each kind of kernel: its drivers, the settings that pin it, and its suites.
+# For each kind of kernel: its drivers (see on.sh), the settings that pin it, and its suites.
 usual = ['conformance', 'batches', 'resident']
 cached = have_cache ? ['cache'] : []
 subjects = {
@@ -52,7 +52,7 @@ foreach subject, row : subjects
         test(title, skip, args: [driver == 'cuda' ? 'CUDA' : 'Vulkan', 'xd was built without it'], suite: 'gpu')
         continue
       endif
-      # Only --full has a kernel on its second driver, or at its second accuracy.
+      # Only `tools/dev test --full` runs a kernel on its second driver, or at reduced accuracy.
       again = not sanitised and (driver != row[0][0] or subject.endswith('reduced')) ? ['long'] : []
       test(title, on, args: [driver, stand_in, programs[name]], kwargs: gpu_common,
         env: row[1] + ['XD_REQUIRE_TIER=' + subject.split()[0]] + (driver == 'cuda' ? [] : vulkan_env),

@@ -2,7 +2,7 @@
 # Runs a test on these drivers. Usage: on.sh DRIVER[,DRIVER] STAND_IN_FOLDER COMMAND...
 #   old, new   the system's lavapipe, or conda-forge's; each under its validation layer
 #   cuda       the stand-in
-# XD_TEST_HARDWARE=1 puts the machine's own drivers in place of the last two.
+# XD_TEST_HARDWARE=1 puts the machine's own drivers in place of `new` and `cuda`.
 # XD_TEST_NO_SKIP=1 makes a skip a failure.
 set -uo pipefail
 fetched=${XDG_CACHE_HOME:-$HOME/.cache}/xd-gpu

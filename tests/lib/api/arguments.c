@@ -140,7 +140,7 @@ TEST(bad_packing_is_refused) {
     xd_gemm_release_packed(NULL);
 }
 
-TEST(bad_updates_are_refused) {
+TEST(bad_syrks_are_refused) {
     const xd_gemm_config_t *config = xd_syr2k_dispatch(F64, 2, 2, 2, 2, 2, NULL);
     xd_gemm_config_t copy = {.flags = 99};
     assert_ptr_equal(config, xd_syr2k_dispatch_rt(F64, 2, 2, 2, 2, 2, NULL, NULL));
@@ -181,7 +181,7 @@ TEST(descriptors_of_other_releases) {
     assert_null(xd_gemm_dispatch_desc(NULL, NULL));
 }
 
-/* That of the first release ends with its shape, here at an unmapped page. */
+/* A descriptor of the first release ends with its shape. Here an unmapped page follows it. */
 TEST(options_are_read_within_the_size) {
     enum { FIRST_SIZE = 56 };
     matrix_t page = matrix_create(F64, FIRST_SIZE / 8, 1, FIRST_SIZE / 8, AT_END);
@@ -270,7 +270,7 @@ int main(void) {
         cmocka_unit_test(interleaved_blocks_of_c_are_disjoint),
         cmocka_unit_test(bad_stacks_are_refused_before_any_item_runs),
         cmocka_unit_test(bad_packing_is_refused),
-        cmocka_unit_test(bad_updates_are_refused),
+        cmocka_unit_test(bad_syrks_are_refused),
         cmocka_unit_test(descriptors_of_other_releases),
         cmocka_unit_test(options_are_read_within_the_size),
         cmocka_unit_test(spellings_of_one_shape_share_a_config),

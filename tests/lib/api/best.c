@@ -19,7 +19,7 @@ static xd_status_t gemv_f64(int m, int n, int k, const double *a, const double *
 typedef struct {
     f32_fn *f32;
     f64_fn *f64;
-    const char *tier; /* if it is explicit */
+    const char *tier; /* the tier that the call names, if any */
     double loss;
 } call_t;
 
@@ -40,7 +40,8 @@ static xd_status_t run(const call_t *call, int m, int n, int k, const void *a, c
     return call->f32 ? call->f32(m, n, k, a, b, c) : call->f64(m, n, k, a, b, c);
 }
 
-/* As the column-major product of the transposes. `selector` goes to the call in place of n. */
+/* Checks a row-major call as the column-major product of the transposes. `selector` goes to the
+ * call in place of n. */
 static void check(const call_t *call, int m, int n, int k, int selector) {
     problem_t p = problem_create(
         shape_of(call->f32 ? XD_DATATYPE_F32 : XD_DATATYPE_F64, "NN", n, m, k, 0, 1, 0), AT_END);

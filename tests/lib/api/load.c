@@ -67,7 +67,7 @@ static void await_llvm(int m) {
     assert_false(XD_LLVM);
 }
 
-/* Each is used a dozen times, and so is hot by the count. */
+/* Each shape is used a dozen times, which is enough to make it hot. */
 static void use_endless_shapes(void) {
     const int shapes = by_effort(20000, 200000, 2000000);
     const long before = process_status("VmRSS:");
@@ -76,7 +76,7 @@ static void use_endless_shapes(void) {
             xd_dgemm('N', 'N', 3, 2, 2, 1, a, 3 + shape % 1000, a, 2 + shape / 1000, 1, c, 3);
     assert_true(c[0] == 4.0 * 12 * shapes);
     expect_growth_below(before, 96);
-    await_llvm(4); /* they have left room for a shape that is really hot */
+    await_llvm(4); /* a shape that is really hot must still be promoted */
 }
 
 TEST(endless_hot_shapes_take_bounded_memory) {

@@ -129,7 +129,7 @@ TEST(no_type_needs_a_buffer) {
     }
 }
 
-static void update_on_new_thread(int number, void *starved) {
+static void syrk_on_new_thread(int number, void *starved) {
     (void)number;
     syrk_problem_t u = syrk_problem_create(plain_shape(200, 200, 300), 2, 'U', AT_END);
     const xd_gemm_config_t *config = syrk_problem_dispatch(&u, NULL);
@@ -148,10 +148,10 @@ static size_t heap_in_use(void) {
     return heap.uordblks + heap.hblkhd;
 }
 
-TEST(an_updates_scratch_is_optional_and_ends_with_its_thread) {
-    run_threads(update_on_new_thread, &(bool){true}, 1);
+TEST(a_syrks_scratch_is_optional_and_ends_with_its_thread) {
+    run_threads(syrk_on_new_thread, &(bool){true}, 1);
     const size_t before = heap_in_use();
-    run_threads(update_on_new_thread, NULL, 8);
+    run_threads(syrk_on_new_thread, NULL, 8);
     assert_true(heap_in_use() < before + 500000);
 }
 
@@ -232,7 +232,7 @@ int main(void) {
         cmocka_unit_test(packing_buffers_are_bounded),
         cmocka_unit_test(a_large_call_needs_no_buffer),
         cmocka_unit_test(no_type_needs_a_buffer),
-        cmocka_unit_test(an_updates_scratch_is_optional_and_ends_with_its_thread),
+        cmocka_unit_test(a_syrks_scratch_is_optional_and_ends_with_its_thread),
         cmocka_unit_test(plans_are_kept_within_bounds_and_end_with_their_thread),
         cmocka_unit_test(distances_need_no_buffer),
         cmocka_unit_test(memory_may_run_out_for_good),

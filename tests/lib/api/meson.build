@@ -12,7 +12,7 @@ foreach name : ['memory', 'starved']
     test(name, skip, args: [name, 'needs the allocator of glibc 2.35, which a sanitiser replaces'], suite: 'api')
     continue
   endif
-  # Without builtins, or the compiler would turn its malloc and memset into a call of calloc.
+  # Without builtins, or the compiler would turn the test's malloc and memset into a call of calloc.
   program = executable(name, name + '.c', c_args: '-fno-builtin', dependencies: [support, xd_dep])
   test(name, program, env: no_gpu_env, suite: 'api', kwargs: common)
   starved += name == 'starved' ? [program] : []

@@ -1,6 +1,7 @@
 /* Each of xd's own allocations fails in turn, on whichever thread it is made. A call then gives the
  * right result, or fails for want of memory and leaves its output alone. With XD_TEST_DEVICE the
- * calls are those of a GPU. This program replaces glibc's allocator, and knows xd by the caller. */
+ * calls are those of a GPU. This program replaces glibc's allocator, and tells xd's allocations by
+ * the caller's address. */
 #include "tests/support/gemm/mirror.h"
 
 #include <dlfcn.h>
@@ -11,7 +12,7 @@ void *real_memalign(size_t alignment, size_t size) __asm__("__libc_memalign");
 
 static atomic_long countdown; /* the allocation that takes it from 1 to 0 fails */
 static void *libxd;
-static const char *device; /* NULL without one */
+static const char *device; /* XD_TEST_DEVICE, or NULL */
 
 static void *object_at(void *address) {
     struct dl_find_object found; /* dladdr would take the loader's lock */

@@ -1,4 +1,4 @@
-/* How the types that are not plain are dispatched, and what is refused. */
+/* How the types other than f32 and f64 are dispatched, and what is refused. */
 #include "tests/support/gemm/mirror.h"
 #include "tests/support/gemm/typed.h"
 
@@ -64,7 +64,7 @@ TEST(sizes_that_would_overflow_are_refused) {
     expect_refusal(typed_desc(XD_DATATYPE_C32, "NN", 1 << 30, 1, 1, 0), "below 2^30");
 }
 
-TEST(updates_take_no_narrow_type_and_no_conjugate) {
+TEST(syrks_take_no_narrow_type_and_no_conjugate) {
     assert_null(xd_syrk_dispatch(XD_DATATYPE_BF16, 3, 3, 3, 3, NULL));
     expect_text(xd_last_error(), "(bf16), but SYRK");
     const xd_gemm_desc_t desc = typed_desc(XD_DATATYPE_C64, "CN", 3, 3, 3, 0);
@@ -85,7 +85,7 @@ static xd_gemm_config_t *with_scalars(xd_data_t type, char transa, const void *a
     return xd_gemm_dispatch(type, transa, 'N', 1, 1, 1, 1, 1, 1, alpha, NULL, NULL);
 }
 
-/* Also once the shape with the same real parts has settled. */
+/* This must also hold once a shape whose scalars have the same real parts has been promoted. */
 TEST(scalars_have_the_type_of_the_sums) {
     float z[2];
     for (int i = 0; i < 6; i++) {
@@ -125,7 +125,7 @@ TEST(each_scale_has_its_config_and_is_read_at_the_call) {
     }
 }
 
-/* Also once its shape has settled. */
+/* This must also hold once the descriptor's shape has been promoted. */
 TEST(a_one_shot_call_takes_any_descriptor) {
     for (int i = 0; i < 7 * 12; i++) {
         xd_gemm_desc_t desc = typed_desc((xd_data_t)(i % 7), "CN", 4, 3, 5, 0);
@@ -190,7 +190,7 @@ int main(void) {
         cmocka_unit_test(the_trace_names_the_type), /* before xd has read its settings */
         cmocka_unit_test(unsupported_combinations_are_named),
         cmocka_unit_test(sizes_that_would_overflow_are_refused),
-        cmocka_unit_test(updates_take_no_narrow_type_and_no_conjugate),
+        cmocka_unit_test(syrks_take_no_narrow_type_and_no_conjugate),
         cmocka_unit_test(scalars_have_the_type_of_the_sums),
         cmocka_unit_test(each_scale_has_its_config_and_is_read_at_the_call),
         cmocka_unit_test(a_one_shot_call_takes_any_descriptor),

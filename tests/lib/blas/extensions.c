@@ -140,7 +140,7 @@ TEST(a_call_that_changes_nothing_needs_no_operands) {
     assert_int_equal(count_lines_with(errors, "XD ERROR"), 1);
 }
 
-static void update_widely(void) {
+static void run_wide_syrk(void) {
     enum { N = 300 };
     static double a[N] = {3}, c[N * N];
     cblas_dsyrk(COLUMN_MAJOR, LOWER, NO_TRANS, N, 1, 1, a, N, 0, c, N);
@@ -152,7 +152,7 @@ static void update_widely(void) {
 }
 
 TEST(no_call_comes_back_to_the_drop_in) {
-    in_child(update_widely, "XD_SYRK_BLAS=1", "XD_GEMM_BACKEND=generic", NULL);
+    in_child(run_wide_syrk, "XD_SYRK_BLAS=1", "XD_GEMM_BACKEND=generic", NULL);
 }
 
 int main(void) {

@@ -7,7 +7,7 @@ endforeach
 blas_client = executable('plain', 'plain.c', link_with: libxdblas)
 test('linked BLAS', blas_client, suite: 'blas', kwargs: common)
 
-# A sanitiser's runtime cannot be preloaded into these, and only the trace shows that xd ran.
+# A sanitiser's runtime cannot be preloaded into the system's programs, and only the trace shows that xd ran.
 preloads = not sanitised and get_option('trace')
 if not preloads
   test('preloaded BLAS', skip, args: ['preloaded BLAS', 'NumPy, LAPACK, ScaLAPACK and netlib need tracing, and no sanitiser'], suite: 'blas')

@@ -14,7 +14,7 @@ typedef struct {
     int count, ntasks;
     form_t form;
     int offset[3][MAX_ITEMS];
-    int stride[3]; /* of the regular forms */
+    int stride[3]; /* for the strided forms */
 } batch_t;
 
 static void *item(const batch_t *batch, int operand, int i) {
@@ -80,7 +80,7 @@ static xd_status_t run_indices(const batch_t *batch, const int *const lists[3], 
                               lists[2], stride, base, count, &batch->config, tid, batch->ntasks);
 }
 
-/* As a Fortran program keeps them: in records, counted from 1. */
+/* Passes the indices as a Fortran program keeps them: in records, and counted from 1. */
 static xd_status_t run_records(const batch_t *batch, int count, int tid) {
     int records[MAX_ITEMS][5];
     for (int i = 0; i < 3 * batch->count; i++)
@@ -116,7 +116,7 @@ static void run_task(int tid, void *context) {
     assert_string_equal(xd_last_tier(), pinned_tier());
 }
 
-/* 0 tasks stands for the plain form, which alone goes to a GPU. */
+/* A count of 0 tasks stands for the call without _task, which alone may go to a GPU. */
 static void check_forms(batch_t *batch, form_t forms) {
     static const int task_counts[] = {0, 1, 2, 4, 7};
     for (batch->form = POINTERS; batch->form < forms; batch->form++)
@@ -227,7 +227,7 @@ TEST(scaling_needs_no_a_or_b) {
     assert_int_equal(xd_gemm_batch(NULL, NULL, NULL, 0, config), XD_OK);
 }
 
-/* The plain form has threads here, and the loop has none. */
+/* Here the batch runs on xd's threads, and the loop does not. */
 TEST(threads_share_the_callers_rounding_and_flags) {
     batch_t *batch = batch_create(plain_shape(23, 23, 23), 600, false, *state);
     run_task(0, batch); /* so that the pool's threads are older than the rounding mode */
@@ -290,7 +290,8 @@ TEST(mixed_stacks_equal_their_loop) {
         s.b = matrix_create(s.a.type, 400, 1, 400, AT_END);
         s.c = matrix_create(s.a.type, 13 * 13, 72, (int64_t)13 * 13, AT_END);
         matrix_t before = matrix_clone(&s.c), expected = matrix_clone(&s.c);
-        draw_stack(&s, i % 6 == 1 ? 6 : 2 + i % 2, &expected); /* 216 shapes overflow its cache */
+        /* 216 shapes overflow the stack's cache of shapes. */
+        draw_stack(&s, i % 6 == 1 ? 6 : 2 + i % 2, &expected);
         assert_int_equal(
             xd_gemm_stack(s.a.data, s.b.data, s.c.data, s.items, MAX_ITEMS, &s.desc, *state),
             XD_OK);
@@ -307,7 +308,7 @@ TEST(mixed_stacks_equal_their_loop) {
     }
 }
 
-/* The mixed ones are too light for threads. */
+/* The mixed stacks above are too light for threads. */
 TEST(a_stack_on_threads_equals_its_loop) {
     batch_t *batch = batch_create(plain_shape(23, 23, 23), 600, false, *state);
     const xd_gemm_desc_t desc = {sizeof desc, .shape = batch->config.shape};

@@ -49,7 +49,7 @@ static typed_t as_one_product(const syrk_problem_t *u) {
     return all;
 }
 
-static void expect_update(const syrk_problem_t *u) {
+static void expect_syrk(const syrk_problem_t *u) {
     typed_t all = as_one_product(u);
     xd_gemm_shape_t sampled = all.desc.shape;
     sampled.k *= 8;
@@ -83,7 +83,7 @@ static void check(int number, int n, int k, xd_registry_t *registry) {
     call(&u, config, 0);
     if (k > 0)
         assert_string_equal(xd_last_tier(), pinned_tier());
-    expect_update(&u);
+    expect_syrk(&u);
     matrix_t whole = matrix_clone(&u.t.c);
     call(&u, config, 3);
     expect_same_bits(&u.t.c, &whole);
@@ -91,14 +91,14 @@ static void check(int number, int n, int k, xd_registry_t *registry) {
     typed_free(&u.t);
 }
 
-TEST(narrow_updates) {
+TEST(narrow_syrks) {
     for (int i = 0; i < by_effort(4, 24, 400); i++) {
         const int n = random_between(1, i % 3 ? 20 : 96);
         check(i, n, i % 11 == 10 ? 0 : random_between(1, i % 5 ? 20 : 300), *state);
     }
 }
 
-TEST(wide_updates) {
+TEST(wide_syrks) {
     for (int i = 0; i < by_effort(1, 4, 40); i++) {
         const int n = random_between(97, 150);
         check(i, n, i % 3 ? random_between(130, 270) : 9, *state);
@@ -107,6 +107,6 @@ TEST(wide_updates) {
 
 int main(void) {
     require_pins();
-    const struct CMUnitTest tests[] = {WITH_REGISTRY(narrow_updates), WITH_REGISTRY(wide_updates)};
+    const struct CMUnitTest tests[] = {WITH_REGISTRY(narrow_syrks), WITH_REGISTRY(wide_syrks)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

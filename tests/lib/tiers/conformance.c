@@ -16,7 +16,8 @@ static xd_gemm_shape_t form(int number, int m, int n, int k, double alpha, doubl
     return shape_of(types[number % 2], transposes[number / 2 % 4], m, n, k, 0, alpha, beta);
 }
 
-/* With a guard page after each operand, before each, and off every vector's alignment. */
+/* Runs the shape with a guard page after each operand, then with one before each, and then
+ * misaligned. */
 static void check(xd_gemm_shape_t shape, xd_registry_t *registry) {
     const xd_gemm_config_t *config = dispatch_pinned(shape, registry);
     const bool large = (double)shape.m * shape.n * shape.k > 1e6;
@@ -26,15 +27,15 @@ static void check(xd_gemm_shape_t shape, xd_registry_t *registry) {
         matrix_protect(&p.b, true);
         feclearexcept(FE_ALL_EXCEPT);
         problem_call(&p, config);
-        /* The signalling NaNs between the columns would raise one. */
+        /* Computing with the signalling NaNs between the columns would raise an exception. */
         assert_int_equal(fetestexcept(FE_ALL_EXCEPT & ~FE_INEXACT), 0);
         expect_right(&p);
         problem_free(&p);
     }
 }
 
-/* Generated kernels take milliseconds to make, so their sweeps take one case in so many. Those of
- * a GPU take a large part of a second. */
+/* Whether a sweep should run this case. A generated kernel takes milliseconds to build, and a GPU's
+ * a large part of a second, so their sweeps are sampled. */
 static bool sampled(int light, int usual) {
     if (on_gpu())
         return random_between(1, by_effort(64, 32, 3) * light) == 1;
@@ -160,7 +161,7 @@ TEST(empty_products_need_no_data) {
     }
 }
 
-/* A picky tier declines values that it cannot scale, and leaves C alone. */
+/* A tier with subject().picky declines values that it cannot scale, and leaves C alone. */
 static void check_special_call(problem_t *p, const xd_gemm_config_t *config) {
     if (!subject().picky) {
         problem_call(p, config);
@@ -281,7 +282,7 @@ TEST(one_shot_calls) {
 static void check_deep_shapes(int number, void *registry) {
     (void)number;
     check(form(4, 40, 40, 256, 1, 1), registry);
-    if (!on_gpu()) /* whose stack does not depend on the shape */
+    if (!on_gpu()) /* a GPU call's stack does not depend on the shape */
         check(form(5, 300, 20, 900, 1, 0), registry);
     check(shape_of(XD_DATATYPE_F64, "NT", 1, 1, 1024, 3, 1, 1), registry);
     check(shape_of(XD_DATATYPE_F64, "NN", 1, 30, 1024, 3, 1, 1), registry);

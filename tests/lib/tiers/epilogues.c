@@ -1,5 +1,5 @@
-/* A fused epilogue gives the bits of the plain product followed by its steps, on the pinned tier.
- */
+/* On the pinned tier, a fused epilogue gives the bits of the plain product followed by a separate
+ * epilogue. */
 #include "tests/support/gemm/oracle.h"
 #include "tests/support/gemm/pinned.h"
 
@@ -8,7 +8,7 @@
 
 enum { COMBINATIONS = 3 * 4 * 2 };
 
-/* It tells rows from columns, and a second call from the first. */
+/* A callback whose effect differs between rows and columns, and between one call and two. */
 static void shift(void *element, int row, int column, void *type) {
     matrix_t x = {*(const xd_data_t *)type, 1, 1, 1, element, NULL, 0};
     matrix_set(&x, 0, 0, matrix_get(&x, 0, 0) + (row % 3 - 2 * (column % 5)));
@@ -46,7 +46,7 @@ static void fused_free(fused_t *f) {
     free(f);
 }
 
-/* By the letter of <xd/epilogue.h>. */
+/* Applies the epilogue to c exactly as <xd/epilogue.h> defines it. */
 static void apply(const fused_t *f, matrix_t *c) {
     const xd_epilogue_t *e = &f->desc.epilogue;
     const double low = rounded(c->type, e->low), high = rounded(c->type, e->high);
@@ -70,7 +70,8 @@ static void apply(const fused_t *f, matrix_t *c) {
         }
 }
 
-/* Of so many products in a row on the remembered C. */
+/* The expected C after `count` products in a row, starting from the remembered C, with the epilogue
+ * applied separately. */
 static matrix_t unfused(fused_t *f, int count, xd_registry_t *registry) {
     matrix_t c = matrix_clone(&f->p.before);
     for (int i = 0; i < count; i++) {

@@ -22,12 +22,12 @@ static long double complex number_at(const matrix_t *x, int64_t index) {
     return matrix_get(x, 2 * index, 0) + matrix_get(x, 2 * index + 1, 0) * I;
 }
 
-/* Of an element of the FFT of numbers whose mean square is 2/3. */
+/* The error allowed in one element of the FFT of n numbers whose mean square is 2/3. */
 static double allowed_error(int n) {
     return FLT_EPSILON * sqrt(n) * (4 + log2(n));
 }
 
-/* Some of its elements, against the definition. */
+/* Checks some elements of an FFT of length n against the definition. */
 static void check(int n) {
     matrix_t in = signal_of(n), out = signal_of(n);
     matrix_protect(&in, true);

@@ -58,7 +58,7 @@ foreach name : ['conformance', 'batches', 'syrk', 'epilogues', 'types', 'complex
   endforeach
 endforeach
 
-# The suites above run with the best instructions of the machine. These name each, and so show which it lacks.
+# The suites above use the machine's best dot-product instructions. These runs name each one, and so show which it lacks.
 instructions = {'vnni': 'vpdpbusd', 'madd': 'vpmaddwd', 'bf16': 'vdpbf16ps', 'sdot': 'sdot', 'none': ''}
 foreach name : dots.keys()
   isa = name.split('_')[0]
@@ -75,7 +75,7 @@ endforeach
 
 fft = executable('fft', 'fft.c', dependencies: [support, xd_dep])
 tier_suites += {'fft': fft}
-foreach isa : cpu == 'x86_64' ? ['avx2', 'scalar'] : ['scalar']  # one for each build of it
+foreach isa : cpu == 'x86_64' ? ['avx2', 'scalar'] : ['scalar']  # each ISA that the FFT is built for
   test('fft ' + isa, fft, env: ['XD_REQUIRE_TIER=generic', 'XD_REQUIRE_ISA=' + isa], suite: 'tiers', kwargs: common)
 endforeach
 

@@ -8,7 +8,7 @@
 
 enum { FLUSH_RESULTS = 1, FLUSH_INPUTS = 2, FLUSH_MODES = 4 };
 
-/* AArch64 has one switch for both. */
+/* AArch64 has one switch for flushing both inputs and results. */
 static void set_flushing(int mode) {
 #if defined(__x86_64__)
     enum { FTZ = 0x8000, DAZ = 0x40 };

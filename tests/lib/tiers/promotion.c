@@ -62,7 +62,7 @@ TEST(code_stays_small_for_any_depth) {
     }
 }
 
-TEST(updates_are_promoted_by_their_calls) {
+TEST(syrks_are_promoted_by_their_calls) {
     syrk_problem_t u = syrk_problem_create(plain_shape(37, 37, 9), 2, 'L', AT_END);
     xd_gemm_config_t copy;
     assert_true(xd_syr2k_dispatch_cpy(&copy, XD_DATATYPE_F64, 37, 9, 37, 37, 37, *state));
@@ -73,7 +73,7 @@ TEST(updates_are_promoted_by_their_calls) {
         expect_syrk_right(&u);
     }
     assert_true(is_on(&copy, "llvm"));
-    assert_string_equal(xd_last_tier(), "llvm"); /* of the last tile, a remainder */
+    assert_string_equal(xd_last_tier(), "llvm"); /* the tier of the last tile, a remainder */
     syrk_problem_free(&u);
 }
 
@@ -106,7 +106,7 @@ TEST(dispatches_and_batch_items_count_too) {
     assert_true(is_on(dispatch(desc.shape, *state), "llvm"));
 }
 
-/* With nobody waiting: the worker gets there by itself. */
+/* Nobody calls xd_registry_wait here: the worker promotes the shape by itself. */
 TEST(copies_are_promoted_in_place) {
     xd_gemm_config_t copies[3];
     for (int i = 0; i < 3; i++) {
@@ -221,10 +221,10 @@ int main(void) {
         return 77;
     }
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_first_call_of_a_process_fits_a_small_stack), /* so it comes first */
+        cmocka_unit_test(the_first_call_of_a_process_fits_a_small_stack), /* must be first */
         WITH_REGISTRY(eight_uses_make_a_shape_hot),
         WITH_REGISTRY(copies_are_promoted_in_place),
-        WITH_REGISTRY(updates_are_promoted_by_their_calls),
+        WITH_REGISTRY(syrks_are_promoted_by_their_calls),
         WITH_REGISTRY(promotion_changes_no_bit),
         cmocka_unit_test(code_stays_small_for_any_depth),
         WITH_REGISTRY(dispatches_and_batch_items_count_too),

@@ -9,7 +9,7 @@ enum { BLOCKS = 4, MOST_ITEMS = 9 };
 typedef enum { POINTERS, INDICES, STRIDES, FORMS } form_t;
 
 typedef struct {
-    typed_t item; /* of which only the shapes count */
+    typed_t item; /* only the sizes of its matrices are used */
     matrix_t pools[3];
     int pitch[3]; /* in columns, from one block of a pool to the next */
     int count, blocks[3][MOST_ITEMS], steps[3];
@@ -60,7 +60,7 @@ static int elements_apart(const batch_t *b, int x) {
     return b->pitch[x] * (int)b->pools[x].ld / parts_of(b->item.desc.shape.datatype);
 }
 
-/* 0 tasks stands for the plain form. */
+/* A count of 0 tasks stands for the call without _task. */
 static xd_status_t run_task(batch_t *b, const xd_gemm_config_t *config, int tid, int ntasks) {
     void *at[3][MOST_ITEMS] = {{NULL}};
     int index[MOST_ITEMS][3];

@@ -11,7 +11,7 @@ static const xd_gemm_config_t *config_of(const syrk_problem_t *u, xd_registry_t 
     return config;
 }
 
-/* Both triangles, against guard pages on either side. */
+/* Checks both triangles, against guard pages on either side. */
 static void check(xd_gemm_shape_t shape, int terms, xd_registry_t *registry) {
     for (int upper = 0; upper < 2; upper++) {
         syrk_problem_t u =
@@ -33,7 +33,7 @@ TEST(every_size_across_the_tiles_edges) {
         check(vary_shape(n, n, random_between(1, 20)), random_between(1, 2), *state);
 }
 
-TEST(deep_and_large_updates) {
+TEST(deep_and_large_syrks) {
     static const int sizes[][2] = {{1, 40},    {17, 256}, {9, 600},   {65, 257},
                                    {201, 530}, {700, 40}, {2150, 260}};
     for (int i = 0; i < by_effort(5, 6 * 2, 7 * 4); i++) {
@@ -101,20 +101,20 @@ TEST(zeros_raise_no_flag) {
     syrk_problem_free(&u);
 }
 
-static void check_deep_update(int number, void *registry) {
+static void check_deep_syrk(int number, void *registry) {
     (void)number;
     check(shape_of(XD_DATATYPE_F64, "TN", 40, 40, 256, 0, 1, 1), 2, registry);
 }
 
 TEST(small_stack) {
-    run_on_small_stack(check_deep_update, *state);
+    run_on_small_stack(check_deep_syrk, *state);
 }
 
 int main(void) {
     require_pins();
     const struct CMUnitTest tests[] = {
         WITH_REGISTRY(every_size_across_the_tiles_edges),
-        WITH_REGISTRY(deep_and_large_updates),
+        WITH_REGISTRY(deep_and_large_syrks),
         WITH_REGISTRY(tasks_give_the_serial_bits),
         WITH_REGISTRY(zero_scalars_read_nothing),
         WITH_REGISTRY(zeros_raise_no_flag),

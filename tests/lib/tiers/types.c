@@ -1,4 +1,4 @@
-/* Products of the types that are not plain, on the tier that XD_REQUIRE_TIER names. XD_TEST_DOT
+/* Products of the types other than f32 and f64, on the tier that XD_REQUIRE_TIER names. XD_TEST_DOT
  * names the dot-product instruction under test, and narrows the suite to its type. */
 #include "tests/support/gemm/pinned.h"
 
@@ -27,7 +27,7 @@ static bool is_tested(xd_data_t type) {
     return false;
 }
 
-/* Of a sweep that has this many cases for each type on the generic kernel. */
+/* The length of a sweep that has `usual` cases for each type on the generic kernel. */
 static int rounds(int usual) {
     const int all = usual * type_count;
     if (on_gpu())
@@ -207,9 +207,10 @@ static values_t add_steps(xd_gemm_desc_t *desc, xd_data_t *c_type) {
     return v;
 }
 
-/* Of lane `row` of a column. */
-static double after_steps(const xd_gemm_desc_t *desc, const values_t *v, double x, int row,
-                          int col) {
+/* Applies the epilogue to the sum x at (row, col). The two parts of a complex element count as two
+ * rows. */
+static double after_epilogue(const xd_gemm_desc_t *desc, const values_t *v, double x, int row,
+                             int col) {
     const xd_epilogue_t *e = &desc->epilogue;
     const int parts = parts_of(desc->shape.datatype);
     if (e->bias_kind) {
@@ -245,7 +246,7 @@ static void check_fused(xd_gemm_desc_t desc, xd_registry_t *registry) {
     const int parts = parts_of(desc.shape.datatype);
     for (int j = 0; j < sums.cols; j++)
         for (int i = 0; i < sums.rows; i++) {
-            matrix_set(&expected, i, j, after_steps(&desc, &v, matrix_get(&sums, i, j), i, j));
+            matrix_set(&expected, i, j, after_epilogue(&desc, &v, matrix_get(&sums, i, j), i, j));
             if (desc.epilogue.map && i % parts == 0)
                 negate_diagonal(matrix_at(&expected, i, j), i / parts, j, &c_type);
         }
@@ -257,7 +258,7 @@ static void check_fused(xd_gemm_desc_t desc, xd_registry_t *registry) {
     typed_free(&t);
 }
 
-TEST(fused_steps_equal_the_product_and_then_the_steps) {
+TEST(a_fused_epilogue_equals_a_separate_one) {
     for (int i = 0; i < rounds(30); i++)
         check_fused(random_desc(next_type(), i % 3 ? 9 * (i % 3) : 50), *state);
     for (int i = 0; i < rounds(3); i++)
@@ -380,7 +381,7 @@ int main(void) {
         WITH_REGISTRY(large_shapes),
         WITH_REGISTRY(empty_products),
         WITH_REGISTRY(special_values_propagate),
-        WITH_REGISTRY(fused_steps_equal_the_product_and_then_the_steps),
+        WITH_REGISTRY(a_fused_epilogue_equals_a_separate_one),
         WITH_REGISTRY(every_form_of_batch_equals_its_loop),
         WITH_REGISTRY(operands_may_stay_on_the_device),
     };
@@ -396,7 +397,7 @@ int main(void) {
         WITH_REGISTRY(the_extremes_of_i8_are_exact),
         WITH_REGISTRY(halves_widen_exactly_and_narrow_to_nearest),
         WITH_REGISTRY(special_values_propagate),
-        WITH_REGISTRY(fused_steps_equal_the_product_and_then_the_steps),
+        WITH_REGISTRY(a_fused_epilogue_equals_a_separate_one),
         WITH_REGISTRY(every_form_of_batch_equals_its_loop),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

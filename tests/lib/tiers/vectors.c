@@ -7,7 +7,7 @@
 #include <float.h>
 #include <math.h>
 
-/* One element in each column, the first of them last if `inc` is negative. */
+/* Makes a strided vector: one element in each column, in reverse order if `inc` is negative. */
 static matrix_t spread(const matrix_t *dense, int parts, int inc) {
     const int count = dense->rows / parts;
     matrix_t x = matrix_create(dense->type, parts, count, (int64_t)parts * abs(inc), AT_END);
@@ -44,7 +44,7 @@ static void conjugate(matrix_t *a, int parts) {
             matrix_set(a, i, j, -matrix_get(a, i, j));
 }
 
-/* As the product op(A) x, which is rows x 1. */
+/* Checks a GEMV as the matrix product op(A) x, which is rows x 1. */
 static void check_gemv(xd_data_t type, int rows, int steps) {
     xd_gemm_desc_t desc = vary_desc(type, rows, 1, steps);
     xd_gemm_shape_t *s = &desc.shape;
@@ -144,7 +144,8 @@ TEST(dot_products) {
     }
 }
 
-/* The squares of all but the first scale leave the type's range. Vulkan may flush the last. */
+/* For every scale but the first, the squares leave the type's range. Vulkan may flush the last
+ * scale to zero. */
 TEST(norms_neither_overflow_nor_underflow) {
     static const double scales[2][4] = {{1, 1e305, 1e-300, 1e-312}, {1, 1e36, 1e-30, 1e-40}};
     const int kinds = subject().device == XD_PLACEMENT_VULKAN ? 3 : 4;

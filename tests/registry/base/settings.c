@@ -148,7 +148,7 @@ TEST(the_trace_gives_reasons) {
     expect_text(trace, never);
 }
 
-static void run_updates(void) {
+static void run_syrks(void) {
     for (int i = 0; i < 4; i++) {
         const int n = i % 2 ? 150 : 30;
         syrk_problem_t u = syrk_problem_create(vary_shape(n, n, i % 2 ? 600 : 7), 1 + i / 2,
@@ -159,8 +159,8 @@ static void run_updates(void) {
     }
 }
 
-/* Once a shape's tiles are promoted, its calls find none that is not. */
-static void promote_update(void) {
+/* Once a SYRK's tiles are promoted, its calls run no tile on the generic kernel. */
+static void promote_syrk(void) {
     for (int n = 20; n < 140; n += 59) {
         syrk_problem_t u = syrk_problem_create(shape_of(XD_DATATYPE_F64, "NT", n, n, 300, 1, 1, 1),
                                                2, 'U', AT_END);
@@ -178,15 +178,14 @@ TEST(block_sizes_change_no_bit) {
                                      {"XD_GEMM_BM=24", "XD_GEMM_BN=48", "XD_GEMM_BK=128"}};
     for (int i = 0; i < COUNT(sizes); i++)
         assert_string_equal(
-            in_child(run_updates, sizes[i][0], sizes[i][1], sizes[i][2], "XD_SYRK_BLAS=1", NULL),
-            "");
+            in_child(run_syrks, sizes[i][0], sizes[i][1], sizes[i][2], "XD_SYRK_BLAS=1", NULL), "");
 }
 
-TEST(the_trace_shows_an_updates_tiles) {
+TEST(the_trace_shows_a_syrks_tiles) {
     NEED_LLVM();
     NEED_TRACE();
     const char *trace =
-        in_child(promote_update, "XD_GEMM_BM=24", "XD_GEMM_BN=48", "XD_GEMM_PRINT=1", NULL);
+        in_child(promote_syrk, "XD_GEMM_BM=24", "XD_GEMM_BN=48", "XD_GEMM_PRINT=1", NULL);
     expect_text(trace, "mnk=24x48x256");
     expect_text(trace, "mnk=18x42x44");
     for (const char *call = trace; (call = strstr(call, "event=call")); call++)
@@ -232,7 +231,7 @@ int main(void) {
         cmocka_unit_test(the_trace_shows_every_nth_use_and_each_promotion),
         cmocka_unit_test(the_trace_gives_reasons),
         cmocka_unit_test(block_sizes_change_no_bit),
-        cmocka_unit_test(the_trace_shows_an_updates_tiles),
+        cmocka_unit_test(the_trace_shows_a_syrks_tiles),
         cmocka_unit_test(the_summary_comes_at_teardown),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -192,7 +192,7 @@ TEST(a_folder_that_others_can_write_is_not_used) {
         expect_text(run(NULL), "loaded 0 compiled 1 stored 0. others can write");
 }
 
-/* Root may write anywhere, but nobody may only read what root has warmed. */
+/* Root may write anywhere, so root runs this as the user "nobody", who can only read the cache. */
 static void multiply_as_a_reader(void) {
     dispatch(plain_shape(1, 1, 1), NULL); /* loads the module, while its folder can be reached */
     assert_true(geteuid() != 0 || seteuid(NOBODY) == 0);

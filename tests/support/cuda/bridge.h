@@ -15,7 +15,7 @@ void stand_in_report(const char *function, const char *fault);
 /* A cubin holds no PTX, so NVRTC's stand-in appends this mark, a zero byte and the PTX. */
 #define PTX_MARK "PTX for the stand-in"
 
-/* Its two tables of headers come last. */
+/* The bytes of a cubin, which ends with its section headers or its program headers. */
 static inline size_t cubin_size(const void *cubin) {
     Elf64_Ehdr h;
     memcpy(&h, cubin, sizeof h);
@@ -34,7 +34,7 @@ typedef struct {
     bool transposed;
 } blas_matrix_t;
 
-/* A valid call with a C that is not empty. */
+/* A cuBLAS GEMM whose arguments have been checked, and whose C is not empty. */
 typedef struct {
     CUcontext context;
     size_t element_size;

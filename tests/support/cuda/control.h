@@ -1,4 +1,5 @@
-/* The one lock, and the record of what has gone wrong. All else in libcuda.so.1 runs under it. */
+/* The stand-in's global lock, its counters, and its record of faults. Everything else in its
+ * libcuda.so.1 runs with the lock held. */
 #ifndef XD_TESTS_CUDA_CONTROL_H
 #define XD_TESTS_CUDA_CONTROL_H
 
@@ -25,9 +26,11 @@ CUresult fault(CUresult code, const char *format, ...) __attribute__((format(pri
 
 CUresult sticky_error(void);
 
-/* These abort if the host has no memory. The first gives zeros; the second makes room for one more
- * in an array of `count` elements that only it has sized. */
+/* Returns zeroed memory, for free(). Aborts if the host has none. */
 void *allocate(size_t size) __attribute__((returns_nonnull));
+
+/* Makes room for one more element in an array of `count` that only `grow` has ever allocated.
+ * Aborts if the host has no memory. */
 void *grow(void *array, size_t count, size_t element_size) __attribute__((returns_nonnull));
 
 #endif

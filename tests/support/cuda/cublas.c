@@ -1,4 +1,4 @@
-/* A stand-in for libcublas: the checks at its door. The driver's stand-in does the work. */
+/* A stand-in for libcublas. It checks the arguments, and leaves the arithmetic to driver/blas.c. */
 #include <cublas_api.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -20,7 +20,7 @@ static cublasStatus_t refuse(const char *function, const char *fault, cublasStat
     return status;
 }
 
-/* On success the handle is busy until the caller says otherwise. */
+/* On success the handle is marked busy, and the caller must clear the mark. */
 static cublasStatus_t claim(const char *function, cublasHandle_t handle) {
     const int injected = stand_in_intercept(function);
     if (injected)
@@ -28,7 +28,7 @@ static cublasStatus_t claim(const char *function, cublasHandle_t handle) {
     const size_t index = ((uintptr_t)handle - (uintptr_t)handles) / sizeof *handles % MAX_HANDLES;
     state_t state = handle == &handles[index] ? IDLE : UNUSED;
     if (state == IDLE && atomic_compare_exchange_strong(&handles[index].state, &state, BUSY)) {
-        sched_yield(); /* to give a second thread its chance */
+        sched_yield(); /* so that a thread that shares the handle is caught */
         return CUBLAS_STATUS_SUCCESS;
     }
     if (state == BUSY)

@@ -65,7 +65,7 @@ allocation_t *heap_allocate(size_t size, int device, bool pinned) {
         .next = allocations,
     };
     if (pinned) {
-        /* The host's stores cannot be seen. */
+        /* The host's stores to pinned memory cannot be tracked, so it is poisoned instead. */
         memset(data, POISON, size);
         mark_written(allocation, 0, size);
     }

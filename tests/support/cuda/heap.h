@@ -1,4 +1,5 @@
-/* Device and pinned memory, and what is known of each byte. */
+/* The stand-in's device and pinned memory, with a record of which bytes have been written. The heap
+ * owns each allocation_t. Call with the lock of control.h held. */
 #ifndef XD_TESTS_CUDA_HEAP_H
 #define XD_TESTS_CUDA_HEAP_H
 

@@ -6,7 +6,7 @@ foreach folder : ['lib', 'lib64']
   real_nvrtc = fs.exists(candidate) ? candidate : real_nvrtc
 endforeach
 
-# They run where they are built, and the C library's fma is slow.
+# The stand-ins run where they are built, so they may use its FMA instructions: the C library's fma is slow.
 stand_in_args = []
 if cpu == 'x86_64' and not meson.is_cross_build()
   probe = 'int main(void) { return !(__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")); }'

@@ -48,7 +48,7 @@ static bool intercept(const char *function) {
     return injected != NVRTC_SUCCESS;
 }
 
-/* Without bytes if there is none. */
+/* Fetches one of a program's outputs. The result has no bytes if there is none. */
 static output_t fetch(nvrtcProgram program, nvrtcResult (*measure)(nvrtcProgram, size_t *),
                       nvrtcResult (*get)(nvrtcProgram, char *)) {
     size_t size = 0;
@@ -98,7 +98,7 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char *con
         all[i] = options[i];
         cached = cached && !strstr(options[i], "-no-cache");
     }
-    /* Its cache would call the driver, through functions that are not documented. */
+    /* NVRTC's cache would call the driver, through functions that are not documented. */
     if (cached)
         all[count++] = "--no-cache";
     if (dumping)

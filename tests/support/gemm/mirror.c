@@ -44,7 +44,7 @@ problem_t pool_create(xd_gemm_shape_t s, int count) {
     return pool;
 }
 
-/* It has no mapping of its own, and so no marks around it. */
+/* A view into the pool. It has no mapping of its own, and so no marks around it. */
 static matrix_t block(const matrix_t *pool, int item, int rows) {
     return (matrix_t){pool->type, rows, pool->rows / rows, rows, matrix_at(pool, 0, item), NULL, 0};
 }

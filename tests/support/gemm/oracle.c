@@ -47,7 +47,7 @@ static bool cpu_has_fma(void) {
 #endif
 }
 
-/* Rounding a sum or product of two f32 to f64 first changes nothing. */
+/* For f32 operands, rounding a sum or a product to f64 before f32 does not change the result. */
 double fused(xd_data_t type, double a, double b, double c) {
     if (!cpu_has_fma())
         return rounded(type, rounded(type, a * b) + c);
@@ -82,7 +82,8 @@ static double block_sum(const problem_t *p, order_t order, int i, int j, int fir
     return sums[0];
 }
 
-/* Each block adds the sum of element `at` and then, with two terms, that of its mirror image. */
+/* For each block of k, adds to C(i, j) the partial sum of element (at[0], at[1]) and then, with two
+ * terms, that of element (at[1], at[0]). */
 static double in_order(const problem_t *p, order_t order, int terms, const int at[2], int i,
                        int j) {
     const xd_gemm_shape_t *s = &p->shape;

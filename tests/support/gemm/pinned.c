@@ -20,7 +20,8 @@ static int is_validation_layer(struct dl_phdr_info *library, size_t size, void *
     return strstr(library->dlpi_name, "khronos_validation") != NULL;
 }
 
-/* Whether a tier may be missing is for the script that chose the driver to say. */
+/* Exits as skipped if the tier is missing, which tests/jit/gpu/on.sh may count as a failure. A
+ * kernel that fails its probe or does not compile is always a failure. */
 static void require_gpu_tier(void) {
     const xd_gemm_desc_t desc = desc_of(plain_shape(1, 1, 1), XD_PLACEMENT_HOST);
     if (!xd_gemm_dispatch_desc(&desc, NULL)) {

@@ -19,8 +19,8 @@ syrk_problem_t syrk_problem_create(xd_gemm_shape_t s, int terms, char uplo, plac
     return u;
 }
 
-void syrk_problem_free(syrk_problem_t *update) {
-    problem_free(&update->p);
+void syrk_problem_free(syrk_problem_t *syrk) {
+    problem_free(&syrk->p);
 }
 
 const xd_gemm_config_t *syrk_problem_dispatch(const syrk_problem_t *u, xd_registry_t *registry) {
@@ -32,18 +32,18 @@ const xd_gemm_config_t *syrk_problem_dispatch(const syrk_problem_t *u, xd_regist
 }
 
 typedef struct {
-    const syrk_problem_t *update;
+    const syrk_problem_t *syrk;
     const xd_gemm_config_t *config;
     int ntasks;
 } call_t;
 
 static void run_task(int tid, void *context) {
     const call_t *x = context;
-    const problem_t *p = &x->update->p;
+    const problem_t *p = &x->syrk->p;
     const double alpha = p->shape.alpha, beta = p->shape.beta;
-    const char uplo = x->update->uplo;
+    const char uplo = x->syrk->uplo;
     void *a = p->a.data, *b = p->b.data, *c = p->c.data;
-    if (x->update->terms == 1)
+    if (x->syrk->terms == 1)
         assert_int_equal(x->ntasks
                              ? xd_syrk_task(x->config, uplo, alpha, beta, a, c, tid, x->ntasks)
                              : xd_syrk(x->config, uplo, alpha, beta, a, c),
@@ -55,9 +55,9 @@ static void run_task(int tid, void *context) {
                          XD_OK);
 }
 
-void syrk_problem_call(syrk_problem_t *update, const xd_gemm_config_t *config, int ntasks) {
-    call_t call = {update, config, ntasks};
-    matrix_copy(&update->p.c, &update->p.before);
+void syrk_problem_call(syrk_problem_t *syrk, const xd_gemm_config_t *config, int ntasks) {
+    call_t call = {syrk, config, ntasks};
+    matrix_copy(&syrk->p.c, &syrk->p.before);
     if (ntasks > 1)
         run_threads(run_task, &call, ntasks);
     else

@@ -188,7 +188,7 @@ void expect_typed_element(const typed_t *t, int i, int j, bool exact) {
 
 void expect_typed_right(const typed_t *t, bool exact) {
     xd_gemm_shape_t sampled = t->desc.shape;
-    sampled.k *= 8; /* this oracle is the slower one */
+    sampled.k *= 8; /* checks fewer elements, as this oracle is slow */
     for (int j = 0; j < sampled.n; j++)
         for (int i = 0; i < sampled.m; i++)
             if (is_sampled(&sampled, i, j))

@@ -1,4 +1,5 @@
-/* The process exits at the worst moments for compiler.c. Usage: exit LIBRARY */
+/* Exits at the worst moments for a driver's compiler, for which compiler.c stands.
+ * Usage: exit LIBRARY */
 #include "jit/gpu/device/process.h"
 #include "tests/support/test.h"
 
@@ -35,7 +36,7 @@ void provoke_exit(void) {
     sleep_microseconds(20000);
 }
 
-/* As the worker does it. */
+/* Loads the library and builds with it, as xd's worker would. */
 static void *load_and_build(void *unused) {
     xd_watch_for_exit();
     xd_builds_lock();
@@ -102,7 +103,7 @@ __attribute__((noinline)) static void *address_of_exit(void) {
 
 static void build_many_times(void) {
     load_and_build(NULL);
-    assert_int_equal(handlers_added, 3); /* at the first wish, the load and the first build */
+    assert_int_equal(handlers_added, 3); /* one each: up front, at the load, at the first build */
     assert_ptr_equal(address_of_exit(), dlsym(RTLD_DEFAULT, "exit"));
 }
 

@@ -6,7 +6,7 @@
 
 static xd_placement_t device;
 
-/* Larger than the pieces in which it is sent and fetched. */
+/* The buffer is larger than the pieces in which xd sends and fetches it. */
 TEST(bytes_go_there_and_back) {
     enum { BYTES = (17 << 20) + 3 };
     static unsigned char sent[BYTES], back[BYTES];
@@ -45,7 +45,7 @@ TEST(events_mark_queued_work) {
                     c.data));
     xd_event_t *event = xd_event_record(device);
     assert_non_null(event);
-    xd_gemm_release_registry(registry); /* whose kernel may not have run yet */
+    xd_gemm_release_registry(registry); /* its kernel may not have run yet */
     run_threads(wait_and_read, event, 2);
     xd_event_release(event);
     xd_event_release(NULL);

@@ -11,8 +11,8 @@ static bool is_df64(void) {
     return subject().type == XD_DATATYPE_F64;
 }
 
-/* Positive, so that the error is relative to the result itself. Row i of A lies about 10^(a + i /
- * 8) and all of B about 10^b. */
+/* The operands are positive, so that the error is relative to the result itself. Row i of A is of
+ * the order of 10^(a + i / 8), and all of B of 10^b. */
 static problem_t scaled_problem(int k, double a, double b) {
     problem_t p = problem_create(shape_of(XD_DATATYPE_F64, "NN", M, N, k, 0, 1, 0), AT_END);
     for (int step = 0; step < k; step++) {
@@ -24,7 +24,8 @@ static problem_t scaled_problem(int k, double a, double b) {
     return p;
 }
 
-/* The largest, of C or of the CPU's documented result, relative to the sum with no cancellation. */
+/* The largest error of C or, with `of_cpu`, of the CPU's documented result, relative to the sum
+ * with no cancellation. */
 static double error_of(const problem_t *p, bool of_cpu) {
     long double worst = 0;
     for (int j = 0; j < N; j++)

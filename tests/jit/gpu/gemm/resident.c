@@ -10,7 +10,7 @@ static const xd_gemm_config_t *placed(xd_gemm_shape_t shape) {
     return config;
 }
 
-/* Most tests share it, since each shape costs a build. */
+/* Most tests share this shape, since each new one costs a build. */
 static xd_gemm_shape_t common_shape(void) {
     return shape_of(XD_DATATYPE_F64, "NT", 16, 16, 8, 0, 0.7, 1.5);
 }
@@ -70,7 +70,8 @@ TEST(a_batch_with_repeated_c_equals_its_loop) {
     matrix_free(&looped);
 }
 
-/* Backwards, and more than a grid's 65,535. In f64, C is beyond Vulkan's least range. */
+/* The items run backwards, and outnumber a grid's limit of 65,535. In f64, C is larger than the
+ * least buffer range that Vulkan guarantees. */
 TEST(seventy_thousand_items) {
     const int count = by_effort(700, 70000, 70000), last = count - 1;
     problem_t pool = pool_create(common_shape(), count);
@@ -106,8 +107,8 @@ TEST(long_sums_and_long_runs) {
     problem_free(&one);
 }
 
-/* Each operand spans 200 MB, and Vulkan's least range is 128. In each column, C's rows touch those
- * of A above and of B below, which is no overlap. */
+/* Each operand spans 200 MB, and Vulkan guarantees a buffer range of only 128 MB. In each column,
+ * C's rows touch those of A above and of B below, which is no overlap. */
 TEST(columns_beyond_a_bindings_range) {
     xd_gemm_shape_t s = shape_of(XD_DATATYPE_F64, "NN", 5, 3, 3, 0, 1, 2);
     const size_t pitch = 100 << 20, size = size_of(s.datatype);

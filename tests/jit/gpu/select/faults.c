@@ -38,8 +38,8 @@ static void fail_host_calls(void) {
     config = heated(&p, XD_ACCURACY_DEFAULT);
     sweep(call_from_host, 10);
     assert_false(is_cpu_tier(checked_call(&p, config)));
-    /* The last of the work, which on CUDA comes after C is written. Two calls there then leave
-     * the context. */
+    /* Fails the last driver call that does work, which on CUDA comes after C is written. CUDA then
+     * makes two more calls, to leave the context. */
     inject(nth - (tested_placement() == XD_PLACEMENT_CUDA ? 3 : 1), LOSS);
     checked_call(&p, config);
     assert_true(injected());
@@ -106,7 +106,8 @@ TEST(a_lost_device_stays_off) {
                     either("CUDA_ERROR_ILLEGAL_ADDRESS", "VK_ERROR_DEVICE_LOST"));
 }
 
-/* From the opening of the device on, where the injection reaches that far. */
+/* On CUDA the failure may also hit the opening of the device. Vulkan's can be injected only after
+ * that. */
 static void fail_a_promotion(void) {
     if (tested_placement() == XD_PLACEMENT_VULKAN)
         open_with_short_launches();

@@ -9,7 +9,7 @@ enum { LENGTH = 8192 };
 static int length;
 static const char *expected_tier;
 
-/* That of an impulse at 0 is flat. */
+/* The FFT of an impulse at 0 is flat. */
 static const char *transform_an_impulse(void) {
     static float x[2 * LENGTH];
     memset(x, 0, sizeof x);

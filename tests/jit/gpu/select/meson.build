@@ -26,7 +26,7 @@ foreach name, program : {
   'faults': executable('faults-cuda', 'faults.c', inject_cuda, dependencies: [fixture, with_stand_in]),
   'fixed kernels': executable('fixed_kernels-cuda', 'fixed_kernels.c', inject_cuda, dependencies: [fixture, with_stand_in]),
 }
-  # Early, or a long one ends the run alone.
+  # These are long, so they start early rather than keep the run waiting at its end.
   test(name + ' on cuda', on, args: ['cuda', stand_in, program], env: fixture_env + ['XD_TEST_DEVICE=cuda'], suite: 'gpu',
     priority: 1, kwargs: gpu_common)
 endforeach

@@ -30,8 +30,9 @@ static void report_tier(void) {
     problem_free(&p);
 }
 
-/* Returns the trace. */
-static const char *expect_holder(const char *tier, const char *setting, const char *another) {
+/* Promotes the heavy shape in a child, and expects its active kernel to be that of `tier`; "cpu"
+ * stands for any CPU tier. Returns the trace. */
+static const char *expect_active_tier(const char *tier, const char *setting, const char *another) {
     char line[64];
     const char *trace = in_fixture(report_tier, setting, another);
     snprintf(line, sizeof line, "held by %s.", tier);
@@ -42,7 +43,7 @@ static const char *expect_holder(const char *tier, const char *setting, const ch
 TEST(the_timing_decides) {
     if (!XD_LLVM)
         SKIP_PART("the order of the two promotions needs LLVM");
-    const char *trace = expect_holder(either("cuda-f64", "vulkan-f64"), "XD_PROFILE=1", NULL);
+    const char *trace = expect_active_tier(either("cuda-f64", "vulkan-f64"), "XD_PROFILE=1", NULL);
     if (XD_LLVM) /* the CPU's kernel does not wait for the GPU's */
         assert_true(strstr(trace, "tier=llvm reason=\"hot\"") <
                     strstr(trace, either("tier=cuda-f64", "tier=vulkan-f64")));
@@ -52,7 +53,7 @@ TEST(the_timing_decides) {
          *line; line++)
         expect_text(trace, *line);
     fixture.gpu = 1001;
-    expect_text(expect_holder("cpu", "XD_VK_F64=0", NULL), "slower than the CPU");
+    expect_text(expect_active_tier("cpu", "XD_VK_F64=0", NULL), "slower than the CPU");
 }
 
 static void stay_light(void) {
@@ -85,7 +86,7 @@ TEST(gates_keep_the_driver_unloaded) {
     in_fixture(stay_light, "XD_GEMM_BACKEND=llvm", NULL);
     in_fixture(stay_with_the_cpu, NULL, NULL);
     if (tested_placement() == XD_PLACEMENT_VULKAN)
-        expect_text(expect_holder("cpu", "XD_GPU_SOFTWARE=0", NULL), "is a software device");
+        expect_text(expect_active_tier("cpu", "XD_GPU_SOFTWARE=0", NULL), "is a software device");
 }
 
 static void batch_on(const xd_gemm_config_t *config, problem_t *pool, int count, bool one_c,
@@ -146,7 +147,7 @@ TEST(accuracy_chooses_the_tiers) {
     if (!has_matrices())
         SKIP_PART("needs a driver with cooperative matrices");
     accuracy = XD_ACCURACY_REPRODUCIBLE;
-    expect_holder(either("cuda-f64", "cpu"), NULL, NULL);
+    expect_active_tier(either("cuda-f64", "cpu"), NULL, NULL);
     fixture.favourite = either("cuda-wmma", "vulkan-coopmat");
     for (accuracy = XD_ACCURACY_DEFAULT; has_matrices() && accuracy <= XD_ACCURACY_REDUCED;
          accuracy += 2) {
@@ -160,9 +161,9 @@ TEST(accuracy_chooses_the_tiers) {
 TEST(full_accuracy_passes_over_df64) {
     const char *native = either("cuda-f64", "vulkan-f64");
     fixture.favourite = either("cuda-f64", "vulkan-df64");
-    expect_holder(fixture.favourite, NULL, NULL);
+    expect_active_tier(fixture.favourite, NULL, NULL);
     accuracy = XD_ACCURACY_FULL;
-    expect_holder(native, NULL, NULL);
+    expect_active_tier(native, NULL, NULL);
 }
 
 static void meet_a_nan(void) {
@@ -194,19 +195,19 @@ TEST(the_probe_rejects_bad_kernels) {
     if (tested_placement() == XD_PLACEMENT_CUDA) {
         /* The next kernel of the tier takes its place. */
         fixture.bad_shader = "dmma.cu";
-        expect_text(expect_holder("cuda-f64", NULL, NULL),
+        expect_text(expect_active_tier("cuda-f64", NULL, NULL),
                     "refused_by=cuda-f64 reason=\"the probe got");
-        /* This one passes at the device's own probe, and fails at the shape. */
+        /* This kernel passes the probe of the device, and fails the probe of the shape. */
         fixture.bad_shader = "tile.cu";
-        expect_text(expect_holder("cpu", "XD_CUDA_MMA=0", NULL), "the probe got");
+        expect_text(expect_active_tier("cpu", "XD_CUDA_MMA=0", NULL), "the probe got");
         return;
     }
     fixture.bad_shader = "df64";
-    expect_text(expect_holder("cpu", "XD_VK_F64=0", NULL), "bits, where 40 are needed");
+    expect_text(expect_active_tier("cpu", "XD_VK_F64=0", NULL), "bits, where 40 are needed");
     fixture.bad_shader = "coopmat";
     type = XD_DATATYPE_F32;
     if (has_matrices())
-        expect_text(expect_holder("cpu", "XD_GEMM_BACKEND=vulkan-coopmat", NULL),
+        expect_text(expect_active_tier("cpu", "XD_GEMM_BACKEND=vulkan-coopmat", NULL),
                     "the probe got 0 bits");
 }
 
@@ -269,7 +270,7 @@ static void *call_for_ever(void *config) {
     return NULL;
 }
 
-/* A driver's handlers are older than xd's, as this one is. */
+/* An exit handler that is registered before xd's, as a driver's would be. */
 static void expect_no_call_in_flight(void) {
     assert_int_equal(fixture.running, 0);
 }
@@ -289,7 +290,7 @@ TEST(fork_and_exit_are_survived) {
     if (is_sanitised())
         SKIP_PART("sanitisers do not support new threads after a fork with threads");
     in_fixture(fork_after_promotion, "XD_GEMM_BACKEND=0", NULL);
-    if (!is_sanitised()) /* they allow no new thread in the child */
+    if (!is_sanitised())
         in_fixture(fork_during_build, NULL, NULL);
     in_fixture(exit_during_calls, "XD_VK_F64=0", "XD_CUDA_MMA=0");
 }

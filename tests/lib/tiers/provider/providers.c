@@ -325,7 +325,7 @@ static void tile_over_providers(void) {
     assert_int_equal(fake.creates, fake.destroys);
 }
 
-TEST(updates_tile_over_providers) {
+TEST(syrks_tile_over_providers) {
     in_child(tile_over_providers, NULL);
 }
 
@@ -338,7 +338,7 @@ int main(void) {
         cmocka_unit_test(the_settings_choose_where_the_chain_starts),
         cmocka_unit_test(each_handle_is_released_once),
         cmocka_unit_test(bad_shapes_are_refused),
-        cmocka_unit_test(updates_tile_over_providers),
+        cmocka_unit_test(syrks_tile_over_providers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -48,7 +48,7 @@ TEST(gemm_through_the_setting) {
 }
 
 /* Small integers, so that every order of summation gives the same bits. */
-static void run_updates(void) {
+static void run_syrks(void) {
     for (int i = 0; i < 16; i++) {
         const int n = i < 8 ? 300 : 5; /* wider than a tile of any ISA, and narrower */
         syrk_problem_t u = syrk_problem_create(
@@ -71,10 +71,10 @@ static void run_updates(void) {
     }
 }
 
-TEST(wide_updates_go_to_the_blas_if_asked) {
+TEST(wide_syrks_go_to_the_blas_if_asked) {
     NEED_TRACE();
     const char *trace =
-        in_child(run_updates, "XD_SYRK_BLAS=1", "XD_SYRK_PRINT=2", "XD_GEMM_JIT_MAX=0", NULL);
+        in_child(run_syrks, "XD_SYRK_BLAS=1", "XD_SYRK_PRINT=2", "XD_GEMM_JIT_MAX=0", NULL);
     assert_int_equal(count_lines_with(trace, "n=300 k=9 tier=blas"), 4);
 }
 
@@ -83,7 +83,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gemm_through_dispatch_rt),
         cmocka_unit_test(gemm_through_the_setting),
-        cmocka_unit_test(wide_updates_go_to_the_blas_if_asked),
+        cmocka_unit_test(wide_syrks_go_to_the_blas_if_asked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

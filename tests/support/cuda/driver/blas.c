@@ -36,7 +36,7 @@ static void move_element(void *element, size_t size, double *value, direction_t 
         *(double *)element = *value;
 }
 
-/* Between op(matrix) of one item and a dense, column-major array. */
+/* Copies between op(matrix) of one item and a dense, column-major array. */
 static CUresult move(const job_t *job, const blas_matrix_t *matrix, int item, int rows, int columns,
                      double *dense, direction_t direction) {
     const size_t size = job->gemm.element_size;

@@ -68,7 +68,7 @@ CUresult cuCtxGetId(CUcontext context, unsigned long long *id) {
     return CUDA_SUCCESS;
 }
 
-/* There is no capture here for the mode to bear on. */
+/* The stand-in has no stream capture, so the mode has no effect. */
 CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
     static _Thread_local CUstreamCaptureMode own;
     ENTER(NEEDS_INIT);

@@ -39,7 +39,8 @@ CUresult misuse(CUresult code, const char *text) {
     return fault(code, "%s: %s", entry_point, text);
 }
 
-/* -1 if it is not a number. */
+/* The value of an environment variable: `otherwise` if it is unset, and -1 if it is not a number.
+ */
 static long setting(const char *name, long otherwise) {
     const char *text = getenv(name);
     if (!text || !*text)
@@ -108,7 +109,7 @@ CUresult cuDeviceGetName(char *name, int size, CUdevice device) {
     return CUDA_SUCCESS;
 }
 
-/* -1 if it is unknown. */
+/* Returns -1 for an attribute that the stand-in does not know. */
 static int attribute_value(CUdevice_attribute attribute) {
     switch (attribute) {
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return model->arch / 10;

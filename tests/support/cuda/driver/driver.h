@@ -1,4 +1,5 @@
-/* What the entry points of the driver share: devices, contexts and handles. */
+/* What the entry points of the driver share: devices, contexts and handles. Call with the lock of
+ * control.h held, which ENTER takes. Errors are returned as a CUresult. */
 #ifndef XD_TESTS_CUDA_DRIVER_H
 #define XD_TESTS_CUDA_DRIVER_H
 
@@ -14,12 +15,13 @@ typedef struct {
     int arch, shared_bytes, single_to_double, gibibytes;
 } model_t;
 
-/* That of every device; NULL until cuInit has succeeded. */
+/* The GPU model that every device poses as; NULL until cuInit has succeeded. */
 extern const model_t *model;
 
 bool is_device(CUdevice device);
 
-/* Each includes those before it. NEEDS_HEALTH means that there is no sticky error. */
+/* What an entry point requires. Each level includes those before it. NEEDS_HEALTH means that there
+ * is no sticky error. */
 typedef enum { NEEDS_NOTHING, NEEDS_INIT, NEEDS_HEALTH, NEEDS_CONTEXT } needs_t;
 
 CUresult check_state(needs_t needs);
@@ -37,8 +39,10 @@ CUresult admit(const char *function, needs_t needs);
     LOCK();                                                                                        \
     TRY(admit(__func__, needs))
 
-/* Reports a fault in the arguments of the entry point named last, which `admit` does too. */
+/* Sets the name under which `misuse` reports. `admit` sets it too. */
 void name_entry_point(const char *function);
+
+/* Reports a fault in the arguments of the current entry point, and returns `code`. */
 CUresult misuse(CUresult code, const char *text);
 
 /* The device of this thread's context, or -1 if it has none that is retained. */
@@ -47,7 +51,7 @@ CUcontext context_of(int device);
 
 typedef enum { UNUSED, STREAM, EVENT, MODULE, FUNCTION } kind_t;
 
-/* Every handle but a context's points to one of these. */
+/* Every handle but a context's points to an object_t. */
 typedef struct {
     kind_t kind;
     int device;
@@ -55,7 +59,7 @@ typedef struct {
     void (*destroy)(void *body);
 } object_t;
 
-/* In the current context. The object owns its body. */
+/* Creates an object in the current context, and returns its handle. The object owns `body`. */
 void *create_object(kind_t kind, void *body, void (*destroy)(void *body));
 
 /* Reports a fault unless the handle is live and of this kind. */

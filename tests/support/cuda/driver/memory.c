@@ -73,7 +73,8 @@ static void run_memset(const void *arguments) {
     mark_written(target, fill->to - target->address, fill->size);
 }
 
-/* Queues it if `ranges` of its two sides, the target first, lie within allocations. */
+/* Queues the transfer if its first `ranges` sides, counting the target first, lie within
+ * allocations. */
 static CUresult queue(void (*run)(const void *), transfer_t transfer, int ranges, CUstream handle) {
     stream_t *stream;
     TRY(find_stream(handle, &stream));

@@ -1,4 +1,4 @@
-/* Handles that can be checked without being followed. */
+/* Handles that can be validated without being dereferenced. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -6,7 +6,7 @@
 
 enum { MAX_OBJECTS = 1 << 16 };
 
-/* Taken in turn, so that a stale handle stays invalid for long. */
+/* Reused round-robin, so that a stale handle stays invalid for long. */
 static object_t objects[MAX_OBJECTS];
 static size_t taken;
 

@@ -1,4 +1,5 @@
-/* Stream work, put off for as long as the rules allow, so that a missing wait shows every time. */
+/* Stream work, put off for as long as CUDA's rules allow, so that a missing wait shows every time.
+ * Call with the lock of control.h held. */
 #ifndef XD_TESTS_CUDA_QUEUE_H
 #define XD_TESTS_CUDA_QUEUE_H
 
@@ -15,30 +16,32 @@ typedef struct {
     ticket_t last;
 } stream_t;
 
-/* All may be 0, which leaves a mark in the stream. */
+/* One operation. If every member is 0, it only marks a position in the stream. */
 typedef struct {
     void (*run)(const void *arguments);
     void *arguments;     /* the queue frees it */
-    const void *uses[2]; /* what must outlive it */
+    const void *uses[2]; /* resources that must outlive the operation */
     ticket_t awaited;
 } work_t;
 
 /* Accepts the default streams too, which need a current context. */
 CUresult find_stream(CUstream handle, stream_t **stream);
 
-/* Likewise, for work that must be in the current context. */
+/* Like find_stream, but the stream must belong to the current context. */
 CUresult find_own_stream(CUstream handle, stream_t **stream);
 
 ticket_t submit(stream_t *stream, work_t work);
 
-/* These run what is named and what it depends on, and return the sticky error. */
+/* Runs the operation and all that it depends on. Returns the sticky error, if any. */
 CUresult finish(ticket_t ticket);
+
+/* Runs all of the device's pending work. Returns the sticky error, if any. */
 CUresult finish_device(int device);
 
 /* CUDA_ERROR_NOT_READY the first time that a pending operation is asked about; then as finish. */
 CUresult query(ticket_t ticket);
 
-/* A sticky fault if pending work uses this. */
+/* Reports a sticky fault if pending work uses `resource`. */
 CUresult check_unused(const void *resource);
 
 #endif

@@ -8,8 +8,8 @@
 
 enum { MAX_OPERANDS = 32 };
 
-/* Every operand is a register, constants and special registers too. Those of x, y and z are
- * consecutive. */
+/* Every operand is a register, constants and special registers too. The x, y and z of a special
+ * register have consecutive numbers. */
 typedef uint16_t register_id_t;
 enum { NO_REGISTER = 0, TID = 1, NTID = 4, CTAID = 7, NCTAID = 10, LANEID = 13 };
 
@@ -67,14 +67,14 @@ struct instruction {
     int32_t offsets[2];                   /* of the operands that are addresses */
     uint32_t target;                      /* of a branch */
     uint32_t rank;                        /* of a divergent warp's paths, the lowest runs first */
-    uint32_t ignored_bytes;               /* of a load: those whose register nothing reads */
+    uint32_t ignored_bytes;               /* bytes of a load whose register nothing reads */
     int line;
 };
 
 /* Fills in the operation and types from text such as "mul.wide.s32"; false if it is unknown. */
 bool decode_opcode(const char *opcode, instruction_t *instruction);
 
-/* A type of 0 bits if `name`, such as ".f32", is none. */
+/* The type that a suffix such as ".f32" names, or one of 0 bits if it names none. */
 type_t type_named(const char *name);
 
 void rank_instructions(kernel_t *kernel);

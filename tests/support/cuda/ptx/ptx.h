@@ -1,4 +1,5 @@
-/* An interpreter for the PTX that NVRTC emits. It runs one kernel at a time. */
+/* An interpreter for the PTX that NVRTC emits. Call with the lock of control.h held, so that it
+ * runs one kernel at a time. It reports errors through `fault`. */
 #ifndef XD_TESTS_CUDA_PTX_H
 #define XD_TESTS_CUDA_PTX_H
 
@@ -14,7 +15,7 @@ typedef struct instruction instruction_t;
 typedef struct {
     char *name;
     uint32_t max_threads;
-    uint32_t parameter_bytes, local_bytes, shared_bytes; /* the last without dynamic memory */
+    uint32_t parameter_bytes, local_bytes, shared_bytes; /* shared_bytes omits dynamic memory */
     uint32_t register_count;
     span_t *parameters;
     span_t *variables; /* in shared memory */

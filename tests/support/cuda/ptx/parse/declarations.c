@@ -20,7 +20,7 @@ static type_t parse_type(lexer_t *lexer) {
     return type;
 }
 
-/* What follows the state space. */
+/* Parses a variable's declaration, from after its state space. */
 static symbol_t parse_variable(lexer_t *lexer, symbol_kind_t kind) {
     symbol_t symbol = {.kind = kind};
     if (take_if(lexer, ".align"))

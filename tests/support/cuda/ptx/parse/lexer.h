@@ -23,10 +23,13 @@ _Noreturn void reject(lexer_t *lexer, const char *what, const token_t *token);
 token_t take(lexer_t *lexer);
 bool next_is(const lexer_t *lexer, const char *text);
 
-/* These take the next token if it is as asked. Otherwise the first declines, and the others reject.
- */
+/* Takes the next token if it is `text`, and returns whether it was. */
 bool take_if(lexer_t *lexer, const char *text);
+
+/* Takes the next token, and rejects it unless it is `text`. */
 void expect(lexer_t *lexer, const char *text);
+
+/* Takes the next token, and rejects it unless it is an integer. */
 uint64_t take_integer(lexer_t *lexer);
 
 #endif

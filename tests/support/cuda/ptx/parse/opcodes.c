@@ -142,7 +142,8 @@ type_t type_named(const char *name) {
     return (type_t){(uint8_t)family, (uint8_t)(width < 0 ? 0 : 8 << width)};
 }
 
-/* Whether a part such as ".shared" is none of the stem's. The operands give a vector's length. */
+/* Returns true if a part of an opcode, such as ".shared", is not part of the stem. A vector's
+ * length is taken from the operands instead. */
 static bool absorb(const char *part, instruction_t *instruction) {
     static const char *const spaces[] = {"", ".global", ".shared", ".local", ".param"};
     static const char *const hints[] = {".v2", ".v4", ".nc", ".L2::64B", ".L2::128B", ".L2::256B"};
@@ -185,7 +186,7 @@ bool decode_opcode(const char *opcode, instruction_t *instruction) {
         if (strcmp(stem, stems[i].stem) != 0)
             continue;
         instruction->op = (uint8_t)stems[i].op;
-        if (instruction->mode && strncmp(stem, "wmma", 4) != 0) /* which alone knows bf16 */
+        if (instruction->mode && strncmp(stem, "wmma", 4) != 0) /* only wmma knows bf16 */
             return false;
         instruction->mode |= (uint8_t)stems[i].mode;
         const unsigned family = instruction->type.family;

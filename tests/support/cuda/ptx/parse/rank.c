@@ -8,7 +8,8 @@
 
 enum { UNSEEN, OPEN };
 
-/* 0 if there is none. The later one goes first, which ranks a loop's exit after its body. */
+/* A successor of the instruction that has not been visited, or 0. The later successor is tried
+ * first, which ranks a loop's exit after its body. */
 static uint32_t unseen_successor(const instruction_t *code, uint32_t at) {
     const instruction_t *instruction = &code[at];
     const bool continues =

@@ -111,7 +111,7 @@ void serve(warp_t *warp, request_t *request) {
     }
 }
 
-/* Not an initialiser, which would clear the arrays. */
+/* Sets the members one by one, since an initialiser would also clear the large arrays. */
 static void begin(request_t *request, const warp_t *warp, mask_t lanes, use_t use, uint32_t size) {
     const instruction_t *in = warp->instruction;
     const int source = in->op == COPY_ASYNC && use == READ, index = in->result_count + source;
@@ -139,7 +139,7 @@ move_each(const request_t *request, size_t offset, size_t size, uint64_t *values
     }
 }
 
-/* Between a register and one part of each lane's bytes. */
+/* Copies between a register and one part of each lane's bytes. */
 static void move(const request_t *request, size_t part, size_t size, uint64_t *values, use_t use) {
     switch (size) {
     case 8: move_each(request, 8 * part, 8, values, use); break;

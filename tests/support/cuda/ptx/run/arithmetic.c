@@ -128,7 +128,7 @@ static uint64_t leading_zeros(uint64_t a, type_t type) {
     return a ? (uint64_t)(__builtin_clzll(a) - 64 + type.bits) : type.bits;
 }
 
-/* Those that depend on how their operands are extended. */
+/* The integer operations whose result depends on how their operands are extended. */
 static void compute_integers(const warp_t *warp, uint64_t *restrict result) {
     const type_t type = warp->instruction->type;
     const int mode = warp->instruction->mode;

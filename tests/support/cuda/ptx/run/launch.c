@@ -33,7 +33,7 @@ void trap(const warp_t *warp, unsigned lane, CUresult code, const char *format, 
     longjmp(block.trapped, 1);
 }
 
-/* Kept between launches, since fresh pages would cost more than most kernels do. */
+/* The memory is kept between launches, since fresh pages would cost more than most kernels do. */
 static unsigned char *reserve(size_t size) {
     static unsigned char *arena;
     static size_t capacity;
@@ -108,7 +108,8 @@ static void start_warp(warp_t *warp) {
     warp->copy_count = 0;
 }
 
-/* Whether the block is at a barrier. Devices excuse threads that have exited; this does not. */
+/* Whether the whole block is at a barrier. A real device does not wait for threads that have
+ * exited, but here such a barrier is a fault. */
 static bool meet_at_barrier(void) {
     const warp_t *waiting = warps;
     while (waiting < warps + warp_count && !waiting->live)

@@ -67,7 +67,8 @@ _Noreturn void trap(const warp_t *warp, unsigned lane, CUresult code, const char
 /* Runs until all the lanes have exited, or all are waiting at one barrier of the block. */
 void run_warp(warp_t *warp);
 
-/* The units. Each executes the warp's instruction, for these lanes or for all. */
+/* The execution units. Each executes the warp's current instruction, for `lanes` or else for all.
+ */
 void compute(warp_t *warp, mask_t lanes);
 void access_memory(warp_t *warp, mask_t lanes);
 void use_tensor_core(warp_t *warp);

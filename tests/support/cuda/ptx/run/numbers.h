@@ -11,13 +11,13 @@ static inline uint64_t low_bits(uint64_t count) {
     return count < 64 ? (UINT64_C(1) << count) - 1 : UINT64_MAX;
 }
 
-/* To 64 bits, with the sign if the type has one. */
+/* Extends to 64 bits, with the sign if the type has one. */
 static inline uint64_t extend(uint64_t bits, type_t type) {
     const uint64_t mask = low_bits(type.bits), sign = type.family == SIGNED ? mask ^ mask >> 1 : 0;
     return ((bits & mask) ^ sign) - sign;
 }
 
-/* Of two extended integers. */
+/* Compares two integers that have been through `extend`. */
 static inline bool is_less(uint64_t a, uint64_t b, type_t type) {
     const uint64_t bias = type.family == SIGNED ? UINT64_C(1) << 63 : 0;
     return (a ^ bias) < (b ^ bias);

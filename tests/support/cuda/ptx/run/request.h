@@ -24,10 +24,10 @@ void serve_global(const warp_t *warp, request_t *request, const uint64_t *length
 
 void serve_shared(const warp_t *warp, request_t *request);
 
-/* In whichever space the instruction names. */
+/* Serves a request in whichever space the instruction names. */
 void serve(warp_t *warp, request_t *request);
 
-/* Once for each launch. */
+/* Call once before each launch. */
 void prepare_shared(const kernel_t *kernel);
 
 /* The bytes of a cp.async have arrived, as far as this lane can tell. */

@@ -5,7 +5,7 @@
 
 enum { SECTOR_BYTES = 32, BANKS = 32, BANK_BYTES = 4, CACHE_BITS = 8 };
 
-/* Where a value is in a set, which it joins if it is new. */
+/* Returns the position of `value` in a set, to which it is added if it is new. */
 static int include(uint64_t *set, int *count, uint64_t value) {
     for (int i = *count; i-- > 0;)
         if (set[i] == value)

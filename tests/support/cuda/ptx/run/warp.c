@@ -33,7 +33,7 @@ static void part_ways(warp_t *warp, mask_t lanes, mask_t active, uint32_t positi
         warp->waiting |= active;
 }
 
-/* Runs lanes until they part, or catch up with others, which are at the rank `limit`. */
+/* Runs lanes until they diverge, or reach the rank `limit`, at which other lanes wait. */
 static void run_path(warp_t *warp, mask_t lanes, uint32_t position, uint32_t limit) {
     const instruction_t *code = block.launch->kernel->code;
     do {

@@ -1,4 +1,4 @@
-/* Scalar operations, in the C that CUDA accepts too: tests/support/cuda/selftest/interpreter.c includes this file to get the
+/* Scalar operations, in the C that CUDA accepts too: interpreter.c includes this file to get the
  * host compiler's answers. */
 #include "common.cu"
 

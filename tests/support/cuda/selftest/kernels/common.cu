@@ -1,4 +1,4 @@
-/* What tests/support/cuda/selftest/interpreter.c and all its kernels share. */
+/* What the stand-in's tests and all their kernels share. */
 #pragma once
 
 typedef enum {
