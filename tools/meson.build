@@ -9,6 +9,7 @@ tools_dep = declare_dependency(dependencies: [xd_dep, system_deps], link_with: s
   'command/shape_list.c',
   'command/text.c',
   'common/common.c',
+  'common/json.c',
   'common/numbers.c',
   'common/shape_text.c',
   include_directories: public_include,

@@ -1,6 +1,7 @@
 #include "report.h"
 
 #include "../common/common.h"
+#include "../common/json.h"
 
 #include <math.h>
 #include <string.h>
@@ -91,32 +92,41 @@ verdict_t verdict(const char *set) {
     return v;
 }
 
-static void write_json_row(FILE *file, const row_t *row) {
-    fprintf(file, "    {\"set\": \"%s\", \"work\": \"%s\", ", row->set, row->label);
-    if (row->count == 0) {
-        fprintf(file, "\"value\": %g, \"unit\": \"%s\"}", row->value, row->tier);
-        return;
-    }
-    fprintf(file, "\"tier\": \"%s\", \"flops\": %.0f, ", row->tier, row->flops);
+static void write_json_times(const row_t *row) {
+    json_text("tier", row->tier);
+    json_printf("flops", "%.0f", row->flops);
     if (best_peer(row))
-        fprintf(file, "\"ratio\": %.3f, ", row->seconds[best_peer(row)] / row->seconds[0]);
+        json_printf("ratio", "%.3f", row->seconds[best_peer(row)] / row->seconds[0]);
     if (row->roof > 0)
-        fprintf(file, "\"of_roof\": %.3f, ", row->roof / row->seconds[0]);
+        json_printf("of_roof", "%.3f", row->roof / row->seconds[0]);
+    json_open("seconds", '{');
     for (int i = 0; i < row->count; i++)
-        fprintf(file, "%s\"%s\": %.4g", i ? ", " : "\"seconds\": {", row->names[i],
-                row->seconds[i]);
-    fputs("}}", file);
+        json_printf(row->names[i], "%.4g", row->seconds[i]);
+    json_close('}');
 }
 
 void write_json(FILE *file) {
     const results_t *r = results();
-    fprintf(file,
-            "{\n  \"xd\": \"%s\",\n  \"cpu\": \"%s\",\n  \"isa\": \"%s\",\n  \"cores\": %d,\n"
-            "  \"seed\": %lu,\n  \"rows\": [",
-            xd_version(), r->cpu, r->isa, r->cores, r->seed);
-    for (int i = 0; i < r->count; i++) {
-        fputs(i ? ",\n" : "\n", file);
-        write_json_row(file, &r->rows[i]);
+    json_begin(file, 2); /* a line for each row */
+    json_text("xd", xd_version());
+    json_text("cpu", r->cpu);
+    json_text("isa", r->isa);
+    json_number("cores", r->cores);
+    json_printf("seed", "%lu", r->seed);
+    json_open("rows", '[');
+    for (const row_t *row = r->rows; row < r->rows + r->count; row++) {
+        json_open(NULL, '{');
+        json_text("set", row->set);
+        json_text("work", row->label);
+        if (row->count > 0) {
+            write_json_times(row);
+        } else {
+            json_printf("value", "%g", row->value);
+            json_text("unit", row->tier);
+        }
+        json_close('}');
     }
-    fputs("\n  ]\n}\n", file);
+    json_close(']');
+    json_close('}');
+    fputc('\n', file);
 }

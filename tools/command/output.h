@@ -1,26 +1,26 @@
-/* A command writes both of its forms, and the options choose which is seen. The JSON is held back
- * until the end, so that a failure leaves no half of it. */
+/* The output of a command. Every command writes both text for people and JSON, and --json chooses
+ * which is printed. The JSON is held in memory until end_output, so that a command that fails
+ * prints no incomplete object. For the main thread only; a failure ends the program. */
 #ifndef XD_COMMAND_OUTPUT_H
 #define XD_COMMAND_OUTPUT_H
 
-#include <stdbool.h>
+#include "../common/json.h"
+
 #include <xd/xd.h>
 
+/* Opens the JSON object. Call it before any other function of this header or of json.h. */
 void begin_output(bool json);
+
+/* Closes the JSON object, prints it under --json, and checks that stdout could be written. */
 void end_output(void);
 
-/* Text for people. Under --json the first is dropped, and the second goes to stderr. */
+/* Prints text for people to stdout, or nothing under --json. */
 void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Prints text for people to stdout, or to stderr under --json. */
 void progress(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* The key is NULL within an array. `bracket` is one of {}[]. */
-void json_open(const char *key, char bracket);
-void json_close(char bracket);
-void json_text(const char *key, const char *text);
-void json_number(const char *key, double number);
-void json_bool(const char *key, bool truth);
-
-/* Its members, into the open object. */
+/* Adds the shape's fields to the JSON object that is open. */
 void json_shape(const xd_gemm_shape_t *shape);
 
 #endif
