@@ -8,7 +8,6 @@ static shape_list_t lists[2];
 
 static bool read_afresh(shape_list_t *list, const char *bytes, size_t size) {
     list->count = 0;
-    memset(list->buckets, 0, sizeof list->buckets);
     return read_shape_list(list, "input", bytes, size);
 }
 

@@ -13,50 +13,48 @@
 typedef struct {
     shape_list_t *list;
     const char *source;
-    draft_t draft;
-    int shapes, passed_over;
-    /* Of the header; a list has none while `columns` is 0. */
+    draft_t draft;   /* the shape on the current line */
+    int shapes;      /* read so far from this source, duplicates included */
+    int passed_over; /* lines of a trace that xd did not write */
+    /* The latest header: the field of each column, and the separator. `columns` is 0 without one.
+     */
     field_name_t fields[MAX_CELLS];
     int columns;
     char separator;
 } reader_t;
 
-enum { KEY_SIZE = 11 };
-
-static void make_key(const entry_t *entry, int key[KEY_SIZE]) {
-    const xd_gemm_shape_t *s = &entry->shape;
-    const int scalars =
-        (s->alpha == 0) | (s->alpha == 1) << 1 | (s->beta == 0) << 2 | (s->beta == 1) << 3;
-    memcpy(key,
-           (int[KEY_SIZE]){s->m, s->n, s->k, s->lda, s->ldb, s->ldc, (int)s->datatype, s->transa,
-                           s->transb, scalars, entry->has_beta},
-           KEY_SIZE * sizeof *key);
+/* A kernel depends only on whether a scalar is 0, 1 or neither. */
+static bool scalars_alike(double x, double y) {
+    return (x == 0) == (y == 0) && (x == 1) == (y == 1);
 }
 
+static bool need_same_kernels(const entry_t *first, const entry_t *second) {
+    const xd_gemm_shape_t *x = &first->shape, *y = &second->shape;
+    return x->m == y->m && x->n == y->n && x->k == y->k && x->lda == y->lda && x->ldb == y->ldb &&
+           x->ldc == y->ldc && x->datatype == y->datatype && x->transa == y->transa &&
+           x->transb == y->transb && scalars_alike(x->alpha, y->alpha) &&
+           scalars_alike(x->beta, y->beta) && first->has_beta == second->has_beta;
+}
+
+/* Completes r->draft and appends it to the list, unless an entry already needs the same kernels. */
 static bool add_draft(reader_t *r) {
     shape_list_t *list = r->list;
     if (!finish_draft(&r->draft))
         return false;
     r->shapes++;
     const entry_t entry = {r->draft.shape, is_given(&r->draft, FIELD_BETA), r->source, list->line};
-    int key[KEY_SIZE], other[KEY_SIZE];
-    make_key(&entry, key);
-    const uint64_t hash = hash_bytes(0, key, sizeof key);
-    int at = (int)((hash >> 32) % COUNT(list->buckets));
-    for (; list->buckets[at]; at = (at + 1) % COUNT(list->buckets)) {
-        make_key(&list->entries[list->buckets[at] - 1], other);
-        if (memcmp(key, other, sizeof key) == 0)
+    for (int i = list->count - 1; i >= 0; i--)
+        if (need_same_kernels(&entry, &list->entries[i]))
             return true;
-    }
     if (list->count == MAX_SHAPES)
         return blame(&r->draft, "there are more than %d different shapes; split the list",
                      MAX_SHAPES);
     list->entries[list->count++] = entry;
-    list->buckets[at] = list->count;
     return true;
 }
 
-/* Empty products and FFTs have shapes in the trace too. */
+/* Whether a line of the trace describes a GEMM that needs a kernel. Empty products and FFTs
+ * (trans=FT) are traced with an mnk too. */
 static bool traces_a_product(const char *pairs) {
     return strstr(pairs, " mnk=") && !strstr(pairs, " mnk=0x") && !strstr(pairs, "x0x") &&
            !strstr(pairs, "x0 ") && !strstr(pairs, " trans=FT ");
@@ -81,7 +79,8 @@ static bool read_trace_line(reader_t *r, char *line) {
                                            : blame(&r->draft, "the line is cut short");
 }
 
-/* A header names m, n and k, or a column that holds all three. */
+/* Returns whether the line is a header, and if so makes it the current one. A header names the
+ * columns m, n and k, or one column that holds all three. */
 static bool take_header(reader_t *r, const char *line) {
     cells_t cells;
     field_name_t fields[MAX_CELLS];
@@ -90,7 +89,7 @@ static bool take_header(reader_t *r, const char *line) {
         return false;
     for (int i = 0; i < cells.count; i++)
         named |= 1U << (fields[i] = field_called(cells.cell[i]));
-    /* Among blanks, "shape" and "m n k" may be words of a title. */
+    /* In a line split at blanks, "shape" beside unknown words is a title: "My shape list". */
     const bool sized = (named & 7) == 7 || named >> FIELD_MNK & 1;
     if (!sized || (cells.separator == ' ' && named >> NO_FIELD & 1 && (named & 7) != 7))
         return false;
@@ -123,8 +122,8 @@ static bool read_row(reader_t *r, const char *line) {
     return true;
 }
 
-/* Whether it begins with a number or has two side by side, and so is a faulty shape and no title.
- */
+/* Whether the line begins with a number or has two numbers side by side. Such a line that does not
+ * parse is reported as a faulty shape, not passed over as a title. */
 static bool resembles_a_shape(const char *line) {
     if (isdigit((unsigned char)line[strspn(line, " \t\"+-")]))
         return true;
@@ -136,6 +135,8 @@ static bool resembles_a_shape(const char *line) {
     return false;
 }
 
+/* Reads a header, a comment, a blank line or a shape. Above the first shape, a title is fine too.
+ */
 static bool read_list_line(reader_t *r, char *line) {
     const char *start = line + strspn(line, " \t");
     if (take_header(r, start + strspn(start, "#")) || *start == '#' || is_blank(line))
@@ -146,14 +147,14 @@ static bool read_list_line(reader_t *r, char *line) {
     return (add_words(&r->draft, line) && add_draft(r)) || (!r->shapes && !resembles_a_shape(line));
 }
 
-/* What stands above a header is a title, however it begins. */
+/* Called after a line that did not parse. If a header comes before any shape, that line was a title
+ * after all: returns true, with *text advanced past the header. */
 static bool header_follows(reader_t *r, char **text) {
-    for (char *line; !r->shapes && !r->columns && (line = take_line(text)); r->list->line++) {
+    for (char *line; !r->shapes && !r->columns && (line = take_line(text));) {
         draft_t draft = {0};
-        if (take_header(r, line)) {
-            r->list->line++;
+        r->list->line++;
+        if (take_header(r, line))
             return true;
-        }
         if (add_words(&draft, line) && finish_draft(&draft))
             break;
     }
@@ -162,6 +163,7 @@ static bool header_follows(reader_t *r, char **text) {
 
 static bool read_lines(reader_t *r, char *text) {
     shape_list_t *list = r->list;
+    replace_signs(text);
     const bool trace = strstr(text, TRACE_MARK);
     for (char *line; (line = take_line(&text));) {
         const int number = ++list->line;
@@ -178,29 +180,30 @@ static bool read_lines(reader_t *r, char *text) {
     return r->shapes || blame(&r->draft, "it holds no shape, such as 23x23x23");
 }
 
-static bool conclude(reader_t *r, bool ok) {
-    memcpy(r->list->fault, r->draft.fault, sizeof r->list->fault);
-    return ok;
-}
-
 bool read_shape_list(shape_list_t *list, const char *source, const char *bytes, size_t size) {
     reader_t r = {list, source, .shapes = 0};
     list->line = 0;
     *list->note = '\0';
+    char *text = allocate(2 * size + 1);
+    bool ok;
     if (size > MAX_LIST_BYTES)
-        return conclude(&r, blame(&r.draft, "it is larger than %d MB", MAX_LIST_BYTES >> 20));
-    char *text = decode(bytes, size);
-    const bool ok =
-        text ? read_lines(&r, text) : blame(&r.draft, "it is not text; save a spreadsheet as CSV");
+        ok = blame(&r.draft, "it is larger than %d MB", MAX_LIST_BYTES >> 20);
+    else if (!decode(bytes, size, text))
+        ok = blame(&r.draft, "it is not text; save a spreadsheet as CSV");
+    else
+        ok = read_lines(&r, text);
     free(text);
-    return conclude(&r, ok);
+    memcpy(list->fault, r.draft.fault, sizeof list->fault);
+    return ok;
 }
 
 bool read_shape(shape_list_t *list, const char *argument) {
     reader_t r = {list, argument, .shapes = 0};
     list->line = 0;
-    char *text = decode(argument, strlen(argument));
-    const bool ok = add_words(&r.draft, text ? text : argument) && add_draft(&r);
+    char *text = memcpy(allocate(strlen(argument) + 1), argument, strlen(argument) + 1);
+    replace_signs(text);
+    const bool ok = add_words(&r.draft, text) && add_draft(&r);
     free(text);
-    return conclude(&r, ok);
+    memcpy(list->fault, r.draft.fault, sizeof list->fault);
+    return ok;
 }

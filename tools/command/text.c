@@ -3,29 +3,15 @@
 #include "../common/common.h"
 
 #include <iconv.h>
-#include <stdlib.h>
 #include <string.h>
 
-/* Returns the length, or SIZE_MAX. */
-static size_t from_utf16(const char *bytes, size_t size, char *text) {
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)converter == -1)
-        return SIZE_MAX;
-    char *in = (char *)bytes, *out = text;
-    size_t room = 2 * size;
-    const bool whole = iconv(converter, &in, &size, &out, &room) != SIZE_MAX;
-    iconv_close(converter);
-    return whole ? (size_t)(out - text) : SIZE_MAX;
-}
-
-static void simplify(char *text) {
+void replace_signs(char *text) {
     static const char *const signs[][2] = {{"\ufeff", ""},  {"\u00d7", "x"}, {"\u2212", "-"},
                                            {"\u00a0", " "}, {"\u202f", " "}, {"\x1a", ""}};
     char *out = text;
     while (*text) {
         int i = 0;
-        while (i < COUNT(signs) &&
-               (*text != *signs[i][0] || strncmp(text, signs[i][0], strlen(signs[i][0])) != 0))
+        while (i < COUNT(signs) && strncmp(text, signs[i][0], strlen(signs[i][0])) != 0)
             i++;
         const char *letter = i < COUNT(signs) ? signs[i][1] : text;
         if (*letter)
@@ -35,19 +21,17 @@ static void simplify(char *text) {
     *out = '\0';
 }
 
-char *decode(const char *bytes, size_t size) {
-    const bool wide = size >= 2 && (!memcmp(bytes, "\xff\xfe", 2) || !memcmp(bytes, "\xfe\xff", 2));
-    char *text = allocate((wide ? 2 : 1) * size + 1);
-    if (wide)
-        size = from_utf16(bytes, size, text);
-    else
-        memcpy(text, bytes, size);
-    if (strlen(text) != size) {
-        free(text);
-        return NULL;
-    }
-    simplify(text);
-    return text;
+bool decode(const char *bytes, size_t size, char *text) {
+    if (size < 2 || (memcmp(bytes, "\xff\xfe", 2) != 0 && memcmp(bytes, "\xfe\xff", 2) != 0))
+        return strlen(memcpy(text, bytes, size)) == size;
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)converter == -1)
+        return false;
+    char *in = (char *)bytes, *end = text;
+    size_t room = 2 * size;
+    const bool whole = iconv(converter, &in, &size, &end, &room) != SIZE_MAX;
+    iconv_close(converter);
+    return whole && text + strlen(text) == end;
 }
 
 char *take_line(char **text) {
@@ -72,7 +56,8 @@ static bool has_unquoted(const char *line, char separator) {
     return false;
 }
 
-/* Copies the cell that `line` begins with. Returns its end there, or NULL if a quote stays open. */
+/* Copies the first cell of `line` to *out as a string, and advances *out past it. Returns where the
+ * cell ends in `line`, or NULL if a quote is not closed. */
 static const char *take_cell(const char *line, char separator, char **out) {
     const char *first = *out;
     line += strspn(line, separator == '\t' ? " " : " \t");

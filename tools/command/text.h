@@ -1,4 +1,5 @@
-/* From the bytes of a file to its lines, and their cells. */
+/* Turns the bytes of a file into lines, and a line into CSV cells. These functions allocate nothing
+ * and keep no state, so any thread may call them. No pointer may be NULL. */
 #ifndef XD_COMMAND_TEXT_H
 #define XD_COMMAND_TEXT_H
 
@@ -7,25 +8,31 @@
 
 enum { MAX_CELLS = 64, MAX_ROW_BYTES = 4096 };
 
-/* UTF-16 if it has that byte-order mark, and else as it is. The marks go, and the signs for times,
- * minus and a fixed space become ASCII. From malloc; NULL if it is no text. */
-char *decode(const char *bytes, size_t size);
+/* Copies the bytes to `text`, converting them to UTF-8 if they begin with a UTF-16 byte-order mark.
+ * `text` must be zeroed, with room for 2 * size + 1 bytes. Returns false if the bytes are not text:
+ * they hold a NUL character, or invalid UTF-16. */
+bool decode(const char *bytes, size_t size, char *text);
 
-/* Cuts it off at any kind of line end. NULL after the last. */
+/* Replaces Unicode's multiplication sign, minus sign and no-break spaces with ASCII, in place, and
+ * removes byte-order marks and DOS's end-of-file character. */
+void replace_signs(char *text);
+
+/* Returns the first line of *text, terminated in place at its CR, LF or CRLF, and advances *text to
+ * the next line. Returns NULL at the end of the text. */
 char *take_line(char **text);
 
-/* Whether it has nothing but separators and quotes. */
+/* Whether the line has nothing but separators and quotes. */
 bool is_blank(const char *line);
 
 typedef struct {
     const char *cell[MAX_CELLS]; /* without their quotes and outer blanks */
     int count;
     char separator;
-    char room[MAX_ROW_BYTES + 1];
+    char room[MAX_ROW_BYTES + 1]; /* what `cell` points into */
 } cells_t;
 
-/* At the `preferred` separator if the line has it; else at tabs, semicolons, commas or blanks, the
- * first kind that it has. Returns what is wrong with the line, or NULL. */
+/* Splits the line at the first of these that it has outside quotes: `preferred` (0 for none), tab,
+ * semicolon, comma, blank. Returns NULL, or a static message that says what is wrong. */
 const char *split_cells(const char *line, char preferred, cells_t *cells);
 
 #endif

@@ -10,12 +10,12 @@
 #include <string.h>
 #include <strings.h>
 
-enum { WORD_SIZE = 96 };
+enum { WORD_SIZE = 96, MAX_NAMES = 5 };
 
 static const char digits[] = "0123456789";
 
-/* The first of each is the one that messages use. */
-static const char *const field_names[NO_FIELD][5] = {
+/* The names of each field_name_t. Messages use the first name in a row. */
+static const char *const field_names[NO_FIELD][MAX_NAMES] = {
     {"m"},
     {"n"},
     {"k"},
@@ -31,6 +31,15 @@ static const char *const field_names[NO_FIELD][5] = {
     {"alpha"},
     {"beta"}};
 
+/* The names of each xd_data_t that A and B may have. */
+static const char *const type_names[][MAX_NAMES] = {{"f64", "d", "double", "float64", "fp64"},
+                                                    {"f32", "s", "single", "float32", "fp32"},
+                                                    {"c64", "z", "complex128"},
+                                                    {"c32", "c", "complex64"},
+                                                    {"f16", "half", "float16", "fp16"},
+                                                    {"bf16", "bfloat16"},
+                                                    {"i8", "int8"}};
+
 bool blame(draft_t *draft, const char *format, ...) {
     va_list args;
     va_start(args, format);
@@ -42,42 +51,30 @@ bool blame(draft_t *draft, const char *format, ...) {
     return false;
 }
 
-static bool is_among(const char *word, const char *const names[], int count) {
-    for (int i = 0; i < count && names[i]; i++)
-        if (strcasecmp(word, names[i]) == 0)
-            return true;
-    return false;
+/* Returns the row of `names` that has the word, in any case, or `rows` if none has. */
+static int find_name(const char *word, const char *const names[][MAX_NAMES], int rows) {
+    for (int row = 0; row < rows; row++)
+        for (int i = 0; i < MAX_NAMES && names[row][i]; i++)
+            if (strcasecmp(word, names[row][i]) == 0)
+                return row;
+    return rows;
 }
 
 field_name_t field_called(const char *name) {
-    field_name_t field = 0;
-    while (field < NO_FIELD && !is_among(name, field_names[field], COUNT(field_names[0])))
-        field++;
-    return field;
+    return (field_name_t)find_name(name, field_names, NO_FIELD);
 }
 
 static bool read_type(const char *word, xd_data_t *type) {
-    static const char *const others[][4] = {{"d", "double", "float64", "fp64"},
-                                            {"s", "single", "float32", "fp32"},
-                                            {"z", "complex128"},
-                                            {"c", "complex64"},
-                                            {"half", "float16", "fp16"},
-                                            {"bfloat16"},
-                                            {"int8"}};
-    for (xd_data_t each = 0; each <= XD_DATATYPE_I8; each++)
-        if (strcasecmp(word, type_of(each)->name) == 0 ||
-            is_among(word, others[each], COUNT(others[0]))) {
-            *type = each;
-            return true;
-        }
-    return false;
+    *type = (xd_data_t)find_name(word, type_names, COUNT(type_names));
+    return *type <= XD_DATATYPE_I8;
 }
 
 static bool are_transposes(const char *word, size_t count) {
     return strspn(word, "NTCntc") == count && !word[count];
 }
 
-/* A spreadsheet may write 23.0. But 1.000 and the 024 of 1,024 may be parts of thousands. */
+/* Accepts 23.0, as a spreadsheet may write it. Refuses three zeros after the point and a leading
+ * zero: 1.000 may mean a thousand, and 024 may be what is left of 1,024 after a split at commas. */
 static bool read_size(const char *word, int *size) {
     word += *word == '+';
     const char *rest = word + strspn(word, digits);
@@ -87,7 +84,7 @@ static bool read_size(const char *word, int *size) {
     return rest > word && *word != '0' && *size > 0 && zeros != 3 && !rest[zeros ? zeros + 1 : 0];
 }
 
-/* With a decimal point or comma. */
+/* Accepts a decimal comma as well as a point. */
 static bool read_scalar(const char *word, double *scalar) {
     char copy[WORD_SIZE], *end = NULL;
     if (snprintf(copy, sizeof copy, "%s", word) >= WORD_SIZE)
@@ -99,6 +96,7 @@ static bool read_scalar(const char *word, double *scalar) {
     return end > copy && !*end;
 }
 
+/* Sets a field that holds a single value: any but FIELD_MNK, FIELD_LD and FIELD_TRANS. */
 static bool set_plain_field(draft_t *draft, field_name_t field, const char *value) {
     xd_gemm_shape_t *s = &draft->shape;
     int *const sizes[] = {&s->m, &s->n, &s->k, &s->lda, &s->ldb, &s->ldc};
@@ -122,7 +120,7 @@ static bool set_plain_field(draft_t *draft, field_name_t field, const char *valu
     return !expected || blame(draft, "%s is \"%.32s\", but must be %s", name, value, expected);
 }
 
-/* Copies what stands before the next separator, and moves past that and all that follow it. */
+/* Copies *text up to its first separator into `word`, and advances *text to the next word. */
 static bool take_word(draft_t *draft, const char **text, const char *separators,
                       char word[WORD_SIZE]) {
     const size_t length = strcspn(*text, separators);
@@ -131,6 +129,7 @@ static bool take_word(draft_t *draft, const char **text, const char *separators,
     return length < WORD_SIZE || blame(draft, "\"%.32s...\" is too long", word);
 }
 
+/* Sets m, n and k for FIELD_MNK, or lda, ldb and ldc for FIELD_LD. */
 static bool set_three(draft_t *draft, field_name_t field, const char *value) {
     const field_name_t first = field == FIELD_MNK ? FIELD_M : FIELD_LDA;
     const char *rest = value;
@@ -154,6 +153,7 @@ bool set_field(draft_t *draft, field_name_t field, const char *value) {
            set_plain_field(draft, FIELD_TRANSB, value + 1);
 }
 
+/* Assigns sizes such as "5" or "5x13" to whichever of m, n and k have not been given yet. */
 static bool add_sizes(draft_t *draft, const char *sizes) {
     sizes += strspn(sizes, "xX*");
     for (char word[WORD_SIZE]; *sizes;) {
@@ -203,10 +203,8 @@ bool add_words(draft_t *draft, const char *text) {
     return true;
 }
 
-static int stored_rows(const xd_gemm_shape_t *s, int operand) {
-    return operand == 0   ? (s->transa == 'N' ? s->m : s->k)
-           : operand == 1 ? (s->transb == 'N' ? s->k : s->n)
-                          : s->m;
+int stored_rows(const xd_gemm_shape_t *s, int operand) {
+    return (int[]){s->transa == 'N' ? s->m : s->k, s->transb == 'N' ? s->k : s->n, s->m}[operand];
 }
 
 bool finish_draft(draft_t *draft) {

@@ -1,4 +1,8 @@
-/* A shape as people write it, field by field or word by word. */
+/* Parses and prints one GEMM shape as people write it, such as "5x13x13 f32 TN beta=0".
+ *
+ * Start from a zeroed draft_t, fill it with set_field or add_words, and call finish_draft. Each of
+ * these returns false on bad input, with a message in the draft's `fault`. No pointer may be NULL,
+ * and none is kept. All but shape_text may be called from any thread. */
 #ifndef XD_TOOLS_SHAPE_TEXT_H
 #define XD_TOOLS_SHAPE_TEXT_H
 
@@ -12,10 +16,10 @@ typedef enum {
     FIELD_LDA,
     FIELD_LDB,
     FIELD_LDC,
-    FIELD_MNK,
-    FIELD_LD,
+    FIELD_MNK, /* m, n and k together */
+    FIELD_LD,  /* lda, ldb and ldc together */
     FIELD_TYPE,
-    FIELD_TRANS,
+    FIELD_TRANS, /* transa and transb together */
     FIELD_TRANSA,
     FIELD_TRANSB,
     FIELD_ALPHA,
@@ -23,10 +27,10 @@ typedef enum {
     NO_FIELD
 } field_name_t;
 
-/* Zeroed, it is empty. A function that returns false has put the cause in `fault`. */
+/* A shape that is being parsed. */
 typedef struct {
     xd_gemm_shape_t shape;
-    unsigned given; /* a bit for each field */
+    unsigned given; /* bit i is set once field i has been given */
     char fault[200];
 } draft_t;
 
@@ -34,19 +38,29 @@ static inline bool is_given(const draft_t *draft, field_name_t field) {
     return draft->given >> field & 1;
 }
 
+/* The field that has this name, in any case, or NO_FIELD. */
 field_name_t field_called(const char *name);
+
+/* Parses the value of one field. Giving a field twice is an error. */
 bool set_field(draft_t *draft, field_name_t field, const char *value);
 
-/* Sizes, a type, transposes and pairs such as beta=0, between commas, semicolons or blanks. */
+/* Parses sizes, a type, transposes and pairs such as beta=0, separated by commas, semicolons or
+ * blanks. */
 bool add_words(draft_t *draft, const char *text);
 
-/* Fills in the rest: f64, no transposes, no padding and scalars of 1. */
+/* Checks the sizes and leading dimensions, and fills in the defaults: f64, no transposes, no
+ * padding, and alpha = beta = 1. */
 bool finish_draft(draft_t *draft);
 
-/* Returns false. What is not printable ASCII becomes a question mark. */
+/* Writes a message to draft->fault, with "?" for each byte that is not printable ASCII. Always
+ * returns false, so that a parser can return its result. */
 bool blame(draft_t *draft, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* As add_words reads it, and with the defaults left out. Valid until the next call. */
+/* The rows of A, B or C (operand 0, 1 or 2) in memory, which is its least leading dimension. */
+int stored_rows(const xd_gemm_shape_t *shape, int operand);
+
+/* Prints a shape in a form that add_words reads, leaving out leading dimensions and scalars that
+ * have their defaults. The text is in a static buffer, valid until the next call. */
 const char *shape_text(const xd_gemm_shape_t *shape);
 
 #endif
