@@ -1,7 +1,7 @@
 /* Races xd against its peers; docs/performance.md gives the method. */
 #include "../common/shape_text.h"
-#include "peers.h"
-#include "sets.h"
+#include "peers/peers.h"
+#include "sets/sets.h"
 
 #include <errno.h>
 #include <getopt.h>

@@ -1,7 +1,7 @@
 #include "command.h"
 
-#include "../bench/own.h"
-#include "../bench/peers.h"
+#include "../bench/harness/own.h"
+#include "../bench/peers/peers.h"
 
 #include <dlfcn.h>
 #include <math.h>

@@ -2,7 +2,7 @@
  */
 #include "command.h"
 
-#include "../bench/work.h"
+#include "../bench/harness/work.h"
 
 #include <stdio.h>
 #include <stdlib.h>

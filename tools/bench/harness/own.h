@@ -1,6 +1,6 @@
 /* xd's entrants, all through its public API. Each is promoted before it is timed. */
-#ifndef XD_BENCH_OWN_H
-#define XD_BENCH_OWN_H
+#ifndef XD_TOOLS_BENCH_HARNESS_OWN_H
+#define XD_TOOLS_BENCH_HARNESS_OWN_H
 
 #include "race.h"
 

@@ -1,6 +1,6 @@
 /* What the registry, the Fortran module, the drop-in BLAS and the compiler cost. */
-#include "own.h"
-#include "peers.h"
+#include "../harness/own.h"
+#include "../peers/peers.h"
 #include "sets.h"
 
 #include <dlfcn.h>

@@ -1,6 +1,6 @@
 /* The sets that judge xd's threads: on short products, and under a host with threads of its own. */
-#include "own.h"
-#include "peers.h"
+#include "../harness/own.h"
+#include "../peers/peers.h"
 #include "sets.h"
 
 #include <pthread.h>

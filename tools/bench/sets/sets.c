@@ -1,8 +1,8 @@
 #include "sets.h"
 
-#include "own.h"
-#include "peers.h"
-#include "roof.h"
+#include "../harness/own.h"
+#include "../harness/roof.h"
+#include "../peers/peers.h"
 
 enum { SMALL_POOL = 256 << 10, LARGE_POOL = 64 << 20, PADDING = 3 };
 

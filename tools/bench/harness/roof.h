@@ -1,6 +1,6 @@
 /* What this core could do at best, as entrants of a race. */
-#ifndef XD_BENCH_ROOF_H
-#define XD_BENCH_ROOF_H
+#ifndef XD_TOOLS_BENCH_HARNESS_ROOF_H
+#define XD_TOOLS_BENCH_HARNESS_ROOF_H
 
 #include "race.h"
 

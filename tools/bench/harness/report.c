@@ -1,7 +1,7 @@
 #include "report.h"
 
-#include "../common/common.h"
-#include "../common/json.h"
+#include "../../common/common.h"
+#include "../../common/json.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* The benchmark's sets of races, and their targets. */
-#ifndef XD_BENCH_SETS_H
-#define XD_BENCH_SETS_H
+#ifndef XD_TOOLS_BENCH_SETS_SETS_H
+#define XD_TOOLS_BENCH_SETS_SETS_H
 
-#include "work.h"
+#include "../harness/work.h"
 
 typedef struct {
     xd_gemm_shape_t shapes[512];

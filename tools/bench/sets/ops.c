@@ -1,6 +1,6 @@
 /* GEMV against the BLAS, the distances against a GEMM of their size, and the FFT beside FFTW. */
-#include "own.h"
-#include "peers.h"
+#include "../harness/own.h"
+#include "../peers/peers.h"
 #include "sets.h"
 
 #include <math.h>
@@ -9,11 +9,6 @@ typedef void gemv_fn(const char *, const int *, const int *, const void *, const
                      const int *, const void *, const int *, const void *, void *, const int *);
 typedef void *plan_fn(int, void *, void *, int, unsigned);
 typedef void execute_fn(void *);
-
-static void check(xd_status_t status) {
-    if (status != XD_OK)
-        die("%s", xd_last_error());
-}
 
 /* y += op(A) x. xd's entrant has no function. */
 static void run_gemv(const entrant_t *self, const work_t *w, long repeats) {
@@ -53,8 +48,8 @@ void run_gemvs(const shapes_t *list) {
 static void run_own_distances(const entrant_t *self, const work_t *w, long repeats) {
     (void)self;
     while (repeats-- > 0)
-        check(xd_pairwise_sq_dist_f64(w->shape.n, w->shape.m, w->shape.k, (void *)w->b,
-                                      (void *)w->a, (void *)w->c));
+        check_status(xd_pairwise_sq_dist_f64(w->shape.n, w->shape.m, w->shape.k, (void *)w->b,
+                                             (void *)w->a, (void *)w->c));
 }
 
 void run_distances(const shapes_t *list) {
@@ -67,8 +62,8 @@ void run_distances(const shapes_t *list) {
         for (int sample = 0; sample < SAMPLES; sample++) {
             const int64_t i = random_below(s->n), j = random_below(s->m);
             double expected;
-            check(xd_pairwise_sq_dist_cpu_f64(1, 1, s->k, (void *)(w.b + 8 * i * s->k),
-                                              (void *)(w.a + 8 * j * s->k), &expected));
+            check_status(xd_pairwise_sq_dist_cpu_f64(1, 1, s->k, (void *)(w.b + 8 * i * s->k),
+                                                     (void *)(w.a + 8 * j * s->k), &expected));
             if (!(cabsl(number_at(XD_DATATYPE_F64, w.c, i * s->m + j) - expected) <=
                   1e-10 * expected))
                 die("xd's distances are wrong on %s", w.label);
@@ -81,7 +76,7 @@ void run_distances(const shapes_t *list) {
 static void run_own_fft(const entrant_t *self, const work_t *w, long repeats) {
     (void)self;
     while (repeats-- > 0)
-        check(xd_fft_f32(w->shape.m, (void *)w->a, (void *)w->c));
+        check_status(xd_fft_f32(w->shape.m, (void *)w->a, (void *)w->c));
 }
 
 static void run_fftw(const entrant_t *self, const work_t *w, long repeats) {

@@ -1,6 +1,6 @@
 /* SYRK and SYR2K against the BLAS. A shape's n and k count, and its first transpose. */
-#include "peers.h"
-#include "roof.h"
+#include "../harness/roof.h"
+#include "../peers/peers.h"
 #include "sets.h"
 
 typedef void syrk_fn(const char *, const char *, const int *, const int *, const double *,

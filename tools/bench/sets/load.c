@@ -1,8 +1,8 @@
 /* What endless shapes and scalars cost through the one-shot calls, each in a process of its own. */
 #include "sets.h"
 
-#include "../common/common.h"
-#include "report.h"
+#include "../../common/common.h"
+#include "../harness/report.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* What the contestants of one race compute: a product, or a batch of them. */
-#ifndef XD_BENCH_WORK_H
-#define XD_BENCH_WORK_H
+#ifndef XD_TOOLS_BENCH_HARNESS_WORK_H
+#define XD_TOOLS_BENCH_HARNESS_WORK_H
 
-#include "../common/common.h"
-#include "../common/numbers.h"
+#include "../../common/common.h"
+#include "../../common/numbers.h"
 
 #include <xd/xd.h>
 
@@ -45,6 +45,17 @@ void free_work(work_t *work);
 /* Of A and B. A batch has no other. */
 static inline int64_t element_size(const work_t *work) {
     return type_of(work->shape.datatype)->size;
+}
+
+/* The size of all of A, B or C (operand 0, 1 or 2), for work whose C has the type of A and B. */
+static inline size_t bytes_of(const work_t *work, int operand) {
+    return work->elements[operand] * (size_t)element_size(work);
+}
+
+/* Ends the program with xd's message unless the status is XD_OK. */
+static inline void check_status(xd_status_t status) {
+    if (status != XD_OK)
+        die("%s", xd_last_error());
 }
 
 /* Elements of C and what they must become, from a sum in higher precision. */

@@ -1,7 +1,7 @@
 /* The results of a run, as a table, as JSON and as a chart. Each set runs in a process of its own,
  * so they are gathered in shared memory. */
-#ifndef XD_BENCH_REPORT_H
-#define XD_BENCH_REPORT_H
+#ifndef XD_TOOLS_BENCH_HARNESS_REPORT_H
+#define XD_TOOLS_BENCH_HARNESS_REPORT_H
 
 #include <stdbool.h>
 #include <stdio.h>

@@ -1,17 +1,13 @@
 /* The sets that need a GPU: resident operands against cuBLAS, and automatic routing against the
  * CPU. */
-#include "own.h"
-#include "peers.h"
+#include "../harness/own.h"
+#include "../harness/resident.h"
+#include "../peers/peers.h"
 #include "sets.h"
 
 #include <stdlib.h>
 
 size_t gpu_pool_bytes = 512 << 20;
-
-static void check(xd_status_t status) {
-    if (status != XD_OK)
-        die("%s", xd_last_error());
-}
 
 static bool has_gpu(xd_placement_t placement) {
     const xd_caps_t *caps = xd_caps();
@@ -27,45 +23,12 @@ static bool has_gpu(xd_placement_t placement) {
     return admitted;
 }
 
-static size_t bytes_of(const work_t *work, int operand) {
-    return work->elements[operand] * (size_t)element_size(work);
-}
-
-static void exchange(const entrant_t *self, const work_t *work, bool back) {
-    void *c = ((resident_t *)self->state)->operands[2];
-    check(back ? xd_device_read(work->c, c, bytes_of(work, 2))
-               : xd_device_write(c, work->c, bytes_of(work, 2)));
-    check(xd_device_wait(((resident_t *)self->state)->placement));
-}
-
-static void release(entrant_t *self) {
-    for (int x = 0; x < 3; x++)
-        check(xd_device_free(((resident_t *)self->state)->operands[x]));
-    free(self->state);
-}
-
-entrant_t resident_entrant(entrant_t entrant, const work_t *work, xd_placement_t placement) {
-    const void *const host[3] = {work->a, work->b, work->c};
-    resident_t *resident = allocate(sizeof *resident);
-    *resident = (resident_t){.placement = placement, .handle = entrant.state};
-    for (int x = 0; x < 3; x++) {
-        if (!(resident->operands[x] = xd_device_alloc(placement, bytes_of(work, x))))
-            die("%s", xd_last_error());
-        check(xd_device_write(resident->operands[x], host[x], bytes_of(work, x)));
-        resident->strides[x] = (int64_t)work->elements[x] / work->count;
-    }
-    entrant.state = resident;
-    entrant.exchange = exchange;
-    entrant.release = release;
-    return entrant;
-}
-
 static void run_resident(const entrant_t *self, const work_t *w, long repeats) {
     const resident_t *r = self->state;
     while (repeats-- > 0)
-        check(xd_gemm_strided(r->operands[0], r->strides[0], r->operands[1], r->strides[1],
-                              r->operands[2], r->strides[2], w->count, r->handle));
-    check(xd_device_wait(r->placement));
+        check_status(xd_gemm_strided(r->operands[0], r->strides[0], r->operands[1], r->strides[1],
+                                     r->operands[2], r->strides[2], w->count, r->handle));
+    check_status(xd_device_wait(r->placement));
 }
 
 /* Moves as many bytes as reading A, B and C and writing C. */
@@ -76,10 +39,10 @@ static void run_copies(const entrant_t *self, const work_t *w, long repeats) {
     for (; repeats > 0; repeats--)
         for (size_t left = (a + b) / 2 + c, turn = 0; left > 0; turn++) {
             const size_t bytes = left < part ? left : part;
-            check(xd_device_copy(r->operands[2], r->operands[turn % 2], bytes));
+            check_status(xd_device_copy(r->operands[2], r->operands[turn % 2], bytes));
             left -= bytes;
         }
-    check(xd_device_wait(r->placement));
+    check_status(xd_device_wait(r->placement));
 }
 
 static void race_resident(work_t work, xd_placement_t placement) {
@@ -134,7 +97,7 @@ static entrant_t on_the_cpu(const work_t *work) {
     entrant.name = "xd on the CPU";
     entrant.state = xd_gemm_dispatch_rt(&work->shape, NULL,
                                         &(xd_gemm_backend_t){.xgemm_dispatch = no_kernel}, NULL);
-    check(xd_gemm_promote(entrant.state));
+    check_status(xd_gemm_promote(entrant.state));
     return entrant;
 }
 

@@ -1,6 +1,6 @@
 /* Times contestants against each other on one piece of work. */
-#ifndef XD_BENCH_RACE_H
-#define XD_BENCH_RACE_H
+#ifndef XD_TOOLS_BENCH_HARNESS_RACE_H
+#define XD_TOOLS_BENCH_HARNESS_RACE_H
 
 #include "report.h"
 #include "work.h"

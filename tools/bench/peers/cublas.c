@@ -1,4 +1,5 @@
 /* cuBLAS, on the device that xd uses and its default stream. */
+#include "../harness/resident.h"
 #include "peers.h"
 
 #include <dlfcn.h>

@@ -1,8 +1,8 @@
 /* The libraries that xd races. They are opened at run time, so any of them may be absent. */
-#ifndef XD_BENCH_PEERS_H
-#define XD_BENCH_PEERS_H
+#ifndef XD_TOOLS_BENCH_PEERS_PEERS_H
+#define XD_TOOLS_BENCH_PEERS_PEERS_H
 
-#include "race.h"
+#include "../harness/race.h"
 
 typedef enum { LIBXSMM, LIBXS, FFTW, MKL, OPENBLAS, BLIS, PEERS } peer_t;
 
@@ -29,17 +29,6 @@ void enter_cublas(field_t *field, const work_t *work);
 /* `gemm` is a BLAS's GEMM for the work's type, by the Fortran interface. */
 entrant_t blas_entrant(const char *name, any_fn *gemm);
 const char *gemm_name(xd_data_t type);
-
-/* The state of an entrant whose operands lie on a device. */
-typedef struct {
-    xd_placement_t placement;
-    void *operands[3];
-    int64_t strides[3];
-    void *handle; /* what its state was */
-} resident_t;
-
-/* Gives an entrant its own copy of strided work on a device. */
-entrant_t resident_entrant(entrant_t entrant, const work_t *work, xd_placement_t placement);
 
 /* These dispatch each of the work's items' shapes in turn, and compute nothing. */
 void enter_dispatchers(field_t *field, const work_t *work);
