@@ -91,7 +91,7 @@ static void read_options(int argc, char **argv) {
         add_set(set->name);
 }
 
-static void introduce(const set_t *unused) {
+static void print_banner(const set_t *unused) {
     (void)unused;
     char absent[PEERS][256];
     open_peers(options.peers, absent);
@@ -153,7 +153,7 @@ static void summarise(void) {
     printf("\n%-12s %-21s%-21s%s\n", "set", "geometric mean", "least", "on");
     for (int i = 0; i < options.set_count; i++) {
         const set_t *set = options.sets[i];
-        const verdict_t v = verdict(set->name);
+        const summary_t v = summary_of(set->name);
         if (v.count == 0)
             continue;
         printf("%-12s ", set->name);
@@ -181,7 +181,7 @@ int main(int argc, char **argv) {
     write_file(options.json, NULL);
     write_file(options.svg, NULL);
     results()->cores = core_count();
-    in_own_process(introduce, NULL);
+    in_own_process(print_banner, NULL);
     for (int i = 0; i < options.set_count; i++) {
         printf("\n[%d/%d] %s: ", i + 1, options.set_count, options.sets[i]->name);
         in_own_process(run_set, options.sets[i]);

@@ -28,15 +28,15 @@ run_lapack() { # PRELOAD
 
 # Leaves a line for each run in the files openblas, cold and warm: its times, and its result.
 race() { # PROGRAM
-    local TIMEFORMAT='%R %U %S' round entrant preload
+    local TIMEFORMAT='%R %U %S' round contestant preload
     rm -f openblas cold warm
     for ((round = 0; round < rounds; round++)); do
         rm -rf "$XD_CACHE_DIR"
-        for entrant in openblas cold warm; do
+        for contestant in openblas cold warm; do
             preload=$drop_in
-            [[ $entrant != openblas ]] || preload=
+            [[ $contestant != openblas ]] || preload=
             { time "run_$1" "$preload" >result 2>errors; } 2>timing || { cat errors >&2 && exit 1; }
-            paste -d ' ' timing result >>$entrant
+            paste -d ' ' timing result >>$contestant
         done
     done
     awk 'NR == 1 { first = $4 } NF < 4 || ($4 - first) ^ 2 > 1e-18 { print "the results differ:", first, $4; exit 1 }' \

@@ -64,12 +64,13 @@ static void time_shape(const entry_t *entry, const options_t *options, void *con
     if (!xd_gemm_dispatch_desc(&desc, NULL))
         refuse_entry(entry, xd_last_error());
     work_t work = single_work(entry->shape, 0);
-    field_t field = {.threaded = options->library_count > 0 && work.flops > THREADED_FLOPS};
-    enter(&field, own_entrant(&work));
+    lineup_t lineup = {.threaded = options->library_count > 0 && work.flops > THREADED_FLOPS};
+    add_contestant(&lineup, own_contestant(&work));
     for (int i = 0; has_blas_routine(&work.shape) && i < options->library_count; i++)
-        enter(&field,
-              blas_entrant(numerals[i], function_in(libraries[i], gemm_name(work.shape.datatype))));
-    const row_t row = measure(&field, &work, xd_gemm_tier(field.entrants[0].state));
+        add_contestant(&lineup,
+                       blas_contestant(numerals[i],
+                                       function_in(libraries[i], gemm_name(work.shape.datatype))));
+    const row_t row = measure(&lineup, &work, xd_gemm_tier(lineup.contestants[0].state));
     show(&entry->shape, &row, options);
     free_work(&work);
 }

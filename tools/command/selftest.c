@@ -39,8 +39,8 @@ typedef struct {
     uint64_t bits; /* a hash of all its results */
 } result_t;
 
-static _Noreturn void conclude(result_t *result, outcome_t outcome, const char *shape,
-                               const char *reason) {
+static _Noreturn void exit_with(result_t *result, outcome_t outcome, const char *shape,
+                                const char *reason) {
     result->outcome = outcome;
     snprintf(result->reason, sizeof result->reason, "%s%s%s", shape, *shape ? ": " : "", reason);
     exit(0);
@@ -55,12 +55,13 @@ static void try_shape(const check_t *check, xd_gemm_shape_t shape, result_t *res
     const xd_status_t status = xd_gemm(&desc, work.a, work.b, work.c);
     const char *cause = strstr(xd_last_error(), "honoured: ");
     if (status == XD_ERROR_UNAVAILABLE && !result->bits)
-        conclude(result, SKIPPED, "", cause ? strchr(cause, ' ') + 1 : xd_last_error());
+        exit_with(result, SKIPPED, "", cause ? strchr(cause, ' ') + 1 : xd_last_error());
     if (status != XD_OK || strcmp(xd_last_tier(), check->tier) != 0)
-        conclude(result, FAILED, shape_text(&shape), status ? xd_last_error() : "another tier ran");
-    if (!holds(&expected, &work))
-        conclude(result, FAILED, shape_text(&shape), "the result is wrong");
-    const size_t size = (size_t)type_of(type_of(shape.datatype)->sums)->size;
+        exit_with(result, FAILED, shape_text(&shape),
+                  status ? xd_last_error() : "another tier ran");
+    if (!matches(&expected, &work))
+        exit_with(result, FAILED, shape_text(&shape), "the result is wrong");
+    const size_t size = (size_t)type_of(type_of(shape.datatype)->accumulator)->size;
     result->bits = hash_bytes(result->bits, work.c, work.elements[2] * size);
     free_work(&work);
 }
@@ -71,18 +72,18 @@ static _Noreturn void run_check(const check_t *check, result_t *result) {
     xd_cache_info_t cache;
     xd_cache_info(&cache);
     if (cached && !cache.writable)
-        conclude(result, SKIPPED, "", cache.reason);
+        exit_with(result, SKIPPED, "", cache.reason);
     for (xd_data_t type = check->first; type <= check->last; type++) {
         try_shape(check, make_shape(type, "NN", 23, 13, 5, 0, 1, 0), result);
         try_shape(check, make_shape(type, "CT", 67, 45, 37, 3, -2, 3), result);
     }
     xd_cache_info(&cache);
     if (cached && cache.compiled > 0)
-        conclude(result, FAILED, "", "a second run had to compile again");
-    conclude(result, PASSED, "", "");
+        exit_with(result, FAILED, "", "a second run had to compile again");
+    exit_with(result, PASSED, "", "");
 }
 
-static void run_apart(const check_t *check, result_t *result) {
+static void run_in_child(const check_t *check, result_t *result) {
     const pid_t child = fork();
     if (child == 0)
         run_check(check, result);
@@ -104,7 +105,7 @@ int run_selftest(const options_t *options) {
     json_open("checks", '{');
     for (int i = 0; i < COUNT(checks); i++) {
         result_t *result = &results[i];
-        run_apart(&checks[i], result);
+        run_in_child(&checks[i], result);
         if (i == 0 && result->outcome == SKIPPED) /* every machine has that tier */
             result->outcome = FAILED;
         if (result->outcome == PASSED && !strcmp(checks[i].tier, "llvm") &&

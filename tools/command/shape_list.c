@@ -47,8 +47,8 @@ static bool add_draft(reader_t *r) {
         if (need_same_kernels(&entry, &list->entries[i]))
             return true;
     if (list->count == MAX_SHAPES)
-        return blame(&r->draft, "there are more than %d different shapes; split the list",
-                     MAX_SHAPES);
+        return set_fault(&r->draft, "there are more than %d different shapes; split the list",
+                         MAX_SHAPES);
     list->entries[list->count++] = entry;
     return true;
 }
@@ -76,7 +76,7 @@ static bool read_trace_line(reader_t *r, char *line) {
             return false;
     }
     return is_given(&r->draft, FIELD_BETA) ? add_draft(r)
-                                           : blame(&r->draft, "the line is cut short");
+                                           : set_fault(&r->draft, "the line is cut short");
 }
 
 /* Returns whether the line is a header, and if so makes it the current one. A header names the
@@ -109,12 +109,12 @@ static bool read_row(reader_t *r, const char *line) {
     cells_t cells;
     const char *fault = split_cells(line, r->separator, &cells);
     if (fault)
-        return blame(&r->draft, "%s", fault);
+        return set_fault(&r->draft, "%s", fault);
     if (cells.count == 1)
         return add_words(&r->draft, line);
     for (int i = 0; i < cells.count; i++) {
         if (*cells.cell[i] && i >= r->columns)
-            return blame(&r->draft, "the header has only %d columns", r->columns);
+            return set_fault(&r->draft, "the header has only %d columns", r->columns);
         if (*cells.cell[i] && r->fields[i] != NO_FIELD &&
             !set_field(&r->draft, r->fields[i], cells.cell[i]))
             return false;
@@ -177,7 +177,7 @@ static bool read_lines(reader_t *r, char *text) {
     if (r->passed_over)
         snprintf(list->note, sizeof list->note, "passing over %d line%s not from xd's trace",
                  r->passed_over, r->passed_over > 1 ? "s" : "");
-    return r->shapes || blame(&r->draft, "it holds no shape, such as 23x23x23");
+    return r->shapes || set_fault(&r->draft, "it holds no shape, such as 23x23x23");
 }
 
 bool read_shape_list(shape_list_t *list, const char *source, const char *bytes, size_t size) {
@@ -187,9 +187,9 @@ bool read_shape_list(shape_list_t *list, const char *source, const char *bytes, 
     char *text = allocate(2 * size + 1);
     bool ok;
     if (size > MAX_LIST_BYTES)
-        ok = blame(&r.draft, "it is larger than %d MB", MAX_LIST_BYTES >> 20);
+        ok = set_fault(&r.draft, "it is larger than %d MB", MAX_LIST_BYTES >> 20);
     else if (!decode(bytes, size, text))
-        ok = blame(&r.draft, "it is not text; save a spreadsheet as CSV");
+        ok = set_fault(&r.draft, "it is not text; save a spreadsheet as CSV");
     else
         ok = read_lines(&r, text);
     free(text);

@@ -9,8 +9,8 @@
 typedef struct {
     const char *name;
     int size;
-    xd_data_t sums;
-    double unit; /* of the rounding of its sums */
+    xd_data_t accumulator;
+    double roundoff; /* of the rounding of its sums */
 } type_t;
 
 const type_t *type_of(xd_data_t type);

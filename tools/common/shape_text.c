@@ -40,7 +40,7 @@ static const char *const type_names[][MAX_NAMES] = {{"f64", "d", "double", "floa
                                                     {"bf16", "bfloat16"},
                                                     {"i8", "int8"}};
 
-bool blame(draft_t *draft, const char *format, ...) {
+bool set_fault(draft_t *draft, const char *format, ...) {
     va_list args;
     va_start(args, format);
     vsnprintf(draft->fault, sizeof draft->fault, format, args);
@@ -102,7 +102,7 @@ static bool set_plain_field(draft_t *draft, field_name_t field, const char *valu
     int *const sizes[] = {&s->m, &s->n, &s->k, &s->lda, &s->ldb, &s->ldc};
     const char *name = field_names[field][0], *expected = NULL;
     if (is_given(draft, field))
-        return blame(draft, "%s is given twice", name);
+        return set_fault(draft, "%s is given twice", name);
     draft->given |= 1U << field;
     if (field <= FIELD_LDC) {
         if (!read_size(value, sizes[field]))
@@ -117,7 +117,7 @@ static bool set_plain_field(draft_t *draft, field_name_t field, const char *valu
     } else if (!read_scalar(value, field == FIELD_ALPHA ? &s->alpha : &s->beta)) {
         expected = "a real number";
     }
-    return !expected || blame(draft, "%s is \"%.32s\", but must be %s", name, value, expected);
+    return !expected || set_fault(draft, "%s is \"%.32s\", but must be %s", name, value, expected);
 }
 
 /* Copies *text up to its first separator into `word`, and advances *text to the next word. */
@@ -126,7 +126,7 @@ static bool take_word(draft_t *draft, const char **text, const char *separators,
     const size_t length = strcspn(*text, separators);
     snprintf(word, WORD_SIZE, "%.*s", (int)(length < WORD_SIZE ? length : WORD_SIZE), *text);
     *text += length + strspn(*text + length, separators);
-    return length < WORD_SIZE || blame(draft, "\"%.32s...\" is too long", word);
+    return length < WORD_SIZE || set_fault(draft, "\"%.32s...\" is too long", word);
 }
 
 /* Sets m, n and k for FIELD_MNK, or lda, ldb and ldc for FIELD_LD. */
@@ -139,7 +139,7 @@ static bool set_three(draft_t *draft, field_name_t field, const char *value) {
             !set_plain_field(draft, first + count, word))
             return false;
     return (count == 3 && !*rest) ||
-           blame(draft, "\"%.32s\" must be three sizes, such as 23x23x23", value);
+           set_fault(draft, "\"%.32s\" must be three sizes, such as 23x23x23", value);
 }
 
 bool set_field(draft_t *draft, field_name_t field, const char *value) {
@@ -148,7 +148,7 @@ bool set_field(draft_t *draft, field_name_t field, const char *value) {
     if (field != FIELD_TRANS)
         return set_plain_field(draft, field, value);
     if (!are_transposes(value, 2))
-        return blame(draft, "trans is \"%.32s\", but must be two of N, T and C", value);
+        return set_fault(draft, "trans is \"%.32s\", but must be two of N, T and C", value);
     return set_plain_field(draft, FIELD_TRANSA, (char[]){value[0], '\0'}) &&
            set_plain_field(draft, FIELD_TRANSB, value + 1);
 }
@@ -163,10 +163,10 @@ static bool add_sizes(draft_t *draft, const char *sizes) {
         if (!take_word(draft, &sizes, "xX*", word))
             return false;
         if (field > FIELD_K)
-            return blame(draft,
-                         "\"%.32s\" is a fourth number; name it, as in lda=32, or give "
-                         "the list a header",
-                         word);
+            return set_fault(draft,
+                             "\"%.32s\" is a fourth number; name it, as in lda=32, or give "
+                             "the list a header",
+                             word);
         if (!set_plain_field(draft, field, word))
             return false;
     }
@@ -179,10 +179,10 @@ static bool add_word(draft_t *draft, char *word) {
         *value++ = '\0';
         return field_called(word) != NO_FIELD
                    ? set_field(draft, field_called(word), value)
-                   : blame(draft,
-                           "nothing is called \"%.32s\"; the names are m, n, k, type, trans, "
-                           "lda, ldb, ldc, alpha and beta",
-                           word);
+                   : set_fault(draft,
+                               "nothing is called \"%.32s\"; the names are m, n, k, type, trans, "
+                               "lda, ldb, ldc, alpha and beta",
+                               word);
     }
     if (read_type(word, &(xd_data_t){0}))
         return set_field(draft, FIELD_TYPE, word);
@@ -190,8 +190,8 @@ static bool add_word(draft_t *draft, char *word) {
         return set_field(draft, FIELD_TRANS, word);
     if (strpbrk(word, digits) == word + strspn(word, "xX*+-") || !word[strspn(word, "xX*")])
         return add_sizes(draft, word);
-    return blame(draft, "\"%.32s\" is not a size, a type such as f32, or transposes such as TN",
-                 word);
+    return set_fault(draft, "\"%.32s\" is not a size, a type such as f32, or transposes such as TN",
+                     word);
 }
 
 bool add_words(draft_t *draft, const char *text) {
@@ -211,8 +211,8 @@ bool finish_draft(draft_t *draft) {
     xd_gemm_shape_t *s = &draft->shape;
     for (field_name_t field = FIELD_M; field <= FIELD_K; field++)
         if (!is_given(draft, field))
-            return blame(draft, "%s is missing; a shape has three sizes, such as 23x23x23",
-                         field_names[field][0]);
+            return set_fault(draft, "%s is missing; a shape has three sizes, such as 23x23x23",
+                             field_names[field][0]);
     s->transa = (char)(s->transa ? s->transa : 'N');
     s->transb = (char)(s->transb ? s->transb : 'N');
     s->alpha = is_given(draft, FIELD_ALPHA) ? s->alpha : 1;
@@ -221,8 +221,8 @@ bool finish_draft(draft_t *draft) {
     for (int x = 0; x < 3; x++) {
         *lds[x] = *lds[x] ? *lds[x] : stored_rows(s, x);
         if (*lds[x] < stored_rows(s, x))
-            return blame(draft, "ld%c is %d, but must be at least %d", 'a' + x, *lds[x],
-                         stored_rows(s, x));
+            return set_fault(draft, "ld%c is %d, but must be at least %d", 'a' + x, *lds[x],
+                             stored_rows(s, x));
     }
     return true;
 }

@@ -54,7 +54,7 @@ bool finish_draft(draft_t *draft);
 
 /* Writes a message to draft->fault, with "?" for each byte that is not printable ASCII. Always
  * returns false, so that a parser can return its result. */
-bool blame(draft_t *draft, const char *format, ...) __attribute__((format(printf, 2, 3)));
+bool set_fault(draft_t *draft, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* The rows of A, B or C (operand 0, 1 or 2) in memory, which is its least leading dimension. */
 int stored_rows(const xd_gemm_shape_t *shape, int operand);

@@ -21,8 +21,8 @@ static int cube_of(const row_t *row) {
     return strcmp(cube, row->label) == 0 ? edge : 0;
 }
 
-static double rate_of(const row_t *row, int entrant) {
-    return row->flops / row->seconds[entrant] * 1e-9;
+static double rate_of(const row_t *row, int contestant) {
+    return row->flops / row->seconds[contestant] * 1e-9;
 }
 
 static void draw_bar(FILE *file, double x, double width, double height, const char *colour) {

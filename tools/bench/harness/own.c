@@ -18,47 +18,47 @@ xd_gemm_config_t *promoted(xd_gemm_shape_t shape) {
     return config;
 }
 
-static void run_call(const entrant_t *self, const work_t *w, long repeats) {
+static void run_call(const contestant_t *self, const work_t *w, long repeats) {
     const xd_gemm_config_t *config = self->state;
     void *a = w->a, *b = w->b, *c = w->c;
     while (repeats-- > 0)
         xd_gemm_call(config, a, b, c);
 }
 
-static void run_strided(const entrant_t *self, const work_t *w, long repeats) {
+static void run_strided(const contestant_t *self, const work_t *w, long repeats) {
     const xd_gemm_item_t *step = &w->items[1];
     while (repeats-- > 0)
         xd_gemm_strided(w->a, step->a, w->b, step->b, w->c, step->c, w->count, self->state);
 }
 
-static void run_index(const entrant_t *self, const work_t *w, long repeats) {
+static void run_index(const contestant_t *self, const work_t *w, long repeats) {
     while (repeats-- > 0)
         xd_gemm_index(w->a, w->offset[0], w->b, w->offset[1], w->c, w->offset[2], sizeof(int), 0,
                       w->count, self->state);
 }
 
-entrant_t own_entrant(const work_t *work) {
-    return (entrant_t){"xd",
-                       work->count == 1 ? run_call
-                       : work->strided  ? run_strided
-                                        : run_index,
-                       .state = promoted(work->shape)};
+contestant_t own_contestant(const work_t *work) {
+    return (contestant_t){"xd",
+                          work->count == 1 ? run_call
+                          : work->strided  ? run_strided
+                                           : run_index,
+                          .state = promoted(work->shape)};
 }
 
-static void run_packed(const entrant_t *self, const work_t *w, long repeats) {
+static void run_packed(const contestant_t *self, const work_t *w, long repeats) {
     while (repeats-- > 0)
         xd_gemm_call_packed(self->state, w->b, w->c);
 }
 
-static void release_packed(entrant_t *self) {
+static void release_packed(contestant_t *self) {
     xd_gemm_release_packed(self->state);
 }
 
-entrant_t own_packed_entrant(const work_t *work) {
+contestant_t own_packed_contestant(const work_t *work) {
     xd_gemm_packed_t *packed = xd_gemm_pack_a(promoted(work->shape), work->a);
     if (!packed)
         die("%s", xd_last_error());
-    return (entrant_t){"xd packed", run_packed, release_packed, .state = packed};
+    return (contestant_t){"xd packed", run_packed, release_packed, .state = packed};
 }
 
 typedef struct {
@@ -66,41 +66,41 @@ typedef struct {
     _Alignas(64) double bias[];
 } fused_t;
 
-static void release_fused(entrant_t *self) {
+static void release_fused(contestant_t *self) {
     free(self->state);
 }
 
-entrant_t own_fused_entrant(const work_t *work) {
+contestant_t own_fused_contestant(const work_t *work) {
     fused_t *fused = allocate(sizeof *fused + (size_t)work->shape.m * sizeof(double));
     for (int i = 0; i < work->shape.m; i++)
         if (element_size(work) == 8)
-            fused->bias[i] = RECTIFIER_BIAS;
+            fused->bias[i] = FUSED_BIAS;
         else
-            ((float *)fused->bias)[i] = RECTIFIER_BIAS;
+            ((float *)fused->bias)[i] = FUSED_BIAS;
     const xd_gemm_desc_t desc = {
         sizeof desc, work->shape,
         .epilogue = {XD_BIAS_BY_ROW, XD_ACTIVATION_RELU, .bias = fused->bias}};
     if (!xd_gemm_dispatch_desc_cpy(&fused->config, &desc, NULL) ||
         xd_gemm_promote(&fused->config) != XD_OK)
         die("%s", xd_last_error());
-    return (entrant_t){"xd fused", run_call, release_fused, .state = fused, .rectified = true};
+    return (contestant_t){"xd fused", run_call, release_fused, .state = fused, .fused = true};
 }
 
-static void run_stack(const entrant_t *self, const work_t *w, long repeats) {
+static void run_stack(const contestant_t *self, const work_t *w, long repeats) {
     (void)self;
     const xd_gemm_desc_t desc = {sizeof desc, .shape = w->shape};
     while (repeats-- > 0)
         xd_gemm_stack(w->a, w->b, w->c, w->items, w->count, &desc, NULL);
 }
 
-entrant_t own_stack_entrant(const work_t *work) {
-    const entrant_t entrant = {"xd stack", run_stack, .state = NULL};
-    run_stack(&entrant, work, 1);
+contestant_t own_stack_contestant(const work_t *work) {
+    const contestant_t contestant = {"xd stack", run_stack, .state = NULL};
+    run_stack(&contestant, work, 1);
     xd_registry_wait(NULL);
-    return entrant;
+    return contestant;
 }
 
-static void run_sorted(const entrant_t *self, const work_t *w, long repeats) {
+static void run_sorted(const contestant_t *self, const work_t *w, long repeats) {
     const group_t *groups = self->state;
     while (repeats-- > 0)
         for (const group_t *g = groups; g < groups + MAX_GROUPS && g->config; g++)
@@ -108,13 +108,13 @@ static void run_sorted(const entrant_t *self, const work_t *w, long repeats) {
                           sizeof g->offsets[0], 0, g->count, g->config);
 }
 
-static void release_sorted(entrant_t *self) {
+static void release_sorted(contestant_t *self) {
     for (int i = 0; i < MAX_GROUPS; i++)
         free(((group_t *)self->state)[i].offsets);
     free(self->state);
 }
 
-entrant_t own_sorted_entrant(const work_t *w) {
+contestant_t own_sorted_contestant(const work_t *w) {
     group_t *groups = allocate(MAX_GROUPS * sizeof *groups);
     for (int i = 0; i < w->count; i++) {
         const xd_gemm_item_t *item = &w->items[i];
@@ -130,12 +130,12 @@ entrant_t own_sorted_entrant(const work_t *w) {
             g->offsets[g->count][x] = w->offset[x][i];
         g->count++;
     }
-    return (entrant_t){"xd sorted", run_sorted, release_sorted, .state = groups};
+    return (contestant_t){"xd sorted", run_sorted, release_sorted, .state = groups};
 }
 
-const char *warm_up(const entrant_t *entrant, const work_t *work) {
-    entrant->run(entrant, work, 10);
+const char *warm_up(const contestant_t *contestant, const work_t *work) {
+    contestant->run(contestant, work, 10);
     xd_registry_wait(NULL);
-    entrant->run(entrant, work, 1);
+    contestant->run(contestant, work, 1);
     return xd_last_tier();
 }

@@ -5,37 +5,37 @@
 #include "report.h"
 #include "work.h"
 
-#define RECTIFIER_BIAS 0.25
+#define FUSED_BIAS 0.25
 
 typedef void any_fn(void);
 
-typedef struct entrant {
+typedef struct contestant {
     const char *name;
-    void (*run)(const struct entrant *self, const work_t *work, long repeats);
-    void (*release)(struct entrant *self); /* may be NULL */
+    void (*run)(const struct contestant *self, const work_t *work, long repeats);
+    void (*release)(struct contestant *self); /* may be NULL */
     any_fn *function;
     void *state;
     bool unchecked; /* it does not compute the work's result */
-    bool rectified; /* it adds RECTIFIER_BIAS to that, and takes the ReLU */
+    bool fused;     /* it adds FUSED_BIAS to that, and takes the ReLU */
     /* Sends the work's C to its device, or brings it back; NULL on the host. */
-    void (*exchange)(const struct entrant *self, const work_t *work, bool back);
-} entrant_t;
+    void (*transfer_c)(const struct contestant *self, const work_t *work, bool to_host);
+} contestant_t;
 
-/* xd's entrant comes first, and its peers follow. */
+/* xd's contestant comes first, and its peers follow. */
 typedef struct {
-    entrant_t entrants[MAX_ENTRANTS];
+    contestant_t contestants[MAX_CONTESTANTS];
     int count;
-    entrant_t roof; /* the work's flops at peak, or its bytes at full bandwidth; may be empty */
-    bool threaded;  /* each waits for the others' threads to stop spinning */
-} field_t;
+    contestant_t roof; /* the work's flops at peak, or its bytes at full bandwidth; may be empty */
+    bool threaded;     /* each waits for the others' threads to stop spinning */
+} lineup_t;
 
-void enter(field_t *field, entrant_t entrant);
+void add_contestant(lineup_t *lineup, contestant_t contestant);
 
-/* Checks each entrant's result, times them in interleaved rounds, releases them, and gives their
+/* Checks each contestant's result, times them in interleaved rounds, releases them, and gives their
  * medians. A peer whose result is wrong is named and left out; xd's ends the program. */
-row_t measure(field_t *field, const work_t *work, const char *tier);
+row_t measure(lineup_t *lineup, const work_t *work, const char *tier);
 
 /* The same, and reports the row. */
-void race(field_t *field, const work_t *work, const char *tier);
+void race(lineup_t *lineup, const work_t *work, const char *tier);
 
 #endif

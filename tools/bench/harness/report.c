@@ -43,7 +43,7 @@ int best_peer(const row_t *row) {
     return best;
 }
 
-static void keep(row_t *row) {
+static void store_row(row_t *row) {
     snprintf(row->set, sizeof row->set, "%s", current_set);
     if (results()->count == MAX_ROWS)
         die("too many rows");
@@ -63,7 +63,7 @@ void report_row(row_t *row) {
     if (best)
         printf("  %-17s %5.2fx", row->names[best], row->seconds[best] / own);
     putchar('\n');
-    keep(row);
+    store_row(row);
 }
 
 void report_figure(const char *label, double value, const char *unit) {
@@ -71,11 +71,11 @@ void report_figure(const char *label, double value, const char *unit) {
     snprintf(row.label, sizeof row.label, "%s", label);
     snprintf(row.tier, sizeof row.tier, "%s", unit);
     printf("  %-41s %12.1f %s\n", label, value, unit);
-    keep(&row);
+    store_row(&row);
 }
 
-verdict_t verdict(const char *set) {
-    verdict_t v = {0};
+summary_t summary_of(const char *set) {
+    summary_t v = {0};
     const results_t *all = results();
     for (int i = 0; i < all->count; i++) {
         const row_t *row = &all->rows[i];

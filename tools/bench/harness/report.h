@@ -6,14 +6,14 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-enum { MAX_ENTRANTS = 12, MAX_ROWS = 2048, NAME_SIZE = 24 };
+enum { MAX_CONTESTANTS = 12, MAX_ROWS = 2048, NAME_SIZE = 24 };
 
 typedef struct {
     char set[NAME_SIZE], label[48], tier[NAME_SIZE];
     double flops; /* 0 where nothing is multiplied */
     int count;    /* xd's time comes first */
-    char names[MAX_ENTRANTS][NAME_SIZE];
-    double seconds[MAX_ENTRANTS];
+    char names[MAX_CONTESTANTS][NAME_SIZE];
+    double seconds[MAX_CONTESTANTS];
     double roof;  /* seconds at the FMA peak or the memory's bandwidth; 0 if not measured */
     double value; /* of a row that is a plain figure, with no times; its unit is in `tier` */
 } row_t;
@@ -30,7 +30,7 @@ typedef struct {
     int count; /* of the set's rows that have a peer */
     double mean, least;
     const row_t *worst;
-} verdict_t;
+} summary_t;
 
 results_t *results(void);
 
@@ -45,7 +45,7 @@ void report_figure(const char *label, double value, const char *unit);
 int best_peer(const row_t *row);
 
 /* The geometric mean and the least of a set's ratios to the best peer. */
-verdict_t verdict(const char *set);
+summary_t summary_of(const char *set);
 
 void write_json(FILE *file);
 void write_chart(FILE *file);

@@ -2,31 +2,32 @@
 
 #include <stdlib.h>
 
-static void exchange(const entrant_t *self, const work_t *work, bool back) {
+static void transfer_c(const contestant_t *self, const work_t *work, bool to_host) {
     void *c = ((resident_t *)self->state)->operands[2];
-    check_status(back ? xd_device_read(work->c, c, bytes_of(work, 2))
-                      : xd_device_write(c, work->c, bytes_of(work, 2)));
+    check_status(to_host ? xd_device_read(work->c, c, bytes_of(work, 2))
+                         : xd_device_write(c, work->c, bytes_of(work, 2)));
     check_status(xd_device_wait(((resident_t *)self->state)->placement));
 }
 
-static void release(entrant_t *self) {
+static void release(contestant_t *self) {
     for (int x = 0; x < 3; x++)
         check_status(xd_device_free(((resident_t *)self->state)->operands[x]));
     free(self->state);
 }
 
-entrant_t resident_entrant(entrant_t entrant, const work_t *work, xd_placement_t placement) {
+contestant_t resident_contestant(contestant_t contestant, const work_t *work,
+                                 xd_placement_t placement) {
     const void *const host[3] = {work->a, work->b, work->c};
     resident_t *resident = allocate(sizeof *resident);
-    *resident = (resident_t){.placement = placement, .handle = entrant.state};
+    *resident = (resident_t){.placement = placement, .handle = contestant.state};
     for (int x = 0; x < 3; x++) {
         if (!(resident->operands[x] = xd_device_alloc(placement, bytes_of(work, x))))
             die("%s", xd_last_error());
         check_status(xd_device_write(resident->operands[x], host[x], bytes_of(work, x)));
         resident->strides[x] = (int64_t)work->elements[x] / work->count;
     }
-    entrant.state = resident;
-    entrant.exchange = exchange;
-    entrant.release = release;
-    return entrant;
+    contestant.state = resident;
+    contestant.transfer_c = transfer_c;
+    contestant.release = release;
+    return contestant;
 }

@@ -15,6 +15,7 @@ typedef struct {
 
 /* Copies the operands of strided work to a device, and returns the contestant with a resident_t as
  * its state. Releasing the contestant frees the copies, but not `handle`. */
-entrant_t resident_entrant(entrant_t entrant, const work_t *work, xd_placement_t placement);
+contestant_t resident_contestant(contestant_t contestant, const work_t *work,
+                                 xd_placement_t placement);
 
 #endif

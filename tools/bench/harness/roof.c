@@ -7,30 +7,30 @@ enum { CHAINS = 12 };
 
 #if defined(__x86_64__)
 
-static void spin_avx2(long turns) {
+static void fma_avx2(long iterations) {
     __asm__ volatile("vzeroall\n1:\n.irp r,0,1,2,3,4,5,6,7,8,9,10,11\n"
                      "vfmadd231pd %%ymm12, %%ymm13, %%ymm\\r\n.endr\ndec %0\njg 1b\nvzeroupper"
-                     : "+r"(turns)::"cc", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6",
-                       "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14",
+                     : "+r"(iterations)::"cc", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5",
+                       "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14",
                        "xmm15");
 }
 
-static void spin_avx512(long turns) {
+static void fma_avx512(long iterations) {
     __asm__ volatile("vzeroall\n1:\n.irp r,0,1,2,3,4,5,6,7,8,9,10,11\n"
                      "vfmadd231pd %%zmm12, %%zmm13, %%zmm\\r\n.endr\ndec %0\njg 1b\nvzeroupper"
-                     : "+r"(turns)::"cc", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6",
-                       "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14",
+                     : "+r"(iterations)::"cc", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5",
+                       "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14",
                        "xmm15");
 }
 
 #elif defined(__aarch64__)
 
 /* Twice the chains at half the turns, for cores with four pipes. */
-static void spin_neon(long turns) {
+static void fma_neon(long iterations) {
     __asm__ volatile("movi v31.2d, #0\n1:\n"
                      ".irp r,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23\n"
                      "fmla v\\r\\().2d, v31.2d, v31.2d\n.endr\nsubs %0, %0, #2\nb.gt 1b"
-                     : "+r"(turns)::"cc", "v0", "v1", "v2", "v3", "v4", "v5", "v6", "v7", "v8",
+                     : "+r"(iterations)::"cc", "v0", "v1", "v2", "v3", "v4", "v5", "v6", "v7", "v8",
                        "v9", "v10", "v11", "v12", "v13", "v14", "v15", "v16", "v17", "v18", "v19",
                        "v20", "v21", "v22", "v23", "v31");
 }
@@ -40,33 +40,33 @@ static void spin_neon(long turns) {
 typedef struct {
     const char *isa;
     int vector_bytes;
-    void (*spin)(long turns);
-} spinner_t;
+    void (*run)(long iterations);
+} fma_loop_t;
 
-static spinner_t spinners[] = {
+static fma_loop_t fma_loops[] = {
 #if defined(__x86_64__)
-    {"avx2", 32, spin_avx2},
-    {"avx512", 64, spin_avx512},
+    {"avx2", 32, fma_avx2},
+    {"avx512", 64, fma_avx512},
 #elif defined(__aarch64__)
-    {"neon", 16, spin_neon},
+    {"neon", 16, fma_neon},
 #endif
     {"", 0, NULL}};
 
-static void run_fma(const entrant_t *self, const work_t *work, long repeats) {
-    const spinner_t *spinner = self->state;
-    const double per_turn = 2.0 * CHAINS * spinner->vector_bytes / (double)element_size(work);
-    spinner->spin((long)(work->flops * (double)repeats / per_turn));
+static void run_fma(const contestant_t *self, const work_t *work, long repeats) {
+    const fma_loop_t *loop = self->state;
+    const double per_iteration = 2.0 * CHAINS * loop->vector_bytes / (double)element_size(work);
+    loop->run((long)(work->flops * (double)repeats / per_iteration));
 }
 
-entrant_t fma_roof(void) {
-    for (spinner_t *spinner = spinners; spinner->spin; spinner++)
-        if (strcmp(spinner->isa, xd_isa()) == 0)
-            return (entrant_t){"FMA peak", run_fma, .state = spinner, .unchecked = true};
-    return (entrant_t){0};
+contestant_t fma_roof(void) {
+    for (fma_loop_t *loop = fma_loops; loop->run; loop++)
+        if (strcmp(loop->isa, xd_isa()) == 0)
+            return (contestant_t){"FMA peak", run_fma, .state = loop, .unchecked = true};
+    return (contestant_t){0};
 }
 
 /* One word of each cache line moves the whole line. */
-static void run_memory(const entrant_t *self, const work_t *work, long repeats) {
+static void run_memory(const contestant_t *self, const work_t *work, long repeats) {
     enum { STEP = 256, AHEAD = 1024 };
     (void)self;
     volatile char *const base[3] = {work->a, work->b, work->c};
@@ -88,6 +88,6 @@ static void run_memory(const entrant_t *self, const work_t *work, long repeats) 
             }
 }
 
-entrant_t memory_roof(void) {
-    return (entrant_t){"bandwidth", run_memory, .unchecked = true};
+contestant_t memory_roof(void) {
+    return (contestant_t){"bandwidth", run_memory, .unchecked = true};
 }

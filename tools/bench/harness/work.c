@@ -38,7 +38,7 @@ static work_t begin_work(xd_gemm_shape_t s, int count) {
 }
 
 static xd_data_t type_of_operand(const work_t *w, int operand) {
-    return operand == 2 ? type_of(w->shape.datatype)->sums : w->shape.datatype;
+    return operand == 2 ? type_of(w->shape.datatype)->accumulator : w->shape.datatype;
 }
 
 /* Gives the work its operands and index arrays, once its items and sizes are known. */
@@ -77,7 +77,7 @@ work_t single_work(xd_gemm_shape_t shape, int shift) {
     return strided_work(shape, 1, shift);
 }
 
-work_t update_work(xd_gemm_shape_t s, int terms, char uplo) {
+work_t syrk_work(xd_gemm_shape_t s, int terms, char uplo) {
     work_t w = single_work(
         make_shape(XD_DATATYPE_F64, s.transa == 'N' ? "NT" : "TN", s.n, s.n, s.k, 0, 1, 1), 0);
     snprintf(w.label, sizeof w.label, "%s %c%c n=%d k=%d", terms == 1 ? "SYRK" : "SYR2K", uplo,
@@ -157,7 +157,7 @@ static void apply(const work_t *w, const xd_gemm_item_t *item, int64_t i, int64_
         *value += term;
         magnitude += cabsl(term);
     }
-    *bound += (item->k + 3) * magnitude * type_of(s->datatype)->unit;
+    *bound += (item->k + 3) * magnitude * type_of(s->datatype)->roundoff;
 }
 
 expected_t expect(const work_t *w) {
@@ -182,7 +182,7 @@ expected_t expect(const work_t *w) {
     return e;
 }
 
-bool holds(const expected_t *e, const work_t *w) {
+bool matches(const expected_t *e, const work_t *w) {
     for (int s = 0; s < SAMPLES; s++)
         if (!(cabsl(element(w, 2, e->at[s]) - e->value[s]) <= e->bound[s]))
             return false;

@@ -31,7 +31,7 @@ xd_gemm_shape_t make_shape(xd_data_t type, const char *trans, int m, int n, int 
 work_t single_work(xd_gemm_shape_t shape, int shift);
 
 /* An update in f64, with the shape's n, k and first transpose. */
-work_t update_work(xd_gemm_shape_t shape, int terms, char uplo);
+work_t syrk_work(xd_gemm_shape_t shape, int terms, char uplo);
 
 /* Products one after the other in about `bytes` of memory. */
 work_t stream_work(xd_gemm_shape_t shape, size_t bytes);
@@ -68,6 +68,6 @@ typedef struct {
 
 /* Take it before the work runs once, and check it after. */
 expected_t expect(const work_t *work);
-bool holds(const expected_t *expected, const work_t *work);
+bool matches(const expected_t *expected, const work_t *work);
 
 #endif

@@ -16,7 +16,7 @@ static int cblas_transpose(char letter) {
     return letter == 'N' ? NO_TRANS : TRANS;
 }
 
-static void run_gemm(const entrant_t *self, const work_t *w, long repeats) {
+static void run_gemm(const contestant_t *self, const work_t *w, long repeats) {
     const xd_gemm_shape_t *s = &w->shape;
     const int64_t size = element_size(w);
     const double wide[4] = {s->alpha, 0, s->beta, 0};
@@ -32,7 +32,7 @@ static void run_gemm(const entrant_t *self, const work_t *w, long repeats) {
                                         w->c + w->offset[2][i] * size, &s->ldc);
 }
 
-static void run_strided(const entrant_t *self, const work_t *w, long repeats) {
+static void run_strided(const contestant_t *self, const work_t *w, long repeats) {
     const xd_gemm_shape_t *s = &w->shape;
     while (repeats-- > 0)
         ((strided_fn *)self->function)(COLUMN_MAJOR, cblas_transpose(s->transa),
@@ -41,8 +41,8 @@ static void run_strided(const entrant_t *self, const work_t *w, long repeats) {
                                        s->beta, w->c, s->ldc, w->offset[2][1], w->count);
 }
 
-entrant_t blas_entrant(const char *name, any_fn *gemm) {
-    return (entrant_t){name, run_gemm, .function = gemm};
+contestant_t blas_contestant(const char *name, any_fn *gemm) {
+    return (contestant_t){name, run_gemm, .function = gemm};
 }
 
 const char *gemm_name(xd_data_t type) {
@@ -50,19 +50,19 @@ const char *gemm_name(xd_data_t type) {
     return names[type];
 }
 
-void enter_blas(field_t *field, const work_t *work) {
+void add_blas(lineup_t *lineup, const work_t *work) {
     const bool f64 = work->shape.datatype == XD_DATATYPE_F64;
     for (peer_t peer = MKL; peer < PEERS; peer++) {
         any_fn *gemm = peer_function(peer, gemm_name(work->shape.datatype));
         if (gemm)
-            enter(field, blas_entrant(peer_name(peer), gemm));
+            add_contestant(lineup, blas_contestant(peer_name(peer), gemm));
     }
     any_fn *strided = peer_function(MKL, "cblas_dgemm_batch_strided");
     if (strided && f64 && work->strided && work->count > 1)
-        enter(field, (entrant_t){"MKL batch", run_strided, .function = strided});
+        add_contestant(lineup, (contestant_t){"MKL batch", run_strided, .function = strided});
 }
 
-static void run_jit(const entrant_t *self, const work_t *w, long repeats) {
+static void run_jit(const contestant_t *self, const work_t *w, long repeats) {
     jit_fn *kernel = (jit_fn *)self->function;
     const int64_t size = element_size(w);
     void *jitter = self->state, *a = w->a, *b = w->b, *c = w->c;
@@ -75,12 +75,12 @@ static void run_jit(const entrant_t *self, const work_t *w, long repeats) {
                    w->c + w->offset[2][i] * size);
 }
 
-static void release_jit(entrant_t *self) {
+static void release_jit(contestant_t *self) {
     ((int (*)(void *))peer_function(MKL, "mkl_jit_destroy"))(self->state);
 }
 
 /* Where MKL makes no kernel, its answer is a wrapper around the GEMM that is entered already. */
-void enter_mkl_jit(field_t *field, const work_t *work) {
+void add_mkl_jit(lineup_t *lineup, const work_t *work) {
     const xd_gemm_shape_t *s = &work->shape;
     const bool f64 = element_size(work) == 8;
     any_fn *create =
@@ -89,16 +89,16 @@ void enter_mkl_jit(field_t *field, const work_t *work) {
     if (!create || !get)
         return;
     const int ta = cblas_transpose(s->transa), tb = cblas_transpose(s->transb);
-    entrant_t entrant = {"MKL JIT", run_jit, release_jit, .state = NULL};
+    contestant_t contestant = {"MKL JIT", run_jit, release_jit, .state = NULL};
     const int status =
-        f64 ? ((create_f64_fn *)create)(&entrant.state, COLUMN_MAJOR, ta, tb, s->m, s->n, s->k,
+        f64 ? ((create_f64_fn *)create)(&contestant.state, COLUMN_MAJOR, ta, tb, s->m, s->n, s->k,
                                         s->alpha, s->lda, s->ldb, s->beta, s->ldc)
-            : ((create_f32_fn *)create)(&entrant.state, COLUMN_MAJOR, ta, tb, s->m, s->n, s->k,
+            : ((create_f32_fn *)create)(&contestant.state, COLUMN_MAJOR, ta, tb, s->m, s->n, s->k,
                                         (float)s->alpha, s->lda, s->ldb, (float)s->beta, s->ldc);
     if (status == JIT_SUCCESS) {
-        entrant.function = ((any_fn * (*)(void *)) get)(entrant.state);
-        enter(field, entrant);
-    } else if (entrant.state) {
-        release_jit(&entrant);
+        contestant.function = ((any_fn * (*)(void *)) get)(contestant.state);
+        add_contestant(lineup, contestant);
+    } else if (contestant.state) {
+        release_jit(&contestant);
     }
 }

@@ -38,7 +38,7 @@ static void *create_handle(void *library) {
     return handle;
 }
 
-static void run(const entrant_t *self, const work_t *w, long repeats) {
+static void run(const contestant_t *self, const work_t *w, long repeats) {
     const resident_t *r = self->state;
     const xd_gemm_shape_t *s = &w->shape;
     const float narrow[] = {(float)s->alpha, (float)s->beta};
@@ -60,7 +60,7 @@ static void run(const entrant_t *self, const work_t *w, long repeats) {
         die("cuBLAS failed on %s", w->label);
 }
 
-void enter_cublas(field_t *field, const work_t *work) {
+void add_cublas(lineup_t *lineup, const work_t *work) {
     static void *library, *handle;
     if (!library && !(xd_caps()->cuda.usable && (library = open_library()))) {
         puts("  cuBLAS is skipped: it needs a CUDA device and libcublas");
@@ -70,7 +70,8 @@ void enter_cublas(field_t *field, const work_t *work) {
     char name[32];
     snprintf(name, sizeof name, "cublas%cgemm%s", element_size(work) == 8 ? 'D' : 'S',
              work->count == 1 ? "_v2" : "StridedBatched");
-    enter(field, resident_entrant((entrant_t){"cuBLAS", run, .function = function_in(library, name),
+    add_contestant(lineup, resident_contestant(
+                               (contestant_t){"cuBLAS", run, .function = function_in(library, name),
                                               .state = handle},
-                                  work, XD_PLACEMENT_CUDA));
+                               work, XD_PLACEMENT_CUDA));
 }

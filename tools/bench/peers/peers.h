@@ -20,17 +20,17 @@ any_fn *function_in(void *library, const char *name);
 void set_threads(int count);
 
 /* Each enters all of its peers' interfaces that can do this work. */
-void enter_blas(field_t *field, const work_t *work);
-void enter_mkl_jit(field_t *field, const work_t *work);
-void enter_libxsmm(field_t *field, const work_t *work);
-void enter_libxs(field_t *field, const work_t *work);
-void enter_cublas(field_t *field, const work_t *work);
+void add_blas(lineup_t *lineup, const work_t *work);
+void add_mkl_jit(lineup_t *lineup, const work_t *work);
+void add_libxsmm(lineup_t *lineup, const work_t *work);
+void add_libxs(lineup_t *lineup, const work_t *work);
+void add_cublas(lineup_t *lineup, const work_t *work);
 
 /* `gemm` is a BLAS's GEMM for the work's type, by the Fortran interface. */
-entrant_t blas_entrant(const char *name, any_fn *gemm);
+contestant_t blas_contestant(const char *name, any_fn *gemm);
 const char *gemm_name(xd_data_t type);
 
 /* These dispatch each of the work's items' shapes in turn, and compute nothing. */
-void enter_dispatchers(field_t *field, const work_t *work);
+void add_dispatchers(lineup_t *lineup, const work_t *work);
 
 #endif

@@ -8,7 +8,7 @@ enum {
     TRANS_A = 1,
     TRANS_B = 2,
     BETA_0 = 4,
-    GROUPED_A = 256,
+    VNNI_A = 256,
     PREFETCH_A_AND_B = 3,
     REDUCE_BY_OFFSET = 2
 };
@@ -53,8 +53,9 @@ static xsmm_shape_t xsmm_shape(const xd_gemm_shape_t *s) {
                                   [XD_DATATYPE_F16] = 3,
                                   [XD_DATATYPE_I32] = 8,
                                   [XD_DATATYPE_I8] = 12};
-    const int type = numbers[s->datatype], sums = numbers[type_of(s->datatype)->sums];
-    return (xsmm_shape_t){s->m, s->n, s->k, s->lda, s->ldb, s->ldc, {type, type, sums, sums}};
+    const int type = numbers[s->datatype], accumulator = numbers[type_of(s->datatype)->accumulator];
+    return (xsmm_shape_t){
+        s->m, s->n, s->k, s->lda, s->ldb, s->ldc, {type, type, accumulator, accumulator}};
 }
 
 static unsigned xsmm_flags(const xd_gemm_shape_t *s) {
@@ -62,7 +63,7 @@ static unsigned xsmm_flags(const xd_gemm_shape_t *s) {
            (s->beta == 0 ? BETA_0 : 0U);
 }
 
-static void run_kernel(const entrant_t *self, const work_t *w, long repeats) {
+static void run_kernel(const contestant_t *self, const work_t *w, long repeats) {
     kernel_fn *kernel = (kernel_fn *)self->function;
     xsmm_arguments_t x = {.a = {w->a}, .b = {w->b}, .c = {w->c}};
     const int64_t size = element_size(w);
@@ -79,7 +80,7 @@ static void run_kernel(const entrant_t *self, const work_t *w, long repeats) {
         }
 }
 
-static void run_prefetching(const entrant_t *self, const work_t *w, long repeats) {
+static void run_prefetching(const contestant_t *self, const work_t *w, long repeats) {
     enum { NEXT = 5 };
     xsmm_arguments_t x = {.op = {NULL}};
     const int64_t size = element_size(w);
@@ -97,7 +98,7 @@ static void run_prefetching(const entrant_t *self, const work_t *w, long repeats
 }
 
 /* Each run of items with one C is one call. The byte offsets are made beforehand. */
-static void run_reduction(const entrant_t *self, const work_t *w, long repeats) {
+static void run_reduction(const contestant_t *self, const work_t *w, long repeats) {
     int64_t *offsets = self->state;
     unsigned long long length;
     xsmm_arguments_t x = {.op = {[2] = &length}, .a = {w->a}, .b = {w->b}};
@@ -114,11 +115,11 @@ static void run_reduction(const entrant_t *self, const work_t *w, long repeats) 
         }
 }
 
-static void release_state(entrant_t *self) {
+static void release_state(contestant_t *self) {
     free(self->state);
 }
 
-static void enter_reduction(field_t *field, const work_t *w) {
+static void add_reduction(lineup_t *lineup, const work_t *w) {
     any_fn *kernel = ((dispatch_reduction_fn *)peer_function(LIBXSMM, "libxsmm_dispatch_brgemm"))(
         xsmm_shape(&w->shape), xsmm_flags(&w->shape), 0,
         (xsmm_reduction_t){.kind = REDUCE_BY_OFFSET});
@@ -127,8 +128,8 @@ static void enter_reduction(field_t *field, const work_t *w) {
     int64_t *offsets = allocate(2 * (size_t)w->count * sizeof *offsets);
     for (int i = 0; i < 2 * w->count; i++)
         offsets[i] = w->offset[i / w->count][i % w->count] * element_size(w);
-    enter(field,
-          (entrant_t){"LIBXSMM reduce", run_reduction, release_state, kernel, .state = offsets});
+    add_contestant(lineup, (contestant_t){"LIBXSMM reduce", run_reduction, release_state, kernel,
+                                          .state = offsets});
 }
 
 /* Where it can generate none, LIBXSMM returns a wrapper around its reference loops. */
@@ -139,7 +140,7 @@ static any_fn *generated(any_fn *kernel) {
     return info.is_reference ? NULL : kernel;
 }
 
-static void run_grouped(const entrant_t *self, const work_t *w, long repeats) {
+static void run_vnni(const contestant_t *self, const work_t *w, long repeats) {
     xsmm_arguments_t x = {.a = {self->state}, .b = {w->b}, .c = {w->c}};
     while (repeats-- > 0)
         ((kernel_fn *)self->function)(&x);
@@ -147,11 +148,11 @@ static void run_grouped(const entrant_t *self, const work_t *w, long repeats) {
 
 /* Its fastest kernels for narrow types need an A whose steps lie in groups of four bytes. That is
  * made beforehand, and not timed. */
-static void enter_grouped(field_t *field, const work_t *w, dispatch_fn *dispatch) {
+static void add_vnni(lineup_t *lineup, const work_t *w, dispatch_fn *dispatch) {
     const xd_gemm_shape_t *s = &w->shape;
     const int64_t size = element_size(w), group = 4 / size;
     any_fn *kernel = s->transa == 'N' && s->k % group == 0
-                         ? generated(dispatch(xsmm_shape(s), xsmm_flags(s) | GROUPED_A, 0))
+                         ? generated(dispatch(xsmm_shape(s), xsmm_flags(s) | VNNI_A, 0))
                          : NULL;
     if (!kernel)
         return;
@@ -160,10 +161,11 @@ static void enter_grouped(field_t *field, const work_t *w, dispatch_fn *dispatch
         for (int64_t i = 0; i < s->m; i++)
             memcpy(a + ((p / group * s->lda + i) * group + p % group) * size,
                    w->a + (i + p * s->lda) * size, (size_t)size);
-    enter(field, (entrant_t){"LIBXSMM grouped", run_grouped, release_state, kernel, .state = a});
+    add_contestant(lineup,
+                   (contestant_t){"LIBXSMM grouped", run_vnni, release_state, kernel, .state = a});
 }
 
-void enter_libxsmm(field_t *field, const work_t *work) {
+void add_libxsmm(lineup_t *lineup, const work_t *work) {
     const xd_gemm_shape_t *s = &work->shape;
     dispatch_fn *dispatch = (dispatch_fn *)peer_function(LIBXSMM, "libxsmm_dispatch_gemm");
     if (!dispatch || s->alpha != 1 || (s->beta != 0 && s->beta != 1) || s->m > LARGEST_JIT ||
@@ -171,13 +173,14 @@ void enter_libxsmm(field_t *field, const work_t *work) {
         return;
     any_fn *kernel = generated(dispatch(xsmm_shape(s), xsmm_flags(s), 0));
     if (kernel)
-        enter(field, (entrant_t){"LIBXSMM", run_kernel, .function = kernel});
+        add_contestant(lineup, (contestant_t){"LIBXSMM", run_kernel, .function = kernel});
     if (element_size(work) < 4)
-        enter_grouped(field, work, dispatch);
+        add_vnni(lineup, work, dispatch);
     if (work->count > 1 && (kernel = dispatch(xsmm_shape(s), xsmm_flags(s), PREFETCH_A_AND_B)))
-        enter(field, (entrant_t){"LIBXSMM prefetch", run_prefetching, .function = kernel});
+        add_contestant(lineup,
+                       (contestant_t){"LIBXSMM prefetch", run_prefetching, .function = kernel});
     if (!work->strided)
-        enter_reduction(field, work);
+        add_reduction(lineup, work);
 }
 
 /* LIBXS lays a shape out as xd does, with other numbers for the types. */
@@ -194,7 +197,7 @@ static xs_backend_t xs_backend(void) {
 }
 
 /* Its call is an inline function, so a single product repeats as a batch with no strides. */
-static void run_xs(const entrant_t *self, const work_t *w, long repeats) {
+static void run_xs(const contestant_t *self, const work_t *w, long repeats) {
     xs_index_fn *index = (xs_index_fn *)self->function;
     const int none = 0;
     if (w->count == 1)
@@ -204,7 +207,7 @@ static void run_xs(const entrant_t *self, const work_t *w, long repeats) {
               self->state);
 }
 
-void enter_libxs(field_t *field, const work_t *work) {
+void add_libxs(lineup_t *lineup, const work_t *work) {
     xs_dispatch_fn *dispatch = (xs_dispatch_fn *)peer_function(LIBXS, "libxs_gemm_dispatch_rt");
     const xd_gemm_shape_t shape = xs_shape(work->shape);
     const xs_backend_t backend = xs_backend();
@@ -212,18 +215,19 @@ void enter_libxs(field_t *field, const work_t *work) {
     for (int i = 0; dispatch && i < LIBXS_WARM_UP; i++)
         config = dispatch(&shape, NULL, &backend, NULL);
     if (config)
-        enter(field, (entrant_t){"LIBXS", run_xs, NULL, peer_function(LIBXS, "libxs_gemm_index"),
-                                 .state = config});
+        add_contestant(lineup,
+                       (contestant_t){"LIBXS", run_xs, NULL,
+                                      peer_function(LIBXS, "libxs_gemm_index"), .state = config});
 }
 
-static void run_xsmm_dispatch(const entrant_t *self, const work_t *w, long repeats) {
+static void run_xsmm_dispatch(const contestant_t *self, const work_t *w, long repeats) {
     while (repeats-- > 0)
         for (const xd_gemm_item_t *s = w->items; s < w->items + w->count; s++)
             ((dispatch_fn *)self->function)((xsmm_shape_t){s->m, s->n, s->k, s->m, s->k, s->m, {0}},
                                             0, 0);
 }
 
-static void run_xs_dispatch(const entrant_t *self, const work_t *w, long repeats) {
+static void run_xs_dispatch(const contestant_t *self, const work_t *w, long repeats) {
     const xs_backend_t backend = xs_backend();
     xd_gemm_shape_t shape = xs_shape(w->shape);
     while (repeats-- > 0)
@@ -235,14 +239,15 @@ static void run_xs_dispatch(const entrant_t *self, const work_t *w, long repeats
         }
 }
 
-void enter_dispatchers(field_t *field, const work_t *work) {
-    const entrant_t all[] = {{"LIBXSMM", run_xsmm_dispatch, NULL,
-                              peer_function(LIBXSMM, "libxsmm_dispatch_gemm"), .unchecked = true},
-                             {"LIBXS", run_xs_dispatch, NULL,
-                              peer_function(LIBXS, "libxs_gemm_dispatch_rt"), .unchecked = true}};
+void add_dispatchers(lineup_t *lineup, const work_t *work) {
+    const contestant_t all[] = {
+        {"LIBXSMM", run_xsmm_dispatch, NULL, peer_function(LIBXSMM, "libxsmm_dispatch_gemm"),
+         .unchecked = true},
+        {"LIBXS", run_xs_dispatch, NULL, peer_function(LIBXS, "libxs_gemm_dispatch_rt"),
+         .unchecked = true}};
     for (int i = 0; i < COUNT(all); i++)
         if (all[i].function) {
             all[i].run(&all[i], work, LIBXS_WARM_UP);
-            enter(field, all[i]);
+            add_contestant(lineup, all[i]);
         }
 }

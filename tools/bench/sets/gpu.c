@@ -23,7 +23,7 @@ static bool has_gpu(xd_placement_t placement) {
     return admitted;
 }
 
-static void run_resident(const entrant_t *self, const work_t *w, long repeats) {
+static void run_resident(const contestant_t *self, const work_t *w, long repeats) {
     const resident_t *r = self->state;
     while (repeats-- > 0)
         check_status(xd_gemm_strided(r->operands[0], r->strides[0], r->operands[1], r->strides[1],
@@ -32,7 +32,7 @@ static void run_resident(const entrant_t *self, const work_t *w, long repeats) {
 }
 
 /* Moves as many bytes as reading A, B and C and writing C. */
-static void run_copies(const entrant_t *self, const work_t *w, long repeats) {
+static void run_copies(const contestant_t *self, const work_t *w, long repeats) {
     const resident_t *r = self->state;
     const size_t a = bytes_of(w, 0), b = bytes_of(w, 1), c = bytes_of(w, 2);
     const size_t part = a < b ? (a < c ? a : c) : (b < c ? b : c);
@@ -51,14 +51,15 @@ static void race_resident(work_t work, xd_placement_t placement) {
     if (!config) {
         printf("  %s is skipped: %s\n", work.label, xd_last_error());
     } else {
-        field_t field = {.count = 0};
-        enter(&field,
-              resident_entrant((entrant_t){"xd", run_resident, .state = config}, &work, placement));
-        enter_cublas(&field, &work);
+        lineup_t lineup = {.count = 0};
+        add_contestant(&lineup,
+                       resident_contestant((contestant_t){"xd", run_resident, .state = config},
+                                           &work, placement));
+        add_cublas(&lineup, &work);
         if (work.count > 1)
-            field.roof = (entrant_t){"copy", run_copies, .state = field.entrants[0].state,
-                                     .unchecked = true};
-        race(&field, &work, xd_gemm_tier(config));
+            lineup.roof = (contestant_t){"copy", run_copies, .state = lineup.contestants[0].state,
+                                         .unchecked = true};
+        race(&lineup, &work, xd_gemm_tier(config));
     }
     free_work(&work);
 }
@@ -92,13 +93,13 @@ static xd_gemm_xfn_t no_kernel(xd_xgemm_shape_t shape, unsigned flags, unsigned 
 }
 
 /* A chain with a provider has no GPU, and this provider leaves every shape to xd's CPU tiers. */
-static entrant_t on_the_cpu(const work_t *work) {
-    entrant_t entrant = own_entrant(work);
-    entrant.name = "xd on the CPU";
-    entrant.state = xd_gemm_dispatch_rt(&work->shape, NULL,
-                                        &(xd_gemm_backend_t){.xgemm_dispatch = no_kernel}, NULL);
-    check_status(xd_gemm_promote(entrant.state));
-    return entrant;
+static contestant_t on_the_cpu(const work_t *work) {
+    contestant_t contestant = own_contestant(work);
+    contestant.name = "xd on the CPU";
+    contestant.state = xd_gemm_dispatch_rt(&work->shape, NULL,
+                                           &(xd_gemm_backend_t){.xgemm_dispatch = no_kernel}, NULL);
+    check_status(xd_gemm_promote(contestant.state));
+    return contestant;
 }
 
 void run_routing(const shapes_t *list) {
@@ -107,9 +108,10 @@ void run_routing(const shapes_t *list) {
         if (i % 2 && shape.m > 256)
             continue;
         work_t work = i % 2 ? stream_work(shape, gpu_pool_bytes / 8) : single_work(shape, 0);
-        field_t field = {
-            .entrants = {own_entrant(&work), on_the_cpu(&work)}, .count = 2, .threaded = true};
-        race(&field, &work, xd_gemm_tier(field.entrants[0].state));
+        lineup_t lineup = {.contestants = {own_contestant(&work), on_the_cpu(&work)},
+                           .count = 2,
+                           .threaded = true};
+        race(&lineup, &work, xd_gemm_tier(lineup.contestants[0].state));
         free_work(&work);
     }
 }

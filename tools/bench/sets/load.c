@@ -28,7 +28,7 @@ static void use_shapes_and_alphas(int scale) {
 }
 
 /* Calls them in turn until all have moved; a minute is taken for never. */
-static void heat_shapes(int count) {
+static void promote_hot_shapes(int count) {
     const double start = seconds();
     for (int moved = 0; moved < count;) {
         if (seconds() - start > 60)
@@ -83,5 +83,5 @@ void run_load(const shapes_t *shapes) {
     report_figure("ten times that (target 10)", cost.cpu / median(on, ROUNDS), "times as long");
     report_figure("its memory", cost.megabytes, "MB");
     report_figure("1000 hot shapes move (target 30)",
-                  cost_of(heat_shapes, HOT_SHAPES, true).elapsed, "s");
+                  cost_of(promote_hot_shapes, HOT_SHAPES, true).elapsed, "s");
 }

@@ -10,8 +10,8 @@ typedef void gemv_fn(const char *, const int *, const int *, const void *, const
 typedef void *plan_fn(int, void *, void *, int, unsigned);
 typedef void execute_fn(void *);
 
-/* y += op(A) x. xd's entrant has no function. */
-static void run_gemv(const entrant_t *self, const work_t *w, long repeats) {
+/* y += op(A) x. xd's contestant has no function. */
+static void run_gemv(const contestant_t *self, const work_t *w, long repeats) {
     static const double wide[2] = {1, 0};
     static const float narrow[2] = {1, 0};
     const xd_gemm_shape_t *s = &w->shape;
@@ -35,17 +35,18 @@ void run_gemvs(const shapes_t *list) {
         const int type = i / 2 / list->count;
         work_t work = single_work(
             make_shape((xd_data_t)type, i % 2 ? "TN" : "NN", s->m, 1, s->k, 0, 1, 1), 0);
-        field_t field = {.entrants = {{"xd", run_gemv, .state = NULL}}, .count = 1};
+        lineup_t lineup = {.contestants = {{"xd", run_gemv, .state = NULL}}, .count = 1};
         for (peer_t peer = MKL; peer < PEERS; peer++)
             if (peer_function(peer, names[type]))
-                enter(&field, (entrant_t){peer_name(peer), run_gemv,
-                                          .function = peer_function(peer, names[type])});
-        race(&field, &work, warm_up(&field.entrants[0], &work));
+                add_contestant(&lineup,
+                               (contestant_t){peer_name(peer), run_gemv,
+                                              .function = peer_function(peer, names[type])});
+        race(&lineup, &work, warm_up(&lineup.contestants[0], &work));
         free_work(&work);
     }
 }
 
-static void run_own_distances(const entrant_t *self, const work_t *w, long repeats) {
+static void run_own_distances(const contestant_t *self, const work_t *w, long repeats) {
     (void)self;
     while (repeats-- > 0)
         check_status(xd_pairwise_sq_dist_f64(w->shape.n, w->shape.m, w->shape.k, (void *)w->b,
@@ -55,10 +56,10 @@ static void run_own_distances(const entrant_t *self, const work_t *w, long repea
 void run_distances(const shapes_t *list) {
     for (const xd_gemm_shape_t *s = list->shapes; s < list->shapes + list->count; s++) {
         work_t w = single_work(make_shape(XD_DATATYPE_F64, "TN", s->m, s->n, s->k, 0, 1, 0), 0);
-        field_t field = {
-            .entrants = {{"xd distances", run_own_distances, .unchecked = true}, own_entrant(&w)},
-            .count = 2};
-        const char *tier = warm_up(&field.entrants[0], &w);
+        lineup_t lineup = {.contestants = {{"xd distances", run_own_distances, .unchecked = true},
+                                           own_contestant(&w)},
+                           .count = 2};
+        const char *tier = warm_up(&lineup.contestants[0], &w);
         for (int sample = 0; sample < SAMPLES; sample++) {
             const int64_t i = random_below(s->n), j = random_below(s->m);
             double expected;
@@ -68,33 +69,33 @@ void run_distances(const shapes_t *list) {
                   1e-10 * expected))
                 die("xd's distances are wrong on %s", w.label);
         }
-        race(&field, &w, tier);
+        race(&lineup, &w, tier);
         free_work(&w);
     }
 }
 
-static void run_own_fft(const entrant_t *self, const work_t *w, long repeats) {
+static void run_own_fft(const contestant_t *self, const work_t *w, long repeats) {
     (void)self;
     while (repeats-- > 0)
         check_status(xd_fft_f32(w->shape.m, (void *)w->a, (void *)w->c));
 }
 
-static void run_fftw(const entrant_t *self, const work_t *w, long repeats) {
+static void run_fftw(const contestant_t *self, const work_t *w, long repeats) {
     (void)w;
     while (repeats-- > 0)
         ((execute_fn *)self->function)(self->state);
 }
 
-static void release_fftw(entrant_t *self) {
+static void release_fftw(contestant_t *self) {
     ((execute_fn *)peer_function(FFTW, "fftwf_destroy_plan"))(self->state);
 }
 
 /* With a plan that it has measured. Its result is the check of xd's. */
-static void enter_fftw(field_t *field, const work_t *w) {
+static void add_fftw(lineup_t *lineup, const work_t *w) {
     enum { FORWARD = -1, MEASURE = 0 };
     const int n = w->shape.m;
     ((void (*)(double))peer_function(FFTW, "fftwf_set_timelimit"))(2);
-    const entrant_t fftw = {
+    const contestant_t fftw = {
         "FFTW",
         run_fftw,
         release_fftw,
@@ -111,9 +112,9 @@ static void enter_fftw(field_t *field, const work_t *w) {
     }
     fill_randomly(XD_DATATYPE_C32, w->c, (size_t)n);
     run_own_fft(NULL, w, 1);
-    if (!holds(&expected, w))
+    if (!matches(&expected, w))
         die("xd and FFTW differ on %s", w->label);
-    enter(field, fftw);
+    add_contestant(lineup, fftw);
 }
 
 void run_ffts(const shapes_t *list) {
@@ -121,10 +122,10 @@ void run_ffts(const shapes_t *list) {
         work_t w = single_work(make_shape(XD_DATATYPE_C32, "NN", s->m, 1, 1, 0, 1, 0), 0);
         snprintf(w.label, sizeof w.label, "FFT of %d", s->m);
         w.flops = 5 * s->m * log2(s->m);
-        field_t field = {.entrants = {{"xd", run_own_fft, .unchecked = true}}, .count = 1};
+        lineup_t lineup = {.contestants = {{"xd", run_own_fft, .unchecked = true}}, .count = 1};
         if (peer_function(FFTW, "fftwf_execute"))
-            enter_fftw(&field, &w);
-        race(&field, &w, warm_up(&field.entrants[0], &w));
+            add_fftw(&lineup, &w);
+        race(&lineup, &w, warm_up(&lineup.contestants[0], &w));
         free_work(&w);
     }
 }

@@ -10,7 +10,7 @@
 
 enum { CYCLE = 16 };
 
-static void run_hits(const entrant_t *self, const work_t *w, long repeats) {
+static void run_hits(const contestant_t *self, const work_t *w, long repeats) {
     (void)self;
     const double one = 1;
     while (repeats-- > 0)
@@ -34,9 +34,9 @@ void run_dispatch(const shapes_t *shapes) {
             tier = xd_gemm_tier(
                 promoted(make_shape(XD_DATATYPE_F64, "NN", s->m, s->n, s->k, 0, 1, 1)));
         }
-        field_t field = {.entrants = {{"xd", run_hits, .unchecked = true}}, .count = 1};
-        enter_dispatchers(&field, &work);
-        race(&field, &work, tier);
+        lineup_t lineup = {.contestants = {{"xd", run_hits, .unchecked = true}}, .count = 1};
+        add_dispatchers(&lineup, &work);
+        race(&lineup, &work, tier);
         free_work(&work);
     }
 }
@@ -45,7 +45,7 @@ void run_dispatch(const shapes_t *shapes) {
 void call_from_fortran(const xd_gemm_config_t *config, const void *a, const void *b, void *c,
                        long repeats);
 
-static void run_in_fortran(const entrant_t *self, const work_t *w, long repeats) {
+static void run_in_fortran(const contestant_t *self, const work_t *w, long repeats) {
     call_from_fortran(self->state, w->a, w->b, w->c, repeats);
 }
 
@@ -55,10 +55,10 @@ void run_fortran(const shapes_t *shapes) {
         shape.datatype = XD_DATATYPE_F64;
         work_t work = single_work(shape, 0);
         xd_gemm_config_t *config = promoted(shape);
-        field_t field = {
-            .entrants = {{"xd from Fortran", run_in_fortran, .state = config}, own_entrant(&work)},
-            .count = 2};
-        race(&field, &work, xd_gemm_tier(config));
+        lineup_t lineup = {.contestants = {{"xd from Fortran", run_in_fortran, .state = config},
+                                           own_contestant(&work)},
+                           .count = 2};
+        race(&lineup, &work, xd_gemm_tier(config));
         free_work(&work);
     }
 }
@@ -76,13 +76,13 @@ void run_drop_in(const shapes_t *shapes) {
         die("%s", dlerror());
     for (int i = 0; i < shapes->count; i++) {
         work_t work = single_work(shapes->shapes[i], 0);
-        field_t field = {
-            .entrants = {blas_entrant("xd", function_in(library, gemm_name(work.shape.datatype)))},
-            .count = 1};
+        lineup_t lineup = {.contestants = {blas_contestant(
+                               "xd", function_in(library, gemm_name(work.shape.datatype)))},
+                           .count = 1};
         any_fn *peer = peer_function(OPENBLAS, gemm_name(work.shape.datatype));
         if (peer)
-            enter(&field, blas_entrant(peer_name(OPENBLAS), peer));
-        race(&field, &work, warm_up(&field.entrants[0], &work));
+            add_contestant(&lineup, blas_contestant(peer_name(OPENBLAS), peer));
+        race(&lineup, &work, warm_up(&lineup.contestants[0], &work));
         free_work(&work);
     }
 }

@@ -6,33 +6,33 @@
 
 enum { SMALL_POOL = 256 << 10, LARGE_POOL = 64 << 20, PADDING = 3 };
 
-typedef enum { ALL_PEERS, BLAS_ONLY, BLAS_THREADED, LIBXSMM_ONLY } rivals_t;
+typedef enum { ALL_PEERS, BLAS_ONLY, BLAS_THREADED, LIBXSMM_ONLY } peer_group_t;
 
-static void race_peers(work_t work, rivals_t rivals, entrant_t roof) {
-    field_t field = {.roof = roof, .threaded = rivals == BLAS_THREADED};
-    enter(&field, own_entrant(&work));
-    if (rivals == LIBXSMM_ONLY)
-        enter_libxsmm(&field, &work);
+static void race_peers(work_t work, peer_group_t peers, contestant_t roof) {
+    lineup_t lineup = {.roof = roof, .threaded = peers == BLAS_THREADED};
+    add_contestant(&lineup, own_contestant(&work));
+    if (peers == LIBXSMM_ONLY)
+        add_libxsmm(&lineup, &work);
     else
-        enter_blas(&field, &work);
-    if (rivals == ALL_PEERS) {
-        enter_mkl_jit(&field, &work);
-        enter_libxsmm(&field, &work);
-        enter_libxs(&field, &work);
+        add_blas(&lineup, &work);
+    if (peers == ALL_PEERS) {
+        add_mkl_jit(&lineup, &work);
+        add_libxsmm(&lineup, &work);
+        add_libxs(&lineup, &work);
     }
-    race(&field, &work, xd_gemm_tier(field.entrants[0].state));
+    race(&lineup, &work, xd_gemm_tier(lineup.contestants[0].state));
     free_work(&work);
 }
 
-static void run_singles(const shapes_t *list, rivals_t rivals, int pad, int shift, bool beta_0) {
+static void run_singles(const shapes_t *list, peer_group_t peers, int pad, int shift, bool beta_0) {
     for (int i = 0; i < list->count; i++) {
         xd_gemm_shape_t shape = list->shapes[i];
         shape.lda += pad;
         shape.ldb += pad;
         shape.ldc += pad;
         shape.beta = beta_0 ? 0 : shape.beta;
-        race_peers(single_work(shape, shift), rivals,
-                   rivals == BLAS_THREADED ? (entrant_t){0} : fma_roof());
+        race_peers(single_work(shape, shift), peers,
+                   peers == BLAS_THREADED ? (contestant_t){0} : fma_roof());
     }
 }
 
@@ -63,7 +63,7 @@ static void run_complex(const shapes_t *list) {
             continue;
         shape.datatype = i < list->count ? XD_DATATYPE_C64 : XD_DATATYPE_C32;
         shape.transa = shape.transa == 'N' ? 'N' : 'C';
-        race_peers(single_work(shape, 0), BLAS_ONLY, (entrant_t){0});
+        race_peers(single_work(shape, 0), BLAS_ONLY, (contestant_t){0});
     }
 }
 
@@ -75,7 +75,7 @@ static void run_narrow(const shapes_t *list, xd_data_t type) {
             continue;
         shape.datatype = type;
         shape.beta = 0; /* as in a layer of a network */
-        race_peers(single_work(shape, 0), LIBXSMM_ONLY, (entrant_t){0});
+        race_peers(single_work(shape, 0), LIBXSMM_ONLY, (contestant_t){0});
     }
 }
 
@@ -107,16 +107,16 @@ static void run_stack(const shapes_t *list) {
             ALL_PEERS, fma_roof());
 }
 
-static void race_own(work_t *work, entrant_t first, entrant_t second) {
-    field_t field = {.entrants = {first, second}, .count = 2, .roof = fma_roof()};
-    race(&field, work, xd_gemm_tier(promoted(work->shape)));
+static void race_own(work_t *work, contestant_t first, contestant_t second) {
+    lineup_t lineup = {.contestants = {first, second}, .count = 2, .roof = fma_roof()};
+    race(&lineup, work, xd_gemm_tier(promoted(work->shape)));
     free_work(work);
 }
 
 static void run_packed(const shapes_t *list) {
     for (int i = 0; i < list->count; i++) {
         work_t work = single_work(list->shapes[i], 0);
-        race_own(&work, own_packed_entrant(&work), own_entrant(&work));
+        race_own(&work, own_packed_contestant(&work), own_contestant(&work));
     }
 }
 
@@ -126,7 +126,7 @@ static void run_fused(const shapes_t *list) {
         xd_gemm_shape_t shape = list->shapes[i];
         shape.beta = 0;
         work_t work = single_work(shape, 0);
-        race_own(&work, own_fused_entrant(&work), own_entrant(&work));
+        race_own(&work, own_fused_contestant(&work), own_contestant(&work));
     }
 }
 
@@ -135,7 +135,7 @@ static void run_mixed(const shapes_t *list) {
     for (int i = 0; i < 2; i++) {
         work_t work = stack_work(make_shape(XD_DATATYPE_F64, "NN", 5, 5, 5, 0, 1, 1),
                                  i ? LARGE_POOL : SMALL_POOL, 13);
-        race_own(&work, own_stack_entrant(&work), own_sorted_entrant(&work));
+        race_own(&work, own_stack_contestant(&work), own_sorted_contestant(&work));
     }
 }
 
@@ -158,7 +158,7 @@ const set_t sets[] = {
      .threaded = true},
     {"medium", "cubes from 64 to 256 on all cores, against OpenBLAS", list_medium, run_medium,
      .least = 0.9, .threaded = true},
-    {"callers", "four callers for each core, against the same with one thread each", list_called,
+    {"callers", "four callers for each core, against the same with one thread each", list_callers,
      run_callers, .least = 0.9, .threaded = true},
     {"cubes", "every cube from 2 to 256", list_cubes, run_plain, .least = 0.9},
     {"thin", "m, n or k equal to 1", list_thin, run_plain, .least = 0.9},
@@ -179,8 +179,8 @@ const set_t sets[] = {
     {"distances", "pairwise distances, against xd's GEMM of their size", list_distances,
      run_distances, .least = 0.8},
     {"fft", "the FFT, beside FFTW", list_ffts, run_ffts, .mean = 0},
-    {"syrk", "SYRK and SYR2K up to n = 64", list_small_updates, run_updates, .mean = 1.5},
-    {"syrk-large", "SYRK and SYR2K at 1024", list_large_updates, run_updates, .least = 0.9},
+    {"syrk", "SYRK and SYR2K up to n = 64", list_small_syrks, run_syrks, .mean = 1.5},
+    {"syrk-large", "SYRK and SYR2K at 1024", list_large_syrks, run_syrks, .least = 0.9},
     {"fortran", "a call from Fortran, against one from C", list_fortran, run_fortran,
      .least = 0.95},
     {"drop-in", "a hot call of the drop-in BLAS, against OpenBLAS", list_fortran, run_drop_in,

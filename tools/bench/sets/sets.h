@@ -28,12 +28,12 @@ void list_random(shapes_t *shapes);
 void list_batched(shapes_t *shapes);
 void list_large(shapes_t *shapes);
 void list_medium(shapes_t *shapes);
-void list_called(shapes_t *shapes);
+void list_callers(shapes_t *shapes);
 void list_cubes(shapes_t *shapes);
 void list_thin(shapes_t *shapes);
 void list_packed(shapes_t *shapes);
-void list_small_updates(shapes_t *shapes);
-void list_large_updates(shapes_t *shapes);
+void list_small_syrks(shapes_t *shapes);
+void list_large_syrks(shapes_t *shapes);
 void list_gemvs(shapes_t *shapes);
 void list_distances(shapes_t *shapes);
 void list_ffts(shapes_t *shapes);
@@ -54,7 +54,7 @@ void run_medium(const shapes_t *shapes);
 void run_callers(const shapes_t *shapes);
 
 /* In updates.c. */
-void run_updates(const shapes_t *shapes);
+void run_syrks(const shapes_t *shapes);
 
 /* In best.c. */
 void run_gemvs(const shapes_t *shapes);

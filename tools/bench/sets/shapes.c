@@ -68,7 +68,7 @@ void list_medium(shapes_t *list) {
     add_listed_and_drawn(list, edges, COUNT(edges), 4);
 }
 
-void list_called(shapes_t *list) {
+void list_callers(shapes_t *list) {
     static const int edges[] = {64, 96, 300, 600};
     add_listed_and_drawn(list, edges, COUNT(edges), 1);
 }
@@ -92,14 +92,14 @@ void list_packed(shapes_t *list) {
     add(list, XD_DATATYPE_F64, "NN", 2048, 16, 2048);
 }
 
-void list_small_updates(shapes_t *list) {
+void list_small_syrks(shapes_t *list) {
     add_cubes(list, XD_DATATYPE_F64, "NN", (int[]){4, 8, 13, 16, 23, 32, 48, 64, 0});
     add_cubes(list, XD_DATATYPE_F64, "TN", (int[]){5, 13, 32, 64, 0});
     add(list, XD_DATATYPE_F64, "NN", 40, 40, 8);
     add(list, XD_DATATYPE_F64, "NN", 20, 20, 300);
 }
 
-void list_large_updates(shapes_t *list) {
+void list_large_syrks(shapes_t *list) {
     add(list, XD_DATATYPE_F64, "NN", 1024, 1024, 1024);
     add(list, XD_DATATYPE_F64, "TN", 1024, 1024, 1024);
 }

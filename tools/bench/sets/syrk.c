@@ -9,7 +9,7 @@ typedef void syr2k_fn(const char *, const char *, const int *, const int *, cons
                       const void *, const int *, const void *, const int *, const double *, void *,
                       const int *);
 
-static void run_own(const entrant_t *self, const work_t *w, long repeats) {
+static void run_own(const contestant_t *self, const work_t *w, long repeats) {
     while (repeats-- > 0)
         if (w->terms == 1)
             xd_syrk(self->state, w->uplo, 1, 1, w->a, w->c);
@@ -17,7 +17,7 @@ static void run_own(const entrant_t *self, const work_t *w, long repeats) {
             xd_syr2k(self->state, w->uplo, 1, 1, w->a, w->b, w->c);
 }
 
-static void run_blas(const entrant_t *self, const work_t *w, long repeats) {
+static void run_blas(const contestant_t *self, const work_t *w, long repeats) {
     const xd_gemm_shape_t *s = &w->shape;
     while (repeats-- > 0)
         if (w->terms == 1)
@@ -28,25 +28,25 @@ static void run_blas(const entrant_t *self, const work_t *w, long repeats) {
                                          &s->lda, w->b, &s->ldb, &s->beta, w->c, &s->ldc);
 }
 
-static void race_update(xd_gemm_shape_t shape, int terms, char uplo) {
-    work_t work = update_work(shape, terms, uplo);
+static void race_syrk(xd_gemm_shape_t shape, int terms, char uplo) {
+    work_t work = syrk_work(shape, terms, uplo);
     const xd_gemm_desc_t desc = {sizeof desc, .shape = work.shape};
     xd_gemm_config_t *config =
         terms == 1 ? xd_syrk_dispatch_desc(&desc, NULL) : xd_syr2k_dispatch_desc(&desc, NULL);
     if (!config || xd_gemm_promote(config) != XD_OK)
         die("%s", xd_last_error());
-    field_t field = {
-        .entrants = {{"xd", run_own, .state = config}}, .count = 1, .roof = fma_roof()};
+    lineup_t lineup = {
+        .contestants = {{"xd", run_own, .state = config}}, .count = 1, .roof = fma_roof()};
     for (peer_t peer = MKL; peer < PEERS; peer++) {
         any_fn *routine = peer_function(peer, terms == 1 ? "dsyrk_" : "dsyr2k_");
         if (routine)
-            enter(&field, (entrant_t){peer_name(peer), run_blas, .function = routine});
+            add_contestant(&lineup, (contestant_t){peer_name(peer), run_blas, .function = routine});
     }
-    race(&field, &work, xd_gemm_tier(config));
+    race(&lineup, &work, xd_gemm_tier(config));
     free_work(&work);
 }
 
-void run_updates(const shapes_t *list) {
+void run_syrks(const shapes_t *list) {
     for (int i = 0; i < 4 * list->count; i++)
-        race_update(list->shapes[i / 4], 1 + i / 2 % 2, "LU"[i % 2]);
+        race_syrk(list->shapes[i / 4], 1 + i / 2 % 2, "LU"[i % 2]);
 }

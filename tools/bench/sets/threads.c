@@ -11,12 +11,12 @@ enum { CALLERS_PER_CORE = 4 };
 void run_medium(const shapes_t *list) {
     for (int i = 0; i < list->count; i++) {
         work_t work = single_work(list->shapes[i], 0);
-        field_t field = {.threaded = true};
-        enter(&field, own_entrant(&work));
+        lineup_t lineup = {.threaded = true};
+        add_contestant(&lineup, own_contestant(&work));
         any_fn *gemm = peer_function(OPENBLAS, gemm_name(work.shape.datatype));
         if (gemm)
-            enter(&field, blas_entrant(peer_name(OPENBLAS), gemm));
-        race(&field, &work, xd_gemm_tier(field.entrants[0].state));
+            add_contestant(&lineup, blas_contestant(peer_name(OPENBLAS), gemm));
+        race(&lineup, &work, xd_gemm_tier(lineup.contestants[0].state));
         free_work(&work);
     }
 }
@@ -24,7 +24,7 @@ void run_medium(const shapes_t *list) {
 /* A thread of the host, with operands of its own. */
 typedef struct {
     work_t work;
-    entrant_t entrant;
+    contestant_t contestant;
     long repeats;
     pthread_t thread;
 } caller_t;
@@ -35,7 +35,7 @@ static int caller_count(void) {
 
 static void *call_repeatedly(void *argument) {
     const caller_t *caller = argument;
-    caller->entrant.run(&caller->entrant, &caller->work, caller->repeats);
+    caller->contestant.run(&caller->contestant, &caller->work, caller->repeats);
     return NULL;
 }
 
@@ -50,12 +50,12 @@ static void run_all_callers(caller_t callers[], long repeats, int threads) {
         pthread_join(callers[i].thread, NULL);
 }
 
-static void run_with_all_threads(const entrant_t *self, const work_t *work, long repeats) {
+static void run_with_all_threads(const contestant_t *self, const work_t *work, long repeats) {
     (void)work;
     run_all_callers(self->state, repeats, results()->cores);
 }
 
-static void run_with_one_thread(const entrant_t *self, const work_t *work, long repeats) {
+static void run_with_one_thread(const contestant_t *self, const work_t *work, long repeats) {
     (void)work;
     run_all_callers(self->state, repeats, 1);
 }
@@ -65,16 +65,16 @@ void run_callers(const shapes_t *list) {
     for (int i = 0; i < list->count; i++) {
         for (caller_t *caller = callers; caller < callers + caller_count(); caller++) {
             caller->work = single_work(list->shapes[i], 0);
-            caller->entrant = own_entrant(&caller->work);
+            caller->contestant = own_contestant(&caller->work);
         }
-        field_t field = {
-            .entrants = {{"xd", run_with_all_threads, .state = callers},
-                         {"xd, one thread each", run_with_one_thread, .state = callers}},
+        lineup_t lineup = {
+            .contestants = {{"xd", run_with_all_threads, .state = callers},
+                            {"xd, one thread each", run_with_one_thread, .state = callers}},
             .count = 2,
             .threaded = true};
         work_t checked = callers[0].work;
         checked.flops *= caller_count();
-        race(&field, &checked, xd_gemm_tier(callers[0].entrant.state));
+        race(&lineup, &checked, xd_gemm_tier(callers[0].contestant.state));
         for (int j = 0; j < caller_count(); j++)
             free_work(&callers[j].work);
     }
