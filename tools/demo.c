@@ -61,17 +61,15 @@ static void make_group(group_t *g, int m, int n, int k) {
     }
     const double one = 1;
     g->config = xd_gemm_dispatch(XD_DATATYPE_F64, 'N', 'N', m, n, k, m, k, m, &one, &one, NULL);
-    if (!g->config)
-        die("%s", xd_last_error());
+    require(g->config);
 }
 
 /* Returns whether the group has been timed often enough on the tier that it has moved to. */
 static bool run_group(group_t *g, int round) {
     const char *before = xd_gemm_tier(g->config);
     const double start = seconds();
-    if (xd_gemm_index_task(a.data, &g->items->a, b.data, &g->items->b, c.data, &g->items->c,
-                           sizeof *g->items, 0, g->count, g->config, 0, 1) != XD_OK)
-        die("%s", xd_last_error());
+    require(xd_gemm_index_task(a.data, &g->items->a, b.data, &g->items->b, c.data, &g->items->c,
+                               sizeof *g->items, 0, g->count, g->config, 0, 1) == XD_OK);
     const double time = seconds() - start;
     if (round == 0)
         g->tier[0] = before;

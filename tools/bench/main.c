@@ -95,8 +95,7 @@ static void print_banner(const set_t *unused) {
     (void)unused;
     char absent[PEERS][256];
     open_peers(options.peers, absent);
-    if (!xd_isa())
-        die("%s", xd_last_error());
+    require(xd_isa());
     snprintf(results()->cpu, sizeof results()->cpu, "%s", cpu_name());
     snprintf(results()->isa, sizeof results()->isa, "%s", xd_isa());
     printf("xd %s on %s, %s, %d cores; seed %lu\n", xd_version(), results()->cpu, xd_isa(),

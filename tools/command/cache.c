@@ -21,8 +21,8 @@ void show_cache(void) {
 }
 
 int run_cache(const options_t *options) {
-    if (*options->arguments && xd_cache_clear() != XD_OK)
-        die("%s", xd_last_error());
+    if (*options->arguments)
+        require(xd_cache_clear() == XD_OK);
     show_cache();
     return 0;
 }

@@ -31,10 +31,6 @@ const shape_list_t *read_arguments(char *const arguments[]);
 /* Stops with a message that names where the shape was read. */
 _Noreturn void refuse_entry(const entry_t *entry, const char *cause);
 
-static inline xd_gemm_desc_t desc_of(xd_gemm_shape_t shape) {
-    return (xd_gemm_desc_t){sizeof(xd_gemm_desc_t), .shape = shape};
-}
-
 /* Promotes a shape in a registry of its own, and returns the tier that then holds it. */
 const char *try_promotion(const entry_t *entry);
 

@@ -32,8 +32,7 @@ static void show_tier(const char *name, const xd_tier_caps_t *tier, bool probed)
 
 int run_info(const options_t *options) {
     (void)options;
-    if (!xd_isa())
-        die("%s", xd_last_error());
+    require(xd_isa());
     say("%-16s%s\n%-16s%s; cores: %d\n%-16s%s\n", "xd", xd_version(), "cpu", cpu_name(),
         core_count(), "isa", xd_isa());
     json_text("version", xd_version());

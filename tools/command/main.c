@@ -3,7 +3,6 @@
 
 #include <getopt.h>
 #include <limits.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,15 +43,8 @@ static void print_usage(FILE *out) {
           out);
 }
 
-__attribute__((format(printf, 1, 2))) static _Noreturn void misuse(const char *format, ...) {
-    va_list args;
-    va_start(args, format);
-    fputs("xd: ", stderr);
-    vfprintf(stderr, format, args);
-    fputs("; see xd --help\n", stderr);
-    va_end(args);
-    exit(2);
-}
+/* Reports a wrong command line, and exits with status 2. */
+#define misuse(format, ...) errx(2, format "; see xd --help", __VA_ARGS__)
 
 static const command_t *find_command(const char *name) {
     for (const command_t *c = commands; c < commands + COUNT(commands); c++)
@@ -86,9 +78,10 @@ int main(int argc, char **argv) {
     bool given[CHAR_MAX] = {false};
     opterr = 0;
     for (int option; (option = getopt_long(argc, argv, ":hV", known, NULL)) != -1;) {
-        if (option == '?' || option == ':')
-            misuse(option == '?' ? "an option is unknown, near \"%s\"" : "%s needs a value",
-                   argv[optind - 1]);
+        if (option == '?')
+            misuse("an option is unknown, near \"%s\"", argv[optind - 1]);
+        if (option == ':')
+            misuse("%s needs a value", argv[optind - 1]);
         if (option == 'b' && options.library_count == MAX_LIBRARIES)
             misuse("at most %d libraries can race", MAX_LIBRARIES);
         if (option == 'b')

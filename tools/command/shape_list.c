@@ -150,7 +150,7 @@ static bool read_list_line(reader_t *r, char *line) {
 /* Called after a line that did not parse. If a header comes before any shape, that line was a title
  * after all: returns true, with *text advanced past the header. */
 static bool header_follows(reader_t *r, char **text) {
-    for (char *line; !r->shapes && !r->columns && (line = take_line(text));) {
+    for (char *line; !r->shapes && !r->columns && (line = strsep(text, "\n"));) {
         draft_t draft = {0};
         r->list->line++;
         if (take_header(r, line))
@@ -163,9 +163,9 @@ static bool header_follows(reader_t *r, char **text) {
 
 static bool read_lines(reader_t *r, char *text) {
     shape_list_t *list = r->list;
-    replace_signs(text);
+    normalise(text);
     const bool trace = strstr(text, TRACE_MARK);
-    for (char *line; (line = take_line(&text));) {
+    for (char *line; (line = strsep(&text, "\n"));) {
         const int number = ++list->line;
         r->draft = (draft_t){0};
         if (trace ? read_trace_line(r, line) : read_list_line(r, line) || header_follows(r, &text))
@@ -201,7 +201,7 @@ bool read_shape(shape_list_t *list, const char *argument) {
     reader_t r = {list, argument, .shapes = 0};
     list->line = 0;
     char *text = memcpy(allocate(strlen(argument) + 1), argument, strlen(argument) + 1);
-    replace_signs(text);
+    normalise(text);
     const bool ok = add_words(&r.draft, text) && add_draft(&r);
     free(text);
     memcpy(list->fault, r.draft.fault, sizeof list->fault);

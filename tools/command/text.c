@@ -5,9 +5,10 @@
 #include <iconv.h>
 #include <string.h>
 
-void replace_signs(char *text) {
+void normalise(char *text) {
     static const char *const signs[][2] = {{"\ufeff", ""},  {"\u00d7", "x"}, {"\u2212", "-"},
-                                           {"\u00a0", " "}, {"\u202f", " "}, {"\x1a", ""}};
+                                           {"\u00a0", " "}, {"\u202f", " "}, {"\x1a", ""},
+                                           {"\r\n", "\n"},  {"\r", "\n"}};
     char *out = text;
     while (*text) {
         int i = 0;
@@ -32,15 +33,6 @@ bool decode(const char *bytes, size_t size, char *text) {
     const bool whole = iconv(converter, &in, &size, &end, &room) != SIZE_MAX;
     iconv_close(converter);
     return whole && text + strlen(text) == end;
-}
-
-char *take_line(char **text) {
-    char *line = *text, *end = line + strcspn(line, "\r\n");
-    if (!*line)
-        return NULL;
-    *text = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
-    *end = '\0';
-    return line;
 }
 
 bool is_blank(const char *line) {

@@ -1,5 +1,5 @@
-/* Turns the bytes of a file into lines, and a line into CSV cells. These functions allocate nothing
- * and keep no state, so any thread may call them. No pointer may be NULL. */
+/* Turns the bytes of a file into plain text, and a line into CSV cells. These functions allocate
+ * nothing and keep no state, so any thread may call them. No pointer may be NULL. */
 #ifndef XD_COMMAND_TEXT_H
 #define XD_COMMAND_TEXT_H
 
@@ -13,13 +13,9 @@ enum { MAX_CELLS = 64, MAX_ROW_BYTES = 4096 };
  * they hold a NUL character, or invalid UTF-16. */
 bool decode(const char *bytes, size_t size, char *text);
 
-/* Replaces Unicode's multiplication sign, minus sign and no-break spaces with ASCII, in place, and
- * removes byte-order marks and DOS's end-of-file character. */
-void replace_signs(char *text);
-
-/* Returns the first line of *text, terminated in place at its CR, LF or CRLF, and advances *text to
- * the next line. Returns NULL at the end of the text. */
-char *take_line(char **text);
+/* Replaces, in place, Unicode's multiplication sign, minus sign and no-break spaces with ASCII, and
+ * CR or CRLF with LF. Removes byte-order marks and DOS's end-of-file character. */
+void normalise(char *text);
 
 /* Whether the line has nothing but separators and quotes. */
 bool is_blank(const char *line);

@@ -2,13 +2,27 @@
 #ifndef XD_TOOLS_COMMON_H
 #define XD_TOOLS_COMMON_H
 
+#include <err.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <xd/xd.h>
 
 #define COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
-_Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Prints "PROGRAM: MESSAGE" to stderr, as by printf, and exits with status 1. */
+#define die(...) errx(1, __VA_ARGS__)
+
+/* Ends the program with xd_last_error() unless a call of xd has succeeded. */
+static inline void require(bool succeeded) {
+    if (!succeeded)
+        die("%s", xd_last_error());
+}
+
+/* A descriptor with this shape and no options. */
+static inline xd_gemm_desc_t desc_of(xd_gemm_shape_t shape) {
+    return (xd_gemm_desc_t){sizeof(xd_gemm_desc_t), .shape = shape};
+}
 
 /* Zeroed, and aligned to a cache line. */
 void *allocate(size_t bytes);

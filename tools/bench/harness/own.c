@@ -11,10 +11,9 @@ typedef struct {
 } group_t;
 
 xd_gemm_config_t *promoted(xd_gemm_shape_t shape) {
-    xd_gemm_config_t *config =
-        xd_gemm_dispatch_desc(&(xd_gemm_desc_t){sizeof(xd_gemm_desc_t), .shape = shape}, NULL);
-    if (!config || xd_gemm_promote(config) != XD_OK)
-        die("%s", xd_last_error());
+    const xd_gemm_desc_t desc = desc_of(shape);
+    xd_gemm_config_t *config = xd_gemm_dispatch_desc(&desc, NULL);
+    require(config && xd_gemm_promote(config) == XD_OK);
     return config;
 }
 
@@ -56,8 +55,7 @@ static void release_packed(contestant_t *self) {
 
 contestant_t own_packed_contestant(const work_t *work) {
     xd_gemm_packed_t *packed = xd_gemm_pack_a(promoted(work->shape), work->a);
-    if (!packed)
-        die("%s", xd_last_error());
+    require(packed);
     return (contestant_t){"xd packed", run_packed, release_packed, .state = packed};
 }
 
@@ -80,9 +78,8 @@ contestant_t own_fused_contestant(const work_t *work) {
     const xd_gemm_desc_t desc = {
         sizeof desc, work->shape,
         .epilogue = {XD_BIAS_BY_ROW, XD_ACTIVATION_RELU, .bias = fused->bias}};
-    if (!xd_gemm_dispatch_desc_cpy(&fused->config, &desc, NULL) ||
-        xd_gemm_promote(&fused->config) != XD_OK)
-        die("%s", xd_last_error());
+    require(xd_gemm_dispatch_desc_cpy(&fused->config, &desc, NULL) &&
+            xd_gemm_promote(&fused->config) == XD_OK);
     return (contestant_t){"xd fused", run_call, release_fused, .state = fused, .fused = true};
 }
 

@@ -3,15 +3,16 @@
 #include <stdlib.h>
 
 static void transfer_c(const contestant_t *self, const work_t *work, bool to_host) {
-    void *c = ((resident_t *)self->state)->operands[2];
-    check_status(to_host ? xd_device_read(work->c, c, bytes_of(work, 2))
-                         : xd_device_write(c, work->c, bytes_of(work, 2)));
-    check_status(xd_device_wait(((resident_t *)self->state)->placement));
+    const resident_t *r = self->state;
+    const xd_status_t status = to_host
+                                   ? xd_device_read(work->c, r->operands[2], bytes_of(work, 2))
+                                   : xd_device_write(r->operands[2], work->c, bytes_of(work, 2));
+    require(status == XD_OK && xd_device_wait(r->placement) == XD_OK);
 }
 
 static void release(contestant_t *self) {
     for (int x = 0; x < 3; x++)
-        check_status(xd_device_free(((resident_t *)self->state)->operands[x]));
+        require(xd_device_free(((resident_t *)self->state)->operands[x]) == XD_OK);
     free(self->state);
 }
 
@@ -21,9 +22,9 @@ contestant_t resident_contestant(contestant_t contestant, const work_t *work,
     resident_t *resident = allocate(sizeof *resident);
     *resident = (resident_t){.placement = placement, .handle = contestant.state};
     for (int x = 0; x < 3; x++) {
-        if (!(resident->operands[x] = xd_device_alloc(placement, bytes_of(work, x))))
-            die("%s", xd_last_error());
-        check_status(xd_device_write(resident->operands[x], host[x], bytes_of(work, x)));
+        resident->operands[x] = xd_device_alloc(placement, bytes_of(work, x));
+        require(resident->operands[x]);
+        require(xd_device_write(resident->operands[x], host[x], bytes_of(work, x)) == XD_OK);
         resident->strides[x] = (int64_t)work->elements[x] / work->count;
     }
     contestant.state = resident;

@@ -52,12 +52,6 @@ static inline size_t bytes_of(const work_t *work, int operand) {
     return work->elements[operand] * (size_t)element_size(work);
 }
 
-/* Ends the program with xd's message unless the status is XD_OK. */
-static inline void check_status(xd_status_t status) {
-    if (status != XD_OK)
-        die("%s", xd_last_error());
-}
-
 /* Elements of C and what they must become, from a sum in higher precision. */
 enum { SAMPLES = 48 };
 typedef struct {

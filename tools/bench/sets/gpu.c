@@ -26,9 +26,9 @@ static bool has_gpu(xd_placement_t placement) {
 static void run_resident(const contestant_t *self, const work_t *w, long repeats) {
     const resident_t *r = self->state;
     while (repeats-- > 0)
-        check_status(xd_gemm_strided(r->operands[0], r->strides[0], r->operands[1], r->strides[1],
-                                     r->operands[2], r->strides[2], w->count, r->handle));
-    check_status(xd_device_wait(r->placement));
+        require(xd_gemm_strided(r->operands[0], r->strides[0], r->operands[1], r->strides[1],
+                                r->operands[2], r->strides[2], w->count, r->handle) == XD_OK);
+    require(xd_device_wait(r->placement) == XD_OK);
 }
 
 /* Moves as many bytes as reading A, B and C and writing C. */
@@ -39,10 +39,10 @@ static void run_copies(const contestant_t *self, const work_t *w, long repeats) 
     for (; repeats > 0; repeats--)
         for (size_t left = (a + b) / 2 + c, turn = 0; left > 0; turn++) {
             const size_t bytes = left < part ? left : part;
-            check_status(xd_device_copy(r->operands[2], r->operands[turn % 2], bytes));
+            require(xd_device_copy(r->operands[2], r->operands[turn % 2], bytes) == XD_OK);
             left -= bytes;
         }
-    check_status(xd_device_wait(r->placement));
+    require(xd_device_wait(r->placement) == XD_OK);
 }
 
 static void race_resident(work_t work, xd_placement_t placement) {
@@ -98,7 +98,7 @@ static contestant_t on_the_cpu(const work_t *work) {
     contestant.name = "xd on the CPU";
     contestant.state = xd_gemm_dispatch_rt(&work->shape, NULL,
                                            &(xd_gemm_backend_t){.xgemm_dispatch = no_kernel}, NULL);
-    check_status(xd_gemm_promote(contestant.state));
+    require(xd_gemm_promote(contestant.state) == XD_OK);
     return contestant;
 }
 

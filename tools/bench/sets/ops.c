@@ -49,8 +49,8 @@ void run_gemvs(const shapes_t *list) {
 static void run_own_distances(const contestant_t *self, const work_t *w, long repeats) {
     (void)self;
     while (repeats-- > 0)
-        check_status(xd_pairwise_sq_dist_f64(w->shape.n, w->shape.m, w->shape.k, (void *)w->b,
-                                             (void *)w->a, (void *)w->c));
+        require(xd_pairwise_sq_dist_f64(w->shape.n, w->shape.m, w->shape.k, (void *)w->b,
+                                        (void *)w->a, (void *)w->c) == XD_OK);
 }
 
 void run_distances(const shapes_t *list) {
@@ -63,8 +63,8 @@ void run_distances(const shapes_t *list) {
         for (int sample = 0; sample < SAMPLES; sample++) {
             const int64_t i = random_below(s->n), j = random_below(s->m);
             double expected;
-            check_status(xd_pairwise_sq_dist_cpu_f64(1, 1, s->k, (void *)(w.b + 8 * i * s->k),
-                                                     (void *)(w.a + 8 * j * s->k), &expected));
+            require(xd_pairwise_sq_dist_cpu_f64(1, 1, s->k, (void *)(w.b + 8 * i * s->k),
+                                                (void *)(w.a + 8 * j * s->k), &expected) == XD_OK);
             if (!(cabsl(number_at(XD_DATATYPE_F64, w.c, i * s->m + j) - expected) <=
                   1e-10 * expected))
                 die("xd's distances are wrong on %s", w.label);
@@ -77,7 +77,7 @@ void run_distances(const shapes_t *list) {
 static void run_own_fft(const contestant_t *self, const work_t *w, long repeats) {
     (void)self;
     while (repeats-- > 0)
-        check_status(xd_fft_f32(w->shape.m, (void *)w->a, (void *)w->c));
+        require(xd_fft_f32(w->shape.m, (void *)w->a, (void *)w->c) == XD_OK);
 }
 
 static void run_fftw(const contestant_t *self, const work_t *w, long repeats) {

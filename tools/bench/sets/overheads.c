@@ -116,8 +116,7 @@ static double promotion_seconds(xd_gemm_shape_t shape) {
     const xd_gemm_config_t *config =
         xd_gemm_dispatch_desc(&(xd_gemm_desc_t){sizeof(xd_gemm_desc_t), .shape = shape}, registry);
     const double start = seconds();
-    if (!config || xd_gemm_promote(config) != XD_OK)
-        die("%s", xd_last_error());
+    require(config && xd_gemm_promote(config) == XD_OK);
     const double time = strcmp(xd_gemm_tier(config), "llvm") == 0 ? seconds() - start : 0;
     xd_gemm_release_registry(registry);
     return time;

@@ -33,8 +33,7 @@ static void race_syrk(xd_gemm_shape_t shape, int terms, char uplo) {
     const xd_gemm_desc_t desc = {sizeof desc, .shape = work.shape};
     xd_gemm_config_t *config =
         terms == 1 ? xd_syrk_dispatch_desc(&desc, NULL) : xd_syr2k_dispatch_desc(&desc, NULL);
-    if (!config || xd_gemm_promote(config) != XD_OK)
-        die("%s", xd_last_error());
+    require(config && xd_gemm_promote(config) == XD_OK);
     lineup_t lineup = {
         .contestants = {{"xd", run_own, .state = config}}, .count = 1, .roof = fma_roof()};
     for (peer_t peer = MKL; peer < PEERS; peer++) {
