@@ -93,27 +93,22 @@ static void read_options(int argc, char **argv) {
 
 static void print_banner(const set_t *unused) {
     (void)unused;
-    char absent[PEERS][256];
-    open_peers(options.peers, absent);
     require(xd_isa());
     snprintf(results()->cpu, sizeof results()->cpu, "%s", cpu_name());
     snprintf(results()->isa, sizeof results()->isa, "%s", xd_isa());
     printf("xd %s on %s, %s, %d cores; seed %lu\n", xd_version(), results()->cpu, xd_isa(),
            results()->cores, results()->seed);
-    for (peer_t peer = 0; peer < PEERS; peer++)
-        if (*absent[peer])
-            printf("%s is skipped: %s\n", peer_name(peer), absent[peer]);
+    open_peers(options.peers, true);
 }
 
 static void run_set(const set_t *set) {
-    char absent[PEERS][256];
     setenv("XD_CACHE", "0", 1);
     if (set->setting)
         putenv((char *)set->setting);
     if (!set->gpu)
         setenv("XD_GEMM_GPU_THRESHOLD", "1000000000000000", 1);
     unsetenv("XD_NUM_THREADS");
-    open_peers(options.peers, absent);
+    open_peers(options.peers, false);
     set_threads(set->threaded ? results()->cores : 1);
     if (!set->threaded && !set->gpu) {
         cpu_set_t one;
@@ -122,10 +117,18 @@ static void run_set(const set_t *set) {
         sched_setaffinity(0, sizeof one, &one);
     }
     seed_random(results()->seed);
-    if (options.shapes.count == 0 && set->list)
-        set->list(&options.shapes);
+    shapes_t *list = &options.shapes;
+    if (list->count == 0 && set->shapes)
+        add_listed(list, set->shapes);
+    if (list->count == 0 && set->generate)
+        set->generate(list);
     begin_set(set->name, set->title);
-    set->run(&options.shapes);
+    if (set->gpu && !has_gpu(set->gpu))
+        return;
+    if (set->run)
+        set->run(list);
+    for (int i = 0; set->race && i < list->count; i++)
+        set->race(set, list->shapes[i]);
 }
 
 /* So that each set has its own settings, threads and registry. */

@@ -18,11 +18,10 @@ static bool has_blas_routine(const xd_gemm_shape_t *shape) {
 /* Before any time is spent. */
 static void check(const entry_t *entry, const options_t *options, void *const libraries[]) {
     const xd_gemm_shape_t *s = &entry->shape;
-    const double most = fmax(fmax((double)s->lda * (s->transa == 'N' ? s->k : s->m),
-                                  (double)s->ldb * (s->transb == 'N' ? s->n : s->k)),
-                             (double)s->ldc * s->n);
-    if (most > MAX_ELEMENTS)
-        refuse_entry(entry, "an operand has more than 2^28 elements, which is too many to time");
+    for (int operand = 0; operand < 3; operand++)
+        if (block_size(s, operand) > MAX_ELEMENTS)
+            refuse_entry(entry,
+                         "an operand has more than 2^28 elements, which is too many to time");
     if (!(fabs(s->alpha) <= 1e6 && fabs(s->beta) <= 1e6))
         refuse_entry(entry, "a result cannot be checked with a scalar beyond 1e6");
     const char *routine = has_blas_routine(s) ? gemm_name(s->datatype) : NULL;

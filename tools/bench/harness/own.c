@@ -49,8 +49,8 @@ static void run_packed(const contestant_t *self, const work_t *w, long repeats) 
         xd_gemm_call_packed(self->state, w->b, w->c);
 }
 
-static void release_packed(contestant_t *self) {
-    xd_gemm_release_packed(self->state);
+static void release_packed(void *state) {
+    xd_gemm_release_packed(state);
 }
 
 contestant_t own_packed_contestant(const work_t *work) {
@@ -64,10 +64,6 @@ typedef struct {
     _Alignas(64) double bias[];
 } fused_t;
 
-static void release_fused(contestant_t *self) {
-    free(self->state);
-}
-
 contestant_t own_fused_contestant(const work_t *work) {
     fused_t *fused = allocate(sizeof *fused + (size_t)work->shape.m * sizeof(double));
     for (int i = 0; i < work->shape.m; i++)
@@ -80,7 +76,7 @@ contestant_t own_fused_contestant(const work_t *work) {
         .epilogue = {XD_BIAS_BY_ROW, XD_ACTIVATION_RELU, .bias = fused->bias}};
     require(xd_gemm_dispatch_desc_cpy(&fused->config, &desc, NULL) &&
             xd_gemm_promote(&fused->config) == XD_OK);
-    return (contestant_t){"xd fused", run_call, release_fused, .state = fused, .fused = true};
+    return (contestant_t){"xd fused", run_call, free, .state = fused, .fused = true};
 }
 
 static void run_stack(const contestant_t *self, const work_t *w, long repeats) {
@@ -105,10 +101,11 @@ static void run_sorted(const contestant_t *self, const work_t *w, long repeats) 
                           sizeof g->offsets[0], 0, g->count, g->config);
 }
 
-static void release_sorted(contestant_t *self) {
+static void release_sorted(void *state) {
+    group_t *groups = state;
     for (int i = 0; i < MAX_GROUPS; i++)
-        free(((group_t *)self->state)[i].offsets);
-    free(self->state);
+        free(groups[i].offsets);
+    free(groups);
 }
 
 contestant_t own_sorted_contestant(const work_t *w) {

@@ -86,14 +86,20 @@ row_t measure(lineup_t *lineup, const work_t *work, const char *tier) {
     snprintf(row.label, sizeof row.label, "%s", work->label);
     snprintf(row.tier, sizeof row.tier, "%s", tier);
     for (int i = 0; i < count; i++)
-        add_time(&row, all[i] == &lineup->roof ? NULL : all[i]->name, median(times[i], rounds));
+        if (all[i] == &lineup->roof) {
+            row.roof = median(times[i], rounds);
+        } else {
+            snprintf(row.names[row.count], NAME_SIZE, "%s", all[i]->name);
+            row.seconds[row.count++] = median(times[i], rounds);
+        }
     for (int i = 0; i < lineup->count; i++)
         if (lineup->contestants[i].release)
-            lineup->contestants[i].release(&lineup->contestants[i]);
+            lineup->contestants[i].release(lineup->contestants[i].state);
     return row;
 }
 
-void race(lineup_t *lineup, const work_t *work, const char *tier) {
+void race(lineup_t *lineup, work_t *work, const char *tier) {
     row_t row = measure(lineup, work, tier);
     report_row(&row);
+    free_work(work);
 }

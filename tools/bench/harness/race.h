@@ -12,7 +12,7 @@ typedef void any_fn(void);
 typedef struct contestant {
     const char *name;
     void (*run)(const struct contestant *self, const work_t *work, long repeats);
-    void (*release)(struct contestant *self); /* may be NULL */
+    void (*release)(void *state); /* frees `state` after the race; may be NULL */
     any_fn *function;
     void *state;
     bool unchecked; /* it does not compute the work's result */
@@ -36,6 +36,6 @@ void add_contestant(lineup_t *lineup, contestant_t contestant);
 row_t measure(lineup_t *lineup, const work_t *work, const char *tier);
 
 /* The same, and reports the row. */
-void race(lineup_t *lineup, const work_t *work, const char *tier);
+void race(lineup_t *lineup, work_t *work, const char *tier);
 
 #endif

@@ -26,15 +26,6 @@ void begin_set(const char *name, const char *title) {
            "of roof", "best peer", "ratio");
 }
 
-void add_time(row_t *row, const char *name, double time) {
-    if (!name) {
-        row->roof = time;
-        return;
-    }
-    snprintf(row->names[row->count], NAME_SIZE, "%s", name);
-    row->seconds[row->count++] = time;
-}
-
 int best_peer(const row_t *row) {
     int best = 0;
     for (int i = 1; i < row->count; i++)

@@ -36,8 +36,6 @@ results_t *results(void);
 
 void begin_set(const char *name, const char *title);
 
-/* A NULL name is the roof. */
-void add_time(row_t *row, const char *name, double seconds);
 void report_row(row_t *row);
 void report_figure(const char *label, double value, const char *unit);
 

@@ -10,10 +10,10 @@ static void transfer_c(const contestant_t *self, const work_t *work, bool to_hos
     require(status == XD_OK && xd_device_wait(r->placement) == XD_OK);
 }
 
-static void release(contestant_t *self) {
+static void release(void *state) {
     for (int x = 0; x < 3; x++)
-        require(xd_device_free(((resident_t *)self->state)->operands[x]) == XD_OK);
-    free(self->state);
+        require(xd_device_free(((resident_t *)state)->operands[x]) == XD_OK);
+    free(state);
 }
 
 contestant_t resident_contestant(contestant_t contestant, const work_t *work,

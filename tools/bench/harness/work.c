@@ -1,5 +1,7 @@
 #include "work.h"
 
+#include "../../common/shape_text.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,28 +10,27 @@ enum { STACK_FLOPS = 200000000, MAX_STACK_ITEMS = 300000, MEAN_RUN = 16 };
 
 xd_gemm_shape_t make_shape(xd_data_t type, const char *trans, int m, int n, int k, int pad,
                            double alpha, double beta) {
-    return (xd_gemm_shape_t){type,
-                             trans[0],
-                             trans[1],
-                             m,
-                             n,
-                             k,
-                             (trans[0] == 'N' ? m : k) + pad,
-                             (trans[1] == 'N' ? k : n) + pad,
-                             m + pad,
-                             alpha,
-                             beta};
+    xd_gemm_shape_t s = {type, trans[0], trans[1], m, n, k, .alpha = alpha, .beta = beta};
+    s.lda = stored_rows(&s, 0) + pad;
+    s.ldb = stored_rows(&s, 1) + pad;
+    s.ldc = stored_rows(&s, 2) + pad;
+    return s;
 }
 
-static int block_size(const xd_gemm_shape_t *s, int operand) {
-    if (operand == 2)
-        return s->ldc * s->n;
-    return operand == 0 ? s->lda * (s->transa == 'N' ? s->k : s->m)
-                        : s->ldb * (s->transb == 'N' ? s->n : s->k);
+int64_t block_size(const xd_gemm_shape_t *s, int operand) {
+    const int64_t ld[] = {s->lda, s->ldb, s->ldc};
+    const int columns[] = {s->transa == 'N' ? s->k : s->m, s->transb == 'N' ? s->n : s->k, s->n};
+    return ld[operand] * columns[operand];
+}
+
+static scalar_t make_scalar(xd_data_t type, double value) {
+    const bool wide = type == XD_DATATYPE_F64 || type == XD_DATATYPE_C64;
+    return wide ? (scalar_t){.f64 = {value}} : (scalar_t){.f32 = {(float)value}};
 }
 
 static work_t begin_work(xd_gemm_shape_t s, int count) {
-    work_t w = {.shape = s, .count = count, .items = allocate((size_t)count * sizeof *w.items)};
+    work_t w = {s, make_scalar(s.datatype, s.alpha), make_scalar(s.datatype, s.beta),
+                .count = count, .items = allocate((size_t)count * sizeof *w.items)};
     const int length = snprintf(w.label, sizeof w.label, "%s %c%c %dx%dx%d",
                                 type_of(s.datatype)->name, s.transa, s.transb, s.m, s.n, s.k);
     if (s.alpha != 1)
@@ -90,8 +91,8 @@ work_t syrk_work(xd_gemm_shape_t s, int terms, char uplo) {
 }
 
 work_t stream_work(xd_gemm_shape_t s, size_t bytes) {
-    const int64_t item = (block_size(&s, 0) + block_size(&s, 1) + block_size(&s, 2)) *
-                         element_size(&(work_t){.shape = s});
+    const int64_t item =
+        (block_size(&s, 0) + block_size(&s, 1) + block_size(&s, 2)) * type_of(s.datatype)->size;
     return strided_work(s, (int)((int64_t)bytes / item) + 2, 0);
 }
 

@@ -7,8 +7,15 @@
 
 #include <xd/xd.h>
 
+/* alpha or beta as a BLAS takes it for the work's type: a real part, and an imaginary part of 0. */
+typedef union {
+    double f64[2];
+    float f32[2];
+} scalar_t;
+
 typedef struct {
     xd_gemm_shape_t shape; /* for a mixed stack, all but its sizes */
+    scalar_t alpha, beta;
     char label[48];
     char *a, *b, *c;
     size_t elements[3];
@@ -26,6 +33,9 @@ typedef struct {
 /* `trans` is two letters. Each leading dimension is `pad` more than it needs to be. */
 xd_gemm_shape_t make_shape(xd_data_t type, const char *trans, int m, int n, int k, int pad,
                            double alpha, double beta);
+
+/* The elements that one A, B or C (operand 0, 1 or 2) spans, padding included. */
+int64_t block_size(const xd_gemm_shape_t *shape, int operand);
 
 /* One product, whose operands begin `shift` elements past a cache line. */
 work_t single_work(xd_gemm_shape_t shape, int shift);

@@ -19,16 +19,11 @@ static int cblas_transpose(char letter) {
 static void run_gemm(const contestant_t *self, const work_t *w, long repeats) {
     const xd_gemm_shape_t *s = &w->shape;
     const int64_t size = element_size(w);
-    const double wide[4] = {s->alpha, 0, s->beta, 0};
-    const float narrow[4] = {(float)s->alpha, 0, (float)s->beta, 0};
-    const bool f64 = s->datatype == XD_DATATYPE_F64 || s->datatype == XD_DATATYPE_C64;
-    const void *alpha = f64 ? (const void *)&wide[0] : &narrow[0];
-    const void *beta = f64 ? (const void *)&wide[2] : &narrow[2];
     while (repeats-- > 0)
         for (int i = 0; i < w->count; i++)
-            ((gemm_fn *)self->function)(&s->transa, &s->transb, &s->m, &s->n, &s->k, alpha,
+            ((gemm_fn *)self->function)(&s->transa, &s->transb, &s->m, &s->n, &s->k, &w->alpha,
                                         w->a + w->offset[0][i] * size, &s->lda,
-                                        w->b + w->offset[1][i] * size, &s->ldb, beta,
+                                        w->b + w->offset[1][i] * size, &s->ldb, &w->beta,
                                         w->c + w->offset[2][i] * size, &s->ldc);
 }
 
@@ -50,16 +45,18 @@ const char *gemm_name(xd_data_t type) {
     return names[type];
 }
 
+void add_gemm(lineup_t *lineup, peer_t peer, const work_t *work) {
+    add_peer(lineup, blas_contestant(peer_name(peer),
+                                     peer_function(peer, gemm_name(work->shape.datatype))));
+}
+
 void add_blas(lineup_t *lineup, const work_t *work) {
-    const bool f64 = work->shape.datatype == XD_DATATYPE_F64;
-    for (peer_t peer = MKL; peer < PEERS; peer++) {
-        any_fn *gemm = peer_function(peer, gemm_name(work->shape.datatype));
-        if (gemm)
-            add_contestant(lineup, blas_contestant(peer_name(peer), gemm));
-    }
-    any_fn *strided = peer_function(MKL, "cblas_dgemm_batch_strided");
-    if (strided && f64 && work->strided && work->count > 1)
-        add_contestant(lineup, (contestant_t){"MKL batch", run_strided, .function = strided});
+    for (peer_t peer = MKL; peer < PEERS; peer++)
+        add_gemm(lineup, peer, work);
+    if (work->shape.datatype == XD_DATATYPE_F64 && work->strided && work->count > 1)
+        add_peer(lineup,
+                 (contestant_t){"MKL batch", run_strided,
+                                .function = peer_function(MKL, "cblas_dgemm_batch_strided")});
 }
 
 static void run_jit(const contestant_t *self, const work_t *w, long repeats) {
@@ -75,8 +72,8 @@ static void run_jit(const contestant_t *self, const work_t *w, long repeats) {
                    w->c + w->offset[2][i] * size);
 }
 
-static void release_jit(contestant_t *self) {
-    ((int (*)(void *))peer_function(MKL, "mkl_jit_destroy"))(self->state);
+static void release_jit(void *state) {
+    ((int (*)(void *))peer_function(MKL, "mkl_jit_destroy"))(state);
 }
 
 /* Where MKL makes no kernel, its answer is a wrapper around the GEMM that is entered already. */
@@ -99,6 +96,6 @@ void add_mkl_jit(lineup_t *lineup, const work_t *work) {
         contestant.function = ((any_fn * (*)(void *)) get)(contestant.state);
         add_contestant(lineup, contestant);
     } else if (contestant.state) {
-        release_jit(&contestant);
+        release_jit(contestant.state);
     }
 }

@@ -41,10 +41,7 @@ static void *create_handle(void *library) {
 static void run(const contestant_t *self, const work_t *w, long repeats) {
     const resident_t *r = self->state;
     const xd_gemm_shape_t *s = &w->shape;
-    const float narrow[] = {(float)s->alpha, (float)s->beta};
-    const bool f64 = s->datatype == XD_DATATYPE_F64;
-    const void *alpha = f64 ? (const void *)&s->alpha : &narrow[0],
-               *beta = f64 ? (const void *)&s->beta : &narrow[1];
+    const void *alpha = &w->alpha, *beta = &w->beta;
     const int ta = s->transa == 'T', tb = s->transb == 'T';
     void *const *x = r->operands;
     int failed = 0;

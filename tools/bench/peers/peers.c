@@ -12,7 +12,7 @@ static struct {
                   {"FFTW", "libfftw3f.so.3", NULL},       {"MKL", "libmkl_rt.so", NULL},
                   {"OpenBLAS", "libopenblas.so.0", NULL}, {"BLIS", "libblis.so.4", NULL}};
 
-void open_peers(const char *folder, char absent[PEERS][256]) {
+void open_peers(const char *folder, bool name_absent) {
     /* A core type forced on OpenBLAS may be a slow one, and two OpenMP runtimes would fight. */
     unsetenv("OPENBLAS_CORETYPE");
     unsetenv("OPENBLAS_L2_SIZE");
@@ -23,7 +23,8 @@ void open_peers(const char *folder, char absent[PEERS][256]) {
         snprintf(path, sizeof path, "%s%s%s", folder ? folder : "", folder ? "/" : "",
                  peers[peer].file);
         peers[peer].handle = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
-        snprintf(absent[peer], sizeof absent[peer], "%s", peers[peer].handle ? "" : dlerror());
+        if (!peers[peer].handle && name_absent)
+            printf("%s is skipped: %s\n", peers[peer].name, dlerror());
     }
 }
 
@@ -40,6 +41,11 @@ any_fn *function_in(void *handle, const char *name) {
 
 any_fn *peer_function(peer_t peer, const char *name) {
     return peers[peer].handle ? function_in(peers[peer].handle, name) : NULL;
+}
+
+void add_peer(lineup_t *lineup, contestant_t contestant) {
+    if (contestant.function)
+        add_contestant(lineup, contestant);
 }
 
 void set_threads(int count) {

@@ -7,7 +7,7 @@
 typedef enum { LIBXSMM, LIBXS, FFTW, MKL, OPENBLAS, BLIS, PEERS } peer_t;
 
 /* Opens those in `folder`, or on the library path if that is NULL. Returns why each is absent. */
-void open_peers(const char *folder, char absent[PEERS][256]);
+void open_peers(const char *folder, bool name_absent);
 
 const char *peer_name(peer_t peer);
 
@@ -18,6 +18,12 @@ any_fn *function_in(void *library, const char *name);
 
 /* For xd and every peer. */
 void set_threads(int count);
+
+/* Adds the contestant to the lineup unless its `function` is NULL. */
+void add_peer(lineup_t *lineup, contestant_t contestant);
+
+/* Adds one BLAS's GEMM for the work's type, if that peer is present. */
+void add_gemm(lineup_t *lineup, peer_t peer, const work_t *work);
 
 /* Each enters all of its peers' interfaces that can do this work. */
 void add_blas(lineup_t *lineup, const work_t *work);

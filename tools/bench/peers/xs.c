@@ -115,10 +115,6 @@ static void run_reduction(const contestant_t *self, const work_t *w, long repeat
         }
 }
 
-static void release_state(contestant_t *self) {
-    free(self->state);
-}
-
 static void add_reduction(lineup_t *lineup, const work_t *w) {
     any_fn *kernel = ((dispatch_reduction_fn *)peer_function(LIBXSMM, "libxsmm_dispatch_brgemm"))(
         xsmm_shape(&w->shape), xsmm_flags(&w->shape), 0,
@@ -128,8 +124,8 @@ static void add_reduction(lineup_t *lineup, const work_t *w) {
     int64_t *offsets = allocate(2 * (size_t)w->count * sizeof *offsets);
     for (int i = 0; i < 2 * w->count; i++)
         offsets[i] = w->offset[i / w->count][i % w->count] * element_size(w);
-    add_contestant(lineup, (contestant_t){"LIBXSMM reduce", run_reduction, release_state, kernel,
-                                          .state = offsets});
+    add_contestant(lineup,
+                   (contestant_t){"LIBXSMM reduce", run_reduction, free, kernel, .state = offsets});
 }
 
 /* Where it can generate none, LIBXSMM returns a wrapper around its reference loops. */
@@ -161,8 +157,7 @@ static void add_vnni(lineup_t *lineup, const work_t *w, dispatch_fn *dispatch) {
         for (int64_t i = 0; i < s->m; i++)
             memcpy(a + ((p / group * s->lda + i) * group + p % group) * size,
                    w->a + (i + p * s->lda) * size, (size_t)size);
-    add_contestant(lineup,
-                   (contestant_t){"LIBXSMM grouped", run_vnni, release_state, kernel, .state = a});
+    add_contestant(lineup, (contestant_t){"LIBXSMM grouped", run_vnni, free, kernel, .state = a});
 }
 
 void add_libxsmm(lineup_t *lineup, const work_t *work) {
@@ -172,8 +167,7 @@ void add_libxsmm(lineup_t *lineup, const work_t *work) {
         s->n > LARGEST_JIT || s->k > LARGEST_JIT)
         return;
     any_fn *kernel = generated(dispatch(xsmm_shape(s), xsmm_flags(s), 0));
-    if (kernel)
-        add_contestant(lineup, (contestant_t){"LIBXSMM", run_kernel, .function = kernel});
+    add_peer(lineup, (contestant_t){"LIBXSMM", run_kernel, .function = kernel});
     if (element_size(work) < 4)
         add_vnni(lineup, work, dispatch);
     if (work->count > 1 && (kernel = dispatch(xsmm_shape(s), xsmm_flags(s), PREFETCH_A_AND_B)))

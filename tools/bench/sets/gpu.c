@@ -9,7 +9,7 @@
 
 size_t gpu_pool_bytes = 512 << 20;
 
-static bool has_gpu(xd_placement_t placement) {
+bool has_gpu(xd_placement_t placement) {
     const xd_caps_t *caps = xd_caps();
     const bool cuda =
         placement == XD_PLACEMENT_CUDA || (placement == XD_PLACEMENT_DEVICE && caps->cuda.usable);
@@ -45,46 +45,22 @@ static void run_copies(const contestant_t *self, const work_t *w, long repeats) 
     require(xd_device_wait(r->placement) == XD_OK);
 }
 
-static void race_resident(work_t work, xd_placement_t placement) {
-    const xd_gemm_desc_t desc = {sizeof desc, work.shape, .placement = placement};
-    xd_gemm_config_t *config = xd_gemm_dispatch_desc(&desc, NULL);
-    if (!config) {
+void race_resident(const set_t *set, xd_gemm_shape_t shape) {
+    shape.datatype = set->type; /* the set requires a tier that has only this type */
+    work_t work = set->batched ? stream_work(shape, gpu_pool_bytes) : single_work(shape, 0);
+    const xd_gemm_desc_t desc = {sizeof desc, shape, .placement = set->gpu};
+    const contestant_t own = {"xd", run_resident, .state = xd_gemm_dispatch_desc(&desc, NULL)};
+    if (!own.state) {
         printf("  %s is skipped: %s\n", work.label, xd_last_error());
-    } else {
-        lineup_t lineup = {.count = 0};
-        add_contestant(&lineup,
-                       resident_contestant((contestant_t){"xd", run_resident, .state = config},
-                                           &work, placement));
-        add_cublas(&lineup, &work);
-        if (work.count > 1)
-            lineup.roof = (contestant_t){"copy", run_copies, .state = lineup.contestants[0].state,
-                                         .unchecked = true};
-        race(&lineup, &work, xd_gemm_tier(config));
+        free_work(&work);
+        return;
     }
-    free_work(&work);
-}
-
-/* The set's pin fixes the type. */
-static void run_pinned(const shapes_t *list, xd_placement_t placement, xd_data_t type,
-                       bool batched) {
-    for (int i = has_gpu(placement) ? 0 : list->count; i < list->count; i++) {
-        xd_gemm_shape_t shape = list->shapes[i];
-        shape.datatype = type;
-        race_resident(batched ? stream_work(shape, gpu_pool_bytes) : single_work(shape, 0),
-                      placement);
-    }
-}
-
-void run_vulkan(const shapes_t *list) {
-    run_pinned(list, XD_PLACEMENT_VULKAN, XD_DATATYPE_F32, false);
-}
-
-void run_cuda(const shapes_t *list) {
-    run_pinned(list, XD_PLACEMENT_CUDA, XD_DATATYPE_F64, false);
-}
-
-void run_cuda_batches(const shapes_t *list) {
-    run_pinned(list, XD_PLACEMENT_CUDA, XD_DATATYPE_F64, true);
+    lineup_t lineup = {{resident_contestant(own, &work, set->gpu)}, .count = 1};
+    add_cublas(&lineup, &work);
+    if (work.count > 1)
+        lineup.roof = (contestant_t){"copy", run_copies, .state = lineup.contestants[0].state,
+                                     .unchecked = true};
+    race(&lineup, &work, xd_gemm_tier(own.state));
 }
 
 static xd_gemm_xfn_t no_kernel(xd_xgemm_shape_t shape, unsigned flags, unsigned prefetch) {
@@ -102,16 +78,12 @@ static contestant_t on_the_cpu(const work_t *work) {
     return contestant;
 }
 
-void run_routing(const shapes_t *list) {
-    for (int i = has_gpu(XD_PLACEMENT_DEVICE) ? 0 : 2 * list->count; i < 2 * list->count; i++) {
-        const xd_gemm_shape_t shape = list->shapes[i / 2];
-        if (i % 2 && shape.m > 256)
-            continue;
-        work_t work = i % 2 ? stream_work(shape, gpu_pool_bytes / 8) : single_work(shape, 0);
-        lineup_t lineup = {.contestants = {own_contestant(&work), on_the_cpu(&work)},
-                           .count = 2,
-                           .threaded = true};
+/* Races one product, and then a batch if the shape is small enough. */
+void race_routed(const set_t *set, xd_gemm_shape_t shape) {
+    for (int batch = 0; batch <= (shape.m <= 256); batch++) {
+        work_t work = batch ? stream_work(shape, gpu_pool_bytes / 8) : single_work(shape, 0);
+        lineup_t lineup = {
+            {own_contestant(&work), on_the_cpu(&work)}, 2, .threaded = set->threaded};
         race(&lineup, &work, xd_gemm_tier(lineup.contestants[0].state));
-        free_work(&work);
     }
 }

@@ -12,12 +12,8 @@ typedef void execute_fn(void *);
 
 /* y += op(A) x. xd's contestant has no function. */
 static void run_gemv(const contestant_t *self, const work_t *w, long repeats) {
-    static const double wide[2] = {1, 0};
-    static const float narrow[2] = {1, 0};
     const xd_gemm_shape_t *s = &w->shape;
-    const void *one = s->datatype == XD_DATATYPE_F64 || s->datatype == XD_DATATYPE_C64
-                          ? (const void *)wide
-                          : narrow;
+    const void *one = &w->alpha;
     const int m = s->transa == 'N' ? s->m : s->k, n = s->transa == 'N' ? s->k : s->m, inc = 1;
     while (repeats-- > 0)
         if (self->function)
@@ -35,14 +31,11 @@ void run_gemvs(const shapes_t *list) {
         const int type = i / 2 / list->count;
         work_t work = single_work(
             make_shape((xd_data_t)type, i % 2 ? "TN" : "NN", s->m, 1, s->k, 0, 1, 1), 0);
-        lineup_t lineup = {.contestants = {{"xd", run_gemv, .state = NULL}}, .count = 1};
+        lineup_t lineup = {{{"xd", run_gemv, .state = NULL}}, .count = 1};
         for (peer_t peer = MKL; peer < PEERS; peer++)
-            if (peer_function(peer, names[type]))
-                add_contestant(&lineup,
-                               (contestant_t){peer_name(peer), run_gemv,
-                                              .function = peer_function(peer, names[type])});
+            add_peer(&lineup, (contestant_t){peer_name(peer), run_gemv,
+                                             .function = peer_function(peer, names[type])});
         race(&lineup, &work, warm_up(&lineup.contestants[0], &work));
-        free_work(&work);
     }
 }
 
@@ -53,25 +46,20 @@ static void run_own_distances(const contestant_t *self, const work_t *w, long re
                                         (void *)w->a, (void *)w->c) == XD_OK);
 }
 
-void run_distances(const shapes_t *list) {
-    for (const xd_gemm_shape_t *s = list->shapes; s < list->shapes + list->count; s++) {
-        work_t w = single_work(make_shape(XD_DATATYPE_F64, "TN", s->m, s->n, s->k, 0, 1, 0), 0);
-        lineup_t lineup = {.contestants = {{"xd distances", run_own_distances, .unchecked = true},
-                                           own_contestant(&w)},
-                           .count = 2};
-        const char *tier = warm_up(&lineup.contestants[0], &w);
-        for (int sample = 0; sample < SAMPLES; sample++) {
-            const int64_t i = random_below(s->n), j = random_below(s->m);
-            double expected;
-            require(xd_pairwise_sq_dist_cpu_f64(1, 1, s->k, (void *)(w.b + 8 * i * s->k),
-                                                (void *)(w.a + 8 * j * s->k), &expected) == XD_OK);
-            if (!(cabsl(number_at(XD_DATATYPE_F64, w.c, i * s->m + j) - expected) <=
-                  1e-10 * expected))
-                die("xd's distances are wrong on %s", w.label);
-        }
-        race(&lineup, &w, tier);
-        free_work(&w);
+void race_distances(const set_t *set, xd_gemm_shape_t s) {
+    work_t w = single_work(make_shape(XD_DATATYPE_F64, "TN", s.m, s.n, s.k, 0, 1, 0), set->shift);
+    lineup_t lineup = {{{"xd distances", run_own_distances, .unchecked = true}, own_contestant(&w)},
+                       .count = 2};
+    const char *tier = warm_up(&lineup.contestants[0], &w);
+    for (int sample = 0; sample < SAMPLES; sample++) {
+        const int64_t i = random_below(s.n), j = random_below(s.m);
+        double expected;
+        require(xd_pairwise_sq_dist_cpu_f64(1, 1, s.k, (void *)(w.b + 8 * i * s.k),
+                                            (void *)(w.a + 8 * j * s.k), &expected) == XD_OK);
+        if (!(cabsl(number_at(XD_DATATYPE_F64, w.c, i * s.m + j) - expected) <= 1e-10 * expected))
+            die("xd's distances are wrong on %s", w.label);
     }
+    race(&lineup, &w, tier);
 }
 
 static void run_own_fft(const contestant_t *self, const work_t *w, long repeats) {
@@ -86,10 +74,6 @@ static void run_fftw(const contestant_t *self, const work_t *w, long repeats) {
         ((execute_fn *)self->function)(self->state);
 }
 
-static void release_fftw(contestant_t *self) {
-    ((execute_fn *)peer_function(FFTW, "fftwf_destroy_plan"))(self->state);
-}
-
 /* With a plan that it has measured. Its result is the check of xd's. */
 static void add_fftw(lineup_t *lineup, const work_t *w) {
     enum { FORWARD = -1, MEASURE = 0 };
@@ -98,7 +82,7 @@ static void add_fftw(lineup_t *lineup, const work_t *w) {
     const contestant_t fftw = {
         "FFTW",
         run_fftw,
-        release_fftw,
+        (execute_fn *)peer_function(FFTW, "fftwf_destroy_plan"),
         peer_function(FFTW, "fftwf_execute"),
         ((plan_fn *)peer_function(FFTW, "fftwf_plan_dft_1d"))(n, w->a, w->c, FORWARD, MEASURE),
         .unchecked = true};
@@ -117,15 +101,13 @@ static void add_fftw(lineup_t *lineup, const work_t *w) {
     add_contestant(lineup, fftw);
 }
 
-void run_ffts(const shapes_t *list) {
-    for (const xd_gemm_shape_t *s = list->shapes; s < list->shapes + list->count; s++) {
-        work_t w = single_work(make_shape(XD_DATATYPE_C32, "NN", s->m, 1, 1, 0, 1, 0), 0);
-        snprintf(w.label, sizeof w.label, "FFT of %d", s->m);
-        w.flops = 5 * s->m * log2(s->m);
-        lineup_t lineup = {.contestants = {{"xd", run_own_fft, .unchecked = true}}, .count = 1};
-        if (peer_function(FFTW, "fftwf_execute"))
-            add_fftw(&lineup, &w);
-        race(&lineup, &w, warm_up(&lineup.contestants[0], &w));
-        free_work(&w);
-    }
+/* The shape's m is the length of the transform. */
+void race_fft(const set_t *set, xd_gemm_shape_t shape) {
+    work_t w = single_work(make_shape(XD_DATATYPE_C32, "NN", shape.m, 1, 1, 0, 1, 0), set->shift);
+    snprintf(w.label, sizeof w.label, "FFT of %d", shape.m);
+    w.flops = 5 * shape.m * log2(shape.m);
+    lineup_t lineup = {{{"xd", run_own_fft, .unchecked = true}}, .count = 1};
+    if (peer_function(FFTW, "fftwf_execute"))
+        add_fftw(&lineup, &w);
+    race(&lineup, &w, warm_up(&lineup.contestants[0], &w));
 }

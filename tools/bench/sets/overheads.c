@@ -34,10 +34,9 @@ void run_dispatch(const shapes_t *shapes) {
             tier = xd_gemm_tier(
                 promoted(make_shape(XD_DATATYPE_F64, "NN", s->m, s->n, s->k, 0, 1, 1)));
         }
-        lineup_t lineup = {.contestants = {{"xd", run_hits, .unchecked = true}}, .count = 1};
+        lineup_t lineup = {{{"xd", run_hits, .unchecked = true}}, .count = 1};
         add_dispatchers(&lineup, &work);
         race(&lineup, &work, tier);
-        free_work(&work);
     }
 }
 
@@ -55,11 +54,10 @@ void run_fortran(const shapes_t *shapes) {
         shape.datatype = XD_DATATYPE_F64;
         work_t work = single_work(shape, 0);
         xd_gemm_config_t *config = promoted(shape);
-        lineup_t lineup = {.contestants = {{"xd from Fortran", run_in_fortran, .state = config},
-                                           own_contestant(&work)},
-                           .count = 2};
+        lineup_t lineup = {
+            {{"xd from Fortran", run_in_fortran, .state = config}, own_contestant(&work)},
+            .count = 2};
         race(&lineup, &work, xd_gemm_tier(config));
-        free_work(&work);
     }
 }
 #else
@@ -69,22 +67,16 @@ void run_fortran(const shapes_t *shapes) {
 }
 #endif
 
-void run_drop_in(const shapes_t *shapes) {
-    /* Not linked, or the peers would call it too. */
+void race_drop_in(const set_t *set, xd_gemm_shape_t shape) {
+    /* Opened locally: if the drop-in were linked, the peers' own BLAS calls would reach it too. */
     void *library = dlopen(XD_DROP_IN, RTLD_NOW | RTLD_LOCAL);
     if (!library)
         die("%s", dlerror());
-    for (int i = 0; i < shapes->count; i++) {
-        work_t work = single_work(shapes->shapes[i], 0);
-        lineup_t lineup = {.contestants = {blas_contestant(
-                               "xd", function_in(library, gemm_name(work.shape.datatype)))},
-                           .count = 1};
-        any_fn *peer = peer_function(OPENBLAS, gemm_name(work.shape.datatype));
-        if (peer)
-            add_contestant(&lineup, blas_contestant(peer_name(OPENBLAS), peer));
-        race(&lineup, &work, warm_up(&lineup.contestants[0], &work));
-        free_work(&work);
-    }
+    work_t work = single_work(shape, set->shift);
+    any_fn *gemm = function_in(library, gemm_name(shape.datatype));
+    lineup_t lineup = {{blas_contestant("xd", gemm)}, .count = 1};
+    add_gemm(&lineup, OPENBLAS, &work);
+    race(&lineup, &work, warm_up(&lineup.contestants[0], &work));
 }
 
 /* Live heap, and mappings with no file that are read-only or executable: generated code and its
@@ -113,8 +105,8 @@ static double compile_seconds(xd_gemm_shape_t shape) {
 /* Into a registry of its own, which then goes. 0 if the shape stays generic. */
 static double promotion_seconds(xd_gemm_shape_t shape) {
     xd_registry_t *registry = xd_registry_create();
-    const xd_gemm_config_t *config =
-        xd_gemm_dispatch_desc(&(xd_gemm_desc_t){sizeof(xd_gemm_desc_t), .shape = shape}, registry);
+    const xd_gemm_desc_t desc = desc_of(shape);
+    const xd_gemm_config_t *config = xd_gemm_dispatch_desc(&desc, registry);
     const double start = seconds();
     require(config && xd_gemm_promote(config) == XD_OK);
     const double time = strcmp(xd_gemm_tier(config), "llvm") == 0 ? seconds() - start : 0;
@@ -155,7 +147,7 @@ void run_compile(const shapes_t *shapes) {
     static shapes_t list;
     static double times[COUNT(list.shapes)];
     list = *shapes;
-    list_small(&list);
+    add_listed(&list, small_shapes);
     int count = 0;
     const double before = kernel_memory();
     for (int i = 0; i < list.count; i++) {

@@ -4,58 +4,33 @@
 #include "../harness/roof.h"
 #include "../peers/peers.h"
 
-enum { SMALL_POOL = 256 << 10, LARGE_POOL = 64 << 20, PADDING = 3 };
+/* The bytes of a stack's A and B, to lie within the L2 cache or far beyond it. */
+enum { SMALL_POOL = 256 << 10, LARGE_POOL = 64 << 20 };
 
-typedef enum { ALL_PEERS, BLAS_ONLY, BLAS_THREADED, LIBXSMM_ONLY } peer_group_t;
-
-static void race_peers(work_t work, peer_group_t peers, contestant_t roof) {
-    lineup_t lineup = {.roof = roof, .threaded = peers == BLAS_THREADED};
+static void race_peers(work_t work, peer_group_t peers, lineup_t lineup) {
     add_contestant(&lineup, own_contestant(&work));
-    if (peers == LIBXSMM_ONLY)
-        add_libxsmm(&lineup, &work);
-    else
+    if (peers != LIBXSMM_ONLY)
         add_blas(&lineup, &work);
-    if (peers == ALL_PEERS) {
+    if (peers == ALL_PEERS)
         add_mkl_jit(&lineup, &work);
+    if (peers != BLAS_ONLY)
         add_libxsmm(&lineup, &work);
+    if (peers == ALL_PEERS)
         add_libxs(&lineup, &work);
-    }
     race(&lineup, &work, xd_gemm_tier(lineup.contestants[0].state));
-    free_work(&work);
 }
 
-static void run_singles(const shapes_t *list, peer_group_t peers, int pad, int shift, bool beta_0) {
-    for (int i = 0; i < list->count; i++) {
-        xd_gemm_shape_t shape = list->shapes[i];
-        shape.lda += pad;
-        shape.ldb += pad;
-        shape.ldc += pad;
-        shape.beta = beta_0 ? 0 : shape.beta;
-        race_peers(single_work(shape, shift), peers,
-                   peers == BLAS_THREADED ? (contestant_t){0} : fma_roof());
-    }
+/* One product. The FMA roof is that of one core, so a threaded set has none. */
+static void race_gemm(const set_t *set, xd_gemm_shape_t shape) {
+    shape.lda += set->pad;
+    shape.ldb += set->pad;
+    shape.ldc += set->pad;
+    shape.beta = set->beta_0 ? 0 : shape.beta;
+    race_peers(single_work(shape, set->shift), set->peers,
+               set->threaded ? (lineup_t){.threaded = true} : (lineup_t){.roof = fma_roof()});
 }
 
-static void run_plain(const shapes_t *list) {
-    run_singles(list, ALL_PEERS, 0, 0, false);
-}
-
-static void run_beta_0(const shapes_t *list) {
-    run_singles(list, ALL_PEERS, 0, 0, true);
-}
-
-static void run_padded(const shapes_t *list) {
-    run_singles(list, ALL_PEERS, PADDING, 0, false);
-}
-
-static void run_misaligned(const shapes_t *list) {
-    run_singles(list, ALL_PEERS, 0, 1, false);
-}
-
-static void run_against_blas(const shapes_t *list) {
-    run_singles(list, BLAS_ONLY, 0, 0, false);
-}
-
+/* Takes the f64 shapes of the list, first in c64 and then in c32. */
 static void run_complex(const shapes_t *list) {
     for (int i = 0; i < 2 * list->count; i++) {
         xd_gemm_shape_t shape = list->shapes[i % list->count];
@@ -63,141 +38,133 @@ static void run_complex(const shapes_t *list) {
             continue;
         shape.datatype = i < list->count ? XD_DATATYPE_C64 : XD_DATATYPE_C32;
         shape.transa = shape.transa == 'N' ? 'N' : 'C';
-        race_peers(single_work(shape, 0), BLAS_ONLY, (contestant_t){0});
+        race_peers(single_work(shape, 0), BLAS_ONLY, (lineup_t){0});
     }
 }
 
-/* Where LIBXSMM has no kernel, a row has only xd's time. */
-static void run_narrow(const shapes_t *list, xd_data_t type) {
-    for (int i = 0; i < list->count; i++) {
-        xd_gemm_shape_t shape = list->shapes[i];
-        if (shape.datatype != XD_DATATYPE_F64 || shape.alpha != 1)
-            continue;
-        shape.datatype = type;
-        shape.beta = 0; /* as in a layer of a network */
-        race_peers(single_work(shape, 0), LIBXSMM_ONLY, (contestant_t){0});
-    }
+/* Takes an unscaled f64 shape in f16, bf16 or i8, and passes over any other. Where LIBXSMM has no
+ * kernel, the row has only xd's time. */
+static void race_narrow(const set_t *set, xd_gemm_shape_t shape) {
+    if (shape.datatype != XD_DATATYPE_F64 || shape.alpha != 1)
+        return;
+    shape.datatype = set->type;
+    shape.beta = 0; /* as in a layer of a neural network */
+    race_peers(single_work(shape, 0), LIBXSMM_ONLY, (lineup_t){0});
 }
 
-static void run_f16(const shapes_t *list) {
-    run_narrow(list, XD_DATATYPE_F16);
-}
-
-static void run_bf16(const shapes_t *list) {
-    run_narrow(list, XD_DATATYPE_BF16);
-}
-
-static void run_i8(const shapes_t *list) {
-    run_narrow(list, XD_DATATYPE_I8);
-}
-
-static void run_threaded(const shapes_t *list) {
-    run_singles(list, BLAS_THREADED, 0, 0, false);
-}
-
-static void run_stream(const shapes_t *list) {
-    for (int i = 0; i < list->count; i++)
-        race_peers(stream_work(list->shapes[i], LARGE_POOL), ALL_PEERS, memory_roof());
+static void race_stream(const set_t *set, xd_gemm_shape_t shape) {
+    race_peers(stream_work(shape, LARGE_POOL), set->peers, (lineup_t){.roof = memory_roof()});
 }
 
 static void run_stack(const shapes_t *list) {
     for (int i = 0; i < 2 * list->count; i++)
         race_peers(
             stack_work(list->shapes[i % list->count], i < list->count ? SMALL_POOL : LARGE_POOL, 0),
-            ALL_PEERS, fma_roof());
+            ALL_PEERS, (lineup_t){.roof = fma_roof()});
 }
 
-static void race_own(work_t *work, contestant_t first, contestant_t second) {
-    lineup_t lineup = {.contestants = {first, second}, .count = 2, .roof = fma_roof()};
-    race(&lineup, work, xd_gemm_tier(promoted(work->shape)));
-    free_work(work);
+/* Races one of xd's interfaces against another, which takes the place of a peer. */
+static void race_own(work_t work, contestant_t (*subject)(const work_t *),
+                     contestant_t (*baseline)(const work_t *)) {
+    lineup_t lineup = {{subject(&work), baseline(&work)}, 2, .roof = fma_roof()};
+    race(&lineup, &work, xd_gemm_tier(promoted(work.shape)));
 }
 
-static void run_packed(const shapes_t *list) {
-    for (int i = 0; i < list->count; i++) {
-        work_t work = single_work(list->shapes[i], 0);
-        race_own(&work, own_packed_contestant(&work), own_contestant(&work));
-    }
+static void race_packed(const set_t *set, xd_gemm_shape_t shape) {
+    race_own(single_work(shape, set->shift), own_packed_contestant, own_contestant);
 }
 
-/* As a layer of a network has it: beta = 0. */
-static void run_fused(const shapes_t *list) {
-    for (int i = 0; i < list->count; i++) {
-        xd_gemm_shape_t shape = list->shapes[i];
-        shape.beta = 0;
-        work_t work = single_work(shape, 0);
-        race_own(&work, own_fused_contestant(&work), own_contestant(&work));
-    }
+static void race_fused(const set_t *set, xd_gemm_shape_t shape) {
+    shape.beta = 0; /* as in a layer of a neural network */
+    race_own(single_work(shape, set->shift), own_fused_contestant, own_contestant);
 }
 
 static void run_mixed(const shapes_t *list) {
     (void)list;
-    for (int i = 0; i < 2; i++) {
-        work_t work = stack_work(make_shape(XD_DATATYPE_F64, "NN", 5, 5, 5, 0, 1, 1),
-                                 i ? LARGE_POOL : SMALL_POOL, 13);
-        race_own(&work, own_stack_contestant(&work), own_sorted_contestant(&work));
-    }
+    const xd_gemm_shape_t shape = make_shape(XD_DATATYPE_F64, "NN", 5, 5, 5, 0, 1, 1);
+    race_own(stack_work(shape, SMALL_POOL, 13), own_stack_contestant, own_sorted_contestant);
+    race_own(stack_work(shape, LARGE_POOL, 13), own_stack_contestant, own_sorted_contestant);
 }
 
+/* The second line is from block-sparse, discontinuous Galerkin and spectral-element codes. */
+const char small_shapes[] =
+    "2 3 4 5 6 8 9 12 13 16 23 24 32 48 64 "
+    "5x13x13 13x5x5 4x4x13 26x13x5 56x9x56 35x9x35 20x9x20 8x64x8 64x8x8 10x100x10 "
+    "NT 5 13 23 32 TN 5 13 23 32 TT 5 13 23 32 alpha=2.5,beta=0.5 13 23 f32 5 8 13 23 32 64";
+static const char large_shapes[] = "f64 256 1024 2048 2048x64x2048 64x2048x2048 2048x2048x64 "
+                                   "f32 256 1024 2048 2048x64x2048 64x2048x2048 2048x2048x64";
+static const char batched_shapes[] = "4 5 8 13 23 32 5x13x13";
+
 const set_t sets[] = {
-    {"small", "small shapes in cache", list_small, run_plain, .mean = 1.6, .least = 0.95},
-    {"random", "random shapes up to 40", list_random, run_plain, .mean = 1.5, .least = 0.9},
-    {"beta0", "the small shapes with beta = 0", list_small, run_beta_0, .mean = 1.44},
-    {"padded", "the small shapes with padded leading dimensions", list_small, run_padded,
+    {"small", "small shapes in cache", small_shapes, race_gemm, .mean = 1.6, .least = 0.95},
+    {"random", "random shapes up to 40", .generate = list_random, .race = race_gemm, .mean = 1.5,
+     .least = 0.9},
+    {"beta0", "the small shapes with beta = 0", small_shapes, race_gemm, .beta_0 = true,
      .mean = 1.44},
-    {"misaligned", "the small shapes, one element past a cache line", list_small, run_misaligned,
+    {"padded", "the small shapes with padded leading dimensions", small_shapes, race_gemm, .pad = 3,
      .mean = 1.44},
-    {"stream", "strided batches of 64 MB; the roof is the bandwidth", list_batched, run_stream,
+    {"misaligned", "the small shapes, one element past a cache line", small_shapes, race_gemm,
+     .shift = 1, .mean = 1.44},
+    {"stream", "strided batches of 64 MB; the roof is the bandwidth", batched_shapes, race_stream,
      .mean = 1.4, .least = 0.95},
-    {"stack", "index batches, 16 products for each C", list_batched, run_stack, .mean = 1.4,
-     .least = 0.95},
-    {"cold", "the small shapes on the generic kernel, against the BLAS", list_small,
-     run_against_blas, .mean = 1.5, .setting = "XD_GEMM_BACKEND=generic"},
-    {"large", "large shapes on one thread", list_large, run_against_blas, .mean = 1, .least = 0.9},
-    {"threads", "large shapes on all cores", list_large, run_threaded, .mean = 1, .least = 0.9,
-     .threaded = true},
-    {"medium", "cubes from 64 to 256 on all cores, against OpenBLAS", list_medium, run_medium,
+    {"stack", "index batches, 16 products for each C", batched_shapes, .run = run_stack,
+     .mean = 1.4, .least = 0.95},
+    {"cold", "the small shapes on the generic kernel, against the BLAS", small_shapes, race_gemm,
+     .peers = BLAS_ONLY, .mean = 1.5, .setting = "XD_GEMM_BACKEND=generic"},
+    {"large", "large shapes on one thread", large_shapes, race_gemm, .peers = BLAS_ONLY, .mean = 1,
+     .least = 0.9},
+    {"threads", "large shapes on all cores", large_shapes, race_gemm, .peers = BLAS_ONLY, .mean = 1,
      .least = 0.9, .threaded = true},
-    {"callers", "four callers for each core, against the same with one thread each", list_callers,
-     run_callers, .least = 0.9, .threaded = true},
-    {"cubes", "every cube from 2 to 256", list_cubes, run_plain, .least = 0.9},
-    {"thin", "m, n or k equal to 1", list_thin, run_plain, .least = 0.9},
-    {"packed", "a prepacked A, against the plain call", list_packed, run_packed, .least = 1.15},
-    {"mixed", "a mixed stack, against its items sorted by shape", NULL, run_mixed, .least = 0.85},
-    {"fused", "the small shapes with a bias and ReLU, against the plain call", list_small,
-     run_fused, .mean = 0.95},
-    {"fused-large", "the same for the large shapes", list_large, run_fused, .mean = 0.95},
-    {"complex", "the small shapes in c64 and c32, against the BLAS", list_small, run_complex,
-     .mean = 2},
-    {"complex-large", "the same for the large shapes", list_large, run_complex, .mean = 0.9},
-    {"f16", "the small shapes in f16 with f32 sums, against LIBXSMM", list_small, run_f16,
+    {"medium", "cubes from 64 to 256 on all cores, against OpenBLAS", .generate = list_medium,
+     .race = race_medium, .least = 0.9, .threaded = true},
+    {"callers", "four callers for each core, against the same with one thread each",
+     .generate = list_callers, .race = race_callers, .least = 0.9, .threaded = true},
+    {"cubes", "every cube from 2 to 256", .generate = list_cubes, .race = race_gemm, .least = 0.9},
+    {"thin", "m, n or k equal to 1", .generate = list_thin, .race = race_gemm, .least = 0.9},
+    {"packed", "a prepacked A, against the plain call", "2048x16x2048", race_packed, .least = 1.15},
+    {"mixed", "a mixed stack, against its items sorted by shape", .run = run_mixed, .least = 0.85},
+    {"fused", "the small shapes with a bias and ReLU, against the plain call", small_shapes,
+     race_fused, .mean = 0.95},
+    {"fused-large", "the same for the large shapes", large_shapes, race_fused, .mean = 0.95},
+    {"complex", "the small shapes in c64 and c32, against the BLAS", small_shapes,
+     .run = run_complex, .mean = 2},
+    {"complex-large", "the same for the large shapes", large_shapes, .run = run_complex,
+     .mean = 0.9},
+    {"f16", "the small shapes in f16 with f32 sums, against LIBXSMM", small_shapes, race_narrow,
+     .type = XD_DATATYPE_F16, .mean = 1},
+    {"bf16", "the same in bf16", small_shapes, race_narrow, .type = XD_DATATYPE_BF16, .mean = 1},
+    {"i8", "the same in i8 with i32 sums", small_shapes, race_narrow, .type = XD_DATATYPE_I8,
      .mean = 1},
-    {"bf16", "the same in bf16", list_small, run_bf16, .mean = 1},
-    {"i8", "the same in i8 with i32 sums", list_small, run_i8, .mean = 1},
-    {"gemv", "GEMV in four types, plain and transposed, against the BLAS", list_gemvs, run_gemvs,
-     .mean = 0.95},
-    {"distances", "pairwise distances, against xd's GEMM of their size", list_distances,
-     run_distances, .least = 0.8},
-    {"fft", "the FFT, beside FFTW", list_ffts, run_ffts, .mean = 0},
-    {"syrk", "SYRK and SYR2K up to n = 64", list_small_syrks, run_syrks, .mean = 1.5},
-    {"syrk-large", "SYRK and SYR2K at 1024", list_large_syrks, run_syrks, .least = 0.9},
-    {"fortran", "a call from Fortran, against one from C", list_fortran, run_fortran,
-     .least = 0.95},
-    {"drop-in", "a hot call of the drop-in BLAS, against OpenBLAS", list_fortran, run_drop_in,
-     .least = 3},
-    {"dispatch", "a hit in the registry", NULL, run_dispatch, .least = 2},
-    {"compile", "the time and memory that a generated kernel takes", list_random, run_compile,
-     .mean = 0},
-    {"cached", "a promotion from the disk cache", list_small, run_cached, .setting = "XD_CACHE=1"},
-    {"load", "endless shapes and alphas, and a thousand hot shapes", NULL, run_load,
+    {"gemv", "GEMV in four types, plain and transposed, against the BLAS",
+     "8x1x8 23x1x23 64x1x64 200x1x200 1000x1x1000 4000x1x3000 10000x1x30 30x1x10000",
+     .run = run_gemvs, .mean = 0.95},
+    {"distances", "pairwise distances, against xd's GEMM of their size",
+     "256x256x64 1000x1000x64 3000x3000x64 4000x200x100 1000x1000x256 500x500x1024", race_distances,
+     .least = 0.8},
+    {"fft", "the FFT, beside FFTW", "16 64 256 1000 1009 1024 2187 4096 65536 100003 1048576",
+     .race = race_fft},
+    {"syrk", "SYRK and SYR2K up to n = 64",
+     "4 8 13 16 23 32 48 64 TN 5 13 32 64 NN 40x40x8 20x20x300", .run = run_syrks, .mean = 1.5},
+    {"syrk-large", "SYRK and SYR2K at 1024", "NN 1024 TN 1024", .run = run_syrks, .least = 0.9},
+    {"fortran", "a call from Fortran, against one from C", "13", .run = run_fortran, .least = 0.95},
+    {"drop-in", "a hot call of the drop-in BLAS, against OpenBLAS", "13", race_drop_in, .least = 3},
+    {"dispatch", "a hit in the registry", .run = run_dispatch, .least = 2},
+    {"compile", "the time and memory that a generated kernel takes", .generate = list_random,
+     .run = run_compile},
+    {"cached", "a promotion from the disk cache", small_shapes, .run = run_cached,
+     .setting = "XD_CACHE=1"},
+    {"load", "endless shapes and alphas, and a thousand hot shapes", .run = run_load,
      .threaded = true},
-    {"vulkan", "vulkan-f32 on resident operands, against cuBLAS", list_huge, run_vulkan,
-     .least = 0.6, .gpu = true, .setting = "XD_REQUIRE_TIER=vulkan-f32"},
-    {"cuda", "cuda-f64 on resident operands, against cuBLAS", list_huge, run_cuda, .least = 0.9,
-     .gpu = true, .setting = "XD_REQUIRE_TIER=cuda-f64"},
-    {"cuda-batch", "its strided batches; the roof is the bandwidth, and the target 80% of that",
-     list_gpu_batched, run_cuda_batches, .least = 1, .gpu = true,
+    {"vulkan", "vulkan-f32 on resident operands, against cuBLAS", "4096", race_resident,
+     .gpu = XD_PLACEMENT_VULKAN, .type = XD_DATATYPE_F32, .least = 0.6,
+     .setting = "XD_REQUIRE_TIER=vulkan-f32"},
+    {"cuda", "cuda-f64 on resident operands, against cuBLAS", "4096", race_resident,
+     .gpu = XD_PLACEMENT_CUDA, .type = XD_DATATYPE_F64, .least = 0.9,
      .setting = "XD_REQUIRE_TIER=cuda-f64"},
-    {"routing", "host operands wherever xd sends them, against its CPU tiers", list_routed,
-     run_routing, .least = 0.9, .threaded = true, .gpu = true},
+    {"cuda-batch", "its strided batches; the roof is the bandwidth, and the target 80% of that",
+     "4 5 8 13 16 23 32", race_resident, .gpu = XD_PLACEMENT_CUDA, .type = XD_DATATYPE_F64,
+     .batched = true, .least = 1, .setting = "XD_REQUIRE_TIER=cuda-f64"},
+    {"routing", "host operands wherever xd sends them, against its CPU tiers",
+     "f64 64 128 256 512 1024 2048 4096 f32 64 128 256 512 1024 2048 4096", race_routed,
+     .gpu = XD_PLACEMENT_DEVICE, .least = 0.9, .threaded = true},
     {.name = NULL}};

@@ -1,4 +1,8 @@
-/* The benchmark's sets of races, and their targets. */
+/* The sets of xd-bench: named groups of races, each with its shapes and its targets.
+ *
+ * main.c runs each set on the main thread of a process of its own, so a set may change the
+ * environment and xd's global state. A set reports its rows through harness/report.h, prints a line
+ * if it is skipped, and ends its process on any failure. */
 #ifndef XD_TOOLS_BENCH_SETS_SETS_H
 #define XD_TOOLS_BENCH_SETS_SETS_H
 
@@ -9,57 +13,64 @@ typedef struct {
     int count;
 } shapes_t;
 
-typedef struct {
+typedef enum { ALL_PEERS, BLAS_ONLY, LIBXSMM_ONLY } peer_group_t;
+
+typedef struct set {
     const char *name, *title;
-    void (*list)(shapes_t *shapes); /* NULL if the set has no shapes to replace */
+    /* Its shapes, unless --shape replaces them: text for add_listed, or else `generate`. Both are
+     * NULL if the set takes no shapes. */
+    const char *shapes;
+    /* `race` is called for each shape in turn. A set that needs the whole list has `run` instead.
+     */
+    void (*race)(const struct set *set, xd_gemm_shape_t shape);
+    void (*generate)(shapes_t *shapes);
     void (*run)(const shapes_t *shapes);
-    double mean, least; /* targets for the ratios to the best peer; 0 is none */
-    bool threaded;
-    bool gpu;            /* the others keep xd off any GPU */
-    const char *setting; /* for xd's environment; may be NULL */
+    /* Targets for the geometric mean and the minimum of xd's speed over the best peer's; 0 for
+     * none. */
+    double mean, least;
+    bool threaded;       /* it runs on all cores */
+    xd_placement_t gpu;  /* the device that it needs; if 0, xd is kept off every GPU */
+    const char *setting; /* NAME=VALUE for xd's environment, or NULL */
+    /* Options for the `race` functions that several sets share. */
+    peer_group_t peers;
+    xd_data_t type; /* replaces the shapes' type in race_narrow and race_resident */
+    int pad, shift; /* elements added to each leading dimension, and to each operand's address */
+    bool beta_0, batched;
 } set_t;
 
-/* Ends with a NULL name. */
+/* In sets.c. The array ends with a NULL name. */
 extern const set_t sets[];
+extern const char small_shapes[];
 
-/* In shapes.c. */
-void list_small(shapes_t *shapes);
+/* In shapes.c. Appends the shapes in a text such as "4 5x13x13 f32,TN 8". A single number is a
+ * cube. A word that begins with a letter gives the options of the shapes after it, up to the next
+ * such word, in the syntax of add_words. */
+void add_listed(shapes_t *shapes, const char *text);
+
+/* In shapes.c. Each fills an empty list with shapes that are computed or drawn at random. */
 void list_random(shapes_t *shapes);
-void list_batched(shapes_t *shapes);
-void list_large(shapes_t *shapes);
 void list_medium(shapes_t *shapes);
 void list_callers(shapes_t *shapes);
 void list_cubes(shapes_t *shapes);
 void list_thin(shapes_t *shapes);
-void list_packed(shapes_t *shapes);
-void list_small_syrks(shapes_t *shapes);
-void list_large_syrks(shapes_t *shapes);
-void list_gemvs(shapes_t *shapes);
-void list_distances(shapes_t *shapes);
-void list_ffts(shapes_t *shapes);
-void list_fortran(shapes_t *shapes);
-void list_huge(shapes_t *shapes);
-void list_gpu_batched(shapes_t *shapes);
-void list_routed(shapes_t *shapes);
 
 /* In gpu.c. */
-extern size_t gpu_pool_bytes; /* of a batch */
-void run_vulkan(const shapes_t *shapes);
-void run_cuda(const shapes_t *shapes);
-void run_cuda_batches(const shapes_t *shapes);
-void run_routing(const shapes_t *shapes);
+extern size_t gpu_pool_bytes;           /* the size of a batch's operands */
+bool has_gpu(xd_placement_t placement); /* prints the device's name, or why there is none */
+void race_resident(const set_t *set, xd_gemm_shape_t shape);
+void race_routed(const set_t *set, xd_gemm_shape_t shape);
 
 /* In threads.c. */
-void run_medium(const shapes_t *shapes);
-void run_callers(const shapes_t *shapes);
+void race_medium(const set_t *set, xd_gemm_shape_t shape);
+void race_callers(const set_t *set, xd_gemm_shape_t shape);
 
-/* In updates.c. */
+/* In syrk.c. */
 void run_syrks(const shapes_t *shapes);
 
-/* In best.c. */
+/* In ops.c. */
 void run_gemvs(const shapes_t *shapes);
-void run_distances(const shapes_t *shapes);
-void run_ffts(const shapes_t *shapes);
+void race_distances(const set_t *set, xd_gemm_shape_t shape);
+void race_fft(const set_t *set, xd_gemm_shape_t shape);
 
 /* In load.c. */
 void run_load(const shapes_t *shapes);
@@ -67,7 +78,7 @@ void run_load(const shapes_t *shapes);
 /* In overheads.c. */
 void run_dispatch(const shapes_t *shapes);
 void run_fortran(const shapes_t *shapes);
-void run_drop_in(const shapes_t *shapes);
+void race_drop_in(const set_t *set, xd_gemm_shape_t shape);
 void run_cached(const shapes_t *shapes);
 void run_compile(const shapes_t *shapes);
 

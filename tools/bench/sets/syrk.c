@@ -34,15 +34,12 @@ static void race_syrk(xd_gemm_shape_t shape, int terms, char uplo) {
     xd_gemm_config_t *config =
         terms == 1 ? xd_syrk_dispatch_desc(&desc, NULL) : xd_syr2k_dispatch_desc(&desc, NULL);
     require(config && xd_gemm_promote(config) == XD_OK);
-    lineup_t lineup = {
-        .contestants = {{"xd", run_own, .state = config}}, .count = 1, .roof = fma_roof()};
-    for (peer_t peer = MKL; peer < PEERS; peer++) {
-        any_fn *routine = peer_function(peer, terms == 1 ? "dsyrk_" : "dsyr2k_");
-        if (routine)
-            add_contestant(&lineup, (contestant_t){peer_name(peer), run_blas, .function = routine});
-    }
+    lineup_t lineup = {{{"xd", run_own, .state = config}}, .count = 1, .roof = fma_roof()};
+    for (peer_t peer = MKL; peer < PEERS; peer++)
+        add_peer(&lineup, (contestant_t){
+                              peer_name(peer), run_blas,
+                              .function = peer_function(peer, terms == 1 ? "dsyrk_" : "dsyr2k_")});
     race(&lineup, &work, xd_gemm_tier(config));
-    free_work(&work);
 }
 
 void run_syrks(const shapes_t *list) {

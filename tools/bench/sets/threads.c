@@ -8,17 +8,11 @@
 
 enum { CALLERS_PER_CORE = 4 };
 
-void run_medium(const shapes_t *list) {
-    for (int i = 0; i < list->count; i++) {
-        work_t work = single_work(list->shapes[i], 0);
-        lineup_t lineup = {.threaded = true};
-        add_contestant(&lineup, own_contestant(&work));
-        any_fn *gemm = peer_function(OPENBLAS, gemm_name(work.shape.datatype));
-        if (gemm)
-            add_contestant(&lineup, blas_contestant(peer_name(OPENBLAS), gemm));
-        race(&lineup, &work, xd_gemm_tier(lineup.contestants[0].state));
-        free_work(&work);
-    }
+void race_medium(const set_t *set, xd_gemm_shape_t shape) {
+    work_t work = single_work(shape, 0);
+    lineup_t lineup = {{own_contestant(&work)}, 1, .threaded = set->threaded};
+    add_gemm(&lineup, OPENBLAS, &work);
+    race(&lineup, &work, xd_gemm_tier(lineup.contestants[0].state));
 }
 
 /* A thread of the host, with operands of its own. */
@@ -60,23 +54,20 @@ static void run_with_one_thread(const contestant_t *self, const work_t *work, lo
     run_all_callers(self->state, repeats, 1);
 }
 
-void run_callers(const shapes_t *list) {
+void race_callers(const set_t *set, xd_gemm_shape_t shape) {
     caller_t *callers = allocate((size_t)caller_count() * sizeof *callers);
-    for (int i = 0; i < list->count; i++) {
-        for (caller_t *caller = callers; caller < callers + caller_count(); caller++) {
-            caller->work = single_work(list->shapes[i], 0);
-            caller->contestant = own_contestant(&caller->work);
-        }
-        lineup_t lineup = {
-            .contestants = {{"xd", run_with_all_threads, .state = callers},
-                            {"xd, one thread each", run_with_one_thread, .state = callers}},
-            .count = 2,
-            .threaded = true};
-        work_t checked = callers[0].work;
-        checked.flops *= caller_count();
-        race(&lineup, &checked, xd_gemm_tier(callers[0].contestant.state));
-        for (int j = 0; j < caller_count(); j++)
-            free_work(&callers[j].work);
+    for (caller_t *caller = callers; caller < callers + caller_count(); caller++) {
+        caller->work = single_work(shape, 0);
+        caller->contestant = own_contestant(&caller->work);
     }
+    lineup_t lineup = {{{"xd", run_with_all_threads, .state = callers},
+                        {"xd, one thread each", run_with_one_thread, .state = callers}},
+                       2,
+                       .threaded = set->threaded};
+    /* The race checks and frees the first caller's work, which stands for the flops of all. */
+    callers[0].work.flops *= caller_count();
+    race(&lineup, &callers[0].work, xd_gemm_tier(callers[0].contestant.state));
+    for (int i = 1; i < caller_count(); i++)
+        free_work(&callers[i].work);
     free(callers);
 }
