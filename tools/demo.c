@@ -17,7 +17,7 @@ typedef struct {
     double *data;
 } sparse_t;
 
-/* The products of one shape, and the seconds that they took in each round on either tier. */
+/* The products of one shape. Index 0 of tier, rounds and time is before promotion, and 1 after. */
 typedef struct {
     int m, n, k, count;
     struct {
@@ -64,7 +64,8 @@ static void make_group(group_t *g, int m, int n, int k) {
     require(g->config);
 }
 
-/* Returns whether the group has been timed often enough on the tier that it has moved to. */
+/* Runs and times the group once. Returns whether it has been timed often enough since its
+ * promotion. */
 static bool run_group(group_t *g, int round) {
     const char *before = xd_gemm_tier(g->config);
     const double start = seconds();

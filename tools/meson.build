@@ -1,4 +1,4 @@
-# What the programs share. Each takes only what it calls.
+# The sources that the programs share. From a static library, each links only what it calls.
 tools_dep = declare_dependency(dependencies: [xd_dep, system_deps], link_with: static_library('tools',
   'bench/harness/own.c',
   'bench/harness/race.c',

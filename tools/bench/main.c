@@ -1,4 +1,5 @@
-/* Races xd against its peers; docs/performance.md gives the method. */
+/* xd-bench, which times xd against other libraries, its peers. docs/performance.md gives the
+ * method. */
 #include "../common/shape_text.h"
 #include "peers/peers.h"
 #include "sets/sets.h"
@@ -131,7 +132,7 @@ static void run_set(const set_t *set) {
         set->race(set, list->shapes[i]);
 }
 
-/* So that each set has its own settings, threads and registry. */
+/* Calls body(set) in a child process, so that each set has its own settings and registry. */
 static void in_own_process(void (*body)(const set_t *), const set_t *set) {
     fflush(NULL);
     const pid_t child = fork();
@@ -165,7 +166,8 @@ static void summarise(void) {
     }
 }
 
-/* With no writer, it only makes sure that the file can be written, before minutes are spent. */
+/* Does nothing if `path` is NULL. If `writer` is NULL, only checks that the file can be written, so
+ * that a bad path fails before the run instead of after it. */
 static void write_file(const char *path, void (*writer)(FILE *)) {
     if (!path)
         return;

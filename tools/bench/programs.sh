@@ -15,7 +15,7 @@ ln -s "$openblas" blas/libblas.so.3
 ln -s "$openblas" lapack/liblapack.so.3
 export XD_CACHE_DIR=$scratch/cache
 
-# Each prints what must not depend on the library.
+# Each run_ function prints one result that must be the same with and without the drop-in.
 run_cp2k() { # PRELOAD
     LD_PRELOAD=$1 LD_LIBRARY_PATH=$scratch/blas:$scratch/lapack CP2K_DATA_DIR=/usr/share/cp2k \
         cp2k.psmp -i "$input" | awk '/ENERGY\| Total FORCE_EVAL/ { print $NF }'

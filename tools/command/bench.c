@@ -9,13 +9,14 @@
 
 enum { MAX_ELEMENTS = 1 << 28, THREADED_FLOPS = 2000000 };
 
+/* The names of the --blas libraries in the table. */
 static const char *const numerals[MAX_LIBRARIES] = {"1", "2", "3", "4", "5", "6", "7", "8"};
 
 static bool has_blas_routine(const xd_gemm_shape_t *shape) {
     return shape->datatype <= XD_DATATYPE_C32;
 }
 
-/* Before any time is spent. */
+/* Ends the program if the shape cannot be timed. Runs on every shape before the first is timed. */
 static void check(const entry_t *entry, const options_t *options, void *const libraries[]) {
     const xd_gemm_shape_t *s = &entry->shape;
     for (int operand = 0; operand < 3; operand++)
@@ -30,6 +31,7 @@ static void check(const entry_t *entry, const options_t *options, void *const li
             die("%s has no %s", options->libraries[i], routine);
 }
 
+/* A library that did not run, or whose result was wrong, has no time in the row. */
 static void show(const xd_gemm_shape_t *shape, const row_t *row, const options_t *options) {
     const double own = row->seconds[0];
     say("%-32s %-9s %12.1f %8.1f", shape_text(shape), row->tier, own * 1e9,

@@ -1,4 +1,6 @@
-/* The commands of xd. Each returns the exit status, or stops with a message. */
+/* The subcommands of the xd program. Each run_ function runs on the main thread, between
+ * begin_output and end_output. It returns the exit status, or ends the program with a message.
+ * No pointer may be NULL. */
 #ifndef XD_COMMAND_COMMAND_H
 #define XD_COMMAND_COMMAND_H
 
@@ -9,9 +11,9 @@
 enum { MAX_LIBRARIES = 8 };
 
 typedef struct {
-    char **arguments; /* they end with NULL */
-    bool listings[XD_LISTING_PTX + 1];
-    const char *libraries[MAX_LIBRARIES];
+    char **arguments;                     /* those after the subcommand; the array ends with NULL */
+    bool listings[XD_LISTING_PTX + 1];    /* --ir, --asm and --ptx */
+    const char *libraries[MAX_LIBRARIES]; /* --blas */
     int library_count;
 } options_t;
 
@@ -22,16 +24,17 @@ int run_warm(const options_t *options);
 int run_selftest(const options_t *options);
 int run_cache(const options_t *options);
 
-/* In cache.c. */
+/* In cache.c. Prints the state of the disk cache. */
 void show_cache(void);
 
-/* In shapes.c. Each argument is a file, "-" for the standard input, or else a shape. */
+/* In shapes.c. Reads the shapes of all arguments into a static list. Each argument is a file, "-"
+ * for the standard input, or else a shape. */
 const shape_list_t *read_arguments(char *const arguments[]);
 
-/* Stops with a message that names where the shape was read. */
+/* Ends the program with `cause`, naming the file and line or the argument that gave the shape. */
 _Noreturn void refuse_entry(const entry_t *entry, const char *cause);
 
-/* Promotes a shape in a registry of its own, and returns the tier that then holds it. */
+/* Promotes the shape in a temporary registry, and returns the name of the tier that it ends on. */
 const char *try_promotion(const entry_t *entry);
 
 #endif

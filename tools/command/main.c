@@ -10,8 +10,8 @@
 typedef struct {
     const char *name, *synopsis, *purpose;
     int (*run)(const options_t *options);
-    const char *options; /* the letters, in `known`, of its own */
-    int least, most;     /* arguments */
+    const char *options; /* the options that it takes, by their letters in `known` */
+    int least, most;     /* how many arguments it takes */
 } command_t;
 
 static const command_t commands[] = {

@@ -1,5 +1,5 @@
-/* Pins each tier in a process of its own, since xd reads its settings once and a driver may crash.
- */
+/* xd selftest. Each tier is checked in a child process, because xd reads XD_REQUIRE_TIER only once
+ * and a GPU driver may crash. */
 #include "command.h"
 
 #include "../bench/harness/work.h"
@@ -13,8 +13,8 @@
 
 typedef struct {
     const char *name, *tier;
-    xd_data_t first, last; /* its types */
-    int lost_bits;         /* beside those of a sum in its type */
+    xd_data_t first, last; /* the range of types to check */
+    int lost_bits;         /* bits of accuracy that it may lose beyond the type's usual bound */
 } check_t;
 
 static const check_t checks[] = {
@@ -39,6 +39,7 @@ typedef struct {
     uint64_t bits; /* a hash of all its results */
 } result_t;
 
+/* Ends the child process. `result` is in memory shared with the parent. */
 static _Noreturn void exit_with(result_t *result, outcome_t outcome, const char *shape,
                                 const char *reason) {
     result->outcome = outcome;
@@ -106,7 +107,7 @@ int run_selftest(const options_t *options) {
     for (int i = 0; i < COUNT(checks); i++) {
         result_t *result = &results[i];
         run_in_child(&checks[i], result);
-        if (i == 0 && result->outcome == SKIPPED) /* every machine has that tier */
+        if (i == 0 && result->outcome == SKIPPED) /* no machine lacks the generic tier */
             result->outcome = FAILED;
         if (result->outcome == PASSED && !strcmp(checks[i].tier, "llvm") &&
             result->bits != results->bits)

@@ -16,8 +16,7 @@ typedef struct {
     draft_t draft;   /* the shape on the current line */
     int shapes;      /* read so far from this source, duplicates included */
     int passed_over; /* lines of a trace that xd did not write */
-    /* The latest header: the field of each column, and the separator. `columns` is 0 without one.
-     */
+    /* From the latest header; `columns` is 0 while there is none. */
     field_name_t fields[MAX_CELLS];
     int columns;
     char separator;
@@ -135,8 +134,7 @@ static bool resembles_a_shape(const char *line) {
     return false;
 }
 
-/* Reads a header, a comment, a blank line or a shape. Above the first shape, a title is fine too.
- */
+/* Reads a header, a comment, a blank line, a shape, or a title above the first shape. */
 static bool read_list_line(reader_t *r, char *line) {
     const char *start = line + strspn(line, " \t");
     if (take_header(r, start + strspn(start, "#")) || *start == '#' || is_blank(line))

@@ -27,7 +27,7 @@ int run_warm(const options_t *options) {
     for (int i = 0; i < list->count; i++) {
         entry_t entry = list->entries[i];
         warm(&entry, i + 1, list->count);
-        entry.shape.beta = 0; /* it has a kernel of its own, and is as likely as 1 */
+        entry.shape.beta = 0; /* it needs another kernel than beta = 1, and is as common */
         if (!entry.has_beta)
             warm(&entry, i + 1, list->count);
     }

@@ -1,4 +1,5 @@
-/* What the programs of tools/ share. They stop with a message at any failure. */
+/* Helpers that the programs in tools/ share. None returns an error: a failure ends the program with
+ * a message. The random numbers and cpu_name use global state, and are for one thread only. */
 #ifndef XD_TOOLS_COMMON_H
 #define XD_TOOLS_COMMON_H
 
@@ -24,25 +25,28 @@ static inline xd_gemm_desc_t desc_of(xd_gemm_shape_t shape) {
     return (xd_gemm_desc_t){sizeof(xd_gemm_desc_t), .shape = shape};
 }
 
-/* Zeroed, and aligned to a cache line. */
+/* Returns zeroed memory, aligned to 64 bytes. The caller frees it with free. */
 void *allocate(size_t bytes);
 
+/* Reads the monotonic clock. */
 double seconds(void);
 
+/* A repeatable sequence of random numbers. */
 void seed_random(uint64_t seed);
 int random_below(int limit);
 double random_real(void); /* in [-1, 1) */
 
-/* Sorts the values. */
+/* Sorts the values in place, and returns their median. `count` must be positive. */
 double median(double values[], int count);
 
-/* The model's name, with the numbers that tell what a virtual machine's name hides. */
+/* The CPU's name with its family and model numbers, which identify it even where a virtual machine
+ * gives a generic name. The text is in a static buffer, and is safe to put in XML. */
 const char *cpu_name(void);
 
-/* Of those that this process may run on. */
+/* The number of CPUs that this process may run on. */
 int core_count(void);
 
-/* Goes on from an earlier hash, or from 0. */
+/* Mixes the bytes into `hash`, which is 0 or the result of an earlier call. */
 uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size);
 
 #endif

@@ -16,7 +16,8 @@ static int fraction_bits(xd_data_t half) {
     return half == XD_DATATYPE_F16 ? 10 : 7;
 }
 
-/* A half lies between 1/2 and 1 in magnitude. */
+/* Sets data[i], where i counts real and imaginary parts separately. An f16 or bf16 value gets a
+ * magnitude in [1/2, 1), which number_at relies on. */
 static void put_random(xd_data_t type, void *data, size_t i) {
     const int bits = fraction_bits(type);
     switch (type) {

@@ -9,7 +9,7 @@ enum { WIDTH = 820, HEIGHT = 330, LEFT = 46, TOP = 62, BOTTOM = 286, MAX_BARS = 
 
 static const char own_colour[] = "#1f6feb", peer_colour[] = "#b4bcc6";
 
-/* The edge of the row's cube; 0 if the row is not for the chart. */
+/* Returns m if the row is an untransposed f64 cube of the set small or large, and otherwise 0. */
 static int cube_of(const row_t *row) {
     static const char prefix[] = "f64 NN ";
     if ((strcmp(row->set, "small") != 0 && strcmp(row->set, "large") != 0) ||

@@ -23,7 +23,8 @@ static double time_once(const contestant_t *contestant, const work_t *work, long
     return (seconds() - start) / (double)repeats;
 }
 
-/* How many repeats fill a round; 0 if the result is wrong. */
+/* Checks the contestant's result, and sets *time to the seconds of one run. Returns how many runs
+ * take `round` seconds, or 0 if the result is wrong. */
 static long calibrate(const contestant_t *contestant, const work_t *work, double round,
                       double *time) {
     expected_t expected = expect(work);
@@ -49,7 +50,7 @@ static double time_round(const lineup_t *lineup, const contestant_t *contestant,
                          long repeats) {
     if (lineup->threaded)
         nanosleep(&(struct timespec){0, 150000000}, NULL);
-    /* Brings back its code, its buffers and its threads. */
+    /* An untimed run brings the code and data back into the caches, and wakes the threads. */
     if (repeats > 1)
         time_once(contestant, work, repeats / 8 + 1);
     return time_once(contestant, work, repeats);
@@ -78,7 +79,7 @@ row_t measure(lineup_t *lineup, const work_t *work, const char *tier) {
     double times[MAX_CONTESTANTS + 1][MAX_ROUNDS];
     for (int round = 0; round < rounds; round++)
         for (int turn = 0; turn < count; turn++) {
-            const int i = (turn + round) % count; /* nobody always follows the same contestant */
+            const int i = (turn + round) % count; /* each round starts with another contestant */
             times[i][round] = time_round(lineup, all[i], work, repeats[i]);
         }
 

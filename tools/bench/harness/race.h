@@ -1,4 +1,5 @@
-/* Times contestants against each other on one piece of work. */
+/* Times several implementations, the contestants, against each other on one work_t. For the main
+ * thread only; a failure ends the program. */
 #ifndef XD_TOOLS_BENCH_HARNESS_RACE_H
 #define XD_TOOLS_BENCH_HARNESS_RACE_H
 
@@ -11,31 +12,33 @@ typedef void any_fn(void);
 
 typedef struct contestant {
     const char *name;
+    /* Does the work `repeats` times, and returns when the result is complete. */
     void (*run)(const struct contestant *self, const work_t *work, long repeats);
     void (*release)(void *state); /* frees `state` after the race; may be NULL */
-    any_fn *function;
+    any_fn *function;             /* a peer's entry point, which `run` casts and calls */
     void *state;
-    bool unchecked; /* it does not compute the work's result */
-    bool fused;     /* it adds FUSED_BIAS to that, and takes the ReLU */
-    /* Sends the work's C to its device, or brings it back; NULL on the host. */
+    bool unchecked; /* its result is not the work's product, so measure does not check it */
+    bool fused;     /* it adds FUSED_BIAS to the product, and applies ReLU */
+    /* Copies the work's C to the contestant's device, or back. NULL if it runs on the host. */
     void (*transfer_c)(const struct contestant *self, const work_t *work, bool to_host);
 } contestant_t;
 
-/* xd's contestant comes first, and its peers follow. */
+/* The contestants of one race. xd's comes first, and its peers follow. */
 typedef struct {
     contestant_t contestants[MAX_CONTESTANTS];
     int count;
-    contestant_t roof; /* the work's flops at peak, or its bytes at full bandwidth; may be empty */
-    bool threaded;     /* each waits for the others' threads to stop spinning */
+    contestant_t roof; /* the roofline: peak FMA rate or memory bandwidth; `run` may be NULL */
+    bool threaded;     /* pause before each turn, until idle threads have stopped spinning */
 } lineup_t;
 
 void add_contestant(lineup_t *lineup, contestant_t contestant);
 
-/* Checks each contestant's result, times them in interleaved rounds, releases them, and gives their
- * medians. A peer whose result is wrong is named and left out; xd's ends the program. */
+/* Checks each contestant's result, times them in interleaved rounds, releases them, and returns
+ * their median times. A peer whose result is wrong is named on stderr and left out. A wrong result
+ * from xd ends the program. `tier` is only copied to the row. */
 row_t measure(lineup_t *lineup, const work_t *work, const char *tier);
 
-/* The same, and reports the row. */
+/* Calls measure, reports the row, and frees the work. */
 void race(lineup_t *lineup, work_t *work, const char *tier);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* More independent FMAs than any core has in flight. They add zero times zero. */
+/* Independent chains of FMAs: more than any core has in flight. All operands are zero. */
 enum { CHAINS = 12 };
 
 #if defined(__x86_64__)
@@ -25,7 +25,7 @@ static void fma_avx512(long iterations) {
 
 #elif defined(__aarch64__)
 
-/* Twice the chains at half the turns, for cores with four pipes. */
+/* Runs 2 * CHAINS chains for half the iterations, to fill cores that have four FMA pipes. */
 static void fma_neon(long iterations) {
     __asm__ volatile("movi v31.2d, #0\n1:\n"
                      ".irp r,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23\n"
@@ -65,7 +65,8 @@ contestant_t fma_roof(void) {
     return (contestant_t){0};
 }
 
-/* One word of each cache line moves the whole line. */
+/* Touches one byte of each cache line, which moves the whole line. The three operands advance in
+ * proportion to their sizes: pace[x] / STEP lines at a time. */
 static void run_memory(const contestant_t *self, const work_t *work, long repeats) {
     enum { STEP = 256, AHEAD = 1024 };
     (void)self;

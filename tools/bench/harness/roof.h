@@ -1,10 +1,11 @@
-/* What this core could do at best, as contestants of a race. */
+/* Rooflines: contestants that take the least time in which this core could do some work, but do not
+ * compute its result. They hold no resources and cannot fail. */
 #ifndef XD_TOOLS_BENCH_HARNESS_ROOF_H
 #define XD_TOOLS_BENCH_HARNESS_ROOF_H
 
 #include "race.h"
 
-/* Does the work's flops as FMAs on registers, in xd's ISA. Empty if that is scalar. */
+/* Does the work's flops as FMAs on registers, in xd's ISA. `run` is NULL if the ISA is scalar. */
 contestant_t fma_roof(void);
 
 /* Reads the work's A and B once and updates its C, from start to end. */

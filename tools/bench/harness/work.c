@@ -96,11 +96,13 @@ work_t stream_work(xd_gemm_shape_t s, size_t bytes) {
     return strided_work(s, (int)((int64_t)bytes / item) + 2, 0);
 }
 
+/* Returns `size` or `other` at random, or always `size` if `other` is 0. */
 static int either(int size, int other) {
     return other && random_below(2) ? other : size;
 }
 
-/* Where one of the pool's blocks of this size begins. */
+/* Returns the offset of a random block of `size` elements in a pool of *pool elements. A pool that
+ * is too small for one block grows. */
 static int64_t draw_block(size_t *pool, int size) {
     if (*pool < (size_t)size)
         *pool = (size_t)size;
@@ -142,7 +144,8 @@ static long double complex element(const work_t *w, int operand, int64_t at) {
     return operand < 2 && (operand ? s->transb : s->transa) == 'C' ? conjl(z) : z;
 }
 
-/* Adds an item's part to element (i, j) of its C. Only a single product has padding. */
+/* Applies one item's product to *value, which is element (i, j) of its C, and adds the rounding
+ * error that this may cause to *bound. Only strided work has padded leading dimensions. */
 static void apply(const work_t *w, const xd_gemm_item_t *item, int64_t i, int64_t j,
                   long double complex *value, long double *bound) {
     const xd_gemm_shape_t *s = &w->shape;

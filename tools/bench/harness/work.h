@@ -1,4 +1,8 @@
-/* What the contestants of one race compute: a product, or a batch of them. */
+/* What the contestants of one race compute: a product or a batch of products, with random operands.
+ *
+ * The functions that return a work_t allocate its memory, which the caller frees once with
+ * free_work. They and expect draw random numbers, so only one thread may call them. A failure ends
+ * the program. */
 #ifndef XD_TOOLS_BENCH_HARNESS_WORK_H
 #define XD_TOOLS_BENCH_HARNESS_WORK_H
 
@@ -14,12 +18,12 @@ typedef union {
 } scalar_t;
 
 typedef struct {
-    xd_gemm_shape_t shape; /* for a mixed stack, all but its sizes */
+    xd_gemm_shape_t shape; /* in a mixed stack, the items override its sizes */
     scalar_t alpha, beta;
     char label[48];
     char *a, *b, *c;
-    size_t elements[3];
-    void *memory[3];
+    size_t elements[3]; /* of all A, all B and all C */
+    void *memory[3];    /* the allocations that a, b and c point into */
     /* The products, in order. A plain product is a batch of one. */
     int count;
     xd_gemm_item_t *items;
@@ -40,10 +44,10 @@ int64_t block_size(const xd_gemm_shape_t *shape, int operand);
 /* One product, whose operands begin `shift` elements past a cache line. */
 work_t single_work(xd_gemm_shape_t shape, int shift);
 
-/* An update in f64, with the shape's n, k and first transpose. */
+/* A SYRK (`terms` = 1) or SYR2K (2) in f64, with the shape's n, k and transa. */
 work_t syrk_work(xd_gemm_shape_t shape, int terms, char uplo);
 
-/* Products one after the other in about `bytes` of memory. */
+/* A strided batch whose operands fill about `bytes` of memory. */
 work_t stream_work(xd_gemm_shape_t shape, size_t bytes);
 
 /* Runs of 16 products on average for each C, with A and B drawn from a pool of `bytes`. If `other`
@@ -52,7 +56,7 @@ work_t stack_work(xd_gemm_shape_t shape, size_t bytes, int other);
 
 void free_work(work_t *work);
 
-/* Of A and B. A batch has no other. */
+/* The bytes of an element of A or B. In a batch, C has the same type. */
 static inline int64_t element_size(const work_t *work) {
     return type_of(work->shape.datatype)->size;
 }
@@ -70,8 +74,10 @@ typedef struct {
     long double bound[SAMPLES];
 } expected_t;
 
-/* Take it before the work runs once, and check it after. */
+/* Computes random samples of the result. Call it just before the work runs once. */
 expected_t expect(const work_t *work);
+
+/* Whether C, after that one run, is within its bound at every sample. */
 bool matches(const expected_t *expected, const work_t *work);
 
 #endif

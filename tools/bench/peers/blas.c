@@ -1,4 +1,4 @@
-/* MKL, OpenBLAS and BLIS through the BLAS, and MKL's own faster ways in. */
+/* MKL, OpenBLAS and BLIS through the Fortran BLAS, and MKL's batched and JIT interfaces. */
 #include "peers.h"
 
 enum { COLUMN_MAJOR = 102, NO_TRANS = 111, TRANS = 112, JIT_SUCCESS = 0 };
@@ -76,7 +76,7 @@ static void release_jit(void *state) {
     ((int (*)(void *))peer_function(MKL, "mkl_jit_destroy"))(state);
 }
 
-/* Where MKL makes no kernel, its answer is a wrapper around the GEMM that is entered already. */
+/* MKL is left out where it generates no kernel: it then only wraps the GEMM that add_blas adds. */
 void add_mkl_jit(lineup_t *lineup, const work_t *work) {
     const xd_gemm_shape_t *s = &work->shape;
     const bool f64 = element_size(work) == 8;

@@ -1,4 +1,5 @@
-/* LIBXSMM 2 and LIBXS 1, by the layouts of their binary interfaces. */
+/* LIBXSMM 2 and LIBXS 1. The types and constants here mirror their binary interfaces, so that
+ * xd-bench builds without their headers. */
 #include "peers.h"
 
 #include <stdlib.h>
@@ -97,7 +98,8 @@ static void run_prefetching(const contestant_t *self, const work_t *w, long repe
         }
 }
 
-/* Each run of items with one C is one call. The byte offsets are made beforehand. */
+/* Makes one batch-reduce call for each run of items that share a C. `state` holds the byte offsets
+ * of every A, and then of every B. */
 static void run_reduction(const contestant_t *self, const work_t *w, long repeats) {
     int64_t *offsets = self->state;
     unsigned long long length;
@@ -128,7 +130,7 @@ static void add_reduction(lineup_t *lineup, const work_t *w) {
                    (contestant_t){"LIBXSMM reduce", run_reduction, free, kernel, .state = offsets});
 }
 
-/* Where it can generate none, LIBXSMM returns a wrapper around its reference loops. */
+/* Returns the kernel if LIBXSMM generated it, and NULL if it only wraps the reference loops. */
 static any_fn *generated(any_fn *kernel) {
     xsmm_info_t info = {.is_reference = 1};
     if (kernel)
@@ -142,8 +144,8 @@ static void run_vnni(const contestant_t *self, const work_t *w, long repeats) {
         ((kernel_fn *)self->function)(&x);
 }
 
-/* Its fastest kernels for narrow types need an A whose steps lie in groups of four bytes. That is
- * made beforehand, and not timed. */
+/* LIBXSMM's fastest kernels for narrow types need A in the VNNI layout, which puts consecutive
+ * values of k together in groups of four bytes. A is repacked here, outside the timing. */
 static void add_vnni(lineup_t *lineup, const work_t *w, dispatch_fn *dispatch) {
     const xd_gemm_shape_t *s = &w->shape;
     const int64_t size = element_size(w), group = 4 / size;
@@ -190,7 +192,8 @@ static xs_backend_t xs_backend(void) {
                           .sgemm = peer_function(OPENBLAS, "sgemm_")};
 }
 
-/* Its call is an inline function, so a single product repeats as a batch with no strides. */
+/* LIBXS's single call is an inline function, with no symbol to load. A single product is therefore
+ * repeated as one index batch whose index stride is 0. */
 static void run_xs(const contestant_t *self, const work_t *w, long repeats) {
     xs_index_fn *index = (xs_index_fn *)self->function;
     const int none = 0;

@@ -31,7 +31,8 @@ static void run_resident(const contestant_t *self, const work_t *w, long repeats
     require(xd_device_wait(r->placement) == XD_OK);
 }
 
-/* Moves as many bytes as reading A, B and C and writing C. */
+/* The bandwidth roof: copies on the device that move as many bytes as reading A, B and C and
+ * writing C would. */
 static void run_copies(const contestant_t *self, const work_t *w, long repeats) {
     const resident_t *r = self->state;
     const size_t a = bytes_of(w, 0), b = bytes_of(w, 1), c = bytes_of(w, 2);
@@ -68,7 +69,8 @@ static xd_gemm_xfn_t no_kernel(xd_xgemm_shape_t shape, unsigned flags, unsigned 
     return NULL;
 }
 
-/* A chain with a provider has no GPU, and this provider leaves every shape to xd's CPU tiers. */
+/* xd, kept on the CPU. A dispatch that names a backend never uses a GPU, and this backend has no
+ * kernel, so every shape falls to xd's CPU tiers. */
 static contestant_t on_the_cpu(const work_t *work) {
     contestant_t contestant = own_contestant(work);
     contestant.name = "xd on the CPU";

@@ -1,4 +1,5 @@
-/* What endless shapes and scalars cost through the one-shot calls, each in a process of its own. */
+/* The set "load": the time and memory that very many shapes and alphas cost through xd_dgemm. Each
+ * measurement has a process of its own. */
 #include "sets.h"
 
 #include "../../common/common.h"
@@ -27,7 +28,7 @@ static void use_shapes_and_alphas(int scale) {
         multiply(8, 8, 8, 0, i + 2);
 }
 
-/* Calls them in turn until all have moved; a minute is taken for never. */
+/* Calls `count` shapes in turn until all run on the LLVM tier. Fails after a minute. */
 static void promote_hot_shapes(int count) {
     const double start = seconds();
     for (int moved = 0; moved < count;) {

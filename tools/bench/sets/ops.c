@@ -10,7 +10,7 @@ typedef void gemv_fn(const char *, const int *, const int *, const void *, const
 typedef void *plan_fn(int, void *, void *, int, unsigned);
 typedef void execute_fn(void *);
 
-/* y += op(A) x. xd's contestant has no function. */
+/* y += op(A) x, by the BLAS routine in `function`, or by xd_gemv if that is NULL. */
 static void run_gemv(const contestant_t *self, const work_t *w, long repeats) {
     const xd_gemm_shape_t *s = &w->shape;
     const void *one = &w->alpha;
@@ -74,7 +74,8 @@ static void run_fftw(const contestant_t *self, const work_t *w, long repeats) {
         ((execute_fn *)self->function)(self->state);
 }
 
-/* With a plan that it has measured. Its result is the check of xd's. */
+/* Adds FFTW with an FFTW_MEASURE plan, and checks xd's result against FFTW's. Planning overwrites
+ * the operands, so the input is filled again. */
 static void add_fftw(lineup_t *lineup, const work_t *w) {
     enum { FORWARD = -1, MEASURE = 0 };
     const int n = w->shape.m;

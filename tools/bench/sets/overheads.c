@@ -79,8 +79,8 @@ void race_drop_in(const set_t *set, xd_gemm_shape_t shape) {
     race(&lineup, &work, warm_up(&lineup.contestants[0], &work));
 }
 
-/* Live heap, and mappings with no file that are read-only or executable: generated code and its
- * constants. */
+/* The bytes of live heap, plus those of anonymous mappings that are not writable, which hold
+ * generated code and its constants. */
 static double kernel_memory(void) {
     const struct mallinfo2 heap = mallinfo2();
     double bytes = (double)(heap.uordblks + heap.hblkhd);
@@ -96,13 +96,15 @@ static double kernel_memory(void) {
     return bytes;
 }
 
+/* Times a dispatch and promotion. Returns 0 if the shape does not reach the LLVM tier. */
 static double compile_seconds(xd_gemm_shape_t shape) {
     const double start = seconds();
     const xd_gemm_config_t *config = promoted(shape);
     return strcmp(xd_gemm_tier(config), "llvm") == 0 ? seconds() - start : 0;
 }
 
-/* Into a registry of its own, which then goes. 0 if the shape stays generic. */
+/* Times a promotion in a temporary registry, so that the shape can be promoted again. Returns 0 if
+ * the shape does not reach the LLVM tier. */
 static double promotion_seconds(xd_gemm_shape_t shape) {
     xd_registry_t *registry = xd_registry_create();
     const xd_gemm_desc_t desc = desc_of(shape);

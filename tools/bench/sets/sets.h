@@ -20,8 +20,7 @@ typedef struct set {
     /* Its shapes, unless --shape replaces them: text for add_listed, or else `generate`. Both are
      * NULL if the set takes no shapes. */
     const char *shapes;
-    /* `race` is called for each shape in turn. A set that needs the whole list has `run` instead.
-     */
+    /* `race` is called for each shape. A set that needs the whole list has `run` instead. */
     void (*race)(const struct set *set, xd_gemm_shape_t shape);
     void (*generate)(shapes_t *shapes);
     void (*run)(const shapes_t *shapes);

@@ -38,7 +38,8 @@ void list_random(shapes_t *list) {
     }
 }
 
-/* In f64 and f32: the listed edges, and `draws` more from the first of them to the last. */
+/* Adds cubes in f64 and then in f32: one for each of the ascending `edges`, and `draws` more with
+ * random edges in the same range. */
 static void add_listed_and_drawn(shapes_t *list, const int edges[], int count, int draws) {
     for (xd_data_t type = XD_DATATYPE_F64; type <= XD_DATATYPE_F32; type++)
         for (int i = 0; i < count + draws; i++) {

@@ -1,4 +1,4 @@
-/* SYRK and SYR2K against the BLAS. A shape's n and k count, and its first transpose. */
+/* SYRK and SYR2K against the BLAS, on both triangles. Only a shape's n, k and transa are used. */
 #include "../harness/roof.h"
 #include "../peers/peers.h"
 #include "sets.h"

@@ -1,4 +1,4 @@
-/* The sets that judge xd's threads: on short products, and under a host with threads of its own. */
+/* The sets that time xd's threads: on short products, and in a program with threads of its own. */
 #include "../harness/own.h"
 #include "../peers/peers.h"
 #include "sets.h"
@@ -15,7 +15,7 @@ void race_medium(const set_t *set, xd_gemm_shape_t shape) {
     race(&lineup, &work, xd_gemm_tier(lineup.contestants[0].state));
 }
 
-/* A thread of the host, with operands of its own. */
+/* A thread of the calling program, with operands of its own. */
 typedef struct {
     work_t work;
     contestant_t contestant;
