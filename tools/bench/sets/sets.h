@@ -27,14 +27,14 @@ typedef struct set {
     /* Targets for the geometric mean and the minimum of xd's speed over the best peer's; 0 for
      * none. */
     double mean, least;
-    bool threaded;       /* it runs on all cores */
-    xd_placement_t gpu;  /* the device that it needs; if 0, xd is kept off every GPU */
     const char *setting; /* NAME=VALUE for xd's environment, or NULL */
+    xd_placement_t gpu;  /* the device that it needs; if 0, xd is kept off every GPU */
+    bool threaded;       /* it runs on all cores */
     /* Options for the `race` functions that several sets share. */
+    bool beta_0, batched;
     peer_group_t peers;
     xd_data_t type; /* replaces the shapes' type in race_narrow and race_resident */
     int pad, shift; /* elements added to each leading dimension, and to each operand's address */
-    bool beta_0, batched;
 } set_t;
 
 /* In sets.c. The array ends with a NULL name. */
