@@ -70,7 +70,7 @@ static xd_plans_t plan_blocks(const xd_product_t *product) {
     xd_plans_t plans = {.count = two ? 2 : 1};
     for (int i = 0; i < plans.count; i++) {
         const xd_product_t block = xd_block(product, &blocking, i > 0);
-        plans.plan[i] = xd_plan(&block, xd_cpu_isa(), XD_ROLE_LEAF);
+        plans.plan[i] = xd_plan(&block, xd_cpu_isa(), XD_ROLE_BLOCK);
     }
     return plans;
 }
@@ -91,7 +91,7 @@ static bool build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t 
         free(generated);
         return false;
     }
-    if (plans.plan[0].role == XD_ROLE_LEAF) {
+    if (plans.plan[0].role == XD_ROLE_BLOCK) {
         const xd_blocking_t blocking = xd_blocking(product, xd_cpu_isa());
         kernel->entry[XD_ENTRY_FIRST_BLOCK] = functions[0];
         kernel->entry[XD_ENTRY_LATER_BLOCK] = functions[later_blocks_differ(product, &blocking)];

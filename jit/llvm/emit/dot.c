@@ -1,8 +1,11 @@
-/* A column of dot products. Each row's partial sums are one vector of XD_DOT_BYTES, which LLVM
+/* Each row's partial sums are one vector of XD_DOT_BYTES, which LLVM
  * splits over as many registers as it takes. */
-#include "jit/llvm/emit/emit.h"
+#include "jit/llvm/emit/dot.h"
 
-/* The `rest` elements that end a vector which began at least `lanes` earlier, then zeros. */
+#include "jit/llvm/emit/finish.h"
+
+/* Returns the first `rest` elements of a column of `from`, followed by zeros. It loads a whole
+ * vector that ends with those elements, so `lanes - rest` elements before them must be readable. */
 static xd_value_t load_rest(xd_ir_t *ir, xd_matrix_t from, int col, int rest, int lanes) {
     int picks[XD_MAX_LANES];
     for (int lane = 0; lane < lanes; lane++)
@@ -11,6 +14,7 @@ static xd_value_t load_rest(xd_ir_t *ir, xd_matrix_t from, int col, int rest, in
                          LLVMConstNull(xd_ir_vector(ir, lanes)), picks, lanes);
 }
 
+/* Adds the last `rest` products of each row, which are fewer than a vector. */
 static void add_rest(xd_ir_t *ir, xd_value_t sums[], int rows, xd_matrices_t x, int rest) {
     const int lanes = ir->plan->product.order.lanes;
     int picks[XD_MAX_LANES];
@@ -24,8 +28,8 @@ static void add_rest(xd_ir_t *ir, xd_value_t sums[], int rows, xd_matrices_t x, 
     }
 }
 
-/* One level of the order's tree, over x and y laid end to end, in which each row has 2 * half
- * partial sums. Returns `lanes` of them. */
+/* One level of the tree in which the summation order adds partial sums. In x and y, laid end to
+ * end, each row has 2 * half partial sums; it has `half` in the result, which is `lanes` wide. */
 static xd_value_t add_halves(xd_ir_t *ir, xd_value_t x, xd_value_t y, int half, int lanes) {
     int low[XD_MAX_LANES], high[XD_MAX_LANES];
     for (int lane = 0; lane < lanes; lane++) {
@@ -36,7 +40,8 @@ static xd_value_t add_halves(xd_ir_t *ir, xd_value_t x, xd_value_t y, int half, 
                          xd_ir_shuffle(ir, x, y, high, lanes), "");
 }
 
-/* Returns one lane for each row. The rows share their vectors as these thin out. */
+/* Adds up the partial sums, and returns one lane for each row. As each level halves the partial
+ * sums, more rows field a vector. */
 static xd_value_t reduce(xd_ir_t *ir, xd_value_t sums[], int rows) {
     int half = ir->plan->product.order.lanes / 2, lanes = 2 * half;
     for (int count = rows; count > 1; count /= 2, half /= 2)
@@ -47,7 +52,8 @@ static xd_value_t reduce(xd_ir_t *ir, xd_value_t sums[], int rows) {
     if (rows == XD_DOT_ROWS)
         return sums[0];
 
-    /* In scalars, as two f32 would be widened with lanes that can raise exceptions. */
+    /* A single row ends in scalars, since a vector of two f32 would be widened with lanes that can
+     * raise exceptions. */
     xd_value_t s[XD_DOT_ROWS];
     for (int i = 0; i < XD_DOT_ROWS; i++)
         s[i] = xd_ir_slice(ir, sums[0], i, 1);
@@ -57,16 +63,15 @@ static xd_value_t reduce(xd_ir_t *ir, xd_value_t sums[], int rows) {
 
 static void emit_rows(xd_ir_t *ir, xd_matrices_t x, int rows) {
     const int k = ir->plan->product.k, lanes = ir->plan->product.order.lanes;
+    assert(k >= lanes); /* load_rest reaches back */
     xd_value_t sums[XD_DOT_ROWS] = {0};
     xd_loop_t loop = {0};
     for (int i = 0; i < rows; i++) {
         sums[i] = LLVMConstNull(xd_ir_vector(ir, lanes));
         xd_loop_carry(&loop, &sums[i]);
     }
-    xd_loop_carry(&loop, &x.a.base);
-    xd_loop_carry(&loop, &x.b.base);
-    xd_loop_begin(ir, &loop, xd_ir_int(ir, k / lanes));
-    xd_emit_prefetches(ir, 1);
+    xd_loop_begin(ir, &loop, xd_ir_int(ir, k / lanes), &x.a.base, &x.b.base);
+    xd_ir_prefetch_streams(ir, 1);
     xd_value_t b = xd_ir_load(ir, x.b, xd_span(0, lanes), 0);
     for (int i = 0; i < rows; i++)
         sums[i] =
@@ -78,18 +83,16 @@ static void emit_rows(xd_ir_t *ir, xd_matrices_t x, int rows) {
         add_rest(ir, sums, rows, x, k % lanes);
     xd_value_t total = reduce(ir, sums, rows);
     const xd_row_span_t span = xd_span(0, rows);
-    xd_emit_merge(ir, &total, &span, 1, x.c, 0);
+    xd_emit_finish(ir, &total, &span, 1, x.c, 0);
 }
 
-/* A strided B that many rows share is gathered once. */
+/* Copies a strided B to the stack, so that it is gathered once and not for every group of rows. */
 static xd_matrix_t gather_b(xd_ir_t *ir, xd_matrix_t b) {
     const int k = ir->plan->product.k, lanes = ir->plan->product.order.lanes;
     const xd_matrix_t copy = xd_ir_matrix(ir, ir->stack, (xd_strides_t){1, k});
     xd_matrix_t to = copy;
     xd_loop_t loop = {0};
-    xd_loop_carry(&loop, &b.base);
-    xd_loop_carry(&loop, &to.base);
-    xd_loop_begin(ir, &loop, xd_ir_int(ir, k / lanes));
+    xd_loop_begin(ir, &loop, xd_ir_int(ir, k / lanes), &b.base, &to.base);
     xd_ir_store(ir, xd_ir_load(ir, b, xd_span(0, lanes), 0), to, xd_span(0, lanes), 0);
     b = xd_ir_at(ir, b, lanes, 0);
     to = xd_ir_at(ir, to, lanes, 0);
@@ -110,9 +113,7 @@ void xd_emit_dots(xd_ir_t *ir, xd_matrices_t x) {
         if (strip->count == 0)
             continue;
         xd_loop_t loop = {0};
-        xd_loop_carry(&loop, &x.a.base);
-        xd_loop_carry(&loop, &x.c.base);
-        xd_loop_begin(ir, &loop, xd_ir_int(ir, strip->count));
+        xd_loop_begin(ir, &loop, xd_ir_int(ir, strip->count), &x.a.base, &x.c.base);
         emit_rows(ir, x, strip->rows);
         x.a = xd_ir_at(ir, x.a, strip->rows, 0);
         x.c = xd_ir_at(ir, x.c, strip->rows, 0);

@@ -1,10 +1,15 @@
-/* A kernel's frame: its arguments, its stack and, for a batch, the loop over items. */
+/* The outline of a generated function: its arguments, its stack buffer and, for a batch, the loop
+ * over items. */
 #include "jit/llvm/emit/emit.h"
 
+#include "jit/llvm/emit/dot.h"
+#include "jit/llvm/emit/pack.h"
+#include "jit/llvm/emit/tile.h"
 #include "registry/problem/gemm/entry.h"
 
-#include "registry/tier.h"
+#include <string.h>
 
+/* A NULL value makes it one of LLVM's enum attributes. */
 static void add_attribute(xd_ir_t *ir, const char *name, const char *value) {
     const unsigned length = (unsigned)strlen(name);
     LLVMAttributeRef attribute =
@@ -15,6 +20,8 @@ static void add_attribute(xd_ir_t *ir, const char *name, const char *value) {
                             attribute);
 }
 
+/* The size of ir->stack in lanes: a gathered B for dot products, or else a lowered B and then the
+ * tallest panel of A. */
 static int64_t stack_elements(const xd_plan_t *plan) {
     const xd_product_t *p = &plan->product;
     if (p->order.lanes > 1)
@@ -36,6 +43,7 @@ static void begin_function(xd_ir_t *ir, const char *name) {
     LLVMPositionBuilderAtEnd(ir->builder,
                              LLVMAppendBasicBlockInContext(ir->context, ir->function, ""));
     const int64_t bytes = stack_elements(ir->plan) * ir->size;
+    assert(bytes <= XD_STACK_PANEL);
     if (bytes > 0) {
         add_attribute(ir, "probe-stack", "inline-asm"); /* never step over a guard page */
         ir->stack = LLVMBuildArrayAlloca(ir->builder, ir->byte, xd_ir_int(ir, bytes), "");
@@ -64,7 +72,8 @@ static xd_value_t operand_of_item(xd_ir_t *ir, xd_value_t item, int operand) {
     return xd_ir_field(ir, ir->address, item, offsets[operand]);
 }
 
-/* An operand with wide gaps between its columns is left to the hardware's prefetchers. */
+/* Adds an operand of `item` to ir->streams, unless more than half of its extent is gaps between
+ * columns. Such an operand is left to the hardware's prefetchers. */
 static void add_stream(xd_ir_t *ir, xd_value_t item, int operand, xd_strides_t strides,
                        int64_t rows, int64_t cols) {
     const xd_product_t *p = &ir->plan->product;
@@ -74,20 +83,9 @@ static void add_stream(xd_ir_t *ir, xd_value_t item, int operand, xd_strides_t s
     const int64_t extent = (rows - 1) * strides.row + (cols - 1) * strides.col + 1;
     if (extent > 2 * rows * cols)
         return;
-    /* An operand that straddles lines reaches into one more. */
+    /* An operand that is not aligned reaches into one more cache line. */
     const int64_t bytes = (extent - 1) * size + XD_CACHE_LINE;
     ir->streams[ir->stream_count++] = (xd_stream_t){operand_of_item(ir, item, operand), bytes};
-}
-
-void xd_emit_prefetches(xd_ir_t *ir, int steps) {
-    for (xd_stream_t *s = ir->streams; s < ir->streams + ir->stream_count; s++) {
-        const int64_t bytes = xd_ceil_div(s->bytes * steps, ir->steps);
-        /* With only one part, the last prefetch falls on the last element. */
-        const int64_t last = steps == ir->steps ? bytes - XD_CACHE_LINE : bytes;
-        for (int64_t at = 0; at < bytes; at += XD_CACHE_LINE)
-            xd_ir_prefetch(ir, xd_ir_offset(ir, s->cursor, xd_min(at, last)));
-        s->cursor = xd_ir_offset(ir, s->cursor, bytes);
-    }
 }
 
 static void emit_batch(xd_ir_t *ir) {
@@ -95,9 +93,7 @@ static void emit_batch(xd_ir_t *ir) {
     xd_value_t items = LLVMGetParam(ir->function, 1), later = LLVMGetParam(ir->function, 2);
     xd_value_t operands[XD_OPERANDS];
     xd_loop_t loop = {0};
-    xd_loop_carry(&loop, &items);
-    xd_loop_carry(&loop, &later);
-    xd_loop_begin(ir, &loop, LLVMGetParam(ir->function, 3));
+    xd_loop_begin(ir, &loop, LLVMGetParam(ir->function, 3), &items, &later);
     for (int operand = 0; operand < XD_OPERANDS; operand++)
         operands[operand] = operand_of_item(ir, items, operand);
     if (p->m > 0 && p->k > 0) {
@@ -131,6 +127,8 @@ void xd_emit_function(LLVMModuleRef module, const char *name, const xd_plan_t *p
                   .element = lane_type(context, plan->product.type),
                   .byte = LLVMInt8TypeInContext(context),
                   .address = LLVMPointerType(LLVMInt8TypeInContext(context), 0),
+                  .f16 = LLVMHalfTypeInContext(context),
+                  .f32 = LLVMFloatTypeInContext(context),
                   .i32 = LLVMInt32TypeInContext(context),
                   .i64 = LLVMInt64TypeInContext(context)};
     begin_function(&ir, name);

@@ -1,5 +1,7 @@
 #include "jit/llvm/emit/ir.h"
 
+#include <string.h>
+
 static int lanes_of(xd_value_t value) {
     LLVMTypeRef type = LLVMTypeOf(value);
     return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? (int)LLVMGetVectorSize(type) : 1;
@@ -29,6 +31,10 @@ xd_value_t xd_ir_words(xd_ir_t *ir, uint32_t word, int lanes) {
     return xd_ir_splat(ir, LLVMConstInt(ir->i32, word, false), lanes);
 }
 
+xd_value_t xd_ir_cast(xd_ir_t *ir, xd_value_t x, LLVMTypeRef type) {
+    return LLVMBuildBitCast(ir->builder, x, type, "");
+}
+
 xd_value_t xd_ir_offset(xd_ir_t *ir, xd_value_t address, int64_t bytes) {
     xd_value_t index = xd_ir_int(ir, bytes);
     return bytes ? LLVMBuildGEP2(ir->builder, ir->byte, address, &index, 1, "") : address;
@@ -42,7 +48,7 @@ xd_matrix_t xd_ir_at(xd_ir_t *ir, xd_matrix_t matrix, int64_t row, int64_t col) 
 
 /* LLVM 14 has typed pointers; later versions fold this cast away. */
 static xd_value_t pointer_to(xd_ir_t *ir, LLVMTypeRef type, xd_value_t address) {
-    return LLVMBuildBitCast(ir->builder, address, LLVMPointerType(type, 0), "");
+    return xd_ir_cast(ir, address, LLVMPointerType(type, 0));
 }
 
 xd_value_t xd_ir_field(xd_ir_t *ir, LLVMTypeRef type, xd_value_t address, int64_t offset) {
@@ -50,7 +56,7 @@ xd_value_t xd_ir_field(xd_ir_t *ir, LLVMTypeRef type, xd_value_t address, int64_
     return LLVMBuildLoad2(ir->builder, type, pointer, "");
 }
 
-/* How many of a span's lanes at a time are adjacent in memory. */
+/* How many of a span's lanes one load or store can move, because they are adjacent in memory. */
 static int piece_lanes(xd_matrix_t matrix, xd_row_span_t span) {
     if (matrix.strides.row != 1)
         return matrix.pairs ? 2 : 1;
@@ -82,6 +88,7 @@ void xd_ir_store(xd_ir_t *ir, xd_value_t value, xd_matrix_t matrix, xd_row_span_
 }
 
 xd_value_t xd_ir_shuffle(xd_ir_t *ir, xd_value_t x, xd_value_t y, const int picks[], int lanes) {
+    assert(lanes <= XD_MAX_LANES);
     xd_value_t mask[XD_MAX_LANES];
     for (int i = 0; i < lanes; i++)
         mask[i] = lane_index(ir, picks[i]);
@@ -128,19 +135,14 @@ xd_value_t xd_ir_splat(xd_ir_t *ir, xd_value_t scalar, int lanes) {
     return xd_ir_shuffle(ir, first, NULL, zeros, lanes);
 }
 
-/* The arguments are cast to what this version of LLVM takes. */
-static xd_value_t call_overloaded(xd_ir_t *ir, const char *name, LLVMTypeRef overloads[],
-                                  size_t overload_count, xd_value_t args[], unsigned count) {
+xd_value_t xd_ir_call(xd_ir_t *ir, const char *name, LLVMTypeRef overloads[], size_t overload_count,
+                      xd_value_t args[], unsigned count) {
     const unsigned id = LLVMLookupIntrinsicID(name, strlen(name));
+    assert(id != 0);
     xd_value_t callee = LLVMGetIntrinsicDeclaration(ir->module, id, overloads, overload_count);
     for (unsigned i = 0; i < count; i++)
-        args[i] = LLVMBuildBitCast(ir->builder, args[i], LLVMTypeOf(LLVMGetParam(callee, i)), "");
+        args[i] = xd_ir_cast(ir, args[i], LLVMTypeOf(LLVMGetParam(callee, i)));
     return LLVMBuildCall2(ir->builder, LLVMGlobalGetValueType(callee), callee, args, count, "");
-}
-
-/* An intrinsic that is overloaded on the type of its first argument. */
-static xd_value_t call_intrinsic(xd_ir_t *ir, const char *name, xd_value_t args[], unsigned count) {
-    return call_overloaded(ir, name, (LLVMTypeRef[]){LLVMTypeOf(args[0])}, 1, args, count);
 }
 
 xd_value_t xd_ir_add(xd_ir_t *ir, xd_value_t x, xd_value_t y) {
@@ -154,24 +156,8 @@ xd_value_t xd_ir_multiply(xd_ir_t *ir, xd_value_t x, xd_value_t y) {
 xd_value_t xd_ir_fma(xd_ir_t *ir, xd_value_t a, xd_value_t b, xd_value_t c) {
     if (!ir->plan->fused || xd_ir_is_integer(ir))
         return xd_ir_add(ir, xd_ir_multiply(ir, a, b), c);
-    return call_intrinsic(ir, "llvm.fma", (xd_value_t[]){a, b, c}, 3);
-}
-
-/* The instructions have no scalar form, and raise no exception in spare lanes. */
-xd_value_t xd_ir_accumulate(xd_ir_t *ir, xd_value_t a, xd_value_t b, xd_value_t sum) {
-    const xd_dot_t *dot = &ir->plan->dot;
-    if (dot->id == XD_DOT_NONE)
-        return xd_ir_fma(ir, a, b, sum);
-    const int lanes = lanes_of(sum), wide = (int)xd_max(lanes, XD_MIN_VECTOR_BYTES / ir->size);
-    xd_value_t args[] = {sum, b, a};
-    for (int i = !dot->accumulates; i < 3 && lanes < wide; i++)
-        args[i] = xd_ir_splat(ir, args[i], wide);
-    LLVMTypeRef overloads[] = {xd_ir_vector(ir, wide), xd_ir_integers(ir, 1, 4 * wide)};
-    xd_value_t result =
-        call_overloaded(ir, dot->intrinsics[wide / 8], overloads, dot->overloaded ? 2 : 0,
-                        args + !dot->accumulates, 2 + dot->accumulates);
-    result = xd_ir_slice(ir, result, 0, lanes);
-    return dot->accumulates ? result : xd_ir_add(ir, result, sum);
+    return xd_ir_call(ir, "llvm.fma", (LLVMTypeRef[]){LLVMTypeOf(a)}, 1, (xd_value_t[]){a, b, c},
+                      3);
 }
 
 xd_value_t xd_ir_swap_pairs(xd_ir_t *ir, xd_value_t x) {
@@ -197,9 +183,8 @@ xd_value_t xd_ir_negate_parts(xd_ir_t *ir, xd_value_t x, bool real, bool imagina
         signs[i] =
             LLVMConstInt(word, (uint64_t)(i % 2 ? imaginary : real) << (8 * ir->size - 1), false);
     xd_value_t mask = LLVMConstVector(signs, (unsigned)lanes_of(x));
-    xd_value_t bits =
-        LLVMBuildXor(ir->builder, LLVMBuildBitCast(ir->builder, x, LLVMTypeOf(mask), ""), mask, "");
-    return LLVMBuildBitCast(ir->builder, bits, LLVMTypeOf(x), "");
+    xd_value_t bits = LLVMBuildXor(ir->builder, xd_ir_cast(ir, x, LLVMTypeOf(mask)), mask, "");
+    return xd_ir_cast(ir, bits, LLVMTypeOf(x));
 }
 
 void xd_ir_prefetch(xd_ir_t *ir, xd_value_t address) {
@@ -207,19 +192,35 @@ void xd_ir_prefetch(xd_ir_t *ir, xd_value_t address) {
     xd_value_t args[] = {address, lane_index(ir, READ),
                          lane_index(ir, ir->plan->fetches_to_l2 ? INTO_L2 : INTO_L1),
                          lane_index(ir, DATA)};
-    call_intrinsic(ir, "llvm.prefetch", args, XD_COUNT(args));
+    xd_ir_call(ir, "llvm.prefetch", &ir->address, 1, args, XD_COUNT(args));
+}
+
+void xd_ir_prefetch_streams(xd_ir_t *ir, int steps) {
+    for (xd_stream_t *s = ir->streams; s < ir->streams + ir->stream_count; s++) {
+        const int64_t bytes = xd_ceil_div(s->bytes * steps, ir->steps);
+        /* If this call covers the whole operand, the last prefetch falls on its last element. */
+        const int64_t last = steps == ir->steps ? bytes - XD_CACHE_LINE : bytes;
+        for (int64_t at = 0; at < bytes; at += XD_CACHE_LINE)
+            xd_ir_prefetch(ir, xd_ir_offset(ir, s->cursor, xd_min(at, last)));
+        s->cursor = xd_ir_offset(ir, s->cursor, bytes);
+    }
 }
 
 void xd_loop_carry(xd_loop_t *loop, xd_value_t *variable) {
+    assert(loop->count < XD_MAX_CARRIED && !loop->body);
     loop->values[loop->count++] = variable;
 }
 
-void xd_loop_begin(xd_ir_t *ir, xd_loop_t *loop, xd_value_t turns) {
-    if (turns == xd_ir_int(ir, 1))
+void xd_loop_begin(xd_ir_t *ir, xd_loop_t *loop, xd_value_t iterations, xd_value_t *x,
+                   xd_value_t *y) {
+    assert(iterations != xd_ir_int(ir, 0));
+    if (iterations == xd_ir_int(ir, 1))
         return;
+    xd_loop_carry(loop, x);
+    xd_loop_carry(loop, y);
     for (int i = 0; i < ir->stream_count; i++)
         xd_loop_carry(loop, &ir->streams[i].cursor);
-    loop->left = turns;
+    loop->left = iterations;
     xd_loop_carry(loop, &loop->left);
 
     LLVMBasicBlockRef before = LLVMGetInsertBlock(ir->builder);

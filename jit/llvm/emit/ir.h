@@ -1,5 +1,10 @@
-/* The vocabulary in which kernels are emitted: addresses, vectors and counted loops. No pass runs
- * over the IR, so it is emitted in its final form. */
+/* The building blocks of generated kernels: addresses, vectors and counted loops. No optimisation
+ * pass runs over the IR, so it is emitted in its final form.
+ *
+ * Every function that takes an xd_ir_t appends instructions at its builder's position. The LLVM
+ * context owns all values and types, and only one thread at a time may use it. No argument may be
+ * NULL unless its comment says so. Nothing reports an error: a plan is valid by construction, and
+ * LLVM aborts if memory runs out. */
 #ifndef XD_JIT_LLVM_EMIT_IR_H
 #define XD_JIT_LLVM_EMIT_IR_H
 
@@ -11,37 +16,44 @@ enum { XD_MAX_LANES = 16, XD_MAX_CARRIED = XD_MAX_SUMS + 8 };
 
 typedef LLVMValueRef xd_value_t;
 
-/* An operand of a later item of the batch, which is prefetched bit by bit. */
+/* An operand of a later item of the batch, which is prefetched piece by piece during the current
+ * item. */
 typedef struct {
-    xd_value_t cursor;
-    int64_t bytes;
+    xd_value_t cursor; /* the next address to prefetch */
+    int64_t bytes;     /* to prefetch in all */
 } xd_stream_t;
 
+/* The state of one function while it is emitted. */
 typedef struct {
     LLVMContextRef context;
     LLVMModuleRef module;
     LLVMBuilderRef builder;
     LLVMValueRef function;
     const xd_plan_t *plan;
-    int size; /* of a lane */
-    LLVMTypeRef element, byte, address, i32, i64;
+    int size; /* of a lane, in bytes */
+    LLVMTypeRef element, byte, address, f16, f32, i32, i64;
     xd_value_t config;
-    xd_value_t c;                    /* where the item's C begins */
-    xd_value_t bias;                 /* of the tile that is being stored */
-    xd_value_t scale;                /* the same */
-    xd_value_t starts[XD_MAX_SPANS]; /* of the sums of the strip, if not 0 */
-    xd_value_t stack;                /* XD_STACK_PANEL bytes at most, if the plan needs any */
+    xd_value_t c;     /* where the item's C begins */
+    xd_value_t bias;  /* the address of the first bias of the tile being stored */
+    xd_value_t scale; /* the address of that tile's first scale */
+    xd_value_t initial_sums[XD_MAX_SPANS]; /* of the current strip, with dot.offset */
+    xd_value_t stack; /* at most XD_STACK_PANEL bytes; NULL if the plan needs none */
     xd_stream_t streams[XD_OPERANDS];
     int stream_count;
-    int64_t steps; /* along k, of all tiles together */
+    int64_t steps; /* along k, summed over all tiles; prefetches are spread over them */
 } xd_ir_t;
 
+/* A matrix in memory, whose strides are known when the kernel is emitted. */
 typedef struct {
     xd_value_t base;
     xd_strides_t strides;
-    int size;   /* of its elements, which are the kernel's lanes or else narrower integers */
+    int size;   /* of an element in bytes; one narrower than a lane is loaded as an integer */
     bool pairs; /* each even row is followed by the next, whatever the stride */
 } xd_matrix_t;
+
+typedef struct {
+    xd_matrix_t a, b, c;
+} xd_matrices_t;
 
 static inline xd_matrix_t xd_ir_matrix(const xd_ir_t *ir, xd_value_t base, xd_strides_t strides) {
     return (xd_matrix_t){base, strides, ir->size, false};
@@ -52,73 +64,92 @@ static inline xd_matrix_t xd_ir_transposed(xd_matrix_t matrix) {
     return matrix;
 }
 
-/* A loop that carries the caller's values, and the streams' cursors, from turn to turn. */
+/* A counted loop, which initial_sums zeroed. It carries the caller's variables and the streams'
+ * cursors from one iteration to the next. */
 typedef struct {
-    LLVMBasicBlockRef body; /* NULL for a single turn, which needs no loop */
-    xd_value_t left;
-    int count;
+    LLVMBasicBlockRef body; /* NULL for a single iteration, which needs no loop */
+    xd_value_t left;        /* iterations */
+    int count;              /* of carried variables */
     xd_value_t *values[XD_MAX_CARRIED], phis[XD_MAX_CARRIED];
 } xd_loop_t;
 
+/* An i64 constant. */
 xd_value_t xd_ir_int(const xd_ir_t *ir, int64_t value);
 
-/* One lane is a scalar. */
+/* Vector types. With one lane, each of these gives the scalar type. */
 LLVMTypeRef xd_ir_lanes(LLVMTypeRef element, int lanes);
-LLVMTypeRef xd_ir_vector(const xd_ir_t *ir, int lanes); /* of the kernel's own */
+LLVMTypeRef xd_ir_vector(const xd_ir_t *ir, int lanes); /* of ir->element */
 LLVMTypeRef xd_ir_integers(const xd_ir_t *ir, int bytes, int lanes);
 
-/* An i32 in every lane. */
+/* An i32 constant in every lane. */
 xd_value_t xd_ir_words(xd_ir_t *ir, uint32_t word, int lanes);
 
 static inline bool xd_ir_is_integer(const xd_ir_t *ir) {
     return ir->element == ir->i32;
 }
 
-/* The address `bytes` further on. */
+/* Reinterprets the bits of x. */
+xd_value_t xd_ir_cast(xd_ir_t *ir, xd_value_t x, LLVMTypeRef type);
+
+/* Returns address + bytes. */
 xd_value_t xd_ir_offset(xd_ir_t *ir, xd_value_t address, int64_t bytes);
 
-/* The matrix that begins at this element of another. */
+/* The submatrix that begins at (row, col). */
 xd_matrix_t xd_ir_at(xd_ir_t *ir, xd_matrix_t matrix, int64_t row, int64_t col);
 
-/* A field of a C struct. */
+/* Loads a value from address + offset, such as a member of a C struct. */
 xd_value_t xd_ir_field(xd_ir_t *ir, LLVMTypeRef type, xd_value_t address, int64_t offset);
 
-/* A span of one column, whatever the strides. */
+/* Loads a span of column `col`, whatever the strides. */
 xd_value_t xd_ir_load(xd_ir_t *ir, xd_matrix_t matrix, xd_row_span_t span, int col);
+
+/* Stores a span of column `col`, whatever the strides. */
 void xd_ir_store(xd_ir_t *ir, xd_value_t value, xd_matrix_t matrix, xd_row_span_t span, int col);
 
-/* Lanes `picks` of x and y laid end to end; y may be NULL. */
+/* Lane i of the result is lane picks[i] of x and y laid end to end. y may be NULL. */
 xd_value_t xd_ir_shuffle(xd_ir_t *ir, xd_value_t x, xd_value_t y, const int picks[], int lanes);
 
-/* `lanes` adjacent lanes of a value; all of it, if that is what they are. */
+/* Lanes [first, first + lanes) of a value. One lane comes as a scalar. */
 xd_value_t xd_ir_slice(xd_ir_t *ir, xd_value_t value, int first, int lanes);
 
-/* A power of two of equal values, end to end. It overwrites the array. */
+/* Concatenates `count` values of one type; `count` is a power of two. It overwrites `pieces`. */
 xd_value_t xd_ir_join(xd_ir_t *ir, xd_value_t pieces[], int count);
 
 xd_value_t xd_ir_splat(xd_ir_t *ir, xd_value_t scalar, int lanes);
 
-/* In the kernel's lanes. */
+/* Calls an intrinsic. It casts `args`, in place, to the types that this version of LLVM takes. */
+xd_value_t xd_ir_call(xd_ir_t *ir, const char *name, LLVMTypeRef overloads[], size_t overload_count,
+                      xd_value_t args[], unsigned count);
+
+/* Arithmetic on ir->element, whether that is an integer or a float. */
 xd_value_t xd_ir_add(xd_ir_t *ir, xd_value_t x, xd_value_t y);
 xd_value_t xd_ir_multiply(xd_ir_t *ir, xd_value_t x, xd_value_t y);
+
+/* a * b + c, which is rounded once if the plan is `fused`. */
 xd_value_t xd_ir_fma(xd_ir_t *ir, xd_value_t a, xd_value_t b, xd_value_t c);
 
-/* Adds the products of two vectors of words to a sum, with the plan's instruction. */
-xd_value_t xd_ir_accumulate(xd_ir_t *ir, xd_value_t a, xd_value_t b, xd_value_t sum);
-
-/* For complex numbers: their parts exchanged, and some of them negated. */
+/* Exchanges the real and imaginary parts of the complex numbers in x. */
 xd_value_t xd_ir_swap_pairs(xd_ir_t *ir, xd_value_t x);
+
+/* Flips the signs of the real parts in x, of the imaginary parts, or of both. */
 xd_value_t xd_ir_negate_parts(xd_ir_t *ir, xd_value_t x, bool real, bool imaginary);
 
-/* The first two lanes, again and again. */
+/* Repeats the first two lanes of `pair` over `lanes` lanes. */
 xd_value_t xd_ir_repeat_pair(xd_ir_t *ir, xd_value_t pair, int lanes);
 
 void xd_ir_prefetch(xd_ir_t *ir, xd_value_t address);
 
-/* Name the values that a loop's body changes, then begin it. `turns` is at least 1. Within the
- * body and after its end, each variable holds its current value. */
+/* Prefetches the fraction steps / ir->steps of each stream, and advances its cursor. */
+void xd_ir_prefetch_streams(xd_ir_t *ir, int steps);
+
+/* Declares a variable that the loop's body changes. Call it before xd_loop_begin. Within the body
+ * and after xd_loop_end, the variable holds its current value. */
 void xd_loop_carry(xd_loop_t *loop, xd_value_t *variable);
-void xd_loop_begin(xd_ir_t *ir, xd_loop_t *loop, xd_value_t turns);
+
+/* Begins the body, which runs at least once. Every loop advances two addresses, x and y, which are
+ * carried as by xd_loop_carry. */
+void xd_loop_begin(xd_ir_t *ir, xd_loop_t *loop, xd_value_t iterations, xd_value_t *x,
+                   xd_value_t *y);
 void xd_loop_end(xd_ir_t *ir, xd_loop_t *loop);
 
 #endif

@@ -1,22 +1,39 @@
-/* Register tiles, and the loops that walk them over C. Equal tiles share their code. */
-#include "jit/llvm/emit/emit.h"
+/* A tile loads words of A and B (load.h), multiplies them into its sums (`multiply`), and finishes
+ * the sums into C (finish.h). Tiles of equal size field their code, as the body of a loop. */
+#include "jit/llvm/emit/tile.h"
+
+#include "jit/llvm/emit/finish.h"
+#include "jit/llvm/emit/load.h"
+#include "jit/llvm/emit/pack.h"
 
 typedef struct {
     const xd_strip_t *strip;
     int columns;
-    bool of_zeros; /* it multiplies by the offset zeros, and not by B */
+    bool of_offsets; /* multiplies A by XD_OFFSET_ZEROS instead of B */
     xd_value_t sums[XD_MAX_COLUMNS][XD_MAX_SPANS];
 } tile_t;
 
-/* The parts of a complex element are adjacent, however B lies. */
-static xd_value_t load_b(xd_ir_t *ir, xd_matrix_t b, int p, int j) {
-    const int part = p % xd_parts(&ir->plan->product);
-    b = xd_ir_at(ir, b, p - part, j);
-    b.strides.row = 1;
-    return xd_ir_load(ir, b, xd_span(part, 1), 0);
+/* Returns sum + a * b, with the plan's dot-product instruction if it has one. Such an instruction
+ * has no scalar form, so a scalar is broadcast; the spare lanes raise no exception. */
+static xd_value_t multiply(xd_ir_t *ir, xd_value_t a, xd_value_t b, xd_value_t sum, int lanes) {
+    const xd_dot_t *dot = &ir->plan->dot;
+    if (ir->plan->product.dot == XD_DOT_NONE)
+        return xd_ir_fma(ir, a, b, sum);
+    const int wide = (int)xd_max(lanes, XD_MIN_VECTOR_BYTES / ir->size);
+    xd_value_t args[] = {sum, b, a};
+    for (int i = !dot->accumulates; i < 3 && lanes < wide; i++)
+        args[i] = xd_ir_splat(ir, args[i], wide);
+    LLVMTypeRef overloads[] = {xd_ir_vector(ir, wide), xd_ir_integers(ir, 1, 4 * wide)};
+    xd_value_t result =
+        xd_ir_call(ir, dot->intrinsics[wide / 8], overloads, dot->overloaded ? 2 : 0,
+                   args + !dot->accumulates, 2 + dot->accumulates);
+    result = xd_ir_slice(ir, result, 0, lanes);
+    return dot->accumulates ? result : xd_ir_add(ir, result, sum);
 }
 
-/* Step p. The tile's shorter side is loaded first and held, and the longer one streams past it. */
+/* Loads word p of A and B, and multiplies them into every sum of the tile. The operand of the
+ * tile's shorter side stays in registers, while the other operand is loaded one vector at a time.
+ */
 static void emit_step(xd_ir_t *ir, tile_t *tile, const xd_matrices_t *x, int p) {
     const xd_row_span_t *spans = tile->strip->spans;
     const int height = tile->strip->span_count;
@@ -28,25 +45,27 @@ static void emit_step(xd_ir_t *ir, tile_t *tile, const xd_matrices_t *x, int p) 
         if (!a[i])
             a[i] = ir->plan->pack_a
                        ? xd_ir_load(ir, x->a, xd_panel_span(tile->strip, i), p)
-                       : xd_emit_across(ir, XD_OPERAND_A, x->a, spans[i], p, INT32_MAX);
+                       : xd_emit_load_across(ir, XD_OPERAND_A, x->a, spans[i], p, INT32_MAX);
         if (!b[j])
-            b[j] = tile->of_zeros ? xd_ir_words(ir, XD_OFFSET_ZEROS, spans[0].lanes)
-                                  : xd_ir_splat(ir, load_b(ir, x->b, p, j), spans[0].lanes);
-        tile->sums[j][i] =
-            xd_ir_accumulate(ir, a[i], xd_ir_slice(ir, b[j], 0, spans[i].lanes), tile->sums[j][i]);
+            b[j] = tile->of_offsets
+                       ? xd_ir_words(ir, XD_OFFSET_ZEROS, spans[0].lanes)
+                       : xd_ir_splat(ir, xd_emit_load_b(ir, x->b, p, j), spans[0].lanes);
+        tile->sums[j][i] = multiply(ir, a[i], xd_ir_slice(ir, b[j], 0, spans[i].lanes),
+                                    tile->sums[j][i], spans[i].lanes);
     }
 }
 
+/* Emits `steps` words of k without a loop, and advances x->a and x->b past them. */
 static void emit_steps(xd_ir_t *ir, tile_t *tile, xd_matrices_t *x, int steps) {
-    if (!tile->of_zeros)
-        xd_emit_prefetches(ir, steps);
+    if (!tile->of_offsets)
+        xd_ir_prefetch_streams(ir, steps);
     for (int p = 0; p < steps; p++)
         emit_step(ir, tile, x, p);
     x->a = xd_ir_at(ir, x->a, 0, steps);
     x->b = xd_ir_at(ir, x->b, steps, 0);
 }
 
-/* It arrives while the tile sums. */
+/* Issued before the loop over k, so that the tile's part of C arrives while that loop runs. */
 static void prefetch_c(xd_ir_t *ir, const tile_t *tile, xd_matrix_t c) {
     const int rows = tile->strip->rows, line = XD_CACHE_LINE / ir->size;
     for (int j = 0; j < tile->columns; j++)
@@ -60,15 +79,13 @@ static void emit_sums(xd_ir_t *ir, tile_t *tile, xd_matrices_t x) {
     xd_loop_t loop = {0};
     for (int j = 0; j < tile->columns; j++)
         for (int i = 0; i < strip->span_count; i++) {
-            tile->sums[j][i] = ir->plan->dot.offset && !tile->of_zeros
-                                   ? ir->starts[i]
+            tile->sums[j][i] = ir->plan->dot.offset && !tile->of_offsets
+                                   ? ir->initial_sums[i]
                                    : LLVMConstNull(xd_ir_vector(ir, strip->spans[i].lanes));
             xd_loop_carry(&loop, &tile->sums[j][i]);
         }
     if (k >= unroll) {
-        xd_loop_carry(&loop, &x.a.base);
-        xd_loop_carry(&loop, &x.b.base);
-        xd_loop_begin(ir, &loop, xd_ir_int(ir, k / unroll));
+        xd_loop_begin(ir, &loop, xd_ir_int(ir, k / unroll), &x.a.base, &x.b.base);
         emit_steps(ir, tile, &x, unroll);
         xd_loop_end(ir, &loop);
     }
@@ -76,36 +93,39 @@ static void emit_sums(xd_ir_t *ir, tile_t *tile, xd_matrices_t x) {
         emit_steps(ir, tile, &x, k % unroll);
 }
 
-/* What takes the offset of B's words back out of a strip's sums. */
-static void emit_starts(xd_ir_t *ir, const xd_strip_t *strip, xd_matrices_t x) {
-    tile_t tile = {.strip = strip, .columns = 1, .of_zeros = true};
+/* With dot.offset, each byte of B has 128 added. The strip's sums then start at minus the product
+ * of A and those offsets, which cancels them. */
+static void emit_initial_sums(xd_ir_t *ir, const xd_strip_t *strip, xd_matrices_t x) {
+    tile_t tile = {.strip = strip, .columns = 1, .of_offsets = true};
     emit_sums(ir, &tile, x);
     for (int i = 0; i < strip->span_count; i++)
-        ir->starts[i] = LLVMBuildNeg(ir->builder, tile.sums[0][i], "");
+        ir->initial_sums[i] = LLVMBuildNeg(ir->builder, tile.sums[0][i], "");
 }
 
 static void emit_tile(xd_ir_t *ir, const xd_strip_t *strip, int columns, xd_matrices_t x) {
+    assert(columns <= XD_MAX_COLUMNS && strip->span_count <= XD_MAX_SPANS);
     tile_t tile = {.strip = strip, .columns = columns};
-    if (ir->plan->role == XD_ROLE_LEAF && ir->plan->product.k > ir->plan->unroll)
+    if (ir->plan->role == XD_ROLE_BLOCK && ir->plan->product.k > ir->plan->unroll)
         prefetch_c(ir, &tile, x.c);
     emit_sums(ir, &tile, x);
     for (int j = 0; j < columns; j++)
-        xd_emit_merge(ir, tile.sums[j], strip->spans, strip->span_count, x.c, j);
+        xd_emit_finish(ir, tile.sums[j], strip->spans, strip->span_count, x.c, j);
 }
 
 // NOLINTBEGIN(misc-no-recursion): two levels deep
-/* Each walk calls the other, or emits a tile if the other has called it. */
+/* The loops over strips of rows. As the outer loop it gets 0 for `columns`, and calls walk_columns;
+ * as the inner loop it emits tiles of that many columns. */
 static void walk_rows(xd_ir_t *ir, xd_matrices_t x, int columns);
 
+/* The loops over columns. As the outer loop it gets NULL for `strip`, and calls walk_rows; as the
+ * inner loop it emits the tiles of that strip. */
 static void walk_columns(xd_ir_t *ir, xd_matrices_t x, const xd_run_t runs[2],
                          const xd_strip_t *strip) {
     for (const xd_run_t *run = runs; run < runs + 2; run++) {
         if (run->count == 0)
             continue;
         xd_loop_t loop = {0};
-        xd_loop_carry(&loop, &x.b.base);
-        xd_loop_carry(&loop, &x.c.base);
-        xd_loop_begin(ir, &loop, xd_ir_int(ir, run->count));
+        xd_loop_begin(ir, &loop, xd_ir_int(ir, run->count), &x.b.base, &x.c.base);
         if (strip)
             emit_tile(ir, strip, run->size, x);
         else
@@ -121,14 +141,12 @@ static void walk_rows(xd_ir_t *ir, xd_matrices_t x, int columns) {
         if (strip->count == 0)
             continue;
         xd_loop_t loop = {0};
-        xd_loop_carry(&loop, &x.a.base);
-        xd_loop_carry(&loop, &x.c.base);
-        xd_loop_begin(ir, &loop, xd_ir_int(ir, strip->count));
+        xd_loop_begin(ir, &loop, xd_ir_int(ir, strip->count), &x.a.base, &x.c.base);
         xd_matrices_t part = x;
         if (ir->plan->pack_a)
             part.a = xd_emit_panel(ir, x.a, strip);
         if (ir->plan->dot.offset)
-            emit_starts(ir, strip, part);
+            emit_initial_sums(ir, strip, part);
         if (columns)
             emit_tile(ir, strip, columns, part);
         else

@@ -28,7 +28,7 @@ static void digest_dot(xd_digest_t *digest, const xd_dot_t *d) {
 
 void xd_digest_plan(xd_digest_t *digest, const xd_plan_t *p) {
     const int64_t numbers[] = {p->role,   p->fused,   p->columns_outermost,
-                               p->pack_a, p->b_words, p->exact_c,
+                               p->pack_a, p->b_words, p->disjoint_c,
                                p->lanes,  p->unroll,  p->fetches_to_l2};
     xd_digest_add(digest, numbers, sizeof numbers);
     xd_digest_add(digest, p->strips, sizeof p->strips); /* ints, with no padding */

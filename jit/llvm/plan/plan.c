@@ -8,7 +8,7 @@ enum {
     SHORT_DEPTH = 16,
     STRAIGHT_FMAS = 144,
     /* So short a product waits on the C of the one before, which overlapping stores would delay. */
-    EXACT_FLOPS = 200,
+    DISJOINT_FLOPS = 200,
 };
 
 typedef struct {
@@ -147,8 +147,9 @@ static int choose_unroll(const xd_plan_t *plan) {
             sums += s->count && s->columns[i].count ? s->span_count * s->columns[i].size : 0;
     if (k <= SHORT_DEPTH && (k <= TINY_DEPTH || k * sums <= STRAIGHT_FMAS))
         return (int)xd_max(1, k);
-    return plan->role != XD_ROLE_LEAF && xd_parts(&plan->product) == 1 && 3 + k % 3 < 4 + k % 4 ? 3
-                                                                                                : 4;
+    return plan->role != XD_ROLE_BLOCK && xd_parts(&plan->product) == 1 && 3 + k % 3 < 4 + k % 4
+               ? 3
+               : 4;
 }
 
 /* A complex A is expanded in registers, which measures faster than through a panel. */
@@ -176,8 +177,8 @@ xd_plan_t xd_plan(const xd_product_t *p, const xd_isa_t *isa, xd_role_t role) {
     const target_t t = {p, size, xd_isa_lanes(isa, size),
                         isa->registers - !xd_dot_row(p->dot)->accumulates, xd_cpu_core()};
     xd_plan_t plan = {.product = *p, .role = role, .lanes = t.lanes, .fused = isa->fused};
-    plan.exact_c =
-        xd_product_flops(p) <= EXACT_FLOPS && (xd_parts(p) == 1 || !xd_epilogue_code(p->epilogue));
+    plan.disjoint_c = xd_product_flops(p) <= DISJOINT_FLOPS &&
+                      (xd_parts(p) == 1 || !xd_epilogue_code(p->epilogue));
     plan.fetches_to_l2 = role == XD_ROLE_BATCH && t.core.fetches_to_l2;
     plan.dot = *xd_dot_row(p->dot);
     plan.b_words = p->m ? (int)b_words(p) : 0;

@@ -6,6 +6,7 @@
 #include "registry/problem/gemm/product.h"
 #include "registry/target/isa.h"
 
+#include <assert.h>
 #include <stdio.h>
 
 enum { XD_MAX_SPANS = 8, XD_MAX_COLUMNS = 16, XD_MAX_SUMS = 32, XD_DOT_ROWS = 4 };
@@ -16,7 +17,7 @@ enum { XD_MIN_VECTOR_BYTES = 16 };
 typedef enum {
     XD_ROLE_CALL,  /* an xd_call_fn */
     XD_ROLE_BATCH, /* an xd_batch_fn, which prefetches later items */
-    XD_ROLE_LEAF,  /* an xd_call_fn for a block of a large product, whose C is not in the cache */
+    XD_ROLE_BLOCK, /* an xd_call_fn for a block of a large product, whose C is not in the cache */
 } xd_role_t;
 
 /* The rows of a tile that one vector holds: half of its lanes from `first` on, and half from
@@ -46,7 +47,7 @@ typedef struct {
     bool columns_outermost; /* then both strips have the same columns */
     bool pack_a;            /* each strip's A is first copied to the stack */
     int b_words;          /* on the stack, to which B is first lowered; 0 if it is read in place */
-    bool exact_c;         /* C is read and written in pieces that do not overlap */
+    bool disjoint_c;      /* C is read and written in pieces that do not overlap */
     bool fetches_to_l2;   /* the later items of a batch */
     int lanes;            /* of a whole vector */
     int unroll;           /* steps along k in one turn of its loop */

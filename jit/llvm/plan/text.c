@@ -16,7 +16,7 @@ static void describe_strip(const xd_strip_t *s, FILE *out) {
 void xd_describe_plan(const xd_plan_t *plan, FILE *out) {
     const xd_product_t *p = &plan->product;
     fprintf(out, "%s %d x %d x %d%s%s",
-            plan->role == XD_ROLE_LEAF ? "a function for each block of" : "one function for", p->m,
+            plan->role == XD_ROLE_BLOCK ? "a function for each block of" : "one function for", p->m,
             p->n, p->k, xd_is_lowered(p) ? " words" : "", p->swapped ? ", transposed" : "");
     if (p->order.lanes > 1) {
         fprintf(out, "; dot products of %d partial sums, %d rows at a time", p->order.lanes,

@@ -1,14 +1,10 @@
-#include "jit/llvm/emit/emit.h"
+#include "jit/llvm/emit/finish.h"
 
-/* Read where it is used, so that it holds no register while a tile sums. */
-xd_value_t xd_emit_scalar(xd_ir_t *ir, int64_t offset, int lanes) {
-    xd_value_t value = xd_ir_field(ir, LLVMDoubleTypeInContext(ir->context), ir->config, offset);
-    value = xd_ir_is_integer(ir) ? LLVMBuildFPToSI(ir->builder, value, ir->element, "")
-                                 : LLVMBuildFPCast(ir->builder, value, ir->element, "");
-    return xd_ir_splat(ir, value, lanes);
-}
+#include "jit/llvm/emit/epilogue.h"
+#include "jit/llvm/emit/load.h"
 
-/* Alpha, or else beta, times x, plus `addend` if there is one. */
+/* Returns scalar * x + addend, where the scalar is beta if `beta` is true and otherwise alpha.
+ * `addend` may be NULL. */
 static xd_value_t times(xd_ir_t *ir, bool beta, xd_value_t x, xd_value_t addend, int lanes) {
     const xd_product_t *p = &ir->plan->product;
     xd_value_t result = NULL;
@@ -27,6 +23,7 @@ static xd_value_t times(xd_ir_t *ir, bool beta, xd_value_t x, xd_value_t addend,
                      xd_ir_swap_pairs(ir, x), result);
 }
 
+/* Returns alpha * sum + beta * C. C is not read if beta is 0. */
 static xd_value_t with_scalars(xd_ir_t *ir, xd_value_t sum, xd_row_span_t span, xd_matrix_t c,
                                int col) {
     const xd_product_t *p = &ir->plan->product;
@@ -42,13 +39,15 @@ static xd_value_t with_scalars(xd_ir_t *ir, xd_value_t sum, xd_row_span_t span, 
     return times(ir, false, sum, old, span.lanes);
 }
 
-static xd_value_t merged(xd_ir_t *ir, xd_value_t sum, xd_row_span_t span, xd_matrix_t c, int col) {
+static xd_value_t finished(xd_ir_t *ir, xd_value_t sum, xd_row_span_t span, xd_matrix_t c,
+                           int col) {
     return xd_emit_epilogue(ir, with_scalars(ir, sum, span, c, col), span, col);
 }
 
-/* The rows of a span from `row` on, in the widest pieces that are whole vectors or scalars. */
-static void merge_exactly(xd_ir_t *ir, xd_value_t sum, xd_row_span_t span, int row, xd_matrix_t c,
-                          int col) {
+/* Finishes the rows of a span from `row` on, in pieces that do not overlap. Each piece is the
+ * widest vector that fits, or a scalar. */
+static void finish_disjoint(xd_ir_t *ir, xd_value_t sum, xd_row_span_t span, int row, xd_matrix_t c,
+                            int col) {
     const int end = xd_span_row(span, span.lanes - 1) + 1;
     for (int lanes; row < end; row += lanes) {
         for (lanes = span.lanes; row + lanes > end;)
@@ -61,26 +60,26 @@ static void merge_exactly(xd_ir_t *ir, xd_value_t sum, xd_row_span_t span, int r
         xd_value_t piece = lanes == 1 || lanes == span.lanes
                                ? xd_ir_slice(ir, sum, picks[0], lanes)
                                : xd_ir_shuffle(ir, sum, NULL, picks, lanes);
-        xd_ir_store(ir, merged(ir, piece, xd_span(row, lanes), c, col), c, xd_span(row, lanes),
+        xd_ir_store(ir, finished(ir, piece, xd_span(row, lanes), c, col), c, xd_span(row, lanes),
                     col);
     }
 }
 
-/* All loads come before the stores, because spans may overlap. */
-void xd_emit_merge(xd_ir_t *ir, const xd_value_t sums[], const xd_row_span_t spans[], int count,
-                   xd_matrix_t c, int col) {
+/* Without disjoint_c, all loads of C come before the stores, because spans may overlap. */
+void xd_emit_finish(xd_ir_t *ir, const xd_value_t sums[], const xd_row_span_t spans[], int count,
+                    xd_matrix_t c, int col) {
     if (col == 0)
-        xd_emit_origins(ir, c);
-    if (ir->plan->exact_c) {
+        xd_emit_epilogue_addresses(ir, c);
+    if (ir->plan->disjoint_c) {
         for (int i = 0, row = 0; i < count; i++) {
-            merge_exactly(ir, sums[i], spans[i], row, c, col);
+            finish_disjoint(ir, sums[i], spans[i], row, c, col);
             row = xd_span_row(spans[i], spans[i].lanes - 1) + 1;
         }
         return;
     }
     xd_value_t results[XD_MAX_SPANS];
     for (int i = 0; i < count; i++)
-        results[i] = merged(ir, sums[i], spans[i], c, col);
+        results[i] = finished(ir, sums[i], spans[i], c, col);
     for (int i = 0; i < count; i++)
         xd_ir_store(ir, results[i], c, spans[i], col);
 }

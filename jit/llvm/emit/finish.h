@@ -1,0 +1,13 @@
+/* The last stage of a tile or of a group of dot products: from sums to C. The contract of ir.h
+ * applies. */
+#ifndef XD_JIT_LLVM_EMIT_FINISH_H
+#define XD_JIT_LLVM_EMIT_FINISH_H
+
+#include "jit/llvm/emit/ir.h"
+
+/* Stores alpha * sums + beta * C, after the epilogue, in column `col` of the tile that begins at c.
+ * There are `count` sums, one for each span. Call it for a tile's columns in order, from 0. */
+void xd_emit_finish(xd_ir_t *ir, const xd_value_t sums[], const xd_row_span_t spans[], int count,
+                    xd_matrix_t c, int col);
+
+#endif

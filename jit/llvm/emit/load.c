@@ -1,0 +1,77 @@
+#include "jit/llvm/emit/load.h"
+
+xd_value_t xd_emit_widened(xd_ir_t *ir, xd_value_t x, xd_data_t type, int lanes) {
+    assert(xd_is_half(type));
+    LLVMTypeRef floats = xd_ir_lanes(ir->f32, lanes);
+    if (type == XD_DATATYPE_F16)
+        return LLVMBuildFPExt(ir->builder, xd_ir_cast(ir, x, xd_ir_lanes(ir->f16, lanes)), floats,
+                              "");
+    x = LLVMBuildZExt(ir->builder, x, xd_ir_integers(ir, 4, lanes), "");
+    return xd_ir_cast(ir, LLVMBuildShl(ir->builder, x, xd_ir_words(ir, 16, lanes), ""), floats);
+}
+
+/* Reinterprets packed fields as the kernel's lanes, adding 128 to B's bytes if the plan says so. */
+static xd_value_t as_words(xd_ir_t *ir, xd_operand_t operand, xd_value_t bits, int lanes) {
+    bits = xd_ir_cast(ir, bits, xd_ir_integers(ir, 4, lanes));
+    if (operand == XD_OPERAND_B && ir->plan->dot.offset)
+        bits = LLVMBuildXor(ir->builder, bits, xd_ir_words(ir, XD_OFFSET_ZEROS, lanes), "");
+    return xd_ir_cast(ir, bits, xd_ir_vector(ir, lanes));
+}
+
+/* Widens each element to its field of a word, which has 32 / group bits. */
+static xd_value_t as_fields(xd_ir_t *ir, xd_value_t x, int count) {
+    const xd_lowering_t *l = &ir->plan->product.lowering;
+    if (l->group == 1 && xd_is_half(l->type))
+        return xd_emit_widened(ir, x, l->type, count);
+    return LLVMBuildSExtOrBitCast(ir->builder, x, xd_ir_integers(ir, 4 / l->group, count), "");
+}
+
+/* An element x + iy of A is (x; y) in an even word and (-y; x) in an odd word. Negating the odd
+ * word has the effect of conjugating B. */
+static xd_value_t expanded(xd_ir_t *ir, xd_matrix_t a, xd_row_span_t span, int word) {
+    const xd_lowering_t *l = &ir->plan->product.lowering;
+    xd_value_t x = xd_ir_load(ir, a, span, word & ~1);
+    if (word % 2 == 0)
+        return xd_ir_negate_parts(ir, x, false, l->conjugate_a);
+    return xd_ir_negate_parts(ir, xd_ir_swap_pairs(ir, x), l->conjugate_a == l->conjugate_b,
+                              l->conjugate_b);
+}
+
+xd_value_t xd_emit_load_across(xd_ir_t *ir, xd_operand_t operand, xd_matrix_t lines,
+                               xd_row_span_t span, int word, int steps) {
+    const xd_lowering_t *l = &ir->plan->product.lowering;
+    if (l->parts != 1)
+        return l->parts == 2 ? expanded(ir, lines, span, word) : xd_ir_load(ir, lines, span, word);
+    lines.strides.col /= l->group;
+    xd_value_t bits = NULL;
+    for (int q = 0; q < l->group && word * l->group + q < steps; q++) {
+        xd_value_t field =
+            as_fields(ir, xd_ir_load(ir, lines, span, word * l->group + q), span.lanes);
+        field = LLVMBuildZExtOrBitCast(ir->builder, field, xd_ir_integers(ir, 4, span.lanes), "");
+        if (bits) {
+            xd_value_t shift = xd_ir_words(ir, (uint32_t)(q * 32 / l->group), span.lanes);
+            field = LLVMBuildOr(ir->builder, bits, LLVMBuildShl(ir->builder, field, shift, ""), "");
+        }
+        bits = field;
+    }
+    return as_words(ir, operand, bits, span.lanes);
+}
+
+xd_value_t xd_emit_load_along(xd_ir_t *ir, xd_operand_t operand, xd_matrix_t lines, int line,
+                              int word, int count) {
+    const int group = ir->plan->product.lowering.group;
+    if (group == 0)
+        return xd_ir_load(ir, xd_ir_transposed(lines), xd_span(word, count), line);
+    lines = xd_ir_at(ir, lines, line, word);
+    lines.strides.row = 1;
+    xd_value_t x = xd_ir_load(ir, lines, xd_span(0, count * group), 0);
+    return as_words(ir, operand, as_fields(ir, x, count * group), count);
+}
+
+/* The two parts of a complex element are adjacent, whatever B's strides. */
+xd_value_t xd_emit_load_b(xd_ir_t *ir, xd_matrix_t b, int p, int j) {
+    const int part = p % xd_parts(&ir->plan->product);
+    b = xd_ir_at(ir, b, p - part, j);
+    b.strides.row = 1;
+    return xd_ir_load(ir, b, xd_span(part, 1), 0);
+}

@@ -1,0 +1,165 @@
+/* For a transposed A, packing is faster than gathering by a quarter or more. */
+#include "jit/llvm/emit/pack.h"
+
+#include "jit/llvm/emit/load.h"
+
+#include <string.h>
+
+/* A run of B of up to UNROLLED_VECTORS vectors is lowered without a loop. */
+enum { SHUFFLE_BYTES = 16, MAX_DEPTH = 4, UNROLLED_VECTORS = 8 };
+
+/* The low or the high halves of x and y, interleaved within each group of `depth` lanes. */
+static xd_value_t interleave(xd_ir_t *ir, xd_value_t x, xd_value_t y, int lanes, int depth,
+                             int high) {
+    int picks[XD_MAX_LANES];
+    for (int lane = 0; lane < lanes; lane++) {
+        const int within = lane % depth;
+        picks[lane] = lane - within + within / 2 + high * depth / 2 + within % 2 * lanes;
+    }
+    return xd_ir_shuffle(ir, x, y, picks, lanes);
+}
+
+/* Sets v to columns [first, first + depth) of one span of a transposed A. Loads put the rows'
+ * pieces in place, so that the shuffles that remain stay within 16 bytes, where they are cheap. */
+static void load_transposed(xd_ir_t *ir, xd_matrix_t from, xd_row_span_t span, int first, int depth,
+                            xd_value_t v[MAX_DEPTH]) {
+    xd_value_t next[MAX_DEPTH], pieces[XD_MAX_LANES] = {NULL};
+    for (int i = 0; i < depth; i++) {
+        for (int piece = 0; piece < span.lanes / depth; piece++)
+            pieces[piece] = xd_emit_load_along(ir, XD_OPERAND_A, from,
+                                               xd_span_row(span, piece * depth + i), first, depth);
+        v[i] = xd_ir_join(ir, pieces, span.lanes / depth);
+    }
+    for (int round = 1; round < depth; round *= 2) {
+        for (int i = 0; i < depth; i++)
+            next[i] = interleave(ir, v[i / 2], v[i / 2 + depth / 2], span.lanes, depth, i % 2);
+        memcpy((void *)v, (const void *)next, sizeof next);
+    }
+}
+
+/* Copies `cols` words of each row of a strip. `steps` elements of k are left in `from`, so the last
+ * word may be partial. */
+static void copy_columns(xd_ir_t *ir, xd_matrix_t to, xd_matrix_t from, const xd_strip_t *strip,
+                         int cols, int steps) {
+    const int whole = (int)xd_min(cols, steps / xd_max(1, ir->plan->product.lowering.group));
+    for (int s = 0; s < strip->span_count; s++)
+        for (int first = 0, depth; first < cols; first += depth) {
+            const xd_row_span_t span = strip->spans[s];
+            depth = from.strides.row == 1 || from.pairs
+                        ? 1
+                        : (int)xd_min(span.lanes, SHUFFLE_BYTES / ir->size);
+            while (depth > 1 && first + depth > whole)
+                depth /= 2;
+            xd_value_t v[MAX_DEPTH];
+            if (depth == 1)
+                v[0] = xd_emit_load_across(ir, XD_OPERAND_A, from, span, first, steps);
+            else
+                load_transposed(ir, from, span, first, depth, v);
+            for (int i = 0; i < depth; i++)
+                xd_ir_store(ir, v[i], to, xd_panel_span(strip, s), first + i);
+        }
+}
+
+xd_matrix_t xd_emit_panel(xd_ir_t *ir, xd_matrix_t a, const xd_strip_t *strip) {
+    const xd_product_t *p = &ir->plan->product;
+    const xd_matrix_t panel =
+        xd_ir_matrix(ir, xd_ir_offset(ir, ir->stack, (int64_t)ir->plan->b_words * ir->size),
+                     (xd_strides_t){1, xd_panel_height(strip)});
+    /* Where a word does not group several elements, `steps` counts words. */
+    const int k = p->k, group = (int)xd_max(1, p->lowering.group),
+              steps = group > 1 ? p->lowering.steps : k;
+    const int iterations = k > ir->plan->unroll ? steps / group / MAX_DEPTH : 0;
+    xd_matrix_t to = panel;
+    if (iterations > 0) {
+        xd_loop_t loop = {0};
+        xd_loop_begin(ir, &loop, xd_ir_int(ir, iterations), &a.base, &to.base);
+        copy_columns(ir, to, a, strip, MAX_DEPTH, steps);
+        a = xd_ir_at(ir, a, 0, MAX_DEPTH);
+        to = xd_ir_at(ir, to, 0, MAX_DEPTH);
+        xd_loop_end(ir, &loop);
+    }
+    copy_columns(ir, to, a, strip, k - iterations * MAX_DEPTH,
+                 steps - iterations * MAX_DEPTH * group);
+    return panel;
+}
+
+/* A sequence of B's words that is contiguous both in B and in its copy on the stack. */
+typedef struct {
+    xd_matrix_t from, to; /* B transposed; and the copy, in which the run is a column */
+    bool along_k;         /* else the run is one word from each column of B */
+    int length;           /* in whole words */
+    int steps;            /* elements of k that are left from the run's first word on */
+} run_t;
+
+static void lower_piece(xd_ir_t *ir, const run_t *run, int first, int lanes) {
+    const xd_row_span_t span = xd_span(first, lanes);
+    xd_ir_store(ir,
+                run->along_k
+                    ? xd_emit_load_along(ir, XD_OPERAND_B, run->from, 0, first, lanes)
+                    : xd_emit_load_across(ir, XD_OPERAND_B, run->from, span, 0, run->steps),
+                run->to, span, 0);
+}
+
+/* Lowers a run vector by vector. If its length is no multiple of a vector, the last vector overlaps
+ * the one before. */
+static void lower_run(xd_ir_t *ir, run_t run) {
+    const int group = ir->plan->product.lowering.group;
+    int lanes = ir->plan->lanes;
+    while (lanes > 1 && lanes > run.length)
+        lanes /= 2;
+    if (run.along_k && run.length * group < run.steps)
+        xd_ir_store(
+            ir,
+            xd_emit_load_across(ir, XD_OPERAND_B, run.from, xd_span(0, 1), run.length, run.steps),
+            run.to, xd_span(run.length, 1), 0);
+    if (run.length % lanes)
+        lower_piece(ir, &run, run.length - lanes, lanes);
+    const int pieces = run.length / lanes,
+              unroll = pieces <= UNROLLED_VECTORS ? pieces : UNROLLED_VECTORS / 2;
+    if (pieces == 0)
+        return;
+    xd_loop_t loop = {0};
+    xd_loop_begin(ir, &loop, xd_ir_int(ir, pieces / unroll), &run.from.base, &run.to.base);
+    for (int i = 0; i < unroll; i++)
+        lower_piece(ir, &run, i * lanes, lanes);
+    const int64_t done = (int64_t)unroll * lanes;
+    run.from = xd_ir_at(ir, run.from, run.along_k ? 0 : done, run.along_k ? done : 0);
+    run.to = xd_ir_at(ir, run.to, done, 0);
+    xd_loop_end(ir, &loop);
+    for (int i = 0; i < pieces % unroll; i++)
+        lower_piece(ir, &run, i * lanes, lanes);
+}
+
+/* Lowers `count` adjacent runs, and advances `run` past them. */
+static void lower_runs(xd_ir_t *ir, run_t *run, int count) {
+    if (count == 0)
+        return;
+    xd_loop_t loop = {0};
+    xd_loop_begin(ir, &loop, xd_ir_int(ir, count), &run->from.base, &run->to.base);
+    lower_run(ir, *run);
+    run->from = xd_ir_at(ir, run->from, run->along_k, !run->along_k);
+    run->to = xd_ir_at(ir, run->to, 0, 1);
+    xd_loop_end(ir, &loop);
+}
+
+/* The copy keeps B's orientation, since tiles read B with any strides. */
+xd_matrix_t xd_emit_lowered_b(xd_ir_t *ir, xd_matrix_t b) {
+    const xd_product_t *p = &ir->plan->product;
+    const int group = p->lowering.group, steps = p->lowering.steps, whole = steps / group;
+    const bool along_k = p->b.row == group;
+    const xd_matrix_t to = xd_ir_matrix(ir, ir->stack, (xd_strides_t){1, along_k ? p->k : p->n});
+    run_t run = {xd_ir_transposed(b), to, along_k, along_k ? whole : p->n, steps};
+    if (along_k &&
+        p->b.col == (int64_t)whole * group) { /* B has no gaps, so all of it is one run */
+        run.length *= p->n;
+        run.steps *= p->n;
+        lower_run(ir, run);
+    } else if (along_k) {
+        lower_runs(ir, &run, p->n);
+    } else {
+        lower_runs(ir, &run, whole);
+        run.steps = steps % group;
+        lower_runs(ir, &run, p->k - whole);
+    }
+    return along_k ? to : xd_ir_transposed(to);
+}
