@@ -1,4 +1,4 @@
-llvm_host_sources = files('module/loader.c', 'plan/plan.c', 'plan/digest.c', 'plan/text.c')
+llvm_host_sources = files('module/loader.c', 'plan/plan.c', 'plan/key.c', 'plan/text.c')
 llvm_module_sources = error_source + files(
   'emit/dot.c',
   'emit/emit.c',
@@ -9,6 +9,7 @@ llvm_module_sources = error_source + files(
   'emit/pack.c',
   'emit/tile.c',
   'module/orc.c',
+  'plan/key.c',
 )
 
 # Asked directly, because Meson's own search knows neither recent versions nor which to prefer.

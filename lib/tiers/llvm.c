@@ -55,8 +55,8 @@ static void map_each(const xd_gemm_config_t *config, const xd_operands_t *items,
 }
 
 static xd_plans_t plan_small(const xd_product_t *product) {
-    return (xd_plans_t){{xd_plan(product, xd_cpu_isa(), XD_ROLE_CALL),
-                         xd_plan(product, xd_cpu_isa(), XD_ROLE_BATCH)},
+    return (xd_plans_t){{xd_plan_candidates(product, xd_cpu_isa(), XD_ROLE_CALL).plan[0],
+                         xd_plan_candidates(product, xd_cpu_isa(), XD_ROLE_BATCH).plan[0]},
                         product->epilogue.mapped ? 1 : 2};
 }
 
@@ -70,7 +70,7 @@ static xd_plans_t plan_blocks(const xd_product_t *product) {
     xd_plans_t plans = {.count = two ? 2 : 1};
     for (int i = 0; i < plans.count; i++) {
         const xd_product_t block = xd_block(product, &blocking, i > 0);
-        plans.plan[i] = xd_plan(&block, xd_cpu_isa(), XD_ROLE_BLOCK);
+        plans.plan[i] = xd_plan_candidates(&block, xd_cpu_isa(), XD_ROLE_BLOCK).plan[0];
     }
     return plans;
 }

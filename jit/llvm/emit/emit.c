@@ -7,8 +7,6 @@
 #include "jit/llvm/emit/tile.h"
 #include "registry/problem/gemm/entry.h"
 
-#include <string.h>
-
 /* A NULL value makes it one of LLVM's enum attributes. */
 static void add_attribute(xd_ir_t *ir, const char *name, const char *value) {
     const unsigned length = (unsigned)strlen(name);

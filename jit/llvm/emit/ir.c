@@ -1,7 +1,5 @@
 #include "jit/llvm/emit/ir.h"
 
-#include <string.h>
-
 static int lanes_of(xd_value_t value) {
     LLVMTypeRef type = LLVMTypeOf(value);
     return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? (int)LLVMGetVectorSize(type) : 1;

@@ -3,8 +3,6 @@
 
 #include "jit/llvm/emit/load.h"
 
-#include <string.h>
-
 /* A run of B of up to UNROLLED_VECTORS vectors is lowered without a loop. */
 enum { SHUFFLE_BYTES = 16, MAX_DEPTH = 4, UNROLLED_VECTORS = 8 };
 

@@ -16,7 +16,7 @@ typedef struct {
 /* Returns sum + a * b, with the plan's dot-product instruction if it has one. Such an instruction
  * has no scalar form, so a scalar is broadcast; the spare lanes raise no exception. */
 static xd_value_t multiply(xd_ir_t *ir, xd_value_t a, xd_value_t b, xd_value_t sum, int lanes) {
-    const xd_dot_t *dot = &ir->plan->dot;
+    const xd_plan_dot_t *dot = &ir->plan->dot;
     if (ir->plan->product.dot == XD_DOT_NONE)
         return xd_ir_fma(ir, a, b, sum);
     const int wide = (int)xd_max(lanes, XD_MIN_VECTOR_BYTES / ir->size);

@@ -127,7 +127,7 @@ xd_llvm_object_t *xd_llvm_build(const xd_plans_t *plans, xd_llvm_fn *functions[]
                                 xd_reason_t *reason) {
     xd_digest_t key = generator;
     for (int i = 0; i < plans->count; i++)
-        xd_digest_plan(&key, &plans->plan[i]);
+        xd_digest_add(&key, (xd_plan_key_t[]){xd_plan_key(&plans->plan[i])}, sizeof(xd_plan_key_t));
     xd_bytes_t code;
     if (!may_generate_code(reason) ||
         !xd_cache_fetch("llvm", key, emit_object, plans, &code, reason))

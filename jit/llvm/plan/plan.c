@@ -3,11 +3,13 @@
 #include <math.h>
 
 enum {
-    /* A k this short is written out in full, always or if that takes no more than so many FMAs. */
+    /* The loop over k is unrolled fully if k <= TINY_DEPTH, or if k <= SHORT_DEPTH and that takes
+     * at most STRAIGHT_FMAS multiply-adds. */
     TINY_DEPTH = 5,
     SHORT_DEPTH = 16,
     STRAIGHT_FMAS = 144,
-    /* So short a product waits on the C of the one before, which overlapping stores would delay. */
+    /* A product of at most this many flops waits for the C that the previous call stored, and
+     * overlapping stores would lengthen that wait. */
     DISJOINT_FLOPS = 200,
 };
 
@@ -17,14 +19,16 @@ typedef struct {
     xd_core_t core;
 } target_t;
 
+/* It counts the spans beyond XD_MAX_SPANS too, so that `fits` rejects the strip. */
 static void add_span(xd_strip_t *strip, xd_row_span_t span) {
     if (strip->span_count < XD_MAX_SPANS)
         strip->spans[strip->span_count] = span;
     strip->span_count++;
 }
 
-/* Whole vectors, then the narrowest one that covers the rest. It reaches back over its neighbour
- * or, with none, its halves overlap: masked stores cost 37% on AVX2. */
+/* Covers a strip's rows with whole vectors, and the rest with the narrowest vector that holds it.
+ * That last vector overlaps the one before or, if there is none, its own halves overlap. Masked
+ * stores would avoid the overlap, but cost 37% on AVX2. */
 static xd_strip_t cover(const target_t *t, int rows, int count) {
     xd_strip_t strip = {.rows = rows, .count = count};
     for (int first = 0; first + t->lanes <= rows; first += t->lanes)
@@ -35,7 +39,8 @@ static xd_strip_t cover(const target_t *t, int rows, int count) {
         lanes *= 2;
     if (rest > 0 && lanes <= rows)
         add_span(&strip, xd_span(rows - lanes, lanes));
-    else if (rest > lanes / 2 || (rest == 2 && xd_parts(t->product) == 2)) /* parts stay together */
+    else if (rest > lanes / 2 ||
+             (rest == 2 && xd_parts(t->product) == 2)) /* keeps a complex pair */
         add_span(&strip, (xd_row_span_t){lanes, 0, rows - lanes / 2});
     else
         for (int row = 0; row < rest; row++)
@@ -43,13 +48,14 @@ static xd_strip_t cover(const target_t *t, int rows, int count) {
     return strip;
 }
 
-/* A tile holds its sums, all of its shorter side's operand, and one vector of the other. */
+/* A tile needs registers for its sums, for the whole operand of its shorter side, and for one
+ * vector of the other operand. */
 static bool fits(const target_t *t, int spans, int columns) {
     const int held = (int)xd_min(spans, columns);
     return spans <= XD_MAX_SPANS && spans * columns + held + 1 <= t->registers;
 }
 
-/* Cycles, on a core with two FMA pipes and two vector loads a cycle. */
+/* Estimates the cycles of one tile, on a core with two FMA pipes and two vector loads a cycle. */
 static double tile_cost(const target_t *t, int spans, int columns) {
     const double k = t->product->k, sums = spans * columns, loads = spans + columns;
     const double issue = fmax(sums, loads) / 2;
@@ -67,7 +73,8 @@ static double strip_cost(const target_t *t, const xd_strip_t *strip) {
     return cost * strip->count;
 }
 
-/* The cheapest balanced columns for tiles of `spans` vectors. False if not even one fits. */
+/* Sets strip->columns to the cheapest split into tiles whose widths differ by at most one. Returns
+ * false if not even one column of `spans` vectors fits the registers. */
 static bool split_columns(const target_t *t, int spans, xd_strip_t *strip) {
     const int n = t->product->n;
     xd_strip_t trial = *strip;
@@ -83,7 +90,8 @@ static bool split_columns(const target_t *t, int spans, xd_strip_t *strip) {
     return found;
 }
 
-/* Strips of `vectors` each, and a last one with all that is left. Returns the cost, or 0. */
+/* Sets plan->strips to `count` strips that are `vectors` high, and one more for the remaining rows.
+ * Returns their cost, or 0 if they do not fit the registers or the stack. */
 static double try_strips(const target_t *t, xd_plan_t *plan, int vectors, int count) {
     const int height = vectors * t->lanes, rest = t->product->m - count * height;
     xd_strip_t *strips = plan->strips;
@@ -122,8 +130,8 @@ static void choose_strips(const target_t *t, xd_plan_t *plan) {
     }
 }
 
-/* Columns of which a few span about a multiple of 4 KB fall into few of L1's sets. A strip of A
- * that overfills them is worth copying if enough tiles read it. */
+/* If a small multiple of A's column stride is near a multiple of 4 KB, the columns fall into few of
+ * L1's sets. A strip of A that overfills a set is worth packing, if enough tiles read it. */
 static bool crowds_the_cache(const target_t *t) {
     enum { SETS = 64, SPARE_WAYS = 6, WORTHWHILE_COLUMNS = 24 };
     const int64_t stride = t->product->a.col * t->size;
@@ -138,7 +146,8 @@ static bool crowds_the_cache(const target_t *t) {
     return false;
 }
 
-/* Compile time grows with the steps that are written out: a turn of the loop, and what is left. */
+/* Compile time grows with the steps of k that are written out, which are `unroll` in the loop and
+ * k % unroll after it. */
 static int choose_unroll(const xd_plan_t *plan) {
     const int k = plan->product.k;
     int sums = 0;
@@ -152,12 +161,13 @@ static int choose_unroll(const xd_plan_t *plan) {
                : 4;
 }
 
-/* A complex A is expanded in registers, which measures faster than through a panel. */
+/* Whether A and B are converted to words on the stack. A complex A is instead expanded in
+ * registers, which measures faster. */
 static bool is_converted(const xd_product_t *p) {
     return p->lowering.parts == 1;
 }
 
-/* Whole lines of the cache, since the panels of A come after it. */
+/* The lanes of stack for a lowered B, rounded up to cache lines because the panel of A follows. */
 static int64_t b_words(const xd_product_t *p) {
     return is_converted(p) ? xd_round_up((int64_t)p->k * p->n, XD_CACHE_LINE / 4) : 0;
 }
@@ -166,21 +176,25 @@ bool xd_can_plan(const xd_product_t *p, const xd_isa_t *isa) {
     if (!xd_is_lowered(p) || p->m == 0)
         return true;
     const int size = xd_type_size(p->type);
-    /* A lower strip would leave the tiles waiting for their sums. */
+    /* Strips of two vectors must fit, if m has that many: with one, tiles would wait for their
+     * sums. */
     const int64_t height =
         xd_min(2, xd_ceil_div(p->m, xd_isa_lanes(isa, size))) * xd_isa_lanes(isa, size);
     return isa->vector_bytes && (height * p->k + b_words(p)) * size <= XD_STACK_PANEL;
 }
 
-xd_plan_t xd_plan(const xd_product_t *p, const xd_isa_t *isa, xd_role_t role) {
+xd_candidates_t xd_plan_candidates(const xd_product_t *p, const xd_isa_t *isa, xd_role_t role) {
     const int size = xd_type_size(p->type);
-    const target_t t = {p, size, xd_isa_lanes(isa, size),
-                        isa->registers - !xd_dot_row(p->dot)->accumulates, xd_cpu_core()};
+    const xd_dot_t *dot = xd_dot_row(p->dot);
+    const target_t t = {p, size, xd_isa_lanes(isa, size), isa->registers - !dot->accumulates,
+                        xd_cpu_core()};
     xd_plan_t plan = {.product = *p, .role = role, .lanes = t.lanes, .fused = isa->fused};
     plan.disjoint_c = xd_product_flops(p) <= DISJOINT_FLOPS &&
                       (xd_parts(p) == 1 || !xd_epilogue_code(p->epilogue));
     plan.fetches_to_l2 = role == XD_ROLE_BATCH && t.core.fetches_to_l2;
-    plan.dot = *xd_dot_row(p->dot);
+    plan.dot = (xd_plan_dot_t){{""}, dot->accumulates, dot->offset, dot->overloaded};
+    for (size_t i = 0; i < XD_COUNT(dot->intrinsics) && dot->intrinsics[i]; i++)
+        snprintf(plan.dot.intrinsics[i], sizeof plan.dot.intrinsics[i], "%s", dot->intrinsics[i]);
     plan.b_words = p->m ? (int)b_words(p) : 0;
     if (p->order.lanes > 1) {
         plan.strips[0] = (xd_strip_t){.rows = XD_DOT_ROWS, .count = p->m / XD_DOT_ROWS};
@@ -192,5 +206,5 @@ xd_plan_t xd_plan(const xd_product_t *p, const xd_isa_t *isa, xd_role_t role) {
         choose_strips(&t, &plan);
         plan.unroll = choose_unroll(&plan);
     }
-    return plan;
+    return (xd_candidates_t){{plan}, 1};
 }

@@ -1,17 +1,23 @@
-/* Decides the register tiles and loops of a generated kernel. Pure, and free of LLVM. */
+/* Decides the register tiles and loops of a generated kernel, without LLVM. C is cut into strips of
+ * rows, a strip into tiles, and each column of a tile into spans of one vector.
+ *
+ * Plans are plain values. These functions allocate nothing, cannot fail, take no NULL, and may be
+ * called on any thread. A plan depends only on the arguments and on xd_cpu_core(). */
 #ifndef XD_JIT_LLVM_PLAN_PLAN_H
 #define XD_JIT_LLVM_PLAN_PLAN_H
 
-#include "registry/cache/digest.h"
 #include "registry/problem/gemm/product.h"
 #include "registry/target/isa.h"
 
 #include <assert.h>
 #include <stdio.h>
+#include <string.h>
 
 enum { XD_MAX_SPANS = 8, XD_MAX_COLUMNS = 16, XD_MAX_SUMS = 32, XD_DOT_ROWS = 4 };
+enum { XD_MAX_CANDIDATES = 4 };
 
-/* Narrower vectors would be widened with lanes that can raise exceptions; scalars are not. */
+/* LLVM would widen a narrower vector with lanes that can raise floating-point exceptions, so
+ * scalars are used below this size. */
 enum { XD_MIN_VECTOR_BYTES = 16 };
 
 typedef enum {
@@ -21,7 +27,8 @@ typedef enum {
 } xd_role_t;
 
 /* The rows of a tile that one vector holds: half of its lanes from `first` on, and half from
- * `second` on. Every lane holds a real row; to that end spans and halves may overlap. */
+ * `second` on. Spans, and the halves of a span, may overlap, so that every lane holds a row that
+ * exists. */
 typedef struct {
     int lanes, first, second;
 } xd_row_span_t;
@@ -39,47 +46,72 @@ typedef struct {
     xd_run_t columns[2];
 } xd_strip_t;
 
+/* What the emitter needs of the product's xd_dot_t, with its strings copied in. */
 typedef struct {
-    xd_product_t product; /* of one block of k */
-    xd_dot_t dot;
+    char intrinsics[3][40];
+    bool accumulates, offset, overloaded;
+} xd_plan_dot_t;
+
+/* All that the emitter knows of one function. It holds no pointer. There must be no padding after
+ * `product`, because xd_plan_key copies those members as bytes. */
+typedef struct {
+    xd_product_t product; /* its k is at most one block of the summation order */
     xd_role_t role;
-    bool fused;
-    bool columns_outermost; /* then both strips have the same columns */
-    bool pack_a;            /* each strip's A is first copied to the stack */
-    int b_words;          /* on the stack, to which B is first lowered; 0 if it is read in place */
-    bool disjoint_c;      /* C is read and written in pieces that do not overlap */
-    bool fetches_to_l2;   /* the later items of a batch */
+    int b_words;          /* lanes of stack to which B is first lowered; 0 if B is read in place */
     int lanes;            /* of a whole vector */
-    int unroll;           /* steps along k in one turn of its loop */
+    int unroll;           /* words of k in one iteration of the loop over k */
     xd_strip_t strips[2]; /* for dot products, only `rows` and `count` apply */
+    xd_plan_dot_t dot;
+    bool fused; /* multiply-adds are rounded once */
+    bool
+        columns_outermost; /* the outer loop is over columns; both strips have the same `columns` */
+    bool pack_a;           /* each strip's A is first copied to the stack */
+    bool disjoint_c;       /* C is read and written in pieces that do not overlap */
+    bool fetches_to_l2;    /* later items of a batch are prefetched to L2, and not to L1 */
 } xd_plan_t;
 
-/* Whether a small product can be one function. A lowered one needs vectors, and room on the stack.
- */
+/* Alternative plans for one function, which all give the same bits. There is at least one, and
+ * plan[0] is the planner's estimate of the fastest. */
+typedef struct {
+    xd_plan_t plan[XD_MAX_CANDIDATES];
+    int count;
+} xd_candidates_t;
+
+/* A plan without its padding: equal plans have equal bytes here, to be hashed or compared. */
+typedef struct {
+    int64_t product[24];
+    char choices[sizeof(xd_plan_t) - sizeof(xd_product_t)];
+} xd_plan_key_t;
+
+/* Whether a small product can be one function. A lowered product needs an ISA with vectors, and
+ * room on the stack for its copies of A and B. */
 bool xd_can_plan(const xd_product_t *product, const xd_isa_t *isa);
 
-xd_plan_t xd_plan(const xd_product_t *product, const xd_isa_t *isa, xd_role_t role);
+/* Plans a small product that xd_can_plan accepts, or a block from xd_block. */
+xd_candidates_t xd_plan_candidates(const xd_product_t *product, const xd_isa_t *isa,
+                                   xd_role_t role);
 
-/* Adds all that it says, and none of its padding. */
-void xd_digest_plan(xd_digest_t *digest, const xd_plan_t *plan);
+xd_plan_key_t xd_plan_key(const xd_plan_t *plan);
 
-/* For people, on one line. */
+/* Writes a plan for people to read, on one line with no newline. */
 void xd_describe_plan(const xd_plan_t *plan, FILE *out);
 
+/* The span of `lanes` consecutive rows from `first` on. */
 static inline xd_row_span_t xd_span(int first, int lanes) {
     return (xd_row_span_t){lanes, first, first + lanes / 2};
 }
 
+/* The rows of a strip's packed copy of A, in which each span is as wide as spans[0]. */
 static inline int64_t xd_panel_height(const xd_strip_t *strip) {
     return (int64_t)strip->span_count * strip->spans[0].lanes;
 }
 
-/* The row in one of a span's lanes. */
+/* The row that a lane of a span holds. */
 static inline int xd_span_row(xd_row_span_t span, int lane) {
     return lane < span.lanes / 2 ? span.first + lane : span.second + lane - span.lanes / 2;
 }
 
-/* A lane that holds one of a span's rows. */
+/* The lane of a span that holds `row`; the lower one, if the halves overlap there. */
 static inline int xd_span_lane(xd_row_span_t span, int row) {
     const int half = span.lanes / 2;
     return row < span.first + half ? row - span.first : row - span.second + half;

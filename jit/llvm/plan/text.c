@@ -28,5 +28,5 @@ void xd_describe_plan(const xd_plan_t *plan, FILE *out) {
             describe_strip(strip, out);
     fprintf(out, "; k unrolled by %d%s", plan->unroll, plan->pack_a ? "; A is packed" : "");
     if (p->dot != XD_DOT_NONE)
-        fprintf(out, "; with %s", plan->dot.name);
+        fprintf(out, "; with %s", xd_dot_row(p->dot)->name);
 }

@@ -19,7 +19,9 @@ static void expect_covered(const xd_strip_t *strip) {
 }
 
 static void expect_sound(const xd_product_t *p, const xd_isa_t *isa) {
-    const xd_plan_t plan = xd_plan(p, isa, XD_ROLE_CALL);
+    const xd_candidates_t candidates = xd_plan_candidates(p, isa, XD_ROLE_CALL);
+    assert_int_equal(candidates.count, 1);
+    const xd_plan_t plan = candidates.plan[0];
     int rows = 0;
     for (const xd_strip_t *s = plan.strips; s < plan.strips + 2; s++) {
         rows += s->rows * s->count;
@@ -56,7 +58,8 @@ TEST(plans_cover_c_within_the_registers_and_the_stack) {
     }
 }
 
-/* 0xff in each byte of a plan that is not padding. */
+/* Puts 0xff in each byte of a plan that is not padding. Returns false if the compiler cannot tell.
+ */
 static bool mark_members(xd_plan_t *mask) {
     memset(mask, 0xff, sizeof *mask);
 #if __has_builtin(__builtin_clear_padding)
@@ -68,38 +71,46 @@ static bool mark_members(xd_plan_t *mask) {
 #endif
 }
 
-static bool same_digest(const xd_plan_t *x, const xd_plan_t *y) {
-    xd_digest_t digests[2] = {{{0}}};
-    xd_digest_plan(&digests[0], x);
-    xd_digest_plan(&digests[1], y);
-    return memcmp(&digests[0], &digests[1], sizeof digests[0]) == 0;
+static bool same_key(const xd_plan_t *x, const xd_plan_t *y) {
+    const xd_plan_key_t keys[] = {xd_plan_key(x), xd_plan_key(y)};
+    return memcmp(&keys[0], &keys[1], sizeof keys[0]) == 0;
 }
 
-/* The lowest bit of a word, which keeps a bool valid and moves a string's pointer along it. */
-TEST(a_digest_has_every_member_of_a_plan_and_no_padding) {
+/* Flips the lowest bit of each byte in turn, which keeps a bool valid. */
+TEST(a_key_has_every_member_of_a_plan_and_no_padding) {
     xd_plan_t mask = {.role = XD_ROLE_CALL}, plan, changed;
-    if (!XD_CACHE || !mark_members(&mask))
-        SKIP("needs the cache, and a compiler that tells padding");
-    static _Alignas(2) const char text[] = "ab";
+    if (!mark_members(&mask))
+        SKIP("needs a compiler that tells padding");
     memset(&plan, 0, sizeof plan);
-    plan.dot.name = plan.dot.intrinsics[0] = plan.dot.intrinsics[1] = plan.dot.intrinsics[2] = text;
-    const unsigned char *before = (unsigned char *)&plan, *member = (unsigned char *)&mask;
-    for (size_t at = 0; at < offsetof(xd_plan_t, strips) + sizeof plan.strips; at++) {
-        const bool in_pointer = memcmp(before + at / 8 * 8, (const void *)&plan.dot.name, 8) == 0;
-        const bool in_steps =
+    const unsigned char *member = (unsigned char *)&mask;
+    for (size_t at = 0; at < sizeof plan; at++) {
+        const bool in_epilogue_enum =
             at - offsetof(xd_plan_t, product.epilogue) < offsetof(xd_epilogue_kind_t, mapped);
-        if ((in_pointer && at % 8) || (in_steps && at % 4))
+        if (in_epilogue_enum && at % 4)
             continue; /* no valid value sets these */
         memcpy(&changed, &plan, sizeof plan);
         ((unsigned char *)&changed)[at] ^= 1;
-        if (same_digest(&plan, &changed) == (member[at] != 0))
+        if (same_key(&plan, &changed) == (member[at] != 0))
             fail_msg("byte %zu of a plan %s", at, member[at] ? "is left out" : "is padding");
+    }
+}
+
+TEST(a_plan_holds_the_whole_name_of_each_intrinsic) {
+    const xd_gemm_shape_t shape = vary_shape(4, 4, 4);
+    xd_product_t product = xd_product(&shape);
+    for (product.dot = 0; product.dot < XD_DOT_COUNT; product.dot++) {
+        const xd_dot_t *dot = xd_dot_row(product.dot);
+        const xd_plan_t plan = xd_plan_candidates(&product, xd_isa_row(0), XD_ROLE_CALL).plan[0];
+        for (size_t i = 0; i < XD_COUNT(dot->intrinsics); i++)
+            assert_string_equal(plan.dot.intrinsics[i],
+                                dot->intrinsics[i] ? dot->intrinsics[i] : "");
     }
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(plans_cover_c_within_the_registers_and_the_stack),
-        cmocka_unit_test(a_digest_has_every_member_of_a_plan_and_no_padding)};
+        cmocka_unit_test(a_plan_holds_the_whole_name_of_each_intrinsic),
+        cmocka_unit_test(a_key_has_every_member_of_a_plan_and_no_padding)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
