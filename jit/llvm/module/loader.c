@@ -10,20 +10,21 @@
 #include <errno.h>
 #include <limits.h>
 #include <link.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* LLVM aborts when an allocation fails, so it runs only while this much can still be had. */
+/* LLVM aborts when an allocation fails, so it runs only while this many bytes can still be
+ * allocated. */
 enum { OPEN_HEADROOM = 160 << 20, COMPILE_HEADROOM = 48 << 20, PAGE = 4096 };
 
 static const xd_llvm_module_t *module;
 static bool is_open, is_loading;
-static xd_digest_t generator; /* all that the code depends on beside its plans */
+static xd_digest_t generator; /* a digest of the module's build id and the CPU's features */
 static char library_folder[PATH_MAX];
 
-/* At load time, because the path may be relative to a working directory that later changes. */
+/* Runs when libxd is loaded, because its path may be relative to a working directory that later
+ * changes. */
 __attribute__((constructor)) static void find_library_folder(void) {
     Dl_info info;
     if (!dladdr(library_folder, &info) || !realpath(info.dli_fname, library_folder))
@@ -38,6 +39,7 @@ static bool has_headroom(size_t bytes, xd_reason_t *reason) {
            xd_decline(reason, "less than %zu MB of memory is left for LLVM", bytes >> 20);
 }
 
+/* Tests on a scratch page whether the system lets this process make memory executable. */
 static bool may_generate_code(xd_reason_t *reason) {
     void *probe = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (probe == MAP_FAILED)
@@ -115,8 +117,7 @@ bool xd_llvm_open(const char *features, xd_reason_t *reason) {
 
 bool xd_llvm_emit(const xd_plans_t *plans, xd_llvm_form_t form, xd_bytes_t *code,
                   xd_reason_t *reason) {
-    return has_headroom(COMPILE_HEADROOM, reason) &&
-           module->emit(plans->plan, plans->count, form, code, reason);
+    return has_headroom(COMPILE_HEADROOM, reason) && module->emit(plans, form, code, reason);
 }
 
 static bool emit_object(const void *plans, xd_bytes_t *code, xd_reason_t *reason) {
@@ -128,12 +129,14 @@ xd_llvm_object_t *xd_llvm_build(const xd_plans_t *plans, xd_llvm_fn *functions[]
     xd_digest_t key = generator;
     for (int i = 0; i < plans->count; i++)
         xd_digest_add(&key, (xd_plan_key_t[]){xd_plan_key(&plans->plan[i])}, sizeof(xd_plan_key_t));
+    /* The cache is asked even for plans that are already loaded, so that each build counts in
+     * xd_cache_counts. */
     xd_bytes_t code;
     if (!may_generate_code(reason) ||
         !xd_cache_fetch("llvm", key, emit_object, plans, &code, reason))
         return NULL;
     xd_llvm_object_t *object = has_headroom(COMPILE_HEADROOM, reason)
-                                   ? module->load(code, plans->count, functions, reason)
+                                   ? module->load(plans, code, functions, reason)
                                    : NULL;
     free(code.data);
     return object;

@@ -1,5 +1,8 @@
-/* What libxd and the module that links LLVM agree on. They are built together, and libxd takes no
- * module of another version. No two of its functions run at once. */
+/* The interface between libxd and xd-llvm.so, the module that links LLVM. They are built together,
+ * and libxd takes no module of another version.
+ *
+ * Any thread may call the module's functions, but never two at once. No argument may be NULL. A
+ * function that fails returns false or NULL, and writes `reason`. */
 #ifndef XD_JIT_LLVM_MODULE_MODULE_H
 #define XD_JIT_LLVM_MODULE_MODULE_H
 
@@ -10,30 +13,40 @@
 #define XD_LLVM_MODULE_SYMBOL "xd_llvm_module"
 
 /* Raise the last part when this interface or the meaning of a plan changes. */
-#define XD_LLVM_MODULE_VERSION XD_VERSION "-4"
+#define XD_LLVM_MODULE_VERSION XD_VERSION "-5"
 
 enum { XD_MAX_PLANS = 2 };
+
+/* The functions of one kernel, which are compiled together: the chosen plan for each. */
+typedef struct {
+    xd_plan_t plan[XD_MAX_PLANS];
+    int count;
+} xd_plans_t;
 
 /* Cast to the type that the plan's role names. */
 typedef void xd_llvm_fn(void);
 
-/* The code of one compile. */
+/* The loaded code of one xd_plans_t. */
 typedef struct xd_llvm_object xd_llvm_object_t;
 
 typedef enum { XD_LLVM_OBJECT, XD_LLVM_IR, XD_LLVM_ASSEMBLY } xd_llvm_form_t;
 
 typedef struct {
-    const char *version; /* first in every version */
+    const char *version; /* stays the first member in every version */
     size_t plan_size;
-    /* Its ELF header. The build id there tells this generator and its LLVM from every other. */
+    /* The module's ELF header. The build id in its notes identifies this emitter and its LLVM. */
     const void *image;
+    /* Must succeed before the other functions are called. `features` is in LLVM's syntax. */
     bool (*open)(const char *features, xd_reason_t *reason);
-    /* One function for each plan, followed by a zero byte that `size` does not count. */
-    bool (*emit)(const xd_plan_t plans[], int count, xd_llvm_form_t form, xd_bytes_t *code,
+    /* Compiles a function for each plan, under names that depend only on the plans. The caller
+     * frees code->data, which ends with a zero byte that code->size does not count. */
+    bool (*emit)(const xd_plans_t *plans, xd_llvm_form_t form, xd_bytes_t *code,
                  xd_reason_t *reason);
-    /* Takes an object that any process has emitted, and overwrites it. NULL on failure. */
-    xd_llvm_object_t *(*load)(xd_bytes_t code, int count, xd_llvm_fn *functions[],
+    /* Sets functions[i] for each plan. `code` is the XD_LLVM_OBJECT that any process has emitted
+     * for these plans, and stays the caller's. Loads of equal plans share one object. */
+    xd_llvm_object_t *(*load)(const xd_plans_t *plans, xd_bytes_t code, xd_llvm_fn *functions[],
                               xd_reason_t *reason);
+    /* Call it once for each successful load. The last call for an object unmaps its functions. */
     void (*discard)(xd_llvm_object_t *object);
 } xd_llvm_module_t;
 

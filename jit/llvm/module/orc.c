@@ -1,5 +1,5 @@
-/* The module's entry points: compiles IR to an object in memory, and links that with ORC. This way
- * through the C API is the same from LLVM 14 to 22. */
+/* The module's entry points: compiles IR to an object in memory, and links that with ORC. The calls
+ * of the C API that it uses are the same from LLVM 14 to 22. */
 #include "jit/llvm/emit/emit.h"
 #include "jit/llvm/module/module.h"
 
@@ -9,13 +9,19 @@
 #include <llvm-c/Support.h>
 #include <llvm-c/Target.h>
 #include <llvm-c/TargetMachine.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-/* Every object has its functions under the names of serial number 0. Since the JIT has one space of
- * names, they get a new number when it is loaded. */
-#define STEM "xd_kernel_%016" PRIx64
-enum { NAME_SIZE = 48 };
+enum { NAME_SIZE = 48, BUCKETS = 256 };
+
+/* The JIT has one namespace, and functions are named after their plans. So an object is linked only
+ * once, and all loads of the same plans share it. */
+struct xd_llvm_object {
+    xd_plan_key_t keys[XD_MAX_PLANS]; /* zeros beyond the count of plans */
+    uint64_t hash;                    /* of `keys` */
+    int64_t references;
+    LLVMOrcResourceTrackerRef tracker;
+    xd_llvm_object_t *next; /* in its bucket */
+};
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's
 extern const char __ehdr_start[] __attribute__((visibility("hidden")));
@@ -33,6 +39,7 @@ int xd_drop_destructor(void (*destructor)(void *), void *object, void *owner) {
     return 0;
 }
 
+/* Consumes `error`, and writes its message to `reason`. */
 static bool succeeded(LLVMErrorRef error, xd_reason_t *reason) {
     if (!error)
         return true;
@@ -48,12 +55,14 @@ static bool failed_with(char *message, xd_reason_t *reason) {
     return false;
 }
 
-/* ORC would print it. The look-up that caused it fails too, but does not say why. */
+/* ORC's error reporter, in place of the default one, which prints. The look-up that caused the
+ * error fails too, but does not say why. */
 static void keep_error(void *reason, LLVMErrorRef error) {
     succeeded(error, reason);
 }
 
-/* For the features of xd's chosen ISA alone, so that XD_REQUIRE_ISA binds generated code too. */
+/* It names no CPU, only the features of xd's chosen ISA, so that XD_REQUIRE_ISA binds generated
+ * code too. */
 static LLVMTargetMachineRef create_machine(const char *features, xd_reason_t *reason) {
     LLVMTargetRef target;
     char *message = NULL;
@@ -66,8 +75,9 @@ static LLVMTargetMachineRef create_machine(const char *features, xd_reason_t *re
 }
 
 /* The IR has its final loops, addresses and order, so these passes would double the compile time
- * and gain nothing. The options are global, but this LLVM is the module's own. It exits on one that
- * it does not know, so later versions get none; and LLVM 14 exits on one that comes twice. */
+ * and gain nothing. The options are global, but this LLVM is the module's own. LLVM exits on an
+ * option that it does not know, so versions after 22 get none. LLVM 14 also exits on an option that
+ * comes twice. */
 static void skip_needless_passes(void) {
     static const char *const options[] = {"xd",
                                           "-combiner-store-merging=false",
@@ -89,13 +99,12 @@ static void drop_platform_code(void) {
     LLVMOrcJITDylibRef libraries[] = {LLVMOrcLLJITGetMainJITDylib(jit),
                                       LLVMOrcExecutionSessionGetJITDylibByName(
                                           LLVMOrcLLJITGetExecutionSession(jit), "<Platform>")};
-    xd_reason_t unused;
     for (size_t i = 0; i < XD_COUNT(libraries); i++)
         if (libraries[i])
-            succeeded(LLVMOrcJITDylibClear(libraries[i]), &unused);
+            succeeded(LLVMOrcJITDylibClear(libraries[i]), &(xd_reason_t){0});
 }
 
-/* After a failure it is called again, for the next chain. */
+/* After a failure, it is called again when the next chain opens the tier. */
 static bool open_jit(const char *features, xd_reason_t *reason) {
     if (LLVMInitializeNativeTarget() || LLVMInitializeNativeAsmPrinter())
         return xd_decline(reason, "LLVM has no back end for this CPU");
@@ -110,8 +119,21 @@ static bool open_jit(const char *features, xd_reason_t *reason) {
     return true;
 }
 
-static void name_function(char name[NAME_SIZE], uint64_t serial, int index) {
-    snprintf(name, NAME_SIZE, STEM "_%d", serial, index);
+/* Returns an object with only `keys` and `hash` set. The hash is FNV-1a, since xd_digest_add does
+ * nothing in a build without the cache. If different plans have the same hash, the later load fails
+ * on a duplicate symbol; it never gets the wrong code. */
+static xd_llvm_object_t identify(const xd_plans_t *plans) {
+    xd_llvm_object_t object = {.hash = 0xcbf29ce484222325};
+    for (int i = 0; i < plans->count; i++)
+        object.keys[i] = xd_plan_key(&plans->plan[i]);
+    for (size_t i = 0; i < sizeof object.keys; i++)
+        object.hash = (object.hash ^ ((const unsigned char *)object.keys)[i]) * 0x100000001b3;
+    return object;
+}
+
+static const char *function_name(char name[NAME_SIZE], uint64_t hash, int index) {
+    snprintf(name, NAME_SIZE, "xd_kernel_%016" PRIx64 "_%d", hash, index);
+    return name;
 }
 
 static bool copy_out(const char *data, size_t size, xd_bytes_t *code, xd_reason_t *reason) {
@@ -141,64 +163,76 @@ static bool write_module(LLVMModuleRef module, xd_llvm_form_t form, xd_bytes_t *
     return copied;
 }
 
-/* In a context of its own, so that nothing of it outlasts the compile. */
-static bool emit(const xd_plan_t plans[], int count, xd_llvm_form_t form, xd_bytes_t *code,
+/* Each compile has an LLVM context of its own, so that no type or constant outlasts it. */
+static bool emit(const xd_plans_t *plans, xd_llvm_form_t form, xd_bytes_t *code,
                  xd_reason_t *reason) {
     LLVMContextRef context = LLVMContextCreate();
     LLVMModuleRef module = LLVMModuleCreateWithNameInContext("xd", context);
     LLVMSetTarget(module, LLVM_HOST_TRIPLE);
     LLVMSetDataLayout(module, LLVMOrcLLJITGetDataLayoutStr(jit));
-    for (int i = 0; i < count; i++) {
-        char name[NAME_SIZE];
-        name_function(name, 0, i);
-        xd_emit_function(module, name, &plans[i]);
-    }
+    char name[NAME_SIZE];
+    for (int i = 0; i < plans->count; i++)
+        xd_emit_function(module, function_name(name, identify(plans).hash, i), &plans->plan[i]);
     const bool written = write_module(module, form, code, reason);
     LLVMDisposeModule(module);
     LLVMContextDispose(context);
     return written;
 }
 
+/* Returns the link to the loaded object that has the same keys, or else the NULL link that ends its
+ * bucket. */
+static xd_llvm_object_t **find_loaded(const xd_llvm_object_t *object) {
+    static xd_llvm_object_t *buckets[BUCKETS];
+    xd_llvm_object_t **link = &buckets[object->hash % BUCKETS];
+    while (*link && memcmp((*link)->keys, object->keys, sizeof object->keys) != 0)
+        link = &(*link)->next;
+    return link;
+}
+
 static void discard(xd_llvm_object_t *object) {
-    LLVMOrcResourceTrackerRef tracker = (LLVMOrcResourceTrackerRef)object;
-    xd_reason_t unused;
-    succeeded(LLVMOrcResourceTrackerRemove(tracker), &unused);
-    LLVMOrcReleaseResourceTracker(tracker);
+    assert(*find_loaded(object) == object && object->references > 0);
+    if (--object->references > 0)
+        return;
+    *find_loaded(object) = object->next;
+    succeeded(LLVMOrcResourceTrackerRemove(object->tracker), &(xd_reason_t){0});
+    LLVMOrcReleaseResourceTracker(object->tracker);
+    free(object);
 }
 
-static void renumber(xd_bytes_t code, uint64_t serial) {
-    char from[NAME_SIZE], to[NAME_SIZE];
-    const size_t length = (size_t)snprintf(from, sizeof from, STEM, (uint64_t)0);
-    snprintf(to, sizeof to, STEM, serial);
-    const char *end = code.data + code.size;
-    for (char *at = code.data; (at = memmem(at, (size_t)(end - at), from, length)); at += length)
-        memcpy(at, to, length);
-}
-
-static xd_llvm_object_t *load(xd_bytes_t code, int count, xd_llvm_fn *functions[],
-                              xd_reason_t *reason) {
-    static uint64_t serial;
-    renumber(code, ++serial);
-    LLVMMemoryBufferRef object =
-        LLVMCreateMemoryBufferWithMemoryRangeCopy(code.data, code.size, "xd");
+/* The JIT takes a copy of the code, which it links at the first look-up. */
+static bool add_to_jit(xd_llvm_object_t *object, xd_bytes_t code, xd_reason_t *reason) {
     LLVMOrcSymbolStringPoolClearDeadEntries(
         LLVMOrcExecutionSessionGetSymbolStringPool(LLVMOrcLLJITGetExecutionSession(jit)));
-    LLVMOrcResourceTrackerRef tracker =
-        LLVMOrcJITDylibCreateResourceTracker(LLVMOrcLLJITGetMainJITDylib(jit));
+    object->tracker = LLVMOrcJITDylibCreateResourceTracker(LLVMOrcLLJITGetMainJITDylib(jit));
+    LLVMMemoryBufferRef copy =
+        LLVMCreateMemoryBufferWithMemoryRangeCopy(code.data, code.size, "xd");
+    return succeeded(LLVMOrcLLJITAddObjectFileWithRT(jit, object->tracker, copy), reason);
+}
+
+static xd_llvm_object_t *load(const xd_plans_t *plans, xd_bytes_t code, xd_llvm_fn *functions[],
+                              xd_reason_t *reason) {
+    const xd_llvm_object_t wanted = identify(plans);
+    xd_llvm_object_t **link = find_loaded(&wanted);
+    if (!*link && (*link = malloc(sizeof wanted)))
+        **link = wanted;
+    xd_llvm_object_t *object = *link;
+    if (!object) {
+        xd_decline(reason, "out of memory");
+        return NULL;
+    }
     link_failure.text[0] = '\0';
-    bool linked = succeeded(LLVMOrcLLJITAddObjectFileWithRT(jit, tracker, object), reason);
-    for (int i = 0; i < count && linked; i++) {
+    bool linked = object->references++ > 0 || add_to_jit(object, code, reason);
+    for (int i = 0; i < plans->count && linked; i++) {
         LLVMOrcExecutorAddress address = 0;
-        char name[NAME_SIZE];
-        name_function(name, serial, i);
+        const char *name = function_name((char[NAME_SIZE]){0}, object->hash, i);
         linked = succeeded(LLVMOrcLLJITLookup(jit, &address, name), reason);
         memcpy((void *)&functions[i], &address, sizeof functions[i]);
     }
     if (linked)
-        return (xd_llvm_object_t *)tracker;
+        return object;
     if (link_failure.text[0])
         *reason = link_failure;
-    discard((xd_llvm_object_t *)tracker);
+    discard(object);
     return NULL;
 }
 
