@@ -22,8 +22,7 @@ static void add_rest(xd_ir_t *ir, xd_value_t sums[], int rows, xd_matrices_t x, 
         picks[lane] = lane < rest ? lane : lanes + lane;
     xd_value_t b = load_rest(ir, x.b, 0, rest, lanes);
     for (int i = 0; i < rows; i++) {
-        xd_value_t sum =
-            xd_ir_fma(ir, load_rest(ir, xd_ir_transposed(x.a), i, rest, lanes), b, sums[i]);
+        xd_value_t sum = xd_ir_fma(ir, load_rest(ir, x.a, i, rest, lanes), b, sums[i]);
         sums[i] = xd_ir_shuffle(ir, sum, sums[i], picks, lanes);
     }
 }
@@ -36,8 +35,7 @@ static xd_value_t add_halves(xd_ir_t *ir, xd_value_t x, xd_value_t y, int half, 
         low[lane] = lane / half * 2 * half + lane % half;
         high[lane] = low[lane] + half;
     }
-    return LLVMBuildFAdd(ir->builder, xd_ir_shuffle(ir, x, y, low, lanes),
-                         xd_ir_shuffle(ir, x, y, high, lanes), "");
+    return xd_ir_add(ir, xd_ir_shuffle(ir, x, y, low, lanes), xd_ir_shuffle(ir, x, y, high, lanes));
 }
 
 /* Adds up the partial sums, and returns one lane for each row. As each level halves the partial
@@ -57,8 +55,7 @@ static xd_value_t reduce(xd_ir_t *ir, xd_value_t sums[], int rows) {
     xd_value_t s[XD_DOT_ROWS];
     for (int i = 0; i < XD_DOT_ROWS; i++)
         s[i] = xd_ir_slice(ir, sums[0], i, 1);
-    return LLVMBuildFAdd(ir->builder, LLVMBuildFAdd(ir->builder, s[0], s[2], ""),
-                         LLVMBuildFAdd(ir->builder, s[1], s[3], ""), "");
+    return xd_ir_add(ir, xd_ir_add(ir, s[0], s[2]), xd_ir_add(ir, s[1], s[3]));
 }
 
 static void emit_rows(xd_ir_t *ir, xd_matrices_t x, int rows) {
@@ -74,9 +71,8 @@ static void emit_rows(xd_ir_t *ir, xd_matrices_t x, int rows) {
     xd_ir_prefetch_streams(ir, 1);
     xd_value_t b = xd_ir_load(ir, x.b, xd_span(0, lanes), 0);
     for (int i = 0; i < rows; i++)
-        sums[i] =
-            xd_ir_fma(ir, xd_ir_load(ir, xd_ir_transposed(x.a), xd_span(0, lanes), i), b, sums[i]);
-    x.a = xd_ir_at(ir, x.a, 0, lanes);
+        sums[i] = xd_ir_fma(ir, xd_ir_load(ir, x.a, xd_span(0, lanes), i), b, sums[i]);
+    x.a = xd_ir_at(ir, x.a, lanes, 0);
     x.b = xd_ir_at(ir, x.b, lanes, 0);
     xd_loop_end(ir, &loop);
     if (k % lanes)
@@ -107,6 +103,7 @@ void xd_emit_dots(xd_ir_t *ir, xd_matrices_t x) {
     const xd_strip_t *strips = ir->plan->strips;
     const xd_product_t *p = &ir->plan->product;
     ir->steps = (int64_t)(strips[0].count + strips[1].count) * (p->k / p->order.lanes);
+    x.a = xd_ir_transposed(x.a); /* from here on, k runs down the columns of both A and B */
     if (ir->stack)
         x.b = gather_b(ir, x.b);
     for (const xd_strip_t *strip = strips; strip < strips + 2; strip++) {
@@ -115,7 +112,7 @@ void xd_emit_dots(xd_ir_t *ir, xd_matrices_t x) {
         xd_loop_t loop = {0};
         xd_loop_begin(ir, &loop, xd_ir_int(ir, strip->count), &x.a.base, &x.c.base);
         emit_rows(ir, x, strip->rows);
-        x.a = xd_ir_at(ir, x.a, strip->rows, 0);
+        x.a = xd_ir_at(ir, x.a, 0, strip->rows);
         x.c = xd_ir_at(ir, x.c, strip->rows, 0);
         xd_loop_end(ir, &loop);
     }

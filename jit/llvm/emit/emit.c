@@ -9,13 +9,12 @@
 
 /* A NULL value makes it one of LLVM's enum attributes. */
 static void add_attribute(xd_ir_t *ir, const char *name, const char *value) {
-    const unsigned length = (unsigned)strlen(name);
+    const unsigned length = (unsigned)strlen(name), index = (unsigned)LLVMAttributeFunctionIndex;
+    const unsigned kind = LLVMGetEnumAttributeKindForName(name, length);
     LLVMAttributeRef attribute =
         value ? LLVMCreateStringAttribute(ir->context, name, length, value, (unsigned)strlen(value))
-              : LLVMCreateEnumAttribute(ir->context, LLVMGetEnumAttributeKindForName(name, length),
-                                        0);
-    LLVMAddAttributeAtIndex(ir->function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex,
-                            attribute);
+              : LLVMCreateEnumAttribute(ir->context, kind, 0);
+    LLVMAddAttributeAtIndex(ir->function, index, attribute);
 }
 
 /* The size of ir->stack in lanes: a gathered B for dot products, or else a lowered B and then the
@@ -109,12 +108,6 @@ static void emit_batch(xd_ir_t *ir) {
     xd_loop_end(ir, &loop);
 }
 
-static LLVMTypeRef lane_type(LLVMContextRef context, xd_data_t type) {
-    return type == XD_DATATYPE_F64   ? LLVMDoubleTypeInContext(context)
-           : type == XD_DATATYPE_F32 ? LLVMFloatTypeInContext(context)
-                                     : LLVMInt32TypeInContext(context);
-}
-
 void xd_emit_function(LLVMModuleRef module, const char *name, const xd_plan_t *plan) {
     LLVMContextRef context = LLVMGetModuleContext(module);
     xd_ir_t ir = {.context = context,
@@ -122,13 +115,16 @@ void xd_emit_function(LLVMModuleRef module, const char *name, const xd_plan_t *p
                   .builder = LLVMCreateBuilderInContext(context),
                   .plan = plan,
                   .size = xd_type_size(plan->product.type),
-                  .element = lane_type(context, plan->product.type),
+
                   .byte = LLVMInt8TypeInContext(context),
                   .address = LLVMPointerType(LLVMInt8TypeInContext(context), 0),
                   .f16 = LLVMHalfTypeInContext(context),
                   .f32 = LLVMFloatTypeInContext(context),
                   .i32 = LLVMInt32TypeInContext(context),
                   .i64 = LLVMInt64TypeInContext(context)};
+    ir.element = plan->product.type == XD_DATATYPE_F32 ? ir.f32 : ir.i32;
+    if (plan->product.type == XD_DATATYPE_F64)
+        ir.element = LLVMDoubleTypeInContext(context);
     begin_function(&ir, name);
     if (plan->role == XD_ROLE_BATCH)
         emit_batch(&ir);

@@ -9,16 +9,14 @@ xd_value_t xd_emit_scalar(xd_ir_t *ir, int64_t offset, int lanes) {
     return xd_ir_splat(ir, value, lanes);
 }
 
-static xd_value_t distance(xd_ir_t *ir, xd_value_t from, xd_value_t to) {
-    return LLVMBuildSub(ir->builder, LLVMBuildPtrToInt(ir->builder, to, ir->i64, ""),
-                        LLVMBuildPtrToInt(ir->builder, from, ir->i64, ""), "");
-}
-
 /* The byte offset of the tile's first value, in an array with a value for each row or each column
  * of C. It is computed from the tile's address, so that no loop has to carry it in a register. */
 static xd_value_t first_value_offset(xd_ir_t *ir, xd_matrix_t tile, bool by_row) {
     const xd_product_t *p = &ir->plan->product;
-    xd_value_t bytes = distance(ir, ir->c, tile.base), column = xd_ir_int(ir, p->c.col * tile.size);
+    xd_value_t from = LLVMBuildPtrToInt(ir->builder, ir->c, ir->i64, "");
+    xd_value_t to = LLVMBuildPtrToInt(ir->builder, tile.base, ir->i64, "");
+    xd_value_t bytes = LLVMBuildSub(ir->builder, to, from, "");
+    xd_value_t column = xd_ir_int(ir, p->c.col * tile.size);
     if (!by_row)
         return p->n == 1 ? xd_ir_int(ir, 0)
                          : LLVMBuildMul(ir->builder, LLVMBuildUDiv(ir->builder, bytes, column, ""),
@@ -102,8 +100,7 @@ static xd_value_t leaky_relu(xd_ir_t *ir, xd_value_t x, int lanes) {
 }
 
 /* Applies `op` to x and a 32-bit constant. */
-static xd_value_t with_constant(xd_ir_t *ir, LLVMOpcode op, xd_value_t x, uint32_t word,
-                                int lanes) {
+static xd_value_t with_word(xd_ir_t *ir, LLVMOpcode op, xd_value_t x, uint32_t word, int lanes) {
     return LLVMBuildBinOp(ir->builder, op, x, xd_ir_words(ir, word, lanes), "");
 }
 
@@ -113,15 +110,12 @@ static xd_value_t to_bf16(xd_ir_t *ir, xd_value_t x, int lanes) {
     LLVMBuilderRef builder = ir->builder;
     x = xd_ir_cast(ir, x, xd_ir_integers(ir, 4, lanes));
     xd_value_t is_nan =
-        LLVMBuildICmp(builder, LLVMIntSGT, with_constant(ir, LLVMAnd, x, 0x7fffffff, lanes),
+        LLVMBuildICmp(builder, LLVMIntSGT, with_word(ir, LLVMAnd, x, 0x7fffffff, lanes),
                       xd_ir_words(ir, 0x7f800000, lanes), "");
-    xd_value_t odd =
-        with_constant(ir, LLVMAnd, with_constant(ir, LLVMLShr, x, 16, lanes), 1, lanes);
-    xd_value_t rounded =
-        LLVMBuildAdd(builder, with_constant(ir, LLVMAdd, x, 0x7fff, lanes), odd, "");
-    x = LLVMBuildSelect(builder, is_nan, with_constant(ir, LLVMOr, x, 0x400000, lanes), rounded,
-                        "");
-    return with_constant(ir, LLVMLShr, x, 16, lanes);
+    xd_value_t odd = with_word(ir, LLVMAnd, with_word(ir, LLVMLShr, x, 16, lanes), 1, lanes);
+    xd_value_t rounded = LLVMBuildAdd(builder, with_word(ir, LLVMAdd, x, 0x7fff, lanes), odd, "");
+    x = LLVMBuildSelect(builder, is_nan, with_word(ir, LLVMOr, x, 0x400000, lanes), rounded, "");
+    return with_word(ir, LLVMLShr, x, 16, lanes);
 }
 
 /* Scales, saturates and rounds i32 sums, and adds the zero point. The result is in the low byte of
@@ -146,14 +140,13 @@ static xd_value_t requantised(xd_ir_t *ir, xd_value_t x, xd_row_span_t span, int
 
 /* From sums to the bits of C's type. */
 static xd_value_t narrowed(xd_ir_t *ir, xd_value_t x, xd_row_span_t span, int col) {
-    const xd_product_t *p = &ir->plan->product;
-    const xd_output_t output = p->epilogue.output;
+    const xd_output_t output = ir->plan->product.epilogue.output;
     if (output == XD_OUTPUT_SUMS)
         return x;
-    LLVMTypeRef bits = xd_ir_integers(ir, xd_stride_unit(p, XD_OPERAND_C), span.lanes);
+    LLVMTypeRef bits = xd_ir_integers(ir, xd_requantises(output) ? 1 : 2, span.lanes);
+    LLVMTypeRef halves = xd_ir_lanes(ir->f16, span.lanes);
     if (output == XD_OUTPUT_F16)
-        return xd_ir_cast(
-            ir, LLVMBuildFPTrunc(ir->builder, x, xd_ir_lanes(ir->f16, span.lanes), ""), bits);
+        return xd_ir_cast(ir, LLVMBuildFPTrunc(ir->builder, x, halves, ""), bits);
     x = output == XD_OUTPUT_BF16 ? to_bf16(ir, x, span.lanes) : requantised(ir, x, span, col);
     return LLVMBuildTrunc(ir->builder, x, bits, "");
 }

@@ -11,10 +11,9 @@ static xd_value_t times(xd_ir_t *ir, bool beta, xd_value_t x, xd_value_t addend,
     if ((beta ? p->beta : p->alpha) == XD_SCALAR_ONE) {
         result = addend ? xd_ir_add(ir, x, addend) : x;
     } else {
-        xd_value_t scalar = xd_emit_scalar(ir,
-                                           beta ? offsetof(xd_gemm_config_t, shape.beta)
-                                                : offsetof(xd_gemm_config_t, shape.alpha),
-                                           lanes);
+        const int64_t offset =
+            beta ? offsetof(xd_gemm_config_t, shape.beta) : offsetof(xd_gemm_config_t, shape.alpha);
+        xd_value_t scalar = xd_emit_scalar(ir, offset, lanes);
         result = addend ? xd_ir_fma(ir, scalar, x, addend) : xd_ir_multiply(ir, scalar, x);
     }
     if (!(beta ? p->epilogue.imaginary_beta : p->epilogue.imaginary_alpha))
@@ -23,9 +22,9 @@ static xd_value_t times(xd_ir_t *ir, bool beta, xd_value_t x, xd_value_t addend,
                      xd_ir_swap_pairs(ir, x), result);
 }
 
-/* Returns alpha * sum + beta * C. C is not read if beta is 0. */
-static xd_value_t with_scalars(xd_ir_t *ir, xd_value_t sum, xd_row_span_t span, xd_matrix_t c,
-                               int col) {
+/* Returns alpha * sum + beta * C, after the epilogue. C is not read if beta is 0. */
+static xd_value_t finished(xd_ir_t *ir, xd_value_t sum, xd_row_span_t span, xd_matrix_t c,
+                           int col) {
     const xd_product_t *p = &ir->plan->product;
     xd_value_t old = NULL;
     if (p->beta != XD_SCALAR_ZERO) {
@@ -34,14 +33,8 @@ static xd_value_t with_scalars(xd_ir_t *ir, xd_value_t sum, xd_row_span_t span, 
             old = xd_emit_widened(ir, old, p->lowering.type, span.lanes);
         old = times(ir, true, old, NULL, span.lanes);
     }
-    if (p->k == 0)
-        return old ? old : sum;
-    return times(ir, false, sum, old, span.lanes);
-}
-
-static xd_value_t finished(xd_ir_t *ir, xd_value_t sum, xd_row_span_t span, xd_matrix_t c,
-                           int col) {
-    return xd_emit_epilogue(ir, with_scalars(ir, sum, span, c, col), span, col);
+    sum = p->k > 0 ? times(ir, false, sum, old, span.lanes) : old ? old : sum;
+    return xd_emit_epilogue(ir, sum, span, col);
 }
 
 /* Finishes the rows of a span from `row` on, in pieces that do not overlap. Each piece is the

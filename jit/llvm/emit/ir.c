@@ -79,9 +79,8 @@ void xd_ir_store(xd_ir_t *ir, xd_value_t value, xd_matrix_t matrix, xd_row_span_
     for (int lane = 0; lane < span.lanes; lane += lanes) {
         xd_value_t piece = xd_ir_slice(ir, value, lane, lanes);
         xd_value_t address = xd_ir_at(ir, matrix, xd_span_row(span, lane), col).base;
-        LLVMSetAlignment(
-            LLVMBuildStore(ir->builder, piece, pointer_to(ir, LLVMTypeOf(piece), address)),
-            (unsigned)matrix.size);
+        address = pointer_to(ir, LLVMTypeOf(piece), address);
+        LLVMSetAlignment(LLVMBuildStore(ir->builder, piece, address), (unsigned)matrix.size);
     }
 }
 
@@ -124,13 +123,12 @@ xd_value_t xd_ir_join(xd_ir_t *ir, xd_value_t pieces[], int count) {
 }
 
 xd_value_t xd_ir_splat(xd_ir_t *ir, xd_value_t scalar, int lanes) {
-    static const int zeros[XD_MAX_LANES];
+
     if (lanes == 1)
         return scalar;
-    xd_value_t first =
-        LLVMBuildInsertElement(ir->builder, LLVMGetUndef(xd_ir_lanes(LLVMTypeOf(scalar), lanes)),
-                               scalar, lane_index(ir, 0), "");
-    return xd_ir_shuffle(ir, first, NULL, zeros, lanes);
+    xd_value_t vector = LLVMGetUndef(xd_ir_lanes(LLVMTypeOf(scalar), lanes));
+    vector = LLVMBuildInsertElement(ir->builder, vector, scalar, lane_index(ir, 0), "");
+    return xd_ir_shuffle(ir, vector, NULL, (const int[XD_MAX_LANES]){0}, lanes);
 }
 
 xd_value_t xd_ir_call(xd_ir_t *ir, const char *name, LLVMTypeRef overloads[], size_t overload_count,
@@ -154,8 +152,8 @@ xd_value_t xd_ir_multiply(xd_ir_t *ir, xd_value_t x, xd_value_t y) {
 xd_value_t xd_ir_fma(xd_ir_t *ir, xd_value_t a, xd_value_t b, xd_value_t c) {
     if (!ir->plan->fused || xd_ir_is_integer(ir))
         return xd_ir_add(ir, xd_ir_multiply(ir, a, b), c);
-    return xd_ir_call(ir, "llvm.fma", (LLVMTypeRef[]){LLVMTypeOf(a)}, 1, (xd_value_t[]){a, b, c},
-                      3);
+    LLVMTypeRef type = LLVMTypeOf(a);
+    return xd_ir_call(ir, "llvm.fma", &type, 1, (xd_value_t[]){a, b, c}, 3);
 }
 
 xd_value_t xd_ir_swap_pairs(xd_ir_t *ir, xd_value_t x) {
@@ -209,16 +207,15 @@ void xd_loop_carry(xd_loop_t *loop, xd_value_t *variable) {
     loop->values[loop->count++] = variable;
 }
 
-void xd_loop_begin(xd_ir_t *ir, xd_loop_t *loop, xd_value_t iterations, xd_value_t *x,
-                   xd_value_t *y) {
-    assert(iterations != xd_ir_int(ir, 0));
-    if (iterations == xd_ir_int(ir, 1))
+void xd_loop_begin(xd_ir_t *ir, xd_loop_t *loop, xd_value_t count, xd_value_t *x, xd_value_t *y) {
+    assert(count != xd_ir_int(ir, 0));
+    if (count == xd_ir_int(ir, 1))
         return;
     xd_loop_carry(loop, x);
     xd_loop_carry(loop, y);
     for (int i = 0; i < ir->stream_count; i++)
         xd_loop_carry(loop, &ir->streams[i].cursor);
-    loop->left = iterations;
+    loop->left = count;
     xd_loop_carry(loop, &loop->left);
 
     LLVMBasicBlockRef before = LLVMGetInsertBlock(ir->builder);

@@ -146,10 +146,9 @@ void xd_ir_prefetch_streams(xd_ir_t *ir, int steps);
  * and after xd_loop_end, the variable holds its current value. */
 void xd_loop_carry(xd_loop_t *loop, xd_value_t *variable);
 
-/* Begins the body, which runs at least once. Every loop advances two addresses, x and y, which are
- * carried as by xd_loop_carry. */
-void xd_loop_begin(xd_ir_t *ir, xd_loop_t *loop, xd_value_t iterations, xd_value_t *x,
-                   xd_value_t *y);
+/* Begins the body, which runs `count` times, and at least once. Every loop advances two addresses,
+ * x and y, which are carried as by xd_loop_carry. */
+void xd_loop_begin(xd_ir_t *ir, xd_loop_t *loop, xd_value_t count, xd_value_t *x, xd_value_t *y);
 void xd_loop_end(xd_ir_t *ir, xd_loop_t *loop);
 
 #endif

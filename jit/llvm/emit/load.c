@@ -2,10 +2,9 @@
 
 xd_value_t xd_emit_widened(xd_ir_t *ir, xd_value_t x, xd_data_t type, int lanes) {
     assert(xd_is_half(type));
-    LLVMTypeRef floats = xd_ir_lanes(ir->f32, lanes);
+    LLVMTypeRef floats = xd_ir_lanes(ir->f32, lanes), halves = xd_ir_lanes(ir->f16, lanes);
     if (type == XD_DATATYPE_F16)
-        return LLVMBuildFPExt(ir->builder, xd_ir_cast(ir, x, xd_ir_lanes(ir->f16, lanes)), floats,
-                              "");
+        return LLVMBuildFPExt(ir->builder, xd_ir_cast(ir, x, halves), floats, "");
     x = LLVMBuildZExt(ir->builder, x, xd_ir_integers(ir, 4, lanes), "");
     return xd_ir_cast(ir, LLVMBuildShl(ir->builder, x, xd_ir_words(ir, 16, lanes), ""), floats);
 }
@@ -37,8 +36,8 @@ static xd_value_t expanded(xd_ir_t *ir, xd_matrix_t a, xd_row_span_t span, int w
                               l->conjugate_b);
 }
 
-xd_value_t xd_emit_load_across(xd_ir_t *ir, xd_operand_t operand, xd_matrix_t lines,
-                               xd_row_span_t span, int word, int steps) {
+xd_value_t xd_load_across(xd_ir_t *ir, xd_operand_t operand, xd_matrix_t lines, xd_row_span_t span,
+                          int word, int steps) {
     const xd_lowering_t *l = &ir->plan->product.lowering;
     if (l->parts != 1)
         return l->parts == 2 ? expanded(ir, lines, span, word) : xd_ir_load(ir, lines, span, word);
@@ -57,8 +56,8 @@ xd_value_t xd_emit_load_across(xd_ir_t *ir, xd_operand_t operand, xd_matrix_t li
     return as_words(ir, operand, bits, span.lanes);
 }
 
-xd_value_t xd_emit_load_along(xd_ir_t *ir, xd_operand_t operand, xd_matrix_t lines, int line,
-                              int word, int count) {
+xd_value_t xd_load_along(xd_ir_t *ir, xd_operand_t operand, xd_matrix_t lines, int line, int word,
+                         int count) {
     const int group = ir->plan->product.lowering.group;
     if (group == 0)
         return xd_ir_load(ir, xd_ir_transposed(lines), xd_span(word, count), line);
@@ -69,7 +68,7 @@ xd_value_t xd_emit_load_along(xd_ir_t *ir, xd_operand_t operand, xd_matrix_t lin
 }
 
 /* The two parts of a complex element are adjacent, whatever B's strides. */
-xd_value_t xd_emit_load_b(xd_ir_t *ir, xd_matrix_t b, int p, int j) {
+xd_value_t xd_load_b(xd_ir_t *ir, xd_matrix_t b, int p, int j) {
     const int part = p % xd_parts(&ir->plan->product);
     b = xd_ir_at(ir, b, p - part, j);
     b.strides.row = 1;

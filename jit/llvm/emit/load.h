@@ -8,15 +8,15 @@
 
 /* Loads word `word` of each line in a span. `steps` elements of k are left from word 0 on; the
  * fields of a word beyond them are filled as if the elements were zeros. */
-xd_value_t xd_emit_load_across(xd_ir_t *ir, xd_operand_t operand, xd_matrix_t lines,
-                               xd_row_span_t span, int word, int steps);
+xd_value_t xd_load_across(xd_ir_t *ir, xd_operand_t operand, xd_matrix_t lines, xd_row_span_t span,
+                          int word, int steps);
 
 /* Loads `count` whole words of one line, from `word` on. The line must be contiguous along k. */
-xd_value_t xd_emit_load_along(xd_ir_t *ir, xd_operand_t operand, xd_matrix_t lines, int line,
-                              int word, int count);
+xd_value_t xd_load_along(xd_ir_t *ir, xd_operand_t operand, xd_matrix_t lines, int line, int word,
+                         int count);
 
 /* Loads word p of column j as a scalar, from a B that is plain, complex or already lowered. */
-xd_value_t xd_emit_load_b(xd_ir_t *ir, xd_matrix_t b, int p, int j);
+xd_value_t xd_load_b(xd_ir_t *ir, xd_matrix_t b, int p, int j);
 
 /* Converts the bits of f16 or bf16 values to f32. */
 xd_value_t xd_emit_widened(xd_ir_t *ir, xd_value_t x, xd_data_t type, int lanes);

@@ -24,8 +24,8 @@ static void load_transposed(xd_ir_t *ir, xd_matrix_t from, xd_row_span_t span, i
     xd_value_t next[MAX_DEPTH], pieces[XD_MAX_LANES] = {NULL};
     for (int i = 0; i < depth; i++) {
         for (int piece = 0; piece < span.lanes / depth; piece++)
-            pieces[piece] = xd_emit_load_along(ir, XD_OPERAND_A, from,
-                                               xd_span_row(span, piece * depth + i), first, depth);
+            pieces[piece] = xd_load_along(ir, XD_OPERAND_A, from,
+                                          xd_span_row(span, piece * depth + i), first, depth);
         v[i] = xd_ir_join(ir, pieces, span.lanes / depth);
     }
     for (int round = 1; round < depth; round *= 2) {
@@ -50,7 +50,7 @@ static void copy_columns(xd_ir_t *ir, xd_matrix_t to, xd_matrix_t from, const xd
                 depth /= 2;
             xd_value_t v[MAX_DEPTH];
             if (depth == 1)
-                v[0] = xd_emit_load_across(ir, XD_OPERAND_A, from, span, first, steps);
+                v[0] = xd_load_across(ir, XD_OPERAND_A, from, span, first, steps);
             else
                 load_transposed(ir, from, span, first, depth, v);
             for (int i = 0; i < depth; i++)
@@ -60,9 +60,8 @@ static void copy_columns(xd_ir_t *ir, xd_matrix_t to, xd_matrix_t from, const xd
 
 xd_matrix_t xd_emit_panel(xd_ir_t *ir, xd_matrix_t a, const xd_strip_t *strip) {
     const xd_product_t *p = &ir->plan->product;
-    const xd_matrix_t panel =
-        xd_ir_matrix(ir, xd_ir_offset(ir, ir->stack, (int64_t)ir->plan->b_words * ir->size),
-                     (xd_strides_t){1, xd_panel_height(strip)});
+    xd_value_t base = xd_ir_offset(ir, ir->stack, (int64_t)ir->plan->b_words * ir->size);
+    const xd_matrix_t panel = xd_ir_matrix(ir, base, (xd_strides_t){1, xd_panel_height(strip)});
     /* Where a word does not group several elements, `steps` counts words. */
     const int k = p->k, group = (int)xd_max(1, p->lowering.group),
               steps = group > 1 ? p->lowering.steps : k;
@@ -76,8 +75,8 @@ xd_matrix_t xd_emit_panel(xd_ir_t *ir, xd_matrix_t a, const xd_strip_t *strip) {
         to = xd_ir_at(ir, to, 0, MAX_DEPTH);
         xd_loop_end(ir, &loop);
     }
-    copy_columns(ir, to, a, strip, k - iterations * MAX_DEPTH,
-                 steps - iterations * MAX_DEPTH * group);
+    const int done = iterations * MAX_DEPTH;
+    copy_columns(ir, to, a, strip, k - done, steps - done * group);
     return panel;
 }
 
@@ -91,11 +90,9 @@ typedef struct {
 
 static void lower_piece(xd_ir_t *ir, const run_t *run, int first, int lanes) {
     const xd_row_span_t span = xd_span(first, lanes);
-    xd_ir_store(ir,
-                run->along_k
-                    ? xd_emit_load_along(ir, XD_OPERAND_B, run->from, 0, first, lanes)
-                    : xd_emit_load_across(ir, XD_OPERAND_B, run->from, span, 0, run->steps),
-                run->to, span, 0);
+    xd_value_t x = run->along_k ? xd_load_along(ir, XD_OPERAND_B, run->from, 0, first, lanes)
+                                : xd_load_across(ir, XD_OPERAND_B, run->from, span, 0, run->steps);
+    xd_ir_store(ir, x, run->to, span, 0);
 }
 
 /* Lowers a run vector by vector. If its length is no multiple of a vector, the last vector overlaps
@@ -107,8 +104,7 @@ static void lower_run(xd_ir_t *ir, run_t run) {
         lanes /= 2;
     if (run.along_k && run.length * group < run.steps)
         xd_ir_store(
-            ir,
-            xd_emit_load_across(ir, XD_OPERAND_B, run.from, xd_span(0, 1), run.length, run.steps),
+            ir, xd_load_across(ir, XD_OPERAND_B, run.from, xd_span(0, 1), run.length, run.steps),
             run.to, xd_span(run.length, 1), 0);
     if (run.length % lanes)
         lower_piece(ir, &run, run.length - lanes, lanes);
@@ -147,8 +143,7 @@ xd_matrix_t xd_emit_lowered_b(xd_ir_t *ir, xd_matrix_t b) {
     const bool along_k = p->b.row == group;
     const xd_matrix_t to = xd_ir_matrix(ir, ir->stack, (xd_strides_t){1, along_k ? p->k : p->n});
     run_t run = {xd_ir_transposed(b), to, along_k, along_k ? whole : p->n, steps};
-    if (along_k &&
-        p->b.col == (int64_t)whole * group) { /* B has no gaps, so all of it is one run */
+    if (along_k && p->b.col == (int64_t)whole * group) { /* B is a single run */
         run.length *= p->n;
         run.steps *= p->n;
         lower_run(ir, run);

@@ -45,11 +45,10 @@ static void emit_step(xd_ir_t *ir, tile_t *tile, const xd_matrices_t *x, int p) 
         if (!a[i])
             a[i] = ir->plan->pack_a
                        ? xd_ir_load(ir, x->a, xd_panel_span(tile->strip, i), p)
-                       : xd_emit_load_across(ir, XD_OPERAND_A, x->a, spans[i], p, INT32_MAX);
+                       : xd_load_across(ir, XD_OPERAND_A, x->a, spans[i], p, INT32_MAX);
         if (!b[j])
-            b[j] = tile->of_offsets
-                       ? xd_ir_words(ir, XD_OFFSET_ZEROS, spans[0].lanes)
-                       : xd_ir_splat(ir, xd_emit_load_b(ir, x->b, p, j), spans[0].lanes);
+            b[j] = tile->of_offsets ? xd_ir_words(ir, XD_OFFSET_ZEROS, spans[0].lanes)
+                                    : xd_ir_splat(ir, xd_load_b(ir, x->b, p, j), spans[0].lanes);
         tile->sums[j][i] = multiply(ir, a[i], xd_ir_slice(ir, b[j], 0, spans[i].lanes),
                                     tile->sums[j][i], spans[i].lanes);
     }

@@ -65,6 +65,7 @@ static bool find_module(char path[PATH_MAX], xd_reason_t *reason) {
 }
 
 static void identify_generator(const char *features) {
+    generator = (xd_digest_t){{0}}; /* an earlier attempt to open may have failed */
     const char *image = module->image;
     const ElfW(Ehdr) *header = module->image;
     const ElfW(Phdr) *segments = (const void *)(image + header->e_phoff);
@@ -85,10 +86,8 @@ static bool load_module(const char *features, xd_reason_t *reason) {
     module = dlsym(handle, XD_LLVM_MODULE_SYMBOL);
     if (module && strcmp(module->version, XD_LLVM_MODULE_VERSION) == 0 &&
         module->plan_size == sizeof(xd_plan_t)) {
-        const bool opened = module->open(features, reason);
-        if (opened)
-            identify_generator(features);
-        return opened;
+        identify_generator(features);
+        return module->open(features, reason);
     }
     dlclose(handle);
     return xd_decline(reason, "%s is not the LLVM module of xd " XD_VERSION, path);
@@ -135,9 +134,8 @@ xd_llvm_object_t *xd_llvm_build(const xd_plans_t *plans, xd_llvm_fn *functions[]
     if (!may_generate_code(reason) ||
         !xd_cache_fetch("llvm", key, emit_object, plans, &code, reason))
         return NULL;
-    xd_llvm_object_t *object = has_headroom(COMPILE_HEADROOM, reason)
-                                   ? module->load(plans, code, functions, reason)
-                                   : NULL;
+    const bool may_load = has_headroom(COMPILE_HEADROOM, reason);
+    xd_llvm_object_t *object = may_load ? module->load(plans, code, functions, reason) : NULL;
     free(code.data);
     return object;
 }

@@ -28,7 +28,8 @@ extern const char __ehdr_start[] __attribute__((visibility("hidden")));
 
 static LLVMTargetMachineRef machine;
 static LLVMOrcLLJITRef jit;
-static xd_reason_t link_failure; /* of the load that is running; empty if there is none */
+static LLVMOrcExecutionSessionRef session; /* of `jit` */
+static xd_reason_t link_failure;           /* of the load that is running; empty if there is none */
 
 /* LLVM's static destructors must not run at exit, while the worker may be compiling. The linker
  * sends their registrations here (--wrap), and they are dropped. */
@@ -61,19 +62,6 @@ static void keep_error(void *reason, LLVMErrorRef error) {
     succeeded(error, reason);
 }
 
-/* It names no CPU, only the features of xd's chosen ISA, so that XD_REQUIRE_ISA binds generated
- * code too. */
-static LLVMTargetMachineRef create_machine(const char *features, xd_reason_t *reason) {
-    LLVMTargetRef target;
-    char *message = NULL;
-    if (LLVMGetTargetFromTriple(LLVM_HOST_TRIPLE, &target, &message)) {
-        failed_with(message, reason);
-        return NULL;
-    }
-    return LLVMCreateTargetMachine(target, LLVM_HOST_TRIPLE, "", features, LLVMCodeGenLevelLess,
-                                   LLVMRelocPIC, LLVMCodeModelSmall);
-}
-
 /* The IR has its final loops, addresses and order, so these passes would double the compile time
  * and gain nothing. The options are global, but this LLVM is the module's own. LLVM exits on an
  * option that it does not know, so versions after 22 get none. LLVM 14 also exits on an option that
@@ -96,9 +84,9 @@ static void skip_needless_passes(void) {
 /* A new JIT holds IR that would run the constructors of C++ code, which kernels lack. Valgrind
  * reports that IR as possibly lost, since LLVM keeps only pointers into the middle of it. */
 static void drop_platform_code(void) {
-    LLVMOrcJITDylibRef libraries[] = {LLVMOrcLLJITGetMainJITDylib(jit),
-                                      LLVMOrcExecutionSessionGetJITDylibByName(
-                                          LLVMOrcLLJITGetExecutionSession(jit), "<Platform>")};
+    LLVMOrcJITDylibRef libraries[] = {
+        LLVMOrcLLJITGetMainJITDylib(jit),
+        LLVMOrcExecutionSessionGetJITDylibByName(session, "<Platform>")};
     for (size_t i = 0; i < XD_COUNT(libraries); i++)
         if (libraries[i])
             succeeded(LLVMOrcJITDylibClear(libraries[i]), &(xd_reason_t){0});
@@ -108,14 +96,21 @@ static void drop_platform_code(void) {
 static bool open_jit(const char *features, xd_reason_t *reason) {
     if (LLVMInitializeNativeTarget() || LLVMInitializeNativeAsmPrinter())
         return xd_decline(reason, "LLVM has no back end for this CPU");
+    LLVMTargetRef target;
+    char *message = NULL;
+    if (LLVMGetTargetFromTriple(LLVM_HOST_TRIPLE, &target, &message))
+        return failed_with(message, reason);
+    /* It names no CPU, only the features of xd's ISA, so XD_REQUIRE_ISA binds generated code too.
+     */
     if (!machine)
-        machine = create_machine(features, reason);
+        machine = LLVMCreateTargetMachine(target, LLVM_HOST_TRIPLE, "", features,
+                                          LLVMCodeGenLevelLess, LLVMRelocPIC, LLVMCodeModelSmall);
     if (!machine || !succeeded(LLVMOrcCreateLLJIT(&jit, NULL), reason))
         return false;
+    session = LLVMOrcLLJITGetExecutionSession(jit);
     skip_needless_passes();
     drop_platform_code();
-    LLVMOrcExecutionSessionSetErrorReporter(LLVMOrcLLJITGetExecutionSession(jit), keep_error,
-                                            &link_failure);
+    LLVMOrcExecutionSessionSetErrorReporter(session, keep_error, &link_failure);
     return true;
 }
 
@@ -153,9 +148,8 @@ static bool write_module(LLVMModuleRef module, xd_llvm_form_t form, xd_bytes_t *
     }
     char *message = NULL;
     LLVMMemoryBufferRef buffer = NULL;
-    if (LLVMTargetMachineEmitToMemoryBuffer(
-            machine, module, form == XD_LLVM_OBJECT ? LLVMObjectFile : LLVMAssemblyFile, &message,
-            &buffer))
+    const LLVMCodeGenFileType type = form == XD_LLVM_OBJECT ? LLVMObjectFile : LLVMAssemblyFile;
+    if (LLVMTargetMachineEmitToMemoryBuffer(machine, module, type, &message, &buffer))
         return failed_with(message, reason);
     const bool copied =
         copy_out(LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer), code, reason);
@@ -201,8 +195,7 @@ static void discard(xd_llvm_object_t *object) {
 
 /* The JIT takes a copy of the code, which it links at the first look-up. */
 static bool add_to_jit(xd_llvm_object_t *object, xd_bytes_t code, xd_reason_t *reason) {
-    LLVMOrcSymbolStringPoolClearDeadEntries(
-        LLVMOrcExecutionSessionGetSymbolStringPool(LLVMOrcLLJITGetExecutionSession(jit)));
+    LLVMOrcSymbolStringPoolClearDeadEntries(LLVMOrcExecutionSessionGetSymbolStringPool(session));
     object->tracker = LLVMOrcJITDylibCreateResourceTracker(LLVMOrcLLJITGetMainJITDylib(jit));
     LLVMMemoryBufferRef copy =
         LLVMCreateMemoryBufferWithMemoryRangeCopy(code.data, code.size, "xd");

@@ -39,9 +39,8 @@ static xd_strip_t cover(const target_t *t, int rows, int count) {
         lanes *= 2;
     if (rest > 0 && lanes <= rows)
         add_span(&strip, xd_span(rows - lanes, lanes));
-    else if (rest > lanes / 2 ||
-             (rest == 2 && xd_parts(t->product) == 2)) /* keeps a complex pair */
-        add_span(&strip, (xd_row_span_t){lanes, 0, rows - lanes / 2});
+    else if (rest > lanes / 2 || (rest == 2 && xd_parts(t->product) == 2))
+        add_span(&strip, (xd_row_span_t){lanes, 0, rows - lanes / 2}); /* never splits re and im */
     else
         for (int row = 0; row < rest; row++)
             add_span(&strip, xd_span(row, 1));
@@ -156,9 +155,8 @@ static int choose_unroll(const xd_plan_t *plan) {
             sums += s->count && s->columns[i].count ? s->span_count * s->columns[i].size : 0;
     if (k <= SHORT_DEPTH && (k <= TINY_DEPTH || k * sums <= STRAIGHT_FMAS))
         return (int)xd_max(1, k);
-    return plan->role != XD_ROLE_BLOCK && xd_parts(&plan->product) == 1 && 3 + k % 3 < 4 + k % 4
-               ? 3
-               : 4;
+    const bool may_be_odd = plan->role != XD_ROLE_BLOCK && xd_parts(&plan->product) == 1;
+    return may_be_odd && 3 + k % 3 < 4 + k % 4 ? 3 : 4;
 }
 
 /* Whether A and B are converted to words on the stack. A complex A is instead expanded in
@@ -175,20 +173,18 @@ static int64_t b_words(const xd_product_t *p) {
 bool xd_can_plan(const xd_product_t *p, const xd_isa_t *isa) {
     if (!xd_is_lowered(p) || p->m == 0)
         return true;
-    const int size = xd_type_size(p->type);
+    const int size = xd_type_size(p->type), lanes = xd_isa_lanes(isa, size);
     /* Strips of two vectors must fit, if m has that many: with one, tiles would wait for their
      * sums. */
-    const int64_t height =
-        xd_min(2, xd_ceil_div(p->m, xd_isa_lanes(isa, size))) * xd_isa_lanes(isa, size);
+    const int64_t height = xd_min(2, xd_ceil_div(p->m, lanes)) * lanes;
     return isa->vector_bytes && (height * p->k + b_words(p)) * size <= XD_STACK_PANEL;
 }
 
 xd_candidates_t xd_plan_candidates(const xd_product_t *p, const xd_isa_t *isa, xd_role_t role) {
-    const int size = xd_type_size(p->type);
+    const int size = xd_type_size(p->type), lanes = xd_isa_lanes(isa, size);
     const xd_dot_t *dot = xd_dot_row(p->dot);
-    const target_t t = {p, size, xd_isa_lanes(isa, size), isa->registers - !dot->accumulates,
-                        xd_cpu_core()};
-    xd_plan_t plan = {.product = *p, .role = role, .lanes = t.lanes, .fused = isa->fused};
+    const target_t t = {p, size, lanes, isa->registers - !dot->accumulates, xd_cpu_core()};
+    xd_plan_t plan = {.product = *p, .role = role, .lanes = lanes, .fused = isa->fused};
     plan.disjoint_c = xd_product_flops(p) <= DISJOINT_FLOPS &&
                       (xd_parts(p) == 1 || !xd_epilogue_code(p->epilogue));
     plan.fetches_to_l2 = role == XD_ROLE_BATCH && t.core.fetches_to_l2;

@@ -11,7 +11,6 @@
 
 #include <assert.h>
 #include <stdio.h>
-#include <string.h>
 
 enum { XD_MAX_SPANS = 8, XD_MAX_COLUMNS = 16, XD_MAX_SUMS = 32, XD_DOT_ROWS = 4 };
 enum { XD_MAX_CANDIDATES = 4 };
@@ -62,12 +61,11 @@ typedef struct {
     int unroll;           /* words of k in one iteration of the loop over k */
     xd_strip_t strips[2]; /* for dot products, only `rows` and `count` apply */
     xd_plan_dot_t dot;
-    bool fused; /* multiply-adds are rounded once */
-    bool
-        columns_outermost; /* the outer loop is over columns; both strips have the same `columns` */
-    bool pack_a;           /* each strip's A is first copied to the stack */
-    bool disjoint_c;       /* C is read and written in pieces that do not overlap */
-    bool fetches_to_l2;    /* later items of a batch are prefetched to L2, and not to L1 */
+    bool fused;             /* multiply-adds are rounded once */
+    bool columns_outermost; /* in the loop nest; both strips then have the same `columns` */
+    bool pack_a;            /* each strip's A is first copied to the stack */
+    bool disjoint_c;        /* C is read and written in pieces that do not overlap */
+    bool fetches_to_l2;     /* later items of a batch are prefetched to L2, and not to L1 */
 } xd_plan_t;
 
 /* Alternative plans for one function, which all give the same bits. There is at least one, and
@@ -79,7 +77,7 @@ typedef struct {
 
 /* A plan without its padding: equal plans have equal bytes here, to be hashed or compared. */
 typedef struct {
-    int64_t product[24];
+    int64_t sizes[9], arithmetic[8], lowering[7]; /* of the product */
     char choices[sizeof(xd_plan_t) - sizeof(xd_product_t)];
 } xd_plan_key_t;
 
@@ -88,8 +86,7 @@ typedef struct {
 bool xd_can_plan(const xd_product_t *product, const xd_isa_t *isa);
 
 /* Plans a small product that xd_can_plan accepts, or a block from xd_block. */
-xd_candidates_t xd_plan_candidates(const xd_product_t *product, const xd_isa_t *isa,
-                                   xd_role_t role);
+xd_candidates_t xd_plan_candidates(const xd_product_t *p, const xd_isa_t *isa, xd_role_t role);
 
 xd_plan_key_t xd_plan_key(const xd_plan_t *plan);
 
