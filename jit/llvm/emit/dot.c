@@ -1,5 +1,6 @@
-/* Each row's partial sums are one vector of XD_DOT_BYTES, which LLVM
- * splits over as many registers as it takes. */
+/* Each row's partial sums are one vector of XD_DOT_BYTES, which LLVM splits over as many registers
+ * as it takes. Below xd_emit_dots, x.a is A transposed, so that a row of A is loaded as a column.
+ */
 #include "jit/llvm/emit/dot.h"
 
 #include "jit/llvm/emit/finish.h"
