@@ -26,7 +26,8 @@ static xd_value_t first_value_offset(xd_ir_t *ir, xd_matrix_t tile, bool by_row)
     return LLVMBuildMul(ir->builder, bytes, xd_ir_int(ir, ir->size / tile.size), "");
 }
 
-/* The address of the tile's first value, in the array that a member of the config points to. */
+/* The address of the tile's first value, in the array whose pointer is at `offset` in the config.
+ */
 static xd_value_t first_value(xd_ir_t *ir, xd_matrix_t tile, int64_t offset, xd_bias_t kind) {
     xd_value_t bytes = kind == XD_BIAS_NONE ? xd_ir_int(ir, 0)
                                             : first_value_offset(ir, tile, kind == XD_BIAS_BY_ROW);

@@ -5,11 +5,6 @@
 
 #include "jit/llvm/emit/ir.h"
 
-/* Where a member of a config's `reserved` lies. */
-static inline int64_t xd_value_offset(int member) {
-    return (int64_t)(offsetof(xd_gemm_config_t, reserved) + (size_t)member * sizeof(double));
-}
-
 /* Broadcasts the double that is `offset` bytes into the config, converted to the kernel's type. */
 xd_value_t xd_emit_scalar(xd_ir_t *ir, int64_t offset, int lanes);
 
