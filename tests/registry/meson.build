@@ -1,3 +1,3 @@
-foreach name : ['registry']
+foreach name : ['registry', 'toy_kind']
   test(name, executable(name, name + '.c', cpuid_source, dependencies: [support, internals]), suite: 'units', kwargs: common)
 endforeach
