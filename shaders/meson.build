@@ -1,6 +1,7 @@
 embed = find_program('embed.sh')
 shader_folder = meson.current_source_dir()
 common_shaders = files(
+  'common/arguments.h',
   'common/binary32.h',
   'common/constants.h',
   'common/fft.h',
@@ -8,9 +9,7 @@ common_shaders = files(
   'common/half.h',
   'common/job.h',
   'common/matrix.h',
-  'common/modes.h',
   'common/panel.h',
-  'common/piece.h',
   'common/real.h',
   'common/scan.h',
   'common/tile.h',

@@ -30,7 +30,7 @@ bool xd_nvrtc_ptx(const xd_gpu_plan_t *plan, char **ptx, xd_reason_t *reason);
 
 /* In cublas.c. The first is called under the lock of builds. */
 bool xd_cublas_open(xd_reason_t *reason);
-bool xd_cublas_launch(xd_queue_t *queue, const xd_gpu_plan_t *plan, const struct Piece *piece,
+bool xd_cublas_launch(xd_queue_t *queue, const xd_gpu_plan_t *plan, const struct GemmArgs *args,
                       xd_reason_t *reason);
 
 #endif

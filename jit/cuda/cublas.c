@@ -37,7 +37,7 @@ bool xd_cublas_open(xd_reason_t *reason) {
 
 /* The default math mode keeps f32's precision; should the environment say otherwise, the probe
  * tells. */
-static bool multiply(xd_queue_t *queue, const xd_gpu_plan_t *plan, const struct Piece *p,
+static bool multiply(xd_queue_t *queue, const xd_gpu_plan_t *plan, const struct GemmArgs *p,
                      xd_reason_t *reason) {
     cublasHandle_t handle = queue->library;
     if (!handle && !CUBLAS(reason, cublasCreate_v2, &handle))
@@ -51,10 +51,10 @@ static bool multiply(xd_queue_t *queue, const xd_gpu_plan_t *plan, const struct 
     void *c = xd_pointer((uintptr_t)p->c);
     const int lda = (int)p->lda, ldb = (int)p->ldb, ldc = (int)p->ldc;
     const union {
-        uint32_t words[2];
+        int64_t bits;
         double f64;
         float f32;
-    } alpha = {{p->alpha_low, p->alpha_high}}, beta = {{p->beta_low, p->beta_high}};
+    } alpha = {p->alpha}, beta = {p->beta};
     const bool f64 = plan->piece.datatype == XD_DATATYPE_F64;
     if (p->groups == 1)
         return f64 ? CUBLAS(reason, cublasDgemm_v2, handle, ta, tb, p->m, p->n, p->k, &alpha.f64, a,
@@ -72,7 +72,7 @@ static bool multiply(xd_queue_t *queue, const xd_gpu_plan_t *plan, const struct 
 typedef struct {
     xd_queue_t *queue;
     const xd_gpu_plan_t *plan;
-    const struct Piece *piece;
+    const struct GemmArgs *args;
     xd_reason_t *reason;
     bool ok;
 } call_t;
@@ -82,19 +82,19 @@ static void multiply_aside(void *context) {
     xd_device_scope_t scope;
     if (!xd_device_enter(&xd_cuda_device, &scope, call->reason))
         return;
-    call->ok = multiply(call->queue, call->plan, call->piece, call->reason);
+    call->ok = multiply(call->queue, call->plan, call->args, call->reason);
     xd_device_leave(&scope);
 }
 
 /* cuBLAS overruns a stack of 64 KiB. A thread with little stack gets here only if no other tier may
  * run its call, and then has another thread queue the work. */
-bool xd_cublas_launch(xd_queue_t *queue, const xd_gpu_plan_t *plan, const struct Piece *piece,
+bool xd_cublas_launch(xd_queue_t *queue, const xd_gpu_plan_t *plan, const struct GemmArgs *args,
                       xd_reason_t *reason) {
     if (xd_has_ample_stack())
-        return multiply(queue, plan, piece, reason);
+        return multiply(queue, plan, args, reason);
     if (queue->stream == CU_STREAM_PER_THREAD)
         return xd_decline(reason, "cuBLAS needs 1 MB of stack on the thread whose stream it uses");
-    call_t call = {queue, plan, piece, reason, false};
+    call_t call = {queue, plan, args, reason, false};
     return xd_run_aside(multiply_aside, &call)
                ? call.ok
                : xd_give_up(reason, XD_ERROR_MEMORY, "no thread could be started for cuBLAS");

@@ -55,10 +55,10 @@ void xd_cu_discard(void *kernel) {
 
 bool xd_cu_launch(xd_queue_t *queue, const xd_gpu_plan_t *plan, void *kernel,
                   const xd_launch_t *launch, xd_reason_t *reason) {
-    struct Piece piece = launch->piece;
     if (plan->variant->engine == XD_ENGINE_BLAS)
-        return xd_cublas_launch(queue, plan, &piece, reason);
+        return xd_cublas_launch(queue, plan, &launch->args.gemm, reason);
     return XD_CU(reason, cuLaunchKernel, ((const kernel_t *)kernel)->function,
                  (unsigned)launch->blocks, 1, 1, (unsigned)plan->threads, 1, 1,
-                 (unsigned)dynamic_shared(plan), queue->stream, (void *[]){&piece}, NULL);
+                 (unsigned)dynamic_shared(plan), queue->stream, (void *[]){(void *)&launch->args},
+                 NULL);
 }

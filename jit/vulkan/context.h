@@ -2,6 +2,7 @@
 #ifndef XD_JIT_VULKAN_CONTEXT_H
 #define XD_JIT_VULKAN_CONTEXT_H
 
+#include "jit/gpu/gemm/plan.h"
 #include "jit/vulkan/loader.h"
 #include "jit/vulkan/tiers.h"
 #include "registry/cache/digest.h"

@@ -3,7 +3,6 @@
 
 #include "jit/gpu/device/process.h"
 #include "jit/gpu/device/shaders.h"
-#include "jit/gpu/gemm/plan.h"
 #include "registry/base/settings.h"
 #include "registry/cache/cache.h"
 
@@ -21,7 +20,7 @@ bool xd_vk_open_layout(xd_reason_t *reason) {
     const VkDescriptorSetLayoutCreateInfo set = {
         VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, .bindingCount = XD_BINDINGS,
         .pBindings = bindings};
-    const VkPushConstantRange pushed = {VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof(struct Piece)};
+    const VkPushConstantRange pushed = {VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof(xd_args_t)};
     const VkPipelineLayoutCreateInfo layout = {
         VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, .setLayoutCount = 1,
         .pSetLayouts = &context->set_layout, .pushConstantRangeCount = 1,

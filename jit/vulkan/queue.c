@@ -2,8 +2,6 @@
  * and ends in a barrier, so that all run in order. A timeline semaphore counts them. */
 #include "jit/vulkan/context.h"
 
-#include "jit/gpu/gemm/plan.h"
-
 #include <pthread.h>
 
 enum { RING = 64, SPARE_BYTES = 256 };
@@ -145,29 +143,33 @@ bool xd_vk_fill(xd_queue_t *queue, xd_address_range_t span, xd_reason_t *reason)
     return buffer && submit(buffer, reason);
 }
 
-/* Binds each span from an aligned start, and makes the piece's addresses indices from there. */
-static void bind_spans(const xd_launch_t *launch, const xd_variant_t *variant, struct Piece *piece,
-                       VkDescriptorBufferInfo bound[]) {
-    int64_t *const places[XD_BINDINGS] = {&piece->a, &piece->b, &piece->c, &piece->table,
-                                          &piece->exponents};
+/* Fills in `bound` with each span, extended down to an aligned start. Returns the launch's
+ * arguments with each address turned into an index of elements from that start. The table and the
+ * exponents, which only GEMM has, begin their buffers. */
+static xd_args_t bind_spans(const xd_launch_t *launch, const xd_variant_t *variant,
+                            VkDescriptorBufferInfo bound[]) {
+    xd_args_t args = launch->args;
     for (int i = 0; i < XD_BINDINGS; i++) {
-        xd_address_range_t span = launch->spans[i];
-        if (span.begin == span.end)
-            span = (xd_address_range_t){spare.address, spare.address + spare.bytes};
+        const bool used = launch->spans[i].begin != launch->spans[i].end;
+        xd_address_range_t span =
+            used ? launch->spans[i]
+                 : (xd_address_range_t){spare.address, spare.address + spare.bytes};
         span.begin -= span.begin % xd_vk_context.alignment;
         bound[i] = xd_vk_resolve(span);
-        *places[i] = i < XD_OPERANDS ? (*places[i] - (int64_t)span.begin) /
-                                           xd_variant_size(variant, (xd_operand_t)i)
-                                     : 0;
+        if (i < XD_OPERANDS)
+            args.addresses[i] = (args.addresses[i] - (int64_t)span.begin) /
+                                xd_variant_size(variant, (xd_operand_t)i);
+        else if (used)
+            args.addresses[i] = 0;
     }
+    return args;
 }
 
 bool xd_vk_launch(xd_queue_t *queue, const xd_gpu_plan_t *plan, void *kernel,
                   const xd_launch_t *launch, xd_reason_t *reason) {
     (void)queue;
-    struct Piece piece = launch->piece;
     VkDescriptorBufferInfo bound[XD_BINDINGS];
-    bind_spans(launch, plan->variant, &piece, bound);
+    const xd_args_t args = bind_spans(launch, plan->variant, bound);
     VkCommandBuffer buffer = begin(reason);
     if (!buffer)
         return false;
@@ -181,7 +183,7 @@ bool xd_vk_launch(xd_queue_t *queue, const xd_gpu_plan_t *plan, void *kernel,
     xd_vk.CmdBindDescriptorSets(buffer, VK_PIPELINE_BIND_POINT_COMPUTE, xd_vk_context.layout, 0, 1,
                                 &write.dstSet, 0, NULL);
     xd_vk.CmdPushConstants(buffer, xd_vk_context.layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
-                           sizeof piece, &piece);
+                           sizeof args, &args);
     xd_vk.CmdDispatch(buffer, (uint32_t)xd_ceil_div(launch->blocks, rows), (uint32_t)rows, 1);
     return submit(buffer, reason);
 }

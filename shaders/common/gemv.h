@@ -7,8 +7,6 @@
  *   groups, n            each row is cut into so many runs of so many steps. If there are several,
  *                        their plain sums go to y, side by side
  *   run                  one of the modes */
-#define MODE(name, value) const int name = value;
-#include "common/modes.h"
 
 SHARED stored partial[2 * TX * TY];
 
@@ -22,19 +20,19 @@ stored combined(int mode, stored x, stored y) {
 }
 
 /* What the steps of one lane come to. A norm's factor stands in for alpha's imaginary part. */
-void sum_lane(Piece p, int row, int first, int count, int lane, INOUT stored sum[2]) {
+void sum_lane(GemvArgs p, int row, int first, int count, int lane, INOUT stored sum[2]) {
     ROLLED for (int step = lane; step < count; step += TY) {
-        place from = p.a + (row * p.lda + (first + step) * p.stride_c),
-              of_x = p.b + (first + step) * p.ldb;
+        place from = p.a + (row * p.row_stride + (first + step) * p.col_stride),
+              of_x = p.x + (first + step) * p.incx;
         stored a = load_a(from), a_imaginary = stored(0);
         if (RM == 2)
-            a_imaginary = p.run == GEMV_CONJUGATE ? -load_a(from + 1) : load_a(from + 1);
-        if (p.run == GEMV_LARGEST) {
+            a_imaginary = p.mode == GEMV_CONJUGATE ? -load_a(from + 1) : load_a(from + 1);
+        if (p.mode == GEMV_LARGEST) {
             sum[0] = larger(sum[0], abs(a));
-        } else if (p.run == GEMV_SQUARES) {
-            PRECISE stored scaled = a * FROM_WIDE(p.stride_a);
+        } else if (p.mode == GEMV_SQUARES) {
+            PRECISE stored scaled = a * FROM_WIDE(p.factor);
             sum[0] = fma(scaled, scaled, sum[0]);
-        } else if (p.run == GEMV_SUM) {
+        } else if (p.mode == GEMV_SUM) {
             sum[0] += a;
             sum[1] += a_imaginary;
         } else {
@@ -56,29 +54,29 @@ stored part_of_product(int part, stored x, stored y, stored z[2]) {
     return fma(part == 0 ? -y : y, z[1 - part], x * z[part]);
 }
 
-void merge_row(Piece p, int row, stored sum[2]) {
-    stored beta = from_bits(p.beta_low, p.beta_high), beta_imaginary = FROM_WIDE(p.stride_b),
-           old[2];
+void merge_row(GemvArgs p, int row, stored sum[2]) {
+    stored beta = FROM_WIDE(p.beta), beta_imaginary = FROM_WIDE(p.beta_imaginary), old[2];
     bool reads = beta != stored(0) || beta_imaginary != stored(0);
-    c_place to = p.c + row * p.ldc;
+    c_place to = p.y + row * p.incy;
     old[0] = old[1] = stored(0);
     UNROLL for (int part = 0; part < RM; part++)
         if (reads)
             old[part] = load_c(to + part);
     UNROLL for (int part = 0; part < RM; part++)
-        store_c(to + part, part_of_product(part, from_bits(p.alpha_low, p.alpha_high),
-                                           FROM_WIDE(p.stride_a), sum) +
-                               part_of_product(part, beta, beta_imaginary, old));
+        store_c(to + part,
+                part_of_product(part, FROM_WIDE(p.alpha), FROM_WIDE(p.alpha_imaginary), sum) +
+                    part_of_product(part, beta, beta_imaginary, old));
 }
 
-void run_block(Piece p, int block, int thread) {
+void run_block(GemvArgs p, int block, int thread) {
     const int apart = A_ALONG_K != 0 ? 1 : TX; /* from one lane's thread to the next one's */
-    int lane = thread / apart % TY, group = block % p.groups;
-    int row = block / p.groups * TX + (A_ALONG_K != 0 ? thread / TY : thread % TX);
+    int lane = thread / apart % TY, chunk = block % p.chunks;
+    int row = block / p.chunks * TX + (A_ALONG_K != 0 ? thread / TY : thread % TX);
     stored sum[2];
     sum[0] = sum[1] = stored(0);
-    if (row < p.m)
-        sum_lane(p, row, group * p.n, min(p.n, p.k - group * p.n), lane, sum);
+    if (row < p.rows)
+        sum_lane(p, row, chunk * p.chunk_cols, min(p.chunk_cols, p.cols - chunk * p.chunk_cols),
+                 lane, sum);
     for (int distance = TY / 2; distance > 0; distance /= 2) {
         UNROLL for (int part = 0; part < RM; part++)
             if (lane >= distance && lane < 2 * distance)
@@ -86,14 +84,14 @@ void run_block(Piece p, int block, int thread) {
         sync_block();
         UNROLL for (int part = 0; part < RM; part++)
             if (lane < distance)
-                sum[part] =
-                    combined(p.run, sum[part], partial[part * TX * TY + thread + distance * apart]);
+                sum[part] = combined(p.mode, sum[part],
+                                     partial[part * TX * TY + thread + distance * apart]);
     }
-    if (lane != 0 || row >= p.m)
+    if (lane != 0 || row >= p.rows)
         return;
-    if (p.groups == 1)
+    if (p.chunks == 1)
         merge_row(p, row, sum);
     UNROLL for (int part = 0; part < RM; part++)
-        if (p.groups > 1)
-            store_c(p.c + (row * p.groups + group) * RM + part, sum[part]);
+        if (p.chunks > 1)
+            store_c(p.y + (row * p.chunks + chunk) * RM + part, sum[part]);
 }

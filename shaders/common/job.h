@@ -26,7 +26,7 @@ bool is_along_k(int side) {
     return (side == SIDE_A ? A_ALONG_K : B_ALONG_K) != 0;
 }
 
-Piece specialised(Piece p) {
+GemmArgs specialised(GemmArgs p) {
     p.m = FIXED_M != 0 ? FIXED_M : p.m;
     p.n = FIXED_N != 0 ? FIXED_N : p.n;
     p.k = FIXED_K != 0 ? FIXED_K : p.k;
@@ -36,7 +36,7 @@ Piece specialised(Piece p) {
     return p;
 }
 
-Job find_job(Piece p, int block, int slot) {
+Job find_job(GemmArgs p, int block, int slot) {
     /* Tiles go across bands of a few rows, so that those that run together share A and B in L2. */
     const int BAND = 8;
     int down = parts(p.m, BM), across = parts(p.n, BN);
@@ -46,9 +46,9 @@ Job find_job(Piece p, int block, int slot) {
     Job job;
     job.row = (top + (tile - top * across) % height) * BM;
     job.col = (tile - top * across) / height * BN;
-    if (p.run != 0) {
-        job.first = group * p.run;
-        job.items = job.turns = p.run;
+    if (p.group_size != 0) {
+        job.first = group * p.group_size;
+        job.items = job.turns = p.group_size;
         job.c = p.c + group * p.stride_c;
     } else {
         job.first = int(load_table(p.table + 3 * group));
@@ -63,19 +63,19 @@ Job find_job(Piece p, int block, int slot) {
 }
 
 /* Those of an item from line `first` on, up to `most`. */
-Lines find_lines(Piece p, int side, int item, int first, int most) {
+Lines find_lines(GemmArgs p, int side, int item, int first, int most) {
     Lines lines;
     lines.ld = side == SIDE_A ? p.lda : p.ldb;
     lines.count = min(most, (side == SIDE_A ? p.m : p.n) - first);
     lines.origin = (side == SIDE_A ? p.a : p.b) + (is_along_k(side) ? first * lines.ld : first);
-    if (p.run != 0)
+    if (p.group_size != 0)
         lines.origin += item * (side == SIDE_A ? p.stride_a : p.stride_b);
     else
         lines.origin += load_table(p.table + 3 * p.groups + 2 * item + side);
     return lines;
 }
 
-Lines lines_of_turn(Piece p, int side, Job job, int turn) {
+Lines lines_of_turn(GemmArgs p, int side, Job job, int turn) {
     bool live = turn < job.items;
     Lines lines = find_lines(p, side, job.first + (live ? turn : 0),
                              side == SIDE_A ? job.row : job.col, side == SIDE_A ? BM : BN);
@@ -93,6 +93,6 @@ Lines next_panel(Lines lines, int side) {
 }
 
 /* The scan's result for this line of an item. */
-exponent_place exponent_at(Piece p, int side, int item, int line) {
+exponent_place exponent_at(GemmArgs p, int side, int item, int line) {
     return p.exponents + 1 + item * (p.m + p.n) + (side == SIDE_A ? 0 : p.m) + line;
 }

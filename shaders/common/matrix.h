@@ -43,7 +43,7 @@ float rounded_to_f16(float x) {
     return from_bits((to_bits(x) + 0x1000u) & 0xffffe000u, 0u);
 }
 
-void stash(int side, int thread, INOUT stored held[HELD]) {
+void store_panel(int side, int thread, INOUT stored held[HELD]) {
     UNROLL for (int i = 0; i < HELD; i++) {
         Spot spot = spot_of(side, thread, i);
         if (spot.exists) {
@@ -84,7 +84,7 @@ void multiply_planes(int team, INOUT fragment_sum sums[FRAGMENTS],
 }
 
 /* Through shared memory, since only the hardware knows which lane holds which element. */
-void merge_fragment(Piece p, c_place c, int rows, int cols, int top, int left, int thread,
+void merge_fragment(GemmArgs p, c_place c, int rows, int cols, int top, int left, int thread,
                     fragment_sum sum) {
     int stage = thread / TEAM * MM * MN;
     sync_team();
@@ -104,8 +104,8 @@ void merge_fragment(Piece p, c_place c, int rows, int cols, int top, int left, i
     }
 }
 
-void run_block(Piece given, int block, int thread) {
-    Piece p = specialised(given);
+void run_block(GemmArgs given, int block, int thread) {
+    GemmArgs p = specialised(given);
     int team = thread / TEAM;
     Job job = find_job(p, block, 0);
     for (int turn = 0; turn < job.items; turn++) {
@@ -117,8 +117,8 @@ void run_block(Piece given, int block, int thread) {
         fetch_exponents(p, job, turn, 0, thread);
         fetch_both(a, b, p.k, thread, held_a, held_b);
         ROLLED for (int step = 0; step < p.k; step += BK) {
-            stash(SIDE_A, thread, held_a);
-            stash(SIDE_B, thread, held_b);
+            store_panel(SIDE_A, thread, held_a);
+            store_panel(SIDE_B, thread, held_b);
             sync_block();
             if (p.k - step > BK) {
                 a = next_panel(a, SIDE_A);
@@ -128,7 +128,7 @@ void run_block(Piece given, int block, int thread) {
             multiply_planes(team, sums, corrections);
             sync_block();
         }
-        int merger = afresh(thread);
+        int merger = opaque(thread);
         UNROLL for (int i = 0; i < FRAGMENTS; i++) {
             if (REFINED != 0)
                 sums[i] =

@@ -60,7 +60,7 @@ void fetch_both(Lines a, Lines b, int steps, int thread, INOUT stored held_a[HEL
     fetch(b, SIDE_B, steps, thread, held_b);
 }
 
-void fetch_exponents(Piece p, Job job, int turn, int slot, int thread) {
+void fetch_exponents(GemmArgs p, Job job, int turn, int slot, int thread) {
     if (!SCALED)
         return;
     sync_block();

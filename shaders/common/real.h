@@ -24,13 +24,13 @@ real multiply_add(real a, real b, real sum) {
 }
 
 /* `first` says that nothing of this item has gone into C yet. */
-bool reads_c(Piece p, bool first) {
-    return !first || from_bits(p.beta_low, p.beta_high) != real(0);
+bool reads_c(GemmArgs p, bool first) {
+    return !first || FROM_WIDE(p.beta) != real(0);
 }
 
-stored merge(Piece p, real sum, int exponents, stored c, bool first) {
-    real alpha = from_bits(p.alpha_low, p.alpha_high);
+stored merge(GemmArgs p, real sum, int exponents, stored c, bool first) {
+    real alpha = FROM_WIDE(p.alpha);
     if (!reads_c(p, first))
         return alpha * sum;
-    return fma(alpha, sum, first ? from_bits(p.beta_low, p.beta_high) * c : c);
+    return fma(alpha, sum, first ? FROM_WIDE(p.beta) * c : c);
 }

@@ -8,8 +8,8 @@ const int UNFIT = -4096, NO_EXPONENT = 4096;
 SHARED int highest[(SCAN_LINES + 4) * SCAN_LANES];
 SHARED int lowest[(SCAN_LINES + 4) * SCAN_LANES];
 
-void run_block(Piece given, int block, int thread) {
-    Piece p = specialised(given);
+void run_block(GemmArgs given, int block, int thread) {
+    GemmArgs p = specialised(given);
     int blocks_a = parts(p.m, SCAN_LINES), blocks = blocks_a + parts(p.n, SCAN_LINES);
     int item = block / blocks, side = block % blocks < blocks_a ? SIDE_A : SIDE_B;
     if (item >= p.items)

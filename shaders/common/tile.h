@@ -9,7 +9,7 @@ const int MERGED = OWNED <= 16 ? OWNED : RM;
 
 SHARED real panels[SLOTS * STAGES * STAGE];
 
-void stash(int side, int stage, int slot, int thread, INOUT stored held[HELD]) {
+void store_panel(int side, int stage, int slot, int thread, INOUT stored held[HELD]) {
     int panel = stage + (side == SIDE_A ? 0 : PANEL_A), pitch = side == SIDE_A ? PITCH_A : PITCH_B;
     UNROLL for (int i = 0; i < HELD; i++) {
         Spot spot = spot_of(side, thread, i);
@@ -52,7 +52,7 @@ void add_lanes(INOUT real sums[SUMS]) {
     }
 }
 
-void merge_tile(Piece p, c_place c, int rows, int cols, bool first, int slot, int thread,
+void merge_tile(GemmArgs p, c_place c, int rows, int cols, bool first, int slot, int thread,
                 INOUT real sums[SUMS]) {
     UNROLL for (int begin = 0; begin < OWNED; begin += MERGED) {
         stored old[MERGED];
@@ -73,19 +73,19 @@ void merge_tile(Piece p, c_place c, int rows, int cols, bool first, int slot, in
 }
 
 /* A small item then waits for memory once, and not again for its C. */
-void prefetch_tile(Piece p, c_place c, int rows, int cols, int thread) {
+void prefetch_tile(GemmArgs p, c_place c, int rows, int cols, int thread) {
     const int SECTOR = 256 / BITS, DOWN = (BM + SECTOR - 1) / SECTOR;
     for (int i = thread; i < DOWN * BN; i += SLOT_THREADS)
         if (i % DOWN * SECTOR < rows && i / DOWN < cols)
             prefetch_c(c + i % DOWN * SECTOR + i / DOWN * p.ldc);
 }
 
-void run_block(Piece given, int block, int block_thread) {
-    Piece p = specialised(given);
+void run_block(GemmArgs given, int block, int block_thread) {
+    GemmArgs p = specialised(given);
     int slot = SLOTS == 1 ? 0 : block_thread / SLOT_THREADS, stage = 0;
     Job job = find_job(p, block, slot);
     for (int turn = 0; turn < job.turns; turn++) {
-        int thread = int(uint(afresh(block_thread)) % uint(SLOT_THREADS));
+        int thread = int(uint(opaque(block_thread)) % uint(SLOT_THREADS));
         Lines a = lines_of_turn(p, SIDE_A, job, turn), b = lines_of_turn(p, SIDE_B, job, turn);
         stored held_a[HELD], held_b[HELD];
         fetch_exponents(p, job, turn, slot, thread);
@@ -100,8 +100,8 @@ void run_block(Piece given, int block, int block_thread) {
             bool first = step == 0;
             ROLLED for (int end = step + min(KC, p.k - step); step < end; step += BK) {
                 int at = (slot * STAGES + stage) * STAGE;
-                stash(SIDE_A, at, slot, thread, held_a);
-                stash(SIDE_B, at, slot, thread, held_b);
+                store_panel(SIDE_A, at, slot, thread, held_a);
+                store_panel(SIDE_B, at, slot, thread, held_b);
                 sync_block();
                 if (p.k - step > BK) {
                     a = next_panel(a, SIDE_A);
@@ -114,7 +114,7 @@ void run_block(Piece given, int block, int block_thread) {
                 stage = STAGES - 1 - stage;
             }
             add_lanes(sums);
-            merge_tile(p, job.c, a.count, b.count, first, slot, afresh(thread), sums);
+            merge_tile(p, job.c, a.count, b.count, first, slot, opaque(thread), sums);
         } while (step < p.k);
     }
 }

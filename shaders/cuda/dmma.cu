@@ -49,7 +49,7 @@ template <int SIDE> void copy_side(double *stage, Lines lines, int step, int ste
 }
 
 // Past the end of k the group is empty, so that the count of groups in flight stays the same.
-void request(Piece p, Lines a, Lines b, int number, int thread) {
+void request(GemmArgs p, Lines a, Lines b, int number, int thread) {
     if (number < parts(p.k, BK) && p.k > 0) {
         double *stage = panels + number % STAGES * STAGE;
         copy_side<SIDE_A>(stage, a, number * BK, p.k - number * BK, thread);
@@ -89,7 +89,7 @@ void multiply_panels(const double *stage, int top, int left, int lane, double su
 }
 
 // `c` is the lane's first element, and `rows` and `cols` count from there.
-void merge_tile(Piece p, c_place c, int rows, int cols, double sums[RN][RM][4]) {
+void merge_tile(GemmArgs p, c_place c, int rows, int cols, double sums[RN][RM][4]) {
     UNROLL for (int j = 0; j < 2 * RN; j++) {
         const int col = j / 2 * MN + j % 2;
         double old[2 * RM];
@@ -102,8 +102,8 @@ void merge_tile(Piece p, c_place c, int rows, int cols, double sums[RN][RM][4]) 
     }
 }
 
-void run_block(Piece given, int block, int thread) {
-    const Piece p = specialised(given);
+void run_block(GemmArgs given, int block, int thread) {
+    const GemmArgs p = specialised(given);
     const Job job = find_job(p, block, 0);
     const int lane = thread % TEAM;
     const int top = thread / TEAM % TX * RM * MM, left = thread / TEAM / TX * RN * MN;
@@ -119,13 +119,13 @@ void run_block(Piece given, int block, int thread) {
             asm volatile("cp.async.wait_group %0;" ::"n"(STAGES - 2) : "memory");
             sync_block();
             if (asks_first)
-                request(p, a, b, number + STAGES - 1, afresh(thread));
+                request(p, a, b, number + STAGES - 1, opaque(thread));
             multiply_panels(panels + number % STAGES * STAGE, top, left, lane, sums);
             if (!asks_first)
-                request(p, a, b, number + STAGES - 1, afresh(thread));
+                request(p, a, b, number + STAGES - 1, opaque(thread));
         }
         sync_block();
-        const int row = afresh(top + lane / 4), col = afresh(left + lane % 4 * 2);
+        const int row = opaque(top + lane / 4), col = opaque(left + lane % 4 * 2);
         merge_tile(p, job.c + row + col * p.ldc, a.count - row, b.count - col, sums);
     }
 }

@@ -1,3 +1,4 @@
+#define ARGS FftArgs
 #include "cuda/prelude.cuh"
 
 #include "common/fft.h"

@@ -1,3 +1,4 @@
+#define ARGS GemvArgs
 #include "cuda/prelude.cuh"
 
 #include "common/gemv.h"

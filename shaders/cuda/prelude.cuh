@@ -45,7 +45,8 @@ typedef const offset *table_place;
 typedef int *exponent_place;
 #define WIDE(type, name) type name
 #define FROM_WIDE(bits) from_bits(uint(bits), uint((bits) >> 32))
-#include "common/piece.h"
+#define MODE(name, value) const int name = value;
+#include "common/arguments.h"
 
 #include "common/half.h"
 
@@ -106,7 +107,7 @@ void sync_block() {
 
 // Hides a value from the optimiser, which would otherwise work out all that follows from it before
 // the outermost loop, and spill it.
-int afresh(int x) {
+int opaque(int x) {
     asm volatile("" : "+r"(x));
     return x;
 }
@@ -117,8 +118,8 @@ uint shared_address(const void *pointer) {
 
 #include "common/job.h"
 
-void run_block(Piece given, int block, int thread);
+void run_block(ARGS args, int block, int thread);
 
-extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS) xd_kernel(Piece piece) {
-    run_block(piece, int(blockIdx.x), int(threadIdx.x));
+extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS) xd_kernel(ARGS args) {
+    run_block(args, int(blockIdx.x), int(threadIdx.x));
 }

@@ -57,5 +57,5 @@ void stage_fragment(fragment_sum sum, int at) {
 
 // Nothing ties the numbers of invocations to subgroups, so threads are numbered by those.
 void main() {
-    run_block(piece, block_number(), int(gl_SubgroupID) * TEAM + int(gl_SubgroupInvocationID));
+    run_block(args, block_number(), int(gl_SubgroupID) * TEAM + int(gl_SubgroupInvocationID));
 }

@@ -57,20 +57,20 @@ real multiply_add(real a, real b, real sum) {
     return add(sum, vec2(product, fma(a.x, b.y, fma(a.y, b.x, product_error(a.x, b.x, product)))));
 }
 
-bool reads_c(Piece p, bool first) { return !first || !is_zero(uvec2(p.beta_low, p.beta_high)); }
+bool reads_c(GemmArgs p, bool first) { return !first || !is_zero(uvec2(p.beta, p.beta_high)); }
 
-stored merge(Piece p, real sum, int exponents, stored c, bool first) {
+stored merge(GemmArgs p, real sum, int exponents, stored c, bool first) {
     const uvec2 one = uvec2(0u, 0x3ff00000u);
-    uvec2 beta = first ? uvec2(p.beta_low, p.beta_high) : one;
+    uvec2 beta = first ? uvec2(p.beta, p.beta_high) : one;
     if (biased_exponent(c) == NOT_FINITE)
         return uvec2(c.x, c.y ^ beta.y & 0x80000000u);
     int scale = exponents - 2 * (1023 + TOP);
     Wide total = wide_sum(from_f32(sum.x, scale), from_f32(sum.y, scale));
-    return to_f64(wide_sum(wide_product(from_f64(uvec2(p.alpha_low, p.alpha_high)), total),
+    return to_f64(wide_sum(wide_product(from_f64(uvec2(p.alpha, p.alpha_high)), total),
                            wide_product(from_f64(beta), from_f64(c))));
 }
 
 #include "common/panel.h"
 #include "common/tile.h"
 
-void main() { run_block(piece, block_number(), int(gl_LocalInvocationIndex)); }
+void main() { run_block(args, block_number(), int(gl_LocalInvocationIndex)); }

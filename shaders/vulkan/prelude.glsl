@@ -22,9 +22,10 @@ layout(local_size_x_id = 100) in;
 #define offset int
 #define WIDE(type, name) type name, name##_high
 #define FROM_WIDE(bits) from_bits(uint(bits), uint(bits##_high))
-#include "common/piece.h"
+#define MODE(name, value) const int name = value;
+#include "common/arguments.h"
 
-layout(push_constant) uniform Pushed { Piece piece; };
+layout(push_constant) uniform Pushed { ARGS args; };
 layout(binding = 0) readonly buffer A { stored a_data[]; };
 layout(binding = 1) readonly buffer B { stored b_data[]; };
 layout(binding = 2) buffer C { stored c_data[]; };
@@ -46,7 +47,7 @@ void store_exponent(exponent_place at, int x) { exponent_data[at] = x; }
 void raise_flag(exponent_place at) { atomicOr(exponent_data[at], 1); }
 
 void sync_block() { barrier(); }
-int afresh(int x) { return x; }
+int opaque(int x) { return x; }
 
 // A grid has a second axis only because the first may end at 65,535.
 int block_number() { return int(gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x); }

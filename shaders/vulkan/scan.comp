@@ -14,4 +14,4 @@ uint to_bits(uint x) { return x; }
 #endif
 #include "common/scan.h"
 
-void main() { run_block(piece, block_number(), int(gl_LocalInvocationIndex)); }
+void main() { run_block(args, block_number(), int(gl_LocalInvocationIndex)); }

@@ -9,4 +9,4 @@ const int LEAST_SCALE = 0;
 #include "common/panel.h"
 #include "common/tile.h"
 
-void main() { run_block(piece, block_number(), int(gl_LocalInvocationIndex)); }
+void main() { run_block(args, block_number(), int(gl_LocalInvocationIndex)); }

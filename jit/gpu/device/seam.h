@@ -40,26 +40,36 @@ typedef struct {
 } xd_mark_t;
 
 #define WIDE(type, name) int64_t name
-#define uint uint32_t
-#include "shaders/common/piece.h"
-#undef uint
+#define MODE(name, value) enum { XD_##name = (value) };
+#include "shaders/common/arguments.h"
+#undef ARGS
+#undef MODE
 #undef WIDE
 
 enum { XD_BINDING_TABLE = XD_OPERANDS, XD_BINDING_EXPONENTS, XD_BINDINGS };
 
+/* A kernel's arguments: the member for its family. `addresses` overlays the addresses with which
+ * every family's struct begins; an entry is valid only for a binding that the family has. */
+typedef union {
+    struct GemmArgs gemm;
+    struct GemvArgs gemv;
+    struct FftArgs fft;
+    int64_t addresses[XD_BINDINGS];
+} xd_args_t;
+_Static_assert(sizeof(xd_args_t) <= 128, "Vulkan promises only 128 bytes of push constants");
+
 typedef struct {
-    struct Piece piece;
-    xd_address_range_t
-        spans[XD_BINDINGS]; /* all that the launch may touch; empty where that is nothing */
+    xd_args_t args;
+    /* For each binding, all the memory that the launch may touch; empty if it touches none. */
+    xd_address_range_t spans[XD_BINDINGS];
     int64_t blocks;
 } xd_launch_t;
 
-/* As a piece holds it. */
-static inline void xd_put_scalar(xd_data_t type, double value, uint32_t *low, uint32_t *high) {
-    *low = (uint32_t)xd_bits(value);
-    *high = (uint32_t)(xd_bits(value) >> 32);
-    if (type != XD_DATATYPE_F64)
-        memcpy(low, &(float){(float)value}, sizeof *low);
+/* A scalar as the arguments hold it: the bits of an f64 for that type, and else of an f32. */
+static inline int64_t xd_scalar_bits(xd_data_t type, double value) {
+    uint32_t single;
+    memcpy(&single, &(float){(float)value}, sizeof single);
+    return type == XD_DATATYPE_F64 ? (int64_t)xd_bits(value) : single;
 }
 
 typedef struct {

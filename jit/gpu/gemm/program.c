@@ -71,7 +71,8 @@ static xd_bounds_t bounds_of(const pass_t *pass, const xd_batch_t *batch) {
     /* The pieces of k of one item must all come before the next item of its C. */
     xd_bounds_t bounds = {
         .items = xd_min((int64_t)fmin(MOST_ITEMS, by_work), MOST_BLOCKS / tiles_of(plan, &piece)),
-        .run = piece.k < pass->shape.k ? 1 : limits->depth / ((int64_t)piece.k + ITEM_STEPS)};
+        .group_size =
+            piece.k < pass->shape.k ? 1 : limits->depth / ((int64_t)piece.k + ITEM_STEPS)};
     if (plan->variant->scan)
         bounds.items = xd_min(bounds.items, MOST_EXPONENTS / (piece.m + piece.n));
     for (xd_operand_t x = 0; x < XD_OPERANDS; x++) {
@@ -82,7 +83,7 @@ static xd_bounds_t bounds_of(const pass_t *pass, const xd_batch_t *batch) {
             bounds.items = 1;
     }
     bounds.items = xd_max(1, bounds.items);
-    bounds.run = plan->variant->engine == XD_ENGINE_BLAS ? 1 : xd_max(1, bounds.run);
+    bounds.group_size = plan->variant->engine == XD_ENGINE_BLAS ? 1 : xd_max(1, bounds.group_size);
     return bounds;
 }
 
@@ -91,43 +92,36 @@ static xd_launch_t launch_of(const xd_variant_t *variant, const xd_gemm_shape_t 
     const xd_strides_t a = xd_strides(piece->transa, piece->lda),
                        b = xd_strides(piece->transb, piece->ldb);
     const int64_t corner[] = {i * a.row + p * a.col, p * b.row + j * b.col, i + j * piece->ldc};
-    xd_launch_t launch = {.piece = {.lda = piece->lda,
-                                    .ldb = piece->ldb,
-                                    .ldc = piece->ldc,
-                                    .stride_a = segment->stride[0],
-                                    .stride_b = segment->stride[1],
-                                    .stride_c = segment->stride[2],
-                                    .m = piece->m,
-                                    .n = piece->n,
-                                    .k = piece->k,
-                                    .groups = segment->groups,
-                                    .items = segment->items,
-                                    .run = segment->run}};
-    int64_t *const origins[] = {&launch.piece.a, &launch.piece.b, &launch.piece.c};
+    /* With nothing to multiply the sum is +0. Times -0, it leaves even the sign of beta C alone. */
+    const double alpha = piece->k                                         ? piece->alpha
+                         : xd_scalar_class(piece->beta) == XD_SCALAR_ZERO ? 0.0
+                                                                          : -0.0;
+    xd_launch_t launch = {
+        .args.gemm = {.lda = piece->lda,
+                      .ldb = piece->ldb,
+                      .ldc = piece->ldc,
+                      .stride_a = segment->stride[0],
+                      .stride_b = segment->stride[1],
+                      .stride_c = segment->stride[2],
+                      .alpha = xd_scalar_bits(piece->datatype, alpha),
+                      .beta = xd_scalar_bits(piece->datatype, p ? 1 : piece->beta),
+                      .m = piece->m,
+                      .n = piece->n,
+                      .k = piece->k,
+                      .groups = segment->groups,
+                      .items = segment->items,
+                      .group_size = segment->group_size}};
     for (xd_operand_t x = 0; x < XD_OPERANDS; x++) {
         const int64_t size = xd_variant_size(variant, x);
         const uint64_t skip = (uint64_t)(corner[x] * size),
                        bytes = (uint64_t)(xd_shape_extent(piece, x) * size);
         if (bytes == 0)
             continue;
-        *origins[x] = (int64_t)(segment->origin[x] + skip);
+        launch.args.addresses[x] = (int64_t)(segment->origin[x] + skip);
         launch.spans[x] = (xd_address_range_t){segment->starts[x].begin + skip,
                                                segment->starts[x].end + skip + bytes};
     }
-    /* With nothing to multiply the sum is +0. Times -0, it leaves even the sign of beta C alone. */
-    const double alpha = piece->k                                         ? piece->alpha
-                         : xd_scalar_class(piece->beta) == XD_SCALAR_ZERO ? 0.0
-                                                                          : -0.0;
-    xd_put_scalar(piece->datatype, alpha, &launch.piece.alpha_low, &launch.piece.alpha_high);
-    xd_put_scalar(piece->datatype, p ? 1 : piece->beta, &launch.piece.beta_low,
-                  &launch.piece.beta_high);
     return launch;
-}
-
-static int64_t bind(const xd_lease_t *lease, int buffer, xd_launch_t *launch) {
-    const xd_memory_t *memory = &lease->buffers[buffer];
-    launch->spans[buffer] = (xd_address_range_t){memory->address, memory->address + memory->bytes};
-    return (int64_t)memory->address;
 }
 
 static bool run_piece(pass_t *pass, const xd_segment_t *segment, int64_t i, int64_t j, int64_t p) {
@@ -135,8 +129,11 @@ static bool run_piece(pass_t *pass, const xd_segment_t *segment, int64_t i, int6
     xd_lease_t *lease = pass->lease;
     const xd_gemm_shape_t piece = piece_at(pass, i, j, p);
     xd_launch_t launch = launch_of(plan->variant, &piece, segment, i, j, p);
-    launch.piece.table = bind(lease, XD_BINDING_TABLE, &launch);
-    launch.piece.exponents = bind(lease, XD_BINDING_EXPONENTS, &launch);
+    for (int x = XD_BINDING_TABLE; x < XD_BINDINGS; x++) {
+        const xd_memory_t *buffer = &lease->buffers[x];
+        launch.args.addresses[x] = (int64_t)buffer->address;
+        launch.spans[x] = (xd_address_range_t){buffer->address, buffer->address + buffer->bytes};
+    }
     pass->launches++;
     if (pass->scans) {
         const xd_gpu_plan_t scan = xd_scan_plan(plan);

@@ -43,13 +43,13 @@ static xd_address_range_t widened(xd_address_range_t span, xd_address_t address)
 static void cut_strided(xd_segment_t *s, int64_t most) {
     const xd_source_t *source = s->batch->source;
     const bool one_c = source[XD_OPERAND_C].step == 0;
-    most = one_c ? xd_min(most, s->bounds.run) : most;
+    most = one_c ? xd_min(most, s->bounds.group_size) : most;
     for (xd_operand_t x = 0; x < XD_OPERANDS; x++)
         if (source[x].step != 0)
             most = xd_min(most, s->bounds.slack[x] / imaxabs(source[x].step) + 1);
     s->items = (int)most;
     s->groups = one_c ? 1 : s->items;
-    s->run = one_c ? s->items : 1;
+    s->group_size = one_c ? s->items : 1;
     for (xd_operand_t x = 0; x < XD_OPERANDS; x++) {
         s->stride[x] = most > 1 ? source[x].step / xd_element_size(s->batch->config, x) : 0;
         s->starts[x] = widened(s->starts[x], xd_batch_address(s->batch, x, s->first + most - 1));
@@ -68,7 +68,7 @@ static bool take_item(xd_segment_t *s) {
     const int group = (int)xd_distinct_add(&s->targets, address);
     if (group == s->groups)
         s->lengths[s->groups++] = 0;
-    if (s->lengths[group] == s->bounds.run)
+    if (s->lengths[group] == s->bounds.group_size)
         return false;
     s->lengths[group]++;
     s->group_of[s->items++] = group;

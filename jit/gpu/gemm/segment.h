@@ -6,19 +6,19 @@
 #include "jit/gpu/gemm/plan.h"
 
 typedef struct {
-    int64_t items, run;         /* in a segment, and of those with one C */
+    int64_t items, group_size;  /* in a segment, and of those with one C */
     int64_t slack[XD_OPERANDS]; /* bytes from the lowest item of an operand to the highest */
 } xd_bounds_t;
 
-/* The terms are those of shaders/common/piece.h. */
+/* The terms are those of shaders/common/arguments.h. */
 typedef struct {
     int64_t first;
-    int items, groups, run;
+    int items, groups, group_size;
     xd_address_t origin[XD_OPERANDS];
     xd_address_range_t starts[XD_OPERANDS]; /* where the lowest and the highest item begin */
     int64_t stride[XD_OPERANDS];
     int64_t *table;
-    size_t table_bytes; /* 0 unless `run` is */
+    size_t table_bytes; /* 0 unless `group_size` is */
 
     /* The cutter's own. */
     const xd_batch_t *batch;

@@ -40,22 +40,17 @@ static int buffer_before(int step) {
 
 static bool launch_step(xd_lease_t *lease, const xd_fft_plan_t *plan, int index) {
     const xd_fft_step_t *step = &plan->steps[index];
-    xd_launch_t launch = {{.lda = plan->pitch,
-                           .ldb = step->length,
-                           .m = (int)step->count,
-                           .n = (int)step->stride,
-                           .k = step->radix,
-                           .items = (int)step->twiddles,
-                           .run = (index == 0 ? XD_FFT_FIRST : 0) |
-                                  (index == plan->step_count - 1 ? XD_FFT_LAST : 0) |
-                                  (step->conjugate ? XD_FFT_CONJUGATE : 0)},
-                          {span_of(lease, buffer_before(index), 0, 2 * plan->pitch),
-                           span_of(lease, XD_OPERAND_B, step->table, 2 * step->length),
-                           span_of(lease, buffer_before(index + 1), 0, 2 * plan->pitch)},
-                          xd_ceil_div(step->count * xd_max(1, step->radix), XD_FIXED_THREADS)};
-    launch.piece.a = (int64_t)launch.spans[XD_OPERAND_A].begin;
-    launch.piece.b = (int64_t)launch.spans[XD_OPERAND_B].begin;
-    launch.piece.c = (int64_t)launch.spans[XD_OPERAND_C].begin;
+    const xd_address_range_t source = span_of(lease, buffer_before(index), 0, 2 * plan->pitch),
+                             table = span_of(lease, XD_OPERAND_B, step->table, 2 * step->length),
+                             target = span_of(lease, buffer_before(index + 1), 0, 2 * plan->pitch);
+    const xd_launch_t launch = {
+        {.fft = {(int64_t)source.begin, (int64_t)table.begin, (int64_t)target.begin,
+                 .pitch = plan->pitch, .table_pitch = step->length, .count = (int)step->count,
+                 .stride = (int)step->stride, .radix = step->radix, .twiddles = (int)step->twiddles,
+                 .first = index == 0, .last = index == plan->step_count - 1,
+                 .conjugate = step->conjugate}},
+        {source, table, target},
+        xd_ceil_div(step->count * xd_max(1, step->radix), XD_FIXED_THREADS)};
     return xd_fixed_kernel_launch(&lease->device->fixed_kernels[XD_FIXED_FFT], lease, &launch);
 }
 

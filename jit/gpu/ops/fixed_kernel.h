@@ -6,12 +6,6 @@
 #include "jit/gpu/device/lease.h"
 #include "jit/gpu/gemm/plan.h"
 
-enum {
-#define MODE(name, value) XD_##name = (value),
-#include "shaders/common/modes.h"
-#undef MODE
-};
-
 /* A GEMV for each of four types and two layouts, and then the FFT. */
 enum { XD_FIXED_FFT = 8, XD_FIXED_KERNELS };
 

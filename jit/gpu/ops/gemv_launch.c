@@ -51,60 +51,51 @@ static xd_gemv_t piece_of(xd_gemv_t g, const xd_limits_t *limits) {
     }
 }
 
-static int64_t bits_of(xd_data_t lane, double value) {
-    uint32_t low, high;
-    xd_put_scalar(lane, value, &low, &high);
-    return (int64_t)((uint64_t)high << 32 | low);
-}
-
+/* `factor` is for XD_GEMV_SQUARES alone. */
 static bool launch(const xd_fixed_kernel_t *fixed, xd_lease_t *lease, const xd_gemv_t *g, int mode,
-                   int64_t run) {
+                   double factor, int64_t chunk_cols) {
     const xd_type_t *type = xd_type(g->type);
-    const int groups = (int)xd_max(1, xd_ceil_div(g->steps, run));
-    xd_launch_t it = {{.a = (int64_t)g->a,
-                       .b = (int64_t)g->x.first,
-                       .c = (int64_t)g->y.first,
-                       .lda = g->strides.row * type->parts,
-                       .ldb = g->x.step * type->parts,
-                       .ldc = g->y.step * type->parts,
-                       .stride_a = bits_of(type->lane, g->scalars.alpha_imaginary),
-                       .stride_b = bits_of(type->lane, g->scalars.beta_imaginary),
-                       .stride_c = g->strides.col * type->parts,
-                       .m = g->rows,
-                       .n = (int)run,
-                       .k = g->steps,
-                       .groups = groups,
-                       .run = mode},
-                      .blocks = xd_ceil_div(g->rows, fixed->plan.constant[XD_GPU_TX]) * groups};
-    xd_put_scalar(type->lane, g->scalars.alpha, &it.piece.alpha_low, &it.piece.alpha_high);
-    xd_put_scalar(type->lane, g->scalars.beta, &it.piece.beta_low, &it.piece.beta_high);
+    const int chunks = (int)xd_max(1, xd_ceil_div(g->steps, chunk_cols));
+    xd_launch_t it = {
+        {.gemv = {(int64_t)g->a, (int64_t)g->x.first, (int64_t)g->y.first,
+                  .row_stride = g->strides.row * type->parts,
+                  .col_stride = g->strides.col * type->parts, .incx = g->x.step * type->parts,
+                  .incy = g->y.step * type->parts,
+                  .alpha = xd_scalar_bits(type->lane, g->scalars.alpha),
+                  .alpha_imaginary = xd_scalar_bits(type->lane, g->scalars.alpha_imaginary),
+                  .beta = xd_scalar_bits(type->lane, g->scalars.beta),
+                  .beta_imaginary = xd_scalar_bits(type->lane, g->scalars.beta_imaginary),
+                  .factor = xd_scalar_bits(type->lane, factor), .rows = g->rows, .cols = g->steps,
+                  .chunks = chunks, .chunk_cols = (int)chunk_cols, .mode = mode}},
+        .blocks = xd_ceil_div(g->rows, fixed->plan.constant[XD_GPU_TX]) * chunks};
     find_spans(g, it.spans);
-    if (groups > 1)
+    if (chunks > 1)
         it.spans[XD_OPERAND_C].end =
-            g->y.first + (uint64_t)g->rows * (uint64_t)groups * (uint64_t)type->size;
+            g->y.first + (uint64_t)g->rows * (uint64_t)chunks * (uint64_t)type->size;
     return xd_fixed_kernel_launch(fixed, lease, &it);
 }
 
 /* Where the rows alone would leave the device idle, they are cut into runs, and a second launch
  * adds those up. */
-static bool run_piece(const xd_fixed_kernel_t *fixed, xd_lease_t *lease, xd_gemv_t g, int mode) {
+static bool run_piece(const xd_fixed_kernel_t *fixed, xd_lease_t *lease, xd_gemv_t g, int mode,
+                      double factor) {
     const int64_t lanes = fixed->plan.constant[XD_GPU_TY];
     const int64_t wanted = xd_ceil_div((int64_t)BUSY_BLOCKS * lease->device->limits.units,
                                        xd_ceil_div(g.rows, fixed->plan.constant[XD_GPU_TX]));
-    const int64_t run =
+    const int64_t chunk_cols =
         lanes * xd_min(MOST_TURNS, xd_max(LEAST_TURNS, xd_ceil_div(g.steps, wanted * lanes)));
-    const int groups = (int)xd_ceil_div(g.steps, run);
-    if (groups <= 1)
-        return launch(fixed, lease, &g, mode, run);
+    const int chunks = (int)xd_ceil_div(g.steps, chunk_cols);
+    if (chunks <= 1)
+        return launch(fixed, lease, &g, mode, factor, chunk_cols);
     if (!xd_lease_reserve(lease, PARTIALS,
-                          (size_t)g.rows * (size_t)groups * (size_t)xd_type_size(g.type)))
+                          (size_t)g.rows * (size_t)chunks * (size_t)xd_type_size(g.type)))
         return false;
-    xd_gemv_t runs = g;
-    runs.y = (xd_vector_t){lease->buffers[PARTIALS].address, 1};
+    xd_gemv_t partial = g;
+    partial.y = (xd_vector_t){lease->buffers[PARTIALS].address, 1};
     const xd_gemv_t total = {
-        g.type, g.rows, groups, runs.y.first, {groups, 1}, .y = g.y, .scalars = g.scalars};
-    return launch(fixed, lease, &runs, mode, run) &&
-           launch(fixed, lease, &total, mode == XD_GEMV_LARGEST ? mode : XD_GEMV_SUM, groups);
+        g.type, g.rows, chunks, partial.y.first, {chunks, 1}, .y = g.y, .scalars = g.scalars};
+    return launch(fixed, lease, &partial, mode, factor, chunk_cols) &&
+           launch(fixed, lease, &total, mode == XD_GEMV_LARGEST ? mode : XD_GEMV_SUM, 0, chunks);
 }
 
 bool xd_launch_gemv(const xd_fixed_kernel_t *fixed, xd_lease_t *lease, const xd_gemv_t *g) {
@@ -112,7 +103,7 @@ bool xd_launch_gemv(const xd_fixed_kernel_t *fixed, xd_lease_t *lease, const xd_
     for (int64_t row = 0; row < g->rows; row += piece.rows)
         for (int64_t step = 0; step < xd_max(1, g->steps); step += xd_max(1, piece.steps))
             if (!run_piece(fixed, lease, xd_gemv_part(*g, row, piece.rows, step, piece.steps),
-                           g->conjugate ? XD_GEMV_CONJUGATE : XD_GEMV_PLAIN))
+                           g->conjugate ? XD_GEMV_CONJUGATE : XD_GEMV_PLAIN, 0))
                 return false;
     return true;
 }
@@ -128,8 +119,8 @@ bool xd_launch_reduction(const xd_fixed_kernel_t *fixed, xd_lease_t *lease, xd_g
     for (int64_t i = 0; i < pieces; i++) {
         xd_gemv_t piece = xd_gemv_part(row, 0, 1, i * steps, steps);
         piece.y = xd_vector_from(results, i, row.type);
-        piece.scalars = (xd_scalars_t){1, 0, factor, 0};
-        if (!run_piece(fixed, lease, piece, mode))
+        piece.scalars = (xd_scalars_t){1, 0, 0, 0};
+        if (!run_piece(fixed, lease, piece, mode, factor))
             return false;
     }
     const void *landed = xd_download(lease, results.first, bytes);
