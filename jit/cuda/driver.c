@@ -25,7 +25,7 @@ static bool open_device(xd_device_t *device, xd_reason_t *reason) {
     const struct {
         CUdevice_attribute attribute;
         int *value;
-    } questions[] = {
+    } queries[] = {
         {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &major},
         {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &minor},
         {CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO, &f64_ratio},
@@ -36,9 +36,8 @@ static bool open_device(xd_device_t *device, xd_reason_t *reason) {
         {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &limits->units},
         {CU_DEVICE_ATTRIBUTE_WARP_SIZE, &limits->team},
     };
-    for (size_t i = 0; i < XD_COUNT(questions); i++)
-        if (!XD_CU(reason, cuDeviceGetAttribute, questions[i].value, questions[i].attribute,
-                   handle))
+    for (size_t i = 0; i < XD_COUNT(queries); i++)
+        if (!XD_CU(reason, cuDeviceGetAttribute, queries[i].value, queries[i].attribute, handle))
             return false;
     xd_cu_context.architecture = 10 * major + minor;
     xd_cu_context.fast_f64 = f64_ratio <= 4;

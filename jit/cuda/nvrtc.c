@@ -37,7 +37,7 @@ enum {
 };
 
 /* A multiprocessor's registers, and what a thread should get by with for blocks to overlap. */
-enum { REGISTERS = 64 << 10, THRIFTY_THREAD = 128 };
+enum { REGISTERS = 64 << 10, THREAD_REGISTERS = 128 };
 
 static struct {
     FUNCTIONS(XD_POINTER_TO)
@@ -179,8 +179,8 @@ static int resident_blocks(const xd_gpu_plan_t *plan) {
     const int *c = plan->constant, words = xd_type_size(xd_type(plan->piece.datatype)->lane) / 4;
     const int sums =
         c[XD_GPU_RM] * c[XD_GPU_RN] * c[XD_GPU_MM] * c[XD_GPU_MN] / c[XD_GPU_TEAM] * words;
-    const bool thrifty = plan->variant->engine == XD_ENGINE_FMA && sums <= THRIFTY_THREAD / 2;
-    return thrifty ? REGISTERS / THRIFTY_THREAD / (int)xd_round_up(plan->threads, 32) : 1;
+    const bool shares = plan->variant->engine == XD_ENGINE_FMA && sums <= THREAD_REGISTERS / 2;
+    return shares ? REGISTERS / THREAD_REGISTERS / (int)xd_round_up(plan->threads, 32) : 1;
 }
 
 static bool compile(const xd_gpu_plan_t *plan, bool ptx, xd_bytes_t *code, xd_reason_t *reason) {

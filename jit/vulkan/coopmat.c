@@ -53,7 +53,7 @@ static bool has_features(void) {
            v12.vulkanMemoryModel;
 }
 
-static bool is_handy(uint32_t size) {
+static bool is_supported_size(uint32_t size) {
     return size == 8 || size == 16;
 }
 
@@ -70,7 +70,7 @@ static bool choose_tile(xd_limits_t *limits) {
     for (const tile_t *t = tiles; t < tiles + count; t++)
         if (t->a == COMPONENT_F16 && t->b == COMPONENT_F16 && t->c == COMPONENT_F32 &&
             t->result == COMPONENT_F32 && t->scope == SCOPE_SUBGROUP && !t->saturates &&
-            is_handy(t->m) && is_handy(t->n) && is_handy(t->k) &&
+            is_supported_size(t->m) && is_supported_size(t->n) && is_supported_size(t->k) &&
             (int)(t->m * t->n * t->k) > limits->mm * limits->mn * limits->mk) {
             limits->mm = (int)t->m;
             limits->mn = (int)t->n;

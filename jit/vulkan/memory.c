@@ -59,12 +59,12 @@ static uint32_t memory_type(uint32_t allowed, bool pinned) {
     const VkMemoryPropertyFlags needed =
         pinned ? VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
                : VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
-    const VkMemoryPropertyFlags wishes[] = {
+    const VkMemoryPropertyFlags preferred[] = {
         needed | (pinned ? VK_MEMORY_PROPERTY_HOST_CACHED_BIT : 0), needed};
-    for (size_t options = 0; options < XD_COUNT(wishes); options++)
+    for (size_t i = 0; i < XD_COUNT(preferred); i++)
         for (uint32_t type = 0; type < memory->memoryTypeCount; type++)
             if (allowed >> type & 1 &&
-                (memory->memoryTypes[type].propertyFlags & wishes[options]) == wishes[options])
+                (memory->memoryTypes[type].propertyFlags & preferred[i]) == preferred[i])
                 return type;
     return 0;
 }

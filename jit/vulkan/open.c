@@ -104,7 +104,7 @@ static void take_limits(xd_device_t *device, VkPhysicalDeviceLimits limits) {
         .units = device->software ? 4 : 64, /* Vulkan does not tell */
         /* Mesa 22.3 ends a shader's loops after 65,535 iterations in all. */
         .depth = device->software ? 1 << 13 : 1 << 16,
-        .terse = device->software && xd_settings()->vk_limits,
+        .slow_compiler = device->software && xd_settings()->vk_limits,
         .work = (int64_t)1 << 36, /* a display's watchdog allows a launch about two seconds */
         .range =
             xd_min(INT32_MAX, limits.maxStorageBufferRange) - (int64_t)xd_vk_context.alignment};

@@ -49,7 +49,7 @@ bool xd_vk_supports(const xd_variant_t *variant, xd_reason_t *reason) {
 typedef struct {
     const VkComputePipelineCreateInfo *info;
     VkPipeline *pipeline;
-} order_t;
+} pipeline_job_t;
 
 static bool take_data(VkPipelineCache cache, xd_bytes_t *data, xd_reason_t *reason) {
     VkDevice device = xd_vk_context.device;
@@ -63,8 +63,8 @@ static bool take_data(VkPipelineCache cache, xd_bytes_t *data, xd_reason_t *reas
     return false;
 }
 
-/* From the driver's `known` data, which may be empty. `learnt` may be NULL. */
-static bool create_pipeline(const order_t *order, xd_bytes_t known, xd_bytes_t *learnt,
+/* From the driver's `known` data, which may be empty. `compiled` may be NULL. */
+static bool create_pipeline(const pipeline_job_t *job, xd_bytes_t known, xd_bytes_t *compiled,
                             xd_reason_t *reason) {
     VkDevice device = xd_vk_context.device;
     const VkPipelineCacheCreateInfo info = {VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO,
@@ -74,32 +74,33 @@ static bool create_pipeline(const order_t *order, xd_bytes_t known, xd_bytes_t *
     VkPipeline pipeline;
     if (!XD_VK(reason, CreatePipelineCache, device, &info, NULL, &cache))
         return false;
-    bool ok = XD_VK(reason, CreateComputePipelines, device, cache, 1, order->info, NULL, &pipeline);
+    bool ok = XD_VK(reason, CreateComputePipelines, device, cache, 1, job->info, NULL, &pipeline);
     if (ok)
-        *order->pipeline = pipeline;
-    ok = ok && (!learnt || take_data(cache, learnt, reason));
+        *job->pipeline = pipeline;
+    ok = ok && (!compiled || take_data(cache, compiled, reason));
     xd_vk.DestroyPipelineCache(device, cache, NULL);
     return ok;
 }
 
-static bool compile(const void *order, xd_bytes_t *data, xd_reason_t *reason) {
+static bool compile(const void *job, xd_bytes_t *data, xd_reason_t *reason) {
     static bool compiled;
     xd_note_compile(&compiled);
-    return create_pipeline(order, (xd_bytes_t){NULL, 0}, data, reason);
+    return create_pipeline(job, (xd_bytes_t){NULL, 0}, data, reason);
 }
 
-static bool fetch_pipeline(const order_t *order, const xd_shader_t *shader, xd_reason_t *reason) {
-    const VkSpecializationInfo *constants = order->info->stage.pSpecializationInfo;
+static bool fetch_pipeline(const pipeline_job_t *job, const xd_shader_t *shader,
+                           xd_reason_t *reason) {
+    const VkSpecializationInfo *constants = job->info->stage.pSpecializationInfo;
     xd_digest_t key = xd_vk_context.compiler;
     xd_digest_add(&key, shader->data, shader->bytes);
     xd_digest_add(&key, constants->pData, constants->dataSize);
-    xd_digest_add(&key, &order->info->stage.flags, sizeof order->info->stage.flags);
+    xd_digest_add(&key, &job->info->stage.flags, sizeof job->info->stage.flags);
     xd_bytes_t data;
-    if (!xd_cache_fetch("vulkan", key, compile, order, &data, reason))
+    if (!xd_cache_fetch("vulkan", key, compile, job, &data, reason))
         return false;
     static bool built; /* a driver may compile even a pipeline from the cache */
     xd_note_compile(&built);
-    const bool ok = *order->pipeline || create_pipeline(order, data, NULL, reason);
+    const bool ok = *job->pipeline || create_pipeline(job, data, NULL, reason);
     free(data.data);
     return ok;
 }
@@ -130,7 +131,7 @@ bool xd_vk_build(const xd_gpu_plan_t *plan, void **kernel, xd_reason_t *reason) 
     if (!XD_VK(reason, CreateShaderModule, device, &code, NULL, &info.stage.module))
         return false;
     VkPipeline pipeline = VK_NULL_HANDLE;
-    const bool ok = fetch_pipeline(&(order_t){&info, &pipeline}, shader, reason);
+    const bool ok = fetch_pipeline(&(pipeline_job_t){&info, &pipeline}, shader, reason);
     xd_vk.DestroyShaderModule(device, info.stage.module, NULL);
     *kernel = pipeline;
     return ok;

@@ -31,17 +31,17 @@ typedef struct {
     void *context;
     xd_reason_t *reason;
     bool ok;
-} errand_t;
+} build_call_t;
 
-static void run_errand(void *context) {
-    errand_t *e = context;
-    e->ok = xd_in_build_scope(e->device, true, e->work, e->context, e->reason);
+static void run_build_call(void *context) {
+    build_call_t *call = context;
+    call->ok = xd_in_build_scope(call->device, true, call->work, call->context, call->reason);
 }
 
 bool xd_in_build_scope_aside(xd_device_t *device, xd_build_scope_fn *work, void *context,
                              xd_reason_t *reason) {
-    errand_t errand = {device, work, context, reason, false};
-    if (xd_device_open(device, reason) && !xd_run_aside(run_errand, &errand))
+    build_call_t call = {device, work, context, reason, false};
+    if (xd_device_open(device, reason) && !xd_run_aside(run_build_call, &call))
         return xd_give_up(reason, XD_ERROR_MEMORY, "no thread could be started for the probe");
-    return errand.ok;
+    return call.ok;
 }

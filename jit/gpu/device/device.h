@@ -32,7 +32,7 @@ typedef struct {
     int depth;               /* steps of k that a thread may take in one launch */
     int64_t work;            /* multiply-adds of f32 in one launch */
     int64_t range;           /* bytes in one span of a launch */
-    bool terse;              /* its compiler takes seconds over unrolled code, and gains nothing */
+    bool slow_compiler;      /* its compiler takes seconds over unrolled code, and gains nothing */
     bool exact;              /* its FMA kernels can give the CPU's bits */
 } xd_limits_t;
 

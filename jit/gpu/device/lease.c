@@ -5,8 +5,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-/* An outbox is large enough for a copy's latency not to show. */
-enum { OUTBOX_BYTES = 4 << 20, LEAST_BYTES = 64 << 10 };
+/* An upload is large enough for a copy's latency not to show. */
+enum { UPLOAD_BYTES = 4 << 20, LEAST_BYTES = 64 << 10 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t returned = PTHREAD_COND_INITIALIZER;
@@ -20,7 +20,7 @@ bool xd_check_stream(const xd_device_t *device, xd_reason_t *reason) {
 
 /* The next holder's work waits for the last one's. So a lease that was last on this stream is best,
  * and a new one is better than one that ties two streams together. */
-static xd_lease_t **best_free(xd_device_t *device, xd_terms_t terms) {
+static xd_lease_t **best_free(xd_device_t *device, xd_lease_mode_t mode) {
     xd_lease_t **best = NULL;
     for (xd_lease_t **at = device->leases; at < device->leases + XD_LEASES; at++) {
         if (!*at)
@@ -28,17 +28,17 @@ static xd_lease_t **best_free(xd_device_t *device, xd_terms_t terms) {
         if ((*at)->taken)
             continue;
         if ((*at)->queue.stream ==
-            (terms == XD_LEASE_RESIDENT ? xd_thread_stream : (*at)->queue.own))
+            (mode == XD_LEASE_RESIDENT ? xd_thread_stream : (*at)->queue.own))
             return at;
         best = at;
     }
     return best;
 }
 
-static xd_lease_t *claim(xd_device_t *device, xd_terms_t terms, xd_reason_t *reason) {
+static xd_lease_t *claim(xd_device_t *device, xd_lease_mode_t mode, xd_reason_t *reason) {
     pthread_mutex_lock(&lock);
     xd_lease_t **at;
-    while (!(at = best_free(device, terms)) && terms != XD_LEASE_IF_FREE)
+    while (!(at = best_free(device, mode)) && mode != XD_LEASE_IF_FREE)
         pthread_cond_wait(&returned, &lock);
     if (!at)
         xd_decline(reason, "%s", "");
@@ -58,11 +58,11 @@ static void unclaim(xd_lease_t *lease) {
     pthread_mutex_unlock(&lock);
 }
 
-xd_lease_t *xd_lease_take(xd_device_t *device, xd_terms_t terms, xd_reason_t *reason) {
+xd_lease_t *xd_lease_take(xd_device_t *device, xd_lease_mode_t mode, xd_reason_t *reason) {
     const xd_operations_t *operations = device->operations;
-    if (terms == XD_LEASE_RESIDENT && !xd_check_stream(device, reason))
+    if (mode == XD_LEASE_RESIDENT && !xd_check_stream(device, reason))
         return NULL;
-    xd_lease_t *lease = claim(device, terms, reason);
+    xd_lease_t *lease = claim(device, mode, reason);
     if (!lease)
         return NULL;
     lease->device = device;
@@ -73,7 +73,7 @@ xd_lease_t *xd_lease_take(xd_device_t *device, xd_terms_t terms, xd_reason_t *re
     if (!lease->queue_open)
         lease->queue_open =
             !operations->open_queue || operations->open_queue(&lease->queue, reason);
-    lease->queue.stream = terms == XD_LEASE_RESIDENT ? xd_thread_stream : lease->queue.own;
+    lease->queue.stream = mode == XD_LEASE_RESIDENT ? xd_thread_stream : lease->queue.own;
     if (lease->queue_open &&
         (!operations->follow || operations->follow(&lease->queue, &lease->done, reason)))
         return lease;
@@ -116,7 +116,7 @@ bool xd_lease_reserve(xd_lease_t *lease, int buffer, size_t bytes) {
         size *= 2;
     drop(lease, buffer);
     xd_memory_t memory;
-    if (!lease->operations->allocate(size < bytes ? bytes : size, buffer >= XD_BUFFER_LANDING,
+    if (!lease->operations->allocate(size < bytes ? bytes : size, buffer >= XD_BUFFER_DOWNLOAD,
                                      &memory, lease->reason))
         return false;
     lease->buffers[buffer] = memory;
@@ -127,7 +127,7 @@ bool xd_lease_finish(xd_lease_t *lease) {
     return lease->operations->finish(&lease->queue, lease->reason);
 }
 
-bool xd_lease_book(xd_lease_t *lease, xd_stage_t stage, double *start) {
+bool xd_lease_profile(xd_lease_t *lease, xd_stage_t stage, double *start) {
     if (!lease->profiled)
         return true;
     if (!xd_lease_finish(lease))
@@ -139,31 +139,31 @@ bool xd_lease_book(xd_lease_t *lease, xd_stage_t stage, double *start) {
 
 bool xd_flush(xd_lease_t *lease) {
     const size_t bytes = lease->filled;
-    const int outbox = lease->outbox;
+    const int upload = lease->upload;
     if (bytes == 0)
         return true;
     lease->filled = 0;
-    lease->outbox = 1 - outbox;
+    lease->upload = 1 - upload;
     return lease->operations->copy(&lease->queue, lease->target,
-                                   lease->buffers[XD_BUFFER_OUTBOX + outbox].address, bytes,
+                                   lease->buffers[XD_BUFFER_UPLOAD + upload].address, bytes,
                                    lease->reason) &&
-           lease->operations->record(&lease->queue, &lease->sent[outbox], lease->reason);
+           lease->operations->record(&lease->queue, &lease->sent[upload], lease->reason);
 }
 
 bool xd_upload(xd_lease_t *lease, xd_address_t to, const void *from, size_t bytes) {
     for (size_t done = 0, part; done < bytes; done += part) {
-        if ((lease->filled == OUTBOX_BYTES || to + done != lease->target + lease->filled) &&
+        if ((lease->filled == UPLOAD_BYTES || to + done != lease->target + lease->filled) &&
             !xd_flush(lease))
             return false;
-        const int outbox = XD_BUFFER_OUTBOX + lease->outbox;
+        const int upload = XD_BUFFER_UPLOAD + lease->upload;
         if (lease->filled == 0) {
             lease->target = to + done;
-            if (!xd_lease_reserve(lease, outbox, OUTBOX_BYTES) ||
-                !lease->operations->wait(&lease->sent[lease->outbox], NULL, lease->reason))
+            if (!xd_lease_reserve(lease, upload, UPLOAD_BYTES) ||
+                !lease->operations->wait(&lease->sent[lease->upload], NULL, lease->reason))
                 return false;
         }
-        part = (size_t)xd_min((int64_t)(bytes - done), (int64_t)(OUTBOX_BYTES - lease->filled));
-        memcpy((char *)lease->buffers[outbox].host + lease->filled, (const char *)from + done,
+        part = (size_t)xd_min((int64_t)(bytes - done), (int64_t)(UPLOAD_BYTES - lease->filled));
+        memcpy((char *)lease->buffers[upload].host + lease->filled, (const char *)from + done,
                part);
         lease->filled += part;
     }
@@ -171,11 +171,11 @@ bool xd_upload(xd_lease_t *lease, xd_address_t to, const void *from, size_t byte
 }
 
 const void *xd_download(xd_lease_t *lease, xd_address_t from, size_t bytes) {
-    const xd_memory_t *landing = &lease->buffers[XD_BUFFER_LANDING];
-    return xd_lease_reserve(lease, XD_BUFFER_LANDING, bytes) &&
-                   lease->operations->copy(&lease->queue, landing->address, from, bytes,
+    const xd_memory_t *pinned = &lease->buffers[XD_BUFFER_DOWNLOAD];
+    return xd_lease_reserve(lease, XD_BUFFER_DOWNLOAD, bytes) &&
+                   lease->operations->copy(&lease->queue, pinned->address, from, bytes,
                                            lease->reason) &&
                    xd_lease_finish(lease)
-               ? landing->host
+               ? pinned->host
                : NULL;
 }

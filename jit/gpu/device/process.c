@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { PATIENCE_MS = 10000 };
+enum { EXIT_WAIT_MS = 10000 };
 
 /* It checks for errors because a driver may itself call exit during a build. */
 static pthread_mutex_t builds = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
@@ -41,7 +41,7 @@ void xd_release_exit(void) {
 /* Not for ever, since the exit may come from a signal handler within such a call. */
 static void await_calls(void) {
     static atomic_int waited;
-    while (holds > 0 && waited++ < PATIENCE_MS)
+    while (holds > 0 && waited++ < EXIT_WAIT_MS)
         nanosleep(&(struct timespec){0, 1000000}, NULL);
 }
 

@@ -103,15 +103,15 @@ static void plan_tile(xd_gpu_plan_t *plan, const xd_limits_t *limits) {
         cover(plan, XD_OPERAND_A, 16, 1);
         cover(plan, XD_OPERAND_B, 16, 1);
     } else if (s->m <= SMALL && s->n <= SMALL) {
-        cover_small(plan, limits->terse ? 4 : SMALL_SHARE);
+        cover_small(plan, limits->slow_compiler ? 4 : SMALL_SHARE);
     } else {
         /* df64's arithmetic hides its loads at any size. */
         const bool large = plan->variant->engine != XD_ENGINE_DF64 && fills_device(s, limits);
-        const int each = (large ? 8 : 4) / (limits->terse ? 2 : 1);
+        const int each = (large ? 8 : 4) / (limits->slow_compiler ? 2 : 1);
         cover(plan, XD_OPERAND_A, 16, each);
         cover(plan, XD_OPERAND_B, limits->threads >= 256 ? 16 : 8, each);
     }
-    c[XD_GPU_BK] = limits->terse ? (int)xd_max(1, xd_min(s->k, 2)) : choose_bk(plan);
+    c[XD_GPU_BK] = limits->slow_compiler ? (int)xd_max(1, xd_min(s->k, 2)) : choose_bk(plan);
     c[XD_GPU_STAGES] = s->k > c[XD_GPU_BK] ? 2 : 1;
     c[XD_GPU_SLOTS] = (int)xd_max(1, BUSY_BLOCK / slot_threads(c));
     while ((plan->shared = lay_out_tile(plan)) > limits->shared) {
@@ -133,13 +133,13 @@ static void plan_f16(xd_gpu_plan_t *plan, const xd_limits_t *limits) {
     c[XD_GPU_MM] = limits->mm;
     c[XD_GPU_MN] = limits->mn;
     c[XD_GPU_MK] = limits->mk;
-    c[XD_GPU_BK] = (int)xd_round_up(limits->terse ? 8 : 16, limits->mk);
+    c[XD_GPU_BK] = (int)xd_round_up(limits->slow_compiler ? 8 : 16, limits->mk);
     /* A split product has two sums for each fragment, and so half as many fragments. */
     int teams = (int)xd_max(1, xd_min(large ? 8 : 4, xd_min(limits->threads, 256) / limits->team));
     do {
         const int down = (int)xd_min(teams, split && teams > 4 ? 4 : 2);
-        cover(plan, XD_OPERAND_A, down, limits->terse ? 1 : large && !split ? 4 : 2);
-        cover(plan, XD_OPERAND_B, teams / down, limits->terse ? 1 : 2);
+        cover(plan, XD_OPERAND_A, down, limits->slow_compiler ? 1 : large && !split ? 4 : 2);
+        cover(plan, XD_OPERAND_B, teams / down, limits->slow_compiler ? 1 : 2);
         plan->shared = (1 + split) * mirror_panels(plan, 8) * (int)sizeof(uint16_t) +
                        exponent_bytes(plan) +
                        c[XD_GPU_TX] * c[XD_GPU_TY] * limits->mm * limits->mn * (int)sizeof(float);

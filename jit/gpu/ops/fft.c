@@ -121,7 +121,7 @@ static bool probe_and_race(xd_lease_t *lease, const xd_request_t *request, xd_ff
     const int64_t count = 2 * (int64_t)plan->n;
     uint64_t state = 1;
     for (int64_t i = 0; i < count; i++)
-        floats[i] = (float)(xd_draw(&state) - 1.5);
+        floats[i] = (float)(xd_sample_random(&state) - 1.5);
     double best[2] = {INFINITY, INFINITY};
     for (int turn = 0;
          turn < (request->chain->tiers.pinned ? 2 : 2 * ROUNDS) && (turn < 2 || !xd_exiting());

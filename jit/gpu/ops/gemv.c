@@ -77,7 +77,7 @@ static bool probe(const xd_fixed_kernel_t *fixed, xd_lease_t *lease) {
         return xd_give_up(lease->reason, XD_ERROR_MEMORY, "out of memory for the probe's operands");
     uint64_t state = 1;
     for (int i = 0; i < NUMBERS * parts; i++)
-        xd_put_number(lane, data, i, xd_draw(&state));
+        xd_put_number(lane, data, i, xd_sample_random(&state));
     bool ok = xd_lease_reserve(lease, XD_OPERAND_C, bytes);
     const xd_vector_t all = {lease->buffers[XD_OPERAND_C].address, 1};
     const xd_gemv_t g = {type,

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 /* The steps that a run gives each lane. The most bounds its rounding and the turns of its loop. */
-enum { LEAST_TURNS = 8, MOST_TURNS = 2048 };
+enum { LEAST_ITERATIONS = 8, MOST_ITERATIONS = 2048 };
 
 /* For each unit; and in one launch, which keeps the runs' sums and a display's watchdog in bounds.
  */
@@ -83,7 +83,8 @@ static bool run_piece(const xd_fixed_kernel_t *fixed, xd_lease_t *lease, xd_gemv
     const int64_t wanted = xd_ceil_div((int64_t)BUSY_BLOCKS * lease->device->limits.units,
                                        xd_ceil_div(g.rows, fixed->plan.constant[XD_GPU_TX]));
     const int64_t chunk_cols =
-        lanes * xd_min(MOST_TURNS, xd_max(LEAST_TURNS, xd_ceil_div(g.steps, wanted * lanes)));
+        lanes *
+        xd_min(MOST_ITERATIONS, xd_max(LEAST_ITERATIONS, xd_ceil_div(g.steps, wanted * lanes)));
     const int chunks = (int)xd_ceil_div(g.steps, chunk_cols);
     if (chunks <= 1)
         return launch(fixed, lease, &g, mode, factor, chunk_cols);
@@ -123,11 +124,11 @@ bool xd_launch_reduction(const xd_fixed_kernel_t *fixed, xd_lease_t *lease, xd_g
         if (!run_piece(fixed, lease, piece, mode, factor))
             return false;
     }
-    const void *landed = xd_download(lease, results.first, bytes);
+    const void *values = xd_download(lease, results.first, bytes);
     *result = 0;
-    for (int64_t i = 0; landed && i < pieces; i++) {
-        const double x = xd_number_at(row.type, landed, i);
+    for (int64_t i = 0; values && i < pieces; i++) {
+        const double x = xd_number_at(row.type, values, i);
         *result = mode != XD_GEMV_LARGEST ? *result + x : x > *result || isnan(x) ? x : *result;
     }
-    return landed != NULL;
+    return values != NULL;
 }

@@ -34,7 +34,7 @@ static void put(const xd_sample_t *sample, xd_operand_t operand, void *data, siz
     ((uint16_t *)data)[index] = type == XD_DATATYPE_F16 ? xd_to_f16(x.bits) : xd_to_bf16(x.bits);
 }
 
-double xd_draw(uint64_t *state) {
+double xd_sample_random(uint64_t *state) {
     *state = *state * 0xd1342543de82ef95 + 1;
     return 1 + (double)((*state ^ *state >> 32) & (((uint64_t)1 << 52) - 1)) * 0x1p-52;
 }
@@ -49,7 +49,7 @@ static void for_each_block(xd_sample_t *sample, xd_operand_t operand, uint64_t *
         for (size_t col = 0; col < (size_t)x.cols; col++)
             for (size_t at = col * (size_t)x.ld, end = at + (size_t)x.rows; at < end; at++)
                 put(sample, operand, block, at,
-                    state ? xd_draw(state)
+                    state ? xd_sample_random(state)
                           : factor * xd_sample_element(sample, operand, block, at));
     }
 }

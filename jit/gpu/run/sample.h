@@ -16,7 +16,7 @@ typedef struct {
 } xd_sample_t;
 
 /* The next of a fixed sequence in [1, 2). */
-double xd_draw(uint64_t *state);
+double xd_sample_random(uint64_t *state);
 
 /* If `skewed`, the blocks lie off every vector's alignment. To be freed even if this fails. */
 bool xd_sample_create(xd_sample_t *sample, xd_gemm_config_t config, int64_t count, bool skewed,

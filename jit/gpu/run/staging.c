@@ -71,7 +71,7 @@ static void *host_run(const xd_staging_t *s, xd_operand_t operand, runs_t runs, 
 }
 
 /* Pinning runs at about 1 GB/s, and mapping device memory at ten times that. */
-double xd_staging_surcharge(const xd_staging_t *s) {
+double xd_staging_allocation_time(const xd_staging_t *s) {
     double cost = 0;
     for (xd_operand_t x = 0; x < XD_OPERANDS; x++) {
         const runs_t runs = runs_of(s, x);

@@ -21,7 +21,7 @@ bool xd_staging_survey(xd_staging_t *staging, const xd_batch_t *host, xd_reason_
 void xd_staging_free(xd_staging_t *staging);
 
 /* A guess at the nanoseconds that go into buffers which are too large to be kept. */
-double xd_staging_surcharge(const xd_staging_t *staging);
+double xd_staging_allocation_time(const xd_staging_t *staging);
 
 bool xd_stage_in(xd_staging_t *staging, xd_lease_t *lease);
 

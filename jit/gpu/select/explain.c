@@ -8,7 +8,7 @@ typedef struct {
     const xd_request_t *request;
     FILE *out;   /* for the plans, or */
     char **code; /* for a listing */
-} question_t;
+} query_t;
 
 static void describe(const xd_gpu_plan_t *plan, FILE *out) {
     static const char *const engines[] = {[XD_ENGINE_FMA] = "FMA",
@@ -24,8 +24,8 @@ static void describe(const xd_gpu_plan_t *plan, FILE *out) {
                 plan->constant[XD_GPU_SLOTS], plan->threads);
 }
 
-static bool answer(xd_lease_t *lease, void *context) {
-    const question_t *q = context;
+static bool explain_variants(xd_lease_t *lease, void *context) {
+    const query_t *q = context;
     const xd_device_t *device = lease->device;
     const xd_gemm_shape_t shape =
         xd_device_shape(q->request->problem.gemm.shape, !q->request->chain->options.resident);
@@ -34,7 +34,7 @@ static bool answer(xd_lease_t *lease, void *context) {
     xd_decline(lease->reason, "none of its kernels has this datatype and accuracy");
     const xd_tier_t *last = NULL;
     for (const xd_variant_t *variant = device->variants; variant->tier; variant++) {
-        if (variant->tier == last || !xd_may_enter(device, variant, q->request) ||
+        if (variant->tier == last || !xd_is_eligible(device, variant, q->request) ||
             (q->code && variant->engine == XD_ENGINE_BLAS) ||
             !lease->operations->supports(variant, lease->reason))
             continue;
@@ -50,10 +50,12 @@ static bool answer(xd_lease_t *lease, void *context) {
 
 bool xd_gpu_describe(xd_device_t *device, const xd_request_t *request, FILE *out,
                      xd_reason_t *reason) {
-    return xd_in_build_scope(device, true, answer, &(question_t){request, out, NULL}, reason);
+    return xd_in_build_scope(device, true, explain_variants, &(query_t){request, out, NULL},
+                             reason);
 }
 
 bool xd_gpu_list(xd_device_t *device, const xd_request_t *request, char **code,
                  xd_reason_t *reason) {
-    return xd_in_build_scope(device, true, answer, &(question_t){request, NULL, code}, reason);
+    return xd_in_build_scope(device, true, explain_variants, &(query_t){request, NULL, code},
+                             reason);
 }

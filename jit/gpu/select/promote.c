@@ -129,10 +129,10 @@ void xd_gpu_discard(xd_kernel_t *kernel) {
 typedef struct {
     const xd_tier_t *tier;
     xd_chain_t *chain;
-} question_t;
+} tier_query_t;
 
-static bool answer(xd_lease_t *lease, void *context) {
-    const question_t *q = context;
+static bool any_variant_works(xd_lease_t *lease, void *context) {
+    const tier_query_t *q = context;
     for (const xd_variant_t *variant = lease->device->variants; variant->tier; variant++)
         if (variant->tier == q->tier && xd_variant_works(variant, lease, q->chain))
             return true;
@@ -141,6 +141,6 @@ static bool answer(xd_lease_t *lease, void *context) {
 
 bool xd_gpu_tier_works(xd_device_t *device, const char *tier, xd_chain_t *chain,
                        xd_reason_t *reason) {
-    return xd_in_build_scope_aside(device, answer,
-                                   &(question_t){xd_device_tier(device, tier), chain}, reason);
+    return xd_in_build_scope_aside(device, any_variant_works,
+                                   &(tier_query_t){xd_device_tier(device, tier), chain}, reason);
 }

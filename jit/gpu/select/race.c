@@ -19,8 +19,8 @@ typedef struct {
     bool staged;
 } runner_t;
 
-static int64_t items_of(int heat) {
-    return (int64_t)1 << 2 * heat;
+static int64_t items_of(int size) {
+    return (int64_t)1 << 2 * size;
 }
 
 static bool run_once(const runner_t *runner, const xd_sample_t *sample, int64_t items) {
@@ -42,8 +42,8 @@ static bool run_once(const runner_t *runner, const xd_sample_t *sample, int64_t 
 
 /* The best of a few rounds, of which the first allocates and warms. Returns the real time of the
  * last, or 0 on failure. */
-static double run_heat(const runner_t *runner, const xd_sample_t *sample, int64_t items,
-                       double *best) {
+static double time_batch(const runner_t *runner, const xd_sample_t *sample, int64_t items,
+                         double *best) {
     double elapsed = 0;
     *best = INFINITY;
     for (int round = 0; round < (elapsed < long_run ? ROUNDS : 2) && !(round > 0 && xd_exiting());
@@ -57,7 +57,7 @@ static double run_heat(const runner_t *runner, const xd_sample_t *sample, int64_
     return elapsed;
 }
 
-static double stand_in_scalar(double value) {
+static double timing_scalar(double value) {
     return xd_scalar_class(value) == XD_SCALAR_OTHER ? 0.5 : value;
 }
 
@@ -65,25 +65,25 @@ static bool sweep(const runner_t *runner, const xd_request_t *request, xd_times_
                   xd_reason_t *reason) {
     const bool dense = runner->program && !runner->staged && !request->chain->options.resident;
     xd_gemm_shape_t shape = xd_timed_shape(xd_device_shape(request->problem.gemm.shape, dense));
-    shape.alpha = stand_in_scalar(shape.alpha);
-    shape.beta = stand_in_scalar(shape.beta);
+    shape.alpha = timing_scalar(shape.alpha);
+    shape.beta = timing_scalar(shape.beta);
     const xd_key_t key = xd_gemm_key(&shape, request->chain->number, false);
     xd_slot_t *slot = xd_key_equal(&key, &request->slot->key) ? request->slot : NULL;
     const double most = fmin(XD_TIMED_VOLUME / (xd_shape_volume(&shape) + 1),
                              XD_TIMED_ELEMENTS / xd_shape_elements(&shape));
-    int heats = 1;
-    while (heats < XD_HEATS && (double)items_of(heats) <= most)
-        heats++;
+    int sizes = 1;
+    while (sizes < XD_BATCH_SIZES && (double)items_of(sizes) <= most)
+        sizes++;
     xd_sample_t sample;
     bool ok = xd_sample_create(&sample, xd_config(&shape, NULL, request->chain, slot),
-                               items_of(heats - 1), false, reason) &&
+                               items_of(sizes - 1), false, reason) &&
               (!runner->program || runner->staged || xd_sample_upload(&sample, runner->lease));
     double elapsed = 0;
-    for (int heat = 0; ok && heat < XD_HEATS; heat++) {
-        if (heat == 0 || (heat < heats && elapsed < long_run && !xd_exiting()))
-            ok = (elapsed = run_heat(runner, &sample, items_of(heat), &times->heat[heat])) > 0;
+    for (int size = 0; ok && size < XD_BATCH_SIZES; size++) {
+        if (size == 0 || (size < sizes && elapsed < long_run && !xd_exiting()))
+            ok = (elapsed = time_batch(runner, &sample, items_of(size), &times->ns[size])) > 0;
         else
-            times->heat[heat] = 4 * times->heat[heat - 1];
+            times->ns[size] = 4 * times->ns[size - 1];
     }
     xd_sample_free(&sample);
     return ok;
@@ -100,10 +100,10 @@ static double growth(const xd_request_t *request, double (*measure)(const xd_gem
 bool xd_time_cpu(const xd_request_t *request, xd_times_t *times, xd_reason_t *reason) {
     if (!sweep(&(runner_t){.program = NULL}, request, times, reason))
         return false;
-    for (int heat = 0; heat < XD_HEATS; heat++)
-        times->heat[heat] *=
+    for (int size = 0; size < XD_BATCH_SIZES; size++)
+        times->ns[size] *=
             growth(request, xd_shape_volume) /
-            request->chain->threads(request->slot->job.cost * (double)items_of(heat));
+            request->chain->threads(request->slot->job.cost * (double)items_of(size));
     return true;
 }
 
@@ -118,28 +118,28 @@ bool xd_time_program(const xd_program_t *program, const xd_request_t *request, x
     if (staged && work > 1 &&
         !sweep(&(runner_t){program, lease, false}, request, &kernel, lease->reason))
         return false;
-    for (int heat = 0; heat < XD_HEATS; heat++)
-        times->heat[heat] =
-            kernel.heat[heat] * work + fmax(0, times->heat[heat] - kernel.heat[heat]) * bytes;
+    for (int size = 0; size < XD_BATCH_SIZES; size++)
+        times->ns[size] =
+            kernel.ns[size] * work + fmax(0, times->ns[size] - kernel.ns[size]) * bytes;
     return true;
 }
 
 double xd_time_of_item(const xd_times_t *times) {
-    return times->heat[XD_HEATS - 1] / (double)items_of(XD_HEATS - 1);
+    return times->ns[XD_BATCH_SIZES - 1] / (double)items_of(XD_BATCH_SIZES - 1);
 }
 
-unsigned xd_heats_won(const xd_times_t *first, const xd_times_t *second) {
+unsigned xd_sizes_won(const xd_times_t *first, const xd_times_t *second) {
     unsigned won = 0;
-    for (int heat = 0; heat < XD_HEATS; heat++)
-        won |= (unsigned)(first->heat[heat] < second->heat[heat]) << heat;
+    for (int size = 0; size < XD_BATCH_SIZES; size++)
+        won |= (unsigned)(first->ns[size] < second->ns[size]) << size;
     return won;
 }
 
 bool xd_wins_at(unsigned won, int64_t items) {
     int below = 0;
-    while (below < XD_HEATS - 1 && items_of(below + 1) <= items)
+    while (below < XD_BATCH_SIZES - 1 && items_of(below + 1) <= items)
         below++;
-    const int above = below + (below < XD_HEATS - 1 && items > items_of(below));
+    const int above = below + (below < XD_BATCH_SIZES - 1 && items > items_of(below));
     return won >> below & won >> above & 1;
 }
 

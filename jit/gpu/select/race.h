@@ -4,11 +4,11 @@
 
 #include "jit/gpu/gemm/program.h"
 
-enum { XD_HEATS = 8 };
+enum { XD_BATCH_SIZES = 8 };
 
 /* Nanoseconds for batches of 1, 4, 16 and so on items. */
 typedef struct {
-    double heat[XD_HEATS];
+    double ns[XD_BATCH_SIZES];
 } xd_times_t;
 
 /* Nanoseconds from some moment, by which a side is timed. It stands alone so that a test can
@@ -23,13 +23,13 @@ bool xd_time_program(const xd_program_t *program, const xd_request_t *request, x
 /* For each item of the largest batch. */
 double xd_time_of_item(const xd_times_t *times);
 
-/* A bit for each heat that the first wins. */
-unsigned xd_heats_won(const xd_times_t *first, const xd_times_t *second);
+/* A bit for each size that the first wins. */
+unsigned xd_sizes_won(const xd_times_t *first, const xd_times_t *second);
 
-/* Whether any heat of up to this many items was won. */
+/* Whether any size of up to this many items was won. */
 bool xd_wins_within(unsigned won, int64_t items);
 
-/* Whether the heats on both sides of this many items were won. */
+/* Whether the sizes on both sides of this many items were won. */
 bool xd_wins_at(unsigned won, int64_t items);
 
 #endif

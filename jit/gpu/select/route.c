@@ -21,7 +21,7 @@ static const xd_program_t *if_it_wins(const xd_candidate_t *candidate,
                                       const xd_staging_t *staging) {
     const bool wins = !staging || (xd_wins_at(candidate->won, staging->width) &&
                                    candidate->saving * (double)staging->host->count >=
-                                       xd_staging_surcharge(staging));
+                                       xd_staging_allocation_time(staging));
     return wins && candidate->program.plan.variant ? &candidate->program : NULL;
 }
 
@@ -52,7 +52,7 @@ static bool multiply(choice_t choice, xd_lease_t *lease, const xd_batch_t *batch
         ok = xd_program_run(program, lease, batch);
     }
     xd_set_last_tier(program->plan.variant->tier->name);
-    return ok && xd_lease_book(lease, XD_STAGE_KERNEL, &start);
+    return ok && xd_lease_profile(lease, XD_STAGE_KERNEL, &start);
 }
 
 static bool run_resident(const xd_route_t *route, const xd_batch_t *batch, xd_reason_t *reason) {
@@ -65,13 +65,13 @@ static bool run_resident(const xd_route_t *route, const xd_batch_t *batch, xd_re
 static bool run_staged(const xd_route_t *route, const xd_batch_t *batch, xd_reason_t *reason) {
     /* Callers that would queue for a busy GPU are better off on their own cores. */
     const bool pinned = xd_config_chain(batch->config)->tiers.pinned;
-    const xd_terms_t terms = pinned ? XD_LEASE_OWN : XD_LEASE_IF_FREE;
+    const xd_lease_mode_t mode = pinned ? XD_LEASE_OWN : XD_LEASE_IF_FREE;
     double start = xd_now();
     xd_staging_t staging;
     bool ok = xd_staging_survey(&staging, batch, reason);
     const choice_t choice = choose(route, batch, pinned ? NULL : &staging);
-    xd_lease_t *lease = ok && choice.first ? xd_lease_take(route->device, terms, reason) : NULL;
-    ok = lease && xd_stage_in(&staging, lease) && xd_lease_book(lease, XD_STAGE_IN, &start) &&
+    xd_lease_t *lease = ok && choice.first ? xd_lease_take(route->device, mode, reason) : NULL;
+    ok = lease && xd_stage_in(&staging, lease) && xd_lease_profile(lease, XD_STAGE_IN, &start) &&
          multiply(choice, lease, &staging.batch);
     start = xd_now();
     ok = ok && xd_stage_out(&staging, lease);

@@ -6,7 +6,7 @@
 
 typedef struct {
     xd_program_t program;
-    unsigned won;  /* the heats in which it beat the CPU */
+    unsigned won;  /* the sizes in which it beat the CPU */
     double saving; /* by so many nanoseconds for each item of a large batch */
 } xd_candidate_t;
 

@@ -41,8 +41,8 @@ static bool suits(const xd_variant_t *variant, const xd_gemm_shape_t *s, bool re
     }
 }
 
-bool xd_may_enter(const xd_device_t *device, const xd_variant_t *variant,
-                  const xd_request_t *request) {
+bool xd_is_eligible(const xd_device_t *device, const xd_variant_t *variant,
+                    const xd_request_t *request) {
     return is_allowed(device, variant, request) &&
            suits(variant, &request->problem.gemm.shape, request->chain->tiers.required);
 }
@@ -54,59 +54,56 @@ typedef struct {
     xd_times_t times[XD_MAX_VARIANTS], cpu;
     unsigned won[XD_MAX_VARIANTS];
     int count;
-} field_t;
+} candidates_t;
 
-static void note_refusal(const field_t *field, const xd_variant_t *variant) {
-    const xd_request_t *request = field->request;
+static void note_refusal(const candidates_t *all, const xd_variant_t *variant) {
+    const xd_request_t *request = all->request;
     xd_trace_refusal(&request->problem, variant->tier->name,
-                     xd_slot_cpu_kernel(request->slot)->tier->name, field->lease->reason->text);
+                     xd_slot_cpu_kernel(request->slot)->tier->name, all->lease->reason->text);
 }
 
 /* At most one program of each tier. */
-static void enter_programs(field_t *field) {
-    const xd_request_t *request = field->request;
-    const xd_device_t *device = field->lease->device;
+static void build_candidates(candidates_t *all) {
+    const xd_request_t *request = all->request;
+    const xd_device_t *device = all->lease->device;
     xd_chain_t *chain = request->chain;
     const xd_gemm_shape_t shape =
         xd_device_shape(request->problem.gemm.shape, !chain->options.resident);
-    xd_decline(field->lease->reason, "none of its kernels has this datatype and accuracy");
+    xd_decline(all->lease->reason, "none of its kernels has this datatype and accuracy");
     for (const xd_variant_t *variant = device->variants;
          variant->tier && (chain->tiers.pinned || !xd_exiting()); variant++) {
-        const xd_variant_t *last =
-            field->count ? field->programs[field->count - 1].plan.variant : NULL;
+        const xd_variant_t *last = all->count ? all->programs[all->count - 1].plan.variant : NULL;
         /* The range check would make a resident call wait, and could fail it. */
         const bool needless = last && (last->tier == variant->tier ||
                                        (chain->options.resident && xd_variant_spread(variant)));
-        if (needless || !xd_may_enter(device, variant, request))
+        if (needless || !xd_is_eligible(device, variant, request))
             continue;
-        xd_program_t *program = &field->programs[field->count];
+        xd_program_t *program = &all->programs[all->count];
         program->plan.variant = variant;
-        if (xd_variant_works(variant, field->lease, chain) &&
+        if (xd_variant_works(variant, all->lease, chain) &&
             (request->problem.gemm.product.m == 0 ||
-             xd_build_probed(program, variant, &shape, field->lease, chain)))
-            field->won[field->count++] = UINT_MAX;
+             xd_build_probed(program, variant, &shape, all->lease, chain)))
+            all->won[all->count++] = UINT_MAX;
         else
-            note_refusal(field, variant);
+            note_refusal(all, variant);
     }
 }
 
-static void race(field_t *field) {
-    const xd_request_t *request = field->request;
-    xd_reason_t *reason = field->lease->reason;
+static void race(candidates_t *all) {
+    const xd_request_t *request = all->request;
+    xd_reason_t *reason = all->lease->reason;
     const double start = xd_now();
-    const bool ready =
-        request->chain->options.resident || xd_time_cpu(request, &field->cpu, reason);
-    for (int i = 0; i < field->count; i++) {
-        if (!ready ||
-            !xd_time_program(&field->programs[i], request, field->lease, &field->times[i]))
-            field->won[i] = 0;
+    const bool ready = request->chain->options.resident || xd_time_cpu(request, &all->cpu, reason);
+    for (int i = 0; i < all->count; i++) {
+        if (!ready || !xd_time_program(&all->programs[i], request, all->lease, &all->times[i]))
+            all->won[i] = 0;
         else if (!request->chain->options.resident &&
-                 !(field->won[i] = xd_heats_won(&field->times[i], &field->cpu)))
+                 !(all->won[i] = xd_sizes_won(&all->times[i], &all->cpu)))
             xd_decline(reason,
                        "it is slower than the CPU: %.0f us with its transfers, against %.0f",
-                       field->times[i].heat[0] / 1e3, field->cpu.heat[0] / 1e3);
-        if (!field->won[i])
-            note_refusal(field, field->programs[i].plan.variant);
+                       all->times[i].ns[0] / 1e3, all->cpu.ns[0] / 1e3);
+        if (!all->won[i])
+            note_refusal(all, all->programs[i].plan.variant);
     }
     xd_profile_add(XD_STAGE_PROBE, start);
 }
@@ -115,33 +112,31 @@ static bool takes_anything(const xd_variant_t *variant) {
     return !xd_variant_spread(variant) && variant->engine != XD_ENGINE_BLAS;
 }
 
-/* Moves the fastest that is left out of the field. */
-static xd_candidate_t take_fastest(field_t *field, bool must_take_anything) {
+/* Moves the fastest that is left out of the all. */
+static xd_candidate_t take_fastest(candidates_t *all, bool must_take_anything) {
     int best = -1;
-    for (int i = 0; i < field->count; i++)
-        if (field->won[i] &&
-            (!must_take_anything || takes_anything(field->programs[i].plan.variant)) &&
-            (best < 0 || xd_time_of_item(&field->times[i]) < xd_time_of_item(&field->times[best])))
+    for (int i = 0; i < all->count; i++)
+        if (all->won[i] && (!must_take_anything || takes_anything(all->programs[i].plan.variant)) &&
+            (best < 0 || xd_time_of_item(&all->times[i]) < xd_time_of_item(&all->times[best])))
             best = i;
     if (best < 0)
         return (xd_candidate_t){.won = 0};
-    const double saving = xd_time_of_item(&field->cpu) - xd_time_of_item(&field->times[best]);
-    const xd_candidate_t candidate = {field->programs[best], field->won[best],
-                                      saving > 0 ? saving : 0};
-    field->programs[best] = (xd_program_t){.multiply = NULL};
-    field->won[best] = 0;
+    const double saving = xd_time_of_item(&all->cpu) - xd_time_of_item(&all->times[best]);
+    const xd_candidate_t candidate = {all->programs[best], all->won[best], saving > 0 ? saving : 0};
+    all->programs[best] = (xd_program_t){.multiply = NULL};
+    all->won[best] = 0;
     return candidate;
 }
 
 bool xd_select_programs(xd_route_t *route, const xd_request_t *request, xd_lease_t *lease) {
-    field_t field = {.request = request, .lease = lease};
-    enter_programs(&field);
-    if (field.count > (request->chain->tiers.pinned ? 1 : 0) && request->problem.gemm.product.m > 0)
-        race(&field);
-    route->best = take_fastest(&field, false);
+    candidates_t all = {.request = request, .lease = lease};
+    build_candidates(&all);
+    if (all.count > (request->chain->tiers.pinned ? 1 : 0) && request->problem.gemm.product.m > 0)
+        race(&all);
+    route->best = take_fastest(&all, false);
     if (route->best.won && !takes_anything(route->best.program.plan.variant))
-        route->standby = take_fastest(&field, true);
-    for (int i = 0; i < field.count; i++)
-        xd_program_discard(&field.programs[i], lease->device, &lease->queue);
+        route->standby = take_fastest(&all, true);
+    for (int i = 0; i < all.count; i++)
+        xd_program_discard(&all.programs[i], lease->device, &lease->queue);
     return route->best.won != 0;
 }

@@ -5,8 +5,8 @@
 #include "jit/gpu/select/route.h"
 
 /* Whether the settings and the descriptor allow a variant, and it is worth a build. */
-bool xd_may_enter(const xd_device_t *device, const xd_variant_t *variant,
-                  const xd_request_t *request);
+bool xd_is_eligible(const xd_device_t *device, const xd_variant_t *variant,
+                    const xd_request_t *request);
 
 /* Builds, probes and races those that are allowed, under the lock of builds. Fills in the fastest
  * and its standby; for operands on the host and no pin, only if they beat the CPU. */
