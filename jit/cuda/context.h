@@ -1,4 +1,6 @@
-/* What the files of the CUDA interface share. */
+/* What the files of the CUDA back end share. The xd_cu_* functions implement the members of
+ * xd_operations_t that have the same names, and jit/gpu/device/seam.h gives their contracts. A
+ * function that returns false has filled in `reason`. */
 #ifndef XD_JIT_CUDA_CONTEXT_H
 #define XD_JIT_CUDA_CONTEXT_H
 
@@ -7,10 +9,10 @@
 #include "jit/gpu/gemm/plan.h"
 #include "registry/cache/cache.h"
 
-/* Constant once the device is open. */
+/* Written while the device is opened, and constant after that. */
 typedef struct {
     CUcontext primary;
-    int architecture; /* such as 90 */
+    int architecture; /* the compute capability, such as 90 for sm_90 */
     bool fast_f64;
 } xd_cu_context_t;
 
@@ -23,13 +25,17 @@ void xd_cu_discard(void *kernel);
 bool xd_cu_launch(xd_queue_t *queue, const xd_gpu_plan_t *plan, void *kernel,
                   const xd_launch_t *launch, xd_reason_t *reason);
 
-/* In nvrtc.c; all under the lock of builds. A cubin may come from the disk cache. */
+/* In nvrtc.c. Call these three under the build lock. xd_nvrtc_open loads NVRTC unless that has been
+ * done, and must succeed before the other two are called. */
 bool xd_nvrtc_open(xd_reason_t *reason);
+/* Compiles a plan, or takes its cubin from the disk cache. The caller frees cubin->data. */
 bool xd_nvrtc_cubin(const xd_gpu_plan_t *plan, xd_bytes_t *cubin, xd_reason_t *reason);
+/* Compiles a plan to PTX text, which the caller frees. */
 bool xd_nvrtc_ptx(const xd_gpu_plan_t *plan, char **ptx, xd_reason_t *reason);
 
-/* In cublas.c. The first is called under the lock of builds. */
+/* In cublas.c. Loads cuBLAS unless that has been done. Call under the build lock. */
 bool xd_cublas_open(xd_reason_t *reason);
+/* Queues a strided batch whose groups have one item each. Call in a device scope. */
 bool xd_cublas_launch(xd_queue_t *queue, const xd_gpu_plan_t *plan, const struct GemmArgs *args,
                       xd_reason_t *reason);
 

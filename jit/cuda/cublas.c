@@ -1,4 +1,5 @@
-/* cuBLAS as a kernel. Each queue keeps a handle, since one serves a single thread and stream. */
+/* Runs GEMM launches on cuBLAS. Each queue keeps a cuBLAS handle of its own, because a handle
+ * serves one thread and one stream at a time. */
 #include "jit/cuda/context.h"
 
 #include "registry/base/stack.h"
@@ -35,8 +36,8 @@ bool xd_cublas_open(xd_reason_t *reason) {
     return opened = opened || xd_open_toolkit_library("cublas", symbols, XD_COUNT(symbols), reason);
 }
 
-/* The default math mode keeps f32's precision; should the environment say otherwise, the probe
- * tells. */
+/* cuBLAS's default math mode keeps f32's precision. If an environment variable overrides the mode,
+ * the probe detects the loss. */
 static bool multiply(xd_queue_t *queue, const xd_gpu_plan_t *plan, const struct GemmArgs *p,
                      xd_reason_t *reason) {
     cublasHandle_t handle = queue->library;
@@ -86,8 +87,8 @@ static void multiply_aside(void *context) {
     xd_device_leave(&scope);
 }
 
-/* cuBLAS overruns a stack of 64 KiB. A thread with little stack gets here only if no other tier may
- * run its call, and then has another thread queue the work. */
+/* cuBLAS overruns a stack of 64 KiB. A thread with a small stack gets here only if no other tier
+ * may run its call, and then a helper thread queues the work. */
 bool xd_cublas_launch(xd_queue_t *queue, const xd_gpu_plan_t *plan, const struct GemmArgs *args,
                       xd_reason_t *reason) {
     if (xd_has_ample_stack())

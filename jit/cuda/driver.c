@@ -1,5 +1,5 @@
-/* The device, its memory, streams and events. xd works in the primary context, which it shares with
- * the program's runtime API: it pushes and pops it, and never resets it. */
+/* The CUDA device, its memory, streams and events. xd works in the primary context, which it shares
+ * with the program's runtime API. It pushes and pops that context, and never resets it. */
 #include "jit/cuda/context.h"
 
 xd_cu_context_t xd_cu_context;
@@ -46,7 +46,8 @@ static bool open_device(xd_device_t *device, xd_reason_t *reason) {
            XD_CU(reason, cuCtxGetId, xd_cu_context.primary, &context_id);
 }
 
-/* After the program's cudaDeviceReset, nothing of xd's is left in the context. */
+/* Loses the device if the program has called cudaDeviceReset, which destroys all of xd's modules,
+ * buffers and streams. */
 static bool is_the_same_context(xd_reason_t *reason) {
     unsigned long long id = 0;
     if (!XD_CU(reason, cuCtxGetId, xd_cu_context.primary, &id))
@@ -58,7 +59,8 @@ static bool is_the_same_context(xd_reason_t *reason) {
     return false;
 }
 
-/* In the default mode, an allocation here would spoil a graph that another thread is capturing. */
+/* Makes the primary context current, and relaxes this thread's stream capture mode. In the default
+ * mode, an allocation by xd would invalidate a graph that another thread is capturing. */
 static bool enter(xd_reason_t *reason) {
     capture_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
     if (!is_the_same_context(reason) ||
@@ -76,7 +78,8 @@ static void leave(void) {
     xd_cu.cuThreadExchangeStreamCaptureMode(&capture_mode);
 }
 
-/* Non-blocking, so that the program's default stream and xd's staging never wait for each other. */
+/* The stream is non-blocking, so that the program's default stream and xd's staging never wait for
+ * each other. */
 static bool open_queue(xd_queue_t *queue, xd_reason_t *reason) {
     CUstream stream = NULL;
     const bool ok = XD_CU(reason, cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
@@ -129,11 +132,13 @@ static bool find_region(xd_address_t address, region_t *r, xd_reason_t *reason) 
     *r = (region_t){.bytes = 0};
     if (!XD_CU(reason, cuPointerGetAttributes, XD_COUNT(asked), asked, answers, address))
         return false;
-    /* What cuMemAlloc returns can be shared in the old way, and what cuMemMap maps cannot. */
+    /* Only memory from cuMemMap needs more work. It is device memory that is not managed, is in no
+     * pool and, unlike cuMemAlloc's, does not support legacy IPC. */
     if (r->type != CU_MEMORYTYPE_DEVICE || r->managed || shareable || pool)
         return true;
-    /* The attributes give the whole reserved range, on whose unmapped parts a kernel faults. That
-     * has to do only if the driver does not find the mapping. */
+    /* For such memory the attributes give the whole reserved range, on whose unmapped parts a
+     * kernel would fault. So ask for the mapping itself, and keep the reserved range only if that
+     * fails. */
     CUdeviceptr begin = 0;
     size_t bytes = 0;
     r->mapping = mapped != 0;

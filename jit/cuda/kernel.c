@@ -1,4 +1,4 @@
-/* Which kernels the device can run, and their modules. */
+/* Says which variants the CUDA device supports, and builds, launches and discards their kernels. */
 #include "jit/cuda/context.h"
 
 #include <stdlib.h>
@@ -21,7 +21,8 @@ bool xd_cu_supports(const xd_variant_t *variant, xd_reason_t *reason) {
     return xd_nvrtc_open(reason);
 }
 
-/* Only the DMMA kernel needs more than a kernel may declare. */
+/* The bytes of shared memory to ask for at launch. Only the DMMA kernel needs more than a kernel
+ * may declare statically. */
 static int dynamic_shared(const xd_gpu_plan_t *plan) {
     return plan->variant->engine == XD_ENGINE_DMMA ? plan->shared : 0;
 }

@@ -10,10 +10,10 @@ enum { OLDEST_MAJOR = 12 };
 xd_cu_t xd_cu;
 static int driver_major;
 
-/* By number, since older toolkits lack their names. */
+/* Values of CUresult that the headers of older toolkits lack. */
 enum { CONTAINED = 226, TENSOR_MEMORY_LEAK = 721 };
 
-/* After these, every call in the context fails. */
+/* Whether every later call in the context will fail too. */
 static bool is_sticky(CUresult result) {
     switch ((int)result) {
     case CUDA_ERROR_DEINITIALIZED:
@@ -63,7 +63,8 @@ bool xd_cu_load(xd_reason_t *reason) {
     return ok;
 }
 
-/* CUDA 13 has dropped the devices before sm_75, though its driver still runs them. */
+/* The newest major version of the toolkit that suits the driver and the device. CUDA 13's toolkit
+ * has dropped the devices before sm_75, though its driver still runs them. */
 static int newest_major(void) {
     return xd_cu_context.architecture < 75 ? OLDEST_MAJOR : driver_major;
 }

@@ -1,4 +1,6 @@
-/* The CUDA driver and the toolkit's libraries, opened at run time. */
+/* The CUDA driver and the toolkit's libraries, opened at run time and never closed. Load them under
+ * the build lock; after that, any thread may call through `xd_cu`. A function that fails fills in
+ * `reason`. */
 #ifndef XD_JIT_CUDA_LOADER_H
 #define XD_JIT_CUDA_LOADER_H
 
@@ -6,7 +8,7 @@
 
 #include <cuda.h>
 
-/* By the exact names of the symbols, which a driver keeps for good. */
+/* The driver's functions, by their versioned symbols, which every later driver keeps. */
 #define XD_CU_FUNCTIONS(F)                                                                         \
     F(cuCtxGetId)                                                                                  \
     F(cuCtxPopCurrent_v2)                                                                          \
@@ -53,17 +55,18 @@ typedef struct {
 
 extern xd_cu_t xd_cu;
 
-/* Opens and initialises the driver. */
+/* Opens and initialises the driver, and fills in `xd_cu`. */
 bool xd_cu_load(xd_reason_t *reason);
 
-/* Whether a call succeeded. If not, the reason names it, and a sticky error loses the device. */
+/* Whether `result` is CUDA_SUCCESS. If not, the reason names `function`, and an error that leaves
+ * the context unusable also marks the device as lost. */
 bool xd_cu_check(CUresult result, const char *function, xd_reason_t *reason);
 
 #define XD_CU(reason, name, ...) xd_cu_check(xd_cu.name(__VA_ARGS__), #name, reason)
 
-/* Opens a library of the toolkit, such as "nvrtc", in the newest version that suits the driver and
- * the open device: in CUDA_PATH, or else on the library path and in /usr/local/cuda. NULL on
- * failure. */
+/* Opens a library of the toolkit, such as "nvrtc", and resolves `symbols` in it. It takes the
+ * newest version that suits the driver and the open device: from CUDA_PATH, or else from the
+ * library path or /usr/local/cuda. Returns NULL on failure. */
 void *xd_open_toolkit_library(const char *name, const xd_symbol_t symbols[], size_t count,
                               xd_reason_t *reason);
 

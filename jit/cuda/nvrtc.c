@@ -1,4 +1,5 @@
-/* Compiles a plan's source to a cubin. PTX would not load under a driver older than NVRTC. */
+/* Compiles a plan's source with NVRTC. The result is a cubin, because PTX would not load under a
+ * driver that is older than NVRTC. */
 #include "jit/cuda/context.h"
 
 #include "jit/gpu/device/process.h"
@@ -36,7 +37,7 @@ enum {
     HEADROOM = 128 << 20
 };
 
-/* A multiprocessor's registers, and what a thread should get by with for blocks to overlap. */
+/* The registers of a multiprocessor, and each thread's budget when several blocks share one. */
 enum { REGISTERS = 64 << 10, THREAD_REGISTERS = 128 };
 
 static struct {
@@ -55,7 +56,8 @@ static bool check(nvrtcResult result, const char *function, xd_reason_t *reason)
 
 #define NVRTC(reason, name, ...) check(nvrtc.name(__VA_ARGS__), #name, reason)
 
-/* NVRTC opens this by name alone, which fails if its own folder is not on the library path. */
+/* Preloads libnvrtc-builtins. NVRTC opens that library by its bare name, which fails if NVRTC's own
+ * folder is not on the library path. */
 static void load_builtins(void *library, int major, int minor) {
     char folder[PATH_MAX], path[PATH_MAX + 64];
     if (dlinfo(library, RTLD_DI_ORIGIN, folder) != 0)
@@ -64,7 +66,8 @@ static void load_builtins(void *library, int major, int minor) {
     dlopen(path, RTLD_NOW | RTLD_LOCAL);
 }
 
-/* A cubin runs on later minor versions of its architecture too. */
+/* Sets `target` to the newest architecture that NVRTC knows and the device can run. A cubin also
+ * runs on later minor versions of its architecture. */
 static bool choose_target(xd_reason_t *reason) {
     const int wanted = xd_cu_context.architecture;
     int count = 0, known[MAX_ARCHITECTURES];
@@ -78,7 +81,8 @@ static bool choose_target(xd_reason_t *reason) {
                                 version % 100, wanted);
 }
 
-/* NVRTC does not tell its patch releases apart, but their files differ in size. */
+/* Sets `compiler`, NVRTC's part of each cache key. nvrtcVersion does not tell patch releases apart,
+ * but their files differ in size. */
 static void identify_compiler(void *library) {
     struct link_map *map = NULL;
     struct stat file = {.st_size = 0};
@@ -122,9 +126,10 @@ XD_PRINTF(2) static void add(options_t *options, const char *format, ...) {
 static void write_options(options_t *options, const xd_gpu_plan_t *plan, int resident) {
     add(options, "--gpu-architecture=sm_%d", target);
     add(options, "--device-as-default-execution-space");
-    add(options, "--fmad=false"); /* only the summation order says what is fused */
+    add(options, "--fmad=false"); /* only an explicit fma() may be fused */
     add(options, "--ptxas-options=--warn-on-spills");
-    if (version >= 1209) /* or it would open the driver, and keep files in the user's home */
+    /* NVRTC's own cache would open the driver, and keep files in the user's home. */
+    if (version >= 1209)
         add(options, "--no-cache");
     add(options, "-DBITS=%d", 8 * xd_type_size(xd_type(plan->piece.datatype)->lane));
     add(options, "-DTHREADS=%d", plan->threads);
@@ -148,7 +153,8 @@ static headers_t list_headers(void) {
     return headers;
 }
 
-/* Whether the log speaks of spills. Its first line becomes the reason of a failure. */
+/* Returns whether the log mentions register spills. If `failure` is not NULL, the log's first line
+ * becomes its text. */
 static bool read_log(nvrtcProgram program, xd_reason_t *failure) {
     size_t size = 0;
     char *log =
@@ -174,7 +180,8 @@ static bool take_output(nvrtcProgram program, bool ptx, xd_bytes_t *code, xd_rea
     return false;
 }
 
-/* Blocks that share a multiprocessor hide each other's waits. */
+/* How many blocks should fit on one multiprocessor, where they hide each other's latency. It is
+ * more than one only if a thread's sums take at most half of its register budget. */
 static int resident_blocks(const xd_gpu_plan_t *plan) {
     const int *c = plan->constant, words = xd_type_size(xd_type(plan->piece.datatype)->lane) / 4;
     const int sums =
@@ -184,7 +191,7 @@ static int resident_blocks(const xd_gpu_plan_t *plan) {
 }
 
 static bool compile(const xd_gpu_plan_t *plan, bool ptx, xd_bytes_t *code, xd_reason_t *reason) {
-    if (!xd_has_headroom(HEADROOM)) /* NVRTC is an LLVM, which aborts without memory */
+    if (!xd_has_headroom(HEADROOM)) /* NVRTC is built on LLVM, which aborts when memory runs out. */
         return xd_give_up(reason, XD_ERROR_MEMORY, "less than %d MB of memory is left for NVRTC",
                           HEADROOM >> 20);
     static bool compiled;
@@ -198,7 +205,7 @@ static bool compile(const xd_gpu_plan_t *plan, bool ptx, xd_bytes_t *code, xd_re
         options_t options = {.count = 0};
         write_options(&options, plan, resident);
         bool ok = NVRTC(reason, nvrtcCompileProgram, program, options.count, options.list);
-        /* Sharing is not worth spills. */
+        /* If the register budget caused spills, compile again for one resident block. */
         const bool again = read_log(program, ok ? NULL : reason) && ok && resident > 1;
         ok = ok && !again && take_output(program, ptx, code, reason);
         nvrtc.nvrtcDestroyProgram(&program);

@@ -1,4 +1,6 @@
-/* What the files of the Vulkan interface share. */
+/* What the files of the Vulkan back end share. A function that is named after a member of
+ * xd_operations_t implements it, and jit/gpu/device/seam.h gives its contract. The rest, but for
+ * xd_vk_resolve, run once, from xd_vk_open. A function that fails fills in `reason`. */
 #ifndef XD_JIT_VULKAN_CONTEXT_H
 #define XD_JIT_VULKAN_CONTEXT_H
 
@@ -7,21 +9,21 @@
 #include "jit/vulkan/tiers.h"
 #include "registry/cache/digest.h"
 
-/* Constant once the device is open. */
+/* Written while the device is opened, and constant after that. Its objects are never destroyed. */
 typedef struct {
     VkInstance instance;
     VkPhysicalDevice physical;
     VkDevice device;
-    uint32_t version; /* of Vulkan, as the device has it */
+    uint32_t version; /* the Vulkan version that the device supports */
     uint32_t family;
     VkPhysicalDeviceMemoryProperties memory;
-    uint64_t most_allocated; /* bytes at once */
+    uint64_t most_allocated; /* bytes in one allocation */
     uint32_t most_buffers;
-    uint64_t alignment;   /* of a binding */
-    uint32_t most_groups; /* along x */
+    uint64_t alignment;   /* of a binding's offset */
+    uint32_t most_groups; /* workgroups along x in one dispatch */
     bool has_f64;
-    xd_digest_t compiler;   /* tells this device and driver from others */
-    xd_reason_t no_coopmat; /* empty if it has them */
+    xd_digest_t compiler;   /* identifies the device and driver in cache keys */
+    xd_reason_t no_coopmat; /* why cooperative matrices are unusable; empty if usable */
     VkDescriptorSetLayout set_layout;
     VkPipelineLayout layout;
 } xd_vk_context_t;
@@ -32,8 +34,9 @@ extern xd_vk_context_t xd_vk_context;
 bool xd_vk_open(xd_device_t *device, xd_reason_t *reason);
 bool xd_vk_may_be_hardware(void);
 
-/* In coopmat.c. Finds an f16 tile for the limits, and returns the features that are to be enabled
- * along with its extension; or NULL. */
+/* In coopmat.c. Chooses a cooperative matrix tile of f16, and stores its sizes in `limits`. Returns
+ * a static pNext chain of the features to enable along with the extension, or NULL if the device
+ * cannot use the extension. */
 #define XD_VK_COOPMAT_EXTENSION "VK_KHR_cooperative_matrix"
 void *xd_vk_find_coopmat(xd_limits_t *limits, xd_reason_t *reason);
 
@@ -41,7 +44,9 @@ void *xd_vk_find_coopmat(xd_limits_t *limits, xd_reason_t *reason);
 bool xd_vk_allocate(size_t bytes, bool pinned, xd_memory_t *memory, xd_reason_t *reason);
 bool xd_vk_release(const xd_memory_t *memory, xd_reason_t *reason);
 bool xd_vk_locate(xd_address_t address, xd_address_range_t *allocation, xd_reason_t *reason);
-VkDescriptorBufferInfo xd_vk_resolve(xd_address_range_t span); /* which lies within a buffer */
+/* The buffer and offset of a span, which must lie within one live buffer. Any thread may call
+ * it. */
+VkDescriptorBufferInfo xd_vk_resolve(xd_address_range_t span);
 
 /* In pipeline.c. */
 bool xd_vk_open_layout(xd_reason_t *reason);
@@ -49,7 +54,7 @@ bool xd_vk_supports(const xd_variant_t *variant, xd_reason_t *reason);
 bool xd_vk_build(const xd_gpu_plan_t *plan, void **kernel, xd_reason_t *reason);
 void xd_vk_discard(void *kernel);
 
-/* In queue.c. There is one queue, so these pay no heed to theirs. */
+/* In queue.c. All work goes to one VkQueue, so these ignore their `queue` argument. */
 bool xd_vk_open_queue(xd_reason_t *reason);
 bool xd_vk_copy(xd_queue_t *queue, xd_address_t to, xd_address_t from, size_t bytes,
                 xd_reason_t *reason);

@@ -5,7 +5,8 @@
 
 #include <stdlib.h>
 
-/* The extension's structures, since Debian 12's headers are older than it. */
+/* The extension's constants and structures, declared here because Debian 12's headers predate
+ * it. */
 enum { FEATURES_TYPE = 1000506000, TILE_TYPE = 1000506001 };
 enum { COMPONENT_F16 = 0, COMPONENT_F32 = 1, SCOPE_SUBGROUP = 3, MAX_TILES = 256 };
 
@@ -38,7 +39,8 @@ static bool has_extension(void) {
     return found;
 }
 
-/* Without full subgroups, which Vulkan 1.3 brings, a subgroup's size would be unknown. */
+/* Vulkan 1.3 is needed for computeFullSubgroups, without which a subgroup's size would be
+ * unknown. */
 static bool has_features(void) {
     if (xd_vk_context.version < VK_API_VERSION_1_3)
         return false;
@@ -57,7 +59,8 @@ static bool is_supported_size(uint32_t size) {
     return size == 8 || size == 16;
 }
 
-/* Only an enumerated tile will do: another may hang the device. The largest is the fastest. */
+/* Chooses the largest suitable tile, which is the fastest. It must be one that the driver lists,
+ * because any other may hang the device. */
 static bool choose_tile(xd_limits_t *limits) {
     list_tiles_fn *list = (list_tiles_fn *)xd_vk.GetInstanceProcAddr(
         xd_vk_context.instance, "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR");

@@ -1,4 +1,5 @@
-/* The Vulkan loader, opened at run time. */
+/* The Vulkan loader, opened at run time and never closed. Once xd_vk_load has succeeded, any thread
+ * may call through `xd_vk`. A function that fails fills in `reason`. */
 #ifndef XD_JIT_VULKAN_LOADER_H
 #define XD_JIT_VULKAN_LOADER_H
 
@@ -61,10 +62,11 @@ typedef struct {
 
 extern xd_vk_t xd_vk;
 
-/* Creates the process's instance, and fills in the functions. */
+/* Creates xd's Vulkan instance, and fills in `xd_vk`. Call once, under the build lock. */
 bool xd_vk_load(VkInstance *instance, xd_reason_t *reason);
 
-/* Whether a call succeeded. If not, the reason names it, and a lost device is turned off. */
+/* Whether `result` is a success. If not, `reason` says why, and VK_ERROR_DEVICE_LOST also marks the
+ * device as lost. */
 bool xd_vk_check(VkResult result, const char *function, xd_reason_t *reason);
 
 #define XD_VK(reason, name, ...) xd_vk_check(xd_vk.name(__VA_ARGS__), "vk" #name, reason)

@@ -1,4 +1,4 @@
-/* Buffers, and the addresses that stand for them. */
+/* Vulkan's buffers, and the table that maps xd's made-up addresses (see tiers.h) to them. */
 #include "jit/vulkan/context.h"
 
 #include <pthread.h>
@@ -14,7 +14,7 @@ typedef struct {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static entry_t entries[MAX_BUFFERS];
 static uint32_t latest;
-static _Atomic uint32_t live; /* buffers, with those that are being made or destroyed */
+static _Atomic uint32_t live; /* counts buffers, including those being made or destroyed */
 
 static xd_address_t address_of(uint64_t number) {
     return (xd_address_t)1 << XD_VULKAN_MARK_BIT | number << XD_VULKAN_OFFSET_BITS;
@@ -24,6 +24,7 @@ static uint64_t number_of(xd_address_t address) {
     return (address - address_of(0)) >> XD_VULKAN_OFFSET_BITS;
 }
 
+/* The entry for an address; its `bytes` is 0 if there is none. `take` also frees the entry. */
 static entry_t entry_at(xd_address_t address, bool take) {
     if (number_of(address) >= MAX_BUFFERS)
         return (entry_t){.bytes = 0};
@@ -35,7 +36,8 @@ static entry_t entry_at(xd_address_t address, bool take) {
     return entry;
 }
 
-/* Numbers go round, so that a stale address stays invalid for long. `live` keeps one free. */
+/* Numbers are given out round-robin, so that a stale address stays invalid for a long time. The
+ * limit on `live` ensures that the search finds a free entry. */
 static xd_address_t add_entry(entry_t entry) {
     pthread_mutex_lock(&lock);
     do
@@ -53,7 +55,8 @@ static void destroy(entry_t entry) {
     live--;
 }
 
-/* Every buffer may have a type with the needed properties. Reading is slow from uncached memory. */
+/* Vulkan guarantees every buffer a memory type with the needed properties. Pinned memory should
+ * also be cached, because the host reads uncached memory slowly. */
 static uint32_t memory_type(uint32_t allowed, bool pinned) {
     const VkPhysicalDeviceMemoryProperties *memory = &xd_vk_context.memory;
     const VkMemoryPropertyFlags needed =
@@ -97,7 +100,8 @@ static bool create(entry_t *entry, bool pinned, void **host, xd_reason_t *reason
 }
 
 bool xd_vk_allocate(size_t bytes, bool pinned, xd_memory_t *memory, xd_reason_t *reason) {
-    /* Half of an address's room, so that the gap to the next buffer is beyond any range. */
+    /* A buffer takes at most half of its offsets, so that the gap to the next one exceeds the range
+     * of any binding. */
     const uint64_t room = (uint64_t)1 << (XD_VULKAN_OFFSET_BITS - 1);
     const uint64_t most = xd_vk_context.most_allocated < room ? xd_vk_context.most_allocated : room;
     if (bytes > most)

@@ -1,4 +1,4 @@
-/* Chooses the device, asks what it can do, and creates it. */
+/* Chooses the physical device, reads its limits and features, and creates the logical device. */
 #include "jit/vulkan/context.h"
 
 #include "registry/base/settings.h"
@@ -27,7 +27,8 @@ const xd_operations_t xd_vulkan_operations = {
     .finish = xd_vk_finish,
 };
 
-/* An instance loads every installed driver, and Mesa's bring an LLVM of 100 MB. */
+/* Looks for a GPU's device node, which is far cheaper than asking Vulkan: an instance loads every
+ * installed driver, and Mesa's bring an LLVM of 100 MB. */
 bool xd_vk_may_be_hardware(void) {
     if (xd_settings()->vk_driver_named)
         return true;
@@ -38,7 +39,8 @@ bool xd_vk_may_be_hardware(void) {
     return found == 0;
 }
 
-/* -1 if it has none. A family without graphics does not wait behind the display. */
+/* The queue family to use, or -1 if none can compute. A family without graphics is preferred,
+ * because its work does not wait behind the display's. */
 static int compute_family(VkPhysicalDevice physical) {
     VkQueueFamilyProperties families[MAX_FAMILIES];
     uint32_t count = MAX_FAMILIES;
@@ -101,7 +103,7 @@ static void take_limits(xd_device_t *device, VkPhysicalDeviceLimits limits) {
         .threads =
             (int)xd_min(limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0]),
         .shared = (int)xd_min(48 << 10, limits.maxComputeSharedMemorySize),
-        .units = device->software ? 4 : 64, /* Vulkan does not tell */
+        .units = device->software ? 4 : 64, /* a guess, as Vulkan does not report it */
         /* Mesa 22.3 ends a shader's loops after 65,535 iterations in all. */
         .depth = device->software ? 1 << 13 : 1 << 16,
         .slow_compiler = device->software && xd_settings()->vk_limits,
@@ -172,7 +174,7 @@ static bool create_device(xd_device_t *device, xd_reason_t *reason) {
     return XD_VK(reason, CreateDevice, context->physical, &info, NULL, &context->device);
 }
 
-/* Nothing of this is ever destroyed: other threads and exit handlers may still use it. */
+/* Nothing that this creates is ever destroyed: other threads and exit handlers may still use it. */
 bool xd_vk_open(xd_device_t *device, xd_reason_t *reason) {
     if (!xd_vk_load(&xd_vk_context.instance, reason) || !choose_device(device, reason))
         return false;

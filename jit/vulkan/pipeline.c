@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-/* As in shaders/vulkan/prelude.glsl. */
+/* The specialisation constant for the workgroup's size, as in shaders/vulkan/prelude.glsl. */
 enum { THREADS_ID = 100 };
 
 bool xd_vk_open_layout(xd_reason_t *reason) {
@@ -45,7 +45,8 @@ bool xd_vk_supports(const xd_variant_t *variant, xd_reason_t *reason) {
            xd_decline(reason, "the device lacks shaderFloat64");
 }
 
-/* A pipeline in the making. The driver's cache holds its code alone. */
+/* A pipeline to be created, and where to store it. Each pipeline gets a VkPipelineCache of its own,
+ * whose data is one entry of xd's disk cache. */
 typedef struct {
     const VkComputePipelineCreateInfo *info;
     VkPipeline *pipeline;
@@ -63,7 +64,8 @@ static bool take_data(VkPipelineCache cache, xd_bytes_t *data, xd_reason_t *reas
     return false;
 }
 
-/* From the driver's `known` data, which may be empty. `compiled` may be NULL. */
+/* Creates the pipeline with a cache that starts from `known`, which may be empty. If `compiled` is
+ * not NULL, it receives the cache's data afterwards, which the caller frees. */
 static bool create_pipeline(const pipeline_job_t *job, xd_bytes_t known, xd_bytes_t *compiled,
                             xd_reason_t *reason) {
     VkDevice device = xd_vk_context.device;

@@ -1,12 +1,14 @@
-/* The one queue. Each command is a submission of its own, so that a failure is its caller's alone,
- * and ends in a barrier, so that all run in order. A timeline semaphore counts them. */
+/* The one VkQueue, which all threads share. Each command is submitted on its own, so that a failure
+ * affects only its caller, and ends in a barrier, so that commands run in order. A timeline
+ * semaphore counts the finished ones. */
 #include "jit/vulkan/context.h"
 
 #include <pthread.h>
 
+/* Submissions reuse RING command buffers and descriptor sets in rotation. */
 enum { RING = 64, SPARE_BYTES = 256 };
 
-/* Within the 2^31 - 1 by which every device lets a wait be ahead of its semaphore. */
+/* How far is_alive waits ahead of the semaphore. Every device allows up to 2^31 - 1. */
 enum { FAR_AHEAD = 1 << 30 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -56,8 +58,8 @@ static VkResult wait_until(uint64_t serial, uint64_t nanoseconds) {
     return xd_vk.WaitSemaphores(xd_vk_context.device, &info, nanoseconds);
 }
 
-/* A lost device may end a wait with VK_SUCCESS, although the work is undone. It gives itself away
- * by ending one for work that was never submitted. */
+/* On a lost device, a wait may return VK_SUCCESS although the work was not done. To detect that,
+ * this polls for a submission that was never made, which on a live device must time out. */
 static bool is_alive(xd_reason_t *reason) {
     const VkResult result = wait_until(submitted + FAR_AHEAD, 0);
     return result == VK_TIMEOUT || xd_vk_check(result == VK_SUCCESS ? VK_ERROR_DEVICE_LOST : result,
@@ -83,13 +85,16 @@ bool xd_vk_finish(xd_queue_t *queue, xd_reason_t *reason) {
     return xd_vk_wait(&(xd_mark_t){.serial = submitted}, NULL, reason);
 }
 
-/* Returns the next command buffer, recording, with the lock held; or NULL, without. */
+/* Returns the next command buffer, ready to record, and holds `lock` until submit is called. On
+ * failure it returns NULL with the lock released. */
 static VkCommandBuffer begin(xd_reason_t *reason) {
     const VkCommandBufferBeginInfo info = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
                                            .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
     pthread_mutex_lock(&lock);
     VkCommandBuffer buffer = commands[submitted % RING];
-    if (xd_vulkan_device.lost) /* the submission that met the loss leaves this buffer pending */
+    /* The submission that found the device lost has left its buffer pending, so it cannot be
+     * reset. */
+    if (xd_vulkan_device.lost)
         *reason = xd_vulkan_device.loss;
     else if ((submitted < RING || xd_vk_check(wait_until(submitted + 1 - RING, UINT64_MAX),
                                               "vkWaitSemaphores", reason)) &&
@@ -100,6 +105,7 @@ static VkCommandBuffer begin(xd_reason_t *reason) {
     return NULL;
 }
 
+/* Ends and submits a buffer from begin, and releases `lock` whether or not that succeeds. */
 static bool submit(VkCommandBuffer buffer, xd_reason_t *reason) {
     const VkPipelineStageFlags stages =
         VK_PIPELINE_STAGE_TRANSFER_BIT | VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT;

@@ -1,6 +1,5 @@
-/* One step of registry/problem/fft_plan.h, with a thread for each element that it writes, from A to
- * C by the table B. Of the piece: m, n and k are the step's count, stride and radix; items its
- * twiddles; lda the length of the buffers' planes, and ldb that of the table's. */
+/* One step of a plan from registry/problem/fft_plan.h. Each thread computes one complex element of
+ * the target. The source, the table and the target are bound as A, B and C. */
 
 struct Number {
     stored x, y;
@@ -13,17 +12,20 @@ Number number(stored x, stored y) {
     return z;
 }
 
+/* z times the table's entry at `index`. */
 Number times_table(FftArgs p, Number z, int index) {
     stored x = load_b(p.table + index), y = load_b(p.table + p.table_pitch + index);
     return number(fma(z.x, x, -z.y * y), fma(z.x, y, z.y * x));
 }
 
+/* The source's element at `index`. */
 Number element(FftArgs p, int index) {
     if (p.first != 0)
         return number(load_a(p.source + 2 * index), load_a(p.source + 2 * index + 1));
     return number(load_a(p.source + index), load_a(p.source + p.pitch + index));
 }
 
+/* The target's element at `index`, in a step whose radix is 0. */
 Number pointwise(FftArgs p, int index) {
     if (index >= p.stride)
         return number(stored(0), stored(0));
@@ -34,6 +36,7 @@ Number pointwise(FftArgs p, int index) {
     return z;
 }
 
+/* The target's element at `index`, in a Stockham pass: output j of butterfly t. */
 Number butterfly(FftArgs p, int index) {
     int j = index / p.stride % p.radix, group = index / p.stride / p.radix;
     int t = index % p.stride + group * p.stride;

@@ -1,16 +1,10 @@
-/* y = alpha A x + beta y for any strides, and the two passes of a norm. A block has TX rows, with
- * TY lanes of steps for each; a number has RM parts. Of the piece:
- *   m, k                 the rows and the steps
- *   lda, stride_c        A's strides from row to row and from step to step
- *   ldb, ldc             those of x and of y
- *   stride_a, stride_b   the bits of the imaginary parts of alpha and beta
- *   groups, n            each row is cut into so many runs of so many steps. If there are several,
- *                        their plain sums go to y, side by side
- *   run                  one of the modes */
+/* y = alpha A x + beta y for any strides, and the two passes of a norm; see GemvArgs. A block takes
+ * one chunk of each of TX rows. TY threads, called lanes, share a row's chunk. RM is 1 for real
+ * numbers and 2 for complex ones. */
 
 SHARED stored partial[2 * TX * TY];
 
-/* A NaN wins. */
+/* The larger of x and y, or NaN if either is NaN. */
 stored larger(stored x, stored y) {
     return x > y || isnan(x) ? x : y;
 }
@@ -19,7 +13,8 @@ stored combined(int mode, stored x, stored y) {
     return mode == GEMV_LARGEST ? larger(x, y) : x + y;
 }
 
-/* What the steps of one lane come to. A norm's factor stands in for alpha's imaginary part. */
+/* Accumulates into `sum` every TY-th of the `count` columns that begin at `first`, starting with
+ * the one numbered `lane`. */
 void sum_lane(GemvArgs p, int row, int first, int count, int lane, INOUT stored sum[2]) {
     ROLLED for (int step = lane; step < count; step += TY) {
         place from = p.a + (row * p.row_stride + (first + step) * p.col_stride),
@@ -47,13 +42,14 @@ void sum_lane(GemvArgs p, int row, int first, int count, int lane, INOUT stored 
     }
 }
 
-/* Part 0 or 1 of (x + iy) (z[0] + i z[1]). */
+/* The real (0) or imaginary (1) part of (x + iy) (z[0] + i z[1]). */
 stored part_of_product(int part, stored x, stored y, stored z[2]) {
     if (RM == 1 || y == stored(0))
         return x * z[part];
     return fma(part == 0 ? -y : y, z[1 - part], x * z[part]);
 }
 
+/* y[row] = alpha sum + beta y[row]. Does not read y if beta is 0. */
 void merge_row(GemvArgs p, int row, stored sum[2]) {
     stored beta = FROM_WIDE(p.beta), beta_imaginary = FROM_WIDE(p.beta_imaginary), old[2];
     bool reads = beta != stored(0) || beta_imaginary != stored(0);
@@ -69,7 +65,8 @@ void merge_row(GemvArgs p, int row, stored sum[2]) {
 }
 
 void run_block(GemvArgs p, int block, int thread) {
-    const int apart = A_ALONG_K != 0 ? 1 : TX; /* from one lane's thread to the next one's */
+    /* the distance between the threads of adjacent lanes */
+    const int apart = A_ALONG_K != 0 ? 1 : TX;
     int lane = thread / apart % TY, chunk = block % p.chunks;
     int row = block / p.chunks * TX + (A_ALONG_K != 0 ? thread / TY : thread % TX);
     stored sum[2];

@@ -1,6 +1,7 @@
-/* From the bits of an f32 to those of the nearest f16 or bf16, as HALVES says. In integers, since a
- * device may truncate, or flush what is subnormal. */
+/* Rounds the bits of an f32 to those of the nearest f16 or bf16, whichever HALVES names. It works
+ * in integers, because a device's own conversion may truncate, or flush subnormals. */
 
+/* x >> shift, rounded to nearest, with ties to even. */
 uint shifted_to_nearest(uint x, int shift) {
     return (x + (1u << (shift - 1)) - 1u + ((x >> shift) & 1u)) >> shift;
 }

@@ -1,23 +1,27 @@
-/* Which tile of which item a thread works on. */
+/* Maps a GEMM's blocks and threads to tiles and items. A "side" is the operand A or B, and a "line"
+ * is a row of op(A) or a column of op(B). A tile of C has BM x BN elements. */
 
 const int SIDE_A = 0, SIDE_B = 1;
 const int BM = TX * RM * MM, BN = TY * RN * MN;
 const int SLOT_THREADS = TX * TY * TEAM;
 
-/* A tile of one group's C. Its block takes `turns` items, so that all slots meet every barrier. */
+/* A slot's work: one tile of a group's C, which begins at (row, col) and has the address `c`. The
+ * group has `items` items, from `first` on. Every slot of a block loops `turns` times, which is the
+ * length of the block's longest group, so that all slots reach every barrier. */
 struct Job {
     c_place c;
     int row, col;
     int first, items, turns;
 };
 
-/* Rows of op(A) or columns of op(B), which both are called lines. */
+/* Consecutive lines of one operand. */
 struct Lines {
     place origin;
     offset ld;
     int count; /* 0 if the slot has no item this turn */
 };
 
+/* size / part, rounded up, for a positive size. */
 int parts(int size, int part) {
     return (size - 1) / part + 1;
 }
@@ -26,6 +30,7 @@ bool is_along_k(int side) {
     return (side == SIDE_A ? A_ALONG_K : B_ALONG_K) != 0;
 }
 
+/* Replaces the sizes that are fixed at compile time, so that the compiler can fold them. */
 GemmArgs specialised(GemmArgs p) {
     p.m = FIXED_M != 0 ? FIXED_M : p.m;
     p.n = FIXED_N != 0 ? FIXED_N : p.n;
@@ -37,7 +42,8 @@ GemmArgs specialised(GemmArgs p) {
 }
 
 Job find_job(GemmArgs p, int block, int slot) {
-    /* Tiles go across bands of a few rows, so that those that run together share A and B in L2. */
+    /* Tiles are numbered band by band, and a band is a few rows of tiles, so that blocks which run
+     * together share A and B in L2. */
     const int BAND = 8;
     int down = parts(p.m, BM), across = parts(p.n, BN);
     int tile = block % (down * across), leader = block / (down * across) * SLOTS;
@@ -62,7 +68,7 @@ Job find_job(GemmArgs p, int block, int slot) {
     return job;
 }
 
-/* Those of an item from line `first` on, up to `most`. */
+/* Up to `most` lines of an item's operand, from line `first` on. */
 Lines find_lines(GemmArgs p, int side, int item, int first, int most) {
     Lines lines;
     lines.ld = side == SIDE_A ? p.lda : p.ldb;
@@ -75,6 +81,7 @@ Lines find_lines(GemmArgs p, int side, int item, int first, int most) {
     return lines;
 }
 
+/* The lines that the job's tile needs of the item numbered `turn` within its group. */
 Lines lines_of_turn(GemmArgs p, int side, Job job, int turn) {
     bool live = turn < job.items;
     Lines lines = find_lines(p, side, job.first + (live ? turn : 0),
@@ -87,12 +94,13 @@ place element_of(Lines lines, int side, int line, int step) {
     return lines.origin + (is_along_k(side) ? line * lines.ld + step : step * lines.ld + line);
 }
 
+/* The same lines, BK steps further along k. */
 Lines next_panel(Lines lines, int side) {
     lines.origin = element_of(lines, side, 0, BK);
     return lines;
 }
 
-/* The scan's result for this line of an item. */
+/* Where scan.h stores the largest exponent of this line of an item. */
 exponent_place exponent_at(GemmArgs p, int side, int item, int line) {
     return p.exponents + 1 + item * (p.m + p.n) + (side == SIDE_A ? 0 : p.m) + line;
 }

@@ -1,14 +1,18 @@
-/* f32 products on matrix instructions that multiply f16 and sum in f32. Each line is scaled to just
- * under 2^15. If REFINED, a number is split into a high and a low f16, and three products give
- * f32's accuracy. Halves that the instructions take as they are go unSCALED. The includer defines
- * the types and the functions on fragments that are declared here. */
+/* GEMM on matrix instructions that multiply f16 and sum in f32. If SCALED, each line is scaled by a
+ * power of two, so that its largest element is just under 2^15. If REFINED, each f32 is split into
+ * a high and a low f16, and three products give f32's accuracy. SCALED is false for 16-bit operands
+ * that the instructions take as they are.
+ *
+ * The includer defines SCALED, the types `narrow` and `fragment_*`, `narrowed`, `sync_team`, and
+ * the functions on fragments that are declared below. */
 
-const int TOP = SCALED ? 127 + 14 : 0; /* the biased exponent to which a line's largest is scaled */
+const int TOP = SCALED ? 127 + 14 : 0; /* the biased exponent of a scaled line's largest element */
 const int LOW_SHIFT = 11;              /* keeps a low part out of f16's subnormal range */
 const int PARTS = 1 + REFINED, PLANE = PANEL_A + PANEL_B, FRAGMENTS = RM * RN;
 const int CORRECTIONS = REFINED != 0 ? FRAGMENTS : 1, LANE_SHARE = (MM * MN + TEAM - 1) / TEAM;
 
-/* The panels lie as their operands do, so that writing them meets no bank conflicts. */
+/* One plane holds the high parts of both panels and, if REFINED, a second the low parts. A panel
+ * has its operand's layout, so that writing it causes no bank conflicts. */
 SHARED narrow planes[PARTS * PLANE];
 SHARED float staged[TX * TY * MM * MN];
 
@@ -17,7 +21,7 @@ fragment_b load_fragment_b(int at);
 fragment_sum zero_fragment();
 fragment_sum multiply_fragments(fragment_a a, fragment_b b, fragment_sum sum);
 fragment_sum add_fragments(fragment_sum x, fragment_sum y, float weight_of_y);
-void stage_fragment(fragment_sum sum, int at); /* by columns */
+void stage_fragment(fragment_sum sum, int at); /* into `staged`, column by column */
 
 int in_plane(int side, int line, int step) {
     int pitch = side == SIDE_A ? PITCH_A : PITCH_B;
@@ -29,20 +33,23 @@ float power_of_two(int exponent) {
     return from_bits(uint(exponent + 127) << 23, 0u);
 }
 
-/* Where a team's fragment lies in the tile. */
+/* The row of the tile at which a team's fragment begins. */
 int top_of(int team, int fragment) {
     return (team % TX * RM + fragment % RM) * MM;
 }
 
+/* The column of the tile at which a team's fragment begins. */
 int left_of(int team, int fragment) {
     return (team / TX * RN + fragment / RM) * MN;
 }
 
-/* In integers, since a compiler may drop a conversion there and back, and a device may truncate. */
+/* Rounds in integers, because a compiler may drop a conversion to f16 and back, and a device's
+ * conversion may truncate. */
 float rounded_to_f16(float x) {
     return from_bits((to_bits(x) + 0x1000u) & 0xffffe000u, 0u);
 }
 
+/* Scales and splits a thread's fetched elements, and writes them to `planes`. */
 void store_panel(int side, int thread, INOUT stored held[HELD]) {
     UNROLL for (int i = 0; i < HELD; i++) {
         Spot spot = spot_of(side, thread, i);
@@ -69,7 +76,8 @@ void multiply_planes(int team, INOUT fragment_sum sums[FRAGMENTS],
                                    in_plane(SIDE_B, left_of(team, j % RN * RM), step));
         UNROLL for (int f = 0; f < FRAGMENTS; f++) {
             int i = f % RM, j = f / RM, own = f % CORRECTIONS;
-            /* Matrix units may truncate their sums, so the long one is kept outside them. */
+            /* Matrix units may truncate their sums. So unless the accuracy is reduced anyway, the
+             * long sum over k is made by ordinary additions. */
             if (REFINED == 0 && HALVES == 0)
                 sums[f] = multiply_fragments(a[i], b[j], sums[f]);
             else
@@ -83,7 +91,8 @@ void multiply_planes(int team, INOUT fragment_sum sums[FRAGMENTS],
     }
 }
 
-/* Through shared memory, since only the hardware knows which lane holds which element. */
+/* Unscales a fragment and updates C with it. The fragment goes through shared memory, because only
+ * the hardware knows which lane holds which element. */
 void merge_fragment(GemmArgs p, c_place c, int rows, int cols, int top, int left, int thread,
                     fragment_sum sum) {
     int stage = thread / TEAM * MM * MN;
@@ -95,7 +104,7 @@ void merge_fragment(GemmArgs p, c_place c, int rows, int cols, int top, int left
         if (element < MM * MN && row < rows && col < cols) {
             int scale =
                 exponent_of_line(0, SIDE_A, row) + exponent_of_line(0, SIDE_B, col) - 2 * TOP;
-            /* In two halves, as the whole factor may lie beyond f32's range. */
+            /* Two factors, because 2^scale itself may lie beyond f32's range. */
             PRECISE float value =
                 staged[stage + element] * power_of_two(scale / 2) * power_of_two(scale - scale / 2);
             c_place to = c + row + col * p.ldc;

@@ -1,25 +1,28 @@
-/* A slot's threads fetch BK steps of a tile's lines into registers, while they still multiply the
- * steps before. Consecutive threads read along whichever dimension is contiguous. */
+/* Fetches panels from global memory into registers. A slot's threads fetch the next panel while
+ * they multiply the current one. Consecutive threads read along whichever dimension is
+ * contiguous. */
 
+/* The elements of one panel that each thread holds in registers. */
 const int HELD = ((BM > BN ? BM : BN) * BK + SLOT_THREADS - 1) / SLOT_THREADS;
 
 SHARED int line_exponents[SCALED ? SLOTS * (BM + BN) : 1];
 
-/* An element of a panel. */
+/* An element of a panel. `position` is where its line lies in shared memory; see line_at. */
 struct Spot {
     bool exists;
     int position, line, step;
 };
 
-/* Thread t owns rows t, t + TX and so on, for coalesced stores to C, and yet reads VM of them as
- * one vector. So the lines of a panel are interleaved. */
+/* The line that lies at `position` in a panel. Thread t owns rows t, t + TX and so on, which makes
+ * its stores to C coalesce, and yet it reads VM of those rows as one vector. So a panel's lines are
+ * interleaved. */
 int line_at(int side, int position) {
     int vector = side == SIDE_A ? VM : VN, threads = side == SIDE_A ? TX : TY;
     int within = position % (threads * vector);
     return position - within + within / vector + within % vector * threads;
 }
 
-/* The one that a thread holds in register `index`. */
+/* The element that a thread holds in its register `index`. */
 Spot spot_of(int side, int thread, int index) {
     int lines = side == SIDE_A ? BM : BN, element = thread + index * SLOT_THREADS;
     Spot spot;
@@ -30,6 +33,7 @@ Spot spot_of(int side, int thread, int index) {
     return spot;
 }
 
+/* If `whole`, the panel lies entirely within its operand, and no bounds are checked. */
 void fetch_as(bool whole, Lines lines, int side, int steps, int thread, INOUT stored held[HELD]) {
     UNROLL for (int i = 0; i < HELD; i++) {
         Spot spot = spot_of(side, thread, i);
@@ -41,8 +45,8 @@ void fetch_as(bool whole, Lines lines, int side, int steps, int thread, INOUT st
     }
 }
 
-/* The panel at the lines' origin, of which `steps` are left. Nearly all those of a large tile are
- * whole, and are worth code without tests. */
+/* Fetches the panel at lines.origin; `steps` steps of k remain from there. Nearly all panels of a
+ * large tile are whole, so for large tiles a second copy of the code without bounds checks pays. */
 void fetch(Lines lines, int side, int steps, int thread, INOUT stored held[HELD]) {
     if (RM * RN > 32 && lines.count == (side == SIDE_A ? BM : BN) && steps >= BK)
         fetch_as(true, lines, side, steps, thread, held);
@@ -60,6 +64,8 @@ void fetch_both(Lines a, Lines b, int steps, int thread, INOUT stored held_a[HEL
     fetch(b, SIDE_B, steps, thread, held_b);
 }
 
+/* Copies the scan's results for the tile's lines to `line_exponents`. It has barriers, so all
+ * threads of the block must call it. */
 void fetch_exponents(GemmArgs p, Job job, int turn, int slot, int thread) {
     if (!SCALED)
         return;

@@ -1,4 +1,5 @@
-/* Arithmetic in the stored type itself. df64 offers the same functions. */
+/* Arithmetic in the type in which the operands are stored. vulkan/df64.comp defines the same
+ * functions for pairs of f32. */
 
 #define real stored
 
@@ -6,7 +7,8 @@ real zero() {
     return real(0);
 }
 
-/* The product of the two sides' padding is -0, which changes no sum, not even the sign of zero. */
+/* The value of elements beyond an operand's edge. A's padding times B's is -0, which changes no
+ * sum, not even the sign of a zero. */
 stored padding(int side) {
     return side == SIDE_A ? stored(-0.0) : stored(0);
 }
@@ -23,11 +25,12 @@ real multiply_add(real a, real b, real sum) {
     return fma(a, b, sum);
 }
 
-/* `first` says that nothing of this item has gone into C yet. */
+/* Whether merge needs C's old value. `first` is true until the item has updated C once. */
 bool reads_c(GemmArgs p, bool first) {
     return !first || FROM_WIDE(p.beta) != real(0);
 }
 
+/* C's new value: alpha sum + beta c if `first`, and else alpha sum + c. */
 stored merge(GemmArgs p, real sum, int exponents, stored c, bool first) {
     real alpha = FROM_WIDE(p.alpha);
     if (!reads_c(p, first))

@@ -1,8 +1,13 @@
-/* Finds the largest exponent of each row of op(A) and column of op(B), by which the arithmetics of
- * a narrow range scale them. Raises the flag for a line that scaling cannot save: one with an
- * infinity, a NaN or a subnormal number, or that spans more than SPREAD binades. */
+/* Finds the largest exponent of each line, that is, of each row of op(A) and column of op(B).
+ * Kernels whose arithmetic has a narrow range scale the line by it.
+ *
+ * Unless SPREAD is 0, this also sets the flag in exponents[0] if some line cannot be scaled into
+ * range: one that holds an infinity, a NaN or a subnormal number, or spans more than SPREAD
+ * binades. */
 
+/* A block takes SCAN_LINES lines, with SCAN_LANES threads for each. */
 const int SCAN_LINES = 16, SCAN_LANES = 8;
+/* UNFIT stands for the exponent of an infinity, a NaN or a subnormal, and exceeds any SPREAD. */
 const int UNFIT = -4096, NO_EXPONENT = 4096;
 
 SHARED int highest[(SCAN_LINES + 4) * SCAN_LANES];
@@ -27,7 +32,7 @@ void run_block(GemmArgs given, int block, int thread) {
         high = max(high, exponent);
         low = is_zero(x) ? low : min(low, exponent);
     }
-    int pitch = SCAN_LINES + (is_along_k(side) ? 4 : 0); /* against bank conflicts */
+    int pitch = SCAN_LINES + (is_along_k(side) ? 4 : 0); /* avoids bank conflicts */
     highest[lane * pitch + line] = high;
     lowest[lane * pitch + line] = low;
     sync_block();

@@ -1,14 +1,18 @@
-/* The kernel of plain multiply-adds, for any arithmetic: a tile of a large product for each block,
- * or several small items. It sums in the CPU's order. */
+/* GEMM by ordinary multiply-adds, in the arithmetic that the includer defines. A block computes one
+ * tile of a large product, or several small items. It sums in the order that KC and LANES give,
+ * which can be the CPU's. */
 
+/* A thread owns OWNED elements of C, and keeps LANES partial sums for each. */
 const int OWNED = RM * RN, SUMS = LANES * OWNED;
 const int STAGE = PANEL_A + PANEL_B;
 
-/* As many elements of C as are worth registers, so that their loads are in flight together. */
+/* How many elements of C a thread loads before it stores any. Their loads overlap, but each takes a
+ * register. */
 const int MERGED = OWNED <= 16 ? OWNED : RM;
 
 SHARED real panels[SLOTS * STAGES * STAGE];
 
+/* Decodes a thread's fetched elements, and writes them to the panel at `stage` in `panels`. */
 void store_panel(int side, int stage, int slot, int thread, INOUT stored held[HELD]) {
     int panel = stage + (side == SIDE_A ? 0 : PANEL_A), pitch = side == SIDE_A ? PITCH_A : PITCH_B;
     UNROLL for (int i = 0; i < HELD; i++) {
@@ -35,7 +39,7 @@ void multiply_steps(int stage, int first, int count, int thread, INOUT real sums
     }
 }
 
-/* Unrolled any further, a compiler loads more ahead than the registers hold. */
+/* Unrolling is limited, or a compiler would load further ahead than the registers allow. */
 void multiply_panels(int stage, int thread, INOUT real sums[SUMS]) {
     const int UNROLLED = BK > 8 && LANES == 1 ? 4 : BK;
     const int ROLLED_STEPS = (BK - 1) / UNROLLED * UNROLLED;
@@ -44,7 +48,7 @@ void multiply_panels(int stage, int thread, INOUT real sums[SUMS]) {
     multiply_steps(stage, ROLLED_STEPS, BK - ROLLED_STEPS, thread, sums);
 }
 
-/* The upper half of the lanes goes into the lower, until one is left. */
+/* Adds the upper half of the partial sums to the lower half, until one is left for each element. */
 void add_lanes(INOUT real sums[SUMS]) {
     UNROLL for (int i = SUMS - 1; i >= OWNED; i--) {
         int lane = i / OWNED, distance = lane >= 8 ? 8 : lane >= 4 ? 4 : lane >= 2 ? 2 : 1;
@@ -72,7 +76,8 @@ void merge_tile(GemmArgs p, c_place c, int rows, int cols, bool first, int slot,
     }
 }
 
-/* A small item then waits for memory once, and not again for its C. */
+/* Prefetches the tile of C, so that a small item waits for memory once, and not a second time for
+ * C. */
 void prefetch_tile(GemmArgs p, c_place c, int rows, int cols, int thread) {
     const int SECTOR = 256 / BITS, DOWN = (BM + SECTOR - 1) / SECTOR;
     for (int i = thread; i < DOWN * BN; i += SLOT_THREADS)

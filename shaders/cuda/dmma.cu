@@ -1,5 +1,5 @@
-// f64 on tensor cores, in fragments of 16 x 8 x 4. The panels come by asynchronous copies, STAGES -
-// 1 steps ahead, and lie as their operands do.
+// f64 GEMM on tensor cores, in fragments of 16 x 8 x 4. Asynchronous copies bring the panels,
+// STAGES - 1 panels ahead of the multiplication. A panel has its operand's layout.
 #include "cuda/prelude.cuh"
 
 #include "common/real.h"
@@ -14,8 +14,9 @@ int in_stage(int side, int line, int step) {
            (is_along_k(side) ? line * pitch + step : step * pitch + line);
 }
 
-// A whole panel at an aligned address goes in pairs, with no test in the way of the next fragments.
-// Any other goes element by element, and is filled up with zeros.
+// If WHOLE, the panel is aligned and lies within its operand: it is copied in pairs of elements,
+// with no bounds checks to delay the next fragments. Otherwise it is copied element by element, and
+// padded with zeros.
 template <int SIDE, bool WHOLE>
 void copy_panel(double *stage, Lines lines, int first_step, int steps, uint thread) {
     const int LINES = SIDE == SIDE_A ? BM : BN, WIDTH = WHOLE ? 2 : 1;
@@ -48,7 +49,8 @@ template <int SIDE> void copy_side(double *stage, Lines lines, int step, int ste
         copy_panel<SIDE, false>(stage, lines, step, steps, thread);
 }
 
-// Past the end of k the group is empty, so that the count of groups in flight stays the same.
+// Starts copying panel `number` of A and of B, as one cp.async group. Past the end of k it commits
+// an empty group, so that the count of groups in flight stays the same.
 void request(GemmArgs p, Lines a, Lines b, int number, int thread) {
     if (number < parts(p.k, BK) && p.k > 0) {
         double *stage = panels + number % STAGES * STAGE;
@@ -107,7 +109,7 @@ void run_block(GemmArgs given, int block, int thread) {
     const Job job = find_job(p, block, 0);
     const int lane = thread % TEAM;
     const int top = thread / TEAM % TX * RM * MM, left = thread / TEAM / TX * RN * MN;
-    // Of the warps that share a tensor core, one multiplies while the other asks for panels.
+    // Of the warps that share a tensor core, one multiplies while the other starts its copies.
     const bool asks_first = SLOT_THREADS == 4 * TEAM || thread / (4 * TEAM) % 2;
     for (int turn = 0; turn < job.items; turn++) {
         const Lines a = lines_of_turn(p, SIDE_A, job, turn),

@@ -1,4 +1,5 @@
-// What shaders/common asks of CUDA. It needs no header of the toolkit, which users may lack.
+// The types, macros and functions that shaders/common needs, for CUDA, and the kernel's entry
+// point. It includes no header of the toolkit, which users may lack.
 
 #define SHARED __shared__ __align__(32)
 #define INOUT
@@ -29,7 +30,8 @@ uint to_bits(float x) {
 }
 #endif
 
-// These go by the values of HALVES and NARROW_C.
+// A `place` is the address of an element of A or B, and a `c_place` of C. VALUE_29 is HALVES and
+// VALUE_30 is NARROW_C, in the form that the preprocessor can test.
 #if VALUE_29
 typedef unsigned short *place;
 #else
@@ -105,8 +107,8 @@ void sync_block() {
     __syncthreads();
 }
 
-// Hides a value from the optimiser, which would otherwise work out all that follows from it before
-// the outermost loop, and spill it.
+// Returns x, but hides that from the optimiser, which would otherwise hoist everything derived from
+// x out of the outermost loop, and spill it.
 int opaque(int x) {
     asm volatile("" : "+r"(x));
     return x;

@@ -1,4 +1,4 @@
-// The matrix kernel on WMMA instructions of 16 x 16 x 16.
+// common/matrix.h on WMMA instructions of 16 x 16 x 16.
 #include "cuda/prelude.cuh"
 
 #include "common/binary32.h"
@@ -29,7 +29,8 @@ void sync_team() {
 
 #include "common/matrix.h"
 
-// An instruction's text must be a literal, so these go by the values of A_ALONG_K and B_ALONG_K.
+// An instruction's text must be a literal, so the preprocessor chooses it. VALUE_6 is A_ALONG_K,
+// and VALUE_7 is B_ALONG_K.
 #if VALUE_6
 #define LAYOUT_A ".row"
 #else
@@ -46,7 +47,7 @@ void sync_team() {
         constraint(f.x[4]), constraint(f.x[5]), constraint(f.x[6]), constraint(f.x[7])
 #define FIRST_EIGHT "{%0, %1, %2, %3, %4, %5, %6, %7}"
 
-// A fragment of bf16 has only four registers.
+// A fragment of bf16 has only four registers. VALUE_29 is HALVES.
 #if VALUE_29 == 2
 #define OPERAND_TYPE ".bf16 {%0, %1, %2, %3}"
 #define PRODUCT ".f32.bf16.bf16.f32 " FIRST_EIGHT ", {%8, %9, %10, %11}, {%16, %17, %18, %19}, "

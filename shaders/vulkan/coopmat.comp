@@ -1,3 +1,4 @@
+// common/matrix.h on VK_KHR_cooperative_matrix.
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
@@ -55,7 +56,8 @@ void stage_fragment(fragment_sum sum, int at) {
     coopMatStore(sum, staged, at, MM, gl_CooperativeMatrixLayoutColumnMajor);
 }
 
-// Nothing ties the numbers of invocations to subgroups, so threads are numbered by those.
+// Vulkan does not say which local invocations form a subgroup, so a thread's number is made from
+// its subgroup's number and its index in that subgroup.
 void main() {
     run_block(args, block_number(), int(gl_SubgroupID) * TEAM + int(gl_SubgroupInvocationID));
 }

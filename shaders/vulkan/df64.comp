@@ -1,5 +1,5 @@
-// f64 products as unevaluated sums of two f32. Every step depends on its rounding error being kept,
-// which only `precise` promises.
+// f64 GEMM in double-float arithmetic: a number is the unevaluated sum of two f32. The algorithms
+// rely on each operation being rounded exactly as written, which only `precise` promises.
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #include "vulkan/binary64.glsl"
@@ -8,14 +8,14 @@
 #define real vec2
 const bool SCALED = true;
 
-// A line's largest number is scaled to 2^TOP: long sums of products stay below 2^128, and the errors
-// of the smallest stay normal.
+// A line's largest element is scaled to about 2^TOP. Long sums of products then stay below 2^128,
+// and the rounding errors of the smallest products stay normal numbers.
 const int TOP = 48;
 
 real zero() { return vec2(0); }
 stored padding(int side) { return uvec2(0u); }
 
-// For |high| >= |low|.
+// Dekker's fast two-sum, which needs |high| >= |low|.
 real renormalised(float high, float low) {
     PRECISE float sum = high + low;
     PRECISE float error = low - (sum - high);
@@ -36,10 +36,11 @@ real add(real x, real y) {
     return renormalised(sum, error);
 }
 
-// By a mask, since Veltkamp's split overflows.
+// The upper 12 bits of x's significand. A mask takes them, because Veltkamp's split can overflow.
 float upper_half(float x) { return uintBitsToFloat(floatBitsToUint(x) & 0xfffff000u); }
 
-// Vulkan does not promise that fma() rounds once, so the probe decides which form serves.
+// The rounding error of product = a * b. Vulkan does not promise that fma() rounds once, so there
+// are two forms, and the probe decides which one is used.
 float product_error(float a, float b, float product) {
     PRECISE float error;
     if (REFINED != 0) {

@@ -1,5 +1,5 @@
-// Operands of 32 or of 16 bits, as the constants say. FROM_WORD and TO_WORD convert between `stored`
-// and the bits of an f32.
+// Loads and stores for operands of 32 or 16 bits, as HALVES and NARROW_C say. The includer defines
+// FROM_WORD and TO_WORD, which convert the bits of an f32 to `stored` and back.
 #include "common/half.h"
 
 layout(binding = 0) readonly buffer HalfA { uint16_t a_halves[]; };
@@ -10,7 +10,7 @@ stored widened(uint bits) {
     return FROM_WORD(HALVES == 2 ? bits << 16 : floatBitsToUint(unpackHalf2x16(bits).x));
 }
 
-// Not by ?:, which may evaluate both sides.
+// These use `if`, because ?: may evaluate both loads, one of which can be out of bounds.
 stored load_a(place at) {
     if (HALVES != 0)
         return widened(uint(a_halves[at]));

@@ -1,4 +1,5 @@
-// What shaders/common asks of GLSL. The includer has defined `stored`, the type of an element.
+// The types, macros and functions that shaders/common needs, for GLSL. The includer defines
+// `stored`, the type of an element in memory.
 #extension GL_EXT_control_flow_attributes : require
 
 #define SHARED shared
@@ -14,7 +15,8 @@
 
 layout(local_size_x_id = 100) in;
 
-// A place is an index into a binding, which is never too large for 32 bits.
+// A `place` is the index of an element in its binding. No binding is too large for 32-bit indices,
+// so only scalars use the high word of a WIDE member.
 #define place int
 #define c_place int
 #define table_place int
@@ -49,7 +51,7 @@ void raise_flag(exponent_place at) { atomicOr(exponent_data[at], 1); }
 void sync_block() { barrier(); }
 int opaque(int x) { return x; }
 
-// A grid has a second axis only because the first may end at 65,535.
+// The block's number. A grid has a second axis only because the first may be limited to 65,535.
 int block_number() { return int(gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x); }
 
 #include "common/job.h"

@@ -3,7 +3,7 @@
 #if BITS == 64
 #include "vulkan/binary64.glsl"
 #else
-// As words, since a device may take a subnormal float for zero.
+// Elements are read as integers, because a device may take a subnormal float for zero.
 #extension GL_EXT_shader_16bit_storage : require
 #define stored uint
 #define FROM_WORD uint

@@ -1,9 +1,10 @@
-// Finite numbers with 63 bits of mantissa and any exponent, in 32-bit integers. df64 merges its sums
-// into C in them, so that alpha, beta and C keep f64's range and precision.
+// Software floating point in 32-bit integers: finite numbers with a 63-bit mantissa and an int for
+// an exponent. df64.comp updates C in this format, so that alpha, beta and C keep f64's range and
+// precision.
 
 struct Wide {
-    uvec2 mantissa; // low word first; bit 62 is its highest, unless it is zero
-    int exponent;   // of bit 0
+    uvec2 mantissa; // low word first; the highest set bit is 62, unless the number is zero
+    int exponent;   // the number is mantissa * 2^exponent
     bool negative;
 };
 
@@ -59,7 +60,8 @@ Wide wide_sum(Wide x, Wide y) {
     return normalised(turned ? negated(total) : total, exponent, !cancelled && x.negative != turned);
 }
 
-// Only the high half of the product is formed, less its carries: about 59 bits.
+// Forms only the high half of the product, without the carries from the low half. About 59 bits are
+// right.
 Wide wide_product(Wide x, Wide y) {
     uvec2 high, left, right;
     umulExtended(x.mantissa.y, y.mantissa.y, high.y, high.x);

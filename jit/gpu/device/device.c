@@ -17,6 +17,8 @@ const xd_tier_t *xd_device_tier(const xd_device_t *device, const char *name) {
     return NULL;
 }
 
+/* Runs on a helper thread. The build lock lets only the first of several racing callers open the
+ * device. */
 static void open_in_turn(void *context) {
     xd_device_t *device = context;
     xd_builds_lock();
@@ -117,7 +119,8 @@ bool xd_device_holds(const xd_device_t *device, xd_address_range_t span, xd_addr
         return xd_give_up(reason, XD_ERROR_ARGUMENT, "its extent overflows");
     const xd_operations_t *operations = device->operations;
     for (xd_address_t at = span.begin; at < span.end; at = known->end) {
-        /* Ordinary buffers lie side by side too, but by chance. */
+        /* A span may run on into the next allocation only if that is a mapping. Ordinary
+         * allocations can be adjacent too, but only by chance. */
         if (at > span.begin && !(operations->is_mapping && operations->is_mapping(at)))
             return xd_give_up(reason, XD_ERROR_ARGUMENT,
                               "it reaches %zu bytes past the end of its buffer",

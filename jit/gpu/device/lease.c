@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-/* An upload is large enough for a copy's latency not to show. */
+/* An upload buffer is large enough to hide the latency of a copy. */
 enum { UPLOAD_BYTES = 4 << 20, LEAST_BYTES = 64 << 10 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -18,8 +18,10 @@ bool xd_check_stream(const xd_device_t *device, xd_reason_t *reason) {
            device->operations->owns_stream(xd_thread_stream, reason);
 }
 
-/* The next holder's work waits for the last one's. So a lease that was last on this stream is best,
- * and a new one is better than one that ties two streams together. */
+/* Returns the entry of device->leases to use, which holds NULL if the lease has yet to be made; or
+ * NULL if all are taken. A lease's next work waits for its previous work. So the best lease is one
+ * that was last used on the same stream, and a new one is better than one that would make this
+ * stream wait for another. */
 static xd_lease_t **best_free(xd_device_t *device, xd_lease_mode_t mode) {
     xd_lease_t **best = NULL;
     for (xd_lease_t **at = device->leases; at < device->leases + XD_LEASES; at++) {
@@ -81,7 +83,8 @@ xd_lease_t *xd_lease_take(xd_device_t *device, xd_lease_mode_t mode, xd_reason_t
     return NULL;
 }
 
-/* A buffer that the driver will not take back is lost, which no call has to fail for. */
+/* Frees a buffer once the queue is idle. If the driver fails, the buffer leaks, which is no reason
+ * to fail the call. */
 static void drop(xd_lease_t *lease, int buffer) {
     xd_reason_t ignored;
     if (lease->buffers[buffer].address && lease->operations->finish(&lease->queue, &ignored))
@@ -92,7 +95,8 @@ static void drop(xd_lease_t *lease, int buffer) {
 bool xd_lease_return(xd_lease_t *lease, bool success) {
     const xd_operations_t *operations = lease->operations;
     xd_reason_t later;
-    /* Without its mark, the next holder could meet work that still uses the buffers. */
+    /* The next user waits for `done` before it touches the buffers. If that mark is not recorded,
+     * the queue has to be finished now. */
     if ((!success || !operations->record(&lease->queue, &lease->done, &later)) &&
         !operations->finish(&lease->queue, &later)) {
         xd_device_lose(lease->device, &later);

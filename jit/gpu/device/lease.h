@@ -1,65 +1,83 @@
-/* A lease is one caller's use of a queue and its buffers. A device has a few, made on demand. */
+/* A lease gives one thread exclusive use of a queue and a set of buffers, from xd_lease_take to
+ * xd_lease_return. A device owns up to XD_LEASES of them, which are made on demand and reused with
+ * their buffers.
+ *
+ * Call these functions in a device scope. One that takes a lease reports failure by returning false
+ * or NULL, and fills in lease->reason. */
 #ifndef XD_JIT_GPU_DEVICE_LEASE_H
 #define XD_JIT_GPU_DEVICE_LEASE_H
 
 #include "jit/gpu/device/device.h"
 #include "registry/trace/profile.h"
 
-/* Its buffers: one for each binding of a launch, and then pinned ones. */
+/* The indices of a lease's buffers: one in device memory for each binding of a launch, and then the
+ * pinned ones through which data is copied. */
 enum { XD_BUFFER_DOWNLOAD = XD_BINDINGS, XD_BUFFER_UPLOAD, XD_BUFFER_OTHER_UPLOAD, XD_BUFFERS };
 
-/* A larger buffer goes back after its call. */
+/* A buffer larger than this is freed when its lease is returned. */
 enum { XD_KEPT_BYTES = 128 << 20 };
 
 typedef struct xd_lease {
     xd_device_t *device;
     const xd_operations_t *operations;
-    xd_reason_t *reason; /* its holder's; filled in by whatever fails */
+    xd_reason_t *reason; /* the one passed to xd_lease_take */
+    /* Whether xd_lease_profile records anything. */
     bool profiled;
     xd_queue_t queue;
     xd_memory_t buffers[XD_BUFFERS];
 
-    /* Uploads fill one upload while the other is on its way. */
+    /* xd_upload fills one of the two upload buffers while the other is being copied. `upload` is
+     * the one being filled, which holds `filled` bytes for the address `target`. sent[i] marks the
+     * end of the latest copy from upload buffer i. */
     int upload;
     size_t filled;
     xd_address_t target;
     xd_mark_t sent[2];
 
-    xd_mark_t done; /* the end of its last holder's work */
+    xd_mark_t done; /* the end of the work queued by its previous user */
     bool taken, queue_open;
 } xd_lease_t;
 
 typedef enum {
-    XD_LEASE_OWN,      /* on a stream of its own */
-    XD_LEASE_IF_FREE,  /* the same, but it does not wait for one */
-    XD_LEASE_RESIDENT, /* on the thread's stream, which must pass xd_check_stream */
+    XD_LEASE_OWN,      /* work goes to the lease's own stream */
+    XD_LEASE_IF_FREE,  /* likewise, but fails at once if all leases are taken */
+    XD_LEASE_RESIDENT, /* work goes to xd_thread_stream, which must pass xd_check_stream */
 } xd_lease_mode_t;
 
-/* The calling thread's stream, which is the program's to set. */
+/* The stream that the program has set for this thread; NULL for the default one. */
 extern _Thread_local void *xd_thread_stream;
 
-/* Fails unless that stream is the device's. */
+/* Fails unless xd_thread_stream is NULL or belongs to the device. */
 bool xd_check_stream(const xd_device_t *device, xd_reason_t *reason);
 
-/* During a visit. NULL on failure; with an empty reason if it is only that none is free. */
+/* Takes a lease, and waits for one unless the mode is XD_LEASE_IF_FREE. Returns NULL on failure;
+ * the reason's text is empty if it is only that no lease was free. `reason` must outlive the
+ * lease. */
 xd_lease_t *xd_lease_take(xd_device_t *device, xd_lease_mode_t mode, xd_reason_t *reason);
 
-/* `success` is that of the holder's work; it is returned unless this fails too. */
+/* Gives a lease back. `success` says whether the caller's work succeeded. Returns `success`, or
+ * false if the device was lost while its queue was being finished. */
 bool xd_lease_return(xd_lease_t *lease, bool success);
 
-/* Makes a buffer at least this large. If it grows, its contents are lost. */
+/* Makes a buffer at least `bytes` large. If it has to grow, its contents and its address are
+ * lost. */
 bool xd_lease_reserve(xd_lease_t *lease, int buffer, size_t bytes);
 
+/* Waits for all the work in the lease's queue. */
 bool xd_lease_finish(xd_lease_t *lease);
 
-/* Under XD_PROFILE, waits for the queue, books the time since `start` and renews it. */
+/* If the lease is profiled: waits for the queue, adds the time since `*start` to `stage`, and sets
+ * `*start` to now. */
 bool xd_lease_profile(xd_lease_t *lease, xd_stage_t stage, double *start);
 
-/* Gathers bytes for the device; consecutive ones go together. xd_flush queues what is left. */
+/* Copies host bytes towards the device; `from` may be reused at once. Uploads to consecutive
+ * addresses are gathered into one copy, so the last may not be queued until xd_flush. */
 bool xd_upload(xd_lease_t *lease, xd_address_t to, const void *from, size_t bytes);
+/* Queues the copy of whatever xd_upload has gathered. */
 bool xd_flush(xd_lease_t *lease);
 
-/* Waits for the queue and the copy. The result lies in the lease until its next download. */
+/* Copies device memory to the host, and waits for the queue. The result lies in a buffer of the
+ * lease, and is valid until the next download or xd_lease_return. */
 const void *xd_download(xd_lease_t *lease, xd_address_t from, size_t bytes);
 
 #endif

@@ -1,4 +1,5 @@
-/* Functions of a library that is opened at run time. */
+/* Opens drivers and their libraries at run time; none is ever closed. Call these functions on a
+ * thread of xd's own, under the build lock. On failure they fill in `reason`. */
 #ifndef XD_JIT_GPU_DEVICE_LIBRARY_H
 #define XD_JIT_GPU_DEVICE_LIBRARY_H
 
@@ -6,15 +7,15 @@
 
 typedef struct {
     const char *name;
-    void *to; /* a function pointer */
+    void *to; /* the address of the function pointer to fill in */
 } xd_symbol_t;
 
-/* dlopen for a driver or its loader, for a thread of xd's own. If it returns NULL, `reason` begins
- * with `absent`. A machine that lacks the library finds that out without using a descriptor of the
- * host's table. */
+/* dlopen for a driver or its loader. If it returns NULL, `reason` begins with `absent`. On a
+ * machine that lacks the library, the search takes no descriptor from the host's table. */
 void *xd_open_driver(const char *file, const char *absent, xd_reason_t *reason);
 
-/* Also notes that a driver is loaded, so that forks and exits take care of it. */
+/* Resolves every symbol, or declines. It also calls xd_note_driver_loaded, so that forks and exits
+ * allow for the driver. */
 bool xd_find_symbols(void *library, const xd_symbol_t symbols[], size_t count, xd_reason_t *reason);
 
 #endif

@@ -8,7 +8,8 @@
 
 enum { EXIT_WAIT_MS = 10000 };
 
-/* It checks for errors because a driver may itself call exit during a build. */
+/* The build lock. It is an error-checking mutex because a driver may call exit during a build, and
+ * await_work then locks it on the thread that holds it. */
 static pthread_mutex_t builds = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 static atomic_bool loaded, inherited, exiting;
 static atomic_int holds;
@@ -38,7 +39,8 @@ void xd_release_exit(void) {
     holds--;
 }
 
-/* Not for ever, since the exit may come from a signal handler within such a call. */
+/* Waits for every xd_hold_exit to be released. The wait is bounded, because the exit may come from
+ * a signal handler that has interrupted the thread that must release it. */
 static void await_calls(void) {
     static atomic_int waited;
     while (holds > 0 && waited++ < EXIT_WAIT_MS)
@@ -90,7 +92,8 @@ static void on_main_exit(void *unused) {
     await_work();
 }
 
-/* glibc's hook for C++'s thread_local. That of the main thread runs before every exit handler. */
+/* glibc's hook for the destructors of C++'s thread_local. When the main thread exits, its
+ * destructors run before every exit handler. */
 // NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *within_library);
 
@@ -108,7 +111,7 @@ bool xd_main_exit_waits(xd_reason_t *reason) {
                               "crash a driver; naming a GPU tier in XD_GEMM_BACKEND accepts that");
 }
 
-/* The thread that has forked is the child's main one. */
+/* Runs in the child of a fork, where the forking thread has become the main one. */
 static void in_child(void) {
     const bool idle = pthread_mutex_trylock(&builds) == 0;
     if (idle)

@@ -31,18 +31,19 @@ void xd_note_compile(bool *compiled);
  * loaded then keeps xd from loading one. */
 void xd_watch_for_exit(void);
 
-/* Adds the hook if this is the main thread and xd was loaded by another one. It may take the
- * dynamic loader's lock, so the caller must hold none of xd's. */
+/* Adds the exit hook if this is the main thread and it has none yet, as when another thread loaded
+ * xd. It may take the dynamic loader's lock, so the caller must hold none of xd's locks. */
 void xd_watch_main_thread(void);
 
-/* Declines unless the main thread has the hook. */
+/* Declines unless the main thread has the exit hook. */
 bool xd_main_exit_waits(xd_reason_t *reason);
 
 /* Once this is true, a GPU is used only where the CPU cannot stand in. */
 bool xd_exiting(void);
 
-/* Bracket a use that could be left to the CPU, which an exit then waits for. Once the process is
- * exiting, xd_hold_exit returns false, and there is nothing to release. */
+/* xd_hold_exit and xd_release_exit bracket GPU work that the CPU could do instead, and an exit
+ * waits for that work. Once the process is exiting, xd_hold_exit returns false, and there is
+ * nothing to release. */
 bool xd_hold_exit(void);
 void xd_release_exit(void);
 

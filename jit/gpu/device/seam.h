@@ -1,8 +1,9 @@
-/* What a GPU interface supplies. Staging, tiling, probes and routing are written once above it.
+/* The operations that a GPU interface (CUDA or Vulkan) supplies. Staging, tiling, probes and
+ * routing are written once, on top of them.
  *
- * A function that returns false has filled in its reason, and has queued nothing. All but `open`,
- * `may_be_hardware` and `supports` are called between `enter` and `leave`, from any threads at
- * once. */
+ * An operation that returns false has filled in `reason`, and has queued nothing. All but `open`,
+ * `may_be_hardware` and `supports` are called between `enter` and `leave`, and several threads may
+ * call them at once. `supports`, `build` and `list` are called under the build lock. */
 #ifndef XD_JIT_GPU_DEVICE_SEAM_H
 #define XD_JIT_GPU_DEVICE_SEAM_H
 
@@ -13,7 +14,7 @@ typedef struct xd_device xd_device_t;
 typedef struct xd_variant xd_variant_t;
 typedef struct xd_gpu_plan xd_gpu_plan_t;
 
-/* Device memory has one flat space of addresses, of which 0 is none. */
+/* An address in the device's one flat address space. 0 is the null address. */
 typedef uintptr_t xd_address_t;
 
 typedef struct {
@@ -22,18 +23,18 @@ typedef struct {
 
 typedef struct {
     xd_address_t address;
-    void *host; /* of pinned memory, which both sides can reach */
+    void *host; /* the host's pointer to pinned memory; else NULL */
     size_t bytes;
 } xd_memory_t;
 
-/* Work in one queue runs in order, maybe much later. One thread has it at a time. */
+/* Work in one queue runs in order, but asynchronously. Only one thread uses a queue at a time. */
 typedef struct {
-    void *stream;  /* where its work goes now: its own, or the caller's */
-    void *own;     /* from `open_queue` */
-    void *library; /* the interface's to keep */
+    void *stream;  /* where work goes now: `own`, or the program's stream */
+    void *own;     /* the stream that `open_queue` made */
+    void *library; /* the interface's own state, such as a cuBLAS handle */
 } xd_queue_t;
 
-/* A point in a queue. Zeroed, it has been reached. */
+/* A point in a queue, like a CUDA event. A zeroed mark counts as reached. */
 typedef struct {
     void *handle;
     uint64_t serial;
@@ -46,6 +47,8 @@ typedef struct {
 #undef MODE
 #undef WIDE
 
+/* A binding is a range of memory that a kernel uses: A, B and C, and then GEMM's table and
+ * exponents. */
 enum { XD_BINDING_TABLE = XD_OPERANDS, XD_BINDING_EXPONENTS, XD_BINDINGS };
 
 /* A kernel's arguments: the member for its family. `addresses` overlays the addresses with which
@@ -73,46 +76,58 @@ static inline int64_t xd_scalar_bits(xd_data_t type, double value) {
 }
 
 typedef struct {
-    /* Runs once, on a thread of xd's own, and fills in the description and the limits. */
+    /* Runs once, on a thread of xd's own, and fills in the device's description and limits. */
     bool (*open)(xd_device_t *device, xd_reason_t *reason);
-    /* False if no such device can be hardware. Loads nothing. May be NULL. */
+    /* Returns false if the interface can only have software devices here. Loads no library. May be
+     * NULL. */
     bool (*may_be_hardware)(void);
+    /* Whether the device and the settings allow a variant. It may load the libraries that one
+     * needs. */
     bool (*supports)(const xd_variant_t *variant, xd_reason_t *reason);
 
-    /* These four may be NULL, where threads have no context and there is only one real queue. */
+    /* These four may be NULL if threads have no context and all work goes to one real queue.
+     * `enter` and `leave` make the device current on this thread and undo that; `open_queue` sets
+     * queue->own; `owns_stream` checks that a stream of the program's belongs to the device. */
     bool (*enter)(xd_reason_t *reason);
     void (*leave)(void);
     bool (*open_queue)(xd_queue_t *queue, xd_reason_t *reason);
     bool (*owns_stream)(void *stream, xd_reason_t *reason);
 
-    /* What is released or discarded has no work left that uses it. */
+    /* `pinned` memory is host memory that the device can copy from and to. */
     bool (*allocate)(size_t bytes, bool pinned, xd_memory_t *memory, xd_reason_t *reason);
+    /* No queued work may still use the memory. */
     bool (*release)(const xd_memory_t *memory, xd_reason_t *reason);
-    /* The allocation of this device that holds an address; else XD_ERROR_PLACEMENT. */
+    /* Finds the allocation of this device that holds an address, or fails with
+     * XD_ERROR_PLACEMENT. */
     bool (*locate)(xd_address_t address, xd_address_range_t *allocation, xd_reason_t *reason);
-    /* Whether the allocation that begins here is a mapping, which a program may have put behind
-     * another on purpose. NULL if there are none. */
+    /* Whether the allocation that begins here is a virtual memory mapping, which a program may have
+     * placed directly after another so that one operand spans both. NULL if the interface has
+     * none. */
     bool (*is_mapping)(xd_address_t address);
 
     bool (*copy)(xd_queue_t *queue, xd_address_t to, xd_address_t from, size_t bytes,
                  xd_reason_t *reason);
-    /* With zeros. The span begins and ends at multiples of 4. */
+    /* Fills a span with zeros. The span begins and ends at multiples of 4. */
     bool (*fill)(xd_queue_t *queue, xd_address_range_t span, xd_reason_t *reason);
 
-    /* A `kernel` that `build` has set is discarded even if the build failed. */
+    /* If this sets `*kernel`, the caller must discard it, even if the build failed. */
     bool (*build)(const xd_gpu_plan_t *plan, void **kernel, xd_reason_t *reason);
+    /* No queued work may still use the kernel. */
     void (*discard)(void *kernel);
-    /* Its code as text, from malloc. NULL if the interface has none to show. */
+    /* Returns a plan's code as text, which the caller frees. NULL if the interface has no code to
+     * show. */
     bool (*list)(const xd_gpu_plan_t *plan, char **code, xd_reason_t *reason);
     bool (*launch)(xd_queue_t *queue, const xd_gpu_plan_t *plan, void *kernel,
                    const xd_launch_t *launch, xd_reason_t *reason);
 
-    /* Moves a mark to the end of the queue; makes the queue's later work wait for a mark; waits on
-     * the host or, if `reached` is given, only looks; and frees a mark. `follow` and `forget` may
-     * be NULL. */
+    /* Moves a mark to the current end of the queue. */
     bool (*record)(xd_queue_t *queue, xd_mark_t *mark, xd_reason_t *reason);
+    /* Makes the queue's later work wait for a mark. May be NULL. */
     bool (*follow)(xd_queue_t *queue, const xd_mark_t *mark, xd_reason_t *reason);
+    /* Blocks until a mark is reached or, if `reached` is not NULL, only reports whether it has
+     * been. */
     bool (*wait)(const xd_mark_t *mark, bool *reached, xd_reason_t *reason);
+    /* Frees a mark. May be NULL. */
     void (*forget)(xd_mark_t *mark);
     /* Waits for a queue or, given NULL, for all of the device's work, the program's too. */
     bool (*finish)(xd_queue_t *queue, xd_reason_t *reason);

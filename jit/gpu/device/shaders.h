@@ -1,4 +1,5 @@
-/* The files of shaders/, embedded at build time: SPIR-V for Vulkan, and source for CUDA. */
+/* The files of shaders/, embedded at build time: SPIR-V for Vulkan, and source for CUDA. They are
+ * constant static data, which any thread may read. */
 #ifndef XD_JIT_GPU_DEVICE_SHADERS_H
 #define XD_JIT_GPU_DEVICE_SHADERS_H
 
@@ -13,7 +14,7 @@ typedef struct {
 /* Ends with a NULL name. */
 extern const xd_shader_t xd_shaders[];
 
-/* NULL if the build could not make it. */
+/* The file of this name, such as "fft.spv" or "cuda/fft.cu"; NULL if xd was built without it. */
 const xd_shader_t *xd_shader(const char *name);
 
 #endif

@@ -18,7 +18,8 @@ void xd_distinct_free(xd_distinct_t *set) {
 
 static int64_t *bucket_of(const xd_distinct_t *set, uintptr_t address) {
     const uint64_t odd = 0x9e3779b97f4a7c15, mask = ((uint64_t)1 << set->bits) - 1;
-    const uint64_t mixed = address * odd; /* once more, as blocks lie at even steps */
+    /* Two rounds of mixing, because the addresses are often evenly spaced. */
+    const uint64_t mixed = address * odd;
     uint64_t at = (mixed ^ mixed >> 32) * odd >> (64 - set->bits);
     while (set->buckets[at] && set->addresses[set->buckets[at] - 1] != address)
         at = (at + 1) & mask;
@@ -34,7 +35,8 @@ int64_t xd_distinct_add(xd_distinct_t *set, uintptr_t address) {
     return *bucket - 1;
 }
 
-/* Newest first, so that no search meets a gap that was not there when its address was added. */
+/* Removes the newest first, so that linear probing never meets an empty bucket on the way to an
+ * address that is still in the set. */
 void xd_distinct_clear(xd_distinct_t *set) {
     for (; set->count > 0; set->count--)
         *bucket_of(set, set->addresses[set->count - 1]) = 0;

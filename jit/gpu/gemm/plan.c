@@ -1,12 +1,15 @@
+/* Chooses the constants of shaders/common/constants.h. Each constant of B follows that of A, so
+ * with c = plan->constant + side, the names of A's constants (TX, RM, PITCH_A) index those of
+ * either side. */
 #include "jit/gpu/gemm/plan.h"
 
 #include "jit/gpu/gemm/sizes.h"
 
 enum {
-    SMALL = 32,       /* items up to this size share a block */
-    SMALL_SHARE = 12, /* measured on an H200 */
-    LARGE_TILE = 128, /* gives 64 multiply-adds for each element that it loads */
-    BUSY_BLOCK = 128, /* threads */
+    SMALL = 32,       /* items with m and n up to this share a block */
+    SMALL_SHARE = 12, /* elements of a small C for each thread; measured on an H200 */
+    LARGE_TILE = 128, /* gives 64 multiply-adds for each element loaded */
+    BUSY_BLOCK = 128, /* threads that a block should have */
     MOST_HELD = 16,   /* elements of a panel that a thread fetches at once */
     VECTOR_BYTES = 16,
 };
@@ -20,7 +23,8 @@ static int slot_threads(const int c[]) {
     return c[XD_GPU_TX] * c[XD_GPU_TY] * c[XD_GPU_TEAM];
 }
 
-/* Spreads a side's fragments over teams; all of them, if these most allow. */
+/* Sets TX and RM for side A, or TY and RN for side B: at most `teams` teams with at most `each`
+ * fragments each. The tile covers the piece's whole side if those bounds allow. */
 static void cover(xd_gpu_plan_t *plan, xd_operand_t side, int teams, int each) {
     int *c = plan->constant + side;
     const int64_t fragments =
@@ -34,8 +38,8 @@ static bool fills_device(const xd_gemm_shape_t *s, const xd_limits_t *limits) {
            xd_ceil_div(s->m, LARGE_TILE) * xd_ceil_div(s->n, LARGE_TILE) >= limits->units;
 }
 
-/* For kernels whose panels lie as their operands do, with `pad` elements after each row. Returns
- * the elements of both. */
+/* Lays out panels that have their operands' layout, with `pad` elements after each row. Returns the
+ * elements in A's panel and B's together. */
 static int mirror_panels(xd_gpu_plan_t *plan, int pad) {
     const int bk = plan->constant[XD_GPU_BK];
     for (xd_operand_t side = XD_OPERAND_A; side <= XD_OPERAND_B; side++) {
@@ -52,8 +56,9 @@ static int exponent_bytes(const xd_gpu_plan_t *plan) {
     return (int)sizeof(int) * (plan->variant->scan ? plan->constant[XD_GPU_SLOTS] * lines : 1);
 }
 
-/* A row of a panel is one step of k. Where k is contiguous in memory, consecutive threads write
- * down a column, and a vector of padding spreads them over the banks. */
+/* Lays out the panels of shaders/common/tile.h, and returns the block's bytes of shared memory. A
+ * row of a panel is one step of k. Where k is contiguous in memory, consecutive threads write down
+ * a column, and a vector of padding spreads them over the banks. */
 static int lay_out_tile(xd_gpu_plan_t *plan) {
     const int size = xd_type_size(plan->piece.datatype), vector = VECTOR_BYTES / size;
     const int *all = plan->constant;
@@ -68,7 +73,7 @@ static int lay_out_tile(xd_gpu_plan_t *plan) {
            exponent_bytes(plan);
 }
 
-/* All of k at once where the registers allow, so that a small item waits for memory only once. */
+/* BK is all of k where the registers allow, so that a small item waits for memory only once. */
 static int choose_bk(const xd_gpu_plan_t *plan) {
     const int *c = plan->constant, k = plan->piece.k;
     const int64_t lines =
@@ -81,9 +86,9 @@ static int choose_bk(const xd_gpu_plan_t *plan) {
     return most >= 8 ? 8 : 4;
 }
 
-/* The fewest threads that have about `share` elements of C each: what bounds a stream of small
- * items is the instructions around their loads. Four or more to a column keep those loads
- * coalesced. */
+/* Covers a small item with the fewest threads that have about `share` elements of C each, because a
+ * stream of small items is bound by the instructions around its loads. Four or more threads to a
+ * column keep those loads coalesced. */
 static void cover_small(xd_gpu_plan_t *plan, int share) {
     const int m = plan->piece.m, n = plan->piece.n;
     int down = m <= 8 ? m : 4, across = 1;
@@ -105,7 +110,7 @@ static void plan_tile(xd_gpu_plan_t *plan, const xd_limits_t *limits) {
     } else if (s->m <= SMALL && s->n <= SMALL) {
         cover_small(plan, limits->slow_compiler ? 4 : SMALL_SHARE);
     } else {
-        /* df64's arithmetic hides its loads at any size. */
+        /* df64 needs no large tile, as its arithmetic hides the loads at any size. */
         const bool large = plan->variant->engine != XD_ENGINE_DF64 && fills_device(s, limits);
         const int each = (large ? 8 : 4) / (limits->slow_compiler ? 2 : 1);
         cover(plan, XD_OPERAND_A, 16, each);
@@ -146,11 +151,12 @@ static void plan_f16(xd_gpu_plan_t *plan, const xd_limits_t *limits) {
     } while (plan->shared > limits->shared && (teams /= 2) > 0);
 }
 
+/* Lays out the panels, and returns the bytes of one stage. */
 static int dmma_stage(xd_gpu_plan_t *plan) {
     return mirror_panels(plan, 4) * (int)sizeof(double);
 }
 
-/* A warp has 64 x 32 of a large tile, which takes half of its registers. */
+/* Each warp computes 64 x 32 elements of a large tile, whose sums take half of its registers. */
 static void plan_dmma(xd_gpu_plan_t *plan, const xd_limits_t *limits) {
     const bool large = fills_device(&plan->piece, limits);
     int *c = plan->constant;
@@ -169,6 +175,7 @@ static void plan_dmma(xd_gpu_plan_t *plan, const xd_limits_t *limits) {
     plan->shared = c[XD_GPU_STAGES] * stage;
 }
 
+/* Fixes at compile time each size that is the same in every launch and in the probe. */
 static void fix_sizes(xd_gpu_plan_t *plan, const xd_gemm_shape_t *s) {
     const xd_gemm_shape_t probed = xd_probed_shape(*s), *piece = &plan->piece;
     int *c = plan->constant;

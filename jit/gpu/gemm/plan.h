@@ -1,4 +1,5 @@
-/* How a kernel is specialised: a pure function of the shape, the variant and the limits. */
+/* Plans: the shader and the constants from which a kernel is built. A plan is a pure function of
+ * the shape, the variant and the device's limits. It owns nothing, and planning cannot fail. */
 #ifndef XD_JIT_GPU_GEMM_PLAN_H
 #define XD_JIT_GPU_GEMM_PLAN_H
 
@@ -11,27 +12,27 @@ enum {
     XD_GPU_CONSTANTS
 };
 
-/* The geometry of shaders/common/scan.h. */
+/* The lines and the threads of one block of shaders/common/scan.h. */
 enum { XD_SCAN_LINES = 16, XD_SCAN_THREADS = 128 };
 
 struct xd_gpu_plan {
     const xd_variant_t *variant;
     const char *shader;
-    xd_gemm_shape_t piece; /* the most that one launch takes of an item */
+    xd_gemm_shape_t piece; /* the largest part of an item that one launch takes */
     int constant[XD_GPU_CONSTANTS];
     int threads;
-    int shared; /* bytes */
+    int shared; /* bytes of shared memory in a block */
 };
 
-/* For a shape from xd_device_shape whose C is not empty. The kernel also runs the shapes that are
- * probed and timed for it: whatever they change is left to the launch. */
+/* Plans for a shape from xd_device_shape whose C is not empty. The kernel can also run that shape's
+ * xd_probed_shape and xd_timed_shape, because no size that they shrink is fixed at compile time. */
 xd_gpu_plan_t xd_gpu_plan(const xd_gemm_shape_t *shape, const xd_variant_t *variant,
                           const xd_limits_t *limits);
 
-/* That of the scan which goes before it. */
+/* The plan of the scan that runs before `plan`'s kernel, if its variant has one. */
 xd_gpu_plan_t xd_scan_plan(const xd_gpu_plan_t *plan);
 
-/* The rows or columns of its tile. */
+/* The rows of a tile of C for side A, or its columns for side B. */
 int xd_tile_lines(const xd_gpu_plan_t *plan, xd_operand_t side);
 
 #endif

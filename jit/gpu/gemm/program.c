@@ -7,7 +7,7 @@
 
 enum { MOST_BLOCKS = 1 << 30, MOST_ITEMS = 1 << 24, MOST_EXPONENTS = 1 << 22 };
 
-/* What an item costs a thread beside its steps of k, in steps. */
+/* The overhead of an item for a thread, counted as steps of k against limits->depth. */
 enum { ITEM_STEPS = 32 };
 
 static void discard_kernels(xd_program_t *program, const xd_device_t *device) {
@@ -39,7 +39,8 @@ void xd_program_discard(xd_program_t *program, const xd_device_t *device, xd_que
     *program = (xd_program_t){.multiply = NULL};
 }
 
-/* One walk over all the pieces of all the segments. */
+/* One pass over a batch: over all its segments, and all the pieces of their items. For each piece
+ * it launches the scan, the product or both. */
 typedef struct {
     const xd_program_t *program;
     xd_lease_t *lease;
@@ -68,7 +69,8 @@ static xd_bounds_t bounds_of(const pass_t *pass, const xd_batch_t *batch) {
     const xd_limits_t *limits = &pass->lease->device->limits;
     const xd_gemm_shape_t piece = piece_at(pass, 0, 0, 0);
     const double by_work = xd_launch_work(piece.datatype, limits) / (xd_shape_volume(&piece) + 1);
-    /* The pieces of k of one item must all come before the next item of its C. */
+    /* If k is cut into pieces, a group has one item: all pieces of an item must update C before the
+     * next item does. */
     xd_bounds_t bounds = {
         .items = xd_min((int64_t)fmin(MOST_ITEMS, by_work), MOST_BLOCKS / tiles_of(plan, &piece)),
         .group_size =
@@ -87,12 +89,15 @@ static xd_bounds_t bounds_of(const pass_t *pass, const xd_batch_t *batch) {
     return bounds;
 }
 
+/* The launch for the piece at (i, j, p), as in piece_at, of each item in a segment. The caller adds
+ * the table, the exponents and the count of blocks. */
 static xd_launch_t launch_of(const xd_variant_t *variant, const xd_gemm_shape_t *piece,
                              const xd_segment_t *segment, int64_t i, int64_t j, int64_t p) {
     const xd_strides_t a = xd_strides(piece->transa, piece->lda),
                        b = xd_strides(piece->transb, piece->ldb);
     const int64_t corner[] = {i * a.row + p * a.col, p * b.row + j * b.col, i + j * piece->ldc};
-    /* With nothing to multiply the sum is +0. Times -0, it leaves even the sign of beta C alone. */
+    /* If k is 0, the sum is +0. An alpha of -0 makes that -0, and adding -0 keeps beta C as it is,
+     * even the sign of a zero. */
     const double alpha = piece->k                                         ? piece->alpha
                          : xd_scalar_class(piece->beta) == XD_SCALAR_ZERO ? 0.0
                                                                           : -0.0;
@@ -174,6 +179,7 @@ static bool run_pass(pass_t *pass, const xd_batch_t *batch, xd_bounds_t bounds) 
     return ok;
 }
 
+/* Scans the whole batch and waits. Declines if the variant cannot take its values. */
 static bool check_range(pass_t *pass, const xd_batch_t *batch, xd_bounds_t bounds) {
     const xd_variant_t *variant = pass->program->plan.variant;
     xd_lease_t *lease = pass->lease;
@@ -205,7 +211,7 @@ bool xd_program_run(const xd_program_t *program, xd_lease_t *lease, const xd_bat
         return false;
     if (xd_variant_spread(plan->variant) && !check_range(&pass, batch, bounds))
         return false;
-    pass.scans &= pass.launches != 1; /* else its results are still there */
+    pass.scans &= pass.launches != 1; /* after a single scan, its exponents are still there */
     pass.multiplies = true;
     return run_pass(&pass, batch, bounds);
 }

@@ -1,4 +1,6 @@
-/* A variant's kernels for one shape, and their launches over a batch that lies on the device. */
+/* A program is a variant's kernels for one shape. It runs batches whose operands lie on the device.
+ * Its owner must discard it; until then, several threads may run it, each with its own lease. Call
+ * these functions in a device scope. */
 #ifndef XD_JIT_GPU_GEMM_PROGRAM_H
 #define XD_JIT_GPU_GEMM_PROGRAM_H
 
@@ -6,18 +8,20 @@
 #include "jit/gpu/gemm/plan.h"
 
 typedef struct {
-    xd_gpu_plan_t plan; /* its variant is NULL in an empty program */
+    xd_gpu_plan_t plan; /* plan.variant is NULL in an empty program */
     void *multiply, *scan;
 } xd_program_t;
 
-/* All during a visit. A build that fails leaves the program empty; a discard does too, and first
- * waits for `queue`, as `finish` does. */
+/* Call under the build lock. On failure it fills in `reason`, and leaves the program empty. */
 bool xd_program_build(xd_program_t *program, xd_device_t *device, const xd_variant_t *variant,
                       const xd_gemm_shape_t *shape, xd_reason_t *reason);
+/* Waits for `queue`, or for the whole device if that is NULL, and frees the kernels; they leak if
+ * the wait fails. It leaves the program empty, and accepts an empty one. */
 void xd_program_discard(xd_program_t *program, const xd_device_t *device, xd_queue_t *queue);
 
-/* Queues a batch. If the variant has a spread, this first waits for a scan of A and B; it declines
- * with XD_ERROR_UNAVAILABLE, and C untouched, what that cannot take. */
+/* Queues a batch; a failure fills in lease->reason. If xd_variant_spread is not 0, this first scans
+ * A and B and waits for the result. If their values are out of the variant's range, it declines
+ * with XD_ERROR_UNAVAILABLE, and C is untouched. */
 bool xd_program_run(const xd_program_t *program, xd_lease_t *lease, const xd_batch_t *batch);
 
 #endif

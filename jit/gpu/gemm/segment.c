@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* Keeps a table to 5 MB. */
+/* MOST_LISTED items keep a table to 5 MB. The others are the words in its two kinds of record. */
 enum { MOST_LISTED = 1 << 17, GROUP_WORDS = 3, ITEM_WORDS = 2 };
 
 static bool needs_table(const xd_segment_t *s) {
@@ -56,6 +56,7 @@ static void cut_strided(xd_segment_t *s, int64_t most) {
     }
 }
 
+/* Adds the next item to its C's group, or returns false if that would exceed a bound. */
 static bool take_item(xd_segment_t *s) {
     xd_address_range_t starts[XD_OPERANDS];
     xd_address_t address = 0;
@@ -80,7 +81,8 @@ static int64_t offset_of(const xd_segment_t *s, xd_operand_t operand, xd_address
     return (int64_t)(address - s->origin[operand]) / xd_element_size(s->batch->config, operand);
 }
 
-/* A counting sort puts the longest groups first. `lengths` ends up as where each one's items go. */
+/* Writes the table, with the longest groups first, by a counting sort. It reuses `lengths` for the
+ * position of each group's next item. */
 static void write_table(xd_segment_t *s) {
     int *first_of_length = s->ranks, *next = s->lengths;
     memset(first_of_length, 0, (size_t)(s->items + 1) * sizeof *first_of_length);

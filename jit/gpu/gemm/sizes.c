@@ -1,13 +1,15 @@
 #include "jit/gpu/gemm/sizes.h"
 
-/* A multiple of every tile's sizes, and of every block of the summation order but the dot
+/* A multiple of every tile's sizes, and of the kc of every summation order but the dot
  * product's. */
 enum { GRAIN = 256 };
 
-/* Keeps the number of a launch's blocks, and the scan's results, well within an int. */
+/* The most rows or columns of C in a piece. It keeps the count of a launch's blocks, and of the
+ * scan's results, well within an int. */
 enum { MOST_LINES = 1 << 20 };
 
-/* Each piece is merged into C in full precision, so a narrower sum's error stops growing here. */
+/* The most k in a piece: in steps for df64, and in fragments for split f16. Each piece is added to
+ * C in full precision, so these bound the error of the narrower sums. */
 enum { DF64_DEPTH = 2048, SPLIT_FRAGMENTS = 64 };
 
 enum { PROBED_ELEMENTS = 1 << 21, PROBED_VOLUME = 1 << 27 };
@@ -31,6 +33,7 @@ static int *largest_size(xd_gemm_shape_t *s) {
     return s->k >= s->m && s->k >= s->n ? &s->k : s->n >= s->m ? &s->n : &s->m;
 }
 
+/* Caps a size at `most`, rounded down to a multiple of GRAIN where that is not 0. */
 static void limit(int *size, int64_t most) {
     if (*size > most)
         *size = (int)(most >= GRAIN ? most / GRAIN * GRAIN : most);
@@ -63,6 +66,7 @@ xd_gemm_shape_t xd_piece_shape(xd_gemm_shape_t s, const xd_variant_t *variant,
     return s;
 }
 
+/* Shrinks a shape to at most `volume` multiply-adds and `elements` elements. */
 static xd_gemm_shape_t shrunk(const xd_gemm_shape_t *whole, double volume, double elements) {
     xd_gemm_shape_t s = xd_device_shape(*whole, true);
     while (xd_shape_volume(&s) > volume || xd_shape_elements(&s) > elements) {

@@ -1,28 +1,33 @@
-/* Kernels that serve every size, of which a device builds and probes each once. They are never
- * discarded. */
+/* Fixed kernels, such as GEMV's and the FFT's, serve every size. The device owns them, builds each
+ * once, and never discards one that has passed its probe. Once `ready` is set, any thread may
+ * launch the kernel with a lease. Failures fill in lease->reason. */
 #ifndef XD_JIT_GPU_OPS_FIXED_KERNEL_H
 #define XD_JIT_GPU_OPS_FIXED_KERNEL_H
 
 #include "jit/gpu/device/lease.h"
 #include "jit/gpu/gemm/plan.h"
 
-/* A GEMV for each of four types and two layouts, and then the FFT. */
+/* Indices into device->fixed_kernels: a GEMV for each of four types and two layouts, and then the
+ * FFT. */
 enum { XD_FIXED_FFT = 8, XD_FIXED_KERNELS };
 
+/* The threads in a block of every fixed kernel. */
 enum { XD_FIXED_THREADS = 128 };
 
 typedef struct xd_fixed_kernel {
-    xd_gpu_plan_t plan; /* its variant is the device's plain one for the lanes */
+    xd_gpu_plan_t plan; /* its variant is the device's FMA variant for the real type */
     void *kernel;
     xd_verdict_t verdict;
     atomic_bool ready;
 } xd_fixed_kernel_t;
 
-/* With TX = `across`, TY to fill the block, and the other constants as for a plain type. */
+/* A plan for `shader` on the real type `lane`. TX is `across`, and TY fills the block. HALVES and
+ * NARROW_C are 0, and all other constants 1. */
 xd_gpu_plan_t xd_fixed_kernel_plan(const xd_device_t *device, xd_data_t lane, const char *shader,
                                    int across);
 
-/* On the bench: builds it, unless that has been done, and lets it pass `probe` if there is one. */
+/* Builds the kernel and runs `probe`, which may be NULL, unless there is already a verdict. Returns
+ * whether the kernel may be used. Call in a build scope. */
 bool xd_fixed_kernel_prepare(xd_fixed_kernel_t *fixed, const xd_gpu_plan_t *plan,
                              bool (*probe)(const xd_fixed_kernel_t *, xd_lease_t *),
                              xd_lease_t *lease);

@@ -3,16 +3,19 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* The steps that a run gives each lane. The most bounds its rounding and the turns of its loop. */
+/* The columns of a chunk for each lane. The upper bound limits the rounding error, and the
+ * iterations of the kernel's loop. */
 enum { LEAST_ITERATIONS = 8, MOST_ITERATIONS = 2048 };
 
-/* For each unit; and in one launch, which keeps the runs' sums and a display's watchdog in bounds.
- */
+/* BUSY_BLOCKS blocks keep one unit of the device busy. MOST_LINES bounds the rows and the columns
+ * of a launch, and so the buffer of partial results. MOST_ELEMENTS keeps a launch short enough for
+ * a display's watchdog. */
 enum { BUSY_BLOCKS = 16, MOST_LINES = 1 << 22, MOST_ELEMENTS = 1 << 30 };
 
+/* The lease's buffers for the results of chunks, and for those of a reduction's pieces. */
 enum { PARTIALS = XD_OPERAND_A, RESULT = XD_OPERAND_B };
 
-/* Of a matrix with strides of either sign. */
+/* The addresses that a matrix spans. Its strides may have either sign. */
 static xd_address_range_t span_of(uintptr_t first, xd_strides_t strides, int64_t rows, int64_t cols,
                                   xd_data_t type) {
     const int64_t size = xd_type_size(type), down = (rows - 1) * strides.row,
@@ -31,7 +34,7 @@ static void find_spans(const xd_gemv_t *g, xd_address_range_t spans[XD_OPERANDS]
     spans[XD_OPERAND_C] = span_of(g->y.first, (xd_strides_t){g->y.step, 0}, g->rows, 1, g->type);
 }
 
-/* The rows and steps of one launch. */
+/* Shrinks a GEMV's rows and steps until one launch can take it. */
 static xd_gemv_t piece_of(xd_gemv_t g, const xd_limits_t *limits) {
     for (g = xd_gemv_part(g, 0, MOST_LINES, 0, MOST_LINES);;) {
         xd_address_range_t spans[XD_OPERANDS];
@@ -75,8 +78,8 @@ static bool launch(const xd_fixed_kernel_t *fixed, xd_lease_t *lease, const xd_g
     return xd_fixed_kernel_launch(fixed, lease, &it);
 }
 
-/* Where the rows alone would leave the device idle, they are cut into runs, and a second launch
- * adds those up. */
+/* Runs one piece. If its rows are very long, or too few to keep the device busy, they are cut into
+ * chunks, and a second launch combines the chunks' results. */
 static bool run_piece(const xd_fixed_kernel_t *fixed, xd_lease_t *lease, xd_gemv_t g, int mode,
                       double factor) {
     const int64_t lanes = fixed->plan.constant[XD_GPU_TY];

@@ -6,7 +6,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* The blocks of one operand, in bytes. */
+/* The matrices of one operand. A column has `height` bytes, columns are `pitch` bytes apart, and a
+ * matrix spans `extent` bytes. `all` spans the matrices of every item. */
 typedef struct {
     int64_t height, pitch, extent;
     int cols;
@@ -25,7 +26,8 @@ static bool check_operand(const xd_device_t *device, const xd_batch_t *batch, xd
                          x.cols,
                          {UINTPTR_MAX, 0}};
     xd_address_range_t known = {0, 0};
-    /* The two ends of a strided batch tell all. */
+    /* For a strided batch, it is enough to check the first item, and then the span from there to
+     * the last. */
     for (int64_t i = 0; blocks->extent && i < batch->count;
          i += strided ? xd_max(1, batch->count - 1) : 1) {
         const xd_address_t begin = xd_batch_address(batch, operand, i),
@@ -48,11 +50,12 @@ static bool check_operand(const xd_device_t *device, const xd_batch_t *batch, xd
     return true;
 }
 
-/* Whether a block of C shares an element with one of x that begins `distance` bytes before it. */
+/* Whether a matrix of C shares an element with a matrix of x that begins `distance` bytes before
+ * it. */
 static bool intersects(const blocks_t *c, const blocks_t *x, int64_t distance) {
     for (int col = 0; col < c->cols; col++) {
         const int64_t top = distance + col * c->pitch;
-        /* The first column of x that ends after this one's top. */
+        /* The first column of x that ends after this column of C begins. */
         const int64_t other = top < x->height ? 0 : (top - x->height) / x->pitch + 1;
         if (other < x->cols && other * x->pitch < top + c->height)
             return true;
@@ -65,7 +68,8 @@ static int by_address(const void *x, const void *y) {
     return (first > second) - (first < second);
 }
 
-/* `sorted` holds where each distinct C begins. */
+/* Whether the matrix of x at `begin` shares an element with any C. `sorted` holds the address of
+ * each distinct C, in ascending order. */
 static bool meets_any(const xd_address_t *sorted, int64_t count, const blocks_t *c,
                       const blocks_t *x, xd_address_t begin) {
     int64_t low = 0;

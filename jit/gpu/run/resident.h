@@ -1,12 +1,15 @@
-/* The checks of a batch whose operands lie on a device. */
+/* Validates a batch whose operands already lie on a device, before a kernel can fault on them. */
 #ifndef XD_JIT_GPU_RUN_RESIDENT_H
 #define XD_JIT_GPU_RUN_RESIDENT_H
 
 #include "jit/gpu/device/device.h"
 
-/* During a visit. Every block is aligned and lies within this device's memory, and no element of a
- * C is one of an A or a B. `names` are the caller's for the operands of a single item, with NULL
- * for one that it lacks; or NULL. */
+/* Checks that every matrix is aligned and lies in this device's memory, and that no C shares an
+ * element with an A or a B. If not, it returns false and fills in `reason`. Any thread may call it,
+ * in a device scope.
+ *
+ * If `names` is NULL, messages speak of items and of a, b and c. Otherwise the batch has one item,
+ * and `names` holds the caller's name for each operand, or NULL for an operand that is absent. */
 bool xd_check_resident(const xd_device_t *device, const xd_batch_t *batch, const char *const *names,
                        xd_reason_t *reason);
 

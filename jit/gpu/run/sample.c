@@ -39,7 +39,8 @@ double xd_sample_random(uint64_t *state) {
     return 1 + (double)((*state ^ *state >> 32) & (((uint64_t)1 << 52) - 1)) * 0x1p-52;
 }
 
-/* Draws the elements of an operand's blocks or, with no `state`, scales them. */
+/* Fills an operand's matrices with random numbers or, if `state` is NULL, multiplies them by
+ * `factor`. */
 static void for_each_block(xd_sample_t *sample, xd_operand_t operand, uint64_t *state,
                            double factor) {
     const xd_storage_t x = xd_shape_storage(&sample->config.shape, operand);

@@ -9,7 +9,8 @@ static bool is_listed(const xd_staging_t *s) {
     return s->host->form != XD_BATCH_STRIDES;
 }
 
-/* Until they are staged in, the items hold the numbers of their blocks. */
+/* Numbers the distinct blocks of a batch that is not strided. s->items holds those numbers until
+ * stage_operand replaces them by device addresses. */
 static bool survey_list(xd_staging_t *s) {
     const int64_t count = s->host->count;
     int64_t *runs = calloc((size_t)count, sizeof *runs), longest = 1;
@@ -47,10 +48,11 @@ void xd_staging_free(xd_staging_t *s) {
     free((void *)s->items);
 }
 
-/* An operand on the host, as runs of contiguous bytes. */
+/* The layout of a block on the host: `count` runs of `bytes` contiguous bytes, `pitch` bytes
+ * apart. */
 typedef struct {
     size_t bytes, pitch;
-    int count; /* in a block */
+    int count;
 } runs_t;
 
 static runs_t runs_of(const xd_staging_t *s, xd_operand_t operand) {
@@ -63,6 +65,7 @@ static runs_t runs_of(const xd_staging_t *s, xd_operand_t operand) {
     return (runs_t){column, (size_t)x.ld * size, x.cols};
 }
 
+/* The host's address of a run. `number` counts through the runs of all the operand's blocks. */
 static void *host_run(const xd_staging_t *s, xd_operand_t operand, runs_t runs, int64_t number) {
     const int64_t block = number / runs.count;
     const uintptr_t start = is_listed(s) ? s->listed[operand].addresses[block]
@@ -70,7 +73,8 @@ static void *host_run(const xd_staging_t *s, xd_operand_t operand, runs_t runs, 
     return xd_pointer(start + (size_t)(number % runs.count) * runs.pitch);
 }
 
-/* Pinning runs at about 1 GB/s, and mapping device memory at ten times that. */
+/* Allocating device memory takes about 0.1 ns a byte. C also needs a pinned buffer for its
+ * download, at about 1 ns a byte. */
 double xd_staging_allocation_time(const xd_staging_t *s) {
     double cost = 0;
     for (xd_operand_t x = 0; x < XD_OPERANDS; x++) {

@@ -6,8 +6,8 @@
 
 typedef struct {
     const xd_request_t *request;
-    FILE *out;   /* for the plans, or */
-    char **code; /* for a listing */
+    FILE *out;   /* receives the plans, if `code` is NULL */
+    char **code; /* receives a listing, unless it is NULL */
 } query_t;
 
 static void describe(const xd_gpu_plan_t *plan, FILE *out) {

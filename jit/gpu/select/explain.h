@@ -1,14 +1,16 @@
-/* A device's answers to <xd/explain.h>. It is open, and they run on the worker. */
+/* A device's part of <xd/explain.h>. Call these functions on the worker, with the device open. One
+ * that returns false has filled in `reason`. */
 #ifndef XD_JIT_GPU_SELECT_EXPLAIN_H
 #define XD_JIT_GPU_SELECT_EXPLAIN_H
 
 #include "jit/gpu/device/device.h"
 
-/* The plan of each tier that would enter the contest. */
+/* Writes to `out` the plan of each tier that is eligible for the request. */
 bool xd_gpu_describe(xd_device_t *device, const xd_request_t *request, FILE *out,
                      xd_reason_t *reason);
 
-/* The code of the first that is not a vendor's library, from an interface that has `list`. */
+/* Returns the code of the first eligible variant that is not a vendor's library. The caller frees
+ * it. The device must have the operation `list`. */
 bool xd_gpu_list(xd_device_t *device, const xd_request_t *request, char **code,
                  xd_reason_t *reason);
 

@@ -7,7 +7,8 @@
 #include <float.h>
 #include <math.h>
 
-/* A small shape is probed as a batch, whose runs of C differ in length. */
+/* A small shape is probed as a batch of ITEMS items. In the second round, item i updates the C
+ * numbered targets[i], so that the groups differ in length. */
 enum { ITEMS = 5, BATCHED_VOLUME = 1 << 17, BATCHED_ELEMENTS = 1 << 18 };
 static const int targets[ITEMS] = {0, 1, 0, 2, 0};
 
@@ -16,7 +17,7 @@ static const int targets[ITEMS] = {0, 1, 0, 2, 0};
 static double tolerance(const xd_variant_t *variant, int k) {
     if (variant->engine == XD_ENGINE_DF64)
         return 0x1p-40;
-    if (variant->output != XD_OUTPUT_SUMS) /* each item of a run may round the other way */
+    if (variant->output != XD_OUTPUT_SUMS) /* each update of a 16-bit C may round the other way */
         return variant->type == XD_DATATYPE_F16 ? 0x1p-8 : 0x1p-5;
     if (xd_variant_is_reduced(variant))
         return 0x1p-9;
@@ -32,7 +33,7 @@ static bool compare(const xd_sample_t *sample, const void *result, double allowe
         const double expected =
             xd_sample_element(sample, XD_OPERAND_C, sample->data[XD_OPERAND_C], i);
         const double got = xd_sample_element(sample, XD_OPERAND_C, result, i);
-        if (got != expected) /* fmin drops a NaN */
+        if (got != expected) /* fmin turns a NaN into an error of 1 */
             worst = fmax(worst, fmin(1, fabs((got - expected) / expected)));
     }
     if (worst <= allowed)
@@ -43,7 +44,7 @@ static bool compare(const xd_sample_t *sample, const void *result, double allowe
                       floor(log2(1 / worst)), floor(-log2(allowed)));
 }
 
-/* The same items through a table, with C repeated. */
+/* Turns a strided batch into a list of pointers, in which items share their C as `targets` says. */
 static xd_batch_t as_list(xd_batch_t batch, xd_address_t items[ITEMS][XD_OPERANDS]) {
     for (xd_operand_t x = 0; x < XD_OPERANDS; x++) {
         for (int i = 0; i < batch.count; i++)
@@ -54,8 +55,9 @@ static xd_batch_t as_list(xd_batch_t batch, xd_address_t items[ITEMS][XD_OPERAND
     return batch;
 }
 
-/* The first round is strided, far from 1 in magnitude, and must not read its C. The second is
- * listed, skewed, and has both scalars. */
+/* Runs a sample on the device and on the CPU, and compares the results. The first round is a
+ * strided batch with magnitudes far from 1, a beta of 0, and NaNs in C, which must not be read. The
+ * second is a list of pointers to misaligned matrices, with general alpha and beta. */
 static bool run_round(const xd_program_t *program, xd_gemm_shape_t shape, bool second,
                       xd_lease_t *lease, xd_chain_t *chain) {
     const bool batched =
@@ -112,7 +114,7 @@ bool xd_build_probed(xd_program_t *program, const xd_variant_t *variant,
 bool xd_variant_works(const xd_variant_t *variant, xd_lease_t *lease, xd_chain_t *chain) {
     xd_verdict_t *verdict = &lease->device->verdicts[variant - lease->device->variants];
     if (!verdict->tried) {
-        /* Enough elements to catch a rare error, and too short a k to average one away. */
+        /* C has enough elements to catch a rare error, and k is too short to average one away. */
         const xd_gemm_shape_t shape =
             xd_shape(variant->type, 'N', 'N', 29, 21, 67, 31, 67, 29, 1, 0);
         xd_chain_t lenient = {.fallback = chain->fallback,

@@ -113,7 +113,8 @@ bool xd_gpu_build(xd_device_t *device, const xd_request_t *request, xd_kernel_t 
     return true;
 }
 
-/* A device that cannot be entered has nothing left to give back. */
+/* If the device cannot be entered, it is lost, inherited by a fork or about to go with the process,
+ * so only the host's memory is freed. */
 void xd_gpu_discard(xd_kernel_t *kernel) {
     xd_route_t *route = kernel->state;
     xd_device_scope_t scope;

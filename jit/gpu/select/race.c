@@ -10,7 +10,8 @@
 
 enum { ROUNDS = 4 };
 
-/* Latency is lost in a run of this many nanoseconds, so no larger batch need be timed. */
+/* In a run of this many nanoseconds the latency is negligible, so larger batches are
+ * extrapolated. */
 static const double long_run = 2e7;
 
 typedef struct {
@@ -40,8 +41,8 @@ static bool run_once(const runner_t *runner, const xd_sample_t *sample, int64_t 
     return ok;
 }
 
-/* The best of a few rounds, of which the first allocates and warms. Returns the real time of the
- * last, or 0 on failure. */
+/* Sets `*best` to the shortest of a few rounds; the first also allocates buffers and warms caches.
+ * Returns the wall time of the last round, or 0 on failure. */
 static double time_batch(const runner_t *runner, const xd_sample_t *sample, int64_t items,
                          double *best) {
     double elapsed = 0;
@@ -57,10 +58,13 @@ static double time_batch(const runner_t *runner, const xd_sample_t *sample, int6
     return elapsed;
 }
 
+/* A scalar of the same class that is safe to apply again and again. */
 static double timing_scalar(double value) {
     return xd_scalar_class(value) == XD_SCALAR_OTHER ? 0.5 : value;
 }
 
+/* Fills in the time for each batch size. Sizes that would be too large or too slow are
+ * extrapolated. */
 static bool sweep(const runner_t *runner, const xd_request_t *request, xd_times_t *times,
                   xd_reason_t *reason) {
     const bool dense = runner->program && !runner->staged && !request->chain->options.resident;
@@ -89,14 +93,15 @@ static bool sweep(const runner_t *runner, const xd_request_t *request, xd_times_
     return ok;
 }
 
-/* How much more the whole shape has than the timed one. */
+/* The ratio of the whole shape to the timed one, by `measure`. */
 static double growth(const xd_request_t *request, double (*measure)(const xd_gemm_shape_t *)) {
     const xd_gemm_shape_t whole = xd_device_shape(request->problem.gemm.shape, true),
                           timed = xd_timed_shape(whole);
     return (measure(&whole) + 1) / (measure(&timed) + 1);
 }
 
-/* One thread is timed, and the others are taken to scale perfectly, which errs towards the CPU. */
+/* One thread is timed, and more threads are assumed to scale perfectly, which errs in the CPU's
+ * favour. */
 bool xd_time_cpu(const xd_request_t *request, xd_times_t *times, xd_reason_t *reason) {
     if (!sweep(&(runner_t){.program = NULL}, request, times, reason))
         return false;

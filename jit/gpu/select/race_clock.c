@@ -2,7 +2,8 @@
 
 #include "registry/base/clock.h"
 
-/* The program's own threads may have every core, which must not count against the CPU. */
+/* The CPU is timed by this thread's CPU time. The program's threads may occupy every core, and
+ * waiting for one must not count against the CPU. */
 double xd_race_clock(bool on_cpu) {
     return on_cpu ? xd_read_clock(CLOCK_THREAD_CPUTIME_ID) : xd_now();
 }

@@ -11,12 +11,13 @@
 
 #include <float.h>
 
-/* The programs to try, in turn. */
+/* The program to run, and the one to try if the first declines. Either may be NULL. */
 typedef struct {
     const xd_program_t *first, *second;
 } choice_t;
 
-/* Without `staging` there is no CPU to beat. */
+/* The candidate's program if it is expected to beat the CPU on this batch, and else NULL. `staging`
+ * is NULL if the CPU cannot take the call, and then any program that exists wins. */
 static const xd_program_t *if_it_wins(const xd_candidate_t *candidate,
                                       const xd_staging_t *staging) {
     const bool wins = !staging || (xd_wins_at(candidate->won, staging->width) &&
@@ -31,7 +32,8 @@ static choice_t choose(const xd_route_t *route, const xd_batch_t *batch,
                        *standby = if_it_wins(&route->standby, staging);
     if (!best)
         return (choice_t){standby, NULL};
-    /* The vendor's library would take irregular items one by one, and it overruns a small stack. */
+    /* Avoid the vendor's library where there is an alternative: it would run irregular items one by
+     * one, and it overruns a small stack. */
     const bool irregular =
         batch->count > 1 && (batch->form != XD_BATCH_STRIDES || !batch->source[XD_OPERAND_C].step);
     if (best->plan.variant->engine == XD_ENGINE_BLAS &&
@@ -83,7 +85,7 @@ static bool run_staged(const xd_route_t *route, const xd_batch_t *batch, xd_reas
     return ok;
 }
 
-/* A GPU rounds to nearest and keeps subnormal numbers. */
+/* Whether this thread rounds to nearest and keeps subnormal numbers, as a GPU does. */
 static bool rounds_as_a_gpu(void) {
     fenv_t callers;
     feholdexcept(&callers);
@@ -94,7 +96,8 @@ static bool rounds_as_a_gpu(void) {
     return same;
 }
 
-/* An empty reason means that the CPU is simply the better place for this call. */
+/* Tries to run a batch on the device. If it returns false and the reason's text is empty, nothing
+ * went wrong: the CPU is just the better place for this call. */
 static bool attempt(const xd_route_t *route, const xd_batch_t *batch, xd_reason_t *reason) {
     const xd_chain_t *chain = xd_config_chain(batch->config);
     const unsigned won = route->best.won | route->standby.won;

@@ -28,12 +28,13 @@ static bool is_allowed(const xd_device_t *device, const xd_variant_t *variant,
     return chain->options.accuracy == XD_ACCURACY_REDUCED || !xd_variant_is_reduced(variant);
 }
 
-/* Whether it is worth a build. */
+/* Whether a variant is worth building for this shape. */
 static bool suits(const xd_variant_t *variant, const xd_gemm_shape_t *s, bool required) {
     const int forced = xd_settings()->cuda_mma;
     switch (variant->engine) {
     case XD_ENGINE_BLAS: return required || xd_shape_volume(s) >= 128 * 128 * 128;
-    /* Below this k, what the split loses would show beside the rounding of the sum. */
+    /* Below k = 64, the error of splitting f32 into two f16 would show beside the sum's own
+     * rounding. */
     case XD_ENGINE_F16:
         return required || xd_is_half(s->datatype) || (s->m >= 16 && s->n >= 16 && s->k >= 64);
     case XD_ENGINE_DMMA: return forced >= 0 ? forced : s->m > 32 && s->n > 32 && s->k >= 16;
@@ -47,6 +48,8 @@ bool xd_is_eligible(const xd_device_t *device, const xd_variant_t *variant,
            suits(variant, &request->problem.gemm.shape, request->chain->tiers.required);
 }
 
+/* The programs that have passed their probes. won[i] is a mask as from xd_sizes_won: all ones until
+ * the program is timed against the CPU, and 0 once it has lost, failed or been taken. */
 typedef struct {
     const xd_request_t *request;
     xd_lease_t *lease;
@@ -62,7 +65,7 @@ static void note_refusal(const candidates_t *all, const xd_variant_t *variant) {
                      xd_slot_cpu_kernel(request->slot)->tier->name, all->lease->reason->text);
 }
 
-/* At most one program of each tier. */
+/* Builds and probes the eligible variants, and keeps at most one program of each tier. */
 static void build_candidates(candidates_t *all) {
     const xd_request_t *request = all->request;
     const xd_device_t *device = all->lease->device;
@@ -73,7 +76,9 @@ static void build_candidates(candidates_t *all) {
     for (const xd_variant_t *variant = device->variants;
          variant->tier && (chain->tiers.pinned || !xd_exiting()); variant++) {
         const xd_variant_t *last = all->count ? all->programs[all->count - 1].plan.variant : NULL;
-        /* The range check would make a resident call wait, and could fail it. */
+        /* A tier needs only one program. For operands on the device, a variant with a limited range
+         * is built only as a last resort, because its scan makes the call wait, and could fail
+         * it. */
         const bool needless = last && (last->tier == variant->tier ||
                                        (chain->options.resident && xd_variant_spread(variant)));
         if (needless || !xd_is_eligible(device, variant, request))
@@ -112,7 +117,7 @@ static bool takes_anything(const xd_variant_t *variant) {
     return !xd_variant_spread(variant) && variant->engine != XD_ENGINE_BLAS;
 }
 
-/* Moves the fastest that is left out of the all. */
+/* Removes the fastest remaining program from `all`, and returns it; or an empty candidate. */
 static xd_candidate_t take_fastest(candidates_t *all, bool must_take_anything) {
     int best = -1;
     for (int i = 0; i < all->count; i++)

@@ -1,15 +1,19 @@
-/* Which of a device's kernels a shape gets. */
+/* Selects which of a device's GEMM variants a shape gets. */
 #ifndef XD_JIT_GPU_SELECT_SELECT_H
 #define XD_JIT_GPU_SELECT_SELECT_H
 
 #include "jit/gpu/select/route.h"
 
-/* Whether the settings and the descriptor allow a variant, and it is worth a build. */
+/* Whether the settings and the descriptor allow a variant, and the shape makes it worth building.
+ * Any thread may call this. */
 bool xd_is_eligible(const xd_device_t *device, const xd_variant_t *variant,
                     const xd_request_t *request);
 
-/* Builds, probes and races those that are allowed, under the lock of builds. Fills in the fastest
- * and its standby; for operands on the host and no pin, only if they beat the CPU. */
+/* Builds, probes and times the eligible variants. Call on the worker, in a build scope, with a
+ * zeroed route. It sets route->best to the fastest, and route->standby if the fastest cannot take
+ * every batch; the caller then owns both. For operands on the host, a program that is timed must
+ * also beat the CPU at some batch size. If no program is left, it returns false and fills in
+ * lease->reason. */
 bool xd_select_programs(xd_route_t *route, const xd_request_t *request, xd_lease_t *lease);
 
 #endif
