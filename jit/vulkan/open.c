@@ -2,6 +2,7 @@
 #include "jit/vulkan/context.h"
 
 #include "registry/base/settings.h"
+#include "registry/host/descriptors.h"
 
 #include <glob.h>
 #include <stdio.h>
@@ -27,16 +28,20 @@ const xd_operations_t xd_vulkan_operations = {
     .finish = xd_vk_finish,
 };
 
+static void look_for_nodes(void *found) {
+    glob_t nodes;
+    *(bool *)found = glob("/dev/{dri/renderD,nvidia,nvgpu,dxg,mali,kgsl}*",
+                          GLOB_BRACE | GLOB_NOSORT, NULL, &nodes) == 0;
+    globfree(&nodes);
+}
+
 /* Looks for a GPU's device node, which is far cheaper than asking Vulkan: an instance loads every
  * installed driver, and Mesa's bring an LLVM of 100 MB. */
 bool xd_vk_may_be_hardware(void) {
-    if (xd_settings()->vk_driver_named)
-        return true;
-    glob_t nodes;
-    const int found = glob("/dev/{dri/renderD,nvidia,nvgpu,dxg,mali,kgsl}*",
-                           GLOB_BRACE | GLOB_NOSORT, NULL, &nodes);
-    globfree(&nodes);
-    return found == 0;
+    bool found = xd_settings()->vk_driver_named;
+    if (!found)
+        xd_with_own_descriptors_if_possible(look_for_nodes, &found);
+    return found;
 }
 
 /* The queue family to use, or -1 if none can compute. A family without graphics is preferred,

@@ -13,12 +13,11 @@ bool xd_in_build_scope(xd_device_t *device, bool awaited, xd_build_scope_fn *wor
               xd_device_enter(device, &scope, reason);
     if (ok) {
         xd_lease_t *lease = xd_lease_take(device, XD_LEASE_OWN, reason);
-        if (lease) {
+        if (lease)
             lease->profiled = false;
-            ok = work(lease, context);
+        ok = lease && work(lease, context);
+        if (lease)
             xd_lease_return(lease, ok);
-        }
-        ok &= lease != NULL;
         xd_device_leave(&scope);
     }
     xd_builds_unlock();

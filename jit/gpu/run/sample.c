@@ -13,11 +13,10 @@ double xd_sample_element(const xd_sample_t *sample, xd_operand_t operand, const 
     if (xd_is_plain(type))
         return xd_number_at(type, data, (int64_t)index);
     const uint16_t half = ((const uint16_t *)data)[index];
-    const union {
-        uint32_t bits;
-        float value;
-    } x = {type == XD_DATATYPE_F16 ? xd_from_f16(half) : xd_from_bf16(half)};
-    return x.value;
+    const uint32_t bits = type == XD_DATATYPE_F16 ? xd_from_f16(half) : xd_from_bf16(half);
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
 }
 
 static void put(const xd_sample_t *sample, xd_operand_t operand, void *data, size_t index,
@@ -27,11 +26,8 @@ static void put(const xd_sample_t *sample, xd_operand_t operand, void *data, siz
         xd_put_number(type, data, (int64_t)index, value);
         return;
     }
-    const union {
-        float value;
-        uint32_t bits;
-    } x = {(float)value};
-    ((uint16_t *)data)[index] = type == XD_DATATYPE_F16 ? xd_to_f16(x.bits) : xd_to_bf16(x.bits);
+    const uint32_t bits = (uint32_t)xd_scalar_bits(XD_DATATYPE_F32, value);
+    ((uint16_t *)data)[index] = type == XD_DATATYPE_F16 ? xd_to_f16(bits) : xd_to_bf16(bits);
 }
 
 double xd_sample_random(uint64_t *state) {

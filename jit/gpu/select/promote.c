@@ -6,7 +6,6 @@
 #include "jit/gpu/select/probe.h"
 #include "jit/gpu/select/select.h"
 #include "registry/base/settings.h"
-#include "registry/host/descriptors.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -44,25 +43,9 @@ bool xd_gpu_accept(const xd_request_t *request, xd_reason_t *reason) {
     return wanted;
 }
 
-typedef struct {
-    bool (*look)(void);
-    bool found;
-} search_t;
-
-static void search_for_hardware(void *context) {
-    search_t *search = context;
-    search->found = search->look();
-}
-
-static bool may_be_hardware(const xd_operations_t *operations) {
-    search_t search = {operations ? operations->may_be_hardware : NULL, true};
-    if (search.look)
-        xd_with_own_descriptors_if_possible(search_for_hardware, &search);
-    return search.found;
-}
-
 static bool open_if_admitted(xd_device_t *device, bool any, xd_reason_t *reason) {
-    if (!any && !may_be_hardware(device->operations))
+    const xd_operations_t *operations = device->operations;
+    if (!any && operations && operations->may_be_hardware && !operations->may_be_hardware())
         return xd_decline(reason,
                           "this machine has no GPU; XD_GPU_SOFTWARE=1 admits a software device");
     return xd_device_open(device, reason) &&
@@ -83,23 +66,13 @@ bool xd_gpu_open(xd_device_t *device, const xd_chain_t *chain, xd_reason_t *reas
     return opened;
 }
 
-typedef struct {
-    xd_route_t *route;
-    const xd_request_t *request;
-} selection_t;
-
-static bool select_programs(xd_lease_t *lease, void *context) {
-    const selection_t *selection = context;
-    return xd_select_programs(selection->route, selection->request, lease);
-}
-
 bool xd_gpu_build(xd_device_t *device, const xd_request_t *request, xd_kernel_t *kernel,
                   xd_reason_t *reason) {
     xd_route_t *route = calloc(1, sizeof *route);
     if (!route)
         return xd_give_up(reason, XD_ERROR_MEMORY, "out of memory");
-    if (!xd_in_build_scope(device, request->chain->tiers.pinned, select_programs,
-                           &(selection_t){route, request}, reason)) {
+    route->device = device;
+    if (!xd_select_programs(route, request, reason)) {
         free(route);
         return false;
     }
@@ -107,7 +80,6 @@ bool xd_gpu_build(xd_device_t *device, const xd_request_t *request, xd_kernel_t 
                             .entry = {[XD_ENTRY_CALL] = (xd_entry_fn *)xd_route_call,
                                       [XD_ENTRY_OFFLOAD] = (xd_entry_fn *)xd_route_batch},
                             .state = route};
-    route->device = device;
     if (request->problem.gemm.product.m == 0)
         route->best.program.plan.variant = NULL;
     return true;

@@ -1,5 +1,6 @@
 #include "jit/gpu/select/select.h"
 
+#include "jit/gpu/device/build_scope.h"
 #include "jit/gpu/device/process.h"
 #include "jit/gpu/gemm/sizes.h"
 #include "jit/gpu/select/probe.h"
@@ -52,6 +53,7 @@ bool xd_is_eligible(const xd_device_t *device, const xd_variant_t *variant,
  * the program is timed against the CPU, and 0 once it has lost, failed or been taken. */
 typedef struct {
     const xd_request_t *request;
+    xd_route_t *route;
     xd_lease_t *lease;
     xd_program_t programs[XD_MAX_VARIANTS];
     xd_times_t times[XD_MAX_VARIANTS], cpu;
@@ -133,15 +135,23 @@ static xd_candidate_t take_fastest(candidates_t *all, bool must_take_anything) {
     return candidate;
 }
 
-bool xd_select_programs(xd_route_t *route, const xd_request_t *request, xd_lease_t *lease) {
-    candidates_t all = {.request = request, .lease = lease};
-    build_candidates(&all);
-    if (all.count > (request->chain->tiers.pinned ? 1 : 0) && request->problem.gemm.product.m > 0)
-        race(&all);
-    route->best = take_fastest(&all, false);
-    if (route->best.won && !takes_anything(route->best.program.plan.variant))
-        route->standby = take_fastest(&all, true);
-    for (int i = 0; i < all.count; i++)
-        xd_program_discard(&all.programs[i], lease->device, &lease->queue);
-    return route->best.won != 0;
+static bool select_in_scope(xd_lease_t *lease, void *context) {
+    candidates_t *all = context;
+    all->lease = lease;
+    build_candidates(all);
+    if (all->count > (all->request->chain->tiers.pinned ? 1 : 0) &&
+        all->request->problem.gemm.product.m > 0)
+        race(all);
+    all->route->best = take_fastest(all, false);
+    if (all->route->best.won && !takes_anything(all->route->best.program.plan.variant))
+        all->route->standby = take_fastest(all, true);
+    for (int i = 0; i < all->count; i++)
+        xd_program_discard(&all->programs[i], lease->device, &lease->queue);
+    return all->route->best.won != 0;
+}
+
+bool xd_select_programs(xd_route_t *route, const xd_request_t *request, xd_reason_t *reason) {
+    candidates_t all = {.request = request, .route = route};
+    return xd_in_build_scope(route->device, request->chain->tiers.pinned, select_in_scope, &all,
+                             reason);
 }

@@ -9,11 +9,11 @@
 bool xd_is_eligible(const xd_device_t *device, const xd_variant_t *variant,
                     const xd_request_t *request);
 
-/* Builds, probes and times the eligible variants. Call on the worker, in a build scope, with a
- * zeroed route. It sets route->best to the fastest, and route->standby if the fastest cannot take
- * every batch; the caller then owns both. For operands on the host, a program that is timed must
- * also beat the CPU at some batch size. If no program is left, it returns false and fills in
- * lease->reason. */
-bool xd_select_programs(xd_route_t *route, const xd_request_t *request, xd_lease_t *lease);
+/* Builds, probes and times the eligible variants. Call on the worker, with a route that is zeroed
+ * but for its open device. It sets route->best to the fastest, and route->standby if the fastest
+ * cannot take every batch; the route then owns both. For operands on the host, a program that is
+ * timed must also beat the CPU at some batch size. If no program is left, this returns false and
+ * fills in `reason`. */
+bool xd_select_programs(xd_route_t *route, const xd_request_t *request, xd_reason_t *reason);
 
 #endif
