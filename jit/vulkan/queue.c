@@ -142,6 +142,7 @@ bool xd_vk_copy(xd_queue_t *queue, xd_address_t to, xd_address_t from, size_t by
 
 bool xd_vk_fill(xd_queue_t *queue, xd_address_range_t span, xd_reason_t *reason) {
     (void)queue;
+    assert(span.begin % 4 == 0 && span.end % 4 == 0);
     const VkDescriptorBufferInfo target = xd_vk_resolve(span);
     VkCommandBuffer buffer = begin(reason);
     if (buffer)

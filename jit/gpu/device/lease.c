@@ -95,6 +95,7 @@ static void drop(xd_lease_t *lease, int buffer) {
 bool xd_lease_return(xd_lease_t *lease, bool success) {
     const xd_operations_t *operations = lease->operations;
     xd_reason_t later;
+    assert(lease->taken);
     /* The next user waits for `done` before it touches the buffers. If that mark is not recorded,
      * the queue has to be finished now. */
     if ((!success || !operations->record(&lease->queue, &lease->done, &later)) &&

@@ -10,6 +10,8 @@
 #include "registry/chain.h"
 #include "registry/problem/gemm/entry.h"
 
+#include <assert.h>
+
 typedef struct xd_device xd_device_t;
 typedef struct xd_variant xd_variant_t;
 typedef struct xd_gpu_plan xd_gpu_plan_t;
@@ -59,7 +61,7 @@ typedef union {
     struct FftArgs fft;
     int64_t addresses[XD_BINDINGS];
 } xd_args_t;
-_Static_assert(sizeof(xd_args_t) <= 128, "Vulkan promises only 128 bytes of push constants");
+static_assert(sizeof(xd_args_t) <= 128, "Vulkan promises only 128 bytes of push constants");
 
 typedef struct {
     xd_args_t args;

@@ -114,6 +114,7 @@ bool xd_launch_gemv(const xd_fixed_kernel_t *fixed, xd_lease_t *lease, const xd_
 
 bool xd_launch_reduction(const xd_fixed_kernel_t *fixed, xd_lease_t *lease, xd_gemv_t row, int mode,
                          double factor, double *result) {
+    assert(row.rows == 1 && !xd_is_complex(row.type));
     const int64_t steps = piece_of(row, &lease->device->limits).steps,
                   pieces = xd_ceil_div(row.steps, steps);
     const size_t bytes = (size_t)pieces * (size_t)xd_type_size(row.type);

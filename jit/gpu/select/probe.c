@@ -112,6 +112,7 @@ bool xd_build_probed(xd_program_t *program, const xd_variant_t *variant,
 }
 
 bool xd_variant_works(const xd_variant_t *variant, xd_lease_t *lease, xd_chain_t *chain) {
+    assert(variant - lease->device->variants < XD_MAX_VARIANTS);
     xd_verdict_t *verdict = &lease->device->verdicts[variant - lease->device->variants];
     if (!verdict->tried) {
         /* C has enough elements to catch a rare error, and k is too short to average one away. */
