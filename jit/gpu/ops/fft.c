@@ -1,4 +1,5 @@
-/* A call takes its plan's tables along with its data, so that a device keeps nothing for a size. */
+/* Each call uploads its plan's tables along with its data, so that the device keeps nothing for a
+ * particular length. */
 #include "jit/gpu/ops/fft.h"
 
 #include "jit/gpu/device/build_scope.h"
@@ -16,7 +17,7 @@
 
 enum { ROUNDS = 3 };
 
-/* 5 n log n flops, for 16 n bytes. */
+/* An FFT does about 5 n log2(n) flops, and transfers 16 n bytes. */
 bool xd_fft_passes_gates(int n) {
     return 5 * (xd_fft_levels(n) - 1) >= 16 * XD_LEAST_INTENSITY &&
            (double)n * xd_fft_levels(n) >= xd_settings()->gpu_threshold && n <= XD_GPU_LONGEST_FFT;
@@ -33,7 +34,7 @@ static xd_address_range_t span_of(const xd_lease_t *lease, int buffer, int64_t f
     return (xd_address_range_t){begin, begin + (uint64_t)floats * sizeof(float)};
 }
 
-/* The buffers of A and of C take turns. */
+/* The buffer that a step reads. Steps alternate between the lease's buffers for A and for C. */
 static int buffer_before(int step) {
     return step % 2 ? XD_OPERAND_C : XD_OPERAND_A;
 }
@@ -54,7 +55,7 @@ static bool launch_step(xd_lease_t *lease, const xd_fft_plan_t *plan, int index)
     return xd_fixed_kernel_launch(&lease->device->fixed_kernels[XD_FIXED_FFT], lease, &launch);
 }
 
-/* `out` is written only once the whole result has come back. */
+/* Runs a whole FFT. On failure, `out` is untouched. */
 static bool transform(xd_lease_t *lease, const xd_fft_plan_t *plan, const float *in, float *out) {
     const size_t bytes = 2 * (size_t)plan->n * sizeof(float),
                  tables = (size_t)plan->table_floats * sizeof(float);
@@ -115,7 +116,8 @@ static bool agrees(const float *cpu, const float *gpu, int64_t floats, xd_reason
            xd_decline(reason, "the probe did not get the CPU's FFT to 20 bits");
 }
 
-/* `floats` has room for the input and for both outputs. */
+/* Runs the FFT on the device and on the CPU by turns, and compares their results and best times.
+ * `floats` has room for the input and for both outputs. */
 static bool probe_and_race(xd_lease_t *lease, const xd_request_t *request, xd_fft_plan_t *plan,
                            float *floats) {
     const int64_t count = 2 * (int64_t)plan->n;

@@ -9,9 +9,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Enough steps for several runs, in either layout. */
+/* The probe's matrix has enough columns to be cut into several chunks, in either layout. Its buffer
+ * holds A, then x, then y. */
 enum { ROWS = 37, STEPS = 300, X_AT = ROWS * STEPS, Y_AT = X_AT + STEPS, NUMBERS = Y_AT + ROWS };
 
+/* Makes two passes, so that no square overflows: one finds the largest element, and the other sums
+ * the squares of the elements scaled by it. */
 static bool norm(const xd_fixed_kernel_t *fixed, xd_lease_t *lease, const xd_gemv_t *row,
                  double *result) {
     if (!xd_launch_reduction(fixed, lease, *row, XD_GEMV_LARGEST, 0, result))
@@ -39,7 +42,8 @@ static bool is_close(xd_data_t type, long double complex got, long double comple
            xd_decline(reason, "the probe of its GEMV did not get the type's precision");
 }
 
-/* `data` holds A, x and y, and so does the device at g->a. */
+/* Checks a GEMV and, for a real type, a norm against sums in long double. `data` holds A, x and y,
+ * and the device has a copy at g->a. */
 static bool check_probe(const xd_fixed_kernel_t *fixed, xd_lease_t *lease, const xd_gemv_t *g,
                         const void *data) {
     const void *y = xd_launch_gemv(fixed, lease, g)
@@ -96,7 +100,8 @@ static bool probe(const xd_fixed_kernel_t *fixed, xd_lease_t *lease) {
     return ok;
 }
 
-/* Neighbouring threads read along whichever way A is contiguous. */
+/* Whether adjacent threads should read along a row of A, rather than down a column. They read
+ * whichever way A is contiguous. */
 static bool is_along_k(const xd_gemv_t *g) {
     return g->rows == 1 || g->strides.row != 1;
 }

@@ -1,4 +1,4 @@
-/* GEMV and the reductions, on operands that lie on a device. */
+/* GEMV, dot products and norms, on operands that lie on a device. */
 #ifndef XD_JIT_GPU_OPS_GEMV_H
 #define XD_JIT_GPU_OPS_GEMV_H
 
@@ -15,7 +15,9 @@ typedef struct {
     double result; /* of a reduction */
 } xd_vector_call_t;
 
-/* The first call of its kind waits for the kernel's build and probe. Sets the last tier. */
+/* Runs a call on this thread's stream, and sets the thread's last tier. A GEMV is only queued; a
+ * reduction waits for its result. The first call for each type and layout also waits for the
+ * kernel's build and probe. Any thread may call this. On failure it fills in `reason`. */
 bool xd_gpu_run_vectors(xd_device_t *device, xd_vector_call_t *call, xd_reason_t *reason);
 
 #endif
