@@ -157,16 +157,15 @@ static xd_args_t bind_spans(const xd_launch_t *launch, const xd_variant_t *varia
                             VkDescriptorBufferInfo bound[]) {
     xd_args_t args = launch->args;
     for (int i = 0; i < XD_BINDINGS; i++) {
-        const bool used = launch->spans[i].begin != launch->spans[i].end;
-        xd_address_range_t span =
-            used ? launch->spans[i]
-                 : (xd_address_range_t){spare.address, spare.address + spare.bytes};
+        xd_address_range_t span = launch->spans[i];
+        if (span.begin == span.end)
+            span = (xd_address_range_t){spare.address, spare.address + spare.bytes};
         span.begin -= span.begin % xd_vk_context.alignment;
         bound[i] = xd_vk_resolve(span);
         if (i < XD_OPERANDS)
             args.addresses[i] = (args.addresses[i] - (int64_t)span.begin) /
                                 xd_variant_size(variant, (xd_operand_t)i);
-        else if (used)
+        else if (launch->spans[i].begin != launch->spans[i].end)
             args.addresses[i] = 0;
     }
     return args;

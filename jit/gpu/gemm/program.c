@@ -201,7 +201,6 @@ static bool check_range(pass_t *pass, const xd_batch_t *batch, xd_bounds_t bound
 
 bool xd_program_run(const xd_program_t *program, xd_lease_t *lease, const xd_batch_t *batch) {
     const xd_gpu_plan_t *plan = &program->plan;
-    assert(plan->variant);
     pass_t pass = {program, lease, xd_device_shape(batch->config->shape, false),
                    .scans = program->scan != NULL};
     const xd_bounds_t bounds = bounds_of(&pass, batch);
