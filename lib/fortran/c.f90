@@ -7,6 +7,48 @@ module xd_c
   ! The datatype of operands that are given by their addresses.
   integer(c_int), parameter :: untyped = -1
 
+  ! Signatures that several C functions share.
+  abstract interface
+    type(c_ptr) function text_fn() bind(c)
+      import
+    end function
+    type(c_ptr) function config_text_fn(config) bind(c)
+      import
+      type(xd_gemm_config_t), intent(in) :: config
+    end function
+    type(c_ptr) function dispatch_fn(desc, registry) bind(c)
+      import
+      type(xd_gemm_desc_t), intent(in) :: desc
+      type(c_ptr), value :: registry
+    end function
+    integer(c_int) function copy_fn(config, desc, registry) bind(c)
+      import
+      type(xd_gemm_config_t), intent(inout) :: config
+      type(xd_gemm_desc_t), intent(in) :: desc
+      type(c_ptr), value :: registry
+    end function
+    type(c_ptr) function pack_fn(config, a) bind(c)
+      import
+      type(xd_gemm_config_t), intent(in) :: config
+      type(c_ptr), value :: a
+    end function
+  end interface
+
+  procedure(text_fn), bind(c, name='xd_last_error') :: c_xd_last_error
+  procedure(text_fn), bind(c, name='xd_last_tier') :: c_xd_last_tier
+  procedure(text_fn), bind(c, name='xd_isa') :: c_xd_isa
+  procedure(text_fn), bind(c, name='xd_version') :: c_xd_version
+  procedure(config_text_fn), bind(c, name='xd_gemm_tier') :: c_xd_gemm_tier
+  procedure(config_text_fn), bind(c, name='xd_gemm_dot') :: c_xd_gemm_dot
+  procedure(dispatch_fn), bind(c, name='xd_gemm_dispatch_desc') :: c_xd_gemm_dispatch_desc
+  procedure(dispatch_fn), bind(c, name='xd_syrk_dispatch_desc') :: c_xd_syrk_dispatch_desc
+  procedure(dispatch_fn), bind(c, name='xd_syr2k_dispatch_desc') :: c_xd_syr2k_dispatch_desc
+  procedure(copy_fn), bind(c, name='xd_gemm_dispatch_desc_cpy') :: c_xd_gemm_dispatch_desc_cpy
+  procedure(copy_fn), bind(c, name='xd_syrk_dispatch_desc_cpy') :: c_xd_syrk_dispatch_desc_cpy
+  procedure(copy_fn), bind(c, name='xd_syr2k_dispatch_desc_cpy') :: c_xd_syr2k_dispatch_desc_cpy
+  procedure(pack_fn), bind(c, name='xd_gemm_pack_a') :: c_xd_gemm_pack_a
+  procedure(pack_fn), bind(c, name='xd_gemm_pack_b') :: c_xd_gemm_pack_b
+
   interface
     type(c_ptr) function xd_registry_create() bind(c)
       import
@@ -31,18 +73,6 @@ module xd_c
       import
       type(c_ptr), value :: text
     end function
-    type(c_ptr) function c_xd_last_error() bind(c, name='xd_last_error')
-      import
-    end function
-    type(c_ptr) function c_xd_last_tier() bind(c, name='xd_last_tier')
-      import
-    end function
-    type(c_ptr) function c_xd_isa() bind(c, name='xd_isa')
-      import
-    end function
-    type(c_ptr) function c_xd_version() bind(c, name='xd_version')
-      import
-    end function
     integer(c_int) function c_xd_check_datatype(datatype, given) &
         bind(c, name='xd_check_datatype')
       import
@@ -52,32 +82,10 @@ module xd_c
       import
       type(c_ptr), value :: registry
     end subroutine
-    type(c_ptr) function c_xd_gemm_tier(config) bind(c, name='xd_gemm_tier')
-      import
-      type(xd_gemm_config_t), intent(in) :: config
-    end function
-    type(c_ptr) function c_xd_gemm_dot(config) bind(c, name='xd_gemm_dot')
-      import
-      type(xd_gemm_config_t), intent(in) :: config
-    end function
     integer(c_int) function c_xd_gemm(desc, a, b, c) bind(c, name='xd_gemm')
       import
       type(xd_gemm_desc_t), intent(in) :: desc
       type(c_ptr), value :: a, b, c
-    end function
-    integer(c_int) function c_xd_syrk_dispatch_desc_cpy(config, desc, registry) &
-        bind(c, name='xd_syrk_dispatch_desc_cpy')
-      import
-      type(xd_gemm_config_t), intent(inout) :: config
-      type(xd_gemm_desc_t), intent(in) :: desc
-      type(c_ptr), value :: registry
-    end function
-    integer(c_int) function c_xd_syr2k_dispatch_desc_cpy(config, desc, registry) &
-        bind(c, name='xd_syr2k_dispatch_desc_cpy')
-      import
-      type(xd_gemm_config_t), intent(inout) :: config
-      type(xd_gemm_desc_t), intent(in) :: desc
-      type(c_ptr), value :: registry
     end function
     integer(c_int) function c_xd_gemm_promote(config) bind(c, name='xd_gemm_promote')
       import
@@ -88,31 +96,6 @@ module xd_c
       import
       type(xd_gemm_shape_t), intent(in) :: shape, kernel_shape
       type(c_ptr), value :: backend, registry
-    end function
-    integer(c_int) function c_xd_gemm_dispatch_desc_cpy(config, desc, registry) &
-        bind(c, name='xd_gemm_dispatch_desc_cpy')
-      import
-      type(xd_gemm_config_t), intent(inout) :: config
-      type(xd_gemm_desc_t), intent(in) :: desc
-      type(c_ptr), value :: registry
-    end function
-    type(c_ptr) function c_xd_gemm_dispatch_desc(desc, registry) &
-        bind(c, name='xd_gemm_dispatch_desc')
-      import
-      type(xd_gemm_desc_t), intent(in) :: desc
-      type(c_ptr), value :: registry
-    end function
-    type(c_ptr) function c_xd_syrk_dispatch_desc(desc, registry) &
-        bind(c, name='xd_syrk_dispatch_desc')
-      import
-      type(xd_gemm_desc_t), intent(in) :: desc
-      type(c_ptr), value :: registry
-    end function
-    type(c_ptr) function c_xd_syr2k_dispatch_desc(desc, registry) &
-        bind(c, name='xd_syr2k_dispatch_desc')
-      import
-      type(xd_gemm_desc_t), intent(in) :: desc
-      type(c_ptr), value :: registry
     end function
     integer(c_int) function c_xd_gemm_config_cpy(config, cached) &
         bind(c, name='xd_gemm_config_cpy')
@@ -249,16 +232,6 @@ module xd_c
       real(c_float), value :: alpha, beta
       real(c_float), intent(in) :: a(*), b(*)
       real(c_float), intent(inout) :: c(*)
-    end function
-    type(c_ptr) function c_xd_gemm_pack_a(config, a) bind(c, name='xd_gemm_pack_a')
-      import
-      type(xd_gemm_config_t), intent(in) :: config
-      type(c_ptr), value :: a
-    end function
-    type(c_ptr) function c_xd_gemm_pack_b(config, b) bind(c, name='xd_gemm_pack_b')
-      import
-      type(xd_gemm_config_t), intent(in) :: config
-      type(c_ptr), value :: b
     end function
     integer(c_int) function c_xd_gemm_call_packed(packed, other, c) &
         bind(c, name='xd_gemm_call_packed')

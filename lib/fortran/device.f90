@@ -7,6 +7,26 @@ module xd_devices
   public :: xd_device_zero, xd_device_advance, xd_device_use_stream, xd_device_wait
   public :: xd_event_record, xd_event_wait, xd_event_query, xd_event_follow, xd_event_release
 
+  ! Signatures that several C functions share.
+  abstract interface
+    integer(c_int) function handle_fn(buffer) bind(c)
+      import
+      type(c_ptr), value :: buffer
+    end function
+    integer(c_int) function transfer_fn(to, from, bytes) bind(c)
+      import
+      type(c_ptr), value :: to, from
+      integer(c_size_t), value :: bytes
+    end function
+  end interface
+
+  procedure(handle_fn), bind(c, name='xd_device_free') :: c_xd_device_free
+  procedure(handle_fn), bind(c, name='xd_event_wait') :: c_xd_event_wait
+  procedure(handle_fn), bind(c, name='xd_event_follow') :: c_xd_event_follow
+  procedure(transfer_fn), bind(c, name='xd_device_copy') :: c_xd_device_copy
+  procedure(transfer_fn), bind(c, name='xd_device_write') :: c_xd_device_write
+  procedure(transfer_fn), bind(c, name='xd_device_read') :: c_xd_device_read
+
   interface
     type(c_ptr) function xd_device_alloc(placement, bytes) bind(c)
       import
@@ -30,25 +50,6 @@ module xd_devices
       type(c_ptr), value :: event
       integer(c_int), intent(inout) :: reached
     end function
-    integer(c_int) function c_xd_device_free(buffer) bind(c, name='xd_device_free')
-      import
-      type(c_ptr), value :: buffer
-    end function
-    integer(c_int) function c_xd_device_write(device, host, bytes) bind(c, name='xd_device_write')
-      import
-      type(c_ptr), value :: device, host
-      integer(c_size_t), value :: bytes
-    end function
-    integer(c_int) function c_xd_device_read(host, device, bytes) bind(c, name='xd_device_read')
-      import
-      type(c_ptr), value :: host, device
-      integer(c_size_t), value :: bytes
-    end function
-    integer(c_int) function c_xd_device_copy(to, from, bytes) bind(c, name='xd_device_copy')
-      import
-      type(c_ptr), value :: to, from
-      integer(c_size_t), value :: bytes
-    end function
     integer(c_int) function c_xd_device_zero(device, bytes) bind(c, name='xd_device_zero')
       import
       type(c_ptr), value :: device
@@ -57,14 +58,6 @@ module xd_devices
     integer(c_int) function c_xd_device_wait(placement) bind(c, name='xd_device_wait')
       import
       integer(c_int), value :: placement
-    end function
-    integer(c_int) function c_xd_event_wait(event) bind(c, name='xd_event_wait')
-      import
-      type(c_ptr), value :: event
-    end function
-    integer(c_int) function c_xd_event_follow(event) bind(c, name='xd_event_follow')
-      import
-      type(c_ptr), value :: event
     end function
   end interface
 
