@@ -1,4 +1,5 @@
-/* The best-path calls. A row-major matrix is its own transpose in column-major order. */
+/* The calls of <xd/best.h> that use the best tier. A row-major matrix is its own transpose in
+ * column-major order, so a row-major C = A B runs as the column-major C' = B' A'. */
 #include <xd/best.h>
 
 #include "jit/gpu/ops/fft.h"
@@ -7,7 +8,8 @@
 #include "lib/ops/distances.h"
 #include "lib/ops/fft.h"
 
-/* For an output that is empty, or whose sums are. No tier has to be there for that. */
+/* Zeroes an output that is empty, or whose sums have no terms. This needs no tier, so it succeeds
+ * even if a pinned one is missing. */
 static xd_status_t clear(void *c, int rows, int cols, xd_data_t type) {
     if (rows > 0 && cols > 0)
         memset(c, 0, (size_t)rows * (size_t)cols * (size_t)xd_type_size(type));

@@ -1,3 +1,4 @@
+/* The entry points of the disk cache. */
 #include <xd/cache.h>
 
 #include "registry/base/settings.h"

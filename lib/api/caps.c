@@ -1,4 +1,4 @@
-/* What this machine can do, found out by doing it. */
+/* The entry points that tell what this machine can do. They find out by trying each tier. */
 #include <xd/caps.h>
 
 #include "jit/gpu/select/promote.h"
@@ -16,7 +16,7 @@ static xd_tier_caps_t verdict(bool usable, const char *reason) {
     return tier;
 }
 
-/* A probe needs the CPU's kernel, which a pin that cannot be honoured withholds. */
+/* A probe needs the CPU's kernels, which cannot be relied on if xd_start has failed. */
 static bool has_started(xd_reason_t *reason) {
     const xd_reason_t *failure = xd_start_failure();
     if (failure)

@@ -14,16 +14,19 @@ struct xd_event_t {
     xd_mark_t mark;
 };
 
-/* A call's stay on a device. It starts out zeroed, and `end` follows whatever came of `begin`. */
+/* The state of one public call. It starts out zeroed, and the call must finish with `end` whether
+ * or not `begin` succeeded. */
 typedef struct {
-    xd_device_t *device; /* once it has been entered */
+    xd_device_t *device; /* NULL until `begin` has entered it */
     const xd_operations_t *operations;
     xd_device_scope_t scope;
     xd_queue_t queue;              /* the thread's stream */
-    xd_address_range_t allocation; /* the latest that was looked up */
+    xd_address_range_t allocation; /* the one that `holds` found last */
     xd_reason_t reason;
 } call_t;
 
+/* Opens the device and makes it current. Like the other helpers that take a call_t, it fills in
+ * `call->reason` when it returns false. */
 static bool begin(call_t *call, xd_device_t *device) {
     if (!xd_device_open(device, &call->reason) ||
         !xd_device_enter(device, &call->scope, &call->reason))
@@ -34,13 +37,16 @@ static bool begin(call_t *call, xd_device_t *device) {
     return true;
 }
 
+/* Leaves the device, if it was entered. Without `success`, sets the last error to
+ * `call->reason`. */
 static xd_status_t end(call_t *call, bool success) {
     if (call->device)
         xd_device_leave(&call->scope);
     return success ? XD_OK : xd_fail_with(&call->reason);
 }
 
-/* Takes over the failure of a check that has set the last error. */
+/* Whether `status` is XD_OK. If not, copies the last error, which a check has set, to
+ * `call->reason`. */
 static bool passed(call_t *call, xd_status_t status) {
     if (status != XD_OK)
         xd_give_up(&call->reason, status, "%s", xd_last_error());
@@ -62,6 +68,7 @@ static bool begin_on(call_t *call, xd_placement_t placement) {
     return false;
 }
 
+/* Whether `bytes` bytes at `pointer` lie in memory of the call's device. */
 static bool holds(call_t *call, const char *name, const void *pointer, size_t bytes) {
     const xd_address_t address = (xd_address_t)pointer;
     xd_reason_t cause;
@@ -70,7 +77,8 @@ static bool holds(call_t *call, const char *name, const void *pointer, size_t by
            xd_give_up(&call->reason, cause.status, "%s is %p: %s", name, pointer, cause.text);
 }
 
-/* On the device that holds these bytes. */
+/* Calls `begin` for the device that `pointer` belongs to, and checks that it holds all the
+ * bytes. */
 static bool begin_at(call_t *call, const char *name, const void *pointer, size_t bytes) {
     const bool vulkan = xd_is_vulkan_address((xd_address_t)pointer);
     xd_device_t *device = xd_device_for(vulkan ? XD_PLACEMENT_VULKAN : XD_PLACEMENT_CUDA);
@@ -112,7 +120,8 @@ xd_status_t xd_device_free(void *buffer) {
                !buffer || (begin_at(&call, "buffer", buffer, 1) && free_buffer(&call, buffer)));
 }
 
-/* A job on some bytes of the device that needs a lease. */
+/* A transfer or a fill of `bytes` bytes at the address `device`, with a lease's queue and
+ * buffers. */
 typedef bool job_fn(xd_lease_t *lease, xd_address_t device, void *host, size_t bytes);
 
 static xd_status_t run_job(job_fn *job, const void *device, const void *host, size_t bytes) {
@@ -149,7 +158,8 @@ xd_status_t xd_device_read(void *host, const void *device, size_t bytes) {
     return run_job(read_parts, device, host, bytes);
 }
 
-/* A fill takes whole words, so the bytes at either end are uploaded. */
+/* The device's `fill` writes only whole, aligned words, so any bytes before and after those words
+ * are uploaded from `zeros`. */
 static bool zero(xd_lease_t *lease, xd_address_t device, void *zeros, size_t bytes) {
     const xd_address_t past = device + bytes;
     const xd_address_range_t words = {(device + WORD - 1) / WORD * WORD, past / WORD * WORD};

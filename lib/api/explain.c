@@ -30,8 +30,8 @@ typedef struct {
     xd_reason_t reason; /* why `code` is NULL */
 } listing_t;
 
-/* Runs on the worker. The tier is asked as if it were pinned, so that its speed gates do not apply.
- */
+/* Runs on the worker. The tier's `accept` is given a pinned chain, so that it skips its speed
+ * gates. */
 static void list(void *context) {
     listing_t *l = context;
     const xd_tier_t *tier = l->listing == XD_LISTING_PTX ? &xd_cuda_tier : &xd_llvm_tier;

@@ -1,4 +1,5 @@
-/* The plain forms of the best-path calls, which share nothing with them but the check. */
+/* The _cpu calls of <xd/best.h>: plain loops to compare the other calls with. They check their
+ * arguments as those calls do, but use no tier. */
 #include <xd/best.h>
 
 #include "lib/api/rows.h"

@@ -1,3 +1,5 @@
+/* The library's start-up, the checks that entry points share, and the entry points of
+ * registries. */
 #include "lib/api/runtime.h"
 
 #include "jit/gpu/device/process.h"
@@ -48,7 +50,7 @@ xd_status_t xd_check_config(const char *name, const xd_gemm_config_t *config) {
 }
 
 xd_status_t xd_resolve_config(const xd_gemm_config_t **config) {
-    if (!*config) /* the analyser cannot see that the next check does the same */
+    if (!*config) /* xd_check_config tests this too, but the analyser cannot see that */
         return xd_fail_null("config");
     const xd_status_t status = xd_check_config("config", *config);
     if (status != XD_OK)

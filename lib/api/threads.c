@@ -1,4 +1,5 @@
-/* The entry points for the number of threads. */
+/* The entry points for the number of threads, with the two by which the drop-in BLAS marks its
+ * calls. */
 #include <xd/threads.h>
 
 #include "registry/base/error.h"

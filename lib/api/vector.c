@@ -11,7 +11,8 @@
 
 enum { STACK_BYTES = 2 << 10 };
 
-/* `shape` is that of the operands as a GEMM, of which x is the A. */
+/* `shape` and `operands` describe the call as a GEMM whose A is the vector x, so that
+ * xd_check_resident can check that the device holds them. */
 static xd_status_t run_on_device(xd_placement_t placement, xd_vector_call_t *call,
                                  xd_gemm_shape_t shape, xd_operands_t operands) {
     xd_status_t status = xd_start();
@@ -28,7 +29,8 @@ static xd_status_t run_on_device(xd_placement_t placement, xd_vector_call_t *cal
     return ok ? XD_OK : xd_fail_with(&reason);
 }
 
-/* At full accuracy, so that no provider that is itself this GEMV's caller comes into it. */
+/* Runs a GEMV as a GEMM of one row. Full accuracy rules out providers, since a provider may itself
+ * be the caller of this GEMV. */
 XD_INLINE xd_status_t multiply(const xd_gemm_shape_t s, const void *x, const void *a, void *y) {
     return s.datatype == XD_DATATYPE_F64
                ? xd_dgemm_full(s.transa, s.transb, s.m, s.n, s.k, s.alpha, x, s.lda, a, s.ldb,
@@ -47,7 +49,8 @@ static void copy_vector(xd_vector_t to, xd_vector_t from, int64_t count, xd_data
                 ((const float *)xd_pointer(from.first))[i * from.step];
 }
 
-/* A GEMM has no negative strides, so such a vector goes by way of a copy. */
+/* Runs a GEMV in which x or y has a negative stride. A GEMM takes no such stride, so that vector is
+ * copied to a contiguous buffer. */
 __attribute__((noinline)) static xd_status_t run_reversed(const xd_gemv_t *g,
                                                           xd_gemm_shape_t shape) {
     _Alignas(XD_CACHE_LINE) char stack[STACK_BYTES];
@@ -91,7 +94,7 @@ xd_status_t xd_gemv(xd_placement_t placement, xd_data_t datatype, char trans, in
         return xd_fail_null(!y ? "y" : a ? "x" : "a");
     if (!multiplies && scalars.beta == 1 && scalars.beta_imaginary == 0)
         return XD_OK;
-    /* y' = x' op(A)', whose rows may have gaps. */
+    /* The GEMM y' = x' op(A)'. Its rows x' and y' have their increments as leading dimensions. */
     const xd_gemm_shape_t shape =
         xd_shape(datatype, 'N', plain ? 'T' : 'N', 1, rows, plain ? n : m, abs(incx), lda,
                  abs(incy), xd_is_complex(datatype) ? multiplies : scalars.alpha, scalars.beta);
@@ -122,7 +125,7 @@ xd_status_t xd_gemv(xd_placement_t placement, xd_data_t datatype, char trans, in
     return XD_OK;
 }
 
-/* A norm has no y. */
+/* Runs a dot product or a norm. A norm ignores `y` and `incy`. */
 static xd_status_t reduce(xd_vector_operation_t operation, xd_placement_t placement, xd_data_t type,
                           int n, const void *x, int incx, const void *y, int incy, void *result) {
     const bool dot = operation == XD_GPU_DOT;

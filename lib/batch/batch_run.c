@@ -25,6 +25,8 @@ static void fetch(const xd_batch_t *batch, int64_t first, int count, xd_operands
         fetch_as(batch, first, count, out, XD_BATCH_STRIDES);
 }
 
+/* Moves the items whose C belongs to task `tid` to the front, in order, and returns their
+ * number. */
 static int keep_own(xd_operands_t *items, int count, int tid, int ntasks) {
     int kept = 0;
     for (int i = 0; i < count; i++) {
@@ -51,7 +53,8 @@ static void run_share(const void *job, int tid, int ntasks) {
     }
 }
 
-/* Large items, too few to go round or not known to be distinct: each has all the threads. */
+/* Runs the items one after another, each on all the threads. This is for items that are each worth
+ * that many threads, and are too few to share evenly or may repeat a C. */
 static void run_in_turn(const xd_batch_t *batch) {
     for (int64_t i = 0; i < batch->count; i++) {
         xd_operands_t item;
@@ -78,7 +81,8 @@ static void run_all(const xd_batch_t *batch) {
 }
 
 xd_status_t xd_batch_run(const xd_batch_t *batch, const xd_task_t *task) {
-    /* Tasks count equal shares, which add up to the batch. */
+    /* For the count of uses, each task reports an equal share, whichever items it runs. The shares
+     * add up to the batch. */
     const int64_t items = task ? xd_part_start(batch->count, task->tid + 1, task->ntasks) -
                                      xd_part_start(batch->count, task->tid, task->ntasks)
                                : batch->count;

@@ -9,12 +9,13 @@ typedef struct {
     xd_gemm_config_t config;
     const xd_kernel_t *kernel;
     uint64_t uses;   /* not yet counted in the registry */
-    uint64_t recent; /* a byte for the place in the queue of each of its last items */
-    int shift;       /* picks the one of those that is to prefetch its next item */
+    uint64_t recent; /* ring places of its last 8 items, a byte each, newest lowest */
+    int shift;       /* bit offset in `recent` of the item that prefetches the next new one */
 } known_t;
 
 /* Items wait in a ring for their turn. A kernel can prefetch only operands of its own shape, so
- * each item is given a later one of that shape, if one comes while it waits. */
+ * `later` gives each item the place of a later item of that shape, or its own place if none arrives
+ * while it waits. */
 typedef struct {
     uint64_t added, linked, run;
     xd_operands_t operands[QUEUE];
@@ -35,12 +36,13 @@ xd_gemm_shape_t xd_stack_shape(const xd_stack_t *stack, const xd_gemm_item_t *it
     return shape;
 }
 
+/* Empties the cache of shapes. No item may be waiting. */
 static void forget_shapes(queue_t *queue) {
     queue->known_count = 0;
     memset(queue->index, 0, sizeof queue->index);
 }
 
-/* The index entry that holds the item's shape, or the empty one where it belongs. */
+/* The entry of `index` that holds the item's shape, or the empty one where that shape belongs. */
 XD_INLINE uint8_t *probe(queue_t *queue, const xd_gemm_item_t *item) {
     const uint32_t hash = (uint32_t)item->m * 0x9e3779b1 + (uint32_t)item->n * 0x7feb352d +
                           (uint32_t)item->k * 0x2c1b3c6d;
@@ -53,7 +55,9 @@ XD_INLINE uint8_t *probe(queue_t *queue, const xd_gemm_item_t *item) {
     }
 }
 
-/* A place that has been reused since its shape noted it only gets a worse hint. */
+/* Fills in `later` for the items added since the last call, and adds them to their shapes' `uses`.
+ * A place in `recent` may have been reused by another item, which only spoils that item's
+ * prefetch. */
 static void link_items(queue_t *queue) {
     for (uint64_t next = queue->linked, end = queue->added; next < end; next++) {
         const uint8_t at = (uint8_t)next;
@@ -67,7 +71,8 @@ static void link_items(queue_t *queue) {
     queue->linked = queue->added;
 }
 
-/* A pinned tier took every shape when the items were checked, so this cannot fail. */
+/* Reports the shapes' `uses` to the registry, and fetches their current kernels. xd_note_stacked
+ * cannot fail here, since a pinned tier accepted every shape when the items were checked. */
 static void count_uses(queue_t *queue) {
     for (known_t *known = queue->known; known < queue->known + queue->known_count; known++) {
         if (known->uses == 0)
@@ -78,7 +83,8 @@ static void count_uses(queue_t *queue) {
     }
 }
 
-/* Runs all but the last `keep` items, and meanwhile fetches those that will take their places. */
+/* Runs all but the last `keep` waiting items. Meanwhile it prefetches the stack's items from
+ * `coming` on, unless that is NULL. */
 static void run_items(queue_t *queue, uint64_t keep, const xd_gemm_item_t *coming) {
     link_items(queue);
     count_uses(queue);
@@ -97,6 +103,8 @@ static void run_items(queue_t *queue, uint64_t keep, const xd_gemm_item_t *comin
         xd_set_last_tier(known->kernel->tier->name);
 }
 
+/* Adds the item's shape to the cache. If the cache is full, it first runs all waiting items and
+ * empties the cache. */
 static known_t *learn(queue_t *queue, const xd_stack_t *stack, const xd_gemm_item_t *item) {
     if (queue->known_count == CACHED_SHAPES) {
         run_items(queue, 0, NULL);

@@ -1,4 +1,6 @@
-/* Runs a checked stack of mixed shapes. */
+/* Runs a stack of mixed shapes whose items have been checked, which cannot fail. An xd_stack_t only
+ * borrows what it points to, and is only read, so any number of threads may run their tasks of it
+ * at once. */
 #ifndef XD_LIB_BATCH_STACK_RUN_H
 #define XD_LIB_BATCH_STACK_RUN_H
 
@@ -9,8 +11,8 @@
 #include <xd/stack.h>
 
 typedef struct {
-    const xd_gemm_desc_t *desc; /* for the values of its steps */
-    xd_gemm_shape_t shape;      /* without sizes */
+    const xd_gemm_desc_t *desc; /* for its output type and the values of its epilogue */
+    xd_gemm_shape_t shape;      /* each item replaces its sizes and leading dimensions */
     xd_registry_t *registry;
     xd_chain_t *chain;
     xd_operands_t bases;
@@ -18,9 +20,10 @@ typedef struct {
     int64_t count;
 } xd_stack_t;
 
+/* The stack's shape with the sizes of `item`, and the least leading dimensions. */
 xd_gemm_shape_t xd_stack_shape(const xd_stack_t *stack, const xd_gemm_item_t *item);
 
-/* One task's share of an xd_stack_t. */
+/* Runs the items of an xd_stack_t whose C belongs to one task, in order. */
 xd_task_fn xd_stack_run;
 
 #endif

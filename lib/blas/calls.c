@@ -1,13 +1,15 @@
-/* A row-major call becomes the column-major one of the transposes. That is checked in the
- * reference's order, and a fault is named by its place among the caller's own arguments. */
+/* A row-major call becomes the column-major call on the transposes. That call is checked in the
+ * order of the reference BLAS, and a bad argument is reported by its position in the original
+ * call. */
 #include "lib/blas/calls.h"
 
 #include <xd/unstable/blas.h>
 
 #define INLINE static inline __attribute__((always_inline))
 
-/* The checks. The letters are the caller's first and second, since the reference's CBLAS checks
- * them itself and leaves the rest to Fortran. */
+/* Which argument is bad. FIRST_LETTER and SECOND_LETTER are in the caller's order even in a
+ * row-major call, since the reference CBLAS checks them before it exchanges arguments and calls
+ * Fortran. The others refer to the column-major call. */
 typedef enum {
     FIRST_LETTER,
     SECOND_LETTER,
@@ -22,7 +24,8 @@ typedef enum {
     NO_FAULT
 } fault_t;
 
-/* Where each stands among Fortran's arguments, and in a row-major call where the caller put it. */
+/* For each fault_t, the position of its argument, from 1 and not counting CBLAS's layout. Row 0 is
+ * for a Fortran or column-major call, and row 1 for a row-major call. */
 typedef unsigned char places_t[2][NO_FAULT];
 
 static const places_t gemm_places = {{1, 2, 3, 4, 5, 8, 10, 13, 15, 14},
@@ -65,7 +68,8 @@ INLINE bool is_complex(xd_data_t type) {
     return type == XD_DATATYPE_C64 || type == XD_DATATYPE_C32;
 }
 
-/* An imaginary part of -0 would count as an option that is set. */
+/* The real (0) or imaginary (1) part of a scalar. An imaginary -0 becomes +0, since in a descriptor
+ * it would count as an option that is set. */
 INLINE double part_of(xd_data_t type, const void *scalar, int part) {
     if (part && !is_complex(type))
         return 0;
@@ -75,8 +79,9 @@ INLINE double part_of(xd_data_t type, const void *scalar, int part) {
     return part && value == 0 ? 0 : value;
 }
 
-/* For a call with sums of k terms that xd has refused. Returns whether all is well even so: where C
- * stays as it is, the reference returns before it looks at it, and so takes NULL. */
+/* Handles a call that xd has refused, whose sums have `k` terms. If the call leaves C as it is, it
+ * returns true: the reference BLAS then returns before it looks at C, and so accepts NULL.
+ * Otherwise it reports the error. */
 static __attribute__((cold)) bool excuse_or_fail(xd_callee_t routine, const xd_arguments_t *x,
                                                  int k) {
     const bool adds =
@@ -89,7 +94,8 @@ static __attribute__((cold)) bool excuse_or_fail(xd_callee_t routine, const xd_a
 
 enum { NOT_ENTERED = -1 };
 
-/* xd_blas_enter, unless the bitwise or of a call's sizes shows that it is too small for threads. */
+/* Calls xd_blas_enter, unless `sizes`, the bitwise or of a call's sizes, shows that the call is too
+ * small for threads. Pass the result to `leave`. */
 INLINE int enter(int sizes) {
     return sizes < XD_BLAS_TINY ? NOT_ENTERED : xd_blas_enter();
 }

@@ -1,4 +1,6 @@
-/* The BLAS's routines for any type, on what libxd exports. */
+/* The routines of the drop-in BLAS for any datatype, built on libxd's exported functions. They keep
+ * no state and no pointer, so any thread may call them. They check their arguments as the reference
+ * BLAS does, and report errors through xd_blas_reject and xd_blas_fail. */
 #ifndef XD_LIB_BLAS_CALLS_H
 #define XD_LIB_BLAS_CALLS_H
 
@@ -7,23 +9,25 @@
 
 enum { XD_ROW_MAJOR = 101, XD_COLUMN_MAJOR = 102 };
 
-/* Who is called, for the error handlers. */
+/* The BLAS routine that the program called, for the error handlers. */
 typedef struct {
     const char *name; /* as the handler has it: "DGEMM " or "cblas_dgemm" */
     int layout;       /* 0 for Fortran's interface, which has no such argument */
 } xd_callee_t;
 
-/* The letters are as given, and CBLAS's constants have been turned into letters. */
+/* A call's arguments, unchecked and in the caller's layout. CBLAS's constants for transposes and
+ * triangles have been turned into Fortran's letters. */
 typedef struct {
     xd_data_t type;
     char transa, transb, uplo;
     int m, n, k;
     const void *alpha, *a, *b, *beta;
     void *c;
-    int lda, ldb, ldc; /* for GEMV, the last two are the increments of x and y */
+    int lda, ldb, ldc; /* for GEMV, `ldb` and `ldc` are the increments of x and y */
 } xd_arguments_t;
 
-/* Items at these strides or, if `listed`, where the arguments' a, b and c list them. */
+/* The items of a batch. They lie `strides` elements apart or, if `listed`, the `a`, `b` and `c` of
+ * the xd_arguments_t are arrays of pointers to them. */
 typedef struct {
     int count;
     int strides[3];
@@ -32,18 +36,22 @@ typedef struct {
 
 void xd_blas_gemm(xd_callee_t routine, const xd_arguments_t *x);
 void xd_blas_gemv(xd_callee_t routine, const xd_arguments_t *x);
+/* `terms` is 1 for SYRK, and 2 for SYR2K. */
 void xd_blas_syrk(xd_callee_t routine, const xd_arguments_t *x, int terms);
 
-/* With `run` false, it only checks. Returns whether all was well. */
+/* Checks a batch, and runs it if `run` is set. Returns false once it has reported an error. */
 bool xd_blas_batch(xd_callee_t routine, const xd_arguments_t *x, const xd_items_t *items, bool run);
 
-/* Checks what a grouped batch has beside its groups. */
+/* Checks a grouped batch's layout and its `count` of groups. False once it has reported an
+ * error. */
 bool xd_blas_accepts_groups(xd_callee_t routine, int count);
 
-/* Tell the program's xerbla or cblas_xerbla, or else stderr. The first takes the argument's place
- * in the routine that was called, and the place that the reference would have told. The second is
- * for what xd itself has refused. */
+/* Reports an illegal argument to the program's xerbla or cblas_xerbla, or else on stderr. `place`
+ * is its position among the caller's arguments, from 1. `reference_place` is the position that the
+ * reference CBLAS would pass, which has exchanged some arguments of a row-major call. */
 void xd_blas_reject(xd_callee_t routine, int place, int reference_place);
+/* Reports a call that xd itself has refused: prints the last error, and calls the program's
+ * handler, if there is one, with position 0. */
 void xd_blas_fail(xd_callee_t routine);
 
 #endif

@@ -35,8 +35,9 @@ static char triangle_of(int constant) {
     return (char)(constant == 121 ? 'U' : constant == 122 ? 'L' : '?');
 }
 
-/* xd refuses all that the reference does and then touches nothing, so the reference's checks can
- * wait until it has. Returns whether the product has run. */
+/* The fast path of a real GEMM. xd refuses every call that the reference BLAS refuses, and then
+ * writes nothing, so the reference's checks are needed only after this has failed. Returns whether
+ * the product has run. */
 static inline __attribute__((always_inline)) bool runs_at_once(int layout, const xd_arguments_t x) {
 #ifdef XD_REAL
     const bool turned = layout == XD_ROW_MAJOR;
@@ -156,7 +157,8 @@ XD_API void CBLAS(gemm_batch_strided)(int layout, int transa, int transb, int m,
                   &(xd_items_t){count, {stride_a, stride_b, stride_c}, false}, true);
 }
 
-/* Each has an entry for every group, but for a, b and c, which have one for every item. */
+/* The arguments of a grouped batch. `a`, `b` and `c` have an entry for each item, and the other
+ * arrays one for each group. */
 typedef struct {
     const void *transa, *transb; /* letters or, for CBLAS, constants */
     const int *m, *n, *k;

@@ -1,5 +1,5 @@
-/* The handlers are the program's, or another BLAS's. The drop-in exports none, which under
- * LD_PRELOAD would displace them. */
+/* Reports errors to xerbla or cblas_xerbla, which belong to the program or to another BLAS. The
+ * drop-in defines neither, since under LD_PRELOAD its own would displace them. */
 #include "lib/blas/calls.h"
 
 #include <dlfcn.h>
@@ -11,20 +11,20 @@ typedef void handler_fn(const char *name, const int *place, size_t length);
 __attribute__((weak)) handler_fn xerbla_;
 __attribute__((weak)) void cblas_xerbla(int place, const char *name, const char *format, ...);
 
-/* These show that the process has MKL or OpenBLAS. The first returns the handler that it replaces.
- */
+/* These are non-NULL if the process has MKL or OpenBLAS. mkl_set_xerbla returns the handler that it
+ * replaces. */
 __attribute__((weak)) handler_fn *mkl_set_xerbla(handler_fn *handler);
 __attribute__((weak)) void openblas_get_config(void);
 
 /* While this is set, the reference's handlers undo the exchange of a row-major call's arguments. */
 extern int RowMajorStrg __attribute__((weak));
 
-/* By this, libxd knows the drop-in's routines from those of another BLAS. */
+/* xd_process_function looks this symbol up to tell the drop-in's routines from another BLAS's. */
 __attribute__((visibility("default"))) extern const char xd_blas_mark;
 const char xd_blas_mark = 0;
 
-/* The CBLAS of those two reports to xerbla. MKL's cblas_xerbla takes other arguments, and
- * OpenBLAS's, which it never calls itself, ends the process. */
+/* In MKL and OpenBLAS, CBLAS routines report to xerbla. MKL's cblas_xerbla takes other arguments,
+ * and that of OpenBLAS, which OpenBLAS itself never calls, ends the process. */
 static bool uses_cblas_xerbla(void) {
     return cblas_xerbla && !mkl_set_xerbla && !openblas_get_config;
 }
@@ -34,8 +34,8 @@ static void print_mistake(const char *name, const int *place, size_t length) {
             name);
 }
 
-/* Whether a function lies in one of MKL's libraries. The one with its interface may go by the name
- * libblas. */
+/* Whether a function lies in one of MKL's libraries. The file's name is not enough, since MKL's
+ * interface library may be installed as libblas. */
 static bool belongs_to_mkl(handler_fn *function) {
     void *address;
     memcpy((void *)&address, (const void *)&function, sizeof address);
@@ -51,8 +51,8 @@ static bool belongs_to_mkl(handler_fn *function) {
 }
 
 /* The handler for Fortran's routines, or NULL. MKL's own xerbla reports "INTERNAL ERROR" when it is
- * called from outside, and ignores a handler that the program has set with mkl_set_xerbla. That one
- * can be read only by replacing it for a moment. */
+ * called from outside MKL, and ignores a handler that the program has set with mkl_set_xerbla. The
+ * program's handler can be read only by replacing it for a moment. */
 static handler_fn *find_xerbla(void) {
     if (!xerbla_ || !mkl_set_xerbla || !belongs_to_mkl(xerbla_))
         return xerbla_;

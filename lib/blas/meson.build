@@ -12,7 +12,7 @@ foreach letter, row : {
     '-DXD_SIZE=@0@'.format(row[1]),
     row[2],
     by_hand,
-    '-Wno-missing-prototypes',  # a program has its own BLAS's
+    '-Wno-missing-prototypes',  # programs take the prototypes from their own BLAS's header
   ])
 endforeach
 

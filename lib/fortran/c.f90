@@ -1,5 +1,5 @@
-! Functions of libxd as C has them, and what the bindings share. Those that need no wrapper keep
-! their names.
+! The interfaces of libxd's C functions, and helpers that the bindings share. A function that needs
+! no wrapper keeps its C name; the others have the prefix c_.
 module xd_c
   use xd_types
   implicit none
@@ -242,7 +242,7 @@ module xd_c
 
 contains
 
-  ! The first of a string, as the BLAS takes it.
+  ! The first character of a string, which is all that the BLAS reads of an option.
   integer(c_signed_char) function letter(text)
     character(*), intent(in) :: text
     character :: first
@@ -270,7 +270,7 @@ contains
     if (present(stat)) stat = status
   end subroutine
 
-  ! Whether arrays of the given datatype suit a shape. If not, it reports that.
+  ! Whether arrays of the datatype `given` suit a shape. If not, it calls `report` with the error.
   logical function suits(shape, given, stat)
     type(xd_gemm_shape_t), intent(in) :: shape
     integer(c_int), intent(in) :: given

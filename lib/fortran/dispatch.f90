@@ -16,7 +16,7 @@ module xd_dispatch
 
 contains
 
-  ! Returns the address of `backend`, or a null one if no callback is present.
+  ! Fills in `backend` and returns its address, or a null one if no callback is present.
   type(c_ptr) function providers(backend, &
       jit_create_dgemm, jit_get_dgemm, jit_create_sgemm, jit_get_sgemm, &
       xgemm_dispatch, dgemm_blas, sgemm_blas)
@@ -51,7 +51,8 @@ contains
     if (present(beta)) shape_of%beta = beta
   end function
 
-  ! A null address comes from a dispatch that failed, whose message is the one to keep.
+  ! A null `cached` comes from a dispatch that failed. It is not passed on to C, which would
+  ! overwrite that dispatch's error message.
   integer(c_int) function copy_from_address(config, cached)
     type(xd_gemm_config_t), intent(inout) :: config
     type(c_ptr), intent(in) :: cached

@@ -68,7 +68,7 @@ contains
     end do
   end subroutine
 
-  ! The code stays unallocated on error.
+  ! `code` stays unallocated on error.
   subroutine xd_gemm_listing(desc, listing, code)
     type(xd_gemm_desc_t), intent(in) :: desc
     integer(c_int), intent(in) :: listing

@@ -1,4 +1,4 @@
-! The calls that have one form only.
+! The calls that are not generic: each takes one type of operand, unlike those of calls.f90.in.
 module xd_plain_calls
   use xd_c
   implicit none

@@ -1,4 +1,5 @@
-! GEMV and the reductions. All that C takes by a pointer is an address, since it may lie on a device.
+! GEMV and the reductions. Every argument that is a pointer in C is a c_ptr here, since operands
+! may lie on a device.
 module xd_vectors
   use xd_c
   implicit none

@@ -1,4 +1,4 @@
-! Module xd, with dispatchers that offer the linked BLAS as a provider. It runs where
+! Module xd, with dispatchers that offer the linked BLAS as a provider. That BLAS runs only if
 ! XD_GEMM_BACKEND or XD_REQUIRE_TIER asks for it. A program that uses this must link a BLAS.
 module xd_jit
   use xd, plain_gemm_dispatch => xd_gemm_dispatch, &

@@ -1,9 +1,10 @@
+/* The tier that calls the dgemm or sgemm of the caller's BLAS. */
 #include "lib/tiers/provider.h"
 
 #include "lib/tiers/generic.h"
 
-/* With the lengths of the two strings, which a BLAS written in Fortran expects at the end, and
- * whose places on the stack it may overwrite. One written in C ignores them. */
+/* The last two arguments are the lengths of the two strings. A BLAS written in Fortran expects
+ * them, and may overwrite their places on the stack. One written in C ignores them. */
 typedef void gemm_fn(const char *, const char *, const int *, const int *, const int *,
                      const void *, const void *, const int *, const void *, const int *,
                      const void *, void *, const int *, size_t, size_t);
@@ -17,8 +18,8 @@ static void multiply(void (*gemm)(void), const xd_gemm_shape_t *s, const void *a
 xd_status_t xd_blas_call(const xd_gemm_config_t *config, const void *a, const void *b, void *c) {
     const xd_gemm_backend_t *backend = xd_config_chain(config)->context;
     const xd_gemm_shape_t *s = &config->shape;
-    if (!xd_config_needs(config,
-                         XD_OPERAND_A)) /* A and B may be NULL, which not every BLAS takes */
+    /* With nothing to multiply, A and B may be NULL, which not every BLAS accepts. */
+    if (!xd_config_needs(config, XD_OPERAND_A))
         return xd_generic_call(config, a, b, c);
     if (s->datatype == XD_DATATYPE_F64)
         multiply((void (*)(void))backend->dgemm_blas, s, &s->alpha, a, b, &s->beta, c);

@@ -12,8 +12,9 @@
 
 #include <stdlib.h>
 
-/* In the order in which a shape falls back. Those up to the BLAS are providers. The last two stand
- * for all the tiers of a device, which are tried once the CPU has its kernel. */
+/* Indices of `tiers`, in the order in which tiers are tried. Those below OWN are providers. CUDA
+ * and VULKAN each stand for all the tiers of that device, which are tried once the CPU has its
+ * kernel. AUTO and UNKNOWN are only results of reading the settings. */
 enum { MKL, XSMM, BLAS, LLVM, GENERIC, CUDA, VULKAN, AUTO, UNKNOWN };
 enum { OWN = BLAS + 1 };
 static const xd_tier_t *const tiers[] = {&xd_mkl_tier,   &xd_xsmm_tier,    &xd_blas_tier,
@@ -23,14 +24,15 @@ static const xd_tier_t *const fft_tiers[] = {
     [CUDA] = &xd_cuda_fft_tier, [VULKAN] = &xd_vulkan_fft_tier};
 static xd_device_t *const devices[] = {[CUDA] = &xd_cuda_device, [VULKAN] = &xd_vulkan_device};
 
-/* A chain for each accuracy on the host, on CUDA and on Vulkan. Tiles stay on the CPU, where the
- * first two accuracies stand for all four. */
+/* xd_own_chains has a chain for each accuracy on the host, then on CUDA, then on Vulkan. Two more
+ * are for the tiles of SYRK and SYR2K, which stay on the CPU: TILE_CHAIN for default and reduced
+ * accuracy, and REPRODUCIBLE_TILE_CHAIN for reproducible and full. */
 enum { ACCURACIES = XD_ACCURACY_FULL + 1, TILE_CHAIN = 3 * ACCURACIES };
 enum { REPRODUCIBLE_TILE_CHAIN = TILE_CHAIN + XD_ACCURACY_REPRODUCIBLE, OWN_CHAINS };
 enum { MAX_CHAINS = 4096, CALLBACKS = sizeof(xd_gemm_backend_t) / sizeof(uintptr_t) };
 
-/* A chain that is made on demand: for providers, a descriptor's steps, a call's own tier, or FFTs.
- */
+/* What identifies a chain that is made on demand: for providers, for an epilogue, for a tier that
+ * the call requires, or for FFTs. */
 typedef struct {
     xd_gemm_backend_t backend;
     xd_data_t type;
@@ -53,11 +55,13 @@ xd_chain_t xd_own_chains[OWN_CHAINS];
 static _Atomic(special_t *) specials;
 static _Atomic uintptr_t offered[CALLBACKS];
 
-/* What the settings say. */
+/* From the settings: the index in `tiers` at which chains start, or AUTO; the tier that a setting
+ * names, or NULL; and whether XD_REQUIRE_TIER requires that tier. */
 static int start;
 static const xd_tier_t *named;
 static bool pinned;
 
+/* Returns the index in `tiers` for a tier's name, or UNKNOWN. It also sets `named`. */
 static int find_tier(const char *name) {
     for (int i = 0; i <= VULKAN; i++) {
         named = i <= GENERIC ? tiers[i] : xd_device_tier(devices[i], name);
@@ -90,7 +94,8 @@ static void begin_chain(xd_chain_t *chain) {
     chain->tiers.required = pinned;
 }
 
-/* False if the pinned tier is a provider that the backend lacks. */
+/* Begins a chain, and links the CPU's tiers from `start` on. `backend` may be NULL. False if the
+ * pinned tier is a provider that `backend` lacks for this type. */
 static bool link_cpu_tiers(xd_chain_t *chain, const xd_gemm_backend_t *backend, xd_data_t type) {
     begin_chain(chain);
     chain->context = backend;
@@ -202,7 +207,8 @@ static xd_chain_t *find_special(const recipe_t *recipe) {
     return NULL;
 }
 
-/* Of all steps, the GPU tiers fuse only the narrowing of f16 and bf16. */
+/* Whether the GPU tiers can fuse this epilogue. They fuse only the narrowing of sums to f16 or
+ * bf16. */
 static bool suits_devices(xd_epilogue_kind_t steps) {
     return steps.output != XD_OUTPUT_SUMS && !xd_requantises(steps.output) &&
            xd_epilogue_code(steps) ==
@@ -222,7 +228,7 @@ static void link_required(xd_chain_t *chain, int device, const xd_tier_t *tier) 
     chain->tiers.links[chain->tiers.count++].tier = tiers[device];
 }
 
-/* Under the lock. Chains last as long as the process, since registries share them. */
+/* Call with the lock held. The chain is never freed, since all registries share it. */
 static xd_status_t add_special(const recipe_t *r) {
     const int number = specials ? specials->chain.number + 1 : OWN_CHAINS;
     if (number == MAX_CHAINS)
@@ -278,7 +284,8 @@ static xd_status_t fused_chain(xd_call_options_t options, int device, xd_chain_t
         &(recipe_t){.epilogue = steps, .accuracy = options.accuracy, .device = device}, chain);
 }
 
-/* Leaves `chain` as it is if no provider is asked for. */
+/* Replaces `*chain` by one with providers if the settings name a provider, or if they name no other
+ * CPU tier, pin nothing, and `backend` has a provider for this type. */
 static xd_status_t provided_chain(const xd_gemm_backend_t *backend, xd_data_t type, bool tiles,
                                   xd_chain_t **chain) {
     const bool asked = start < OWN;

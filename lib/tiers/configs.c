@@ -41,8 +41,8 @@ xd_gemm_config_t *xd_config_intern(xd_registry_t *registry, xd_chain_t *chain,
                                    const xd_gemm_shape_t *shape) {
     xd_gemm_config_t config = xd_config_copy(registry, chain, shape);
     config.flags = chain->options.exact ? XD_GEMM_FLAG_OWNJIT : XD_GEMM_FLAGS_DEFAULT;
-    /* Kept without its slot, the config would stay on the fallback long after memory has come back.
-     */
+    /* Intern no config that lacks its slot only because memory is exhausted: it would stay on the
+     * fallback long after memory has come back. */
     const bool starved = !xd_config_slot(&config) && registry->slots.count < XD_MAX_SLOTS;
     return intern(xd_gemm_key(shape, chain->number, true), starved ? NULL : &config);
 }

@@ -1,7 +1,8 @@
 /* Makes the configs of GEMMs and SYRKs from a registry's slots and handles, and counts their uses.
- * Any thread may call these functions. Shapes must be normalised and, but for the two look-ups,
- * valid. A config that is returned by pointer belongs to the registry; NULL then means that memory
- * is exhausted, and the last error says so. */
+ * Any thread may call these functions. Shapes must be normalised and valid, except that
+ * xd_find_slot and xd_find_config take any shape. A config that is returned by pointer belongs to
+ * the registry. The xd_config_intern functions return NULL, and set the last error, if memory is
+ * exhausted. */
 #ifndef XD_LIB_TIERS_CONFIGS_H
 #define XD_LIB_TIERS_CONFIGS_H
 
@@ -47,7 +48,7 @@ xd_gemm_config_t *xd_config_intern_syrk(const xd_gemm_config_t *syrk);
 /* xd_note_use for a GEMM's config. `items` is 0 for a dispatch. */
 xd_status_t xd_note_config(const char *event, const xd_gemm_config_t *config, uint64_t items);
 
-/* The same for items of a stack, which never offload. */
+/* Like xd_note_config, for items of a stack, which never offload. */
 xd_status_t xd_note_stacked(const xd_gemm_config_t *config, uint64_t items);
 
 /* The `counting` of every chain of GEMMs. */

@@ -8,8 +8,8 @@
 
 extern const xd_tier_t xd_generic_tier;
 
-/* These hand the driver whatever block kernels the config's CPU kernel has in its table. So a tier
- * that builds only those can have them as its own entry points. */
+/* Both functions give the driver any block kernels that the config's CPU kernel has among its entry
+ * points. So a tier that builds only block kernels can use these as its own entry points. */
 xd_call_fn xd_generic_call;
 xd_batch_fn xd_generic_batch;
 

@@ -1,6 +1,7 @@
-/* A small product becomes one generated function, and another for batches. A large one keeps the
- * driver, which packs and threads, and gets generated kernels for its blocks. A small one that is
- * worth several threads goes through the driver too, which runs its function when it gets one. */
+/* A small product becomes one generated function for single calls, and another for batches. A large
+ * one keeps the driver, which packs and threads, and gets generated kernels for its blocks. A small
+ * one that is worth several threads goes through the driver too, which calls the generated function
+ * whenever it has only one thread. */
 #include "lib/tiers/llvm.h"
 
 #include "jit/llvm/module/loader.h"
@@ -14,7 +15,7 @@
 #include <stdlib.h>
 
 typedef struct {
-    xd_call_fn *unmapped; /* of a small product whose epilogue calls the caller's function */
+    xd_call_fn *unmapped; /* a small product's function, which leaves out the epilogue's `map` */
     xd_llvm_object_t *object;
 } generated_t;
 

@@ -1,5 +1,6 @@
-/* The LLVM tier: CPU kernels that are generated for one shape, with the bits of the generic tier.
- */
+/* The LLVM tier: CPU kernels that are generated for one shape, and give the same bits as the
+ * generic tier. Its contract is that of registry/tier.h. In a build without LLVM it declines every
+ * problem. */
 #ifndef XD_LIB_TIERS_LLVM_H
 #define XD_LIB_TIERS_LLVM_H
 

@@ -1,3 +1,4 @@
+/* The tier that calls MKL's JIT, or any provider with the same interface. */
 #include "lib/tiers/provider.h"
 
 #include <stdlib.h>
@@ -23,7 +24,8 @@ static xd_status_t call(const xd_gemm_config_t *config, const void *a, const voi
     return XD_OK;
 }
 
-/* Programs written for LIBXS name no destructor. MKL's is safe only for MKL's own handles. */
+/* Programs written for LIBXS supply no `jit_destroy`. The process's mkl_jit_destroy then stands in,
+ * but only if the backend creates its handles with MKL's own function. May return NULL. */
 static xd_jit_destroy_t destructor_of(const xd_gemm_backend_t *backend, bool f64) {
     void (*create)(void) =
         f64 ? (void (*)(void))backend->jit_create_dgemm : (void (*)(void))backend->jit_create_sgemm;
@@ -54,7 +56,7 @@ static bool build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t 
                                         s->alpha, s->lda, s->ldb, s->beta, s->ldc)
             : backend->jit_create_sgemm(&handle->jitter, COLUMN_MAJOR, ta, tb, s->m, s->n, s->k,
                                         (float)s->alpha, s->lda, s->ldb, (float)s->beta, s->ldc);
-    /* With NO_JIT the handle is as good, and runs MKL's GEMM. */
+    /* A handle that comes with NO_JIT is usable too, and runs MKL's ordinary GEMM. */
     if (status == JIT_SUCCESS || status == NO_JIT)
         handle->kernel.address =
             f64 ? backend->jit_get_dgemm(handle->jitter) : backend->jit_get_sgemm(handle->jitter);

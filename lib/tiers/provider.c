@@ -22,7 +22,7 @@ bool xd_provider_accepts(const xd_request_t *request, xd_reason_t *reason) {
 
 void (*xd_process_function(const char *name))(void) {
     void *address = dlsym(RTLD_DEFAULT, name);
-    /* The drop-in BLAS would hand the call straight back. */
+    /* A function of the drop-in BLAS would only call xd again. */
     void *mark = dlsym(RTLD_DEFAULT, "xd_blas_mark");
     Dl_info home, drop_in;
     if (mark && dladdr(address, &home) && dladdr(mark, &drop_in) &&

@@ -1,3 +1,4 @@
+/* The tier that calls LIBXSMM's kernels. */
 #include "lib/tiers/provider.h"
 
 enum { TRANS_A = 1, TRANS_B = 2, BETA_0 = 4 };

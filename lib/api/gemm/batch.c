@@ -8,7 +8,8 @@
 
 static xd_status_t begin(xd_batch_t *batch, xd_batch_form_t form, int64_t batchsize,
                          const xd_gemm_config_t *config, const xd_task_t *task) {
-    /* What an operand that is never touched reads for each of its pointers or indices. */
+    /* The list of an operand that the product never touches. Its `step` stays 0, so every item
+     * reads its pointer or index from here. */
     static const uintptr_t nothing;
     const bool distinct = config && config->flags & XD_GEMM_FLAG_NOLOCK;
     xd_status_t status = xd_resolve_config(&config);
@@ -95,7 +96,9 @@ static xd_status_t add_indices(xd_batch_t *batch, xd_operand_t operand, const vo
 }
 
 static xd_status_t finish(xd_batch_t *batch, const xd_task_t *task) {
-    /* The caller's tasks go by address all the same, as it may count on from batch to batch. */
+    /* In a strided batch no C repeats unless its stride is 0, so xd's own threads can take
+     * contiguous ranges of items. A _task call still assigns each C by its address, because the
+     * caller may rely on a block going to the same task in every batch. */
     if (!task && batch->form == XD_BATCH_STRIDES)
         batch->distinct = batch->source[XD_OPERAND_C].step != 0;
     return xd_batch_run(batch, task);

@@ -1,4 +1,5 @@
-/* Single products: through a config, or in one shot. */
+/* The entry points that run one GEMM: through a config, or as a one-shot call, which has no
+ * dispatch. */
 #include "lib/api/runtime.h"
 
 #include <xd/unstable/blas.h>
@@ -46,6 +47,8 @@ static xd_status_t admit_and_run(const xd_gemm_shape_t *shape, const xd_call_opt
     return note_and_run(&config, a, b, c);
 }
 
+/* The slow path of one_shot: the shape has no slot, its slot is still counting, or an operand is
+ * NULL. */
 __attribute__((noinline)) static xd_status_t run_unsettled(const xd_gemm_config_t *config,
                                                            const void *a, const void *b, void *c) {
     if (xd_config_slot(config) && a && b && c)
@@ -55,8 +58,9 @@ __attribute__((noinline)) static xd_status_t run_unsettled(const xd_gemm_config_
     return admit_and_run(&config->shape, &options, a, b, c);
 }
 
-/* On the host, and with no steps. The chain of each accuracy has that as its number. Where shapes
- * alternate, the jump to the kernel is mispredicted, and so its target is read first. */
+/* The fast path of a one-shot GEMM on the host, with no epilogue. The host's chain for an accuracy
+ * has that accuracy as its number. `entry` is loaded early because, where shapes alternate, the
+ * jump to it is mispredicted and has to wait for its target. */
 XD_INLINE xd_status_t one_shot(const xd_gemm_shape_t shape, const xd_accuracy_t accuracy,
                                const void *a, const void *b, void *c) {
     xd_slot_t *slot = xd_find_slot(&xd_default_registry, &shape, (int)accuracy);
@@ -85,7 +89,8 @@ __attribute__((noinline)) static xd_status_t read_and_run(const xd_gemm_desc_t *
     return xd_one_shot(&read.shape, &options, a, b, c);
 }
 
-/* Whether it sets no option but the accuracy, and has scalars that need no check. */
+/* Whether `desc` can skip xd_read_desc: it has this release's size, sets no option but a valid
+ * accuracy, and is not of i8, whose scalars need a check. */
 XD_INLINE bool is_bare(const xd_gemm_desc_t *desc) {
     if (!desc || desc->size != sizeof *desc)
         return false;

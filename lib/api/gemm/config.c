@@ -1,4 +1,4 @@
-/* What can be done with a config of any kind. */
+/* The entry points that take any config, whether of a GEMM, a SYRK or a SYR2K. */
 #include "lib/api/runtime.h"
 #include "lib/ops/syrk/syrk.h"
 #include "lib/tiers/provider.h"

@@ -1,7 +1,9 @@
-/* From arguments to configs. A hit on a settled shape does nothing but the look-up. */
+/* The entry points that dispatch a GEMM. For an f64 or f32 shape whose slot has stopped counting,
+ * xd_gemm_dispatch and xd_gemm_dispatch_cpy do nothing but a look-up. */
 #include "lib/api/runtime.h"
 
-/* For the plain types, which alone are looked up without a descriptor. */
+/* Reads an f64 or f32 scalar. Returns `absent` for NULL, and for other types, which are always
+ * dispatched through a descriptor. */
 XD_INLINE double scalar_of(xd_data_t datatype, const void *scalar, double absent) {
     if (scalar && datatype == XD_DATATYPE_F64)
         return *(const double *)scalar;
@@ -67,7 +69,8 @@ __attribute__((noinline)) static int describe_and_copy(xd_gemm_config_t *config,
 xd_gemm_config_t *xd_gemm_dispatch(xd_data_t datatype, char transa, char transb, int m, int n,
                                    int k, int lda, int ldb, int ldc, const void *alpha,
                                    const void *beta, xd_registry_t *registry) {
-    /* Only the case is folded. The rare 'C' or -0 misses here, and is found once it is spelt. */
+    /* To save time, only the case of the letters is normalised here. A rare transpose 'C' or scalar
+     * -0 misses this look-up, and normalise_and_dispatch then finds its config. */
     const xd_gemm_shape_t given = {
         datatype, (char)(transa & ~0x20),        (char)(transb & ~0x20),      m, n, k, lda, ldb,
         ldc,      scalar_of(datatype, alpha, 1), scalar_of(datatype, beta, 0)};

@@ -1,5 +1,6 @@
-/* Prepacked operands. One that the driver would pack is kept in the driver's own layout. Any other
- * is kept as a dense, untransposed copy, under a config for that layout. */
+/* The entry points of prepacked operands. An operand that the driver would pack is kept in the
+ * driver's panels. Any other is kept as a dense copy, untransposed where dense_shape allows it,
+ * with a config for that layout. */
 #include <xd/packed.h>
 
 #include "lib/api/runtime.h"
@@ -16,7 +17,7 @@ struct xd_gemm_packed_t {
     _Alignas(XD_CACHE_LINE) char data[];
 };
 
-/* What the caller's operand is to a product. */
+/* Which operand of `product` the caller's A or B is. A swapped product exchanges the two. */
 static xd_operand_t role_of(xd_operand_t operand, const xd_product_t *product) {
     return product->swapped ? XD_OPERAND_A + XD_OPERAND_B - operand : operand;
 }
@@ -25,7 +26,8 @@ static char *transpose_of(xd_gemm_shape_t *shape, xd_operand_t operand) {
     return operand == XD_OPERAND_A ? &shape->transa : &shape->transb;
 }
 
-/* The transpose stays where undoing it would change the summation order. */
+/* The shape for a dense copy of `operand`. Only f64 and f32 with m > 1 lose their transpose, and
+ * only if that leaves the order of summation as it is. */
 static xd_gemm_shape_t dense_shape(xd_gemm_shape_t shape, xd_operand_t operand) {
     xd_gemm_shape_t plain = shape;
     *transpose_of(&plain, operand) = 'N';
@@ -69,7 +71,8 @@ static xd_gemm_packed_t *pack(const xd_gemm_config_t *config, xd_operand_t opera
     }
     xd_gemm_packed_t head = {*config, xd_gemm_product(&config->shape, &chain->options), operand,
                              false};
-    /* A provider or a GPU knows nothing of the driver's panels. */
+    /* Neither a provider, which a chain with a `context` may use, nor a GPU can read the driver's
+     * panels. */
     size_t bytes =
         chain->context || xd_entry_point(xd_config_active_kernel(config), XD_ENTRY_OFFLOAD)
             ? 0

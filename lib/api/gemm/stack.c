@@ -25,7 +25,8 @@ static xd_status_t check_item(const xd_stack_t *stack, const xd_gemm_item_t *ite
     return xd_note_config("dispatch", &config, 0);
 }
 
-/* Also adds up a rough cost. Most items are plainly valid, and need no closer look. */
+/* Checks all items, and sets `cost` to a rough estimate in nanoseconds. An item with small,
+ * non-negative sizes and offsets skips check_item, unless a base is NULL or the chain is pinned. */
 static xd_status_t check_items(const xd_stack_t *stack, double *cost) {
     enum { PLAIN_SIZE_BITS = 12, PLAIN_OFFSET_BITS = 56, ITEM_WORK = 200, WORK_PER_NS = 16 };
     const bool plain =

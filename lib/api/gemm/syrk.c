@@ -127,7 +127,8 @@ static xd_status_t check_call(const xd_gemm_config_t *config, char uplo, const x
     return task ? xd_check_task(*task) : XD_OK;
 }
 
-/* The BLAS and the narrow way leave all the work to one task. */
+/* A call that goes to the process's BLAS, or that is narrow (xd_is_narrow), is not divided: task 0
+ * does all of it. If xd_syrk_narrow is short of memory, xd_syrk_wide takes over. */
 static void run(const xd_syrk_call_t *u, bool multiplies, const xd_task_t *task) {
     const xd_gemm_config_t *config = u->config;
     const xd_gemm_shape_t *s = &config->shape;
