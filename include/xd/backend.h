@@ -1,6 +1,7 @@
 /* Kernels of other libraries (MKL's JIT, LIBXSMM 2, a BLAS), which the caller supplies and libxd
  * never links. They run only for an _rt dispatch, or where XD_GEMM_BACKEND or XD_REQUIRE_TIER asks
- * for them. Their bits, and what they read, are their own affair. */
+ * for them. Such a library is called a provider. xd promises nothing about the bits of its results,
+ * or about which memory it reads. */
 #ifndef XD_BACKEND_H
 #define XD_BACKEND_H
 
@@ -27,8 +28,8 @@ typedef void (*xd_gemm_sblas_t)(const char *transa, const char *transb, const in
                                 const float *b, const int *ldb, const float *beta, float *c,
                                 const int *ldc);
 
-/* MKL's JIT. `create` gets CBLAS constants, and returns 0 or 1 if it has made a handle. `get`
- * returns the handle's kernel. */
+/* MKL's JIT. A jit_create function gets CBLAS constants, and returns 0 or 1 if it has made a
+ * handle. A jit_get function returns the handle's kernel. */
 typedef int (*xd_jit_create_dgemm_t)(void **jitter, int layout, int transa, int transb, int m,
                                      int n, int k, double alpha, int lda, int ldb, double beta,
                                      int ldc);
@@ -43,8 +44,8 @@ typedef void (*xd_gemm_sjit_t)(void *jitter, const float *a, const float *b, flo
 
 /* libxsmm_dispatch_gemm. The types are 0 for f64 and 1 for f32; the flags are 1 for a transposed A,
  * 2 for a transposed B and 4 for beta = 0. It is asked only for alpha = 1 with beta 0 or 1, and
- * returns NULL to decline. Its kernel takes an xd_gemm_param_t, with the operands first in a, b and
- * c. */
+ * returns NULL to decline. Its kernel takes an xd_gemm_param_t, with the operands in a[0], b[0] and
+ * c[0]. */
 typedef struct xd_xgemm_shape_t {
     int m, n, k, lda, ldb, ldc;
     int a_in_type, b_in_type, out_type, comp_type;
@@ -75,8 +76,8 @@ typedef struct xd_gemm_backend_t {
  * cold shape runs on the BLAS, or else on the generic kernel. A hot one moves to MKL's JIT, or else
  * to LIBXSMM, or else, if there is no BLAS, to LLVM. NULL on error.
  *
- * With a `kernel_shape`, the config shows and is kept under `shape`, but calls run `kernel_shape`,
- * on the kernel of that shape's own config. */
+ * With a `kernel_shape`, the config's key and its `shape` member are still `shape`, but its calls
+ * run `kernel_shape`, on the kernel of that shape's own config. */
 XD_API xd_gemm_config_t *xd_gemm_dispatch_rt(const xd_gemm_shape_t *shape,
                                              const xd_gemm_shape_t *kernel_shape,
                                              const xd_gemm_backend_t *backend,
@@ -91,7 +92,8 @@ XD_API void xd_gemm_backend_offer(const xd_gemm_backend_t *backend);
 #endif
 #if (defined(__BLAS) || defined(_MKL_H_) || defined(MKL_H)) && !defined(MKL_ILP64)
 #define XD_BACKEND_BLAS
-/* Under names of their own, so that they agree with whatever prototypes the program has. */
+/* Declared under other C names, so that they cannot conflict with the program's own prototypes of
+ * dgemm_ and sgemm_. */
 void xd_linked_dgemm(void) __asm__("dgemm_");
 void xd_linked_sgemm(void) __asm__("sgemm_");
 #endif
@@ -121,7 +123,8 @@ static inline void xd_gemm_backend_init(xd_gemm_backend_t *backend) {
 #endif
 }
 
-/* So that the settings alone can move a program's plain dispatches to what it is compiled with. */
+/* Offers the providers that this file is compiled with, so that XD_GEMM_BACKEND or XD_REQUIRE_TIER
+ * can select them with no change to the program. */
 #if defined(XD_BACKEND_MKL_JIT) || defined(LIBXSMM_H) || defined(XD_BACKEND_BLAS)
 __attribute__((constructor)) static void xd_gemm_backend_offer_detected(void) {
     xd_gemm_backend_t backend;

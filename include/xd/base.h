@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* A jump through the PLT is a tenth of the time of the smallest products. */
+/* noplt, because a jump through the PLT costs a tenth of the time of the smallest products. */
 #if defined(__has_attribute)
 #if __has_attribute(noplt)
 #define XD_API __attribute__((visibility("default"), noplt))
@@ -21,8 +21,8 @@
 extern "C" {
 #endif
 
-/* The type of A and B. C, alpha and beta have the type of the sums: the same one, but f32 for F16
- * and BF16, and i32 for I8. A GEMM refuses U8 and I32. */
+/* The type of A and B. C, alpha and beta have the type of the sums, which is the type of A and B,
+ * except that it is f32 for F16 and BF16, and i32 for I8. A GEMM refuses U8 and I32. */
 typedef enum xd_data_t {
     XD_DATATYPE_F64,
     XD_DATATYPE_F32,
@@ -36,7 +36,7 @@ typedef enum xd_data_t {
 } xd_data_t;
 
 /* A call that returns anything but XD_OK has not touched C, unless C lies on a device that failed
- * it. Later releases may add values. */
+ * during the call. Later releases may add values. */
 typedef enum xd_status_t {
     XD_OK = 0,
     XD_ERROR_ARGUMENT,    /* an argument breaks the call's contract */
@@ -51,16 +51,16 @@ typedef enum xd_status_t {
 XD_API const char *xd_last_error(void);
 
 /* The tier that ran this thread's latest batch, stack, SYRK, one-shot call or call of a shape that
- * a GPU holds; if a promotion fell within the call, the tier that finished it. Empty before the
- * first. The string is never freed. */
+ * has been promoted to a GPU; if a promotion fell within the call, the tier that finished it. Empty
+ * before the first. The string is never freed. */
 XD_API const char *xd_last_tier(void);
 
 /* The instruction set of the CPU kernels, such as "avx2". NULL, with a message, if XD_REQUIRE_ISA
  * names one that this machine lacks. The string is never freed. */
 XD_API const char *xd_isa(void);
 
-/* For bindings that know their arrays' type: fails, with a message, unless `given` is `datatype`.
- */
+/* For language bindings that know their arrays' type, `given`. Returns XD_ERROR_ARGUMENT, with a
+ * message, unless `given` equals `datatype`. */
 XD_API xd_status_t xd_check_datatype(xd_data_t datatype, xd_data_t given);
 
 /* The library's version, as "major.minor.patch". */

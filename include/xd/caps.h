@@ -1,4 +1,4 @@
-/* What could really be constructed on this machine. */
+/* Which devices and tiers work on this machine, as found by trying them. */
 #ifndef XD_CAPS_H
 #define XD_CAPS_H
 
@@ -14,10 +14,10 @@ typedef struct xd_tier_caps_t {
     char reason[256]; /* why not; else empty */
 } xd_tier_caps_t;
 
-/* The one device that xd uses through an interface. */
+/* The one device that xd uses through CUDA, or through Vulkan. */
 typedef struct xd_device_caps_t {
     int usable;
-    int software;     /* it runs on the CPU, and so gets no shape unasked */
+    int software;     /* it runs on the CPU, and so gets work only on request */
     int index, count; /* it is number `index`, from 0, of those that xd can choose from */
     char name[256], driver[256];
     char reason[256]; /* why there is none; else empty */
@@ -35,9 +35,9 @@ typedef struct xd_caps_t {
  * never fails or prints. The result is never NULL, never changes and is never freed. */
 XD_API const xd_caps_t *xd_caps(void);
 
-/* Whether vulkan-df64 delivers 40 bits, and whether vulkan-coopmat really multiplies. Each tries
- * only its own tier, once. */
+/* Whether vulkan-df64 delivers 40 bits. It tries only that tier, and only once. */
 XD_API int xd_df64_usable(void);
+/* Whether vulkan-coopmat really multiplies. It tries only that tier, and only once. */
 XD_API int xd_coopmat_usable(void);
 
 #ifdef __cplusplus

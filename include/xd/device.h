@@ -3,8 +3,8 @@
  * A config whose descriptor has a placement other than XD_PLACEMENT_HOST takes device addresses in
  * xd_gemm_call and in every form of batch; arrays of pointers or indices still lie on the host, and
  * are read before the call returns. Its dispatch waits for the kernel, and fails if the device has
- * none. A call checks its operands, queues the work and returns. Task 0 of a _task form queues it
- * all.
+ * none. A call checks its operands, queues the work and returns. In a _task form, task 0 queues the
+ * whole batch.
  *
  * A device address comes from xd_device_alloc or, with CUDA, from the program's own allocations in
  * the primary context. It may be advanced like any pointer, but not dereferenced on the host.
@@ -34,8 +34,9 @@ XD_API xd_status_t xd_device_write(void *device, const void *host, size_t bytes)
 /* Copies to the host, after the work that is queued, and waits for that. */
 XD_API xd_status_t xd_device_read(void *host, const void *device, size_t bytes);
 
-/* Queue a copy between two ranges of one device, which must not overlap; and a fill with zeros. */
+/* Queues a copy between two ranges of one device, which must not overlap. */
 XD_API xd_status_t xd_device_copy(void *to, const void *from, size_t bytes);
+/* Queues a fill with zeros. */
 XD_API xd_status_t xd_device_zero(void *device, size_t bytes);
 
 /* Sets the CUstream or cudaStream_t to which this thread's later calls queue their CUDA work. NULL,
@@ -51,10 +52,11 @@ typedef struct xd_event_t xd_event_t;
 /* The point after the work that this thread's stream holds now. NULL on error. */
 XD_API xd_event_t *xd_event_record(xd_placement_t placement);
 
-/* Waits until the device has reached it; tells whether it has, as 1 or 0; or makes this thread's
- * later work on the device wait for it, and returns at once. */
+/* Waits until the device has reached the event. */
 XD_API xd_status_t xd_event_wait(const xd_event_t *event);
+/* Sets `*reached` to 1 if the device has reached the event, and to 0 otherwise. */
 XD_API xd_status_t xd_event_query(const xd_event_t *event, int *reached);
+/* Makes this thread's later work on the device wait for the event, and returns at once. */
 XD_API xd_status_t xd_event_follow(const xd_event_t *event);
 
 /* Frees an event, reached or not. NULL does nothing. */

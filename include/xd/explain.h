@@ -11,8 +11,10 @@ extern "C" {
 
 /* The texts are for people, and may change with any release. */
 typedef struct xd_gate_t {
-    char tier[32];    /* or "cuda" or "vulkan", for all the tiers of that device */
-    int passed;       /* a build would be tried; on a GPU, its probe and its race still follow */
+    char tier[32]; /* or "cuda" or "vulkan", for all the tiers of that device */
+    /* A build would be tried; on a GPU, the kernel must then still pass a precision probe and a
+     * timing comparison. */
+    int passed;
     char reason[256]; /* why not; else empty */
     char plan[512];   /* the tiles and loops, if it passed */
 } xd_gate_t;
@@ -29,12 +31,12 @@ XD_API xd_status_t xd_gemm_explain(const xd_gemm_desc_t *desc, xd_explanation_t 
 
 typedef enum xd_listing_t {
     XD_LISTING_IR,       /* of the llvm tier */
-    XD_LISTING_ASSEMBLY, /* of the same */
+    XD_LISTING_ASSEMBLY, /* of the llvm tier */
     XD_LISTING_PTX       /* of the first CUDA kernel that would be tried on this machine's device */
 } xd_listing_t;
 
-/* The code as text, whatever the speed gates say. The caller frees it with `free`. NULL, with a
- * message, on error or if that tier cannot be had. */
+/* The code as text, even for a shape that the tier would decline as too slow. The caller frees it
+ * with `free`. NULL, with a message, on error or if that tier cannot be had. */
 XD_API char *xd_gemm_listing(const xd_gemm_desc_t *desc, xd_listing_t listing);
 
 #ifdef __cplusplus

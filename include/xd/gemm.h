@@ -60,7 +60,8 @@ typedef struct xd_gemm_desc_t {
 typedef enum xd_gemm_flags_t {
     XD_GEMM_FLAGS_DEFAULT = 0,
     XD_GEMM_FLAG_NOLOCK = 1, /* no C repeats within a batch, so tasks take contiguous chunks */
-    XD_GEMM_FLAG_OWNJIT = 2  /* set by dispatch: its shape's MKL handle, once made, is this one's */
+    /* Set by dispatch: this config owns its shape's MKL handle, once that is made. */
+    XD_GEMM_FLAG_OWNJIT = 2
 } xd_gemm_flags_t;
 
 /* A dispatched product: 128 bytes in every release. It may be copied by assignment, and it and its
@@ -77,8 +78,8 @@ typedef struct xd_gemm_config_t {
 
 /* Returns the registry's config for these arguments: the same pointer each time, valid until the
  * registry is released. NULL on error. `alpha` and `beta` point to values of the type of the sums;
- * NULL alpha is 1 and NULL beta is 0. Each distinct pair of scalars keeps a config, so dispatch a
- * copy where they change often. */
+ * NULL alpha is 1 and NULL beta is 0. Each distinct pair of scalars keeps a config, so use
+ * xd_gemm_dispatch_cpy where they change often. */
 XD_API xd_gemm_config_t *xd_gemm_dispatch(xd_data_t datatype, char transa, char transb, int m,
                                           int n, int k, int lda, int ldb, int ldc,
                                           const void *alpha, const void *beta,
@@ -90,31 +91,33 @@ XD_API int xd_gemm_dispatch_cpy(xd_gemm_config_t *config, xd_data_t datatype, ch
                                 char transb, int m, int n, int k, int lda, int ldb, int ldc,
                                 const void *alpha, const void *beta, xd_registry_t *registry);
 
-/* The two forms above, from a descriptor. */
+/* As xd_gemm_dispatch and xd_gemm_dispatch_cpy, from a descriptor. */
 XD_API xd_gemm_config_t *xd_gemm_dispatch_desc(const xd_gemm_desc_t *desc, xd_registry_t *registry);
 XD_API int xd_gemm_dispatch_desc_cpy(xd_gemm_config_t *config, const xd_gemm_desc_t *desc,
                                      xd_registry_t *registry);
 
-/* Copies a dispatched config, with its flags but for OWNJIT. Returns 1, or 0 on error with `config`
- * untouched. */
+/* Copies a dispatched config, with all its flags except XD_GEMM_FLAG_OWNJIT. Returns 1, or 0 on
+ * error with `config` untouched. */
 XD_API int xd_gemm_config_cpy(xd_gemm_config_t *config, const xd_gemm_config_t *cached);
 
 /* Runs one product. A large one uses several threads, as <xd/threads.h> says. */
 XD_API xd_status_t xd_gemm_call(const xd_gemm_config_t *config, const void *a, const void *b,
                                 void *c);
 
-/* Skips the warm-up and waits until the shape has settled. The gates still apply, and a shape that
- * stays generic is no error: xd_gemm_tier tells the outcome. */
+/* Skips the warm-up and waits until the shape has settled, which means that no tier is left to try.
+ * Gates such as XD_GEMM_JIT_MAX still apply, and a shape that stays generic is no error:
+ * xd_gemm_tier tells the outcome. */
 XD_API xd_status_t xd_gemm_promote(const xd_gemm_config_t *config);
 
 /* The tier that holds the config's kernel now, such as "generic", "llvm" or "cuda-f64". A GPU tier
- * leaves to the CPU the calls that it would lose or cannot take; xd_last_tier tells. The string is
- * never freed. Empty, with a message, for a config that was not dispatched. */
+ * leaves to the CPU the calls that it would run more slowly or cannot take; xd_last_tier tells
+ * where a call ran. The string is never freed. Empty, with a message, for a config that was not
+ * dispatched. */
 XD_API const char *xd_gemm_tier(const xd_gemm_config_t *config);
 
 /* The dot-product instruction that the config's CPU kernels use, such as "vpdpbusd"; empty if they
- * use none. The string is never freed. Empty, with a message, for a config that was not dispatched.
- */
+ * use none. The string is never freed. It is empty too, with a message, for a config that was not
+ * dispatched. */
 XD_API const char *xd_gemm_dot(const xd_gemm_config_t *config);
 
 /* Frees the MKL handle of a config with XD_GEMM_FLAG_OWNJIT, and clears the flag. Every config that
@@ -123,7 +126,8 @@ XD_API const char *xd_gemm_dot(const xd_gemm_config_t *config);
  * kernels. */
 XD_API void xd_gemm_release(xd_gemm_config_t *config);
 
-/* Look the shape up in the default registry and run it. A cold shape takes no entry there. */
+/* One-shot calls: they look the shape up in the default registry and run it. A shape that is still
+ * cold takes no entry there. */
 XD_API xd_status_t xd_dgemm(char transa, char transb, int m, int n, int k, double alpha,
                             const double *a, int lda, const double *b, int ldb, double beta,
                             double *c, int ldc);
@@ -131,7 +135,7 @@ XD_API xd_status_t xd_sgemm(char transa, char transb, int m, int n, int k, float
                             const float *a, int lda, const float *b, int ldb, float beta, float *c,
                             int ldc);
 
-/* The same for any type, and with a descriptor's options. */
+/* As xd_dgemm, but for any type, and with a descriptor's options. */
 XD_API xd_status_t xd_gemm(const xd_gemm_desc_t *desc, const void *a, const void *b, void *c);
 
 #ifdef __cplusplus

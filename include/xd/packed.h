@@ -11,8 +11,8 @@ extern "C" {
 /* Opaque and local to the process. Any number of threads may call with one at once. */
 typedef struct xd_gemm_packed_t xd_gemm_packed_t;
 
-/* Pack an operand for products of this config. The result holds its own copy of both, and can be
- * called as long as the config's registry lasts. NULL on error. */
+/* Pack an operand for products of this config. The result holds its own copies of the config and
+ * the operand, and can be called as long as the config's registry lasts. NULL on error. */
 XD_API xd_gemm_packed_t *xd_gemm_pack_a(const xd_gemm_config_t *config, const void *a);
 XD_API xd_gemm_packed_t *xd_gemm_pack_b(const xd_gemm_config_t *config, const void *b);
 

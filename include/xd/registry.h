@@ -14,11 +14,12 @@ typedef struct xd_registry_t xd_registry_t;
 /* Returns an empty registry, or NULL if memory is exhausted. */
 XD_API xd_registry_t *xd_registry_create(void);
 
-/* Returns once every promotion that is queued now has settled, whatever the compile budget. */
+/* Returns once every promotion that is queued now has settled, as for xd_gemm_promote, whatever the
+ * compile budget. */
 XD_API void xd_registry_wait(xd_registry_t *registry);
 
-/* Frees a registry with its kernels, and ends its configs and their copies. No other thread may
- * be using any of them; promotions may be under way. NULL does nothing. */
+/* Frees a registry with its kernels, and invalidates its configs and their copies. No other thread
+ * may be using any of them; promotions may be under way. NULL does nothing. */
 XD_API void xd_gemm_release_registry(xd_registry_t *registry);
 
 #ifdef __cplusplus

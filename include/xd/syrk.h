@@ -17,8 +17,9 @@
 extern "C" {
 #endif
 
-/* The registry's config, or NULL on error. Either kind serves both calls, but is promoted for its
- * own; a SYRK's has ldb = lda. */
+/* The registry's config, or NULL on error. Either config serves both xd_syrk and xd_syr2k, but is
+ * promoted for the operation that it was dispatched for. In a config from xd_syrk_dispatch, ldb
+ * equals lda. */
 XD_API xd_gemm_config_t *xd_syrk_dispatch(xd_data_t datatype, int n, int k, int lda, int ldc,
                                           xd_registry_t *registry);
 XD_API xd_gemm_config_t *xd_syr2k_dispatch(xd_data_t datatype, int n, int k, int lda, int ldb,
@@ -49,23 +50,23 @@ XD_API int xd_syrk_dispatch_desc_cpy(xd_gemm_config_t *config, const xd_gemm_des
 XD_API int xd_syr2k_dispatch_desc_cpy(xd_gemm_config_t *config, const xd_gemm_desc_t *desc,
                                       xd_registry_t *registry);
 
-/* `uplo` is 'U' or 'L', in either case. The scalars are rounded to the datatype. A large update
- * uses several threads. */
+/* `uplo` is 'U' or 'L', in either case. The scalars are rounded to the datatype. A large call uses
+ * several threads. */
 XD_API xd_status_t xd_syrk(const xd_gemm_config_t *config, char uplo, double alpha, double beta,
                            const void *a, void *c);
 XD_API xd_status_t xd_syr2k(const xd_gemm_config_t *config, char uplo, double alpha, double beta,
                             const void *a, const void *b, void *c);
 
-/* Share `tid` of `ntasks`, on the calling thread. The shares update disjoint parts of C; a small
- * update is all in the first. */
+/* These run share `tid` of `ntasks` on the calling thread. The shares write disjoint parts of C;
+ * for a small problem, share 0 does all the work. */
 XD_API xd_status_t xd_syrk_task(const xd_gemm_config_t *config, char uplo, double alpha,
                                 double beta, const void *a, void *c, int tid, int ntasks);
 XD_API xd_status_t xd_syr2k_task(const xd_gemm_config_t *config, char uplo, double alpha,
                                  double beta, const void *a, const void *b, void *c, int tid,
                                  int ntasks);
 
-/* The same with complex scalars, each a real and then an imaginary part. For a real type the second
- * must be 0. */
+/* As xd_syrk, xd_syr2k and their _task forms, with complex scalars, each a real and then an
+ * imaginary part. For a real type the imaginary part must be 0. */
 XD_API xd_status_t xd_syrk_complex(const xd_gemm_config_t *config, char uplo, const double alpha[2],
                                    const double beta[2], const void *a, void *c);
 XD_API xd_status_t xd_syr2k_complex(const xd_gemm_config_t *config, char uplo,

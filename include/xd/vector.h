@@ -1,10 +1,10 @@
 /* GEMV, the dot product and the Euclidean norm, on the host or on a device, by the rules of the
  * BLAS.
  *
- * A vector's elements lie `inc` apart, which is not 0. If that is negative, the pointer is still to
- * the lowest address, where its last element lies. `placement` says where the vectors and the
- * matrix lie; scalars and results are always on the host. Any number of threads may call at once.
- */
+ * A vector's elements lie `inc` apart, and `inc` must not be 0. If `inc` is negative, the pointer
+ * is still to the lowest address, where the vector's last element lies. `placement` says where the
+ * vectors and the matrix lie; scalars and results are always on the host. Any number of threads may
+ * call at once. */
 #ifndef XD_VECTOR_H
 #define XD_VECTOR_H
 
@@ -23,9 +23,10 @@ XD_API xd_status_t xd_gemv(xd_placement_t placement, xd_data_t datatype, char tr
                            const void *alpha, const void *a, int lda, const void *x, int incx,
                            const void *beta, void *y, int incy);
 
-/* In f64 or f32, which is also the result's type. With n = 0 that is 0. On a device they wait for
- * it. The norm overflows or underflows only if its value does; it is NaN if an element is, and else
- * infinite if one is, though Vulkan lets a device overlook both. */
+/* The dot product and the norm, in f64 or f32, which is also the result's type. With n = 0 the
+ * result is 0. On a device these calls wait for the result. The norm overflows or underflows only
+ * if its true value does. It is NaN if an element is NaN, and otherwise infinite if an element is
+ * infinite, though Vulkan lets a device overlook both. */
 XD_API xd_status_t xd_dot(xd_placement_t placement, xd_data_t datatype, int n, const void *x,
                           int incx, const void *y, int incy, void *result);
 XD_API xd_status_t xd_norm(xd_placement_t placement, xd_data_t datatype, int n, const void *x,

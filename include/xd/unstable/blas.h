@@ -10,16 +10,19 @@
 extern "C" {
 #endif
 
-/* Between these two, the calls of this thread also obey OPENBLAS_NUM_THREADS, MKL_NUM_THREADS and
- * BLIS_NUM_THREADS. Pass what xd_blas_enter returns to xd_blas_leave, so that pairs can nest. */
+/* Between xd_blas_enter and xd_blas_leave, the calls of this thread also obey OPENBLAS_NUM_THREADS,
+ * MKL_NUM_THREADS and BLIS_NUM_THREADS. Pass what xd_blas_enter returns to xd_blas_leave, so that
+ * pairs can nest. */
 XD_API int xd_blas_enter(void);
 XD_API void xd_blas_leave(int outer);
 
-/* A single call whose sizes are all below this never gets threads, and so can save that pair. */
+/* A single call whose sizes are all below this never gets threads, and so needs no xd_blas_enter
+ * and xd_blas_leave. */
 enum { XD_BLAS_TINY = 32 };
 
-/* xd_dgemm and xd_sgemm at XD_ACCURACY_FULL, as if between xd_blas_enter and xd_blas_leave. Filling
- * in a descriptor for xd_gemm, and reading it back, takes as long as a tiny product. */
+/* xd_dgemm and xd_sgemm at XD_ACCURACY_FULL, as if between xd_blas_enter and xd_blas_leave. They
+ * exist because filling in a descriptor for xd_gemm, and reading it back, takes as long as a tiny
+ * product. */
 XD_API xd_status_t xd_dgemm_full(char transa, char transb, int m, int n, int k, double alpha,
                                  const double *a, int lda, const double *b, int ldb, double beta,
                                  double *c, int ldc);

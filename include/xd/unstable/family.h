@@ -20,7 +20,8 @@ typedef struct xd_lines_t {
     const void *data;
     int64_t line_stride, step_stride; /* in elements */
     int count, steps;                 /* a last word that the steps do not fill is to be padded */
-    int conjugate_a, conjugate_b;     /* for xd's complex families, whose A does both */
+    /* For xd's complex families, which apply both conjugations as they pack A. */
+    int conjugate_a, conjugate_b;
 } xd_lines_t;
 
 /* C = alpha A B + beta C on packed words, column-major. With beta = 0, C is not to be read. */
