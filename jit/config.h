@@ -1,5 +1,7 @@
 /* A GEMM's config as tiers and entry points use it: its slot, its chain and its kernels. Any thread
- * may call these functions. All but xd_config_registry need a config that has been dispatched. */
+ * may call these functions, and they cannot fail. The pointers that they return are borrowed, and
+ * valid as long as the config's registry. All but xd_config_registry need a config that has been
+ * dispatched. */
 #ifndef XD_JIT_CONFIG_H
 #define XD_JIT_CONFIG_H
 
@@ -33,7 +35,7 @@ XD_INLINE int xd_element_size(const xd_gemm_config_t *config, xd_operand_t opera
     return xd_type_size(xd_operand_type(config, operand));
 }
 
-/* As xd_shape_needs. */
+/* False if the config's product never touches this operand, which may then be NULL. */
 XD_INLINE bool xd_config_needs(const xd_gemm_config_t *config, xd_operand_t operand) {
     return xd_shape_needs(&config->shape, xd_config_chain(config)->options.epilogue.imaginary_alpha,
                           operand);
@@ -44,11 +46,13 @@ XD_INLINE const xd_gemm_config_t *xd_config_target(const xd_gemm_config_t *confi
     return config->reserved_word == XD_CONFIG_ALIAS ? xd_config_state(config)->target : config;
 }
 
-/* With the config's own scalars, which a slot's problem may not have. */
+/* The config as a problem, with the config's own scalars. Its slot may be shared with other
+ * configs, and so the slot's problem may have other scalars. */
 static inline xd_problem_t xd_config_problem(const xd_gemm_config_t *config) {
     return xd_gemm_problem(&config->shape, &xd_config_chain(config)->options);
 }
 
+/* The kernel that runs the config on the CPU now: its slot's, or the chain's fallback. */
 XD_INLINE const xd_kernel_t *xd_config_cpu_kernel(const xd_gemm_config_t *config) {
     const xd_slot_t *slot = xd_config_slot(config);
     return slot ? xd_slot_cpu_kernel(slot) : &xd_config_chain(config)->fallback.kernel;
@@ -59,7 +63,7 @@ XD_INLINE const xd_kernel_t *xd_config_active_kernel(const xd_gemm_config_t *con
     return xd_active_kernel(xd_config_chain(config), xd_config_slot(config));
 }
 
-/* Fills in the first two entry points of a GEMM's kernel. `batch` may be NULL. */
+/* Fills in XD_ENTRY_CALL and XD_ENTRY_BATCH of a GEMM's kernel. `batch` may be NULL. */
 static inline void xd_set_gemm_entries(xd_kernel_t *kernel, xd_call_fn *call, xd_batch_fn *batch) {
     kernel->entry[XD_ENTRY_CALL] = (xd_entry_fn *)call;
     kernel->entry[XD_ENTRY_BATCH] = (xd_entry_fn *)batch;
@@ -69,6 +73,7 @@ XD_INLINE xd_call_fn *xd_call_entry(const xd_kernel_t *kernel) {
     return (xd_call_fn *)xd_entry_point(kernel, XD_ENTRY_CALL);
 }
 
+/* NULL if the kernel has no batch entry point. */
 XD_INLINE xd_batch_fn *xd_batch_entry(const xd_kernel_t *kernel) {
     return (xd_batch_fn *)xd_entry_point(kernel, XD_ENTRY_BATCH);
 }

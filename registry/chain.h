@@ -12,7 +12,7 @@ enum { XD_MAX_TIERS = 16 };
 /* A tier in a chain, with what came of opening it. */
 typedef struct {
     const xd_tier_t *tier;
-    atomic_bool tried; /* once it is set, the other two are valid */
+    atomic_bool tried; /* once it is set, `opened` and `failure` are valid */
     bool opened;
     xd_reason_t failure;
 } xd_link_t;
@@ -56,7 +56,8 @@ bool xd_request_passes_gate(const xd_request_t *request, xd_reason_t *reason);
 /* Sets the last error to say that XD_REQUIRE_TIER cannot be honoured, and returns its status. */
 xd_status_t xd_refuse_pin(const char *reason);
 
-/* The same for a chain whose tier is required, whether by that variable or by the call itself. */
+/* As xd_refuse_pin, for a chain whose tier is required, whether by XD_REQUIRE_TIER or by the call
+ * itself. */
 xd_status_t xd_refuse_required(const xd_chain_t *chain, const char *reason);
 
 #endif

@@ -12,8 +12,7 @@ enum {
     /* In a process. Each may take two mappings, and Linux allows 65,530 by default. */
     XD_MAX_KERNELS = 16384,
     XD_MAX_SLOTS = 65536, /* in a registry */
-    /* Lukewarm problems get a quarter of each cap, so that they cannot crowd out later, hotter
-       ones. */
+    /* Lukewarm problems get a quarter of each cap, so as not to crowd out later, hotter ones. */
     XD_LUKEWARM_SHARE = 4,
     XD_COMPILE_COST = 10000000,
     XD_PROVEN_HEAT = 1000000, /* from here on a problem is served whatever the budget */

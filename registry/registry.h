@@ -29,8 +29,8 @@ typedef struct {
 /* Makes a registry of zeroed storage. */
 void xd_registry_open(xd_registry_t *registry);
 
-/* Prints the summary, and frees all that it holds but not the storage. No thread may be using it.
- */
+/* Prints the summary, and frees all that the registry holds, but not the storage of the struct
+ * itself. No thread may be using the registry. */
 void xd_registry_close(xd_registry_t *registry);
 
 /* Finds or adds the slot of a problem. NULL at the cap of slots, or if memory is exhausted; the
@@ -38,8 +38,8 @@ void xd_registry_close(xd_registry_t *registry);
 xd_slot_t *xd_registry_slot(xd_registry_t *registry, xd_chain_t *chain,
                             const xd_problem_t *problem);
 
-/* The same for a one-shot call, whose problem gets a slot only once it is hot. Until then this
- * counts the use in the warm-up table, and returns NULL. */
+/* As xd_registry_slot, for a one-shot call, whose problem gets a slot only once it is hot. Until
+ * then this counts the use in the warm-up table, and returns NULL. */
 xd_slot_t *xd_registry_warm(xd_registry_t *registry, xd_chain_t *chain,
                             const xd_problem_t *problem);
 

@@ -83,7 +83,7 @@ static void build_with(xd_slot_t *slot, const xd_tier_t *tier) {
     xd_kernel_t kernel = {.tier = tier};
     const double start = xd_now();
     const bool built = tier->build(&slot->request, &kernel, &reason);
-    if (!tier->offloads) /* a GPU tier books its build and its probe itself */
+    if (!tier->offloads) /* a GPU tier profiles its build and its probe itself */
         xd_profile_add(XD_STAGE_BUILD, start);
     if (!built) {
         refuse(slot, tier, reason.text);
@@ -158,8 +158,8 @@ void xd_slot_promote(xd_slot_t *slot, bool wait) {
     if (!xd_worker_running())
         xd_find_openmp_places();
     xd_lock();
-    /* The tiers are asked here, so that a program whose shapes are all declined starts no thread.
-     */
+    /* The tiers are asked on this thread, so that a program whose shapes are all declined never
+     * starts the worker. */
     if (slot->state == XD_SLOT_COLD && find_accepting_tier(slot)) {
         slot->state = XD_SLOT_QUEUED;
         xd_worker_enqueue(&slot->job);

@@ -31,15 +31,16 @@ typedef struct xd_slot {
     xd_job_t job; /* its build; `link` is the first tier of the chain that has not declined it */
 } xd_slot_t;
 
-/* `registry` may be NULL, for a slot that the caller destroys itself. NULL if memory is exhausted.
- */
+/* Returns a cold slot that has had `uses` uses, or NULL if memory is exhausted. `registry` may be
+ * NULL, for a slot that the caller destroys itself. */
 xd_slot_t *xd_slot_create(const xd_registry_t *registry, xd_chain_t *chain,
                           const xd_problem_t *problem, uint64_t uses);
 
 /* Call with the lock held and the worker paused, for a slot that is not in the queue. */
 void xd_slot_discard_cpu_kernel(xd_slot_t *slot);
 
-/* The same holds here, unless the slot has no CPU kernel of its own left. */
+/* Frees a slot that is not in the queue, with its kernels. If it still has a CPU kernel of its own,
+ * call with the lock held and the worker paused. */
 void xd_slot_destroy(xd_slot_t *slot);
 
 /* Counts uses, and promotes the slot if they make it hot. */
@@ -52,8 +53,8 @@ void xd_slot_promote(xd_slot_t *slot, bool wait);
  * discarded and the slot warms up again for the others. No call may be running on it. */
 void xd_slot_demote(xd_slot_t *slot);
 
-/* Stops offloading, and leaves the slot's calls to its CPU kernel for good. Calls may be running.
- */
+/* Stops offloading, and leaves the slot's calls to its CPU kernel for good. Other threads may be
+ * calling the slot meanwhile. */
 void xd_slot_withdraw(xd_slot_t *slot);
 
 /* Builds a problem on a pinned chain, outside any registry, and discards the kernel. Returns
@@ -74,7 +75,7 @@ XD_INLINE const xd_kernel_t *xd_slot_active_kernel(const xd_slot_t *slot) {
     return offload ? offload : xd_slot_cpu_kernel(slot);
 }
 
-/* The same for a `slot` that may be NULL, where the chain's fallback runs. */
+/* As xd_slot_active_kernel, but a NULL `slot` gives the chain's fallback. */
 XD_INLINE const xd_kernel_t *xd_active_kernel(const xd_chain_t *chain, const xd_slot_t *slot) {
     return slot ? xd_slot_active_kernel(slot) : &chain->fallback.kernel;
 }

@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-/* At most a quarter full: a second probe is a mispredicted branch, which costs as much as a hit. */
+/* The table is at most a quarter full, because a second probe is a mispredicted branch, which costs
+ * as much as a whole look-up. */
 enum { FIRST_BITS = 8, SPARSENESS = 4 };
 
 static void place(xd_buckets_t *buckets, xd_key_t *entry) {

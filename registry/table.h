@@ -9,8 +9,8 @@
 #include <stddef.h>
 
 typedef struct xd_buckets {
-    struct xd_buckets *older; /* kept, as a reader may still be in it */
-    int shift;                /* takes a hash to a bucket */
+    struct xd_buckets *older; /* the array before it grew; a reader may still be in it */
+    int shift;                /* hash >> shift is the first bucket to look at */
     size_t mask;
     _Atomic(xd_key_t *) entry[];
 } xd_buckets_t;
@@ -20,6 +20,7 @@ typedef struct {
     atomic_size_t count;
 } xd_table_t;
 
+/* The entry with this key, or NULL. Any thread may call it, even during xd_table_add. */
 XD_INLINE void *xd_table_find(xd_table_t *table, const xd_key_t *key) {
     xd_buckets_t *buckets = atomic_load_explicit(&table->buckets, memory_order_acquire);
     if (!buckets)
@@ -31,13 +32,14 @@ XD_INLINE void *xd_table_find(xd_table_t *table, const xd_key_t *key) {
     }
 }
 
-/* Adds an entry whose key is new. False if memory is exhausted. */
+/* Adds an entry whose key is new. False if memory is exhausted. The caller must keep two additions
+ * from running at once. */
 bool xd_table_add(xd_table_t *table, xd_key_t *entry);
 
 /* Each entry in turn, from a cursor that starts at 0; then NULL. Nothing may be added meanwhile. */
 void *xd_table_next(xd_table_t *table, size_t *cursor);
 
-/* Frees the buckets, but not the entries. */
+/* Frees the buckets, but not the entries. No other thread may be using the table. */
 void xd_table_free(xd_table_t *table);
 
 #endif

@@ -55,7 +55,8 @@ struct xd_tier {
     void (*discard)(xd_kernel_t *kernel);
     /* For xd_gemm_explain: writes what `build` would plan. Runs on the worker, and may be NULL. */
     bool (*describe)(const xd_request_t *request, FILE *out, xd_reason_t *reason);
-    /* For xd_gemm_listing: gives the code as text, from malloc. Likewise. */
+    /* For xd_gemm_listing: gives the code as text, from malloc. Runs on the worker, and may be
+     * NULL. */
     bool (*list)(const xd_request_t *request, xd_listing_t listing, char **code,
                  xd_reason_t *reason);
     /* Its kernel runs on a GPU, and stands beside the slot's CPU kernel, which takes whatever calls

@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* A shape may take any counter of its set. With one each, two hot shapes that met would reset each
- * other for ever. */
+/* The table is set-associative: a shape may take any of the WAYS counters of its set. With one
+ * counter in a set, two hot shapes that collided would reset each other for ever. */
 enum { WAYS = 8, SETS = XD_WARMUP_SLOTS / WAYS, MIN_ODDS = 4, MAX_ODDS = 32 };
 _Static_assert(SETS > 0 && (SETS & (SETS - 1)) == 0, "warmup_slots is a power of two, 8 or more");
 
@@ -34,8 +34,9 @@ static uint32_t draw(void) {
     return (uint32_t)(state >> 32);
 }
 
-/* A counter is the harder to take the further it has come, so that some shapes get through even
- * when far more of them take turns than there are counters. */
+/* Gives a new shape a free counter of its set or, by chance, another shape's. The more uses a
+ * counter has, the less likely it is to be taken, so that some shapes finish their warm-up even
+ * when far more shapes take turns than there are counters. */
 static void claim(xd_warmup_t *warmup, uint64_t hash) {
     _Atomic uint64_t *set = set_of(warmup, hash);
     const uint64_t first_use = tag_of(hash) << 32 | 1;

@@ -21,9 +21,9 @@ static pthread_cond_t work = PTHREAD_COND_INITIALIZER;     /* for the worker */
 static pthread_cond_t progress = PTHREAD_COND_INITIALIZER; /* from the worker */
 static atomic_bool running;
 static pthread_t worker;          /* while `running` */
-static xd_job_t *queue, *current; /* the latter is running, or NULL */
+static xd_job_t *queue, *current; /* `current` is the job that is running, or NULL */
 static bool opening;              /* the worker is in a tier's `open` */
-static bool loading;              /* and that has called xd_begin_loading */
+static bool loading;              /* that `open` has called xd_begin_loading */
 static bool offloading;           /* `current` uses a tier that offloads */
 static bool used_driver;          /* this worker has built a kernel that offloads */
 static bool stopping;             /* the process is exiting, and joins the worker */
@@ -326,7 +326,8 @@ void xd_watch_forks(void) {
     pthread_atfork(before_fork, in_parent, in_child);
 }
 
-/* With this priority, a fork takes the lock after it has waited for helpers, which may need it. */
+/* With this priority, a fork takes the lock after it has waited for the thread pool's threads,
+ * which may need it. */
 __attribute__((constructor(102))) static void watch_first_forks(void) {
     xd_watch_forks();
 }

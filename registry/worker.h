@@ -31,7 +31,7 @@ typedef struct xd_job {
     bool pending;   /* queued or running */
     bool urgent;    /* someone waits for it, so it runs first and whatever the budget */
     bool abandoned; /* see XD_JOB_ABANDONED */
-    /* Their product is the job's heat. Any thread may add to `uses` at any time. */
+    /* `uses` times `cost` is the job's heat. Any thread may add to `uses` at any time. */
     _Atomic uint64_t uses;
     double cost;
     struct xd_job *next;
@@ -71,12 +71,12 @@ void xd_worker_start(void);
 /* Makes a job urgent, and waits until it is no longer pending. */
 void xd_worker_await(xd_job_t *job);
 
-/* The same for all the jobs that a registry has pending now. */
+/* As xd_worker_await, for all the jobs that a registry has pending now. */
 void xd_worker_await_registry(const xd_registry_t *registry);
 
-/* Waits for the job in progress; no other starts until the lock is released. A job that offloads is
- * not waited for, because its driver may need the dynamic loader, whose lock the caller may hold.
- */
+/* Waits for the job in progress; no other starts until the lock is released. It does not wait for a
+ * job that offloads, because its driver may need the dynamic loader, whose lock the caller may
+ * hold. */
 void xd_worker_pause(void);
 
 /* Pauses the worker, and drops a registry's jobs from the queue without calling their `finish`. If

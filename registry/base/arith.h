@@ -1,4 +1,4 @@
-/* Integer helpers for sizes and offsets. */
+/* Integer helpers for sizes and offsets. All are pure, and none checks for overflow. */
 #ifndef XD_REGISTRY_BASE_ARITH_H
 #define XD_REGISTRY_BASE_ARITH_H
 
@@ -9,8 +9,8 @@
 
 enum { XD_CACHE_LINE = 64 };
 
-/* Addresses are worked out as integers, since an unused operand's is NULL and a device's is no
- * object of the host. */
+/* Turns an address back into a pointer. Addresses are computed as integers, because C forbids
+ * pointer arithmetic on an unused operand's NULL and on a device address. */
 XD_INLINE void *xd_pointer(uintptr_t address) {
     return (void *)address; // NOLINT(performance-no-int-to-ptr)
 }
@@ -23,6 +23,7 @@ static inline int64_t xd_max(int64_t x, int64_t y) {
     return x > y ? x : y;
 }
 
+/* For x >= 0 and y > 0. */
 static inline int64_t xd_ceil_div(int64_t x, int64_t y) {
     return (x + y - 1) / y;
 }

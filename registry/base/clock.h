@@ -1,3 +1,4 @@
+/* Clocks, in nanoseconds. Any thread may call these functions, and they report no errors. */
 #ifndef XD_REGISTRY_BASE_CLOCK_H
 #define XD_REGISTRY_BASE_CLOCK_H
 
@@ -15,7 +16,7 @@ static inline double xd_now(void) {
     return xd_read_clock(CLOCK_MONOTONIC);
 }
 
-/* The same as an integer, which raises no floating-point exception. */
+/* xd_now as an integer, which raises no floating-point exception. */
 static inline int64_t xd_now_ns(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);

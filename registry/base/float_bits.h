@@ -1,5 +1,5 @@
 /* Looks at floating-point numbers in ways that the caller's flushing of subnormal numbers cannot
- * change. None of these functions raises an exception. */
+ * change. The functions are pure, and raise no floating-point exception. */
 #ifndef XD_REGISTRY_BASE_FLOAT_BITS_H
 #define XD_REGISTRY_BASE_FLOAT_BITS_H
 
@@ -16,20 +16,21 @@ XD_INLINE uint64_t xd_bits(double value) {
     return bits;
 }
 
-/* Of either sign. */
+/* True for +0 and -0, and false for a subnormal number. */
 XD_INLINE bool xd_is_zero(double value) {
     return xd_bits(value) << 1 == 0;
 }
 
+/* Converts to double, and keeps a subnormal value that a cast might flush to zero. */
 static inline double xd_widen_exactly(float value) {
     uint32_t bits;
     memcpy(&bits, &value, sizeof bits);
-    if (bits << 1 >> FLT_MANT_DIG) /* its exponent */
+    if (bits << 1 >> FLT_MANT_DIG) /* a nonzero exponent: neither subnormal nor zero */
         return value;
     return (bits & INT32_MAX) * (bits >> 31 ? -0x1p-149 : 0x1p-149);
 }
 
-/* For a value that a float holds exactly. */
+/* The inverse of xd_widen_exactly, for a value that a float holds exactly. */
 static inline float xd_narrow_exactly(double value) {
     if (!isless(fabs(value), FLT_MIN))
         return (float)value;

@@ -1,4 +1,5 @@
-/* f16 and bf16 in integer arithmetic, which raises no exception and knows no rounding mode. */
+/* Conversions between f32 and f16 or bf16. They are pure and use integer arithmetic, so they raise
+ * no floating-point exception and ignore the rounding mode. */
 #ifndef XD_REGISTRY_BASE_HALF_H
 #define XD_REGISTRY_BASE_HALF_H
 

@@ -34,7 +34,8 @@ static bool is_digit(char c) {
     return c >= '0' && c <= '9';
 }
 
-/* By hand, because strtod takes its decimal point from the host program's locale. */
+/* Parses a number of 0 or more, with decimals only if `fraction`. It does not use strtod, which
+ * takes its decimal point from the host program's locale. */
 static bool parse_number(const char *text, bool fraction, double *number) {
     text += *text == '+';
     bool digits = false;
@@ -70,7 +71,7 @@ static int read_count(const char *name, int fallback) {
     return to_int(read_number(name, false, 0, INT_MAX, fallback, whole));
 }
 
-/* 0 if unset. */
+/* A number from 1 to MAX_SIZE; 0 if the variable is unset or malformed. */
 static int read_size(const char *name) {
     return (int)read_number(name, false, 1, MAX_SIZE, 0, "a whole number from 1 to 1024");
 }
@@ -89,7 +90,7 @@ static void read_name(const char *name, char out[XD_NAME_SIZE]) {
             *c = (char)(*c - 'A' + 'a');
 }
 
-/* From the first of these variables that an MPI launcher has set. */
+/* The number in the first of `names` that an MPI launcher has set. The list ends with NULL. */
 static int read_rank(const char *const names[], int fallback) {
     for (; *names; names++) {
         const char *value = lookup(*names);
@@ -100,7 +101,7 @@ static int read_rank(const char *const names[], int fallback) {
     return fallback;
 }
 
-/* It names code to load, so a set-user-ID program must not take it from its caller. */
+/* The path names code to load, so a set-user-ID program must not take it from its caller. */
 static void read_path(const char *name, char out[XD_PATH_SIZE]) {
     const char *path = secure_getenv(name);
     if (path && strlen(path) >= XD_PATH_SIZE) {
@@ -121,7 +122,8 @@ static void find_cache_folder(char out[XD_PATH_SIZE]) {
                *home = secure_getenv("HOME");
     *out = '\0';
     if (chosen && *chosen) {
-        if (*chosen != '/' && !getcwd(out, XD_PATH_SIZE)) /* which may change later */
+        /* The working directory may change later. */
+        if (*chosen != '/' && !getcwd(out, XD_PATH_SIZE))
             return;
         const size_t at = strlen(out), room = XD_PATH_SIZE - at;
         if ((size_t)snprintf(out + at, room, "%s%s", at ? "/" : "", chosen) < room)

@@ -1,4 +1,6 @@
-/* Everything that xd takes from the environment. */
+/* Everything that xd takes from the environment. docs/settings.md describes each variable. Any
+ * thread may call these functions. They cannot fail: a malformed value of xd's own gets a warning
+ * on stderr, and the default is used. */
 #ifndef XD_REGISTRY_BASE_SETTINGS_H
 #define XD_REGISTRY_BASE_SETTINGS_H
 
@@ -11,12 +13,12 @@ enum { XD_MAX_THREADS = 1024 };
 typedef struct {
     int warmup;     /* uses before promotion; at least 1 */
     bool wait;      /* the use that makes a shape hot waits for its build */
-    double jit_max; /* the intensity gate */
+    double jit_max; /* XD_GEMM_JIT_MAX, in flops per byte */
     int print;      /* XD_PRINT_OFF, XD_PRINT_SUMMARY, or the period of the trace */
     int bm, bn, bk; /* the tiles of SYRK and SYR2K; 0 leaves each to xd */
     bool dot;       /* dot-product instructions beyond the ISA's own may be used */
     bool syrk_blas;
-    int syrk_print; /* the period of the trace of updates that go to the BLAS; 0 is none */
+    int syrk_print; /* trace every nth SYRK that goes to the BLAS; 0 traces none */
     int rank;       /* -1 outside an MPI launcher */
     /* XD_NUM_THREADS, OMP_NUM_THREADS, OMP_THREAD_LIMIT, and the least of the variables of
      * OpenBLAS, MKL and BLIS. Each is 0 if unset. */
@@ -25,7 +27,7 @@ typedef struct {
     bool cache;
     int64_t cache_bytes;
     char cache_folder[XD_PATH_SIZE]; /* absolute; empty if there is no place for it */
-    double gpu_threshold;            /* multiply-adds */
+    double gpu_threshold;            /* the fewest multiply-adds for a GPU */
     bool gpu_software;
     int gpu_device;                             /* -1 leaves it to `local_rank` */
     int local_rank;                             /* 0 outside an MPI launcher */
@@ -37,13 +39,14 @@ typedef struct {
     char module_path[XD_PATH_SIZE], cuda_path[XD_PATH_SIZE];
 } xd_settings_t;
 
-/* The process's settings, read at the first call. */
+/* The process's settings, read at the first call. They never change and are never freed. */
 const xd_settings_t *xd_settings(void);
 
-/* Reads the environment afresh. */
+/* Reads the environment afresh into the caller's struct. It does not change xd_settings. */
 void xd_settings_read(xd_settings_t *settings);
 
-/* The one line on stderr that a malformed value gets. */
+/* Prints the warning for a variable `name` whose `value` is malformed. `expected` completes "is not
+ * ...". */
 void xd_settings_warn(const char *name, const char *value, const char *expected);
 
 #endif

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 /* Whether a megabyte of this thread's stack is left. False too on a stack that is not the thread's
- * own, such as a coroutine's, since its size is unknown. */
+ * own, such as a coroutine's, since its size is unknown. Any thread may call it. */
 bool xd_has_ample_stack(void);
 
 #endif

@@ -1,5 +1,5 @@
-/* A file is the code, and then a seal: the digest of the key and the code. The key holds xd's
- * version and the format's, so the seal of a stale or foreign file fails as that of a damaged one
+/* A cache file holds the code and then a checksum, the seal, which is the digest of the key and the
+ * code. The key includes FORMAT, so a stale or foreign file fails the check just as a damaged one
  * does. */
 #include "registry/cache/cache.h"
 
@@ -21,7 +21,8 @@
 
 enum { LARGEST_FILE = 64 << 20 };
 
-/* A file's time says when it was last used. A shared file system is spared finer updates. */
+/* A file's modification time says when it was last used. It is updated at most this often, to spare
+ * a shared file system. */
 enum { TOUCH_SECONDS = 3600 };
 
 static _Atomic int64_t loaded, compiled, stored;
@@ -54,7 +55,7 @@ static bool read_sealed(int file, xd_digest_t key, xd_bytes_t *code) {
 }
 
 static bool load(const xd_folder_t *folder, const char *name, xd_digest_t key, xd_bytes_t *code) {
-    /* Not blocking, or a pipe of that name would hold the worker for ever. */
+    /* O_NONBLOCK, or a FIFO of that name would block the worker for ever. */
     const int file =
         openat(folder->directory, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     const bool sound = file >= 0 && read_sealed(file, key, code);
@@ -63,15 +64,15 @@ static bool load(const xd_folder_t *folder, const char *name, xd_digest_t key, x
     return sound;
 }
 
-/* Under another name first, so that no reader sees a part. There is no fsync: what a crash of the
- * machine tears fails its seal. */
+/* Writes a temporary file and renames it, so that no reader sees half a file. There is no fsync: a
+ * file that a crash of the machine has damaged fails its checksum. */
 static bool store(const xd_folder_t *folder, const char *name, xd_digest_t key, xd_bytes_t code,
                   xd_reason_t *reason) {
     xd_digest_t seal = seal_of(key, code);
     const size_t size = code.size + sizeof seal;
     if (!xd_folder_reserve(folder, size, reason))
         return false;
-    struct timespec now; /* processes on other machines may have the same ids */
+    struct timespec now; /* for the name: threads on other machines may have the same id */
     clock_gettime(CLOCK_REALTIME, &now);
     char draft[XD_FILE_NAME_SIZE + 32];
     snprintf(draft, sizeof draft, "%s.%d.%ld", name, (int)gettid(), now.tv_nsec);
@@ -79,7 +80,7 @@ static bool store(const xd_folder_t *folder, const char *name, xd_digest_t key, 
                             S_IRUSR | S_IWUSR);
     if (file >= 0) {
         const struct iovec parts[] = {{code.data, code.size}, {&seal, sizeof seal}};
-        errno = ENOSPC; /* a short write sets none */
+        errno = ENOSPC; /* a short write does not set errno */
         const bool whole = writev(file, parts, 2) == (ssize_t)size;
         if (close(file) == 0 && whole &&
             renameat(folder->directory, draft, folder->directory, name) == 0)
@@ -114,7 +115,8 @@ static void run_compile(void *context) {
     f->made = f->compile(f->context, f->code, f->reason);
 }
 
-/* Runs with descriptors of its own. The claim on the key is held while the kernel compiles. */
+/* Loads the code, or else compiles and stores it. Runs under xd_with_own_descriptors. It holds the
+ * key's lock while it compiles, so that other processes wait for the file. */
 static void use_folder(void *context) {
     fetch_t *f = context;
     xd_folder_t folder;

@@ -10,22 +10,26 @@ typedef struct {
     size_t size;
 } xd_bytes_t;
 
+/* Compiles a kernel into `code`, or returns false and fills in `reason`. */
 typedef bool xd_compile_fn(const void *context, xd_bytes_t *code, xd_reason_t *reason);
 
-/* Gives the code that is filed under a key, or else what `compile` makes, which it files. The key
- * covers all that the code depends on; `kind` is a short word that ends the file's name. Only
- * `compile` can make this fail. Of processes that miss one key at once, one compiles.
+/* Fills in `code` with what the cache holds under `key`, or else calls `compile` and stores the
+ * result. The caller frees code->data. The key must cover all that the code depends on; `kind` is a
+ * short word that ends the file's name. If several processes miss one key at once, one compiles and
+ * the others wait for it, for a limited time. Returns false, with `reason`, only if `compile`
+ * fails.
  *
- * For xd's own threads. `compile` runs on the calling one, and the files are used on another, as
- * registry/host/descriptors.h describes. */
+ * Call it only on xd's own threads. `compile` runs on the calling thread, and the files are used on
+ * another, as registry/host/descriptors.h describes. */
 bool xd_cache_fetch(const char *kind, xd_digest_t key, xd_compile_fn *compile, const void *context,
                     xd_bytes_t *code, xd_reason_t *reason);
 
-/* The fetches of this process. */
+/* How many kernels xd_cache_fetch has loaded, compiled and stored in this process. */
 typedef struct {
     int64_t loaded, compiled, stored;
 } xd_cache_counts_t;
 
+/* Any thread may call it. */
 xd_cache_counts_t xd_cache_counts(void);
 
 #endif

@@ -22,7 +22,7 @@ bool xd_is_private(const struct stat *file) {
            !(file->st_mode & (S_IWGRP | S_IWOTH));
 }
 
-/* With its parents. Leaves in errno why it could not. */
+/* Creates a folder and its missing parents. On failure, errno says why. */
 static bool make_folders(const char *folder) {
     char path[XD_PATH_SIZE];
     for (size_t end = 1; folder[end - 1]; end++) {
@@ -82,7 +82,8 @@ void xd_folder_close(xd_folder_t *folder) {
     *folder = (xd_folder_t){-1, -1};
 }
 
-/* Locks only save work and keep the total exact, so a file system without them is no error. */
+/* Locks one byte of the ledger, or gives up after PATIENCE_MS. Locks only save work and keep the
+ * total exact, so a file system without them is no error. */
 static void lock_byte(const xd_folder_t *folder, int64_t offset) {
     struct flock byte = {.l_type = F_WRLCK, .l_start = offset, .l_len = 1};
     for (int waited = 0; waited < PATIENCE_MS && fcntl(folder->ledger, F_OFD_SETLK, &byte) != 0 &&
@@ -149,7 +150,8 @@ static int newest_first(const void *x, const void *y) {
     return (first < second) - (first > second);
 }
 
-/* Keeps the most recently used files that fit. Returns their bytes, or -1 with errno. */
+/* Keeps the most recently used files that fit in `room` bytes, and removes the others. Returns the
+ * bytes kept, or -1 with errno. */
 static int64_t trim(const xd_folder_t *folder, int64_t room) {
     const size_t most = (size_t)xd_folder_usage(folder).files;
     file_t *files = malloc((most + 1) * sizeof *files);
@@ -172,7 +174,8 @@ static int64_t trim(const xd_folder_t *folder, int64_t room) {
     return kept;
 }
 
-/* The total stands beside its complement, so that a damaged one is counted afresh. */
+/* The ledger holds the total size and its bitwise complement. If they disagree, the files are
+ * counted afresh. */
 static int64_t read_total(const xd_folder_t *folder) {
     int64_t pair[2];
     const bool whole = pread(folder->ledger, pair, sizeof pair, 0) == sizeof pair;
@@ -190,7 +193,7 @@ bool xd_folder_reserve(const xd_folder_t *folder, size_t size, xd_reason_t *reas
         return xd_decline(reason, "the kernel is larger than XD_CACHE_MB");
     lock_byte(folder, 0);
     int64_t total = read_total(folder);
-    if (total > cap - bytes) /* by a quarter, so that the folder is seldom listed */
+    if (total > cap - bytes) /* trim to 3/4 of the cap, so that the folder is seldom listed */
         total = trim(folder, cap / 4 * 3 - bytes);
     return (total >= 0 && write_total(folder, total + bytes)) ||
            xd_decline(reason, "no room can be made in the cache: %s", strerror(errno));

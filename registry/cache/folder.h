@@ -1,4 +1,7 @@
-/* The disk cache's folder: whether to trust it, its locks, and the cap on its size. */
+/* The disk cache's folder: whether to trust it, its locks, and the cap on its size.
+ *
+ * An xd_folder_t belongs to one thread, which closes it. Any number of threads and processes may
+ * each have their own. A function that takes a `reason` fills it in when it returns false. */
 #ifndef XD_REGISTRY_CACHE_FOLDER_H
 #define XD_REGISTRY_CACHE_FOLDER_H
 
@@ -7,11 +10,12 @@
 
 #include <sys/stat.h>
 
-/* Descriptors, which last for one use: a program may close those that it does not know. Files are
- * opened relative to the folder, so nobody can swap it once it has been checked. */
+/* An open folder. Keep it open only for one use, since the host may close descriptors that it does
+ * not know. Files are opened relative to `directory`, so nobody can swap the folder once it has
+ * been checked. */
 typedef struct {
     int directory;
-    int ledger; /* holds the locks and the total size; -1 until the folder is opened for writing */
+    int ledger; /* the file with the locks and the total size; -1 until opened for writing */
 } xd_folder_t;
 
 typedef struct {
@@ -23,11 +27,14 @@ enum { XD_FILE_NAME_SIZE = 96 };
 /* Declines if the cache is turned off or has no place. It touches no file. */
 bool xd_folder_is_wanted(xd_reason_t *reason);
 
-/* Creates it if it is missing. Fails unless it is wanted, and if others could write there. */
+/* Opens the folder, and creates it if it is missing. Fails if xd_folder_is_wanted does, if the
+ * folder cannot be opened, or if other users could write there. A failure leaves nothing open. */
 bool xd_folder_open(xd_folder_t *folder, xd_reason_t *reason);
+/* Opens the ledger of a folder that is open already. On failure the folder stays open for
+ * reading. */
 bool xd_folder_open_for_writing(xd_folder_t *folder, xd_reason_t *reason);
 
-/* Releases its locks too. */
+/* Closes the folder, and releases its locks. */
 void xd_folder_close(xd_folder_t *folder);
 
 /* Whether only this user, or root, can have written a file. */
@@ -36,18 +43,20 @@ bool xd_is_private(const struct stat *file);
 /* The name of a key's file. Only names that begin like these are ever counted or removed. */
 void xd_folder_name(char name[XD_FILE_NAME_SIZE], xd_digest_t key, const char *kind);
 
+/* Counts xd's files, each rounded up to whole blocks. Zero if the folder cannot be listed. */
 xd_usage_t xd_folder_usage(const xd_folder_t *folder);
 
-/* The rest need it open for writing. */
+/* The functions below need xd_folder_open_for_writing to have succeeded. */
 
-/* Waits while another process or thread holds this key, but not for ever: that one may be stopped.
- */
+/* Locks a key until the folder is closed. If another process or thread holds the lock, this waits
+ * about five seconds at most and then goes on without it, since that process may be stopped. */
 void xd_folder_claim(const xd_folder_t *folder, xd_digest_t key);
 
-/* Books a file of this size, and removes the least recently used ones if that passes the cap. Other
- * writers then wait until the folder is closed. */
+/* Adds a file of `size` bytes to the ledger's total, and first removes the least recently used
+ * files if the total would pass the cap. Other writers then wait until the folder is closed. */
 bool xd_folder_reserve(const xd_folder_t *folder, size_t size, xd_reason_t *reason);
 
+/* Removes all of xd's kernel files. */
 bool xd_folder_clear(const xd_folder_t *folder, xd_reason_t *reason);
 
 #endif

@@ -29,7 +29,8 @@ void xd_set_job_places(const xd_cpu_set_t *places) {
 void xd_move_to_job_cpus(pthread_t thread) {
     const xd_cpu_set_t *cpus = job;
     xd_cpu_set_t inherited;
-    /* A sandbox may forbid the second call, so it is made only where it changes something. */
+    /* A sandbox may forbid pthread_setaffinity_np, so it is called only where it changes
+     * something. */
     if (sched_getaffinity(0, sizeof inherited, inherited.mask) == 0 &&
         !CPU_EQUAL_S(sizeof inherited, inherited.mask, cpus->mask))
         pthread_setaffinity_np(thread, sizeof *cpus, cpus->mask);

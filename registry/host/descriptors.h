@@ -16,7 +16,8 @@
  * Declines without running it if no thread can be had, or if the system refuses it a table. */
 bool xd_with_own_descriptors(xd_thread_fn *body, void *context, xd_reason_t *reason);
 
-/* For a `body` that only reads: where the above declines, it runs on the calling thread. */
+/* For a `body` that only reads: where xd_with_own_descriptors would decline, `body` runs on the
+ * calling thread. */
 void xd_with_own_descriptors_if_possible(xd_thread_fn *body, void *context);
 
 /* From within a `body` of xd_with_own_descriptors: runs `work` on the thread that is waiting for

@@ -80,8 +80,9 @@ bool xd_visit_loaded_objects(int (*visit)(struct dl_phdr_info *, size_t, void *)
     return allowed;
 }
 
-/* A visitor would leave the lock taken in the child, for the host too. The wait has a limit, since
- * a visitor may be held up in a signal handler that waits for this fork. */
+/* A thread inside xd_visit_loaded_objects, which `visitors` counts, would leave the lock taken in
+ * the child, for the host too. The wait has a limit, since such a thread may be held up in a signal
+ * handler that waits for this fork. */
 static void before_fork(void) {
     forks++;
     parent_had_threads = !__libc_single_threaded;
@@ -105,7 +106,8 @@ __attribute__((constructor(101))) static void watch_forks(void) {
     pthread_atfork(before_fork, in_parent, in_child);
 }
 
-/* glibc tells from 2.35 on. The reference is weak, so that xd still loads on an older one. */
+/* Whether the loader has finished relocating `object`. Only glibc 2.35 and later can tell;
+ * otherwise this is true. The reference is weak, so that xd still loads on an older glibc. */
 static bool is_relocated(const struct dl_phdr_info *object) {
 #if __GLIBC_PREREQ(2, 35)
 #pragma weak _dl_find_object

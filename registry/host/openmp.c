@@ -30,7 +30,7 @@ static const runtime_t linked = {
     omp_get_place_num_procs, omp_get_place_proc_ids, __kmpc_global_num_threads};
 
 /* The runtimes other than `linked`, guarded by the lock of dl_iterate_phdr. ThreadSanitizer cannot
- * see that lock, so each holder also reads `changes` first and writes it last. */
+ * see that lock, so each thread that holds it also reads `changes` first and writes it last. */
 static struct {
     _Atomic uint64_t
         changes; /* the loads and unloads that the loader had made at the latest search */
@@ -87,7 +87,7 @@ static void read_places(const runtime_t *runtime) {
         xd_set_job_places(&cpus);
 }
 
-/* With `answer` NULL, only for the places. */
+/* Reads the runtime's places and, unless `answer` is NULL, merges its state into `answer`. */
 static void ask(const runtime_t *runtime, xd_openmp_t *answer) {
     read_places(runtime);
     if (!answer)

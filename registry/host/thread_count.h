@@ -13,7 +13,8 @@ typedef struct {
 /* For a call that this thread makes now. It calls xd_ask_openmp, so hold no lock of xd's. */
 xd_thread_count_t xd_thread_count(void);
 
-/* A part of that which takes no lock. True is certain, and false is not. */
+/* A quick test, without a lock, of whether xd_thread_count would give 1. True is certain, and false
+ * is not. */
 bool xd_thread_count_is_one(void);
 
 /* Replaces XD_NUM_THREADS and every other limit, for all threads. 0 brings them back. */

@@ -43,8 +43,8 @@ static inline int xd_fft_levels(int n) {
     return 32 - __builtin_clz((unsigned)n);
 }
 
-/* The one entry point of an FFT's kernel. `out` may be `in`. `slot` may be NULL for the fallback.
- */
+/* The one entry point of an FFT's kernel. `out` may be `in`. For the chain's fallback kernel,
+ * `slot` may be NULL. */
 struct xd_slot;
 typedef xd_status_t xd_fft_call_fn(struct xd_slot *slot, xd_fft_plan_t *plan, const float *in,
                                    float *out);

@@ -1,6 +1,5 @@
-/* GEMM as a kind of problem, and the options that a kernel can be built for. All functions are
- * pure.
- */
+/* GEMM as a kind of problem, and the options that a kernel can be built for. Any thread may call
+ * these functions, and they cannot fail. */
 #ifndef XD_REGISTRY_PROBLEM_GEMM_H
 #define XD_REGISTRY_PROBLEM_GEMM_H
 

@@ -65,15 +65,15 @@ typedef struct {
 
 /* Rough figures for one call. */
 typedef struct {
-    double nanoseconds; /* on one core; it decides when a problem is hot, and how many threads it
-                           gets */
+    /* On one core. It decides when a problem is hot, and how many threads it gets. */
+    double nanoseconds;
     double flops, bytes;
 } xd_cost_t;
 
 typedef struct xd_problem_kind {
     xd_kind_id_t id;
-    /* Returns XD_OK, or sets the last error with xd_fail. Entry points call it; the other three,
-     * and the registry, take only problems that have passed it. */
+    /* Returns XD_OK, or sets the last error with xd_fail. Entry points call it; `key`, `cost`,
+     * `describe` and the registry take only problems that have passed it. */
     xd_status_t (*check)(const xd_problem_t *problem);
     /* Fills in the words, and leaves the header to xd_problem_key. Problems with equal keys share a
      * kernel. If `exact`, that kernel has even the values of any scalars built in. */

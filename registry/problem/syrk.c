@@ -1,5 +1,5 @@
-/* SYRK and SYR2K as a kind of problem. It has no slot of its own: lib/ops/syrk cuts it into GEMMs.
- */
+/* SYRK and SYR2K as a kind of problem. It has no slot of its own, because lib/ops/syrk cuts it into
+ * GEMMs. */
 #include "registry/problem/gemm.h"
 
 #include <stdio.h>

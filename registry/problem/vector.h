@@ -1,4 +1,5 @@
-/* Checked operations on vectors, as the CPU and the devices take them. */
+/* Checked operations on vectors, as the CPU and the devices take them. These are plain values that
+ * borrow the caller's memory. The functions are pure. */
 #ifndef XD_REGISTRY_PROBLEM_VECTOR_H
 #define XD_REGISTRY_PROBLEM_VECTOR_H
 
@@ -9,8 +10,8 @@ typedef struct {
     int64_t step;    /* in elements, of either sign */
 } xd_vector_t;
 
-/* y = alpha A x + beta y, with something in y. A is `rows` x `steps`, and `steps` is 0 if alpha is.
- */
+/* y = alpha A x + beta y, where y is not empty. A is `rows` x `steps`, and `steps` is 0 if alpha is
+ * 0. */
 typedef struct {
     xd_data_t type;
     int rows, steps;
@@ -21,7 +22,8 @@ typedef struct {
     xd_scalars_t scalars;
 } xd_gemv_t;
 
-/* From the BLAS's form, which points to the lowest address. */
+/* Makes a vector from the BLAS's form, in which `data` is the lowest address even if `inc` is
+ * negative. */
 static inline xd_vector_t xd_vector(const void *data, int64_t count, int64_t inc, xd_data_t type) {
     const int64_t before = inc < 0 && count > 0 ? (1 - count) * inc : 0;
     return (xd_vector_t){(uintptr_t)data + (uintptr_t)(before * xd_type_size(type)), inc};
@@ -32,7 +34,8 @@ static inline xd_vector_t xd_vector_from(xd_vector_t x, int64_t index, xd_data_t
     return x;
 }
 
-/* Some rows and steps of a GEMV. Beta goes only with its first step. */
+/* The part of a GEMV with up to `rows` rows from `row` on, and up to `steps` columns from `step`
+ * on. Only the part with `step` = 0 applies beta; later parts add to y. */
 static inline xd_gemv_t xd_gemv_part(xd_gemv_t g, int64_t row, int64_t rows, int64_t step,
                                      int64_t steps) {
     g.a += (uintptr_t)((row * g.strides.row + step * g.strides.col) * xd_type_size(g.type));

@@ -9,8 +9,8 @@ static const xd_core_t usual_core = {.fma_latency = 5, .store_burst = INT_MAX};
 
 #include <cpuid.h>
 
-/* For what some compilers' builtin does not know. CPUID traps in a virtual machine, so it is asked
- * once. */
+/* The features that __builtin_cpu_supports lacks in some compilers. CPUID traps in a virtual
+ * machine, so `has` asks only once. */
 enum { ASKED = 1, F16C = 2, AVX_VNNI = 4 };
 
 static bool has(int feature) {
@@ -30,7 +30,8 @@ xd_core_t xd_cpu_core(void) {
     /* Measured on Zen 3, where a ninth store costs a tile 5 cycles, and a twelfth 20. */
     if (!__builtin_cpu_supports("avx512f"))
         return (xd_core_t){.fma_latency = 4, .store_burst = 8};
-    /* On Zen 4, items in memory then arrive a third sooner, and those in L2 a tenth later. */
+    /* On Zen 4, prefetching only to L2 makes items in memory arrive a third sooner, and items
+     * already in L2 a tenth later. */
     xd_core_t core = usual_core;
     core.fetches_to_l2 = true;
     return core;

@@ -1,4 +1,5 @@
-/* The instruction sets that CPU kernels are made for, generic and generated alike. */
+/* The instruction sets that CPU kernels are made for, generic and generated alike. Any thread may
+ * call these functions. The pointers that they return are to constants. */
 #ifndef XD_REGISTRY_TARGET_ISA_H
 #define XD_REGISTRY_TARGET_ISA_H
 
@@ -19,13 +20,14 @@ typedef struct {
     const char *name;
     int vector_bytes;  /* 0: one element at a time */
     int registers;     /* vector registers */
-    int panel_vectors; /* the height of a packed panel of A */
+    int panel_vectors; /* the height of a packed panel of A, in vectors */
     bool fused;        /* false: each product is rounded before it is added */
 } xd_isa_t;
 
 const xd_isa_t *xd_isa_row(xd_isa_id_t id);
 
-/* The pinned ISA or, for an empty pin, the best one of this CPU. NULL if there is no such thing. */
+/* The ISA that `pin` names or, if `pin` is empty, the best one of this CPU. Returns NULL, and fills
+ * in `reason`, if the name is unknown or the CPU lacks that ISA. */
 const xd_isa_t *xd_isa_choose(const char *pin, xd_reason_t *reason);
 
 /* What a code generator may use for this ISA, as LLVM spells it; NULL if this CPU lacks it. */
@@ -35,7 +37,7 @@ const char *xd_cpu_features(xd_isa_id_t id);
 typedef struct {
     int fma_latency;
     int store_burst;    /* vector stores in a row that it takes without stalling the next tile */
-    bool fetches_to_l2; /* a batch's later items are better prefetched no closer */
+    bool fetches_to_l2; /* prefetch a batch's later items to L2, not to L1 */
 } xd_core_t;
 
 xd_core_t xd_cpu_core(void);

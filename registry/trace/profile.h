@@ -1,4 +1,5 @@
-/* The time per stage that XD_PROFILE prints at exit. */
+/* The time per stage that XD_PROFILE prints at exit. Any thread may call these functions, and they
+ * cannot fail. */
 #ifndef XD_REGISTRY_TRACE_PROFILE_H
 #define XD_REGISTRY_TRACE_PROFILE_H
 
@@ -17,7 +18,8 @@ static inline bool xd_profiling(void) {
     return XD_TRACE && xd_settings()->profile;
 }
 
-/* Books the time since `start`, by xd_now. */
+/* Adds the time since `start`, a value of xd_now, to the stage's total. It does nothing unless
+ * xd_profiling(). */
 void xd_profile_add(xd_stage_t stage, double start);
 
 #endif

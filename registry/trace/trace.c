@@ -20,7 +20,8 @@ void xd_trace_line(const char *event, const xd_problem_t *problem, const char *f
     const int rank = xd_settings()->rank;
     const int length = snprintf(line, sizeof line, "XD INFO[%d]: event=%s%s %s\n",
                                 rank >= 0 ? rank : (int)getpid(), event, subject, pairs);
-    /* One write, because ranks share the stream; and none of stdio's locks, because of forks. */
+    /* A single write, so that the lines of MPI ranks do not mix. It avoids stdio, whose lock
+     * another thread may have held at a fork. */
     while (write(STDERR_FILENO, line, (size_t)length) < 0 && errno == EINTR)
         continue;
 }

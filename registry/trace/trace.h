@@ -1,14 +1,19 @@
-/* The lines that XD_GEMM_PRINT asks for. With -Dtrace=false the compiler drops them all. */
+/* The lines that XD_GEMM_PRINT asks for. With -Dtrace=false the compiler drops them all.
+ *
+ * Any thread may call these functions. They keep no pointer, cut off text that is too long, and
+ * ignore a failed write. */
 #ifndef XD_REGISTRY_TRACE_TRACE_H
 #define XD_REGISTRY_TRACE_TRACE_H
 
 #include "registry/base/settings.h"
 #include "registry/problem/problem.h"
 
+/* Whether XD_GEMM_PRINT asks for anything: single events, or only the summary. */
 static inline bool xd_tracing(void) {
     return XD_TRACE && xd_settings()->print != XD_PRINT_OFF;
 }
 
+/* Whether XD_GEMM_PRINT asks for single events. */
 static inline bool xd_tracing_events(void) {
     return xd_tracing() && xd_settings()->print != XD_PRINT_SUMMARY;
 }

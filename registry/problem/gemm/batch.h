@@ -1,4 +1,6 @@
-/* A checked batch of one config, in whichever form its items were given. */
+/* A checked batch of one config, in whichever form its items were given. A batch borrows its config
+ * and the caller's arrays, and so is valid only during the call. Any number of threads may read it.
+ * The functions here check nothing. */
 #ifndef XD_REGISTRY_PROBLEM_GEMM_BATCH_H
 #define XD_REGISTRY_PROBLEM_GEMM_BATCH_H
 
@@ -11,7 +13,7 @@ typedef struct {
     uintptr_t base;   /* the address at index 0, or of item 0 */
     const char *list; /* pointers or indices */
     int64_t step;     /* bytes from one entry of the list, or one item, to the next */
-    int64_t size;     /* of an element, for indices */
+    int64_t size;     /* the bytes of an element; only for XD_BATCH_INDICES */
 } xd_source_t;
 
 typedef struct {
@@ -22,6 +24,7 @@ typedef struct {
     bool distinct; /* no C repeats */
 } xd_batch_t;
 
+/* The address of one item's operand. With a constant `form`, the branches compile away. */
 XD_INLINE uintptr_t xd_source_address(const xd_source_t *source, int64_t item,
                                       const xd_batch_form_t form) {
     uintptr_t at = source->base;

@@ -41,7 +41,7 @@ enum { XD_KEPT_TILES = 4 };
 enum { XD_CONFIG_GEMM, XD_CONFIG_ALIAS, XD_CONFIG_SYRK };
 
 typedef struct __attribute__((may_alias)) {
-    struct xd_slot *slot;    /* NULL for an alias, a SYRK, or a GEMM that got none */
+    struct xd_slot *slot;    /* NULL for an alias, a SYRK, or a GEMM without a slot */
     xd_registry_t *registry; /* NULL in a config that was zeroed and never dispatched */
     struct xd_chain *chain;
     union {

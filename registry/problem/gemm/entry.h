@@ -24,11 +24,12 @@ typedef void xd_batch_fn(const xd_gemm_config_t *config, const xd_operands_t *it
  * kernel; otherwise `status` is the call's. */
 typedef bool xd_offload_fn(const xd_batch_t *batch, xd_status_t *status);
 
-/* Their places in the kernel's table, after the xd_call_fn in place 0. Any may be NULL. */
+/* The indices of these entry points in xd_kernel_t's `entry`, after XD_ENTRY_CALL. Any may be
+ * NULL. */
 enum {
     XD_ENTRY_BATCH = 1, /* without it, the caller loops over the items */
     XD_ENTRY_OFFLOAD,   /* only from a tier that offloads, and then instead of XD_ENTRY_BATCH */
-    /* The members of the driver's xd_block_kernels_t. */
+    /* `first`, `later` and `whole` of xd_block_kernels_t, in lib/cpu/driver.h. */
     XD_ENTRY_FIRST_BLOCK,
     XD_ENTRY_LATER_BLOCK,
     XD_ENTRY_WHOLE,

@@ -1,5 +1,8 @@
-/* What a descriptor's options do to sums on their way to C, in two parts: the steps, which a kernel
- * is built for, and their values, which a kernel reads from the config. */
+/* What a descriptor's options do to sums on their way to C. An epilogue has two parts: its kind
+ * (xd_epilogue_kind_t), which a kernel is built for, and its values (xd_epilogue_values_t), which a
+ * kernel reads from the config at run time.
+ *
+ * Any thread may call these functions. Only xd_check_epilogue can fail. */
 #ifndef XD_REGISTRY_PROBLEM_GEMM_EPILOGUE_H
 #define XD_REGISTRY_PROBLEM_GEMM_EPILOGUE_H
 
@@ -21,7 +24,7 @@ static inline xd_epilogue_kind_t xd_epilogue_kind_of(const xd_gemm_desc_t *desc)
         desc->beta_imaginary != 0};
 }
 
-/* 0 if there are none; each combination has its own. */
+/* A number that is different for each epilogue kind, and 0 for the kind that does nothing. */
 static inline int xd_epilogue_code(xd_epilogue_kind_t steps) {
     return (int)steps.bias | (int)steps.activation << 4 | (int)steps.output << 8 |
            (int)steps.scale << 12 | steps.mapped << 16 | steps.imaginary_alpha << 17 |
@@ -44,10 +47,14 @@ static inline int xd_least_quantum(xd_output_t output) {
 /* Added to a small f32, this leaves the nearest integer in the low bits. */
 #define XD_ROUNDING_SHIFT 0x1.8p23F
 
-/* For a descriptor as xd_read_desc makes it. */
+/* Checks the epilogue, the output type, the requantisation and the imaginary scalars of a
+ * descriptor that has this release's size and a normalised shape. Returns XD_OK, or sets the last
+ * error. */
 xd_status_t xd_check_epilogue(const xd_gemm_desc_t *desc);
 
-/* Only those that its steps use, so that no other tells two configs apart. */
+/* Stores a checked descriptor's epilogue values in `config`. Values that its kind does not use
+ * become zero, so that they cannot tell two configs apart. Pointers are copied, not what they point
+ * to. */
 void xd_set_epilogue_values(xd_gemm_config_t *config, const xd_gemm_desc_t *desc);
 
 /* Lane 0 or 1 of the pair in xd_epilogue_values_t, for a type of floating point. */

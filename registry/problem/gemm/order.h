@@ -7,8 +7,7 @@
  *       for h = lanes / 2, lanes / 4, ..., 1:          s[i] += s[i + h] for all i < h
  *       c = beta == 0 ? alpha * s[0] : fma(alpha, s[0], beta * c);  beta = 1
  *
- * For the other types a step is a word, kc is XD_KC and there is one lane.
- */
+ * For types other than f64 and f32, a step is a word, kc is XD_KC and there is one lane. */
 #ifndef XD_REGISTRY_PROBLEM_GEMM_ORDER_H
 #define XD_REGISTRY_PROBLEM_GEMM_ORDER_H
 
@@ -25,7 +24,8 @@ typedef struct {
     int kc, lanes;
 } xd_order_t;
 
-/* For a plain type: a pure function of it, the transposes, m, n and k. */
+/* The order for a normalised shape of f64 or f32. It is a pure function of the datatype, the
+ * transposes, m, n and k. */
 xd_order_t xd_order(const xd_gemm_shape_t *shape);
 
 #endif

@@ -72,7 +72,7 @@ static xd_product_t plain_product(const xd_gemm_shape_t *shape, xd_epilogue_kind
         if (epilogue.bias != XD_BIAS_NONE)
             p.epilogue.bias = epilogue.bias == XD_BIAS_BY_ROW ? XD_BIAS_BY_COLUMN : XD_BIAS_BY_ROW;
     }
-    if (p.m == 1) /* the stride is never taken, and a unit one needs no packing */
+    if (p.m == 1) /* with one row this stride is unused, and a stride of 1 avoids packing */
         p.a.row = 1;
     return p;
 }

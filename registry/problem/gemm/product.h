@@ -1,4 +1,6 @@
-/* A valid shape as kernels see it: transposes have become strides, and scalars their classes. */
+/* A product is a valid shape as kernels see it: transposes have become strides, and each scalar has
+ * become its xd_scalar_t. It is a plain value that owns nothing. The functions here are pure and
+ * cannot fail; those that take a shape need it normalised and checked. */
 #ifndef XD_REGISTRY_PROBLEM_GEMM_PRODUCT_H
 #define XD_REGISTRY_PROBLEM_GEMM_PRODUCT_H
 
@@ -18,12 +20,13 @@ typedef struct {
     double alpha, beta, alpha_imaginary, beta_imaginary;
 } xd_scalars_t;
 
-/* From values of the type of the sums. NULL alpha is 1, and NULL beta is 0. */
+/* Reads the caller's alpha and beta, which point to values of the type of the sums. NULL alpha is
+ * 1, and NULL beta is 0. */
 xd_scalars_t xd_read_scalars(xd_data_t type, const void *alpha, const void *beta);
 
-/* How operands that are not plain become the words that a product multiplies. A word holds `group`
- * steps along k. A complex element x + iy of A becomes the four words (x, -y; y, x), and one of B
- * or C the two (x; y), so that the product is one of real numbers. */
+/* How operands of types other than f64 and f32 become the words that a product multiplies. A word
+ * holds `group` steps along k. A complex element x + iy of A becomes the four words (x, -y; y, x),
+ * and one of B or C the two (x; y), so that the product is one of real numbers. */
 typedef struct {
     xd_data_t type;
     int size;         /* of an element, or of one part of it */
@@ -34,11 +37,14 @@ typedef struct {
 
 typedef struct {
     xd_data_t type; /* of its lanes */
-    int m, n, k; /* in lanes and words. k is 0 if alpha is; all three are 0 if C stays as it is */
+    /* M counts lanes, and k words. k is 0 if alpha is 0; m, n and k are all 0 if C stays as it
+     * is. */
+    int m, n, k;
     xd_dot_id_t dot;
     xd_lowering_t lowering;
-    /* They count elements, or parts. Those of a complex A hold from one even row or word to the
-     * next, and those of B from one even word to the next. */
+    /* The strides count elements or, for a complex type, real and imaginary parts. For a complex A
+     * they hold only between even rows and between even words, and for a complex B only between
+     * even words. */
     xd_strides_t a, b, c;
     xd_scalar_t alpha, beta;
     xd_order_t order;
@@ -48,14 +54,17 @@ typedef struct {
     bool swapped;
 } xd_product_t;
 
+/* The product for a shape and an epilogue kind, on the instruction `dot`. f64 and f32 ignore
+ * `dot`. */
 xd_product_t xd_product_with(const xd_gemm_shape_t *shape, xd_epilogue_kind_t epilogue,
                              xd_dot_id_t dot);
 
-/* The same for any operands, of which `lowering` has the type, the size, the parts and the group.
- */
+/* The product for operands that are packed into words, as those of an xd_family_t are. The caller
+ * sets `type`, `size`, `parts` and `group` in `lowering`. */
 xd_product_t xd_lowered_product(const xd_gemm_shape_t *shape, xd_epilogue_kind_t epilogue,
                                 xd_lowering_t lowering);
 
+/* The product with no epilogue and no dot-product instruction. */
 static inline xd_product_t xd_product(const xd_gemm_shape_t *shape) {
     return xd_product_with(shape, (xd_epilogue_kind_t){.mapped = false}, XD_DOT_NONE);
 }
@@ -69,17 +78,18 @@ static inline int xd_parts(const xd_product_t *product) {
     return product->lowering.parts == 2 ? 2 : 1;
 }
 
-/* The bytes that an operand's strides count. */
+/* The size in bytes of the unit in which an operand's strides are counted. */
 static inline int xd_stride_unit(const xd_product_t *p, xd_operand_t operand) {
     if (operand == XD_OPERAND_C)
         return xd_type_size(xd_output_type(p->type, p->epilogue.output));
     return xd_is_lowered(p) ? p->lowering.size : xd_type_size(p->type);
 }
 
-/* Rough guesses at nanoseconds on one core, good for thresholds only. They divide by powers of two,
- * so that they do not raise FE_INEXACT in a call whose own arithmetic is exact. */
+/* A rough estimate of the nanoseconds on one core, good for thresholds only. It divides only by
+ * powers of two, so that it does not raise FE_INEXACT in a call whose own arithmetic is exact. */
 double xd_product_cost(const xd_product_t *product);
 
+/* The part of xd_product_cost that is arithmetic. */
 static inline double xd_flops_cost(xd_data_t type, double flops) {
     return flops * xd_type_size(type) / 256;
 }

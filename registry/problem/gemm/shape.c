@@ -5,11 +5,12 @@
 
 #include <math.h>
 
-/* The descriptor of the first release, and a bound that tells a newer one from garbage. */
+/* The descriptor's size in the first release, and a bound that tells a newer release's size from
+ * garbage. */
 enum { FIRST_DESC_SIZE = offsetof(xd_gemm_desc_t, shape) + sizeof(xd_gemm_shape_t) };
 enum { MAX_DESC_SIZE = 4096 };
 
-/* Each product is at most -128 times -128. */
+/* The largest k for which an i32 sum cannot overflow: each product is at most -128 times -128. */
 enum { MAX_I8_DEPTH = INT32_MAX / (128 * 128) };
 
 const char *xd_operand_name(xd_operand_t operand) {

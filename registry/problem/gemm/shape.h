@@ -1,4 +1,8 @@
-/* Shapes as callers give them: their one spelling, their rules and their sizes. */
+/* GEMM shapes as callers give them: how they are normalised and checked, and how large their
+ * operands are.
+ *
+ * Any thread may call these functions, and they keep no pointer. Those that return an xd_status_t
+ * set the last error when they fail. */
 #ifndef XD_REGISTRY_PROBLEM_GEMM_SHAPE_H
 #define XD_REGISTRY_PROBLEM_GEMM_SHAPE_H
 
@@ -25,7 +29,8 @@ XD_INLINE xd_scalar_t xd_scalar_class(double value) {
     return bits == 0 ? XD_SCALAR_ZERO : bits == xd_bits(1) ? XD_SCALAR_ONE : XD_SCALAR_OTHER;
 }
 
-/* An unknown letter comes back as it is, for xd_shape_check to name. */
+/* Normalises a transpose to upper case, and 'C' to 'T' for a real type. An unknown letter comes
+ * back as it is, for xd_shape_check to report. */
 XD_INLINE char xd_transpose_letter(xd_data_t type, char letter) {
     const int lower = letter | 0x20;
     if (lower == 'c')
@@ -37,8 +42,9 @@ XD_INLINE double xd_without_negative_zero(double value) {
     return xd_is_zero(value) ? 0 : value;
 }
 
-/* The one spelling of a shape. It makes no invalid shape valid, so a shape that is found in a
- * registry needs no check. The scalars are values of the datatype already. */
+/* Builds a normalised shape, so that equivalent arguments give equal shapes. It makes no invalid
+ * shape valid, so a shape that is found in a registry needs no check. The scalars must be values of
+ * the datatype already. */
 XD_INLINE xd_gemm_shape_t xd_shape(xd_data_t datatype, char transa, char transb, int m, int n,
                                    int k, int lda, int ldb, int ldc, double alpha, double beta) {
     return (xd_gemm_shape_t){.datatype = datatype,
@@ -54,21 +60,25 @@ XD_INLINE xd_gemm_shape_t xd_shape(xd_data_t datatype, char transa, char transb,
                              .beta = xd_without_negative_zero(beta)};
 }
 
-/* The same for a caller's struct, whose scalars it rounds to the datatype. */
+/* As xd_shape, from a caller's struct. It also rounds the scalars to the datatype. */
 xd_gemm_shape_t xd_shape_normalised(const xd_gemm_shape_t *shape);
 
-/* Checks a descriptor of any release and its options, and gives this release's form of it, with the
- * shape spelt the one way. */
+/* Copies a descriptor of any release into `read`, in this release's layout and with its shape
+ * normalised. It checks the size and the options, and refuses a NULL `desc`, but leaves the shape
+ * to xd_shape_check. */
 xd_status_t xd_read_desc(const xd_gemm_desc_t *desc, xd_gemm_desc_t *read);
 
-/* Whether a value is one of an i32. */
+/* Whether an i32 holds the value exactly. */
 bool xd_is_integer(double value);
 
 xd_status_t xd_check_placement(xd_placement_t placement);
 
+/* Checks a normalised shape against the rules of <xd/gemm.h>. */
 xd_status_t xd_shape_check(const xd_gemm_shape_t *shape);
 
+/* Fails with XD_ERROR_ARGUMENT because the argument `name` is negative. */
 xd_status_t xd_refuse_size(const char *name, int size);
+/* Fails with XD_ERROR_ARGUMENT because the argument `name` is none of `choices`. */
 xd_status_t xd_refuse_letter(const char *name, char letter, const char *choices);
 
 XD_INLINE int *xd_shape_ld(xd_gemm_shape_t *shape, xd_operand_t operand) {
@@ -86,10 +96,10 @@ xd_storage_t xd_shape_storage(const xd_gemm_shape_t *shape, xd_operand_t operand
 int64_t xd_shape_extent(const xd_gemm_shape_t *shape, xd_operand_t operand);
 
 /* False if the product never touches this operand, which may then be NULL. A shape has only the
- * real part of alpha, and `imaginary_alpha` says whether there is another. */
+ * real part of alpha, and `imaginary_alpha` says whether its imaginary part is nonzero. */
 bool xd_shape_needs(const xd_gemm_shape_t *shape, bool imaginary_alpha, xd_operand_t operand);
 
-/* Fails if an operand that xd_shape_needs is NULL. */
+/* Fails if an operand is NULL although xd_shape_needs is true for it. */
 xd_status_t xd_shape_check_operands(const xd_gemm_shape_t *shape, bool imaginary_alpha,
                                     const void *a, const void *b, const void *c);
 

@@ -1,4 +1,5 @@
-/* What each element type is made of. Kernels compute in lanes of f64, f32 or i32. */
+/* What each element type is made of. Kernels compute in lanes of f64, f32 or i32. The functions
+ * here keep no state and cannot fail. */
 #ifndef XD_REGISTRY_PROBLEM_GEMM_TYPES_H
 #define XD_REGISTRY_PROBLEM_GEMM_TYPES_H
 
@@ -14,6 +15,7 @@ typedef struct {
     int parts; /* the lanes of one sum */
 } xd_type_t;
 
+/* A constant, never NULL. A value outside xd_data_t gets the entry named "unknown". */
 XD_INLINE const xd_type_t *xd_type(xd_data_t type) {
     static const xd_type_t types[] = {
         {"f64", 8, XD_DATATYPE_F64, XD_DATATYPE_F64, 1},
@@ -34,7 +36,8 @@ XD_INLINE int xd_type_size(xd_data_t type) {
     return xd_type(type)->size;
 }
 
-/* Whether kernels read it as it lies. The others are first lowered to words, each a lane wide. */
+/* Whether the type is f64 or f32, which kernels read as it lies in memory. Other types are first
+ * lowered, that is, packed into words that are each one lane wide. */
 XD_INLINE bool xd_is_plain(xd_data_t type) {
     return (unsigned)type <= XD_DATATYPE_F32;
 }
@@ -58,11 +61,12 @@ XD_INLINE xd_data_t xd_output_type(xd_data_t type, xd_output_t output) {
     }
 }
 
-/* For a plain type. */
+/* Reads data[index], of f64 or f32. */
 XD_INLINE double xd_number_at(xd_data_t type, const void *data, int64_t index) {
     return type == XD_DATATYPE_F64 ? ((const double *)data)[index] : ((const float *)data)[index];
 }
 
+/* Writes data[index], of f64 or f32. */
 XD_INLINE void xd_put_number(xd_data_t type, void *data, int64_t index, double value) {
     if (type == XD_DATATYPE_F64)
         ((double *)data)[index] = value;
@@ -70,7 +74,7 @@ XD_INLINE void xd_put_number(xd_data_t type, void *data, int64_t index, double v
         ((float *)data)[index] = (float)value;
 }
 
-/* To a value of the type's lanes, if those are f32. */
+/* Rounds `value` to f32 if the type's lanes are f32, and otherwise returns it unchanged. */
 XD_INLINE double xd_rounded(xd_data_t type, double value) {
     if (xd_type(type)->lane != XD_DATATYPE_F32)
         return value;
