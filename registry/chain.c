@@ -5,7 +5,7 @@
 void xd_chain_open(xd_chain_t *chain, int link) {
     xd_link_t *it = &chain->tiers.links[link];
     if (!it->tried)
-        it->opened = !it->tier->open || it->tier->open(chain, &it->failure);
+        it->opened = !it->tier->open || it->tier->open(it->tier, chain, &it->failure);
     it->tried = true;
 }
 

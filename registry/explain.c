@@ -13,7 +13,7 @@ static bool describe(const xd_tier_t *tier, const xd_request_t *request, xd_gate
     FILE *out = fmemopen(gate->plan, sizeof gate->plan - 1, "w");
     if (!out)
         return xd_decline(reason, "out of memory");
-    const bool described = tier->describe(request, out, reason);
+    const bool described = tier->describe(tier, request, out, reason);
     fclose(out);
     return described;
 }

@@ -47,21 +47,23 @@ struct xd_tier {
     bool (*accept)(const xd_request_t *request, xd_reason_t *reason);
     /* Runs on the worker before the first build of each chain, and loads what the tier needs. May
      * be NULL. */
-    bool (*open)(const xd_chain_t *chain, xd_reason_t *reason);
+    bool (*open)(const xd_tier_t *tier, const xd_chain_t *chain, xd_reason_t *reason);
     /* Runs on the worker. `kernel` comes zeroed but for its `tier`, which it may replace by a more
      * specific one. */
     bool (*build)(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason);
     /* Frees what `build` made. Unless the tier offloads, no build runs meanwhile. May be NULL. */
     void (*discard)(xd_kernel_t *kernel);
     /* For xd_gemm_explain: writes what `build` would plan. Runs on the worker, and may be NULL. */
-    bool (*describe)(const xd_request_t *request, FILE *out, xd_reason_t *reason);
+    bool (*describe)(const xd_tier_t *tier, const xd_request_t *request, FILE *out,
+                     xd_reason_t *reason);
     /* For xd_gemm_listing: gives the code as text, from malloc. Runs on the worker, and may be
      * NULL. */
-    bool (*list)(const xd_request_t *request, xd_listing_t listing, char **code,
-                 xd_reason_t *reason);
+    bool (*list)(const xd_tier_t *tier, const xd_request_t *request, xd_listing_t listing,
+                 char **code, xd_reason_t *reason);
     /* Its kernel runs on a GPU, and stands beside the slot's CPU kernel, which takes whatever calls
      * it declines. */
     bool offloads;
+    void *context; /* for functions that several tiers share; that of a GPU tier is its device */
 };
 
 #endif

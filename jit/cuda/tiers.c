@@ -38,38 +38,18 @@ xd_device_t xd_cuda_device = {
     .fixed_kernels = fixed_kernels,
 };
 
-static bool open_device(const xd_chain_t *chain, xd_reason_t *reason) {
-    return xd_gpu_open(&xd_cuda_device, chain, reason);
-}
-
-static bool build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason) {
-    return xd_gpu_build(&xd_cuda_device, request, kernel, reason);
-}
-
-static bool describe(const xd_request_t *request, FILE *out, xd_reason_t *reason) {
-    return xd_gpu_describe(&xd_cuda_device, request, out, reason);
-}
-
-static bool list(const xd_request_t *request, xd_listing_t listing, char **code,
-                 xd_reason_t *reason) {
-    (void)listing;
-    return xd_gpu_list(&xd_cuda_device, request, code, reason);
-}
-
 const xd_tier_t xd_cuda_tier = {.name = "cuda",
                                 .accept = xd_gpu_accept,
-                                .open = open_device,
-                                .build = build,
-                                .describe = describe,
-                                .list = list,
-                                .offloads = true};
-
-static bool build_fft(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason) {
-    return xd_gpu_build_fft(&xd_cuda_device, request, kernel, reason);
-}
+                                .open = xd_gpu_open,
+                                .build = xd_gpu_build,
+                                .describe = xd_gpu_describe,
+                                .list = xd_gpu_list,
+                                .offloads = true,
+                                .context = &xd_cuda_device};
 
 const xd_tier_t xd_cuda_fft_tier = {.name = "cuda-f32",
                                     .accept = xd_gpu_accept_fft,
-                                    .open = open_device,
-                                    .build = build_fft,
-                                    .offloads = true};
+                                    .open = xd_gpu_open,
+                                    .build = xd_gpu_build_fft,
+                                    .offloads = true,
+                                    .context = &xd_cuda_device};

@@ -37,31 +37,17 @@ xd_device_t xd_vulkan_device = {
     .fixed_kernels = fixed_kernels,
 };
 
-static bool open_device(const xd_chain_t *chain, xd_reason_t *reason) {
-    return xd_gpu_open(&xd_vulkan_device, chain, reason);
-}
-
-static bool build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason) {
-    return xd_gpu_build(&xd_vulkan_device, request, kernel, reason);
-}
-
-static bool describe(const xd_request_t *request, FILE *out, xd_reason_t *reason) {
-    return xd_gpu_describe(&xd_vulkan_device, request, out, reason);
-}
-
 const xd_tier_t xd_vulkan_tier = {.name = "vulkan",
                                   .accept = xd_gpu_accept,
-                                  .open = open_device,
-                                  .build = build,
-                                  .describe = describe,
-                                  .offloads = true};
-
-static bool build_fft(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason) {
-    return xd_gpu_build_fft(&xd_vulkan_device, request, kernel, reason);
-}
+                                  .open = xd_gpu_open,
+                                  .build = xd_gpu_build,
+                                  .describe = xd_gpu_describe,
+                                  .offloads = true,
+                                  .context = &xd_vulkan_device};
 
 const xd_tier_t xd_vulkan_fft_tier = {.name = "vulkan-f32",
                                       .accept = xd_gpu_accept_fft,
-                                      .open = open_device,
-                                      .build = build_fft,
-                                      .offloads = true};
+                                      .open = xd_gpu_open,
+                                      .build = xd_gpu_build_fft,
+                                      .offloads = true,
+                                      .context = &xd_vulkan_device};

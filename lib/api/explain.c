@@ -37,8 +37,8 @@ static void list(void *context) {
     const xd_tier_t *tier = l->listing == XD_LISTING_PTX ? &xd_cuda_tier : &xd_llvm_tier;
     xd_chain_t pinned = {.tiers.pinned = true};
     if (tier->accept(&(xd_request_t){l->request.problem, &pinned, NULL}, &l->reason) &&
-        tier->open(&pinned, &l->reason))
-        tier->list(&l->request, l->listing, &l->code, &l->reason);
+        tier->open(tier, &pinned, &l->reason))
+        tier->list(tier, &l->request, l->listing, &l->code, &l->reason);
 }
 
 char *xd_gemm_listing(const xd_gemm_desc_t *desc, xd_listing_t listing) {

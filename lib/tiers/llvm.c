@@ -27,8 +27,8 @@ static bool accept(const xd_request_t *request, xd_reason_t *reason) {
     return xd_request_passes_gate(request, reason);
 }
 
-static bool open_module(const xd_chain_t *chain, xd_reason_t *reason) {
-    (void)chain;
+static bool open_module(const xd_tier_t *tier, const xd_chain_t *chain, xd_reason_t *reason) {
+    (void)tier, (void)chain;
     const xd_isa_id_t isa = xd_cpu_isa()->id;
     char features[256];
     int length = snprintf(features, sizeof features, "%s", xd_cpu_features(isa));
@@ -116,15 +116,17 @@ static void discard(xd_kernel_t *kernel) {
     free(kernel->state);
 }
 
-static bool describe(const xd_request_t *request, FILE *out, xd_reason_t *reason) {
-    (void)reason;
+static bool describe(const xd_tier_t *tier, const xd_request_t *request, FILE *out,
+                     xd_reason_t *reason) {
+    (void)tier, (void)reason;
     const xd_plans_t plans = plan_kernel(&request->problem.gemm.product);
     xd_describe_plan(&plans.plan[0], out);
     return true;
 }
 
-static bool list(const xd_request_t *request, xd_listing_t listing, char **code,
-                 xd_reason_t *reason) {
+static bool list(const xd_tier_t *tier, const xd_request_t *request, xd_listing_t listing,
+                 char **code, xd_reason_t *reason) {
+    (void)tier;
     const xd_plans_t plans = plan_kernel(&request->problem.gemm.product);
     const xd_llvm_form_t form = listing == XD_LISTING_IR ? XD_LLVM_IR : XD_LLVM_ASSEMBLY;
     xd_bytes_t text;

@@ -29,16 +29,16 @@ static bool accept_first(const xd_request_t *request, xd_reason_t *reason) {
                                                 : xd_decline(reason, "m is 3");
 }
 
-static bool open_first(const xd_chain_t *unused, xd_reason_t *reason) {
-    (void)unused;
+static bool open_first(const xd_tier_t *tier, const xd_chain_t *unused, xd_reason_t *reason) {
+    (void)tier, (void)unused;
     fake.opens++;
     while (fake.held_open)
         sleep_microseconds(100);
     return !fake.unopenable || xd_decline(reason, "no such device");
 }
 
-static bool open_second(const xd_chain_t *unused, xd_reason_t *reason) {
-    (void)unused, (void)reason;
+static bool open_second(const xd_tier_t *tier, const xd_chain_t *unused, xd_reason_t *reason) {
+    (void)tier, (void)unused, (void)reason;
     return true;
 }
 
@@ -298,7 +298,7 @@ TEST(threads_that_miss_together_add_and_build_once) {
     assert_int_equal(fake.builds, 1);
 }
 
-static void hit_by_every_door(void) {
+static void hit_in_every_way(void) {
     const xd_gemm_shape_t s = plain_shape(2, 2, 2);
     const double one = 1, x[4] = {0};
     double c[4] = {0};
@@ -314,7 +314,7 @@ static void hit_by_every_door(void) {
 
 TEST(a_hit_takes_no_lock) {
     assert_int_equal(xd_gemm_promote(dispatch(plain_shape(2, 2, 2), NULL)), XD_OK);
-    assert_int_equal(step_at_the_lock(hit_by_every_door, 20000000), 4);
+    assert_int_equal(step_at_the_lock(hit_in_every_way, 20000000), 4);
 }
 
 TEST(nobody_waits_and_the_hottest_goes_first) {

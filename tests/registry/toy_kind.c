@@ -63,8 +63,9 @@ static bool build_cube(const xd_request_t *request, xd_kernel_t *kernel, xd_reas
     return true;
 }
 
-static bool describe_cube(const xd_request_t *request, FILE *out, xd_reason_t *reason) {
-    (void)reason;
+static bool describe_cube(const xd_tier_t *tier, const xd_request_t *request, FILE *out,
+                          xd_reason_t *reason) {
+    (void)tier, (void)reason;
     return fprintf(out, "%d multiplications", exponent_of(&request->problem) - 1) > 0;
 }
 

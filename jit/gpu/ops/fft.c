@@ -159,10 +159,9 @@ static bool try_size(xd_lease_t *lease, void *context) {
     return ok;
 }
 
-bool xd_gpu_build_fft(xd_device_t *device, const xd_request_t *request, xd_kernel_t *kernel,
-                      xd_reason_t *reason) {
+bool xd_gpu_build_fft(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason) {
     kernel->entry[XD_ENTRY_CALL] = (xd_entry_fn *)call;
-    kernel->state = device;
-    return xd_in_build_scope(device, request->chain->tiers.pinned, try_size, (void *)request,
+    kernel->state = kernel->tier->context;
+    return xd_in_build_scope(kernel->state, request->chain->tiers.pinned, try_size, (void *)request,
                              reason);
 }

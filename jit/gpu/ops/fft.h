@@ -18,7 +18,6 @@ bool xd_gpu_accept_fft(const xd_request_t *request, xd_reason_t *reason);
 /* Probes the device's FFT kernel at the request's length and, unless the chain is pinned, times it
  * against the CPU. On failure it fills in `reason`. The kernel owns nothing, and needs no
  * discard. */
-bool xd_gpu_build_fft(xd_device_t *device, const xd_request_t *request, xd_kernel_t *kernel,
-                      xd_reason_t *reason);
+bool xd_gpu_build_fft(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason);
 
 #endif

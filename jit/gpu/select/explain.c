@@ -48,14 +48,15 @@ static bool explain_variants(xd_lease_t *lease, void *context) {
     return last != NULL;
 }
 
-bool xd_gpu_describe(xd_device_t *device, const xd_request_t *request, FILE *out,
+bool xd_gpu_describe(const xd_tier_t *tier, const xd_request_t *request, FILE *out,
                      xd_reason_t *reason) {
-    return xd_in_build_scope(device, true, explain_variants, &(query_t){request, out, NULL},
+    return xd_in_build_scope(tier->context, true, explain_variants, &(query_t){request, out, NULL},
                              reason);
 }
 
-bool xd_gpu_list(xd_device_t *device, const xd_request_t *request, char **code,
-                 xd_reason_t *reason) {
-    return xd_in_build_scope(device, true, explain_variants, &(query_t){request, NULL, code},
+bool xd_gpu_list(const xd_tier_t *tier, const xd_request_t *request, xd_listing_t listing,
+                 char **code, xd_reason_t *reason) {
+    (void)listing;
+    return xd_in_build_scope(tier->context, true, explain_variants, &(query_t){request, NULL, code},
                              reason);
 }

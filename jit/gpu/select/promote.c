@@ -54,24 +54,23 @@ static bool open_if_admitted(xd_device_t *device, bool any, xd_reason_t *reason)
                        device->name));
 }
 
-bool xd_gpu_open(xd_device_t *device, const xd_chain_t *chain, xd_reason_t *reason) {
+bool xd_gpu_open(const xd_tier_t *tier, const xd_chain_t *chain, xd_reason_t *reason) {
     if (chain->tiers.pinned)
-        return open_if_admitted(device, true, reason);
+        return open_if_admitted(tier->context, true, reason);
     if (!chain->tiers.named && !xd_main_exit_waits(reason))
         return false;
     if (!xd_hold_exit())
         return xd_decline(reason, "the process is exiting");
-    const bool opened = open_if_admitted(device, xd_settings()->gpu_software, reason);
+    const bool opened = open_if_admitted(tier->context, xd_settings()->gpu_software, reason);
     xd_release_exit();
     return opened;
 }
 
-bool xd_gpu_build(xd_device_t *device, const xd_request_t *request, xd_kernel_t *kernel,
-                  xd_reason_t *reason) {
+bool xd_gpu_build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason) {
     xd_route_t *route = calloc(1, sizeof *route);
     if (!route)
         return xd_give_up(reason, XD_ERROR_MEMORY, "out of memory");
-    route->device = device;
+    route->device = kernel->tier->context;
     if (!xd_select_programs(route, request, reason)) {
         free(route);
         return false;
