@@ -5,8 +5,8 @@ enum {
     SMALL_BYTES = 640 << 10,  /* about what stays in L2 */
     B_BYTES = 160 << 10,      /* a block of B, which leaves room in L2 for what passes through */
     A_BYTES = 4 << 20,        /* the packed panels of A, in L3 */
-    A_ONCE_BYTES = 1 << 20,   /* the same where each is used once: just enough for long reads */
-    STREAM_BYTES = 256 << 10, /* a block of an A that is read once, where it lies */
+    A_ONCE_BYTES = 1 << 20,   /* A_BYTES if each panel is used once; enough for long reads */
+    STREAM_BYTES = 256 << 10, /* a block of an A that is read once, in place */
     UNPACKED_ROWS = 4096, /* so that a thin C stays in the cache from one block of k to the next */
     MAX_COLUMNS = 1024,   /* of C in a block: each may be a page, and the TLB holds them all */
     PACK_B_ROWS = 512,    /* with fewer, copying an untransposed B measures no faster */
@@ -22,13 +22,15 @@ bool xd_is_small(const xd_product_t *p) {
                          xd_product_bytes(p) <= SMALL_BYTES);
 }
 
-/* The size of equal blocks of at most about `most`, in multiples of `unit` unless there is one. */
+/* The size that cuts `total` into nearly equal blocks of at most about `most`. It is a multiple of
+ * `unit`, unless a single block covers `total`. */
 static int balanced(int64_t total, int64_t most, int unit) {
     const int64_t blocks = xd_ceil_div(total, xd_max(most, unit));
     return (int)xd_min(total, xd_round_up(xd_ceil_div(total, blocks), unit));
 }
 
-/* Dot products of several blocks of k, whose rows are best read from end to end. */
+/* Whether the product is summed as dot products over several blocks of k. The rows of A are then
+ * best read from end to end. */
 static bool reads_long_rows(const xd_product_t *p) {
     return p->order.lanes > 1 && p->k > p->order.kc;
 }
@@ -45,11 +47,13 @@ static int block_rows(const xd_product_t *p, bool pack_a, int mr, int64_t depth)
     return (int)xd_min(p->m, xd_max(1, most / mr) * mr);
 }
 
-/* Whether B can be read where it lies. */
+/* Whether B already consists of words, and so can be read in place. */
 static bool has_words_in_b(const xd_product_t *p) {
     return !xd_is_lowered(p) || (xd_parts(p) == 2 && p->b.row == 1);
 }
 
+/* Sets `buffered` and nc. If sums must be kept between blocks of k, it also limits mc and nc, to
+ * bound the buffer. */
 static void choose_buffer(xd_blocking_t *b, const xd_product_t *p) {
     const bool narrow = p->epilogue.output != XD_OUTPUT_SUMS;
     b->nc = p->n;
@@ -67,7 +71,7 @@ xd_blocking_t xd_blocking(const xd_product_t *p, const xd_isa_t *isa) {
     xd_blocking_t b = {.kc = (int)xd_min(p->k, p->order.kc)};
     const int64_t depth = xd_max(1, b.kc) * size; /* the bytes of a row of A, or a column of B */
 
-    /* An A with columns as short as a panel's is as good as packed. */
+    /* An A whose columns lie at most 2 mr apart is as good as packed. */
     b.pack_a = xd_is_lowered(p) ||
                (p->order.lanes == 1 &&
                 (p->a.row != 1 || (p->n > THIN_COLUMNS && p->a.col > 2 * (int64_t)mr)));

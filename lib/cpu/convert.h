@@ -1,5 +1,13 @@
-/* From elements to words, and from sums to a narrow C. Nothing here turns a matrix but the complex
- * forms. */
+/* Converts elements of A and B to words, and sums to a C of a narrower type.
+ *
+ * A word is what a kernel multiplies in one vector lane: an f64, an f32, or 32 bits of integers or
+ * bf16. Operands of f64 and f32 are "plain": they are words already. Other types are "lowered" to
+ * words as they are packed: an element is widened, several steps along k are grouped for a
+ * dot-product instruction, or a complex number is split into its parts. A "line" is a row of A or a
+ * column of B.
+ *
+ * The functions write only to the caller's buffers and cannot fail. Any thread may call them. Only
+ * `expand` can transpose. */
 #ifndef XD_LIB_CPU_CONVERT_H
 #define XD_LIB_CPU_CONVERT_H
 
@@ -15,7 +23,7 @@ typedef enum {
     XD_FORM_I8,
     XD_FORM_I8_PAIR, /* widened to i16 */
     XD_FORM_I8_QUAD,
-    XD_FORM_OFFSET_QUAD
+    XD_FORM_OFFSET_QUAD /* four i8, each with 128 added to make it a u8 */
 } xd_form_t;
 
 /* A block of sums, or of C. */
@@ -35,10 +43,12 @@ typedef struct {
 typedef struct {
     /* For lines whose step_stride is 1: word p of line i goes to i * ld + p. */
     void (*along)(xd_form_t form, uint32_t *to, int64_t ld, const xd_lines_t *lines);
-    /* For lines whose line_stride is 1: it goes to p * ld + i. */
+    /* For lines whose line_stride is 1: word p of line i goes to p * ld + i. */
     void (*across)(xd_form_t form, uint32_t *to, int64_t ld, const xd_lines_t *lines);
-    /* One panel of a complex A with any strides, whose parts have `size` bytes. */
+    /* Packs one panel of a complex A with any strides. Each element becomes the 2 x 2 words that
+     * xd_lowering_t describes, of `size` bytes each. */
     void (*expand)(int size, void *to, int64_t height, const xd_lines_t *rows);
+    /* Rounds or requantises 32-bit `sums` to how->output, and stores them in `c`. */
     void (*narrow)(const xd_narrowing_t *how, xd_columns_t c, xd_columns_t sums);
 } xd_converter_t;
 

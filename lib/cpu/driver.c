@@ -1,3 +1,5 @@
+/* The driver's loops. Throughout, i is a row of C, j a column of C, and p a position along k in
+ * words. `depth` is the number of words in one block of k. */
 #include "lib/cpu/driver.h"
 
 #include "lib/cpu/families.h"
@@ -18,8 +20,8 @@ typedef struct {
     const xd_family_t *family; /* NULL for plain operands */
     xd_blocking_t blocking;
     xd_block_kernels_t block_kernels;
-    int64_t size; /* of a word */
-    int64_t unit[XD_OPERANDS];
+    int64_t size;              /* of a word */
+    int64_t unit[XD_OPERANDS]; /* the bytes that each operand's strides count */
     char *a_buffer, *b_buffer, *sums;
 } walk_t;
 
@@ -38,6 +40,7 @@ static walk_t begin_walk(const xd_product_t *p) {
                              xd_stride_unit(p, XD_OPERAND_C)}};
 }
 
+/* The byte offset of (row, col) in an operand that is not packed. */
 XD_INLINE int64_t offset(const walk_t *w, const xd_operand_t operand, int64_t row, int64_t col) {
     const xd_product_t *p = w->product;
     const xd_strides_t strides = operand == XD_OPERAND_A   ? p->a
@@ -54,17 +57,21 @@ static int64_t columns_size(const walk_t *w, int64_t cols) {
     return cols * w->blocking.kb * w->size;
 }
 
-/* A prepacked operand holds all its panels, or all its columns, for one block of k after another.
- */
+/* The byte offset of the panel at row i and word p. A prepacked A holds all the panels of one block
+ * of k, and then those of the next. */
 static int64_t prepacked_a_offset(const walk_t *w, int64_t i, int64_t p, int depth) {
     return panels_size(w, w->product->m, p) + panels_size(w, i, depth);
 }
 
+/* The byte offset of column j at word p. A prepacked B holds all the columns of one block of k, and
+ * then those of the next. */
 static int64_t prepacked_b_offset(const walk_t *w, int64_t p, int64_t j) {
     return columns_size(w, xd_ceil_div(p, w->blocking.kc) * w->product->n + j);
 }
 
-/* Of a lowered operand, from word p on. Its strides go from line to line, and from word to word. */
+/* Describes `count` rows of a lowered A, or columns of a lowered B, for its family to pack. They
+ * begin at `from`, which is word p, and are `depth` words long. strides.row leads from one line to
+ * the next, and strides.col from one word to the next. */
 static xd_lines_t lines_of(const walk_t *w, const char *from, xd_strides_t strides, int64_t count,
                            int64_t p, int64_t depth) {
     const xd_lowering_t *l = &w->product->lowering;
@@ -98,6 +105,7 @@ static void pack_b(const walk_t *w, char *to, const char *b, int64_t p, int64_t 
     w->family->pack_b(w->family, to, w->blocking.kb, &lines);
 }
 
+/* Returns the block of B at word p and column j, after packing it if need be. */
 static const char *block_of_b(const walk_t *w, int64_t p, int64_t j, int depth, int cols) {
     const char *b = w->job->operands.b;
     if (w->job->prepacked_b)
@@ -108,7 +116,8 @@ static const char *block_of_b(const walk_t *w, int64_t p, int64_t j, int depth, 
     return w->b_buffer;
 }
 
-/* The panels of these rows, and how many bytes lie from one to the next. */
+/* Returns the first panel of A for `rows` at word p, after packing the panels if need be. Sets
+ * *step to the bytes from one panel to the next. */
 static const char *panels_of_a(const walk_t *w, range_t rows, int64_t p, int depth, int64_t *step) {
     const char *a = w->job->operands.a;
     *step = w->blocking.pack_a ? panels_size(w, w->blocking.mb, depth)
@@ -140,7 +149,10 @@ XD_INLINE void run_block(const walk_t *w, const xd_product_t *block, xd_call_fn 
         w->kernel->multiply(block, alpha, beta, x.a, x.b, x.c);
 }
 
-/* A block with steps, from word p on, whose sums go to x.c. A leaf has fused what its block has. */
+/* Runs a block that begins at word p, and whatever part of the epilogue is due. The sums go to x.c,
+ * which is a buffer if the blocking is `buffered`, and else the region of C. Bias, activation,
+ * narrowing and the map function wait for the last block of k. `block_kernel` may be NULL; if it is
+ * not, it applies the bias and activation in block->epilogue itself. */
 static void run_block_with_epilogue(const walk_t *w, const xd_product_t *block,
                                     xd_call_fn *block_kernel, xd_operands_t x,
                                     const xd_region_t *region, int64_t p) {
@@ -168,11 +180,12 @@ static void run_block_with_epilogue(const walk_t *w, const xd_product_t *block,
         xd_map_region(region);
 }
 
+/* The bytes that the sums of so many blocks take in the buffer. */
 static int64_t sums_size(const walk_t *w, int64_t blocks) {
     return blocks * w->blocking.ma * w->blocking.nb * w->size;
 }
 
-/* The block of k that begins at word p. */
+/* Multiplies the block of k that begins at word p, for these rows and columns of C. */
 static void run_layer(const walk_t *w, range_t rows, range_t cols, int64_t p) {
     const xd_blocking_t *blocking = &w->blocking;
     xd_call_fn *block_kernel = p ? w->block_kernels.later : w->block_kernels.first;
@@ -203,6 +216,8 @@ static void run_layer(const walk_t *w, range_t rows, range_t cols, int64_t p) {
     }
 }
 
+/* Computes these rows and columns of C, mc x nc at a time. With k = 0 it still makes one pass, to
+ * apply beta and the epilogue. */
 static void run_layers(const walk_t *w, range_t rows, range_t cols) {
     const xd_blocking_t *b = &w->blocking;
     for (int64_t i = rows.begin; i < rows.end; i += b->mc)
@@ -212,7 +227,8 @@ static void run_layers(const walk_t *w, range_t rows, range_t cols) {
                           (range_t){j, xd_min(cols.end, j + b->nc)}, p);
 }
 
-/* In `space` or, if that is NULL, in the thread's scratch. False if there is none to be had. */
+/* Lays out the buffers for A, B and the sums in `space` or, if that is NULL, in the thread's
+ * scratch buffer. Returns false if the scratch buffer is not available. */
 static bool take_buffers(walk_t *w, char *space) {
     const xd_blocking_t *b = &w->blocking;
     const int64_t a_size = b->pack_a && !w->job->prepacked_a
@@ -230,6 +246,8 @@ static bool take_buffers(walk_t *w, char *space) {
     return true;
 }
 
+/* Runs a lowered product in blocks so small that the buffers fit on the stack. It is not inlined,
+ * so that other calls do not pay for that much stack. */
 __attribute__((noinline)) static void run_frugally(walk_t w, range_t rows, range_t cols) {
     _Alignas(XD_CACHE_LINE) char space[XD_FRUGAL_BYTES];
     xd_make_frugal(&w.blocking, w.product, w.job->prepacked_a);
@@ -237,8 +255,8 @@ __attribute__((noinline)) static void run_frugally(walk_t w, range_t rows, range
     run_layers(&w, rows, cols);
 }
 
-/* Plain operands are then read where they lie, and others packed bit by bit. Neither suits leaves.
- */
+/* The path without a scratch buffer: plain operands are read in place, and lowered ones are packed
+ * in small pieces. Generated block kernels expect the usual layout, and so cannot be used. */
 static void run_without_memory(walk_t w, range_t rows, range_t cols) {
     w.block_kernels = (xd_block_kernels_t){.first = NULL};
     if (w.family) {
@@ -250,19 +268,20 @@ static void run_without_memory(walk_t w, range_t rows, range_t cols) {
     run_layers(&w, rows, cols);
 }
 
+/* Part `index` of `parts` of the range from 0 to `total`, cut at multiples of `block`. */
 static range_t share(int total, int block, int index, int parts) {
     const int64_t blocks = xd_ceil_div(total, block);
     return (range_t){xd_min(total, xd_part_start(blocks, index, parts) * block),
                      xd_min(total, xd_part_start(blocks, index + 1, parts) * block)};
 }
 
-/* Tasks form a grid over C and pack for themselves, so that they never wait for each other. They
- * take whole blocks of rows, in which A is packed, but any multiple of XD_SHARED_COLUMNS columns.
- * This is the grid's number of rows: the one that leaves the first task, which has the most, least
- * to do. Its work is counted for each step of k. */
+/* Returns the number of rows in the grid of tasks over C. Each task packs for itself, so that none
+ * waits for another. A task takes a multiple of mb rows, the unit in which A is packed, and a
+ * multiple of XD_SHARED_COLUMNS columns. The best grid gives task 0, whose share is the largest,
+ * the least work for each step of k. */
 static int grid_rows(const walk_t *w, int ntasks) {
-    /* In multiply-adds: packing an element, reading one where it lies, and a column of C in which
-     * two tasks write to the same cache line. */
+    /* Costs in multiply-adds: of packing an element, of reading one in place, and of a column of C
+     * in which two tasks write to the same cache line. */
     enum { PACK_COST = 32, READ_COST = 8, SPLIT_COST = 8192 };
     const xd_blocking_t *b = &w->blocking;
     const int a_cost = b->pack_a || w->product->a.row != 1 ? PACK_COST : READ_COST,

@@ -2,10 +2,11 @@
 
 #include "lib/cpu/kernel.h"
 
-/* In words: how much of each panel is packed before the next, so that memory is read in long runs;
- * and the buffer through which words are turned. */
+/* All in words. PACK_DEPTH is how much of each panel is packed before the next, so that memory is
+ * read in long runs. The buffer for transposing has TURN_RUNS runs of TURN_LENGTH. */
 enum { PACK_DEPTH = 8, TURN_LENGTH = 64, TURN_RUNS = 16 };
 
+/* At most `count` lines and `steps` steps of x, from `line` and `step` on. */
 static xd_lines_t part_of(const xd_family_t *family, xd_lines_t x, int64_t line, int64_t count,
                           int64_t step, int64_t steps) {
     x.data =
@@ -23,12 +24,14 @@ static int words_of(const xd_family_t *family, const xd_lines_t *lines) {
     return (int)xd_ceil_div(lines->steps, family->group);
 }
 
-/* The runs of the buffer become rows of `to`. */
+/* Transposes the buffer: its runs become the rows of the column-major `to`. */
 static void turn(uint32_t *to, int ld, const uint32_t *buffer, int runs, int length) {
     xd_cpu_kernel(XD_DATATYPE_F32)
         ->pack(to, ld, buffer, (xd_strides_t){TURN_LENGTH, 1}, runs, length);
 }
 
+/* Packs one panel of an A with contiguous rows, by converting into a buffer and transposing
+ * that. */
 static void pack_turned_a(const xd_family_t *family, uint32_t *to, int height,
                           const xd_lines_t *rows) {
     uint32_t buffer[TURN_RUNS * TURN_LENGTH];
@@ -73,7 +76,7 @@ static void pack_b(const xd_family_t *family, void *to, int ld, const xd_lines_t
         }
 }
 
-/* Heights count words, of which an element has two each way. */
+/* `height` counts words. Each complex element of A becomes 2 x 2 words. */
 static void pack_complex_a(const xd_family_t *family, void *to, int height,
                            const xd_lines_t *rows) {
     const int64_t depth = rows->line_stride == 1 ? PACK_DEPTH : rows->steps;
@@ -85,7 +88,8 @@ static void pack_complex_a(const xd_family_t *family, void *to, int height,
         }
 }
 
-/* A c32 moves as the bits of an f64, and the columns of a c64 as those of twice as many. */
+/* A complex B needs only copying. The f64 kernel copies a c32 as one f64, and a contiguous column
+ * of c64 as twice as many f64. */
 static void pack_complex_b(const xd_family_t *family, void *to, int ld, const xd_lines_t *x) {
     const xd_strides_t strides = {x->step_stride, x->line_stride};
     if (family->element_size == sizeof(double))

@@ -1,4 +1,5 @@
-/* The families of xd's own types that are not plain. */
+/* The built-in families, which pack f16, bf16, i8 and complex operands into words.
+ * <xd/unstable/family.h> defines a family. These are static constants that any thread may use. */
 #ifndef XD_LIB_CPU_FAMILIES_H
 #define XD_LIB_CPU_FAMILIES_H
 
@@ -6,7 +7,8 @@
 
 #include <xd/unstable/family.h>
 
-/* NULL for a plain product. None has a `multiply`, since xd_word_kernel has theirs. */
+/* The family that packs the product's operands, or NULL if the product is not lowered. Its
+ * `multiply` is NULL, since xd_word_kernel supplies that. */
 const xd_family_t *xd_family_of(const xd_product_t *product);
 
 #endif

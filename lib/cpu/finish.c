@@ -2,7 +2,7 @@
 
 #include "lib/cpu/kernel.h"
 
-/* The place of the region's first value among those that go by row or by column. */
+/* The index of the region's first value in a bias or scale vector of this `kind`. */
 static int64_t first_value(const xd_region_t *r, xd_bias_t kind) {
     return kind == XD_BIAS_BY_ROW      ? r->row
            : kind == XD_BIAS_BY_COLUMN ? r->col * xd_parts(r->product)

@@ -9,10 +9,10 @@ extern const xd_converter_t xd_avx2_converter, xd_baseline_converter;
 xd_fft_fn xd_avx2_fft, xd_baseline_fft;
 
 static const struct {
-    const xd_cpu_kernel_t *lanes[2]; /* by datatype */
+    const xd_cpu_kernel_t *lanes[2]; /* for f64 and f32; each a real kernel, then a complex one */
     const xd_converter_t *converter;
     xd_fft_fn *fft;
-    const xd_cpu_kernel_t *dots[XD_DOT_COUNT]; /* the first for i8 */
+    const xd_cpu_kernel_t *dots[XD_DOT_COUNT]; /* XD_DOT_NONE's multiplies i8 widened to i32 */
 } kernels[XD_ISA_COUNT] = {
 #if defined(__x86_64__)
     [XD_ISA_AVX512] = {{xd_avx512_f64, xd_avx512_f32},

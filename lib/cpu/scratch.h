@@ -1,4 +1,5 @@
-/* Buffers for each thread, kept between calls and freed with the thread. */
+/* Scratch buffers, one for each thread and use. They are kept between calls and freed when the
+ * thread ends. A buffer must be returned by the thread that took it. */
 #ifndef XD_LIB_CPU_SCRATCH_H
 #define XD_LIB_CPU_SCRATCH_H
 
@@ -11,12 +12,14 @@ typedef enum {
     XD_SCRATCH_USES
 } xd_scratch_use_t;
 
-/* This thread's buffer for `use`, aligned to a page, until xd_scratch_return. NULL if memory is
- * exhausted, or if the buffer is taken: a signal handler may have interrupted a call that uses it.
- * So every caller needs a way to do without. */
+/* Lends this thread's buffer for `use` until xd_scratch_return. It has at least `bytes`, is aligned
+ * to a page, and is not cleared. Returns NULL, and sets no error, if memory is exhausted or the
+ * buffer is already taken, as when a signal handler has interrupted a call that uses it. So every
+ * caller needs a way to do without. */
 void *xd_scratch_take(xd_scratch_use_t use, size_t bytes);
 
-/* Does nothing unless `buffer` came from xd_scratch_take, so it may be NULL or lie on the stack. */
+/* Ends the loan. It does nothing unless `buffer` came from xd_scratch_take, so `buffer` may be NULL
+ * or lie on the stack. */
 void xd_scratch_return(xd_scratch_use_t use, const void *buffer);
 
 #endif

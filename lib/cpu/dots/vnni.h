@@ -1,6 +1,5 @@
 /* vpdpbusd, on four i8 of A and four u8 of B. The contract of this file is in
- * lib/cpu/templates/words_tmpl.c.
- */
+ * lib/cpu/templates/words_tmpl.c. */
 
 enum { SPARE_REGISTERS = 0, OFFSET = 1 };
 

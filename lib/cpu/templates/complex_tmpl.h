@@ -1,15 +1,18 @@
-/* Part of kernel_tmpl.c: complex sums and scalars. The products themselves are real ones. */
+/* Part of kernel_tmpl.c: `merge` and `pack` for complex types. Complex products themselves are
+ * lowered to real ones, and need no code here. */
 
+/* The fewest lanes, and vectors, that hold whole complex numbers. The scalar ISA needs two vectors
+ * for one number; `i` below says which of them is meant, and is otherwise 0. */
 enum { PAIR_LANES = LANES < 2 ? 2 : LANES, PAIR_VECTORS = PAIR_LANES / LANES };
 
-/* Vector i of some complex numbers, with their parts exchanged. */
+/* Loads vector i of the complex numbers at `from`, with real and imaginary parts exchanged. */
 XD_INLINE vector load_swapped(const real *from, int i, const int width) {
     return LANES == 1 ? load(from + (i ^ 1), 1)
                       : swap_pairs(load(from + (int64_t)i * LANES, width));
 }
 
-/* Vector i of -y, y, -y and so on: what those are multiplied by, for a factor x + iy. No arithmetic
- * touches y, which might flush it. */
+/* Vector i of (-y, y, -y, y, ...). To multiply by x + iy, the result of load_swapped is multiplied
+ * by this. No arithmetic touches y, since that might flush a subnormal value to zero. */
 XD_INLINE vector crossed(double y, int i) {
     const real part = sizeof(real) == sizeof y ? (real)y : xd_narrow_exactly(y),
                pair[2] = {-part, part};
@@ -38,7 +41,8 @@ XD_INLINE vector times(const scalar_t *s, const real *x, int i, const int width,
     return s->imaginary ? fmadd(s->crossed[i], load_swapped(x, i, width), product) : product;
 }
 
-/* `lanes` of C, which are whole numbers. Either array of sums may be NULL. */
+/* Merges `lanes` lanes of C, an even number, with the sums from index `at` on. `scalars` holds
+ * alpha and beta. Either array of sums may be NULL. */
 XD_INLINE void merge_numbers(const scalar_t scalars[2], const real *const sums[2], int64_t at,
                              real *c, const int lanes) {
     const int width = (int)xd_min(lanes, LANES);

@@ -1,6 +1,7 @@
-/* The conversions, compiled under the name XD_CONVERTER for the architecture's baseline and for any
- * extension that helps. The compiler vectorises them: each loop has a fixed count, and arrays of
- * its own. The last chunk of a run overlaps its neighbour, or is padded. */
+/* The functions of xd_converter_t (lib/cpu/convert.h), compiled under the name XD_CONVERTER for the
+ * architecture's baseline and for any extension that helps. So that the compiler vectorises them,
+ * each inner loop has a fixed count and arrays that cannot alias. The last chunk of a run overlaps
+ * its neighbour, or is padded. */
 #include "lib/cpu/convert.h"
 
 #include "registry/base/half.h"
@@ -72,7 +73,8 @@ XD_INLINE uint32_t part_of(const xd_form_t form, const char *from) {
     }
 }
 
-/* Of `count` elements, `step` bytes apart. */
+/* Builds one word from elements that lie `step` bytes apart. If only `count` are left, too few to
+ * fill the word, the remaining bits are zero. */
 XD_INLINE uint32_t word_of(const xd_form_t form, const char *from, int64_t step, int64_t count) {
     uint32_t word = 0;
     for (int q = 0; q < group_of(form) && q < count; q++)
@@ -80,7 +82,8 @@ XD_INLINE uint32_t word_of(const xd_form_t form, const char *from, int64_t step,
     return word;
 }
 
-/* CHUNK whole words: of adjacent lines whose steps lie `step` bytes apart, or else of one line. */
+/* Converts CHUNK full words. If `across`, they are one word from each of CHUNK adjacent lines,
+ * whose steps lie `step` bytes apart. Otherwise they are consecutive words of one line. */
 XD_INLINE void convert_chunk(const xd_form_t form, uint32_t *restrict to, const char *restrict from,
                              int64_t step, const bool across) {
     const int group = group_of(form);
@@ -153,6 +156,8 @@ XD_INLINE piece_t sign_bits(const int size, bool of_real, bool of_imaginary) {
     return size == 8 ? (piece_t){0, x, 0, y} : (piece_t){x, y, x, y};
 }
 
+/* Writes x + iy as (x, y) in one column of the panel, and as (-y, x) in the next. `signs` holds the
+ * sign bits to flip for each column, which also apply any conjugation. */
 XD_INLINE void expand_piece(const int size, const size_t bytes, char *to, int64_t height,
                             const char *from, const piece_t signs[2]) {
     piece_t x = {0};
@@ -203,7 +208,7 @@ XD_INLINE void requantise(const xd_narrowing_t *how, uint8_t to[CHUNK], const ui
     }
 }
 
-/* At most CHUNK elements, from this row and column on. */
+/* Narrows `count` sums, at most CHUNK, down column `col` from `row` on. */
 XD_INLINE void narrow_chunk(const xd_narrowing_t *how, xd_columns_t c, xd_columns_t sums,
                             int64_t row, int64_t col, size_t count) {
     const int64_t at = row + col * c.ld;

@@ -1,9 +1,11 @@
-/* Part of kernel_tmpl.c: a column of dot products, summed in partial sums along k. */
+/* Part of kernel_tmpl.c: products with one column of C, computed as dot products. Each keeps
+ * PARTIALS partial sums along k, as registry/problem/gemm/order.h prescribes. */
 
 enum { PARTIALS = XD_DOT_BYTES / sizeof(real), DOT_VECTORS = PARTIALS / LANES };
 enum { DOT_ROWS = DOT_VECTORS > 4 ? 1 : 4 };
 
-/* The steps that fill no round of the partial sums, then the sums' tree, then C. */
+/* Adds the last k % PARTIALS steps, reduces the partial sums pairwise, and merges the result into
+ * C. */
 static void finish_dot(const block_t *x, real partial[PARTIALS], const real *a, real *c) {
     for (int p = x->k / PARTIALS * PARTIALS; p < x->k; p++) {
         real *s = &partial[p % PARTIALS];

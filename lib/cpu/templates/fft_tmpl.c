@@ -1,5 +1,6 @@
-/* The steps of an FFT, compiled under the name XD_FFT like the conversions. Nothing is fused, so
- * every build gives the same bits. */
+/* Runs the steps of an FFT plan, which registry/problem/fft_plan.h defines. It is compiled under
+ * the name XD_FFT, for the same ISAs as convert_tmpl.c. No multiply-add is fused, so every build
+ * gives the same bits. */
 #include "lib/cpu/kernel.h"
 
 #ifdef __AVX2__
@@ -12,11 +13,12 @@ _Static_assert(XD_FFT_WIDE / LANES >= 1, "a wide pass fills its vectors");
 
 typedef float vector __attribute__((vector_size(LANES * sizeof(float))));
 
+/* LANES complex numbers x + iy. */
 typedef struct {
     vector x, y;
 } numbers_t;
 
-/* A buffer or a table. */
+/* A buffer or a table: the real parts are at x, and the imaginary parts at y. */
 typedef struct {
     float *x, *y;
 } planes_t;
@@ -96,7 +98,8 @@ typedef struct {
     planes_t from, to, table;
 } pass_t;
 
-/* `count` butterflies from t on. Their twiddles are their own, or else all those of run p. */
+/* Computes `count` butterflies from t on into z, one in each lane. If `wide`, they all share the
+ * twiddles of run p; otherwise each has its own. */
 XD_INLINE void butterflies(const pass_t *pass, int64_t t, int64_t count, int64_t p, numbers_t z[],
                            const int radix, const bool wide) {
 #pragma GCC unroll 7
@@ -111,7 +114,8 @@ XD_INLINE void butterflies(const pass_t *pass, int64_t t, int64_t count, int64_t
     }
 }
 
-/* The last vector of a run overlaps its neighbour. */
+/* A pass whose stride is at least XD_FFT_WIDE, so that a vector lies within one run of `stride`
+ * butterflies. The last vector of a run overlaps its neighbour. */
 XD_INLINE void wide_pass(const pass_t pass, const int radix) {
     const int64_t stride = pass.step.stride;
     for (int64_t p = 0; p < pass.step.twiddles; p++)
@@ -127,8 +131,8 @@ XD_INLINE void wide_pass(const pass_t pass, const int radix) {
         }
 }
 
-/* For a stride that divides a vector, whose results are then contiguous. The compiler finds the
- * shuffles. */
+/* Stores the real or imaginary parts of z in output order. `stride` must divide LANES, which makes
+ * the results contiguous. The compiler turns the loops into shuffles. */
 XD_INLINE void interleave(float *to, const numbers_t z[], bool imaginary, const int radix,
                           const int stride) {
     float rows[MAX_RADIX][LANES], mixed[MAX_RADIX * LANES];
@@ -147,7 +151,7 @@ XD_INLINE void narrow_pass(const pass_t pass, const int radix) {
     numbers_t z[MAX_RADIX];
     int64_t t = 0;
     for (; radix == 4 && t + LANES <= pass.step.count;
-         t += LANES) { /* they come first, so the stride is 1 or 4 */
+         t += LANES) { /* passes of radix 4 come first, so the stride is 1 or 4 */
         butterflies(&pass, t, LANES, 0, z, radix, false);
 #pragma GCC unroll 2
         for (int part = 0; part < 2; part++)
@@ -181,7 +185,8 @@ XD_INLINE void run_pass(const pass_t *pass, const int radix) {
         narrow_pass(*pass, radix);
 }
 
-/* The elements of an interleaved side lie 2 apart. */
+/* Runs a step of radix 0. `in` and `out` are the floats from one element to the next: 2 for the
+ * caller's interleaved arrays, and 1 for planes. */
 XD_INLINE void run_pointwise(const pass_t pass, const int64_t in, const int64_t out) {
     const float *restrict from = pass.from.x, *restrict from_y = in == 2 ? from + 1 : pass.from.y;
     float *to = pass.to.x, *to_y = out == 2 ? to + 1 : pass.to.y;

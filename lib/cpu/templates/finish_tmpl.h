@@ -1,13 +1,13 @@
-/* Part of kernel_tmpl.c: the bias and the activation, over a block of C that has just been stored.
- */
+/* Part of kernel_tmpl.c and words_tmpl.c: applies the bias and the activation to a block of C that
+ * has just been stored. */
 
 typedef __typeof__((vector){0} > (vector){0}) mask;
 
 typedef struct {
     xd_epilogue_kind_t steps;
     const real *bias; /* of the column's first row */
-    int parts;        /* of a bias by column */
-    real pair[2];
+    int parts;        /* the lanes in one value of a bias by column: 2 if complex */
+    real pair[2];     /* the bounds of a clamp, or the slope of a leaky ReLU */
 } finish_t;
 
 XD_INLINE vector choose(mask condition, vector yes, vector no) {
@@ -25,7 +25,8 @@ XD_INLINE vector finished(const finish_t *f, const real *c, int64_t row, const i
                            : load(f->bias, 2);
     switch (f->steps.activation) {
     case XD_ACTIVATION_RELU: return choose(x > zero, x, zero);
-    /* A positive x must not meet the slope, or it could overflow; as in generated code, -1 does. */
+    /* A positive x times the slope could raise a false overflow. So those lanes multiply -1
+     * instead, as in generated code. */
     case XD_ACTIVATION_LEAKY_RELU:
         return choose(x > zero, x, choose(x > zero, load(&(real){-1}, 1), x) * low);
     case XD_ACTIVATION_CLAMP: x = choose(x > low, x, low); return choose(x < high, x, high);
@@ -33,7 +34,7 @@ XD_INLINE vector finished(const finish_t *f, const real *c, int64_t row, const i
     }
 }
 
-/* The last vector may overlap the others, and so is read before them. */
+/* The last vector may overlap the one before, and so is computed before anything is stored. */
 XD_INLINE void finish_column(const finish_t *f, real *c, int rows, int64_t step) {
     if (rows < LANES || step != 1) {
         for (int64_t i = 0; i < rows; i++)
@@ -59,12 +60,13 @@ XD_INLINE void finish_as(const xd_product_t *p, finish_t f, real *c, const xd_bi
     }
 }
 
-/* A block's columns may be only two vectors long, so the commonest steps get loops of their own. */
+/* The commonest epilogues get specialised loops, since a block's columns may be only two vectors
+ * long. */
 static void finish(const xd_product_t *p, const xd_gemm_config_t *config, void *c) {
     const xd_epilogue_kind_t steps = p->epilogue;
     const xd_epilogue_values_t *values = &xd_config_state(config)->values;
     finish_t f = {.bias = (const void *)values->bias};
-    memcpy(f.pair, values->pair_f64, sizeof f.pair); /* the pair begins there in any type */
+    memcpy(f.pair, values->pair_f64, sizeof f.pair); /* every type's pair has this address */
     if (steps.activation == XD_ACTIVATION_RELU && steps.bias == XD_BIAS_BY_ROW)
         finish_as(p, f, c, XD_BIAS_BY_ROW, XD_ACTIVATION_RELU);
     else if (steps.activation == XD_ACTIVATION_RELU && steps.bias == XD_BIAS_BY_COLUMN)

@@ -1,5 +1,5 @@
-/* Part of kernel_tmpl.c: the sums of a complex GEMV. As a real product it would expand all of A for
- * a single column. */
+/* Part of kernel_tmpl.c: the sums of a complex GEMV. It has its own code because lowering it to a
+ * real product would expand all of A for the sake of a single column. */
 
 enum { AXPY_COLUMNS = 4, GEMV_ROWS = DOT_VECTORS > 2 ? 1 : 2 };
 
@@ -86,7 +86,7 @@ XD_INLINE void add_dots(const xd_gemv_t *g, const real *a, const real *x, int64_
     }
 }
 
-/* Each row is read from end to end, in blocks that are summed apart. */
+/* Reads each row from end to end, in blocks of XD_KC_DOT steps that are summed separately. */
 XD_INLINE void add_long_dots(const xd_gemv_t *g, int64_t row, real *sums, const int rows) {
     const real *a = (const real *)xd_pointer(g->a) + 2 * row * g->strides.row,
                *x = xd_pointer(g->x.first);
@@ -103,6 +103,7 @@ __attribute__((noinline)) static void add_rows(const xd_gemv_t *g, real *sums) {
         add_long_dots(g, i, sums, 1);
 }
 
+/* add_rows for an x with gaps, which is gathered on the stack one block at a time. */
 __attribute__((noinline)) static void add_rows_by_copies(const xd_gemv_t *g, real *sums) {
     _Alignas(XD_CACHE_LINE) real copy[2 * XD_KC_DOT];
     for (int64_t first = 0; first < g->steps; first += XD_KC_DOT) {

@@ -39,7 +39,8 @@ XD_INLINE vector accumulate(vector a, vector b, vector sum) {
 
 enum { STACK_ELEMENTS = XD_STACK_PANEL / sizeof(real), ROW_CHUNK = 256 };
 
-/* Tiles read A down its columns, so a transposed one is turned, as many rows at a time as fit. */
+/* Tiles read A down its columns. So an A with contiguous rows is first transposed into a panel on
+ * the stack, as many rows at a time as fit. */
 __attribute__((noinline)) static void multiply_turned(const block_t *x) {
     _Alignas(XD_CACHE_LINE) real panel[STACK_ELEMENTS];
     const int padded = (int)xd_round_up(x->m, LANES);
@@ -65,7 +66,8 @@ XD_INLINE void multiply_columns(const block_t *x) {
         multiply_turned(x);
 }
 
-/* A row of the caller's C, whose elements lie `step` apart, by way of a contiguous copy. */
+/* For a swapped product, whose one column is a row of the caller's C with elements `step` apart. It
+ * works on a contiguous copy of them. */
 __attribute__((noinline)) static void multiply_row(const block_t *x, int64_t step) {
     real copy[ROW_CHUNK];
     block_t part = *x;
@@ -95,7 +97,7 @@ static void multiply(const xd_product_t *p, double alpha, double beta, const voi
         multiply_columns(&x);
 }
 
-/* For `real`, and for its complex numbers. */
+/* Element 0 is the kernel for `real`, and element 1 that for complex numbers of `real`. */
 extern const xd_cpu_kernel_t XD_KERNEL[2];
 const xd_cpu_kernel_t XD_KERNEL[2] = {
     {multiply, pack, merge_sums, finish, NULL},

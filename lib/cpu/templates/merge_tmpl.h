@@ -1,4 +1,5 @@
-/* Part of kernel_tmpl.c: merges sums that are in memory into a part of C with a slanted edge. */
+/* Part of kernel_tmpl.c: xd_cpu_kernel_t's `merge` for real types. It merges sums from memory into
+ * a part of C that may be bounded by a diagonal. With `twice`, there are two arrays of sums. */
 
 XD_INLINE vector merge_at(const block_t *x, int64_t i, const int width, const xd_scalar_t beta,
                           const bool twice) {
@@ -6,7 +7,8 @@ XD_INLINE vector merge_at(const block_t *x, int64_t i, const int width, const xd
     return twice ? fmadd(load(&x->alpha, 1), load(x->b + i, width), first) : first;
 }
 
-/* At least `width` elements. The last piece may overlap the others, and so is read before them. */
+/* Merges rows `first` to `end` - 1, of which there are at least `width`. The last vector may
+ * overlap the one before, and so is computed before anything is stored. */
 XD_INLINE void merge_run(const block_t *x, int64_t first, int64_t end, const int width,
                          const xd_scalar_t beta, const bool twice) {
     const vector last = merge_at(x, end - width, width, beta, twice);
@@ -15,7 +17,7 @@ XD_INLINE void merge_run(const block_t *x, int64_t first, int64_t end, const int
     store(x->c + end - width, last, width);
 }
 
-/* The block's A and B stand for the two arrays of sums. */
+/* Here x.a points to s.data, and x.b to s.more if there is one. */
 XD_INLINE void merge_columns(const xd_sums_t s, block_t x, const xd_scalar_t beta,
                              const bool twice) {
     for (int64_t j = 0; j < s.cols; j++, x.a += s.ld, x.b += s.ld, x.c += x.ldc) {

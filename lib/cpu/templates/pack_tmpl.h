@@ -1,5 +1,6 @@
-/* Part of kernel_tmpl.c: copies into panels. The last vector of a run overlaps its neighbour.
- * Elements move only as bytes, since an f64 here may be a c32, which is less aligned. */
+/* Part of kernel_tmpl.c: xd_cpu_kernel_t's `pack` for real types. The last vector of a contiguous
+ * run overlaps its neighbour. Elements move only as bytes, since an f64 here may really be a c32,
+ * which is less aligned. */
 
 enum { PACK_COLUMNS = 8 };
 
@@ -19,7 +20,8 @@ XD_INLINE void copy_run(real *to, const real *from, int count) {
     store(to + count - LANES, load(from + count - LANES, LANES), LANES);
 }
 
-/* A few columns at a time through all panels, so that memory is read in long runs. */
+/* Packs a matrix with contiguous columns, PACK_COLUMNS at a time through all panels, so that memory
+ * is read in long runs. */
 static void pack_columns(real *to, int height, const real *from, int64_t ld, int rows, int cols) {
     for (int64_t first = 0; first < cols; first += PACK_COLUMNS) {
         const int64_t last = xd_min(cols, first + PACK_COLUMNS);
@@ -31,6 +33,7 @@ static void pack_columns(real *to, int height, const real *from, int64_t ld, int
     }
 }
 
+/* Transposes LANES rows of TRANSPOSE_DEPTH elements. */
 XD_INLINE void turn(real *to, int64_t height, const real *from, int64_t ld) {
     vector column[TRANSPOSE_DEPTH];
     load_transposed(from, ld, column);
@@ -39,7 +42,7 @@ XD_INLINE void turn(real *to, int64_t height, const real *from, int64_t ld) {
         store(to + j * height, column[j], LANES);
 }
 
-/* One panel, from rows that are contiguous and lie `ld` apart. */
+/* Packs one panel, from rows that are contiguous and lie `ld` apart. */
 static void pack_rows(real *to, int64_t height, const real *from, int64_t ld, int rows, int cols) {
     if (rows < LANES || cols < TRANSPOSE_DEPTH) {
         for (int64_t j = 0; j < cols; j++)

@@ -1,11 +1,13 @@
-/* Part of kernel_tmpl.c: register tiles, for an A with contiguous columns.
+/* Part of kernel_tmpl.c and words_tmpl.c: register tiles, for an A with contiguous columns. A tile
+ * is the part of C whose sums are in registers at once, `vectors` high, with `width` lanes used in
+ * each vector. A strip is a row of tiles.
  *
  * There are no masks and no padding. The last vector of a strip is moved up until it ends with the
  * last row, so that it computes some rows a second time, to the same bits. */
 
 enum { MAX_COLUMNS = 6, PREFETCH_DEPTH = 32 };
 
-/* A tile holds its sums, a column of A and one element of B. */
+/* The widest tile whose sums fit the registers, beside a column of A and one element of B. */
 XD_INLINE int tile_columns(const int vectors) {
     return (int)xd_min(MAX_COLUMNS, (REGISTERS - SPARE_REGISTERS - vectors - 1) / vectors);
 }
@@ -31,7 +33,7 @@ XD_INLINE int64_t row_of(int index, int rows, const int vectors, const int width
     return index > 0 && index == vectors - 1 ? rows - width : index * width;
 }
 
-/* What takes the offset of B's words back out of the sums of these rows. */
+/* Sets `start` to the initial sums of these rows: minus what the offset in B's words will add. */
 XD_INLINE void find_starts(const block_t *x, const real *a, vector start[TILE_VECTORS], int rows,
                            const int vectors, const int width) {
     real zeros;
@@ -97,7 +99,7 @@ XD_INLINE void tile(const block_t *x, const real *a, const real *b, real *c,
         merge_tile(x, sum, c, row, vectors, columns, width, XD_SCALAR_OTHER, XD_SCALAR_OTHER);
 }
 
-/* `rows` rows from row `first`, across all columns. */
+/* Computes `rows` rows of C from row `first`, across all columns. */
 XD_INLINE void strip(const block_t *x, int first, int rows, const int vectors, const int width) {
     const int most = tile_columns(vectors);
     const real *a = x->a + first, *b = x->b;
@@ -149,7 +151,8 @@ XD_INLINE void narrow_strip(const block_t *x, const int width) {
         strip(x, 0, x->m, 2, width);
 }
 
-/* Fewer rows than a vector has lanes: one or two of the widest pieces that fit. */
+/* For fewer rows than a vector has lanes: covers them with one or two partial vectors, of the
+ * largest power of two of lanes that fits. */
 __attribute__((noinline)) static void multiply_narrow(const block_t *x) {
     if (LANES > 8 && x->m >= 8)
         narrow_strip(x, 8);
@@ -180,7 +183,7 @@ XD_INLINE void multiply_strips(const block_t *x) {
     }
 }
 
-/* Down the columns of C, a few at a time. */
+/* Finishes BAND columns of C before it begins the next; xd_walks_columns says when that pays. */
 __attribute__((noinline)) static void multiply_bands(const block_t *x) {
     enum { BAND = 12 }; /* whole tiles of 4 or of 6 columns */
     block_t band = *x;
@@ -201,7 +204,7 @@ static void multiply_tiles(const block_t *x) {
         multiply_strips(x);
 }
 
-/* With nothing to multiply. */
+/* C = beta C, for k = 0. */
 static void scale(const block_t *x) {
     for (int64_t j = 0; j < x->n && x->beta_class != XD_SCALAR_ONE; j++) {
         real *c = x->c + j * x->ldc;

@@ -1,4 +1,5 @@
-/* Part of kernel_tmpl.c: what its other parts share. */
+/* Part of kernel_tmpl.c and words_tmpl.c: the types and vector operations that the other parts
+ * share. */
 
 enum { LANES = VECTOR_BYTES / sizeof(real) };
 
@@ -26,7 +27,8 @@ XD_INLINE block_t block_of(const xd_product_t *p, double alpha, double beta, con
                      class_of(beta)};
 }
 
-/* Lanes past `width` repeat the others, so they raise no exception that real data does not. */
+/* Loads `width` elements. The remaining lanes repeat them, and so raise no floating-point exception
+ * that the data itself does not. */
 XD_INLINE vector load(const real *from, const int width) {
     vector v;
     if (width < LANES)
@@ -39,7 +41,8 @@ XD_INLINE void store(real *to, vector v, const int width) {
     memcpy(to, &v, (size_t)width * sizeof(real));
 }
 
-/* What a block's sum makes of C: the last line of the summation order. */
+/* Returns alpha sum + beta C, rounded as registry/problem/gemm/order.h prescribes. `beta` is the
+ * class of x->beta; if it is zero, C is not read. */
 XD_INLINE vector merge(vector sum, const real *c, const int width, const block_t *x,
                        const xd_scalar_t beta) {
     const vector alpha = load(&x->alpha, 1);

@@ -1,11 +1,11 @@
-/* The generic kernel for words that are no plain numbers, compiled once for each ISA
+/* The generic kernel for words of i8 or of paired bf16 (see lib/cpu/convert.h), compiled per ISA
  * (XD_PRIMITIVES) and instruction (XD_DOT) under the name XD_KERNEL. Its lanes are i32 if
  * XD_INTEGER is defined, and else f32. Its operands are always packed.
  *
  * An instruction's file defines:
  *   accumulate        adds to each lane of a sum the products of the steps in a word of A and of B
- *   SPARE_REGISTERS   how many that needs for itself
- *   OFFSET            1 if B's words are offset, as registry/target/dot.h has it */
+ *   SPARE_REGISTERS   how many vector registers `accumulate` needs for temporaries
+ *   OFFSET            1 if B's words have 128 added to each byte; see registry/target/dot.h */
 #include "lib/cpu/kernel.h"
 
 #ifdef XD_INTEGER
@@ -19,7 +19,7 @@ typedef float real;
 #include XD_DOT
 
 #ifdef XD_INTEGER
-/* Compiled with -fwrapv. */
+/* Overflow wraps around, since the integer kernels are compiled with -fwrapv. */
 XD_INLINE vector fmadd(vector a, vector b, vector c) {
     return a * b + c;
 }
