@@ -12,20 +12,22 @@
 #include <string.h>
 #include <xd/gemm.h>
 
-/* The rows of a block, of which D is still in the cache when it is checked; and the most that their
- * copies take. */
+/* A block has at most A_ROWS rows of A and B_ROWS of B, so that its part of D is still in the cache
+ * when it is checked. COPY_BYTES bounds the copies of those rows. */
 enum { A_ROWS = 256, B_ROWS = 4096, COPY_BYTES = 8 << 20 };
 
+/* `direct` keeps PAIRS vectors of partial sums, and are_sound checks CHECKED distances at once. */
 enum { PAIRS = 4, CHECKED = 32 };
 
-/* At most 8 bits cancel in what is kept, and nothing has overflowed on its way. */
+/* A distance from the GEMM is kept if it exceeds least_share of |a|^2 + |b|^2, so that at most 8
+ * bits have cancelled, and if that sum is below largest_norms, so that nothing has overflowed. */
 static const double least_share = 0x1p-8, largest_norms = 0x1p1020;
 
 typedef struct {
     xd_distances_t part; /* with D's rows still `ld` apart */
     int64_t ld;
     const double *a_norms, *b_norms;    /* NULL if there was no GEMM */
-    double b_largest[B_ROWS / CHECKED]; /* of each run of those; a NaN wins */
+    double b_largest[B_ROWS / CHECKED]; /* the largest of each CHECKED b_norms; a NaN wins */
 } block_t;
 
 /* Every CPU that xd runs on has vectors of two. */
@@ -59,12 +61,12 @@ XD_INLINE double direct(const double *x, const double *y, int64_t p, double *to,
     return sum + all[0] + all[1];
 }
 
-/* For a distance from the GEMM, and the sum of its two squared norms or more. */
+/* Whether the GEMM's distance d can be kept. `norms` is |a|^2 + |b|^2, or an upper bound of it. */
 static bool is_sound(double d, double norms) {
     return isless(norms, largest_norms) && isgreater(d, least_share * norms);
 }
 
-/* Nearly always so. */
+/* is_sound for CHECKED distances at once: the fast path, since nearly all are sound. */
 static bool are_sound(const double d[CHECKED], double norms) {
     if (!isless(norms, largest_norms))
         return false;
@@ -76,6 +78,7 @@ static bool are_sound(const double d[CHECKED], double norms) {
     return above[0] & above[1];
 }
 
+/* Recomputes the unsound distances in one task's rows, or all of them if there was no GEMM. */
 static void check_rows(const void *shared, int tid, int ntasks) {
     const block_t *block = shared;
     const xd_distances_t x = block->part;
@@ -97,8 +100,8 @@ static void check(const block_t *block) {
     xd_run_tasks(check_rows, block, cost, block->part.n);
 }
 
-/* The mean of some of B's rows. Any point would do, and a nearer one leaves less to work out again.
- */
+/* Sets `centre` to the mean of a sample of B's rows. Any point would be correct, but one near the
+ * data leaves fewer distances to recompute. */
 static void find_centre(double *centre, const double *b, int64_t rows, int64_t p) {
     enum { SAMPLES = 32 };
     const int64_t count = xd_min(SAMPLES, rows);
@@ -110,6 +113,8 @@ static void find_centre(double *centre, const double *b, int64_t rows, int64_t p
         centre[j] = isfinite(centre[j]) ? centre[j] / (double)count : 0;
 }
 
+/* Writes the GEMM's operand: each row, less the centre, becomes (-2 a, |a|^2, 1) if `is_a`, and
+ * else (b, 1, |b|^2). The squared norms also go to `norms`. */
 static void extend(double *restrict to, double *norms, const double *restrict from,
                    const double *restrict centre, int64_t rows, int64_t p, bool is_a) {
     const double factor = is_a ? -2 : 1;
@@ -124,7 +129,8 @@ static int64_t block_rows(int64_t rows, int64_t most, int64_t p) {
     return xd_ceil_div(rows, xd_ceil_div(rows, most));
 }
 
-/* In blocks of n rows of A and m of B. `a` has room for both, for their norms and for a centre. */
+/* Works in blocks of n rows of A and m rows of B. `a` is scratch space for the extended copies of
+ * both, their norms and a centre. */
 static xd_status_t find_by_gemm(const xd_distances_t *job, int64_t n, int64_t m, double *a) {
     const int64_t p = job->p, k = p + 2;
     double *b = a + n * k, *a_norms = b + m * k, *b_norms = a_norms + n, *centre = b_norms + m;

@@ -1,4 +1,5 @@
-/* Each thread keeps its latest plans, so that a hit takes no lock and a fork finds none held. */
+/* Each thread caches its latest plans, so that a hit takes no lock and a forked child inherits no
+ * held lock. */
 #include "lib/ops/fft.h"
 
 #include "registry/base/signals.h"
@@ -9,7 +10,7 @@
 enum { KEPT_PLANS = 32, KEPT_BYTES = 64 << 20 };
 
 static _Thread_local xd_fft_plan_t *plans[KEPT_PLANS]; /* the latest first */
-static _Thread_local volatile sig_atomic_t takers;     /* only the first may use `plans` */
+static _Thread_local volatile sig_atomic_t takers; /* open loans; only the outermost uses `plans` */
 static pthread_key_t key;
 static bool have_key;
 

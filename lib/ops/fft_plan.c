@@ -1,5 +1,6 @@
-/* A size with only small prime factors takes a pass for each. Any other is Bluestein's convolution
- * with a chirp, by two FFTs of a longer size that has only such factors. */
+/* Builds FFT plans. A size with no prime factor above 7 takes one pass for each radix in its
+ * factorisation. Any other size uses Bluestein's algorithm: a convolution with a chirp, by two FFTs
+ * of a longer size that has only such factors. */
 #include "lib/ops/fft.h"
 
 #include "lib/cpu/kernel.h"
@@ -7,7 +8,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Floats between planes, whose lengths would otherwise put them into the same sets of a cache. */
+/* GAP floats separate the planes of real and imaginary parts, which could otherwise map to the same
+ * cache sets. */
 enum { LINE = XD_CACHE_LINE / sizeof(float), GAP = 5 * LINE };
 
 static const int radices[] = {4, 2, 3, 5, 7};
@@ -19,7 +21,8 @@ static bool is_smooth(int64_t n) {
     return n == 1;
 }
 
-/* A power of two times 4, 5, 6 or 7, nearly all of whose passes are the fast ones. */
+/* The length of Bluestein's convolution, at least 2 n - 1. It is a power of two times 4, 5, 6 or 7,
+ * so that nearly all passes have the fast radix 4. */
 static int64_t convolution_length(int64_t n) {
     int64_t unit = 1;
     while (7 * unit < 2 * n - 1)
@@ -45,8 +48,8 @@ static void add_passes(xd_fft_plan_t *plan, int64_t length) {
         }
 }
 
-/* The steps alone. The second FFT of a convolution shares the tables of the first, and its last
- * step those of its first. */
+/* Fills in the plan's steps, but not their tables. In a convolution, the second FFT shares the
+ * tables of the first FFT, and the plan's last step shares the chirp of step 0. */
 static void lay_out(xd_fft_plan_t *plan, int n, int64_t length) {
     const bool direct = length == n;
     *plan = (xd_fft_plan_t){.n = n, .pitch = xd_round_up(length, LINE) + GAP};
@@ -62,7 +65,7 @@ static void lay_out(xd_fft_plan_t *plan, int n, int64_t length) {
         (xd_fft_step_t){n, n, .length = plan->steps[0].length, .conjugate = !direct};
 }
 
-/* exp(-2 pi i turns / whole), exact at the quarters. */
+/* Stores exp(-2 pi i turns / whole) at `index` of the step's table. Quarter turns are exact. */
 static void put_root(xd_fft_plan_t *plan, const xd_fft_step_t *step, int64_t index, int64_t turns,
                      int64_t whole) {
     const int64_t quarter = 4 * turns / whole;
@@ -83,8 +86,9 @@ static void put_twiddles(xd_fft_plan_t *plan, const xd_fft_step_t *step) {
                      runs * step->radix);
 }
 
-/* The table of the middle step is the conjugate of the FFT of the chirp's conjugate, which makes
- * the second FFT an inverse one. The plan's own first half works that out, in place. */
+/* Fills the tables of step 0, which is the chirp, and of step `middle`. The latter is the conjugate
+ * of the FFT of the chirp's conjugate, divided by the length, which makes the second FFT an inverse
+ * one. To compute it, the plan is briefly cut down to its first FFT and run in place. */
 static void put_chirp(xd_fft_plan_t *plan, int middle) {
     const xd_fft_step_t first = plan->steps[0], filter = plan->steps[middle];
     const int64_t n = plan->n, length = filter.count;

@@ -24,7 +24,7 @@ static void run_rows(const void *shared, int tid, int ntasks) {
             xd_gemv_part(job->gemv, row, xd_min(SUMS_BYTES / size, end - row), 0, INT32_MAX);
         memset(sums, 0, (size_t)(g.rows * size));
         kernel->add_gemv(&g, job->by_rows, sums);
-        /* A y with gaps is a row. */
+        /* A y with gaps is merged as one row of a matrix whose leading dimension is y.step. */
         const int rows = g.y.step == 1 ? g.rows : 1;
         kernel->merge(&(xd_sums_t){g.steps ? sums : NULL, NULL, 1, rows, g.y.step == 1 ? 1 : g.rows,
                                    -g.rows, rows},
@@ -36,7 +36,7 @@ void xd_complex_gemv(const xd_gemv_t *g, bool by_rows, double cost) {
     xd_run_tasks(run_rows, &(job_t){*g, by_rows}, cost, g->rows);
 }
 
-/* Of at most XD_KC_DOT elements. */
+/* The dot product of at most XD_KC_DOT elements. */
 static double short_dot(xd_data_t type, int64_t n, xd_vector_t x, xd_vector_t y) {
     const xd_product_t product = {.m = 1,
                                   .n = 1,
@@ -61,8 +61,9 @@ double xd_host_dot(xd_data_t type, int64_t n, xd_vector_t x, xd_vector_t y) {
     return sum;
 }
 
-/* By the bits, among which a NaN's are the largest. Those of an f64 lose their low word, but for
- * whether it is 0. */
+/* The high 32 bits of the largest magnitude among n elements, `step` bytes apart. Magnitudes are
+ * compared as integers, so a NaN is the largest. The low 32 bits of an f64 only set bit 0 of the
+ * result, if any of them is set. */
 XD_INLINE int32_t largest_word(const char *x, int64_t n, const int64_t step, const bool f64) {
     int32_t most = 0;
     for (int64_t i = 0; i < n; i++) {
@@ -74,7 +75,8 @@ XD_INLINE int32_t largest_word(const char *x, int64_t n, const int64_t step, con
     return most;
 }
 
-/* Near enough for its exponent, and for whether it is 0 or finite. */
+/* The largest magnitude in x. For f64 it is approximate, but has the right exponent, and is zero,
+ * infinite or NaN just when the true value is. */
 static double largest_of(xd_data_t type, int64_t n, xd_vector_t x) {
     const char *data = xd_pointer(x.first);
     if (type == XD_DATATYPE_F32) {
@@ -94,7 +96,8 @@ static double largest_of(xd_data_t type, int64_t n, xd_vector_t x) {
     return most.value;
 }
 
-/* Within this many binades of 1, no square that counts leaves the range of either type. */
+/* If the largest element's exponent is within this of 0, no scaling is needed: no square that
+ * affects the sum overflows or underflows, in f32 or f64. */
 enum { SAFE_EXPONENT = 30 };
 
 double xd_host_norm(xd_data_t type, int64_t n, xd_vector_t x) {

@@ -1,13 +1,18 @@
-/* The operations on vectors that do not go through a GEMM, on the CPU's generic kernels. */
+/* The operations on vectors that do not go through a GEMM, on the CPU's generic kernels. They take
+ * checked arguments in host memory, keep no pointer and cannot fail. Any thread may call them. */
 #ifndef XD_LIB_OPS_VECTORS_H
 #define XD_LIB_OPS_VECTORS_H
 
 #include "registry/problem/vector.h"
 
-/* `by_rows` if A is the caller's transposed. */
+/* Runs a c64 or c32 GEMV. `by_rows` says that gemv->a has contiguous rows, as when the caller asked
+ * for a transpose. `cost` decides the number of threads; see lib/threads/threads.h. */
 void xd_complex_gemv(const xd_gemv_t *gemv, bool by_rows, double cost);
 
+/* The dot product of two f64 or f32 vectors. */
 double xd_host_dot(xd_data_t type, int64_t n, xd_vector_t x, xd_vector_t y);
+
+/* The Euclidean norm of an f64 or f32 vector, scaled so that no square overflows. */
 double xd_host_norm(xd_data_t type, int64_t n, xd_vector_t x);
 
 #endif

@@ -24,7 +24,7 @@ enum {
     POSTED, /* it has a task, which the caller may still take back */
     RUNNING,
     AWAITED, /* it is running, and the caller sleeps until it is done */
-    STOPPED, /* it is to end, since the process does */
+    STOPPED, /* its thread must end, because the process is exiting */
 };
 
 /* One call of xd_pool_run, on the caller's stack. */
@@ -35,8 +35,8 @@ typedef struct {
     fenv_t environment;
 } call_t;
 
-/* Whoever has set `reserved` owns the members after `state`. While the state is RUNNING or AWAITED,
- * it lends the last three to the helper's thread. */
+/* The thread that has set `reserved` owns the members after `state`. While the state is RUNNING or
+ * AWAITED, it lends `call`, `tid` and `raised` to the helper's thread. */
 typedef struct helper {
     _Alignas(2 * XD_CACHE_LINE) atomic_bool reserved; /* CPUs fetch lines in pairs */
     atomic_int state;
@@ -48,11 +48,12 @@ typedef struct helper {
 } helper_t;
 
 static helper_t helpers[XD_MAX_THREADS - 1];
-static atomic_int touched; /* the helpers from this one on have never been reserved */
-static atomic_int busy;
+static atomic_int touched;         /* the helpers from this one on have never been reserved */
+static atomic_int busy;            /* what xd_pool_busy_helpers returns */
 static _Atomic int64_t next_start; /* no thread is started before this time */
 
-/* The host's threads that have used the pool and are still alive. `user_key` tells of their end. */
+/* The number of live application threads that have used the pool. The destructor of `user_key`
+ * counts each one out when it ends. */
 static atomic_int users;
 static pthread_key_t user_key;
 static atomic_bool have_key;
@@ -69,7 +70,8 @@ static bool change_state(helper_t *helper, int from, int to) {
     return atomic_compare_exchange_strong(&helper->state, &from, to);
 }
 
-/* Sets the state, and wakes the thread that sleeps on it if that was `sleeping`. */
+/* Sets the state. If the old state was `sleeping`, it wakes the thread that waits for the
+ * change. */
 static void announce(helper_t *helper, int state, int sleeping) {
     if (atomic_exchange(&helper->state, state) == sleeping)
         xd_futex_wake(&helper->state);
@@ -94,7 +96,8 @@ static bool poll_while(const helper_t *helper, int state) {
     return true;
 }
 
-/* Sleeps until the state changes. False if the helper has been given up instead, and must end. */
+/* Sleeps until the state changes. Returns false if the helper's thread must end instead, because it
+ * has slept for LINGER_NS and the pool has no users. */
 static bool sleep_until_needed(helper_t *helper) {
     while (helper->state == ASLEEP) {
         const struct timespec linger = {0, LINGER_NS};
@@ -125,7 +128,8 @@ static void serve(void *context) {
     }
 }
 
-/* Helpers that sleep with no time limit are woken, and go back to sleep with one. */
+/* Runs when a thread among `users` ends. After the last one, it wakes the helpers that sleep with
+ * no time limit, so that they go back to sleep with the limit LINGER_NS. */
 static void forget_user(void *unused) {
     (void)unused;
     if (--users > 0)
@@ -193,7 +197,7 @@ static void await(helper_t *helper) {
 }
 
 static void run_with(helper_t *team, call_t *call) {
-    int cancel_state, raised = 0; /* the helpers read this thread's stack */
+    int cancel_state, raised = 0; /* no cancellation while helpers read this thread's stack */
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     fegetenv(&call->environment);
     own_team = team;
@@ -256,7 +260,8 @@ __attribute__((constructor)) static void watch_forks(void) {
     pthread_atfork(before_fork, NULL, in_child);
 }
 
-/* Helpers that another thread is using go on, and a later exit handler may start new ones. */
+/* Stops the idle helpers at exit. Helpers that another thread is using go on, and a later exit
+ * handler may start new ones. */
 __attribute__((destructor)) static void stop_idle_helpers(void) {
     for (helper_t *helper = helpers; helper < helpers + touched; helper++) {
         if (!reserve(helper))

@@ -22,12 +22,13 @@ typedef struct {
     int wakes;     /* once the job has this many, it takes only helpers that are polling */
 } xd_pool_request_t;
 
-/* Cuts `job` into a task for the caller, which is number 0, and one for each helper that is free.
- * The caller also runs any task that its helper is late for. Helpers round as the caller does, and
- * the exceptions that they raise end up in the caller's flags. */
+/* Cuts `job` into task 0 for the caller and one task for each helper that is free, and returns when
+ * all are done. The caller also runs any task that its helper has not yet begun. Helpers use the
+ * caller's floating-point environment, and the exceptions that they raise end up in the caller's
+ * flags. It cannot fail: without helpers, the caller runs the job as one task. */
 void xd_pool_run(xd_task_fn *task, const void *job, xd_pool_request_t request);
 
-/* The helpers that calls are using at this moment. */
+/* The number of helpers that calls are using at this moment. */
 int xd_pool_busy_helpers(void);
 
 #endif

@@ -9,17 +9,19 @@
 
 enum {
     WAKING_SHARE = 32000, /* the least cost for each thread, if its helper has to be woken */
-    CROWDED_NS = 2000000, /* how long short calls stay alone once two calls have met */
+    CROWDED_NS = 2000000, /* how long short calls get no helpers after two calls overlap */
 };
 
-/* The host's threads that are in run_counted. Each occupies a core, with or without helpers. */
+/* The application threads that are in run_counted. Each occupies a core, with or without
+ * helpers. */
 static atomic_int callers;
 static _Atomic int64_t crowded_until;
 
 static _Thread_local bool in_counted_call;
 static _Thread_local int64_t latest_end; /* of this thread's calls of run_counted */
 
-/* By comparisons, since a division or a conversion would raise FE_INEXACT in the caller's flags. */
+/* The most threads, from 1 to `most`, that each get at least `share` of `cost`. It only compares,
+ * since a division or a conversion would raise FE_INEXACT in the caller's flags. */
 static int threads_that_pay(double cost, int share, int64_t most) {
     int threads = 1;
     while (threads < most && cost >= (threads + 1) * share)
@@ -33,8 +35,9 @@ int xd_threads_for(double cost) {
                : 1;
 }
 
-/* Waking a helper does not pay for one short call. It does if the calls follow each other so
- * closely that the helper will still be polling at the next. */
+/* Runs the job on the cores that other calls leave free, and counts this thread among `callers`
+ * meanwhile. Waking a helper does not pay for one short call. It does if the calls follow each
+ * other so closely that the helper will still be polling at the next. */
 static void run_counted(xd_task_fn *task, const void *job, double cost, int64_t most_tasks,
                         int64_t now) {
     const int others = callers++;

@@ -20,8 +20,8 @@ static inline bool xd_may_share(double cost) {
 /* The most threads that xd_run_tasks would give to this work, if this thread called it now. */
 int xd_threads_for(double cost);
 
-/* Cuts `job` into at most `most_tasks` tasks, and runs each once, as xd_pool_run does. A task that
- * calls this function again stays on its thread. */
+/* Cuts `job` into at most `most_tasks` tasks, and runs each once, as xd_pool_run does. If the job
+ * got several threads, a nested call from one of its tasks stays on that task's thread. */
 void xd_run_tasks(xd_task_fn *task, const void *job, double cost, int64_t most_tasks);
 
 #endif

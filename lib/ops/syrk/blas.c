@@ -1,5 +1,5 @@
-/* XD_SYRK_BLAS: updates wider than one tile go to the SYRK and SYR2K that the process has linked.
- */
+/* With XD_SYRK_BLAS set, calls larger than one tile go to the SYRK and SYR2K of the BLAS that the
+ * process has linked. */
 #include "lib/ops/syrk/syrk.h"
 
 #include "lib/tiers/provider.h"

@@ -1,11 +1,13 @@
-/* An update of a single block of columns: its tiles fill one square of sums, which is merged whole.
- */
+/* A narrow SYRK or SYR2K, which has a single block of columns. For each block of k, its tiles fill
+ * one n x n array of sums, which is then merged into C at once. */
 #include "lib/ops/syrk/syrk.h"
 
 #include "lib/cpu/kernel.h"
 #include "lib/cpu/scratch.h"
 
-/* Tile `index`: `rows` rows from `first`, and `cols` columns from `left`. */
+/* Runs tile number `index`, of `rows` rows from `first` and `cols` columns from `left`, on the
+ * block of k at `step`. It uses the config from xd_keep_tiles if that fits. Returns the tier that
+ * ran. */
 XD_INLINE const xd_tier_t *run_tile(const xd_syrk_call_t *u, int index, int first, int rows,
                                     int left, int cols, int64_t step, char *sums) {
     const xd_gemm_config_t *config = u->config, *tile = NULL;
@@ -24,7 +26,8 @@ XD_INLINE const xd_tier_t *run_tile(const xd_syrk_call_t *u, int index, int firs
                        sums + at * xd_type_size(config->shape.datatype));
 }
 
-/* The upper triangle's tiles are the lower one's, counted from the other corner. */
+/* Runs all tiles on the block of k at `step`. The upper triangle has the lower one's tile shapes,
+ * laid out from the opposite corner. */
 XD_INLINE const xd_tier_t *run_tiles(const xd_syrk_call_t *u, int64_t step, char *sums) {
     const int n = u->config->shape.n, height = xd_tile_height(u->config, u->tiling);
     const xd_tier_t *tier = NULL;
@@ -47,7 +50,7 @@ bool xd_syrk_narrow(const xd_syrk_call_t *u) {
     if (!sums)
         return false;
     char *turned = terms == 2 ? sums + square : NULL;
-    const bool flip = turned && u->upper; /* the lower triangle's element has A B' first */
+    const bool flip = turned && u->upper; /* add the terms in the lower triangle's order */
     const xd_sums_t all = {flip ? turned : sums, flip ? sums : turned, ld, n, n,
                            u->upper ? -n : 0,    u->upper ? 0 : n};
     for (int64_t step = 0; step < s->k; step += xd_tile_depth(s)) {

@@ -1,6 +1,10 @@
-/* Runs a checked SYRK or SYR2K. A tile's GEMM leaves its sums in scratch, and only then do they
- * meet the scalars and the edge of the triangle. So one set of kernels serves both triangles and
- * all scalars, and where the tiles' edges fall changes no bit. */
+/* Runs a SYRK or SYR2K whose arguments have been checked; lib/ops/syrk/tiling.h explains "tile" and
+ * "narrow". Each tile's GEMM writes plain sums to a buffer, and a separate merge applies alpha and
+ * beta and keeps to the triangle. So one set of kernels serves both triangles and all scalars, and
+ * the position of the tiles' edges changes no bit.
+ *
+ * Any thread may call these functions. They keep no pointer and return no error: short of memory,
+ * xd_syrk_narrow declines and xd_syrk_wide uses smaller tiles. */
 #ifndef XD_LIB_OPS_SYRK_SYRK_H
 #define XD_LIB_OPS_SYRK_SYRK_H
 
@@ -8,27 +12,31 @@
 #include "lib/threads/threads.h"
 #include "lib/tiers/generic.h"
 
-/* The sums that either way of running keeps on the stack, twice over. */
+/* xd_syrk_narrow and xd_syrk_wide each have stack space for twice this many f64: for sums, and for
+ * their transpose. */
 enum { XD_STACK_SUMS = 1024 };
 
 typedef struct {
     const xd_gemm_config_t *config;
-    xd_tiling_t tiling; /* with the terms of this call */
+    xd_tiling_t tiling; /* the config's, but `terms` is this call's */
     bool upper;
     xd_scalars_t scalars;
-    const char *operand[2];
+    const char *operand[2]; /* A and B; both are A in a SYRK */
     char *c;
 } xd_syrk_call_t;
 
-/* One task's share of any xd_syrk_call_t; slow for a narrow one. */
+/* Runs one task's share of a job that is an xd_syrk_call_t. It accepts any size, but is slow for a
+ * narrow call. */
 xd_task_fn xd_syrk_wide;
 
-/* All of a narrow update with something to multiply. False, with C untouched, if memory is short.
- */
+/* Runs all of a narrow call on this thread; xd_syrk_multiplies must hold. Returns false, with C
+ * untouched, if it gets no scratch buffer. */
 bool xd_syrk_narrow(const xd_syrk_call_t *syrk);
 
-/* Whether XD_SYRK_BLAS hands updates of this config to the process's BLAS. */
+/* Whether XD_SYRK_BLAS sends this config's calls to the BLAS that the process has linked. */
 bool xd_syrk_uses_blas(const xd_gemm_config_t *config);
+
+/* Runs the whole call through that BLAS; xd_syrk_uses_blas must have returned true. */
 void xd_syrk_by_blas(const xd_syrk_call_t *syrk);
 
 static inline bool xd_syrk_has_tiles(const xd_gemm_config_t *config) {
@@ -40,12 +48,13 @@ static inline bool xd_syrk_multiplies(const xd_syrk_call_t *u) {
            (u->scalars.alpha != 0 || u->scalars.alpha_imaginary != 0);
 }
 
-/* Beta goes only with the first sums. */
+/* The scalars for one merge. Beta applies only to the `first` merge into a part of C, and is 1 for
+ * later ones. */
 XD_INLINE xd_scalars_t xd_syrk_scalars(const xd_syrk_call_t *u, bool first) {
     return first ? u->scalars : (xd_scalars_t){u->scalars.alpha, 1, u->scalars.alpha_imaginary, 0};
 }
 
-/* Where a row of A (0) or B (1), as n x k matrices, reaches a step along k. */
+/* The address of element (row, step) of A (`operand` 0) or B (1), seen as an n x k matrix. */
 XD_INLINE const char *xd_syrk_operand_at(const xd_syrk_call_t *u, int operand, int64_t row,
                                          int64_t step) {
     const xd_gemm_shape_t *s = &u->config->shape;
@@ -54,8 +63,9 @@ XD_INLINE const char *xd_syrk_operand_at(const xd_syrk_call_t *u, int operand, i
            (row * strides.row + step * strides.col) * xd_type_size(s->datatype);
 }
 
-/* Runs a tile on this thread, and returns its tier. A pinned one took every tile at the dispatch.
- */
+/* Runs a tile's GEMM on this thread, and returns the tier that ran it. No status is checked, since
+ * a pinned tier that refuses a tile has already failed the dispatch. The generic kernel is called
+ * through its batch entry, which uses no other thread. */
 XD_INLINE const xd_tier_t *xd_run_tile(const xd_gemm_config_t *tile, const void *a, const void *b,
                                        void *sums) {
     if (!xd_config_slot(tile) || xd_slot_is_counting(xd_config_slot(tile)))

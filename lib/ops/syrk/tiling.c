@@ -3,7 +3,8 @@
 #include "lib/cpu/kernel.h"
 #include "registry/base/settings.h"
 
-/* An operand of which one block of k is smaller stays in the cache without being packed. */
+/* An operand is packed only if one block of k of it exceeds PACKED_BYTES; a smaller one stays in
+ * the cache as it is. By default, an n up to NARROW_SIZE is one block of columns. */
 enum { PACKED_BYTES = 96 << 10, NARROW_SIZE = 96, DEFAULT_BN = 64 };
 
 static xd_tiling_t choose_tiling(const xd_gemm_shape_t *s, int terms) {
@@ -13,7 +14,7 @@ static xd_tiling_t choose_tiling(const xd_gemm_shape_t *s, int terms) {
     const int64_t wanted_bn = settings->bn ? settings->bn : n <= NARROW_SIZE ? n : DEFAULT_BN;
     const bool large = n * xd_min(s->k, xd_tile_depth(s)) * size > PACKED_BYTES;
 
-    /* A packed tile is one panel of A. The others are taller, as each costs a call. */
+    /* A packed tile is one panel of A high. Unpacked tiles are taller, as each costs a call. */
     int64_t bm = large ? mr : 4 * mr;
     if (n <= wanted_bn)
         bm = n < 2 * mr ? n : xd_round_up(xd_ceil_div(n, XD_KEPT_TILES), mr);
@@ -43,7 +44,7 @@ xd_gemm_config_t xd_tile(const xd_gemm_config_t *config, xd_tiling_t t, int rows
     return xd_config_copy(xd_config_registry(config), xd_config_chain(config), &shape);
 }
 
-/* Of the first block of columns and of k. */
+/* The tile that begins at `row`, in the first block of columns and the first block of k. */
 static xd_gemm_config_t tile_at(const xd_gemm_config_t *config, int row) {
     const xd_tiling_t t = xd_tiling(config);
     const int rows = (int)xd_min(xd_tile_height(config, t), config->shape.n - row);
@@ -55,7 +56,8 @@ xd_gemm_config_t xd_first_tile(const xd_gemm_config_t *config) {
     return tile_at(config, 0);
 }
 
-/* Only tiles with a slot, so that the cap on those bounds these too. */
+/* Only tiles that have a slot are kept, so that the registry's cap on slots also bounds the configs
+ * interned here. */
 void xd_keep_tiles(xd_gemm_config_t *config) {
     const xd_tiling_t t = xd_tiling(config);
     const int height = xd_tile_height(config, t);
@@ -68,6 +70,8 @@ void xd_keep_tiles(xd_gemm_config_t *config) {
     }
 }
 
+/* Calls `visit` on the rows x cols tile for a full block of k and for the remainder of k, and on
+ * their crossed forms if those have other leading dimensions. */
 static xd_status_t for_each_depth(const xd_gemm_config_t *config, int rows, int cols,
                                   xd_status_t (*visit)(const xd_gemm_config_t *)) {
     const xd_tiling_t t = xd_tiling(config);

@@ -1,5 +1,6 @@
-/* An update of any size, tile by tile. Like a large GEMM, it keeps a block of columns in L2 and
- * passes panels of rows by it. */
+/* A SYRK or SYR2K of any size, tile by tile. Like a large GEMM, it keeps a block of columns in L2
+ * while it runs through the panels of rows. Rows and columns are those of the lower triangle; for
+ * the upper one, each tile's sums are transposed before they are merged. */
 #include "lib/ops/syrk/syrk.h"
 
 #include "lib/cpu/kernel.h"
@@ -12,14 +13,14 @@ typedef struct {
     const xd_cpu_kernel_t *kernel;
     xd_tiling_t tiling;
     int64_t size;
-    int mc; /* rows that are packed at a time */
-    char *sums, *turned;
+    int mc;                      /* rows that are packed at a time */
+    char *sums, *turned;         /* a tile's sums, and their transpose */
     char *panels[2], *blocks[2]; /* A and B packed as a tile's rows, and as its columns */
-    xd_gemm_config_t tiles[2];   /* the latest of each term */
-    const xd_tier_t *tier;       /* that ran the latest */
+    xd_gemm_config_t tiles[2];   /* the latest tile of each term, to save look-ups */
+    const xd_tier_t *tier;       /* the tier that ran the latest tile */
 } walk_t;
 
-/* Where a walk is: a run of rows, a block of columns and a run of steps along k. */
+/* The current range of rows, block of columns and range of steps along k. */
 typedef struct {
     int first_row, end_row, col, step, depth;
 } place_t;
@@ -49,7 +50,7 @@ static void merge(const walk_t *w, int row, int col, int rows, int cols, bool fi
                      c_at(w, col, row), ldc);
 }
 
-/* So that it arrives while the tile sums. */
+/* Prefetches a tile's part of C, so that it arrives while the tile's GEMM runs. */
 static void prefetch_c(const walk_t *w, int row, int col, int rows, int cols) {
     const bool upper = w->syrk->upper;
     const int64_t bytes = (upper ? cols : rows) * w->size;
@@ -105,7 +106,8 @@ static char *carve(char **space, int64_t bytes) {
     return piece;
 }
 
-/* False if memory is exhausted. */
+/* Sets mc and lays out the buffers: in `stack` if nothing is packed and the sums fit, and else in
+ * the thread's scratch buffer. Returns false if that is not available. */
 static bool take_scratch(walk_t *w, char *stack) {
     const xd_tiling_t *t = &w->tiling;
     const int operands = t->packed ? w->tiling.terms : 0;
@@ -131,6 +133,7 @@ static bool take_scratch(walk_t *w, char *stack) {
     return true;
 }
 
+/* C = beta C on one task's share of the triangle, for a call with nothing to multiply. */
 static void scale(const walk_t *w, int first_row, int end_row) {
     const xd_syrk_call_t *u = w->syrk;
     if (u->scalars.beta == 1 && u->scalars.beta_imaginary == 0)
@@ -147,8 +150,8 @@ static void scale(const walk_t *w, int first_row, int end_row) {
     }
 }
 
-/* Tasks take runs of whole tiles' rows, with about the same part of the triangle in each. The root
- * is found in integers, which raise no floating-point flag. */
+/* The first row of task `tid`. Tasks get whole tiles, and about equal areas of the triangle. The
+ * square root is found in integers, so that it raises no floating-point flag. */
 static int first_row_of(const xd_syrk_call_t *u, int tid, int ntasks) {
     const int64_t n = u->config->shape.n, area = xd_part_start(n * n, tid, ntasks);
     int64_t root = 0;
@@ -159,7 +162,8 @@ static int first_row_of(const xd_syrk_call_t *u, int tid, int ntasks) {
                      : xd_min(n, (root + u->tiling.bm / 2) / u->tiling.bm * u->tiling.bm));
 }
 
-/* Tiles whose sums fit the stack, over operands that are read where they lie. */
+/* A tiling that needs no scratch buffer: the sums fit the stack, and the operands are read in
+ * place. */
 static xd_tiling_t frugal(const xd_syrk_call_t *u) {
     enum { SIZE = 32 };
     _Static_assert(SIZE * SIZE <= XD_STACK_SUMS, "a frugal tile fits the stack");
