@@ -1,0 +1,1 @@
+test('kinds', executable('kinds', 'kinds.c', cpuid_source, dependencies: [support, internals]), suite: 'units', kwargs: common)
