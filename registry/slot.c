@@ -184,7 +184,7 @@ void xd_slot_demote(xd_slot_t *slot) {
     xd_unlock();
 }
 
-void xd_slot_withdraw(xd_slot_t *slot) {
+void xd_slot_stop_offloading(xd_slot_t *slot) {
     slot->offload = NULL;
     if (!xd_slot_is_counting(slot))
         slot->entry = xd_entry_point(xd_slot_cpu_kernel(slot), XD_ENTRY_CALL);

@@ -55,7 +55,7 @@ void xd_slot_demote(xd_slot_t *slot);
 
 /* Stops offloading, and leaves the slot's calls to its CPU kernel for good. Other threads may be
  * calling the slot meanwhile. */
-void xd_slot_withdraw(xd_slot_t *slot);
+void xd_slot_stop_offloading(xd_slot_t *slot);
 
 /* Builds a problem on a pinned chain, outside any registry, and discards the kernel. Returns
  * whether that worked. */

@@ -78,7 +78,7 @@ typedef struct {
     bool ok;
 } call_t;
 
-static void multiply_aside(void *context) {
+static void multiply_on_new_thread(void *context) {
     call_t *call = context;
     xd_device_scope_t scope;
     if (!xd_device_enter(&xd_cuda_device, &scope, call->reason))
@@ -96,7 +96,7 @@ bool xd_cublas_launch(xd_queue_t *queue, const xd_gpu_plan_t *plan, const struct
     if (queue->stream == CU_STREAM_PER_THREAD)
         return xd_decline(reason, "cuBLAS needs 1 MB of stack on the thread whose stream it uses");
     call_t call = {queue, plan, args, reason, false};
-    return xd_run_aside(multiply_aside, &call)
+    return xd_run_on_new_thread(multiply_on_new_thread, &call)
                ? call.ok
                : xd_give_up(reason, XD_ERROR_MEMORY, "no thread could be started for cuBLAS");
 }

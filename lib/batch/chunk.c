@@ -1,5 +1,7 @@
 #include "lib/batch/chunk.h"
 
+#include <assert.h>
+
 int xd_prefetch_distance(const xd_gemm_shape_t *s) {
     enum { IN_FLIGHT = 8192 }; /* bytes: a few times memory's latency times its bandwidth */
     const int64_t elements = xd_min(IN_FLIGHT, ((int64_t)s->m + s->n) * s->k);
@@ -14,6 +16,7 @@ void xd_chunk_begin(xd_chunk_t *chunk, const xd_gemm_config_t *config) {
 }
 
 void xd_chunk_run(xd_chunk_t *chunk, bool last) {
+    assert(chunk->held <= XD_CHUNK && chunk->ahead <= XD_LOOKAHEAD);
     xd_operands_t *items = chunk->items;
     const int ready = last ? chunk->held : chunk->held - chunk->ahead;
     if (ready <= 0)

@@ -2,6 +2,8 @@
 
 #include "lib/batch/chunk.h"
 
+#include <assert.h>
+
 enum { CACHED_SHAPES = 64, INDEX_BITS = 9, QUEUE = UINT8_MAX + 1, WAITING = 160 };
 
 /* A shape that this task has met. */
@@ -11,7 +13,7 @@ typedef struct {
     uint64_t uses;   /* not yet counted in the registry */
     uint64_t recent; /* ring places of its last 8 items, a byte each, newest lowest */
     int shift;       /* bit offset in `recent` of the item that prefetches the next new one */
-} known_t;
+} cached_shape_t;
 
 /* Items wait in a ring for their turn. A kernel can prefetch only operands of its own shape, so
  * `later` gives each item the place of a later item of that shape, or its own place if none arrives
@@ -19,11 +21,11 @@ typedef struct {
 typedef struct {
     uint64_t added, linked, run;
     xd_operands_t operands[QUEUE];
-    known_t *shape[QUEUE];
+    cached_shape_t *shape[QUEUE];
     uint8_t later[QUEUE];
-    int known_count;
-    uint8_t index[1 << INDEX_BITS]; /* 1 + a place in `known`, or 0 */
-    known_t known[CACHED_SHAPES];
+    int cached_count;
+    uint8_t index[1 << INDEX_BITS]; /* 1 + a place in `cached`, or 0 */
+    cached_shape_t cached[CACHED_SHAPES];
 } queue_t;
 
 xd_gemm_shape_t xd_stack_shape(const xd_stack_t *stack, const xd_gemm_item_t *item) {
@@ -38,7 +40,8 @@ xd_gemm_shape_t xd_stack_shape(const xd_stack_t *stack, const xd_gemm_item_t *it
 
 /* Empties the cache of shapes. No item may be waiting. */
 static void forget_shapes(queue_t *queue) {
-    queue->known_count = 0;
+    assert(queue->run == queue->added);
+    queue->cached_count = 0;
     memset(queue->index, 0, sizeof queue->index);
 }
 
@@ -49,7 +52,7 @@ XD_INLINE uint8_t *probe(queue_t *queue, const xd_gemm_item_t *item) {
     for (uint32_t i = hash >> (32 - INDEX_BITS);; i = (i + 1) % sizeof queue->index) {
         if (!queue->index[i])
             return &queue->index[i];
-        const xd_gemm_shape_t *s = &queue->known[queue->index[i] - 1].config.shape;
+        const xd_gemm_shape_t *s = &queue->cached[queue->index[i] - 1].config.shape;
         if (((s->m ^ item->m) | (s->n ^ item->n) | (s->k ^ item->k)) == 0)
             return &queue->index[i];
     }
@@ -61,12 +64,12 @@ XD_INLINE uint8_t *probe(queue_t *queue, const xd_gemm_item_t *item) {
 static void link_items(queue_t *queue) {
     for (uint64_t next = queue->linked, end = queue->added; next < end; next++) {
         const uint8_t at = (uint8_t)next;
-        known_t *known = queue->shape[at];
-        const uint64_t recent = known->recent;
-        known->recent = recent << 8 | at;
-        known->uses++;
+        cached_shape_t *cached = queue->shape[at];
+        const uint64_t recent = cached->recent;
+        cached->recent = recent << 8 | at;
+        cached->uses++;
         queue->later[at] = at;
-        queue->later[(uint8_t)(recent >> known->shift)] = at;
+        queue->later[(uint8_t)(recent >> cached->shift)] = at;
     }
     queue->linked = queue->added;
 }
@@ -74,12 +77,13 @@ static void link_items(queue_t *queue) {
 /* Reports the shapes' `uses` to the registry, and fetches their current kernels. xd_note_stacked
  * cannot fail here, since a pinned tier accepted every shape when the items were checked. */
 static void count_uses(queue_t *queue) {
-    for (known_t *known = queue->known; known < queue->known + queue->known_count; known++) {
-        if (known->uses == 0)
+    for (cached_shape_t *cached = queue->cached; cached < queue->cached + queue->cached_count;
+         cached++) {
+        if (cached->uses == 0)
             continue;
-        xd_note_stacked(&known->config, known->uses);
-        known->uses = 0;
-        known->kernel = xd_config_cpu_kernel(&known->config);
+        xd_note_stacked(&cached->config, cached->uses);
+        cached->uses = 0;
+        cached->kernel = xd_config_cpu_kernel(&cached->config);
     }
 }
 
@@ -88,35 +92,36 @@ static void count_uses(queue_t *queue) {
 static void run_items(queue_t *queue, uint64_t keep, const xd_gemm_item_t *coming) {
     link_items(queue);
     count_uses(queue);
-    const known_t *known = NULL;
+    const cached_shape_t *cached = NULL;
     const uint64_t first = queue->run, count = queue->added - first - keep;
     for (uint64_t i = 0; i < count; i++) {
         const uint8_t at = (uint8_t)(first + i);
-        known = queue->shape[at];
+        cached = queue->shape[at];
         if (coming)
             __builtin_prefetch(coming + i);
-        xd_run_items(known->kernel, &known->config, &queue->operands[at],
+        xd_run_items(cached->kernel, &cached->config, &queue->operands[at],
                      &queue->operands[queue->later[at]], 1);
     }
     queue->run += count;
-    if (known)
-        xd_set_last_tier(known->kernel->tier->name);
+    if (cached)
+        xd_set_last_tier(cached->kernel->tier->name);
 }
 
 /* Adds the item's shape to the cache. If the cache is full, it first runs all waiting items and
  * empties the cache. */
-static known_t *learn(queue_t *queue, const xd_stack_t *stack, const xd_gemm_item_t *item) {
-    if (queue->known_count == CACHED_SHAPES) {
+static cached_shape_t *cache_shape(queue_t *queue, const xd_stack_t *stack,
+                                   const xd_gemm_item_t *item) {
+    if (queue->cached_count == CACHED_SHAPES) {
         run_items(queue, 0, NULL);
         forget_shapes(queue);
     }
     const xd_gemm_shape_t shape = xd_stack_shape(stack, item);
-    known_t *known = &queue->known[queue->known_count];
-    *known = (known_t){xd_config_copy(stack->registry, stack->chain, &shape),
-                       .shift = 8 * ((int)xd_min(8, xd_prefetch_distance(&shape)) - 1)};
-    xd_set_epilogue_values(&known->config, stack->desc);
-    *probe(queue, item) = (uint8_t)++queue->known_count;
-    return known;
+    cached_shape_t *cached = &queue->cached[queue->cached_count];
+    *cached = (cached_shape_t){xd_config_copy(stack->registry, stack->chain, &shape),
+                               .shift = 8 * ((int)xd_min(8, xd_prefetch_distance(&shape)) - 1)};
+    xd_set_epilogue_values(&cached->config, stack->desc);
+    *probe(queue, item) = (uint8_t)++queue->cached_count;
+    return cached;
 }
 
 XD_INLINE void *advance(const void *base, int64_t bytes) {
@@ -137,9 +142,10 @@ void xd_stack_run(const void *job, int tid, int ntasks) {
         if (ntasks > 1 && xd_task_of(c, ntasks) != tid)
             continue;
         const int place = *probe(&queue, item);
-        known_t *known = place ? &queue.known[place - 1] : learn(&queue, stack, item);
+        cached_shape_t *cached =
+            place ? &queue.cached[place - 1] : cache_shape(&queue, stack, item);
         const uint8_t at = (uint8_t)queue.added++;
-        queue.shape[at] = known;
+        queue.shape[at] = cached;
         queue.operands[at] =
             (xd_operands_t){advance(bases.a, item->a * size), advance(bases.b, item->b * size), c};
         if (queue.added - queue.run == QUEUE)

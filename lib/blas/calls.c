@@ -82,8 +82,8 @@ INLINE double part_of(xd_data_t type, const void *scalar, int part) {
 /* Handles a call that xd has refused, whose sums have `k` terms. If the call leaves C as it is, it
  * returns true: the reference BLAS then returns before it looks at C, and so accepts NULL.
  * Otherwise it reports the error. */
-static __attribute__((cold)) bool excuse_or_fail(xd_callee_t routine, const xd_arguments_t *x,
-                                                 int k) {
+static __attribute__((cold)) bool fail_unless_no_op(xd_callee_t routine, const xd_arguments_t *x,
+                                                    int k) {
     const bool adds =
         k > 0 && (part_of(x->type, x->alpha, 0) != 0 || part_of(x->type, x->alpha, 1) != 0);
     if (!adds && part_of(x->type, x->beta, 0) == 1 && part_of(x->type, x->beta, 1) == 0)
@@ -119,12 +119,12 @@ INLINE fault_t gemm_fault(const xd_arguments_t *x, const xd_gemm_shape_t *s) {
     return is_short(s->ldc, s->m) ? LDC : NO_FAULT;
 }
 
-INLINE xd_gemm_desc_t gemm_desc(const xd_arguments_t *x, bool turned) {
+INLINE xd_gemm_desc_t gemm_desc(const xd_arguments_t *x, bool row_major) {
     return (xd_gemm_desc_t){sizeof(xd_gemm_desc_t),
-                            {x->type, (char)(turned ? x->transb : x->transa),
-                             (char)(turned ? x->transa : x->transb), turned ? x->n : x->m,
-                             turned ? x->m : x->n, x->k, turned ? x->ldb : x->lda,
-                             turned ? x->lda : x->ldb, x->ldc, part_of(x->type, x->alpha, 0),
+                            {x->type, (char)(row_major ? x->transb : x->transa),
+                             (char)(row_major ? x->transa : x->transb), row_major ? x->n : x->m,
+                             row_major ? x->m : x->n, x->k, row_major ? x->ldb : x->lda,
+                             row_major ? x->lda : x->ldb, x->ldc, part_of(x->type, x->alpha, 0),
                              part_of(x->type, x->beta, 0)},
                             XD_ACCURACY_FULL,
                             .alpha_imaginary = part_of(x->type, x->alpha, 1),
@@ -132,35 +132,37 @@ INLINE xd_gemm_desc_t gemm_desc(const xd_arguments_t *x, bool turned) {
 }
 
 void xd_blas_gemm(xd_callee_t routine, const xd_arguments_t *x) {
-    const bool turned = routine.layout == XD_ROW_MAJOR;
-    const xd_gemm_desc_t desc = gemm_desc(x, turned);
+    const bool row_major = routine.layout == XD_ROW_MAJOR;
+    const xd_gemm_desc_t desc = gemm_desc(x, row_major);
     if (!accepts(routine, gemm_places, gemm_fault(x, &desc.shape)) || x->m == 0 || x->n == 0)
         return;
     const int scope = enter(x->m | x->n | x->k);
-    if (!leave(scope, xd_gemm(&desc, turned ? x->b : x->a, turned ? x->a : x->b, x->c) == XD_OK))
-        excuse_or_fail(routine, x, x->k);
+    if (!leave(scope,
+               xd_gemm(&desc, row_major ? x->b : x->a, row_major ? x->a : x->b, x->c) == XD_OK))
+        fail_unless_no_op(routine, x, x->k);
 }
 
 bool xd_blas_batch(xd_callee_t routine, const xd_arguments_t *x, const xd_items_t *items,
                    bool run) {
-    const bool turned = routine.layout == XD_ROW_MAJOR;
-    const xd_gemm_desc_t desc = gemm_desc(x, turned);
+    const bool row_major = routine.layout == XD_ROW_MAJOR;
+    const xd_gemm_desc_t desc = gemm_desc(x, row_major);
     const fault_t fault = gemm_fault(x, &desc.shape);
     if (!accepts(routine, items->listed ? gemm_places : strided_places,
                  fault == NO_FAULT && items->count < 0 ? COUNT : fault))
         return false;
     if (!run || items->count == 0)
         return true;
-    const void *a = turned ? x->b : x->a, *b = turned ? x->a : x->b;
+    const void *a = row_major ? x->b : x->a, *b = row_major ? x->a : x->b;
     xd_gemm_config_t config;
     const int scope = enter(XD_BLAS_TINY); /* enough tiny items get threads too */
     const bool ok =
         xd_gemm_dispatch_desc_cpy(&config, &desc, NULL) &&
-        (items->listed ? xd_gemm_batch((const void **)a, (const void **)b, (void **)x->c,
-                                       items->count, &config)
-                       : xd_gemm_strided(a, items->strides[turned], b, items->strides[!turned],
-                                         x->c, items->strides[2], items->count, &config)) == XD_OK;
-    return leave(scope, ok) || excuse_or_fail(routine, x, x->k);
+        (items->listed
+             ? xd_gemm_batch((const void **)a, (const void **)b, (void **)x->c, items->count,
+                             &config)
+             : xd_gemm_strided(a, items->strides[row_major], b, items->strides[!row_major], x->c,
+                               items->strides[2], items->count, &config)) == XD_OK;
+    return leave(scope, ok) || fail_unless_no_op(routine, x, x->k);
 }
 
 bool xd_blas_accepts_groups(xd_callee_t routine, int count) {
@@ -168,8 +170,8 @@ bool xd_blas_accepts_groups(xd_callee_t routine, int count) {
 }
 
 void xd_blas_gemv(xd_callee_t routine, const xd_arguments_t *x) {
-    const bool turned = routine.layout == XD_ROW_MAJOR;
-    const int m = turned ? x->n : x->m, n = turned ? x->m : x->n;
+    const bool row_major = routine.layout == XD_ROW_MAJOR;
+    const int m = row_major ? x->n : x->m, n = row_major ? x->m : x->n;
     const fault_t fault = !is_transpose(x->transa) ? FIRST_LETTER
                           : m < 0                  ? M
                           : n < 0                  ? N
@@ -177,7 +179,7 @@ void xd_blas_gemv(xd_callee_t routine, const xd_arguments_t *x) {
                           : x->ldb == 0            ? LDB
                           : x->ldc == 0            ? LDC
                                                    : NO_FAULT;
-    const char trans = (char)(!turned              ? x->transa
+    const char trans = (char)(!row_major           ? x->transa
                               : is(x->transa, 'n') ? 'T'
                               : is(x->transa, 't') ? 'N'
                                                    : 'R');
@@ -186,7 +188,7 @@ void xd_blas_gemv(xd_callee_t routine, const xd_arguments_t *x) {
     const int scope = enter(m | n);
     if (!leave(scope, xd_gemv(XD_PLACEMENT_HOST, x->type, trans, m, n, x->alpha, x->a, x->lda, x->b,
                               x->ldb, x->beta, x->c, x->ldc) == XD_OK))
-        excuse_or_fail(routine, x, 1);
+        fail_unless_no_op(routine, x, 1);
 }
 
 static fault_t syrk_fault(const xd_arguments_t *x, bool plain, int terms) {
@@ -204,7 +206,7 @@ static fault_t syrk_fault(const xd_arguments_t *x, bool plain, int terms) {
 }
 
 void xd_blas_syrk(xd_callee_t routine, const xd_arguments_t *x, int terms) {
-    const bool turned = routine.layout == XD_ROW_MAJOR, plain = is(x->transa, 'n') != turned;
+    const bool row_major = routine.layout == XD_ROW_MAJOR, plain = is(x->transa, 'n') != row_major;
     if (!accepts(routine, terms == 1 ? syrk_places : syr2k_places, syrk_fault(x, plain, terms)) ||
         x->n == 0)
         return;
@@ -214,7 +216,7 @@ void xd_blas_syrk(xd_callee_t routine, const xd_arguments_t *x, int terms) {
                                  .accuracy = XD_ACCURACY_FULL};
     const double alpha[] = {part_of(x->type, x->alpha, 0), part_of(x->type, x->alpha, 1)},
                  beta[] = {part_of(x->type, x->beta, 0), part_of(x->type, x->beta, 1)};
-    const char uplo = is(x->uplo, 'u') != turned ? 'U' : 'L';
+    const char uplo = is(x->uplo, 'u') != row_major ? 'U' : 'L';
     xd_gemm_config_t config;
     const int scope = enter(x->n | x->k);
     const bool ok =
@@ -223,5 +225,5 @@ void xd_blas_syrk(xd_callee_t routine, const xd_arguments_t *x, int terms) {
                    : xd_syr2k_dispatch_desc_cpy(&config, &desc, NULL) &&
                          xd_syr2k_complex(&config, uplo, alpha, beta, x->a, x->b, x->c) == XD_OK;
     if (!leave(scope, ok))
-        excuse_or_fail(routine, x, x->k);
+        fail_unless_no_op(routine, x, x->k);
 }

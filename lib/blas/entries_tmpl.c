@@ -40,13 +40,13 @@ static char triangle_of(int constant) {
  * the product has run. */
 static inline __attribute__((always_inline)) bool runs_at_once(int layout, const xd_arguments_t x) {
 #ifdef XD_REAL
-    const bool turned = layout == XD_ROW_MAJOR;
-    return (turned || layout == XD_COLUMN_MAJOR) && x.m > 0 && x.n > 0 &&
+    const bool row_major = layout == XD_ROW_MAJOR;
+    return (row_major || layout == XD_COLUMN_MAJOR) && x.m > 0 && x.n > 0 &&
            PASTE(xd_, XD_LOWER, gemm_full)(
-               (char)(turned ? x.transb : x.transa), (char)(turned ? x.transa : x.transb),
-               turned ? x.n : x.m, turned ? x.m : x.n, x.k, *(const scalar_t *)x.alpha,
-               turned ? x.b : x.a, turned ? x.ldb : x.lda, turned ? x.a : x.b,
-               turned ? x.lda : x.ldb, *(const scalar_t *)x.beta, x.c, x.ldc) == XD_OK;
+               (char)(row_major ? x.transb : x.transa), (char)(row_major ? x.transa : x.transb),
+               row_major ? x.n : x.m, row_major ? x.m : x.n, x.k, *(const scalar_t *)x.alpha,
+               row_major ? x.b : x.a, row_major ? x.ldb : x.lda, row_major ? x.a : x.b,
+               row_major ? x.lda : x.ldb, *(const scalar_t *)x.beta, x.c, x.ldc) == XD_OK;
 #else
     (void)layout;
     (void)x;

@@ -94,7 +94,7 @@ xd_blocking_t xd_small_blocking(const xd_product_t *p, const xd_isa_t *isa) {
     return (xd_blocking_t){.mb = mr, .kc = p->k};
 }
 
-void xd_make_frugal(xd_blocking_t *b, const xd_product_t *p, bool prepacked_a) {
+void xd_shrink_for_stack(xd_blocking_t *b, const xd_product_t *p, bool prepacked_a) {
     if (!prepacked_a)
         b->mb = b->ma = XD_CACHE_LINE / xd_type_size(p->type);
     b->mc = b->mb;

@@ -37,12 +37,12 @@ xd_blocking_t xd_blocking(const xd_product_t *product, const xd_isa_t *isa);
  * the unit in which threads share the rows. */
 xd_blocking_t xd_small_blocking(const xd_product_t *product, const xd_isa_t *isa);
 
-/* The most that the buffers take after xd_make_frugal. */
-enum { XD_FRUGAL_BYTES = 20 << 10 };
+/* The most that the buffers take after xd_shrink_for_stack. */
+enum { XD_STACK_BUFFER_BYTES = 20 << 10 };
 
 /* Shrinks the blocking of a lowered product, so that its buffers fit on the stack. Prepacked
  * operands keep their layout. */
-void xd_make_frugal(xd_blocking_t *blocking, const xd_product_t *product, bool prepacked_a);
+void xd_shrink_for_stack(xd_blocking_t *blocking, const xd_product_t *product, bool prepacked_a);
 
 /* Describes a full block as a product of its own: for the first block of k or, if `later`, for any
  * other. The block has the epilogue only if the product has one block of k and is not lowered. */

@@ -8,6 +8,8 @@
 #include "lib/cpu/scratch.h"
 #include "lib/threads/threads.h"
 
+#include <assert.h>
+
 typedef struct {
     int64_t begin, end;
 } range_t;
@@ -75,9 +77,10 @@ static int64_t prepacked_b_offset(const walk_t *w, int64_t p, int64_t j) {
 static xd_lines_t lines_of(const walk_t *w, const char *from, xd_strides_t strides, int64_t count,
                            int64_t p, int64_t depth) {
     const xd_lowering_t *l = &w->product->lowering;
-    const int64_t steps = xd_min(depth * l->group / l->parts, l->steps - p * l->group / l->parts);
-    return (xd_lines_t){from,       strides.row,    strides.col / l->group, (int)count,
-                        (int)steps, l->conjugate_a, l->conjugate_b};
+    const int64_t epilogue =
+        xd_min(depth * l->group / l->parts, l->steps - p * l->group / l->parts);
+    return (xd_lines_t){from,          strides.row,    strides.col / l->group, (int)count,
+                        (int)epilogue, l->conjugate_a, l->conjugate_b};
 }
 
 static void pack_a(const walk_t *w, char *to, const char *a, int64_t i, int64_t p, int64_t rows,
@@ -156,18 +159,18 @@ XD_INLINE void run_block(const walk_t *w, const xd_product_t *block, xd_call_fn 
 static void run_block_with_epilogue(const walk_t *w, const xd_product_t *block,
                                     xd_call_fn *block_kernel, xd_operands_t x,
                                     const xd_region_t *region, int64_t p) {
-    const xd_epilogue_kind_t steps = w->product->epilogue;
+    const xd_epilogue_kind_t epilogue = w->product->epilogue;
     const xd_gemm_config_t config = xd_config_at(region);
     const xd_columns_t sums = {x.c, block->c.col};
-    const bool narrow = steps.output != XD_OUTPUT_SUMS;
+    const bool narrow = epilogue.output != XD_OUTPUT_SUMS;
     if (narrow && p == 0 && block->beta != XD_SCALAR_ZERO)
         xd_widen_region(region, sums);
     run_block(w, block, block_kernel, &config, x);
-    if (xd_is_imaginary(steps))
+    if (xd_is_imaginary(epilogue))
         xd_merge_region(region, sums, p == 0);
     if (p + block->k < w->product->k)
         return;
-    if (xd_has_arithmetic(steps) && !(block_kernel && xd_has_arithmetic(block->epilogue))) {
+    if (xd_has_arithmetic(epilogue) && !(block_kernel && xd_has_arithmetic(block->epilogue))) {
         xd_product_t last = *w->product;
         last.m = block->m;
         last.n = block->n;
@@ -176,7 +179,7 @@ static void run_block_with_epilogue(const walk_t *w, const xd_product_t *block,
     }
     if (narrow)
         xd_narrow_region(region, sums);
-    if (steps.mapped)
+    if (epilogue.mapped)
         xd_map_region(region);
 }
 
@@ -186,7 +189,7 @@ static int64_t sums_size(const walk_t *w, int64_t blocks) {
 }
 
 /* Multiplies the block of k that begins at word p, for these rows and columns of C. */
-static void run_layer(const walk_t *w, range_t rows, range_t cols, int64_t p) {
+static void run_k_block(const walk_t *w, range_t rows, range_t cols, int64_t p) {
     const xd_blocking_t *blocking = &w->blocking;
     xd_call_fn *block_kernel = p ? w->block_kernels.later : w->block_kernels.first;
     xd_product_t block = xd_block(w->product, blocking, p > 0);
@@ -218,13 +221,13 @@ static void run_layer(const walk_t *w, range_t rows, range_t cols, int64_t p) {
 
 /* Computes these rows and columns of C, mc x nc at a time. With k = 0 it still makes one pass, to
  * apply beta and the epilogue. */
-static void run_layers(const walk_t *w, range_t rows, range_t cols) {
+static void run_k_blocks(const walk_t *w, range_t rows, range_t cols) {
     const xd_blocking_t *b = &w->blocking;
     for (int64_t i = rows.begin; i < rows.end; i += b->mc)
         for (int64_t j = cols.begin; j < cols.end; j += b->nc)
             for (int64_t p = 0; p < xd_max(1, w->product->k); p += xd_max(1, b->kc))
-                run_layer(w, (range_t){i, xd_min(rows.end, i + b->mc)},
-                          (range_t){j, xd_min(cols.end, j + b->nc)}, p);
+                run_k_block(w, (range_t){i, xd_min(rows.end, i + b->mc)},
+                            (range_t){j, xd_min(cols.end, j + b->nc)}, p);
 }
 
 /* Lays out the buffers for A, B and the sums in `space` or, if that is NULL, in the thread's
@@ -236,6 +239,7 @@ static bool take_buffers(walk_t *w, char *space) {
                                : 0;
     const int64_t b_size = b->pack_b && !w->job->prepacked_b ? columns_size(w, b->nb) : 0;
     const int64_t bytes = a_size + b_size + sums_size(w, b->buffered);
+    assert(!space || bytes <= XD_STACK_BUFFER_BYTES);
     if (bytes == 0)
         return true;
     if (!space && !(space = xd_scratch_take(XD_SCRATCH_PANELS, (size_t)bytes)))
@@ -248,11 +252,11 @@ static bool take_buffers(walk_t *w, char *space) {
 
 /* Runs a lowered product in blocks so small that the buffers fit on the stack. It is not inlined,
  * so that other calls do not pay for that much stack. */
-__attribute__((noinline)) static void run_frugally(walk_t w, range_t rows, range_t cols) {
-    _Alignas(XD_CACHE_LINE) char space[XD_FRUGAL_BYTES];
-    xd_make_frugal(&w.blocking, w.product, w.job->prepacked_a);
+__attribute__((noinline)) static void run_on_stack(walk_t w, range_t rows, range_t cols) {
+    _Alignas(XD_CACHE_LINE) char space[XD_STACK_BUFFER_BYTES];
+    xd_shrink_for_stack(&w.blocking, w.product, w.job->prepacked_a);
     take_buffers(&w, space);
-    run_layers(&w, rows, cols);
+    run_k_blocks(&w, rows, cols);
 }
 
 /* The path without a scratch buffer: plain operands are read in place, and lowered ones are packed
@@ -260,12 +264,13 @@ __attribute__((noinline)) static void run_frugally(walk_t w, range_t rows, range
 static void run_without_memory(walk_t w, range_t rows, range_t cols) {
     w.block_kernels = (xd_block_kernels_t){.first = NULL};
     if (w.family) {
-        run_frugally(w, rows, cols);
+        run_on_stack(w, rows, cols);
         return;
     }
+    assert(!w.blocking.buffered);
     w.blocking.pack_a = w.job->prepacked_a;
     w.blocking.pack_b = w.job->prepacked_b;
-    run_layers(&w, rows, cols);
+    run_k_blocks(&w, rows, cols);
 }
 
 /* Part `index` of `parts` of the range from 0 to `total`, cut at multiples of `block`. */
@@ -323,7 +328,7 @@ static void run_task(const void *shared, int tid, int ntasks) {
         w.blocking.nb = w.blocking.nc = (int)(cols.end - cols.begin);
     }
     if (take_buffers(&w, NULL))
-        run_layers(&w, rows, cols);
+        run_k_blocks(&w, rows, cols);
     else
         run_without_memory(w, rows, cols);
     xd_scratch_return(XD_SCRATCH_PANELS, w.a_buffer);

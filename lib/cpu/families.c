@@ -3,8 +3,8 @@
 #include "lib/cpu/kernel.h"
 
 /* All in words. PACK_DEPTH is how much of each panel is packed before the next, so that memory is
- * read in long runs. The buffer for transposing has TURN_RUNS runs of TURN_LENGTH. */
-enum { PACK_DEPTH = 8, TURN_LENGTH = 64, TURN_RUNS = 16 };
+ * read in long runs. The buffer for transposing has BUFFER_RUNS runs of RUN_LENGTH. */
+enum { PACK_DEPTH = 8, RUN_LENGTH = 64, BUFFER_RUNS = 16 };
 
 /* At most `count` lines and `steps` steps of x, from `line` and `step` on. */
 static xd_lines_t part_of(const xd_family_t *family, xd_lines_t x, int64_t line, int64_t count,
@@ -25,23 +25,24 @@ static int words_of(const xd_family_t *family, const xd_lines_t *lines) {
 }
 
 /* Transposes the buffer: its runs become the rows of the column-major `to`. */
-static void turn(uint32_t *to, int ld, const uint32_t *buffer, int runs, int length) {
+static void transpose_block(uint32_t *to, int ld, const uint32_t *buffer, int runs, int length) {
     xd_cpu_kernel(XD_DATATYPE_F32)
-        ->pack(to, ld, buffer, (xd_strides_t){TURN_LENGTH, 1}, runs, length);
+        ->pack(to, ld, buffer, (xd_strides_t){RUN_LENGTH, 1}, runs, length);
 }
 
 /* Packs one panel of an A with contiguous rows, by converting into a buffer and transposing
  * that. */
-static void pack_turned_a(const xd_family_t *family, uint32_t *to, int height,
-                          const xd_lines_t *rows) {
-    uint32_t buffer[TURN_RUNS * TURN_LENGTH];
+static void pack_transposed_a(const xd_family_t *family, uint32_t *to, int height,
+                              const xd_lines_t *rows) {
+    uint32_t buffer[BUFFER_RUNS * RUN_LENGTH];
     const int64_t group = family->group;
-    for (int64_t i = 0; i < rows->count; i += TURN_RUNS)
-        for (int64_t p = 0; p * group < rows->steps; p += TURN_LENGTH) {
+    for (int64_t i = 0; i < rows->count; i += BUFFER_RUNS)
+        for (int64_t p = 0; p * group < rows->steps; p += RUN_LENGTH) {
             const xd_lines_t part =
-                part_of(family, *rows, i, TURN_RUNS, p * group, TURN_LENGTH * group);
-            xd_cpu_converter()->along(form_of(family, XD_OPERAND_A), buffer, TURN_LENGTH, &part);
-            turn(to + p * height + i, height, buffer, part.count, words_of(family, &part));
+                part_of(family, *rows, i, BUFFER_RUNS, p * group, RUN_LENGTH * group);
+            xd_cpu_converter()->along(form_of(family, XD_OPERAND_A), buffer, RUN_LENGTH, &part);
+            transpose_block(to + p * height + i, height, buffer, part.count,
+                            words_of(family, &part));
         }
 }
 
@@ -55,7 +56,7 @@ static void pack_a(const xd_family_t *family, void *to, int height, const xd_lin
             if (rows->line_stride == 1)
                 xd_cpu_converter()->across(form_of(family, XD_OPERAND_A), panel, height, &part);
             else
-                pack_turned_a(family, panel, height, &part);
+                pack_transposed_a(family, panel, height, &part);
         }
 }
 
@@ -65,14 +66,15 @@ static void pack_b(const xd_family_t *family, void *to, int ld, const xd_lines_t
         xd_cpu_converter()->along(form, to, ld, columns);
         return;
     }
-    uint32_t buffer[TURN_RUNS * TURN_LENGTH];
+    uint32_t buffer[BUFFER_RUNS * RUN_LENGTH];
     const int64_t group = family->group;
-    for (int64_t p = 0; p * group < columns->steps; p += TURN_RUNS)
-        for (int64_t j = 0; j < columns->count; j += TURN_LENGTH) {
+    for (int64_t p = 0; p * group < columns->steps; p += BUFFER_RUNS)
+        for (int64_t j = 0; j < columns->count; j += RUN_LENGTH) {
             const xd_lines_t part =
-                part_of(family, *columns, j, TURN_LENGTH, p * group, TURN_RUNS * group);
-            xd_cpu_converter()->across(form, buffer, TURN_LENGTH, &part);
-            turn((uint32_t *)to + j * ld + p, ld, buffer, words_of(family, &part), part.count);
+                part_of(family, *columns, j, RUN_LENGTH, p * group, BUFFER_RUNS * group);
+            xd_cpu_converter()->across(form, buffer, RUN_LENGTH, &part);
+            transpose_block((uint32_t *)to + j * ld + p, ld, buffer, words_of(family, &part),
+                            part.count);
         }
 }
 

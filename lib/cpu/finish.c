@@ -26,11 +26,11 @@ void xd_widen_region(const xd_region_t *r, xd_columns_t sums) {
 }
 
 void xd_narrow_region(const xd_region_t *r, xd_columns_t sums) {
-    const xd_epilogue_kind_t steps = r->product->epilogue;
-    xd_narrowing_t how = {steps.output, r->rows, r->cols, .scale_kind = steps.scale};
-    if (xd_requantises(steps.output)) {
+    const xd_epilogue_kind_t epilogue = r->product->epilogue;
+    xd_narrowing_t how = {epilogue.output, r->rows, r->cols, .scale_kind = epilogue.scale};
+    if (xd_requantises(epilogue.output)) {
         const xd_epilogue_values_t *values = &xd_config_state(r->config)->values;
-        how.scale = values->scale + first_value(r, steps.scale);
+        how.scale = values->scale + first_value(r, epilogue.scale);
         how.zero_point = (int)values->zero_point;
     }
     xd_cpu_converter()->narrow(&how, (xd_columns_t){r->c, r->product->c.col}, sums);

@@ -35,8 +35,8 @@ void xd_merge_region(const xd_region_t *region, xd_columns_t sums, bool first);
 void xd_map_region(const xd_region_t *region);
 
 /* Whether the epilogue has work for a kernel's `finish`. */
-static inline bool xd_has_arithmetic(xd_epilogue_kind_t steps) {
-    return steps.bias != XD_BIAS_NONE || steps.activation != XD_ACTIVATION_NONE;
+static inline bool xd_has_arithmetic(xd_epilogue_kind_t epilogue) {
+    return epilogue.bias != XD_BIAS_NONE || epilogue.activation != XD_ACTIVATION_NONE;
 }
 
 #endif

@@ -10,7 +10,7 @@
 enum { KEPT_PLANS = 32, KEPT_BYTES = 64 << 20 };
 
 static _Thread_local xd_fft_plan_t *plans[KEPT_PLANS]; /* the latest first */
-static _Thread_local volatile sig_atomic_t takers; /* open loans; only the outermost uses `plans` */
+static _Thread_local volatile sig_atomic_t loans; /* open loans; only the outermost uses `plans` */
 static pthread_key_t key;
 static bool have_key;
 
@@ -54,7 +54,7 @@ static xd_fft_plan_t *add_plan(int n) {
 }
 
 xd_fft_plan_t *xd_fft_plan_take(int n) {
-    const bool nested = takers++ > 0;
+    const bool nested = loans++ > 0;
     atomic_signal_fence(memory_order_seq_cst);
     for (int i = 0; !nested && i < KEPT_PLANS && plans[i]; i++)
         if (plans[i]->n == n) {
@@ -64,14 +64,14 @@ xd_fft_plan_t *xd_fft_plan_take(int n) {
     sigset_t before;
     xd_block_signals(&before);
     xd_fft_plan_t *plan = nested ? xd_fft_plan_create(n) : add_plan(n);
-    takers -= !plan;
+    loans -= !plan;
     xd_restore_signals(&before);
     return plan;
 }
 
 void xd_fft_plan_return(xd_fft_plan_t *plan) {
     atomic_signal_fence(memory_order_seq_cst);
-    if (--takers == 0)
+    if (--loans == 0)
         return;
     sigset_t before;
     xd_block_signals(&before);

@@ -5,6 +5,7 @@
 
 #include "lib/cpu/kernel.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -31,6 +32,7 @@ static int64_t convolution_length(int64_t n) {
 }
 
 static void add_step(xd_fft_plan_t *plan, xd_fft_step_t step) {
+    assert(plan->step_count < XD_FFT_MAX_STEPS);
     step.table = plan->table_floats;
     plan->table_floats += xd_round_up(2 * step.length, LINE);
     plan->steps[plan->step_count++] = step;
@@ -71,9 +73,9 @@ static void put_root(xd_fft_plan_t *plan, const xd_fft_step_t *step, int64_t ind
     const int64_t quarter = 4 * turns / whole;
     const double angle = M_PI_2 * (double)(4 * turns - quarter * whole) / (double)whole,
                  cosine = cos(angle), sine = sin(angle);
-    const double turned[] = {cosine, -sine, -cosine, sine, cosine};
-    plan->floats[step->table + index] = (float)turned[quarter];
-    plan->floats[step->table + step->length + index] = (float)turned[quarter + 1];
+    const double rotated[] = {cosine, -sine, -cosine, sine, cosine};
+    plan->floats[step->table + index] = (float)rotated[quarter];
+    plan->floats[step->table + step->length + index] = (float)rotated[quarter + 1];
 }
 
 static void put_twiddles(xd_fft_plan_t *plan, const xd_fft_step_t *step) {

@@ -72,7 +72,7 @@ static bool change_state(helper_t *helper, int from, int to) {
 
 /* Sets the state. If the old state was `sleeping`, it wakes the thread that waits for the
  * change. */
-static void announce(helper_t *helper, int state, int sleeping) {
+static void set_state_and_wake(helper_t *helper, int state, int sleeping) {
     if (atomic_exchange(&helper->state, state) == sleeping)
         xd_futex_wake(&helper->state);
 }
@@ -120,7 +120,7 @@ static void serve(void *context) {
             fesetenv(&call->environment);
             call->task(call->job, helper->tid, call->ntasks);
             helper->raised = fetestexcept(FE_ALL_EXCEPT);
-            announce(helper, POLLING, AWAITED);
+            set_state_and_wake(helper, POLLING, AWAITED);
         }
         if (!poll_while(helper, POLLING) && change_state(helper, POLLING, ASLEEP) &&
             !sleep_until_needed(helper))
@@ -169,7 +169,7 @@ static bool start(helper_t *helper) {
 
 /* Reserves helpers as tasks 1 and up, and returns them as a list. They are taken in a fixed order,
  * so that a repeated call finds each part of its operands in the same core's cache. */
-static helper_t *enlist(xd_pool_request_t request, int *count) {
+static helper_t *reserve_helpers(xd_pool_request_t request, int *count) {
     helper_t *first = NULL, **last = &first;
     for (int i = 0; i < request.pool_size && *count < request.helpers; i++) {
         helper_t *helper = &helpers[i];
@@ -204,7 +204,7 @@ static void run_with(helper_t *team, call_t *call) {
     for (helper_t *helper = team; helper; helper = helper->next) {
         helper->call = call;
         helper->raised = 0;
-        announce(helper, POSTED, ASLEEP);
+        set_state_and_wake(helper, POSTED, ASLEEP);
     }
     call->task(call->job, 0, call->ntasks);
     for (helper_t *helper = team; helper; helper = helper->next)
@@ -225,7 +225,7 @@ static void run_with(helper_t *team, call_t *call) {
 
 void xd_pool_run(xd_task_fn *task, const void *job, xd_pool_request_t request) {
     int count = 0;
-    helper_t *team = request.helpers > 0 && become_user() ? enlist(request, &count) : NULL;
+    helper_t *team = request.helpers > 0 && become_user() ? reserve_helpers(request, &count) : NULL;
     if (!team) {
         task(job, 0, 1);
         return;
@@ -240,7 +240,8 @@ void xd_pool_run(xd_task_fn *task, const void *job, xd_pool_request_t request) {
  * finish what a helper has begun, so the fork waits for this thread's helpers. */
 static void before_fork(void) {
     for (helper_t *helper = own_team; helper; helper = helper->next) {
-        xd_futex_wake(&helper->state); /* in case the signal came in the middle of `announce` */
+        xd_futex_wake(
+            &helper->state); /* in case the signal came in the middle of `set_state_and_wake` */
         while (helper->state >= POSTED && helper->state <= AWAITED)
             sched_yield();
     }
@@ -267,7 +268,7 @@ __attribute__((destructor)) static void stop_idle_helpers(void) {
         if (!reserve(helper))
             continue;
         if (helper->started) {
-            announce(helper, STOPPED, ASLEEP);
+            set_state_and_wake(helper, STOPPED, ASLEEP);
             if (!xd_join_at_exit(helper->thread))
                 return;
         }

@@ -45,14 +45,14 @@ typedef struct {
     xd_entry_fn *fft;      /* NULL for GEMMs; else the fallback of a chain of FFTs */
 } recipe_t;
 
-typedef struct special {
+typedef struct custom_chain {
     xd_chain_t chain;
     recipe_t recipe;
-    struct special *next;
-} special_t;
+    struct custom_chain *next;
+} custom_chain_t;
 
 xd_chain_t xd_own_chains[OWN_CHAINS];
-static _Atomic(special_t *) specials;
+static _Atomic(custom_chain_t *) custom_chains;
 static _Atomic uintptr_t offered[CALLBACKS];
 
 /* From the settings: the index in `tiers` at which chains start, or AUTO; the tier that a setting
@@ -200,8 +200,8 @@ static bool is_same(const recipe_t *x, const recipe_t *y) {
            memcmp(&x->backend, &y->backend, sizeof x->backend) == 0;
 }
 
-static xd_chain_t *find_special(const recipe_t *recipe) {
-    for (special_t *p = specials; p; p = p->next)
+static xd_chain_t *find_custom(const recipe_t *recipe) {
+    for (custom_chain_t *p = custom_chains; p; p = p->next)
         if (is_same(&p->recipe, recipe))
             return &p->chain;
     return NULL;
@@ -209,10 +209,10 @@ static xd_chain_t *find_special(const recipe_t *recipe) {
 
 /* Whether the GPU tiers can fuse this epilogue. They fuse only the narrowing of sums to f16 or
  * bf16. */
-static bool suits_devices(xd_epilogue_kind_t steps) {
-    return steps.output != XD_OUTPUT_SUMS && !xd_requantises(steps.output) &&
-           xd_epilogue_code(steps) ==
-               xd_epilogue_code((xd_epilogue_kind_t){.output = steps.output});
+static bool suits_devices(xd_epilogue_kind_t epilogue) {
+    return epilogue.output != XD_OUTPUT_SUMS && !xd_requantises(epilogue.output) &&
+           xd_epilogue_code(epilogue) ==
+               xd_epilogue_code((xd_epilogue_kind_t){.output = epilogue.output});
 }
 
 static void link_ffts(xd_chain_t *chain, xd_entry_fn *fallback) {
@@ -229,17 +229,18 @@ static void link_required(xd_chain_t *chain, int device, const xd_tier_t *tier) 
 }
 
 /* Call with the lock held. The chain is never freed, since all registries share it. */
-static xd_status_t add_special(const recipe_t *r) {
-    const int number = specials ? specials->chain.number + 1 : OWN_CHAINS;
+static xd_status_t add_custom(const recipe_t *r) {
+    const int number = custom_chains ? custom_chains->chain.number + 1 : OWN_CHAINS;
     if (number == MAX_CHAINS)
         return xd_fail(XD_ERROR_UNAVAILABLE, "backend is one of too many different ones");
-    special_t *p = malloc(sizeof *p);
+    custom_chain_t *p = malloc(sizeof *p);
     if (!p)
         return xd_fail(XD_ERROR_MEMORY, "out of memory for a chain of tiers");
-    *p = (special_t){{.number = number,
-                      .options = {r->accuracy, .sequential = r->tiles, .epilogue = r->epilogue}},
-                     *r,
-                     specials};
+    *p = (custom_chain_t){
+        {.number = number,
+         .options = {r->accuracy, .sequential = r->tiles, .epilogue = r->epilogue}},
+        *r,
+        custom_chains};
     if (r->fft) {
         link_ffts(&p->chain, r->fft);
     } else if (r->tier) {
@@ -254,34 +255,35 @@ static xd_status_t add_special(const recipe_t *r) {
     } else if (suits_devices(r->epilogue)) {
         link_devices(&p->chain, tiers);
     }
-    specials = p;
+    custom_chains = p;
     return XD_OK;
 }
 
-static xd_status_t special_chain(const recipe_t *recipe, xd_chain_t **chain) {
-    if ((*chain = find_special(recipe)))
+static xd_status_t custom_chain(const recipe_t *recipe, xd_chain_t **chain) {
+    if ((*chain = find_custom(recipe)))
         return XD_OK;
     xd_lock();
-    const xd_status_t status = find_special(recipe) ? XD_OK : add_special(recipe);
+    const xd_status_t status = find_custom(recipe) ? XD_OK : add_custom(recipe);
     xd_unlock();
-    *chain = find_special(recipe);
+    *chain = find_custom(recipe);
     return status;
 }
 
 static xd_status_t fused_chain(xd_call_options_t options, int device, xd_chain_t **chain) {
-    const xd_epilogue_kind_t steps = xd_epilogue_kind_of(options.fused);
-    const char *option = xd_is_imaginary(steps)         ? "an imaginary scalar"
-                         : xd_requantises(steps.output) ? "requantisation"
-                                                        : "epilogue";
+    const xd_epilogue_kind_t epilogue = xd_epilogue_kind_of(options.fused);
+    const char *option = xd_is_imaginary(epilogue)         ? "an imaginary scalar"
+                         : xd_requantises(epilogue.output) ? "requantisation"
+                                                           : "epilogue";
     if (options.purpose == XD_FOR_TILES)
         return xd_fail(XD_ERROR_UNAVAILABLE, "%s is set, but SYRK and SYR2K take none", option);
-    if (device && !suits_devices(steps))
+    if (device && !suits_devices(epilogue))
         return xd_fail(XD_ERROR_UNAVAILABLE, "%s is set, but no tier of a device fuses one",
                        option);
-    if (pinned && start != LLVM && start != GENERIC && !(names_a_device() && suits_devices(steps)))
+    if (pinned && start != LLVM && start != GENERIC &&
+        !(names_a_device() && suits_devices(epilogue)))
         return xd_refuse_pin("only generic and llvm fuse an epilogue or an imaginary scalar");
-    return special_chain(
-        &(recipe_t){.epilogue = steps, .accuracy = options.accuracy, .device = device}, chain);
+    return custom_chain(
+        &(recipe_t){.epilogue = epilogue, .accuracy = options.accuracy, .device = device}, chain);
 }
 
 /* Replaces `*chain` by one with providers if the settings name a provider, or if they name no other
@@ -295,7 +297,7 @@ static xd_status_t provided_chain(const xd_gemm_backend_t *backend, xd_data_t ty
     if (!asked && !xd_provides(&chosen, tiers[MKL], type) &&
         !xd_provides(&chosen, tiers[XSMM], type) && !xd_provides(&chosen, tiers[BLAS], type))
         return XD_OK;
-    return special_chain(&(recipe_t){chosen, type, .tiles = tiles}, chain);
+    return custom_chain(&(recipe_t){chosen, type, .tiles = tiles}, chain);
 }
 
 static xd_status_t required_chain(xd_call_options_t options, xd_chain_t **chain) {
@@ -303,14 +305,14 @@ static xd_status_t required_chain(xd_call_options_t options, xd_chain_t **chain)
     const xd_tier_t *tier = xd_device_tier(devices[device], options.tier);
     if (pinned && named != tier)
         return xd_refuse_pin("the call names another tier");
-    return special_chain(
-        &(recipe_t){.accuracy = options.accuracy, .required = device, .tier = tier}, chain);
+    return custom_chain(&(recipe_t){.accuracy = options.accuracy, .required = device, .tier = tier},
+                        chain);
 }
 
 static xd_status_t fft_chain(xd_entry_fn *fallback, xd_chain_t **chain) {
     if (pinned && names_a_device() && strcmp(named->name, fft_tiers[start]->name) != 0)
         return xd_refuse_pin("of the GPU tiers, only cuda-f32 and vulkan-f32 have an FFT");
-    return special_chain(&(recipe_t){.fft = fallback}, chain);
+    return custom_chain(&(recipe_t){.fft = fallback}, chain);
 }
 
 xd_status_t xd_check_device(xd_placement_t placement) {

@@ -3,6 +3,8 @@
 #include "registry/policy.h"
 #include "registry/trace/trace.h"
 
+#include <assert.h>
+
 /* `miss` is called only if the shape has no slot, since making its problem takes longer than the
  * look-up. */
 static xd_gemm_config_t with_slot(xd_registry_t *registry, xd_chain_t *chain,
@@ -55,6 +57,7 @@ static uint64_t derived_header(const xd_gemm_config_t *base, bool alias) {
 }
 
 xd_gemm_config_t *xd_config_intern_alias(const xd_gemm_shape_t *shape, xd_gemm_config_t *target) {
+    assert(target->reserved_word == XD_CONFIG_GEMM);
     xd_gemm_config_t alias =
         xd_config(shape, xd_config_registry(target), xd_config_chain(target), NULL);
     xd_key_t key = xd_gemm_key(shape, 0, true);

@@ -19,7 +19,7 @@ xd_status_t xd_fail_null(const char *name) {
     return xd_fail(XD_ERROR_ARGUMENT, "%s is NULL, but the call needs it", name);
 }
 
-xd_status_t xd_blame(xd_status_t status, const char *format, ...) {
+xd_status_t xd_prefix_error(xd_status_t status, const char *format, ...) {
     char argument[64], cause[sizeof last_error];
     va_list args;
     va_start(args, format);

@@ -27,7 +27,7 @@ __attribute__((cold)) xd_status_t xd_fail_null(const char *name);
 
 /* Prefixes the last error with the formatted name of the argument at fault, and returns
  * `status`. */
-XD_PRINTF(2) xd_status_t xd_blame(xd_status_t status, const char *format, ...);
+XD_PRINTF(2) xd_status_t xd_prefix_error(xd_status_t status, const char *format, ...);
 
 /* Fills in `reason` with the status XD_ERROR_UNAVAILABLE, and returns false. */
 XD_PRINTF(2) bool xd_decline(xd_reason_t *reason, const char *format, ...);

@@ -1,4 +1,4 @@
-/* A cache file holds the code and then a checksum, the seal, which is the digest of the key and the
+/* A cache file holds the code and then a checksum, which is the digest of the key and the
  * code. The key includes FORMAT, so a stale or foreign file fails the check just as a damaged one
  * does. */
 #include "registry/cache/cache.h"
@@ -31,12 +31,12 @@ xd_cache_counts_t xd_cache_counts(void) {
     return (xd_cache_counts_t){loaded, compiled, stored};
 }
 
-static xd_digest_t seal_of(xd_digest_t key, xd_bytes_t code) {
+static xd_digest_t checksum_of(xd_digest_t key, xd_bytes_t code) {
     xd_digest_add(&key, code.data, code.size);
     return key;
 }
 
-static bool read_sealed(int file, xd_digest_t key, xd_bytes_t *code) {
+static bool read_verified(int file, xd_digest_t key, xd_bytes_t *code) {
     struct stat status;
     if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode) || !xd_is_private(&status) ||
         status.st_size < (off_t)sizeof key || status.st_size > LARGEST_FILE)
@@ -44,7 +44,8 @@ static bool read_sealed(int file, xd_digest_t key, xd_bytes_t *code) {
     const size_t size = (size_t)status.st_size;
     const xd_bytes_t found = {malloc(size), size - sizeof key};
     if (!found.data || read(file, found.data, size) != status.st_size ||
-        memcmp(found.data + found.size, (xd_digest_t[]){seal_of(key, found)}, sizeof key) != 0) {
+        memcmp(found.data + found.size, (xd_digest_t[]){checksum_of(key, found)}, sizeof key) !=
+            0) {
         free(found.data);
         return false;
     }
@@ -58,7 +59,7 @@ static bool load(const xd_folder_t *folder, const char *name, xd_digest_t key, x
     /* O_NONBLOCK, or a FIFO of that name would block the worker for ever. */
     const int file =
         openat(folder->directory, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    const bool sound = file >= 0 && read_sealed(file, key, code);
+    const bool sound = file >= 0 && read_verified(file, key, code);
     if (file >= 0)
         close(file);
     return sound;
@@ -68,27 +69,27 @@ static bool load(const xd_folder_t *folder, const char *name, xd_digest_t key, x
  * file that a crash of the machine has damaged fails its checksum. */
 static bool store(const xd_folder_t *folder, const char *name, xd_digest_t key, xd_bytes_t code,
                   xd_reason_t *reason) {
-    xd_digest_t seal = seal_of(key, code);
-    const size_t size = code.size + sizeof seal;
+    xd_digest_t checksum = checksum_of(key, code);
+    const size_t size = code.size + sizeof checksum;
     if (!xd_folder_reserve(folder, size, reason))
         return false;
     struct timespec now; /* for the name: threads on other machines may have the same id */
     clock_gettime(CLOCK_REALTIME, &now);
-    char draft[XD_FILE_NAME_SIZE + 32];
-    snprintf(draft, sizeof draft, "%s.%d.%ld", name, (int)gettid(), now.tv_nsec);
-    const int file = openat(folder->directory, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+    char temporary[XD_FILE_NAME_SIZE + 32];
+    snprintf(temporary, sizeof temporary, "%s.%d.%ld", name, (int)gettid(), now.tv_nsec);
+    const int file = openat(folder->directory, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                             S_IRUSR | S_IWUSR);
     if (file >= 0) {
-        const struct iovec parts[] = {{code.data, code.size}, {&seal, sizeof seal}};
+        const struct iovec parts[] = {{code.data, code.size}, {&checksum, sizeof checksum}};
         errno = ENOSPC; /* a short write does not set errno */
         const bool whole = writev(file, parts, 2) == (ssize_t)size;
         if (close(file) == 0 && whole &&
-            renameat(folder->directory, draft, folder->directory, name) == 0)
+            renameat(folder->directory, temporary, folder->directory, name) == 0)
             return true;
     }
     xd_decline(reason, "the kernel cannot be written to the cache: %s", strerror(errno));
     if (file >= 0)
-        unlinkat(folder->directory, draft, 0);
+        unlinkat(folder->directory, temporary, 0);
     return false;
 }
 

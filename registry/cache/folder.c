@@ -15,7 +15,7 @@
 #define PREFIX "xd-"
 #define LEDGER PREFIX "ledger"
 
-enum { KEY_DIGITS = 32, BLOCK = 4096, PATIENCE_MS = 5000 };
+enum { KEY_DIGITS = 32, BLOCK = 4096, LOCK_TIMEOUT_MS = 5000 };
 
 bool xd_is_private(const struct stat *file) {
     return (file->st_uid == geteuid() || file->st_uid == 0) &&
@@ -82,12 +82,13 @@ void xd_folder_close(xd_folder_t *folder) {
     *folder = (xd_folder_t){-1, -1};
 }
 
-/* Locks one byte of the ledger, or gives up after PATIENCE_MS. Locks only save work and keep the
- * total exact, so a file system without them is no error. */
+/* Locks one byte of the ledger, or gives up after LOCK_TIMEOUT_MS. Locks only save work and keep
+ * the total exact, so a file system without them is no error. */
 static void lock_byte(const xd_folder_t *folder, int64_t offset) {
     struct flock byte = {.l_type = F_WRLCK, .l_start = offset, .l_len = 1};
-    for (int waited = 0; waited < PATIENCE_MS && fcntl(folder->ledger, F_OFD_SETLK, &byte) != 0 &&
-                         (errno == EAGAIN || errno == EACCES);
+    for (int waited = 0;
+         waited < LOCK_TIMEOUT_MS && fcntl(folder->ledger, F_OFD_SETLK, &byte) != 0 &&
+         (errno == EAGAIN || errno == EACCES);
          waited++)
         nanosleep(&(struct timespec){0, 1000000}, NULL);
 }

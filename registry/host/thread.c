@@ -62,7 +62,7 @@ bool xd_start_thread(pthread_t *thread, const char *name, xd_thread_fn *body, vo
     return started;
 }
 
-bool xd_run_aside(xd_thread_fn *body, void *context) {
+bool xd_run_on_new_thread(xd_thread_fn *body, void *context) {
     pthread_t thread;
     if (!xd_start_thread(&thread, "xd-driver", body, context))
         return false;

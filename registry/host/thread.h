@@ -15,7 +15,7 @@ typedef void xd_thread_fn(void *context);
 bool xd_start_thread(pthread_t *thread, const char *name, xd_thread_fn *body, void *context);
 
 /* Runs `body` on a new thread, and waits for it. False if none can be had. */
-bool xd_run_aside(xd_thread_fn *body, void *context);
+bool xd_run_on_new_thread(xd_thread_fn *body, void *context);
 
 /* At exit, joins a thread that has been told to end, so that a leak checker finds none of its
  * memory. Rather than hold up the exit, it returns false after a second. */

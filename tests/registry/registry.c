@@ -131,7 +131,7 @@ TEST(an_offloading_kernel_stands_beside_that_of_the_cpu) {
     assert_string_equal(settled_tier(slot), "first");
     assert_string_equal(xd_slot_active_kernel(slot)->tier->name, "away");
     assert_int_equal(fake.builds, 2);
-    xd_slot_withdraw(slot);
+    xd_slot_stop_offloading(slot);
     assert_string_equal(xd_slot_active_kernel(slot)->tier->name, "first");
 }
 

@@ -37,10 +37,10 @@ static void run_build_call(void *context) {
     call->ok = xd_in_build_scope(call->device, true, call->work, call->context, call->reason);
 }
 
-bool xd_in_build_scope_aside(xd_device_t *device, xd_build_scope_fn *work, void *context,
-                             xd_reason_t *reason) {
+bool xd_in_build_scope_on_new_thread(xd_device_t *device, xd_build_scope_fn *work, void *context,
+                                     xd_reason_t *reason) {
     build_call_t call = {device, work, context, reason, false};
-    if (xd_device_open(device, reason) && !xd_run_aside(run_build_call, &call))
+    if (xd_device_open(device, reason) && !xd_run_on_new_thread(run_build_call, &call))
         return xd_give_up(reason, XD_ERROR_MEMORY, "no thread could be started for the probe");
     return call.ok;
 }

@@ -16,7 +16,7 @@ bool xd_in_build_scope(xd_device_t *device, bool awaited, xd_build_scope_fn *wor
 
 /* Like xd_in_build_scope, but any thread may call it. It opens the device if need be, runs `work`
  * on a helper thread, and waits. */
-bool xd_in_build_scope_aside(xd_device_t *device, xd_build_scope_fn *work, void *context,
-                             xd_reason_t *reason);
+bool xd_in_build_scope_on_new_thread(xd_device_t *device, xd_build_scope_fn *work, void *context,
+                                     xd_reason_t *reason);
 
 #endif

@@ -37,7 +37,7 @@ bool xd_device_open(xd_device_t *device, xd_reason_t *reason) {
         return false;
     if (!device->tried)
         xd_find_openmp_places();
-    if (!device->tried && !xd_run_aside(open_in_turn, device))
+    if (!device->tried && !xd_run_on_new_thread(open_in_turn, device))
         return xd_give_up(reason, XD_ERROR_MEMORY, "no thread could be started for the driver");
     if (!device->opened)
         *reason = device->failure;

@@ -133,7 +133,7 @@ static bool run(const xd_fixed_kernel_t *fixed, xd_lease_t *lease, xd_vector_cal
 bool xd_gpu_run_vectors(xd_device_t *device, xd_vector_call_t *call, xd_reason_t *reason) {
     const xd_fixed_kernel_t *fixed = fixed_kernel_for(device, &call->gemv);
     xd_device_scope_t scope;
-    if ((!fixed->ready && !xd_in_build_scope_aside(device, prepare, &call->gemv, reason)) ||
+    if ((!fixed->ready && !xd_in_build_scope_on_new_thread(device, prepare, &call->gemv, reason)) ||
         !xd_device_enter(device, &scope, reason))
         return false;
     xd_lease_t *lease = xd_check_resident(device, call->blocks, call->names, reason)

@@ -113,6 +113,6 @@ static bool any_variant_works(xd_lease_t *lease, void *context) {
 
 bool xd_gpu_tier_works(xd_device_t *device, const char *tier, xd_chain_t *chain,
                        xd_reason_t *reason) {
-    return xd_in_build_scope_aside(device, any_variant_works,
-                                   &(tier_query_t){xd_device_tier(device, tier), chain}, reason);
+    return xd_in_build_scope_on_new_thread(
+        device, any_variant_works, &(tier_query_t){xd_device_tier(device, tier), chain}, reason);
 }

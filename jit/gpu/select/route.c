@@ -129,7 +129,7 @@ bool xd_fall_back(xd_slot_t *slot, const xd_problem_t *problem, const xd_device_
         return false;
     }
     if (device->lost || !xd_may_use_drivers(reason))
-        xd_slot_withdraw(slot);
+        xd_slot_stop_offloading(slot);
     xd_set_last_tier(cpu);
     return true;
 }

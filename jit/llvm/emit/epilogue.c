@@ -129,7 +129,7 @@ static xd_value_t requantised(xd_ir_t *ir, xd_value_t x, xd_row_span_t span, int
     xd_value_t zero_point = xd_emit_scalar(ir, XD_VALUE_OFFSET(zero_point), span.lanes);
     x = LLVMBuildFMul(builder, LLVMBuildSIToFP(builder, x, type, ""), scale, "");
     for (int high = 0; high < 2; high++) {
-        const int limit = xd_least_quantum(kind.output) + high * UINT8_MAX;
+        const int limit = xd_requantised_min(kind.output) + high * UINT8_MAX;
         xd_value_t bound =
             LLVMBuildSub(builder, xd_ir_words(ir, (uint32_t)limit, span.lanes), zero_point, "");
         x = bounded(ir, x, LLVMBuildSIToFP(builder, bound, type, ""), !high);

@@ -133,7 +133,7 @@ xd_gemm_config_t *xd_gemm_dispatch_rt(const xd_gemm_shape_t *shape,
         return NULL;
     }
     if (xd_shape_check(&inner) != XD_OK) {
-        xd_blame(XD_ERROR_ARGUMENT, "kernel_shape");
+        xd_prefix_error(XD_ERROR_ARGUMENT, "kernel_shape");
         return NULL;
     }
     xd_gemm_config_t *target =

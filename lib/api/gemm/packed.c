@@ -43,13 +43,13 @@ static void copy_dense(xd_gemm_packed_t *packed, xd_gemm_shape_t original, const
     const xd_operand_t operand = packed->operand;
     const xd_storage_t to = xd_shape_storage(&packed->config.shape, operand);
     const xd_strides_t stored = {1, xd_shape_storage(&original, operand).ld};
-    const bool turned =
+    const bool transposed =
         *transpose_of(&original, operand) != *transpose_of(&packed->config.shape, operand);
     const int64_t size = xd_type_size(original.datatype);
-    if (turned)
+    if (transposed)
         xd_cpu_kernel(original.datatype)
             ->pack(packed->data, to.ld, from, xd_transposed(stored), to.rows, to.cols);
-    for (int64_t j = 0; !turned && j < to.cols; j++)
+    for (int64_t j = 0; !transposed && j < to.cols; j++)
         memcpy(packed->data + j * to.ld * size, (const char *)from + j * stored.col * size,
                (size_t)(to.rows * size));
 }

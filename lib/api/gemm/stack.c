@@ -40,7 +40,7 @@ static xd_status_t check_items(const xd_stack_t *stack, double *cost) {
             continue;
         const xd_status_t status = check_item(stack, item);
         if (status != XD_OK)
-            return xd_blame(status, "items[%td]", item - stack->items);
+            return xd_prefix_error(status, "items[%td]", item - stack->items);
     }
     *cost = (double)work / WORK_PER_NS;
     return XD_OK;

@@ -11,7 +11,7 @@ static xd_gemm_shape_t shape_of(xd_data_t datatype, char trans, int n, int k, in
                     k, lda, ldb, ldc, 1, 0);
 }
 
-static xd_call_options_t over(const xd_gemm_backend_t *backend) {
+static xd_call_options_t tile_options(const xd_gemm_backend_t *backend) {
     return (xd_call_options_t){.backend = backend, .purpose = XD_FOR_TILES};
 }
 
@@ -66,13 +66,13 @@ static xd_gemm_config_t *dispatch_desc(const xd_gemm_desc_t *desc, int terms,
 
 xd_gemm_config_t *xd_syr2k_dispatch_rt(xd_data_t datatype, int n, int k, int lda, int ldb, int ldc,
                                        const xd_gemm_backend_t *backend, xd_registry_t *registry) {
-    return dispatch_pointer(shape_of(datatype, 'N', n, k, lda, ldb, ldc), 2, over(backend),
+    return dispatch_pointer(shape_of(datatype, 'N', n, k, lda, ldb, ldc), 2, tile_options(backend),
                             registry);
 }
 
 xd_gemm_config_t *xd_syrk_dispatch_rt(xd_data_t datatype, int n, int k, int lda, int ldc,
                                       const xd_gemm_backend_t *backend, xd_registry_t *registry) {
-    return dispatch_pointer(shape_of(datatype, 'N', n, k, lda, lda, ldc), 1, over(backend),
+    return dispatch_pointer(shape_of(datatype, 'N', n, k, lda, lda, ldc), 1, tile_options(backend),
                             registry);
 }
 
@@ -88,14 +88,14 @@ xd_gemm_config_t *xd_syrk_dispatch(xd_data_t datatype, int n, int k, int lda, in
 
 int xd_syr2k_dispatch_cpy(xd_gemm_config_t *config, xd_data_t datatype, int n, int k, int lda,
                           int ldb, int ldc, xd_registry_t *registry) {
-    return dispatch_copy(config, shape_of(datatype, 'N', n, k, lda, ldb, ldc), 2, over(NULL),
-                         registry) == XD_OK;
+    return dispatch_copy(config, shape_of(datatype, 'N', n, k, lda, ldb, ldc), 2,
+                         tile_options(NULL), registry) == XD_OK;
 }
 
 int xd_syrk_dispatch_cpy(xd_gemm_config_t *config, xd_data_t datatype, int n, int k, int lda,
                          int ldc, xd_registry_t *registry) {
-    return dispatch_copy(config, shape_of(datatype, 'N', n, k, lda, lda, ldc), 1, over(NULL),
-                         registry) == XD_OK;
+    return dispatch_copy(config, shape_of(datatype, 'N', n, k, lda, lda, ldc), 1,
+                         tile_options(NULL), registry) == XD_OK;
 }
 
 xd_gemm_config_t *xd_syrk_dispatch_desc(const xd_gemm_desc_t *desc, xd_registry_t *registry) {
@@ -129,24 +129,24 @@ static xd_status_t check_call(const xd_gemm_config_t *config, char uplo, const x
 
 /* A call that goes to the process's BLAS, or that is narrow (xd_is_narrow), is not divided: task 0
  * does all of it. If xd_syrk_narrow is short of memory, xd_syrk_wide takes over. */
-static void run(const xd_syrk_call_t *u, bool multiplies, const xd_task_t *task) {
-    const xd_gemm_config_t *config = u->config;
+static void run(const xd_syrk_call_t *call, bool multiplies, const xd_task_t *task) {
+    const xd_gemm_config_t *config = call->config;
     const xd_gemm_shape_t *s = &config->shape;
     const bool by_blas = multiplies && xd_syrk_uses_blas(config);
-    const bool whole = by_blas || (multiplies && xd_is_narrow(config, u->tiling));
-    if (whole && !by_blas && (!task || task->tid == 0) && xd_syrk_narrow(u))
+    const bool whole = by_blas || (multiplies && xd_is_narrow(config, call->tiling));
+    if (whole && !by_blas && (!task || task->tid == 0) && xd_syrk_narrow(call))
         return;
     xd_set_last_tier(xd_gemm_tier(config));
     if (whole && task && task->tid > 0)
         return;
-    const xd_problem_t problem = {&xd_syrk_kind, .syrk = {*s, u->tiling.terms}};
+    const xd_problem_t problem = {&xd_syrk_kind, .syrk = {*s, call->tiling.terms}};
     if (by_blas)
-        xd_syrk_by_blas(u);
+        xd_syrk_by_blas(call);
     else if (task && !whole)
-        xd_syrk_wide(u, task->tid, task->ntasks);
+        xd_syrk_wide(call, task->tid, task->ntasks);
     else
-        xd_run_tasks(xd_syrk_wide, u, multiplies ? xd_syrk_kind.cost(&problem).nanoseconds : 0,
-                     whole ? 1 : xd_ceil_div(s->n, xd_max(1, u->tiling.bm)));
+        xd_run_tasks(xd_syrk_wide, call, multiplies ? xd_syrk_kind.cost(&problem).nanoseconds : 0,
+                     whole ? 1 : xd_ceil_div(s->n, xd_max(1, call->tiling.bm)));
 }
 
 XD_INLINE xd_status_t syrk(const xd_gemm_config_t *config, uint8_t terms, char uplo, xd_scalars_t x,
@@ -159,15 +159,15 @@ XD_INLINE xd_status_t syrk(const xd_gemm_config_t *config, uint8_t terms, char u
         x = (xd_scalars_t){xd_rounded(s->datatype, x.alpha), xd_rounded(s->datatype, x.beta),
                            xd_rounded(s->datatype, x.alpha_imaginary),
                            xd_rounded(s->datatype, x.beta_imaginary)};
-    xd_syrk_call_t u = {config, xd_tiling(config), (uplo | 0x20) == 'u', x, {a, b}, c};
-    u.tiling.terms = terms;
+    xd_syrk_call_t call = {config, xd_tiling(config), (uplo | 0x20) == 'u', x, {a, b}, c};
+    call.tiling.terms = terms;
     if (!a || !b || !c) {
         xd_gemm_shape_t scaled = *s;
-        scaled.alpha = xd_syrk_multiplies(&u);
+        scaled.alpha = xd_syrk_multiplies(&call);
         status = xd_shape_check_operands(&scaled, false, a, b, c);
     }
     if (status == XD_OK)
-        run(&u, xd_syrk_multiplies(&u), task);
+        run(&call, xd_syrk_multiplies(&call), task);
     return status;
 }
 

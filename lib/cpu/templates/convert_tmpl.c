@@ -163,10 +163,10 @@ XD_INLINE void expand_piece(const int size, const size_t bytes, char *to, int64_
     piece_t x = {0};
     memcpy(&x, from, bytes);
     x ^= signs[0];
-    const piece_t turned = signs[1] ^ (size == 8 ? (piece_t){x[2], x[3], x[0], x[1]}
-                                                 : (piece_t){x[1], x[0], x[3], x[2]});
+    const piece_t rotated = signs[1] ^ (size == 8 ? (piece_t){x[2], x[3], x[0], x[1]}
+                                                  : (piece_t){x[1], x[0], x[3], x[2]});
     memcpy(to, &x, bytes);
-    memcpy(to + height * size, &turned, bytes);
+    memcpy(to + height * size, &rotated, bytes);
 }
 
 XD_INLINE void expand_as(const int size, char *to, int64_t height, const xd_lines_t lines) {
@@ -194,7 +194,7 @@ static void expand(int size, void *to, int64_t height, const xd_lines_t *rows) {
 
 XD_INLINE void requantise(const xd_narrowing_t *how, uint8_t to[CHUNK], const uint32_t sums[CHUNK],
                           const float scales[CHUNK]) {
-    const float low = (float)(xd_least_quantum(how->output) - how->zero_point),
+    const float low = (float)(xd_requantised_min(how->output) - how->zero_point),
                 high = low + UINT8_MAX;
     const uint32_t zero_point = (uint32_t)how->zero_point;
 #pragma GCC unroll 1

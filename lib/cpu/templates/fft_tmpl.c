@@ -86,11 +86,11 @@ XD_INLINE void butterfly(numbers_t z[], planes_t roots, const int radix) {
         z[1] = difference;
         return;
     }
-    const numbers_t other = plus(z[1], z[3]), turned = times_i(minus(z[1], z[3]));
+    const numbers_t other = plus(z[1], z[3]), rotated = times_i(minus(z[1], z[3]));
     z[0] = plus(sum, other);
-    z[1] = minus(difference, turned);
+    z[1] = minus(difference, rotated);
     z[2] = minus(sum, other);
-    z[3] = plus(difference, turned);
+    z[3] = plus(difference, rotated);
 }
 
 typedef struct {

@@ -41,7 +41,7 @@ enum { STACK_ELEMENTS = XD_STACK_PANEL / sizeof(real), ROW_CHUNK = 256 };
 
 /* Tiles read A down its columns. So an A with contiguous rows is first transposed into a panel on
  * the stack, as many rows at a time as fit. */
-__attribute__((noinline)) static void multiply_turned(const block_t *x) {
+__attribute__((noinline)) static void multiply_transposed(const block_t *x) {
     _Alignas(XD_CACHE_LINE) real panel[STACK_ELEMENTS];
     const int padded = (int)xd_round_up(x->m, LANES);
     const int height =
@@ -63,7 +63,7 @@ XD_INLINE void multiply_columns(const block_t *x) {
     else if (x->as.row == 1)
         multiply_tiles(x);
     else
-        multiply_turned(x);
+        multiply_transposed(x);
 }
 
 /* For a swapped product, whose one column is a row of the caller's C with elements `step` apart. It

@@ -34,7 +34,7 @@ static void pack_columns(real *to, int height, const real *from, int64_t ld, int
 }
 
 /* Transposes LANES rows of TRANSPOSE_DEPTH elements. */
-XD_INLINE void turn(real *to, int64_t height, const real *from, int64_t ld) {
+XD_INLINE void transpose_block(real *to, int64_t height, const real *from, int64_t ld) {
     vector column[TRANSPOSE_DEPTH];
     load_transposed(from, ld, column);
 #pragma GCC unroll 4
@@ -54,8 +54,8 @@ static void pack_rows(real *to, int64_t height, const real *from, int64_t ld, in
     for (int64_t next = 0; next < rows; next += LANES) {
         const int64_t i = xd_min(next, rows - LANES);
         for (int64_t j = 0; j < last; j += TRANSPOSE_DEPTH)
-            turn(to + j * height + i, height, from + i * ld + j, ld);
-        turn(to + last * height + i, height, from + i * ld + last, ld);
+            transpose_block(to + j * height + i, height, from + i * ld + j, ld);
+        transpose_block(to + last * height + i, height, from + i * ld + last, ld);
     }
 }
 

@@ -37,25 +37,26 @@ bool xd_syrk_uses_blas(const xd_gemm_config_t *config) {
            (s->n > tiling.bm || s->k > (settings->bk ? settings->bk : xd_tile_depth(s)));
 }
 
-void xd_syrk_by_blas(const xd_syrk_call_t *u) {
+void xd_syrk_by_blas(const xd_syrk_call_t *call) {
     static _Atomic uint64_t calls;
-    const xd_gemm_shape_t *s = &u->config->shape;
-    const xd_scalars_t *x = &u->scalars;
+    const xd_gemm_shape_t *s = &call->config->shape;
+    const xd_scalars_t *x = &call->scalars;
     const double wide[4] = {x->alpha, x->alpha_imaginary, x->beta, x->beta_imaginary};
     const float narrow[4] = {(float)wide[0], (float)wide[1], (float)wide[2], (float)wide[3]};
     const bool f64 = xd_type(s->datatype)->lane == XD_DATATYPE_F64;
     const void *alpha = f64 ? (const void *)&wide[0] : &narrow[0];
     const void *beta = f64 ? (const void *)&wide[2] : &narrow[2];
-    const char *uplo = u->upper ? "U" : "L";
+    const char *uplo = call->upper ? "U" : "L";
     const int period = xd_settings()->syrk_print;
     if (period && ++calls % (uint64_t)period == 0)
         xd_trace_line("syrk", NULL, "routine=%s uplo=%s trans=%c n=%d k=%d tier=blas",
-                      names[s->datatype][u->tiling.terms - 1], uplo, s->transa, s->n, s->k);
-    if (u->tiling.terms == 1)
-        ((syrk_fn *)routines[s->datatype][0])(uplo, &s->transa, &s->n, &s->k, alpha, u->operand[0],
-                                              &s->lda, beta, u->c, &s->ldc, 1, 1);
+                      names[s->datatype][call->tiling.terms - 1], uplo, s->transa, s->n, s->k);
+    if (call->tiling.terms == 1)
+        ((syrk_fn *)routines[s->datatype][0])(uplo, &s->transa, &s->n, &s->k, alpha,
+                                              call->operand[0], &s->lda, beta, call->c, &s->ldc, 1,
+                                              1);
     else
-        ((syr2k_fn *)routines[s->datatype][1])(uplo, &s->transa, &s->n, &s->k, alpha, u->operand[0],
-                                               &s->lda, u->operand[1], &s->ldb, beta, u->c, &s->ldc,
-                                               1, 1);
+        ((syr2k_fn *)routines[s->datatype][1])(uplo, &s->transa, &s->n, &s->k, alpha,
+                                               call->operand[0], &s->lda, call->operand[1], &s->ldb,
+                                               beta, call->c, &s->ldc, 1, 1);
 }

@@ -8,57 +8,57 @@
 /* Runs tile number `index`, of `rows` rows from `first` and `cols` columns from `left`, on the
  * block of k at `step`. It uses the config from xd_keep_tiles if that fits. Returns the tier that
  * ran. */
-XD_INLINE const xd_tier_t *run_tile(const xd_syrk_call_t *u, int index, int first, int rows,
+XD_INLINE const xd_tier_t *run_tile(const xd_syrk_call_t *call, int index, int first, int rows,
                                     int left, int cols, int64_t step, char *sums) {
-    const xd_gemm_config_t *config = u->config, *tile = NULL;
+    const xd_gemm_config_t *config = call->config, *tile = NULL;
     const int kc = xd_tile_depth(&config->shape), depth = (int)xd_min(kc, config->shape.k - step);
-    if (index < XD_KEPT_TILES && u->tiling.terms == xd_tiling(config).terms &&
+    if (index < XD_KEPT_TILES && call->tiling.terms == xd_tiling(config).terms &&
         (step == 0 || depth == kc))
         tile = xd_config_state(config)->tiles[index];
     xd_gemm_config_t found;
     if (!tile) {
-        found = xd_tile(config, u->tiling, rows, cols, depth, false);
+        found = xd_tile(config, call->tiling, rows, cols, depth, false);
         tile = &found;
     }
-    const int64_t at = first + (int64_t)left * xd_sums_ld(config, u->tiling);
-    return xd_run_tile(tile, xd_syrk_operand_at(u, 0, first, step),
-                       xd_syrk_operand_at(u, u->tiling.terms - 1, left, step),
+    const int64_t at = first + (int64_t)left * xd_sums_ld(config, call->tiling);
+    return xd_run_tile(tile, xd_syrk_operand_at(call, 0, first, step),
+                       xd_syrk_operand_at(call, call->tiling.terms - 1, left, step),
                        sums + at * xd_type_size(config->shape.datatype));
 }
 
 /* Runs all tiles on the block of k at `step`. The upper triangle has the lower one's tile shapes,
  * laid out from the opposite corner. */
-XD_INLINE const xd_tier_t *run_tiles(const xd_syrk_call_t *u, int64_t step, char *sums) {
-    const int n = u->config->shape.n, height = xd_tile_height(u->config, u->tiling);
+XD_INLINE const xd_tier_t *run_tiles(const xd_syrk_call_t *call, int64_t step, char *sums) {
+    const int n = call->config->shape.n, height = xd_tile_height(call->config, call->tiling);
     const xd_tier_t *tier = NULL;
     for (int row = 0, index = 0; row < n; row += height, index++) {
         const int rows = (int)xd_min(height, n - row), cols = row + rows;
-        tier = run_tile(u, index, u->upper ? n - cols : row, rows, u->upper ? n - cols : 0, cols,
-                        step, sums);
+        tier = run_tile(call, index, call->upper ? n - cols : row, rows, call->upper ? n - cols : 0,
+                        cols, step, sums);
     }
     return tier;
 }
 
-bool xd_syrk_narrow(const xd_syrk_call_t *u) {
+bool xd_syrk_narrow(const xd_syrk_call_t *call) {
     _Alignas(XD_CACHE_LINE) char stack[2 * XD_STACK_SUMS * sizeof(double)];
-    const xd_gemm_shape_t *s = &u->config->shape;
+    const xd_gemm_shape_t *s = &call->config->shape;
     const xd_cpu_kernel_t *kernel = xd_cpu_kernel(s->datatype);
-    const int n = s->n, ld = xd_sums_ld(u->config, u->tiling), terms = u->tiling.terms;
+    const int n = s->n, ld = xd_sums_ld(call->config, call->tiling), terms = call->tiling.terms;
     const size_t square = (size_t)ld * (size_t)n * (size_t)xd_type_size(s->datatype);
     const size_t bytes = (size_t)terms * square;
     char *sums = bytes <= sizeof stack ? stack : xd_scratch_take(XD_SCRATCH_TILES, bytes);
     if (!sums)
         return false;
-    char *turned = terms == 2 ? sums + square : NULL;
-    const bool flip = turned && u->upper; /* add the terms in the lower triangle's order */
-    const xd_sums_t all = {flip ? turned : sums, flip ? sums : turned, ld, n, n,
-                           u->upper ? -n : 0,    u->upper ? 0 : n};
+    char *transposed = terms == 2 ? sums + square : NULL;
+    const bool flip = transposed && call->upper; /* add the terms in the lower triangle's order */
+    const xd_sums_t all = {flip ? transposed : sums, flip ? sums : transposed, ld, n, n,
+                           call->upper ? -n : 0,     call->upper ? 0 : n};
     for (int64_t step = 0; step < s->k; step += xd_tile_depth(s)) {
-        xd_set_last_tier(run_tiles(u, step, sums)->name);
-        if (turned)
-            kernel->pack(turned, ld, sums, (xd_strides_t){ld, 1}, n, n);
-        const xd_scalars_t scalars = xd_syrk_scalars(u, step == 0);
-        kernel->merge(&all, &scalars, u->c, s->ldc);
+        xd_set_last_tier(run_tiles(call, step, sums)->name);
+        if (transposed)
+            kernel->pack(transposed, ld, sums, (xd_strides_t){ld, 1}, n, n);
+        const xd_scalars_t scalars = xd_syrk_scalars(call, step == 0);
+        kernel->merge(&all, &scalars, call->c, s->ldc);
     }
     if (sums != stack)
         xd_scratch_return(XD_SCRATCH_TILES, sums);

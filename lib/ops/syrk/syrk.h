@@ -43,23 +43,24 @@ static inline bool xd_syrk_has_tiles(const xd_gemm_config_t *config) {
     return xd_config_needs(config, XD_OPERAND_A) && !xd_syrk_uses_blas(config);
 }
 
-static inline bool xd_syrk_multiplies(const xd_syrk_call_t *u) {
-    return u->config->shape.n > 0 && u->config->shape.k > 0 &&
-           (u->scalars.alpha != 0 || u->scalars.alpha_imaginary != 0);
+static inline bool xd_syrk_multiplies(const xd_syrk_call_t *call) {
+    return call->config->shape.n > 0 && call->config->shape.k > 0 &&
+           (call->scalars.alpha != 0 || call->scalars.alpha_imaginary != 0);
 }
 
 /* The scalars for one merge. Beta applies only to the `first` merge into a part of C, and is 1 for
  * later ones. */
-XD_INLINE xd_scalars_t xd_syrk_scalars(const xd_syrk_call_t *u, bool first) {
-    return first ? u->scalars : (xd_scalars_t){u->scalars.alpha, 1, u->scalars.alpha_imaginary, 0};
+XD_INLINE xd_scalars_t xd_syrk_scalars(const xd_syrk_call_t *call, bool first) {
+    return first ? call->scalars
+                 : (xd_scalars_t){call->scalars.alpha, 1, call->scalars.alpha_imaginary, 0};
 }
 
 /* The address of element (row, step) of A (`operand` 0) or B (1), seen as an n x k matrix. */
-XD_INLINE const char *xd_syrk_operand_at(const xd_syrk_call_t *u, int operand, int64_t row,
+XD_INLINE const char *xd_syrk_operand_at(const xd_syrk_call_t *call, int operand, int64_t row,
                                          int64_t step) {
-    const xd_gemm_shape_t *s = &u->config->shape;
+    const xd_gemm_shape_t *s = &call->config->shape;
     const xd_strides_t strides = xd_strides(s->transa, operand ? s->ldb : s->lda);
-    return u->operand[operand] +
+    return call->operand[operand] +
            (row * strides.row + step * strides.col) * xd_type_size(s->datatype);
 }
 

@@ -14,7 +14,7 @@ typedef struct {
     xd_tiling_t tiling;
     int64_t size;
     int mc;                      /* rows that are packed at a time */
-    char *sums, *turned;         /* a tile's sums, and their transpose */
+    char *sums, *transposed;     /* a tile's sums, and their transpose */
     char *panels[2], *blocks[2]; /* A and B packed as a tile's rows, and as its columns */
     xd_gemm_config_t tiles[2];   /* the latest tile of each term, to save look-ups */
     const xd_tier_t *tier;       /* the tier that ran the latest tile */
@@ -37,17 +37,17 @@ static const xd_gemm_config_t *tile_of(walk_t *w, int term, int rows, int cols, 
 }
 
 static void merge(const walk_t *w, int row, int col, int rows, int cols, bool first) {
-    const xd_syrk_call_t *u = w->syrk;
-    const xd_scalars_t scalars = xd_syrk_scalars(u, first);
-    const int ld = xd_sums_ld(u->config, w->tiling), ldc = u->config->shape.ldc;
-    if (!u->upper) {
+    const xd_syrk_call_t *call = w->syrk;
+    const xd_scalars_t scalars = xd_syrk_scalars(call, first);
+    const int ld = xd_sums_ld(call->config, w->tiling), ldc = call->config->shape.ldc;
+    if (!call->upper) {
         w->kernel->merge(&(xd_sums_t){w->sums, NULL, ld, rows, cols, col - row, rows}, &scalars,
                          c_at(w, row, col), ldc);
         return;
     }
-    w->kernel->pack(w->turned, cols, w->sums, (xd_strides_t){ld, 1}, cols, rows);
-    w->kernel->merge(&(xd_sums_t){w->turned, NULL, cols, cols, rows, -rows, row - col}, &scalars,
-                     c_at(w, col, row), ldc);
+    w->kernel->pack(w->transposed, cols, w->sums, (xd_strides_t){ld, 1}, cols, rows);
+    w->kernel->merge(&(xd_sums_t){w->transposed, NULL, cols, cols, rows, -rows, row - col},
+                     &scalars, c_at(w, col, row), ldc);
 }
 
 /* Prefetches a tile's part of C, so that it arrives while the tile's GEMM runs. */
@@ -82,7 +82,7 @@ static void run_tile(walk_t *w, const place_t *at, int row) {
         }
 }
 
-static void run_layer(walk_t *w, place_t at) {
+static void run_k_block(walk_t *w, place_t at) {
     const xd_tiling_t *t = &w->tiling;
     const xd_gemm_shape_t *s = &w->syrk->config->shape;
     const xd_strides_t strides[2] = {xd_strides(s->transa, s->lda), xd_strides(s->transa, s->ldb)};
@@ -125,7 +125,7 @@ static bool take_scratch(walk_t *w, char *stack) {
     if (!space)
         return false;
     w->sums = carve(&space, sums);
-    w->turned = carve(&space, sums);
+    w->transposed = carve(&space, sums);
     for (int x = 0; x < operands; x++) {
         w->panels[x] = carve(&space, panels);
         w->blocks[x] = carve(&space, block);
@@ -135,61 +135,61 @@ static bool take_scratch(walk_t *w, char *stack) {
 
 /* C = beta C on one task's share of the triangle, for a call with nothing to multiply. */
 static void scale(const walk_t *w, int first_row, int end_row) {
-    const xd_syrk_call_t *u = w->syrk;
-    if (u->scalars.beta == 1 && u->scalars.beta_imaginary == 0)
+    const xd_syrk_call_t *call = w->syrk;
+    if (call->scalars.beta == 1 && call->scalars.beta_imaginary == 0)
         return;
-    for (int j = u->upper ? first_row : 0; j < end_row; j++) {
-        const int first = u->upper ? 0 : (int)xd_max(j, first_row),
-                  rows = (u->upper ? j + 1 : end_row) - first;
+    for (int j = call->upper ? first_row : 0; j < end_row; j++) {
+        const int first = call->upper ? 0 : (int)xd_max(j, first_row),
+                  rows = (call->upper ? j + 1 : end_row) - first;
         if (w->kernel->multiply)
-            w->kernel->multiply(&(xd_product_t){.m = rows, .n = 1, .c = {1, 1}}, 0, u->scalars.beta,
-                                NULL, NULL, c_at(w, first, j));
+            w->kernel->multiply(&(xd_product_t){.m = rows, .n = 1, .c = {1, 1}}, 0,
+                                call->scalars.beta, NULL, NULL, c_at(w, first, j));
         else
-            w->kernel->merge(&(xd_sums_t){.rows = rows, .cols = 1, .last = rows}, &u->scalars,
+            w->kernel->merge(&(xd_sums_t){.rows = rows, .cols = 1, .last = rows}, &call->scalars,
                              c_at(w, first, j), 1);
     }
 }
 
 /* The first row of task `tid`. Tasks get whole tiles, and about equal areas of the triangle. The
  * square root is found in integers, so that it raises no floating-point flag. */
-static int first_row_of(const xd_syrk_call_t *u, int tid, int ntasks) {
-    const int64_t n = u->config->shape.n, area = xd_part_start(n * n, tid, ntasks);
+static int first_row_of(const xd_syrk_call_t *call, int tid, int ntasks) {
+    const int64_t n = call->config->shape.n, area = xd_part_start(n * n, tid, ntasks);
     int64_t root = 0;
     for (int64_t bit = 1 << 30; bit > 0; bit /= 2)
         root += (root + bit) * (root + bit) <= area ? bit : 0;
     return (int)(tid == ntasks
                      ? n
-                     : xd_min(n, (root + u->tiling.bm / 2) / u->tiling.bm * u->tiling.bm));
+                     : xd_min(n, (root + call->tiling.bm / 2) / call->tiling.bm * call->tiling.bm));
 }
 
 /* A tiling that needs no scratch buffer: the sums fit the stack, and the operands are read in
  * place. */
-static xd_tiling_t frugal(const xd_syrk_call_t *u) {
+static xd_tiling_t stack_tiling(const xd_syrk_call_t *call) {
     enum { SIZE = 32 };
-    _Static_assert(SIZE * SIZE <= XD_STACK_SUMS, "a frugal tile fits the stack");
-    const xd_gemm_shape_t *s = &u->config->shape;
+    _Static_assert(SIZE * SIZE <= XD_STACK_SUMS, "the tile fits the stack");
+    const xd_gemm_shape_t *s = &call->config->shape;
     const int16_t size = xd_is_complex(s->datatype) ? SIZE / 2 : SIZE;
-    return (xd_tiling_t){size, size, (int16_t)xd_tile_depth(s), u->tiling.terms, false};
+    return (xd_tiling_t){size, size, (int16_t)xd_tile_depth(s), call->tiling.terms, false};
 }
 
 void xd_syrk_wide(const void *job, int tid, int ntasks) {
     _Alignas(XD_CACHE_LINE) char stack[2 * XD_STACK_SUMS * sizeof(double)];
-    const xd_syrk_call_t *u = job;
-    const xd_gemm_shape_t *s = &u->config->shape;
-    walk_t w = {u, xd_cpu_kernel(s->datatype), u->tiling, .size = xd_type_size(s->datatype)};
-    const int first = first_row_of(u, tid, ntasks), end = first_row_of(u, tid + 1, ntasks);
-    if (!xd_syrk_multiplies(u) || first == end) {
+    const xd_syrk_call_t *call = job;
+    const xd_gemm_shape_t *s = &call->config->shape;
+    walk_t w = {call, xd_cpu_kernel(s->datatype), call->tiling, .size = xd_type_size(s->datatype)};
+    const int first = first_row_of(call, tid, ntasks), end = first_row_of(call, tid + 1, ntasks);
+    if (!xd_syrk_multiplies(call) || first == end) {
         scale(&w, first, end);
         return;
     }
-    if (xd_is_narrow(u->config, w.tiling) || !take_scratch(&w, stack)) {
-        w.tiling = frugal(u);
+    if (xd_is_narrow(call->config, w.tiling) || !take_scratch(&w, stack)) {
+        w.tiling = stack_tiling(call);
         take_scratch(&w, stack);
     }
     for (int64_t row = first; row < end; row += w.mc)
         for (int64_t step = 0; step < s->k; step += w.tiling.bk)
-            run_layer(&w, (place_t){(int)row, (int)xd_min(end, row + w.mc), 0, (int)step,
-                                    (int)xd_min(w.tiling.bk, s->k - step)});
+            run_k_block(&w, (place_t){(int)row, (int)xd_min(end, row + w.mc), 0, (int)step,
+                                      (int)xd_min(w.tiling.bk, s->k - step)});
     xd_scratch_return(XD_SCRATCH_TILES, w.sums);
     if (w.tier)
         xd_set_last_tier(w.tier->name);

@@ -8,7 +8,8 @@
 
 typedef enum { XD_BATCH_POINTERS, XD_BATCH_INDICES, XD_BATCH_STRIDES } xd_batch_form_t;
 
-/* Where the items of one operand lie. All zero for an operand that the product never touches. */
+/* Where the items of one operand lie. Every address is 0 for an operand that the product never
+ * touches. */
 typedef struct {
     uintptr_t base;   /* the address at index 0, or of item 0 */
     const char *list; /* pointers or indices */

@@ -48,7 +48,7 @@ static xd_status_t check_activation(const xd_epilogue_t *e, xd_data_t type) {
 
 static xd_status_t check_requantisation(const xd_gemm_desc_t *desc) {
     const xd_requantisation_t *r = &desc->requantisation;
-    const int least = xd_least_quantum(desc->output);
+    const int least = xd_requantised_min(desc->output);
     if (!xd_requantises(desc->output))
         return r->scale || r->scale_kind || r->zero_point
                    ? xd_fail(XD_ERROR_ARGUMENT,

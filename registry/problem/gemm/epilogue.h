@@ -25,14 +25,14 @@ static inline xd_epilogue_kind_t xd_epilogue_kind_of(const xd_gemm_desc_t *desc)
 }
 
 /* A number that is different for each epilogue kind, and 0 for the kind that does nothing. */
-static inline int xd_epilogue_code(xd_epilogue_kind_t steps) {
-    return (int)steps.bias | (int)steps.activation << 4 | (int)steps.output << 8 |
-           (int)steps.scale << 12 | steps.mapped << 16 | steps.imaginary_alpha << 17 |
-           steps.imaginary_beta << 18;
+static inline int xd_epilogue_code(xd_epilogue_kind_t kind) {
+    return (int)kind.bias | (int)kind.activation << 4 | (int)kind.output << 8 |
+           (int)kind.scale << 12 | kind.mapped << 16 | kind.imaginary_alpha << 17 |
+           kind.imaginary_beta << 18;
 }
 
-static inline bool xd_is_imaginary(xd_epilogue_kind_t steps) {
-    return steps.imaginary_alpha || steps.imaginary_beta;
+static inline bool xd_is_imaginary(xd_epilogue_kind_t kind) {
+    return kind.imaginary_alpha || kind.imaginary_beta;
 }
 
 static inline bool xd_requantises(xd_output_t output) {
@@ -40,7 +40,7 @@ static inline bool xd_requantises(xd_output_t output) {
 }
 
 /* The least value of a requantised type; the greatest is 255 more. */
-static inline int xd_least_quantum(xd_output_t output) {
+static inline int xd_requantised_min(xd_output_t output) {
     return output == XD_OUTPUT_I8 ? INT8_MIN : 0;
 }
 
