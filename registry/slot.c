@@ -138,6 +138,7 @@ static void begin_warm_up(xd_slot_t *slot) {
 
 xd_slot_t *xd_slot_create(const xd_registry_t *registry, xd_chain_t *chain,
                           const xd_problem_t *problem, uint64_t uses) {
+    assert(chain->fallback.kernel.tier);
     xd_slot_t *slot = calloc(1, sizeof *slot);
     if (!slot)
         return NULL;

@@ -3,6 +3,7 @@
 
 #include "jit/gpu/select/promote.h"
 #include "lib/api/runtime.h"
+#include "lib/tiers/generic.h"
 #include "lib/tiers/llvm.h"
 
 #include <pthread.h>
@@ -32,7 +33,8 @@ static xd_tier_caps_t try_gpu_tier(xd_placement_t placement, const char *name) {
 }
 
 static xd_tier_caps_t try_llvm(void) {
-    static xd_chain_t chain = {.tiers = {1, {{.tier = &xd_llvm_tier}}, .pinned = true}};
+    static xd_chain_t chain = {.tiers = {1, {{.tier = &xd_llvm_tier}}, .pinned = true},
+                               .fallback.kernel.tier = &xd_generic_tier};
     const xd_gemm_shape_t shape = xd_shape(XD_DATATYPE_F64, 'N', 'N', 2, 2, 2, 2, 2, 2, 1, 0);
     const xd_problem_t problem = xd_gemm_problem(&shape, &chain.options);
     xd_reason_t reason = {.text = ""};

@@ -31,7 +31,8 @@ static _Thread_local volatile sig_atomic_t visiting;
 
 /* Not by nanosleep, which is a cancellation point. */
 static void nap(void) {
-    xd_futex_wait(&(atomic_int){0}, 0, &(struct timespec){0, NAP_NS});
+    atomic_int never_woken = 0;
+    xd_futex_wait(&never_woken, 0, &(struct timespec){0, NAP_NS});
 }
 
 static int stop_at_once(struct dl_phdr_info *object, size_t size, void *unused) {

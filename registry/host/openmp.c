@@ -144,7 +144,7 @@ static void ask_all(xd_openmp_t *answer) {
         return;
     if (is_started(&linked))
         (linked.known_threads ? ask_llvm : ask)(&linked, answer);
-    survey_t survey = {answer, 0, {{NULL}}};
+    survey_t survey = {.answer = answer};
     if (!xd_visit_loaded_objects(survey_runtimes, &survey) && answer)
         answer->in_parallel |= found.count > 0; /* they cannot be asked, so assume the worst */
     for (int i = 0; i < survey.llvm_count; i++)
