@@ -8,7 +8,7 @@
 #include "registry/problem/gemm/entry.h"
 #include "registry/slot.h"
 
-_Static_assert((int)XD_GEMM_ENTRY_POINTS <= (int)XD_MAX_ENTRY_POINTS, "a kernel has room for them");
+_Static_assert(XD_MAX_ENTRY_POINTS - XD_GEMM_ENTRY_POINTS >= 0, "a kernel has room for them");
 
 /* NULL for a shape that got no slot, which stays on the chain's fallback. */
 XD_INLINE xd_slot_t *xd_config_slot(const xd_gemm_config_t *config) {

@@ -18,7 +18,7 @@ typedef struct xd_chain xd_chain_t;
 typedef void xd_entry_fn(void);
 
 /* Place 0 holds the entry point that runs one problem, which every kernel has. */
-enum { XD_ENTRY_CALL, XD_MAX_ENTRY_POINTS = 6 };
+enum { XD_ENTRY_CALL = 0, XD_MAX_ENTRY_POINTS = 6 };
 
 typedef struct {
     const xd_tier_t *tier;

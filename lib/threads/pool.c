@@ -151,10 +151,10 @@ static bool become_user(void) {
         return have_key;
     sigset_t before;
     xd_block_signals(&before);
-    const bool counted = pthread_getspecific(user_key) ||
-                         (pthread_setspecific(user_key, &users) == 0 && ++users > 0);
+    if (!pthread_getspecific(user_key) && pthread_setspecific(user_key, &users) == 0)
+        users++;
     xd_restore_signals(&before);
-    return counted;
+    return pthread_getspecific(user_key) != NULL;
 }
 
 static bool start(helper_t *helper) {

@@ -75,7 +75,7 @@ static char *unescaped(char *path) {
 
 /* A line is "ID PARENT DEVICE ROOT MOUNT_POINT OPTIONS [TAG]... - TYPE SOURCE OPTIONS". */
 static int64_t quota_by_mount(char *line, const char *group, bool unified) {
-    enum { ROOT = 3, MOUNT_POINT, TYPE = 1, OPTIONS = 3, FIELDS = 5 };
+    enum { ROOT = 3, MOUNT_POINT = 4, TYPE = 1, OPTIONS = 3, FIELDS = 5 };
     char *tail = strstr(line, " - "), *before[FIELDS], *after[FIELDS];
     if (!tail)
         return 0;

@@ -66,7 +66,8 @@ TEST(all_callers_share_one_bounded_set) {
     in_child(call_from_many_threads, "XD_NUM_THREADS=4", NULL);
 }
 
-enum { TOO_MANY_PROCESSES, FILTERED, WAYS_TO_REFUSE, NOBODY = 65534 };
+enum { TOO_MANY_PROCESSES, FILTERED, WAYS_TO_REFUSE };
+enum { NOBODY = 65534 };
 
 static void multiply_without_threads(void) {
     if (variant == FILTERED) {

@@ -72,8 +72,9 @@ static bool describe_cube(const xd_tier_t *tier, const xd_request_t *request, FI
 static const xd_tier_t loop_tier = {.name = "loop"},
                        cube_tier = {"cube", accept_cube, .build = build_cube,
                                     .describe = describe_cube};
-static xd_chain_t chain = {.tiers = {.count = 1, .links = {{.tier = &cube_tier}}},
-                           .fallback.kernel = {&loop_tier, {(xd_entry_fn *)power_by_loop}}};
+static xd_chain_t chain = {
+    .tiers = {.count = 1, .links = {{.tier = &cube_tier}}},
+    .fallback.kernel = {&loop_tier, .entry = {(xd_entry_fn *)power_by_loop}}};
 
 /* Its entry point. */
 

@@ -208,7 +208,10 @@ const char *write_under(const char *root, const char *name, const char *text) {
         *slash = '/';
     }
     FILE *file = fopen(path, "w");
-    assert_non_null(file);
+    if (!file) {
+        fail_msg("%s cannot be written", path);
+        return path;
+    }
     for (; *text; text++)
         if (*text == '@')
             fputs(root, file);

@@ -10,7 +10,8 @@
 
 void provoke_exit(void);
 
-enum { LOAD, FIRST_BUILD, LATER_BUILD, NEVER = -1, BUILDS = 100 };
+enum { NEVER = -1, LOAD, FIRST_BUILD, LATER_BUILD };
+enum { BUILDS = 100 };
 
 static const char *compiler;
 static int exit_step;
