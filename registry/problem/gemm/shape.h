@@ -23,7 +23,7 @@ typedef struct {
     int rows, cols, ld;
 } xd_storage_t;
 
-/* For a scalar of a normalised shape, whose zero is +0. */
+/* For a scalar of a normalised shape, where a scalar that is zero is +0. */
 XD_INLINE xd_scalar_t xd_scalar_class(double value) {
     const uint64_t bits = xd_bits(value);
     return bits == 0 ? XD_SCALAR_ZERO : bits == xd_bits(1) ? XD_SCALAR_ONE : XD_SCALAR_OTHER;
