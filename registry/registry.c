@@ -82,8 +82,8 @@ xd_slot_t *xd_registry_slot(xd_registry_t *registry, xd_chain_t *chain,
     return slot;
 }
 
-xd_slot_t *xd_registry_warm(xd_registry_t *registry, xd_chain_t *chain,
-                            const xd_problem_t *problem) {
+xd_slot_t *xd_registry_slot_if_hot(xd_registry_t *registry, xd_chain_t *chain,
+                                   const xd_problem_t *problem) {
     const xd_key_t key = xd_problem_key(problem, chain->number, chain->options.exact);
     if (chain->tiers.pinned || xd_table_find(&registry->slots, &key))
         return xd_registry_slot(registry, chain, problem);

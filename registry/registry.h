@@ -40,8 +40,8 @@ xd_slot_t *xd_registry_slot(xd_registry_t *registry, xd_chain_t *chain,
 
 /* As xd_registry_slot, for a one-shot call, whose problem gets a slot only once it is hot. Until
  * then this counts the use in the warm-up table, and returns NULL. */
-xd_slot_t *xd_registry_warm(xd_registry_t *registry, xd_chain_t *chain,
-                            const xd_problem_t *problem);
+xd_slot_t *xd_registry_slot_if_hot(xd_registry_t *registry, xd_chain_t *chain,
+                                   const xd_problem_t *problem);
 
 /* Returns the handle under `key`, and first adds a copy of `size` bytes at `data` if there is none.
  * NULL if memory is exhausted. */

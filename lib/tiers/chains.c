@@ -12,11 +12,11 @@
 
 #include <stdlib.h>
 
-/* Indices of `tiers`, in the order in which tiers are tried. Those below OWN are providers. CUDA
- * and VULKAN each stand for all the tiers of that device, which are tried once the CPU has its
+/* Indices of `tiers`, in the order in which tiers are tried. Those below PROVIDERS are providers.
+ * CUDA and VULKAN each stand for all the tiers of that device, which are tried once the CPU has its
  * kernel. AUTO and UNKNOWN are only results of reading the settings. */
 enum { MKL, XSMM, BLAS, LLVM, GENERIC, CUDA, VULKAN, AUTO, UNKNOWN };
-enum { OWN = BLAS + 1 };
+enum { PROVIDERS = BLAS + 1 };
 static const xd_tier_t *const tiers[] = {&xd_mkl_tier,   &xd_xsmm_tier,    &xd_blas_tier,
                                          &xd_llvm_tier,  &xd_generic_tier, &xd_cuda_tier,
                                          &xd_vulkan_tier};
@@ -103,7 +103,7 @@ static bool link_cpu_tiers(xd_chain_t *chain, const xd_gemm_backend_t *backend, 
         return true;
     const int first = start <= GENERIC ? start : 0;
     for (int i = first; i < (pinned ? first + 1 : GENERIC); i++) {
-        if (i < OWN && !(backend && xd_provides(backend, tiers[i], type)))
+        if (i < PROVIDERS && !(backend && xd_provides(backend, tiers[i], type)))
             continue;
         if (i == BLAS)
             chain->fallback.kernel =
@@ -290,7 +290,7 @@ static xd_status_t fused_chain(xd_call_options_t options, int device, xd_chain_t
  * CPU tier, pin nothing, and `backend` has a provider for this type. */
 static xd_status_t provided_chain(const xd_gemm_backend_t *backend, xd_data_t type, bool tiles,
                                   xd_chain_t **chain) {
-    const bool asked = start < OWN;
+    const bool asked = start < PROVIDERS;
     if (!asked && (!backend || start <= GENERIC || pinned))
         return XD_OK;
     const xd_gemm_backend_t chosen = backend ? *backend : offered_backend();
@@ -343,7 +343,7 @@ xd_status_t xd_chain_for(xd_call_options_t options, xd_data_t type, xd_chain_t *
         return provided_chain(options.backend, type, tiles, chain);
     }
     *chain = &xd_own_chains[tiles ? REPRODUCIBLE_TILE_CHAIN : (int)options.accuracy];
-    return pinned && start < OWN
+    return pinned && start < PROVIDERS
                ? xd_refuse_pin("a provider is neither reproducible nor sure of full accuracy")
                : XD_OK;
 }

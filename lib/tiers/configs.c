@@ -24,9 +24,9 @@ xd_gemm_config_t xd_config_copy(xd_registry_t *registry, xd_chain_t *chain,
     return with_slot(registry, chain, shape, xd_registry_slot);
 }
 
-xd_gemm_config_t xd_config_warm(xd_registry_t *registry, xd_chain_t *chain,
-                                const xd_gemm_shape_t *shape) {
-    return with_slot(registry, chain, shape, xd_registry_warm);
+xd_gemm_config_t xd_config_one_shot(xd_registry_t *registry, xd_chain_t *chain,
+                                    const xd_gemm_shape_t *shape) {
+    return with_slot(registry, chain, shape, xd_registry_slot_if_hot);
 }
 
 /* With `config` NULL, it only reports that memory is exhausted. */

@@ -27,9 +27,9 @@ XD_INLINE xd_gemm_config_t *xd_find_config(xd_registry_t *registry, const xd_gem
 xd_gemm_config_t xd_config_copy(xd_registry_t *registry, xd_chain_t *chain,
                                 const xd_gemm_shape_t *shape);
 
-/* A config for one call, with the slot that xd_registry_warm gives. */
-xd_gemm_config_t xd_config_warm(xd_registry_t *registry, xd_chain_t *chain,
-                                const xd_gemm_shape_t *shape);
+/* A config for one call, with the slot that xd_registry_slot_if_hot gives. */
+xd_gemm_config_t xd_config_one_shot(xd_registry_t *registry, xd_chain_t *chain,
+                                    const xd_gemm_shape_t *shape);
 
 /* The registry's own config for a shape. */
 xd_gemm_config_t *xd_config_intern(xd_registry_t *registry, xd_chain_t *chain,

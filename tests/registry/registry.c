@@ -97,7 +97,7 @@ static xd_slot_t *slot_of(int m, int n, int k) {
 }
 
 static xd_slot_t *warm(const xd_gemm_shape_t *shape) {
-    const xd_gemm_config_t config = xd_config_warm(&registry, &chain, shape);
+    const xd_gemm_config_t config = xd_config_one_shot(&registry, &chain, shape);
     return xd_config_slot(&config);
 }
 

@@ -41,7 +41,7 @@ static xd_status_t admit_and_run(const xd_gemm_shape_t *shape, const xd_call_opt
         status = xd_shape_check_operands(shape, chain->options.epilogue.imaginary_alpha, a, b, c);
     if (status != XD_OK)
         return status;
-    xd_gemm_config_t config = xd_config_warm(&xd_default_registry, chain, shape);
+    xd_gemm_config_t config = xd_config_one_shot(&xd_default_registry, chain, shape);
     if (options->fused)
         xd_set_epilogue_values(&config, options->fused);
     return note_and_run(&config, a, b, c);
