@@ -215,6 +215,20 @@ TEST(a_registry_can_be_released_during_its_builds) {
     expect_same_bits_when_promoted(plain_shape(3, 9, 9), *state);
 }
 
+/* Registries that promote the same shape share its generated code. */
+TEST(a_kernel_outlives_the_release_of_another_registry) {
+    const xd_gemm_shape_t shape = plain_shape(7, 11, 5);
+    for (int turn = 0; turn < 2; turn++) { /* the second loads the code anew */
+        xd_registry_t *first = xd_registry_create(), *second = xd_registry_create();
+        expect_same_bits_when_promoted(shape, first);
+        expect_same_bits_when_promoted(shape, second);
+        xd_gemm_release_registry(first);
+        assert_true(is_on(dispatch(shape, second), "llvm"));
+        expect_config_right(dispatch(shape, second));
+        xd_gemm_release_registry(second);
+    }
+}
+
 int main(void) {
     if (!XD_LLVM) {
         puts("SKIP promotion: xd was built without LLVM");
@@ -235,6 +249,7 @@ int main(void) {
         WITH_REGISTRY(a_costly_shape_is_hot_at_once),
         WITH_REGISTRY(threads_call_while_another_promotes),
         WITH_REGISTRY(a_registry_can_be_released_during_its_builds),
+        cmocka_unit_test(a_kernel_outlives_the_release_of_another_registry),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
