@@ -39,9 +39,11 @@ static void add_shape(const char *text) {
         die("--shape %s: %s", text, draft.fault);
     const xd_gemm_shape_t s = draft.shape;
     if (s.datatype > XD_DATATYPE_F32 || s.m > 16384 || s.n > 16384 || s.k > 16384 ||
-        s.transa == 'C' || s.transb == 'C' ||
-        draft.given & ~(7U | 1U << FIELD_TYPE | 3U << FIELD_TRANSA))
-        die("--shape %s: a set takes only sizes up to 16384, N and T, and f64 or f32", text);
+        s.transa == 'C' || s.transb == 'C' || s.lda > 16384 || s.ldb > 16384 || s.ldc > 16384 ||
+        is_given(&draft, FIELD_ALPHA) || is_given(&draft, FIELD_BETA))
+        die("--shape %s: a set takes only sizes and leading dimensions up to 16384, N and T, and "
+            "f64 or f32",
+            text);
     if (options.shapes.count == COUNT(options.shapes.shapes) / 2)
         die("too many shapes");
     options.shapes.shapes[options.shapes.count++] = s;
@@ -160,8 +162,10 @@ static void summarise(void) {
         if (v.count == 0)
             continue;
         printf("%-12s ", set->name);
-        print_ratio(v.mean, set->mean);
-        print_ratio(v.least, set->least);
+        const bool wide = set->avx512.least > 0 && strcmp(results()->isa, "avx512") == 0;
+        const targets_t targets = wide ? set->avx512 : (targets_t){set->mean, set->least};
+        print_ratio(v.mean, targets.mean);
+        print_ratio(v.least, targets.least);
         puts(v.worst->label);
     }
 }

@@ -14,6 +14,7 @@ xd_gemm_config_t *promoted(xd_gemm_shape_t shape) {
     const xd_gemm_desc_t desc = desc_of(shape);
     xd_gemm_config_t *config = xd_gemm_dispatch_desc(&desc, NULL);
     require(config && xd_gemm_promote(config) == XD_OK);
+    xd_registry_wait(NULL);
     return config;
 }
 
@@ -76,6 +77,7 @@ contestant_t own_fused_contestant(const work_t *work) {
         .epilogue = {XD_BIAS_BY_ROW, XD_ACTIVATION_RELU, .bias = fused->bias}};
     require(xd_gemm_dispatch_desc_cpy(&fused->config, &desc, NULL) &&
             xd_gemm_promote(&fused->config) == XD_OK);
+    xd_registry_wait(NULL);
     return (contestant_t){"xd fused", run_call, free, .state = fused, .fused = true};
 }
 

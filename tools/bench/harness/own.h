@@ -5,7 +5,8 @@
 
 #include "race.h"
 
-/* Dispatches and promotes the shape. The default registry owns the config. */
+/* Dispatches and promotes the shape, and waits for the timing of its plans. The default registry
+ * owns the config. */
 xd_gemm_config_t *promoted(xd_gemm_shape_t shape);
 
 /* For a contestant that has no config to promote: calls it until xd promotes its shape, and returns

@@ -5,8 +5,10 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { STACK_FLOPS = 200000000, MAX_STACK_ITEMS = 300000, MEAN_RUN = 16 };
+enum { L1_POOL = 16 << 10, MOST_UNLABELLED_PADDING = 3 };
 
 xd_gemm_shape_t make_shape(xd_data_t type, const char *trans, int m, int n, int k, int pad,
                            double alpha, double beta) {
@@ -35,6 +37,8 @@ static work_t begin_work(xd_gemm_shape_t s, int count) {
                                 type_of(s.datatype)->name, s.transa, s.transb, s.m, s.n, s.k);
     if (s.alpha != 1)
         snprintf(w.label + length, sizeof w.label - (size_t)length, " scaled");
+    else if (s.lda > stored_rows(&s, 0) + MOST_UNLABELLED_PADDING)
+        snprintf(w.label + length, sizeof w.label - (size_t)length, " lda=%d", s.lda);
     return w;
 }
 
@@ -109,8 +113,9 @@ static int64_t draw_block(size_t *pool, int size) {
     return (int64_t)random_below((int)(*pool / (size_t)size)) * size;
 }
 
-work_t stack_work(xd_gemm_shape_t s, size_t bytes, int other) {
-    work_t w = begin_work(s, (int)fmin(MAX_STACK_ITEMS, STACK_FLOPS / (2.0 * s.m * s.n * s.k) + 2));
+/* `count` items in runs of equal C; the other arguments are those of stack_work. */
+static work_t work_in_runs(xd_gemm_shape_t s, int count, size_t bytes, int other) {
+    work_t w = begin_work(s, count);
     w.elements[0] = w.elements[1] = bytes / 2 / (size_t)element_size(&w);
     for (int i = 0; i < w.count;) {
         const int m = either(s.m, other), n = either(s.n, other);
@@ -122,10 +127,45 @@ work_t stack_work(xd_gemm_shape_t s, size_t bytes, int other) {
         }
         w.elements[2] += (size_t)m * (size_t)n;
     }
+    return finish_work(w, 0);
+}
+
+work_t stack_work(xd_gemm_shape_t s, size_t bytes, int other) {
+    const int count = (int)fmin(MAX_STACK_ITEMS, STACK_FLOPS / (2.0 * s.m * s.n * s.k) + 2);
+    work_t w = work_in_runs(s, count, bytes, other);
     const int length = other ? snprintf(w.label, sizeof w.label, "blocks of %d and %d", s.m, other)
                              : snprintf(w.label, sizeof w.label, "%dx%dx%d", s.m, s.n, s.k);
     snprintf(w.label + length, sizeof w.label - (size_t)length, " from %zu %s",
              bytes >> (bytes >> 20 ? 20 : 10), bytes >> 20 ? "MB" : "KB");
+    return w;
+}
+
+work_t batch_work(xd_gemm_shape_t s, int count, bool strided) {
+    work_t w = strided ? strided_work(s, count, 0) : work_in_runs(s, count, L1_POOL, 0);
+    const size_t length = strlen(w.label);
+    snprintf(w.label + length, sizeof w.label - length, ", %d %s", count,
+             strided ? "strided" : "indexed");
+    return w;
+}
+
+work_t scattered_work(const blocks_t *blocks, int count) {
+    const int *sizes = blocks->sizes, choices = blocks->size_count;
+    work_t w =
+        begin_work(make_shape(XD_DATATYPE_F64, "NN", sizes[0], sizes[0], sizes[0], 0, 1, 1), count);
+    xd_gemm_item_t *c_blocks = allocate((size_t)blocks->c_blocks * sizeof *c_blocks);
+    for (int i = 0; i < blocks->c_blocks; i++) {
+        c_blocks[i] = (xd_gemm_item_t){sizes[i % choices], sizes[i / choices % choices],
+                                       .c = (int64_t)w.elements[2]};
+        w.elements[2] += (size_t)(c_blocks[i].m * c_blocks[i].n);
+    }
+    w.elements[0] = w.elements[1] = blocks->bytes / 2 / sizeof(double);
+    for (xd_gemm_item_t *item = w.items; item < w.items + count; item++) {
+        *item = c_blocks[random_below(blocks->c_blocks)];
+        item->k = sizes[random_below(choices)];
+        item->a = draw_block(&w.elements[0], item->m * item->k);
+        item->b = draw_block(&w.elements[1], item->k * item->n);
+    }
+    free(c_blocks);
     return finish_work(w, 0);
 }
 
@@ -168,18 +208,16 @@ expected_t expect(const work_t *w) {
     expected_t e = {.at = {0}};
     for (int s = 0; s < SAMPLES; s++) {
         /* The first sample is the very last element. */
-        int first = s ? random_below(w->count) : w->count - 1;
-        const xd_gemm_item_t item = w->items[first];
+        const xd_gemm_item_t item = w->items[s ? random_below(w->count) : w->count - 1];
         const int64_t i = s ? random_below(item.m) : item.m - 1;
         const int64_t j = s ? random_below(item.n) : item.n - 1;
         e.at[s] = item.c + i + j * (w->strided ? w->shape.ldc : item.m);
         e.value[s] = element(w, 2, e.at[s]);
-        while (first > 0 && w->items[first - 1].c == item.c)
-            first--;
         if (w->terms && (w->uplo == 'L' ? i < j : i > j))
             continue;
-        for (; first < w->count && w->items[first].c == item.c; first++)
-            apply(w, &w->items[first], i, j, &e.value[s], &e.bound[s]);
+        for (int number = 0; number < w->count; number++)
+            if (w->offset[2][number] == item.c)
+                apply(w, &w->items[number], i, j, &e.value[s], &e.bound[s]);
         if (w->terms == 2)
             apply(w, &item, j, i, &e.value[s], &e.bound[s]);
     }

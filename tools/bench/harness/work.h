@@ -54,6 +54,20 @@ work_t stream_work(xd_gemm_shape_t shape, size_t bytes);
  * is not 0, each of m, n and k is either the shape's or `other`. */
 work_t stack_work(xd_gemm_shape_t shape, size_t bytes, int other);
 
+/* A batch of `count` products. If `strided`, each has operands of its own. Otherwise they are in
+ * runs as for stack_work, with A and B drawn from a pool that fits L1. */
+work_t batch_work(xd_gemm_shape_t shape, int count, bool strided);
+
+/* What scattered_work draws its items from. */
+typedef struct {
+    int sizes[8], size_count; /* each of m, n and k is one of these */
+    int c_blocks;
+    size_t bytes; /* of the pool of A and B */
+} blocks_t;
+
+/* `count` products in f64, each on a random block of C, and so in no order. */
+work_t scattered_work(const blocks_t *blocks, int count);
+
 void free_work(work_t *work);
 
 /* The bytes of an element of A or B. In a batch, C has the same type. */

@@ -96,22 +96,19 @@ static double kernel_memory(void) {
     return bytes;
 }
 
-/* Times a dispatch and promotion. Returns 0 if the shape does not reach the LLVM tier. */
-static double compile_seconds(xd_gemm_shape_t shape) {
-    const double start = seconds();
-    const xd_gemm_config_t *config = promoted(shape);
-    return strcmp(xd_gemm_tier(config), "llvm") == 0 ? seconds() - start : 0;
-}
-
-/* Times a promotion in a temporary registry, so that the shape can be promoted again. Returns 0 if
- * the shape does not reach the LLVM tier. */
-static double promotion_seconds(xd_gemm_shape_t shape) {
-    xd_registry_t *registry = xd_registry_create();
+/* Times a promotion to the first plan. Returns 0 if the shape does not reach the LLVM tier. */
+static double compile_seconds(xd_gemm_shape_t shape, xd_registry_t *registry) {
     const xd_gemm_desc_t desc = desc_of(shape);
     const xd_gemm_config_t *config = xd_gemm_dispatch_desc(&desc, registry);
     const double start = seconds();
     require(config && xd_gemm_promote(config) == XD_OK);
-    const double time = strcmp(xd_gemm_tier(config), "llvm") == 0 ? seconds() - start : 0;
+    return strcmp(xd_gemm_tier(config), "llvm") == 0 ? seconds() - start : 0;
+}
+
+/* compile_seconds in a temporary registry, so that the shape can be promoted again. */
+static double promotion_seconds(xd_gemm_shape_t shape) {
+    xd_registry_t *registry = xd_registry_create();
+    const double time = compile_seconds(shape, registry);
     xd_gemm_release_registry(registry);
     return time;
 }
@@ -141,7 +138,8 @@ void run_cached(const shapes_t *shapes) {
 }
 
 void run_compile(const shapes_t *shapes) {
-    const double first = compile_seconds(make_shape(XD_DATATYPE_F64, "TN", 41, 41, 41, 1, 2, 2));
+    const double first =
+        compile_seconds(make_shape(XD_DATATYPE_F64, "TN", 41, 41, 41, 1, 2, 2), NULL);
     if (first == 0) {
         puts("  skipped: the LLVM tier is not available");
         return;
@@ -153,12 +151,17 @@ void run_compile(const shapes_t *shapes) {
     int count = 0;
     const double before = kernel_memory();
     for (int i = 0; i < list.count; i++) {
-        times[count] = compile_seconds(list.shapes[i]);
+        times[count] = compile_seconds(list.shapes[i], NULL);
         count += times[count] > 0;
     }
-    const double each = (kernel_memory() - before) / count;
+    const double each = (kernel_memory() - before) / count, start = seconds();
+    xd_registry_wait(NULL);
+    const double timing = (seconds() - start) / count;
     report_figure("loading LLVM, with the first compile", first * 1e3, "ms");
     report_figure("median compile (target 10)", median(times, count) * 1e3, "ms");
     report_figure("slowest compile (target 50)", times[count - 1] * 1e3, "ms");
-    report_figure("memory of a kernel (target 10)", each / 1024, "KB");
+    report_figure("memory of a kernel", each / 1024, "KB");
+    report_figure("mean timing of the plans", timing * 1e3, "ms");
+    report_figure("memory after the timing (target 12)", (kernel_memory() - before) / count / 1024,
+                  "KB");
 }

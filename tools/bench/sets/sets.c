@@ -4,9 +4,6 @@
 #include "../harness/roof.h"
 #include "../peers/peers.h"
 
-/* The bytes of a stack's A and B, to lie within the L2 cache or far beyond it. */
-enum { SMALL_POOL = 256 << 10, LARGE_POOL = 64 << 20 };
-
 static void race_peers(work_t work, peer_group_t peers, lineup_t lineup) {
     add_contestant(&lineup, own_contestant(&work));
     if (peers != LIBXSMM_ONLY)
@@ -56,11 +53,8 @@ static void race_stream(const set_t *set, xd_gemm_shape_t shape) {
     race_peers(stream_work(shape, LARGE_POOL), set->peers, (lineup_t){.roof = memory_roof()});
 }
 
-static void run_stack(const shapes_t *list) {
-    for (int i = 0; i < 2 * list->count; i++)
-        race_peers(
-            stack_work(list->shapes[i % list->count], i < list->count ? SMALL_POOL : LARGE_POOL, 0),
-            ALL_PEERS, (lineup_t){.roof = fma_roof()});
+static void race_stack(const set_t *set, xd_gemm_shape_t shape) {
+    race_peers(stack_work(shape, set->pool, 0), set->peers, (lineup_t){.roof = fma_roof()});
 }
 
 /* Races one of xd's interfaces against another, which takes the place of a peer. */
@@ -96,21 +90,35 @@ static const char large_shapes[] = "f64 256 1024 2048 2048x64x2048 64x2048x2048 
 static const char batched_shapes[] = "4 5 8 13 23 32 5x13x13";
 
 const set_t sets[] = {
-    {"small", "small shapes in cache", small_shapes, race_gemm, .mean = 1.6, .least = 0.95},
-    {"random", "random shapes up to 40", .generate = list_random, .race = race_gemm, .mean = 1.5,
-     .least = 0.9},
+    {"small", "small shapes in cache", small_shapes, race_gemm, .mean = 1.6, .least = 0.95,
+     .avx512 = {1.35, 0.95}},
+    {"random", "random shapes up to 40", .generate = list_random, .race = race_gemm, .mean = 1.55,
+     .least = 0.9, .avx512 = {1.35, 0.9}},
+    {"lopsided", "one size from 40 to 400, the others up to 60", .generate = list_lopsided,
+     .race = race_gemm, .mean = 1.5, .least = 0.9, .avx512 = {1.2, 0.9}},
     {"beta0", "the small shapes with beta = 0", small_shapes, race_gemm, .beta_0 = true,
-     .mean = 1.44},
+     .least = 0.9},
     {"padded", "the small shapes with padded leading dimensions", small_shapes, race_gemm, .pad = 3,
-     .mean = 1.44},
+     .least = 0.9},
     {"misaligned", "the small shapes, one element past a cache line", small_shapes, race_gemm,
-     .shift = 1, .mean = 1.44},
+     .shift = 1, .least = 0.9},
+    {"settled", "the kernel that a shape settles on, against the generic one",
+     .generate = list_settled, .run = run_settled, .least = 0.97},
     {"stream", "strided batches of 64 MB; the roof is the bandwidth", batched_shapes, race_stream,
-     .mean = 1.4, .least = 0.95},
-    {"stack", "index batches, 16 products for each C", batched_shapes, .run = run_stack,
-     .mean = 1.4, .least = 0.95},
+     .mean = 1.3, .least = 0.9},
+    {"stack", "index batches from 256 KB, 16 products for each C", batched_shapes, race_stack,
+     .pool = SMALL_POOL, .mean = 1.3, .least = 0.9, .avx512 = {1.05, 0.9}},
+    {"stack-large", "the same from 64 MB", batched_shapes, race_stack, .pool = LARGE_POOL,
+     .mean = 1.6, .least = 1.2, .avx512 = {2, 1.5}},
+    {"batch", "short batches in cache, against a loop of calls", "3 4 5 6 7 8 9 f32 3 4 5 6 7 8 9",
+     race_batch, .mean = 1.3, .least = 0.95},
+    {"many-shapes", "a stack in random order, against a loop over held configs",
+     .run = run_many_shapes, .mean = 1, .least = 0.9},
+    {"tasks", "the slowest of 32 shares of a batch, against one share with everything", "5",
+     race_tasks, .least = 12},
     {"cold", "the small shapes on the generic kernel, against the BLAS", small_shapes, race_gemm,
-     .peers = BLAS_ONLY, .mean = 1.5, .setting = "XD_GEMM_BACKEND=generic"},
+     .peers = BLAS_ONLY, .mean = 2, .least = 0.9, .avx512 = {1.4, 0.9},
+     .setting = "XD_GEMM_BACKEND=generic"},
     {"large", "large shapes on one thread", large_shapes, race_gemm, .peers = BLAS_ONLY, .mean = 1,
      .least = 0.9},
     {"threads", "large shapes on all cores", large_shapes, race_gemm, .peers = BLAS_ONLY, .mean = 1,
@@ -132,7 +140,8 @@ const set_t sets[] = {
      .mean = 0.9},
     {"f16", "the small shapes in f16 with f32 sums, against LIBXSMM", small_shapes, race_narrow,
      .type = XD_DATATYPE_F16, .mean = 1},
-    {"bf16", "the same in bf16", small_shapes, race_narrow, .type = XD_DATATYPE_BF16, .mean = 1},
+    {"bf16", "the same in bf16", small_shapes, race_narrow, .type = XD_DATATYPE_BF16, .mean = 1,
+     .least = 0.8},
     {"i8", "the same in i8 with i32 sums", small_shapes, race_narrow, .type = XD_DATATYPE_I8,
      .mean = 1},
     {"gemv", "GEMV in four types, plain and transposed, against the BLAS",

@@ -13,6 +13,14 @@ typedef struct {
     int count;
 } shapes_t;
 
+/* The bytes of a stack's A and B, to lie within the L2 cache or far beyond it. */
+enum { SMALL_POOL = 256 << 10, LARGE_POOL = 64 << 20 };
+
+/* For the geometric mean and the minimum of xd's speed over the best peer's; 0 for none. */
+typedef struct {
+    double mean, least;
+} targets_t;
+
 typedef enum { ALL_PEERS, BLAS_ONLY, LIBXSMM_ONLY } peer_group_t;
 
 typedef struct set {
@@ -24,9 +32,9 @@ typedef struct set {
     void (*race)(const struct set *set, xd_gemm_shape_t shape);
     void (*generate)(shapes_t *shapes);
     void (*run)(const shapes_t *shapes);
-    /* Targets for the geometric mean and the minimum of xd's speed over the best peer's; 0 for
-     * none. */
-    double mean, least;
+    double mean, least;  /* as in targets_t */
+    targets_t avx512;    /* where it is given, for AVX-512, with which the peers leave less room */
+    size_t pool;         /* the bytes of a stack's A and B */
     const char *setting; /* NAME=VALUE for xd's environment, or NULL */
     xd_placement_t gpu;  /* the device that it needs; if 0, xd is kept off every GPU */
     bool threaded;       /* it runs on all cores */
@@ -48,10 +56,20 @@ void add_listed(shapes_t *shapes, const char *text);
 
 /* In shapes.c. Each fills an empty list with shapes that are computed or drawn at random. */
 void list_random(shapes_t *shapes);
+void list_lopsided(shapes_t *shapes);
+void list_settled(shapes_t *shapes);
 void list_medium(shapes_t *shapes);
 void list_callers(shapes_t *shapes);
 void list_cubes(shapes_t *shapes);
 void list_thin(shapes_t *shapes);
+
+/* In batches.c. */
+void race_batch(const set_t *set, xd_gemm_shape_t shape);
+void run_many_shapes(const shapes_t *shapes);
+void race_tasks(const set_t *set, xd_gemm_shape_t shape);
+
+/* In settled.c. */
+void run_settled(const shapes_t *shapes);
 
 /* In gpu.c. */
 extern size_t gpu_pool_bytes;           /* the size of a batch's operands */

@@ -29,13 +29,50 @@ void add_listed(shapes_t *list, const char *text) {
     }
 }
 
-void list_random(shapes_t *list) {
-    while (list->count < 100) {
-        const xd_data_t type = random_below(4) ? XD_DATATYPE_F64 : XD_DATATYPE_F32;
-        const char *trans = transposes[random_below(2) ? 0 : random_below(4)];
-        const int m = 1 + random_below(40), n = 1 + random_below(40);
-        add(list, type, trans, m, n, 1 + random_below(40));
+/* Adds a shape of these sizes, which is most often in f64 and untransposed. */
+static void add_varied(shapes_t *list, const int sizes[3]) {
+    const xd_data_t type = random_below(4) ? XD_DATATYPE_F64 : XD_DATATYPE_F32;
+    add(list, type, transposes[random_below(2) ? 0 : random_below(4)], sizes[0], sizes[1],
+        sizes[2]);
+}
+
+static void draw_sizes(int sizes[3], int most) {
+    for (int i = 0; i < 3; i++)
+        sizes[i] = 1 + random_below(most);
+}
+
+static void add_random(shapes_t *list, int count) {
+    for (int sizes[3]; count > 0; count--) {
+        draw_sizes(sizes, 40);
+        add_varied(list, sizes);
     }
+}
+
+void list_random(shapes_t *list) {
+    add_random(list, 300);
+}
+
+/* A quarter of the shapes are blocks of larger matrices, with one leading dimension of 64 to 1024
+ * that is a power of two. */
+void list_lopsided(shapes_t *list) {
+    for (int i = 0, sizes[3]; i < 150; i++) {
+        draw_sizes(sizes, 60);
+        sizes[random_below(3)] = 40 + random_below(361);
+        add_varied(list, sizes);
+        if (i % 4 != 3)
+            continue;
+        xd_gemm_shape_t *s = &list->shapes[list->count - 1];
+        int ld = 64 << random_below(5);
+        while (ld < s->lda || ld < s->ldb || ld < s->ldc)
+            ld *= 2;
+        s->lda = s->ldb = s->ldc = ld;
+    }
+}
+
+void list_settled(shapes_t *list) {
+    add_listed(list, "TN,ld=512 32 f32,TN,ld=512 64 NN 64 100 128 150 190");
+    list_lopsided(list);
+    add_random(list, 50);
 }
 
 /* Adds cubes in f64 and then in f32: one for each of the ascending `edges`, and `draws` more with
