@@ -26,9 +26,10 @@ XD_INLINE vector finished(const finish_t *f, const real *c, int64_t row, const i
     switch (f->epilogue.activation) {
     case XD_ACTIVATION_RELU: return choose(x > zero, x, zero);
     /* A positive x times the slope could raise a false overflow. So those lanes multiply -1
-     * instead, as in generated code. */
+     * instead, as in generated code. `high` is 0 here; with `zero` in its place, Clang would see
+     * the same condition twice, and multiply x after all. */
     case XD_ACTIVATION_LEAKY_RELU:
-        return choose(x > zero, x, choose(x > zero, load(&(real){-1}, 1), x) * low);
+        return choose(x > zero, x, choose(x > high, load(&(real){-1}, 1), x) * low);
     case XD_ACTIVATION_CLAMP: x = choose(x > low, x, low); return choose(x < high, x, high);
     default: return x;
     }
