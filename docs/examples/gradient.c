@@ -1,5 +1,6 @@
 /* The gradient of a field on spectral elements of N x N x N points: the derivative matrix D is
- * applied along each axis in turn. A stride of 0 gives every item the same D. */
+ * applied along each axis in turn. All three are done for one element before the next, while its
+ * points are in the cache. A stride of 0 gives every face of an element the same D. */
 #include <math.h>
 #include <stdio.h>
 #include <xd/xd.h>
@@ -30,10 +31,13 @@ int main(void) {
     for (int p = 0; p < ELEMENTS * POINTS; p++) /* u = r s^2 t^3 */
         u[p] = x[p % N] * pow(x[p / N % N], 2) * pow(x[p / FACE % N], 3);
 
-    if (xd_gemm_strided(d, 0, u, POINTS, du[0], POINTS, ELEMENTS, product('N', N, FACE)) ||
-        xd_gemm_strided(u, FACE, d, 0, du[1], FACE, ELEMENTS * N, product('T', N, N)) ||
-        xd_gemm_strided(u, POINTS, d, 0, du[2], POINTS, ELEMENTS, product('T', FACE, N)))
-        return puts(xd_last_error()), 1;
+    const xd_gemm_config_t *along_r = product('N', N, FACE), *along_s = product('T', N, N),
+                           *along_t = product('T', FACE, N);
+    for (int at = 0; at < ELEMENTS * POINTS; at += POINTS)
+        if (xd_gemm_call(along_r, d, u + at, du[0] + at) ||
+            xd_gemm_strided(u + at, FACE, d, 0, du[1] + at, FACE, N, along_s) ||
+            xd_gemm_call(along_t, u + at, d, du[2] + at))
+            return puts(xd_last_error()), 1;
 
     double error = 0;
     for (int p = 0; p < ELEMENTS * POINTS; p++) {
