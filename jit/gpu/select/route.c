@@ -18,7 +18,7 @@ typedef struct {
 
 /* The candidate's program if it is expected to beat the CPU on this batch, and else NULL. `staging`
  * is NULL if the CPU cannot take the call, and then any program that exists wins. */
-static const xd_program_t *if_it_wins(const xd_candidate_t *candidate,
+static const xd_program_t *if_it_wins(const xd_gpu_candidate_t *candidate,
                                       const xd_staging_t *staging) {
     const bool wins = !staging || (xd_wins_at(candidate->won, staging->width) &&
                                    candidate->saving * (double)staging->host->count >=

@@ -10,13 +10,13 @@ typedef struct {
     xd_program_t program;
     unsigned won;  /* the batch sizes at which it beat the CPU; see xd_sizes_won */
     double saving; /* nanoseconds saved on each item of a large batch */
-} xd_candidate_t;
+} xd_gpu_candidate_t;
 
 /* The `state` of a GPU's xd_kernel_t. It owns its programs. */
 typedef struct {
     xd_device_t *device;
-    xd_candidate_t best;    /* empty if the shape leaves C as it is */
-    xd_candidate_t standby; /* for batches that `best` refuses or runs badly; may be empty */
+    xd_gpu_candidate_t best;    /* empty if the shape leaves C as it is */
+    xd_gpu_candidate_t standby; /* for batches that `best` refuses or runs badly; may be empty */
 } xd_route_t;
 
 /* The kernel's entry points, for one call and for a batch; registry/tier.h gives their

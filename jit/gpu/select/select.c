@@ -120,16 +120,17 @@ static bool takes_anything(const xd_variant_t *variant) {
 }
 
 /* Removes the fastest remaining program from `all`, and returns it; or an empty candidate. */
-static xd_candidate_t take_fastest(candidates_t *all, bool must_take_anything) {
+static xd_gpu_candidate_t take_fastest(candidates_t *all, bool must_take_anything) {
     int best = -1;
     for (int i = 0; i < all->count; i++)
         if (all->won[i] && (!must_take_anything || takes_anything(all->programs[i].plan.variant)) &&
             (best < 0 || xd_time_of_item(&all->times[i]) < xd_time_of_item(&all->times[best])))
             best = i;
     if (best < 0)
-        return (xd_candidate_t){.won = 0};
+        return (xd_gpu_candidate_t){.won = 0};
     const double saving = xd_time_of_item(&all->cpu) - xd_time_of_item(&all->times[best]);
-    const xd_candidate_t candidate = {all->programs[best], all->won[best], saving > 0 ? saving : 0};
+    const xd_gpu_candidate_t candidate = {all->programs[best], all->won[best],
+                                          saving > 0 ? saving : 0};
     all->programs[best] = (xd_program_t){.multiply = NULL};
     all->won[best] = 0;
     return candidate;
