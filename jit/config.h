@@ -63,19 +63,37 @@ XD_INLINE const xd_kernel_t *xd_config_active_kernel(const xd_gemm_config_t *con
     return xd_active_kernel(xd_config_chain(config), xd_config_slot(config));
 }
 
-/* Fills in XD_ENTRY_CALL and XD_ENTRY_BATCH of a GEMM's kernel. `batch` may be NULL. */
-static inline void xd_set_gemm_entries(xd_kernel_t *kernel, xd_call_fn *call, xd_batch_fn *batch) {
+/* Fills in XD_ENTRY_CALL and XD_ENTRY_SERIAL of a GEMM's kernel. */
+static inline void xd_set_gemm_entries(xd_kernel_t *kernel, xd_call_fn *call, xd_call_fn *serial) {
+    kernel->entry[XD_ENTRY_SERIAL] = (xd_entry_fn *)serial;
     kernel->entry[XD_ENTRY_CALL] = (xd_entry_fn *)call;
-    kernel->entry[XD_ENTRY_BATCH] = (xd_entry_fn *)batch;
 }
 
 XD_INLINE xd_call_fn *xd_call_entry(const xd_kernel_t *kernel) {
     return (xd_call_fn *)xd_entry_point(kernel, XD_ENTRY_CALL);
 }
 
+XD_INLINE xd_call_fn *xd_serial_entry(const xd_kernel_t *kernel) {
+    return (xd_call_fn *)xd_entry_point(kernel, XD_ENTRY_SERIAL);
+}
+
 /* NULL if the kernel has no batch entry point. */
 XD_INLINE xd_batch_fn *xd_batch_entry(const xd_kernel_t *kernel) {
     return (xd_batch_fn *)xd_entry_point(kernel, XD_ENTRY_BATCH);
+}
+
+/* Runs items of a batch on a CPU kernel, as xd_batch_fn describes. */
+XD_INLINE void xd_run_items(const xd_kernel_t *kernel, const xd_batch_t *batch, int64_t first,
+                            int64_t end, int64_t ahead) {
+    xd_batch_fn *loop = xd_batch_entry(kernel);
+    if (loop) {
+        loop(batch, first, end, ahead);
+        return;
+    }
+    for (int64_t i = first; i < end; i++) {
+        const xd_operands_t x = xd_batch_item(batch, i);
+        xd_serial_entry(kernel)(batch->config, x.a, x.b, x.c);
+    }
 }
 
 #endif

@@ -1,7 +1,7 @@
 # For this architecture, by name:
 #   isas        the file of primitives and the compiler flags
 #   dots        the further flags of a dot-product instruction
-#   converters  the flags of a build of the conversions and the FFT, beside the baseline's
+#   converters  the flags of a build of the conversions, the FFT and the scan for a task's items, beside the baseline's
 dots = {}
 converters = {}
 if cpu == 'x86_64'
@@ -67,8 +67,9 @@ foreach name, flags : dots + {'scalar_none': []}
 endforeach
 
 foreach name, flags : converters + {'baseline': []}
-  kernel_libraries += {name + '_loops': static_library(name + '_loops', 'cpu/templates/convert_tmpl.c', 'cpu/templates/fft_tmpl.c', kwargs: optimised,
-    c_args: ['-DXD_CONVERTER=xd_@0@_converter'.format(name), '-DXD_FFT=xd_@0@_fft'.format(name), '-fno-trapping-math', flags])}
+  kernel_libraries += {name + '_loops': static_library(name + '_loops', 'cpu/templates/convert_tmpl.c', 'cpu/templates/fft_tmpl.c', 'cpu/templates/owners_tmpl.c', kwargs: optimised,
+    c_args: ['-DXD_CONVERTER=xd_@0@_converter'.format(name), '-DXD_FFT=xd_@0@_fft'.format(name),
+      '-DXD_FIND_OWN=xd_@0@_find_own'.format(name), '-fno-trapping-math', flags])}
 endforeach
 
 # All but the CPU's description and its kernels, for which a test has stand-ins.
@@ -95,7 +96,7 @@ core = static_library('core',
   'api/threads.c',
   'api/vector.c',
   'batch/batch_run.c',
-  'batch/chunk.c',
+  'batch/prefetch.c',
   'batch/stack_run.c',
   'cpu/blocking.c',
   'cpu/driver.c',
@@ -115,8 +116,10 @@ core = static_library('core',
   'threads/threads.c',
   'tiers/chains.c',
   'tiers/configs.c',
-  'tiers/generic.c',
-  'tiers/llvm.c',
+  'tiers/cpu/generated.c',
+  'tiers/cpu/generic.c',
+  'tiers/cpu/llvm.c',
+  'tiers/cpu/timing.c',
   'tiers/blas.c',
   'tiers/mkl.c',
   'tiers/provider.c',

@@ -19,6 +19,8 @@ enum {
     /* A problem must be this many times hotter to be worth an offloading build, with its probes. */
     XD_OFFLOAD_COST = 1000,
     XD_FULL_BUDGET = 250000000, /* the compile time that lukewarm problems may take at once */
+    /* Tuning has a budget of its own, which starts empty, so that a short run never pays for it. */
+    XD_TUNING_COST = 3 * XD_COMPILE_COST,
 };
 
 /* Whether the warm-up is over, for a problem of which one call costs `cost`. */
@@ -40,6 +42,13 @@ static inline bool xd_policy_builds(double heat, double budget, int kernels) {
 static inline double xd_policy_refill(double budget, double elapsed) {
     const double refilled = budget + 0.03 * elapsed;
     return refilled < XD_FULL_BUDGET ? refilled : XD_FULL_BUDGET;
+}
+
+/* The budget for tuning after the program has computed for `busy` more time, of which it gets 2%.
+ */
+static inline double xd_policy_refill_tuning(double budget, double busy) {
+    const double refilled = budget + 0.02 * busy;
+    return refilled < 2 * XD_TUNING_COST ? refilled : 2 * XD_TUNING_COST;
 }
 
 #endif

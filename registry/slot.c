@@ -46,6 +46,45 @@ static void refuse(xd_slot_t *slot, const xd_tier_t *tier, const char *reason) {
         slot->refusal = strdup(reason);
 }
 
+static xd_slot_t *slot_of_tuning(xd_job_t *job) {
+    void *start = (char *)job - offsetof(xd_slot_t, tuning);
+    return start;
+}
+
+static bool run_tuning(xd_job_t *job) {
+    xd_slot_t *slot = slot_of_tuning(job);
+    const xd_tier_t *tier = slot->built.tier;
+    xd_reason_t reason;
+    const double start = xd_now();
+    if (!tier->tune(&slot->request, &slot->built, &reason) && !job->chain->tiers.pinned) {
+        slot->kernel = &job->chain->fallback.kernel;
+        refuse(slot, tier, reason.text);
+    }
+    xd_profile_add(XD_STAGE_BUILD, start);
+    return false;
+}
+
+static void finish_tuning(xd_job_t *job, xd_job_end_t end) {
+    (void)end;
+    xd_slot_t *slot = slot_of_tuning(job);
+    if (!slot->counting && !slot->offload)
+        slot->entry = xd_entry_point(xd_slot_cpu_kernel(slot), XD_ENTRY_CALL);
+}
+
+/* Its `link` is past the last tier, since it needs none to be opened. */
+static void queue_tuning(xd_slot_t *slot) {
+    slot->tuning = (xd_job_t){run_tuning,
+                              finish_tuning,
+                              slot->job.registry,
+                              slot->job.chain,
+                              .link = XD_MAX_TIERS,
+                              .tunes = true,
+                              .wanted = slot->promoted_by_call,
+                              .uses = slot->job.uses,
+                              .cost = slot->job.cost};
+    xd_worker_enqueue(&slot->tuning);
+}
+
 /* Ends the counting, and points calls straight at the active kernel. Call with the lock held. */
 static void settle(xd_slot_t *slot) {
     assert(slot->state != XD_SLOT_SETTLED && !slot->job.pending);
@@ -54,6 +93,8 @@ static void settle(xd_slot_t *slot) {
         slot->counting = false;
     }
     slot->state = XD_SLOT_SETTLED;
+    if (slot->built.tier && slot->built.provisional && slot->job.registry)
+        queue_tuning(slot);
 }
 
 /* Moves the job's link on to the first tier that accepts the slot. Returns whether there is one. */
@@ -174,10 +215,20 @@ void xd_slot_promote(xd_slot_t *slot, bool wait) {
     fesetenv(&callers);
 }
 
+void xd_slot_promote_now(xd_slot_t *slot) {
+    if (!slot->promoted_by_call) {
+        xd_lock();
+        slot->promoted_by_call = slot->tuning.wanted = true;
+        xd_unlock();
+    }
+    xd_slot_promote(slot, true);
+}
+
 void xd_slot_demote(xd_slot_t *slot) {
     xd_lock();
     xd_worker_pause();
     if (slot->built.tier == slot->request.chain->tiers.links[0].tier) {
+        xd_worker_drop(&slot->tuning);
         begin_warm_up(slot);
         discard(&slot->built);
     }

@@ -4,8 +4,9 @@
  *   COLD --hot, and a tier accepts--> QUEUED --no tier is left to try--> SETTLED
  *     \---------hot, and no tier accepts----------------------------------^
  *
- * and xd_slot_demote takes it back to COLD. A slot belongs to its registry. Unless a function says
- * otherwise, any thread may call it, without the lock of worker.h. */
+ * and xd_slot_demote takes it back to COLD. A provisional kernel is tuned after the slot has
+ * settled, which changes only where its calls go. A slot belongs to its registry. Unless a function
+ * says otherwise, any thread may call it, without the lock of worker.h. */
 #ifndef XD_REGISTRY_SLOT_H
 #define XD_REGISTRY_SLOT_H
 
@@ -28,7 +29,9 @@ typedef struct xd_slot {
     xd_kernel_t built, built_offload; /* each has a NULL `tier` until it is built */
     char *refusal;                    /* why a pinned chain has no kernel for it; may be NULL */
     _Atomic uint64_t traced_calls;
-    xd_job_t job; /* its build; `link` is the first tier of the chain that has not declined it */
+    xd_job_t job;    /* its build; `link` is the first tier of the chain that has not declined it */
+    xd_job_t tuning; /* of `built`, if that is provisional */
+    atomic_bool promoted_by_call; /* by xd_slot_promote_now */
 } xd_slot_t;
 
 /* Returns a cold slot that has had `uses` uses, or NULL if memory is exhausted. `registry` may be
@@ -48,6 +51,10 @@ void xd_slot_count(xd_slot_t *slot, uint64_t uses);
 
 /* Ends the warm-up and queues the build. With `wait`, returns only once the slot has settled. */
 void xd_slot_promote(xd_slot_t *slot, bool wait);
+
+/* For xd_gemm_promote: xd_slot_promote with `wait`. xd_worker_await_registry will also wait for the
+ * tuning of this slot. */
+void xd_slot_promote_now(xd_slot_t *slot);
 
 /* Rules out the chain's first tier for this slot. If that tier has built its kernel, the kernel is
  * discarded and the slot warms up again for the others. No call may be running on it. */

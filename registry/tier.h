@@ -18,14 +18,15 @@ typedef struct xd_chain xd_chain_t;
 typedef void xd_entry_fn(void);
 
 /* Place 0 holds the entry point that runs one problem, which every kernel has. */
-enum { XD_ENTRY_CALL = 0, XD_MAX_ENTRY_POINTS = 6 };
+enum { XD_ENTRY_CALL = 0, XD_MAX_ENTRY_POINTS = 8 };
 
 typedef struct {
     const xd_tier_t *tier;
-    /* NULL where the tier has built none, and callers then do without. They are atomic so that one
-     * can be added while calls run, though no tier does that today. */
+    /* NULL where the tier has built none, and callers then do without. They are atomic because the
+     * tier's `tune` replaces them while calls run. */
     _Atomic(xd_entry_fn *) entry[XD_MAX_ENTRY_POINTS];
-    void *state; /* the tier's own, until its `discard` */
+    void *state;      /* the tier's own, until its `discard` */
+    bool provisional; /* set by `build`, to ask for a later call of `tune` */
 } xd_kernel_t;
 
 XD_INLINE xd_entry_fn *xd_entry_point(const xd_kernel_t *kernel, int place) {
@@ -51,6 +52,10 @@ struct xd_tier {
     /* Runs on the worker. `kernel` comes zeroed but for its `tier`, which it may replace by a more
      * specific one. */
     bool (*build)(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason);
+    /* Runs on the worker, at most once, for a provisional kernel on the CPU that is in use. It may
+     * replace the entry points by faster ones, but the old ones must stay valid until `discard`.
+     * Returns false if the chain's fallback is faster still. */
+    bool (*tune)(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason);
     /* Frees what `build` made. Unless the tier offloads, no build runs meanwhile. May be NULL. */
     void (*discard)(xd_kernel_t *kernel);
     /* For xd_gemm_explain: writes what `build` would plan. Runs on the worker, and may be NULL. */

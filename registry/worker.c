@@ -29,7 +29,7 @@ static bool used_driver;          /* this worker has built a kernel that offload
 static bool stopping;             /* the process is exiting, and joins the worker */
 static int pausing;               /* threads that wait for a moment with no build */
 atomic_int xd_kernel_count;
-static double budget = XD_FULL_BUDGET, refilled_at;
+static double budget = XD_FULL_BUDGET, refilled_at, tuning_budget;
 
 /* The caller's cancellation state and signal mask, while it holds the lock. Cancelled in a wait or
  * a trace line, it would take the lock with it; and a signal handler may need the lock itself. */
@@ -61,13 +61,15 @@ static bool offloads_next(const xd_job_t *job) {
            job->chain->tiers.links[job->link].tier->offloads;
 }
 
-typedef enum { NOT_DUE, DUE_TO_OFFLOAD, DUE, URGENT } rank_t;
+typedef enum { NOT_DUE, DUE_TO_TUNE, DUE_TO_OFFLOAD, DUE, URGENT } rank_t;
 
 /* No kernel of the CPU waits behind the slow builds of a GPU. */
 static rank_t rank(const xd_job_t *job) {
     const bool offloads = offloads_next(job);
     if (job->urgent)
         return URGENT;
+    if (job->tunes)
+        return tuning_budget >= XD_TUNING_COST ? DUE_TO_TUNE : NOT_DUE;
     if (!xd_policy_builds(heat(job) / (offloads ? XD_OFFLOAD_COST : 1), budget, xd_kernel_count))
         return NOT_DUE;
     return offloads ? DUE_TO_OFFLOAD : DUE;
@@ -127,7 +129,7 @@ static void finish(xd_job_t *job, xd_job_end_t end) {
 }
 
 static void run(xd_job_t *job) {
-    const bool on_budget = !job->urgent && budget > 0;
+    const bool on_budget = !job->urgent && (job->tunes || budget > 0);
     const double start = xd_now();
     current = job;
     offloading = offloads_next(job);
@@ -137,7 +139,7 @@ static void run(xd_job_t *job) {
     pthread_mutex_lock(&lock);
     current = NULL;
     if (on_budget)
-        budget -= xd_now() - start;
+        *(job->tunes ? &tuning_budget : &budget) -= xd_now() - start;
     if (unfinished && !job->abandoned)
         xd_worker_enqueue(job);
     else
@@ -154,20 +156,38 @@ static void nap(pthread_cond_t *until_woken) {
     pthread_cond_timedwait(until_woken, &lock, &until);
 }
 
+/* Naps, and adds to the budget for tuning. Returns whether the program has computed meanwhile. */
+static bool nap_and_watch(void) {
+    const double start = xd_now(), used = xd_read_clock(CLOCK_PROCESS_CPUTIME_ID);
+    nap(&work);
+    const double busy = xd_read_clock(CLOCK_PROCESS_CPUTIME_ID) - used, elapsed = xd_now() - start;
+    tuning_budget = xd_policy_refill_tuning(tuning_budget, busy < elapsed ? busy : elapsed);
+    return busy > elapsed / 8;
+}
+
+/* Whether a queued job will be due if the worker waits. Lukewarm shapes that no budget would admit
+ * will not, and nor will tuning unless the program is `computing`. */
+static bool has_work_ahead(bool computing) {
+    const bool admits = xd_policy_builds(0, XD_FULL_BUDGET, xd_kernel_count);
+    for (const xd_job_t *job = queue; job; job = job->next)
+        if (pausing || (job->tunes ? computing : admits))
+            return true;
+    return false;
+}
+
 static void serve(void *unused) {
     (void)unused;
     pthread_mutex_lock(&lock);
     for (int naps = 0; !stopping;) {
         xd_job_t *job = take_next();
-        /* Lukewarm shapes that no budget would admit are no reason to stay. */
-        naps = job || (queue && (pausing || xd_policy_builds(0, XD_FULL_BUDGET, xd_kernel_count)))
-                   ? 0
-                   : naps + 1;
-        if (naps > IDLE_NAPS)
+        if (!job && naps >= IDLE_NAPS)
             break;
-        if (!job)
-            nap(&work);
-        else if (!open_first(job))
+        if (!job) {
+            naps = has_work_ahead(nap_and_watch()) ? 0 : naps + 1;
+            continue;
+        }
+        naps = 0;
+        if (!open_first(job))
             run(job);
     }
     if (!stopping)
@@ -191,7 +211,7 @@ void xd_worker_enqueue(xd_job_t *job) {
     job->next = queue;
     queue = job;
     /* Over budget, the worker would wake for each of endless shapes only to leave it queued. */
-    if (xd_policy_builds(heat(job), budget, xd_kernel_count))
+    if (!job->tunes && xd_policy_builds(heat(job), budget, xd_kernel_count))
         pthread_cond_signal(&work);
 }
 
@@ -242,11 +262,15 @@ static bool has_urgent(const xd_registry_t *registry) {
     return current && current->registry == registry && current->urgent;
 }
 
+static bool is_awaited(const xd_job_t *job, const xd_registry_t *registry) {
+    return job->registry == registry && (!job->tunes || job->wanted);
+}
+
 void xd_worker_await_registry(const xd_registry_t *registry) {
     for (xd_job_t *job = queue; job; job = job->next)
-        job->urgent |= job->registry == registry;
+        job->urgent |= is_awaited(job, registry);
     if (current)
-        current->urgent |= current->registry == registry;
+        current->urgent |= is_awaited(current, registry);
     while (has_urgent(registry))
         wait_for_progress();
 }
@@ -257,6 +281,15 @@ void xd_worker_pause(void) {
         pthread_cond_wait(&progress, &lock);
     pausing--;
     pthread_cond_signal(&work);
+}
+
+void xd_worker_drop(xd_job_t *job) {
+    xd_job_t **at = &queue;
+    while (*at && *at != job)
+        at = &(*at)->next;
+    if (*at)
+        *at = job->next;
+    job->pending = false;
 }
 
 xd_job_t *xd_worker_cancel(const xd_registry_t *registry) {

@@ -1,6 +1,7 @@
 /* The worker is the one thread on which tiers are opened and kernels are built. It runs jobs from a
  * queue, of which a slot's build is the usual kind. It starts when there is a job, and ends when it
- * has been idle for half a second. A forked child keeps the queue and starts a worker of its own.
+ * has been idle for half a second. Jobs that tune keep it only while the program computes. A forked
+ * child keeps the queue and starts a worker of its own.
  *
  * One lock guards the queue, every change of a slot's state and every addition to a registry. It is
  * not held while a job runs. */
@@ -28,8 +29,12 @@ typedef struct xd_job {
     /* The tier that `run` will use next, which the worker opens first. `chain` may be NULL. */
     xd_chain_t *chain;
     int link;
-    bool pending;   /* queued or running */
-    bool urgent;    /* someone waits for it, so it runs first and whatever the budget */
+    bool pending; /* queued or running */
+    bool urgent;  /* someone waits for it, so it runs first and whatever the budget */
+    /* It only tunes a kernel that is in use. It runs after all others, on a small share of the time
+     * for which the program computes, and xd_worker_await_registry waits for it only if `wanted`.
+     */
+    bool tunes, wanted;
     bool abandoned; /* see XD_JOB_ABANDONED */
     /* `uses` times `cost` is the job's heat. Any thread may add to `uses` at any time. */
     _Atomic uint64_t uses;
@@ -78,6 +83,9 @@ void xd_worker_await_registry(const xd_registry_t *registry);
  * job that offloads, because its driver may need the dynamic loader, whose lock the caller may
  * hold. */
 void xd_worker_pause(void);
+
+/* With the worker paused: drops a job from the queue, if it is there, without calling `finish`. */
+void xd_worker_drop(xd_job_t *job);
 
 /* Pauses the worker, and drops a registry's jobs from the queue without calling their `finish`. If
  * one is still running, it is returned, and will end with XD_JOB_ABANDONED. */

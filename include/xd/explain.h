@@ -1,5 +1,5 @@
-/* What xd would do with a shape, and the code that it would generate. Neither call dispatches the
- * shape. Both load the compilers and drivers that they ask, and wait as xd_gemm_promote does. */
+/* What xd would do with a shape, and the code that it would generate. No call dispatches the
+ * shape. They load the compilers and drivers that they ask, and wait as xd_gemm_promote does. */
 #ifndef XD_EXPLAIN_H
 #define XD_EXPLAIN_H
 
@@ -28,6 +28,22 @@ typedef struct xd_explanation_t {
 
 /* Fails as xd_gemm_dispatch_desc would, but not for a pinned tier that declines the shape. */
 XD_API xd_status_t xd_gemm_explain(const xd_gemm_desc_t *desc, xd_explanation_t *explanation);
+
+typedef struct xd_candidate_t {
+    char plan[512];     /* for people, as in xd_gate_t */
+    double nanoseconds; /* of one call on one thread, with operands in the cache; 0 if not timed */
+    int chosen;         /* it runs the config's calls on the CPU now */
+} xd_candidate_t;
+
+typedef struct xd_candidates_t {
+    int count;
+    xd_candidate_t candidates[16]; /* the first plan comes first, and the generic kernel last */
+} xd_candidates_t;
+
+/* The kernels among which the llvm tier chooses for a config. It starts neither a build nor the
+ * timing: call xd_gemm_promote and xd_registry_wait for those. `count` is 0 if that tier has built
+ * no kernel for the config, or if it is a SYRK's or SYR2K's. */
+XD_API xd_status_t xd_gemm_candidates(const xd_gemm_config_t *config, xd_candidates_t *candidates);
 
 typedef enum xd_listing_t {
     XD_LISTING_IR,       /* of the llvm tier */

@@ -106,7 +106,8 @@ XD_API xd_status_t xd_gemm_call(const xd_gemm_config_t *config, const void *a, c
 
 /* Skips the warm-up and waits until the shape has settled, which means that no tier is left to try.
  * Gates such as XD_GEMM_JIT_MAX still apply, and a shape that stays generic is no error:
- * xd_gemm_tier tells the outcome. */
+ * xd_gemm_tier tells the outcome. A generated kernel has its first plan then; the timing of its
+ * other plans follows in the background, or at once in xd_registry_wait. */
 XD_API xd_status_t xd_gemm_promote(const xd_gemm_config_t *config);
 
 /* The tier that holds the config's kernel now, such as "generic", "llvm" or "cuda-f64". A GPU tier

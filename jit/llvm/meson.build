@@ -1,5 +1,6 @@
-llvm_host_sources = files('module/loader.c', 'plan/plan.c', 'plan/key.c', 'plan/text.c')
+llvm_host_sources = files('module/choice.c', 'module/loader.c', 'plan/candidates.c', 'plan/plan.c', 'plan/key.c', 'plan/text.c')
 llvm_module_sources = error_source + files(
+  'emit/batch.c',
   'emit/dot.c',
   'emit/emit.c',
   'emit/epilogue.c',
@@ -7,6 +8,7 @@ llvm_module_sources = error_source + files(
   'emit/ir.c',
   'emit/load.c',
   'emit/pack.c',
+  'emit/product.c',
   'emit/tile.c',
   'module/orc.c',
   'plan/key.c',

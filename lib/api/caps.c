@@ -3,8 +3,8 @@
 
 #include "jit/gpu/select/promote.h"
 #include "lib/api/runtime.h"
-#include "lib/tiers/generic.h"
-#include "lib/tiers/llvm.h"
+#include "lib/tiers/cpu/generic.h"
+#include "lib/tiers/cpu/llvm.h"
 
 #include <pthread.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
 
 #include "jit/cuda/tiers.h"
 #include "lib/api/runtime.h"
-#include "lib/tiers/llvm.h"
+#include "lib/tiers/cpu/llvm.h"
 
 static xd_status_t read_request(const xd_gemm_desc_t *desc, xd_request_t *request) {
     xd_gemm_desc_t read;
@@ -21,6 +21,30 @@ xd_status_t xd_gemm_explain(const xd_gemm_desc_t *desc, xd_explanation_t *explan
     xd_request_t request;
     const xd_status_t status = read_request(desc, &request);
     return status ? status : xd_explain_problem(request.chain, &request.problem, explanation);
+}
+
+typedef struct {
+    const xd_slot_t *slot;
+    xd_candidates_t *candidates;
+} inquiry_t;
+
+static void find_candidates(void *context) {
+    const inquiry_t *inquiry = context;
+    xd_llvm_candidates(inquiry->slot, inquiry->candidates);
+}
+
+xd_status_t xd_gemm_candidates(const xd_gemm_config_t *config, xd_candidates_t *candidates) {
+    const xd_status_t status = xd_check_config("config", config);
+    if (status != XD_OK)
+        return status;
+    if (!candidates)
+        return xd_fail_null("candidates");
+    memset(candidates, 0, sizeof *candidates);
+    inquiry_t inquiry = {xd_config_slot(xd_config_target(config)), candidates};
+    xd_reason_t reason;
+    return !inquiry.slot || xd_worker_call(find_candidates, &inquiry, &reason)
+               ? XD_OK
+               : xd_fail_with(&reason);
 }
 
 typedef struct {

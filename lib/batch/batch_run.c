@@ -1,64 +1,65 @@
 #include "lib/batch/batch_run.h"
 
-#include "lib/batch/chunk.h"
+#include "lib/batch/prefetch.h"
 #include "lib/cpu/blocking.h"
-#include "lib/threads/threads.h"
+#include "lib/cpu/kernel.h"
+#include "lib/tiers/configs.h"
 
-XD_INLINE void *address(const xd_source_t *source, int64_t item, const xd_batch_form_t form) {
-    return xd_pointer(xd_source_address(source, item, form));
-}
+/* A long batch looks up its kernel again after this many items, in case it has been promoted. */
+enum { ITEMS_PER_LOOK = 4096 };
 
-XD_INLINE void fetch_as(const xd_batch_t *batch, int64_t first, int count, xd_operands_t *out,
-                        const xd_batch_form_t form) {
-    const xd_source_t a = batch->source[0], b = batch->source[1], c = batch->source[2];
-    for (int i = 0; i < count; i++)
-        out[i] = (xd_operands_t){address(&a, first + i, form), address(&b, first + i, form),
-                                 address(&c, first + i, form)};
-}
-
-static void fetch(const xd_batch_t *batch, int64_t first, int count, xd_operands_t *out) {
-    if (batch->form == XD_BATCH_POINTERS)
-        fetch_as(batch, first, count, out, XD_BATCH_POINTERS);
-    else if (batch->form == XD_BATCH_INDICES)
-        fetch_as(batch, first, count, out, XD_BATCH_INDICES);
-    else
-        fetch_as(batch, first, count, out, XD_BATCH_STRIDES);
-}
-
-/* Moves the items whose C belongs to task `tid` to the front, in order, and returns their
- * number. */
-static int keep_own(xd_operands_t *items, int count, int tid, int ntasks) {
-    int kept = 0;
-    for (int i = 0; i < count; i++) {
-        items[kept] = items[i];
-        kept += xd_task_of(items[i].c, ntasks) == tid;
+/* Runs items from `first` to just before `end`, and prefetches only those that the batch has. */
+static void run_range(const xd_batch_t *batch, int64_t first, int64_t end, int ahead) {
+    const int64_t prefetching = xd_min(end, batch->count - ahead);
+    while (first < end) {
+        const bool prefetches = first < prefetching;
+        const int64_t next =
+            first + xd_min(ITEMS_PER_LOOK, (prefetches ? prefetching : end) - first);
+        const xd_kernel_t *kernel = xd_config_cpu_kernel(batch->config);
+        xd_run_items(kernel, batch, first, next, prefetches ? ahead : 0);
+        xd_set_last_tier(kernel->tier->name);
+        first = next;
     }
-    return kept;
+}
+
+/* Runs the items whose C the owner has. Their addresses are collected in a batch of pointers, so
+ * few at a time that they stay in L1. */
+static void run_own(const xd_batch_t *batch, xd_owner_t owner, int ahead) {
+    enum { COLLECTED = 128 };
+    xd_operands_t items[COLLECTED];
+    xd_batch_t collected = xd_batch_of(batch->config, items, 0);
+    xd_find_own_fn *find_own = xd_cpu_find_own();
+    for (int64_t first = 0; first < batch->count; first += XD_SCAN_ITEMS) {
+        uint16_t own[XD_SCAN_ITEMS + 8];
+        const int found =
+            find_own(batch, first, (int)xd_min(XD_SCAN_ITEMS, batch->count - first), owner, own);
+        for (int i = 0; i < found; i++) {
+            items[collected.count++] = xd_batch_item(batch, first + own[i]);
+            if (collected.count < COLLECTED)
+                continue;
+            run_range(&collected, 0, COLLECTED - ahead, ahead);
+            memcpy(items, items + COLLECTED - ahead, (size_t)ahead * sizeof *items);
+            collected.count = ahead;
+        }
+    }
+    run_range(&collected, 0, collected.count, ahead);
 }
 
 static void run_share(const void *job, int tid, int ntasks) {
     const xd_batch_t *batch = job;
-    const bool by_address = !batch->distinct && ntasks > 1;
-    int64_t next = by_address ? 0 : xd_part_start(batch->count, tid, ntasks);
-    const int64_t end = by_address ? batch->count : xd_part_start(batch->count, tid + 1, ntasks);
-    xd_chunk_t chunk;
-    xd_chunk_begin(&chunk, batch->config);
-    while (next < end) {
-        xd_operands_t *items = chunk.items + chunk.held;
-        const int fetched = (int)xd_min(XD_CHUNK - chunk.held, end - next);
-        fetch(batch, next, fetched, items);
-        chunk.held += by_address ? keep_own(items, fetched, tid, ntasks) : fetched;
-        next += fetched;
-        xd_chunk_run(&chunk, next == end);
-    }
+    const int ahead = xd_batch_prefetch_distance(batch);
+    if (batch->distinct || ntasks == 1)
+        run_range(batch, xd_part_start(batch->count, tid, ntasks),
+                  xd_part_start(batch->count, tid + 1, ntasks), ahead);
+    else
+        run_own(batch, xd_owner(tid, ntasks), ahead);
 }
 
 /* Runs the items one after another, each on all the threads. This is for items that are each worth
  * that many threads, and are too few to share evenly or may repeat a C. */
 static void run_in_turn(const xd_batch_t *batch) {
     for (int64_t i = 0; i < batch->count; i++) {
-        xd_operands_t item;
-        fetch(batch, i, 1, &item);
+        const xd_operands_t item = xd_batch_item(batch, i);
         const xd_kernel_t *kernel = xd_config_cpu_kernel(batch->config);
         xd_call_entry(kernel)(batch->config, item.a, item.b, item.c);
         xd_set_last_tier(kernel->tier->name);

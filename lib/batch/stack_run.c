@@ -1,155 +1,272 @@
 #include "lib/batch/stack_run.h"
 
-#include "lib/batch/chunk.h"
+#include "lib/batch/prefetch.h"
+#include "lib/cpu/owners.h"
+#include "lib/tiers/configs.h"
 
-#include <assert.h>
+enum {
+    MOST_SHAPES = 1024, /* places in the table of shapes; a power of two */
+    SIZE_BITS = 10,     /* of each of m, n and k in a key */
+    RING = UINT8_MAX + 1,
+    TURN = 64,          /* items that are looked up before they run */
+    WAITING = 160,      /* items that stay in the ring after a turn, if the stack is prefetched */
+    LINK_DISTANCE = 3,  /* items of its own shape by which a kernel prefetches ahead */
+    LINKED_SHAPES = 16, /* with more, too few of those are in the ring for link_item to pay */
+};
 
-enum { CACHED_SHAPES = 64, INDEX_BITS = 9, QUEUE = UINT8_MAX + 1, WAITING = 160 };
-
-/* A shape that this task has met. */
+/* A place in the table of the shapes that this task has met. */
 typedef struct {
-    xd_gemm_config_t config;
-    const xd_kernel_t *kernel;
-    uint64_t uses;   /* not yet counted in the registry */
-    uint64_t recent; /* ring places of its last 8 items, a byte each, newest lowest */
-    int shift;       /* bit offset in `recent` of the item that prefetches the next new one */
-} cached_shape_t;
+    uint32_t key;   /* from key_of; 0 if the place is empty */
+    uint16_t uses;  /* not yet counted in the registry */
+    uint8_t latest; /* the place in the ring of its latest item */
+    xd_slot_t *slot;
+} known_shape_t;
 
-/* Items wait in a ring for their turn. A kernel can prefetch only operands of its own shape, so
- * `later` gives each item the place of a later item of that shape, or its own place if none arrives
- * while it waits. */
+/* An item that has been looked up, and waits in the ring. */
 typedef struct {
-    uint64_t added, linked, run;
-    xd_operands_t operands[QUEUE];
-    cached_shape_t *shape[QUEUE];
-    uint8_t later[QUEUE];
-    int cached_count;
-    uint8_t index[1 << INDEX_BITS]; /* 1 + a place in `cached`, or 0 */
-    cached_shape_t cached[CACHED_SHAPES];
-} queue_t;
+    const xd_gemm_item_t *item;
+    xd_slot_t *slot;
+    xd_call_fn *entry;
+    /* Places in the ring of items of its shape: the previous one, and the one that its kernel is to
+     * prefetch, or its own place for none. */
+    uint8_t previous, later;
+    bool prefetched; /* it is the `later` of another */
+} ready_t;
+
+/* One task's state. */
+typedef struct {
+    const xd_stack_t *stack;
+    xd_gemm_config_t config; /* it takes each item's sizes and slot in turn */
+    int64_t size, c_size;    /* of an element of A and B, and of C */
+    int ahead;               /* how many items ahead it prefetches; 0 for none */
+    int shift;               /* a hash >> shift is a place in `shapes` */
+    uint32_t mask;           /* the last place that is in use */
+    uint32_t shape_count;
+    xd_operands_t pair[2]; /* an item, and the one that its kernel prefetches */
+    xd_batch_t batch_of_pair;
+    known_shape_t shapes[MOST_SHAPES];
+    ready_t ring[RING]; /* item number i of the task has place i % RING */
+} task_t;
+
+/* Sets the sizes of `shape`, and the least leading dimensions. */
+XD_INLINE void set_sizes(xd_gemm_shape_t *shape, const xd_gemm_item_t *item) {
+    const int m = item->m, n = item->n, k = item->k;
+    shape->m = m;
+    shape->n = n;
+    shape->k = k;
+    shape->lda = (int)xd_max(1, shape->transa == 'N' ? m : k);
+    shape->ldb = (int)xd_max(1, shape->transb == 'N' ? k : n);
+    shape->ldc = (int)xd_max(1, m);
+}
 
 xd_gemm_shape_t xd_stack_shape(const xd_stack_t *stack, const xd_gemm_item_t *item) {
     xd_gemm_shape_t shape = stack->shape;
-    shape.m = item->m;
-    shape.n = item->n;
-    shape.k = item->k;
-    for (xd_operand_t operand = 0; operand < XD_OPERANDS; operand++)
-        xd_shape_tighten(&shape, operand);
+    set_sizes(&shape, item);
     return shape;
 }
 
-/* Empties the cache of shapes. No item may be waiting. */
-static void forget_shapes(queue_t *queue) {
-    assert(queue->run == queue->added);
-    queue->cached_count = 0;
-    memset(queue->index, 0, sizeof queue->index);
+/* 0 for an item that is too large for the table, and whose look-up in the registry costs little
+ * beside its product. */
+XD_INLINE uint32_t key_of(const xd_gemm_item_t *item) {
+    const uint32_t m = (uint32_t)item->m, n = (uint32_t)item->n, k = (uint32_t)item->k;
+    return (m | n | k) >> SIZE_BITS ? 0 : ((1U << SIZE_BITS | m) << SIZE_BITS | n) << SIZE_BITS | k;
 }
 
-/* The entry of `index` that holds the item's shape, or the empty one where that shape belongs. */
-XD_INLINE uint8_t *probe(queue_t *queue, const xd_gemm_item_t *item) {
-    const uint32_t hash = (uint32_t)item->m * 0x9e3779b1 + (uint32_t)item->n * 0x7feb352d +
-                          (uint32_t)item->k * 0x2c1b3c6d;
-    for (uint32_t i = hash >> (32 - INDEX_BITS);; i = (i + 1) % sizeof queue->index) {
-        if (!queue->index[i])
-            return &queue->index[i];
-        const xd_gemm_shape_t *s = &queue->cached[queue->index[i] - 1].config.shape;
-        if (((s->m ^ item->m) | (s->n ^ item->n) | (s->k ^ item->k)) == 0)
-            return &queue->index[i];
-    }
+/* Reports uses of the item's shape to the registry. xd_note_stacked cannot fail here, since a
+ * pinned tier accepted every shape when the items were checked. */
+static void count_uses(task_t *task, const xd_gemm_item_t *item, xd_slot_t *slot, uint32_t uses) {
+    set_sizes(&task->config.shape, item);
+    xd_config_state(&task->config)->slot = slot;
+    xd_note_stacked(&task->config, uses);
 }
 
-/* Fills in `later` for the items added since the last call, and adds them to their shapes' `uses`.
- * A place in `recent` may have been reused by another item, which only spoils that item's
- * prefetch. */
-static void link_items(queue_t *queue) {
-    for (uint64_t next = queue->linked, end = queue->added; next < end; next++) {
-        const uint8_t at = (uint8_t)next;
-        cached_shape_t *cached = queue->shape[at];
-        const uint64_t recent = cached->recent;
-        cached->recent = recent << 8 | at;
-        cached->uses++;
-        queue->later[at] = at;
-        queue->later[(uint8_t)(recent >> cached->shift)] = at;
-    }
-    queue->linked = queue->added;
-}
-
-/* Reports the shapes' `uses` to the registry, and fetches their current kernels. xd_note_stacked
- * cannot fail here, since a pinned tier accepted every shape when the items were checked. */
-static void count_uses(queue_t *queue) {
-    for (cached_shape_t *cached = queue->cached; cached < queue->cached + queue->cached_count;
-         cached++) {
-        if (cached->uses == 0)
-            continue;
-        xd_note_stacked(&cached->config, cached->uses);
-        cached->uses = 0;
-        cached->kernel = xd_config_cpu_kernel(&cached->config);
-    }
-}
-
-/* Runs all but the last `keep` waiting items. Meanwhile it prefetches the stack's items from
- * `coming` on, unless that is NULL. */
-static void run_items(queue_t *queue, uint64_t keep, const xd_gemm_item_t *coming) {
-    link_items(queue);
-    count_uses(queue);
-    const cached_shape_t *cached = NULL;
-    const uint64_t first = queue->run, count = queue->added - first - keep;
-    for (uint64_t i = 0; i < count; i++) {
-        const uint8_t at = (uint8_t)(first + i);
-        cached = queue->shape[at];
-        if (coming)
-            __builtin_prefetch(coming + i);
-        xd_run_items(cached->kernel, &cached->config, &queue->operands[at],
-                     &queue->operands[queue->later[at]], 1);
-    }
-    queue->run += count;
-    if (cached)
-        xd_set_last_tier(cached->kernel->tier->name);
-}
-
-/* Adds the item's shape to the cache. If the cache is full, it first runs all waiting items and
- * empties the cache. */
-static cached_shape_t *cache_shape(queue_t *queue, const xd_stack_t *stack,
-                                   const xd_gemm_item_t *item) {
-    if (queue->cached_count == CACHED_SHAPES) {
-        run_items(queue, 0, NULL);
-        forget_shapes(queue);
-    }
+/* Asks the registry for the slot of a shape that is not in the table, and keeps it at `place` if
+ * there is room. */
+__attribute__((noinline)) static xd_slot_t *add_shape(task_t *task, const xd_gemm_item_t *item,
+                                                      known_shape_t *place) {
+    const xd_stack_t *stack = task->stack;
     const xd_gemm_shape_t shape = xd_stack_shape(stack, item);
-    cached_shape_t *cached = &queue->cached[queue->cached_count];
-    *cached = (cached_shape_t){xd_config_copy(stack->registry, stack->chain, &shape),
-                               .shift = 8 * ((int)xd_min(8, xd_prefetch_distance(&shape)) - 1)};
-    xd_set_epilogue_values(&cached->config, stack->desc);
-    *probe(queue, item) = (uint8_t)++queue->cached_count;
-    return cached;
+    const xd_gemm_config_t config = xd_config_copy(stack->registry, stack->chain, &shape);
+    if (key_of(item) && task->shape_count <= task->mask / 4 * 3) {
+        *place = (known_shape_t){key_of(item), .slot = xd_config_slot(&config)};
+        task->shape_count++;
+    }
+    count_uses(task, item, xd_config_slot(&config), 1);
+    return xd_config_slot(&config);
 }
 
-XD_INLINE void *advance(const void *base, int64_t bytes) {
-    return xd_pointer((uintptr_t)base + (uintptr_t)bytes);
+/* The place of the item's shape in the table, or the empty one where it belongs. */
+XD_INLINE known_shape_t *find_place(task_t *task, const xd_gemm_item_t *item) {
+    const uint32_t key = key_of(item);
+    uint32_t at = key * 0x9e3779b1 >> task->shift;
+    while (task->shapes[at].key != key && task->shapes[at].key)
+        at = (at + 1) & task->mask;
+    return &task->shapes[at];
 }
 
+/* Finds the slot of an item, and counts the use. The registry hears of the first use of each shape
+ * at once, and of later ones in groups. */
+XD_INLINE xd_slot_t *find_slot(task_t *task, const xd_gemm_item_t *item, known_shape_t *known) {
+    enum { USES_PER_REPORT = 64 };
+    if (!known->key)
+        return add_shape(task, item, known);
+    if ((!known->slot || xd_slot_is_counting(known->slot)) && ++known->uses == USES_PER_REPORT) {
+        count_uses(task, item, known->slot, known->uses);
+        known->uses = 0;
+    }
+    return known->slot;
+}
+
+/* Reports the uses that find_slot has held back. */
+static void count_remaining_uses(task_t *task) {
+    const uint32_t size = (1 << SIZE_BITS) - 1;
+    for (const known_shape_t *known = task->shapes; known <= task->shapes + task->mask; known++) {
+        if (known->uses == 0)
+            continue;
+        const xd_gemm_item_t sizes = {(int)(known->key >> 2 * SIZE_BITS & size),
+                                      (int)(known->key >> SIZE_BITS & size),
+                                      .k = (int)(known->key & size)};
+        count_uses(task, &sizes, known->slot, known->uses);
+    }
+}
+
+XD_INLINE xd_operands_t operands_of(const task_t *task, const xd_gemm_item_t *item) {
+    const xd_operands_t *bases = &task->stack->bases;
+    return (xd_operands_t){xd_pointer((uintptr_t)bases->a + (uintptr_t)(item->a * task->size)),
+                           xd_pointer((uintptr_t)bases->b + (uintptr_t)(item->b * task->size)),
+                           xd_pointer((uintptr_t)bases->c + (uintptr_t)(item->c * task->c_size))};
+}
+
+XD_INLINE int64_t bytes_of_a_and_b(const task_t *task, const xd_gemm_item_t *item) {
+    return xd_min(INT32_MAX, ((int64_t)item->m + item->n) * item->k) * task->size;
+}
+
+/* Judges by the offsets of a few items whether the stack's operands fit the cache. */
+static int choose_prefetch_distance(const task_t *task) {
+    const xd_stack_t *stack = task->stack;
+    const xd_prefetch_rule_t rule = xd_stack_rule;
+    if (stack->count < XD_FOOTPRINT_SAMPLES)
+        return 0;
+    xd_range_t a = XD_EMPTY_RANGE, b = XD_EMPTY_RANGE;
+    int64_t bytes = 0;
+    for (int i = 0; i < XD_FOOTPRINT_SAMPLES; i++) {
+        const xd_gemm_item_t *item = &stack->items[stack->count / XD_FOOTPRINT_SAMPLES * i];
+        xd_widen_range(&a, (uint64_t)item->a);
+        xd_widen_range(&b, (uint64_t)item->b);
+        bytes += bytes_of_a_and_b(task, item) / XD_FOOTPRINT_SAMPLES;
+    }
+    const bool cached = bytes * xd_min(stack->count, rule.cached) <= rule.cached ||
+                        a.high - a.low + b.high - b.low <= (uint64_t)(rule.cached / task->size);
+    return cached ? 0 : xd_prefetch_distance(rule, bytes);
+}
+
+static void begin_task(task_t *task, const xd_stack_t *stack) {
+    task->stack = stack;
+    task->config = xd_config(&stack->shape, stack->registry, stack->chain, NULL);
+    xd_set_epilogue_values(&task->config, stack->desc);
+    task->size = xd_element_size(&task->config, XD_OPERAND_A);
+    task->c_size = xd_element_size(&task->config, XD_OPERAND_C);
+    task->batch_of_pair = xd_batch_of(&task->config, task->pair, XD_COUNT(task->pair));
+    task->ahead = choose_prefetch_distance(task);
+    /* A short stack clears only a part of the table. */
+    uint32_t places = 4;
+    while (places < MOST_SHAPES && places / 2 < stack->count)
+        places *= 2;
+    task->shift = 32 - __builtin_ctz(places);
+    task->mask = places - 1;
+    task->shape_count = 0;
+    memset(task->shapes, 0, places * sizeof *task->shapes);
+}
+
+XD_INLINE const xd_kernel_t *kernel_of(const task_t *task, const xd_slot_t *slot) {
+    return slot ? xd_slot_cpu_kernel(slot) : &task->stack->chain->fallback.kernel;
+}
+
+/* A generated kernel spreads its prefetches through its work, but can prefetch only an item of its
+ * own shape. So this leaves the item at place `at` to an earlier one of that shape, if one is among
+ * the `waiting` items before it, and far enough back. */
+XD_INLINE void link_item(task_t *task, known_shape_t *known, uint8_t at, int64_t waiting) {
+    ready_t *ring = task->ring;
+    uint8_t from = at;
+    int distance = 0;
+    ring[at].previous = known->latest;
+    known->latest = at;
+    for (int step = 0; step < LINK_DISTANCE; step++) {
+        const uint8_t previous = ring[from].previous;
+        const int further = (uint8_t)(at - previous);
+        if (further <= distance || further > waiting || ring[previous].slot != ring[at].slot)
+            break;
+        from = previous;
+        distance = further;
+    }
+    if (distance < task->ahead || ring[from].later != from)
+        return;
+    ring[from].later = at;
+    ring[at].prefetched = true;
+}
+
+XD_INLINE void look_up(task_t *task, const xd_gemm_item_t *item, uint8_t at, int64_t waiting) {
+    known_shape_t *known = find_place(task, item);
+    xd_slot_t *slot = find_slot(task, item, known);
+    const xd_kernel_t *kernel = kernel_of(task, slot);
+    task->ring[at] = (ready_t){item, slot, xd_serial_entry(kernel), at, at, false};
+    if (task->ahead && task->shape_count <= LINKED_SHAPES && kernel != kernel_of(task, NULL))
+        link_item(task, known, at, waiting);
+}
+
+XD_INLINE void prefetch_block(const void *block, int64_t bytes) {
+    for (int64_t at = 0; at < bytes + XD_CACHE_LINE - 1; at += XD_CACHE_LINE)
+        __builtin_prefetch(xd_pointer((uintptr_t)block + (uintptr_t)at));
+}
+
+/* Prefetches A and B at once, or the beginnings of large ones. */
+XD_INLINE void prefetch_item(const task_t *task, const xd_gemm_item_t *item) {
+    enum { MOST_ELEMENTS = 512 };
+    const xd_operands_t x = operands_of(task, item);
+    prefetch_block(x.a, xd_min(MOST_ELEMENTS, (int64_t)item->m * item->k) * task->size);
+    prefetch_block(x.b, xd_min(MOST_ELEMENTS, (int64_t)item->k * item->n) * task->size);
+}
+
+XD_INLINE void run_item(task_t *task, uint8_t at) {
+    const ready_t *ready = &task->ring[at];
+    set_sizes(&task->config.shape, ready->item);
+    xd_config_state(&task->config)->slot = ready->slot;
+    const xd_operands_t x = operands_of(task, ready->item);
+    if (ready->later == at) {
+        ready->entry(&task->config, x.a, x.b, x.c);
+        return;
+    }
+    task->pair[0] = x;
+    task->pair[1] = operands_of(task, task->ring[ready->later].item);
+    xd_run_items(kernel_of(task, ready->slot), &task->batch_of_pair, 0, 1, 1);
+}
+
+/* The jump to an item's kernel is mostly mispredicted. So the items of a turn are looked up first,
+ * and the processor then learns the target of each jump from one load that hits L1. */
 void xd_stack_run(const void *job, int tid, int ntasks) {
     const xd_stack_t *stack = job;
-    const int64_t size = xd_type_size(stack->shape.datatype);
-    const int64_t c_size = xd_type_size(xd_output_type(stack->shape.datatype, stack->desc->output));
-    const xd_operands_t bases = stack->bases;
-    queue_t queue;
-    queue.added = queue.linked = queue.run = 0;
-    forget_shapes(&queue);
-    for (const xd_gemm_item_t *item = stack->items, *end = item + stack->count; item < end;
-         item++) {
-        void *c = advance(bases.c, item->c * c_size);
-        if (ntasks > 1 && xd_task_of(c, ntasks) != tid)
-            continue;
-        const int place = *probe(&queue, item);
-        cached_shape_t *cached =
-            place ? &queue.cached[place - 1] : cache_shape(&queue, stack, item);
-        const uint8_t at = (uint8_t)queue.added++;
-        queue.shape[at] = cached;
-        queue.operands[at] =
-            (xd_operands_t){advance(bases.a, item->a * size), advance(bases.b, item->b * size), c};
-        if (queue.added - queue.run == QUEUE)
-            run_items(&queue, WAITING, end - item > QUEUE ? item : NULL);
+    const xd_owner_t owner = ntasks > 1 ? xd_owner(tid, ntasks) : (xd_owner_t){0};
+    task_t task;
+    begin_task(&task, stack);
+    const int ahead = task.ahead;
+    int64_t added = 0, run = 0;
+    for (const xd_gemm_item_t *item = stack->items, *end = item + stack->count; item < end;) {
+        const int64_t kept = ahead ? WAITING : 0;
+        for (; item < end && added - run < kept + TURN; item++)
+            if (ntasks == 1 || xd_owns(owner, (uintptr_t)operands_of(&task, item).c)) {
+                look_up(&task, item, (uint8_t)added, added - run);
+                added++;
+            }
+        const int64_t first = run, last = item < end ? added - kept : added;
+        for (; run < last; run++) {
+            const ready_t *coming = &task.ring[(uint8_t)(run + ahead)];
+            if (ahead && run + ahead < added && !coming->prefetched)
+                prefetch_item(&task, coming->item);
+            __builtin_prefetch(xd_pointer((uintptr_t)item + (size_t)(run - first) * sizeof *item));
+            run_item(&task, (uint8_t)run);
+        }
     }
-    run_items(&queue, 0, NULL);
+    if (run > 0)
+        xd_set_last_tier(kernel_of(&task, task.ring[(uint8_t)(run - 1)].slot)->tier->name);
+    count_remaining_uses(&task);
 }

@@ -1,5 +1,5 @@
-/* How the items of a batch or a stack are shared among tasks. There is no state here, so any thread
- * may call these functions. */
+/* One share of a batch or a stack; lib/cpu/owners.h says which items it has. There is no state
+ * here, so any thread may call these functions. */
 #ifndef XD_LIB_BATCH_TASKS_H
 #define XD_LIB_BATCH_TASKS_H
 
@@ -9,13 +9,6 @@
 typedef struct {
     int tid, ntasks;
 } xd_task_t;
-
-/* The task that writes the block at `c`. Blocks that start in the same aligned 512 bytes go to one
- * task, so that tasks seldom share a cache line. */
-XD_INLINE int xd_task_of(const void *c, int ntasks) {
-    const uint64_t hash = ((uintptr_t)c >> 9) * 0x9e3779b97f4a7c15;
-    return (int)((hash >> 32) * (uint64_t)ntasks >> 32);
-}
 
 /* Checks a caller's `tid` and `ntasks`, and sets the last error if they are invalid. */
 static inline xd_status_t xd_check_task(xd_task_t task) {

@@ -3,6 +3,7 @@
 enum {
     SMALL_WORK = 1 << 21,     /* multiply-adds; about where packing begins to pay */
     SMALL_BYTES = 640 << 10,  /* about what stays in L2 */
+    LONG_C_BYTES = 32 << 10,  /* about what stays in L1 */
     B_BYTES = 160 << 10,      /* a block of B, which leaves room in L2 for what passes through */
     A_BYTES = 4 << 20,        /* the packed panels of A, in L3 */
     A_ONCE_BYTES = 1 << 20,   /* A_BYTES if each panel is used once; enough for long reads */
@@ -20,6 +21,14 @@ enum {
 bool xd_is_small(const xd_product_t *p) {
     return p->k == 0 || (p->k <= p->order.kc && xd_product_flops(p) <= 2.0 * SMALL_WORK &&
                          xd_product_bytes(p) <= SMALL_BYTES);
+}
+
+bool xd_is_long(const xd_product_t *p) {
+    xd_product_t block = *p;
+    block.k = p->order.kc;
+    const bool cached = p->order.kc == XD_KC || xd_product_bytes(p) <= SMALL_BYTES;
+    return !xd_is_lowered(p) && p->order.lanes == 1 && p->k > block.k && xd_is_small(&block) &&
+           cached && (int64_t)p->m * p->n * xd_type_size(p->type) <= LONG_C_BYTES;
 }
 
 /* The size that cuts `total` into nearly equal blocks of at most about `most`. It is a multiple of

@@ -348,7 +348,7 @@ void xd_drive(const xd_drive_t *job) {
 }
 
 size_t xd_prepacked_size(const xd_product_t *product, xd_operand_t operand) {
-    if (xd_is_small(product))
+    if (xd_is_small(product) || xd_is_long(product))
         return 0;
     const walk_t w = begin_walk(product);
     if (operand == XD_OPERAND_A)

@@ -16,8 +16,9 @@
  * others. Any member may be NULL. The generic kernel then runs instead, as it does at the edges. */
 typedef struct {
     xd_call_fn *first, *later;
-    /* A kernel for all of a small product, epilogue included, which runs if the product gets only
-     * one thread. It takes A and B in the caller's order, even if the product is swapped. */
+    /* A kernel for all of a small or long product, epilogue included, which runs if the product
+     * gets only one thread. It takes A and B in the caller's order, even if the product is swapped.
+     */
     xd_call_fn *whole;
 } xd_block_kernels_t;
 
@@ -34,8 +35,8 @@ typedef struct {
 /* Runs the product and its epilogue, and returns when all of C is written. */
 void xd_drive(const xd_drive_t *job);
 
-/* The bytes that xd_prepack needs for the product's A or B. It is 0 if the product is small, or if
- * the driver reads that operand in place. */
+/* The bytes that xd_prepack needs for the product's A or B. It is 0 if the product is small or
+ * long, or if the driver reads that operand in place. */
 size_t xd_prepacked_size(const xd_product_t *product, xd_operand_t operand);
 
 /* Packs all of A or B, for a job that sets prepacked_a or prepacked_b. `to` has room for

@@ -7,37 +7,44 @@ extern const xd_cpu_kernel_t xd_avx512_vnni, xd_avx512_madd, xd_avx512_bf16, xd_
     xd_avx2_madd, xd_neon_sdot, xd_neon_none, xd_scalar_none;
 extern const xd_converter_t xd_avx2_converter, xd_baseline_converter;
 xd_fft_fn xd_avx2_fft, xd_baseline_fft;
+xd_find_own_fn xd_avx2_find_own, xd_baseline_find_own;
 
 static const struct {
     const xd_cpu_kernel_t *lanes[2]; /* for f64 and f32; each a real kernel, then a complex one */
     const xd_converter_t *converter;
     xd_fft_fn *fft;
+    xd_find_own_fn *find_own;
     const xd_cpu_kernel_t *dots[XD_DOT_COUNT]; /* XD_DOT_NONE's multiplies i8 widened to i32 */
 } kernels[XD_ISA_COUNT] = {
 #if defined(__x86_64__)
     [XD_ISA_AVX512] = {{xd_avx512_f64, xd_avx512_f32},
                        &xd_avx2_converter,
                        xd_avx2_fft,
+                       xd_avx2_find_own,
                        {&xd_scalar_none, [XD_DOT_VNNI] = &xd_avx512_vnni,
                         [XD_DOT_MADD] = &xd_avx512_madd, [XD_DOT_BF16] = &xd_avx512_bf16}},
     [XD_ISA_AVX2] =
         {{xd_avx2_f64, xd_avx2_f32},
          &xd_avx2_converter,
          xd_avx2_fft,
+         xd_avx2_find_own,
          {&xd_scalar_none, [XD_DOT_VNNI] = &xd_avx2_vnni, [XD_DOT_MADD] = &xd_avx2_madd}},
     [XD_ISA_UNFUSED] = {{xd_unfused_f64, xd_unfused_f32},
                         &xd_baseline_converter,
                         xd_baseline_fft,
+                        xd_baseline_find_own,
                         {&xd_scalar_none}},
 #elif defined(__aarch64__)
     [XD_ISA_NEON] = {{xd_neon_f64, xd_neon_f32},
                      &xd_baseline_converter,
                      xd_baseline_fft,
+                     xd_baseline_find_own,
                      {&xd_neon_none, [XD_DOT_SDOT] = &xd_neon_sdot}},
 #endif
     [XD_ISA_SCALAR] = {{xd_scalar_f64, xd_scalar_f32},
                        &xd_baseline_converter,
                        xd_baseline_fft,
+                       xd_baseline_find_own,
                        {&xd_scalar_none}},
 };
 
@@ -67,4 +74,8 @@ const xd_converter_t *xd_cpu_converter(void) {
 
 xd_fft_fn *xd_cpu_fft(void) {
     return kernels[selected->id].fft;
+}
+
+xd_find_own_fn *xd_cpu_find_own(void) {
+    return kernels[selected->id].find_own;
 }

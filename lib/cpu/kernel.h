@@ -7,6 +7,7 @@
 #define XD_LIB_CPU_KERNEL_H
 
 #include "lib/cpu/convert.h"
+#include "lib/cpu/owners.h"
 #include "registry/problem/fft_plan.h"
 #include "registry/problem/vector.h"
 #include "registry/target/isa.h"
@@ -58,5 +59,7 @@ const xd_converter_t *xd_cpu_converter(void);
  * plan at a time. `out` may be `in`. */
 typedef void xd_fft_fn(xd_fft_plan_t *plan, const float *in, float *out);
 xd_fft_fn *xd_cpu_fft(void);
+
+xd_find_own_fn *xd_cpu_find_own(void);
 
 #endif

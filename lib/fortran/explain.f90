@@ -4,6 +4,7 @@ module xd_explanations
   implicit none
   private
   public :: xd_gate_t, xd_explanation_t, xd_gemm_explain, xd_gemm_listing
+  public :: xd_candidate_t, xd_candidates_t, xd_gemm_candidates
   public :: XD_LISTING_IR, XD_LISTING_ASSEMBLY, XD_LISTING_PTX
 
   integer(c_int), parameter :: XD_LISTING_IR = 0, XD_LISTING_ASSEMBLY = 1, XD_LISTING_PTX = 2
@@ -19,6 +20,28 @@ module xd_explanations
     real(c_double) :: intensity = 0, intensity_gate = 0
     integer :: warmup = 0, count = 0
     type(xd_gate_t) :: gates(8)
+  end type
+
+  type :: xd_candidate_t
+    character(512) :: plan = ''
+    real(c_double) :: nanoseconds = 0
+    logical :: chosen = .false.
+  end type
+
+  type :: xd_candidates_t
+    integer :: count = 0
+    type(xd_candidate_t) :: candidates(16)
+  end type
+
+  type, bind(c) :: c_candidate
+    character(kind=c_char) :: plan(512)
+    real(c_double) :: nanoseconds
+    integer(c_int) :: chosen
+  end type
+
+  type, bind(c) :: c_candidates
+    integer(c_int) :: count
+    type(c_candidate) :: candidates(16)
   end type
 
   type, bind(c) :: c_gate
@@ -38,6 +61,11 @@ module xd_explanations
       import
       type(xd_gemm_desc_t), intent(in) :: desc
       type(c_explanation), intent(out) :: explanation
+    end function
+    integer(c_int) function c_xd_gemm_candidates(config, candidates) bind(c, name='xd_gemm_candidates')
+      import
+      type(xd_gemm_config_t), intent(in) :: config
+      type(c_candidates), intent(out) :: candidates
     end function
     type(c_ptr) function c_xd_gemm_listing(desc, listing) bind(c, name='xd_gemm_listing')
       import
@@ -65,6 +93,22 @@ contains
     do i = 1, x%count
       explanation%gates(i) = xd_gate_t(padded(x%gates(i)%tier), x%gates(i)%passed /= 0, &
         padded(x%gates(i)%reason), padded(x%gates(i)%plan))
+    end do
+  end subroutine
+
+  subroutine xd_gemm_candidates(config, candidates, stat)
+    type(xd_gemm_config_t), intent(in) :: config
+    type(xd_candidates_t), intent(out) :: candidates
+    integer, intent(out), optional :: stat
+    type(c_candidates) :: x
+    integer :: i, status
+    status = c_xd_gemm_candidates(config, x)
+    call report(status, stat)
+    if (status /= XD_OK) return
+    candidates%count = x%count
+    do i = 1, x%count
+      candidates%candidates(i) = xd_candidate_t(padded(x%candidates(i)%plan), x%candidates(i)%nanoseconds, &
+        x%candidates(i)%chosen /= 0)
     end do
   end subroutine
 

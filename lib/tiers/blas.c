@@ -1,7 +1,7 @@
 /* The tier that calls the dgemm or sgemm of the caller's BLAS. */
 #include "lib/tiers/provider.h"
 
-#include "lib/tiers/generic.h"
+#include "lib/tiers/cpu/generic.h"
 
 /* The last two arguments are the lengths of the two strings. A BLAS written in Fortran expects
  * them, and may overwrite their places on the stack. One written in C ignores them. */

@@ -5,8 +5,8 @@
 #include "lib/cpu/kernel.h"
 #include "lib/threads/threads.h"
 #include "lib/tiers/configs.h"
-#include "lib/tiers/generic.h"
-#include "lib/tiers/llvm.h"
+#include "lib/tiers/cpu/generic.h"
+#include "lib/tiers/cpu/llvm.h"
 #include "lib/tiers/provider.h"
 #include "registry/base/settings.h"
 
@@ -87,7 +87,8 @@ static bool names_a_device(void) {
 
 static void begin_chain(xd_chain_t *chain) {
     chain->fallback = (xd_fallback_t){{.tier = &xd_generic_tier}, (xd_entry_fn *)xd_counting_call};
-    xd_set_gemm_entries(&chain->fallback.kernel, xd_generic_call, xd_generic_batch);
+    xd_set_gemm_entries(&chain->fallback.kernel, xd_generic_call, xd_generic_serial);
+    chain->fallback.kernel.entry[XD_ENTRY_BATCH] = (xd_entry_fn *)xd_generic_batch;
     chain->threads = xd_threads_for;
     chain->options.isa = xd_cpu_isa();
     chain->tiers.named = named;
@@ -106,8 +107,10 @@ static bool link_cpu_tiers(xd_chain_t *chain, const xd_gemm_backend_t *backend, 
         if (i < PROVIDERS && !(backend && xd_provides(backend, tiers[i], type)))
             continue;
         if (i == BLAS)
-            chain->fallback.kernel =
-                (xd_kernel_t){&xd_blas_tier, .entry = {(xd_entry_fn *)xd_blas_call}};
+            chain->fallback.kernel = (xd_kernel_t){
+                &xd_blas_tier,
+                .entry = {(xd_entry_fn *)xd_blas_call, [XD_ENTRY_SERIAL] =
+                                                           (xd_entry_fn *)xd_blas_call}};
         if (i == BLAS || i == GENERIC)
             return true;
         chain->options.exact |= i == MKL;

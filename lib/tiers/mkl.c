@@ -60,7 +60,7 @@ static bool build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t 
     if (status == JIT_SUCCESS || status == NO_JIT)
         handle->kernel.address =
             f64 ? backend->jit_get_dgemm(handle->jitter) : backend->jit_get_sgemm(handle->jitter);
-    xd_set_gemm_entries(kernel, call, NULL);
+    xd_set_gemm_entries(kernel, call, call);
     if (handle->kernel.address)
         return true;
     discard(kernel);

@@ -32,7 +32,7 @@ static bool build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t 
     const unsigned flags = (s->transa == 'N' ? 0U : TRANS_A) | (s->transb == 'N' ? 0U : TRANS_B) |
                            (request->problem.gemm.product.beta == XD_SCALAR_ZERO ? BETA_0 : 0U);
     const held_t held = {.function = backend->xgemm_dispatch(shape, flags, 0)};
-    xd_set_gemm_entries(kernel, call, NULL);
+    xd_set_gemm_entries(kernel, call, call);
     kernel->state = held.state;
     return held.function || xd_decline(reason, "LIBXSMM has no kernel for it");
 }

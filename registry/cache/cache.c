@@ -152,6 +152,52 @@ bool xd_cache_fetch(const char *kind, xd_digest_t key, xd_compile_fn *compile, c
     return f.hit || f.made;
 }
 
+/* The arguments of xd_cache_revise, and what has come of it. */
+typedef struct {
+    char name[XD_FILE_NAME_SIZE];
+    xd_digest_t key;
+    xd_revise_fn *revise;
+    void *context;
+    xd_bytes_t *code;
+    xd_reason_t unstored;
+    bool ran, changed, kept;
+} revision_t;
+
+static void run_revise(void *context) {
+    revision_t *r = context;
+    r->ran = true;
+    r->changed = r->revise(r->context, r->code);
+}
+
+/* Runs under xd_with_own_descriptors. */
+static void revise_in_folder(void *context) {
+    revision_t *r = context;
+    xd_folder_t folder;
+    if (!xd_folder_open(&folder, &r->unstored))
+        return;
+    const bool writable = xd_folder_open_for_writing(&folder, &r->unstored);
+    if (writable)
+        xd_folder_claim(&folder, r->key);
+    load(&folder, r->name, r->key, r->code);
+    xd_with_shared_descriptors(run_revise, r);
+    r->kept = writable && r->changed && store(&folder, r->name, r->key, *r->code, &r->unstored);
+    xd_folder_close(&folder);
+}
+
+void xd_cache_revise(const char *kind, xd_digest_t key, xd_revise_fn *revise, void *context,
+                     xd_bytes_t *code) {
+    xd_digest_text(&key, FORMAT);
+    revision_t r = {.key = key, .revise = revise, .context = context, .code = code};
+    *code = (xd_bytes_t){NULL, 0};
+    xd_folder_name(r.name, key, kind);
+    if (xd_folder_is_wanted(&r.unstored))
+        xd_with_own_descriptors(revise_in_folder, &r, &r.unstored);
+    if (!r.ran)
+        run_revise(&r);
+    if (r.changed)
+        note(r.name, r.kept ? "replaced" : "compiled", r.unstored.text);
+}
+
 __attribute__((destructor)) static void summarise(void) {
     const xd_cache_counts_t counts = xd_cache_counts();
     if (counts.loaded + counts.compiled > 0 && xd_settings()->print == XD_PRINT_SUMMARY &&

@@ -24,6 +24,16 @@ typedef bool xd_compile_fn(const void *context, xd_bytes_t *code, xd_reason_t *r
 bool xd_cache_fetch(const char *kind, xd_digest_t key, xd_compile_fn *compile, const void *context,
                     xd_bytes_t *code, xd_reason_t *reason);
 
+/* May change `code`, or free it and put other bytes from malloc in its place. Returns whether the
+ * result is to be stored. */
+typedef bool xd_revise_fn(void *context, xd_bytes_t *code);
+
+/* Calls `revise` once, with what the cache holds under `key`; that is no bytes if it holds nothing
+ * or is off. Of the processes that revise one key, one runs at a time. It counts nothing in
+ * xd_cache_counts. Otherwise it is like xd_cache_fetch. */
+void xd_cache_revise(const char *kind, xd_digest_t key, xd_revise_fn *revise, void *context,
+                     xd_bytes_t *code);
+
 /* How many kernels xd_cache_fetch has loaded, compiled and stored in this process. */
 typedef struct {
     int64_t loaded, compiled, stored;

@@ -1,9 +1,7 @@
 /* Asks the CPU what it can run. A file of its own, so that a test can stand in for the CPU. */
 #include "registry/target/dot.h"
 
-#include <limits.h>
-
-static const xd_core_t usual_core = {.fma_latency = 5, .store_burst = INT_MAX};
+static const xd_core_t usual_core = {.fma_latency = 5};
 
 #if defined(__x86_64__)
 
@@ -24,12 +22,18 @@ static bool has(int feature) {
     return known & feature;
 }
 
+/* A part of the vendor's name, and the family and the model without the stepping. */
+uint64_t xd_cpu_model(void) {
+    unsigned a = 0, b = 0, c = 0, d = 0;
+    const uint64_t vendor = __get_cpuid(0, &a, &b, &c, &d) ? b : 0;
+    return __get_cpuid(1, &a, &b, &c, &d) ? vendor << 32 | a >> 4 : 0;
+}
+
 xd_core_t xd_cpu_core(void) {
     if (!__builtin_cpu_is("amdfam19h"))
         return usual_core;
-    /* Measured on Zen 3, where a ninth store costs a tile 5 cycles, and a twelfth 20. */
     if (!__builtin_cpu_supports("avx512f"))
-        return (xd_core_t){.fma_latency = 4, .store_burst = 8};
+        return (xd_core_t){.fma_latency = 4}; /* Zen 3 */
     /* On Zen 4, prefetching only to L2 makes items in memory arrive a third sooner, and items
      * already in L2 a tenth later. */
     xd_core_t core = usual_core;
@@ -76,6 +80,17 @@ const char *xd_cpu_dot_features(xd_isa_id_t isa, xd_dot_id_t dot) {
     return isa == XD_ISA_NEON && dot == XD_DOT_SDOT && getauxval(AT_HWCAP) & DOT_PRODUCT
                ? ",+dotprod"
                : NULL;
+}
+
+/* The implementer and the part number of the core that this thread is on. */
+uint64_t xd_cpu_model(void) {
+    uint64_t id = 0;
+#if defined(__aarch64__)
+    enum { MAY_READ_ID = 1 << 11 }; /* HWCAP_CPUID */
+    if (getauxval(AT_HWCAP) & MAY_READ_ID)
+        __asm__("mrs %0, midr_el1" : "=r"(id));
+#endif
+    return id & 0xff00fff0;
 }
 
 xd_core_t xd_cpu_core(void) {

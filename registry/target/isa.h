@@ -5,6 +5,8 @@
 
 #include "registry/base/error.h"
 
+#include <stdint.h>
+
 /* In order of preference. */
 typedef enum {
     XD_ISA_AVX512,
@@ -36,11 +38,14 @@ const char *xd_cpu_features(xd_isa_id_t id);
 /* What tile planning should know of a core. It bears on speed alone. */
 typedef struct {
     int fma_latency;
-    int store_burst;    /* vector stores in a row that it takes without stalling the next tile */
     bool fetches_to_l2; /* prefetch a batch's later items to L2, not to L1 */
 } xd_core_t;
 
 xd_core_t xd_cpu_core(void);
+
+/* A number that tells one model of CPU from another, so that timings are kept apart; 0 if the CPU
+ * does not say. */
+uint64_t xd_cpu_model(void);
 
 static inline int xd_isa_lanes(const xd_isa_t *isa, int element_size) {
     return isa->vector_bytes ? isa->vector_bytes / element_size : 1;

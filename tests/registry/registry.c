@@ -50,7 +50,7 @@ static bool build_second(const xd_request_t *request, xd_kernel_t *kernel, xd_re
         sleep_microseconds(100);
     if (fake.slow)
         sleep_microseconds(20000);
-    xd_set_gemm_entries(kernel, fake_call, NULL);
+    xd_set_gemm_entries(kernel, fake_call, fake_call);
     fake.builds++;
     return true;
 }

@@ -34,7 +34,8 @@ const shape_list_t *read_arguments(char *const arguments[]);
 /* Ends the program with `cause`, naming the file and line or the argument that gave the shape. */
 _Noreturn void refuse_entry(const entry_t *entry, const char *cause);
 
-/* Promotes the shape in a temporary registry, and returns the name of the tier that it ends on. */
-const char *try_promotion(const entry_t *entry);
+/* Promotes the shape in a temporary registry, waits for the timing of its plans, and returns the
+ * name of the tier that it ends on. `candidates` may be NULL. */
+const char *try_promotion(const entry_t *entry, xd_candidates_t *candidates);
 
 #endif

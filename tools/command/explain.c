@@ -13,6 +13,22 @@ static void show_gate(const xd_gate_t *gate) {
     json_close('}');
 }
 
+static void show_candidates(const xd_candidates_t *list) {
+    json_open("candidates", '[');
+    for (const xd_candidate_t *c = list->candidates; c < list->candidates + list->count; c++) {
+        char time[32] = "not timed";
+        if (c->nanoseconds > 0)
+            snprintf(time, sizeof time, "%.1f ns", c->nanoseconds);
+        say("  %-12s%12s  %s\n", c->chosen ? "chosen" : "candidate", time, c->plan);
+        json_open(NULL, '{');
+        json_text("plan", c->plan);
+        json_number("nanoseconds", c->nanoseconds);
+        json_bool("chosen", c->chosen);
+        json_close('}');
+    }
+    json_close(']');
+}
+
 static void show_listings(const entry_t *entry, const options_t *options) {
     static const char *const keys[] = {"ir", "asm", "ptx"};
     const xd_gemm_desc_t desc = desc_of(entry->shape);
@@ -44,7 +60,9 @@ static void explain(const entry_t *entry) {
     for (int i = 0; i < e.count; i++)
         show_gate(&e.gates[i]);
     json_close(']');
-    const char *tier = try_promotion(entry);
+    xd_candidates_t candidates;
+    const char *tier = try_promotion(entry, &candidates);
+    show_candidates(&candidates);
     say("  %-12s%s\n", "ends on", tier);
     json_text("tier", tier);
 }

@@ -48,12 +48,14 @@ const shape_list_t *read_arguments(char *const arguments[]) {
     return &list;
 }
 
-const char *try_promotion(const entry_t *entry) {
+const char *try_promotion(const entry_t *entry, xd_candidates_t *candidates) {
     const xd_gemm_desc_t desc = desc_of(entry->shape);
     xd_registry_t *registry = xd_registry_create();
     const xd_gemm_config_t *config = registry ? xd_gemm_dispatch_desc(&desc, registry) : NULL;
     if (!config || xd_gemm_promote(config) != XD_OK)
         refuse_entry(entry, xd_last_error());
+    xd_registry_wait(registry);
+    require(!candidates || xd_gemm_candidates(config, candidates) == XD_OK);
     const char *tier = xd_gemm_tier(config);
     xd_gemm_release_registry(registry);
     return tier;

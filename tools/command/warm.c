@@ -3,11 +3,11 @@
 #include <string.h>
 
 static void warm(const entry_t *entry, int number, int count) {
-    const char *tier = try_promotion(entry), *reason = "";
+    const char *tier = try_promotion(entry, NULL), *reason = "";
     const xd_gemm_desc_t desc = desc_of(entry->shape);
     xd_explanation_t e;
     if (strcmp(tier, "generic") == 0 && xd_gemm_explain(&desc, &e) == XD_OK && e.count > 0)
-        reason = e.gates[0].reason;
+        reason = e.gates[0].passed ? "no generated kernel was faster" : e.gates[0].reason;
     progress("[%d/%d] %s: %s%s%s\n", number, count, shape_text(&entry->shape), tier,
              *reason ? ", since " : "", reason);
     json_open(NULL, '{');

@@ -97,17 +97,7 @@ bool xd_sample_upload(const xd_sample_t *sample, xd_lease_t *lease) {
     return true;
 }
 
-static xd_operands_t item_of(const xd_batch_t *batch, int64_t item) {
-    return (xd_operands_t){xd_pointer(xd_batch_address(batch, XD_OPERAND_A, item)),
-                           xd_pointer(xd_batch_address(batch, XD_OPERAND_B, item)),
-                           xd_pointer(xd_batch_address(batch, XD_OPERAND_C, item))};
-}
-
 void xd_run_on_cpu(const xd_batch_t *batch) {
-    const xd_kernel_t *kernel = xd_config_cpu_kernel(batch->config);
-    for (int64_t i = 0; i < batch->count; i++) {
-        const xd_operands_t item = item_of(batch, i),
-                            later = item_of(batch, xd_min(i + 1, batch->count - 1));
-        xd_batch_entry(kernel)(batch->config, &item, &later, 1);
-    }
+    if (batch->count > 0)
+        xd_run_items(xd_config_cpu_kernel(batch->config), batch, 0, batch->count, 0);
 }

@@ -40,7 +40,7 @@ static xd_value_t add_halves(xd_ir_t *ir, xd_value_t x, xd_value_t y, int half, 
 }
 
 /* Adds up the partial sums, and returns one lane for each row. As each level halves the partial
- * sums, more rows field a vector. */
+ * sums, more rows share a vector. */
 static xd_value_t reduce(xd_ir_t *ir, xd_value_t sums[], int rows) {
     int half = ir->plan->product.order.lanes / 2, lanes = 2 * half;
     for (int count = rows; count > 1; count /= 2, half /= 2)

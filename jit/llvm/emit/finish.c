@@ -22,6 +22,11 @@ static xd_value_t times(xd_ir_t *ir, bool beta, xd_value_t x, xd_value_t addend,
                      xd_ir_swap_pairs(ir, x), result);
 }
 
+xd_value_t xd_emit_merge(xd_ir_t *ir, xd_value_t sum, xd_value_t old, int lanes) {
+    old = old ? times(ir, true, old, NULL, lanes) : NULL;
+    return ir->plan->product.k > 0 ? times(ir, false, sum, old, lanes) : old ? old : sum;
+}
+
 /* Returns alpha * sum + beta * C, after the epilogue. C is not read if beta is 0. */
 static xd_value_t finished(xd_ir_t *ir, xd_value_t sum, xd_row_span_t span, xd_matrix_t c,
                            int col) {
@@ -31,10 +36,8 @@ static xd_value_t finished(xd_ir_t *ir, xd_value_t sum, xd_row_span_t span, xd_m
         old = xd_ir_load(ir, c, span, col);
         if (p->epilogue.output != XD_OUTPUT_SUMS)
             old = xd_emit_widened(ir, old, p->lowering.type, span.lanes);
-        old = times(ir, true, old, NULL, span.lanes);
     }
-    sum = p->k > 0 ? times(ir, false, sum, old, span.lanes) : old ? old : sum;
-    return xd_emit_epilogue(ir, sum, span, col);
+    return xd_emit_epilogue(ir, xd_emit_merge(ir, sum, old, span.lanes), span, col);
 }
 
 /* Finishes the rows of a span from `row` on, in pieces that do not overlap. Each piece is the

@@ -5,6 +5,9 @@
 
 #include "jit/llvm/emit/ir.h"
 
+/* Returns alpha * sum + beta * old. `old` is NULL if beta is 0. */
+xd_value_t xd_emit_merge(xd_ir_t *ir, xd_value_t sum, xd_value_t old, int lanes);
+
 /* Stores alpha * sums + beta * C, after the epilogue, in column `col` of the tile that begins at c.
  * There are `count` sums, one for each span. Call it for a tile's columns in order, from 0. */
 void xd_emit_finish(xd_ir_t *ir, const xd_value_t sums[], const xd_row_span_t spans[], int count,

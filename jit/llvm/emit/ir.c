@@ -70,6 +70,7 @@ xd_value_t xd_ir_load(xd_ir_t *ir, xd_matrix_t matrix, xd_row_span_t span, int c
         xd_value_t address = xd_ir_at(ir, matrix, xd_span_row(span, i * lanes), col).base;
         pieces[i] = xd_ir_field(ir, type, address, 0);
         LLVMSetAlignment(pieces[i], (unsigned)matrix.size);
+        LLVMSetVolatile(pieces[i], true);
     }
     return xd_ir_join(ir, pieces, count);
 }
@@ -123,7 +124,6 @@ xd_value_t xd_ir_join(xd_ir_t *ir, xd_value_t pieces[], int count) {
 }
 
 xd_value_t xd_ir_splat(xd_ir_t *ir, xd_value_t scalar, int lanes) {
-
     if (lanes == 1)
         return scalar;
     xd_value_t vector = LLVMGetUndef(xd_ir_lanes(LLVMTypeOf(scalar), lanes));

@@ -64,7 +64,7 @@ static inline xd_matrix_t xd_ir_transposed(xd_matrix_t matrix) {
     return matrix;
 }
 
-/* A counted loop, which initial_sums zeroed. It carries the caller's variables and the streams'
+/* A counted loop, which starts zeroed. It carries the caller's variables and the streams'
  * cursors from one iteration to the next. */
 typedef struct {
     LLVMBasicBlockRef body; /* NULL for a single iteration, which needs no loop */
@@ -100,7 +100,9 @@ xd_matrix_t xd_ir_at(xd_ir_t *ir, xd_matrix_t matrix, int64_t row, int64_t col);
 /* Loads a value from address + offset, such as a member of a C struct. */
 xd_value_t xd_ir_field(xd_ir_t *ir, LLVMTypeRef type, xd_value_t address, int64_t offset);
 
-/* Loads a span of column `col`, whatever the strides. */
+/* Loads a span of column `col`, whatever the strides. The loads are volatile, so that they stay
+ * where they are emitted. LLVM would otherwise move those of a whole unrolled loop to its start,
+ * and spill the sums to make room for them. */
 xd_value_t xd_ir_load(xd_ir_t *ir, xd_matrix_t matrix, xd_row_span_t span, int col);
 
 /* Stores a span of column `col`, whatever the strides. */

@@ -35,12 +35,19 @@ static void load_transposed(xd_ir_t *ir, xd_matrix_t from, xd_row_span_t span, i
     }
 }
 
-/* Copies `cols` words of each row of a strip. `steps` elements of k are left in `from`, so the last
- * word may be partial. */
-static void copy_columns(xd_ir_t *ir, xd_matrix_t to, xd_matrix_t from, const xd_strip_t *strip,
-                         int cols, int steps) {
+/* Some of the spans of a strip: from `first` to just before `end`. */
+typedef struct {
+    const xd_strip_t *strip;
+    int first, end;
+} spans_t;
+
+/* Copies `cols` words of each row of the spans. `steps` elements of k are left in `from`, so the
+ * last word may be partial. */
+static void copy_columns(xd_ir_t *ir, xd_matrix_t to, xd_matrix_t from, spans_t spans, int cols,
+                         int steps) {
+    const xd_strip_t *strip = spans.strip;
     const int whole = (int)xd_min(cols, steps / xd_max(1, ir->plan->product.lowering.group));
-    for (int s = 0; s < strip->span_count; s++)
+    for (int s = spans.first; s < spans.end; s++)
         for (int first = 0, depth; first < cols; first += depth) {
             const xd_row_span_t span = strip->spans[s];
             depth = from.strides.row == 1 || from.pairs
@@ -58,26 +65,48 @@ static void copy_columns(xd_ir_t *ir, xd_matrix_t to, xd_matrix_t from, const xd
         }
 }
 
-xd_matrix_t xd_emit_panel(xd_ir_t *ir, xd_matrix_t a, const xd_strip_t *strip) {
+/* Copies all of k for these spans. */
+static void copy_spans(xd_ir_t *ir, xd_matrix_t to, xd_matrix_t a, spans_t spans) {
     const xd_product_t *p = &ir->plan->product;
-    xd_value_t base = xd_ir_offset(ir, ir->stack, (int64_t)ir->plan->b_words * ir->size);
-    const xd_matrix_t panel = xd_ir_matrix(ir, base, (xd_strides_t){1, xd_panel_height(strip)});
     /* Where a word does not group several elements, `steps` counts words. */
     const int k = p->k, group = (int)xd_max(1, p->lowering.group),
               steps = group > 1 ? p->lowering.steps : k;
     const int iterations = k > ir->plan->unroll ? steps / group / MAX_DEPTH : 0;
-    xd_matrix_t to = panel;
     if (iterations > 0) {
         xd_loop_t loop = {0};
         xd_loop_begin(ir, &loop, xd_ir_int(ir, iterations), &a.base, &to.base);
-        copy_columns(ir, to, a, strip, MAX_DEPTH, steps);
+        copy_columns(ir, to, a, spans, MAX_DEPTH, steps);
         a = xd_ir_at(ir, a, 0, MAX_DEPTH);
         to = xd_ir_at(ir, to, 0, MAX_DEPTH);
         xd_loop_end(ir, &loop);
     }
     const int done = iterations * MAX_DEPTH;
-    copy_columns(ir, to, a, strip, k - done, steps - done * group);
+    copy_columns(ir, to, a, spans, k - done, steps - done * group);
+}
+
+xd_value_t xd_first_panel(xd_ir_t *ir) {
+    return xd_ir_offset(ir, ir->stack, (int64_t)ir->plan->b_words * ir->size);
+}
+
+xd_matrix_t xd_emit_panel(xd_ir_t *ir, xd_value_t base, xd_matrix_t a, const xd_strip_t *strip) {
+    const xd_matrix_t panel = xd_panel_at(ir, base, strip);
+    const int together = ir->plan->packs_by_span ? 1 : strip->span_count;
+    for (int first = 0; first < strip->span_count; first += together)
+        copy_spans(ir, panel, a, (spans_t){strip, first, first + together});
     return panel;
+}
+
+void xd_emit_panels(xd_ir_t *ir, xd_matrix_t a) {
+    xd_value_t base = xd_first_panel(ir);
+    for (const xd_strip_t *strip = ir->plan->strips; strip < ir->plan->strips + 2; strip++) {
+        if (strip->count == 0)
+            continue;
+        xd_loop_t loop = {0};
+        xd_loop_begin(ir, &loop, xd_ir_int(ir, strip->count), &a.base, &base);
+        base = xd_ir_at(ir, xd_emit_panel(ir, base, a, strip), 0, ir->plan->product.k).base;
+        a = xd_ir_at(ir, a, strip->rows, 0);
+        xd_loop_end(ir, &loop);
+    }
 }
 
 /* A sequence of B's words that is contiguous both in B and in its copy on the stack. */

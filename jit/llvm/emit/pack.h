@@ -1,5 +1,5 @@
-/* Copies operands to ir->stack as words: first the lowered B, if the plan has one, and after it one
- * panel of A. The contract of ir.h applies. */
+/* Copies operands to ir->stack as words: first the lowered B, if the plan has one, and after it
+ * panels of A. The contract of ir.h applies. */
 #ifndef XD_JIT_LLVM_EMIT_PACK_H
 #define XD_JIT_LLVM_EMIT_PACK_H
 
@@ -8,9 +8,19 @@
 /* Lowers all of B, and returns the copy. */
 xd_matrix_t xd_emit_lowered_b(xd_ir_t *ir, xd_matrix_t b);
 
-/* Copies a strip of A, k words long, over the previous panel. The columns of the copy are
- * contiguous. */
-xd_matrix_t xd_emit_panel(xd_ir_t *ir, xd_matrix_t a, const xd_strip_t *strip);
+/* Where the first panel begins. */
+xd_value_t xd_first_panel(xd_ir_t *ir);
+
+/* The panel of a strip that begins at `base`. Its columns are contiguous. */
+static inline xd_matrix_t xd_panel_at(const xd_ir_t *ir, xd_value_t base, const xd_strip_t *strip) {
+    return xd_ir_matrix(ir, base, (xd_strides_t){1, xd_panel_height(strip)});
+}
+
+/* Copies a strip of A, k words long, to the panel at `base`, and returns that. */
+xd_matrix_t xd_emit_panel(xd_ir_t *ir, xd_value_t base, xd_matrix_t a, const xd_strip_t *strip);
+
+/* Copies all strips of A to panels that follow each other, from xd_first_panel on. */
+void xd_emit_panels(xd_ir_t *ir, xd_matrix_t a);
 
 /* Where span number `span` of a strip lies in its panel. Spans do not overlap there, so that the
  * CPU can forward each load from a single store. */

@@ -1,5 +1,5 @@
 /* A tile loads words of A and B (load.h), multiplies them into its sums (`multiply`), and finishes
- * the sums into C (finish.h). Tiles of equal size field their code, as the body of a loop. */
+ * the sums into C (finish.h). Tiles of equal size share their code, as the body of a loop. */
 #include "jit/llvm/emit/tile.h"
 
 #include "jit/llvm/emit/finish.h"
@@ -31,6 +31,12 @@ static xd_value_t multiply(xd_ir_t *ir, xd_value_t a, xd_value_t b, xd_value_t s
     return dot->accumulates ? result : xd_ir_add(ir, result, sum);
 }
 
+static xd_value_t broadcast_b(xd_ir_t *ir, const tile_t *tile, xd_matrix_t b, int p, int j,
+                              int lanes) {
+    return tile->of_offsets ? xd_ir_words(ir, XD_OFFSET_ZEROS, lanes)
+                            : xd_ir_splat(ir, xd_load_b(ir, b, p, j), lanes);
+}
+
 /* Loads word p of A and B, and multiplies them into every sum of the tile. The operand of the
  * tile's shorter side stays in registers, while the other operand is loaded one vector at a time.
  */
@@ -38,6 +44,9 @@ static void emit_step(xd_ir_t *ir, tile_t *tile, const xd_matrices_t *x, int p) 
     const xd_row_span_t *spans = tile->strip->spans;
     const int height = tile->strip->span_count;
     const bool hold_a = height <= tile->columns;
+    /* With AVX-512, LLVM spills if a narrow vector uses a part of a wide broadcast. A broadcast of
+     * its own costs no instruction there, since the multiply-add loads it. */
+    const bool own_broadcasts = ir->plan->lanes * ir->size == XD_CACHE_LINE;
     xd_value_t a[XD_MAX_SPANS] = {0}, b[XD_MAX_COLUMNS] = {0};
     for (int n = 0; n < height * tile->columns; n++) {
         const int i = hold_a ? n % height : n / tile->columns;
@@ -46,11 +55,13 @@ static void emit_step(xd_ir_t *ir, tile_t *tile, const xd_matrices_t *x, int p) 
             a[i] = ir->plan->pack_a
                        ? xd_ir_load(ir, x->a, xd_panel_span(tile->strip, i), p)
                        : xd_load_across(ir, XD_OPERAND_A, x->a, spans[i], p, INT32_MAX);
+        const int lanes = spans[i].lanes;
         if (!b[j])
-            b[j] = tile->of_offsets ? xd_ir_words(ir, XD_OFFSET_ZEROS, spans[0].lanes)
-                                    : xd_ir_splat(ir, xd_load_b(ir, x->b, p, j), spans[0].lanes);
-        tile->sums[j][i] = multiply(ir, a[i], xd_ir_slice(ir, b[j], 0, spans[i].lanes),
-                                    tile->sums[j][i], spans[i].lanes);
+            b[j] = broadcast_b(ir, tile, x->b, p, j, spans[0].lanes);
+        xd_value_t factor = own_broadcasts && lanes < spans[0].lanes
+                                ? broadcast_b(ir, tile, x->b, p, j, lanes)
+                                : xd_ir_slice(ir, b[j], 0, lanes);
+        tile->sums[j][i] = multiply(ir, a[i], factor, tile->sums[j][i], lanes);
     }
 }
 
@@ -142,15 +153,19 @@ static void walk_rows(xd_ir_t *ir, xd_matrices_t x, int columns) {
         xd_loop_t loop = {0};
         xd_loop_begin(ir, &loop, xd_ir_int(ir, strip->count), &x.a.base, &x.c.base);
         xd_matrices_t part = x;
-        if (ir->plan->pack_a)
-            part.a = xd_emit_panel(ir, x.a, strip);
+        const bool packed_before = ir->plan->pack_a && columns;
+        if (packed_before)
+            part.a = xd_panel_at(ir, x.a.base, strip);
+        else if (ir->plan->pack_a)
+            part.a = xd_emit_panel(ir, xd_first_panel(ir), x.a, strip);
         if (ir->plan->dot.offset)
             emit_initial_sums(ir, strip, part);
         if (columns)
             emit_tile(ir, strip, columns, part);
         else
             walk_columns(ir, part, strip->columns, strip);
-        x.a = xd_ir_at(ir, x.a, strip->rows, 0);
+        x.a = packed_before ? xd_ir_at(ir, part.a, 0, ir->plan->product.k)
+                            : xd_ir_at(ir, x.a, strip->rows, 0);
         x.c = xd_ir_at(ir, x.c, strip->rows, 0);
         xd_loop_end(ir, &loop);
     }
@@ -159,11 +174,45 @@ static void walk_rows(xd_ir_t *ir, xd_matrices_t x, int columns) {
 
 void xd_emit_tiles(xd_ir_t *ir, xd_matrices_t x) {
     const xd_strip_t *strips = ir->plan->strips;
+    ir->steps = 0;
     for (const xd_strip_t *s = strips; s < strips + 2; s++)
         ir->steps +=
             (int64_t)s->count * (s->columns[0].count + s->columns[1].count) * ir->plan->product.k;
+    if (ir->plan->columns_outermost && ir->plan->pack_a) {
+        xd_emit_panels(ir, x.a);
+        x.a.base = xd_first_panel(ir);
+    }
     if (ir->plan->columns_outermost)
-        walk_columns(ir, x, strips[strips[0].count == 0].columns, NULL);
+        walk_columns(ir, x, xd_first_strip(ir->plan)->columns, NULL);
     else
         walk_rows(ir, x, 0);
+}
+
+xd_held_c_t xd_load_held_c(xd_ir_t *ir, xd_matrix_t c) {
+    const xd_strip_t *strip = xd_first_strip(ir->plan);
+    xd_held_c_t held = {c, strip->span_count * ir->plan->product.n, {NULL}};
+    for (int i = 0; i < held.count; i++)
+        held.values[i] =
+            xd_ir_load(ir, c, strip->spans[i % strip->span_count], i / strip->span_count);
+    return held;
+}
+
+void xd_store_held_c(xd_ir_t *ir, const xd_held_c_t *held) {
+    const xd_strip_t *strip = xd_first_strip(ir->plan);
+    for (int i = 0; i < held->count; i++)
+        xd_ir_store(ir, held->values[i], held->c, strip->spans[i % strip->span_count],
+                    i / strip->span_count);
+}
+
+void xd_emit_held_tile(xd_ir_t *ir, xd_matrices_t x, xd_held_c_t *held) {
+    const xd_strip_t *strip = xd_first_strip(ir->plan);
+    tile_t tile = {.strip = strip, .columns = ir->plan->product.n};
+    if (ir->plan->pack_a)
+        x.a = xd_emit_panel(ir, xd_first_panel(ir), x.a, strip);
+    emit_sums(ir, &tile, x);
+    for (int i = 0; i < held->count; i++) {
+        const int span = i % strip->span_count;
+        held->values[i] = xd_emit_merge(ir, tile.sums[i / strip->span_count][span], held->values[i],
+                                        strip->spans[span].lanes);
+    }
 }

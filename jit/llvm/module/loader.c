@@ -20,7 +20,7 @@ enum { OPEN_HEADROOM = 160 << 20, COMPILE_HEADROOM = 48 << 20, PAGE = 4096 };
 
 static const xd_llvm_module_t *module;
 static bool is_open, is_loading;
-static xd_digest_t generator; /* a digest of the module's build id and the CPU's features */
+static xd_digest_t generator;
 static char library_folder[PATH_MAX];
 
 /* Runs when libxd is loaded, because its path may be relative to a working directory that later
@@ -73,6 +73,7 @@ static void identify_generator(const char *features) {
         if (segments[i].p_type == PT_NOTE)
             xd_digest_add(&generator, image + segments[i].p_vaddr, segments[i].p_filesz);
     xd_digest_text(&generator, features);
+    xd_digest_add(&generator, (uint64_t[]){xd_cpu_model()}, sizeof(uint64_t));
 }
 
 static bool load_module(const char *features, xd_reason_t *reason) {
@@ -116,28 +117,20 @@ bool xd_llvm_open(const char *features, xd_reason_t *reason) {
 
 bool xd_llvm_emit(const xd_plans_t *plans, xd_llvm_form_t form, xd_bytes_t *code,
                   xd_reason_t *reason) {
-    return has_headroom(COMPILE_HEADROOM, reason) && module->emit(plans, form, code, reason);
+    return (form != XD_LLVM_OBJECT || may_generate_code(reason)) &&
+           has_headroom(COMPILE_HEADROOM, reason) && module->emit(plans, form, code, reason);
 }
 
-static bool emit_object(const void *plans, xd_bytes_t *code, xd_reason_t *reason) {
-    return xd_llvm_emit(plans, XD_LLVM_OBJECT, code, reason);
+bool xd_llvm_load(const xd_plans_t *plans, xd_bytes_t code, xd_loaded_t *loaded,
+                  xd_reason_t *reason) {
+    *loaded = (xd_loaded_t){NULL, {NULL}};
+    if (may_generate_code(reason) && has_headroom(COMPILE_HEADROOM, reason))
+        loaded->object = module->load(plans, code, loaded->functions, reason);
+    return loaded->object != NULL;
 }
 
-xd_llvm_object_t *xd_llvm_build(const xd_plans_t *plans, xd_llvm_fn *functions[],
-                                xd_reason_t *reason) {
-    xd_digest_t key = generator;
-    for (int i = 0; i < plans->count; i++)
-        xd_digest_add(&key, (xd_plan_key_t[]){xd_plan_key(&plans->plan[i])}, sizeof(xd_plan_key_t));
-    /* The cache is asked even for plans that are already loaded, so that each build counts in
-     * xd_cache_counts. */
-    xd_bytes_t code;
-    if (!may_generate_code(reason) ||
-        !xd_cache_fetch("llvm", key, emit_object, plans, &code, reason))
-        return NULL;
-    const bool may_load = has_headroom(COMPILE_HEADROOM, reason);
-    xd_llvm_object_t *object = may_load ? module->load(plans, code, functions, reason) : NULL;
-    free(code.data);
-    return object;
+xd_digest_t xd_llvm_generator(void) {
+    return generator;
 }
 
 void xd_llvm_discard(xd_llvm_object_t *object) {

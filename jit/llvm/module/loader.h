@@ -8,6 +8,12 @@
 
 #include "jit/llvm/module/module.h"
 
+/* The code of an xd_plans_t, ready to call. */
+typedef struct {
+    xd_llvm_object_t *object;
+    xd_llvm_fn *functions[XD_MAX_PLANS]; /* NULL beyond the count of plans */
+} xd_loaded_t;
+
 /* Loads the module, unless it is loaded, to generate code for a CPU with these features. It must
  * succeed before any other function here is called. */
 bool xd_llvm_open(const char *features, xd_reason_t *reason);
@@ -16,12 +22,16 @@ bool xd_llvm_open(const char *features, xd_reason_t *reason);
 bool xd_llvm_emit(const xd_plans_t *plans, xd_llvm_form_t form, xd_bytes_t *code,
                   xd_reason_t *reason);
 
-/* Loads the plans' code from the disk cache, or else compiles it, and sets functions[i] for each
- * plan. The functions are valid until the result is passed to xd_llvm_discard. */
-xd_llvm_object_t *xd_llvm_build(const xd_plans_t *plans, xd_llvm_fn *functions[],
-                                xd_reason_t *reason);
+/* Links code that xd_llvm_emit has given, in any process, for these plans. The functions are valid
+ * until `object` is passed to xd_llvm_discard. */
+bool xd_llvm_load(const xd_plans_t *plans, xd_bytes_t code, xd_loaded_t *loaded,
+                  xd_reason_t *reason);
 
-/* Releases one result of xd_llvm_build. If memory is too short to run LLVM, the code stays loaded.
+/* A digest of all that code and its speed depend on but the plans: the module's build, and the
+ * CPU's features and model. */
+xd_digest_t xd_llvm_generator(void);
+
+/* Releases one object from xd_llvm_load. If memory is too short to run LLVM, the code stays loaded.
  */
 void xd_llvm_discard(xd_llvm_object_t *object);
 

@@ -13,11 +13,12 @@
 #define XD_LLVM_MODULE_SYMBOL "xd_llvm_module"
 
 /* Raise the last part when this interface or the meaning of a plan changes. */
-#define XD_LLVM_MODULE_VERSION XD_VERSION "-5"
+#define XD_LLVM_MODULE_VERSION XD_VERSION "-6"
 
 enum { XD_MAX_PLANS = 2 };
 
-/* The functions of one kernel, which are compiled together: the chosen plan for each. */
+/* The functions of one kernel, which are compiled together: the chosen plan for each. One of
+ * XD_ROLE_BATCH follows the one of XD_ROLE_CALL for the same product, which it may call. */
 typedef struct {
     xd_plan_t plan[XD_MAX_PLANS];
     int count;

@@ -107,6 +107,7 @@ static bool open_jit(const char *features, xd_reason_t *reason) {
                                           LLVMCodeGenLevelLess, LLVMRelocPIC, LLVMCodeModelSmall);
     if (!machine || !succeeded(LLVMOrcCreateLLJIT(&jit, NULL), reason))
         return false;
+    LLVMSetTargetMachineAsmVerbosity(machine, true); /* listings then mark loops and spills */
     session = LLVMOrcLLJITGetExecutionSession(jit);
     skip_needless_passes();
     drop_platform_code();

@@ -8,15 +8,23 @@ enum {
     TINY_DEPTH = 5,
     SHORT_DEPTH = 16,
     STRAIGHT_FMAS = 144,
+    THIN_COLUMNS = 8, /* the widest tile that is one vector high */
     /* A product of at most this many flops waits for the C that the previous call stored, and
      * overlapping stores would lengthen that wait. */
     DISJOINT_FLOPS = 200,
+    /* An item of a batch is prefetched at once up to this size, which is about as many cache lines
+     * as a core can wait for. */
+    BURST_BYTES = 1200,
+    /* Items that come from beyond L1 gain little from more, which would cost a fifth of the time
+     * to compile. */
+    SPREAD_UNROLL = 2,
 };
 
 typedef struct {
     const xd_product_t *product;
     int size, lanes, registers;
     xd_core_t core;
+    xd_variation_t variation;
 } target_t;
 
 /* It counts the spans beyond XD_MAX_SPANS too, so that `fits` rejects the strip. */
@@ -39,30 +47,35 @@ static xd_strip_t cover(const target_t *t, int rows, int count) {
         lanes *= 2;
     if (rest > 0 && lanes <= rows)
         add_span(&strip, xd_span(rows - lanes, lanes));
-    else if (rest > lanes / 2 || (rest == 2 && xd_parts(t->product) == 2))
+    else if (rest > 1)
         add_span(&strip, (xd_row_span_t){lanes, 0, rows - lanes / 2}); /* never splits re and im */
-    else
-        for (int row = 0; row < rest; row++)
-            add_span(&strip, xd_span(row, 1));
     return strip;
 }
 
+/* Whether every plan writes out all of k, with no loop. */
+static bool is_straight(const target_t *t) {
+    const xd_product_t *p = t->product;
+    return p->k <= TINY_DEPTH || (p->k <= SHORT_DEPTH && p->m <= t->lanes && p->n <= THIN_COLUMNS);
+}
+
 /* A tile needs registers for its sums, for the whole operand of its shorter side, and for one
- * vector of the other operand. */
+ * vector of the other operand. Where a loaded vector serves only one multiply-add, LLVM moves the
+ * sum into its register, and needs spare ones to put the sums back at the end of the loop. */
 static bool fits(const target_t *t, int spans, int columns) {
     const int held = (int)xd_min(spans, columns);
-    return spans <= XD_MAX_SPANS && spans * columns + held + 1 <= t->registers;
+    const int64_t thin = xd_min(THIN_COLUMNS, is_straight(t) ? INT32_MAX : (t->registers - 1) / 2);
+    return spans <= XD_MAX_SPANS && (spans > 1 || columns <= thin) &&
+           spans * columns + held + 1 <= t->registers;
 }
 
 /* Estimates the cycles of one tile, on a core with two FMA pipes and two vector loads a cycle. */
 static double tile_cost(const target_t *t, int spans, int columns) {
-    const double k = t->product->k, sums = spans * columns, loads = spans + columns;
+    const double k = xd_depth(t->product), sums = spans * columns, loads = spans + columns;
     const double issue = fmax(sums, loads) / 2;
     /* Short chains of sums overlap with those of the next tile. */
     const double wait = fmax(0, t->core.fma_latency - issue) * k / (k + 8);
-    const double stall = fmin(20, 6 * fmax(0, sums - t->core.store_burst));
     /* The small terms break ties in favour of fewer loads and fewer tiles. */
-    return k * (issue + wait + loads / 32) + stall + 1;
+    return k * (issue + wait + loads / 32) + 1;
 }
 
 static double strip_cost(const target_t *t, const xd_strip_t *strip) {
@@ -76,9 +89,10 @@ static double strip_cost(const target_t *t, const xd_strip_t *strip) {
  * false if not even one column of `spans` vectors fits the registers. */
 static bool split_columns(const target_t *t, int spans, xd_strip_t *strip) {
     const int n = t->product->n;
+    const int widest = t->variation.widest ? t->variation.widest : XD_MAX_COLUMNS;
     xd_strip_t trial = *strip;
     bool found = false;
-    for (int most = 1; most <= xd_min(n, XD_MAX_COLUMNS) && fits(t, spans, most); most++) {
+    for (int most = 1; most <= xd_min(n, widest) && fits(t, spans, most); most++) {
         const int tiles = (int)xd_ceil_div(n, most);
         trial.columns[0] = (xd_run_t){n / tiles + 1, n % tiles};
         trial.columns[1] = (xd_run_t){n / tiles, tiles - n % tiles};
@@ -100,7 +114,8 @@ static double try_strips(const target_t *t, xd_plan_t *plan, int vectors, int co
     for (xd_strip_t *strip = strips; strip < strips + 2; strip++) {
         if (strip->count == 0)
             continue;
-        const int64_t panel = (xd_panel_height(strip) * t->product->k + plan->b_words) * t->size;
+        const int64_t panel =
+            (xd_panel_height(strip) * xd_depth(t->product) + plan->b_words) * t->size;
         const int spans = plan->columns_outermost && count > 0
                               ? (int)xd_max(strips[0].span_count, strips[1].span_count)
                               : strip->span_count;
@@ -114,30 +129,31 @@ static double try_strips(const target_t *t, xd_plan_t *plan, int vectors, int co
     return cost;
 }
 
-static void choose_strips(const target_t *t, xd_plan_t *plan) {
+/* Returns false if no strips fit. */
+static bool choose_strips(const target_t *t, xd_plan_t *plan) {
     xd_plan_t trial = *plan;
     double least = 0;
     for (int vectors = 1; vectors <= XD_MAX_SPANS; vectors++) {
         const int most = t->product->m / (vectors * t->lanes);
         for (int count = most; count >= 0 && count >= most - 1; count--) {
             const double cost = try_strips(t, &trial, vectors, count);
+            if (t->variation.avoided_heights >> xd_first_strip(&trial)->span_count & 1)
+                continue;
             if (cost > 0 && (least == 0 || cost < least)) {
                 least = cost;
                 *plan = trial;
             }
         }
     }
+    return least > 0;
 }
 
-/* If a small multiple of A's column stride is near a multiple of 4 KB, the columns fall into few of
- * L1's sets. A strip of A that overfills a set is worth packing, if enough tiles read it. */
-static bool crowds_the_cache(const target_t *t) {
-    enum { SETS = 64, SPARE_WAYS = 6, WORTHWHILE_COLUMNS = 24 };
-    const int64_t stride = t->product->a.col * t->size;
-    if (t->product->n < WORTHWHILE_COLUMNS || stride <= 4 * (int64_t)XD_CACHE_LINE)
-        return false;
+/* Whether `count` cache lines, `stride` bytes apart, overfill a set of L1. They do if a small
+ * multiple of the stride is near a multiple of 4 KB. */
+static bool crowds_a_set(int64_t stride, int count) {
+    enum { SETS = 64, SPARE_WAYS = 6 };
     int lines[SETS] = {0};
-    for (int64_t p = 0; p < t->product->k; p++)
+    for (int64_t p = 0; p < count && stride > 4 * (int64_t)XD_CACHE_LINE; p++)
         for (int64_t line = p * stride / XD_CACHE_LINE;
              line * XD_CACHE_LINE < p * stride + XD_CACHE_LINE; line++)
             if (++lines[line % SETS] > SPARE_WAYS)
@@ -145,17 +161,38 @@ static bool crowds_the_cache(const target_t *t) {
     return false;
 }
 
+/* A strip of A that does not stay in L1 is worth packing, if enough tiles read it. */
+static bool is_worth_packing(const target_t *t) {
+    enum { WORTHWHILE_COLUMNS = 24 };
+    return t->product->n >= WORTHWHILE_COLUMNS &&
+           crowds_a_set(t->product->a.col * t->size, xd_depth(t->product));
+}
+
+/* If the columns of C crowd L1, the cache lines that two strips share would be fetched twice. */
+static bool walks_columns(const target_t *t) {
+    const xd_product_t *p = t->product;
+    return xd_walks_columns(p->m, p->n, xd_depth(p), t->size) ||
+           (p->k <= SHORT_DEPTH && crowds_a_set(p->c.col * t->size, p->n));
+}
+
 /* Compile time grows with the steps of k that are written out, which are `unroll` in the loop and
  * k % unroll after it. */
 static int choose_unroll(const xd_plan_t *plan) {
-    const int k = plan->product.k;
+    const int k = xd_depth(&plan->product);
     int sums = 0;
     for (const xd_strip_t *s = plan->strips; s < plan->strips + 2; s++)
         for (int i = 0; i < 2; i++)
             sums += s->count && s->columns[i].count ? s->span_count * s->columns[i].size : 0;
-    if (k <= SHORT_DEPTH && (k <= TINY_DEPTH || k * sums <= STRAIGHT_FMAS))
-        return (int)xd_max(1, k);
-    const bool may_be_odd = plan->role != XD_ROLE_BLOCK && xd_parts(&plan->product) == 1;
+    if (k <= SHORT_DEPTH && k * sums <= STRAIGHT_FMAS)
+        return k;
+    /* Steps that crowd L1 come from L2 every time. The hardware's prefetcher follows them only if
+     * one instruction loads them all. */
+    const xd_product_t *p = &plan->product;
+    const int64_t size = xd_type_size(p->type);
+    if (!xd_is_lowered(p) &&
+        (crowds_a_set(plan->pack_a ? 0 : p->a.col * size, k) || crowds_a_set(p->b.row * size, k)))
+        return 1;
+    const bool may_be_odd = plan->role != XD_ROLE_BLOCK && xd_parts(p) == 1;
     return may_be_odd && 3 + k % 3 < 4 + k % 4 ? 3 : 4;
 }
 
@@ -180,27 +217,72 @@ bool xd_can_plan(const xd_product_t *p, const xd_isa_t *isa) {
     return isa->vector_bytes && (height * p->k + b_words(p)) * size <= XD_STACK_PANEL;
 }
 
-xd_candidates_t xd_plan_candidates(const xd_product_t *p, const xd_isa_t *isa, xd_role_t role) {
+/* Sets the members that say how tiles run. */
+static bool plan_tiles(const target_t *t, xd_plan_t *plan) {
+    const xd_variation_t variation = t->variation;
+    const xd_product_t *p = t->product;
+    plan->pack_a = p->k > 0 && (is_converted(p) || p->a.row != 1 ||
+                                is_worth_packing(t) != variation.other_packing);
+    /* All panels of A must be packed at once if the loop over the rows is the inner one. */
+    const bool fits_at_once =
+        (xd_round_up(p->m, t->lanes) * xd_depth(p) + plan->b_words) * t->size <= XD_STACK_PANEL;
+    plan->columns_outermost = (!plan->pack_a || fits_at_once) && !plan->dot.offset &&
+                              walks_columns(t) != variation.other_nest;
+    if (!choose_strips(t, plan))
+        return false;
+    plan->unroll = is_straight(t)     ? (int)xd_max(1, p->k)
+                   : variation.unroll ? variation.unroll
+                                      : choose_unroll(plan);
+    if (plan->strips[0].count + plan->strips[1].count == 1)
+        plan->columns_outermost = false; /* both nests are the same */
+    plan->packs_by_span = p->a.row != 1 && crowds_a_set(p->a.row * xd_stride_unit(p, XD_OPERAND_A),
+                                                        xd_first_strip(plan)->rows);
+    return true;
+}
+
+bool xd_plan_variation(const xd_product_t *p, const xd_isa_t *isa, xd_role_t role,
+                       xd_variation_t variation, xd_plan_t *plan) {
     const int size = xd_type_size(p->type), lanes = xd_isa_lanes(isa, size);
     const xd_dot_t *dot = xd_dot_row(p->dot);
-    const target_t t = {p, size, lanes, isa->registers - !dot->accumulates, xd_cpu_core()};
-    xd_plan_t plan = {.product = *p, .role = role, .lanes = lanes, .fused = isa->fused};
-    plan.disjoint_c = xd_product_flops(p) <= DISJOINT_FLOPS &&
-                      (xd_parts(p) == 1 || !xd_epilogue_code(p->epilogue));
-    plan.fetches_to_l2 = role == XD_ROLE_BATCH && t.core.fetches_to_l2;
-    plan.dot = (xd_plan_dot_t){{""}, dot->accumulates, dot->offset, dot->overloaded};
+    /* For a product that is not accumulated at once, and for the signs of complex numbers. */
+    const int reserved = !dot->accumulates + (xd_parts(p) == 2);
+    const target_t t = {p, size, lanes, isa->registers - reserved, xd_cpu_core(), variation};
+    *plan = (xd_plan_t){.product = *p, .role = role, .lanes = lanes, .fused = isa->fused};
+    plan->disjoint_c = (xd_product_flops(p) <= DISJOINT_FLOPS) != variation.other_stores &&
+                       (xd_parts(p) == 1 || !xd_epilogue_code(p->epilogue));
+    plan->dot = (xd_plan_dot_t){{""}, dot->accumulates, dot->offset, dot->overloaded};
     for (size_t i = 0; i < XD_COUNT(dot->intrinsics) && dot->intrinsics[i]; i++)
-        snprintf(plan.dot.intrinsics[i], sizeof plan.dot.intrinsics[i], "%s", dot->intrinsics[i]);
-    plan.b_words = p->m ? (int)b_words(p) : 0;
-    if (p->order.lanes > 1) {
-        plan.strips[0] = (xd_strip_t){.rows = XD_DOT_ROWS, .count = p->m / XD_DOT_ROWS};
-        plan.strips[1] = (xd_strip_t){.rows = 1, .count = p->m % XD_DOT_ROWS};
-    } else if (p->m > 0) {
-        plan.pack_a = p->k > 0 && (is_converted(p) || p->a.row != 1 || crowds_the_cache(&t));
-        plan.columns_outermost =
-            !plan.pack_a && !plan.dot.offset && xd_walks_columns(p->m, p->n, p->k, size);
-        choose_strips(&t, &plan);
-        plan.unroll = choose_unroll(&plan);
-    }
-    return (xd_candidates_t){{plan}, 1};
+        snprintf(plan->dot.intrinsics[i], sizeof plan->dot.intrinsics[i], "%s", dot->intrinsics[i]);
+    plan->b_words = p->m ? (int)b_words(p) : 0;
+    if (p->order.lanes == 1)
+        return p->m == 0 || plan_tiles(&t, plan);
+    plan->strips[0] = (xd_strip_t){.rows = XD_DOT_ROWS, .count = p->m / XD_DOT_ROWS};
+    plan->strips[1] = (xd_strip_t){.rows = 1, .count = p->m % XD_DOT_ROWS};
+    return true;
+}
+
+/* Whether all of C fits the registers, beside its sums and the operands of one step. */
+static bool can_keep_c(const xd_plan_t *plan, const xd_isa_t *isa) {
+    const xd_product_t *p = &plan->product;
+    const xd_strip_t *strip = xd_first_strip(plan);
+    const int64_t vectors = (int64_t)strip->span_count * p->n;
+    return p->beta != XD_SCALAR_ZERO && !xd_epilogue_code(p->epilogue) && !plan->b_words &&
+           p->order.lanes == 1 && strip->rows == p->m && p->n <= XD_MAX_COLUMNS &&
+           2 * vectors + xd_min(strip->span_count, p->n) + 1 <= isa->registers;
+}
+
+xd_plan_t xd_plan_batch(const xd_plan_t *call, const xd_isa_t *isa) {
+    const xd_product_t *p = &call->product;
+    xd_plan_t plan = *call;
+    plan.role = XD_ROLE_BATCH;
+    plan.fetches_to_l2 = xd_cpu_core().fetches_to_l2;
+    if (p->m == 0 || p->k == 0 || p->k > p->order.kc)
+        plan.loop = XD_LOOP_CALLS;
+    else if (xd_product_bytes(p) > BURST_BYTES)
+        plan.loop = XD_LOOP_SPREADS;
+    else
+        plan.loop = can_keep_c(call, isa) ? XD_LOOP_KEEPS_C : XD_LOOP_INLINES;
+    if (plan.loop == XD_LOOP_SPREADS && plan.unroll < p->k)
+        plan.unroll = (int)xd_min(plan.unroll, SPREAD_UNROLL);
+    return plan;
 }

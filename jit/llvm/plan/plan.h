@@ -13,7 +13,7 @@
 #include <stdio.h>
 
 enum { XD_MAX_SPANS = 8, XD_MAX_COLUMNS = 16, XD_MAX_SUMS = 32, XD_DOT_ROWS = 4 };
-enum { XD_MAX_CANDIDATES = 4 };
+enum { XD_MAX_CANDIDATES = 6 };
 
 /* LLVM would widen a narrower vector with lanes that can raise floating-point exceptions, so
  * scalars are used below this size. */
@@ -21,9 +21,18 @@ enum { XD_MIN_VECTOR_BYTES = 16 };
 
 typedef enum {
     XD_ROLE_CALL,  /* an xd_call_fn */
-    XD_ROLE_BATCH, /* an xd_batch_fn, which prefetches later items */
+    XD_ROLE_BATCH, /* an xd_batch_fn */
     XD_ROLE_BLOCK, /* an xd_call_fn for a block of a large product, whose C is not in the cache */
 } xd_role_t;
+
+/* How a function of XD_ROLE_BATCH runs an item. It holds at most one copy of the product's code. */
+typedef enum {
+    XD_LOOP_CALLS,   /* it calls the function of XD_ROLE_CALL, and never prefetches */
+    XD_LOOP_SPREADS, /* the same, but for a batch that is prefetched it has a copy of the product,
+                      * with the prefetches spread through the loops over k */
+    XD_LOOP_INLINES, /* it prefetches a later item at once, and then runs its copy */
+    XD_LOOP_KEEPS_C, /* the same, and C stays in registers until an item has another */
+} xd_batch_loop_t;
 
 /* The rows of a tile that one vector holds: half of its lanes from `first` on, and half from
  * `second` on. Spans, and the halves of a span, may overlap, so that every lane holds a row that
@@ -47,15 +56,16 @@ typedef struct {
 
 /* What the emitter needs of the product's xd_dot_t, with its strings copied in. */
 typedef struct {
-    char intrinsics[3][40];
+    char intrinsics[3][41];
     bool accumulates, offset, overloaded;
 } xd_plan_dot_t;
 
 /* All that the emitter knows of one function. It holds no pointer. There must be no padding after
  * `product`, because xd_plan_key copies those members as bytes. */
 typedef struct {
-    xd_product_t product; /* its k is at most one block of the summation order */
+    xd_product_t product; /* unless it is lowered, it may have several blocks of k */
     xd_role_t role;
+    xd_batch_loop_t loop; /* for XD_ROLE_BATCH */
     int b_words;          /* lanes of stack to which B is first lowered; 0 if B is read in place */
     int lanes;            /* of a whole vector */
     int unroll;           /* words of k in one iteration of the loop over k */
@@ -63,17 +73,26 @@ typedef struct {
     xd_plan_dot_t dot;
     bool fused;             /* multiply-adds are rounded once */
     bool columns_outermost; /* in the loop nest; both strips then have the same `columns` */
-    bool pack_a;            /* each strip's A is first copied to the stack */
-    bool disjoint_c;        /* C is read and written in pieces that do not overlap */
-    bool fetches_to_l2;     /* later items of a batch are prefetched to L2, and not to L1 */
+    bool pack_a; /* each strip's A is first copied to the stack; with columns_outermost, all at once
+                  */
+    bool disjoint_c;    /* C is read and written in pieces that do not overlap */
+    bool packs_by_span; /* a transposed A is packed one span after another, along all of k */
+    bool fetches_to_l2; /* later items of a batch are prefetched to L2, and not to L1 */
 } xd_plan_t;
 
-/* Alternative plans for one function, which all give the same bits. There is at least one, and
- * plan[0] is the planner's estimate of the fastest. */
+/* Alternative plans for one function, which all differ and all give the same bits. There is at
+ * least one, and plan[0] is the planner's estimate of the fastest. */
 typedef struct {
     xd_plan_t plan[XD_MAX_CANDIDATES];
     int count;
-} xd_candidates_t;
+} xd_plan_list_t;
+
+/* How a plan is to depart from the planner's own estimate. Zero asks for that estimate. */
+typedef struct {
+    unsigned avoided_heights;                     /* bit v rules out a first strip of v vectors */
+    bool other_packing, other_stores, other_nest; /* invert pack_a, disjoint_c, columns_outermost */
+    int unroll, widest; /* the words of an iteration, and the columns of a tile; 0 for any */
+} xd_variation_t;
 
 /* A plan without its padding: equal plans have equal bytes here, to be hashed or compared. */
 typedef struct {
@@ -85,13 +104,30 @@ typedef struct {
  * room on the stack for its copies of A and B. */
 bool xd_can_plan(const xd_product_t *product, const xd_isa_t *isa);
 
-/* Plans a small product that xd_can_plan accepts, or a block from xd_block. */
-xd_candidates_t xd_plan_candidates(const xd_product_t *p, const xd_isa_t *isa, xd_role_t role);
+/* Plans a product that xd_can_plan accepts for XD_ROLE_CALL, or a block from xd_block for
+ * XD_ROLE_BLOCK. */
+xd_plan_list_t xd_plan_candidates(const xd_product_t *p, const xd_isa_t *isa, xd_role_t role);
+
+/* One candidate for xd_plan_candidates. Returns false if the variation is not possible. */
+bool xd_plan_variation(const xd_product_t *p, const xd_isa_t *isa, xd_role_t role,
+                       xd_variation_t variation, xd_plan_t *plan);
+
+/* The plan of the loop over a batch that goes with a plan of XD_ROLE_CALL. */
+xd_plan_t xd_plan_batch(const xd_plan_t *call, const xd_isa_t *isa);
 
 xd_plan_key_t xd_plan_key(const xd_plan_t *plan);
 
 /* Writes a plan for people to read, on one line with no newline. */
 void xd_describe_plan(const xd_plan_t *plan, FILE *out);
+
+/* The words of k that a tile sums at a time. */
+static inline int xd_depth(const xd_product_t *p) {
+    return (int)xd_min(p->k, p->order.kc);
+}
+
+static inline const xd_strip_t *xd_first_strip(const xd_plan_t *plan) {
+    return &plan->strips[plan->strips[0].count == 0];
+}
 
 /* The span of `lanes` consecutive rows from `first` on. */
 static inline xd_row_span_t xd_span(int first, int lanes) {

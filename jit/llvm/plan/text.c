@@ -27,6 +27,10 @@ void xd_describe_plan(const xd_plan_t *plan, FILE *out) {
         if (strip->count)
             describe_strip(strip, out);
     fprintf(out, "; k unrolled by %d%s", plan->unroll, plan->pack_a ? "; A is packed" : "");
+    if (plan->columns_outermost)
+        fputs("; columns outermost", out);
+    if (plan->disjoint_c)
+        fputs("; no store overlaps", out);
     if (p->dot != XD_DOT_NONE)
         fprintf(out, "; with %s", xd_dot_row(p->dot)->name);
 }

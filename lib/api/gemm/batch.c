@@ -33,14 +33,39 @@ static bool needs(const xd_batch_t *batch, xd_operand_t operand) {
     return batch->count > 0 && xd_config_needs(batch->config, operand);
 }
 
+/* Whether a list has a NULL. Each task asks this of the whole batch, so the loop has no branch. */
+static bool has_null(const void *const *list, int64_t count) {
+    uintptr_t signs = 0;
+    for (int64_t i = 0; i < count; i++)
+        signs |= ((uintptr_t)list[i] - 1) & ~(uintptr_t)list[i];
+    return signs > UINTPTR_MAX / 2;
+}
+
+XD_INLINE xd_source_t pointer_source(const void *const *list) {
+    return (xd_source_t){.list = (const char *)list, .step = sizeof *list};
+}
+
+XD_INLINE xd_source_t stride_source(const void *base, int64_t stride, int64_t size) {
+    return (xd_source_t){.base = (uintptr_t)base, .step = stride * size};
+}
+
+XD_INLINE xd_source_t index_source(const void *base, const int *list, int index_stride,
+                                   int index_base, int64_t size) {
+    return (xd_source_t){(uintptr_t)base - (uintptr_t)(index_base * size), (const char *)list,
+                         index_stride, size};
+}
+
 static xd_status_t add_pointers(xd_batch_t *batch, xd_operand_t operand, const void *const *list) {
     if (!list)
         return xd_fail_null(xd_operand_name(operand));
-    for (int64_t i = 0; i < batch->count; i++)
-        if (!list[i])
-            return xd_fail(XD_ERROR_ARGUMENT, "%s[%" PRId64 "] is NULL, but the call needs it",
-                           xd_operand_name(operand), i);
-    batch->source[operand] = (xd_source_t){.list = (const char *)list, .step = sizeof *list};
+    if (has_null(list, batch->count)) {
+        int64_t i = 0;
+        while (list[i])
+            i++;
+        return xd_fail(XD_ERROR_ARGUMENT, "%s[%" PRId64 "] is NULL, but the call needs it",
+                       xd_operand_name(operand), i);
+    }
+    batch->source[operand] = pointer_source(list);
     return XD_OK;
 }
 
@@ -76,7 +101,7 @@ static xd_status_t add_stride(xd_batch_t *batch, xd_operand_t operand, const voi
         return xd_fail(XD_ERROR_ARGUMENT,
                        "stride_c is %" PRId64 ", but blocks of C must be identical or disjoint",
                        stride);
-    batch->source[operand] = (xd_source_t){.base = (uintptr_t)base, .step = stride * size};
+    batch->source[operand] = stride_source(base, stride, size);
     return XD_OK;
 }
 
@@ -90,8 +115,7 @@ static xd_status_t add_indices(xd_batch_t *batch, xd_operand_t operand, const vo
         return add_stride(batch, operand, base, list[0]);
     if (!base)
         return xd_fail_null(xd_operand_name(operand));
-    batch->source[operand] = (xd_source_t){(uintptr_t)base - (uintptr_t)(index_base * size),
-                                           (const char *)list, index_stride, size};
+    batch->source[operand] = index_source(base, list, index_stride, index_base, size);
     return XD_OK;
 }
 
@@ -142,8 +166,17 @@ static xd_status_t by_strides(const void *const bases[XD_OPERANDS],
     return status ? status : finish(&batch, task);
 }
 
+/* The three calls without tasks each begin with a quick test for the usual short batch, whose items
+ * take less time than the checks above. Whatever fails that test gets those checks. */
+
 xd_status_t xd_gemm_batch(const void *a[], const void *b[], void *c[], int batchsize,
                           const xd_gemm_config_t *config) {
+    const xd_kernel_t *kernel = xd_short_batch_kernel(config, batchsize);
+    const void *const *const results = (const void *const *)c;
+    if (kernel && a && b && c && !has_null(a, batchsize) && !has_null(b, batchsize) &&
+        !has_null(results, batchsize))
+        return xd_run_short_batch(kernel, config, XD_BATCH_POINTERS, batchsize, pointer_source(a),
+                                  pointer_source(b), pointer_source(results));
     return by_pointers((const void *const *[]){a, b, (const void *const *)c}, batchsize, config,
                        NULL);
 }
@@ -157,6 +190,16 @@ xd_status_t xd_gemm_batch_task(const void *a[], const void *b[], void *c[], int 
 xd_status_t xd_gemm_index(const void *a, const int stride_a[], const void *b, const int stride_b[],
                           void *c, const int stride_c[], int index_stride, int index_base,
                           int batchsize, const xd_gemm_config_t *config) {
+    const xd_kernel_t *kernel = xd_short_batch_kernel(config, batchsize);
+    if (kernel && a && b && c && stride_a && stride_b && stride_c &&
+        index_stride >= (int)sizeof(int)) {
+        const int size = xd_element_size(config, XD_OPERAND_A);
+        return xd_run_short_batch(kernel, config, XD_BATCH_INDICES, batchsize,
+                                  index_source(a, stride_a, index_stride, index_base, size),
+                                  index_source(b, stride_b, index_stride, index_base, size),
+                                  index_source(c, stride_c, index_stride, index_base,
+                                               xd_element_size(config, XD_OPERAND_C)));
+    }
     return by_indices((const void *[]){a, b, c}, (const int *[]){stride_a, stride_b, stride_c},
                       index_stride, index_base, batchsize, config, NULL);
 }
@@ -172,6 +215,15 @@ xd_status_t xd_gemm_index_task(const void *a, const int stride_a[], const void *
 xd_status_t xd_gemm_strided(const void *a, int64_t stride_a, const void *b, int64_t stride_b,
                             void *c, int64_t stride_c, int64_t batchsize,
                             const xd_gemm_config_t *config) {
+    const xd_kernel_t *kernel = xd_short_batch_kernel(config, batchsize);
+    if (kernel && a && b && c && (uint64_t)(stride_a | stride_b | stride_c) <= INT32_MAX &&
+        (stride_c == 0 || stride_c >= (int64_t)config->shape.ldc * config->shape.n)) {
+        const int size = xd_element_size(config, XD_OPERAND_A);
+        return xd_run_short_batch(
+            kernel, config, XD_BATCH_STRIDES, batchsize, stride_source(a, stride_a, size),
+            stride_source(b, stride_b, size),
+            stride_source(c, stride_c, xd_element_size(config, XD_OPERAND_C)));
+    }
     return by_strides((const void *[]){a, b, c}, (int64_t[]){stride_a, stride_b, stride_c},
                       batchsize, config, NULL);
 }

@@ -15,7 +15,7 @@ int xd_gemm_config_cpy(xd_gemm_config_t *config, const xd_gemm_config_t *cached)
 
 static xd_status_t promote(const xd_gemm_config_t *config) {
     if (xd_config_slot(config))
-        xd_slot_promote(xd_config_slot(config), true);
+        xd_slot_promote_now(xd_config_slot(config));
     return XD_OK;
 }
 

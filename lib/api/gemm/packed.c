@@ -5,7 +5,7 @@
 
 #include "lib/api/runtime.h"
 #include "lib/cpu/kernel.h"
-#include "lib/tiers/generic.h"
+#include "lib/tiers/cpu/generic.h"
 
 #include <stdlib.h>
 

@@ -10,7 +10,7 @@
 
 #include "lib/ops/syrk/tiling.h"
 #include "lib/threads/threads.h"
-#include "lib/tiers/generic.h"
+#include "lib/tiers/cpu/generic.h"
 
 /* xd_syrk_narrow and xd_syrk_wide each have stack space for twice this many f64: for sums, and for
  * their transpose. */
@@ -65,17 +65,13 @@ XD_INLINE const char *xd_syrk_operand_at(const xd_syrk_call_t *call, int operand
 }
 
 /* Runs a tile's GEMM on this thread, and returns the tier that ran it. No status is checked, since
- * a pinned tier that refuses a tile has already failed the dispatch. The generic kernel is called
- * through its batch entry, which uses no other thread. */
+ * a pinned tier that refuses a tile has already failed the dispatch. */
 XD_INLINE const xd_tier_t *xd_run_tile(const xd_gemm_config_t *tile, const void *a, const void *b,
                                        void *sums) {
     if (!xd_config_slot(tile) || xd_slot_is_counting(xd_config_slot(tile)))
         xd_note_config("call", tile, 1);
     const xd_kernel_t *kernel = xd_config_cpu_kernel(tile);
-    if (xd_call_entry(kernel) == xd_generic_call)
-        xd_batch_entry(kernel)(tile, &(xd_operands_t){a, b, sums}, &(xd_operands_t){a, b, sums}, 1);
-    else
-        xd_call_entry(kernel)(tile, a, b, sums);
+    xd_serial_entry(kernel)(tile, a, b, sums);
     return kernel->tier;
 }
 

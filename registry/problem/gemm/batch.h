@@ -41,8 +41,7 @@ XD_INLINE uintptr_t xd_source_address(const xd_source_t *source, int64_t item,
     return at;
 }
 
-static inline uintptr_t xd_batch_address(const xd_batch_t *batch, xd_operand_t operand,
-                                         int64_t item) {
+XD_INLINE uintptr_t xd_batch_address(const xd_batch_t *batch, xd_operand_t operand, int64_t item) {
     return xd_source_address(&batch->source[operand], item, batch->form);
 }
 

@@ -15,25 +15,44 @@ typedef struct {
 typedef xd_status_t xd_call_fn(const xd_gemm_config_t *config, const void *a, const void *b,
                                void *c);
 
-/* Runs at least one item, in order and on the calling thread. It may prefetch later[i] while it
- * runs items[i]. */
-typedef void xd_batch_fn(const xd_gemm_config_t *config, const xd_operands_t *items,
-                         const xd_operands_t *later, int64_t count);
+/* Runs the items of a batch from `first` to just before `end`, which are at least one, in order and
+ * on the calling thread. Unless `ahead` is 0, it prefetches item i + ahead while it runs item i, so
+ * that item must exist. */
+typedef void xd_batch_fn(const xd_batch_t *batch, int64_t first, int64_t end, int64_t ahead);
 
 /* Runs a whole batch on a GPU. Returns false to leave it, with C untouched, to the slot's CPU
  * kernel; otherwise `status` is the call's. */
 typedef bool xd_offload_fn(const xd_batch_t *batch, xd_status_t *status);
 
 /* The indices of these entry points in xd_kernel_t's `entry`, after XD_ENTRY_CALL. Any may be
- * NULL. */
+ * NULL, except that a kernel on the CPU has XD_ENTRY_SERIAL. */
 enum {
-    XD_ENTRY_BATCH = 1, /* without it, the caller loops over the items */
-    XD_ENTRY_OFFLOAD,   /* only from a tier that offloads, and then instead of XD_ENTRY_BATCH */
+    XD_ENTRY_SERIAL = 1, /* an xd_call_fn that stays on the calling thread */
+    XD_ENTRY_BATCH,      /* without it, the caller loops over XD_ENTRY_SERIAL */
+    XD_ENTRY_OFFLOAD,    /* only from a tier that offloads, and then instead of the two above */
     /* `first`, `later` and `whole` of xd_block_kernels_t, in lib/cpu/driver.h. */
     XD_ENTRY_FIRST_BLOCK,
     XD_ENTRY_LATER_BLOCK,
     XD_ENTRY_WHOLE,
+    XD_ENTRY_UNMAPPED, /* an xd_call_fn that leaves out the epilogue's `map` */
     XD_GEMM_ENTRY_POINTS
 };
+
+XD_INLINE xd_operands_t xd_batch_item(const xd_batch_t *batch, int64_t item) {
+    return (xd_operands_t){xd_pointer(xd_batch_address(batch, XD_OPERAND_A, item)),
+                           xd_pointer(xd_batch_address(batch, XD_OPERAND_B, item)),
+                           xd_pointer(xd_batch_address(batch, XD_OPERAND_C, item))};
+}
+
+/* The batch whose items are these, which it borrows. */
+static inline xd_batch_t xd_batch_of(const xd_gemm_config_t *config, const xd_operands_t items[],
+                                     int64_t count) {
+    return (xd_batch_t){config,
+                        XD_BATCH_POINTERS,
+                        {{.list = (const char *)&items->a, .step = sizeof *items},
+                         {.list = (const char *)&items->b, .step = sizeof *items},
+                         {.list = (const char *)&items->c, .step = sizeof *items}},
+                        .count = count};
+}
 
 #endif

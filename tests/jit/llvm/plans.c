@@ -18,10 +18,8 @@ static void expect_covered(const xd_strip_t *strip) {
         assert_true(covered[row]);
 }
 
-static void expect_sound(const xd_product_t *p, const xd_isa_t *isa) {
-    const xd_candidates_t candidates = xd_plan_candidates(p, isa, XD_ROLE_CALL);
-    assert_int_equal(candidates.count, 1);
-    const xd_plan_t plan = candidates.plan[0];
+static void expect_sound(const xd_plan_t plan, const xd_isa_t *isa) {
+    const xd_product_t *p = &plan.product;
     int rows = 0;
     for (const xd_strip_t *s = plan.strips; s < plan.strips + 2; s++) {
         rows += s->rows * s->count;
@@ -33,7 +31,7 @@ static void expect_sound(const xd_product_t *p, const xd_isa_t *isa) {
                          p->n);
         assert_true(s->span_count * s->columns[s->columns[0].count == 0].size < isa->registers);
         assert_true(!plan.pack_a ||
-                    xd_panel_height(s) * p->k * xd_type_size(p->type) <= XD_STACK_PANEL);
+                    xd_panel_height(s) * xd_depth(p) * xd_type_size(p->type) <= XD_STACK_PANEL);
     }
     assert_int_equal(rows, p->m);
 }
@@ -48,13 +46,16 @@ TEST(plans_cover_c_within_the_registers_and_the_stack) {
         const xd_gemm_shape_t shape = vary_shape(m, n, any_size());
         const xd_isa_t *isa = xd_isa_row((xd_isa_id_t)(i % XD_ISA_COUNT));
         xd_product_t product = xd_product(&shape);
-        if (!xd_is_small(&product)) {
+        if (!xd_is_small(&product) && !xd_is_long(&product)) {
             const xd_blocking_t b = xd_blocking(&product, isa);
             assert_true(b.mb > 0 && b.nb > 0 && b.mc % b.mb == 0 && b.ma >= b.mb && b.kb >= b.kc);
             assert_true(!b.pack_a || b.mb == product.m || b.ma == b.mb);
             product = xd_block(&product, &b, false);
         }
-        expect_sound(&product, isa);
+        const xd_plan_list_t list = xd_plan_candidates(&product, isa, XD_ROLE_CALL);
+        assert_in_range(list.count, 1, XD_MAX_CANDIDATES);
+        for (int c = 0; c < list.count; c++)
+            expect_sound(list.plan[c], isa);
     }
 }
 

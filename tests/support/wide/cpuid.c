@@ -7,8 +7,12 @@ const char *xd_cpu_features(xd_isa_id_t id) {
     return id == XD_ISA_AVX512 && avx2 ? "+avx2,+fma,+f16c" : NULL;
 }
 
+uint64_t xd_cpu_model(void) {
+    return 0;
+}
+
 xd_core_t xd_cpu_core(void) {
-    return (xd_core_t){.fma_latency = 5, .store_burst = 32};
+    return (xd_core_t){.fma_latency = 5};
 }
 
 /* LLVM does not split the intrinsics of one width. */

@@ -70,7 +70,7 @@ void list_lopsided(shapes_t *list) {
 }
 
 void list_settled(shapes_t *list) {
-    add_listed(list, "TN,ld=512 32 f32,TN,ld=512 64 NN 64 100 128 150 190");
+    add_listed(list, "TN,lda=512 32 f32,TN,lda=512 64 NN 64 100 128 150 190");
     list_lopsided(list);
     add_random(list, 50);
 }

@@ -1,4 +1,4 @@
-#include "lib/tiers/generic.h"
+#include "lib/tiers/cpu/generic.h"
 
 #include "lib/cpu/finish.h"
 #include "lib/cpu/kernel.h"
@@ -22,8 +22,8 @@ xd_drive_t xd_generic_drive(const xd_gemm_config_t *config, const xd_product_t *
         .operands = operands_of(product, a, b, c)};
 }
 
-XD_INLINE void run(const xd_gemm_config_t *config, const xd_operands_t *items, int64_t count,
-                   bool serial) {
+XD_INLINE void run(const xd_batch_t *batch, int64_t first, int64_t end, bool serial) {
+    const xd_gemm_config_t *config = batch->config;
     const xd_slot_t *slot = xd_config_slot(config);
     xd_product_t own;
     if (!slot)
@@ -32,16 +32,17 @@ XD_INLINE void run(const xd_gemm_config_t *config, const xd_operands_t *items, i
     const xd_cpu_kernel_t *kernel = xd_word_kernel(product);
     const bool small = !xd_is_lowered(product) && xd_is_small(product) &&
                        (serial || !xd_may_share(slot ? slot->job.cost : xd_product_cost(product)));
-    for (const xd_operands_t *item = items; item < items + count; item++) {
+    for (int64_t i = first; i < end; i++) {
+        const xd_operands_t item = xd_batch_item(batch, i);
         if (small) {
-            const xd_operands_t x = operands_of(product, item->a, item->b, item->c);
+            const xd_operands_t x = operands_of(product, item.a, item.b, item.c);
             kernel->multiply(product, config->shape.alpha, config->shape.beta, x.a, x.b, x.c);
             if (xd_has_arithmetic(product->epilogue))
                 kernel->finish(product, config, x.c);
             if (product->epilogue.mapped)
                 xd_map_region(&(xd_region_t){product, config, 0, 0, product->m, product->n, x.c});
         } else {
-            xd_drive_t job = xd_generic_drive(config, product, item->a, item->b, item->c);
+            xd_drive_t job = xd_generic_drive(config, product, item.a, item.b, item.c);
             job.serial = serial;
             xd_drive(&job);
         }
@@ -49,12 +50,19 @@ XD_INLINE void run(const xd_gemm_config_t *config, const xd_operands_t *items, i
 }
 
 xd_status_t xd_generic_call(const xd_gemm_config_t *config, const void *a, const void *b, void *c) {
-    run(config, &(xd_operands_t){a, b, c}, 1, false);
+    const xd_batch_t batch = xd_batch_of_one(config, a, b, c);
+    run(&batch, 0, 1, false);
     return XD_OK;
 }
 
-void xd_generic_batch(const xd_gemm_config_t *config, const xd_operands_t *items,
-                      const xd_operands_t *later, int64_t count) {
-    (void)later;
-    run(config, items, count, true);
+xd_status_t xd_generic_serial(const xd_gemm_config_t *config, const void *a, const void *b,
+                              void *c) {
+    const xd_batch_t batch = xd_batch_of_one(config, a, b, c);
+    run(&batch, 0, 1, true);
+    return XD_OK;
+}
+
+void xd_generic_batch(const xd_batch_t *batch, int64_t first, int64_t end, int64_t ahead) {
+    (void)ahead;
+    run(batch, first, end, true);
 }

@@ -1,0 +1,89 @@
+#include "jit/llvm/emit/product.h"
+
+#include "jit/llvm/emit/dot.h"
+#include "jit/llvm/emit/pack.h"
+#include "jit/llvm/emit/tile.h"
+
+/* A gathered B for dot products, or else a lowered B and then the panels of A that are kept at
+ * once. */
+static int64_t stack_lanes(const xd_plan_t *plan) {
+    const xd_product_t *p = &plan->product;
+    if (p->order.lanes > 1)
+        return p->b.row != 1 && p->m > XD_DOT_ROWS ? p->k : 0;
+    int64_t height = 0;
+    for (const xd_strip_t *s = plan->strips; s < plan->strips + 2 && plan->pack_a; s++)
+        if (s->count)
+            height = plan->columns_outermost ? height + s->count * xd_panel_height(s)
+                                             : xd_max(height, xd_panel_height(s));
+    return height * xd_depth(p) + plan->b_words;
+}
+
+void xd_emit_stack_buffer(xd_ir_t *ir) {
+    const int64_t bytes = stack_lanes(ir->plan) * ir->size;
+    assert(bytes <= XD_STACK_PANEL);
+    if (bytes == 0)
+        return;
+    ir->stack = LLVMBuildArrayAlloca(ir->builder, ir->byte, xd_ir_int(ir, bytes), "");
+    LLVMSetAlignment(ir->stack, XD_CACHE_LINE);
+}
+
+xd_matrices_t xd_ir_matrices(const xd_ir_t *ir, const xd_value_t operands[XD_OPERANDS]) {
+    const xd_product_t *p = &ir->plan->product;
+    return (xd_matrices_t){
+        {operands[p->swapped], p->a, xd_stride_unit(p, XD_OPERAND_A), xd_parts(p) == 2},
+        {operands[!p->swapped], p->b, xd_stride_unit(p, XD_OPERAND_B), false},
+        {operands[XD_OPERAND_C], p->c, xd_stride_unit(p, XD_OPERAND_C), false}};
+}
+
+/* Emits a product of one block of k. */
+static void emit_block(xd_ir_t *ir, xd_matrices_t x) {
+    if (ir->plan->b_words)
+        x.b = xd_emit_lowered_b(ir, x.b);
+    if (ir->plan->product.order.lanes > 1)
+        xd_emit_dots(ir, x);
+    else
+        xd_emit_tiles(ir, x);
+}
+
+/* Emits `count` consecutive blocks of k, each a product like `block`, and advances x past them. */
+static void emit_blocks(xd_ir_t *ir, xd_matrices_t *x, xd_product_t block, int count) {
+    if (count == 0)
+        return;
+    const xd_plan_t *whole = ir->plan;
+    xd_plan_t plan = *whole;
+    plan.product = block;
+    ir->plan = &plan;
+    xd_loop_t loop = {0};
+    xd_loop_begin(ir, &loop, xd_ir_int(ir, count), &x->a.base, &x->b.base);
+    emit_block(ir, *x);
+    x->a = xd_ir_at(ir, x->a, 0, block.k);
+    x->b = xd_ir_at(ir, x->b, block.k, 0);
+    xd_loop_end(ir, &loop);
+    ir->plan = whole;
+}
+
+/* Beta belongs to the first block of k, and the epilogue to the last. The other blocks share their
+ * code, and so do those two if they do not differ from them. */
+static void emit_chain(xd_ir_t *ir, xd_matrices_t x) {
+    const xd_product_t *p = &ir->plan->product;
+    const int kc = p->order.kc, blocks = (int)xd_ceil_div(p->k, kc);
+    xd_product_t first = *p, last = *p;
+    first.k = kc;
+    first.epilogue = (xd_epilogue_kind_t){.mapped = false};
+    xd_product_t middle = first;
+    middle.beta = last.beta = XD_SCALAR_ONE;
+    last.k = p->k - (blocks - 1) * kc;
+    const bool own_first = first.beta != middle.beta;
+    const bool own_last = last.k != kc || xd_epilogue_code(last.epilogue);
+    emit_blocks(ir, &x, first, own_first);
+    emit_blocks(ir, &x, middle, blocks - own_first - own_last);
+    emit_blocks(ir, &x, last, own_last);
+}
+
+void xd_emit_product(xd_ir_t *ir, xd_matrices_t x) {
+    ir->c = x.c.base;
+    if (ir->plan->product.k > ir->plan->product.order.kc)
+        emit_chain(ir, x);
+    else
+        emit_block(ir, x);
+}

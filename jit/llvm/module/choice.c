@@ -1,0 +1,109 @@
+/* What the cache holds for a kernel is an object file, followed by an xd_timing_t. */
+#include "jit/llvm/module/choice.h"
+
+#include <stdlib.h>
+
+static const char kind[] = "llvm";
+
+static xd_digest_t key_of(const xd_choice_t *choice) {
+    xd_digest_t key = xd_llvm_generator();
+    for (const xd_plans_t *plans = choice->plans; plans < choice->plans + choice->count; plans++)
+        for (int i = 0; i < plans->count; i++)
+            xd_digest_add(&key, (xd_plan_key_t[]){xd_plan_key(&plans->plan[i])},
+                          sizeof(xd_plan_key_t));
+    return key;
+}
+
+/* Compiles the winner, and sets `file` to its code and the timing. */
+static bool make_file(const xd_choice_t *choice, const xd_timing_t *timing, xd_bytes_t *file,
+                      xd_reason_t *reason) {
+    xd_bytes_t code;
+    if (!xd_llvm_emit(&choice->plans[timing->winner], XD_LLVM_OBJECT, &code, reason))
+        return false;
+    char *data = realloc(code.data, code.size + sizeof *timing);
+    if (!data) {
+        free(code.data);
+        return xd_decline(reason, "out of memory");
+    }
+    memcpy(data + code.size, timing, sizeof *timing);
+    *file = (xd_bytes_t){data, code.size + sizeof *timing};
+    return true;
+}
+
+static xd_bytes_t code_in(xd_bytes_t file) {
+    return (xd_bytes_t){file.data, file.size - sizeof(xd_timing_t)};
+}
+
+/* The cache has verified the file against the key, so it is one that make_file has made. */
+static xd_timing_t timing_in(xd_bytes_t file) {
+    xd_timing_t timing;
+    memcpy(&timing, file.data + code_in(file).size, sizeof timing);
+    return timing;
+}
+
+static bool compile_first(const void *choice, xd_bytes_t *file, xd_reason_t *reason) {
+    return make_file(choice, &(xd_timing_t){.winner = 0}, file, reason);
+}
+
+/* The cache is asked even for plans that are already loaded, so that each build counts in
+ * xd_cache_counts. */
+bool xd_load_best(const xd_choice_t *choice, xd_timing_t *timing, xd_loaded_t *loaded,
+                  xd_reason_t *reason) {
+    xd_bytes_t file;
+    if (!xd_cache_fetch(kind, key_of(choice), compile_first, choice, &file, reason))
+        return false;
+    *timing = timing_in(file);
+    const bool done = xd_llvm_load(&choice->plans[timing->winner], code_in(file), loaded, reason);
+    free(file.data);
+    return done;
+}
+
+/* The arguments of xd_load_winner. */
+typedef struct {
+    const xd_choice_t *choice;
+    xd_time_fn *time;
+    const void *context;
+    xd_timing_t *timing;
+    xd_reason_t *reason;
+    bool failed;
+} decision_t;
+
+static bool time_unless_known(void *context, xd_bytes_t *file) {
+    decision_t *c = context;
+    if (file->data && xd_is_timed((xd_timing_t[]){timing_in(*file)})) {
+        *c->timing = timing_in(*file);
+        return false;
+    }
+    c->failed = !c->time(c->context, c->timing, c->reason);
+    if (c->failed || (c->timing->winner == 0 && !file->data))
+        return false;
+    if (c->timing->winner == 0) {
+        memcpy(file->data + code_in(*file).size, c->timing, sizeof *c->timing);
+        return true;
+    }
+    free(file->data);
+    file->data = NULL;
+    c->failed = !make_file(c->choice, c->timing, file, c->reason);
+    return !c->failed;
+}
+
+bool xd_load_winner(const xd_choice_t *choice, xd_time_fn *time, const void *context,
+                    xd_timing_t *timing, xd_loaded_t *loaded, xd_reason_t *reason) {
+    decision_t decision = {choice, time, context, timing, reason, false};
+    xd_bytes_t file;
+    xd_cache_revise(kind, key_of(choice), time_unless_known, &decision, &file);
+    const bool done = !decision.failed &&
+                      (timing->winner == 0 ||
+                       xd_llvm_load(&choice->plans[timing->winner], code_in(file), loaded, reason));
+    free(file.data);
+    return done;
+}
+
+bool xd_load_uncached(const xd_plans_t *plans, xd_loaded_t *loaded, xd_reason_t *reason) {
+    xd_bytes_t code;
+    if (!xd_llvm_emit(plans, XD_LLVM_OBJECT, &code, reason))
+        return false;
+    const bool done = xd_llvm_load(plans, code, loaded, reason);
+    free(code.data);
+    return done;
+}

@@ -1,0 +1,43 @@
+/* The choice among a kernel's candidates, and its place in the disk cache. A kernel has one file
+ * there. At first that holds the code of candidate 0. After the timing it holds the times and the
+ * code of the winner, so later processes neither compile nor time.
+ *
+ * The contract of loader.h applies. */
+#ifndef XD_JIT_LLVM_MODULE_CHOICE_H
+#define XD_JIT_LLVM_MODULE_CHOICE_H
+
+#include "jit/llvm/module/loader.h"
+
+/* Alternative kernels for one product, of which there is at least one. */
+typedef struct {
+    xd_plans_t plans[XD_MAX_CANDIDATES];
+    int count;
+} xd_choice_t;
+
+/* Nanoseconds for one call. All is zero until the candidates have been timed. */
+typedef struct {
+    float generic;
+    float candidates[XD_MAX_CANDIDATES];
+    int winner; /* among the candidates */
+} xd_timing_t;
+
+static inline bool xd_is_timed(const xd_timing_t *timing) {
+    return timing->generic > 0;
+}
+
+/* Loads the best candidate known, from the disk cache or else by compiling candidate 0. */
+bool xd_load_best(const xd_choice_t *choice, xd_timing_t *timing, xd_loaded_t *loaded,
+                  xd_reason_t *reason);
+
+/* Fills in all of `timing`, or returns false with a reason. */
+typedef bool xd_time_fn(const void *context, xd_timing_t *timing, xd_reason_t *reason);
+
+/* Gets the timing from the disk cache, or else from `time`, and then stores it. It loads the winner
+ * unless that is candidate 0, and otherwise leaves `loaded` alone. */
+bool xd_load_winner(const xd_choice_t *choice, xd_time_fn *time, const void *context,
+                    xd_timing_t *timing, xd_loaded_t *loaded, xd_reason_t *reason);
+
+/* Compiles and loads plans without the disk cache. */
+bool xd_load_uncached(const xd_plans_t *plans, xd_loaded_t *loaded, xd_reason_t *reason);
+
+#endif

@@ -1,0 +1,76 @@
+/* Which variations of the planner's estimate are worth timing. Each of these was the fastest plan
+ * for many of a few hundred random shapes, and gained 15% or more on some. */
+#include "jit/llvm/plan/plan.h"
+
+enum { LONG_UNROLL = 8, LONGEST_STRAIGHT = 16, FEW_STEPS = 8, CROWDING_STRIDE = 1024 };
+
+typedef struct {
+    const xd_product_t *product;
+    const xd_isa_t *isa;
+    xd_role_t role;
+    xd_plan_list_t list;
+} search_t;
+
+static bool is_listed(const xd_plan_list_t *list, const xd_plan_t *plan) {
+    const xd_plan_key_t key = xd_plan_key(plan);
+    for (int i = 0; i < list->count; i++)
+        if (memcmp(&key, (xd_plan_key_t[]){xd_plan_key(&list->plan[i])}, sizeof key) == 0)
+            return true;
+    return false;
+}
+
+/* Adds the variation if it is possible and new, and if there is room. Returns the bit of its height
+ * for `avoided_heights`, or 0. */
+static unsigned add(search_t *s, xd_variation_t variation) {
+    xd_plan_t plan;
+    if (s->list.count == XD_MAX_CANDIDATES ||
+        !xd_plan_variation(s->product, s->isa, s->role, variation, &plan))
+        return 0;
+    if (!is_listed(&s->list, &plan))
+        s->list.plan[s->list.count++] = plan;
+    return 1U << xd_first_strip(&plan)->span_count;
+}
+
+/* Whether the operands lie within about the size of L1, gaps included. */
+static bool is_compact(const xd_product_t *p) {
+    const int64_t lanes =
+        p->m * p->a.row + p->k * (p->a.col + p->b.row) + p->n * (p->b.col + p->c.col);
+    return lanes * xd_type_size(p->type) <= XD_STACK_PANEL;
+}
+
+/* Whether a leading dimension puts the columns of its matrix into only a few sets of L1. */
+static bool is_crowded(const xd_product_t *p) {
+    const int64_t strides[] = {p->a.row, p->a.col, p->b.row, p->b.col, p->c.row, p->c.col};
+    bool crowded = false;
+    for (size_t i = 0; i < XD_COUNT(strides); i++)
+        crowded |= strides[i] * xd_type_size(p->type) % CROWDING_STRIDE == 0;
+    return crowded;
+}
+
+xd_plan_list_t xd_plan_candidates(const xd_product_t *p, const xd_isa_t *isa, xd_role_t role) {
+    search_t s = {p, isa, role, {.count = 0}};
+    unsigned heights = add(&s, (xd_variation_t){0});
+    if (p->m == 0 || p->k == 0 || p->order.lanes > 1)
+        return s.list;
+    const int unroll = xd_depth(p) <= LONGEST_STRAIGHT ? xd_depth(p) : LONG_UNROLL;
+    const xd_run_t *runs = xd_first_strip(&s.list.plan[0])->columns;
+    const int width = runs[runs[0].count == 0].size;
+    add(&s, (xd_variation_t){.unroll = unroll});
+    if (is_crowded(p)) { /* what counts is which cache lines are in use at once */
+        add(&s, (xd_variation_t){.other_packing = true});
+        add(&s, (xd_variation_t){.other_nest = true});
+        add(&s, (xd_variation_t){.widest = (width + 1) / 2});
+        if (p->k <= FEW_STEPS)
+            add(&s, (xd_variation_t){.widest = 1});
+    } else if (is_compact(p)) { /* what counts is the overhead of loops and stores */
+        add(&s, (xd_variation_t){.other_nest = true, .unroll = unroll});
+        add(&s, (xd_variation_t){.other_stores = true, .unroll = unroll});
+        add(&s, (xd_variation_t){.widest = width - 1, .unroll = unroll});
+    } else { /* what counts is how often the operands come from L2 */
+        add(&s, (xd_variation_t){.other_packing = true});
+        add(&s, (xd_variation_t){.other_nest = true, .unroll = unroll});
+    }
+    for (int i = 0; i < 2; i++)
+        heights |= add(&s, (xd_variation_t){.avoided_heights = heights});
+    return s.list;
+}

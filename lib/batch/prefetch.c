@@ -1,0 +1,35 @@
+#include "lib/batch/prefetch.h"
+
+int xd_prefetch_distance(xd_prefetch_rule_t rule, int64_t bytes) {
+    return (int)xd_min(XD_MOST_AHEAD, xd_max(1, rule.in_flight / xd_max(1, bytes)));
+}
+
+/* The bytes from the lowest to the highest of an operand's sampled addresses, up to `most`. */
+static int64_t sampled_spread(const xd_batch_t *batch, xd_operand_t operand, int64_t most) {
+    xd_range_t range = XD_EMPTY_RANGE;
+    for (int i = 0; i < XD_FOOTPRINT_SAMPLES; i++)
+        xd_widen_range(&range,
+                       xd_batch_address(batch, operand, batch->count / XD_FOOTPRINT_SAMPLES * i));
+    return range.high - range.low < (uint64_t)most ? (int64_t)(range.high - range.low) : most;
+}
+
+int xd_batch_prefetch_distance(const xd_batch_t *batch) {
+    const xd_gemm_shape_t *s = &batch->config->shape;
+    const int64_t elements[XD_OPERANDS] = {(int64_t)s->m * s->k, (int64_t)s->k * s->n,
+                                           (int64_t)s->m * s->n};
+    const xd_prefetch_rule_t rule =
+        batch->form == XD_BATCH_STRIDES ? xd_strided_rule : xd_scattered_rule;
+    const int64_t beyond = rule.cached + 1; /* larger numbers would only risk an overflow */
+    int64_t block[XD_OPERANDS], total[XD_OPERANDS], footprint = 0;
+    for (xd_operand_t x = 0; x < XD_OPERANDS; x++) {
+        block[x] = xd_min(elements[x], beyond) * xd_type_size(s->datatype);
+        total[x] = block[x] * xd_min(batch->count, beyond);
+    }
+    if (total[0] + total[1] + total[2] <= rule.cached)
+        return 0;
+    for (xd_operand_t x = 0; x < XD_OPERANDS; x++)
+        footprint += sampled_spread(batch, x, total[x]);
+    return footprint > rule.cached
+               ? xd_prefetch_distance(rule, block[XD_OPERAND_A] + block[XD_OPERAND_B])
+               : 0;
+}

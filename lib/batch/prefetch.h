@@ -1,0 +1,48 @@
+/* Whether a batch or a stack prefetches its later items, and how far ahead. Prefetching operands
+ * that are already in the cache only takes load slots from the kernel.
+ *
+ * The functions are pure, and their answers bear on speed alone. */
+#ifndef XD_LIB_BATCH_PREFETCH_H
+#define XD_LIB_BATCH_PREFETCH_H
+
+#include "registry/problem/gemm/batch.h"
+
+enum { XD_MOST_AHEAD = 16, XD_FOOTPRINT_SAMPLES = 16 }; /* items */
+
+/* What suits one order of walking through memory. */
+typedef struct {
+    int64_t cached;    /* bytes of operands up to which nothing is prefetched */
+    int64_t in_flight; /* bytes of A and B that are prefetched ahead */
+} xd_prefetch_rule_t;
+
+/* At constant strides, the hardware fetches from L2 in time by itself. */
+static const xd_prefetch_rule_t xd_strided_rule = {1 << 20, 2048};
+
+/* Scattered items gain from L1's size on, and need a few times memory's latency times its
+ * bandwidth. */
+static const xd_prefetch_rule_t xd_scattered_rule = {48 << 10, 8192};
+
+/* Prefetching items of mixed shapes costs more than a wait for L2. */
+static const xd_prefetch_rule_t xd_stack_rule = {1 << 20, 8192};
+
+/* The lowest and the highest of some addresses or offsets. Begin with XD_EMPTY_RANGE. */
+typedef struct {
+    uint64_t low, high;
+} xd_range_t;
+
+#define XD_EMPTY_RANGE ((xd_range_t){UINT64_MAX, 0})
+
+static inline void xd_widen_range(xd_range_t *range, uint64_t value) {
+    range->low = value < range->low ? value : range->low;
+    range->high = value > range->high ? value : range->high;
+}
+
+/* How many items ahead to prefetch, if A and B of one item take this many bytes: from 1 to
+ * XD_MOST_AHEAD. */
+int xd_prefetch_distance(xd_prefetch_rule_t rule, int64_t bytes);
+
+/* xd_prefetch_distance for the items of a batch, or 0 if their operands fit the cache. It judges by
+ * the addresses of a few items. */
+int xd_batch_prefetch_distance(const xd_batch_t *batch);
+
+#endif

@@ -1,0 +1,74 @@
+#include "lib/tiers/cpu/generated.h"
+
+#include "lib/cpu/finish.h"
+#include "lib/cpu/kernel.h"
+#include "lib/threads/threads.h"
+#include "lib/tiers/cpu/generic.h"
+
+static bool later_blocks_differ(const xd_product_t *product, const xd_blocking_t *blocking) {
+    return xd_block(product, blocking, false).beta != xd_block(product, blocking, true).beta;
+}
+
+/* Adds the candidates for a whole product, up to a count of `most`. */
+static void add_whole(const xd_product_t *product, xd_choice_t *choice, int most) {
+    const xd_plan_list_t list = xd_plan_candidates(product, xd_cpu_isa(), XD_ROLE_CALL);
+    for (int i = 0; i < list.count && choice->count < most; i++)
+        choice->plans[choice->count++] =
+            (xd_plans_t){{list.plan[i], xd_plan_batch(&list.plan[i], xd_cpu_isa())},
+                         product->epilogue.mapped ? 1 : 2};
+}
+
+/* Adds the candidates for the driver's blocks, as many as there is room for. */
+static void add_blocks(const xd_product_t *product, xd_choice_t *choice) {
+    const xd_blocking_t blocking = xd_blocking(product, xd_cpu_isa());
+    const bool two = later_blocks_differ(product, &blocking) && product->k / 2 >= blocking.kc;
+    const xd_product_t block = xd_block(product, &blocking, false);
+    const xd_plan_list_t list = xd_plan_candidates(&block, xd_cpu_isa(), XD_ROLE_BLOCK);
+    for (int i = 0; i < list.count && choice->count < XD_MAX_CANDIDATES; i++) {
+        xd_plans_t *plans = &choice->plans[choice->count++];
+        *plans = (xd_plans_t){{list.plan[i], list.plan[i]}, two ? 2 : 1};
+        plans->plan[1].product = xd_block(product, &blocking, true);
+    }
+}
+
+/* Packing may pay for a long product, so its last candidate is the driver. */
+void xd_plan_choice(const xd_product_t *product, xd_choice_t *choice) {
+    const bool small = xd_is_small(product) && xd_can_plan(product, xd_cpu_isa());
+    choice->count = 0;
+    if (small || xd_is_long(product))
+        add_whole(product, choice, XD_MAX_CANDIDATES - !small);
+    if (!small)
+        add_blocks(product, choice);
+}
+
+static xd_status_t call_and_map(const xd_gemm_config_t *config, const void *a, const void *b,
+                                void *c) {
+    const xd_slot_t *slot = xd_config_slot(config);
+    xd_call_fn *unmapped =
+        (xd_call_fn *)xd_entry_point(xd_slot_cpu_kernel(slot), XD_ENTRY_UNMAPPED);
+    if (!unmapped) /* the slot has just gone back to the generic kernel */
+        return xd_generic_serial(config, a, b, c);
+    unmapped(config, a, b, c);
+    const xd_product_t *product = &slot->request.problem.gemm.product;
+    xd_map_region(&(xd_region_t){product, config, 0, 0, product->m, product->n, c});
+    return XD_OK;
+}
+
+void xd_set_generated_entries(xd_kernel_t *kernel, const xd_product_t *product,
+                              const xd_plans_t *plans, const xd_loaded_t *loaded) {
+    xd_llvm_fn *const *functions = loaded->functions;
+    if (plans->plan[0].role == XD_ROLE_BLOCK) {
+        const xd_blocking_t blocking = xd_blocking(product, xd_cpu_isa());
+        kernel->entry[XD_ENTRY_FIRST_BLOCK] = functions[0];
+        kernel->entry[XD_ENTRY_LATER_BLOCK] = functions[later_blocks_differ(product, &blocking)];
+        kernel->entry[XD_ENTRY_BATCH] = kernel->entry[XD_ENTRY_WHOLE] = NULL;
+        xd_set_gemm_entries(kernel, xd_generic_call, xd_generic_serial);
+        return;
+    }
+    xd_call_fn *whole = product->epilogue.mapped ? call_and_map : (xd_call_fn *)functions[0];
+    const bool shared = xd_may_share(xd_product_cost(product));
+    kernel->entry[XD_ENTRY_UNMAPPED] = functions[0];
+    kernel->entry[XD_ENTRY_BATCH] = functions[1];
+    kernel->entry[XD_ENTRY_WHOLE] = shared ? (xd_entry_fn *)whole : NULL;
+    xd_set_gemm_entries(kernel, shared ? xd_generic_call : whole, whole);
+}

@@ -1,0 +1,21 @@
+/* How generated functions make up a kernel. A small or long product becomes one function for single
+ * calls, and another for batches. A large one keeps the driver, which packs and threads, and gets
+ * functions for its blocks. A whole product that is worth several threads goes through the driver
+ * too, which calls the generated function whenever it has only one thread.
+ *
+ * These functions allocate nothing and cannot fail. */
+#ifndef XD_LIB_TIERS_CPU_GENERATED_H
+#define XD_LIB_TIERS_CPU_GENERATED_H
+
+#include "jit/config.h"
+#include "jit/llvm/module/choice.h"
+
+/* Plans the candidates for a product, which all give the same bits. */
+void xd_plan_choice(const xd_product_t *product, xd_choice_t *choice);
+
+/* Points a kernel's entry points at the functions of one candidate. Calls may be running on it, if
+ * it has those of another candidate for the same product: any mixture of the two is right. */
+void xd_set_generated_entries(xd_kernel_t *kernel, const xd_product_t *product,
+                              const xd_plans_t *plans, const xd_loaded_t *loaded);
+
+#endif

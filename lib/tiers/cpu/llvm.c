@@ -1,0 +1,213 @@
+/* A build compiles the planner's first candidate. No model of a core is right on every CPU, so
+ * tuning later compiles the others, and times them all beside the generic kernel. */
+#include "lib/tiers/cpu/llvm.h"
+
+#include "lib/cpu/kernel.h"
+#include "lib/tiers/cpu/generated.h"
+#include "lib/tiers/cpu/timing.h"
+#include "registry/base/settings.h"
+#include "registry/trace/trace.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* A rival must take less than this share of a kernel's time to replace it; closer is noise. */
+static const float clear_gain = 0.985F;
+
+/* The `state` of a kernel. */
+typedef struct {
+    xd_timing_t timing;
+    /* The code that the build has loaded, and any by which tuning has replaced it. The first stays,
+     * since nothing tells when the last call has left it. */
+    xd_llvm_object_t *first, *tuned;
+} state_t;
+
+static bool accept(const xd_request_t *request, xd_reason_t *reason) {
+    if (!XD_LLVM)
+        return xd_decline(reason, "xd was built without LLVM");
+    if (request->problem.gemm.product.m == 0 && !request->chain->tiers.pinned)
+        return xd_decline(reason, "the product leaves C as it is");
+    return xd_request_passes_gate(request, reason);
+}
+
+static bool open_module(const xd_tier_t *tier, const xd_chain_t *chain, xd_reason_t *reason) {
+    (void)tier, (void)chain;
+    const xd_isa_id_t isa = xd_cpu_isa()->id;
+    char features[256];
+    int length = snprintf(features, sizeof features, "%s", xd_cpu_features(isa));
+    for (xd_dot_id_t dot = 0; dot < XD_DOT_COUNT && xd_settings()->dot; dot++)
+        if (xd_cpu_dot_features(isa, dot))
+            length += snprintf(features + length, sizeof features - (size_t)length, "%s",
+                               xd_cpu_dot_features(isa, dot));
+    return xd_llvm_open(features, reason);
+}
+
+static float best_time(const xd_timing_t *timing) {
+    return timing->candidates[timing->winner];
+}
+
+/* Declines if the timing has shown the generic kernel to be faster than every candidate. */
+static bool keeps_up(const xd_timing_t *timing, xd_reason_t *reason) {
+    return timing->generic >= clear_gain * best_time(timing) ||
+           xd_decline(reason, "the generic kernel was timed faster: %.1f ns against %.1f",
+                      timing->generic, best_time(timing));
+}
+
+static void discard(xd_kernel_t *kernel) {
+    state_t *state = kernel->state;
+    xd_llvm_discard(state->first);
+    if (state->tuned)
+        xd_llvm_discard(state->tuned);
+    free(state);
+}
+
+/* xd_gemm_promote always gets a generated kernel, whatever the disk cache says of it, and tuning
+ * then takes the slot back to the generic one. */
+static bool build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason) {
+    const xd_product_t *product = &request->problem.gemm.product;
+    xd_choice_t choice;
+    xd_plan_choice(product, &choice);
+    xd_loaded_t loaded;
+    state_t *state = kernel->state = calloc(1, sizeof *state);
+    if (!state)
+        return xd_decline(reason, "out of memory");
+    if (!xd_load_best(&choice, &state->timing, &loaded, reason)) {
+        free(state);
+        return false;
+    }
+    state->first = loaded.object;
+    const bool slower = !request->chain->tiers.pinned && !keeps_up(&state->timing, reason);
+    if (slower && !request->slot->promoted_by_call) {
+        discard(kernel);
+        return false;
+    }
+    xd_set_generated_entries(kernel, product, &choice.plans[state->timing.winner], &loaded);
+    kernel->provisional = slower || (!xd_is_timed(&state->timing) && xd_can_time(request));
+    return true;
+}
+
+typedef struct {
+    const xd_request_t *request;
+    const xd_choice_t *choice;
+    const xd_kernel_t *first; /* of candidate 0 */
+} rivals_t;
+
+/* Compiles the other candidates, without their loops over batches, and times them. */
+static bool time_rivals(const void *context, xd_timing_t *timing, xd_reason_t *reason) {
+    _Static_assert(XD_MOST_TIMED - XD_MAX_CANDIDATES > 0, "the generic kernel is timed too");
+    const rivals_t *rivals = context;
+    const xd_request_t *request = rivals->request;
+    const int count = rivals->choice->count;
+    xd_kernel_t kernels[XD_MAX_CANDIDATES] = {{NULL}};
+    xd_loaded_t loaded[XD_MAX_CANDIDATES];
+    const xd_kernel_t *timed[XD_MOST_TIMED] = {rivals->first};
+    int built = 1;
+    for (; built < count; built++) {
+        xd_plans_t plans = rivals->choice->plans[built];
+        plans.count = plans.plan[0].role == XD_ROLE_CALL ? 1 : plans.count;
+        if (!xd_load_uncached(&plans, &loaded[built], reason))
+            break;
+        xd_set_generated_entries(&kernels[built], &request->problem.gemm.product, &plans,
+                                 &loaded[built]);
+        timed[built] = &kernels[built];
+    }
+    timed[count] = &request->chain->fallback.kernel;
+    float times[XD_MOST_TIMED];
+    const bool done = built == count && xd_time_kernels(request, timed, count + 1, times, reason);
+    while (--built > 0)
+        xd_llvm_discard(loaded[built].object);
+    if (!done)
+        return false;
+    *timing = (xd_timing_t){.generic = times[count]};
+    for (int i = 0; i < count; i++) {
+        timing->candidates[i] = times[i];
+        if (times[i] < clear_gain * times[0] && times[i] < best_time(timing))
+            timing->winner = i;
+    }
+    return true;
+}
+
+/* If the timing fails, the kernel stays as it is. */
+static bool tune(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason) {
+    state_t *state = kernel->state;
+    if (xd_is_timed(&state->timing))
+        return keeps_up(&state->timing, reason);
+    xd_choice_t choice;
+    xd_plan_choice(&request->problem.gemm.product, &choice);
+    xd_timing_t timing;
+    xd_loaded_t loaded = {NULL, {NULL}};
+    if (!xd_load_winner(&choice, time_rivals, &(rivals_t){request, &choice, kernel}, &timing,
+                        &loaded, reason)) {
+        if (xd_tracing_events())
+            xd_trace_line("timing", &request->problem, "reason=\"%s\"", reason->text);
+        return true;
+    }
+    state->timing = timing;
+    state->tuned = loaded.object;
+    if (loaded.object)
+        xd_set_generated_entries(kernel, &request->problem.gemm.product,
+                                 &choice.plans[timing.winner], &loaded);
+    if (xd_tracing_events())
+        xd_trace_line("timing", &request->problem,
+                      "plan=%d plans=%d ns=%.1f first_ns=%.1f generic_ns=%.1f", timing.winner + 1,
+                      choice.count, best_time(&timing), timing.candidates[0], timing.generic);
+    return keeps_up(&timing, reason);
+}
+
+static void describe_candidate(const xd_plans_t *plans, xd_candidate_t *candidate) {
+    FILE *out = fmemopen(candidate->plan, sizeof candidate->plan - 1, "w");
+    if (!out)
+        return;
+    xd_describe_plan(&plans->plan[0], out);
+    fclose(out);
+}
+
+void xd_llvm_candidates(const xd_slot_t *slot, xd_candidates_t *list) {
+    if (slot->built.tier != &xd_llvm_tier)
+        return;
+    const xd_timing_t *timing = &((const state_t *)slot->built.state)->timing;
+    xd_choice_t choice;
+    xd_plan_choice(&slot->request.problem.gemm.product, &choice);
+    for (int i = 0; i < choice.count; i++) {
+        describe_candidate(&choice.plans[i], &list->candidates[i]);
+        list->candidates[i].nanoseconds = timing->candidates[i];
+    }
+    const bool generated = xd_slot_cpu_kernel(slot) == &slot->built;
+    list->candidates[timing->winner].chosen = generated;
+    list->candidates[choice.count] =
+        (xd_candidate_t){"the generic kernel", timing->generic, !generated};
+    list->count = choice.count + 1;
+}
+
+static xd_plans_t first_candidate(const xd_request_t *request) {
+    xd_choice_t choice;
+    xd_plan_choice(&request->problem.gemm.product, &choice);
+    return choice.plans[0];
+}
+
+static bool describe(const xd_tier_t *tier, const xd_request_t *request, FILE *out,
+                     xd_reason_t *reason) {
+    (void)tier, (void)reason;
+    const xd_plans_t plans = first_candidate(request);
+    xd_describe_plan(&plans.plan[0], out);
+    return true;
+}
+
+static bool list(const xd_tier_t *tier, const xd_request_t *request, xd_listing_t listing,
+                 char **code, xd_reason_t *reason) {
+    (void)tier;
+    const xd_plans_t plans = first_candidate(request);
+    const xd_llvm_form_t form = listing == XD_LISTING_IR ? XD_LLVM_IR : XD_LLVM_ASSEMBLY;
+    xd_bytes_t text;
+    *code = xd_llvm_emit(&plans, form, &text, reason) ? text.data : NULL;
+    return *code != NULL;
+}
+
+const xd_tier_t xd_llvm_tier = {.name = "llvm",
+                                .accept = accept,
+                                .open = open_module,
+                                .build = build,
+                                .tune = tune,
+                                .discard = discard,
+                                .describe = describe,
+                                .list = list};

@@ -1,0 +1,131 @@
+#include "lib/tiers/cpu/timing.h"
+
+#include "registry/base/clock.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+enum {
+    MOST_COST = 1000000,    /* nanoseconds of one call, by xd_product_cost */
+    MOST_EXTENT = 64 << 20, /* bytes of address space for an operand */
+    MOST_COLUMNS = 4096,    /* of an operand whose columns each take a page of memory */
+    PAGE = 4096,
+    /* Short turns in many rounds put whatever else the machine does on all kernels alike. */
+    TURN_NS = 15000,
+    MOST_ROUNDS = 21,
+    LEAST_ROUNDS = 5,
+    KERNEL_NS = 1000000, /* of all the rounds of one kernel, unless that leaves too few */
+    WIDEST_SUM = 16,     /* bytes */
+};
+
+/* A config of the problem, with a slot of its own, and operands for it. */
+typedef struct {
+    xd_slot_t slot;
+    xd_gemm_config_t config;
+    char *memory;
+    size_t size;
+    char *operands[XD_OPERANDS];
+} trial_t;
+
+static xd_gemm_config_t config_of(const xd_request_t *request, xd_slot_t *slot) {
+    return xd_config(&request->problem.gemm.shape, NULL, request->chain, slot);
+}
+
+static int64_t extent_of(const xd_gemm_config_t *config, xd_operand_t operand) {
+    return xd_shape_extent(&config->shape, operand) * xd_element_size(config, operand);
+}
+
+bool xd_can_time(const xd_request_t *request) {
+    const xd_product_t *product = &request->problem.gemm.product;
+    const xd_gemm_config_t config = config_of(request, NULL);
+    bool fits = product->m > 0 && product->k > 0 && xd_product_cost(product) <= MOST_COST;
+    for (xd_operand_t x = 0; x < XD_OPERANDS && fits; x++)
+        fits = extent_of(&config, x) <= MOST_EXTENT &&
+               (xd_shape_storage(&config.shape, x).cols <= MOST_COLUMNS ||
+                extent_of(&config, x) <= (int64_t)MOST_COLUMNS * PAGE);
+    return fits;
+}
+
+static void map_nothing(void *element, int row, int col, void *context) {
+    (void)element, (void)row, (void)col, (void)context;
+}
+
+/* Pages that are only read would all be the same page, and so always in the cache. */
+static void write_zeros(const xd_gemm_config_t *config, xd_operand_t operand, char *data) {
+    const xd_storage_t s = xd_shape_storage(&config->shape, operand);
+    const int64_t size = xd_element_size(config, operand);
+    for (int64_t j = 0; j < s.cols; j++)
+        memset(data + j * s.ld * size, 0, (size_t)(s.rows * size));
+}
+
+/* The memory holds the epilogue's biases and scales, and then the operands. Each of those begins at
+ * another place in its page, as the operands of most programs do. */
+static bool begin_trial(trial_t *trial, const xd_request_t *request) {
+    enum { STAGGER = 21 * XD_CACHE_LINE };
+    trial->slot = (xd_slot_t){.request = *request};
+    trial->config = config_of(request, &trial->slot);
+    const xd_gemm_shape_t *shape = &trial->config.shape;
+    int64_t starts[XD_OPERANDS], end = xd_max(shape->m, shape->n) * WIDEST_SUM;
+    for (xd_operand_t x = 0; x < XD_OPERANDS; x++) {
+        starts[x] = xd_round_up(end, PAGE) + (int64_t)x * STAGGER;
+        end = starts[x] + extent_of(&trial->config, x);
+    }
+    trial->size = (size_t)end;
+    trial->memory =
+        mmap(NULL, trial->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (trial->memory == MAP_FAILED)
+        return false;
+    for (xd_operand_t x = 0; x < XD_OPERANDS; x++) {
+        trial->operands[x] = trial->memory + starts[x];
+        write_zeros(&trial->config, x, trial->operands[x]);
+    }
+    xd_config_state(&trial->config)->values = (xd_epilogue_values_t){
+        .bias = trial->memory, .map = map_nothing, .scale = (const void *)trial->memory};
+    return true;
+}
+
+static double time_calls(trial_t *trial, const xd_kernel_t *kernel, int calls) {
+    trial->slot.kernel = kernel;
+    xd_call_fn *call = xd_serial_entry(kernel);
+    const int64_t start = xd_now_ns();
+    for (int i = 0; i < calls; i++)
+        call(&trial->config, trial->operands[0], trial->operands[1], trial->operands[2]);
+    return (double)xd_max(1, xd_now_ns() - start) / calls;
+}
+
+static int compare_times(const void *x, const void *y) {
+    return (*(const double *)x > *(const double *)y) - (*(const double *)x < *(const double *)y);
+}
+
+static double median(double values[], int count) {
+    qsort(values, (size_t)count, sizeof *values, compare_times);
+    return values[count / 2];
+}
+
+/* The machine's speed may change from round to round, by more than the kernels differ. So each
+ * kernel is judged by its share of the time of a round. */
+bool xd_time_kernels(const xd_request_t *request, const xd_kernel_t *const kernels[], int count,
+                     float nanoseconds[], xd_reason_t *reason) {
+    trial_t trial;
+    if (!begin_trial(&trial, request))
+        return xd_decline(reason, "out of memory");
+    const double estimate = xd_product_cost(&request->problem.gemm.product);
+    const int calls = (int)ceil(TURN_NS / estimate);
+    const int rounds = (int)fmax(LEAST_ROUNDS, fmin(MOST_ROUNDS, KERNEL_NS / estimate));
+    double shares[XD_MOST_TIMED][MOST_ROUNDS], totals[MOST_ROUNDS] = {0};
+    for (int round = 0; round < rounds; round++) {
+        for (int i = 0; i < count; i++) {
+            time_calls(&trial, kernels[i], calls / 4 + 1); /* trains the branch predictor */
+            shares[i][round] = time_calls(&trial, kernels[i], calls);
+            totals[round] += shares[i][round];
+        }
+        for (int i = 0; i < count; i++)
+            shares[i][round] /= totals[round];
+    }
+    const double total = median(totals, rounds);
+    for (int i = 0; i < count; i++)
+        nanoseconds[i] = (float)(total * median(shares[i], rounds));
+    munmap(trial.memory, trial.size);
+    return true;
+}
