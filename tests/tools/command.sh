@@ -49,6 +49,8 @@ XD_MODULE_PATH=/nonexistent says '^llvm +absent: no LLVM module' info
 XD_REQUIRE_ISA=frob refuses 1 frob info
 
 says 'llvm +passes: one function for 23 x 23 x 23' explain 23x23x23
+says '^  chosen +[0-9.]+ ns  one function for 13 x' explain 13x13x13
+holds '[c["chosen"] for c in x["shapes"][0]["candidates"] if c["nanoseconds"] > 0].count(True) == 1' explain 23x23x23
 says 'llvm +declines: intensity 25.0' explain 300x300x300
 holds '"define" in x["shapes"][0]["ir"] and ".globl" in x["shapes"][0]["asm"] and x["shapes"][0]["tier"] == "llvm"' \
     explain 5x13x13,f32,TN --ir --asm

@@ -1,5 +1,14 @@
 test('plans', executable('plans', 'plans.c', cpuid_source, dependencies: [support, internals]), suite: 'units', kwargs: common)
 
+spills = executable('spills', 'spills.c', cpuid_source, dependencies: [support, internals])
+foreach isa : isas.keys()
+  if isa in ['avx512', 'avx2', 'neon'] and have_llvm
+    test('spills ' + isa, spills, args: isa, env: ['XD_MODULE_PATH=' + lib_folder], suite: ['units', 'alike'], kwargs: common)
+  elif isa in ['avx512', 'avx2', 'neon']
+    test('spills ' + isa, skip, args: ['spills ' + isa, 'xd was built without LLVM'], suite: 'units')
+  endif
+endforeach
+
 vulkan = dependency('vulkan', method: 'pkg-config', required: false)
 if vulkan.found() and not sanitised
   program = executable('lavapipe', 'lavapipe.c', dependencies: [support, xd_dep, vulkan])

@@ -42,6 +42,10 @@ TEST(bad_questions_are_refused) {
     xd_explanation_t e;
     expect_error(xd_gemm_explain(NULL, &e), XD_ERROR_ARGUMENT, "desc is NULL");
     expect_error(xd_gemm_explain(&desc, NULL), XD_ERROR_ARGUMENT, "explanation is NULL");
+    xd_candidates_t list;
+    expect_error(xd_gemm_candidates(NULL, &list), XD_ERROR_ARGUMENT, "config is NULL");
+    expect_error(xd_gemm_candidates(dispatch_desc(desc, NULL), NULL), XD_ERROR_ARGUMENT,
+                 "candidates is NULL");
     // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange)
     assert_null(xd_gemm_listing(&desc, (xd_listing_t)3));
     expect_text(xd_last_error(), "listing is 3");

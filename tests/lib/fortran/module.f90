@@ -273,6 +273,8 @@ contains
   subroutine explanations()
     type(xd_gemm_desc_t) :: desc
     type(xd_explanation_t) :: explanation
+    type(xd_gemm_config_t) :: config
+    type(xd_candidates_t) :: list
     type(xd_cache_info_t) :: cache
     character(:), allocatable :: code
     integer :: stat
@@ -285,6 +287,13 @@ contains
     call expect(allocated(code) .eqv. hot_tier == 'llvm', 'the listing')
     if (allocated(code)) call expect(index(code, 'define ') > 0 .and. &
       index(explanation%gates(1)%plan, '6 x 6 x 6') > 0, 'the code and the plan')
+    call expect(xd_gemm_dispatch(config, XD_DATATYPE_F64, 'N', 'N', 6, 6, 7, 6, 7, 6) /= 0, 'a config to time')
+    call xd_gemm_promote(config)
+    call xd_registry_wait()
+    call xd_gemm_candidates(config, list, stat)
+    call expect(stat == XD_OK .and. (list%count > 1 .eqv. hot_tier == 'llvm'), 'the candidates')
+    if (list%count > 1) call expect(count(list%candidates%chosen) == 1 .and. list%candidates(1)%nanoseconds > 0 .and. &
+      list%candidates(list%count)%plan == 'the generic kernel', 'their times')
     call xd_cache_info(cache)
     call expect(cache%cap == 256 * 1024**2 .and. (cache%writable .eqv. cache%reason == ''), 'the cache')
     if (cache%writable) then

@@ -155,6 +155,15 @@ TEST(regular_batches_in_every_form) {
     }
 }
 
+/* These take a shorter way through the checks, and the smallest keep C in registers. */
+TEST(short_batches_of_tiny_items) {
+    for (int i = 0; i < rounds(); i++) {
+        batch_t *batch = batch_create(random_shape(6), random_between(1, 40), i % 2, *state);
+        check_forms(batch, i % 2 ? FORMS : CONSTANT_INDEX);
+        batch_free(batch);
+    }
+}
+
 TEST(batches_of_large_items) {
     for (int i = 0; i < (on_gpu() ? by_effort(1, 1, 4) : by_effort(1, 4, 8)); i++) {
         const bool regular = i % 2;
@@ -290,7 +299,6 @@ TEST(mixed_stacks_equal_their_loop) {
         s.b = matrix_create(s.a.type, 400, 1, 400, AT_END);
         s.c = matrix_create(s.a.type, 13 * 13, 72, (int64_t)13 * 13, AT_END);
         matrix_t before = matrix_clone(&s.c), expected = matrix_clone(&s.c);
-        /* 216 shapes overflow the stack's cache of shapes. */
         draw_stack(&s, i % 6 == 1 ? 6 : 2 + i % 2, &expected);
         assert_int_equal(
             xd_gemm_stack(s.a.data, s.b.data, s.c.data, s.items, MAX_ITEMS, &s.desc, *state),
@@ -388,6 +396,7 @@ int main(void) {
         WITH_REGISTRY(repeated_c_in_any_number_of_tasks),
         WITH_REGISTRY(regular_batches_in_every_form),
         WITH_REGISTRY(batches_of_large_items),
+        WITH_REGISTRY(short_batches_of_tiny_items),
         WITH_REGISTRY(tasks_go_by_address_unless_c_is_distinct),
         WITH_REGISTRY(constant_stride_beyond_32_bits),
         WITH_REGISTRY(scaling_needs_no_a_or_b),

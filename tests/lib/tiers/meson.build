@@ -73,6 +73,21 @@ foreach name : dots.keys()
   endforeach
 endforeach
 
+candidates_env = threads_env + ['XD_REQUIRE_TIER=llvm', 'XD_MODULE_PATH=' + lib_folder]
+program = executable('candidates', 'candidates.c', cpuid_source, dependencies: [support, internals])
+foreach isa : isas.keys()
+  if isa != 'unfused'
+    light = isa == 'scalar' and isas.keys().length() > 1 ? ['XD_TEST_LIGHT=1'] : []
+    test('candidates ' + isa, program, env: candidates_env + light + ['XD_REQUIRE_ISA=' + isa], suite: ['tiers', 'alike'], kwargs: common)
+  endif
+endforeach
+if wide.length() > 0
+  program = executable('candidates-wide', 'candidates.c', '../../support/wide/cpuid.c', link_with: [core, wide], dependencies: support)
+  test('candidates avx512 on avx2', program, env: candidates_env + ['XD_REQUIRE_ISA=avx512'], suite: ['emulated', 'long'], kwargs: common)
+elif cpu == 'x86_64'
+  test('candidates avx512 on avx2', skip, args: ['candidates avx512 on avx2', 'needs libsimde-dev and cmocka, and no sanitiser'], suite: ['emulated', 'long'])
+endif
+
 fft = executable('fft', 'fft.c', dependencies: [support, xd_dep])
 tier_suites += {'fft': fft}
 foreach isa : cpu == 'x86_64' ? ['avx2', 'scalar'] : ['scalar']  # each ISA that the FFT is built for
@@ -85,6 +100,9 @@ foreach isa : isas.keys()
     test('modes ' + isa, modes, env: no_gpu_env + ['XD_REQUIRE_ISA=' + isa], suite: ['api', 'alike'], kwargs: common)
   endif
 endforeach
+
+program = executable('long_batches', 'long_batches.c', dependencies: [support, xd_dep])
+test('long batches', program, env: threads_env, suite: 'api', kwargs: common)
 
 program = executable('promotion', 'promotion.c', dependencies: [support, xd_dep])
 test('promotion', program, env: threads_env, suite: 'api', kwargs: common)

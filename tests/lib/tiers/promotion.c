@@ -204,6 +204,89 @@ TEST(threads_call_while_another_promotes) {
     run_threads(dispatch_and_call, &race, 8);
 }
 
+static xd_candidates_t candidates_of(const xd_gemm_config_t *config) {
+    xd_candidates_t list;
+    assert_int_equal(xd_gemm_candidates(config, &list), XD_OK);
+    return list;
+}
+
+/* The chosen kernel may be up to 3% slower than another, since closer times count as equal. */
+static void expect_fastest_chosen(const xd_gemm_config_t *config) {
+    const xd_candidates_t list = candidates_of(config);
+    int chosen = -1;
+    for (int i = 0; i < list.count; i++) {
+        assert_true(list.candidates[i].nanoseconds > 0 && *list.candidates[i].plan);
+        assert_true(chosen < 0 || !list.candidates[i].chosen);
+        chosen = list.candidates[i].chosen ? i : chosen;
+    }
+    assert_in_range(chosen, 0, list.count - 1);
+    for (int i = 0; i < list.count; i++)
+        assert_true(0.97 * list.candidates[chosen].nanoseconds <= list.candidates[i].nanoseconds);
+    assert_true(is_on(config, chosen == list.count - 1 ? "generic" : "llvm"));
+}
+
+typedef struct {
+    xd_registry_t *registry;
+    const xd_gemm_config_t *config;
+    atomic_bool timed;
+} timing_t;
+
+static void wait_or_call(int number, void *context) {
+    timing_t *t = context;
+    if (number == 0) {
+        xd_registry_wait(t->registry);
+        t->timed = true;
+    }
+    do
+        expect_config_right(t->config);
+    while (!t->timed);
+}
+
+TEST(a_wait_times_the_candidates_while_calls_go_on) {
+    static const int sizes[][3] = {{13, 13, 13}, {20, 9, 700}, {37, 50, 2}, {150, 140, 130}};
+    for (int i = 0; i < by_effort(2, 8, 80); i++) {
+        const int *size = sizes[i % COUNT(sizes)];
+        xd_registry_t *registry = xd_registry_create();
+        xd_gemm_shape_t shape = vary_shape(size[0], size[1], size[2]);
+        shape.datatype = XD_DATATYPE_F64;
+        timing_t t = {registry, dispatch(shape, registry), false};
+        assert_int_equal(candidates_of(t.config).count, 0);
+        assert_int_equal(xd_gemm_promote(t.config), XD_OK);
+        assert_true(is_on(t.config, "llvm") && candidates_of(t.config).count > 2);
+        run_threads(wait_or_call, &t, 2);
+        expect_fastest_chosen(t.config);
+        xd_gemm_release_registry(registry);
+    }
+}
+
+static void count_call(void *element, int row, int column, void *calls) {
+    (void)element, (void)row, (void)column;
+    ++*(int *)calls;
+}
+
+TEST(the_timing_touches_nothing_of_the_program) {
+    int calls = 0;
+    matrix_t bias = matrix_create(XD_DATATYPE_F64, 19, 1, 19, AT_END);
+    xd_gemm_desc_t desc = desc_of(plain_shape(19, 11, 12), XD_PLACEMENT_HOST);
+    desc.epilogue =
+        (xd_epilogue_t){XD_BIAS_BY_ROW, .bias = bias.data, .map = count_call, .context = &calls};
+    const xd_gemm_config_t *config = dispatch_desc(desc, *state);
+    matrix_free(&bias);
+    assert_int_equal(xd_gemm_promote(config), XD_OK);
+    xd_registry_wait(*state);
+    expect_fastest_chosen(config);
+    assert_int_equal(calls, 0);
+}
+
+TEST(a_shape_too_large_to_time_keeps_its_first_plan) {
+    const xd_gemm_config_t *config =
+        dispatch(shape_of(XD_DATATYPE_F64, "NN", 9, 9, 9, 1 << 26, 1, 1), *state);
+    assert_int_equal(xd_gemm_promote(config), XD_OK);
+    xd_registry_wait(*state);
+    const xd_candidates_t list = candidates_of(config);
+    assert_true(list.count > 1 && list.candidates[0].chosen && list.candidates[0].nanoseconds == 0);
+}
+
 TEST(a_registry_can_be_released_during_its_builds) {
     for (int turn = 0; turn < by_effort(5, 30, 200); turn++) {
         xd_registry_t *registry = xd_registry_create();
@@ -248,6 +331,9 @@ int main(void) {
         WITH_REGISTRY(the_gate_keeps_intense_shapes_generic),
         WITH_REGISTRY(a_costly_shape_is_hot_at_once),
         WITH_REGISTRY(threads_call_while_another_promotes),
+        cmocka_unit_test(a_wait_times_the_candidates_while_calls_go_on),
+        WITH_REGISTRY(the_timing_touches_nothing_of_the_program),
+        WITH_REGISTRY(a_shape_too_large_to_time_keeps_its_first_plan),
         WITH_REGISTRY(a_registry_can_be_released_during_its_builds),
         cmocka_unit_test(a_kernel_outlives_the_release_of_another_registry),
     };

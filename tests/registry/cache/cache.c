@@ -107,6 +107,39 @@ TEST(one_file_serves_two_registries) {
     in_child(multiply_twice_at_once, NULL);
 }
 
+static void tell_candidates(bool wait) {
+    for (int m = 9; m < 15; m++) {
+        const xd_gemm_config_t *config = dispatch(plain_shape(m, 13, 13), NULL);
+        xd_candidates_t list;
+        if (wait && xd_gemm_promote(config) == XD_OK)
+            xd_registry_wait(NULL);
+        expect_config_right(config);
+        assert_int_equal(xd_gemm_candidates(config, &list), XD_OK);
+        for (int i = 0; i < list.count; i++) {
+            assert_true(list.candidates[i].nanoseconds > 0);
+            fprintf(stderr, "%a %d\n", list.candidates[i].nanoseconds, list.candidates[i].chosen);
+        }
+    }
+}
+
+static void time_candidates(void) {
+    tell_candidates(true);
+}
+
+static void load_winners(void) {
+    tell_candidates(false);
+    xd_cache_info(&info);
+    assert_true(info.loaded == 6 && info.compiled == 0);
+}
+
+TEST(a_second_run_starts_on_the_winner) {
+    begin();
+    char *first = strdup(in_child(time_candidates, NULL));
+    assert_int_equal(count_files(), 6);
+    assert_string_equal(in_child(load_winners, NULL), first);
+    free(first);
+}
+
 static void start_ranks(void) {
     for (int rank = 0; rank < RANKS; rank++)
         if (fork() == 0) {
@@ -328,6 +361,7 @@ int main(void) {
     };
     const struct CMUnitTest llvm[] = {
         cmocka_unit_test(one_file_serves_two_registries),
+        cmocka_unit_test(a_second_run_starts_on_the_winner),
         cmocka_unit_test(eight_processes_on_a_cold_folder_compile_each_kernel_once),
         cmocka_unit_test(another_isa_has_files_of_its_own),
         cmocka_unit_test(a_folder_that_others_can_write_is_not_used),

@@ -1,0 +1,130 @@
+/* No loop over k spills a register, in any candidate for the ISA that the argument names. The code
+ * is only compiled, so this CPU need not have that ISA. */
+#include "tests/support/gemm/typed.h"
+
+#include "jit/llvm/module/loader.h"
+#include "lib/cpu/blocking.h"
+#include "registry/worker.h"
+
+static const struct {
+    xd_isa_id_t id;
+    const char *features, *multiply_add;
+} targets[] = {{XD_ISA_AVX512, "+avx512f,+avx512vl,+avx512dq,+avx512bw", "vfmadd"},
+               {XD_ISA_AVX2, "+avx2,+fma,+f16c", "vfmadd"},
+               {XD_ISA_NEON, "+neon", "fmla"}},
+  *target;
+
+typedef struct {
+    int loops, spills;
+} tally_t;
+
+/* Counts the innermost loops that multiply, and their spills and reloads, by LLVM's comments. A
+ * loop over k is one basic block, so it ends at the first label after its header. */
+static tally_t count_spills(const char *assembly) {
+    tally_t tally = {0, 0};
+    for (const char *at = assembly; (at = strstr(at, "This Inner Loop Header")); at++) {
+        const char *label = strstr(at, "\n.L"), *block = strstr(at, " %bb.");
+        char *body = strndup(at, (size_t)((block && block < label ? block : label) - at));
+        assert_non_null(body);
+        if (strstr(body, target->multiply_add)) {
+            tally.loops++;
+            tally.spills += count_lines_with(body, " Spill") + count_lines_with(body, " Reload");
+        }
+        free(body);
+    }
+    return tally;
+}
+
+TEST(the_count_sees_a_spill) {
+    char assembly[256];
+    snprintf(assembly, sizeof assembly,
+             ".LBB0_1: # =>This Inner Loop Header\n %s\n mov # 32-byte Spill\n"
+             "# %%bb.2:\n mov # 32-byte Reload\n.Lfunc_end0:",
+             target->multiply_add);
+    const tally_t tally = count_spills(assembly);
+    assert_true(tally.loops == 1 && tally.spills == 1);
+}
+
+typedef struct {
+    xd_plans_t plans;
+    xd_bytes_t assembly;
+    xd_reason_t reason;
+} job_t;
+
+static void compile(void *context) {
+    job_t *job = context;
+    if (xd_llvm_open(target->features, &job->reason))
+        xd_llvm_emit(&job->plans, XD_LLVM_ASSEMBLY, &job->assembly, &job->reason);
+}
+
+/* One of the candidates for a random shape, with its loop over a batch. */
+static xd_plans_t draw_plans(const xd_gemm_shape_t *shape, const xd_isa_t *isa) {
+    xd_product_t product = xd_product(shape);
+    const bool whole =
+        (xd_is_small(&product) && xd_can_plan(&product, isa)) || xd_is_long(&product);
+    if (!whole) {
+        const xd_blocking_t blocking = xd_blocking(&product, isa);
+        product = xd_block(&product, &blocking, false);
+    }
+    const xd_plan_list_t list =
+        xd_plan_candidates(&product, isa, whole ? XD_ROLE_CALL : XD_ROLE_BLOCK);
+    const xd_plan_t *plan = &list.plan[random_between(0, 1) * random_between(0, list.count - 1)];
+    return (xd_plans_t){{*plan, xd_plan_batch(plan, isa)}, whole ? 2 : 1};
+}
+
+static xd_gemm_shape_t draw_shape(void) {
+    static const xd_data_t others[] = {XD_DATATYPE_C64, XD_DATATYPE_C32, XD_DATATYPE_BF16,
+                                       XD_DATATYPE_F16};
+    const xd_gemm_shape_t s = random_shape(random_between(0, 7) ? 48 : 400);
+    if (random_between(0, 3))
+        return s;
+    const xd_gemm_shape_t other =
+        vary_desc(others[random_between(0, COUNT(others) - 1)], s.m, s.n, s.k).shape;
+    return xd_shape_normalised(&other);
+}
+
+static bool loops_over_k(const xd_plan_t *plan) {
+    const xd_product_t *p = &plan->product;
+    return p->order.lanes > 1 ||
+           (p->k <= p->order.kc ? p->k : p->k % p->order.kc) >= 2 * plan->unroll;
+}
+
+TEST(no_loop_over_k_spills) {
+    const int shapes = by_effort(40, 300, 2000);
+    int loops = 0, spilling = 0;
+    for (int i = 0; i < shapes; i++) {
+        xd_gemm_shape_t s;
+        job_t job = {.assembly = {NULL, 0}};
+        do {
+            s = draw_shape();
+            job.plans = draw_plans(&s, xd_isa_row(target->id));
+        } while (!loops_over_k(&job.plans.plan[0]));
+        if (!xd_worker_call(compile, &job, &job.reason) || !job.assembly.data) {
+            fail_msg("%s", job.reason.text);
+            return;
+        }
+        const tally_t tally = count_spills(job.assembly.data);
+        free(job.assembly.data);
+        loops += tally.loops;
+        if (tally.spills == 0)
+            continue;
+        spilling++;
+        printf("%d spills and reloads: type %d %c%c ld=%d,%d,%d alpha=%g beta=%g: ", tally.spills,
+               s.datatype, s.transa, s.transb, s.lda, s.ldb, s.ldc, s.alpha, s.beta);
+        xd_describe_plan(&job.plans.plan[0], stdout);
+        putchar('\n');
+    }
+    assert_true(loops > shapes);
+    assert_int_equal(spilling, 0);
+}
+
+int main(int argc, char **argv) {
+    for (int i = 0; i < COUNT(targets) && argc == 2; i++)
+        if (strcmp(argv[1], xd_isa_row(targets[i].id)->name) == 0)
+            target = &targets[i];
+    if (!target)
+        return 2;
+    const struct CMUnitTest tests[] = {cmocka_unit_test(the_count_sees_a_spill),
+                                       cmocka_unit_test(no_loop_over_k_spills)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
