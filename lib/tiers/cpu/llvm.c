@@ -11,8 +11,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* A rival must take less than this share of a kernel's time to replace it; closer is noise. */
-static const float clear_gain = 0.985F;
+/* The share of the first plan's time that another must take to replace it. A smaller gain may come
+ * from a neighbour on the core, and is not worth the memory of a second kernel. */
+static const float plan_margin = 0.965F;
+
+/* The same for the generic kernel against the best plan. */
+static const float generic_margin = 0.985F;
 
 /* The `state` of a kernel. */
 typedef struct {
@@ -48,7 +52,7 @@ static float best_time(const xd_timing_t *timing) {
 
 /* Declines if the timing has shown the generic kernel to be faster than every candidate. */
 static bool keeps_up(const xd_timing_t *timing, xd_reason_t *reason) {
-    return timing->generic >= clear_gain * best_time(timing) ||
+    return timing->generic >= generic_margin * best_time(timing) ||
            xd_decline(reason, "the generic kernel was timed faster: %.1f ns against %.1f",
                       timing->generic, best_time(timing));
 }
@@ -121,7 +125,7 @@ static bool time_rivals(const void *context, xd_timing_t *timing, xd_reason_t *r
     *timing = (xd_timing_t){.generic = times[count]};
     for (int i = 0; i < count; i++) {
         timing->candidates[i] = times[i];
-        if (times[i] < clear_gain * times[0] && times[i] < best_time(timing))
+        if (times[i] < plan_margin * times[0] && times[i] < best_time(timing))
             timing->winner = i;
     }
     return true;

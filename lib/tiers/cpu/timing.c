@@ -13,8 +13,10 @@ enum {
     PAGE = 4096,
     /* Short turns in many rounds put whatever else the machine does on all kernels alike. */
     TURN_NS = 15000,
-    MOST_ROUNDS = 21,
-    LEAST_ROUNDS = 5,
+    MOST_ROUNDS = 40,
+    LEAST_ROUNDS = 7,
+    COUNTED_ROUNDS = 5,
+    WARM_UP_NS = 4000000,
     KERNEL_NS = 1000000, /* of all the rounds of one kernel, unless that leaves too few */
     WIDEST_SUM = 16,     /* bytes */
 };
@@ -94,17 +96,19 @@ static double time_calls(trial_t *trial, const xd_kernel_t *kernel, int calls) {
     return (double)xd_max(1, xd_now_ns() - start) / calls;
 }
 
-static int compare_times(const void *x, const void *y) {
+/* Nanoseconds of one call of each kernel, in one round. */
+typedef struct {
+    double total; /* first, for compare_doubles */
+    double times[XD_MOST_TIMED];
+} round_t;
+
+static int compare_doubles(const void *x, const void *y) {
     return (*(const double *)x > *(const double *)y) - (*(const double *)x < *(const double *)y);
 }
 
-static double median(double values[], int count) {
-    qsort(values, (size_t)count, sizeof *values, compare_times);
-    return values[count / 2];
-}
-
-/* The machine's speed may change from round to round, by more than the kernels differ. So each
- * kernel is judged by its share of the time of a round. */
+/* A core runs multiply-adds at its full rate only after a few milliseconds of them, and ranks
+ * kernels differently until then, as it does while a neighbour shares it. So only the fastest
+ * rounds count. */
 bool xd_time_kernels(const xd_request_t *request, const xd_kernel_t *const kernels[], int count,
                      float nanoseconds[], xd_reason_t *reason) {
     trial_t trial;
@@ -112,20 +116,23 @@ bool xd_time_kernels(const xd_request_t *request, const xd_kernel_t *const kerne
         return xd_decline(reason, "out of memory");
     const double estimate = xd_product_cost(&request->problem.gemm.product);
     const int calls = (int)ceil(TURN_NS / estimate);
-    const int rounds = (int)fmax(LEAST_ROUNDS, fmin(MOST_ROUNDS, KERNEL_NS / estimate));
-    double shares[XD_MOST_TIMED][MOST_ROUNDS], totals[MOST_ROUNDS] = {0};
-    for (int round = 0; round < rounds; round++) {
+    const int round_count = (int)fmax(LEAST_ROUNDS, fmin(MOST_ROUNDS, KERNEL_NS / estimate));
+    for (const int64_t start = xd_now_ns(); xd_now_ns() - start < WARM_UP_NS;)
+        time_calls(&trial, kernels[0], calls);
+    round_t rounds[MOST_ROUNDS] = {{0}};
+    for (round_t *round = rounds; round < rounds + round_count; round++)
         for (int i = 0; i < count; i++) {
             time_calls(&trial, kernels[i], calls / 4 + 1); /* trains the branch predictor */
-            shares[i][round] = time_calls(&trial, kernels[i], calls);
-            totals[round] += shares[i][round];
+            round->total += round->times[i] = time_calls(&trial, kernels[i], calls);
         }
-        for (int i = 0; i < count; i++)
-            shares[i][round] /= totals[round];
-    }
-    const double total = median(totals, rounds);
-    for (int i = 0; i < count; i++)
-        nanoseconds[i] = (float)(total * median(shares[i], rounds));
     munmap(trial.memory, trial.size);
+    qsort(rounds, (size_t)round_count, sizeof *rounds, compare_doubles);
+    for (int i = 0; i < count; i++) {
+        double times[COUNTED_ROUNDS];
+        for (int round = 0; round < COUNTED_ROUNDS; round++)
+            times[round] = rounds[round].times[i];
+        qsort(times, COUNTED_ROUNDS, sizeof *times, compare_doubles);
+        nanoseconds[i] = (float)times[COUNTED_ROUNDS / 2];
+    }
     return true;
 }

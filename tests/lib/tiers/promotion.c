@@ -210,7 +210,7 @@ static xd_candidates_t candidates_of(const xd_gemm_config_t *config) {
     return list;
 }
 
-/* The chosen kernel may be up to 3% slower than another, since closer times count as equal. */
+/* The chosen kernel may be up to 4% slower than another, since closer times count as equal. */
 static void expect_fastest_chosen(const xd_gemm_config_t *config) {
     const xd_candidates_t list = candidates_of(config);
     int chosen = -1;
@@ -221,7 +221,7 @@ static void expect_fastest_chosen(const xd_gemm_config_t *config) {
     }
     assert_in_range(chosen, 0, list.count - 1);
     for (int i = 0; i < list.count; i++)
-        assert_true(0.97 * list.candidates[chosen].nanoseconds <= list.candidates[i].nanoseconds);
+        assert_true(0.96 * list.candidates[chosen].nanoseconds <= list.candidates[i].nanoseconds);
     assert_true(is_on(config, chosen == list.count - 1 ? "generic" : "llvm"));
 }
 
