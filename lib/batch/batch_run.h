@@ -52,4 +52,19 @@ XD_INLINE xd_status_t xd_run_short_batch(const xd_kernel_t *kernel, const xd_gem
     return XD_OK;
 }
 
+/* Up to so many strided items with no C in common do not repay the start of the generated loop. */
+enum { XD_FEW_ITEMS = 16 };
+
+/* Like xd_run_short_batch for XD_BATCH_STRIDES, by a call for each item. */
+XD_INLINE xd_status_t xd_run_few_items(const xd_kernel_t *kernel, const xd_gemm_config_t *config,
+                                       int64_t count, xd_source_t a, xd_source_t b, xd_source_t c) {
+    xd_call_fn *call = xd_serial_entry(kernel);
+    xd_set_last_tier(kernel->tier->name);
+    for (int64_t i = 0; i < count; i++)
+        call(config, xd_pointer(xd_source_address(&a, i, XD_BATCH_STRIDES)),
+             xd_pointer(xd_source_address(&b, i, XD_BATCH_STRIDES)),
+             xd_pointer(xd_source_address(&c, i, XD_BATCH_STRIDES)));
+    return XD_OK;
+}
+
 #endif

@@ -219,10 +219,13 @@ xd_status_t xd_gemm_strided(const void *a, int64_t stride_a, const void *b, int6
     if (kernel && a && b && c && (uint64_t)(stride_a | stride_b | stride_c) <= INT32_MAX &&
         (stride_c == 0 || stride_c >= (int64_t)config->shape.ldc * config->shape.n)) {
         const int size = xd_element_size(config, XD_OPERAND_A);
-        return xd_run_short_batch(
-            kernel, config, XD_BATCH_STRIDES, batchsize, stride_source(a, stride_a, size),
-            stride_source(b, stride_b, size),
-            stride_source(c, stride_c, xd_element_size(config, XD_OPERAND_C)));
+        const xd_source_t from_a = stride_source(a, stride_a, size),
+                          from_b = stride_source(b, stride_b, size),
+                          to = stride_source(c, stride_c, xd_element_size(config, XD_OPERAND_C));
+        return batchsize <= XD_FEW_ITEMS && stride_c != 0
+                   ? xd_run_few_items(kernel, config, batchsize, from_a, from_b, to)
+                   : xd_run_short_batch(kernel, config, XD_BATCH_STRIDES, batchsize, from_a, from_b,
+                                        to);
     }
     return by_strides((const void *[]){a, b, c}, (int64_t[]){stride_a, stride_b, stride_c},
                       batchsize, config, NULL);
