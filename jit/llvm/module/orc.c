@@ -71,10 +71,14 @@ static void skip_needless_passes(void) {
                                           "-combiner-store-merging=false",
                                           "-disable-cgp",
                                           "-disable-constant-hoisting",
+                                          "-disable-early-taildup",
                                           "-disable-lsr",
                                           "-disable-machine-cse",
                                           "-disable-machine-licm",
                                           "-disable-machine-sink",
+                                          "-disable-postra-machine-licm",
+                                          "-disable-postra-machine-sink",
+                                          "-disable-tail-duplicate",
                                           "-enable-misched=false",
                                           "-pre-RA-sched=source"};
     if (LLVM_VERSION_MAJOR <= 22)

@@ -64,12 +64,12 @@ xd_plan_list_t xd_plan_candidates(const xd_product_t *p, const xd_isa_t *isa, xd
             add(&s, (xd_variation_t){.widest = 1});
     } else if (is_compact(p)) { /* what counts is the overhead of loops and stores */
         add(&s, (xd_variation_t){.other_nest = true, .unroll = unroll});
-        add(&s, (xd_variation_t){.other_stores = true, .unroll = unroll});
-        add(&s, (xd_variation_t){.widest = width - 1, .unroll = unroll});
+        if (p->m % s.list.plan[0].lanes)
+            add(&s, (xd_variation_t){.other_stores = true, .unroll = unroll});
     } else { /* what counts is how often the operands come from L2 */
         add(&s, (xd_variation_t){.other_packing = true});
-        add(&s, (xd_variation_t){.other_nest = true, .unroll = unroll});
     }
+    add(&s, (xd_variation_t){.other_burst = true, .unroll = unroll});
     for (int i = 0; i < 2; i++)
         heights |= add(&s, (xd_variation_t){.avoided_heights = heights});
     return s.list;

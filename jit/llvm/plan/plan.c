@@ -8,6 +8,7 @@ enum {
     TINY_DEPTH = 5,
     SHORT_DEPTH = 16,
     STRAIGHT_FMAS = 144,
+    SHORT_BURST = 8,  /* of stores */
     THIN_COLUMNS = 8, /* the widest tile that is one vector high */
     /* A product of at most this many flops waits for the C that the previous call stored, and
      * overlapping stores would lengthen that wait. */
@@ -53,9 +54,8 @@ static xd_strip_t cover(const target_t *t, int rows, int count) {
 }
 
 /* Whether every plan writes out all of k, with no loop. */
-static bool is_straight(const target_t *t) {
-    const xd_product_t *p = t->product;
-    return p->k <= TINY_DEPTH || (p->k <= SHORT_DEPTH && p->m <= t->lanes && p->n <= THIN_COLUMNS);
+static bool is_straight(const xd_product_t *p, int lanes) {
+    return p->k <= TINY_DEPTH || (p->k <= SHORT_DEPTH && p->m <= lanes && p->n <= THIN_COLUMNS);
 }
 
 /* A tile needs registers for its sums, for the whole operand of its shorter side, and for one
@@ -63,7 +63,8 @@ static bool is_straight(const target_t *t) {
  * sum into its register, and needs spare ones to put the sums back at the end of the loop. */
 static bool fits(const target_t *t, int spans, int columns) {
     const int held = (int)xd_min(spans, columns);
-    const int64_t thin = xd_min(THIN_COLUMNS, is_straight(t) ? INT32_MAX : (t->registers - 1) / 2);
+    const int64_t thin = xd_min(
+        THIN_COLUMNS, is_straight(t->product, t->lanes) ? INT32_MAX : (t->registers - 1) / 2);
     return spans <= XD_MAX_SPANS && (spans > 1 || columns <= thin) &&
            spans * columns + held + 1 <= t->registers;
 }
@@ -74,8 +75,9 @@ static double tile_cost(const target_t *t, int spans, int columns) {
     const double issue = fmax(sums, loads) / 2;
     /* Short chains of sums overlap with those of the next tile. */
     const double wait = fmax(0, t->core.fma_latency - issue) * k / (k + 8);
+    const double stall = fmin(20, 6 * fmax(0, sums - t->core.store_burst));
     /* The small terms break ties in favour of fewer loads and fewer tiles. */
-    return k * (issue + wait + loads / 32) + 1;
+    return k * (issue + wait + loads / 32) + stall + 1;
 }
 
 static double strip_cost(const target_t *t, const xd_strip_t *strip) {
@@ -230,9 +232,9 @@ static bool plan_tiles(const target_t *t, xd_plan_t *plan) {
                               walks_columns(t) != variation.other_nest;
     if (!choose_strips(t, plan))
         return false;
-    plan->unroll = is_straight(t)     ? (int)xd_max(1, p->k)
-                   : variation.unroll ? variation.unroll
-                                      : choose_unroll(plan);
+    plan->unroll = is_straight(p, t->lanes) ? (int)xd_max(1, p->k)
+                   : variation.unroll       ? variation.unroll
+                                            : choose_unroll(plan);
     if (plan->strips[0].count + plan->strips[1].count == 1)
         plan->columns_outermost = false; /* both nests are the same */
     plan->packs_by_span = p->a.row != 1 && crowds_a_set(p->a.row * xd_stride_unit(p, XD_OPERAND_A),
@@ -246,7 +248,9 @@ bool xd_plan_variation(const xd_product_t *p, const xd_isa_t *isa, xd_role_t rol
     const xd_dot_t *dot = xd_dot_row(p->dot);
     /* For a product that is not accumulated at once, and for the signs of complex numbers. */
     const int reserved = !dot->accumulates + (xd_parts(p) == 2);
-    const target_t t = {p, size, lanes, isa->registers - reserved, xd_cpu_core(), variation};
+    target_t t = {p, size, lanes, isa->registers - reserved, xd_cpu_core(), variation};
+    if (variation.other_burst)
+        t.core.store_burst = t.core.store_burst > SHORT_BURST ? SHORT_BURST : XD_MAX_SUMS;
     *plan = (xd_plan_t){.product = *p, .role = role, .lanes = lanes, .fused = isa->fused};
     plan->disjoint_c = (xd_product_flops(p) <= DISJOINT_FLOPS) != variation.other_stores &&
                        (xd_parts(p) == 1 || !xd_epilogue_code(p->epilogue));
@@ -282,7 +286,7 @@ xd_plan_t xd_plan_batch(const xd_plan_t *call, const xd_isa_t *isa) {
         plan.loop = XD_LOOP_SPREADS;
     else
         plan.loop = can_keep_c(call, isa) ? XD_LOOP_KEEPS_C : XD_LOOP_INLINES;
-    if (plan.loop == XD_LOOP_SPREADS && plan.unroll < p->k)
+    if (plan.loop == XD_LOOP_SPREADS && !is_straight(p, plan.lanes))
         plan.unroll = (int)xd_min(plan.unroll, SPREAD_UNROLL);
     return plan;
 }

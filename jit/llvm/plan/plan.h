@@ -89,7 +89,8 @@ typedef struct {
 
 /* How a plan is to depart from the planner's own estimate. Zero asks for that estimate. */
 typedef struct {
-    unsigned avoided_heights;                     /* bit v rules out a first strip of v vectors */
+    unsigned avoided_heights; /* bit v rules out a first strip of v vectors */
+    bool other_burst;         /* plans for a core with the opposite limit on bursts of stores */
     bool other_packing, other_stores, other_nest; /* invert pack_a, disjoint_c, columns_outermost */
     int unroll, widest; /* the words of an iteration, and the columns of a tile; 0 for any */
 } xd_variation_t;
