@@ -1,5 +1,8 @@
 #include "lib/batch/prefetch.h"
 
+/* The hardware fetches an item from L2 in time if its A and B are this many bytes long. */
+enum { LONG_ITEM = 8192 };
+
 int xd_prefetch_distance(xd_prefetch_rule_t rule, int64_t bytes) {
     return (int)xd_min(XD_MOST_AHEAD, xd_max(1, rule.in_flight / xd_max(1, bytes)));
 }
@@ -17,14 +20,16 @@ int xd_batch_prefetch_distance(const xd_batch_t *batch) {
     const xd_gemm_shape_t *s = &batch->config->shape;
     const int64_t elements[XD_OPERANDS] = {(int64_t)s->m * s->k, (int64_t)s->k * s->n,
                                            (int64_t)s->m * s->n};
-    const xd_prefetch_rule_t rule =
-        batch->form == XD_BATCH_STRIDES ? xd_strided_rule : xd_scattered_rule;
-    const int64_t beyond = rule.cached + 1; /* larger numbers would only risk an overflow */
+    xd_prefetch_rule_t rule = batch->form == XD_BATCH_STRIDES ? xd_strided_rule : xd_scattered_rule;
+    const int64_t beyond =
+        xd_strided_rule.cached + 1; /* larger numbers would only risk an overflow */
     int64_t block[XD_OPERANDS], total[XD_OPERANDS], footprint = 0;
     for (xd_operand_t x = 0; x < XD_OPERANDS; x++) {
         block[x] = xd_min(elements[x], beyond) * xd_type_size(s->datatype);
         total[x] = block[x] * xd_min(batch->count, beyond);
     }
+    if (block[XD_OPERAND_A] + block[XD_OPERAND_B] >= LONG_ITEM)
+        rule.cached = xd_strided_rule.cached;
     if (total[0] + total[1] + total[2] <= rule.cached)
         return 0;
     for (xd_operand_t x = 0; x < XD_OPERANDS; x++)

@@ -30,6 +30,8 @@ typedef struct {
     /* Places in the ring of items of its shape: the previous one, and the one that its kernel is to
      * prefetch, or its own place for none. */
     uint8_t previous, later;
+    bool generated;  /* `entry` is a generated function, which reads no size or slot from its config
+                      */
     bool prefetched; /* it is the `later` of another */
 } ready_t;
 
@@ -37,10 +39,11 @@ typedef struct {
 typedef struct {
     const xd_stack_t *stack;
     xd_gemm_config_t config; /* it takes each item's sizes and slot in turn */
-    int64_t size, c_size;    /* of an element of A and B, and of C */
-    int ahead;               /* how many items ahead it prefetches; 0 for none */
-    int shift;               /* a hash >> shift is a place in `shapes` */
-    uint32_t mask;           /* the last place that is in use */
+    xd_operands_t bases;
+    int64_t size, c_size; /* of an element of A and B, and of C */
+    int ahead;            /* how many items ahead it prefetches; 0 for none */
+    int shift;            /* a hash >> shift is a place in `shapes` */
+    uint32_t mask;        /* the last place that is in use */
     uint32_t shape_count;
     xd_operands_t pair[2]; /* an item, and the one that its kernel prefetches */
     xd_batch_t batch_of_pair;
@@ -104,17 +107,20 @@ XD_INLINE known_shape_t *find_place(task_t *task, const xd_gemm_item_t *item) {
     return &task->shapes[at];
 }
 
-/* Finds the slot of an item, and counts the use. The registry hears of the first use of each shape
- * at once, and of later ones in groups. */
+/* Finds the slot of an item, and counts the use. The registry hears of each use during the warm-up,
+ * and of later ones in groups. */
 XD_INLINE xd_slot_t *find_slot(task_t *task, const xd_gemm_item_t *item, known_shape_t *known) {
     enum { USES_PER_REPORT = 64 };
     if (!known->key)
         return add_shape(task, item, known);
-    if ((!known->slot || xd_slot_is_counting(known->slot)) && ++known->uses == USES_PER_REPORT) {
-        count_uses(task, item, known->slot, known->uses);
+    xd_slot_t *slot = known->slot;
+    if (slot && !xd_slot_is_counting(slot))
+        return slot;
+    if (++known->uses == USES_PER_REPORT || (slot && slot->state == XD_SLOT_COLD)) {
+        count_uses(task, item, slot, known->uses);
         known->uses = 0;
     }
-    return known->slot;
+    return slot;
 }
 
 /* Reports the uses that find_slot has held back. */
@@ -131,7 +137,7 @@ static void count_remaining_uses(task_t *task) {
 }
 
 XD_INLINE xd_operands_t operands_of(const task_t *task, const xd_gemm_item_t *item) {
-    const xd_operands_t *bases = &task->stack->bases;
+    const xd_operands_t *bases = &task->bases;
     return (xd_operands_t){xd_pointer((uintptr_t)bases->a + (uintptr_t)(item->a * task->size)),
                            xd_pointer((uintptr_t)bases->b + (uintptr_t)(item->b * task->size)),
                            xd_pointer((uintptr_t)bases->c + (uintptr_t)(item->c * task->c_size))};
@@ -162,6 +168,7 @@ static int choose_prefetch_distance(const task_t *task) {
 
 static void begin_task(task_t *task, const xd_stack_t *stack) {
     task->stack = stack;
+    task->bases = stack->bases;
     task->config = xd_config(&stack->shape, stack->registry, stack->chain, NULL);
     xd_set_epilogue_values(&task->config, stack->desc);
     task->size = xd_element_size(&task->config, XD_OPERAND_A);
@@ -205,12 +212,21 @@ XD_INLINE void link_item(task_t *task, known_shape_t *known, uint8_t at, int64_t
     ring[at].prefetched = true;
 }
 
-XD_INLINE void look_up(task_t *task, const xd_gemm_item_t *item, uint8_t at, int64_t waiting) {
+XD_INLINE void look_up(task_t *task, const xd_gemm_item_t *item, uint8_t at, int64_t waiting,
+                       const bool prefetches) {
     known_shape_t *known = find_place(task, item);
     xd_slot_t *slot = find_slot(task, item, known);
     const xd_kernel_t *kernel = kernel_of(task, slot);
-    task->ring[at] = (ready_t){item, slot, xd_serial_entry(kernel), at, at, false};
-    if (task->ahead && task->shape_count <= LINKED_SHAPES && kernel != kernel_of(task, NULL))
+    ready_t *ready = &task->ring[at];
+    ready->item = item;
+    ready->slot = slot;
+    ready->entry = xd_serial_entry(kernel);
+    ready->generated = (xd_entry_fn *)ready->entry == xd_entry_point(kernel, XD_ENTRY_UNMAPPED);
+    if (!prefetches)
+        return;
+    ready->previous = ready->later = at;
+    ready->prefetched = false;
+    if (task->shape_count <= LINKED_SHAPES && ready->generated)
         link_item(task, known, at, waiting);
 }
 
@@ -227,12 +243,15 @@ XD_INLINE void prefetch_item(const task_t *task, const xd_gemm_item_t *item) {
     prefetch_block(x.b, xd_min(MOST_ELEMENTS, (int64_t)item->k * item->n) * task->size);
 }
 
-XD_INLINE void run_item(task_t *task, uint8_t at) {
+XD_INLINE void run_item(task_t *task, uint8_t at, const bool prefetches) {
     const ready_t *ready = &task->ring[at];
-    set_sizes(&task->config.shape, ready->item);
-    xd_config_state(&task->config)->slot = ready->slot;
+    const bool linked = prefetches && ready->later != at;
+    if (linked || !ready->generated) {
+        set_sizes(&task->config.shape, ready->item);
+        xd_config_state(&task->config)->slot = ready->slot;
+    }
     const xd_operands_t x = operands_of(task, ready->item);
-    if (ready->later == at) {
+    if (!linked) {
         ready->entry(&task->config, x.a, x.b, x.c);
         return;
     }
@@ -242,31 +261,38 @@ XD_INLINE void run_item(task_t *task, uint8_t at) {
 }
 
 /* The jump to an item's kernel is mostly mispredicted. So the items of a turn are looked up first,
- * and the processor then learns the target of each jump from one load that hits L1. */
-void xd_stack_run(const void *job, int tid, int ntasks) {
-    const xd_stack_t *stack = job;
-    const xd_owner_t owner = ntasks > 1 ? xd_owner(tid, ntasks) : (xd_owner_t){0};
-    task_t task;
-    begin_task(&task, stack);
-    const int ahead = task.ahead;
+ * and the processor then learns the target of each jump from one load that hits L1. An `owner` with
+ * a count of 0 stands for the only task. */
+XD_INLINE void run_turns(task_t *task, xd_owner_t owner, const bool prefetches) {
+    const int64_t kept = prefetches ? WAITING : 0;
     int64_t added = 0, run = 0;
-    for (const xd_gemm_item_t *item = stack->items, *end = item + stack->count; item < end;) {
-        const int64_t kept = ahead ? WAITING : 0;
+    for (const xd_gemm_item_t *item = task->stack->items, *end = item + task->stack->count;
+         item < end;) {
         for (; item < end && added - run < kept + TURN; item++)
-            if (ntasks == 1 || xd_owns(owner, (uintptr_t)operands_of(&task, item).c)) {
-                look_up(&task, item, (uint8_t)added, added - run);
+            if (owner.count == 0 || xd_owns(owner, (uintptr_t)operands_of(task, item).c)) {
+                look_up(task, item, (uint8_t)added, added - run, prefetches);
                 added++;
             }
-        const int64_t first = run, last = item < end ? added - kept : added;
-        for (; run < last; run++) {
-            const ready_t *coming = &task.ring[(uint8_t)(run + ahead)];
-            if (ahead && run + ahead < added && !coming->prefetched)
-                prefetch_item(&task, coming->item);
-            __builtin_prefetch(xd_pointer((uintptr_t)item + (size_t)(run - first) * sizeof *item));
-            run_item(&task, (uint8_t)run);
+        const int64_t last = item < end ? added - kept : added;
+        for (uintptr_t unread = (uintptr_t)item; run < last; run++, unread += sizeof *item) {
+            const ready_t *coming = &task->ring[(uint8_t)(run + task->ahead)];
+            if (prefetches && run + task->ahead < added && !coming->prefetched)
+                prefetch_item(task, coming->item);
+            __builtin_prefetch(xd_pointer(unread));
+            run_item(task, (uint8_t)run, prefetches);
         }
     }
     if (run > 0)
-        xd_set_last_tier(kernel_of(&task, task.ring[(uint8_t)(run - 1)].slot)->tier->name);
+        xd_set_last_tier(kernel_of(task, task->ring[(uint8_t)(run - 1)].slot)->tier->name);
+}
+
+void xd_stack_run(const void *job, int tid, int ntasks) {
+    const xd_owner_t owner = ntasks > 1 ? xd_owner(tid, ntasks) : (xd_owner_t){0};
+    task_t task;
+    begin_task(&task, job);
+    if (task.ahead)
+        run_turns(&task, owner, true);
+    else
+        run_turns(&task, owner, false);
     count_remaining_uses(&task);
 }

@@ -1,5 +1,5 @@
-/* Which variations of the planner's estimate are worth timing. Each of these was the fastest plan
- * for many of a few hundred random shapes, and gained 15% or more on some. */
+/* Which variations of the planner's estimate are worth timing. Each costs a compile, so a product
+ * gets those that bear on what limits its speed. */
 #include "jit/llvm/plan/plan.h"
 
 enum { LONG_UNROLL = 8, LONGEST_STRAIGHT = 16, FEW_STEPS = 8, CROWDING_STRIDE = 1024 };

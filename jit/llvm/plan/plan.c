@@ -4,7 +4,7 @@
 
 enum {
     /* The loop over k is unrolled fully if k <= TINY_DEPTH, or if k <= SHORT_DEPTH and that takes
-     * at most STRAIGHT_FMAS multiply-adds. */
+     * at most STRAIGHT_FMAS multiply-adds or C is a single tile one vector high. */
     TINY_DEPTH = 5,
     SHORT_DEPTH = 16,
     STRAIGHT_FMAS = 144,
@@ -16,8 +16,8 @@ enum {
     /* An item of a batch is prefetched at once up to this size, which is about as many cache lines
      * as a core can wait for. */
     BURST_BYTES = 1200,
-    /* Items that come from beyond L1 gain little from more, which would cost a fifth of the time
-     * to compile. */
+    /* The unrolling of a loop over k that prefetches. Its items come from beyond L1, and gain too
+     * little from more to pay for the time to compile. */
     SPREAD_UNROLL = 2,
 };
 

@@ -61,17 +61,19 @@ static void write_zeros(const xd_gemm_config_t *config, xd_operand_t operand, ch
         memset(data + j * s.ld * size, 0, (size_t)(s.rows * size));
 }
 
-/* The memory holds the epilogue's biases and scales, and then the operands. Each of those begins at
- * another place in its page, as the operands of most programs do. */
+/* The memory holds the epilogue's biases and scales, and then the operands. They lie as malloc
+ * would put them: small ones side by side, and large ones each at the start of a page, where they
+ * compete for the same sets of the caches. */
 static bool begin_trial(trial_t *trial, const xd_request_t *request) {
-    enum { STAGGER = 21 * XD_CACHE_LINE };
+    enum { LARGE = 16 * PAGE };
     trial->slot = (xd_slot_t){.request = *request};
     trial->config = config_of(request, &trial->slot);
     const xd_gemm_shape_t *shape = &trial->config.shape;
     int64_t starts[XD_OPERANDS], end = xd_max(shape->m, shape->n) * WIDEST_SUM;
     for (xd_operand_t x = 0; x < XD_OPERANDS; x++) {
-        starts[x] = xd_round_up(end, PAGE) + (int64_t)x * STAGGER;
-        end = starts[x] + extent_of(&trial->config, x);
+        const int64_t extent = extent_of(&trial->config, x);
+        starts[x] = xd_round_up(end, extent < LARGE ? XD_CACHE_LINE : PAGE);
+        end = starts[x] + extent;
     }
     trial->size = (size_t)end;
     trial->memory =
