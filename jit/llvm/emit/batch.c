@@ -215,7 +215,7 @@ static void emit_either_loop(xd_ir_t *ir, walk_t walk, LLVMValueRef call) {
 /* Unless `to` is the C that is held already, stores the held one and loads `to` in its place. */
 static void switch_c(xd_ir_t *ir, xd_held_c_t *held, xd_matrix_t to) {
     LLVMBasicBlockRef done = new_block(ir);
-    xd_value_t phis[XD_MAX_SUMS];
+    xd_value_t phis[XD_MAX_SUMS] = {NULL};
     for (int i = 0; i < held->count; i++) {
         phis[i] = add_phi(ir, done, LLVMTypeOf(held->values[i]));
         add_incoming(ir, phis[i], held->values[i]);

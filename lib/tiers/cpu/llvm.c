@@ -102,7 +102,7 @@ static bool time_rivals(const void *context, xd_timing_t *timing, xd_reason_t *r
     const rivals_t *rivals = context;
     const xd_request_t *request = rivals->request;
     const int count = rivals->choice->count;
-    xd_kernel_t kernels[XD_MAX_CANDIDATES] = {{NULL}};
+    xd_kernel_t kernels[XD_MAX_CANDIDATES] = {{.tier = NULL}};
     xd_loaded_t loaded[XD_MAX_CANDIDATES];
     const xd_kernel_t *timed[XD_MOST_TIMED] = {rivals->first};
     int built = 1;
