@@ -50,7 +50,8 @@ static bool compile_first(const void *choice, xd_bytes_t *file, xd_reason_t *rea
 bool xd_load_best(const xd_choice_t *choice, xd_timing_t *timing, xd_loaded_t *loaded,
                   xd_reason_t *reason) {
     xd_bytes_t file;
-    if (!xd_cache_fetch(kind, key_of(choice), compile_first, choice, &file, reason))
+    if (!xd_may_generate_code(reason) ||
+        !xd_cache_fetch(kind, key_of(choice), compile_first, choice, &file, reason))
         return false;
     *timing = timing_in(file);
     const bool done = xd_llvm_load(&choice->plans[timing->winner], code_in(file), loaded, reason);
@@ -89,6 +90,8 @@ static bool time_unless_known(void *context, xd_bytes_t *file) {
 
 bool xd_load_winner(const xd_choice_t *choice, xd_time_fn *time, const void *context,
                     xd_timing_t *timing, xd_loaded_t *loaded, xd_reason_t *reason) {
+    if (!xd_may_generate_code(reason))
+        return false;
     decision_t decision = {choice, time, context, timing, reason, false};
     xd_bytes_t file;
     xd_cache_revise(kind, key_of(choice), time_unless_known, &decision, &file);

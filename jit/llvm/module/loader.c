@@ -39,8 +39,7 @@ static bool has_headroom(size_t bytes, xd_reason_t *reason) {
            xd_decline(reason, "less than %zu MB of memory is left for LLVM", bytes >> 20);
 }
 
-/* Tests on a scratch page whether the system lets this process make memory executable. */
-static bool may_generate_code(xd_reason_t *reason) {
+bool xd_may_generate_code(xd_reason_t *reason) {
     void *probe = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (probe == MAP_FAILED)
         return xd_decline(reason, "out of memory");
@@ -78,7 +77,7 @@ static void identify_generator(const char *features) {
 
 static bool load_module(const char *features, xd_reason_t *reason) {
     char path[PATH_MAX];
-    if (!find_module(path, reason) || !may_generate_code(reason) ||
+    if (!find_module(path, reason) || !xd_may_generate_code(reason) ||
         !has_headroom(OPEN_HEADROOM, reason))
         return false;
     void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
@@ -117,14 +116,13 @@ bool xd_llvm_open(const char *features, xd_reason_t *reason) {
 
 bool xd_llvm_emit(const xd_plans_t *plans, xd_llvm_form_t form, xd_bytes_t *code,
                   xd_reason_t *reason) {
-    return (form != XD_LLVM_OBJECT || may_generate_code(reason)) &&
-           has_headroom(COMPILE_HEADROOM, reason) && module->emit(plans, form, code, reason);
+    return has_headroom(COMPILE_HEADROOM, reason) && module->emit(plans, form, code, reason);
 }
 
 bool xd_llvm_load(const xd_plans_t *plans, xd_bytes_t code, xd_loaded_t *loaded,
                   xd_reason_t *reason) {
     *loaded = (xd_loaded_t){NULL, {NULL}};
-    if (may_generate_code(reason) && has_headroom(COMPILE_HEADROOM, reason))
+    if (has_headroom(COMPILE_HEADROOM, reason))
         loaded->object = module->load(plans, code, loaded->functions, reason);
     return loaded->object != NULL;
 }

@@ -18,6 +18,9 @@ typedef struct {
  * succeed before any other function here is called. */
 bool xd_llvm_open(const char *features, xd_reason_t *reason);
 
+/* Tests on a scratch page whether the system still lets this process make memory executable. */
+bool xd_may_generate_code(xd_reason_t *reason);
+
 /* Compiles the plans to one form, without the disk cache. The caller frees code->data. */
 bool xd_llvm_emit(const xd_plans_t *plans, xd_llvm_form_t form, xd_bytes_t *code,
                   xd_reason_t *reason);
