@@ -75,9 +75,10 @@ __attribute__((noinline)) static xd_status_t run_reversed(const xd_gemv_t *g,
     return status;
 }
 
-xd_status_t xd_gemv(xd_placement_t placement, xd_data_t datatype, char trans, int m, int n,
-                    const void *alpha, const void *a, int lda, const void *x, int incx,
-                    const void *beta, void *y, int incy) {
+/* xd_gemv. With a constant `placement` and `datatype`, most of it compiles away. */
+XD_INLINE xd_status_t gemv(const xd_placement_t placement, const xd_data_t datatype, char trans,
+                           int m, int n, const void *alpha, const void *a, int lda, const void *x,
+                           int incx, const void *beta, void *y, int incy) {
     const bool only_conjugated = (trans | 0x20) == 'r';
     trans = xd_transpose_letter(datatype, (char)(only_conjugated ? 'N' : trans));
     const xd_gemv_problem_t problem = {datatype, trans, m, n, lda, incx, incy};
@@ -119,10 +120,20 @@ xd_status_t xd_gemv(xd_placement_t placement, xd_data_t datatype, char trans, in
     if ((status = xd_start()) != XD_OK)
         return status;
     xd_set_last_tier("generic");
-    xd_problem_t costed; /* not zeroed, which would take longer than a tiny GEMV's arithmetic */
-    costed.gemv = problem;
-    xd_complex_gemv(&g, !plain, multiplies ? xd_gemv_kind.cost(&costed).nanoseconds : 0);
+    xd_complex_gemv(&g, !plain);
     return XD_OK;
+}
+
+xd_status_t xd_gemv(xd_placement_t placement, xd_data_t datatype, char trans, int m, int n,
+                    const void *alpha, const void *a, int lda, const void *x, int incx,
+                    const void *beta, void *y, int incy) {
+    if (placement == XD_PLACEMENT_HOST && datatype == XD_DATATYPE_C64)
+        return gemv(XD_PLACEMENT_HOST, XD_DATATYPE_C64, trans, m, n, alpha, a, lda, x, incx, beta,
+                    y, incy);
+    if (placement == XD_PLACEMENT_HOST && datatype == XD_DATATYPE_C32)
+        return gemv(XD_PLACEMENT_HOST, XD_DATATYPE_C32, trans, m, n, alpha, a, lda, x, incx, beta,
+                    y, incy);
+    return gemv(placement, datatype, trans, m, n, alpha, a, lda, x, incx, beta, y, incy);
 }
 
 /* Runs a dot product or a norm. A norm ignores `y` and `incy`. */

@@ -6,8 +6,7 @@
  * dot-product instruction, or a complex number is split into its parts. A "line" is a row of A or a
  * column of B.
  *
- * The functions write only to the caller's buffers and cannot fail. Any thread may call them. Only
- * `expand` can transpose. */
+ * The functions write only to the caller's buffers and cannot fail. Any thread may call them. */
 #ifndef XD_LIB_CPU_CONVERT_H
 #define XD_LIB_CPU_CONVERT_H
 
@@ -45,9 +44,6 @@ typedef struct {
     void (*along)(xd_form_t form, uint32_t *to, int64_t ld, const xd_lines_t *lines);
     /* For lines whose line_stride is 1: word p of line i goes to p * ld + i. */
     void (*across)(xd_form_t form, uint32_t *to, int64_t ld, const xd_lines_t *lines);
-    /* Packs one panel of a complex A with any strides. Each element becomes the 2 x 2 words that
-     * xd_lowering_t describes, of `size` bytes each. */
-    void (*expand)(int size, void *to, int64_t height, const xd_lines_t *rows);
     /* Rounds or requantises 32-bit `sums` to how->output, and stores them in `c`. */
     void (*narrow)(const xd_narrowing_t *how, xd_columns_t c, xd_columns_t sums);
 } xd_converter_t;

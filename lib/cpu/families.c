@@ -78,6 +78,11 @@ static void pack_b(const xd_family_t *family, void *to, int ld, const xd_lines_t
         }
 }
 
+static const xd_cpu_kernel_t *complex_kernel(const xd_family_t *family) {
+    return xd_cpu_kernel(family->element_size == sizeof(double) ? XD_DATATYPE_C32
+                                                                : XD_DATATYPE_C64);
+}
+
 /* `height` counts words. Each complex element of A becomes 2 x 2 words. */
 static void pack_complex_a(const xd_family_t *family, void *to, int height,
                            const xd_lines_t *rows) {
@@ -86,21 +91,14 @@ static void pack_complex_a(const xd_family_t *family, void *to, int height,
         for (int64_t i = 0; i < rows->count; i += height / 2) {
             const xd_lines_t part = part_of(family, *rows, i, height / 2, p, depth);
             char *panel = (char *)to + (2 * i * rows->steps + p * height) * family->element_size;
-            xd_cpu_converter()->expand(family->element_size / 2, panel, height, &part);
+            complex_kernel(family)->expand(panel, height, &part);
         }
 }
 
-/* A complex B needs only copying. The f64 kernel copies a c32 as one f64, and a contiguous column
- * of c64 as twice as many f64. */
+/* A complex B needs only copying. */
 static void pack_complex_b(const xd_family_t *family, void *to, int ld, const xd_lines_t *x) {
-    const xd_strides_t strides = {x->step_stride, x->line_stride};
-    if (family->element_size == sizeof(double))
-        xd_cpu_kernel(XD_DATATYPE_F64)->pack(to, ld / 2, x->data, strides, x->steps, x->count);
-    else if (strides.row == 1)
-        xd_cpu_kernel(XD_DATATYPE_F64)
-            ->pack(to, ld, x->data, (xd_strides_t){1, 2 * strides.col}, 2 * x->steps, x->count);
-    else
-        xd_cpu_kernel(XD_DATATYPE_C64)->pack(to, ld / 2, x->data, strides, x->steps, x->count);
+    complex_kernel(family)->pack(
+        to, ld / 2, x->data, (xd_strides_t){x->step_stride, x->line_stride}, x->steps, x->count);
 }
 
 #define FAMILY(size, group, a, b)                                                                  \

@@ -21,8 +21,8 @@ typedef struct {
     int ld, rows, cols, first, last;
 } xd_sums_t;
 
-/* The kernel of a real type has every member but `add_gemv`. That of a complex type has only
- * `pack`, `merge` and `add_gemv`, and one from words_tmpl.c only `multiply` and `finish`. The other
+/* The kernel of a real type has every member but `expand` and `gemv`. That of a complex type has
+ * only those, `pack` and `merge`, and one from words_tmpl.c only `multiply` and `finish`. The other
  * members are NULL. */
 typedef struct {
     /* Runs a product of one block of k, with any strides. It takes at most XD_STACK_PANEL bytes of
@@ -37,9 +37,12 @@ typedef struct {
     void (*merge)(const xd_sums_t *sums, const xd_scalars_t *scalars, void *c, int64_t ldc);
     /* Applies the bias and the activation of a product's epilogue to its C. */
     void (*finish)(const xd_product_t *product, const xd_gemm_config_t *config, void *c);
-    /* Adds A x to the contiguous `sums`. A has contiguous rows if `by_rows`, and otherwise
-     * contiguous columns. */
-    void (*add_gemv)(const xd_gemv_t *gemv, bool by_rows, void *sums);
+    /* Packs one panel of a complex A, whose columns are `height` words apart. Each element becomes
+     * the 2 x 2 words that xd_lowering_t describes. */
+    void (*expand)(void *panel, int height, const xd_lines_t *rows);
+    /* Runs a GEMV on this thread. A has contiguous rows if `by_rows`, and otherwise contiguous
+     * columns. */
+    void (*gemv)(const xd_gemv_t *gemv, bool by_rows);
 } xd_cpu_kernel_t;
 
 /* Chooses the ISA for the whole process. Call it once, before any other function here. */

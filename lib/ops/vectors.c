@@ -2,10 +2,9 @@
 
 #include "lib/cpu/kernel.h"
 #include "lib/threads/threads.h"
+#include "registry/problem/gemv.h"
 
 #include <math.h>
-
-enum { SUMS_BYTES = 16 << 10 };
 
 typedef struct {
     xd_gemv_t gemv;
@@ -13,27 +12,19 @@ typedef struct {
 } job_t;
 
 static void run_rows(const void *shared, int tid, int ntasks) {
-    _Alignas(XD_CACHE_LINE) char sums[SUMS_BYTES];
     const job_t *job = shared;
-    const xd_cpu_kernel_t *kernel = xd_cpu_kernel(job->gemv.type);
-    const int64_t size = xd_type_size(job->gemv.type),
+    const int64_t first = xd_part_start(job->gemv.rows, tid, ntasks),
                   end = xd_part_start(job->gemv.rows, tid + 1, ntasks);
-    for (int64_t row = xd_part_start(job->gemv.rows, tid, ntasks); row < end;
-         row += SUMS_BYTES / size) {
-        const xd_gemv_t g =
-            xd_gemv_part(job->gemv, row, xd_min(SUMS_BYTES / size, end - row), 0, INT32_MAX);
-        memset(sums, 0, (size_t)(g.rows * size));
-        kernel->add_gemv(&g, job->by_rows, sums);
-        /* A y with gaps is merged as one row of a matrix whose leading dimension is y.step. */
-        const int rows = g.y.step == 1 ? g.rows : 1;
-        kernel->merge(&(xd_sums_t){g.steps ? sums : NULL, NULL, 1, rows, g.y.step == 1 ? 1 : g.rows,
-                                   -g.rows, rows},
-                      &g.scalars, xd_pointer(g.y.first), g.y.step);
-    }
+    const xd_gemv_t part = xd_gemv_part(job->gemv, first, end - first, 0, INT32_MAX);
+    xd_cpu_kernel(part.type)->gemv(&part, job->by_rows);
 }
 
-void xd_complex_gemv(const xd_gemv_t *g, bool by_rows, double cost) {
-    xd_run_tasks(run_rows, &(job_t){*g, by_rows}, cost, g->rows);
+void xd_complex_gemv(const xd_gemv_t *g, bool by_rows) {
+    const double cost = xd_gemv_nanoseconds(g->type, g->rows, g->steps);
+    if (xd_may_share(cost))
+        xd_run_tasks(run_rows, &(job_t){*g, by_rows}, cost, g->rows);
+    else
+        xd_cpu_kernel(g->type)->gemv(g, by_rows);
 }
 
 /* The dot product of at most XD_KC_DOT elements. */

@@ -6,8 +6,8 @@
 #include "registry/problem/vector.h"
 
 /* Runs a c64 or c32 GEMV. `by_rows` says that gemv->a has contiguous rows, as when the caller asked
- * for a transpose. `cost` decides the number of threads; see lib/threads/threads.h. */
-void xd_complex_gemv(const xd_gemv_t *gemv, bool by_rows, double cost);
+ * for a transpose. */
+void xd_complex_gemv(const xd_gemv_t *gemv, bool by_rows);
 
 /* The dot product of two f64 or f32 vectors. */
 double xd_host_dot(xd_data_t type, int64_t n, xd_vector_t x, xd_vector_t y);

@@ -14,12 +14,12 @@ static xd_key_t key(const xd_problem_t *problem, bool exact) {
                                             xd_key_pair(g->lda, (int)g->type << 8 | g->trans)}};
 }
 
-/* The time goes into reading A, at about 32 bytes a nanosecond. */
 static xd_cost_t cost(const xd_problem_t *problem) {
     const xd_type_t *type = xd_type(problem->gemv.type);
     const double elements = (double)problem->gemv.m * problem->gemv.n,
                  bytes = elements * type->size;
-    return (xd_cost_t){bytes / 32, 2 * elements * type->parts * type->parts, bytes};
+    return (xd_cost_t){xd_gemv_nanoseconds(problem->gemv.type, problem->gemv.m, problem->gemv.n),
+                       2 * elements * type->parts * type->parts, bytes};
 }
 
 static void describe(const xd_problem_t *problem, char *text, size_t size) {

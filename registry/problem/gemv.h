@@ -20,6 +20,11 @@ XD_INLINE xd_status_t xd_check_vectors(xd_data_t type, xd_data_t last, int n, in
     return XD_OK;
 }
 
+/* The time goes into reading A, at about 32 bytes a nanosecond. */
+XD_INLINE double xd_gemv_nanoseconds(xd_data_t type, int m, int n) {
+    return (double)m * n * xd_type_size(type) / 32;
+}
+
 /* The `check` of xd_gemv_kind. */
 XD_INLINE xd_status_t xd_gemv_check(const xd_gemv_problem_t g) {
     const xd_status_t status = xd_check_vectors(g.type, XD_DATATYPE_C32, g.n, g.incx, g.incy);

@@ -148,50 +148,6 @@ static void across(xd_form_t form, uint32_t *to, int64_t ld, const xd_lines_t *l
     convert(form, to, ld, lines, true);
 }
 
-/* One c64, or two c32. */
-typedef uint32_t piece_t __attribute__((vector_size(16)));
-
-XD_INLINE piece_t sign_bits(const int size, bool of_real, bool of_imaginary) {
-    const uint32_t x = (uint32_t)of_real << 31, y = (uint32_t)of_imaginary << 31;
-    return size == 8 ? (piece_t){0, x, 0, y} : (piece_t){x, y, x, y};
-}
-
-/* Writes x + iy as (x, y) in one column of the panel, and as (-y, x) in the next. `signs` holds the
- * sign bits to flip for each column, which also apply any conjugation. */
-XD_INLINE void expand_piece(const int size, const size_t bytes, char *to, int64_t height,
-                            const char *from, const piece_t signs[2]) {
-    piece_t x = {0};
-    memcpy(&x, from, bytes);
-    x ^= signs[0];
-    const piece_t rotated = signs[1] ^ (size == 8 ? (piece_t){x[2], x[3], x[0], x[1]}
-                                                  : (piece_t){x[1], x[0], x[3], x[2]});
-    memcpy(to, &x, bytes);
-    memcpy(to + height * size, &rotated, bytes);
-}
-
-XD_INLINE void expand_as(const int size, char *to, int64_t height, const xd_lines_t lines) {
-    const piece_t signs[2] = {sign_bits(size, false, lines.conjugate_a),
-                              sign_bits(size, !lines.conjugate_b, lines.conjugate_b)};
-    const int64_t element = 2 * (int64_t)size;
-    for (int64_t p = 0; p < lines.steps; p++, to += height * element) {
-        const char *from = (const char *)lines.data + p * lines.step_stride * element;
-        int64_t i = 0;
-        for (; size == 4 && lines.line_stride == 1 && i + 1 < lines.count; i += 2)
-            expand_piece(size, sizeof(piece_t), to + i * element, height, from + i * element,
-                         signs);
-        for (; i < lines.count; i++)
-            expand_piece(size, (size_t)element, to + i * element, height,
-                         from + i * lines.line_stride * element, signs);
-    }
-}
-
-static void expand(int size, void *to, int64_t height, const xd_lines_t *rows) {
-    if (size == 8)
-        expand_as(8, to, height, *rows);
-    else
-        expand_as(4, to, height, *rows);
-}
-
 XD_INLINE void requantise(const xd_narrowing_t *how, uint8_t to[CHUNK], const uint32_t sums[CHUNK],
                           const float scales[CHUNK]) {
     const float low = (float)(xd_requantised_min(how->output) - how->zero_point),
@@ -248,4 +204,4 @@ static void narrow(const xd_narrowing_t *given, xd_columns_t c, xd_columns_t sum
 }
 
 extern const xd_converter_t XD_CONVERTER;
-const xd_converter_t XD_CONVERTER = {along, across, expand, narrow};
+const xd_converter_t XD_CONVERTER = {along, across, narrow};

@@ -1,43 +1,119 @@
-/* Part of kernel_tmpl.c: products with one column of C, computed as dot products. Each keeps
- * PARTIALS partial sums along k, as registry/problem/gemm/order.h prescribes. */
+/* Part of kernel_tmpl.c: products that are computed as dot products. Each keeps PARTIALS partial
+ * sums along k, as registry/problem/gemm/order.h prescribes. */
 
 enum { PARTIALS = XD_DOT_BYTES / sizeof(real), DOT_VECTORS = PARTIALS / LANES };
-enum { DOT_ROWS = DOT_VECTORS > 4 ? 1 : 4 };
+enum { DOT_ROWS = DOT_VECTORS > 4 ? 1 : 4, DOT_COLUMNS = DOT_VECTORS == 1 ? 4 : 1 };
 
-/* Adds the last k % PARTIALS steps, reduces the partial sums pairwise, and merges the result into
- * C. */
-static void finish_dot(const block_t *x, real partial[PARTIALS], const real *a, real *c) {
-    for (int p = x->k / PARTIALS * PARTIALS; p < x->k; p++) {
-        real *s = &partial[p % PARTIALS];
-        store(s, fmadd(load(a + p, 1), load(x->b + p, 1), load(s, 1)), 1);
-    }
-#pragma GCC unroll 4
-    for (int half = PARTIALS / 2; half > 0; half /= 2)
-        for (int i = 0; i < half; i++)
-            partial[i] += partial[i + half];
-    store(c, merge(load(partial, 1), c, 1, x, x->beta_class), 1);
+/* Lanes from `first` on of a sequence in which only the first `count` lanes are set. */
+XD_INLINE mask_t first_lanes(int64_t count, int64_t first) {
+    static const int64_t words[2 * XD_DOT_BYTES / sizeof(int64_t)] = {-1, -1, -1, -1,
+                                                                      -1, -1, -1, -1};
+    mask_t mask;
+    memcpy(&mask, (const char *)words + (PARTIALS - count + first) * (int64_t)sizeof(real),
+           sizeof mask);
+    return mask;
 }
 
-XD_INLINE void dots(const block_t *x, const real *a, real *c, int64_t c_row, const int rows) {
-    vector sum[DOT_ROWS][DOT_VECTORS] = {{{0}}};
-    for (int p = 0; p + PARTIALS <= x->k; p += PARTIALS) {
+/* Sets `rest` to the last k % PARTIALS elements of a line, followed by zeros. */
+XD_INLINE void load_rest(vector rest[DOT_VECTORS], const real *line, int k) {
+    real shifted[2 * PARTIALS] = {0};
+    const int count = k % PARTIALS;
+    if (k >= PARTIALS)
+        memcpy(shifted, line + k - PARTIALS, PARTIALS * sizeof(real));
+    else
+        memcpy(shifted + PARTIALS - count, line, (size_t)count * sizeof(real));
+    memcpy(rest, shifted + PARTIALS - count, PARTIALS * sizeof(real));
+}
+
+/* Adds the last k % PARTIALS steps. The other partial sums keep their bits, whatever the rounding
+ * or flushing would make of adding zero. */
+XD_INLINE void add_rest(const block_t *x, vector sum[DOT_COLUMNS][DOT_ROWS][DOT_VECTORS],
+                        const real *a, const real *b, const int rows, const int columns) {
+    vector lines[DOT_ROWS][DOT_VECTORS], factor[DOT_VECTORS];
+#pragma GCC unroll 4
+    for (int i = 0; i < rows; i++)
+        load_rest(lines[i], a + i * x->as.row, x->k);
+#pragma GCC unroll 4
+    for (int j = 0; j < columns; j++) {
+        load_rest(factor, b + j * x->bs.col, x->k);
 #pragma GCC unroll 16
         for (int64_t v = 0; v < DOT_VECTORS; v++) {
-            const vector factor = load(x->b + p + v * LANES, LANES);
+            const mask_t mask = first_lanes(x->k % PARTIALS, v * LANES);
 #pragma GCC unroll 4
-            for (int i = 0; i < rows; i++)
-                sum[i][v] =
-                    fmadd(load(a + i * x->as.row + p + v * LANES, LANES), factor, sum[i][v]);
+            for (int i = 0; i < rows; i++) {
+                const mask_t old = (mask_t)sum[j][i][v];
+                const mask_t fresh = (mask_t)fmadd(lines[i][v], factor[v], (vector)(old & mask));
+                sum[j][i][v] = (vector)(fresh | (old & ~mask));
+            }
         }
     }
-    real partial[DOT_ROWS][PARTIALS];
+}
+
+/* Adds the upper half of the partial sums to the lower, until `left` remain in `out`. */
+XD_INLINE void add_halves(real out[], vector partial[DOT_VECTORS], const int left) {
+    const int vectors = (left + LANES - 1) / LANES;
 #pragma GCC unroll 4
-    for (int i = 0; i < rows; i++)
+    for (int half = DOT_VECTORS / 2; half >= vectors; half /= 2)
+#pragma GCC unroll 8
+        for (int v = 0; v < half; v++)
+            partial[v] += partial[v + half];
+    memcpy(out, partial, (size_t)vectors * sizeof(vector));
+#pragma GCC unroll 4
+    for (int half = LANES / 2; half >= left; half /= 2)
+        store(out, load(out, half) + load(out + half, half), half);
+}
+
+XD_INLINE void dots(const block_t *x, const real *a, const real *b, real *c, int64_t c_row,
+                    const int rows, const int columns) {
+    vector sum[DOT_COLUMNS][DOT_ROWS][DOT_VECTORS] = {{{{0}}}};
+    const int64_t lda = x->as.row, ldb = x->bs.col, whole = x->k / PARTIALS * (int64_t)PARTIALS;
+    for (int64_t p = 0; p < whole; p += PARTIALS) {
 #pragma GCC unroll 16
-        for (int64_t v = 0; v < DOT_VECTORS; v++)
-            store(partial[i] + v * LANES, sum[i][v], LANES);
-    for (int i = 0; i < rows; i++)
-        finish_dot(x, partial[i], a + i * x->as.row, c + i * c_row);
+        for (int64_t v = 0; v < DOT_VECTORS; v++) {
+            vector factor[DOT_COLUMNS];
+#pragma GCC unroll 4
+            for (int j = 0; j < columns; j++)
+                factor[j] = load(b + j * ldb + p + v * LANES, LANES);
+#pragma GCC unroll 4
+            for (int i = 0; i < rows; i++) {
+                const vector line = load(a + i * lda + p + v * LANES, LANES);
+#pragma GCC unroll 4
+                for (int j = 0; j < columns; j++)
+                    sum[j][i][v] = fmadd(line, factor[j], sum[j][i][v]);
+            }
+        }
+    }
+    if (whole < x->k)
+        add_rest(x, sum, a, b, rows, columns);
+    real totals[DOT_COLUMNS][DOT_ROWS][LANES];
+#pragma GCC unroll 4
+    for (int j = 0; j < columns; j++)
+#pragma GCC unroll 4
+        for (int i = 0; i < rows; i++)
+            add_halves(totals[j][i], sum[j][i], 1);
+    for (int64_t j = 0; j < columns; j++)
+        for (int64_t i = 0; i < rows; i++) {
+            real *to = c + i * c_row + j * x->ldc;
+            store(to, merge(load(totals[j][i], 1), to, 1, x, x->beta_class), 1);
+        }
+}
+
+/* Computes `rows` rows of C from `first` on. */
+XD_INLINE void strip_of_dots(const block_t *x, int64_t first, int64_t c_row, const int rows) {
+    const real *a = x->a + first * x->as.row;
+    for (int64_t j = 0, columns; j < x->n; j += columns) {
+        const real *b = x->b + j * x->bs.col;
+        real *c = x->c + first * c_row + j * x->ldc;
+        columns = xd_min(DOT_COLUMNS, x->n - j);
+        if (columns == DOT_COLUMNS)
+            dots(x, a, b, c, c_row, rows, DOT_COLUMNS);
+        else if (DOT_COLUMNS > 3 && columns == 3)
+            dots(x, a, b, c, c_row, rows, 3);
+        else if (DOT_COLUMNS > 2 && columns == 2)
+            dots(x, a, b, c, c_row, rows, 2);
+        else
+            dots(x, a, b, c, c_row, rows, 1);
+    }
 }
 
 static const real *contiguous(real copy[XD_KC_DOT], const real *from, int64_t step, int count) {
@@ -48,15 +124,31 @@ static const real *contiguous(real copy[XD_KC_DOT], const real *from, int64_t st
     return copy;
 }
 
-/* A has contiguous rows, unless it has only one. */
-__attribute__((noinline)) static void multiply_dots(const block_t *block, int64_t c_row) {
-    _Alignas(XD_CACHE_LINE) real a_copy[XD_KC_DOT], b_copy[XD_KC_DOT];
-    block_t x = *block;
-    x.a = contiguous(a_copy, x.a, x.as.col, x.k);
-    x.b = contiguous(b_copy, x.b, x.bs.row, x.k);
+/* A and B run contiguously along k. */
+__attribute__((noinline)) static void multiply_lines(const block_t *block, int64_t c_row) {
+    const block_t x = *block;
     int64_t i = 0;
     for (; i + DOT_ROWS <= x.m; i += DOT_ROWS)
-        dots(&x, x.a + i * x.as.row, x.c + i * c_row, c_row, DOT_ROWS);
+        strip_of_dots(&x, i, c_row, DOT_ROWS);
+    for (; DOT_COLUMNS > 1 && i + 2 <= x.m; i += 2)
+        strip_of_dots(&x, i, c_row, 2);
     for (; i < x.m; i++)
-        dots(&x, x.a + i * x.as.row, x.c + i * c_row, c_row, 1);
+        strip_of_dots(&x, i, c_row, 1);
+}
+
+/* B has gaps only if it is one column, and A only if it has a few rows. */
+__attribute__((noinline)) static void multiply_gathered(const block_t *block, int64_t c_row) {
+    _Alignas(XD_CACHE_LINE) real a_copy[XD_KC_DOT], b_copy[XD_KC_DOT];
+    block_t x = *block;
+    x.b = contiguous(b_copy, x.b, x.bs.row, x.k);
+    x.m = x.as.col == 1 ? x.m : 1;
+    for (int64_t i = 0; i < block->m; i += x.m) {
+        x.a = contiguous(a_copy, block->a + i * x.as.row, x.as.col, x.k);
+        x.c = block->c + i * c_row;
+        multiply_lines(&x, c_row);
+    }
+}
+
+XD_INLINE void multiply_dots(const block_t *x, int64_t c_row) {
+    (x->as.col == 1 && x->bs.row == 1 ? multiply_lines : multiply_gathered)(x, c_row);
 }

@@ -23,6 +23,9 @@ typedef float real;
 
 enum { SPARE_REGISTERS = 0, OFFSET = 0 };
 
+/* The bits of a vector. */
+typedef int32_t mask_t __attribute__((vector_size(VECTOR_BYTES)));
+
 XD_INLINE vector accumulate(vector a, vector b, vector sum) {
     return fmadd(a, b, sum);
 }
@@ -100,5 +103,5 @@ static void multiply(const xd_product_t *p, double alpha, double beta, const voi
 /* Element 0 is the kernel for `real`, and element 1 that for complex numbers of `real`. */
 extern const xd_cpu_kernel_t XD_KERNEL[2];
 const xd_cpu_kernel_t XD_KERNEL[2] = {
-    {multiply, pack, merge_sums, finish, NULL},
-    {.pack = pack_complex, .merge = merge_complex, .add_gemv = add_gemv}};
+    {multiply, pack, merge_sums, .finish = finish},
+    {.pack = pack_complex, .merge = merge_complex, .expand = expand, .gemv = gemv}};

@@ -1,20 +1,5 @@
 #include "registry/problem/gemm/product.h"
 
-static double part_of(xd_data_t type, const void *scalar, int part, double absent) {
-    if (!scalar || part >= xd_type(type)->parts || (unsigned)type > XD_DATATYPE_I8)
-        return absent;
-    switch (xd_type(type)->lane) {
-    case XD_DATATYPE_F64: return ((const double *)scalar)[part];
-    case XD_DATATYPE_F32: return ((const float *)scalar)[part];
-    default: return *(const int32_t *)scalar;
-    }
-}
-
-xd_scalars_t xd_read_scalars(xd_data_t type, const void *alpha, const void *beta) {
-    return (xd_scalars_t){part_of(type, alpha, 0, 1), part_of(type, beta, 0, 0),
-                          part_of(type, alpha, 1, 0), part_of(type, beta, 1, 0)};
-}
-
 /* A purely imaginary scalar is not zero. */
 static xd_scalar_t class_of(double real_part, bool imaginary) {
     return imaginary && xd_is_zero(real_part) ? XD_SCALAR_OTHER : xd_scalar_class(real_part);
@@ -57,21 +42,25 @@ xd_product_t xd_lowered_product(const xd_gemm_shape_t *shape, xd_epilogue_kind_t
     return p;
 }
 
+xd_product_t xd_swapped(const xd_product_t *product) {
+    xd_product_t p = *product;
+    p.a = xd_transposed(product->b);
+    p.b = xd_transposed(product->a);
+    p.c = xd_transposed(product->c);
+    p.m = product->n;
+    p.n = product->m;
+    p.swapped = true;
+    if (p.epilogue.bias != XD_BIAS_NONE)
+        p.epilogue.bias = p.epilogue.bias == XD_BIAS_BY_ROW ? XD_BIAS_BY_COLUMN : XD_BIAS_BY_ROW;
+    return p;
+}
+
 static xd_product_t plain_product(const xd_gemm_shape_t *shape, xd_epilogue_kind_t epilogue) {
     xd_product_t p = as_given(shape, epilogue);
     if (p.k > 0)
         p.order = xd_order(shape);
-    if (p.k > 0 && p.m == 1 && p.n > 1) {
-        const xd_strides_t a = p.a;
-        p.a = xd_transposed(p.b);
-        p.b = xd_transposed(a);
-        p.c = xd_transposed(p.c);
-        p.m = p.n;
-        p.n = 1;
-        p.swapped = true;
-        if (epilogue.bias != XD_BIAS_NONE)
-            p.epilogue.bias = epilogue.bias == XD_BIAS_BY_ROW ? XD_BIAS_BY_COLUMN : XD_BIAS_BY_ROW;
-    }
+    if (p.k > 0 && p.m == 1 && p.n > 1)
+        p = xd_swapped(&p);
     if (p.m == 1) /* with one row this stride is unused, and a stride of 1 avoids packing */
         p.a.row = 1;
     return p;

@@ -11,6 +11,10 @@
 /* The most that a CPU kernel copies to the stack: it fits L1, and a thread with a 64 KiB stack. */
 enum { XD_STACK_PANEL = 24 << 10 };
 
+/* Stands for any leading dimension, in a product that has `any_ld`. No other stride is a multiple
+ * of it, and it crowds no set of a cache. */
+enum { XD_ANY_LD = 1049 };
+
 /* Elements from one row, and from one column, to the next. */
 typedef struct {
     int64_t row, col;
@@ -20,9 +24,22 @@ typedef struct {
     double alpha, beta, alpha_imaginary, beta_imaginary;
 } xd_scalars_t;
 
+XD_INLINE double xd_scalar_part(xd_data_t type, const void *scalar, int part, double absent) {
+    if (!scalar || part >= xd_type(type)->parts || (unsigned)type > XD_DATATYPE_I8)
+        return absent;
+    switch (xd_type(type)->lane) {
+    case XD_DATATYPE_F64: return ((const double *)scalar)[part];
+    case XD_DATATYPE_F32: return ((const float *)scalar)[part];
+    default: return *(const int32_t *)scalar;
+    }
+}
+
 /* Reads the caller's alpha and beta, which point to values of the type of the sums. NULL alpha is
  * 1, and NULL beta is 0. */
-xd_scalars_t xd_read_scalars(xd_data_t type, const void *alpha, const void *beta);
+XD_INLINE xd_scalars_t xd_read_scalars(xd_data_t type, const void *alpha, const void *beta) {
+    return (xd_scalars_t){xd_scalar_part(type, alpha, 0, 1), xd_scalar_part(type, beta, 0, 0),
+                          xd_scalar_part(type, alpha, 1, 0), xd_scalar_part(type, beta, 1, 0)};
+}
 
 /* How operands of types other than f64 and f32 become the words that a product multiplies. A word
  * holds `group` steps along k. A complex element x + iy of A becomes the four words (x, -y; y, x),
@@ -49,9 +66,13 @@ typedef struct {
     xd_scalar_t alpha, beta;
     xd_order_t order;
     xd_epilogue_kind_t epilogue; /* its bias goes by this product's own rows or columns */
-    /* A single row of C is computed as a column of its transpose, which vectorises: the caller's
+    /* C is computed as its transpose, which vectorises better if it has few rows. A single row
+     * always is, and more may be in a generated kernel. The caller's
      * B is then this product's A and its A this product's B. Only then can c.row differ from 1. */
     bool swapped;
+    /* Only for generated code: where a stride is a multiple of XD_ANY_LD, the kernel takes that
+     * multiple of the leading dimension in its config. */
+    bool any_ld;
 } xd_product_t;
 
 /* The product for a shape and an epilogue kind, on the instruction `dot`. f64 and f32 ignore
@@ -63,6 +84,9 @@ xd_product_t xd_product_with(const xd_gemm_shape_t *shape, xd_epilogue_kind_t ep
  * sets `type`, `size`, `parts` and `group` in `lowering`. */
 xd_product_t xd_lowered_product(const xd_gemm_shape_t *shape, xd_epilogue_kind_t epilogue,
                                 xd_lowering_t lowering);
+
+/* The same work on the transpose of C, for a product of f64 or f32 that is not `swapped`. */
+xd_product_t xd_swapped(const xd_product_t *product);
 
 /* The product with no epilogue and no dot-product instruction. */
 static inline xd_product_t xd_product(const xd_gemm_shape_t *shape) {

@@ -99,6 +99,12 @@ TEST(small_gemvs) {
     }
 }
 
+/* Such a matrix is transposed in pieces, and a y with gaps is copied in pieces. */
+TEST(gemvs_with_many_short_rows) {
+    for (int i = 0; i < by_effort(8, 40, 400); i++)
+        check_gemv(type_number(i), random_between(40, 900), random_between(1, 9));
+}
+
 TEST(large_gemvs) {
     static const int sizes[][2] = {{2500, 21}, {3, 9001}, {290, 1100}};
     for (int i = 0; i < by_effort(3, 24, 240); i++)
@@ -236,6 +242,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_stack),
         cmocka_unit_test(small_gemvs),
+        cmocka_unit_test(gemvs_with_many_short_rows),
         cmocka_unit_test(large_gemvs),
         cmocka_unit_test(dot_products),
         cmocka_unit_test(norms_neither_overflow_nor_underflow),
