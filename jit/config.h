@@ -77,22 +77,23 @@ XD_INLINE xd_call_fn *xd_serial_entry(const xd_kernel_t *kernel) {
     return (xd_call_fn *)xd_entry_point(kernel, XD_ENTRY_SERIAL);
 }
 
-/* NULL if the kernel has no batch entry point. */
-XD_INLINE xd_batch_fn *xd_batch_entry(const xd_kernel_t *kernel) {
-    return (xd_batch_fn *)xd_entry_point(kernel, XD_ENTRY_BATCH);
+/* The entry point for a batch that prefetches so many items ahead. */
+XD_INLINE int xd_batch_place(int64_t ahead) {
+    return ahead ? XD_ENTRY_PREFETCHING : XD_ENTRY_BATCH;
 }
 
 /* Runs items of a batch on a CPU kernel, as xd_batch_fn describes. */
 XD_INLINE void xd_run_items(const xd_kernel_t *kernel, const xd_batch_t *batch, int64_t first,
                             int64_t end, int64_t ahead) {
-    xd_batch_fn *loop = xd_batch_entry(kernel);
+    xd_batch_fn *loop = (xd_batch_fn *)xd_entry_point(kernel, xd_batch_place(ahead));
     if (loop) {
         loop(batch, first, end, ahead);
         return;
     }
+    xd_call_fn *call = xd_serial_entry(kernel);
     for (int64_t i = first; i < end; i++) {
         const xd_operands_t x = xd_batch_item(batch, i);
-        xd_serial_entry(kernel)(batch->config, x.a, x.b, x.c);
+        call(batch->config, x.a, x.b, x.c);
     }
 }
 

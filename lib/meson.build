@@ -88,6 +88,7 @@ core = static_library('core',
   'api/gemm/config.c',
   'api/gemm/dispatch.c',
   'api/gemm/family.c',
+  'api/gemm/hot_table.c',
   'api/gemm/packed.c',
   'api/gemm/stack.c',
   'api/gemm/syrk.c',
@@ -116,6 +117,7 @@ core = static_library('core',
   'threads/threads.c',
   'tiers/chains.c',
   'tiers/configs.c',
+  'tiers/cpu/estimate.c',
   'tiers/cpu/generated.c',
   'tiers/cpu/generic.c',
   'tiers/cpu/llvm.c',
@@ -125,6 +127,7 @@ core = static_library('core',
   'tiers/provider.c',
   'tiers/xsmm.c',
   c_args: [
+    cc.get_supported_arguments('-fno-plt'),  # every call sets a thread-local variable, through the C library
     '-DXD_LLVM=@0@'.format(have_llvm.to_int()),
     '-DXD_CACHE=@0@'.format(have_cache.to_int()),
     '-DXD_VULKAN=@0@'.format(have_vulkan.to_int()),
@@ -144,6 +147,7 @@ endforeach
 # Built here, because libxd looks for it in its own folder.
 lib_folder = meson.current_build_dir()
 llvm_module = []
+gdb_module = []
 if have_llvm
   llvm_module = shared_module('xd-llvm', llvm_module_sources,
     name_prefix: '',
@@ -156,13 +160,14 @@ if have_llvm
     override_options: ['b_sanitize=none'],
     install: true,
   )
+  gdb_module = shared_module('xd-gdb', gdb_module_source, name_prefix: '', install: true, kwargs: hidden)
 endif
 
 libxd = shared_library('xd', cpuid_source,
   link_whole: [core, kernels],
   # xd's threads may be running in it when the host program calls dlclose.
   link_args: ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions'],
-  link_depends: llvm_module,  # so that a parent project that builds only its own targets has it
+  link_depends: [llvm_module, gdb_module],  # so that a parent project that builds only its own targets has them
   dependencies: system_deps,
   include_directories: private_include,
   gnu_symbol_visibility: 'hidden',

@@ -29,9 +29,13 @@ typedef struct {
 /* What serves a problem while it warms up. */
 typedef struct {
     xd_kernel_t kernel; /* runs any problem of the chain, and needs no build */
-    /* A slot's `entry` until it has settled: it calls xd_note_use, and then the active kernel. It
+    /* A slot's `entry` while it is `counting`: it calls xd_note_use, and then the active kernel. It
      * may be NULL if the kind's callers do both themselves, and never read `entry`. */
     xd_entry_fn *counting;
+    /* The same while only the slot's meter is on: it calls the active kernel between xd_begin_uses
+     * and xd_end_uses, as must all of the kind's callers that do not read `entry`. If it is NULL,
+     * the meter stays off and the slot goes on counting instead. */
+    xd_entry_fn *sampling;
 } xd_fallback_t;
 
 /* How many threads the CPU would give to work of this many nanoseconds. Only tiers that offload ask

@@ -1,7 +1,7 @@
 #include "registry/registry.h"
 
 #include "registry/base/settings.h"
-#include "registry/policy.h"
+#include "registry/policy/policy.h"
 
 typedef struct {
     xd_request_t request;

@@ -1,7 +1,6 @@
 #include "registry/registry.h"
 
 #include "registry/base/settings.h"
-#include "registry/policy.h"
 #include "registry/trace/trace.h"
 
 #include <assert.h>
@@ -29,6 +28,12 @@ void xd_registry_close(xd_registry_t *registry) {
     for (xd_slot_t *slot; (slot = xd_table_next(&registry->slots, &cursor));)
         if (&slot->job != running)
             xd_slot_discard_cpu_kernel(slot);
+    cursor = 0;
+    for (xd_shared_kernel_t *shared;
+         (shared = xd_table_next(&registry->shared_kernels, &cursor));) {
+        xd_kernel_discard(&shared->kernel);
+        free(shared);
+    }
     xd_unlock();
     /* A driver may wait for its device before it unloads a kernel. */
     cursor = 0;
@@ -40,6 +45,7 @@ void xd_registry_close(xd_registry_t *registry) {
         free(handle);
     xd_table_free(&registry->handles);
     xd_table_free(&registry->slots);
+    xd_table_free(&registry->shared_kernels);
 }
 
 /* Nothing is freed at exit: other threads and later exit handlers may still multiply. */
@@ -52,20 +58,43 @@ __attribute__((destructor)) static void summarise_at_exit(void) {
     xd_unlock();
 }
 
-/* Call with the lock held. */
-static xd_slot_t *add_slot(xd_registry_t *registry, xd_chain_t *chain, const xd_problem_t *problem,
-                           const xd_key_t *key) {
-    const uint32_t uses = xd_warmup_take(&registry->warmup, xd_key_hash(key));
-    xd_slot_t *slot = xd_slot_create(registry, chain, problem, uses);
-    if (slot && !xd_table_add(&registry->slots, &slot->key)) {
-        xd_slot_destroy(slot);
+/* Call with the lock held, for a problem that is getting its slot. Returns NULL if the problem is
+ * to have a kernel of its own. */
+static xd_shared_kernel_t *shared_kernel(xd_registry_t *registry, const xd_chain_t *chain,
+                                         const xd_problem_t *problem) {
+    const xd_tier_t *tier = chain->tiers.count ? chain->tiers.links[0].tier : NULL;
+    xd_problem_t general;
+    if (!tier || !tier->generalise || !tier->generalise(problem, &general))
         return NULL;
-    }
-    return slot;
+    const xd_key_t key = xd_problem_key(&general, chain->number, chain->options.exact);
+    xd_shared_kernel_t *shared = xd_table_find(&registry->shared_kernels, &key);
+    if (shared || xd_warmup_count(&registry->variants, xd_key_hash(&key), 1) <= XD_OWN_KERNELS ||
+        !(shared = malloc(sizeof *shared)))
+        return shared;
+    *shared = (xd_shared_kernel_t){key, .problem = general};
+    if (xd_table_add(&registry->shared_kernels, &shared->key))
+        return shared;
+    free(shared);
+    return NULL;
 }
 
-xd_slot_t *xd_registry_slot(xd_registry_t *registry, xd_chain_t *chain,
-                            const xd_problem_t *problem) {
+/* Call with the lock held. `current` is the uses in the warm-up table that the caller is about to
+ * note. */
+static xd_slot_t *add_slot(xd_registry_t *registry, xd_chain_t *chain, const xd_problem_t *problem,
+                           const xd_key_t *key, uint32_t current) {
+    const uint32_t uses = xd_warmup_take(&registry->warmup, xd_key_hash(key));
+    xd_slot_t *slot = xd_slot_create(registry, chain, problem, uses > current ? uses - current : 0);
+    if (!slot)
+        return NULL;
+    slot->shared = shared_kernel(registry, chain, problem);
+    if (xd_table_add(&registry->slots, &slot->key))
+        return slot;
+    xd_slot_destroy(slot);
+    return NULL;
+}
+
+static xd_slot_t *find_or_add_slot(xd_registry_t *registry, xd_chain_t *chain,
+                                   const xd_problem_t *problem, uint32_t current) {
     assert(problem->kind->check(problem) == XD_OK);
     const xd_key_t key = xd_problem_key(problem, chain->number, chain->options.exact);
     xd_slot_t *slot = xd_table_find(&registry->slots, &key);
@@ -73,7 +102,7 @@ xd_slot_t *xd_registry_slot(xd_registry_t *registry, xd_chain_t *chain,
         xd_lock();
         slot = xd_table_find(&registry->slots, &key);
         if (!slot && registry->slots.count < XD_MAX_SLOTS)
-            slot = add_slot(registry, chain, problem, &key);
+            slot = add_slot(registry, chain, problem, &key, current);
         xd_unlock();
     }
     if (!slot && xd_tracing() && !atomic_exchange(&registry->reported_full, true))
@@ -82,16 +111,21 @@ xd_slot_t *xd_registry_slot(xd_registry_t *registry, xd_chain_t *chain,
     return slot;
 }
 
+xd_slot_t *xd_registry_slot(xd_registry_t *registry, xd_chain_t *chain,
+                            const xd_problem_t *problem) {
+    return find_or_add_slot(registry, chain, problem, 0);
+}
+
 xd_slot_t *xd_registry_slot_if_hot(xd_registry_t *registry, xd_chain_t *chain,
-                                   const xd_problem_t *problem) {
+                                   const xd_problem_t *problem, uint32_t uses) {
     const xd_key_t key = xd_problem_key(problem, chain->number, chain->options.exact);
     if (chain->tiers.pinned || xd_table_find(&registry->slots, &key))
         return xd_registry_slot(registry, chain, problem);
     const double cost = problem->kind->cost(problem).nanoseconds;
-    const uint32_t uses = xd_warmup_count(&registry->warmup, xd_key_hash(&key));
-    return xd_policy_hot(uses, cost, xd_settings()->warmup) &&
-                   xd_policy_admits(uses * cost, registry->slots.count)
-               ? xd_registry_slot(registry, chain, problem)
+    const uint32_t all = xd_warmup_count(&registry->warmup, xd_key_hash(&key), uses);
+    return xd_policy_hot(all, cost, xd_settings()->warmup) &&
+                   xd_policy_admits(all * cost, registry->slots.count)
+               ? find_or_add_slot(registry, chain, problem, uses)
                : NULL;
 }
 
@@ -114,11 +148,20 @@ xd_handle_t *xd_registry_intern(xd_registry_t *registry, const xd_key_t *key, co
     return handle;
 }
 
+/* For the summary. A slot whose meter is on has its uses counted there. */
+static void count_use(const xd_use_t *use) {
+    if (use->slot && !use->slot->meter.on)
+        use->slot->meter.shared_uses += use->items;
+    if (use->slot || use->items == 0)
+        return;
+    use->registry->cold_calls += use->items;
+    use->registry->cold_ns +=
+        use->items * xd_integer_part(use->problem->kind->cost(use->problem).nanoseconds);
+}
+
 static void trace_use(const xd_use_t *use) {
     static _Atomic uint64_t events;
-    atomic_fetch_add(use->slot ? &use->slot->traced_calls : &use->registry->traced_calls,
-                     use->items);
-    if (!xd_tracing_events() || ++events % (uint64_t)xd_settings()->print != 0)
+    if (++events % (uint64_t)xd_settings()->print != 0)
         return;
     const char *tier = xd_active_kernel(use->chain, use->slot)->tier->name;
     if (use->items > 1)
@@ -146,6 +189,6 @@ xd_status_t xd_note_use(const xd_use_t *use) {
                                          tiers->links[0].tier->name, why);
     }
     if (xd_tracing())
-        trace_use(use);
+        (xd_summarising() ? count_use : trace_use)(use);
     return XD_OK;
 }

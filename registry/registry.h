@@ -7,16 +7,18 @@
 #ifndef XD_REGISTRY_REGISTRY_H
 #define XD_REGISTRY_REGISTRY_H
 
+#include "registry/policy/warmup.h"
 #include "registry/slot.h"
 #include "registry/table.h"
-#include "registry/warmup.h"
 
 struct xd_registry_t {
-    xd_table_t handles, slots;
+    xd_table_t handles, slots, shared_kernels;
     xd_registry_t *next; /* among those that are open */
     atomic_bool reported_full;
-    _Atomic uint64_t traced_calls; /* of problems with no slot */
+    /* For the summary: the calls of problems with no slot, and their estimated time. */
+    _Atomic uint64_t cold_calls, cold_ns;
     xd_warmup_t warmup;
+    xd_warmup_t variants; /* counts the slots that could have each shared kernel */
 };
 
 /* A handle as the table holds it. */
@@ -38,10 +40,11 @@ void xd_registry_close(xd_registry_t *registry);
 xd_slot_t *xd_registry_slot(xd_registry_t *registry, xd_chain_t *chain,
                             const xd_problem_t *problem);
 
-/* As xd_registry_slot, for a one-shot call, whose problem gets a slot only once it is hot. Until
- * then this counts the use in the warm-up table, and returns NULL. */
+/* As xd_registry_slot, for a one-shot call that runs the problem `uses` times. The problem gets a
+ * slot only once it is hot. Until then this counts the uses in the warm-up table, and returns NULL.
+ */
 xd_slot_t *xd_registry_slot_if_hot(xd_registry_t *registry, xd_chain_t *chain,
-                                   const xd_problem_t *problem);
+                                   const xd_problem_t *problem, uint32_t uses);
 
 /* Returns the handle under `key`, and first adds a copy of `size` bytes at `data` if there is none.
  * NULL if memory is exhausted. */
@@ -59,8 +62,8 @@ typedef struct {
     bool cpu_only;               /* this way of calling never offloads */
 } xd_use_t;
 
-/* Counts a use, which may promote the slot, and traces it. It does nothing once the slot has
- * stopped counting. Fails, and sets the last error, if the chain is pinned and its tier has no
+/* Counts a use, which may promote the slot, and traces it. It does nothing unless the slot is
+ * `counting`. Fails, and sets the last error, if the chain is pinned and its tier has no
  * kernel. */
 xd_status_t xd_note_use(const xd_use_t *use);
 

@@ -2,14 +2,14 @@
 
 #include "registry/base/clock.h"
 #include "registry/base/settings.h"
-#include "registry/host/openmp.h"
-#include "registry/policy.h"
+#include "registry/host/spare_core.h"
 #include "registry/trace/profile.h"
 #include "registry/trace/trace.h"
 
 #include <assert.h>
 #include <fenv.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 static xd_slot_t *slot_of(xd_job_t *job) {
@@ -17,7 +17,7 @@ static xd_slot_t *slot_of(xd_job_t *job) {
     return start;
 }
 
-static void discard(xd_kernel_t *kernel) {
+void xd_kernel_discard(xd_kernel_t *kernel) {
     if (!kernel->tier)
         return;
     if (kernel->tier->discard)
@@ -27,12 +27,14 @@ static void discard(xd_kernel_t *kernel) {
 }
 
 void xd_slot_discard_cpu_kernel(xd_slot_t *slot) {
-    discard(&slot->built);
+    if (slot->borrows)
+        slot->built.tier = NULL;
+    xd_kernel_discard(&slot->built);
 }
 
 void xd_slot_destroy(xd_slot_t *slot) {
-    discard(&slot->built);
-    discard(&slot->built_offload);
+    xd_slot_discard_cpu_kernel(slot);
+    xd_kernel_discard(&slot->built_offload);
     free(slot->refusal);
     free(slot);
 }
@@ -46,55 +48,65 @@ static void refuse(xd_slot_t *slot, const xd_tier_t *tier, const char *reason) {
         slot->refusal = strdup(reason);
 }
 
-static xd_slot_t *slot_of_tuning(xd_job_t *job) {
-    void *start = (char *)job - offsetof(xd_slot_t, tuning);
-    return start;
+bool xd_slot_waits(const xd_slot_t *slot) {
+    return slot->request.chain->tiers.pinned || xd_settings()->wait;
 }
 
-static bool run_tuning(xd_job_t *job) {
-    xd_slot_t *slot = slot_of_tuning(job);
-    const xd_tier_t *tier = slot->built.tier;
-    xd_reason_t reason;
-    const double start = xd_now();
-    if (!tier->tune(&slot->request, &slot->built, &reason) && !job->chain->tiers.pinned) {
-        slot->kernel = &job->chain->fallback.kernel;
-        refuse(slot, tier, reason.text);
-    }
-    xd_profile_add(XD_STAGE_BUILD, start);
-    return false;
+void xd_slot_route(xd_slot_t *slot) {
+    const xd_chain_t *chain = slot->request.chain;
+    const xd_slot_state_t state = slot->state;
+    const bool watched = state != XD_SLOT_SETTLED || slot->extension.pending || slot->repaying ||
+                         slot->meter.summarised;
+    const bool counting =
+        state == XD_SLOT_COLD || xd_tracing_events() || (watched && !chain->fallback.sampling) ||
+        (state == XD_SLOT_QUEUED ? xd_slot_waits(slot)
+                                 : chain->tiers.pinned && !xd_slot_is_built(slot));
+    slot->meter.on = chain->fallback.sampling && (slot->meter.summarised || (watched && !counting));
+    slot->entry = counting  ? chain->fallback.counting
+                  : watched ? chain->fallback.sampling
+                            : xd_entry_point(xd_slot_active_kernel(slot), XD_ENTRY_CALL);
+    slot->counting = counting;
 }
 
-static void finish_tuning(xd_job_t *job, xd_job_end_t end) {
-    (void)end;
-    xd_slot_t *slot = slot_of_tuning(job);
-    if (!slot->counting && !slot->offload)
-        slot->entry = xd_entry_point(xd_slot_cpu_kernel(slot), XD_ENTRY_CALL);
+/* The account of the slot's CPU kernel. */
+static xd_payback_t *cpu_payback(xd_slot_t *slot) {
+    return slot->borrows ? &slot->shared->payback : &slot->payback;
 }
 
-/* Its `link` is past the last tier, since it needs none to be opened. */
-static void queue_tuning(xd_slot_t *slot) {
-    slot->tuning = (xd_job_t){run_tuning,
-                              finish_tuning,
-                              slot->job.registry,
-                              slot->job.chain,
-                              .link = XD_MAX_TIERS,
-                              .tunes = true,
-                              .wanted = slot->promoted_by_call,
-                              .uses = slot->job.uses,
-                              .cost = slot->job.cost};
-    xd_worker_enqueue(&slot->tuning);
-}
-
-/* Ends the counting, and points calls straight at the active kernel. Call with the lock held. */
+/* Call with the lock held. */
 static void settle(xd_slot_t *slot) {
     assert(slot->state != XD_SLOT_SETTLED && !slot->job.pending);
-    if (!xd_tracing() && (xd_slot_is_built(slot) || !slot->request.chain->tiers.pinned)) {
-        slot->entry = xd_entry_point(xd_slot_active_kernel(slot), XD_ENTRY_CALL);
-        slot->counting = false;
-    }
     slot->state = XD_SLOT_SETTLED;
-    if (slot->built.tier && slot->built.provisional && slot->job.registry)
-        queue_tuning(slot);
+    if (slot->built.tier && !slot->job.urgent && cpu_payback(slot)->unpaid_uses > 0)
+        slot->repaying = cpu_payback(slot);
+    xd_slot_queue_upgrades(slot, slot->job.urgent);
+    xd_slot_route(slot);
+}
+
+/* For a tier that gives no estimate of its own. A provider generates its code without a compiler.
+ */
+static xd_estimate_t default_estimate(const xd_slot_t *slot, const xd_tier_t *tier) {
+    enum { PROVIDER_COST = 100000 };
+    const float cost = (float)fmax(1, slot->job.cost);
+    return tier->offloads ? (xd_estimate_t){XD_OFFLOAD_COST, cost / 2, 0}
+                          : (xd_estimate_t){PROVIDER_COST, cost / 8, 0};
+}
+
+/* Opens the account of the kernel that the job is to build next. Call with the lock held. */
+static void open_account(xd_slot_t *slot) {
+    const xd_tier_t *tier = slot->job.chain->tiers.links[slot->job.link].tier;
+    xd_payback_t *payback = tier->offloads ? &slot->offload_payback : &slot->payback;
+    xd_payback_open(payback,
+                    tier->estimate ? tier->estimate(&slot->request, false)
+                                   : default_estimate(slot, tier),
+                    tier->offloads);
+    slot->job.payback = payback;
+    xd_shared_kernel_t *shared = slot->job.link == 0 ? slot->shared : NULL;
+    slot->job.shared = shared ? &shared->payback : NULL;
+    if (shared && tier->estimate && shared->payback.estimate.price == 0)
+        xd_payback_open(
+            &shared->payback,
+            tier->estimate(&(xd_request_t){shared->problem, slot->job.chain, slot}, false), false);
 }
 
 /* Moves the job's link on to the first tier that accepts the slot. Returns whether there is one. */
@@ -119,44 +131,81 @@ static bool find_accepting_tier(xd_slot_t *slot) {
     return false;
 }
 
-static void build_with(xd_slot_t *slot, const xd_tier_t *tier) {
-    xd_reason_t reason;
-    xd_kernel_t kernel = {.tier = tier};
+/* `kernel` is empty, and stays so if this fails. */
+static bool build_kernel(const xd_tier_t *tier, const xd_request_t *request, float saving,
+                         xd_kernel_t *kernel, xd_reason_t *reason) {
+    xd_kernel_t built = {.tier = tier, .saving = saving};
     const double start = xd_now();
-    const bool built = tier->build(&slot->request, &kernel, &reason);
+    const bool done = tier->build(request, &built, reason);
     if (!tier->offloads) /* a GPU tier profiles its build and its probe itself */
         xd_profile_add(XD_STAGE_BUILD, start);
+    if (!done)
+        return false;
+    assert(built.tier && built.entry[XD_ENTRY_CALL]);
+    xd_kernel_count++;
+    *kernel = built;
+    return true;
+}
+
+/* Makes `built` a copy of the shared kernel, and first builds that if no other slot has. */
+static bool borrow(xd_slot_t *slot, const xd_tier_t *tier, xd_reason_t *reason) {
+    xd_shared_kernel_t *shared = slot->shared;
+    if (!shared->kernel.tier &&
+        !build_kernel(tier, &(xd_request_t){shared->problem, slot->job.chain, slot},
+                      shared->payback.estimate.saving, &shared->kernel, reason))
+        return false;
+    xd_lock();
+    shared->payback.ready = true;
+    shared->payback.due = 0;
+    xd_unlock();
+    slot->built = shared->kernel;
+    slot->borrows = true;
+    return true;
+}
+
+static void build_with(xd_slot_t *slot, const xd_tier_t *tier) {
+    const xd_payback_t *payback = slot->job.payback;
+    const bool shares = slot->shared && payback == &slot->shared->payback && slot->job.link == 0;
+    xd_kernel_t *kernel = tier->offloads ? &slot->built_offload : &slot->built;
+    xd_reason_t reason;
+    const double start = xd_now();
+    const bool built =
+        shares ? borrow(slot, tier, &reason)
+               : build_kernel(tier, &slot->request, payback->estimate.saving, kernel, &reason);
+    const double time = xd_now() - start;
+    slot->build_ns += (int64_t)time;
     if (!built) {
         refuse(slot, tier, reason.text);
         return;
     }
-    assert(kernel.tier && kernel.entry[XD_ENTRY_CALL]);
-    xd_kernel_count++;
-    if (tier->offloads) {
-        slot->built_offload = kernel;
-        slot->offload = &slot->built_offload;
-    } else {
-        slot->built = kernel;
-        slot->kernel = &slot->built;
-    }
+    slot->uses_before_build = xd_meter_uses(&slot->meter);
+    *(tier->offloads ? &slot->offload : &slot->kernel) = kernel;
     const uint64_t uses = slot->job.uses;
     if (xd_tracing_events())
         xd_trace_line("promote", &slot->request.problem,
-                      "tier=%s reason=\"%s\" uses=%" PRIu64 " build_us=%.0f", kernel.tier->name,
+                      "tier=%s reason=\"%s\" uses=%" PRIu64 " build_us=%.0f%s", kernel->tier->name,
                       uses < (uint64_t)xd_settings()->warmup ? "warm-up skipped" : "hot", uses,
-                      (xd_now() - start) / 1e3);
+                      time / 1e3, shares ? " kernel=shared" : "");
 }
 
-/* Builds on one tier. If that has yet to be opened, the job goes back for the worker to do so. */
+/* Builds on one tier. The job goes back to the queue if another tier is to be tried, or if this one
+ * has yet to be opened. */
 static bool run_build(xd_job_t *job) {
     xd_slot_t *slot = slot_of(job);
     if (!find_accepting_tier(slot))
         return false;
-    if (!job->chain->tiers.links[job->link].tried)
-        return true;
-    build_with(slot, job->chain->tiers.links[job->link].tier);
-    job->link++;
-    return find_accepting_tier(slot);
+    if (job->chain->tiers.links[job->link].tried) {
+        build_with(slot, job->chain->tiers.links[job->link].tier);
+        job->link++;
+        if (!find_accepting_tier(slot))
+            return false;
+    }
+    xd_lock();
+    open_account(slot);
+    if (!job->abandoned)
+        xd_slot_queue_upgrades(slot, job->urgent);
+    xd_unlock();
+    return true;
 }
 
 static void finish_build(xd_job_t *job, xd_job_end_t end) {
@@ -168,13 +217,12 @@ static void finish_build(xd_job_t *job, xd_job_end_t end) {
 }
 
 static void begin_warm_up(xd_slot_t *slot) {
-    const xd_fallback_t *fallback = &slot->request.chain->fallback;
-    slot->kernel = &fallback->kernel;
-    slot->entry = fallback->counting;
-    slot->counting = true;
+    slot->kernel = &slot->request.chain->fallback.kernel;
     slot->state = XD_SLOT_COLD;
-    slot->job.urgent = false;
+    slot->repaying = NULL;
+    slot->job.urgent = slot->extended = slot->tuning.tunes = false;
     slot->job.link = 0;
+    xd_slot_route(slot);
 }
 
 xd_slot_t *xd_slot_create(const xd_registry_t *registry, xd_chain_t *chain,
@@ -188,6 +236,7 @@ xd_slot_t *xd_slot_create(const xd_registry_t *registry, xd_chain_t *chain,
     slot->job =
         (xd_job_t){run_build, finish_build, registry,
                    chain,     .uses = uses, .cost = problem->kind->cost(problem).nanoseconds};
+    xd_meter_set_up(&slot->meter, slot->job.cost, xd_summarising());
     begin_warm_up(slot);
     return slot;
 }
@@ -198,13 +247,15 @@ void xd_slot_promote(xd_slot_t *slot, bool wait) {
     fenv_t callers; /* the gates' arithmetic is not to show in the caller's flags */
     feholdexcept(&callers);
     if (!xd_worker_running())
-        xd_find_openmp_places();
+        xd_count_own_cores();
     xd_lock();
     /* The tiers are asked on this thread, so that a program whose shapes are all declined never
      * starts the worker. */
     if (slot->state == XD_SLOT_COLD && find_accepting_tier(slot)) {
         slot->state = XD_SLOT_QUEUED;
+        open_account(slot);
         xd_worker_enqueue(&slot->job);
+        xd_slot_route(slot);
     } else if (slot->state == XD_SLOT_COLD) {
         settle(slot);
     }
@@ -219,6 +270,10 @@ void xd_slot_promote_now(xd_slot_t *slot) {
     if (!slot->promoted_by_call) {
         xd_lock();
         slot->promoted_by_call = slot->tuning.wanted = true;
+        slot->repaying = NULL;
+        xd_slot_route(slot);
+        if (slot->extension.pending)
+            xd_worker_await(&slot->extension);
         xd_unlock();
     }
     xd_slot_promote(slot, true);
@@ -229,8 +284,10 @@ void xd_slot_demote(xd_slot_t *slot) {
     xd_worker_pause();
     if (slot->built.tier == slot->request.chain->tiers.links[0].tier) {
         xd_worker_drop(&slot->tuning);
+        xd_worker_drop(&slot->extension);
+        xd_worker_drop(&slot->job);
         begin_warm_up(slot);
-        discard(&slot->built);
+        xd_slot_discard_cpu_kernel(slot);
     }
     slot->job.link = (int)xd_max(1, slot->job.link);
     xd_unlock();
@@ -238,24 +295,49 @@ void xd_slot_demote(xd_slot_t *slot) {
 
 void xd_slot_stop_offloading(xd_slot_t *slot) {
     slot->offload = NULL;
-    if (!xd_slot_is_counting(slot))
+    if (!xd_slot_is_counting(slot) && !slot->meter.on)
         slot->entry = xd_entry_point(xd_slot_cpu_kernel(slot), XD_ENTRY_CALL);
+}
+
+/* Tells the accounts of the slot's kernels of uses after the warm-up. */
+static void account_for(xd_slot_t *slot, uint64_t uses) {
+    xd_worker_count(&slot->job, uses);
+    xd_worker_count(&slot->extension, uses);
+    xd_payback_t *repaying = slot->repaying;
+    if (!repaying || xd_payback_repay(repaying, uses))
+        return;
+    xd_lock();
+    slot->repaying = NULL;
+    xd_slot_route(slot);
+    xd_unlock();
 }
 
 void xd_slot_count(xd_slot_t *slot, uint64_t uses) {
     const xd_slot_state_t state = slot->state;
-    if (state == XD_SLOT_SETTLED)
+    if (state == XD_SLOT_SETTLED && !slot->repaying && !slot->extension.payback)
         return;
-    uses += atomic_fetch_add_explicit(&slot->job.uses, uses, memory_order_relaxed);
-    const xd_settings_t *settings = xd_settings();
-    const bool pinned = slot->request.chain->tiers.pinned, wait = pinned || settings->wait;
-    /* A queued slot has no worker in the child of a fork, or if the worker ended because no budget
-     * would admit the slot at the heat that it had then. */
-    const bool unserved = !xd_worker_running() && xd_policy_builds((double)uses * slot->job.cost,
-                                                                   XD_FULL_BUDGET, xd_kernel_count);
-    if (state == XD_SLOT_COLD ? pinned || xd_policy_hot(uses, slot->job.cost, settings->warmup)
-                              : wait || unserved)
+    const uint64_t all =
+        uses + atomic_fetch_add_explicit(&slot->job.uses, uses, memory_order_relaxed);
+    const bool wait = xd_slot_waits(slot);
+    if (state == XD_SLOT_COLD && !slot->request.chain->tiers.pinned &&
+        !xd_policy_hot(all, slot->job.cost, xd_settings()->warmup))
+        return;
+    if (state == XD_SLOT_COLD || wait)
         xd_slot_promote(slot, wait);
+    /* Uses that have just switched the meter on have yet to pass it. */
+    if (state != XD_SLOT_COLD || xd_slot_is_counting(slot))
+        account_for(slot, uses);
+}
+
+xd_running_t xd_slot_sample(xd_slot_t *slot, uint64_t uses) {
+    const uint64_t all = xd_meter_sample(&slot->meter, uses);
+    if (all && !xd_slot_is_counting(slot))
+        xd_slot_count(slot, all);
+    return (xd_running_t){uses, all && uses && slot->meter.summarised ? xd_now_ns() : 0};
+}
+
+void xd_slot_end_sample(xd_slot_t *slot, xd_running_t running) {
+    xd_meter_add_time(&slot->meter, running.count, xd_now_ns() - running.start);
 }
 
 bool xd_try_chain(xd_chain_t *chain, const xd_problem_t *problem, xd_reason_t *reason) {

@@ -1,12 +1,38 @@
+/* The summary that XD_GEMM_PRINT=0 asks for. docs/settings.md describes its keys. */
 #include "registry/registry.h"
 #include "registry/trace/trace.h"
 
+#include <fenv.h>
 #include <inttypes.h>
+#include <stdlib.h>
 
-enum { HOTTEST = 20 };
+typedef struct {
+    const xd_slot_t *slot;
+    uint64_t calls;
+    double time; /* nanoseconds, as are all times here */
+} row_t;
 
-static double traced_heat(const xd_slot_t *slot) {
-    return (double)slot->traced_calls * slot->job.cost;
+/* A slot that has had no timed sample gets the estimate of its kind. */
+static row_t row_of(const xd_slot_t *slot) {
+    const uint64_t calls = xd_meter_uses(&slot->meter), timed = slot->meter.timed_uses;
+    const double each = timed ? (double)slot->meter.timed_ns / (double)timed : slot->job.cost;
+    return (row_t){slot, calls, each * (double)calls};
+}
+
+static double saving_of(const row_t *row) {
+    const xd_slot_t *slot = row->slot;
+    if (!xd_slot_is_built(slot))
+        return 0;
+    return (double)(row->calls - slot->uses_before_build) * xd_slot_active_kernel(slot)->saving;
+}
+
+static int slowest_first(const void *x, const void *y) {
+    const double first = ((const row_t *)x)->time, second = ((const row_t *)y)->time;
+    return (first < second) - (first > second);
+}
+
+static double ratio(double x, double y) {
+    return y > 0 ? x / y : 0;
 }
 
 static void print_tiers(xd_registry_t *registry) {
@@ -24,33 +50,59 @@ static void print_tiers(xd_registry_t *registry) {
         xd_trace_line("tier", NULL, "tier=%s shapes=%zu", tiers[i]->name, shapes[i]);
 }
 
-static void print_hottest(xd_registry_t *registry) {
-    const xd_slot_t *top[HOTTEST + 1];
-    size_t cursor = 0, count = 0;
+static void print_row(const row_t *row, double total) {
+    const xd_slot_t *slot = row->slot;
+    const xd_problem_t *problem = &slot->request.problem;
+    const double flops = (double)row->calls * problem->kind->cost(problem).flops;
+    xd_trace_line("shape", problem,
+                  "tier=%s calls=%" PRIu64 " flops=%.0f time_ms=%.3f share=%.1f%% gflops=%.1f "
+                  "compile_ms=%.1f saved_ms=%.1f",
+                  xd_slot_active_kernel(slot)->tier->name, row->calls, flops, row->time / 1e6,
+                  100 * ratio(row->time, total), ratio(flops, row->time),
+                  (double)slot->build_ns / 1e6, saving_of(row) / 1e6);
+}
+
+/* Without memory for the `rows`, it lists no shape. */
+static void print_summary(xd_registry_t *registry, row_t *rows) {
+    const size_t count = registry->slots.count, limit = (size_t)xd_settings()->print_shapes;
+    const size_t listed = !rows ? 0 : limit && limit < count ? limit : count;
+    double time = 0, compile = 0, saved = 0;
+    size_t cursor = 0, at = 0;
     for (const xd_slot_t *slot; (slot = xd_table_next(&registry->slots, &cursor));) {
-        size_t at = count;
-        for (; at > 0 && traced_heat(top[at - 1]) < traced_heat(slot); at--)
-            top[at] = top[at - 1];
-        top[at] = slot;
-        count += count < HOTTEST;
+        const row_t row = row_of(slot);
+        time += row.time;
+        compile += (double)slot->build_ns;
+        saved += saving_of(&row);
+        if (rows)
+            rows[at++] = row;
     }
-    for (size_t i = 0; i < count; i++) {
-        const xd_problem_t *problem = &top[i]->request.problem;
-        const uint64_t calls = top[i]->traced_calls;
-        xd_trace_line("shape", problem, "tier=%s calls=%" PRIu64 " flops=%.0f",
-                      xd_slot_active_kernel(top[i])->tier->name, calls,
-                      (double)calls * problem->kind->cost(problem).flops);
+    const double cold = (double)registry->cold_ns, total = time + cold;
+    xd_trace_line("registry", NULL, "configs=%zu slots=%zu warmup_slots=%d/%d cold_calls=%" PRIu64,
+                  (size_t)registry->handles.count, count, xd_warmup_occupied(&registry->warmup),
+                  XD_WARMUP_SLOTS, (uint64_t)registry->cold_calls);
+    xd_trace_line("total", NULL,
+                  "time_ms=%.3f cold_ms=%.3f compile_ms=%.1f saved_ms=%.1f left_out=%zu",
+                  total / 1e6, cold / 1e6, compile / 1e6, saved / 1e6, count - listed);
+    print_tiers(registry);
+    if (rows)
+        qsort(rows, at, sizeof *rows, slowest_first);
+    for (size_t i = 0; i < listed && i < at; i++) {
+        print_row(&rows[i], total);
+        time -= rows[i].time;
     }
+    if (listed < count)
+        xd_trace_line("left_out", NULL,
+                      "shapes=%zu share=%.1f%% hint=\"XD_GEMM_PRINT_SHAPES=0 lists all\"",
+                      count - listed, time > 0 ? 100 * time / total : 0);
 }
 
 void xd_summarise(xd_registry_t *registry) {
-    if (!xd_tracing() || xd_settings()->print != XD_PRINT_SUMMARY ||
-        (registry->slots.count == 0 && registry->traced_calls == 0))
+    if (!xd_summarising() || (registry->slots.count == 0 && registry->cold_calls == 0))
         return;
-    xd_trace_line("registry", NULL, "configs=%zu slots=%zu warmup_slots=%d/%d cold_calls=%" PRIu64,
-                  (size_t)registry->handles.count, (size_t)registry->slots.count,
-                  xd_warmup_occupied(&registry->warmup), XD_WARMUP_SLOTS,
-                  (uint64_t)registry->traced_calls);
-    print_tiers(registry);
-    print_hottest(registry);
+    fenv_t callers;
+    feholdexcept(&callers);
+    row_t *rows = malloc((registry->slots.count + 1) * sizeof *rows);
+    print_summary(registry, rows);
+    free(rows);
+    fesetenv(&callers);
 }

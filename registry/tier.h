@@ -4,6 +4,7 @@
 #ifndef XD_REGISTRY_TIER_H
 #define XD_REGISTRY_TIER_H
 
+#include "registry/policy/payback.h"
 #include "registry/problem/problem.h"
 
 #include <stdatomic.h>
@@ -18,15 +19,20 @@ typedef struct xd_chain xd_chain_t;
 typedef void xd_entry_fn(void);
 
 /* Place 0 holds the entry point that runs one problem, which every kernel has. */
-enum { XD_ENTRY_CALL = 0, XD_MAX_ENTRY_POINTS = 8 };
+enum { XD_ENTRY_CALL = 0, XD_MAX_ENTRY_POINTS = 9 };
 
 typedef struct {
     const xd_tier_t *tier;
     /* NULL where the tier has built none, and callers then do without. They are atomic because the
-     * tier's `tune` replaces them while calls run. */
+     * tier's `tune` and `extend` set them while calls run. */
     _Atomic(xd_entry_fn *) entry[XD_MAX_ENTRY_POINTS];
     void *state;      /* the tier's own, until its `discard` */
     bool provisional; /* set by `build`, to ask for a later call of `tune` */
+    /* Set by `build`: bit i says that `extend` can add entry point i. */
+    unsigned lazy_entries;
+    /* Nanoseconds in each use, against the fallback. It comes as the tier's estimate, which the
+     * tier may replace by a measurement. */
+    _Atomic float saving;
 } xd_kernel_t;
 
 XD_INLINE xd_entry_fn *xd_entry_point(const xd_kernel_t *kernel, int place) {
@@ -56,6 +62,16 @@ struct xd_tier {
      * replace the entry points by faster ones, but the old ones must stay valid until `discard`.
      * Returns false if the chain's fallback is faster still. */
     bool (*tune)(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason);
+    /* Runs on the worker, at most once, when a caller has missed one of a kernel's `lazy_entries`.
+     * It adds them all. */
+    bool (*extend)(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason);
+    /* What `build` or, with `extension`, `extend` would cost and save. It is called as `accept` is.
+     * If it is NULL, a build counts as quick on the CPU, and as slow if the tier offloads. */
+    xd_estimate_t (*estimate)(const xd_request_t *request, bool extension);
+    /* Whether one kernel can serve all problems that differ from this one only in their leading
+     * dimensions. If so, it sets `general` to the problem for which to build that kernel, whose key
+     * is that of no valid problem. It is called as `accept` is, and may be NULL. */
+    bool (*generalise)(const xd_problem_t *problem, xd_problem_t *general);
     /* Frees what `build` made. Unless the tier offloads, no build runs meanwhile. May be NULL. */
     void (*discard)(xd_kernel_t *kernel);
     /* For xd_gemm_explain: writes what `build` would plan. Runs on the worker, and may be NULL. */

@@ -2,12 +2,13 @@
 
 #include "registry/base/clock.h"
 #include "registry/base/signals.h"
-#include "registry/host/openmp.h"
+#include "registry/cache/history.h"
+#include "registry/host/spare_core.h"
 #include "registry/host/thread.h"
-#include "registry/policy.h"
 
 #include <assert.h>
 #include <dlfcn.h>
+#include <fenv.h>
 #include <pthread.h>
 
 /* An idle worker ends, so that it never keeps a process alive whose own threads have ended. */
@@ -16,20 +17,25 @@ enum { NAP_NS = 50000000, IDLE_NAPS = 10 };
 /* How long a fork waits for a GPU driver or for a library to load. */
 enum { FORK_NAPS = 40 };
 
+/* How long the exit waits for an `overdue` job. */
+enum { EXIT_NAPS = 4 };
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t work = PTHREAD_COND_INITIALIZER;     /* for the worker */
 static pthread_cond_t progress = PTHREAD_COND_INITIALIZER; /* from the worker */
-static atomic_bool running;
-static pthread_t worker;          /* while `running` */
-static xd_job_t *queue, *current; /* `current` is the job that is running, or NULL */
-static bool opening;              /* the worker is in a tier's `open` */
-static bool loading;              /* that `open` has called xd_begin_loading */
-static bool offloading;           /* `current` uses a tier that offloads */
-static bool used_driver;          /* this worker has built a kernel that offloads */
-static bool stopping;             /* the process is exiting, and joins the worker */
-static int pausing;               /* threads that wait for a moment with no build */
+static atomic_bool running, ever_queued;
+static pthread_t worker;  /* while `running` */
+static xd_job_t *current; /* the job that is running, or NULL */
+static bool opening;      /* the worker is in a tier's `open`, or loads the history */
+static bool overdue;    /* it opens a tier for, or builds, a kernel that earlier runs have missed */
+static bool exiting;    /* it is to begin no further job that nobody waits for */
+static bool spare_core; /* as the worker has last found */
+static bool loading;    /* that `open` has called xd_begin_loading */
+static bool offloading; /* `current` uses a tier that offloads */
+static bool used_driver; /* this worker has built a kernel that offloads */
+static bool stopping;    /* the process is exiting, and joins the worker */
+static int pausing;      /* threads that wait for a moment with no build */
 atomic_int xd_kernel_count;
-static double budget = XD_FULL_BUDGET, refilled_at, tuning_budget;
 
 /* The caller's cancellation state and signal mask, while it holds the lock. Cancelled in a wait or
  * a trace line, it would take the lock with it; and a signal handler may need the lock itself. */
@@ -52,66 +58,50 @@ bool xd_worker_running(void) {
     return running;
 }
 
-static double heat(const xd_job_t *job) {
-    return (double)atomic_load_explicit(&job->uses, memory_order_relaxed) * job->cost;
+static void begin_opening(void) {
+    opening = true;
+    pthread_mutex_unlock(&lock);
 }
 
-static bool offloads_next(const xd_job_t *job) {
-    return job->chain && job->link < job->chain->tiers.count &&
-           job->chain->tiers.links[job->link].tier->offloads;
-}
-
-typedef enum { NOT_DUE, DUE_TO_TUNE, DUE_TO_OFFLOAD, DUE, URGENT } rank_t;
-
-/* No kernel of the CPU waits behind the slow builds of a GPU. */
-static rank_t rank(const xd_job_t *job) {
-    const bool offloads = offloads_next(job);
-    if (job->urgent)
-        return URGENT;
-    if (job->tunes)
-        return tuning_budget >= XD_TUNING_COST ? DUE_TO_TUNE : NOT_DUE;
-    if (!xd_policy_builds(heat(job) / (offloads ? XD_OFFLOAD_COST : 1), budget, xd_kernel_count))
-        return NOT_DUE;
-    return offloads ? DUE_TO_OFFLOAD : DUE;
-}
-
-/* Takes from the queue a job that someone waits for, or else the hottest, if policy allows. */
-static xd_job_t *take_next(void) {
-    const double now = xd_now();
-    budget = xd_policy_refill(budget, now - refilled_at);
-    refilled_at = now;
-    xd_job_t **best = NULL;
-    rank_t highest = NOT_DUE;
-    for (xd_job_t **at = &queue; *at && !pausing && highest != URGENT; at = &(*at)->next) {
-        const rank_t own = rank(*at);
-        if (own > highest || (best && own == highest && heat(*at) >= heat(*best))) {
-            best = at;
-            highest = own;
-        }
-    }
-    if (!best)
-        return NULL;
-    xd_job_t *job = *best;
-    *best = job->next;
-    return job;
+static void end_opening(void) {
+    pthread_mutex_lock(&lock);
+    opening = loading = false;
+    pthread_cond_broadcast(&progress);
 }
 
 /* Opening may wait for the dynamic loader, whose lock a thread holds while a plugin's destructor
- * releases a registry. So the job goes back to the queue, and only a fork waits for this. */
-static bool open_first(xd_job_t *job) {
+ * releases a registry. So the job stays in the queue, and only a fork waits for this. */
+static bool open_first(const xd_job_t *job) {
     xd_chain_t *chain = job->chain;
     const int link = job->link;
     if (!chain || link >= chain->tiers.count || chain->tiers.links[link].tried)
         return false;
-    job->next = queue;
-    queue = job;
-    opening = true;
-    pthread_mutex_unlock(&lock);
+    begin_opening();
     xd_chain_open(chain, link);
-    pthread_mutex_lock(&lock);
-    opening = loading = false;
-    pthread_cond_broadcast(&progress);
+    end_opening();
     return true;
+}
+
+static bool is_overdue(const xd_job_t *job) {
+    if (!job || !job->payback)
+        return false;
+    const xd_prospect_t prospect = xd_payback_prospect(job->payback);
+    return xd_policy_is_overdue(&prospect);
+}
+
+/* The job to run now, or NULL. */
+static xd_job_t *choose(void) {
+    xd_job_t *job = pausing ? NULL : xd_queue_choose(spare_core);
+    if (xd_queue_needs_history() && !xd_history_is_loaded()) {
+        begin_opening();
+        xd_history_load();
+        end_opening();
+        job = pausing ? NULL : xd_queue_choose(spare_core);
+    }
+    if (job && exiting && !overdue && !job->urgent)
+        job = NULL;
+    overdue = is_overdue(job);
+    return job;
 }
 
 void xd_begin_loading(void) {
@@ -124,22 +114,28 @@ void xd_begin_loading(void) {
 
 static void finish(xd_job_t *job, xd_job_end_t end) {
     job->pending = false;
+    job->payback = NULL;
     if (job->finish)
         job->finish(job, end);
 }
 
 static void run(xd_job_t *job) {
-    const bool on_budget = !job->urgent && (job->tunes || budget > 0);
-    const double start = xd_now();
+    xd_payback_t *payback = job->payback;
+    const double start = xd_read_clock(CLOCK_THREAD_CPUTIME_ID);
+    xd_queue_remove(job);
     current = job;
-    offloading = offloads_next(job);
+    offloading = xd_job_offloads_next(job);
     used_driver |= offloading || !job->chain; /* xd_worker_call may use any tier */
     pthread_mutex_unlock(&lock);
     const bool unfinished = job->run(job);
     pthread_mutex_lock(&lock);
     current = NULL;
-    if (on_budget)
-        *(job->tunes ? &tuning_budget : &budget) -= xd_now() - start;
+    overdue = false;
+    const double time = xd_read_clock(CLOCK_THREAD_CPUTIME_ID) - start;
+    if (!job->urgent && job->tunes)
+        xd_queue_charge_tuning(time);
+    else if (!job->urgent && payback)
+        xd_payback_charge(payback, time, spare_core);
     if (unfinished && !job->abandoned)
         xd_worker_enqueue(job);
     else
@@ -161,29 +157,22 @@ static bool nap_and_watch(void) {
     const double start = xd_now(), used = xd_read_clock(CLOCK_PROCESS_CPUTIME_ID);
     nap(&work);
     const double busy = xd_read_clock(CLOCK_PROCESS_CPUTIME_ID) - used, elapsed = xd_now() - start;
-    tuning_budget = xd_policy_refill_tuning(tuning_budget, busy < elapsed ? busy : elapsed);
+    xd_queue_refill_tuning(busy < elapsed ? busy : elapsed, spare_core);
     return busy > elapsed / 8;
-}
-
-/* Whether a queued job will be due if the worker waits. Lukewarm shapes that no budget would admit
- * will not, and nor will tuning unless the program is `computing`. */
-static bool has_work_ahead(bool computing) {
-    const bool admits = xd_policy_builds(0, XD_FULL_BUDGET, xd_kernel_count);
-    for (const xd_job_t *job = queue; job; job = job->next)
-        if (pausing || (job->tunes ? computing : admits))
-            return true;
-    return false;
 }
 
 static void serve(void *unused) {
     (void)unused;
     pthread_mutex_lock(&lock);
+    xd_has_spare_core(true);
     for (int naps = 0; !stopping;) {
-        xd_job_t *job = take_next();
+        spare_core = xd_has_spare_core(false);
+        xd_job_t *job = choose();
         if (!job && naps >= IDLE_NAPS)
             break;
         if (!job) {
-            naps = has_work_ahead(nap_and_watch()) ? 0 : naps + 1;
+            const bool computing = nap_and_watch();
+            naps = pausing || xd_queue_has_work_ahead(computing) ? 0 : naps + 1;
             continue;
         }
         naps = 0;
@@ -196,23 +185,46 @@ static void serve(void *unused) {
     pthread_mutex_unlock(&lock);
 }
 
+/* The first job that is queued and not parked, or NULL. */
+static xd_job_t *first_queued(void) {
+    xd_job_t *job = xd_queue_next(NULL);
+    return job && !job->parked ? job : NULL;
+}
+
 void xd_worker_start(void) {
-    if (queue && !running)
+    if (!running && first_queued())
         running = xd_start_thread(&worker, "xd-compile", serve, NULL);
-    for (xd_job_t *job; !running && (job = queue);) {
-        queue = job->next;
+    for (xd_job_t *job; !running && (job = first_queued());) {
+        xd_queue_remove(job);
         finish(job, XD_JOB_NO_THREAD);
     }
 }
 
 void xd_worker_enqueue(xd_job_t *job) {
     assert(job != current && !job->abandoned);
-    job->pending = true;
-    job->next = queue;
-    queue = job;
-    /* Over budget, the worker would wake for each of endless shapes only to leave it queued. */
-    if (!job->tunes && xd_policy_builds(heat(job), budget, xd_kernel_count))
+    job->pending = ever_queued = true;
+    if (xd_queue_add(job))
         pthread_cond_signal(&work);
+}
+
+/* A job that is queued has no worker in the child of a fork. */
+void xd_worker_count(xd_job_t *job, uint64_t uses) {
+    xd_payback_t *payback = job->payback;
+    if (!payback || !xd_payback_count(payback, uses) || (running && !job->parked))
+        return;
+    fenv_t callers;
+    feholdexcept(&callers);
+    xd_lock();
+    xd_queue_unpark(job);
+    xd_worker_start();
+    pthread_cond_signal(&work);
+    xd_unlock();
+    fesetenv(&callers);
+}
+
+static void make_urgent(xd_job_t *job) {
+    job->urgent = true;
+    xd_queue_unpark(job);
 }
 
 /* The wait may be long, so the lock is given up between naps to let signals through. */
@@ -226,7 +238,7 @@ static void wait_for_progress(void) {
 }
 
 void xd_worker_await(xd_job_t *job) {
-    job->urgent = true;
+    make_urgent(job);
     while (job->pending)
         wait_for_progress();
 }
@@ -247,7 +259,7 @@ static bool run_call(xd_job_t *job) {
 
 bool xd_worker_call(void (*body)(void *context), void *context, xd_reason_t *reason) {
     call_t call = {{.run = run_call}, body, context, false};
-    xd_find_openmp_places();
+    xd_count_own_cores();
     xd_lock();
     xd_worker_enqueue(&call.job);
     xd_worker_await(&call.job);
@@ -256,7 +268,7 @@ bool xd_worker_call(void (*body)(void *context), void *context, xd_reason_t *rea
 }
 
 static bool has_urgent(const xd_registry_t *registry) {
-    for (const xd_job_t *job = queue; job; job = job->next)
+    for (const xd_job_t *job = first_queued(); job; job = job->next)
         if (job->registry == registry && job->urgent)
             return true;
     return current && current->registry == registry && current->urgent;
@@ -267,8 +279,11 @@ static bool is_awaited(const xd_job_t *job, const xd_registry_t *registry) {
 }
 
 void xd_worker_await_registry(const xd_registry_t *registry) {
-    for (xd_job_t *job = queue; job; job = job->next)
-        job->urgent |= is_awaited(job, registry);
+    for (xd_job_t *job = xd_queue_next(NULL), *next; job; job = next) {
+        next = xd_queue_next(job);
+        if (is_awaited(job, registry))
+            make_urgent(job);
+    }
     if (current)
         current->urgent |= is_awaited(current, registry);
     while (has_urgent(registry))
@@ -284,21 +299,33 @@ void xd_worker_pause(void) {
 }
 
 void xd_worker_drop(xd_job_t *job) {
-    xd_job_t **at = &queue;
-    while (*at && *at != job)
-        at = &(*at)->next;
-    if (*at)
-        *at = job->next;
+    xd_queue_remove(job);
     job->pending = false;
+    job->payback = NULL;
+}
+
+/* Moves what the jobs of one registry, or with NULL of all, have missed to the history. */
+static void close_accounts(const xd_registry_t *registry) {
+    fenv_t callers;
+    feholdexcept(&callers);
+    for (xd_job_t *job = xd_queue_next(NULL); job; job = xd_queue_next(job))
+        if (job->payback && (!registry || job->registry == registry))
+            xd_payback_close(job->payback);
+    if (!registry && current && current->payback)
+        xd_payback_close(current->payback);
+    if (!registry)
+        xd_history_write();
+    fesetenv(&callers);
 }
 
 xd_job_t *xd_worker_cancel(const xd_registry_t *registry) {
     xd_worker_pause();
-    for (xd_job_t **at = &queue; *at;)
-        if ((*at)->registry == registry)
-            *at = (*at)->next;
-        else
-            at = &(*at)->next;
+    close_accounts(registry);
+    for (xd_job_t *job = xd_queue_next(NULL), *next; job; job = next) {
+        next = xd_queue_next(job);
+        if (job->registry == registry)
+            xd_worker_drop(job);
+    }
     if (!current || current->registry != registry)
         return NULL;
     current->registry = NULL;
@@ -342,14 +369,14 @@ static void in_child(void) {
     current = NULL;
     if (interrupted && !interrupted->abandoned)
         xd_worker_enqueue(interrupted);
-    for (xd_job_t **at = &queue; *at;) { /* drops the calls, whose threads are gone */
-        (*at)->pending = (*at)->finish != NULL;
-        if ((*at)->pending)
-            at = &(*at)->next;
-        else
-            *at = (*at)->next;
+    for (xd_job_t *job = xd_queue_next(NULL), *next; job; job = next) {
+        next = xd_queue_next(job);
+        if (!job->finish) /* a call, whose thread is gone */
+            xd_worker_drop(job);
+        else if (job->payback) /* the parent will put its own uses into the history */
+            job->payback->uses = 0;
     }
-    opening = loading = false;
+    opening = loading = overdue = false;
     running = stopping = used_driver = false;
     pausing = 0;
     xd_unlock();
@@ -365,13 +392,21 @@ __attribute__((constructor(102))) static void watch_first_forks(void) {
     xd_watch_forks();
 }
 
-/* A leak checker reports the memory of any thread that outlives the exit. A busy worker is not
- * waited for. Nor is one ended that has used a driver, whose exit handlers have run by now, and
- * whose destructors of thread-local data would follow them. */
-__attribute__((destructor)) static void stop_idle_worker(void) {
-    if (!running)
+/* The exit waits briefly for a kernel that earlier runs have missed. Otherwise a program whose runs
+ * are shorter than a build would begin that build in each, and never get it.
+ *
+ * A leak checker reports the memory of any thread that outlives the exit, so an idle worker is
+ * ended. One that has used a driver is not, since the driver's exit handlers have run by now, and
+ * its destructors of thread-local data would follow them. */
+__attribute__((destructor)) static void stop_worker(void) {
+    if (!ever_queued)
         return;
     xd_lock();
+    exiting = true;
+    const double start = xd_now();
+    while (running && overdue && xd_now() - start < EXIT_NAPS * NAP_NS)
+        nap(&progress);
+    close_accounts(NULL);
     const bool idle = stopping = running && !current && !opening && !used_driver;
     const pthread_t thread = worker;
     pthread_cond_signal(&work);

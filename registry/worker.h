@@ -1,55 +1,27 @@
 /* The worker is the one thread on which tiers are opened and kernels are built. It runs jobs from a
- * queue, of which a slot's build is the usual kind. It starts when there is a job, and ends when it
- * has been idle for half a second. Jobs that tune keep it only while the program computes. A forked
- * child keeps the queue and starts a worker of its own.
+ * queue, of which a slot's build is the usual kind. It starts when a job is queued, and ends when
+ * it has been idle for half a second. Parked jobs do not keep it, and jobs that tune keep it only
+ * while the program computes. A forked child keeps the queue and starts a worker of its own.
  *
  * One lock guards the queue, every change of a slot's state and every addition to a registry. It is
  * not held while a job runs. */
 #ifndef XD_REGISTRY_WORKER_H
 #define XD_REGISTRY_WORKER_H
 
-#include "registry/chain.h"
-
-typedef enum {
-    XD_JOB_DONE,
-    XD_JOB_NO_THREAD, /* it has not run, since no thread could be started */
-    XD_JOB_ABANDONED, /* it has run, but xd_worker_cancel came meanwhile */
-} xd_job_end_t;
-
-/* Its owner keeps it alive while it is `pending`. All but `uses` is guarded by the lock, or is the
- * worker's while the job runs. */
-typedef struct xd_job {
-    /* Runs on the worker without the lock. Returns true to be queued again. */
-    bool (*run)(struct xd_job *job);
-    /* Runs under the lock when the job is over, and may free it. If this is NULL the job lies on a
-     * waiting thread's stack, and a forked child drops it. */
-    void (*finish)(struct xd_job *job, xd_job_end_t end);
-    const xd_registry_t
-        *registry; /* for xd_worker_await_registry and xd_worker_cancel; may be NULL */
-    /* The tier that `run` will use next, which the worker opens first. `chain` may be NULL. */
-    xd_chain_t *chain;
-    int link;
-    bool pending; /* queued or running */
-    bool urgent;  /* someone waits for it, so it runs first and whatever the budget */
-    /* It only tunes a kernel that is in use. It runs after all others, on a small share of the time
-     * for which the program computes, and xd_worker_await_registry waits for it only if `wanted`.
-     */
-    bool tunes, wanted;
-    bool abandoned; /* see XD_JOB_ABANDONED */
-    /* `uses` times `cost` is the job's heat. Any thread may add to `uses` at any time. */
-    _Atomic uint64_t uses;
-    double cost;
-    struct xd_job *next;
-} xd_job_t;
+#include "registry/queue.h"
 
 /* While a thread holds the lock, its signals are blocked and it cannot be cancelled. */
 void xd_lock(void);
 void xd_unlock(void);
 
-/* The kernels that the process has now, of which xd_policy_builds allows only so many. */
+/* The kernels that the process has now, of which there may be XD_MAX_KERNELS. */
 extern __attribute__((visibility("hidden"))) atomic_int xd_kernel_count;
 
-/* The next four are called without the lock. */
+/* The next five are called without the lock. */
+
+/* Counts uses that miss the kernel of a job, and has the worker look at the job once they may be
+ * enough. It does nothing unless the job has a `payback`. */
+void xd_worker_count(xd_job_t *job, uint64_t uses);
 
 bool xd_worker_running(void);
 
@@ -68,6 +40,7 @@ void xd_begin_loading(void);
 
 /* The rest are called with the lock held. Those that wait release it meanwhile. */
 
+/* Makes a job pending. It is queued or parked. */
 void xd_worker_enqueue(xd_job_t *job);
 
 /* Starts the worker if jobs are queued. If it cannot, they all end with XD_JOB_NO_THREAD. */
@@ -87,8 +60,9 @@ void xd_worker_pause(void);
 /* With the worker paused: drops a job from the queue, if it is there, without calling `finish`. */
 void xd_worker_drop(xd_job_t *job);
 
-/* Pauses the worker, and drops a registry's jobs from the queue without calling their `finish`. If
- * one is still running, it is returned, and will end with XD_JOB_ABANDONED. */
+/* Pauses the worker, and drops a registry's jobs from the queue without calling their `finish`.
+ * What they have missed goes to the history. If one is still running, it is returned, and will end
+ * with XD_JOB_ABANDONED. */
 xd_job_t *xd_worker_cancel(const xd_registry_t *registry);
 
 #endif

@@ -44,6 +44,7 @@ tier_suites = {}
 subdir('registry')
 subdir('registry/base')
 subdir('registry/cache')
+subdir('registry/policy')
 subdir('registry/problem')
 subdir('lib/api')
 subdir('lib/tiers')

@@ -67,7 +67,7 @@ need_test_packages() {
     need_build_packages
     local libomp=libomp5
     if is_available libomp5-19; then libomp=libomp5-19; fi
-    need_packages "$libomp" valgrind libcmocka-dev libblas-dev libblas-test liblapack-test scalapack-mpi-test openmpi-bin \
+    need_packages "$libomp" valgrind gdb libcmocka-dev libblas-dev libblas-test liblapack-test scalapack-mpi-test openmpi-bin \
         python3 python3-numpy libfftw3-double3 libsimde-dev qemu-user mesa-vulkan-drivers vulkan-validationlayers
     fetch_from_conda xd-gpu "a lavapipe with cooperative matrices, its validation layer and nvdisasm" \
         mesa-lavapipe vulkan-validation-layers cuda-nvdisasm || return 0

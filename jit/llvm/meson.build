@@ -1,4 +1,13 @@
-llvm_host_sources = files('module/choice.c', 'module/loader.c', 'plan/candidates.c', 'plan/plan.c', 'plan/key.c', 'plan/text.c')
+llvm_host_sources = files(
+  'module/choice.c',
+  'module/loader.c',
+  'module/symbols.c',
+  'plan/candidates.c',
+  'plan/key.c',
+  'plan/plan.c',
+  'plan/text.c',
+)
+gdb_module_source = files('module/gdb.c')
 llvm_module_sources = error_source + files(
   'emit/batch.c',
   'emit/dot.c',

@@ -98,7 +98,7 @@ xd_status_t xd_fft_f32(int n, const float *in, float *out) {
     if (!plan)
         return xd_fail(XD_ERROR_MEMORY, "out of memory for the plan of an FFT of %d numbers", n);
     xd_slot_t *slot = chain->tiers.pinned || xd_fft_passes_gates(n)
-                          ? xd_registry_slot_if_hot(&xd_default_registry, chain, &problem)
+                          ? xd_registry_slot_if_hot(&xd_default_registry, chain, &problem, 1)
                           : NULL;
     status =
         xd_note_use(&(xd_use_t){"fft", &xd_default_registry, chain, slot, &problem, .items = 1});

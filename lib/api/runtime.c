@@ -11,12 +11,18 @@
 #include <stdlib.h>
 
 xd_registry_t xd_default_registry;
+atomic_bool xd_started;
 static xd_reason_t failure;
+
+static void start_again(void) {
+    xd_started = false;
+}
 
 static void set_up(void) {
     xd_cpu_select(xd_isa_choose(xd_settings()->isa, &failure));
     xd_chains_set_up(&failure);
     xd_registry_open(&xd_default_registry);
+    pthread_atfork(NULL, NULL, start_again);
 }
 
 static void set_up_once(void) {
@@ -30,8 +36,12 @@ const xd_reason_t *xd_start_failure(void) {
     return failure.text[0] ? &failure : NULL;
 }
 
-xd_status_t xd_start(void) {
-    return xd_start_failure() ? xd_fail_with(&failure) : XD_OK;
+xd_status_t xd_start_slowly(void) {
+    if (xd_start_failure())
+        return xd_fail_with(&failure);
+    if (xd_main_thread_is_watched())
+        xd_started = true;
+    return XD_OK;
 }
 
 xd_status_t xd_admit(const xd_gemm_shape_t *shape, xd_call_options_t options, xd_chain_t **chain) {

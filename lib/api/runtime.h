@@ -15,9 +15,15 @@ XD_INLINE xd_registry_t *xd_registry_or_default(xd_registry_t *registry) {
     return registry ? registry : &xd_default_registry;
 }
 
+/* Set once xd_start has succeeded on any thread, and needs no further call on the main one. */
+extern __attribute__((visibility("hidden"))) atomic_bool xd_started;
+xd_status_t xd_start_slowly(void);
+
 /* Sets the library up, the first time that it is called. Every call fails if the settings pin an
  * unknown tier, or an ISA that cannot be used. */
-xd_status_t xd_start(void);
+XD_INLINE xd_status_t xd_start(void) {
+    return atomic_load_explicit(&xd_started, memory_order_acquire) ? XD_OK : xd_start_slowly();
+}
 
 /* Like xd_start, but leaves the last error alone. Returns NULL on success, and else a reason that
  * lasts as long as the process. */

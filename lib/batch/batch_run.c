@@ -48,6 +48,7 @@ static void run_own(const xd_batch_t *batch, xd_owner_t owner, int ahead) {
 static void run_share(const void *job, int tid, int ntasks) {
     const xd_batch_t *batch = job;
     const int ahead = xd_batch_prefetch_distance(batch);
+    xd_slot_want_entry(xd_config_slot(batch->config), xd_batch_place(ahead));
     if (batch->distinct || ntasks == 1)
         run_range(batch, xd_part_start(batch->count, tid, ntasks),
                   xd_part_start(batch->count, tid + 1, ntasks), ahead);
@@ -81,15 +82,8 @@ static void run_all(const xd_batch_t *batch) {
         xd_run_tasks(run_share, batch, cost * (double)batch->count, xd_min(threads, batch->count));
 }
 
-xd_status_t xd_batch_run(const xd_batch_t *batch, const xd_task_t *task) {
-    /* For the count of uses, each task reports an equal share, whichever items it runs. The shares
-     * add up to the batch. */
-    const int64_t items = task ? xd_part_start(batch->count, task->tid + 1, task->ntasks) -
-                                     xd_part_start(batch->count, task->tid, task->ntasks)
-                               : batch->count;
-    xd_status_t status = items ? xd_note_config("batch", batch->config, (uint64_t)items) : XD_OK;
-    if (status != XD_OK)
-        return status;
+static xd_status_t run(const xd_batch_t *batch, const xd_task_t *task) {
+    xd_status_t status = XD_OK;
     const xd_kernel_t *active = xd_config_active_kernel(batch->config);
     const bool resident = xd_config_chain(batch->config)->options.resident;
     xd_offload_fn *offload = (xd_offload_fn *)xd_entry_point(active, XD_ENTRY_OFFLOAD);
@@ -105,4 +99,20 @@ xd_status_t xd_batch_run(const xd_batch_t *batch, const xd_task_t *task) {
     else
         run_all(batch);
     return XD_OK;
+}
+
+xd_status_t xd_batch_run(const xd_batch_t *batch, const xd_task_t *task) {
+    /* For the count of uses, each task reports an equal share, whichever items it runs. The shares
+     * add up to the batch. */
+    const int64_t items = task ? xd_part_start(batch->count, task->tid + 1, task->ntasks) -
+                                     xd_part_start(batch->count, task->tid, task->ntasks)
+                               : batch->count;
+    xd_status_t status = items ? xd_note_config("batch", batch->config, (uint64_t)items) : XD_OK;
+    if (status != XD_OK)
+        return status;
+    xd_slot_t *slot = items ? xd_config_slot(batch->config) : NULL;
+    const xd_running_t running = xd_begin_uses(slot, (uint64_t)items);
+    status = run(batch, task);
+    xd_end_uses(slot, running);
+    return status;
 }

@@ -12,9 +12,10 @@
  * error, if a pinned tier has no kernel or a GPU fails. */
 xd_status_t xd_batch_run(const xd_batch_t *batch, const xd_task_t *task);
 
-/* The kernel for a batch that is too short for threads or prefetching, if the config has settled on
- * the CPU and touches all three operands. Then xd_run_short_batch does all that xd_batch_run would.
- * Otherwise it returns NULL. It takes any arguments, and only a config with a slot gets a kernel.
+/* The kernel for a batch that is too short for threads or prefetching, if the config is warm, runs
+ * on the CPU and touches all three operands. Then xd_run_short_batch does all that xd_batch_run
+ * would. Otherwise it returns NULL. It takes any arguments, and only a config with a slot gets a
+ * kernel.
  */
 XD_INLINE const xd_kernel_t *xd_short_batch_kernel(const xd_gemm_config_t *config, int64_t count) {
     enum { MOST_ITEMS = 1 << 16 };
@@ -48,7 +49,11 @@ XD_INLINE xd_status_t xd_run_short_batch(const xd_kernel_t *kernel, const xd_gem
     batch.count = count;
     batch.distinct = false;
     xd_set_last_tier(kernel->tier->name);
+    xd_slot_t *slot = xd_config_slot(config);
+    xd_slot_want_entry(slot, XD_ENTRY_BATCH);
+    const xd_running_t running = xd_begin_uses(slot, (uint64_t)count);
     xd_run_items(kernel, &batch, 0, count, 0);
+    xd_end_uses(slot, running);
     return XD_OK;
 }
 
@@ -60,10 +65,12 @@ XD_INLINE xd_status_t xd_run_few_items(const xd_kernel_t *kernel, const xd_gemm_
                                        int64_t count, xd_source_t a, xd_source_t b, xd_source_t c) {
     xd_call_fn *call = xd_serial_entry(kernel);
     xd_set_last_tier(kernel->tier->name);
+    const xd_running_t running = xd_begin_uses(xd_config_slot(config), (uint64_t)count);
     for (int64_t i = 0; i < count; i++)
         call(config, xd_pointer(xd_source_address(&a, i, XD_BATCH_STRIDES)),
              xd_pointer(xd_source_address(&b, i, XD_BATCH_STRIDES)),
              xd_pointer(xd_source_address(&c, i, XD_BATCH_STRIDES)));
+    xd_end_uses(xd_config_slot(config), running);
     return XD_OK;
 }
 

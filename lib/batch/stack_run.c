@@ -17,7 +17,6 @@ enum {
 /* A place in the table of the shapes that this task has met. */
 typedef struct {
     uint32_t key;   /* from key_of; 0 if the place is empty */
-    uint16_t uses;  /* not yet counted in the registry */
     uint8_t latest; /* the place in the ring of its latest item */
     xd_slot_t *slot;
 } known_shape_t;
@@ -75,27 +74,28 @@ XD_INLINE uint32_t key_of(const xd_gemm_item_t *item) {
     return (m | n | k) >> SIZE_BITS ? 0 : ((1U << SIZE_BITS | m) << SIZE_BITS | n) << SIZE_BITS | k;
 }
 
-/* Reports uses of the item's shape to the registry. xd_note_stacked cannot fail here, since a
+/* Reports a use of the item's shape to the registry. xd_note_stacked cannot fail here, since a
  * pinned tier accepted every shape when the items were checked. */
-static void count_uses(task_t *task, const xd_gemm_item_t *item, xd_slot_t *slot, uint32_t uses) {
+__attribute__((noinline)) static void count_use(task_t *task, const xd_gemm_item_t *item,
+                                                xd_slot_t *slot) {
     set_sizes(&task->config.shape, item);
     xd_config_state(&task->config)->slot = slot;
-    xd_note_stacked(&task->config, uses);
+    xd_note_stacked(&task->config, 1);
 }
 
-/* Asks the registry for the slot of a shape that is not in the table, and keeps it at `place` if
- * there is room. */
+/* Asks the registry for the slot of a shape that is not in the table. If the shape is hot enough to
+ * have one, this keeps it at `place`, if there is room. */
 __attribute__((noinline)) static xd_slot_t *add_shape(task_t *task, const xd_gemm_item_t *item,
                                                       known_shape_t *place) {
     const xd_stack_t *stack = task->stack;
     const xd_gemm_shape_t shape = xd_stack_shape(stack, item);
-    const xd_gemm_config_t config = xd_config_copy(stack->registry, stack->chain, &shape);
-    if (key_of(item) && task->shape_count <= task->mask / 4 * 3) {
-        *place = (known_shape_t){key_of(item), .slot = xd_config_slot(&config)};
+    const xd_gemm_config_t config = xd_config_one_shot(stack->registry, stack->chain, &shape, 1);
+    xd_slot_t *slot = xd_config_slot(&config);
+    if (slot && key_of(item) && task->shape_count <= task->mask / 4 * 3) {
+        *place = (known_shape_t){key_of(item), .slot = slot};
         task->shape_count++;
     }
-    count_uses(task, item, xd_config_slot(&config), 1);
-    return xd_config_slot(&config);
+    return slot;
 }
 
 /* The place of the item's shape in the table, or the empty one where it belongs. */
@@ -107,33 +107,12 @@ XD_INLINE known_shape_t *find_place(task_t *task, const xd_gemm_item_t *item) {
     return &task->shapes[at];
 }
 
-/* Finds the slot of an item, and counts the use. The registry hears of each use during the warm-up,
- * and of later ones in groups. */
+/* Finds the slot of an item, and counts the use if the shape is still warming up. */
 XD_INLINE xd_slot_t *find_slot(task_t *task, const xd_gemm_item_t *item, known_shape_t *known) {
-    enum { USES_PER_REPORT = 64 };
-    if (!known->key)
-        return add_shape(task, item, known);
-    xd_slot_t *slot = known->slot;
-    if (slot && !xd_slot_is_counting(slot))
-        return slot;
-    if (++known->uses == USES_PER_REPORT || (slot && slot->state == XD_SLOT_COLD)) {
-        count_uses(task, item, slot, known->uses);
-        known->uses = 0;
-    }
+    xd_slot_t *slot = known->key ? known->slot : add_shape(task, item, known);
+    if (!slot || xd_slot_is_counting(slot))
+        count_use(task, item, slot);
     return slot;
-}
-
-/* Reports the uses that find_slot has held back. */
-static void count_remaining_uses(task_t *task) {
-    const uint32_t size = (1 << SIZE_BITS) - 1;
-    for (const known_shape_t *known = task->shapes; known <= task->shapes + task->mask; known++) {
-        if (known->uses == 0)
-            continue;
-        const xd_gemm_item_t sizes = {(int)(known->key >> 2 * SIZE_BITS & size),
-                                      (int)(known->key >> SIZE_BITS & size),
-                                      .k = (int)(known->key & size)};
-        count_uses(task, &sizes, known->slot, known->uses);
-    }
 }
 
 XD_INLINE xd_operands_t operands_of(const task_t *task, const xd_gemm_item_t *item) {
@@ -226,7 +205,10 @@ XD_INLINE void look_up(task_t *task, const xd_gemm_item_t *item, uint8_t at, int
         return;
     ready->previous = ready->later = at;
     ready->prefetched = false;
-    if (task->shape_count <= LINKED_SHAPES && ready->generated)
+    if (task->shape_count > LINKED_SHAPES)
+        return;
+    xd_slot_want_entry(slot, XD_ENTRY_PREFETCHING);
+    if (ready->generated && xd_entry_point(kernel, XD_ENTRY_PREFETCHING))
         link_item(task, known, at, waiting);
 }
 
@@ -251,13 +233,15 @@ XD_INLINE void run_item(task_t *task, uint8_t at, const bool prefetches) {
         xd_config_state(&task->config)->slot = ready->slot;
     }
     const xd_operands_t x = operands_of(task, ready->item);
-    if (!linked) {
+    const xd_running_t running = xd_begin_uses(ready->slot, 1);
+    if (linked) {
+        task->pair[0] = x;
+        task->pair[1] = operands_of(task, task->ring[ready->later].item);
+        xd_run_items(kernel_of(task, ready->slot), &task->batch_of_pair, 0, 1, 1);
+    } else {
         ready->entry(&task->config, x.a, x.b, x.c);
-        return;
     }
-    task->pair[0] = x;
-    task->pair[1] = operands_of(task, task->ring[ready->later].item);
-    xd_run_items(kernel_of(task, ready->slot), &task->batch_of_pair, 0, 1, 1);
+    xd_end_uses(ready->slot, running);
 }
 
 /* The jump to an item's kernel is mostly mispredicted. So the items of a turn are looked up first,
@@ -294,5 +278,4 @@ void xd_stack_run(const void *job, int tid, int ntasks) {
         run_turns(&task, owner, true);
     else
         run_turns(&task, owner, false);
-    count_remaining_uses(&task);
 }

@@ -156,7 +156,7 @@ bool xd_blas_batch(xd_callee_t routine, const xd_arguments_t *x, const xd_items_
     xd_gemm_config_t config;
     const int scope = enter(XD_BLAS_TINY); /* enough tiny items get threads too */
     const bool ok =
-        xd_gemm_dispatch_desc_cpy(&config, &desc, NULL) &&
+        xd_blas_dispatch_batch(&config, &desc, items->count) &&
         (items->listed
              ? xd_gemm_batch((const void **)a, (const void **)b, (void **)x->c, items->count,
                              &config)
@@ -210,20 +210,12 @@ void xd_blas_syrk(xd_callee_t routine, const xd_arguments_t *x, int terms) {
     if (!accepts(routine, terms == 1 ? syrk_places : syr2k_places, syrk_fault(x, plain, terms)) ||
         x->n == 0)
         return;
-    const xd_gemm_desc_t desc = {sizeof desc,
-                                 {x->type, plain ? 'N' : 'T', .n = x->n, .k = x->k, .lda = x->lda,
-                                  .ldb = x->ldb, .ldc = x->ldc},
-                                 .accuracy = XD_ACCURACY_FULL};
-    const double alpha[] = {part_of(x->type, x->alpha, 0), part_of(x->type, x->alpha, 1)},
-                 beta[] = {part_of(x->type, x->beta, 0), part_of(x->type, x->beta, 1)};
+    const xd_gemm_shape_t shape = {x->type,       plain ? 'N' : 'T', .n = x->n,    .k = x->k,
+                                   .lda = x->lda, .ldb = x->ldb,     .ldc = x->ldc};
     const char uplo = is(x->uplo, 'u') != row_major ? 'U' : 'L';
-    xd_gemm_config_t config;
     const int scope = enter(x->n | x->k);
     const bool ok =
-        terms == 1 ? xd_syrk_dispatch_desc_cpy(&config, &desc, NULL) &&
-                         xd_syrk_complex(&config, uplo, alpha, beta, x->a, x->c) == XD_OK
-                   : xd_syr2k_dispatch_desc_cpy(&config, &desc, NULL) &&
-                         xd_syr2k_complex(&config, uplo, alpha, beta, x->a, x->b, x->c) == XD_OK;
+        xd_blas_update(&shape, terms, uplo, x->alpha, x->a, x->b, x->beta, x->c) == XD_OK;
     if (!leave(scope, ok))
         fail_unless_no_op(routine, x, x->k);
 }

@@ -1,8 +1,10 @@
 /* The exported routines of one type, compiled once for each: XD_LOWER and XD_UPPER are its letter,
- * XD_TYPE its datatype and XD_SIZE the bytes of an element. A real type's XD_REAL is its C type.
- * The lengths that Fortran appends for its strings are not needed. */
+ * XD_TYPE its datatype and XD_SIZE the bytes of an element. XD_PART is the C type of a real or
+ * imaginary part, and XD_REAL is defined for a real type. The lengths that Fortran appends for its
+ * strings are not needed. */
 #include "lib/blas/calls.h"
 
+#include <string.h>
 #include <xd/unstable/blas.h>
 
 #define PASTE_(x, y, z) x##y##z
@@ -20,7 +22,7 @@
 
 /* CBLAS passes a real scalar by value, and a complex one by its address. */
 #ifdef XD_REAL
-typedef XD_REAL scalar_t;
+typedef XD_PART scalar_t;
 #define ADDRESS(scalar) &(scalar)
 #else
 typedef const void *scalar_t;
@@ -35,33 +37,87 @@ static char triangle_of(int constant) {
     return (char)(constant == 121 ? 'U' : constant == 122 ? 'L' : '?');
 }
 
-/* The fast path of a real GEMM. xd refuses every call that the reference BLAS refuses, and then
- * writes nothing, so the reference's checks are needed only after this has failed. Returns whether
- * the product has run. */
-static inline __attribute__((always_inline)) bool runs_at_once(int layout, const xd_arguments_t x) {
+#define INLINE static inline __attribute__((always_inline))
+
+/* The bits of a scalar's real (0) or imaginary (1) part, as an f64. */
+INLINE uint64_t bits_of(const void *scalar, int part) {
+    const double value = part && sizeof(XD_PART) == XD_SIZE ? 0 : ((const XD_PART *)scalar)[part];
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+/* The first try for a column-major GEMM, which needs no checks: only valid calls have a kernel in
+ * xd_blas_find. Returns whether the product has run. The reference BLAS reads no scalar of an empty
+ * product. */
+INLINE bool runs_hot(const xd_arguments_t x) {
+    if (x.m <= 0 || x.n <= 0 || bits_of(x.alpha, 1) || bits_of(x.beta, 1))
+        return false;
+    const xd_blas_kernel_t kernel = xd_blas_find(
+        xd_blas_pair(x.m, x.n), xd_blas_pair(x.k, x.lda), xd_blas_pair(x.ldb, x.ldc),
+        xd_blas_form(XD_TYPE, x.transa, x.transb), bits_of(x.alpha, 0), bits_of(x.beta, 0));
+    if (__builtin_expect(!kernel.call || !x.a || !x.b || !x.c, 0))
+        return false;
+    kernel.call(kernel.config, x.a, x.b, x.c);
+    return true;
+}
+
+/* The second try, for a real type. xd refuses every call that the reference BLAS refuses, and then
+ * writes nothing, so the reference's checks are needed only after this has failed. */
+INLINE bool runs_at_once(const xd_arguments_t x) {
 #ifdef XD_REAL
-    const bool row_major = layout == XD_ROW_MAJOR;
-    return (row_major || layout == XD_COLUMN_MAJOR) && x.m > 0 && x.n > 0 &&
-           PASTE(xd_, XD_LOWER, gemm_full)(
-               (char)(row_major ? x.transb : x.transa), (char)(row_major ? x.transa : x.transb),
-               row_major ? x.n : x.m, row_major ? x.m : x.n, x.k, *(const scalar_t *)x.alpha,
-               row_major ? x.b : x.a, row_major ? x.ldb : x.lda, row_major ? x.a : x.b,
-               row_major ? x.lda : x.ldb, *(const scalar_t *)x.beta, x.c, x.ldc) == XD_OK;
+    return x.m > 0 && x.n > 0 &&
+           PASTE(xd_, XD_LOWER, gemm_full)(x.transa, x.transb, x.m, x.n, x.k,
+                                           *(const scalar_t *)x.alpha, x.a, x.lda, x.b, x.ldb,
+                                           *(const scalar_t *)x.beta, x.c, x.ldc) == XD_OK;
 #else
-    (void)layout;
     (void)x;
     return false;
 #endif
+}
+
+/* The column-major GEMM that does a row-major one. */
+INLINE xd_arguments_t exchanged(const xd_arguments_t x) {
+    return (xd_arguments_t){x.type, x.transb, x.transa, 0,   x.n,   x.m,   x.k,  x.alpha,
+                            x.b,    x.a,      x.beta,   x.c, x.ldb, x.lda, x.ldc};
+}
+
+/* runs_hot for a real column-major GEMV, as the GEMM of one row that xd_gemv makes of it. */
+INLINE bool gemv_runs_hot(const xd_arguments_t x) {
+    const bool plain = (x.transa | 0x20) == 'n';
+    return sizeof(XD_PART) == XD_SIZE && (plain || (x.transa | 0x20) == 't') && x.m > 0 &&
+           x.n > 0 &&
+           runs_hot((xd_arguments_t){XD_TYPE, 'N', plain ? 'T' : 'N', 0, 1, plain ? x.m : x.n,
+                                     plain ? x.n : x.m, x.alpha, x.b, x.a, x.beta, x.c, x.ldb,
+                                     x.lda, x.ldc});
+}
+
+/* The second try for a tiny GEMV, as in runs_at_once. The reference BLAS knows no 'R'. */
+INLINE bool gemv_runs_at_once(const xd_arguments_t x) {
+    return (unsigned)(x.m | x.n) < XD_BLAS_TINY && (x.transa | 0x20) != 'r' &&
+           xd_gemv(XD_PLACEMENT_HOST, XD_TYPE, x.transa, x.m, x.n, x.alpha, x.a, x.lda, x.b, x.ldb,
+                   x.beta, x.c, x.ldc) == XD_OK;
+}
+
+/* A function of its own, so that the first try need not keep its arguments in registers. */
+__attribute__((noinline)) static void gemm_unless_hot(const char *transa, const char *transb,
+                                                      const int *m, const int *n, const int *k,
+                                                      const void *alpha, const void *a,
+                                                      const int *lda, const void *b, const int *ldb,
+                                                      const void *beta, void *c, const int *ldc) {
+    const xd_arguments_t x = {XD_TYPE, *transa, *transb, 0, *m,   *n,   *k,  alpha,
+                              a,       b,       beta,    c, *lda, *ldb, *ldc};
+    if (!runs_at_once(x))
+        xd_blas_gemm(IN_FORTRAN("GEMM "), (xd_arguments_t[]){x});
 }
 
 XD_API void FORTRAN(gemm_)(const char *transa, const char *transb, const int *m, const int *n,
                            const int *k, const void *alpha, const void *a, const int *lda,
                            const void *b, const int *ldb, const void *beta, void *c,
                            const int *ldc) {
-    const xd_arguments_t x = {XD_TYPE, *transa, *transb, 0, *m,   *n,   *k,  alpha,
-                              a,       b,       beta,    c, *lda, *ldb, *ldc};
-    if (!runs_at_once(XD_COLUMN_MAJOR, x))
-        xd_blas_gemm(IN_FORTRAN("GEMM "), (xd_arguments_t[]){x});
+    if (!runs_hot((xd_arguments_t){XD_TYPE, *transa, *transb, 0, *m, *n, *k, alpha, a, b, beta, c,
+                                   *lda, *ldb, *ldc}))
+        gemm_unless_hot(transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
 }
 
 XD_API void CBLAS(gemm)(int layout, int transa, int transb, int m, int n, int k, scalar_t alpha,
@@ -82,22 +138,35 @@ XD_API void CBLAS(gemm)(int layout, int transa, int transb, int m, int n, int k,
                               lda,
                               ldb,
                               ldc};
-    if (!runs_at_once(layout, x))
+    const xd_arguments_t by_columns = layout == XD_ROW_MAJOR ? exchanged(x) : x;
+    if ((layout != XD_ROW_MAJOR && layout != XD_COLUMN_MAJOR) ||
+        (!runs_hot(by_columns) && !runs_at_once(by_columns)))
         xd_blas_gemm(IN_CBLAS("gemm", layout), (xd_arguments_t[]){x});
 }
 
 XD_API void FORTRAN(gemv_)(const char *trans, const int *m, const int *n, const void *alpha,
                            const void *a, const int *lda, const void *x, const int *incx,
                            const void *beta, void *y, const int *incy) {
-    xd_blas_gemv(IN_FORTRAN("GEMV "), &(xd_arguments_t){XD_TYPE, *trans, 0, 0, *m, *n, 0, alpha, a,
-                                                        x, beta, y, *lda, *incx, *incy});
+    const xd_arguments_t given = {XD_TYPE, *trans, 0,    0, *m,   *n,    0,    alpha,
+                                  a,       x,      beta, y, *lda, *incx, *incy};
+    if (!gemv_runs_hot(given) && !gemv_runs_at_once(given))
+        xd_blas_gemv(IN_FORTRAN("GEMV "), (xd_arguments_t[]){given});
 }
 
 XD_API void CBLAS(gemv)(int layout, int trans, int m, int n, scalar_t alpha, const void *a, int lda,
                         const void *x, int incx, scalar_t beta, void *y, int incy) {
-    xd_blas_gemv(IN_CBLAS("gemv", layout),
-                 &(xd_arguments_t){XD_TYPE, transpose_of(trans), 0, 0, m, n, 0, ADDRESS(alpha), a,
-                                   x, ADDRESS(beta), y, lda, incx, incy});
+    const xd_arguments_t given = {
+        XD_TYPE, transpose_of(trans), 0, 0,   m,    n,   0, ADDRESS(alpha), a,
+        x,       ADDRESS(beta),       y, lda, incx, incy};
+    xd_arguments_t by_columns = given;
+    if (layout == XD_ROW_MAJOR) {
+        by_columns.transa = (char)(given.transa == 'N' ? 'T' : given.transa == 'T' ? 'N' : '?');
+        by_columns.m = n;
+        by_columns.n = m;
+    }
+    if ((layout != XD_ROW_MAJOR && layout != XD_COLUMN_MAJOR) ||
+        (!gemv_runs_hot(by_columns) && !gemv_runs_at_once(by_columns)))
+        xd_blas_gemv(IN_CBLAS("gemv", layout), (xd_arguments_t[]){given});
 }
 
 XD_API void FORTRAN(syrk_)(const char *uplo, const char *trans, const int *n, const int *k,

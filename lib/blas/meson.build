@@ -1,9 +1,9 @@
 entries = []
 foreach letter, row : {
-  's': ['F32', 4, '-DXD_REAL=float'],
-  'd': ['F64', 8, '-DXD_REAL=double'],
-  'c': ['C32', 8, []],
-  'z': ['C64', 16, []],
+  's': ['F32', 4, ['-DXD_PART=float', '-DXD_REAL']],
+  'd': ['F64', 8, ['-DXD_PART=double', '-DXD_REAL']],
+  'c': ['C32', 8, '-DXD_PART=float'],
+  'z': ['C64', 16, '-DXD_PART=double'],
 }
   entries += static_library('entries_' + letter, 'entries_tmpl.c', kwargs: hidden, c_args: [
     '-DXD_LOWER=' + letter,
@@ -12,6 +12,7 @@ foreach letter, row : {
     '-DXD_SIZE=@0@'.format(row[1]),
     row[2],
     by_hand,
+    cc.get_supported_arguments('-fno-plt'),
     '-Wno-missing-prototypes',  # programs take the prototypes from their own BLAS's header
   ])
 endforeach

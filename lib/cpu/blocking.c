@@ -7,6 +7,7 @@ enum {
     B_BYTES = 160 << 10,      /* a block of B, which leaves room in L2 for what passes through */
     A_BYTES = 4 << 20,        /* the packed panels of A, in L3 */
     A_ONCE_BYTES = 1 << 20,   /* A_BYTES if each panel is used once; enough for long reads */
+    A_THIN_BYTES = 128 << 10, /* the same if lowering A is most of the work; it stays in L2 */
     STREAM_BYTES = 256 << 10, /* a block of an A that is read once, in place */
     UNPACKED_ROWS = 4096, /* so that a thin C stays in the cache from one block of k to the next */
     MAX_COLUMNS = 1024,   /* of C in a block: each may be a page, and the TLB holds them all */
@@ -38,10 +39,10 @@ static int balanced(int64_t total, int64_t most, int unit) {
     return (int)xd_min(total, xd_round_up(xd_ceil_div(total, blocks), unit));
 }
 
-/* Whether the product is summed as dot products over several blocks of k. The rows of A are then
- * best read from end to end. */
+/* Whether the product is summed as dot products over several blocks of k, with a B so narrow that
+ * reading it again costs little. The rows of A are then best read from end to end. */
 static bool reads_long_rows(const xd_product_t *p) {
-    return p->order.lanes > 1 && p->k > p->order.kc;
+    return p->order.lanes > 1 && p->k > p->order.kc && p->n <= THIN_COLUMNS;
 }
 
 static int block_rows(const xd_product_t *p, bool pack_a, int mr, int64_t depth) {
@@ -86,12 +87,13 @@ xd_blocking_t xd_blocking(const xd_product_t *p, const xd_isa_t *isa) {
                 (p->a.row != 1 || (p->n > THIN_COLUMNS && p->a.col > 2 * (int64_t)mr)));
     b.mb = block_rows(p, b.pack_a, mr, depth);
     b.nb = balanced(p->n, xd_min(B_BYTES / depth, MAX_COLUMNS), TILE_COLUMNS);
-    b.pack_b = !has_words_in_b(p) ||
-               (p->n > THIN_COLUMNS && p->m > b.mb && (p->b.row != 1 || p->m >= PACK_B_ROWS));
+    b.pack_b = !has_words_in_b(p) || (p->order.lanes == 1 && p->n > THIN_COLUMNS && p->m > b.mb &&
+                                      (p->b.row != 1 || p->m >= PACK_B_ROWS));
     b.ma = (int)xd_round_up(b.mb, lanes);
     b.kb = (int)xd_round_up(depth, XD_CACHE_LINE) / size;
 
-    const int64_t rows = (p->n > b.nb ? A_BYTES : A_ONCE_BYTES) / depth;
+    const int64_t once = xd_is_lowered(p) && p->n <= 2 * TILE_COLUMNS ? A_THIN_BYTES : A_ONCE_BYTES;
+    const int64_t rows = (p->n > b.nb ? A_BYTES : once) / depth;
     b.mc = (int)xd_round_up(balanced(p->m, b.pack_a ? rows : UNPACKED_ROWS, b.mb), b.mb);
     b.mc = reads_long_rows(p) ? b.mb : b.mc;
     choose_buffer(&b, p);

@@ -86,9 +86,12 @@ static bool names_a_device(void) {
 }
 
 static void begin_chain(xd_chain_t *chain) {
-    chain->fallback = (xd_fallback_t){{.tier = &xd_generic_tier}, (xd_entry_fn *)xd_counting_call};
+    chain->fallback = (xd_fallback_t){{.tier = &xd_generic_tier},
+                                      (xd_entry_fn *)xd_counting_call,
+                                      (xd_entry_fn *)xd_sampling_call};
     xd_set_gemm_entries(&chain->fallback.kernel, xd_generic_call, xd_generic_serial);
-    chain->fallback.kernel.entry[XD_ENTRY_BATCH] = (xd_entry_fn *)xd_generic_batch;
+    chain->fallback.kernel.entry[XD_ENTRY_BATCH] =
+        chain->fallback.kernel.entry[XD_ENTRY_PREFETCHING] = (xd_entry_fn *)xd_generic_batch;
     chain->threads = xd_threads_for;
     chain->options.isa = xd_cpu_isa();
     chain->tiers.named = named;
@@ -220,7 +223,7 @@ static bool suits_devices(xd_epilogue_kind_t epilogue) {
 
 static void link_ffts(xd_chain_t *chain, xd_entry_fn *fallback) {
     begin_chain(chain);
-    chain->fallback = (xd_fallback_t){{&xd_generic_tier, .entry = {fallback}}, NULL};
+    chain->fallback = (xd_fallback_t){{&xd_generic_tier, .entry = {fallback}}, NULL, NULL};
     link_devices(chain, fft_tiers);
 }
 

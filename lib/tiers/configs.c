@@ -1,32 +1,32 @@
 #include "lib/tiers/configs.h"
 
-#include "registry/policy.h"
 #include "registry/trace/trace.h"
 
 #include <assert.h>
 
-/* `miss` is called only if the shape has no slot, since making its problem takes longer than the
- * look-up. */
+/* `uses` is 0 for a config that the caller keeps. The problem is made only if the shape has no
+ * slot, since that takes longer than the look-up. */
 static xd_gemm_config_t with_slot(xd_registry_t *registry, xd_chain_t *chain,
-                                  const xd_gemm_shape_t *shape,
-                                  __typeof__(xd_registry_slot) *miss) {
+                                  const xd_gemm_shape_t *shape, uint32_t uses) {
     const xd_key_t key = xd_gemm_key(shape, chain->number, chain->options.exact);
     xd_slot_t *slot = xd_table_find(&registry->slots, &key);
     if (!slot) {
         const xd_problem_t problem = xd_gemm_problem(shape, &chain->options);
-        slot = miss(registry, chain, &problem);
+        slot = uses ? xd_registry_slot_if_hot(registry, chain, &problem, uses)
+                    : xd_registry_slot(registry, chain, &problem);
     }
     return xd_config(shape, registry, chain, slot);
 }
 
 xd_gemm_config_t xd_config_copy(xd_registry_t *registry, xd_chain_t *chain,
                                 const xd_gemm_shape_t *shape) {
-    return with_slot(registry, chain, shape, xd_registry_slot);
+    return with_slot(registry, chain, shape, 0);
 }
 
 xd_gemm_config_t xd_config_one_shot(xd_registry_t *registry, xd_chain_t *chain,
-                                    const xd_gemm_shape_t *shape) {
-    return with_slot(registry, chain, shape, xd_registry_slot_if_hot);
+                                    const xd_gemm_shape_t *shape, uint32_t uses) {
+    assert(uses > 0);
+    return with_slot(registry, chain, shape, uses);
 }
 
 /* With `config` NULL, it only reports that memory is exhausted. */
@@ -105,5 +105,22 @@ xd_status_t xd_note_stacked(const xd_gemm_config_t *config, uint64_t items) {
 xd_status_t xd_counting_call(const xd_gemm_config_t *config, const void *a, const void *b,
                              void *c) {
     const xd_status_t status = xd_note_config("call", config, 1);
-    return status ? status : xd_call_entry(xd_config_active_kernel(config))(config, a, b, c);
+    return status ? status : xd_sampling_call(config, a, b, c);
+}
+
+__attribute__((noinline)) static xd_status_t run_sample(const xd_gemm_config_t *config,
+                                                        const void *a, const void *b, void *c) {
+    xd_slot_t *slot = xd_config_slot(config);
+    const xd_running_t running = xd_begin_uses(slot, 1);
+    const xd_status_t status = xd_call_entry(xd_config_active_kernel(config))(config, a, b, c);
+    xd_end_uses(slot, running);
+    return status;
+}
+
+xd_status_t xd_sampling_call(const xd_gemm_config_t *config, const void *a, const void *b,
+                             void *c) {
+    const xd_slot_t *slot = xd_config_slot(config);
+    if (__builtin_expect(!slot || !xd_meter_count(&slot->meter, 1), 0))
+        return run_sample(config, a, b, c);
+    return xd_call_entry(xd_slot_active_kernel(slot))(config, a, b, c);
 }

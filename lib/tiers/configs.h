@@ -27,9 +27,10 @@ XD_INLINE xd_gemm_config_t *xd_find_config(xd_registry_t *registry, const xd_gem
 xd_gemm_config_t xd_config_copy(xd_registry_t *registry, xd_chain_t *chain,
                                 const xd_gemm_shape_t *shape);
 
-/* A config for one call, with the slot that xd_registry_slot_if_hot gives. */
+/* A config for one call that runs it `uses` times, with the slot that xd_registry_slot_if_hot
+ * gives. */
 xd_gemm_config_t xd_config_one_shot(xd_registry_t *registry, xd_chain_t *chain,
-                                    const xd_gemm_shape_t *shape);
+                                    const xd_gemm_shape_t *shape, uint32_t uses);
 
 /* The registry's own config for a shape. */
 xd_gemm_config_t *xd_config_intern(xd_registry_t *registry, xd_chain_t *chain,
@@ -51,7 +52,7 @@ xd_status_t xd_note_config(const char *event, const xd_gemm_config_t *config, ui
 /* Like xd_note_config, for items of a stack, which never offload. */
 xd_status_t xd_note_stacked(const xd_gemm_config_t *config, uint64_t items);
 
-/* The `counting` of every chain of GEMMs. */
-xd_call_fn xd_counting_call;
+/* The `counting` and the `sampling` of every chain of GEMMs. The second takes any config. */
+xd_call_fn xd_counting_call, xd_sampling_call;
 
 #endif

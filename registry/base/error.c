@@ -5,7 +5,7 @@
 #include <string.h>
 
 static _Thread_local char last_error[384];
-static _Thread_local const char *last_tier;
+_Thread_local const char *xd_thread_last_tier;
 
 xd_status_t xd_fail(xd_status_t status, const char *format, ...) {
     va_list args;
@@ -56,14 +56,10 @@ xd_status_t xd_fail_with(const xd_reason_t *reason) {
     return xd_fail(reason->status, "%s", reason->text);
 }
 
-void xd_set_last_tier(const char *tier) {
-    last_tier = tier;
-}
-
 const char *xd_last_error(void) {
     return last_error;
 }
 
 const char *xd_last_tier(void) {
-    return last_tier ? last_tier : "";
+    return xd_thread_last_tier ? xd_thread_last_tier : "";
 }

@@ -38,8 +38,12 @@ XD_PRINTF(3) bool xd_give_up(xd_reason_t *reason, xd_status_t status, const char
 /* Makes a reason this thread's last error, and returns its status. */
 xd_status_t xd_fail_with(const xd_reason_t *reason);
 
+extern __attribute__((visibility("hidden"))) _Thread_local const char *xd_thread_last_tier;
+
 /* Sets what xd_last_tier returns on this thread. The string is not copied, and must never be
  * freed. */
-void xd_set_last_tier(const char *tier);
+static inline void xd_set_last_tier(const char *tier) {
+    xd_thread_last_tier = tier;
+}
 
 #endif

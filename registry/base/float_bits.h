@@ -40,4 +40,12 @@ static inline float xd_narrow_exactly(double value) {
     return narrow;
 }
 
+/* The integer part of a number of 1 or more, but at most 2^62. Unlike a cast, it does not raise
+ * FE_INEXACT. A smaller positive number gives 1. */
+static inline uint64_t xd_integer_part(double value) {
+    const uint64_t bits = xd_bits(value);
+    const int64_t exponent = (int64_t)(bits >> 52) - 1023;
+    return exponent >= 62 ? 1ULL << 62 : (bits << 11 | 1ULL << 63) >> (63 - xd_max(0, exponent));
+}
+
 #endif

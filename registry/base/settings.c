@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 enum { DEFAULT_WARMUP = 8, MAX_WARMUP = 254, DEFAULT_JIT_MAX = 16, MAX_SIZE = 1024 };
-enum { DEFAULT_GPU_THRESHOLD = 32768, DEFAULT_CACHE_MB = 256 };
+enum { DEFAULT_GPU_THRESHOLD = 32768, DEFAULT_CACHE_MB = 256, DEFAULT_PRINT_SHAPES = 20 };
 
 static const double largest = 1e18; /* beyond this, further digits are ignored */
 static const char blanks[] = " \t\r\n", whole[] = "a whole number of 0 or more";
@@ -137,22 +137,41 @@ static void find_cache_folder(char out[XD_PATH_SIZE]) {
         *out = '\0';
 }
 
-/* The least number of threads that these variables of other libraries give; 0 if none does. A list
- * counts as its first number, which is for the outermost level. A malformed value is passed over
- * in silence, since its owner may accept it. */
+/* A count in a variable of other software; 0 if it is unset. A list counts as its first number, as
+ * in OpenMP's "4,2" and Slurm's "4(x2),3". A malformed value is passed over in silence, since its
+ * owner may accept it. */
+static int read_foreign_count(const char *name) {
+    const char *value = lookup(name);
+    char first[XD_NAME_SIZE];
+    double number = 0;
+    if (!value)
+        return 0;
+    snprintf(first, sizeof first, "%.*s", (int)strcspn(value, ",("), value);
+    return parse_number(first, false, &number) ? to_int(number) : 0;
+}
+
+/* The least number of threads that these variables give; 0 if none does. */
 static int read_foreign_threads(const char *const names[]) {
     int least = 0;
     for (; *names; names++) {
-        const char *value = lookup(*names);
-        char first[XD_NAME_SIZE];
-        double number = 0;
-        if (!value)
-            continue;
-        snprintf(first, sizeof first, "%.*s", (int)strcspn(value, ","), value);
-        if (parse_number(first, false, &number) && number >= 1 && (!least || number < least))
-            least = to_int(number);
+        const int count = read_foreign_count(*names);
+        least = count && (!least || count < least) ? count : least;
     }
     return least;
+}
+
+/* An MPI launcher within a Slurm job knows better than Slurm, and so comes first. */
+static int read_local_ranks(void) {
+    static const char *const names[] = {"OMPI_COMM_WORLD_LOCAL_SIZE",
+                                        "MV2_COMM_WORLD_LOCAL_SIZE",
+                                        "MPI_LOCALNRANKS",
+                                        "PALS_LOCAL_SIZE",
+                                        "SLURM_STEP_TASKS_PER_NODE",
+                                        "SLURM_TASKS_PER_NODE"};
+    int ranks = 0;
+    for (size_t i = 0; i < XD_COUNT(names) && !ranks; i++)
+        ranks = read_foreign_count(names[i]);
+    return ranks;
 }
 
 static void read_thread_settings(xd_settings_t *settings) {
@@ -200,6 +219,8 @@ void xd_settings_read(xd_settings_t *settings) {
     settings->jit_max =
         read_number("XD_GEMM_JIT_MAX", true, 0, INT_MAX, DEFAULT_JIT_MAX, "a number of 0 or more");
     settings->print = XD_TRACE ? read_count("XD_GEMM_PRINT", XD_PRINT_OFF) : XD_PRINT_OFF;
+    settings->print_shapes = read_count("XD_GEMM_PRINT_SHAPES", DEFAULT_PRINT_SHAPES);
+    settings->symbols = read_switch("XD_JIT_SYMBOLS", false);
     settings->bm = read_size("XD_GEMM_BM");
     settings->bn = read_size("XD_GEMM_BN");
     settings->bk = read_size("XD_GEMM_BK");
@@ -210,6 +231,7 @@ void xd_settings_read(xd_settings_t *settings) {
     settings->rank = read_rank(
         (const char *[]){"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID", NULL},
         -1);
+    settings->local_ranks = read_local_ranks();
     read_name("XD_GEMM_BACKEND", settings->backend);
     read_name("XD_REQUIRE_TIER", settings->tier);
     read_name("XD_REQUIRE_ISA", settings->isa);

@@ -11,15 +11,18 @@ enum { XD_PRINT_OFF = -1, XD_PRINT_SUMMARY = 0, XD_NAME_SIZE = 32, XD_PATH_SIZE 
 enum { XD_MAX_THREADS = 1024 };
 
 typedef struct {
-    int warmup;     /* uses before promotion; at least 1 */
-    bool wait;      /* the use that makes a shape hot waits for its build */
-    double jit_max; /* XD_GEMM_JIT_MAX, in flops per byte */
-    int print;      /* XD_PRINT_OFF, XD_PRINT_SUMMARY, or the period of the trace */
-    int bm, bn, bk; /* the tiles of SYRK and SYR2K; 0 leaves each to xd */
-    bool dot;       /* dot-product instructions beyond the ISA's own may be used */
+    int warmup;       /* uses before promotion; at least 1 */
+    bool wait;        /* the use that makes a shape hot waits for its build */
+    double jit_max;   /* XD_GEMM_JIT_MAX, in flops per byte */
+    int print;        /* XD_PRINT_OFF, XD_PRINT_SUMMARY, or the period of the trace */
+    int print_shapes; /* the most that the summary lists; 0 for all */
+    bool symbols;     /* generated kernels get names for perf and gdb */
+    int bm, bn, bk;   /* the tiles of SYRK and SYR2K; 0 leaves each to xd */
+    bool dot;         /* dot-product instructions beyond the ISA's own may be used */
     bool syrk_blas;
-    int syrk_print; /* trace every nth SYRK that goes to the BLAS; 0 traces none */
-    int rank;       /* -1 outside an MPI launcher */
+    int syrk_print;  /* trace every nth SYRK that goes to the BLAS; 0 traces none */
+    int rank;        /* -1 outside an MPI launcher */
+    int local_ranks; /* on this node; 0 if no launcher has said */
     /* XD_NUM_THREADS, OMP_NUM_THREADS, OMP_THREAD_LIMIT, and the least of the variables of
      * OpenBLAS, MKL and BLIS. Each is 0 if unset. */
     int threads, omp_threads, omp_thread_limit, blas_threads;

@@ -73,10 +73,8 @@ static bool store(const xd_folder_t *folder, const char *name, xd_digest_t key, 
     const size_t size = code.size + sizeof checksum;
     if (!xd_folder_reserve(folder, size, reason))
         return false;
-    struct timespec now; /* for the name: threads on other machines may have the same id */
-    clock_gettime(CLOCK_REALTIME, &now);
-    char temporary[XD_FILE_NAME_SIZE + 32];
-    snprintf(temporary, sizeof temporary, "%s.%d.%ld", name, (int)gettid(), now.tv_nsec);
+    char temporary[XD_TEMPORARY_NAME_SIZE];
+    xd_folder_temporary_name(temporary, name);
     const int file = openat(folder->directory, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                             S_IRUSR | S_IWUSR);
     if (file >= 0) {

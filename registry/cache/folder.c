@@ -102,6 +102,12 @@ void xd_folder_name(char name[XD_FILE_NAME_SIZE], xd_digest_t key, const char *k
              key.word[0], kind);
 }
 
+void xd_folder_temporary_name(char temporary[XD_TEMPORARY_NAME_SIZE], const char *name) {
+    struct timespec now; /* threads on other machines may have the same id */
+    clock_gettime(CLOCK_REALTIME, &now);
+    snprintf(temporary, XD_TEMPORARY_NAME_SIZE, "%s.%d.%ld", name, (int)gettid(), now.tv_nsec);
+}
+
 static bool is_ours(const char *name) {
     const size_t key = strlen(PREFIX);
     return strncmp(name, PREFIX, key) == 0 &&
@@ -120,6 +126,16 @@ static DIR *open_listing(const xd_folder_t *folder) {
     if (!listing && descriptor >= 0)
         close(descriptor);
     return listing;
+}
+
+void xd_folder_list(const xd_folder_t *folder, void (*visit)(const char *kind, void *context),
+                    void *context) {
+    DIR *listing = open_listing(folder);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+        if (is_ours(entry->d_name))
+            visit(entry->d_name + strlen(PREFIX) + KEY_DIGITS + 1, context);
+    if (listing)
+        closedir(listing);
 }
 
 static bool next_file(const xd_folder_t *folder, DIR *listing, file_t *file) {
@@ -202,6 +218,7 @@ bool xd_folder_reserve(const xd_folder_t *folder, size_t size, xd_reason_t *reas
 
 bool xd_folder_clear(const xd_folder_t *folder, xd_reason_t *reason) {
     lock_byte(folder, 0);
+    unlinkat(folder->directory, XD_USES_FILE, 0);
     return (trim(folder, 0) == 0 && ftruncate(folder->ledger, 0) == 0) ||
            xd_decline(reason, "the cache cannot be cleared: %s", strerror(errno));
 }

@@ -22,7 +22,10 @@ typedef struct {
     int64_t files, bytes;
 } xd_usage_t;
 
-enum { XD_FILE_NAME_SIZE = 96 };
+enum { XD_FILE_NAME_SIZE = 96, XD_TEMPORARY_NAME_SIZE = XD_FILE_NAME_SIZE + 32 };
+
+/* The file of registry/cache/history.c. Like the ledger, it does not count towards the cap. */
+#define XD_USES_FILE "xd-uses"
 
 /* Declines if the cache is turned off or has no place. It touches no file. */
 bool xd_folder_is_wanted(xd_reason_t *reason);
@@ -43,6 +46,15 @@ bool xd_is_private(const struct stat *file);
 /* The name of a key's file. Only names that begin like these are ever counted or removed. */
 void xd_folder_name(char name[XD_FILE_NAME_SIZE], xd_digest_t key, const char *kind);
 
+/* A name under which to write a file that is then renamed to `name`. No other thread, process or
+ * machine gets the same one. */
+void xd_folder_temporary_name(char temporary[XD_TEMPORARY_NAME_SIZE], const char *name);
+
+/* Calls `visit` for each of xd's files, with the part of its name that follows the key and a dot.
+ * It reads nothing but the folder itself. */
+void xd_folder_list(const xd_folder_t *folder, void (*visit)(const char *kind, void *context),
+                    void *context);
+
 /* Counts xd's files, each rounded up to whole blocks. Zero if the folder cannot be listed. */
 xd_usage_t xd_folder_usage(const xd_folder_t *folder);
 
@@ -56,7 +68,7 @@ void xd_folder_claim(const xd_folder_t *folder, xd_digest_t key);
  * files if the total would pass the cap. Other writers then wait until the folder is closed. */
 bool xd_folder_reserve(const xd_folder_t *folder, size_t size, xd_reason_t *reason);
 
-/* Removes all of xd's kernel files. */
+/* Removes all of xd's kernel files, and XD_USES_FILE. */
 bool xd_folder_clear(const xd_folder_t *folder, xd_reason_t *reason);
 
 #endif

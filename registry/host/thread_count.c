@@ -28,6 +28,12 @@ static void read_quota(void) {
     errno = callers_errno;
 }
 
+int xd_quota_cpus(void) {
+    static xd_once_t once;
+    xd_once(&once, read_quota);
+    return quota;
+}
+
 /* The count that the user has chosen outright; 0 if there is none. */
 static xd_thread_count_t chosen_count(void) {
     const int set = override;
@@ -44,13 +50,11 @@ static void lower(xd_thread_count_t *least, int limit, const char *source) {
 }
 
 static xd_thread_count_t least_limit(xd_openmp_t openmp) {
-    static xd_once_t once;
     const xd_settings_t *settings = xd_settings();
-    xd_once(&once, read_quota);
     xd_thread_count_t least = {XD_MAX_THREADS, "the most that xd allows"};
     lower(&least, xd_job_cpu_count(),
           xd_job_has_places() ? "OpenMP's places" : "the affinity mask");
-    lower(&least, quota, "the cgroup's quota");
+    lower(&least, xd_quota_cpus(), "the cgroup's quota");
     /* A runtime has read the variable, and the host may have raised the number since. */
     if (openmp.max_threads && openmp.max_threads != settings->omp_threads)
         lower(&least, openmp.max_threads, "omp_set_num_threads");

@@ -17,6 +17,9 @@ xd_thread_count_t xd_thread_count(void);
  * is not. */
 bool xd_thread_count_is_one(void);
 
+/* The CPUs that the cgroup's quota is worth; 0 if there is none. The first call reads files. */
+int xd_quota_cpus(void);
+
 /* Replaces XD_NUM_THREADS and every other limit, for all threads. 0 brings them back. */
 void xd_override_thread_count(int count);
 

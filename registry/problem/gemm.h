@@ -11,7 +11,7 @@ typedef struct {
     const xd_isa_t *isa;
     bool resident;   /* the operands lie on a device */
     bool exact;      /* a kernel has the values of its scalars built in, and its config owns it */
-    bool sequential; /* every GEMM sums with one lane and kc = XD_KC, as SYRK's tiles must */
+    bool sequential; /* a GEMM with k up to XD_KC sums with one lane, as SYRK's tiles must */
     xd_epilogue_kind_t epilogue;
 } xd_kernel_options_t;
 
@@ -28,6 +28,10 @@ XD_INLINE xd_key_t xd_gemm_key(const xd_gemm_shape_t *s, int chain, bool exact) 
 
 /* For a valid shape. */
 xd_product_t xd_gemm_product(const xd_gemm_shape_t *shape, const xd_kernel_options_t *options);
+
+/* Sets `general` to the problem with `any_ld`, and with 0 for those leading dimensions in its
+ * shape. Returns false if no generated kernel could serve it. */
+bool xd_with_any_ld(const xd_gemm_problem_t *problem, xd_gemm_problem_t *general);
 
 static inline xd_problem_t xd_gemm_problem(const xd_gemm_shape_t *shape,
                                            const xd_kernel_options_t *options) {

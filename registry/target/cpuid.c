@@ -32,6 +32,8 @@ uint64_t xd_cpu_model(void) {
 }
 
 xd_core_t xd_cpu_core(void) {
+    if (__builtin_cpu_is("intel"))
+        return (xd_core_t){.fma_latency = 4, .store_burst = INT_MAX, .whole_vectors = true};
     if (!__builtin_cpu_is("amdfam19h"))
         return usual_core;
     /* Measured on Zen 3, where a ninth store costs a tile 5 cycles, and a twelfth 20. */

@@ -40,6 +40,9 @@ typedef struct {
     int fma_latency;
     int store_burst;    /* vector stores in a row that it takes without stalling the next tile */
     bool fetches_to_l2; /* prefetch a batch's later items to L2, not to L1 */
+    /* Beside 512-bit multiply-adds, narrower ones cost as much or more: Intel's cores then close
+     * one of their ports. */
+    bool whole_vectors;
 } xd_core_t;
 
 xd_core_t xd_cpu_core(void);

@@ -18,6 +18,11 @@ static inline bool xd_tracing_events(void) {
     return xd_tracing() && xd_settings()->print != XD_PRINT_SUMMARY;
 }
 
+/* Whether XD_GEMM_PRINT asks for the summary. */
+static inline bool xd_summarising(void) {
+    return XD_TRACE && xd_settings()->print == XD_PRINT_SUMMARY;
+}
+
 /* Writes one line to stderr: the event, the description of `problem` unless that is NULL, and more
  * key=value pairs. It does not check xd_tracing. */
 XD_PRINTF(3)

@@ -8,7 +8,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { FIRST = 3, FILES = 6, SHAPES = 12 };
+/* So few shapes are compiled at once, on a spare core. */
+enum { FIRST = 3, FILES = 6, SHAPES = 7 };
 
 static char setting[] = "XD_CACHE_DIR=/tmp/xd-cache-XXXXXX";
 static const char *folder;

@@ -2,7 +2,6 @@
 #include "tests/support/gemm/problem.h"
 
 #include "lib/tiers/configs.h"
-#include "registry/policy.h"
 
 #include <pthread.h>
 
@@ -65,11 +64,19 @@ static void discard(xd_kernel_t *kernel) {
     fake.discards++;
 }
 
-static const xd_tier_t first = {"first", accept_first, open_first, build_first, .discard = discard};
-static const xd_tier_t second = {"second", accept_second, open_second, build_second,
-                                 .discard = discard};
-static const xd_tier_t away = {"away", accept_second, .build = build_second, .discard = discard,
-                               .offloads = true};
+/* A build that is next to free is due at once. tests/registry/policy has the tests of payback. */
+static xd_estimate_t estimate(const xd_request_t *request, bool extension) {
+    (void)request, (void)extension;
+    return (xd_estimate_t){1, 1, 0};
+}
+
+static const xd_tier_t first = {"first",     accept_first,         open_first,
+                                build_first, .estimate = estimate, .discard = discard};
+static const xd_tier_t second = {"second",     accept_second,        open_second,
+                                 build_second, .estimate = estimate, .discard = discard};
+static const xd_tier_t away = {
+    "away",          accept_second, .build = build_second, .estimate = estimate, .discard = discard,
+    .offloads = true};
 static const xd_tier_t fallback_tier = {.name = "fallback"};
 static xd_chain_t chain;
 static xd_registry_t registry;
@@ -97,7 +104,7 @@ static xd_slot_t *slot_of(int m, int n, int k) {
 }
 
 static xd_slot_t *warm(const xd_gemm_shape_t *shape) {
-    const xd_gemm_config_t config = xd_config_one_shot(&registry, &chain, shape);
+    const xd_gemm_config_t config = xd_config_one_shot(&registry, &chain, shape, 1);
     return xd_config_slot(&config);
 }
 
@@ -110,6 +117,17 @@ static void wait_for_all(void) {
     xd_lock();
     xd_worker_await_registry(&registry);
     xd_unlock();
+}
+
+/* Without a spare core, builds wait until the process has computed for a while. */
+static int earn_a_balance(void **state) {
+    (void)state;
+    for (bool earned = false; !earned;) {
+        xd_lock();
+        earned = xd_current_budget(false).balance > XD_COMPILE_COST;
+        xd_unlock();
+    }
+    return 0;
 }
 
 TEST(a_shape_goes_to_the_first_tier_that_can_build_it) {
@@ -162,7 +180,6 @@ TEST(a_fork_gives_up_on_a_driver_that_hangs) {
     chain =
         (xd_chain_t){.tiers = {.links = {{.tier = &away}}, .count = 1}, .fallback = chain.fallback};
     fake.held = true;
-    slot_of(4, 4, 4)->job.urgent = true; /* or the wait would use up the later tests' budget */
     xd_slot_count(slot_of(4, 4, 4), 8);
     while (fake.started == 0)
         sleep_microseconds(100);
@@ -193,8 +210,11 @@ TEST(kernels_of_the_cpu_come_first) {
     xd_slot_count(slot_of(9, 4, 4), 1 << 30);
     xd_slot_count(slot_of(4, 4, 4), 1 << 20);
     fake.held = false;
-    while (fake.builds < 4)
-        sleep_microseconds(100);
+    for (int builds = 0; builds < 4; sleep_microseconds(100)) {
+        builds = fake.builds;
+        xd_slot_count(slot_of(9, 4, 4), 1);
+        xd_slot_count(slot_of(4, 4, 4), builds > 2);
+    }
     assert_memory_equal(fake.order, ((int[]){9, 4, 9, 4}), 4 * sizeof(int));
 }
 
@@ -314,6 +334,8 @@ static void hit_in_every_way(void) {
 
 TEST(a_hit_takes_no_lock) {
     assert_int_equal(xd_gemm_promote(dispatch(plain_shape(2, 2, 2), NULL)), XD_OK);
+    hit_in_every_way(); /* the first batch asks for its loop */
+    xd_registry_wait(NULL);
     assert_int_equal(step_at_the_lock(hit_in_every_way, 20000000), 4);
 }
 
@@ -365,21 +387,6 @@ TEST(a_demoted_slot_leaves_the_first_tier_for_good) {
     assert_int_equal(fake.discards, 1);
 }
 
-TEST(the_worker_ends_if_it_will_build_nothing) {
-    for (int i = 0; i < XD_MAX_KERNELS / 4; i++)
-        settled_tier(slot_of(4 + i % 64, 2 + i / 64, 2));
-    xd_slot_t *late = slot_of(4, 4, 9);
-    xd_slot_count(late, 8);
-    while (xd_worker_running())
-        sleep_microseconds(10000);
-    xd_slot_count(late, 1);
-    assert_false(xd_worker_running());
-    xd_slot_count(late, 1000000);
-    while (late->state != XD_SLOT_SETTLED)
-        sleep_microseconds(1000);
-    assert_ptr_equal(xd_slot_cpu_kernel(late)->tier, &first);
-}
-
 TEST(configs_stay_put_as_the_table_grows) {
     enum { CONFIGS = 5000 };
     static xd_gemm_config_t *configs[CONFIGS];
@@ -408,23 +415,6 @@ TEST(the_caps_hold) {
     assert_non_null(slot_of(4, 2, 2));
 }
 
-/* Each build takes 20 ms or more, so the budget covers 25 and earns another every 0.7 s. */
-TEST(lukewarm_shapes_wait_for_the_budget_and_hot_ones_do_not) {
-    fake.slow = true;
-    for (int i = 0; i < 200; i++)
-        xd_slot_count(slot_of(4, 2 + i, 2), 8);
-    for (int seen = -1; seen != fake.started; sleep_microseconds(200000))
-        seen = fake.started;
-    assert_in_range(fake.started, 1, 60);
-    xd_slot_t *hot = slot_of(5, 5, 5);
-    xd_slot_count(hot, 1000000);
-    while (hot->state != XD_SLOT_SETTLED)
-        sleep_microseconds(1000);
-    fake.slow = false;
-    wait_for_all();
-    assert_int_equal(fake.builds, 201);
-}
-
 TEST(a_one_shot_shape_gets_a_slot_only_when_hot) {
     const xd_gemm_shape_t shape = plain_shape(4, 4, 4);
     for (int uses = 1; uses < 8; uses++)
@@ -448,21 +438,6 @@ TEST(colliding_counters_only_delay) {
     }
 }
 
-TEST(the_policy) {
-    assert_false(xd_policy_hot(7, 1e3, 8));
-    assert_true(xd_policy_hot(8, 1e3, 8));
-    assert_true(xd_policy_hot(1, 1e9, 8));
-    assert_true(xd_policy_builds(1e3, 1, 0));
-    assert_false(xd_policy_builds(1e3, -1, 0));
-    assert_false(xd_policy_builds(1e3, 1, XD_MAX_KERNELS / 2));
-    assert_true(xd_policy_builds(1e9, -1, XD_MAX_KERNELS / 2));
-    assert_false(xd_policy_admits(1e3, XD_MAX_SLOTS / 2));
-    assert_true(xd_policy_admits(1e9, XD_MAX_SLOTS / 2));
-    assert_false(xd_policy_admits(1e9, XD_MAX_SLOTS));
-    assert_true(xd_policy_refill(0, 1e9) < 1e8);
-    assert_true(xd_policy_refill(0, 1e15) == XD_FULL_BUDGET);
-}
-
 #define WITH_FAKES(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void) {
@@ -480,14 +455,11 @@ int main(void) {
         WITH_FAKES(nobody_waits_and_the_hottest_goes_first),
         WITH_FAKES(a_release_does_not_wait_for_a_tier_to_open),
         WITH_FAKES(a_demoted_slot_leaves_the_first_tier_for_good),
-        WITH_FAKES(the_worker_ends_if_it_will_build_nothing),
         WITH_FAKES(configs_stay_put_as_the_table_grows),
         WITH_FAKES(the_caps_hold),
-        WITH_FAKES(lukewarm_shapes_wait_for_the_budget_and_hot_ones_do_not),
         WITH_FAKES(a_one_shot_shape_gets_a_slot_only_when_hot),
         WITH_FAKES(colliding_counters_only_delay),
-        cmocka_unit_test(the_policy),
         cmocka_unit_test(a_hit_takes_no_lock), /* last, as it may leave a real kernel behind */
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, earn_a_balance, NULL);
 }

@@ -85,7 +85,7 @@ static xd_status_t power(double x, int exponent, double *result) {
     xd_status_t status = problem.kind->check(&problem);
     if (status != XD_OK)
         return status;
-    xd_slot_t *slot = xd_registry_slot_if_hot(&registry, &chain, &problem);
+    xd_slot_t *slot = xd_registry_slot_if_hot(&registry, &chain, &problem, 1);
     status = xd_note_use(&(xd_use_t){"call", &registry, &chain, slot, &problem, .items = 1});
     power_fn *run = (power_fn *)xd_entry_point(xd_active_kernel(&chain, slot), XD_ENTRY_CALL);
     if (status == XD_OK)

@@ -30,6 +30,39 @@ XD_API xd_status_t xd_sgemm_full(char transa, char transb, int m, int n, int k, 
                                  const float *a, int lda, const float *b, int ldb, float beta,
                                  float *c, int ldc);
 
+/* Like xd_gemm_dispatch_desc_cpy in the default registry, for a config that runs one batch of
+ * `count` items and is then dropped. Its shape takes no entry in the registry until it is hot. */
+XD_API int xd_blas_dispatch_batch(xd_gemm_config_t *config, const xd_gemm_desc_t *desc, int count);
+
+/* A whole SYRK, with `terms` = 1, or SYR2K, with 2, at XD_ACCURACY_FULL. Of `shape` it takes the
+ * datatype, transa, n, k and the leading dimensions. `alpha` and `beta` point to values of the
+ * datatype. Its tiles take no entries in the registry until they are hot. */
+XD_API xd_status_t xd_blas_update(const xd_gemm_shape_t *shape, int terms, char uplo,
+                                  const void *alpha, const void *a, const void *b, const void *beta,
+                                  void *c);
+
+typedef struct {
+    /* Takes `config`, and operands that are not NULL. It cannot fail, and uses no other thread. */
+    xd_status_t (*call)(const xd_gemm_config_t *config, const void *a, const void *b, void *c);
+    const xd_gemm_config_t *config;
+} xd_blas_kernel_t;
+
+static inline uint64_t xd_blas_pair(int first, int second) {
+    return (uint32_t)first | (uint64_t)(uint32_t)second << 32;
+}
+
+/* The transposes may be in either case. */
+static inline uint64_t xd_blas_form(xd_data_t datatype, char transa, char transb) {
+    return ((uint64_t)datatype << 16 | (uint64_t)(uint8_t)transa << 8 | (uint8_t)transb) & ~0x2020U;
+}
+
+/* The kernel of a small GEMM at XD_ACCURACY_FULL, if one-shot calls have made it hot and it has
+ * been promoted; else `call` is NULL. The arguments need not be valid. They are packed to fit the
+ * registers: three of xd_blas_pair, one of xd_blas_form, and the bits of the real scalars as f64. A
+ * hit sets xd_last_tier. */
+XD_API xd_blas_kernel_t xd_blas_find(uint64_t mn, uint64_t k_lda, uint64_t ldb_ldc, uint64_t form,
+                                     uint64_t alpha, uint64_t beta);
+
 #ifdef __cplusplus
 }
 #endif

@@ -105,6 +105,10 @@ void xd_watch_main_thread(void) {
         main_is_hooked = __cxa_thread_atexit_impl(on_main_exit, NULL, &builds) == 0;
 }
 
+bool xd_main_thread_is_watched(void) {
+    return main_is_hooked;
+}
+
 bool xd_main_exit_waits(xd_reason_t *reason) {
     return main_is_hooked ||
            xd_decline(reason, "the main thread has neither loaded nor called xd, so its exit could "

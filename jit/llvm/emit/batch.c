@@ -176,16 +176,6 @@ static void end_items(xd_ir_t *ir, xd_loop_t *loop, walk_t *walk) {
     xd_loop_end(ir, loop);
 }
 
-static void emit_loop_of_calls(xd_ir_t *ir, walk_t walk, LLVMValueRef call) {
-    xd_loop_t loop = {0};
-    xd_value_t arguments[1 + XD_OPERANDS] = {ir->config};
-    begin_items(ir, &loop, &walk);
-    emit_addresses(ir, &walk, arguments + 1);
-    LLVMBuildCall2(ir->builder, LLVMGlobalGetValueType(call), call, arguments, XD_COUNT(arguments),
-                   "");
-    end_items(ir, &loop, &walk);
-}
-
 static void emit_loop_of_products(xd_ir_t *ir, walk_t walk) {
     xd_loop_t loop = {0};
     xd_value_t operands[XD_OPERANDS];
@@ -198,18 +188,6 @@ static void emit_loop_of_products(xd_ir_t *ir, walk_t walk) {
     xd_emit_product(ir, xd_ir_matrices(ir, operands));
     ir->stream_count = 0;
     end_items(ir, &loop, &walk);
-}
-
-/* The stack buffer is taken only on the path that calls nothing. With that of `call` on top of it,
- * it would not fit a small stack. */
-static void emit_either_loop(xd_ir_t *ir, walk_t walk, LLVMValueRef call) {
-    LLVMBasicBlockRef cached = new_block(ir);
-    leave_if_equal(ir, parameter(ir, PARAMETER_AHEAD), xd_ir_int(ir, 0), cached);
-    xd_emit_stack_buffer(ir);
-    emit_loop_of_products(ir, walk);
-    LLVMBuildRetVoid(ir->builder);
-    LLVMPositionBuilderAtEnd(ir->builder, cached);
-    emit_loop_of_calls(ir, walk, call);
 }
 
 /* Unless `to` is the C that is held already, stores the held one and loads `to` in its place. */
@@ -248,18 +226,11 @@ static void emit_loop_that_keeps_c(xd_ir_t *ir, walk_t walk) {
     xd_store_held_c(ir, &held);
 }
 
-void xd_emit_batch(xd_ir_t *ir, LLVMValueRef call) {
+void xd_emit_batch(xd_ir_t *ir) {
     ir->config =
         xd_ir_field(ir, ir->address, parameter(ir, PARAMETER_BATCH), offsetof(xd_batch_t, config));
-    const xd_batch_loop_t loop = ir->plan->loop;
-    if (loop == XD_LOOP_INLINES || loop == XD_LOOP_KEEPS_C)
-        xd_emit_stack_buffer(ir);
-    const walk_t walk = begin_walk(ir);
-    switch (loop) {
-    case XD_LOOP_CALLS: emit_loop_of_calls(ir, walk, call); break;
-    case XD_LOOP_SPREADS: emit_either_loop(ir, walk, call); break;
-    case XD_LOOP_INLINES: emit_loop_of_products(ir, walk); break;
-    case XD_LOOP_KEEPS_C: emit_loop_that_keeps_c(ir, walk); break;
-    }
+    xd_emit_stack_buffer(ir);
+    (ir->plan->loop == XD_LOOP_KEEPS_C ? emit_loop_that_keeps_c
+                                       : emit_loop_of_products)(ir, begin_walk(ir));
     LLVMBuildRetVoid(ir->builder);
 }

@@ -4,8 +4,7 @@
 
 #include "jit/llvm/emit/ir.h"
 
-/* Emits the body of an xd_batch_fn. `call` is the function of XD_ROLE_CALL for
- * the same product. */
-void xd_emit_batch(xd_ir_t *ir, LLVMValueRef call);
+/* Emits the body of an xd_batch_fn. */
+void xd_emit_batch(xd_ir_t *ir);
 
 #endif

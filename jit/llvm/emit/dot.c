@@ -16,12 +16,12 @@ static xd_value_t load_rest(xd_ir_t *ir, xd_matrix_t from, int col, int rest, in
 }
 
 /* Adds the last `rest` products of each row, which are fewer than a vector. */
-static void add_rest(xd_ir_t *ir, xd_value_t sums[], int rows, xd_matrices_t x, int rest) {
+static void add_rest(xd_ir_t *ir, xd_value_t sums[], int rows, xd_matrices_t x, int col, int rest) {
     const int lanes = ir->plan->product.order.lanes;
     int picks[XD_MAX_LANES];
     for (int lane = 0; lane < lanes; lane++) /* adding 0 * 0 would turn a sum of -0 into +0 */
         picks[lane] = lane < rest ? lane : lanes + lane;
-    xd_value_t b = load_rest(ir, x.b, 0, rest, lanes);
+    xd_value_t b = load_rest(ir, x.b, col, rest, lanes);
     for (int i = 0; i < rows; i++) {
         xd_value_t sum = xd_ir_fma(ir, load_rest(ir, x.a, i, rest, lanes), b, sums[i]);
         sums[i] = xd_ir_shuffle(ir, sum, sums[i], picks, lanes);
@@ -59,28 +59,56 @@ static xd_value_t reduce(xd_ir_t *ir, xd_value_t sums[], int rows) {
     return xd_ir_add(ir, xd_ir_add(ir, s[0], s[2]), xd_ir_add(ir, s[1], s[3]));
 }
 
-static void emit_rows(xd_ir_t *ir, xd_matrices_t x, int rows) {
+/* Adds one vector of steps to each sum of a tile. */
+static void emit_step(xd_ir_t *ir, xd_value_t sums[][XD_DOT_ROWS], int rows, int columns,
+                      xd_matrices_t x) {
+    const xd_row_span_t all = xd_span(0, ir->plan->product.order.lanes);
+    xd_value_t b[XD_MAX_COLUMNS] = {NULL};
+    for (int j = 0; j < columns; j++)
+        b[j] = xd_ir_load(ir, x.b, all, j);
+    for (int i = 0; i < rows; i++) {
+        xd_value_t a = xd_ir_load(ir, x.a, all, i);
+        for (int j = 0; j < columns; j++)
+            sums[j][i] = xd_ir_fma(ir, a, b[j], sums[j][i]);
+    }
+}
+
+static void emit_tile(xd_ir_t *ir, xd_matrices_t x, int rows, int columns) {
     const int k = ir->plan->product.k, lanes = ir->plan->product.order.lanes;
     assert(k >= lanes); /* load_rest reaches back */
-    xd_value_t sums[XD_DOT_ROWS] = {0};
+    xd_value_t sums[XD_MAX_COLUMNS][XD_DOT_ROWS] = {{NULL}};
     xd_loop_t loop = {0};
-    for (int i = 0; i < rows; i++) {
-        sums[i] = LLVMConstNull(xd_ir_vector(ir, lanes));
-        xd_loop_carry(&loop, &sums[i]);
-    }
+    for (int j = 0; j < columns; j++)
+        for (int i = 0; i < rows; i++) {
+            sums[j][i] = LLVMConstNull(xd_ir_vector(ir, lanes));
+            xd_loop_carry(&loop, &sums[j][i]);
+        }
     xd_loop_begin(ir, &loop, xd_ir_int(ir, k / lanes), &x.a.base, &x.b.base);
     xd_ir_prefetch_streams(ir, 1);
-    xd_value_t b = xd_ir_load(ir, x.b, xd_span(0, lanes), 0);
-    for (int i = 0; i < rows; i++)
-        sums[i] = xd_ir_fma(ir, xd_ir_load(ir, x.a, xd_span(0, lanes), i), b, sums[i]);
+    emit_step(ir, sums, rows, columns, x);
     x.a = xd_ir_at(ir, x.a, lanes, 0);
     x.b = xd_ir_at(ir, x.b, lanes, 0);
     xd_loop_end(ir, &loop);
-    if (k % lanes)
-        add_rest(ir, sums, rows, x, k % lanes);
-    xd_value_t total = reduce(ir, sums, rows);
-    const xd_row_span_t span = xd_span(0, rows);
-    xd_emit_finish(ir, &total, &span, 1, x.c, 0);
+    for (int j = 0; j < columns; j++) {
+        if (k % lanes)
+            add_rest(ir, sums[j], rows, x, j, k % lanes);
+        xd_value_t total = reduce(ir, sums[j], rows);
+        const xd_row_span_t span = xd_span(0, rows);
+        xd_emit_finish(ir, &total, &span, 1, x.c, j);
+    }
+}
+
+static void emit_strip(xd_ir_t *ir, xd_matrices_t x, const xd_strip_t *strip) {
+    for (const xd_run_t *run = strip->columns; run < strip->columns + 2; run++) {
+        if (run->count == 0)
+            continue;
+        xd_loop_t loop = {0};
+        xd_loop_begin(ir, &loop, xd_ir_int(ir, run->count), &x.b.base, &x.c.base);
+        emit_tile(ir, x, strip->rows, run->size);
+        x.b = xd_ir_at(ir, x.b, 0, run->size);
+        x.c = xd_ir_at(ir, x.c, 0, run->size);
+        xd_loop_end(ir, &loop);
+    }
 }
 
 /* Copies a strided B to the stack, so that it is gathered once and not for every group of rows. */
@@ -103,7 +131,8 @@ static xd_matrix_t gather_b(xd_ir_t *ir, xd_matrix_t b) {
 void xd_emit_dots(xd_ir_t *ir, xd_matrices_t x) {
     const xd_strip_t *strips = ir->plan->strips;
     const xd_product_t *p = &ir->plan->product;
-    ir->steps = (int64_t)(strips[0].count + strips[1].count) * (p->k / p->order.lanes);
+    ir->steps = (int64_t)(strips[0].count + strips[1].count) *
+                (strips->columns[0].count + strips->columns[1].count) * (p->k / p->order.lanes);
     x.a = xd_ir_transposed(x.a); /* from here on, k runs down the columns of both A and B */
     if (ir->stack)
         x.b = gather_b(ir, x.b);
@@ -112,7 +141,7 @@ void xd_emit_dots(xd_ir_t *ir, xd_matrices_t x) {
             continue;
         xd_loop_t loop = {0};
         xd_loop_begin(ir, &loop, xd_ir_int(ir, strip->count), &x.a.base, &x.c.base);
-        emit_rows(ir, x, strip->rows);
+        emit_strip(ir, x, strip);
         x.a = xd_ir_at(ir, x.a, 0, strip->rows);
         x.c = xd_ir_at(ir, x.c, strip->rows, 0);
         xd_loop_end(ir, &loop);

@@ -20,7 +20,6 @@ static void begin_function(xd_ir_t *ir, const char *name) {
                 params[] = {ir->address, other, other, other};
     LLVMTypeRef result = batch ? LLVMVoidTypeInContext(ir->context) : ir->i32;
     ir->function = LLVMAddFunction(ir->module, name, LLVMFunctionType(result, params, 4, false));
-    LLVMSetVisibility(ir->function, LLVMProtectedVisibility); /* so that a call needs no stub */
     LLVMSetAlignment(ir->function, XD_CACHE_LINE);
     add_attribute(ir, "nounwind", NULL);            /* no unwind tables, which would take a page */
     add_attribute(ir, "probe-stack", "inline-asm"); /* never step over a guard page */
@@ -55,7 +54,7 @@ void xd_emit_function(LLVMModuleRef module, const char *name, const xd_plan_t *p
         ir.element = LLVMDoubleTypeInContext(context);
     begin_function(&ir, name);
     if (plan->role == XD_ROLE_BATCH)
-        xd_emit_batch(&ir, LLVMGetFirstFunction(module));
+        xd_emit_batch(&ir);
     else
         emit_call(&ir);
     LLVMDisposeBuilder(ir.builder);

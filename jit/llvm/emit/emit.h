@@ -10,7 +10,7 @@
 #include "jit/llvm/emit/ir.h"
 
 /* Adds a function called `name` to the module, which owns it. Its signature is that of the plan's
- * role. That of XD_ROLE_BATCH needs the function of XD_ROLE_CALL to be the first in the module. */
+ * role. */
 void xd_emit_function(LLVMModuleRef module, const char *name, const xd_plan_t *plan);
 
 #endif

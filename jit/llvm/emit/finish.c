@@ -79,3 +79,40 @@ void xd_emit_finish(xd_ir_t *ir, const xd_value_t sums[], const xd_row_span_t sp
     for (int i = 0; i < count; i++)
         xd_ir_store(ir, results[i], c, spans[i], col);
 }
+
+/* Finishes `depth` columns from `col` on, of a C with contiguous rows and no epilogue. */
+static void finish_transposed(xd_ir_t *ir, xd_value_t sums[][XD_MAX_SPANS], const xd_strip_t *strip,
+                              xd_matrix_t c, int col, int depth) {
+    xd_value_t results[XD_MAX_SPANS][XD_MAX_DEPTH] = {{NULL}};
+    for (int s = 0; s < strip->span_count; s++) {
+        const xd_row_span_t span = strip->spans[s];
+        if (ir->plan->product.beta != XD_SCALAR_ZERO)
+            xd_load_transposed(ir, c, span, col, depth, results[s]);
+        for (int j = 0; j < depth; j++)
+            results[s][j] = xd_emit_merge(ir, sums[col + j][s], results[s][j], span.lanes);
+        xd_transpose_squares(ir, results[s], depth, span.lanes);
+    }
+    for (int s = 0, next_row = 0; s < strip->span_count; s++)
+        for (int lane = 0; lane < strip->spans[s].lanes; lane++) {
+            if (xd_span_row(strip->spans[s], lane) < next_row) /* it overlaps an earlier lane */
+                continue;
+            xd_value_t piece =
+                xd_ir_slice(ir, results[s][lane % depth], lane / depth * depth, depth);
+            xd_ir_store(ir, piece, xd_ir_transposed(c), xd_span(col, depth), next_row++);
+        }
+}
+
+void xd_emit_finish_tile(xd_ir_t *ir, xd_value_t sums[][XD_MAX_SPANS], const xd_strip_t *strip,
+                         int columns, xd_matrix_t c) {
+    const bool by_rows = c.strides.row != 1 && c.strides.col == 1;
+    const int64_t narrowest = strip->spans[strip->span_count - 1].lanes;
+    int depth = by_rows ? (int)xd_min(narrowest, XD_SHUFFLE_BYTES / ir->size) : 1;
+    for (int col = 0; col < columns; col += depth) {
+        while (col + depth > columns)
+            depth /= 2;
+        if (depth > 1)
+            finish_transposed(ir, sums, strip, c, col, depth);
+        else
+            xd_emit_finish(ir, sums[col], strip->spans, strip->span_count, c, col);
+    }
+}

@@ -39,7 +39,17 @@ xd_value_t xd_ir_offset(xd_ir_t *ir, xd_value_t address, int64_t bytes) {
 }
 
 xd_matrix_t xd_ir_at(xd_ir_t *ir, xd_matrix_t matrix, int64_t row, int64_t col) {
-    const int64_t elements = row * matrix.strides.row + col * matrix.strides.col;
+    const int64_t indices[] = {row, col}, strides[] = {matrix.strides.row, matrix.strides.col};
+    int64_t elements = 0, lds = 0;
+    for (int i = 0; i < 2; i++)
+        if (matrix.ld && strides[i] % XD_ANY_LD == 0)
+            lds += indices[i] * (strides[i] / XD_ANY_LD);
+        else
+            elements += indices[i] * strides[i];
+    if (lds) {
+        xd_value_t bytes = LLVMBuildMul(ir->builder, matrix.ld, xd_ir_int(ir, lds), "");
+        matrix.base = LLVMBuildGEP2(ir->builder, ir->byte, matrix.base, &bytes, 1, "");
+    }
     matrix.base = xd_ir_offset(ir, matrix.base, elements * matrix.size);
     return matrix;
 }

@@ -43,12 +43,14 @@ typedef struct {
     int64_t steps; /* along k, summed over all tiles; prefetches are spread over them */
 } xd_ir_t;
 
-/* A matrix in memory, whose strides are known when the kernel is emitted. */
+/* A matrix in memory. */
 typedef struct {
     xd_value_t base;
     xd_strides_t strides;
     int size;   /* of an element in bytes; one narrower than a lane is loaded as an integer */
     bool pairs; /* each even row is followed by the next, whatever the stride */
+    /* NULL if the strides are constants. Otherwise, the bytes that XD_ANY_LD stands for in them. */
+    xd_value_t ld;
 } xd_matrix_t;
 
 typedef struct {
@@ -56,7 +58,7 @@ typedef struct {
 } xd_matrices_t;
 
 static inline xd_matrix_t xd_ir_matrix(const xd_ir_t *ir, xd_value_t base, xd_strides_t strides) {
-    return (xd_matrix_t){base, strides, ir->size, false};
+    return (xd_matrix_t){base, strides, ir->size, false, NULL};
 }
 
 static inline xd_matrix_t xd_ir_transposed(xd_matrix_t matrix) {

@@ -74,3 +74,36 @@ xd_value_t xd_load_b(xd_ir_t *ir, xd_matrix_t b, int p, int j) {
     b.strides.row = 1;
     return xd_ir_load(ir, b, xd_span(part, 1), 0);
 }
+
+/* The low or the high halves of x and y, interleaved within each group of `depth` lanes. */
+static xd_value_t interleave(xd_ir_t *ir, xd_value_t x, xd_value_t y, int lanes, int depth,
+                             int high) {
+    int picks[XD_MAX_LANES];
+    for (int lane = 0; lane < lanes; lane++) {
+        const int within = lane % depth;
+        picks[lane] = lane - within + within / 2 + high * depth / 2 + within % 2 * lanes;
+    }
+    return xd_ir_shuffle(ir, x, y, picks, lanes);
+}
+
+void xd_transpose_squares(xd_ir_t *ir, xd_value_t v[], int depth, int lanes) {
+    xd_value_t next[XD_MAX_DEPTH];
+    for (int round = 1; round < depth; round *= 2) {
+        for (int i = 0; i < depth; i++)
+            next[i] = interleave(ir, v[i / 2], v[i / 2 + depth / 2], lanes, depth, i % 2);
+        memcpy((void *)v, (const void *)next, (size_t)depth * sizeof(xd_value_t));
+    }
+}
+
+/* Loads put the rows' pieces in place, so that the shuffles that remain are cheap ones. */
+void xd_load_transposed(xd_ir_t *ir, xd_matrix_t from, xd_row_span_t span, int first, int depth,
+                        xd_value_t v[XD_MAX_DEPTH]) {
+    xd_value_t pieces[XD_MAX_LANES] = {NULL};
+    for (int i = 0; i < depth; i++) {
+        for (int piece = 0; piece < span.lanes / depth; piece++)
+            pieces[piece] = xd_load_along(ir, XD_OPERAND_A, from,
+                                          xd_span_row(span, piece * depth + i), first, depth);
+        v[i] = xd_ir_join(ir, pieces, span.lanes / depth);
+    }
+    xd_transpose_squares(ir, v, depth, span.lanes);
+}

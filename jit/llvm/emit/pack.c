@@ -4,36 +4,7 @@
 #include "jit/llvm/emit/load.h"
 
 /* A run of B of up to UNROLLED_VECTORS vectors is lowered without a loop. */
-enum { SHUFFLE_BYTES = 16, MAX_DEPTH = 4, UNROLLED_VECTORS = 8 };
-
-/* The low or the high halves of x and y, interleaved within each group of `depth` lanes. */
-static xd_value_t interleave(xd_ir_t *ir, xd_value_t x, xd_value_t y, int lanes, int depth,
-                             int high) {
-    int picks[XD_MAX_LANES];
-    for (int lane = 0; lane < lanes; lane++) {
-        const int within = lane % depth;
-        picks[lane] = lane - within + within / 2 + high * depth / 2 + within % 2 * lanes;
-    }
-    return xd_ir_shuffle(ir, x, y, picks, lanes);
-}
-
-/* Sets v to columns [first, first + depth) of one span of a transposed A. Loads put the rows'
- * pieces in place, so that the shuffles that remain stay within 16 bytes, where they are cheap. */
-static void load_transposed(xd_ir_t *ir, xd_matrix_t from, xd_row_span_t span, int first, int depth,
-                            xd_value_t v[MAX_DEPTH]) {
-    xd_value_t next[MAX_DEPTH], pieces[XD_MAX_LANES] = {NULL};
-    for (int i = 0; i < depth; i++) {
-        for (int piece = 0; piece < span.lanes / depth; piece++)
-            pieces[piece] = xd_load_along(ir, XD_OPERAND_A, from,
-                                          xd_span_row(span, piece * depth + i), first, depth);
-        v[i] = xd_ir_join(ir, pieces, span.lanes / depth);
-    }
-    for (int round = 1; round < depth; round *= 2) {
-        for (int i = 0; i < depth; i++)
-            next[i] = interleave(ir, v[i / 2], v[i / 2 + depth / 2], span.lanes, depth, i % 2);
-        memcpy((void *)v, (const void *)next, sizeof next);
-    }
-}
+enum { UNROLLED_VECTORS = 8 };
 
 /* Some of the spans of a strip: from `first` to just before `end`. */
 typedef struct {
@@ -52,14 +23,14 @@ static void copy_columns(xd_ir_t *ir, xd_matrix_t to, xd_matrix_t from, spans_t 
             const xd_row_span_t span = strip->spans[s];
             depth = from.strides.row == 1 || from.pairs
                         ? 1
-                        : (int)xd_min(span.lanes, SHUFFLE_BYTES / ir->size);
+                        : (int)xd_min(span.lanes, XD_SHUFFLE_BYTES / ir->size);
             while (depth > 1 && first + depth > whole)
                 depth /= 2;
-            xd_value_t v[MAX_DEPTH];
+            xd_value_t v[XD_MAX_DEPTH];
             if (depth == 1)
                 v[0] = xd_load_across(ir, XD_OPERAND_A, from, span, first, steps);
             else
-                load_transposed(ir, from, span, first, depth, v);
+                xd_load_transposed(ir, from, span, first, depth, v);
             for (int i = 0; i < depth; i++)
                 xd_ir_store(ir, v[i], to, xd_panel_span(strip, s), first + i);
         }
@@ -71,16 +42,16 @@ static void copy_spans(xd_ir_t *ir, xd_matrix_t to, xd_matrix_t a, spans_t spans
     /* Where a word does not group several elements, `steps` counts words. */
     const int k = p->k, group = (int)xd_max(1, p->lowering.group),
               steps = group > 1 ? p->lowering.steps : k;
-    const int iterations = k > ir->plan->unroll ? steps / group / MAX_DEPTH : 0;
+    const int iterations = k > ir->plan->unroll ? steps / group / XD_MAX_DEPTH : 0;
     if (iterations > 0) {
         xd_loop_t loop = {0};
         xd_loop_begin(ir, &loop, xd_ir_int(ir, iterations), &a.base, &to.base);
-        copy_columns(ir, to, a, spans, MAX_DEPTH, steps);
-        a = xd_ir_at(ir, a, 0, MAX_DEPTH);
-        to = xd_ir_at(ir, to, 0, MAX_DEPTH);
+        copy_columns(ir, to, a, spans, XD_MAX_DEPTH, steps);
+        a = xd_ir_at(ir, a, 0, XD_MAX_DEPTH);
+        to = xd_ir_at(ir, to, 0, XD_MAX_DEPTH);
         xd_loop_end(ir, &loop);
     }
-    const int done = iterations * MAX_DEPTH;
+    const int done = iterations * XD_MAX_DEPTH;
     copy_columns(ir, to, a, spans, k - done, steps - done * group);
 }
 

@@ -3,6 +3,7 @@
 #include "jit/llvm/emit/dot.h"
 #include "jit/llvm/emit/pack.h"
 #include "jit/llvm/emit/tile.h"
+#include "registry/problem/gemm/config.h"
 
 /* A gathered B for dot products, or else a lowered B and then the panels of A that are kept at
  * once. */
@@ -27,12 +28,29 @@ void xd_emit_stack_buffer(xd_ir_t *ir) {
     LLVMSetAlignment(ir->stack, XD_CACHE_LINE);
 }
 
-xd_matrices_t xd_ir_matrices(const xd_ir_t *ir, const xd_value_t operands[XD_OPERANDS]) {
+/* The product's operand `role`, which is the caller's `operand`. */
+static xd_matrix_t matrix_of(xd_ir_t *ir, const xd_value_t operands[XD_OPERANDS], xd_operand_t role,
+                             xd_strides_t strides) {
+    static const int64_t ld_offsets[XD_OPERANDS] = {offsetof(xd_gemm_config_t, shape.lda),
+                                                    offsetof(xd_gemm_config_t, shape.ldb),
+                                                    offsetof(xd_gemm_config_t, shape.ldc)};
     const xd_product_t *p = &ir->plan->product;
-    return (xd_matrices_t){
-        {operands[p->swapped], p->a, xd_stride_unit(p, XD_OPERAND_A), xd_parts(p) == 2},
-        {operands[!p->swapped], p->b, xd_stride_unit(p, XD_OPERAND_B), false},
-        {operands[XD_OPERAND_C], p->c, xd_stride_unit(p, XD_OPERAND_C), false}};
+    const unsigned operand = role == XD_OPERAND_C ? role : role ^ p->swapped;
+    xd_matrix_t matrix = {operands[operand], strides, xd_stride_unit(p, role),
+                          role == XD_OPERAND_A && xd_parts(p) == 2, NULL};
+    if (p->any_ld) {
+        xd_value_t ld = xd_ir_field(ir, ir->i32, ir->config, ld_offsets[operand]);
+        matrix.ld = LLVMBuildMul(ir->builder, LLVMBuildZExt(ir->builder, ld, ir->i64, ""),
+                                 xd_ir_int(ir, matrix.size), "");
+    }
+    return matrix;
+}
+
+xd_matrices_t xd_ir_matrices(xd_ir_t *ir, const xd_value_t operands[XD_OPERANDS]) {
+    const xd_product_t *p = &ir->plan->product;
+    const xd_matrix_t a = matrix_of(ir, operands, XD_OPERAND_A, p->a);
+    const xd_matrix_t b = matrix_of(ir, operands, XD_OPERAND_B, p->b);
+    return (xd_matrices_t){a, b, matrix_of(ir, operands, XD_OPERAND_C, p->c)};
 }
 
 /* Emits a product of one block of k. */

@@ -8,7 +8,7 @@
 void xd_emit_stack_buffer(xd_ir_t *ir);
 
 /* The product's matrices at these addresses, which are in the caller's order. */
-xd_matrices_t xd_ir_matrices(const xd_ir_t *ir, const xd_value_t operands[XD_OPERANDS]);
+xd_matrices_t xd_ir_matrices(xd_ir_t *ir, const xd_value_t operands[XD_OPERANDS]);
 
 void xd_emit_product(xd_ir_t *ir, xd_matrices_t x);
 

@@ -118,8 +118,7 @@ static void emit_tile(xd_ir_t *ir, const xd_strip_t *strip, int columns, xd_matr
     if (ir->plan->role == XD_ROLE_BLOCK && ir->plan->product.k > ir->plan->unroll)
         prefetch_c(ir, &tile, x.c);
     emit_sums(ir, &tile, x);
-    for (int j = 0; j < columns; j++)
-        xd_emit_finish(ir, tile.sums[j], strip->spans, strip->span_count, x.c, j);
+    xd_emit_finish_tile(ir, tile.sums, strip, columns, x.c);
 }
 
 // NOLINTBEGIN(misc-no-recursion): two levels deep

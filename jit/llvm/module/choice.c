@@ -1,9 +1,21 @@
 /* What the cache holds for a kernel is an object file, followed by an xd_timing_t. */
 #include "jit/llvm/module/choice.h"
 
+#include "registry/cache/history.h"
+
 #include <stdlib.h>
 
-static const char kind[] = "llvm";
+uint64_t xd_kernel_id(const xd_product_t *product, const xd_isa_t *isa, bool batch_loop) {
+    static _Atomic uint64_t model; /* asking the CPU is slow in a virtual machine */
+    model = model ? model : xd_cpu_model();
+    const uint64_t setting[] = {model, isa->id, (uint64_t)xd_llvm_module_size(), batch_loop};
+    const xd_plan_key_t key = xd_plan_key(&(xd_plan_t){.product = *product});
+    xd_digest_t digest = {{0}};
+    xd_digest_text(&digest, XD_LLVM_MODULE_VERSION);
+    xd_digest_add(&digest, setting, sizeof setting);
+    xd_digest_add(&digest, &key, offsetof(xd_plan_key_t, choices));
+    return digest.word[0];
+}
 
 static xd_digest_t key_of(const xd_choice_t *choice) {
     xd_digest_t key = xd_llvm_generator();
@@ -50,9 +62,15 @@ static bool compile_first(const void *choice, xd_bytes_t *file, xd_reason_t *rea
 bool xd_load_best(const xd_choice_t *choice, xd_timing_t *timing, xd_loaded_t *loaded,
                   xd_reason_t *reason) {
     xd_bytes_t file;
+    char kind[XD_KIND_SIZE];
+    const xd_cache_counts_t before = xd_cache_counts();
     if (!xd_may_generate_code(reason) ||
-        !xd_cache_fetch(kind, key_of(choice), compile_first, choice, &file, reason))
+        !xd_cache_fetch(xd_history_kind(kind, choice->id, "llvm"), key_of(choice), compile_first,
+                        choice, &file, reason))
         return false;
+    const xd_cache_counts_t after = xd_cache_counts();
+    if (after.loaded + after.stored > before.loaded + before.stored)
+        xd_history_note_cached(choice->id);
     *timing = timing_in(file);
     const bool done = xd_llvm_load(&choice->plans[timing->winner], code_in(file), loaded, reason);
     free(file.data);
@@ -94,7 +112,9 @@ bool xd_load_winner(const xd_choice_t *choice, xd_time_fn *time, const void *con
         return false;
     decision_t decision = {choice, time, context, timing, reason, false};
     xd_bytes_t file;
-    xd_cache_revise(kind, key_of(choice), time_unless_known, &decision, &file);
+    char kind[XD_KIND_SIZE];
+    xd_cache_revise(xd_history_kind(kind, choice->id, "llvm"), key_of(choice), time_unless_known,
+                    &decision, &file);
     const bool done = !decision.failed &&
                       (timing->winner == 0 ||
                        xd_llvm_load(&choice->plans[timing->winner], code_in(file), loaded, reason));

@@ -12,7 +12,13 @@
 typedef struct {
     xd_plans_t plans[XD_MAX_CANDIDATES];
     int count;
+    uint64_t id; /* from xd_kernel_id */
 } xd_choice_t;
+
+/* The id in registry/cache/history.h of a product's kernel or, with `batch_loop`, of its loop over
+ * a batch. It needs no module, and any thread may call it. `isa` is the one that code is generated
+ * for. */
+uint64_t xd_kernel_id(const xd_product_t *product, const xd_isa_t *isa, bool batch_loop);
 
 /* Nanoseconds for one call. All is zero until the candidates have been timed. */
 typedef struct {

@@ -1,5 +1,6 @@
 #include "jit/llvm/module/loader.h"
 
+#include "jit/llvm/module/symbols.h"
 #include "registry/base/headroom.h"
 #include "registry/base/settings.h"
 #include "registry/host/descriptors.h"
@@ -12,6 +13,7 @@
 #include <link.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* LLVM aborts when an allocation fails, so it runs only while this many bytes can still be
@@ -48,19 +50,30 @@ bool xd_may_generate_code(xd_reason_t *reason) {
     return !error || xd_decline(reason, "executable memory is refused: %s", strerror(error));
 }
 
-static bool find_module(char path[PATH_MAX], xd_reason_t *reason) {
+static bool find_module(const char *file, char path[PATH_MAX], xd_reason_t *reason) {
     const char *chosen = xd_settings()->module_path;
     const char *const folders[] = {*chosen ? chosen : library_folder, *chosen ? "" : XD_LIBDIR};
     for (size_t i = 0; i < XD_COUNT(folders); i++)
-        if (*folders[i] &&
-            snprintf(path, PATH_MAX, "%s/" XD_LLVM_MODULE_FILE, folders[i]) < PATH_MAX &&
+        if (*folders[i] && snprintf(path, PATH_MAX, "%s/%s", folders[i], file) < PATH_MAX &&
             access(path, F_OK) == 0)
             return true;
     if (*chosen)
-        return xd_decline(reason, "no LLVM module " XD_LLVM_MODULE_FILE " in XD_MODULE_PATH=%s",
-                          chosen);
-    return xd_decline(reason, "no LLVM module " XD_LLVM_MODULE_FILE " in %s or %s", folders[0],
-                      folders[1]);
+        return xd_decline(reason, "no LLVM module %s in XD_MODULE_PATH=%s", file, chosen);
+    return xd_decline(reason, "no LLVM module %s in %s or %s", file, folders[0], folders[1]);
+}
+
+int64_t xd_llvm_module_size(void) {
+    static _Atomic int64_t size = -1;
+    if (size < 0) {
+        const int callers_errno = errno;
+        char path[PATH_MAX];
+        struct stat status;
+        const bool found =
+            find_module(XD_LLVM_MODULE_FILE, path, &(xd_reason_t){0}) && stat(path, &status) == 0;
+        size = found ? status.st_size : 0;
+        errno = callers_errno;
+    }
+    return size;
 }
 
 static void identify_generator(const char *features) {
@@ -77,7 +90,9 @@ static void identify_generator(const char *features) {
 
 static bool load_module(const char *features, xd_reason_t *reason) {
     char path[PATH_MAX];
-    if (!find_module(path, reason) || !xd_may_generate_code(reason) ||
+    if (xd_settings()->symbols && find_module(XD_GDB_MODULE_FILE, path, reason))
+        xd_open_gdb_module(path);
+    if (!find_module(XD_LLVM_MODULE_FILE, path, reason) || !xd_may_generate_code(reason) ||
         !has_headroom(OPEN_HEADROOM, reason))
         return false;
     void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
@@ -121,9 +136,11 @@ bool xd_llvm_emit(const xd_plans_t *plans, xd_llvm_form_t form, xd_bytes_t *code
 
 bool xd_llvm_load(const xd_plans_t *plans, xd_bytes_t code, xd_loaded_t *loaded,
                   xd_reason_t *reason) {
-    *loaded = (xd_loaded_t){NULL, {NULL}};
+    *loaded = (xd_loaded_t){.object = NULL};
     if (has_headroom(COMPILE_HEADROOM, reason))
         loaded->object = module->load(plans, code, loaded->functions, reason);
+    for (int i = 0; loaded->object && xd_settings()->symbols && i < plans->count; i++)
+        loaded->sizes[i] = xd_function_size(code, i);
     return loaded->object != NULL;
 }
 

@@ -12,6 +12,7 @@
 typedef struct {
     xd_llvm_object_t *object;
     xd_llvm_fn *functions[XD_MAX_PLANS]; /* NULL beyond the count of plans */
+    size_t sizes[XD_MAX_PLANS];          /* their bytes; 0 unless XD_JIT_SYMBOLS is set */
 } xd_loaded_t;
 
 /* Loads the module, unless it is loaded, to generate code for a CPU with these features. It must
@@ -33,6 +34,10 @@ bool xd_llvm_load(const xd_plans_t *plans, xd_bytes_t code, xd_loaded_t *loaded,
 /* A digest of all that code and its speed depend on but the plans: the module's build, and the
  * CPU's features and model. */
 xd_digest_t xd_llvm_generator(void);
+
+/* The bytes of the module's file, which tell most builds apart without loading it; 0 if there is no
+ * module. Unlike the rest, it may be called before xd_llvm_open, and at any time. */
+int64_t xd_llvm_module_size(void);
 
 /* Releases one object from xd_llvm_load. If memory is too short to run LLVM, the code stays loaded.
  */

@@ -13,12 +13,11 @@
 #define XD_LLVM_MODULE_SYMBOL "xd_llvm_module"
 
 /* Raise the last part when this interface or the meaning of a plan changes. */
-#define XD_LLVM_MODULE_VERSION XD_VERSION "-6"
+#define XD_LLVM_MODULE_VERSION XD_VERSION "-7"
 
 enum { XD_MAX_PLANS = 2 };
 
-/* The functions of one kernel, which are compiled together: the chosen plan for each. One of
- * XD_ROLE_BATCH follows the one of XD_ROLE_CALL for the same product, which it may call. */
+/* The functions of one kernel, which are compiled together: the chosen plan for each. */
 typedef struct {
     xd_plan_t plan[XD_MAX_PLANS];
     int count;

@@ -8,6 +8,7 @@ typedef struct {
     const xd_product_t *product;
     const xd_isa_t *isa;
     xd_role_t role;
+    bool transposed; /* the plans are, unless a variation asks for the other way */
     xd_plan_list_t list;
 } search_t;
 
@@ -23,6 +24,7 @@ static bool is_listed(const xd_plan_list_t *list, const xd_plan_t *plan) {
  * for `avoided_heights`, or 0. */
 static unsigned add(search_t *s, xd_variation_t variation) {
     xd_plan_t plan;
+    variation.transposed ^= s->transposed;
     if (s->list.count == XD_MAX_CANDIDATES ||
         !xd_plan_variation(s->product, s->isa, s->role, variation, &plan))
         return 0;
@@ -47,15 +49,32 @@ static bool is_crowded(const xd_product_t *p) {
     return crowded;
 }
 
+/* The estimated time of the transposed plan over that of the plain one; 0 if there is none. */
+static double cost_of_transposing(const search_t *s) {
+    const xd_product_t *p = s->product;
+    xd_plan_t plain, transposed;
+    return p->m > 0 && p->k > 0 && p->order.lanes == 1 &&
+                   xd_plan_variation(p, s->isa, s->role, (xd_variation_t){.transposed = true},
+                                     &transposed) &&
+                   xd_plan_variation(p, s->isa, s->role, (xd_variation_t){0}, &plain)
+               ? xd_plan_cycles(&transposed) / xd_plan_cycles(&plain)
+               : 0;
+}
+
 xd_plan_list_t xd_plan_candidates(const xd_product_t *p, const xd_isa_t *isa, xd_role_t role) {
-    search_t s = {p, isa, role, {.count = 0}};
+    search_t s = {p, isa, role, false, {.count = 0}};
+    const double transposing = cost_of_transposing(&s);
+    s.transposed = transposing > 0 && transposing < 0.9;
     unsigned heights = add(&s, (xd_variation_t){0});
-    if (p->m == 0 || p->k == 0 || p->order.lanes > 1)
+    if (p->m == 0 || p->k == 0 || p->order.lanes > 1 || p->any_ld)
         return s.list;
     const int unroll = xd_depth(p) <= LONGEST_STRAIGHT ? xd_depth(p) : LONG_UNROLL;
     const xd_run_t *runs = xd_first_strip(&s.list.plan[0])->columns;
     const int width = runs[runs[0].count == 0].size;
+    if (transposing > 0.55 && transposing < 1.6)
+        add(&s, (xd_variation_t){.transposed = true});
     add(&s, (xd_variation_t){.unroll = unroll});
+    add(&s, (xd_variation_t){.other_rest = true});
     if (is_crowded(p)) { /* what counts is which cache lines are in use at once */
         add(&s, (xd_variation_t){.other_packing = true});
         add(&s, (xd_variation_t){.other_nest = true});

@@ -35,7 +35,8 @@ static void add_span(xd_strip_t *strip, xd_row_span_t span) {
     strip->span_count++;
 }
 
-/* Covers a strip's rows with whole vectors, and the rest with the narrowest vector that holds it.
+/* Covers a strip's rows with whole vectors, and the rest with the narrowest vector that holds it,
+ * or with a whole one on a core where that costs no more.
  * That last vector overlaps the one before or, if there is none, its own halves overlap. Masked
  * stores would avoid the overlap, but cost 37% on AVX2. */
 static xd_strip_t cover(const target_t *t, int rows, int count) {
@@ -46,6 +47,8 @@ static xd_strip_t cover(const target_t *t, int rows, int count) {
     int lanes = rest > 1 ? least : rest;
     while (lanes < rest)
         lanes *= 2;
+    if (t->core.whole_vectors && rows > t->lanes)
+        lanes = t->lanes;
     if (rest > 0 && lanes <= rows)
         add_span(&strip, xd_span(rows - lanes, lanes));
     else if (rest > 1)
@@ -242,13 +245,44 @@ static bool plan_tiles(const target_t *t, xd_plan_t *plan) {
     return true;
 }
 
-bool xd_plan_variation(const xd_product_t *p, const xd_isa_t *isa, xd_role_t role,
+/* Tiles of dot products, as wide as leaves half of the registers for their operands. */
+static void plan_dots(const target_t *t, xd_plan_t *plan) {
+    const int n = t->product->n, vectors = XD_DOT_BYTES / t->size / t->lanes;
+    const int widest = (int)xd_max(1, t->registers / 2 / vectors / XD_DOT_ROWS);
+    const xd_run_t whole = {widest, n / widest}, rest = {n % widest, n % widest > 0};
+    plan->strips[0] =
+        (xd_strip_t){XD_DOT_ROWS, t->product->m / XD_DOT_ROWS, .columns = {whole, rest}};
+    plan->strips[1] = (xd_strip_t){1, t->product->m % XD_DOT_ROWS, .columns = {whole, rest}};
+}
+
+/* Transposing A or C takes about one shuffle for each piece of 16 bytes, or less at an edge. */
+double xd_plan_cycles(const xd_plan_t *plan) {
+    const xd_product_t *p = &plan->product;
+    const target_t t = {p, xd_type_size(p->type), plan->lanes, .core = xd_cpu_core()};
+    const int depth = 16 / t.size,
+              pieces = p->n / depth + __builtin_popcount((unsigned)(p->n % depth));
+    double cycles = p->c.row == 1 ? 0 : (p->beta == XD_SCALAR_ZERO ? 1.1 : 1.8) * p->m * pieces;
+    for (const xd_strip_t *strip = plan->strips; strip < plan->strips + 2; strip++)
+        if (strip->count)
+            cycles += strip_cost(&t, strip) + (p->a.row != 1) * 0.9 * strip->count *
+                                                  (double)xd_panel_height(strip) * xd_depth(p) *
+                                                  t.size / 16;
+    return cycles;
+}
+
+bool xd_plan_variation(const xd_product_t *given, const xd_isa_t *isa, xd_role_t role,
                        xd_variation_t variation, xd_plan_t *plan) {
+    if (variation.transposed && (role != XD_ROLE_CALL || xd_is_lowered(given) || given->swapped ||
+                                 given->n == 1 || xd_epilogue_code(given->epilogue)))
+        return false;
+    const xd_product_t product = variation.transposed ? xd_swapped(given) : *given, *p = &product;
     const int size = xd_type_size(p->type), lanes = xd_isa_lanes(isa, size);
     const xd_dot_t *dot = xd_dot_row(p->dot);
     /* For a product that is not accumulated at once, and for the signs of complex numbers. */
     const int reserved = !dot->accumulates + (xd_parts(p) == 2);
     target_t t = {p, size, lanes, isa->registers - reserved, xd_cpu_core(), variation};
+    t.core.whole_vectors =
+        isa->vector_bytes == XD_CACHE_LINE && t.core.whole_vectors != variation.other_rest;
     if (variation.other_burst)
         t.core.store_burst = t.core.store_burst > SHORT_BURST ? SHORT_BURST : XD_MAX_SUMS;
     *plan = (xd_plan_t){.product = *p, .role = role, .lanes = lanes, .fused = isa->fused};
@@ -260,8 +294,7 @@ bool xd_plan_variation(const xd_product_t *p, const xd_isa_t *isa, xd_role_t rol
     plan->b_words = p->m ? (int)b_words(p) : 0;
     if (p->order.lanes == 1)
         return p->m == 0 || plan_tiles(&t, plan);
-    plan->strips[0] = (xd_strip_t){.rows = XD_DOT_ROWS, .count = p->m / XD_DOT_ROWS};
-    plan->strips[1] = (xd_strip_t){.rows = 1, .count = p->m % XD_DOT_ROWS};
+    plan_dots(&t, plan);
     return true;
 }
 
@@ -271,8 +304,15 @@ static bool can_keep_c(const xd_plan_t *plan, const xd_isa_t *isa) {
     const xd_strip_t *strip = xd_first_strip(plan);
     const int64_t vectors = (int64_t)strip->span_count * p->n;
     return p->beta != XD_SCALAR_ZERO && !xd_epilogue_code(p->epilogue) && !plan->b_words &&
-           p->order.lanes == 1 && strip->rows == p->m && p->n <= XD_MAX_COLUMNS &&
+           p->order.lanes == 1 && strip->rows == p->m && (p->c.row == 1 || p->n == 1) &&
+           p->n <= XD_MAX_COLUMNS &&
            2 * vectors + xd_min(strip->span_count, p->n) + 1 <= isa->registers;
+}
+
+bool xd_has_batch_loop(const xd_plan_t *call) {
+    const xd_product_t *p = &call->product;
+    return call->role == XD_ROLE_CALL && p->m > 0 && p->k > 0 && p->k <= p->order.kc &&
+           !p->epilogue.mapped && !p->any_ld;
 }
 
 xd_plan_t xd_plan_batch(const xd_plan_t *call, const xd_isa_t *isa) {
@@ -280,9 +320,7 @@ xd_plan_t xd_plan_batch(const xd_plan_t *call, const xd_isa_t *isa) {
     xd_plan_t plan = *call;
     plan.role = XD_ROLE_BATCH;
     plan.fetches_to_l2 = xd_cpu_core().fetches_to_l2;
-    if (p->m == 0 || p->k == 0 || p->k > p->order.kc)
-        plan.loop = XD_LOOP_CALLS;
-    else if (xd_product_bytes(p) > BURST_BYTES)
+    if (xd_product_bytes(p) > BURST_BYTES)
         plan.loop = XD_LOOP_SPREADS;
     else
         plan.loop = can_keep_c(call, isa) ? XD_LOOP_KEEPS_C : XD_LOOP_INLINES;

@@ -25,12 +25,11 @@ typedef enum {
     XD_ROLE_BLOCK, /* an xd_call_fn for a block of a large product, whose C is not in the cache */
 } xd_role_t;
 
-/* How a function of XD_ROLE_BATCH runs an item. It holds at most one copy of the product's code. */
+/* How a function of XD_ROLE_BATCH runs an item. */
 typedef enum {
-    XD_LOOP_CALLS,   /* it calls the function of XD_ROLE_CALL, and never prefetches */
-    XD_LOOP_SPREADS, /* the same, but for a batch that is prefetched it has a copy of the product,
-                      * with the prefetches spread through the loops over k */
-    XD_LOOP_INLINES, /* it prefetches a later item at once, and then runs its copy */
+    XD_LOOP_SPREADS, /* it spreads the prefetches of a later item through its loops over k, and so
+                        is only for a batch that is prefetched */
+    XD_LOOP_INLINES, /* it prefetches a later item at once, and then runs the current one */
     XD_LOOP_KEEPS_C, /* the same, and C stays in registers until an item has another */
 } xd_batch_loop_t;
 
@@ -69,7 +68,7 @@ typedef struct {
     int b_words;          /* lanes of stack to which B is first lowered; 0 if B is read in place */
     int lanes;            /* of a whole vector */
     int unroll;           /* words of k in one iteration of the loop over k */
-    xd_strip_t strips[2]; /* for dot products, only `rows` and `count` apply */
+    xd_strip_t strips[2]; /* for dot products, they have no spans */
     xd_plan_dot_t dot;
     bool fused;             /* multiply-adds are rounded once */
     bool columns_outermost; /* in the loop nest; both strips then have the same `columns` */
@@ -92,12 +91,14 @@ typedef struct {
     unsigned avoided_heights; /* bit v rules out a first strip of v vectors */
     bool other_burst;         /* plans for a core with the opposite limit on bursts of stores */
     bool other_packing, other_stores, other_nest; /* invert pack_a, disjoint_c, columns_outermost */
+    bool other_rest;    /* plans for a core with the opposite `whole_vectors` */
+    bool transposed;    /* computes the transpose of C, with vectors along its rows */
     int unroll, widest; /* the words of an iteration, and the columns of a tile; 0 for any */
 } xd_variation_t;
 
 /* A plan without its padding: equal plans have equal bytes here, to be hashed or compared. */
 typedef struct {
-    int64_t sizes[9], arithmetic[8], lowering[7]; /* of the product */
+    int64_t sizes[9], arithmetic[9], lowering[7]; /* of the product */
     char choices[sizeof(xd_plan_t) - sizeof(xd_product_t)];
 } xd_plan_key_t;
 
@@ -113,7 +114,14 @@ xd_plan_list_t xd_plan_candidates(const xd_product_t *p, const xd_isa_t *isa, xd
 bool xd_plan_variation(const xd_product_t *p, const xd_isa_t *isa, xd_role_t role,
                        xd_variation_t variation, xd_plan_t *plan);
 
-/* The plan of the loop over a batch that goes with a plan of XD_ROLE_CALL. */
+/* Estimates the cycles of a plan that has register tiles, to compare it with its transposed twin.
+ */
+double xd_plan_cycles(const xd_plan_t *plan);
+
+/* Whether a loop over a batch would gain anything over calls of this plan. */
+bool xd_has_batch_loop(const xd_plan_t *call);
+
+/* The plan of that loop. */
 xd_plan_t xd_plan_batch(const xd_plan_t *call, const xd_isa_t *isa);
 
 xd_plan_key_t xd_plan_key(const xd_plan_t *plan);

@@ -18,6 +18,8 @@ void xd_describe_plan(const xd_plan_t *plan, FILE *out) {
     fprintf(out, "%s %d x %d x %d%s%s",
             plan->role == XD_ROLE_BLOCK ? "a function for each block of" : "one function for", p->m,
             p->n, p->k, xd_is_lowered(p) ? " words" : "", p->swapped ? ", transposed" : "");
+    if (p->any_ld)
+        fputs(", with any leading dimensions", out);
     if (p->order.lanes > 1) {
         fprintf(out, "; dot products of %d partial sums, %d rows at a time", p->order.lanes,
                 XD_DOT_ROWS);

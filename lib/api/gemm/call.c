@@ -1,5 +1,6 @@
 /* The entry points that run one GEMM: through a config, or as a one-shot call, which has no
  * dispatch. */
+#include "lib/api/gemm/hot_table.h"
 #include "lib/api/runtime.h"
 
 #include <xd/unstable/blas.h>
@@ -28,9 +29,8 @@ static xd_status_t note_and_run(const xd_gemm_config_t *config, const void *a, c
     const xd_status_t status = xd_note_config("call", config, 1);
     if (status != XD_OK)
         return status;
-    const xd_kernel_t *kernel = xd_config_active_kernel(config);
-    xd_set_last_tier(kernel->tier->name);
-    return xd_call_entry(kernel)(config, a, b, c);
+    xd_set_last_tier(xd_config_active_kernel(config)->tier->name);
+    return xd_sampling_call(config, a, b, c);
 }
 
 static xd_status_t admit_and_run(const xd_gemm_shape_t *shape, const xd_call_options_t *options,
@@ -41,7 +41,7 @@ static xd_status_t admit_and_run(const xd_gemm_shape_t *shape, const xd_call_opt
         status = xd_shape_check_operands(shape, chain->options.epilogue.imaginary_alpha, a, b, c);
     if (status != XD_OK)
         return status;
-    xd_gemm_config_t config = xd_config_one_shot(&xd_default_registry, chain, shape);
+    xd_gemm_config_t config = xd_config_one_shot(&xd_default_registry, chain, shape, 1);
     if (options->fused)
         xd_set_epilogue_values(&config, options->fused);
     return note_and_run(&config, a, b, c);
@@ -69,6 +69,8 @@ XD_INLINE xd_status_t one_shot(const xd_gemm_shape_t shape, const xd_accuracy_t 
     xd_call_fn *entry = slot ? entry_of(slot) : xd_counting_call;
     if (__builtin_expect(entry == xd_counting_call || !a || !b || !c, 0))
         return run_unsettled(&config, a, b, c);
+    if (accuracy == XD_ACCURACY_FULL)
+        xd_hot_table_offer(&config);
     xd_set_last_tier(xd_slot_active_kernel(slot)->tier->name);
     return entry(&config, a, b, c);
 }

@@ -2,6 +2,8 @@
  * xd_gemm_dispatch and xd_gemm_dispatch_cpy do nothing but a look-up. */
 #include "lib/api/runtime.h"
 
+#include <xd/unstable/blas.h>
+
 /* Reads an f64 or f32 scalar. Returns `absent` for NULL, and for other types, which are always
  * dispatched through a descriptor. */
 XD_INLINE double scalar_of(xd_data_t datatype, const void *scalar, double absent) {
@@ -110,6 +112,18 @@ int xd_gemm_dispatch_desc_cpy(xd_gemm_config_t *config, const xd_gemm_desc_t *de
     xd_gemm_desc_t read;
     return xd_read_desc(desc, &read) == XD_OK &&
            dispatch_copy(config, &read.shape, xd_options_of(&read, XD_FOR_GEMM), registry);
+}
+
+int xd_blas_dispatch_batch(xd_gemm_config_t *config, const xd_gemm_desc_t *desc, int count) {
+    xd_gemm_desc_t read;
+    xd_chain_t *chain = NULL;
+    if (xd_read_desc(desc, &read) != XD_OK ||
+        xd_admit(&read.shape, xd_options_of(&read, XD_FOR_GEMM), &chain) != XD_OK)
+        return 0;
+    *config =
+        xd_config_one_shot(&xd_default_registry, chain, &read.shape, (uint32_t)xd_max(1, count));
+    xd_set_epilogue_values(config, &read);
+    return 1;
 }
 
 xd_gemm_config_t *xd_gemm_dispatch_rt(const xd_gemm_shape_t *shape,

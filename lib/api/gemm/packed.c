@@ -125,7 +125,9 @@ xd_status_t xd_gemm_call_packed(const xd_gemm_packed_t *packed, const void *othe
     xd_drive_t job = xd_generic_drive(config, &packed->product, a, b, c);
     job.prepacked_a = role_of(packed->operand, &packed->product) == XD_OPERAND_A;
     job.prepacked_b = !job.prepacked_a;
+    const xd_running_t running = xd_begin_uses(xd_config_slot(config), 1);
     xd_drive(&job);
+    xd_end_uses(xd_config_slot(config), running);
     return XD_OK;
 }
 

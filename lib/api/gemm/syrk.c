@@ -5,8 +5,10 @@
 #include "lib/batch/tasks.h"
 #include "lib/ops/syrk/syrk.h"
 
-static xd_gemm_shape_t shape_of(xd_data_t datatype, char trans, int n, int k, int lda, int ldb,
-                                int ldc) {
+#include <xd/unstable/blas.h>
+
+XD_INLINE xd_gemm_shape_t shape_of(xd_data_t datatype, char trans, int n, int k, int lda, int ldb,
+                                   int ldc) {
     return xd_shape(datatype, trans, xd_transpose_letter(datatype, trans) == 'N' ? 'T' : 'N', n, n,
                     k, lda, ldb, ldc, 1, 0);
 }
@@ -19,16 +21,26 @@ static xd_status_t note_dispatch(const xd_gemm_config_t *tile) {
     return xd_note_config("dispatch", tile, 0);
 }
 
+XD_INLINE xd_status_t admit(const xd_gemm_shape_t *shape, int terms, xd_call_options_t options,
+                            xd_chain_t **chain) {
+    xd_problem_t problem; /* not zeroed, which would take as long as a tiny update */
+    problem.syrk = (xd_syrk_problem_t){*shape, terms};
+    xd_status_t status = xd_syrk_kind.check(&problem);
+    if (status == XD_OK)
+        status = xd_start();
+    return status ? status : xd_chain_for(options, shape->datatype, chain);
+}
+
 static xd_status_t dispatch_copy(xd_gemm_config_t *config, xd_gemm_shape_t shape, int terms,
                                  xd_call_options_t options, xd_registry_t *registry) {
     if (!config)
         return xd_fail_null("config");
     xd_chain_t *chain = NULL;
-    xd_status_t status = xd_syrk_kind.check(&(xd_problem_t){&xd_syrk_kind, .syrk = {shape, terms}});
-    if (status != XD_OK || (status = xd_start()) != XD_OK ||
-        (status = xd_chain_for(options, shape.datatype, &chain)) != XD_OK)
+    xd_status_t status = admit(&shape, terms, options, &chain);
+    if (status != XD_OK)
         return status;
-    xd_gemm_config_t copy = xd_syrk_config(&shape, terms, xd_registry_or_default(registry), chain);
+    xd_gemm_config_t copy;
+    xd_syrk_config(&copy, &shape, terms, xd_registry_or_default(registry), chain);
     if (xd_syrk_has_tiles(&copy)) {
         status = xd_for_each_tile(&copy, note_dispatch);
         xd_keep_tiles(&copy);
@@ -169,6 +181,26 @@ XD_INLINE xd_status_t syrk(const xd_gemm_config_t *config, uint8_t terms, char u
     if (status == XD_OK)
         run(&call, xd_syrk_multiplies(&call), task);
     return status;
+}
+
+xd_status_t xd_blas_update(const xd_gemm_shape_t *s, int terms, char uplo, const void *alpha,
+                           const void *a, const void *b, const void *beta, void *c) {
+    const xd_gemm_shape_t shape =
+        shape_of(s->datatype, s->transa, s->n, s->k, s->lda, s->ldb, s->ldc);
+    const xd_call_options_t options = {.accuracy = XD_ACCURACY_FULL, .purpose = XD_FOR_TILES};
+    xd_chain_t *chain = NULL;
+    xd_status_t status = admit(&shape, terms, options, &chain);
+    if (status != XD_OK)
+        return status;
+    xd_gemm_config_t config;
+    xd_syrk_config(&config, &shape, terms, &xd_default_registry, chain);
+    xd_config_state(&config)->tiling.one_shot = true;
+    /* A pinned tier must accept every tile before C is touched. */
+    if (chain->tiers.pinned && xd_syrk_has_tiles(&config))
+        status = xd_for_each_tile(&config, note_dispatch);
+    return status ? status
+                  : syrk(&config, (uint8_t)terms, uplo,
+                         xd_read_scalars(shape.datatype, alpha, beta), a, b, c, NULL);
 }
 
 xd_status_t xd_syrk(const xd_gemm_config_t *config, char uplo, double alpha, double beta,

@@ -39,16 +39,11 @@ XD_INLINE const xd_tier_t *run_tiles(const xd_syrk_call_t *call, int64_t step, c
     return tier;
 }
 
-bool xd_syrk_narrow(const xd_syrk_call_t *call) {
-    _Alignas(XD_CACHE_LINE) char stack[2 * XD_STACK_SUMS * sizeof(double)];
+/* `sums` has room for `square` bytes for each term. */
+static void run(const xd_syrk_call_t *call, char *sums, size_t square) {
     const xd_gemm_shape_t *s = &call->config->shape;
     const xd_cpu_kernel_t *kernel = xd_cpu_kernel(s->datatype);
     const int n = s->n, ld = xd_sums_ld(call->config, call->tiling), terms = call->tiling.terms;
-    const size_t square = (size_t)ld * (size_t)n * (size_t)xd_type_size(s->datatype);
-    const size_t bytes = (size_t)terms * square;
-    char *sums = bytes <= sizeof stack ? stack : xd_scratch_take(XD_SCRATCH_TILES, bytes);
-    if (!sums)
-        return false;
     char *transposed = terms == 2 ? sums + square : NULL;
     const bool flip = transposed && call->upper; /* add the terms in the lower triangle's order */
     const xd_sums_t all = {flip ? transposed : sums, flip ? sums : transposed, ld, n, n,
@@ -60,7 +55,28 @@ bool xd_syrk_narrow(const xd_syrk_call_t *call) {
         const xd_scalars_t scalars = xd_syrk_scalars(call, step == 0);
         kernel->merge(&all, &scalars, call->c, s->ldc);
     }
-    if (sums != stack)
+}
+
+__attribute__((noinline)) static bool run_with_more_room(const xd_syrk_call_t *call,
+                                                         size_t square) {
+    _Alignas(XD_CACHE_LINE) char stack[2 * XD_STACK_SUMS * sizeof(double)];
+    const size_t bytes = call->tiling.terms * square;
+    char *sums = bytes <= sizeof stack ? stack : xd_scratch_take(XD_SCRATCH_TILES, bytes);
+    if (sums)
+        run(call, sums, square);
+    if (sums && sums != stack)
         xd_scratch_return(XD_SCRATCH_TILES, sums);
+    return sums != NULL;
+}
+
+/* A frame of less than a page needs no probes of the stack, which would show in a tiny call. */
+bool xd_syrk_narrow(const xd_syrk_call_t *call) {
+    _Alignas(XD_CACHE_LINE) char stack[2048];
+    const xd_gemm_shape_t *s = &call->config->shape;
+    const size_t square = (size_t)xd_sums_ld(call->config, call->tiling) * (size_t)s->n *
+                          (size_t)xd_type_size(s->datatype);
+    if (call->tiling.terms * square > sizeof stack)
+        return run_with_more_room(call, square);
+    run(call, stack, square);
     return true;
 }

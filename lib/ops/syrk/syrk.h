@@ -12,8 +12,8 @@
 #include "lib/threads/threads.h"
 #include "lib/tiers/cpu/generic.h"
 
-/* xd_syrk_narrow and xd_syrk_wide each have stack space for twice this many f64: for sums, and for
- * their transpose. */
+/* xd_syrk_narrow and xd_syrk_wide each have stack space for twice this many f64: for the sums of
+ * each term. */
 enum { XD_STACK_SUMS = 1024 };
 
 typedef struct {
@@ -71,7 +71,9 @@ XD_INLINE const xd_tier_t *xd_run_tile(const xd_gemm_config_t *tile, const void 
     if (!xd_config_slot(tile) || xd_slot_is_counting(xd_config_slot(tile)))
         xd_note_config("call", tile, 1);
     const xd_kernel_t *kernel = xd_config_cpu_kernel(tile);
+    const xd_running_t running = xd_begin_uses(xd_config_slot(tile), 1);
     xd_serial_entry(kernel)(tile, a, b, sums);
+    xd_end_uses(xd_config_slot(tile), running);
     return kernel->tier;
 }
 

@@ -5,7 +5,7 @@
 
 /* An operand is packed only if one block of k of it exceeds PACKED_BYTES; a smaller one stays in
  * the cache as it is. By default, an n up to NARROW_SIZE is one block of columns. */
-enum { PACKED_BYTES = 96 << 10, NARROW_SIZE = 96, DEFAULT_BN = 64 };
+enum { PACKED_BYTES = 96 << 10, NARROW_SIZE = 96, DEFAULT_BN = 64, TINY_SIZE = 8, TILE_ROWS = 48 };
 
 static xd_tiling_t choose_tiling(const xd_gemm_shape_t *s, int terms) {
     const xd_settings_t *settings = xd_settings();
@@ -14,23 +14,38 @@ static xd_tiling_t choose_tiling(const xd_gemm_shape_t *s, int terms) {
     const int64_t wanted_bn = settings->bn ? settings->bn : n <= NARROW_SIZE ? n : DEFAULT_BN;
     const bool large = n * xd_min(s->k, xd_tile_depth(s)) * size > PACKED_BYTES;
 
-    /* A packed tile is one panel of A high. Unpacked tiles are taller, as each costs a call. */
-    int64_t bm = large ? mr : 4 * mr;
+    /* A packed tile is one panel of A high. Unpacked tiles are taller, as each costs a call, but
+     * their sums are to stay in L1. */
+    int64_t bm = large ? mr : mr * xd_min(4, xd_max(1, TILE_ROWS / mr));
     if (n <= wanted_bn)
         bm = n < 2 * mr ? n : xd_round_up(xd_ceil_div(n, XD_KEPT_TILES), mr);
     bm = xd_min(n, settings->bm ? settings->bm : bm);
     const int64_t bn = xd_min(n, xd_round_up(wanted_bn, bm));
     const int64_t bk =
         xd_min(xd_max(1, s->k), xd_round_up(xd_max(1, settings->bk), xd_tile_depth(s)));
-    return (xd_tiling_t){(int16_t)bm, (int16_t)bn, (int16_t)bk, (uint8_t)terms, large && n > bn};
+    return (xd_tiling_t){(int16_t)bm,    (int16_t)bn,     (int16_t)bk,
+                         (uint8_t)terms, large && n > bn, false};
 }
 
-xd_gemm_config_t xd_syrk_config(const xd_gemm_shape_t *shape, int terms, xd_registry_t *registry,
-                                xd_chain_t *chain) {
-    xd_gemm_config_t config = xd_config(shape, registry, chain, NULL);
-    config.reserved_word = XD_CONFIG_SYRK;
-    xd_config_state(&config)->tiling = choose_tiling(shape, terms);
-    return config;
+/* A tiny call would get a single tile from choose_tiling too, but takes less time than that does.
+ * For the same reason, the config is filled in member by member. */
+void xd_syrk_config(xd_gemm_config_t *config, const xd_gemm_shape_t *shape, int terms,
+                    xd_registry_t *registry, xd_chain_t *chain) {
+    const xd_settings_t *settings = xd_settings();
+    xd_config_state_t *state = xd_config_state(config);
+    memset((char *)config + sizeof *shape, 0, sizeof *config - sizeof *shape);
+    config->shape = *shape;
+    config->reserved_word = XD_CONFIG_SYRK;
+    state->registry = registry;
+    state->chain = chain;
+    if (!xd_is_thin(shape) &&
+        (shape->n > TINY_SIZE || settings->bm || settings->bn || settings->bk)) {
+        state->tiling = choose_tiling(shape, terms);
+        return;
+    }
+    state->tiling.bm = state->tiling.bn = (int16_t)xd_max(1, shape->n);
+    state->tiling.bk = XD_KC;
+    state->tiling.terms = (uint8_t)terms;
 }
 
 xd_gemm_config_t xd_tile(const xd_gemm_config_t *config, xd_tiling_t t, int rows, int cols,
@@ -41,7 +56,10 @@ xd_gemm_config_t xd_tile(const xd_gemm_config_t *config, xd_tiling_t t, int rows
         t.packed ? xd_shape(s->datatype, 'N', 'N', rows, cols, depth, t.bm, t.bk, ldc, 1, 0)
                  : xd_shape(s->datatype, s->transa, s->transb, rows, cols, depth,
                             crossed ? ldb : s->lda, crossed ? s->lda : ldb, ldc, 1, 0);
-    return xd_config_copy(xd_config_registry(config), xd_config_chain(config), &shape);
+    xd_registry_t *registry = xd_config_registry(config);
+    return xd_tiling(config).one_shot
+               ? xd_config_one_shot(registry, xd_config_chain(config), &shape, 1)
+               : xd_config_copy(registry, xd_config_chain(config), &shape);
 }
 
 /* The tile that begins at `row`, in the first block of columns and the first block of k. */

@@ -13,20 +13,29 @@
 
 #include "lib/tiers/configs.h"
 
+/* A thin call has a small C and a long k. It is a single square tile over all of k, whatever the
+ * settings, and so gets the GEMM's own kernels and order of summation. */
+static inline bool xd_is_thin(const xd_gemm_shape_t *shape) {
+    enum { MOST_ROWS = 16 };
+    return xd_is_plain(shape->datatype) && shape->n <= MOST_ROWS && shape->k > XD_KC;
+}
+
 /* The steps in a block of k. */
 static inline int xd_tile_depth(const xd_gemm_shape_t *shape) {
+    if (xd_is_thin(shape))
+        return shape->k;
     return xd_is_complex(shape->datatype) ? XD_KC / 2 : XD_KC;
 }
 
 /* Makes the config of a valid SYRK or SYR2K shape, and chooses its tiling. */
-xd_gemm_config_t xd_syrk_config(const xd_gemm_shape_t *shape, int terms, xd_registry_t *registry,
-                                xd_chain_t *chain);
+void xd_syrk_config(xd_gemm_config_t *config, const xd_gemm_shape_t *shape, int terms,
+                    xd_registry_t *registry, xd_chain_t *chain);
 
 /* Stores up to XD_KEPT_TILES of a narrow config's tiles in it, so that calls need not look them
  * up. The registry owns them. A tile that cannot be kept stays NULL. */
 void xd_keep_tiles(xd_gemm_config_t *config);
 
-static inline xd_tiling_t xd_tiling(const xd_gemm_config_t *config) {
+XD_INLINE xd_tiling_t xd_tiling(const xd_gemm_config_t *config) {
     return xd_config_state(config)->tiling;
 }
 

@@ -1,6 +1,6 @@
 /* A SYRK or SYR2K of any size, tile by tile. Like a large GEMM, it keeps a block of columns in L2
- * while it runs through the panels of rows. Rows and columns are those of the lower triangle; for
- * the upper one, each tile's sums are transposed before they are merged. */
+ * while it runs through the panels of rows. Rows and columns are those of the lower triangle; the
+ * upper one has the same tiles, laid out from the opposite corner. */
 #include "lib/ops/syrk/syrk.h"
 
 #include "lib/cpu/kernel.h"
@@ -14,7 +14,7 @@ typedef struct {
     xd_tiling_t tiling;
     int64_t size;
     int mc;                      /* rows that are packed at a time */
-    char *sums, *transposed;     /* a tile's sums, and their transpose */
+    char *sums[2];               /* a tile's, for each term */
     char *panels[2], *blocks[2]; /* A and B packed as a tile's rows, and as its columns */
     xd_gemm_config_t tiles[2];   /* the latest tile of each term, to save look-ups */
     const xd_tier_t *tier;       /* the tier that ran the latest tile */
@@ -29,57 +29,73 @@ static char *c_at(const walk_t *w, int64_t row, int64_t col) {
     return w->syrk->c + (row + col * w->syrk->config->shape.ldc) * w->size;
 }
 
+/* Where `count` rows or columns of the lower triangle, from `first` on, begin in the call's own. */
+static int own_first(const walk_t *w, int first, int count) {
+    return w->syrk->upper ? w->syrk->config->shape.n - first - count : first;
+}
+
+/* The operand that gives a tile of this term its rows: 0 for A, and 1 for B. The upper triangle
+ * takes the terms in the other order, so that it has the sums of its mirror image. */
+static int row_operand(const walk_t *w, int term) {
+    return w->syrk->upper ? w->tiling.terms - 1 - term : term;
+}
+
 static const xd_gemm_config_t *tile_of(walk_t *w, int term, int rows, int cols, int depth) {
     xd_gemm_config_t *tile = &w->tiles[term];
-    if (rows != tile->shape.m || cols != tile->shape.n || depth != tile->shape.k)
-        *tile = xd_tile(w->syrk->config, w->tiling, rows, cols, depth, term);
+    if (rows != tile->shape.m || cols != tile->shape.n || depth != tile->shape.k ||
+        !xd_config_slot(tile))
+        *tile = xd_tile(w->syrk->config, w->tiling, rows, cols, depth, row_operand(w, term));
     return tile;
 }
 
-static void merge(const walk_t *w, int row, int col, int rows, int cols, bool first) {
-    const xd_syrk_call_t *call = w->syrk;
-    const xd_scalars_t scalars = xd_syrk_scalars(call, first);
-    const int ld = xd_sums_ld(call->config, w->tiling), ldc = call->config->shape.ldc;
-    if (!call->upper) {
-        w->kernel->merge(&(xd_sums_t){w->sums, NULL, ld, rows, cols, col - row, rows}, &scalars,
-                         c_at(w, row, col), ldc);
-        return;
-    }
-    w->kernel->pack(w->transposed, cols, w->sums, (xd_strides_t){ld, 1}, cols, rows);
-    w->kernel->merge(&(xd_sums_t){w->transposed, NULL, cols, cols, rows, -rows, row - col},
-                     &scalars, c_at(w, col, row), ldc);
-}
-
 /* Prefetches a tile's part of C, so that it arrives while the tile's GEMM runs. */
-static void prefetch_c(const walk_t *w, int row, int col, int rows, int cols) {
-    const bool upper = w->syrk->upper;
-    const int64_t bytes = (upper ? cols : rows) * w->size;
-    for (int j = 0; j < (upper ? rows : cols); j++) {
-        const char *column = upper ? c_at(w, col, row + j) : c_at(w, row, col + j);
+static void prefetch_c(const walk_t *w, int top, int left, int rows, int cols) {
+    const int64_t bytes = rows * w->size;
+    for (int j = 0; j < cols; j++)
         for (int64_t at = 0; at < bytes + XD_CACHE_LINE - 1; at += XD_CACHE_LINE)
-            __builtin_prefetch(column + xd_min(at, bytes - 1), 1, 2);
-    }
+            __builtin_prefetch(c_at(w, top, left + j) + xd_min(at, bytes - 1), 1, 2);
 }
 
 static void run_tile(walk_t *w, const place_t *at, int row) {
+    const xd_syrk_call_t *call = w->syrk;
     const xd_tiling_t *t = &w->tiling;
-    const int terms = w->tiling.terms, rows = (int)xd_min(t->bm, at->end_row - row);
+    const int terms = t->terms, rows = (int)xd_min(t->bm, at->end_row - row);
     const int cols = (int)xd_min(t->bn, row + rows - at->col),
-              kc = xd_tile_depth(&w->syrk->config->shape);
+              kc = xd_tile_depth(&call->config->shape);
+    const int top = own_first(w, row, rows), left = own_first(w, at->col, cols);
+    const int64_t skipped = call->upper ? xd_min(t->bn, at->end_row - at->col) - cols : 0;
+    const xd_sums_t sums = {
+        w->sums[0], terms == 2 ? w->sums[1] : NULL,   xd_sums_ld(call->config, *t),   rows,
+        cols,       call->upper ? -cols : left - top, call->upper ? left - top : rows};
     if (t->packed)
-        prefetch_c(w, row, at->col, rows, cols);
-    for (int p = 0; p < at->depth; p += kc)
+        prefetch_c(w, top, left, rows, cols);
+    for (int p = 0; p < at->depth; p += kc) {
+        const int step = at->step + p;
+        const int64_t panel = (int64_t)(row - at->first_row) * at->depth + (int64_t)p * t->bm;
         for (int term = 0; term < terms; term++) {
-            const int other = terms - 1 - term, step = at->step + p;
-            const int64_t panel = (int64_t)(row - at->first_row) * at->depth + (int64_t)p * t->bm;
+            const int own = row_operand(w, term), other = terms - 1 - own;
             w->tier = xd_run_tile(tile_of(w, term, rows, cols, (int)xd_min(kc, at->depth - p)),
-                                  t->packed ? w->panels[term] + panel * w->size
-                                            : xd_syrk_operand_at(w->syrk, term, row, step),
-                                  t->packed ? w->blocks[other] + p * w->size
-                                            : xd_syrk_operand_at(w->syrk, other, at->col, step),
-                                  w->sums);
-            merge(w, row, at->col, rows, cols, step == 0 && term == 0);
+                                  t->packed ? w->panels[own] + panel * w->size
+                                            : xd_syrk_operand_at(call, own, top, step),
+                                  t->packed ? w->blocks[other] + (p + skipped * t->bk) * w->size
+                                            : xd_syrk_operand_at(call, other, left, step),
+                                  w->sums[term]);
         }
+        const xd_scalars_t scalars = xd_syrk_scalars(call, step == 0);
+        w->kernel->merge(&sums, &scalars, c_at(w, top, left), call->config->shape.ldc);
+    }
+}
+
+/* The panels lie in the order of the lower triangle's rows, so the upper one packs each alone. */
+static void pack_panels(const walk_t *w, const place_t *at, int operand, xd_strides_t strides) {
+    const int together = w->syrk->upper ? w->tiling.bm : at->end_row - at->first_row;
+    for (int row = at->first_row; row < at->end_row; row += together) {
+        const int rows = (int)xd_min(together, at->end_row - row);
+        w->kernel->pack(w->panels[operand] + (int64_t)(row - at->first_row) * at->depth * w->size,
+                        w->tiling.bm,
+                        xd_syrk_operand_at(w->syrk, operand, own_first(w, row, rows), at->step),
+                        strides, rows, at->depth);
+    }
 }
 
 static void run_k_block(walk_t *w, place_t at) {
@@ -88,13 +104,13 @@ static void run_k_block(walk_t *w, place_t at) {
     const xd_strides_t strides[2] = {xd_strides(s->transa, s->lda), xd_strides(s->transa, s->ldb)};
     const int packed_operands = t->packed ? w->tiling.terms : 0;
     for (int x = 0; x < packed_operands; x++)
-        w->kernel->pack(w->panels[x], t->bm, xd_syrk_operand_at(w->syrk, x, at.first_row, at.step),
-                        strides[x], at.end_row - at.first_row, at.depth);
+        pack_panels(w, &at, x, strides[x]);
     for (at.col = 0; at.col < at.end_row; at.col += t->bn) {
+        const int cols = (int)xd_min(t->bn, at.end_row - at.col);
         for (int x = 0; x < packed_operands; x++)
-            w->kernel->pack(w->blocks[x], t->bk, xd_syrk_operand_at(w->syrk, x, at.col, at.step),
-                            xd_transposed(strides[x]), at.depth,
-                            (int)xd_min(t->bn, at.end_row - at.col));
+            w->kernel->pack(w->blocks[x], t->bk,
+                            xd_syrk_operand_at(w->syrk, x, own_first(w, at.col, cols), at.step),
+                            xd_transposed(strides[x]), at.depth, cols);
         for (int row = (int)xd_max(at.first_row, at.col); row < at.end_row; row += t->bm)
             run_tile(w, &at, row);
     }
@@ -124,8 +140,8 @@ static bool take_scratch(walk_t *w, char *stack) {
             : xd_scratch_take(XD_SCRATCH_TILES, (size_t)(2 * sums + operands * (panels + block)));
     if (!space)
         return false;
-    w->sums = carve(&space, sums);
-    w->transposed = carve(&space, sums);
+    w->sums[0] = carve(&space, sums);
+    w->sums[1] = carve(&space, sums);
     for (int x = 0; x < operands; x++) {
         w->panels[x] = carve(&space, panels);
         w->blocks[x] = carve(&space, block);
@@ -169,7 +185,7 @@ static xd_tiling_t stack_tiling(const xd_syrk_call_t *call) {
     _Static_assert(SIZE * SIZE <= XD_STACK_SUMS, "the tile fits the stack");
     const xd_gemm_shape_t *s = &call->config->shape;
     const int16_t size = xd_is_complex(s->datatype) ? SIZE / 2 : SIZE;
-    return (xd_tiling_t){size, size, (int16_t)xd_tile_depth(s), call->tiling.terms, false};
+    return (xd_tiling_t){size, size, (int16_t)xd_tile_depth(s), call->tiling.terms, false, false};
 }
 
 void xd_syrk_wide(const void *job, int tid, int ntasks) {
@@ -190,7 +206,7 @@ void xd_syrk_wide(const void *job, int tid, int ntasks) {
         for (int64_t step = 0; step < s->k; step += w.tiling.bk)
             run_k_block(&w, (place_t){(int)row, (int)xd_min(end, row + w.mc), 0, (int)step,
                                       (int)xd_min(w.tiling.bk, s->k - step)});
-    xd_scratch_return(XD_SCRATCH_TILES, w.sums);
+    xd_scratch_return(XD_SCRATCH_TILES, w.sums[0]);
     if (w.tier)
         xd_set_last_tier(w.tier->name);
 }

@@ -13,9 +13,7 @@ static bool later_blocks_differ(const xd_product_t *product, const xd_blocking_t
 static void add_whole(const xd_product_t *product, xd_choice_t *choice, int most) {
     const xd_plan_list_t list = xd_plan_candidates(product, xd_cpu_isa(), XD_ROLE_CALL);
     for (int i = 0; i < list.count && choice->count < most; i++)
-        choice->plans[choice->count++] =
-            (xd_plans_t){{list.plan[i], xd_plan_batch(&list.plan[i], xd_cpu_isa())},
-                         product->epilogue.mapped ? 1 : 2};
+        choice->plans[choice->count++] = (xd_plans_t){{list.plan[i]}, 1};
 }
 
 /* Adds the candidates for the driver's blocks, as many as there is room for. */
@@ -31,13 +29,22 @@ static void add_blocks(const xd_product_t *product, xd_choice_t *choice) {
     }
 }
 
+static bool is_one_small_function(const xd_product_t *product) {
+    return xd_is_small(product) && xd_can_plan(product, xd_cpu_isa());
+}
+
+bool xd_is_generated_whole(const xd_product_t *product) {
+    return is_one_small_function(product) || xd_is_long(product);
+}
+
 /* Packing may pay for a long product, so its last candidate is the driver. */
 void xd_plan_choice(const xd_product_t *product, xd_choice_t *choice) {
-    const bool small = xd_is_small(product) && xd_can_plan(product, xd_cpu_isa());
+    const bool small = is_one_small_function(product);
     choice->count = 0;
+    choice->id = xd_kernel_id(product, xd_cpu_isa(), false);
     if (small || xd_is_long(product))
         add_whole(product, choice, XD_MAX_CANDIDATES - !small);
-    if (!small)
+    if (!small && !product->any_ld)
         add_blocks(product, choice);
 }
 
@@ -61,14 +68,34 @@ void xd_set_generated_entries(xd_kernel_t *kernel, const xd_product_t *product,
         const xd_blocking_t blocking = xd_blocking(product, xd_cpu_isa());
         kernel->entry[XD_ENTRY_FIRST_BLOCK] = functions[0];
         kernel->entry[XD_ENTRY_LATER_BLOCK] = functions[later_blocks_differ(product, &blocking)];
-        kernel->entry[XD_ENTRY_BATCH] = kernel->entry[XD_ENTRY_WHOLE] = NULL;
+        kernel->entry[XD_ENTRY_WHOLE] = NULL;
         xd_set_gemm_entries(kernel, xd_generic_call, xd_generic_serial);
         return;
     }
     xd_call_fn *whole = product->epilogue.mapped ? call_and_map : (xd_call_fn *)functions[0];
     const bool shared = xd_may_share(xd_product_cost(product));
-    kernel->entry[XD_ENTRY_UNMAPPED] = functions[0];
-    kernel->entry[XD_ENTRY_BATCH] = functions[1];
+    kernel->entry[XD_ENTRY_UNMAPPED] = product->any_ld ? NULL : functions[0];
     kernel->entry[XD_ENTRY_WHOLE] = shared ? (xd_entry_fn *)whole : NULL;
     xd_set_gemm_entries(kernel, shared ? xd_generic_call : whole, whole);
+}
+
+unsigned xd_batch_entries(const xd_plans_t *plans) {
+    if (!xd_has_batch_loop(&plans->plan[0]))
+        return 0;
+    const bool only_prefetches =
+        xd_plan_batch(&plans->plan[0], xd_cpu_isa()).loop == XD_LOOP_SPREADS;
+    return 1U << XD_ENTRY_PREFETCHING | (only_prefetches ? 0 : 1U << XD_ENTRY_BATCH);
+}
+
+void xd_plan_batch_choice(const xd_product_t *product, const xd_plans_t *plans,
+                          xd_choice_t *choice) {
+    choice->plans[0] = (xd_plans_t){{xd_plan_batch(&plans->plan[0], xd_cpu_isa())}, 1};
+    choice->count = 1;
+    choice->id = xd_kernel_id(product, xd_cpu_isa(), true);
+}
+
+void xd_set_batch_entries(xd_kernel_t *kernel, const xd_plans_t *plans, const xd_loaded_t *loop) {
+    for (int place = 0; place < XD_GEMM_ENTRY_POINTS; place++)
+        if (xd_batch_entries(plans) >> place & 1)
+            kernel->entry[place] = loop->functions[0];
 }

@@ -1,7 +1,7 @@
 /* How generated functions make up a kernel. A small or long product becomes one function for single
- * calls, and another for batches. A large one keeps the driver, which packs and threads, and gets
- * functions for its blocks. A whole product that is worth several threads goes through the driver
- * too, which calls the generated function whenever it has only one thread.
+ * calls, and gets another for batches once one needs it. A large one keeps the driver, which packs
+ * and threads, and gets functions for its blocks. A whole product that is worth several threads
+ * goes through the driver too, which calls the generated function whenever it has only one thread.
  *
  * These functions allocate nothing and cannot fail. */
 #ifndef XD_LIB_TIERS_CPU_GENERATED_H
@@ -10,6 +10,9 @@
 #include "jit/config.h"
 #include "jit/llvm/module/choice.h"
 
+/* Whether the product's first candidate is one function for all of it. */
+bool xd_is_generated_whole(const xd_product_t *product);
+
 /* Plans the candidates for a product, which all give the same bits. */
 void xd_plan_choice(const xd_product_t *product, xd_choice_t *choice);
 
@@ -17,5 +20,15 @@ void xd_plan_choice(const xd_product_t *product, xd_choice_t *choice);
  * it has those of another candidate for the same product: any mixture of the two is right. */
 void xd_set_generated_entries(xd_kernel_t *kernel, const xd_product_t *product,
                               const xd_plans_t *plans, const xd_loaded_t *loaded);
+
+/* The `lazy_entries` of a kernel with these plans: those that a loop over batches would fill. */
+unsigned xd_batch_entries(const xd_plans_t *plans);
+
+/* Plans that loop, as a choice of one. xd_batch_entries must not be 0. */
+void xd_plan_batch_choice(const xd_product_t *product, const xd_plans_t *plans,
+                          xd_choice_t *choice);
+
+/* Fills those entry points with the loop that goes with `plans`. Calls may be running. */
+void xd_set_batch_entries(xd_kernel_t *kernel, const xd_plans_t *plans, const xd_loaded_t *loop);
 
 #endif

@@ -2,7 +2,9 @@
  * tuning later compiles the others, and times them all beside the generic kernel. */
 #include "lib/tiers/cpu/llvm.h"
 
+#include "jit/llvm/module/symbols.h"
 #include "lib/cpu/kernel.h"
+#include "lib/tiers/cpu/estimate.h"
 #include "lib/tiers/cpu/generated.h"
 #include "lib/tiers/cpu/timing.h"
 #include "registry/base/settings.h"
@@ -21,9 +23,11 @@ static const float generic_margin = 0.985F;
 /* The `state` of a kernel. */
 typedef struct {
     xd_timing_t timing;
-    /* The code that the build has loaded, and any by which tuning has replaced it. The first stays,
-     * since nothing tells when the last call has left it. */
-    xd_llvm_object_t *first, *tuned;
+    /* All code that has been loaded: a function for calls and a loop over batches, and those by
+     * which tuning has replaced them. The old ones stay, since nothing tells when the last call has
+     * left them. */
+    xd_llvm_object_t *objects[4];
+    int object_count;
 } state_t;
 
 static bool accept(const xd_request_t *request, xd_reason_t *reason) {
@@ -59,10 +63,32 @@ static bool keeps_up(const xd_timing_t *timing, xd_reason_t *reason) {
 
 static void discard(xd_kernel_t *kernel) {
     state_t *state = kernel->state;
-    xd_llvm_discard(state->first);
-    if (state->tuned)
-        xd_llvm_discard(state->tuned);
+    for (int i = 0; i < state->object_count; i++)
+        xd_llvm_discard(state->objects[i]);
     free(state);
+}
+
+/* Takes over code that has been loaded, and names it if XD_JIT_SYMBOLS asks for that. */
+static void keep(state_t *state, const xd_request_t *request, const xd_plans_t *plans,
+                 const xd_loaded_t *loaded) {
+    static const char *const endings[] = {
+        [XD_ROLE_CALL] = "", [XD_ROLE_BATCH] = "_batch", [XD_ROLE_BLOCK] = "_block"};
+    const xd_gemm_shape_t *s = &request->problem.gemm.shape;
+    state->objects[state->object_count++] = loaded->object;
+    for (int i = 0; i < plans->count && loaded->sizes[i]; i++) {
+        char name[128], lds[48] = "any_ld";
+        if (!request->problem.gemm.product.any_ld)
+            snprintf(lds, sizeof lds, "ld%d_%d_%d", s->lda, s->ldb, s->ldc);
+        snprintf(name, sizeof name, "xd_%s_%c%c_%dx%dx%d_%s%s", xd_type(s->datatype)->name,
+                 s->transa, s->transb, s->m, s->n, s->k, lds, endings[plans->plan[i].role]);
+        xd_name_code(name, (uintptr_t)loaded->functions[i], loaded->sizes[i]);
+    }
+}
+
+/* Where the candidates have been timed, that replaces the estimate. */
+static void note_saving(xd_kernel_t *kernel, const xd_timing_t *timing) {
+    if (xd_is_timed(timing))
+        kernel->saving = fmaxf(0, timing->generic - best_time(timing));
 }
 
 /* xd_gemm_promote always gets a generated kernel, whatever the disk cache says of it, and tuning
@@ -79,14 +105,33 @@ static bool build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t 
         free(state);
         return false;
     }
-    state->first = loaded.object;
+    const xd_plans_t *plans = &choice.plans[state->timing.winner];
+    keep(state, request, plans, &loaded);
     const bool slower = !request->chain->tiers.pinned && !keeps_up(&state->timing, reason);
     if (slower && !request->slot->promoted_by_call) {
         discard(kernel);
         return false;
     }
-    xd_set_generated_entries(kernel, product, &choice.plans[state->timing.winner], &loaded);
-    kernel->provisional = slower || (!xd_is_timed(&state->timing) && xd_can_time(request));
+    xd_set_generated_entries(kernel, product, plans, &loaded);
+    note_saving(kernel, &state->timing);
+    kernel->lazy_entries = xd_batch_entries(plans);
+    kernel->provisional =
+        slower || (!xd_is_timed(&state->timing) && !product->any_ld && xd_can_time(request));
+    return true;
+}
+
+/* Adds the loop over a batch that goes with the best candidate known. */
+static bool extend(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason) {
+    state_t *state = kernel->state;
+    xd_choice_t choice;
+    xd_plan_choice(&request->problem.gemm.product, &choice);
+    const xd_plans_t plans = choice.plans[state->timing.winner];
+    xd_plan_batch_choice(&request->problem.gemm.product, &plans, &choice);
+    xd_loaded_t loaded;
+    if (!xd_load_best(&choice, &(xd_timing_t){.winner = 0}, &loaded, reason))
+        return false;
+    keep(state, request, &choice.plans[0], &loaded);
+    xd_set_batch_entries(kernel, &plans, &loaded);
     return true;
 }
 
@@ -96,7 +141,7 @@ typedef struct {
     const xd_kernel_t *first; /* of candidate 0 */
 } rivals_t;
 
-/* Compiles the other candidates, without their loops over batches, and times them. */
+/* Compiles the other candidates, and times them. */
 static bool time_rivals(const void *context, xd_timing_t *timing, xd_reason_t *reason) {
     _Static_assert(XD_MOST_TIMED - XD_MAX_CANDIDATES > 0, "the generic kernel is timed too");
     const rivals_t *rivals = context;
@@ -107,11 +152,10 @@ static bool time_rivals(const void *context, xd_timing_t *timing, xd_reason_t *r
     const xd_kernel_t *timed[XD_MOST_TIMED] = {rivals->first};
     int built = 1;
     for (; built < count; built++) {
-        xd_plans_t plans = rivals->choice->plans[built];
-        plans.count = plans.plan[0].role == XD_ROLE_CALL ? 1 : plans.count;
-        if (!xd_load_uncached(&plans, &loaded[built], reason))
+        const xd_plans_t *plans = &rivals->choice->plans[built];
+        if (!xd_load_uncached(plans, &loaded[built], reason))
             break;
-        xd_set_generated_entries(&kernels[built], &request->problem.gemm.product, &plans,
+        xd_set_generated_entries(&kernels[built], &request->problem.gemm.product, plans,
                                  &loaded[built]);
         timed[built] = &kernels[built];
     }
@@ -139,7 +183,7 @@ static bool tune(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *
     xd_choice_t choice;
     xd_plan_choice(&request->problem.gemm.product, &choice);
     xd_timing_t timing;
-    xd_loaded_t loaded = {NULL, {NULL}};
+    xd_loaded_t loaded = {.object = NULL};
     if (!xd_load_winner(&choice, time_rivals, &(rivals_t){request, &choice, kernel}, &timing,
                         &loaded, reason)) {
         if (xd_tracing_events())
@@ -147,10 +191,14 @@ static bool tune(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *
         return true;
     }
     state->timing = timing;
-    state->tuned = loaded.object;
-    if (loaded.object)
+    note_saving(kernel, &timing);
+    if (loaded.object) {
+        keep(state, request, &choice.plans[timing.winner], &loaded);
         xd_set_generated_entries(kernel, &request->problem.gemm.product,
                                  &choice.plans[timing.winner], &loaded);
+    }
+    if (loaded.object && xd_entry_point(kernel, XD_ENTRY_PREFETCHING))
+        extend(request, kernel, reason);
     if (xd_tracing_events())
         xd_trace_line("timing", &request->problem,
                       "plan=%d plans=%d ns=%.1f first_ns=%.1f generic_ns=%.1f", timing.winner + 1,
@@ -171,7 +219,8 @@ void xd_llvm_candidates(const xd_slot_t *slot, xd_candidates_t *list) {
         return;
     const xd_timing_t *timing = &((const state_t *)slot->built.state)->timing;
     xd_choice_t choice;
-    xd_plan_choice(&slot->request.problem.gemm.product, &choice);
+    const xd_problem_t *problem = slot->borrows ? &slot->shared->problem : &slot->request.problem;
+    xd_plan_choice(&problem->gemm.product, &choice);
     for (int i = 0; i < choice.count; i++) {
         describe_candidate(&choice.plans[i], &list->candidates[i]);
         list->candidates[i].nanoseconds = timing->candidates[i];
@@ -212,6 +261,9 @@ const xd_tier_t xd_llvm_tier = {.name = "llvm",
                                 .open = open_module,
                                 .build = build,
                                 .tune = tune,
+                                .extend = extend,
+                                .estimate = xd_estimate_kernel,
+                                .generalise = xd_generalise_product,
                                 .discard = discard,
                                 .describe = describe,
                                 .list = list};

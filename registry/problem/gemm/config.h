@@ -33,6 +33,7 @@ typedef struct {
     int16_t bk;     /* steps of k that are packed at a time; whole blocks of k */
     uint8_t terms;  /* 1 for SYRK, whose B is its A, and 2 for SYR2K */
     bool packed;
+    bool one_shot; /* the config is for one call, and its tiles get slots only once they are hot */
 } xd_tiling_t;
 
 enum { XD_KEPT_TILES = 4 };

@@ -28,13 +28,17 @@ typedef bool xd_offload_fn(const xd_batch_t *batch, xd_status_t *status);
  * NULL, except that a kernel on the CPU has XD_ENTRY_SERIAL. */
 enum {
     XD_ENTRY_SERIAL = 1, /* an xd_call_fn that stays on the calling thread */
-    XD_ENTRY_BATCH,      /* without it, the caller loops over XD_ENTRY_SERIAL */
-    XD_ENTRY_OFFLOAD,    /* only from a tier that offloads, and then instead of the two above */
+    /* An xd_batch_fn for an `ahead` of 0, and one for any other. Without them, the caller loops
+     * over XD_ENTRY_SERIAL. */
+    XD_ENTRY_BATCH,
+    XD_ENTRY_PREFETCHING,
+    XD_ENTRY_OFFLOAD, /* only from a tier that offloads, and then instead of the three above */
     /* `first`, `later` and `whole` of xd_block_kernels_t, in lib/cpu/driver.h. */
     XD_ENTRY_FIRST_BLOCK,
     XD_ENTRY_LATER_BLOCK,
     XD_ENTRY_WHOLE,
-    XD_ENTRY_UNMAPPED, /* an xd_call_fn that leaves out the epilogue's `map` */
+    XD_ENTRY_UNMAPPED, /* a generated xd_call_fn that leaves out the epilogue's `map`, and
+                        * reads neither sizes nor the slot from its config */
     XD_GEMM_ENTRY_POINTS
 };
 

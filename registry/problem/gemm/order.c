@@ -4,6 +4,9 @@
 
 enum { STREAM_COLUMNS = 4, STREAM_ROWS = 64, STREAM_ELEMENTS = 1 << 14 };
 
+/* Sizes of C, and the vectors along k from which its sums repay their reduction. */
+enum { FEW_DOTS = 6, SHORT_DOT = 8, MANY_DOTS = 32, LONG_DOT = 16 };
+
 xd_order_t xd_order(const xd_gemm_shape_t *s) {
     /* A row of C is a column of its transpose, with B as the matrix and A as the vector. */
     const bool row = s->m == 1;
@@ -13,6 +16,18 @@ xd_order_t xd_order(const xd_gemm_shape_t *s) {
     /* One running sum would leave a dot product waiting on each FMA's latency. */
     const int lanes = XD_DOT_BYTES / xd_type_size(s->datatype);
     if (cols == 1 && (along_k || rows == 1) && s->k >= lanes)
+        return (xd_order_t){XD_KC_DOT, lanes};
+
+    /* So would two running sums. Gathering their rows takes half as long. */
+    if (cols == 1 && rows == 2 && s->k >= SHORT_DOT * lanes)
+        return (xd_order_t){XD_KC_DOT, lanes};
+
+    /* With few rows or few columns, turning A round would take as long as the arithmetic, and
+     * vectors down the columns of C would be half empty. */
+    const int64_t fewest = xd_min(s->m, s->n), most = xd_max(s->m, s->n);
+    if (s->transa == 'T' && s->transb == 'N' && fewest > 1 &&
+        ((fewest <= FEW_DOTS && s->k >= SHORT_DOT * lanes) ||
+         (most <= MANY_DOTS && s->k >= LONG_DOT * lanes)))
         return (xd_order_t){XD_KC_DOT, lanes};
 
     /* A large matrix that is read only once is best read down a few columns at a time. */

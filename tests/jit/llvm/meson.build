@@ -16,3 +16,9 @@ if vulkan.found() and not sanitised
 else
   test('lavapipe', skip, args: ['lavapipe', 'needs libvulkan-dev, and no sanitiser'], suite: 'api')
 endif
+
+if have_llvm and not sanitised and not meson.is_cross_build()
+  test('symbols', find_program('symbols.sh'), args: executable('faulting', 'faulting.c', dependencies: xd_dep), suite: 'api', kwargs: common)
+else
+  test('symbols', skip, args: ['symbols', 'needs LLVM, a native build and no sanitiser'], suite: 'api')
+endif

@@ -57,11 +57,16 @@ static void compile(void *context) {
         xd_llvm_emit(&job->plans, XD_LLVM_ASSEMBLY, &job->assembly, &job->reason);
 }
 
-/* One of the candidates for a random shape, with its loop over a batch. */
+/* One of the candidates for a random shape, with its loop over a batch. A quarter of
+ * the whole products take any leading dimensions. */
 static xd_plans_t draw_plans(const xd_gemm_shape_t *shape, const xd_isa_t *isa) {
     xd_product_t product = xd_product(shape);
     const bool whole =
         (xd_is_small(&product) && xd_can_plan(&product, isa)) || xd_is_long(&product);
+    xd_gemm_problem_t general;
+    if (whole && random_between(0, 3) == 0 &&
+        xd_with_any_ld(&(xd_gemm_problem_t){*shape, product}, &general))
+        product = general.product;
     if (!whole) {
         const xd_blocking_t blocking = xd_blocking(&product, isa);
         product = xd_block(&product, &blocking, false);
@@ -69,7 +74,7 @@ static xd_plans_t draw_plans(const xd_gemm_shape_t *shape, const xd_isa_t *isa) 
     const xd_plan_list_t list =
         xd_plan_candidates(&product, isa, whole ? XD_ROLE_CALL : XD_ROLE_BLOCK);
     const xd_plan_t *plan = &list.plan[random_between(0, 1) * random_between(0, list.count - 1)];
-    return (xd_plans_t){{*plan, xd_plan_batch(plan, isa)}, whole ? 2 : 1};
+    return (xd_plans_t){{*plan, xd_plan_batch(plan, isa)}, xd_has_batch_loop(plan) ? 2 : 1};
 }
 
 static xd_gemm_shape_t draw_shape(void) {

@@ -9,7 +9,7 @@
 typedef struct {
     xd_slot_t *slot;
     const xd_plans_t *plans;
-    xd_loaded_t loaded;
+    xd_loaded_t loaded, loop;
     xd_reason_t reason;
 } swap_t;
 
@@ -17,13 +17,23 @@ static void install(void *context) {
     swap_t *s = context;
     if (!xd_load_uncached(s->plans, &s->loaded, &s->reason))
         return;
-    xd_set_generated_entries(&s->slot->built, &s->slot->request.problem.gemm.product, s->plans,
-                             &s->loaded);
+    const xd_product_t *product = &s->slot->request.problem.gemm.product;
+    xd_set_generated_entries(&s->slot->built, product, s->plans, &s->loaded);
+    s->slot->built.entry[XD_ENTRY_BATCH] = s->slot->built.entry[XD_ENTRY_PREFETCHING] = NULL;
+    if (xd_batch_entries(s->plans)) {
+        static xd_choice_t choice;
+        xd_plan_batch_choice(product, s->plans, &choice);
+        assert_true(xd_load_uncached(&choice.plans[0], &s->loop, &s->reason));
+        xd_set_batch_entries(&s->slot->built, s->plans, &s->loop);
+    }
     s->slot->entry = xd_entry_point(&s->slot->built, XD_ENTRY_CALL);
 }
 
 static void unload(void *context) {
-    xd_llvm_discard(((swap_t *)context)->loaded.object);
+    const swap_t *s = context;
+    xd_llvm_discard(s->loaded.object);
+    if (s->loop.object)
+        xd_llvm_discard(s->loop.object);
 }
 
 /* Runs five items on two blocks of C, with and without prefetching, and compares with their loop.
@@ -128,10 +138,23 @@ TEST(long_and_large_shapes) {
     }
 }
 
+/* Such products may be computed as their transposes, or as dot products. */
+TEST(shapes_with_few_rows) {
+    for (int i = 0; i < by_effort(4, 24, 240); i++) {
+        const int m = random_between(2, 11), n = random_between(2, 40),
+                  k = random_between(20, i % 4 ? 90 : 1100);
+        const xd_gemm_shape_t shape =
+            shape_of(any_plain_type(), (const char *[]){"TN", "NT", "TT"}[i % 3], m, n, k, i % 5,
+                     i % 2 ? 1 : -2, i % 7 ? 1 : 0);
+        check_candidates(desc_of(shape, XD_PLACEMENT_HOST));
+    }
+}
+
 int main(void) {
     require_pins();
     const struct CMUnitTest tests[] = {cmocka_unit_test(small_shapes_of_every_type),
                                        cmocka_unit_test(leading_dimensions_that_crowd_the_cache),
-                                       cmocka_unit_test(long_and_large_shapes)};
+                                       cmocka_unit_test(long_and_large_shapes),
+                                       cmocka_unit_test(shapes_with_few_rows)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

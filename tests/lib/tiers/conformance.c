@@ -79,6 +79,22 @@ TEST(rows_columns_and_dot_products) {
                           *state);
 }
 
+/* On both sides of each limit in docs/numerics.md, with every remainder of a tile of dot products.
+ */
+TEST(dot_products_with_several_columns) {
+    static const int sizes[] = {2, 3, 4, 5, 6, 7, 9, 32, 33},
+                     depths[] = {63, 64, 71, 127, 128, 139, 255, 256, 1024, 1030, 2100};
+    for (int i = 0; i < (on_gpu() ? by_effort(1, 2, 10) : by_effort(12, 80, 1000)); i++) {
+        const int m = sizes[random_between(0, COUNT(sizes) - 1)];
+        const int n = sizes[random_between(0, COUNT(sizes) - 1)];
+        check(shape_of(types[i % 2], "TN", m, n, depths[i % COUNT(depths)], i % 3, i % 5 ? 1 : -0.7,
+                       i % 3 * 0.5),
+              *state);
+    }
+    for (int i = 0; i < (on_gpu() ? 1 : by_effort(4, 2 * COUNT(depths), 200)); i++)
+        check(vary_shape(1 + i % 2, 2 - i % 2, depths[i % COUNT(depths)]), *state);
+}
+
 TEST(all_scalars) {
     static const double scalars[] = {0, 1, -1, 0.3};
     for (int i = 0; i < 16 * 2; i++)
@@ -300,6 +316,7 @@ int main(void) {
         WITH_REGISTRY(every_tile_edge),
         WITH_REGISTRY(every_depth_remainder),
         WITH_REGISTRY(rows_columns_and_dot_products),
+        WITH_REGISTRY(dot_products_with_several_columns),
         WITH_REGISTRY(all_scalars),
         WITH_REGISTRY(random_shapes),
         WITH_REGISTRY(large_shapes),

@@ -101,6 +101,13 @@ foreach isa : isas.keys()
   endif
 endforeach
 
+program = executable('any_ld', 'any_ld.c', dependencies: [support, xd_dep])
+foreach isa : isas.keys()
+  if isa != 'unfused'
+    test('any_ld ' + isa, program, env: threads_env + ['XD_REQUIRE_TIER=llvm', 'XD_REQUIRE_ISA=' + isa], suite: ['tiers', 'alike'], kwargs: common)
+  endif
+endforeach
+
 program = executable('long_batches', 'long_batches.c', dependencies: [support, xd_dep])
 test('long batches', program, env: threads_env, suite: 'api', kwargs: common)
 

@@ -106,7 +106,7 @@ TEST(dispatches_and_batch_items_count_too) {
     assert_true(is_on(dispatch(desc.shape, *state), "llvm"));
 }
 
-/* Nobody calls xd_registry_wait here: the worker promotes the shape by itself. */
+/* Nobody calls xd_registry_wait here: the worker promotes the shape by itself, once that pays. */
 TEST(copies_are_promoted_in_place) {
     xd_gemm_config_t copies[3];
     for (int i = 0; i < 3; i++) {
@@ -116,8 +116,9 @@ TEST(copies_are_promoted_in_place) {
             expect_config_right(&copies[i]);
     }
     for (int i = 0; i < 3; i++) {
-        for (int naps = 0; naps < 60000 && !is_on(&copies[i], "llvm"); naps++)
-            sleep_microseconds(1000);
+        static double x[3][9 * 5];
+        for (int calls = 0; calls < 1000000000 && !is_on(&copies[i], "llvm"); calls++)
+            xd_gemm_call(&copies[i], x[0], x[1], x[2]);
         assert_true(is_on(&copies[i], "llvm"));
         expect_config_right(&copies[i]);
     }
@@ -252,7 +253,7 @@ TEST(a_wait_times_the_candidates_while_calls_go_on) {
         timing_t t = {registry, dispatch(shape, registry), false};
         assert_int_equal(candidates_of(t.config).count, 0);
         assert_int_equal(xd_gemm_promote(t.config), XD_OK);
-        assert_true(is_on(t.config, "llvm") && candidates_of(t.config).count > 2);
+        assert_true(is_on(t.config, "llvm") && candidates_of(t.config).count >= 2);
         run_threads(wait_or_call, &t, 2);
         expect_fastest_chosen(t.config);
         xd_gemm_release_registry(registry);

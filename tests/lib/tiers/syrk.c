@@ -42,6 +42,15 @@ TEST(deep_and_large_syrks) {
     }
 }
 
+/* On both sides of each limit of a thin update, and of its GEMM's blocks of k. */
+TEST(thin_syrks) {
+    static const int depths[] = {256, 257, 1024, 1031, 2500};
+    for (int i = 0; i < by_effort(10, 40, 400); i++) {
+        const int n = (int[]){1, 2, 3, 16, 17, random_between(4, 15)}[i % 6];
+        check(vary_shape(n, n, depths[i % COUNT(depths)]), random_between(1, 2), *state);
+    }
+}
+
 TEST(tasks_give_the_serial_bits) {
     static const int sizes[][2] = {{100, 30}, {3, 5}, {150, 300}, {40, 0}};
     for (int i = 0; i < COUNT(sizes) * by_effort(1, 2, 8); i++) {
@@ -115,6 +124,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         WITH_REGISTRY(every_size_across_the_tiles_edges),
         WITH_REGISTRY(deep_and_large_syrks),
+        WITH_REGISTRY(thin_syrks),
         WITH_REGISTRY(tasks_give_the_serial_bits),
         WITH_REGISTRY(zero_scalars_read_nothing),
         WITH_REGISTRY(zeros_raise_no_flag),

@@ -214,7 +214,7 @@ TEST(the_summary_comes_at_teardown) {
     expect_text(summary, "cold_calls=3\n");
     expect_text(summary, "tier=llvm shapes=1\n");
     expect_text(summary,
-                "mnk=23x23x23 ld=23,23,23 alpha=1 beta=1 tier=llvm calls=12 flops=292008\n");
+                "mnk=23x23x23 ld=23,23,23 alpha=1 beta=1 tier=llvm calls=12 flops=292008 ");
     assert_int_equal(count_lines_with(summary, "event=call"), 0);
 }
 

@@ -63,6 +63,12 @@ static order_t documented_order(const xd_gemm_shape_t *s) {
     const bool a_rows = s->transa == 'T', b_columns = s->transb == 'N';
     if (s->k >= lanes && ((s->m == 1 && (s->n == 1 || b_columns)) || (s->n == 1 && a_rows)))
         return (order_t){1024, lanes};
+    if ((int64_t)s->m * s->n == 2 && s->k >= 8 * lanes)
+        return (order_t){1024, lanes};
+    if (a_rows && b_columns &&
+        (((s->m <= 6 || s->n <= 6) && s->k >= 8 * lanes) ||
+         (s->m <= 32 && s->n <= 32 && s->k >= 16 * lanes)))
+        return (order_t){1024, lanes};
     if (s->n <= 4 && !a_rows && s->m >= 64 && (int64_t)s->m * s->k >= 16384)
         return (order_t){8, 1};
     if (s->m == 1 && !b_columns && s->n >= 64 && (int64_t)s->n * s->k >= 16384)
@@ -103,7 +109,20 @@ double oracle_ordered(const problem_t *p, int i, int j) {
 }
 
 double oracle_ordered_syrk(const problem_t *p, int terms, int i, int j) {
-    return in_order(p, (order_t){256, 1}, terms, (int[]){i > j ? i : j, i > j ? j : i}, i, j);
+    const int at[2] = {i > j ? i : j, i > j ? j : i};
+    const xd_gemm_shape_t *s = &p->shape;
+    if (s->n > 16 || depth(s) <= 256)
+        return in_order(p, (order_t){256, 1}, terms, at, i, j);
+    const order_t order = documented_order(s);
+    double c = s->beta == 0 ? 0 : rounded(s->datatype, s->beta * matrix_get(&p->before, i, j));
+    for (int term = 0; term < terms; term++) {
+        double sum = block_sum(p, order, at[term], at[!term], 0);
+        for (int first = order.kc; first < s->k; first += order.kc)
+            sum = fused(s->datatype, 1, block_sum(p, order, at[term], at[!term], first), sum);
+        c = term == 0 && s->beta == 0 ? rounded(s->datatype, s->alpha * sum)
+                                      : fused(s->datatype, s->alpha, sum, c);
+    }
+    return c;
 }
 
 bool same_bits(double x, double y) {

@@ -38,11 +38,14 @@ static void run_index(const contestant_t *self, const work_t *w, long repeats) {
 }
 
 contestant_t own_contestant(const work_t *work) {
-    return (contestant_t){"xd",
-                          work->count == 1 ? run_call
-                          : work->strided  ? run_strided
-                                           : run_index,
-                          .state = promoted(work->shape)};
+    const contestant_t contestant = {"xd",
+                                     work->count == 1 ? run_call
+                                     : work->strided  ? run_strided
+                                                      : run_index,
+                                     .state = promoted(work->shape)};
+    if (work->count > 1) /* the loop over a batch is built once a batch has run */
+        warm_up(&contestant, work);
+    return contestant;
 }
 
 static void run_packed(const contestant_t *self, const work_t *w, long repeats) {
@@ -90,8 +93,7 @@ static void run_stack(const contestant_t *self, const work_t *w, long repeats) {
 
 contestant_t own_stack_contestant(const work_t *work) {
     const contestant_t contestant = {"xd stack", run_stack, .state = NULL};
-    run_stack(&contestant, work, 1);
-    xd_registry_wait(NULL);
+    warm_up(&contestant, work);
     return contestant;
 }
 
@@ -126,11 +128,13 @@ contestant_t own_sorted_contestant(const work_t *w) {
             g->offsets[g->count][x] = w->offset[x][i];
         g->count++;
     }
-    return (contestant_t){"xd sorted", run_sorted, release_sorted, .state = groups};
+    const contestant_t contestant = {"xd sorted", run_sorted, release_sorted, .state = groups};
+    warm_up(&contestant, w);
+    return contestant;
 }
 
 const char *warm_up(const contestant_t *contestant, const work_t *work) {
-    contestant->run(contestant, work, 10);
+    contestant->run(contestant, work, work->count > 8 ? 1 : 9);
     xd_registry_wait(NULL);
     contestant->run(contestant, work, 1);
     return xd_last_tier();

@@ -1,4 +1,4 @@
-#include "registry/warmup.h"
+#include "registry/policy/warmup.h"
 
 #include "registry/base/arith.h"
 
@@ -37,9 +37,9 @@ static uint32_t draw(void) {
 /* Gives a new shape a free counter of its set or, by chance, another shape's. The more uses a
  * counter has, the less likely it is to be taken, so that some shapes finish their warm-up even
  * when far more shapes take turns than there are counters. */
-static void claim(xd_warmup_t *warmup, uint64_t hash) {
+static void claim(xd_warmup_t *warmup, uint64_t hash, uint32_t first_uses) {
     _Atomic uint64_t *set = set_of(warmup, hash);
-    const uint64_t first_use = tag_of(hash) << 32 | 1;
+    const uint64_t first_use = tag_of(hash) << 32 | first_uses;
     for (int way = 0; way < WAYS; way++) {
         uint64_t vacant = 0;
         if (set[way] == 0 && atomic_compare_exchange_strong(&set[way], &vacant, first_use))
@@ -51,13 +51,15 @@ static void claim(xd_warmup_t *warmup, uint64_t hash) {
         *victim = first_use;
 }
 
-uint32_t xd_warmup_count(xd_warmup_t *warmup, uint64_t hash) {
+uint32_t xd_warmup_count(xd_warmup_t *warmup, uint64_t hash, uint32_t uses) {
     uint64_t held;
-    for (_Atomic uint64_t *counter; (counter = find(warmup, hash, &held));)
-        if ((uint32_t)held == UINT32_MAX || atomic_compare_exchange_weak(counter, &held, held + 1))
-            return (uint32_t)held + ((uint32_t)held != UINT32_MAX);
-    claim(warmup, hash);
-    return 1;
+    for (_Atomic uint64_t *counter; (counter = find(warmup, hash, &held));) {
+        const uint32_t added = (uint32_t)xd_min(uses, UINT32_MAX - (uint32_t)held);
+        if (added == 0 || atomic_compare_exchange_weak(counter, &held, held + added))
+            return (uint32_t)held + added;
+    }
+    claim(warmup, hash, uses);
+    return uses;
 }
 
 uint32_t xd_warmup_take(xd_warmup_t *warmup, uint64_t hash) {

@@ -1,0 +1,70 @@
+#include "lib/api/gemm/hot_table.h"
+
+#include "lib/threads/threads.h"
+
+#include <xd/unstable/blas.h>
+
+enum { BITS = 11 };
+
+typedef struct {
+    _Alignas(XD_CACHE_LINE) uint64_t key[6]; /* the arguments of xd_blas_find */
+    _Atomic(xd_slot_t *) slot;               /* NULL until the rest has been written */
+    atomic_bool taken;
+    _Alignas(XD_CACHE_LINE) xd_gemm_config_t config;
+} entry_t;
+
+static entry_t table[(1 << BITS) + 1];
+
+/* The first of a shape's two places; the other is the next. */
+XD_INLINE size_t place_of(uint64_t mn, uint64_t k_lda, uint64_t ldb_ldc, uint64_t form) {
+    return ((mn + (form << 8)) * 0x9e3779b97f4a7c15 +
+            (k_lda + (ldb_ldc << 12)) * 0xc8764d7edb5586af) >>
+           (64 - BITS);
+}
+
+XD_INLINE bool matches(const entry_t *entry, uint64_t mn, uint64_t k_lda, uint64_t ldb_ldc,
+                       uint64_t form, uint64_t alpha, uint64_t beta) {
+    const uint64_t *key = entry->key;
+    return atomic_load_explicit(&entry->slot, memory_order_acquire) && key[0] == mn &&
+           key[1] == k_lda && key[2] == ldb_ldc && key[3] == form && key[4] == alpha &&
+           key[5] == beta;
+}
+
+__attribute__((noinline)) static xd_blas_kernel_t kernel_of(const entry_t *entry) {
+    const xd_slot_t *slot = atomic_load_explicit(&entry->slot, memory_order_relaxed);
+    xd_set_last_tier(xd_slot_cpu_kernel(slot)->tier->name);
+    return (xd_blas_kernel_t){
+        (xd_call_fn *)atomic_load_explicit(&slot->entry, memory_order_acquire), &entry->config};
+}
+
+xd_blas_kernel_t xd_blas_find(uint64_t mn, uint64_t k_lda, uint64_t ldb_ldc, uint64_t form,
+                              uint64_t alpha, uint64_t beta) {
+    const entry_t *entry = &table[place_of(mn, k_lda, ldb_ldc, form)];
+    if (__builtin_expect(matches(entry, mn, k_lda, ldb_ldc, form, alpha, beta), 1) ||
+        matches(++entry, mn, k_lda, ldb_ldc, form, alpha, beta))
+        return kernel_of(entry);
+    return (xd_blas_kernel_t){NULL, NULL};
+}
+
+void xd_hot_table_add(const xd_gemm_config_t *config) {
+    xd_slot_t *slot = xd_config_slot(config);
+    const xd_gemm_shape_t *s = &config->shape;
+    if (atomic_exchange(&slot->in_hot_table, true) || !slot->built.tier ||
+        slot->built_offload.tier || xd_may_share(slot->job.cost))
+        return;
+    const uint64_t key[] = {xd_blas_pair(s->m, s->n),
+                            xd_blas_pair(s->k, s->lda),
+                            xd_blas_pair(s->ldb, s->ldc),
+                            xd_blas_form(s->datatype, s->transa, s->transb),
+                            xd_bits(s->alpha),
+                            xd_bits(s->beta)};
+    for (size_t way = 0; way < 2; way++) {
+        entry_t *entry = &table[place_of(key[0], key[1], key[2], key[3]) + way];
+        if (atomic_exchange(&entry->taken, true))
+            continue;
+        memcpy(entry->key, key, sizeof key);
+        entry->config = *config;
+        entry->slot = slot;
+        return;
+    }
+}

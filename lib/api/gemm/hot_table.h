@@ -1,0 +1,22 @@
+/* The table behind xd_blas_find, from the arguments of a drop-in GEMM straight to its kernel. An
+ * entry is written once and never changes, so a look-up is one cache line and no lock. A shape that
+ * finds its places taken goes on through the registry, which costs a few nanoseconds more. */
+#ifndef XD_LIB_API_GEMM_HOT_TABLE_H
+#define XD_LIB_API_GEMM_HOT_TABLE_H
+
+#include "jit/config.h"
+
+/* Enters a config of the default registry whose slot has settled on a generated kernel, if its
+ * calls can neither fail nor use threads. Any thread may call it. */
+void xd_hot_table_add(const xd_gemm_config_t *config);
+
+/* Each slot is offered once, with the scalars that it has then. Otherwise an alpha that changes
+ * with every time step would fill the table. */
+XD_INLINE void xd_hot_table_offer(const xd_gemm_config_t *config) {
+    const xd_slot_t *slot = xd_config_slot(config);
+    if (!atomic_load_explicit(&slot->in_hot_table, memory_order_relaxed) &&
+        slot->state == XD_SLOT_SETTLED)
+        xd_hot_table_add(config);
+}
+
+#endif

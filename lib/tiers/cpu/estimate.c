@@ -1,0 +1,31 @@
+#include "lib/tiers/cpu/estimate.h"
+
+#include "lib/cpu/kernel.h"
+#include "lib/tiers/cpu/generated.h"
+
+/* The savings are at the low end of what the set `settled` of the benchmark measures, since they
+ * pay for later compiles. A whole product saves the generic kernel's set-up, and its loops at the
+ * edges of C, which count for less as it grows. A lowered one also saves the driver. */
+static double call_saving(const xd_product_t *p) {
+    const double cost = xd_product_cost(p);
+    if (!xd_is_generated_whole(p))
+        return cost / 32;
+    return (xd_is_lowered(p) ? 100 : 40) + fmin(cost / 8, 800 + cost / 64);
+}
+
+/* A loop saves the calls and, beyond the cache, a part of the wait for memory. */
+static double loop_saving(const xd_product_t *p) {
+    return 2 + xd_product_bytes(p) / 64;
+}
+
+xd_estimate_t xd_estimate_kernel(const xd_request_t *request, bool batch_loop) {
+    const xd_product_t *p = &request->problem.gemm.product;
+    return (xd_estimate_t){XD_COMPILE_COST, (float)(batch_loop ? loop_saving(p) : call_saving(p)),
+                           xd_kernel_id(p, xd_cpu_isa(), batch_loop)};
+}
+
+bool xd_generalise_product(const xd_problem_t *problem, xd_problem_t *general) {
+    general->kind = problem->kind;
+    return xd_is_generated_whole(&problem->gemm.product) &&
+           xd_with_any_ld(&problem->gemm, &general->gemm);
+}

@@ -1,0 +1,85 @@
+#include "registry/policy/meter.h"
+
+#include "registry/base/clock.h"
+#include "registry/base/float_bits.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+enum {
+    PERIOD = 1 << 15,  /* the mean nanoseconds from one sample to the next */
+    NUMBERS = 1 << 16, /* of meters in a process; later ones use their shared counters */
+    /* A sample that takes so many times its estimate, and a PERIOD more, has been interrupted. It
+     * would stand for hundreds of uses that were not. */
+    INTERRUPTED = 16,
+};
+
+xd_counters_t xd_counters[1 << XD_COUNTERS_BITS];
+
+void xd_meter_set_up(xd_meter_t *meter, double cost, bool summarised) {
+    static _Atomic uint64_t numbered;
+    const uint64_t number = summarised ? ++numbered : 0;
+    meter->weight = (uint32_t)xd_min(INT32_MAX, (int64_t)xd_integer_part(cost));
+    meter->summarised = summarised;
+    meter->number = number < NUMBERS ? (uint32_t)number : 0;
+}
+
+/* The first thread that comes to these counters gets their `uses`, which are never freed. A later
+ * thread at its address takes them over. */
+static void claim(xd_counters_t *counters) {
+    void *nobody = NULL;
+    if (counters->owner || !atomic_compare_exchange_strong(&counters->owner, &nobody, counters))
+        return;
+    const int callers_errno = errno;
+    void *uses = mmap(NULL, NUMBERS * sizeof(uint64_t), PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    errno = callers_errno;
+    if (uses == MAP_FAILED)
+        return;
+    counters->uses = uses;
+    counters->owner = __builtin_thread_pointer();
+}
+
+static uint64_t stands_for(const xd_meter_t *meter, uint64_t uses) {
+    return uses * meter->weight >= PERIOD ? uses : (PERIOD + meter->weight / 2) / meter->weight;
+}
+
+/* The period varies, or a program with a cycle of shapes could have the same one sampled each time.
+ */
+uint64_t xd_meter_sample(xd_meter_t *meter, uint64_t uses) {
+    static _Thread_local uint64_t random;
+    xd_counters_t *counters = xd_own_counters();
+    if (meter->summarised)
+        claim(counters);
+    if (meter->summarised && !xd_count_privately(counters, meter, uses))
+        atomic_fetch_add_explicit(&meter->shared_uses, uses, memory_order_relaxed);
+    const uint64_t time = uses * meter->weight;
+    if (time >= PERIOD)
+        return uses;
+    uint64_t left = atomic_load_explicit(&counters->left, memory_order_relaxed);
+    const bool sampled = time >= left;
+    if (sampled) {
+        random = random * 6364136223846793005U + 1442695040888963407U;
+        left += PERIOD / 2 + (random >> 32) % PERIOD;
+    }
+    atomic_store_explicit(&counters->left, left > time ? left - time : 0, memory_order_relaxed);
+    return sampled ? stands_for(meter, uses) : 0;
+}
+
+void xd_meter_add_time(xd_meter_t *meter, uint64_t uses, int64_t nanoseconds) {
+    const int64_t before = xd_now_ns(), reading = xd_now_ns() - before;
+    const uint64_t time = (uint64_t)xd_max(1, nanoseconds - reading), all = stands_for(meter, uses);
+    if (all > uses && time > INTERRUPTED * uses * meter->weight + PERIOD)
+        return;
+    meter->timed_uses += all;
+    meter->timed_ns += all > uses ? time * all / uses : time;
+}
+
+uint64_t xd_meter_uses(const xd_meter_t *meter) {
+    uint64_t uses = meter->shared_uses;
+    for (size_t i = 0; i < XD_COUNT(xd_counters) && meter->number; i++) {
+        const _Atomic uint64_t *own = xd_counters[i].uses;
+        uses += own ? own[meter->number] : 0;
+    }
+    return uses;
+}

@@ -1,0 +1,53 @@
+/* The sampling of uses, and their exact count for the summary. */
+#include "tests/support/test.h"
+
+#include "registry/policy/meter.h"
+
+static uint64_t count(xd_meter_t *meter, uint64_t uses) {
+    return xd_meter_count(meter, uses) ? 0 : xd_meter_sample(meter, uses);
+}
+
+/* The cycle takes 1,024 ns, which divides the mean period. */
+TEST(samples_stand_for_the_uses_of_each_problem) {
+    enum { ROUNDS = 2000000 };
+    static const int costs[] = {32, 96, 896};
+    xd_meter_t meters[COUNT(costs)] = {{.on = true}, {.on = true}, {.on = true}};
+    uint64_t seen[COUNT(costs)] = {0};
+    for (int i = 0; i < COUNT(costs); i++)
+        xd_meter_set_up(&meters[i], costs[i] + 0.5, false);
+    for (int round = 0; round < ROUNDS; round++)
+        for (int i = 0; i < COUNT(costs); i++)
+            seen[i] += count(&meters[i], 1);
+    for (int i = 0; i < COUNT(costs); i++)
+        assert_in_range(seen[i], ROUNDS / 10 * 9, ROUNDS / 10 * 11);
+}
+
+TEST(long_uses_count_exactly_and_none_while_the_meter_is_off) {
+    xd_meter_t meter = {.on = false};
+    xd_meter_set_up(&meter, 100, false);
+    assert_int_equal(count(&meter, 12345), 0);
+    meter.on = true;
+    assert_int_equal(count(&meter, 12345), 12345);
+}
+
+static void use_often(int number, void *meter) {
+    for (int i = 0; i < 100000; i++)
+        count(meter, 1 + (uint64_t)number % 2);
+}
+
+TEST(threads_lose_no_use_of_a_summarised_meter) {
+    xd_meter_t meter = {.on = true};
+    xd_meter_set_up(&meter, 50, true);
+    for (int turn = 1; turn <= 2; turn++) {
+        run_threads(use_often, &meter, 64);
+        assert_int_equal(xd_meter_uses(&meter), turn * 96 * 100000);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(samples_stand_for_the_uses_of_each_problem),
+        cmocka_unit_test(long_uses_count_exactly_and_none_while_the_meter_is_off),
+        cmocka_unit_test(threads_lose_no_use_of_a_summarised_meter)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
