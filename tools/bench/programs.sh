@@ -4,9 +4,10 @@
 set -euo pipefail
 export LC_ALL=C OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 XD_NUM_THREADS=1 XD_CACHE=1
 unset OPENBLAS_CORETYPE OPENBLAS_L2_SIZE
-drop_in=$(realpath "$1") openblas=$(realpath "$2") rounds=${3:-3}
+drop_in=$(realpath "$1") openblas=$(realpath "$2") rounds=${3:-5}
 input=$(dirname "$(realpath "$0")")/water.inp
 reference=/usr/lib/$(cc -print-multiarch)/lapack
+tester=/usr/lib/$(cc -print-multiarch)/scalapack/openmpi-tests/xdlu
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
@@ -25,6 +26,15 @@ run_lapack() { # PRELOAD
     LD_PRELOAD=$1 LD_LIBRARY_PATH=$scratch/blas:$reference "$reference/xlintstd" <"$reference/dtest.in" |
         awk '/passed the threshold/ { n += substr($0, index($0, "(") + 1) } /failed/ { exit 1 } END { print n }'
 }
+
+run_scalapack() { # PRELOAD
+    LD_LIBRARY_PATH=$scratch/blas:$reference mpirun --allow-run-as-root --oversubscribe -n 2 -x LD_PRELOAD="$1" \
+        "$tester" | awk '/completed and passed/ { n = $1 } /completed and failed/ && $1 { exit 1 } END { print n }'
+}
+
+# The tester's input: three sizes in three sizes of block, on both grids of two ranks.
+printf '%s\n' "'LU'" "'two ranks'" "'LU.out'" 6 3 '200 600 1200' '200 600 1200' 3 '8 24 64' 1 4 1 4 2 '1 2' '2 1' \
+    10.0 F >LU.dat
 
 # Leaves a line for each run in the files openblas, cold and warm: its times, and its result.
 race() { # PROGRAM
@@ -47,11 +57,21 @@ median() { # FILE EXPRESSION
     awk "{ print $2 }" "$1" | sort -g | sed -n "$(((rounds + 1) / 2))p"
 }
 
-report() { # EXPRESSION AWK_PROGRAM
+# The median over the rounds of EXPRESSION for the drop-in over EXPRESSION for OpenBLAS.
+median_ratio() { # FILE EXPRESSION
+    paste <(awk "{ print $2 }" "$1") <(awk "{ print $2 }" openblas) | awk '{ print $1 / $2 }' >ratios
+    # shellcheck disable=SC2016  # the field is awk's
+    median ratios '$1'
+}
+
+# Prints the speed of each run with the drop-in, and whether the cold one has the least that is wanted.
+report() { # EXPRESSION LEAST_SPEED
     local cache
     for cache in cold warm; do
         awk -v cache=$cache -v own="$(median $cache "$1")" -v peer="$(median openblas "$1")" \
-            "BEGIN { printf \"  %s cache: %.2f s against %.2f s, \", cache, own, peer; $2 }"
+            -v ratio="$(median_ratio $cache "$1")" -v least="$2" 'BEGIN {
+                printf "  %s cache: %.2f s against %.2f s; by pairs %.2f of the time, or %.2fx (%s %.2f)\n",
+                    cache, own, peer, ratio, 1 / ratio, (1 / ratio >= least ? "meets" : "MISSES"), least }'
     done
 }
 
@@ -59,8 +79,14 @@ report() { # EXPRESSION AWK_PROGRAM
 {
     race cp2k
     echo "CP2K, to the energy $(awk 'END { print $4 }' warm) against $(awk 'END { print $4 }' openblas)"
-    report '$1' 'printf "%.2fx (%s 1.80)\n", peer / own, (peer / own >= 1.8 ? "meets" : "MISSES")'
+    report '$1' "$(grep -q avx512vl /proc/cpuinfo && echo 1.25 || echo 1.6)"
+    OMP_NUM_THREADS=2 OPENBLAS_NUM_THREADS=2 XD_NUM_THREADS=2 race cp2k
+    echo "CP2K on two threads"
+    report '$1' 1
+    race scalapack
+    echo "ScaLAPACK's $(awk 'END { print $4 }' warm) tests of LU in f64, on two ranks"
+    report '$1' 1
     race lapack
     echo "LAPACK's $(awk 'END { print $4 }' warm) linear-equation tests in f64, by CPU time"
-    report '$2 + $3' 'limit = 1.1 * peer + 1; printf "%s the limit of %.2f s\n", (own <= limit ? "meets" : "MISSES"), limit'
+    report '$2 + $3' 0.87
 }

@@ -1,5 +1,6 @@
 #include "common.h"
 
+#include <ftw.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -70,6 +71,23 @@ const char *cpu_name(void) {
 int core_count(void) {
     cpu_set_t allowed;
     return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+}
+
+char *make_temporary_folder(void) {
+    char *path = strdup("/tmp/xd-XXXXXX");
+    if (!path || !mkdtemp(path))
+        die("no temporary folder can be made");
+    return path;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
+    (void)status, (void)kind, (void)walk;
+    return remove(path);
+}
+
+void remove_temporary_folder(char *path) {
+    nftw(path, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
+    free(path);
 }
 
 uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size) {

@@ -46,6 +46,12 @@ const char *cpu_name(void);
 /* The number of CPUs that this process may run on. */
 int core_count(void);
 
+/* Makes an empty folder for this user alone, and returns its path. */
+char *make_temporary_folder(void);
+
+/* Removes that folder with its files, and frees the path. */
+void remove_temporary_folder(char *path);
+
 /* Mixes the bytes into `hash`, which is 0 or the result of an earlier call. */
 uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size);
 

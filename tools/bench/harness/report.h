@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-enum { MAX_CONTESTANTS = 12, MAX_ROWS = 4096, NAME_SIZE = 24 };
+enum { MAX_CONTESTANTS = 12, MAX_ROWS = 8192, NAME_SIZE = 24 };
 
 typedef struct {
     char set[NAME_SIZE], label[48], tier[NAME_SIZE];

@@ -46,6 +46,14 @@ static xd_data_t type_of_operand(const work_t *w, int operand) {
     return operand == 2 ? type_of(w->shape.datatype)->accumulator : w->shape.datatype;
 }
 
+static void set_offsets(const work_t *w) {
+    for (int i = 0; i < w->count; i++) {
+        w->offset[0][i] = (int)w->items[i].a;
+        w->offset[1][i] = (int)w->items[i].b;
+        w->offset[2][i] = (int)w->items[i].c;
+    }
+}
+
 /* Gives the work its operands and index arrays, once its items and sizes are known. */
 static work_t finish_work(work_t w, int shift) {
     char **const bases[3] = {&w.a, &w.b, &w.c};
@@ -57,13 +65,9 @@ static work_t finish_work(work_t w, int shift) {
         fill_randomly(type, *bases[x], w.elements[x]);
         w.offset[x] = allocate((size_t)w.count * sizeof(int));
     }
-    for (int i = 0; i < w.count; i++) {
-        const xd_gemm_item_t *item = &w.items[i];
-        w.offset[0][i] = (int)item->a;
-        w.offset[1][i] = (int)item->b;
-        w.offset[2][i] = (int)item->c;
+    set_offsets(&w);
+    for (const xd_gemm_item_t *item = w.items; item < w.items + w.count; item++)
         w.flops += (is_complex(w.shape.datatype) ? 8.0 : 2.0) * item->m * item->n * item->k;
-    }
     return w;
 }
 
@@ -83,14 +87,14 @@ work_t single_work(xd_gemm_shape_t shape, int shift) {
 }
 
 work_t syrk_work(xd_gemm_shape_t s, int terms, char uplo) {
-    work_t w = single_work(
-        make_shape(XD_DATATYPE_F64, s.transa == 'N' ? "NT" : "TN", s.n, s.n, s.k, 0, 1, 1), 0);
+    const char *trans = s.transa == 'N' ? "NT" : "TN";
+    work_t w = single_work(make_shape(s.datatype, trans, s.n, s.n, s.k, s.ldc - s.m, 1, 1), 0);
     snprintf(w.label, sizeof w.label, "%s %c%c n=%d k=%d", terms == 1 ? "SYRK" : "SYR2K", uplo,
              s.transa, s.n, s.k);
     w.b = terms == 1 ? w.a : w.b;
     w.terms = terms;
     w.uplo = uplo;
-    w.flops = (double)terms * s.n * (s.n + 1) * s.k;
+    w.flops = (is_complex(s.datatype) ? 4.0 : 1.0) * terms * s.n * (s.n + 1) * s.k;
     return w;
 }
 
@@ -98,6 +102,18 @@ work_t stream_work(xd_gemm_shape_t s, size_t bytes) {
     const int64_t item =
         (block_size(&s, 0) + block_size(&s, 1) + block_size(&s, 2)) * type_of(s.datatype)->size;
     return strided_work(s, (int)((int64_t)bytes / item) + 2, 0);
+}
+
+work_t shuffled_work(xd_gemm_shape_t s, size_t bytes) {
+    work_t w = stream_work(s, bytes);
+    for (int i = w.count - 1; i > 0; i--) {
+        const int other = random_below(i + 1);
+        const xd_gemm_item_t item = w.items[other];
+        w.items[other] = w.items[i];
+        w.items[i] = item;
+    }
+    set_offsets(&w);
+    return w;
 }
 
 /* Returns `size` or `other` at random, or always `size` if `other` is 0. */

@@ -44,11 +44,15 @@ int64_t block_size(const xd_gemm_shape_t *shape, int operand);
 /* One product, whose operands begin `shift` elements past a cache line. */
 work_t single_work(xd_gemm_shape_t shape, int shift);
 
-/* A SYRK (`terms` = 1) or SYR2K (2) in f64, with the shape's n, k and transa. */
+/* A SYRK (`terms` = 1) or SYR2K (2), with the shape's type, n, k, transa and padding. */
 work_t syrk_work(xd_gemm_shape_t shape, int terms, char uplo);
 
 /* A strided batch whose operands fill about `bytes` of memory. */
 work_t stream_work(xd_gemm_shape_t shape, size_t bytes);
+
+/* The same, but with the items in random order, so that no prefetcher can follow them. It is not a
+ * strided batch, though `strided` is set. */
+work_t shuffled_work(xd_gemm_shape_t shape, size_t bytes);
 
 /* Runs of 16 products on average for each C, with A and B drawn from a pool of `bytes`. If `other`
  * is not 0, each of m, n and k is either the shape's or `other`. */

@@ -67,16 +67,28 @@ void run_fortran(const shapes_t *shapes) {
 }
 #endif
 
-void race_drop_in(const set_t *set, xd_gemm_shape_t shape) {
-    /* Opened locally: if the drop-in were linked, the peers' own BLAS calls would reach it too. */
+/* It is opened locally: if it were linked, the peers' own BLAS calls would reach it too. */
+any_fn *drop_in_function(const char *name) {
     void *library = dlopen(XD_DROP_IN, RTLD_NOW | RTLD_LOCAL);
-    if (!library)
+    any_fn *function = library ? function_in(library, name) : NULL;
+    if (!function)
         die("%s", dlerror());
+    return function;
+}
+
+/* The second row has the same kernel behind a config, and so shows what the way to it costs. */
+void race_drop_in(const set_t *set, xd_gemm_shape_t shape) {
     work_t work = single_work(shape, set->shift);
-    any_fn *gemm = function_in(library, gemm_name(shape.datatype));
+    any_fn *gemm = drop_in_function(gemm_name(shape.datatype));
     lineup_t lineup = {{blas_contestant("xd", gemm)}, .count = 1};
     add_gemm(&lineup, OPENBLAS, &work);
     race(&lineup, &work, warm_up(&lineup.contestants[0], &work));
+    work = single_work(make_shape(shape.datatype, "NN", 2, 2, 2, 0, 1, 0), set->shift);
+    lineup = (lineup_t){{blas_contestant("xd", gemm), own_contestant(&work)}, .count = 2};
+    const row_t row = measure(&lineup, &work, warm_up(&lineup.contestants[0], &work));
+    report_figure("its time beyond xd_gemm_call's, at 2 cubed",
+                  (row.seconds[0] - row.seconds[1]) * 1e9, "ns");
+    free_work(&work);
 }
 
 /* The bytes of live heap, plus those of anonymous mappings that are not writable, which hold
@@ -114,9 +126,7 @@ static double promotion_seconds(xd_gemm_shape_t shape) {
 }
 
 void run_cached(const shapes_t *shapes) {
-    char folder[] = "/tmp/xd-bench-XXXXXX", ledger[64];
-    if (!mkdtemp(folder))
-        die("no folder can be made for the cache");
+    char *folder = make_temporary_folder();
     setenv("XD_CACHE_DIR", folder, 1);
     static double times[2][COUNT(shapes->shapes)];
     for (int pass = 0; pass < 2; pass++)
@@ -124,10 +134,7 @@ void run_cached(const shapes_t *shapes) {
             times[pass][i] = promotion_seconds(shapes->shapes[i]);
     xd_cache_info_t cache;
     xd_cache_info(&cache);
-    xd_cache_clear();
-    snprintf(ledger, sizeof ledger, "%s/xd-ledger", folder);
-    remove(ledger);
-    remove(folder);
+    remove_temporary_folder(folder);
     if (cache.loaded < shapes->count) {
         puts("  skipped: not every shape has a kernel in the cache");
         return;

@@ -6,10 +6,10 @@
 #ifndef XD_TOOLS_BENCH_SETS_SETS_H
 #define XD_TOOLS_BENCH_SETS_SETS_H
 
-#include "../harness/work.h"
+#include "../harness/race.h"
 
 typedef struct {
-    xd_gemm_shape_t shapes[512];
+    xd_gemm_shape_t shapes[600];
     int count;
 } shapes_t;
 
@@ -83,6 +83,14 @@ void race_callers(const set_t *set, xd_gemm_shape_t shape);
 
 /* In syrk.c. */
 void run_syrks(const shapes_t *shapes);
+/* Calls `function`, a BLAS's Fortran SYRK or SYR2K for the work's type. */
+contestant_t syrk_contestant(const char *name, any_fn *function);
+
+/* In sweep.c. */
+void run_sweep(const shapes_t *shapes);
+
+/* In payback.c. */
+void run_payback(const shapes_t *shapes);
 
 /* In ops.c. */
 void run_gemvs(const shapes_t *shapes);
@@ -93,6 +101,7 @@ void race_fft(const set_t *set, xd_gemm_shape_t shape);
 void run_load(const shapes_t *shapes);
 
 /* In overheads.c. */
+any_fn *drop_in_function(const char *name);
 void run_dispatch(const shapes_t *shapes);
 void run_fortran(const shapes_t *shapes);
 void race_drop_in(const set_t *set, xd_gemm_shape_t shape);
