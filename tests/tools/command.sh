@@ -14,7 +14,7 @@ says() { # PATTERN ARGUMENT...
 }
 
 holds() { # PYTHON_EXPRESSION ARGUMENT...
-    "$xd" --json "${@:2}" | python3 -c "import json, sys; x = json.load(sys.stdin); assert $1, x"
+    "$xd" --json "${@:2}" | python3 -c "import json, sys; x = json.load(sys.stdin); assert ($1), x"
 }
 
 refuses() { # STATUS MESSAGE ARGUMENT...
@@ -51,6 +51,10 @@ XD_REQUIRE_ISA=frob refuses 1 frob info
 says 'llvm +passes: one function for 23 x 23 x 23' explain 23x23x23
 says '^  chosen +[0-9.]+ ns  one function for 13 x' explain 13x13x13
 holds '[c["chosen"] for c in x["shapes"][0]["candidates"] if c["nanoseconds"] > 0].count(True) == 1' explain 23x23x23
+says '^f32 NN 5x5x5 on' explain 5x5x5 f32
+holds '[(s["type"], s["m"], s["beta"]) for s in x["shapes"]] == [("f32", 5, 0), ("f64", 4, 1), ("c64", 3, 1)]' \
+    explain 5x5x5 f32 TN beta=0 4 4 4 c64,3x3x3
+refuses 1 '5x5x5 f33: there is no such file' explain 5x5x5 f33
 says 'llvm +declines: intensity 25.0' explain 300x300x300
 holds '"define" in x["shapes"][0]["ir"] and ".globl" in x["shapes"][0]["asm"] and x["shapes"][0]["tier"] == "llvm"' \
     explain 5x13x13,f32,TN --ir --asm
@@ -79,6 +83,8 @@ unset XD_GEMM_JIT_WARMUP
 holds 'x["shapes"][0]["blas"][0]["ratio"] > 0 and x["shapes"][1]["blas"][0]["ratio"] is None' \
     bench 7x5x6,c32,CN,ldb=9 4x4x4,i8 --blas "$3"
 says '^f64 NN 7x5x6 +llvm +[0-9]' bench 7x5x6
+holds '[(t["call"], t["operands"]) for t in x["shapes"][0]["times"] if t["seconds"] > 0] ==
+    [(c, o) for o in ("cache", "memory") for c in ("xd_gemm_call", "xd_gemm")]' bench 27x25x26
 refuses 1 'has no dgemm_' bench 4x4x4 --blas libm.so.6
 refuses 1 'too many to time' bench 99999x99999x9
 

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MAX_ELEMENTS = 1 << 28, THREADED_FLOPS = 2000000 };
+enum { MAX_ELEMENTS = 1 << 28, THREADED_FLOPS = 2000000, MEMORY_BYTES = 128 << 20 };
 
 /* The names of the --blas libraries in the table. */
 static const char *const numerals[MAX_LIBRARIES] = {"1", "2", "3", "4", "5", "6", "7", "8"};
@@ -31,49 +31,121 @@ static void check(const entry_t *entry, const options_t *options, void *const li
             die("%s has no %s", options->libraries[i], routine);
 }
 
-/* A library that did not run, or whose result was wrong, has no time in the row. */
-static void show(const xd_gemm_shape_t *shape, const row_t *row, const options_t *options) {
-    const double own = row->seconds[0];
-    say("%-32s %-9s %12.1f %8.1f", shape_text(shape), row->tier, own * 1e9,
-        row->flops / own * 1e-9);
-    json_open(NULL, '{');
-    json_shape(shape);
-    json_text("tier", row->tier);
+/* The time of the contestant with this name; NaN if it has none. */
+static double seconds_of(const row_t *row, const char *name) {
+    for (int i = 0; i < row->count; i++)
+        if (strcmp(row->names[i], name) == 0)
+            return row->seconds[i];
+    return NAN;
+}
+
+static void run_config(const contestant_t *self, const work_t *w, long repeats) {
+    const int64_t size = element_size(w),
+                  c_size = type_of(type_of(w->shape.datatype)->accumulator)->size;
+    while (repeats-- > 0)
+        for (int i = 0; i < w->count; i++)
+            xd_gemm_call(self->state, w->a + w->offset[0][i] * size, w->b + w->offset[1][i] * size,
+                         w->c + w->offset[2][i] * c_size);
+}
+
+static void run_one_shot(const contestant_t *self, const work_t *w, long repeats) {
+    const int64_t size = element_size(w),
+                  c_size = type_of(type_of(w->shape.datatype)->accumulator)->size;
+    const xd_gemm_desc_t desc = desc_of(w->shape);
+    (void)self;
+    while (repeats-- > 0)
+        for (int i = 0; i < w->count; i++)
+            xd_gemm(&desc, w->a + w->offset[0][i] * size, w->b + w->offset[1][i] * size,
+                    w->c + w->offset[2][i] * c_size);
+}
+
+/* The ways of calling xd. They are the first contestants of a row, in this order. */
+static const contestant_t calls[] = {{"xd_gemm_call", run_config, .state = NULL},
+                                     {"xd_gemm", run_one_shot, .state = NULL}};
+
+/* Writes the members of one time to the JSON. A library that did not run, or whose result was
+ * wrong, has no time in the row. */
+static void write_time(const row_t *row, int call, const char *operands, const options_t *options) {
+    const double own = row->seconds[call];
+    json_text("call", calls[call].name);
+    json_text("operands", operands);
     json_number("seconds", own);
     json_number("gflops", row->flops / own * 1e-9);
     json_open("blas", '[');
-    for (int i = 0, at = 1; i < options->library_count; i++) {
-        const bool ran = at < row->count && strcmp(row->names[at], numerals[i]) == 0;
-        const double time = ran ? row->seconds[at++] : NAN;
-        if (ran)
-            say(" %12.1f %6.2fx", time * 1e9, time / own);
-        else
-            say(" %20s", has_blas_routine(shape) ? "a wrong result" : "no such routine");
+    for (int i = 0; i < options->library_count; i++) {
         json_open(NULL, '{');
         json_text("library", options->libraries[i]);
-        json_number("seconds", time);
-        json_number("ratio", time / own);
+        json_number("seconds", seconds_of(row, numerals[i]));
+        json_number("ratio", seconds_of(row, numerals[i]) / own);
         json_close('}');
     }
     json_close(']');
-    json_close('}');
-    say("\n");
 }
 
-static void time_shape(const entry_t *entry, const options_t *options, void *const libraries[]) {
-    const xd_gemm_desc_t desc = desc_of(entry->shape);
-    if (!xd_gemm_dispatch_desc(&desc, NULL))
-        refuse_entry(entry, xd_last_error());
-    work_t work = single_work(entry->shape, 0);
-    lineup_t lineup = {.threaded = options->library_count > 0 && work.flops > THREADED_FLOPS};
-    add_contestant(&lineup, own_contestant(&work));
+static void show_time(const xd_gemm_shape_t *shape, const row_t *row, int call,
+                      const char *operands, const options_t *options) {
+    const double own = row->seconds[call];
+    say("%-32s %-9s %12.1f %8.1f  %-13s %-8s", shape_text(shape), row->tier, own * 1e9,
+        row->flops / own * 1e-9, calls[call].name, operands);
+    for (int i = 0; i < options->library_count; i++) {
+        const double time = seconds_of(row, numerals[i]);
+        if (isnan(time))
+            say(" %20s", has_blas_routine(shape) ? "a wrong result" : "no such routine");
+        else
+            say(" %12.1f %6.2fx", time * 1e9, time / own);
+    }
+    say("\n");
+    json_open(NULL, '{');
+    write_time(row, call, operands, options);
+    json_close('}');
+}
+
+/* Returns the times of one product, and frees the work. */
+static row_t time_work(work_t work, const options_t *options, void *const libraries[]) {
+    xd_gemm_config_t *config = promoted(work.shape);
+    lineup_t lineup = {.threaded =
+                           options->library_count > 0 && work.flops / work.count > THREADED_FLOPS};
+    for (int i = 0; i < COUNT(calls); i++) {
+        add_contestant(&lineup, calls[i]);
+        lineup.contestants[i].state = config;
+    }
     for (int i = 0; has_blas_routine(&work.shape) && i < options->library_count; i++)
         add_contestant(&lineup,
                        blas_contestant(numerals[i],
                                        function_in(libraries[i], gemm_name(work.shape.datatype))));
-    const row_t row = measure(&lineup, &work, xd_gemm_tier(lineup.contestants[0].state));
-    show(&entry->shape, &row, options);
+    row_t row = measure(&lineup, &work, xd_gemm_tier(config));
+    if (isnan(seconds_of(&row, calls[1].name)))
+        die("xd's result is wrong on %s", work.label);
+    for (int i = 0; i < row.count; i++)
+        row.seconds[i] /= work.count;
+    row.flops /= work.count;
     free_work(&work);
+    return row;
+}
+
+/* Operands that are too large for a cache by themselves are timed only once. */
+static void time_shape(const entry_t *entry, const options_t *options, void *const libraries[]) {
+    const xd_gemm_shape_t *s = &entry->shape;
+    const xd_gemm_desc_t desc = desc_of(*s);
+    if (!xd_gemm_dispatch_desc(&desc, NULL))
+        refuse_entry(entry, xd_last_error());
+    const int64_t elements = block_size(s, 0) + block_size(s, 1) + block_size(s, 2);
+    const bool large = elements * type_of(s->datatype)->size > MEMORY_BYTES / 2;
+    const char *place = large ? "memory" : "cache";
+    row_t row = time_work(single_work(*s, 0), options, libraries);
+    json_open(NULL, '{');
+    json_shape(s);
+    json_text("tier", row.tier);
+    write_time(&row, 0, place, options);
+    json_open("times", '[');
+    for (int call = 0; call < COUNT(calls); call++)
+        show_time(s, &row, call, place, options);
+    if (!large)
+        row = time_work(shuffled_work(*s, MEMORY_BYTES), options, libraries);
+    for (int call = 0; call < COUNT(calls) && !large; call++)
+        show_time(s, &row, call, "memory", options);
+    json_close(']');
+    json_close('}');
 }
 
 int run_bench(const options_t *options) {
@@ -86,7 +158,13 @@ int run_bench(const options_t *options) {
         check(&list->entries[i], options, libraries);
     for (int i = 0; i < options->library_count; i++)
         say("BLAS %s is %s\n", numerals[i], options->libraries[i]);
-    say("%-32s %-9s %12s %8s", "shape", "tier", "ns", "GFLOP/s");
+    say("xd_gemm_call runs a config that the program holds. xd_gemm looks the shape up at each "
+        "call,\n"
+        "as the drop-in BLAS does. Operands in the cache are the same at each call; those in "
+        "memory\n"
+        "are scattered over %d MB. Most programs lie between the two.\n",
+        MEMORY_BYTES >> 20);
+    say("%-32s %-9s %12s %8s  %-13s %-8s", "shape", "tier", "ns", "GFLOP/s", "call", "operands");
     for (int i = 0; i < options->library_count; i++)
         say("    BLAS %s ns %7s", numerals[i], "ratio");
     say("\n");

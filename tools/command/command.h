@@ -28,7 +28,7 @@ int run_cache(const options_t *options);
 void show_cache(void);
 
 /* In shapes.c. Reads the shapes of all arguments into a static list. Each argument is a file, "-"
- * for the standard input, or else a shape. */
+ * for the standard input, or else a shape or a part of one. */
 const shape_list_t *read_arguments(char *const arguments[]);
 
 /* Ends the program with `cause`, naming the file and line or the argument that gave the shape. */

@@ -20,8 +20,9 @@ static const command_t commands[] = {
     {"explain", "SHAPES... [--ir] [--asm] [--ptx]",
      "the gates' verdicts and the timed plans; on request, the code", run_explain, "iap", 1,
      INT_MAX},
-    {"bench", "SHAPES... [--blas LIBRARY]...", "times your shapes, against each BLAS that you name",
-     run_bench, "b", 1, INT_MAX},
+    {"bench", "SHAPES... [--blas LIBRARY]...",
+     "times your shapes in and out of the cache, against each BLAS that you name", run_bench, "b",
+     1, INT_MAX},
     {"warm", "SHAPES...", "compiles their kernels into the disk cache", run_warm, "", 1, INT_MAX},
     {"selftest", "", "checks the results of every tier of this machine", run_selftest, "", 0, 0},
     {"cache", "[clear]", "shows the disk cache, or empties it", run_cache, "", 0, 1},
@@ -38,7 +39,7 @@ static void print_usage(FILE *out) {
     for (const command_t *c = commands; c < commands + COUNT(commands); c++)
         fprintf(out, "  %s%s%s\n      %s\n", c->name, *c->synopsis ? " " : "", c->synopsis,
                 c->purpose);
-    fputs("\nEach of SHAPES is a shape, such as 23x23x23 or 5x13x13,f32,TN,beta=0,lda=16; or a\n"
+    fputs("\nEach of SHAPES is a shape, such as 23x23x23 or 5x13x13 f32 TN beta=0 lda=16; or a\n"
           "file with a list of them or with a trace from XD_GEMM_PRINT; or - for the standard "
           "input.\n",
           out);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static _Noreturn void refuse(const char *source, int line, const char *cause) {
     if (line)
@@ -27,24 +28,57 @@ static void read_file(shape_list_t *list, const char *name, FILE *file) {
     free(bytes);
 }
 
+/* Whether the argument is meant as a file, also if that cannot be read. */
+static bool names_a_file(const char *argument) {
+    return strcmp(argument, "-") == 0 || strchr(argument, '/') || access(argument, F_OK) == 0 ||
+           errno != ENOENT;
+}
+
+static void read_named_file(shape_list_t *list, const char *name) {
+    const bool standard = strcmp(name, "-") == 0;
+    FILE *file = standard ? stdin : fopen(name, "rb");
+    if (!file)
+        refuse(name, 0, strerror(errno));
+    read_file(list, standard ? "the standard input" : name, file);
+    if (!standard)
+        fclose(file);
+}
+
+/* How many of m, n and k a text gives. */
+static int sizes_in(const char *text) {
+    draft_t draft = {0};
+    add_words(&draft, text);
+    return is_given(&draft, FIELD_M) + is_given(&draft, FIELD_N) + is_given(&draft, FIELD_K);
+}
+
+/* Reads one shape, which the shell may have cut into several arguments, as in `5x5x5 f32`. It ends
+ * before a file, or where more sizes come than it can have. Returns the number of arguments. */
+static int read_words(shape_list_t *list, char *const arguments[]) {
+    char *text = strdup(*arguments); /* the list keeps it, as the source */
+    int count = 1;
+    for (const char *next; text && (next = arguments[count]) && !names_a_file(next) &&
+                           sizes_in(text) + sizes_in(next) <= 3;
+         count++) {
+        char *shorter = text;
+        text = asprintf(&text, "%s %s", shorter, next) < 0 ? NULL : text;
+        free(shorter);
+    }
+    if (!text)
+        die("out of memory");
+    if (!read_shape(list, text))
+        die("%s: there is no such file, and as a shape: %s", text, list->fault);
+    if (list->entries[list->count - 1].source != text) /* it repeats an earlier shape */
+        free(text);
+    return count;
+}
+
 const shape_list_t *read_arguments(char *const arguments[]) {
     static shape_list_t list;
-    for (const char *argument; (argument = *arguments); arguments++) {
-        if (strcmp(argument, "-") == 0) {
-            read_file(&list, "the standard input", stdin);
-            continue;
-        }
-        FILE *file = fopen(argument, "rb");
-        const int error = errno;
-        if (file)
-            read_file(&list, argument, file);
-        else if (error != ENOENT || strchr(argument, '/'))
-            refuse(argument, 0, strerror(error));
-        else if (!read_shape(&list, argument))
-            die("%s: there is no such file, and as a shape: %s", argument, list.fault);
-        if (file)
-            fclose(file);
-    }
+    while (*arguments)
+        if (names_a_file(*arguments))
+            read_named_file(&list, *arguments++);
+        else
+            arguments += read_words(&list, arguments);
     return &list;
 }
 
