@@ -40,7 +40,9 @@ typedef struct xd_slot {
     atomic_bool promoted_by_call; /* by xd_slot_promote_now */
     atomic_bool in_hot_table;     /* for callers that keep a table of settled slots */
     atomic_uint wanted_entries;   /* bit i: a caller would have used entry point i */
-    xd_meter_t meter; /* on while its uses still decide something, or go into the summary */
+    _Atomic(const void *)
+        fallback_state; /* NULL at first; the chain's fallback may keep anything here */
+    xd_meter_t meter;   /* on while its uses still decide something, or go into the summary */
     _Atomic(xd_slot_state_t) state;
     xd_request_t request;
     xd_kernel_t built, built_offload; /* each has a NULL `tier` until it is built */

@@ -80,11 +80,11 @@ static inline bool xd_policy_builds_freely(xd_budget_t budget) {
     return budget.spare_core && budget.builds < XD_FREE_BUILDS;
 }
 
-/* The time that builds may still take from a program that has no spare core: 3% of the time for
+/* The time that builds may still take from a program that has no spare core: 2.5% of the time for
  * which it has `computed`, and what kernels have `saved`, less what builds have `spent`. So a run
- * loses at most 3%, even if it ends just after a build. */
+ * loses at most that much, even if it ends just after a build. */
 static inline double xd_policy_balance(double computed, double saved, double spent) {
-    return 0.03 * computed + saved - spent - XD_OPEN_COST;
+    return 0.025 * computed + saved - spent - XD_OPEN_COST;
 }
 
 /* Whether the worker builds a kernel now, with nobody waiting for it. A kernel that offloads needs

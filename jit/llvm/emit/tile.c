@@ -75,11 +75,26 @@ static void emit_steps(xd_ir_t *ir, tile_t *tile, xd_matrices_t *x, int steps) {
     x->b = xd_ir_at(ir, x->b, steps, 0);
 }
 
-/* Issued before the loop over k, so that the tile's part of C arrives while that loop runs. */
+/* Whether a tile prefetches its part of C. In a block-sparse program C is seldom in the cache, and
+ * from this k on the processor no longer reaches its loads by itself while the sums are formed. A
+ * loop over a batch prefetches whole items instead. */
+static bool prefetches_c(const xd_plan_t *plan) {
+    enum { LEAST_DEPTH = 12 };
+    const xd_product_t *p = &plan->product;
+    return plan->role == XD_ROLE_BLOCK
+               ? p->k > plan->unroll
+               : plan->role == XD_ROLE_CALL && p->k >= LEAST_DEPTH && p->k <= p->order.kc &&
+                     p->beta != XD_SCALAR_ZERO && p->c.row == 1;
+}
+
+/* Issued before the loop over k, so that the tile's part of C arrives while that loop runs. Columns
+ * that lie close together are taken as one. */
 static void prefetch_c(xd_ir_t *ir, const tile_t *tile, xd_matrix_t c) {
-    const int rows = tile->strip->rows, line = XD_CACHE_LINE / ir->size;
-    for (int j = 0; j < tile->columns; j++)
-        for (int row = 0; row < rows + line - 1; row += line)
+    const int line = XD_CACHE_LINE / c.size;
+    const bool as_one = !c.ld && c.strides.row == 1 && c.strides.col < tile->strip->rows + line;
+    const int64_t rows = tile->strip->rows + as_one * (tile->columns - 1) * c.strides.col;
+    for (int j = 0; j < (as_one ? 1 : tile->columns); j++)
+        for (int64_t row = 0; row < rows + line - 1; row += line)
             xd_ir_prefetch(ir, xd_ir_at(ir, c, xd_min(row, rows - 1), j).base);
 }
 
@@ -115,7 +130,7 @@ static void emit_initial_sums(xd_ir_t *ir, const xd_strip_t *strip, xd_matrices_
 static void emit_tile(xd_ir_t *ir, const xd_strip_t *strip, int columns, xd_matrices_t x) {
     assert(columns <= XD_MAX_COLUMNS && strip->span_count <= XD_MAX_SPANS);
     tile_t tile = {.strip = strip, .columns = columns};
-    if (ir->plan->role == XD_ROLE_BLOCK && ir->plan->product.k > ir->plan->unroll)
+    if (prefetches_c(ir->plan))
         prefetch_c(ir, &tile, x.c);
     emit_sums(ir, &tile, x);
     xd_emit_finish_tile(ir, tile.sums, strip, columns, x.c);

@@ -1,7 +1,5 @@
 #include "jit/llvm/plan/plan.h"
 
-#include <math.h>
-
 enum {
     /* The loop over k is unrolled fully if k <= TINY_DEPTH, or if k <= SHORT_DEPTH and that takes
      * at most STRAIGHT_FMAS multiply-adds or C is a single tile one vector high. */
@@ -72,13 +70,19 @@ static bool fits(const target_t *t, int spans, int columns) {
            spans * columns + held + 1 <= t->registers;
 }
 
+/* fmax is a call, and the planner runs for every kernel that is loaded from the cache. */
+static double larger(double x, double y) {
+    return x > y ? x : y;
+}
+
 /* Estimates the cycles of one tile, on a core with two FMA pipes and two vector loads a cycle. */
 static double tile_cost(const target_t *t, int spans, int columns) {
     const double k = xd_depth(t->product), sums = spans * columns, loads = spans + columns;
-    const double issue = fmax(sums, loads) / 2;
+    const double issue = larger(sums, loads) / 2;
     /* Short chains of sums overlap with those of the next tile. */
-    const double wait = fmax(0, t->core.fma_latency - issue) * k / (k + 8);
-    const double stall = fmin(20, 6 * fmax(0, sums - t->core.store_burst));
+    const double wait = larger(0, t->core.fma_latency - issue) * k / (k + 8);
+    const double stall =
+        (double)xd_min(20, 6 * xd_max(0, (int64_t)spans * columns - t->core.store_burst));
     /* The small terms break ties in favour of fewer loads and fewer tiles. */
     return k * (issue + wait + loads / 32) + stall + 1;
 }
@@ -96,16 +100,18 @@ static bool split_columns(const target_t *t, int spans, xd_strip_t *strip) {
     const int n = t->product->n;
     const int widest = t->variation.widest ? t->variation.widest : XD_MAX_COLUMNS;
     xd_strip_t trial = *strip;
-    bool found = false;
+    double least = 0;
     for (int most = 1; most <= xd_min(n, widest) && fits(t, spans, most); most++) {
         const int tiles = (int)xd_ceil_div(n, most);
         trial.columns[0] = (xd_run_t){n / tiles + 1, n % tiles};
         trial.columns[1] = (xd_run_t){n / tiles, tiles - n % tiles};
-        if (!found || strip_cost(t, &trial) < strip_cost(t, strip))
-            *strip = trial;
-        found = true;
+        const double cost = strip_cost(t, &trial);
+        if (least == 0 || cost < least) {
+            least = cost;
+            memcpy(strip->columns, trial.columns, sizeof trial.columns);
+        }
     }
-    return found;
+    return least > 0;
 }
 
 /* Sets plan->strips to `count` strips that are `vectors` high, and one more for the remaining rows.
@@ -149,6 +155,8 @@ static bool choose_strips(const target_t *t, xd_plan_t *plan) {
                 *plan = trial;
             }
         }
+        if (most == 0) /* taller strips would give the same plan */
+            break;
     }
     return least > 0;
 }

@@ -87,11 +87,25 @@ __attribute__((noinline)) static void multiply_row(const block_t *x, int64_t ste
     }
 }
 
+/* In a block-sparse program C is seldom in the cache, and tiles would wait for it one after
+ * another. Those with a longer k prefetch their own part. */
+XD_INLINE void prefetch_small_c(const block_t *x) {
+    enum { MOST_BYTES = 5 << 10 };
+    const int64_t bytes = x->n * x->ldc * (int64_t)sizeof(real);
+    if (bytes > MOST_BYTES || x->k >= PREFETCH_DEPTH || x->k < 4 || x->beta_class == XD_SCALAR_ZERO)
+        return;
+    for (int64_t at = 0; at < bytes; at += 2 * (int64_t)XD_CACHE_LINE) {
+        __builtin_prefetch(xd_pointer((uintptr_t)x->c + (uintptr_t)at));
+        __builtin_prefetch(xd_pointer((uintptr_t)x->c + (uintptr_t)at + XD_CACHE_LINE));
+    }
+}
+
 static void multiply(const xd_product_t *p, double alpha, double beta, const void *a, const void *b,
                      void *c) {
     const block_t x = block_of(p, alpha, beta, a, b, c);
     if (p->m == 0)
         return;
+    prefetch_small_c(&x);
     if (p->order.lanes > 1)
         multiply_dots(&x, p->c.row);
     else if (p->c.row != 1)

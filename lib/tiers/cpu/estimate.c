@@ -10,7 +10,7 @@ static double call_saving(const xd_product_t *p) {
     const double cost = xd_product_cost(p);
     if (!xd_is_generated_whole(p))
         return cost / 32;
-    return (xd_is_lowered(p) ? 100 : 40) + fmin(cost / 8, 800 + cost / 64);
+    return (xd_is_lowered(p) ? 100 : 16) + fmin(cost / 10, 800 + cost / 64);
 }
 
 /* A loop saves the calls and, beyond the cache, a part of the wait for memory. */

@@ -24,7 +24,7 @@ xd_drive_t xd_generic_drive(const xd_gemm_config_t *config, const xd_product_t *
 
 XD_INLINE void run(const xd_batch_t *batch, int64_t first, int64_t end, bool serial) {
     const xd_gemm_config_t *config = batch->config;
-    const xd_slot_t *slot = xd_config_slot(config);
+    xd_slot_t *slot = xd_config_slot(config);
     xd_product_t own;
     if (!slot)
         own = xd_gemm_product(&config->shape, &xd_config_chain(config)->options);
@@ -32,6 +32,9 @@ XD_INLINE void run(const xd_batch_t *batch, int64_t first, int64_t end, bool ser
     const xd_cpu_kernel_t *kernel = xd_word_kernel(product);
     const bool small = !xd_is_lowered(product) && xd_is_small(product) &&
                        (serial || !xd_may_share(slot ? slot->job.cost : xd_product_cost(product)));
+    if (slot && small && !slot->fallback_state && !xd_may_share(slot->job.cost) &&
+        !xd_epilogue_code(product->epilogue))
+        slot->fallback_state = kernel;
     for (int64_t i = first; i < end; i++) {
         const xd_operands_t item = xd_batch_item(batch, i);
         if (small) {
@@ -49,17 +52,35 @@ XD_INLINE void run(const xd_batch_t *batch, int64_t first, int64_t end, bool ser
     }
 }
 
-xd_status_t xd_generic_call(const xd_gemm_config_t *config, const void *a, const void *b, void *c) {
+__attribute__((noinline)) static xd_status_t run_one(const xd_gemm_config_t *config, const void *a,
+                                                     const void *b, void *c, bool serial) {
     const xd_batch_t batch = xd_batch_of_one(config, a, b, c);
-    run(&batch, 0, 1, false);
+    run(&batch, 0, 1, serial);
     return XD_OK;
+}
+
+/* Once `run` has found that a slot's product needs nothing but its kernel's `multiply`, it leaves
+ * that kernel in the slot. Finding it out takes a fifth of the time of a tiny product. */
+XD_INLINE xd_status_t call(const xd_gemm_config_t *config, const void *a, const void *b, void *c,
+                           bool serial) {
+    const xd_slot_t *slot = xd_config_slot(config);
+    const xd_cpu_kernel_t *kernel =
+        slot ? atomic_load_explicit(&slot->fallback_state, memory_order_relaxed) : NULL;
+    if (!kernel)
+        return run_one(config, a, b, c, serial);
+    const xd_product_t *product = &slot->request.problem.gemm.product;
+    const xd_operands_t x = operands_of(product, a, b, c);
+    kernel->multiply(product, config->shape.alpha, config->shape.beta, x.a, x.b, x.c);
+    return XD_OK;
+}
+
+xd_status_t xd_generic_call(const xd_gemm_config_t *config, const void *a, const void *b, void *c) {
+    return call(config, a, b, c, false);
 }
 
 xd_status_t xd_generic_serial(const xd_gemm_config_t *config, const void *a, const void *b,
                               void *c) {
-    const xd_batch_t batch = xd_batch_of_one(config, a, b, c);
-    run(&batch, 0, 1, true);
-    return XD_OK;
+    return call(config, a, b, c, true);
 }
 
 void xd_generic_batch(const xd_batch_t *batch, int64_t first, int64_t end, int64_t ahead) {

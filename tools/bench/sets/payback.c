@@ -76,7 +76,7 @@ static double run_slice(pid_t run) {
     nanosleep(&(struct timespec){0, SLICE_NS}, NULL);
     kill(run, SIGSTOP);
     if (wait4(run, &status, WUNTRACED, &use) != run || (!WIFSTOPPED(status) && status != 0))
-        die("a run has failed");
+        die("a run has failed with status %#x", status);
     return WIFSTOPPED(status) ? 0
                               : (double)(use.ru_utime.tv_sec + use.ru_stime.tv_sec) +
                                     1e-6 * (double)(use.ru_utime.tv_usec + use.ru_stime.tv_usec);
@@ -93,7 +93,7 @@ static void race_pair(const char *label, const shapes_t *list, long rounds, cons
 }
 
 static double rounds_in_a_second(const shapes_t *list) {
-    enum { ROUNDS = 500 };
+    enum { ROUNDS = 5000 };
     const pid_t run = start_run(list, ROUNDS, NULL);
     double time = 0;
     while (time == 0)
