@@ -34,7 +34,7 @@ enum {
     /* With a spare core, the first hot problems of a process are built whatever they save. */
     XD_FREE_BUILDS = 8,
     /* What a run may spend beyond its balance, on kernels that earlier runs have missed. */
-    XD_ADVANCE = 100000000,
+    XD_ADVANCE = 50000000,
     /* A kernel's savings go to the balance until they have covered its price this many times. */
     XD_REPAYMENTS = 4,
 };

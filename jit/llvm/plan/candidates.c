@@ -74,6 +74,10 @@ xd_plan_list_t xd_plan_candidates(const xd_product_t *p, const xd_isa_t *isa, xd
     if (transposing > 0.55 && transposing < 1.6)
         add(&s, (xd_variation_t){.transposed = true});
     add(&s, (xd_variation_t){.unroll = unroll});
+    if (s.list.plan[0].product.m < 2 * s.list.plan[0].lanes && p->k <= 2 * LONGEST_STRAIGHT)
+        add(&s, (xd_variation_t){.half_vectors = true,
+                                 .other_stores = !s.list.plan[0].disjoint_c,
+                                 .unroll = unroll});
     add(&s, (xd_variation_t){.other_rest = true});
     if (is_crowded(p)) { /* what counts is which cache lines are in use at once */
         add(&s, (xd_variation_t){.other_packing = true});

@@ -6,8 +6,9 @@ enum {
     TINY_DEPTH = 5,
     SHORT_DEPTH = 16,
     STRAIGHT_FMAS = 144,
-    SHORT_BURST = 8,  /* of stores */
-    THIN_COLUMNS = 8, /* the widest tile that is one vector high */
+    SHORT_BURST = 8, /* of stores */
+    THIN_COLUMNS =
+        8, /* the widest tile that is one vector high, unless the core has `whole_vectors` */
     /* A product of at most this many flops waits for the C that the previous call stored, and
      * overlapping stores would lengthen that wait. */
     DISJOINT_FLOPS = 200,
@@ -64,8 +65,9 @@ static bool is_straight(const xd_product_t *p, int lanes) {
  * sum into its register, and needs spare ones to put the sums back at the end of the loop. */
 static bool fits(const target_t *t, int spans, int columns) {
     const int held = (int)xd_min(spans, columns);
-    const int64_t thin = xd_min(
-        THIN_COLUMNS, is_straight(t->product, t->lanes) ? INT32_MAX : (t->registers - 1) / 2);
+    const int64_t thin =
+        xd_min(t->core.whole_vectors ? XD_MAX_COLUMNS : THIN_COLUMNS,
+               is_straight(t->product, t->lanes) ? INT32_MAX : (t->registers - 1) / 2);
     return spans <= XD_MAX_SPANS && (spans > 1 || columns <= thin) &&
            spans * columns + held + 1 <= t->registers;
 }
@@ -284,13 +286,16 @@ bool xd_plan_variation(const xd_product_t *given, const xd_isa_t *isa, xd_role_t
                                  given->n == 1 || xd_epilogue_code(given->epilogue)))
         return false;
     const xd_product_t product = variation.transposed ? xd_swapped(given) : *given, *p = &product;
-    const int size = xd_type_size(p->type), lanes = xd_isa_lanes(isa, size);
+    if (variation.half_vectors && (isa->vector_bytes != XD_CACHE_LINE || xd_is_lowered(p)))
+        return false;
+    const int size = xd_type_size(p->type),
+              lanes = xd_isa_lanes(isa, size) >> variation.half_vectors;
     const xd_dot_t *dot = xd_dot_row(p->dot);
     /* For a product that is not accumulated at once, and for the signs of complex numbers. */
     const int reserved = !dot->accumulates + (xd_parts(p) == 2);
     target_t t = {p, size, lanes, isa->registers - reserved, xd_cpu_core(), variation};
     t.core.whole_vectors =
-        isa->vector_bytes == XD_CACHE_LINE && t.core.whole_vectors != variation.other_rest;
+        lanes * size == XD_CACHE_LINE && t.core.whole_vectors != variation.other_rest;
     if (variation.other_burst)
         t.core.store_burst = t.core.store_burst > SHORT_BURST ? SHORT_BURST : XD_MAX_SUMS;
     *plan = (xd_plan_t){.product = *p, .role = role, .lanes = lanes, .fused = isa->fused};

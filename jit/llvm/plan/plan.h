@@ -92,6 +92,7 @@ typedef struct {
     bool other_burst;         /* plans for a core with the opposite limit on bursts of stores */
     bool other_packing, other_stores, other_nest; /* invert pack_a, disjoint_c, columns_outermost */
     bool other_rest;    /* plans for a core with the opposite `whole_vectors` */
+    bool half_vectors;  /* uses no vector of more than half the width; only with AVX-512 */
     bool transposed;    /* computes the transpose of C, with vectors along its rows */
     int unroll, widest; /* the words of an iteration, and the columns of a tile; 0 for any */
 } xd_variation_t;

@@ -15,7 +15,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MOST_SIZE = 23, MOST_LD = 16 + 20, SLICE_NS = 20000000 };
+enum { MOST_SIZE = 23, MOST_LD = 16 + 20, SLICE_NS = 20000000, TRIAL_ROUNDS = 5000 };
 
 typedef struct {
     const char *name;
@@ -92,25 +92,33 @@ static void race_pair(const char *label, const shapes_t *list, long rounds, cons
     report_row(&row);
 }
 
-static double rounds_in_a_second(const shapes_t *list) {
-    enum { ROUNDS = 5000 };
-    const pid_t run = start_run(list, ROUNDS, NULL);
+/* Returns the CPU time of a run that has the core to itself. */
+static double run_alone(const shapes_t *list, long rounds, const char *cache) {
+    const pid_t run = start_run(list, rounds, cache);
     double time = 0;
     while (time == 0)
         time = run_slice(run);
-    return ROUNDS / time;
+    return time;
+}
+
+static void fill_cache(const shapes_t *list, const char *cache) {
+    setenv("XD_GEMM_JIT_WARMUP", "1", 1);
+    run_alone(list, 1, cache);
+    unsetenv("XD_GEMM_JIT_WARMUP");
 }
 
 static void race_program(const program_t *program, const int seconds[], int count) {
     static shapes_t list;
     for (list.count = 0; list.count < program->count; list.count++)
         list.shapes[list.count] = program->shape(list.count);
-    const double rate = rounds_in_a_second(&list);
+    const double rate = TRIAL_ROUNDS / run_alone(&list, TRIAL_ROUNDS, NULL);
     char label[48];
     for (int i = 0; i < count; i++) {
         char *cache = make_temporary_folder();
         snprintf(label, sizeof label, "%s, %d s, cold", program->name, seconds[i]);
         race_pair(label, &list, (long)(rate * seconds[i]), cache);
+        if (i == count - 1)
+            fill_cache(&list, cache);
         for (int warm = 0; i == count - 1 && warm < 2; warm++) {
             snprintf(label, sizeof label, "%s, %d s, warm", program->name, seconds[warm]);
             race_pair(label, &list, (long)(rate * seconds[warm]), cache);
@@ -119,7 +127,6 @@ static void race_program(const program_t *program, const int seconds[], int coun
     }
 }
 
-/* The warm runs have the cache that the longest cold one has left. */
 void run_payback(const shapes_t *shapes) {
     static const int seconds[] = {1, 10, 60};
     (void)shapes;
