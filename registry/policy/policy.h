@@ -25,12 +25,12 @@ enum {
     XD_COMPILE_COST = 8000000,
     XD_OPEN_COST = 20000000,      /* of loading the compiler */
     XD_OFFLOAD_COST = 1000000000, /* of a build for a GPU, with its probes */
-    XD_TUNING_COST = 4 * XD_COMPILE_COST,
+    XD_TUNING_COST = 10 * XD_COMPILE_COST,
 
     /* A problem is expected to be used this many times as often again as it has been so far. */
     XD_EXPECTED_REUSE = 2,
     /* The time of a spare core counts for this many times less than the program's own. */
-    XD_SPARE_DISCOUNT = 16,
+    XD_SPARE_DISCOUNT = 5,
     /* With a spare core, the first hot problems of a process are built whatever they save. */
     XD_FREE_BUILDS = 8,
     /* What a run may spend beyond its balance, on kernels that earlier runs have missed. */
@@ -80,11 +80,11 @@ static inline bool xd_policy_builds_freely(xd_budget_t budget) {
     return budget.spare_core && budget.builds < XD_FREE_BUILDS;
 }
 
-/* The time that builds may still take from a program that has no spare core: 2.5% of the time for
- * which it has `computed`, and what kernels have `saved`, less what builds have `spent`. So a run
- * loses at most that much, even if it ends just after a build. */
+/* The time that builds may still take from a program that has no spare core: 2% of the time for
+ * which it has `computed`, and half of what kernels are estimated to have `saved`, less what builds
+ * have `spent`. So a run loses at most that much, even if it ends just after a build. */
 static inline double xd_policy_balance(double computed, double saved, double spent) {
-    return 0.025 * computed + saved - spent - XD_OPEN_COST;
+    return 0.02 * computed + saved / 2 - spent - XD_OPEN_COST;
 }
 
 /* Whether the worker builds a kernel now, with nobody waiting for it. A kernel that offloads needs

@@ -122,7 +122,7 @@ TEST(an_idle_program_keeps_no_worker_for_tuning) {
     assert_int_equal(tunings, 0);
 }
 
-/* The tuning may cost 2% of what the program has computed, so it begins only after a second. */
+/* The tuning may cost 2% of what the program has computed, so it begins only after seconds. */
 TEST(a_busy_program_gets_its_kernels_tuned) {
     const double start = xd_read_clock(CLOCK_PROCESS_CPUTIME_ID);
     xd_slot_promote(slot_of(WINS), true);

@@ -14,15 +14,29 @@ XD_INLINE mask_t first_lanes(int64_t count, int64_t first) {
     return mask;
 }
 
+/* Loads the first `count` elements, if that is less than a vector, and zeros after them. Each piece
+ * begins at a multiple of its width, so `load` repeats it into its own lanes. */
+XD_INLINE vector load_first(const real *from, int64_t count) {
+    if (count >= LANES)
+        return load(from, LANES);
+    mask_t all = {0};
+    int64_t at = 0;
+#pragma GCC unroll 4
+    for (int width = LANES / 2; width > 0; width /= 2)
+        if (count > 0 && count & width) {
+            all |=
+                (mask_t)load(from + at, width) & first_lanes(at + width, 0) & ~first_lanes(at, 0);
+            at += width;
+        }
+    return (vector)all;
+}
+
 /* Sets `rest` to the last k % PARTIALS elements of a line, followed by zeros. */
 XD_INLINE void load_rest(vector rest[DOT_VECTORS], const real *line, int k) {
-    real shifted[2 * PARTIALS] = {0};
     const int count = k % PARTIALS;
-    if (k >= PARTIALS)
-        memcpy(shifted, line + k - PARTIALS, PARTIALS * sizeof(real));
-    else
-        memcpy(shifted + PARTIALS - count, line, (size_t)count * sizeof(real));
-    memcpy(rest, shifted + PARTIALS - count, PARTIALS * sizeof(real));
+#pragma GCC unroll 16
+    for (int64_t v = 0; v < DOT_VECTORS; v++)
+        rest[v] = load_first(line + k - count + xd_min(count, v * LANES), count - v * LANES);
 }
 
 /* Adds the last k % PARTIALS steps. The other partial sums keep their bits, whatever the rounding

@@ -9,7 +9,7 @@
 
 #include <unistd.h>
 
-/* A kernel is due after 5,000 uses, or 313 with a spare core. */
+/* A kernel is due after 5,000 uses, or 1,000 with a spare core. */
 enum { PRICE = 10000000, SAVING = 1000, DUE = PRICE / SAVING / XD_EXPECTED_REUSE };
 
 #define FULL_NODE "OMPI_COMM_WORLD_LOCAL_SIZE=4096"
@@ -103,9 +103,9 @@ static void use_a_little_and_then_a_lot(void) {
     /* Its savings go to the balance, but only until they have repaid it. */
     const double before = balance();
     xd_slot_count(slot, 2 * DUE);
-    assert_true(balance() >= before + PRICE && xd_slot_is_counting(slot));
+    assert_true(balance() >= before + PRICE / 2.0 && xd_slot_is_counting(slot));
     xd_slot_count(slot, 1000 * DUE);
-    assert_true(balance() < before + (XD_REPAYMENTS + 1.0) * PRICE && slot->entry == entry);
+    assert_true(balance() < before + (XD_REPAYMENTS / 2.0 + 1) * PRICE && slot->entry == entry);
 }
 
 TEST(without_a_spare_core_a_build_waits_for_its_saving_and_for_the_balance) {

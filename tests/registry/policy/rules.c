@@ -28,7 +28,7 @@ TEST(a_build_needs_its_saving_and_a_balance) {
 
 TEST(a_spare_core_needs_less_saving_and_no_balance) {
     assert_false(builds(1e4, 0, spare));
-    assert_true(builds(1e6, 0, spare));
+    assert_true(builds(2e6, 0, spare));
     assert_true(builds(0, 0, (xd_budget_t){true, 0, 0}));
     assert_false(builds(0, 0, (xd_budget_t){false, 0, 1e9}));
 }
