@@ -36,6 +36,9 @@ typedef struct {
      * and xd_end_uses, as must all of the kind's callers that do not read `entry`. If it is NULL,
      * the meter stays off and the slot goes on counting instead. */
     xd_entry_fn *sampling;
+    /* A quicker `sampling` that runs `kernel` itself, and counts nothing for the summary. Most
+     * shapes of most programs stay on it for good. It may be NULL. */
+    xd_entry_fn *sampling_kernel;
 } xd_fallback_t;
 
 /* How many threads the CPU would give to work of this many nanoseconds. Only tiers that offload ask

@@ -52,6 +52,13 @@ bool xd_slot_waits(const xd_slot_t *slot) {
     return slot->request.chain->tiers.pinned || xd_settings()->wait;
 }
 
+static xd_entry_fn *sampling_entry(const xd_slot_t *slot) {
+    const xd_fallback_t *fallback = &slot->request.chain->fallback;
+    return fallback->sampling_kernel && !slot->meter.summarised && !xd_slot_is_built(slot)
+               ? fallback->sampling_kernel
+               : fallback->sampling;
+}
+
 void xd_slot_route(xd_slot_t *slot) {
     const xd_chain_t *chain = slot->request.chain;
     const xd_slot_state_t state = slot->state;
@@ -63,7 +70,7 @@ void xd_slot_route(xd_slot_t *slot) {
                                  : chain->tiers.pinned && !xd_slot_is_built(slot));
     slot->meter.on = chain->fallback.sampling && (slot->meter.summarised || (watched && !counting));
     slot->entry = counting  ? chain->fallback.counting
-                  : watched ? chain->fallback.sampling
+                  : watched ? sampling_entry(slot)
                             : xd_entry_point(xd_slot_active_kernel(slot), XD_ENTRY_CALL);
     slot->counting = counting;
 }
@@ -204,6 +211,7 @@ static bool run_build(xd_job_t *job) {
     open_account(slot);
     if (!job->abandoned)
         xd_slot_queue_upgrades(slot, job->urgent);
+    xd_slot_route(slot);
     xd_unlock();
     return true;
 }

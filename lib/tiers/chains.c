@@ -88,7 +88,8 @@ static bool names_a_device(void) {
 static void begin_chain(xd_chain_t *chain) {
     chain->fallback = (xd_fallback_t){{.tier = &xd_generic_tier},
                                       (xd_entry_fn *)xd_counting_call,
-                                      (xd_entry_fn *)xd_sampling_call};
+                                      (xd_entry_fn *)xd_sampling_call,
+                                      (xd_entry_fn *)xd_generic_sampling};
     xd_set_gemm_entries(&chain->fallback.kernel, xd_generic_call, xd_generic_serial);
     chain->fallback.kernel.entry[XD_ENTRY_BATCH] =
         chain->fallback.kernel.entry[XD_ENTRY_PREFETCHING] = (xd_entry_fn *)xd_generic_batch;
@@ -109,11 +110,13 @@ static bool link_cpu_tiers(xd_chain_t *chain, const xd_gemm_backend_t *backend, 
     for (int i = first; i < (pinned ? first + 1 : GENERIC); i++) {
         if (i < PROVIDERS && !(backend && xd_provides(backend, tiers[i], type)))
             continue;
-        if (i == BLAS)
+        if (i == BLAS) {
+            chain->fallback.sampling_kernel = NULL;
             chain->fallback.kernel = (xd_kernel_t){
                 &xd_blas_tier,
                 .entry = {(xd_entry_fn *)xd_blas_call, [XD_ENTRY_SERIAL] =
                                                            (xd_entry_fn *)xd_blas_call}};
+        }
         if (i == BLAS || i == GENERIC)
             return true;
         chain->options.exact |= i == MKL;
@@ -223,7 +226,7 @@ static bool suits_devices(xd_epilogue_kind_t epilogue) {
 
 static void link_ffts(xd_chain_t *chain, xd_entry_fn *fallback) {
     begin_chain(chain);
-    chain->fallback = (xd_fallback_t){{&xd_generic_tier, .entry = {fallback}}, NULL, NULL};
+    chain->fallback = (xd_fallback_t){{&xd_generic_tier, .entry = {fallback}}, .counting = NULL};
     link_devices(chain, fft_tiers);
 }
 

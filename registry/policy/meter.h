@@ -1,4 +1,4 @@
-/* Follows the uses of a problem after its warm-up, for about a nanosecond each. A shared counter
+/* Follows the uses of a problem after its warm-up, for a few instructions each. A shared counter
  * would take several times that, and far more where threads call the same problem.
  *
  * Each thread counts down the estimated time of its uses, of whichever problems. The use that
@@ -55,18 +55,22 @@ XD_INLINE bool xd_count_privately(xd_counters_t *counters, const xd_meter_t *met
     return true;
 }
 
-/* Counts uses that are about to run, and returns true. If it returns false instead, it has counted
- * nothing, and the caller must call xd_meter_sample. */
-XD_INLINE bool xd_meter_count(const xd_meter_t *meter, uint64_t uses) {
-    if (!atomic_load_explicit(&meter->on, memory_order_relaxed))
-        return true;
+/* xd_meter_count for a meter that is on. `summarised` is the meter's. */
+XD_INLINE bool xd_meter_count_down(const xd_meter_t *meter, uint64_t uses, const bool summarised) {
     xd_counters_t *counters = xd_own_counters();
     const uint64_t left = atomic_load_explicit(&counters->left, memory_order_relaxed),
                    time = uses * meter->weight;
-    if (time >= left || (meter->summarised && !xd_count_privately(counters, meter, uses)))
+    if (time >= left || (summarised && !xd_count_privately(counters, meter, uses)))
         return false;
     atomic_store_explicit(&counters->left, left - time, memory_order_relaxed);
     return true;
+}
+
+/* Counts uses that are about to run, and returns true. If it returns false instead, it has counted
+ * nothing, and the caller must call xd_meter_sample. */
+XD_INLINE bool xd_meter_count(const xd_meter_t *meter, uint64_t uses) {
+    return !atomic_load_explicit(&meter->on, memory_order_relaxed) ||
+           xd_meter_count_down(meter, uses, meter->summarised);
 }
 
 /* `cost` is the estimated nanoseconds of a use. The meter is off. */

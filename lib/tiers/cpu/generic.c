@@ -83,6 +83,19 @@ xd_status_t xd_generic_serial(const xd_gemm_config_t *config, const void *a, con
     return call(config, a, b, c, true);
 }
 
+__attribute__((noinline)) static xd_status_t run_sample(const xd_gemm_config_t *config,
+                                                        const void *a, const void *b, void *c) {
+    xd_slot_sample(xd_config_slot(config), 1);
+    return xd_generic_call(config, a, b, c);
+}
+
+xd_status_t xd_generic_sampling(const xd_gemm_config_t *config, const void *a, const void *b,
+                                void *c) {
+    if (__builtin_expect(!xd_meter_count_down(&xd_config_slot(config)->meter, 1, false), 0))
+        return run_sample(config, a, b, c);
+    return call(config, a, b, c, false);
+}
+
 void xd_generic_batch(const xd_batch_t *batch, int64_t first, int64_t end, int64_t ahead) {
     (void)ahead;
     run(batch, first, end, true);

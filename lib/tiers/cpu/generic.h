@@ -17,4 +17,7 @@ xd_batch_fn xd_generic_batch;
 xd_drive_t xd_generic_drive(const xd_gemm_config_t *config, const xd_product_t *product,
                             const void *a, const void *b, void *c);
 
+/* xd_generic_call as a chain's `sampling_kernel`. */
+xd_call_fn xd_generic_sampling;
+
 #endif
