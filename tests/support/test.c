@@ -113,12 +113,16 @@ void run_threads(void (*body)(int, void *), void *context, int count) {
     run(body, context, count, NULL);
 }
 
+__attribute__((weak)) bool emulates_vectors(void) {
+    return false;
+}
+
 void run_on_small_stack(void (*body)(int, void *), void *context) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    /* Sanitisers pad every frame, and some systems have a larger minimum. */
+    /* Sanitisers and emulated vectors swell every frame, and some systems have a larger minimum. */
     const size_t least = (size_t)sysconf(_SC_THREAD_STACK_MIN);
-    const size_t size = is_sanitised() ? 32 * SMALL_STACK : SMALL_STACK;
+    const size_t size = is_sanitised() || emulates_vectors() ? 32 * SMALL_STACK : SMALL_STACK;
     assert_int_equal(pthread_attr_setstacksize(&attributes, size > least ? size : least), 0);
     run(body, context, 1, &attributes);
     pthread_attr_destroy(&attributes);

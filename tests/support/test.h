@@ -37,6 +37,10 @@ int by_effort(int light, int usual, int full);
 
 bool is_sanitised(void);
 
+/* Whether the generic kernel's vectors are wider than the CPU's, so that each is a variable on the
+ * stack. Only the programs that link wide/cpuid.c say so. */
+bool emulates_vectors(void);
+
 /* Each thread has its own sequence, which starts from XD_TEST_SEED or else a fixed
  * seed. */
 uint64_t random_bits(void);

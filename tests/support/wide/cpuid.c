@@ -1,6 +1,11 @@
 /* Stands in for registry/target/cpuid.c, and claims AVX-512 on a CPU with AVX2. The generator then
  * plans 512-bit tiles, which LLVM legalises for the features that are really there. */
 #include "registry/target/dot.h"
+#include "tests/support/test.h"
+
+bool emulates_vectors(void) {
+    return true;
+}
 
 const char *xd_cpu_features(xd_isa_id_t id) {
     const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
