@@ -87,12 +87,15 @@ static void emit_chain(xd_ir_t *ir, xd_matrices_t x) {
     const int kc = p->order.kc, blocks = (int)xd_ceil_div(p->k, kc);
     xd_product_t first = *p, last = *p;
     first.k = kc;
-    first.epilogue = (xd_epilogue_kind_t){.mapped = false};
+    first.epilogue = (xd_epilogue_kind_t){.imaginary_alpha = p->epilogue.imaginary_alpha,
+                                          .imaginary_beta = p->epilogue.imaginary_beta};
     xd_product_t middle = first;
     middle.beta = last.beta = XD_SCALAR_ONE;
+    middle.epilogue.imaginary_beta = last.epilogue.imaginary_beta = false;
     last.k = p->k - (blocks - 1) * kc;
-    const bool own_first = first.beta != middle.beta;
-    const bool own_last = last.k != kc || xd_epilogue_code(last.epilogue);
+    const bool own_first = first.beta != middle.beta || first.epilogue.imaginary_beta;
+    const bool own_last =
+        last.k != kc || xd_epilogue_code(last.epilogue) != xd_epilogue_code(middle.epilogue);
     emit_blocks(ir, &x, first, own_first);
     emit_blocks(ir, &x, middle, blocks - own_first - own_last);
     emit_blocks(ir, &x, last, own_last);

@@ -18,6 +18,8 @@ enum {
     /* The unrolling of a loop over k that prefetches. Its items come from beyond L1, and gain too
      * little from more to pay for the time to compile. */
     SPREAD_UNROLL = 2,
+    TALL_SPANS = 3,       /* of a strip whose tiles keep the FMA pipes busy */
+    PACKING_COLUMNS = 24, /* with fewer, an A with contiguous columns is read in place */
 };
 
 typedef struct {
@@ -176,11 +178,13 @@ static bool crowds_a_set(int64_t stride, int count) {
     return false;
 }
 
-/* A strip of A that does not stay in L1 is worth packing, if enough tiles read it. */
+/* If enough tiles read it, a strip of A is worth packing where it would not stay in L1. So is a
+ * complex one, which each tile would have to expand, if the stack has room for a tall strip. */
 static bool is_worth_packing(const target_t *t) {
-    enum { WORTHWHILE_COLUMNS = 24 };
-    return t->product->n >= WORTHWHILE_COLUMNS &&
-           crowds_a_set(t->product->a.col * t->size, xd_depth(t->product));
+    const xd_product_t *p = t->product;
+    const int64_t tall_strip = xd_min(p->m, TALL_SPANS * (int64_t)t->lanes) * xd_depth(p) * t->size;
+    return p->n >= PACKING_COLUMNS && ((xd_parts(p) == 2 && tall_strip <= XD_STACK_PANEL) ||
+                                       crowds_a_set(p->a.col * t->size, xd_depth(p)));
 }
 
 /* If the columns of C crowd L1, the cache lines that two strips share would be fetched twice. */
@@ -211,8 +215,7 @@ static int choose_unroll(const xd_plan_t *plan) {
     return may_be_odd && 3 + k % 3 < 4 + k % 4 ? 3 : 4;
 }
 
-/* Whether A and B are converted to words on the stack. A complex A is instead expanded in
- * registers, which measures faster. */
+/* Whether A and B are converted to words on the stack. A complex B needs no conversion. */
 static bool is_converted(const xd_product_t *p) {
     return p->lowering.parts == 1;
 }
@@ -229,15 +232,15 @@ bool xd_can_plan(const xd_product_t *p, const xd_isa_t *isa) {
     /* Strips of two vectors must fit, if m has that many: with one, tiles would wait for their
      * sums. */
     const int64_t height = xd_min(2, xd_ceil_div(p->m, lanes)) * lanes;
-    return isa->vector_bytes && (height * p->k + b_words(p)) * size <= XD_STACK_PANEL;
+    const bool in_place = !is_converted(p) && p->a.row == 1 && p->n < PACKING_COLUMNS;
+    return isa->vector_bytes &&
+           (in_place || (height * xd_depth(p) + b_words(p)) * size <= XD_STACK_PANEL);
 }
 
-/* Sets the members that say how tiles run. */
+/* Sets the members that say how tiles run, but for pack_a, which must be set. */
 static bool plan_tiles(const target_t *t, xd_plan_t *plan) {
     const xd_variation_t variation = t->variation;
     const xd_product_t *p = t->product;
-    plan->pack_a = p->k > 0 && (is_converted(p) || p->a.row != 1 ||
-                                is_worth_packing(t) != variation.other_packing);
     /* All panels of A must be packed at once if the loop over the rows is the inner one. */
     const bool fits_at_once =
         (xd_round_up(p->m, t->lanes) * xd_depth(p) + plan->b_words) * t->size <= XD_STACK_PANEL;
@@ -291,9 +294,7 @@ bool xd_plan_variation(const xd_product_t *given, const xd_isa_t *isa, xd_role_t
     const int size = xd_type_size(p->type),
               lanes = xd_isa_lanes(isa, size) >> variation.half_vectors;
     const xd_dot_t *dot = xd_dot_row(p->dot);
-    /* For a product that is not accumulated at once, and for the signs of complex numbers. */
-    const int reserved = !dot->accumulates + (xd_parts(p) == 2);
-    target_t t = {p, size, lanes, isa->registers - reserved, xd_cpu_core(), variation};
+    target_t t = {p, size, lanes, isa->registers, xd_cpu_core(), variation};
     t.core.whole_vectors =
         lanes * size == XD_CACHE_LINE && t.core.whole_vectors != variation.other_rest;
     if (variation.other_burst)
@@ -305,6 +306,11 @@ bool xd_plan_variation(const xd_product_t *given, const xd_isa_t *isa, xd_role_t
     for (size_t i = 0; i < XD_COUNT(dot->intrinsics) && dot->intrinsics[i]; i++)
         snprintf(plan->dot.intrinsics[i], sizeof plan->dot.intrinsics[i], "%s", dot->intrinsics[i]);
     plan->b_words = p->m ? (int)b_words(p) : 0;
+    plan->pack_a =
+        p->order.lanes == 1 && p->m > 0 && p->k > 0 &&
+        (is_converted(p) || p->a.row != 1 || is_worth_packing(&t) != variation.other_packing);
+    /* For a product that is not accumulated at once, and for the signs that expand a complex A. */
+    t.registers -= !dot->accumulates + (xd_parts(p) == 2 && !plan->pack_a);
     if (p->order.lanes == 1)
         return p->m == 0 || plan_tiles(&t, plan);
     plan_dots(&t, plan);

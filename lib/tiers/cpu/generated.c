@@ -29,20 +29,16 @@ static void add_blocks(const xd_product_t *product, xd_choice_t *choice) {
     }
 }
 
-static bool is_one_small_function(const xd_product_t *product) {
-    return xd_is_small(product) && xd_can_plan(product, xd_cpu_isa());
-}
-
 bool xd_is_generated_whole(const xd_product_t *product) {
-    return is_one_small_function(product) || xd_is_long(product);
+    return (xd_is_small(product) || xd_is_long(product)) && xd_can_plan(product, xd_cpu_isa());
 }
 
 /* Packing may pay for a long product, so its last candidate is the driver. */
 void xd_plan_choice(const xd_product_t *product, xd_choice_t *choice) {
-    const bool small = is_one_small_function(product);
+    const bool whole = xd_is_generated_whole(product), small = whole && xd_is_small(product);
     choice->count = 0;
     choice->id = xd_kernel_id(product, xd_cpu_isa(), false);
-    if (small || xd_is_long(product))
+    if (whole)
         add_whole(product, choice, XD_MAX_CANDIDATES - !small);
     if (!small && !product->any_ld)
         add_blocks(product, choice);

@@ -62,7 +62,7 @@ static void compile(void *context) {
 static xd_plans_t draw_plans(const xd_gemm_shape_t *shape, const xd_isa_t *isa) {
     xd_product_t product = xd_product(shape);
     const bool whole =
-        (xd_is_small(&product) && xd_can_plan(&product, isa)) || xd_is_long(&product);
+        (xd_is_small(&product) || xd_is_long(&product)) && xd_can_plan(&product, isa);
     xd_gemm_problem_t general;
     if (whole && random_between(0, 3) == 0 &&
         xd_with_any_ld(&(xd_gemm_problem_t){*shape, product}, &general))

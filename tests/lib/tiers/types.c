@@ -91,6 +91,16 @@ TEST(large_shapes) {
         check(large_desc(next_type()), *state);
 }
 
+/* A generated function runs all blocks of k itself, each with the imaginary part of alpha, and only
+ * the first with beta. */
+TEST(long_complex_shapes) {
+    for (int i = 0; i < rounds(8) && is_tested(XD_DATATYPE_C64); i++) {
+        const int m = random_between(1, i % 3 ? 40 : 2), n = random_between(1, i % 4 ? 4 : 30);
+        const int k = i % 5 ? random_between(97, 600) : 128 * random_between(1, 4);
+        check(vary_desc(i % 2 ? XD_DATATYPE_C64 : XD_DATATYPE_C32, m, n, k), *state);
+    }
+}
+
 TEST(empty_products) {
     for (int i = 0; i < rounds(3); i++) {
         const xd_data_t type = next_type();
@@ -393,6 +403,7 @@ int main(void) {
         WITH_REGISTRY(small_stack),
         WITH_REGISTRY(small_shapes),
         WITH_REGISTRY(large_shapes),
+        WITH_REGISTRY(long_complex_shapes),
         WITH_REGISTRY(empty_products),
         WITH_REGISTRY(the_extremes_of_i8_are_exact),
         WITH_REGISTRY(halves_widen_exactly_and_narrow_to_nearest),
