@@ -77,36 +77,66 @@ XD_INLINE scalar_t scalar_of(double x, double y) {
                       xd_is_zero(x) && xd_is_zero(y), class_of(x) == XD_SCALAR_ONE, !xd_is_zero(y)};
 }
 
-/* The scalar times z, plus `addend` if there is one. */
-XD_INLINE pairs_t times(const scalar_t *s, pairs_t z, const pairs_t *addend) {
-    pairs_t product = addend ? add_products(s->straight, z, *addend) : z;
-    for (int i = 0; i < PAIR_VECTORS && !addend && !s->real_one; i++)
-        product.part[i] *= s->straight.part[i];
-    return s->imaginary ? add_products(s->crossed, swapped(z), product) : product;
+/* The most pairs_t that `apply_scalar` and `merge_pairs` take at once. They test the kinds of the
+ * scalars once for all, since the tests cost more than the arithmetic. */
+enum { PAIR_GROUP = 4 / PAIR_VECTORS };
+
+/* Multiplies z[0] to z[count - 1] by the scalar, and adds the `addends` if there are any. */
+XD_INLINE void apply_scalar(const scalar_t *s, pairs_t z[], const pairs_t *addends,
+                            const int count) {
+    pairs_t given[PAIR_GROUP];
+#pragma GCC unroll 4
+    for (int v = 0; v < count; v++) {
+        given[v] = z[v];
+        z[v] = addends ? add_products(s->straight, z[v], addends[v]) : z[v];
+    }
+    if (!addends && !s->real_one) {
+#pragma GCC unroll 4
+        for (int v = 0; v < count; v++)
+            for (int i = 0; i < PAIR_VECTORS; i++)
+                z[v].part[i] *= s->straight.part[i];
+    }
+    if (s->imaginary) {
+#pragma GCC unroll 4
+        for (int v = 0; v < count; v++)
+            z[v] = add_products(s->crossed, swapped(given[v]), z[v]);
+    }
 }
 
-/* Returns alpha `sum` + beta C. `scalars` holds alpha and beta. `sum` may be NULL. */
-XD_INLINE pairs_t merged(const scalar_t scalars[2], const pairs_t *sum, const real *c,
-                         const int lanes) {
-    if (scalars[1].zero)
-        return sum ? times(&scalars[0], *sum, NULL) : (pairs_t){{{0}}};
-    const pairs_t old = times(&scalars[1], load_pairs(c, lanes), NULL);
-    return sum ? times(&scalars[0], *sum, &old) : old;
+/* Sets `count` runs of `lanes` lanes of C, which begin `step` lanes apart, to alpha `sums` + beta
+ * C, and spoils the sums. `scalars` holds alpha and beta. `sums` may be NULL. */
+XD_INLINE void merge_pairs(const scalar_t scalars[2], pairs_t *sums, real *c, int64_t step,
+                           const int count, const int lanes) {
+    pairs_t old[PAIR_GROUP] = {{{{0}}}};
+    if (!scalars[1].zero) {
+#pragma GCC unroll 4
+        for (int64_t v = 0; v < count; v++)
+            old[v] = load_pairs(c + v * step, lanes);
+        apply_scalar(&scalars[1], old, NULL, count);
+        if (sums)
+            apply_scalar(&scalars[0], sums, old, count);
+    } else if (sums) {
+        apply_scalar(&scalars[0], sums, NULL, count);
+    }
+#pragma GCC unroll 4
+    for (int64_t v = 0; v < count; v++)
+        store_pairs(c + v * step, sums ? sums[v] : old[v], lanes);
 }
 
 /* Merges `lanes` lanes of C with the sums from index `at` on. */
 XD_INLINE void merge_numbers(const scalar_t scalars[2], const xd_sums_t *s, int64_t at, real *c,
                              const int lanes) {
-    pairs_t z;
-    if (s->data) {
-        z = load_pairs((const real *)s->data + at, lanes);
-        z = merged(scalars, &z, c, lanes);
-    } else {
-        z = merged(scalars, NULL, c, lanes);
+    if (!s->data) {
+        merge_pairs(scalars, NULL, c, 0, 1, lanes);
+        return;
     }
-    if (s->more)
-        z = times(&scalars[0], load_pairs((const real *)s->more + at, lanes), &z);
-    store_pairs(c, z, lanes);
+    pairs_t z = load_pairs((const real *)s->data + at, lanes);
+    merge_pairs(scalars, &z, c, 0, 1, lanes);
+    if (s->more) {
+        z = load_pairs((const real *)s->more + at, lanes);
+        apply_scalar(&scalars[0], &z, (pairs_t[]){load_pairs(c, lanes)}, 1);
+        store_pairs(c, z, lanes);
+    }
 }
 
 /* Whether a run that has `left` lanes after its whole vectors has a piece of so many lanes. */
@@ -115,6 +145,10 @@ XD_INLINE bool has_piece(int64_t left, const int lanes) {
 }
 
 static void merge_complex(const xd_sums_t *sums, const xd_scalars_t *given, void *c, int64_t ldc) {
+    if (sums->data && xd_is_zero(given->alpha_imaginary) && xd_is_zero(given->beta_imaginary)) {
+        merge_parts(sums, given, c, ldc, 2);
+        return;
+    }
     const scalar_t scalars[2] = {scalar_of(given->alpha, given->alpha_imaginary),
                                  scalar_of(given->beta, given->beta_imaginary)};
     const xd_sums_t s = *sums;

@@ -12,33 +12,42 @@ XD_INLINE vector merge_at(const block_t *x, int64_t i, const int width, const xd
 XD_INLINE void merge_run(const block_t *x, int64_t first, int64_t end, const int width,
                          const xd_scalar_t beta, const bool twice) {
     const vector last = merge_at(x, end - width, width, beta, twice);
+#pragma GCC unroll 1
     for (int64_t i = first; i < end - width; i += width)
         store(x->c + i, merge_at(x, i, width, beta, twice), width);
     store(x->c + end - width, last, width);
 }
 
-/* Here x.a points to s.data, and x.b to s.more if there is one. */
-XD_INLINE void merge_columns(const xd_sums_t s, block_t x, const xd_scalar_t beta,
+/* Here x.a points to s.data, and x.b to s.more if there is one. An element has `parts` lanes. */
+XD_INLINE void merge_columns(const xd_sums_t s, block_t x, int64_t parts, const xd_scalar_t beta,
                              const bool twice) {
-    for (int64_t j = 0; j < s.cols; j++, x.a += s.ld, x.b += s.ld, x.c += x.ldc) {
-        const int64_t first = xd_max(0, j + s.first), end = xd_min(s.rows, j + s.last + 1);
+    enum { SHORT = 16 / sizeof(real) < LANES ? 16 / sizeof(real) : 1 };
+    const int64_t ld = parts * s.ld;
+    for (int64_t j = 0; j < s.cols; j++, x.a += ld, x.b += ld, x.c += parts * x.ldc) {
+        const int64_t first = parts * xd_max(0, j + s.first),
+                      end = parts * xd_min(s.rows, j + s.last + 1);
         if (end - first >= LANES)
             merge_run(&x, first, end, LANES, beta, twice);
+        else if (SHORT > 1 && end - first >= SHORT)
+            merge_run(&x, first, end, SHORT, beta, twice);
         else if (end > first)
             merge_run(&x, first, end, 1, beta, twice);
     }
 }
 
-XD_INLINE void merge_by_class(const xd_sums_t *sums, const block_t *x, const bool twice) {
+XD_INLINE void merge_by_class(const xd_sums_t *sums, const block_t *x, int64_t parts,
+                              const bool twice) {
     if (x->beta_class == XD_SCALAR_ONE)
-        merge_columns(*sums, *x, XD_SCALAR_ONE, twice);
+        merge_columns(*sums, *x, parts, XD_SCALAR_ONE, twice);
     else if (x->beta_class == XD_SCALAR_ZERO)
-        merge_columns(*sums, *x, XD_SCALAR_ZERO, twice);
+        merge_columns(*sums, *x, parts, XD_SCALAR_ZERO, twice);
     else
-        merge_columns(*sums, *x, XD_SCALAR_OTHER, twice);
+        merge_columns(*sums, *x, parts, XD_SCALAR_OTHER, twice);
 }
 
-static void merge_sums(const xd_sums_t *sums, const xd_scalars_t *scalars, void *c, int64_t ldc) {
+/* Merges real elements if `parts` is 1, and complex ones under real scalars if it is 2. */
+static void merge_parts(const xd_sums_t *sums, const xd_scalars_t *scalars, void *c, int64_t ldc,
+                        int parts) {
     const block_t x = {.a = sums->data,
                        .b = sums->more ? sums->more : sums->data,
                        .c = c,
@@ -48,7 +57,11 @@ static void merge_sums(const xd_sums_t *sums, const xd_scalars_t *scalars, void 
                        .beta_class = class_of(scalars->beta),
                        .alpha_class = XD_SCALAR_OTHER};
     if (sums->more)
-        merge_by_class(sums, &x, true);
+        merge_by_class(sums, &x, parts, true);
     else
-        merge_by_class(sums, &x, false);
+        merge_by_class(sums, &x, parts, false);
+}
+
+static void merge_sums(const xd_sums_t *sums, const xd_scalars_t *scalars, void *c, int64_t ldc) {
+    merge_parts(sums, scalars, c, ldc, 1);
 }
