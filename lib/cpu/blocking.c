@@ -25,15 +25,15 @@ bool xd_is_small(const xd_product_t *p) {
 }
 
 bool xd_is_long(const xd_product_t *p) {
-    if (p->order.lanes > 1 || (int64_t)p->m * p->n * xd_type_size(p->type) > LONG_C_BYTES)
-        return false;
+    const int64_t c_bytes = (int64_t)p->m * p->n * xd_type_size(p->type);
+    const bool is_complex = xd_parts(p) == 2;
+    if (is_complex && p->n <= TILE_COLUMNS) /* packing A would be much of the work */
+        return !xd_is_small(p) && c_bytes <= B_BYTES;
     xd_product_t block = *p;
     block.k = p->order.kc;
-    if (xd_parts(p) == 2 && p->n <= THIN_COLUMNS) /* packing A would be most of the work */
-        return !xd_is_small(p);
     const bool cached = p->order.kc == XD_KC || xd_product_bytes(p) <= SMALL_BYTES;
-    return (!xd_is_lowered(p) || xd_parts(p) == 2) && p->k > block.k && xd_is_small(&block) &&
-           cached;
+    return (is_complex || !xd_is_lowered(p)) && p->order.lanes == 1 && p->k > block.k &&
+           xd_is_small(&block) && cached && c_bytes <= LONG_C_BYTES;
 }
 
 /* The size that cuts `total` into nearly equal blocks of at most about `most`. It is a multiple of

@@ -32,8 +32,8 @@ bool xd_is_small(const xd_product_t *product);
 
 /* Whether a real or complex product is long: it would be small but for its several blocks of k, and
  * its C stays in L1 from one block to the next. With the short blocks of XD_KC_STREAM, all of it
- * must fit L2. A complex product with few columns reads its A only once, and is long however large
- * that is. One generated function then runs block after block, without the driver. */
+ * must fit L2. A complex product with few columns is long however large its A is, if its C stays in
+ * L2. One generated function then runs block after block, without the driver. */
 bool xd_is_long(const xd_product_t *product);
 
 /* The blocking of a product that is lowered or not small. */

@@ -1,6 +1,7 @@
 #include "lib/ops/vectors.h"
 
 #include "lib/cpu/kernel.h"
+#include "lib/cpu/scratch.h"
 #include "lib/threads/threads.h"
 #include "registry/problem/gemv.h"
 
@@ -11,12 +12,37 @@ typedef struct {
     bool by_rows;
 } job_t;
 
+/* For an x with gaps that is too long for the kernel to copy at once, so that it would copy it
+ * again for every few rows. Without a scratch buffer, it does just that. */
+__attribute__((noinline)) static void run_on_copy_of_x(xd_gemv_t g) {
+    enum { C32_BYTES = 8 };
+    const int64_t size = xd_type_size(g.type);
+    const char *x = xd_pointer(g.x.first);
+    char *copy = xd_scratch_take(XD_SCRATCH_PANELS, (size_t)(g.steps * size));
+    if (copy) {
+        for (int64_t at = 0; at < size; at += C32_BYTES)
+            for (int64_t p = 0; p < g.steps; p++)
+                memcpy(copy + p * size + at, x + p * g.x.step * size + at, C32_BYTES);
+        g.x = (xd_vector_t){(uintptr_t)copy, 1};
+    }
+    xd_cpu_kernel(g.type)->gemv(&g, true);
+    xd_scratch_return(XD_SCRATCH_PANELS, copy);
+}
+
+XD_INLINE void run_here(const xd_gemv_t *g, bool by_rows) {
+    enum { FEW_ROWS = 2 };
+    if (by_rows && g->steps > XD_KC_DOT && g->x.step != 1 && g->rows > FEW_ROWS)
+        run_on_copy_of_x(*g);
+    else
+        xd_cpu_kernel(g->type)->gemv(g, by_rows);
+}
+
 static void run_rows(const void *shared, int tid, int ntasks) {
     const job_t *job = shared;
     const int64_t first = xd_part_start(job->gemv.rows, tid, ntasks),
                   end = xd_part_start(job->gemv.rows, tid + 1, ntasks);
     const xd_gemv_t part = xd_gemv_part(job->gemv, first, end - first, 0, INT32_MAX);
-    xd_cpu_kernel(part.type)->gemv(&part, job->by_rows);
+    run_here(&part, job->by_rows);
 }
 
 void xd_complex_gemv(const xd_gemv_t *g, bool by_rows) {
@@ -24,7 +50,7 @@ void xd_complex_gemv(const xd_gemv_t *g, bool by_rows) {
     if (xd_may_share(cost))
         xd_run_tasks(run_rows, &(job_t){*g, by_rows}, cost, g->rows);
     else
-        xd_cpu_kernel(g->type)->gemv(g, by_rows);
+        run_here(g, by_rows);
 }
 
 /* The dot product of at most XD_KC_DOT elements. */

@@ -63,6 +63,15 @@ static void emit_block(xd_ir_t *ir, xd_matrices_t x) {
         xd_emit_tiles(ir, x);
 }
 
+/* Whether each block of k prefetches the next one's part of A. The strips of a complex product
+ * cross more columns than the hardware's prefetchers follow, which shows once A is too large for
+ * the caches. */
+static bool prefetches_next_block(const xd_product_t *p) {
+    enum { LEAST_BYTES = 4 << 20 };
+    return xd_parts(p) == 2 && !p->any_ld && p->a.row == 1 && p->a.col <= p->m &&
+           (int64_t)p->k * p->a.col * xd_stride_unit(p, XD_OPERAND_A) > LEAST_BYTES;
+}
+
 /* Emits `count` consecutive blocks of k, each a product like `block`, and advances x past them. */
 static void emit_blocks(xd_ir_t *ir, xd_matrices_t *x, xd_product_t block, int count) {
     if (count == 0)
@@ -73,8 +82,13 @@ static void emit_blocks(xd_ir_t *ir, xd_matrices_t *x, xd_product_t block, int c
     ir->plan = &plan;
     xd_loop_t loop = {0};
     xd_loop_begin(ir, &loop, xd_ir_int(ir, count), &x->a.base, &x->b.base);
+    const xd_matrix_t next_a = xd_ir_at(ir, x->a, 0, block.k);
+    if (prefetches_next_block(&whole->product))
+        ir->streams[ir->stream_count++] =
+            (xd_stream_t){next_a.base, block.k * block.a.col * next_a.size};
     emit_block(ir, *x);
-    x->a = xd_ir_at(ir, x->a, 0, block.k);
+    ir->stream_count = 0;
+    x->a = next_a;
     x->b = xd_ir_at(ir, x->b, block.k, 0);
     xd_loop_end(ir, &loop);
     ir->plan = whole;

@@ -6,12 +6,12 @@
  * inner loops need no shuffle of A. */
 
 enum {
-    GEMV_STEPS = 8, /* of a block that is summed down the columns of A */
-    GEMV_LANES =
-        3072 / sizeof(real), /* of the rows whose sums are kept from one such block to the next */
-    COPIED_ROWS = 48,        /* of an A with short rows, at a time */
-    WORTH_COPYING = 8,       /* rows */
-    MERGED_ROWS = 16,        /* whose dot products are formed before any of them is merged */
+    GEMV_STEPS = 8,                     /* of a block that is summed down the columns of A */
+    GEMV_LANES = 16384 / sizeof(real),  /* of the rows whose sums are kept between such blocks */
+    COPIED_LANES = 3072 / sizeof(real), /* of a y with gaps, at a time */
+    COPIED_ROWS = 48,                   /* of an A with short rows, at a time */
+    WORTH_COPYING = 8,                  /* rows */
+    MERGED_ROWS = 16, /* whose dot products are formed before any of them is merged */
     DOT_PAIRS = PARTIALS / PAIR_LANES,
     GEMV_ROWS = DOT_PAIRS == 1   ? 4
                 : DOT_PAIRS == 2 ? 2
@@ -360,10 +360,10 @@ static void copy_numbers(real *to, int64_t to_step, const real *from, int64_t st
 
 /* For a y with gaps. */
 __attribute__((noinline)) static void run_on_copy_of_y(const xd_gemv_t *g) {
-    _Alignas(XD_CACHE_LINE) real copy[GEMV_LANES];
+    _Alignas(XD_CACHE_LINE) real copy[COPIED_LANES];
     const bool reads_y = !xd_is_zero(g->scalars.beta) || !xd_is_zero(g->scalars.beta_imaginary);
-    for (int64_t row = 0; row < g->rows; row += GEMV_LANES / 2) {
-        xd_gemv_t part = xd_gemv_part(*g, row, GEMV_LANES / 2, 0, g->steps);
+    for (int64_t row = 0; row < g->rows; row += COPIED_LANES / 2) {
+        xd_gemv_t part = xd_gemv_part(*g, row, COPIED_LANES / 2, 0, g->steps);
         real *y = xd_pointer(part.y.first);
         copy_numbers(copy, 1, y, g->y.step, reads_y ? part.rows : 0);
         part.y = (xd_vector_t){(uintptr_t)copy, 1};

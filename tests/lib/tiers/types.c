@@ -95,7 +95,7 @@ TEST(large_shapes) {
  * the first with beta. */
 TEST(long_complex_shapes) {
     for (int i = 0; i < rounds(8) && is_tested(XD_DATATYPE_C64); i++) {
-        const int m = random_between(1, i % 3 ? 40 : 2), n = random_between(1, i % 4 ? 4 : 30);
+        const int m = random_between(1, i % 3 ? 40 : 2), n = random_between(1, i % 4 ? 12 : 30);
         const int k = i % 5 ? random_between(97, 600) : 128 * random_between(1, 4);
         check(vary_desc(i % 2 ? XD_DATATYPE_C64 : XD_DATATYPE_C32, m, n, k), *state);
     }
