@@ -95,7 +95,7 @@ static void settle(xd_slot_t *slot) {
 static xd_estimate_t default_estimate(const xd_slot_t *slot, const xd_tier_t *tier) {
     enum { PROVIDER_COST = 100000 };
     const float cost = (float)fmax(1, slot->job.cost);
-    return tier->offloads ? (xd_estimate_t){XD_OFFLOAD_COST, cost / 2, 0}
+    return tier->offloads ? (xd_estimate_t){(float)XD_OFFLOAD_COST, cost / 2, 0}
                           : (xd_estimate_t){PROVIDER_COST, cost / 8, 0};
 }
 

@@ -85,7 +85,7 @@ INLINE xd_arguments_t exchanged(const xd_arguments_t x) {
 /* runs_hot for a real column-major GEMV, as the GEMM of one row that xd_gemv makes of it. */
 INLINE bool gemv_runs_hot(const xd_arguments_t x) {
     const bool plain = (x.transa | 0x20) == 'n';
-    return sizeof(XD_PART) == XD_SIZE && (plain || (x.transa | 0x20) == 't') && x.m > 0 &&
+    return (plain || (x.transa | 0x20) == 't') && sizeof(XD_PART) == XD_SIZE && x.m > 0 &&
            x.n > 0 &&
            runs_hot((xd_arguments_t){XD_TYPE, 'N', plain ? 'T' : 'N', 0, 1, plain ? x.m : x.n,
                                      plain ? x.n : x.m, x.alpha, x.b, x.a, x.beta, x.c, x.ldb,

@@ -65,7 +65,7 @@ void xd_payback_charge(xd_payback_t *payback, double time, bool spare_core) {
         return;
     spent += time;
     const double debt = XD_REPAYMENTS * (double)payback->estimate.price;
-    payback->whole_saving = (int64_t)fmin(debt, ceil(payback->estimate.saving));
+    payback->whole_saving = (int64_t)fmin(debt, ceilf(payback->estimate.saving));
     if (payback->unpaid_uses == 0)
         payback->unpaid_uses = (int64_t)ceil(debt / payback->estimate.saving);
 }

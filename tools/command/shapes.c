@@ -69,7 +69,7 @@ static int read_words(shape_list_t *list, char *const arguments[]) {
         die("%s: there is no such file, and as a shape: %s", text, list->fault);
     if (list->entries[list->count - 1].source != text) /* it repeats an earlier shape */
         free(text);
-    return count;
+    return count; // NOLINT(clang-analyzer-unix.Malloc): otherwise the list holds `text`
 }
 
 const shape_list_t *read_arguments(char *const arguments[]) {

@@ -40,9 +40,10 @@ __attribute__((noinline)) static xd_blas_kernel_t kernel_of(const entry_t *entry
 xd_blas_kernel_t xd_blas_find(uint64_t mn, uint64_t k_lda, uint64_t ldb_ldc, uint64_t form,
                               uint64_t alpha, uint64_t beta) {
     const entry_t *entry = &table[place_of(mn, k_lda, ldb_ldc, form)];
-    if (__builtin_expect(matches(entry, mn, k_lda, ldb_ldc, form, alpha, beta), 1) ||
-        matches(++entry, mn, k_lda, ldb_ldc, form, alpha, beta))
+    if (__builtin_expect(matches(entry, mn, k_lda, ldb_ldc, form, alpha, beta), 1))
         return kernel_of(entry);
+    if (matches(entry + 1, mn, k_lda, ldb_ldc, form, alpha, beta))
+        return kernel_of(entry + 1);
     return (xd_blas_kernel_t){NULL, NULL};
 }
 
