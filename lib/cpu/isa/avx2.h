@@ -17,6 +17,11 @@ XD_INLINE vector load_repeated(const real *from, const int bytes) {
 #endif
 }
 
+XD_INLINE vector in_register(vector x) {
+    __asm__("" : "+x"(x));
+    return x;
+}
+
 #if XD_BITS == 64
 
 XD_INLINE vector fmadd(vector a, vector b, vector c) {

@@ -19,6 +19,13 @@ XD_INLINE vector load_repeated(const real *from, const int bytes) {
 #endif
 }
 
+XD_INLINE vector in_register(vector x) {
+#ifdef __AVX512F__ /* the tests also compile this file for AVX2 */
+    __asm__("" : "+v"(x));
+#endif
+    return x;
+}
+
 /* Four pieces of 16 bytes, `step` elements apart. */
 XD_INLINE vector load_quarters(const real *from, int64_t step) {
     __m512i all = _mm512_castsi128_si512(_mm_loadu_si128((const void *)from));

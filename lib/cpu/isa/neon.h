@@ -58,3 +58,7 @@ XD_INLINE void load_transposed(const real *from, int64_t ld, vector out[TRANSPOS
 }
 
 #endif
+
+XD_INLINE vector in_register(vector x) {
+    return x;
+}

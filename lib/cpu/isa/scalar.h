@@ -33,3 +33,7 @@ XD_INLINE vector swap_pairs(vector x) {
 }
 
 #endif
+
+XD_INLINE vector in_register(vector x) {
+    return x;
+}

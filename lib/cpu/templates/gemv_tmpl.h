@@ -28,6 +28,14 @@ typedef struct {
     bool conjugate;
 } gemv_t;
 
+/* Like load_pairs, for a value that two multiply-adds use. GCC would make each of them load it. */
+XD_INLINE pairs_t loaded_once(const real *from, const int lanes) {
+    pairs_t z = load_pairs(from, lanes);
+    for (int i = 0; i < PAIR_VECTORS; i++)
+        z.part[i] = in_register(z.part[i]);
+    return z;
+}
+
 /* Sets `sums` to those of `count` vectors of `lanes` / 2 rows from `a` on, over the steps of one
  * block from `x` on. */
 XD_INLINE void sum_block(const gemv_t *g, pairs_t sums[], const real *a, const real *x,
@@ -37,7 +45,7 @@ XD_INLINE void sum_block(const gemv_t *g, pairs_t sums[], const real *a, const r
     do {
 #pragma GCC unroll 4
         for (int64_t v = 0; v < count; v++) {
-            const pairs_t z = load_pairs(a + v * (lanes == 2 ? g->a_row : lanes), lanes);
+            const pairs_t z = loaded_once(a + v * (lanes == 2 ? g->a_row : lanes), lanes);
             by_real[v] = add_products(z, repeated(x), by_real[v]);
             by_imaginary[v] = add_products(z, repeated(x + 1), by_imaginary[v]);
         }
@@ -165,7 +173,7 @@ XD_INLINE void add_to_dots(dot_t dots[GEMV_ROWS], const real *a, int64_t ld, con
         factor = skipped ? without_first(factor, skipped, v) : factor;
 #pragma GCC unroll 4
         for (int i = 0; i < rows; i++) {
-            pairs_t z = load_pairs(a + i * ld + v * PAIR_LANES, PAIR_LANES);
+            pairs_t z = loaded_once(a + i * ld + v * PAIR_LANES, PAIR_LANES);
             z = skipped ? without_first(z, skipped, v) : z;
             dots[i].straight[v] = add_products(z, factor, dots[i].straight[v]);
             dots[i].mixed[v] = add_products(z, swapped(factor), dots[i].mixed[v]);

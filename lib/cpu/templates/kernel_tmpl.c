@@ -6,6 +6,7 @@
  *   TILE_VECTORS      the height of the tallest register tile, 3 or 4
  *   fmadd             a * b + c in each lane, rounded once
  *   swap_pairs        exchanges each even lane with the next
+ *   in_register       returns a vector, and keeps the compiler from loading it again for each use
  *   load_repeated     fills a vector with copies of a power of two of bytes, fewer than it holds
  *   load_transposed   reads TRANSPOSE_DEPTH adjacent elements from each of as many rows, `ld`
  *                     apart, as a vector has lanes; returns one vector for each column
