@@ -7,6 +7,10 @@
  * the cache as it is. By default, an n up to NARROW_SIZE is one block of columns. */
 enum { PACKED_BYTES = 96 << 10, NARROW_SIZE = 96, DEFAULT_BN = 64, TINY_SIZE = 8, TILE_ROWS = 48 };
 
+/* With so few steps of k, merging the sums is much of the work, and a tile's sums are to stay in L1
+ * while C passes through. */
+enum { SHALLOW_STEPS = 32, SHALLOW_BYTES = 10 << 10 };
+
 static xd_tiling_t choose_tiling(const xd_gemm_shape_t *s, int terms) {
     const xd_settings_t *settings = xd_settings();
     const int size = xd_type_size(s->datatype), n = (int)xd_max(1, s->n);
@@ -19,8 +23,13 @@ static xd_tiling_t choose_tiling(const xd_gemm_shape_t *s, int terms) {
     int64_t bm = large ? mr : mr * xd_min(4, xd_max(1, TILE_ROWS / mr));
     if (n <= wanted_bn)
         bm = n < 2 * mr ? n : xd_round_up(xd_ceil_div(n, XD_KEPT_TILES), mr);
+    const bool shallow =
+        n > wanted_bn && !large && !settings->bn && !settings->bm && s->k <= SHALLOW_STEPS;
+    while (shallow && bm > mr && bm * bm * size > SHALLOW_BYTES)
+        bm -= mr;
     bm = xd_min(n, settings->bm ? settings->bm : bm);
-    const int64_t bn = xd_min(n, xd_round_up(wanted_bn, bm));
+    const int64_t bn = xd_min(n, shallow ? bm * xd_max(1, SHALLOW_BYTES / (bm * bm * size))
+                                         : xd_round_up(wanted_bn, bm));
     const int64_t bk =
         xd_min(xd_max(1, s->k), xd_round_up(xd_max(1, settings->bk), xd_tile_depth(s)));
     return (xd_tiling_t){(int16_t)bm,    (int16_t)bn,     (int16_t)bk,
