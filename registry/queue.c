@@ -5,6 +5,7 @@
 static xd_job_t *queued, *parked;
 static double tuning_budget;
 static bool history_is_needed;
+static bool builds_wait; /* the latest xd_queue_choose found no job, but builds that are not due */
 
 void xd_queue_remove(xd_job_t *job) {
     if (job->place)
@@ -25,9 +26,16 @@ static void move_to(xd_job_t **list, xd_job_t *job) {
     job->parked = list == &parked;
 }
 
-void xd_queue_unpark(xd_job_t *job) {
-    if (job->parked)
+/* While builds wait for their budget, the worker looks at them all after each nap. Waking it for
+ * each further one would take time that grows with the square of their number. */
+static bool is_worth_waking(const xd_job_t *job) {
+    return !builds_wait || job->urgent || !job->payback || job->payback->ready;
+}
+
+bool xd_queue_unpark(xd_job_t *job) {
+    if (job->parked || (job->urgent && job->place))
         move_to(&queued, job);
+    return is_worth_waking(job);
 }
 
 xd_job_t *xd_queue_next(const xd_job_t *job) {
@@ -61,7 +69,7 @@ static bool park(xd_job_t *job, bool spare_core) {
 bool xd_queue_add(xd_job_t *job) {
     move_to(&queued, job);
     if (look_up(job))
-        return !park(job, xd_may_have_spare_core()) && !job->tunes;
+        return !park(job, xd_may_have_spare_core()) && !job->tunes && is_worth_waking(job);
     const bool first = !history_is_needed;
     history_is_needed = true;
     return first;
@@ -74,7 +82,8 @@ bool xd_queue_needs_history(void) {
 typedef enum { NOT_DUE, DUE_TO_TUNE, DUE_TO_OFFLOAD, DUE, READY, URGENT } rank_t;
 
 /* No kernel of the CPU waits behind the slow builds of a GPU, and none that only has to be loaded
- * waits behind a compile. */
+ * waits behind a compile. Those that are READY are taken as they come, since a search of the queue
+ * for each of thousands would take longer than they do. */
 static rank_t rank(const xd_job_t *job, xd_budget_t budget) {
     if (job->urgent || (!job->payback && !job->tunes))
         return URGENT;
@@ -98,7 +107,8 @@ xd_job_t *xd_queue_choose(bool spare_core) {
     xd_job_t *best = NULL;
     rank_t highest = NOT_DUE;
     double most = 0;
-    history_is_needed = false;
+    bool waiting = false;
+    history_is_needed = builds_wait = false;
     for (xd_job_t *job = queued, *next; job; job = next) {
         next = job->next;
         if (!look_up(job)) {
@@ -106,14 +116,16 @@ xd_job_t *xd_queue_choose(bool spare_core) {
             return NULL;
         }
         const rank_t own = park(job, spare_core) ? NOT_DUE : rank(job, budget);
-        if (own == URGENT)
+        if (own >= READY)
             return job;
+        waiting |= !job->parked && !job->tunes;
         if (own > highest || (best && own == highest && value(job) >= most)) {
             best = job;
             highest = own;
             most = value(job);
         }
     }
+    builds_wait = waiting && !best;
     return best;
 }
 

@@ -52,8 +52,9 @@ bool xd_queue_add(xd_job_t *job);
 /* Takes a job out, if it is queued or parked. */
 void xd_queue_remove(xd_job_t *job);
 
-/* Queues a job if it is parked. */
-void xd_queue_unpark(xd_job_t *job);
+/* Queues a job if it is parked, and puts an urgent one first. Returns whether the worker should
+ * look at it now. */
+bool xd_queue_unpark(xd_job_t *job);
 
 /* The job after this one, or with NULL the first; NULL at the end. The parked ones come last. */
 xd_job_t *xd_queue_next(const xd_job_t *job);
@@ -61,8 +62,8 @@ xd_job_t *xd_queue_next(const xd_job_t *job);
 /* Whether a job waits for xd_history_load. */
 bool xd_queue_needs_history(void);
 
-/* The job to run now: one that someone waits for, or else the most valuable of those that the
- * policy allows. It stays in the queue. NULL if there is none. */
+/* The job to run now: the first that someone waits for or whose kernel is ready, or else the most
+ * valuable of those that the policy allows. It stays in the queue. NULL if there is none. */
 xd_job_t *xd_queue_choose(bool spare_core);
 
 /* Whether a queued job may become due if the worker waits. Tuning will not, unless the program is

@@ -215,9 +215,9 @@ void xd_worker_count(xd_job_t *job, uint64_t uses) {
     fenv_t callers;
     feholdexcept(&callers);
     xd_lock();
-    xd_queue_unpark(job);
+    if (xd_queue_unpark(job))
+        pthread_cond_signal(&work);
     xd_worker_start();
-    pthread_cond_signal(&work);
     xd_unlock();
     fesetenv(&callers);
 }
