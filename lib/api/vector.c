@@ -49,27 +49,37 @@ static void copy_vector(xd_vector_t to, xd_vector_t from, int64_t count, xd_data
                 ((const float *)xd_pointer(from.first))[i * from.step];
 }
 
-/* Runs a GEMV in which x or y has a negative stride. A GEMM takes no such stride, so that vector is
- * copied to a contiguous buffer. */
-__attribute__((noinline)) static xd_status_t run_reversed(const xd_gemv_t *g,
-                                                          xd_gemm_shape_t shape) {
+/* Whether the sums are merged into a y with gaps after every few columns of A. Gathering and
+ * scattering y so often would take longer than the arithmetic. */
+XD_INLINE bool revisits_gaps(xd_gemm_shape_t shape) {
+    return shape.ldc > 1 && shape.transb == 'T' && shape.k > XD_KC_STREAM &&
+           xd_order(&shape).kc == XD_KC_STREAM;
+}
+
+/* Runs a real GEMV on contiguous copies of x or y: of one with a negative stride, which a GEMM does
+ * not take, and of a y for which revisits_gaps holds. */
+__attribute__((noinline)) static xd_status_t run_on_copies(const xd_gemv_t *g,
+                                                           xd_gemm_shape_t shape) {
     _Alignas(XD_CACHE_LINE) char stack[STACK_BYTES];
+    const bool copies_x = g->x.step < 0, copies_y = g->y.step < 0 || revisits_gaps(shape);
     const size_t size = (size_t)xd_type_size(g->type),
-                 x_bytes = g->x.step < 0 ? (size_t)g->steps * size : 0;
-    const size_t bytes = x_bytes + (g->y.step < 0 ? (size_t)g->rows * size : 0);
+                 y_bytes = copies_y ? (size_t)g->rows * size : 0;
+    const size_t bytes = y_bytes + (copies_x ? (size_t)g->steps * size : 0);
     char *copies = bytes <= sizeof stack ? stack : malloc(bytes);
+    if (!copies && !copies_x && g->y.step > 0)
+        return multiply(shape, xd_pointer(g->x.first), xd_pointer(g->a), xd_pointer(g->y.first));
     if (!copies)
         return xd_fail(XD_ERROR_MEMORY,
                        "out of memory for a copy of a vector with a negative stride");
-    const xd_vector_t x = g->x.step < 0 ? (xd_vector_t){(uintptr_t)copies, 1} : g->x;
-    const xd_vector_t y = g->y.step < 0 ? (xd_vector_t){(uintptr_t)(copies + x_bytes), 1} : g->y;
-    copy_vector(x, g->x, g->x.step < 0 ? g->steps : 0, g->type);
-    copy_vector(y, g->y, g->y.step < 0 && shape.beta != 0 ? g->rows : 0, g->type);
+    const xd_vector_t x = copies_x ? (xd_vector_t){(uintptr_t)(copies + y_bytes), 1} : g->x;
+    const xd_vector_t y = copies_y ? (xd_vector_t){(uintptr_t)copies, 1} : g->y;
+    copy_vector(x, g->x, copies_x ? g->steps : 0, g->type);
+    copy_vector(y, g->y, copies_y && shape.beta != 0 ? g->rows : 0, g->type);
     shape.lda = (int)x.step;
     shape.ldc = (int)y.step;
     const xd_status_t status =
         multiply(shape, xd_pointer(x.first), xd_pointer(g->a), xd_pointer(y.first));
-    copy_vector(g->y, y, g->y.step < 0 && status == XD_OK ? g->rows : 0, g->type);
+    copy_vector(g->y, y, copies_y && status == XD_OK ? g->rows : 0, g->type);
     if (copies != stack)
         free(copies);
     return status;
@@ -99,7 +109,8 @@ XD_INLINE xd_status_t gemv(const xd_placement_t placement, const xd_data_t datat
     const xd_gemm_shape_t shape =
         xd_shape(datatype, 'N', plain ? 'T' : 'N', 1, rows, plain ? n : m, abs(incx), lda,
                  abs(incy), xd_is_complex(datatype) ? multiplies : scalars.alpha, scalars.beta);
-    if (placement == XD_PLACEMENT_HOST && xd_is_plain(datatype) && incx > 0 && incy > 0)
+    if (placement == XD_PLACEMENT_HOST && xd_is_plain(datatype) && incx > 0 && incy > 0 &&
+        !revisits_gaps(shape))
         return multiply(shape, x, a, y);
     const xd_gemv_t g = {datatype,
                          rows,
@@ -116,7 +127,7 @@ XD_INLINE xd_status_t gemv(const xd_placement_t placement, const xd_data_t datat
             &(xd_vector_call_t){XD_GPU_GEMV, g, .names = (const char *[]){"x", "a", "y"}}, shape,
             (xd_operands_t){x, a, y});
     if (xd_is_plain(datatype))
-        return run_reversed(&g, shape);
+        return run_on_copies(&g, shape);
     if ((status = xd_start()) != XD_OK)
         return status;
     xd_set_last_tier("generic");

@@ -44,14 +44,15 @@ static void conjugate(matrix_t *a, int parts) {
             matrix_set(a, i, j, -matrix_get(a, i, j));
 }
 
-/* Checks a GEMV as the matrix product op(A) x, which is rows x 1. */
-static void check_gemv(xd_data_t type, int rows, int steps) {
-    xd_gemm_desc_t desc = vary_desc(type, rows, 1, steps);
+/* Checks a GEMV as the matrix product op(A) x that `desc` describes, which has one column. */
+static void check_product(xd_gemm_desc_t desc, int incy) {
     xd_gemm_shape_t *s = &desc.shape;
+    const xd_data_t type = s->datatype;
+    const int rows = s->m, steps = s->k;
     s->transb = 'N';
     s->ldb = steps;
     typed_t t = typed_create(desc, AT_END);
-    const int parts = parts_of(type), incx = draw_inc(), incy = draw_inc();
+    const int parts = parts_of(type), incx = draw_inc();
     const bool multiplies = s->alpha != 0 || desc.alpha_imaginary != 0;
     if (s->beta == 0 && desc.beta_imaginary == 0)
         matrix_fill(&t.before, NAN);
@@ -87,6 +88,11 @@ static void check_gemv(xd_data_t type, int rows, int steps) {
     typed_free(&t);
 }
 
+static void check_gemv(xd_data_t type, int rows, int steps) {
+    const xd_gemm_desc_t desc = vary_desc(type, rows, 1, steps);
+    check_product(desc, draw_inc());
+}
+
 /* A device builds a kernel for each type and layout. */
 static xd_data_t type_number(int number) {
     return (xd_data_t)(on_gpu() && by_effort(1, 0, 0) ? XD_DATATYPE_C32 : number % 4);
@@ -109,6 +115,16 @@ TEST(large_gemvs) {
     static const int sizes[][2] = {{2500, 21}, {3, 9001}, {290, 1100}};
     for (int i = 0; i < by_effort(3, 24, 240); i++)
         check_gemv(type_number(i), sizes[i % 3][0], sizes[i % 3][1]);
+}
+
+/* The copy of y lies on the stack for the fewer rows, and on the heap for the more. */
+TEST(large_gemvs_into_a_y_with_gaps) {
+    for (int i = 0; i < by_effort(2, 4, 40); i++) {
+        xd_gemm_desc_t desc = vary_desc(type_number(i / 2), i % 2 ? 700 : 150, 1, 120);
+        desc.shape.transa = 'N';
+        desc.shape.lda = desc.shape.m + 1;
+        check_product(desc, 3);
+    }
 }
 
 static double reduced(const matrix_t *x, const matrix_t *y) {
@@ -244,6 +260,7 @@ int main(void) {
         cmocka_unit_test(small_gemvs),
         cmocka_unit_test(gemvs_with_many_short_rows),
         cmocka_unit_test(large_gemvs),
+        cmocka_unit_test(large_gemvs_into_a_y_with_gaps),
         cmocka_unit_test(dot_products),
         cmocka_unit_test(norms_neither_overflow_nor_underflow),
         cmocka_unit_test(norms_of_special_values),
