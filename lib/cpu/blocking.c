@@ -44,9 +44,10 @@ static int balanced(int64_t total, int64_t most, int unit) {
 }
 
 /* Whether the product is summed as dot products over several blocks of k, with a B so narrow that
- * reading it again costs little. The rows of A are then best read from end to end. */
+ * reading it again costs little, as it need not be gathered. The rows of A are then best read from
+ * end to end. */
 static bool reads_long_rows(const xd_product_t *p) {
-    return p->order.lanes > 1 && p->k > p->order.kc && p->n <= THIN_COLUMNS;
+    return p->order.lanes > 1 && p->k > p->order.kc && p->n <= THIN_COLUMNS && p->b.row == 1;
 }
 
 static int block_rows(const xd_product_t *p, bool pack_a, int mr, int64_t depth) {

@@ -59,6 +59,28 @@ static xd_value_t reduce(xd_ir_t *ir, xd_value_t sums[], int rows) {
     return xd_ir_add(ir, xd_ir_add(ir, s[0], s[2]), xd_ir_add(ir, s[1], s[3]));
 }
 
+/* Reduces and stores a tile of fewer than XD_DOT_ROWS rows. Its sums share their reductions
+ * whatever their columns. The last one fills the idle lanes, so that they raise no exception of
+ * their own. */
+static void finish_few_rows(xd_ir_t *ir, xd_value_t sums[][XD_DOT_ROWS], int rows, int columns,
+                            xd_matrix_t c) {
+    const int count = rows * columns, together = count > 1 ? XD_DOT_ROWS : 1;
+    const xd_row_span_t one = xd_span(0, 1);
+    xd_value_t totals = NULL;
+    for (int at = 0; at < count; at++) {
+        if (at % together == 0) {
+            xd_value_t group[XD_DOT_ROWS];
+            for (int i = 0; i < together; i++) {
+                const int from = (int)xd_min(at + i, count - 1);
+                group[i] = sums[from % columns][from / columns];
+            }
+            totals = reduce(ir, group, together);
+        }
+        xd_value_t total = together > 1 ? xd_ir_slice(ir, totals, at % together, 1) : totals;
+        xd_emit_finish(ir, &total, &one, 1, xd_ir_at(ir, c, at / columns, 0), at % columns);
+    }
+}
+
 /* Adds one vector of steps to each sum of a tile. */
 static void emit_step(xd_ir_t *ir, xd_value_t sums[][XD_DOT_ROWS], int rows, int columns,
                       xd_matrices_t x) {
@@ -89,9 +111,13 @@ static void emit_tile(xd_ir_t *ir, xd_matrices_t x, int rows, int columns) {
     x.a = xd_ir_at(ir, x.a, lanes, 0);
     x.b = xd_ir_at(ir, x.b, lanes, 0);
     xd_loop_end(ir, &loop);
+    for (int j = 0; k % lanes && j < columns; j++)
+        add_rest(ir, sums[j], rows, x, j, k % lanes);
+    if (rows < XD_DOT_ROWS) {
+        finish_few_rows(ir, sums, rows, columns, x.c);
+        return;
+    }
     for (int j = 0; j < columns; j++) {
-        if (k % lanes)
-            add_rest(ir, sums[j], rows, x, j, k % lanes);
         xd_value_t total = reduce(ir, sums[j], rows);
         const xd_row_span_t span = xd_span(0, rows);
         xd_emit_finish(ir, &total, &span, 1, x.c, j);
@@ -111,20 +137,39 @@ static void emit_strip(xd_ir_t *ir, xd_matrices_t x, const xd_strip_t *strip) {
     }
 }
 
-/* Copies a strided B to the stack, so that it is gathered once and not for every group of rows. */
-static xd_matrix_t gather_b(xd_ir_t *ir, xd_matrix_t b) {
+/* An operand with gaps along k is gathered once if several tiles read it. The summation order then
+ * leaves it only a few lines. */
+static bool gathers_a(const xd_product_t *p) {
+    return p->a.col != 1 && p->n > XD_DOT_ROWS;
+}
+
+static bool gathers_b(const xd_product_t *p) {
+    return p->b.row != 1 && p->m > XD_DOT_ROWS;
+}
+
+int64_t xd_gathered_lanes(const xd_product_t *p) {
+    return (int64_t)p->k * (gathers_a(p) ? p->m : gathers_b(p));
+}
+
+static void copy_steps(xd_ir_t *ir, xd_matrix_t to, xd_matrix_t from, xd_row_span_t steps,
+                       int columns) {
+    for (int j = 0; j < columns; j++)
+        xd_ir_store(ir, xd_ir_load(ir, from, steps, j), to, steps, j);
+}
+
+/* Copies columns of k elements to the stack, and returns the copy. */
+static xd_matrix_t gathered(xd_ir_t *ir, xd_matrix_t from, int columns) {
     const int k = ir->plan->product.k, lanes = ir->plan->product.order.lanes;
     const xd_matrix_t copy = xd_ir_matrix(ir, ir->stack, (xd_strides_t){1, k});
     xd_matrix_t to = copy;
     xd_loop_t loop = {0};
-    xd_loop_begin(ir, &loop, xd_ir_int(ir, k / lanes), &b.base, &to.base);
-    xd_ir_store(ir, xd_ir_load(ir, b, xd_span(0, lanes), 0), to, xd_span(0, lanes), 0);
-    b = xd_ir_at(ir, b, lanes, 0);
+    xd_loop_begin(ir, &loop, xd_ir_int(ir, k / lanes), &from.base, &to.base);
+    copy_steps(ir, to, from, xd_span(0, lanes), columns);
+    from = xd_ir_at(ir, from, lanes, 0);
     to = xd_ir_at(ir, to, lanes, 0);
     xd_loop_end(ir, &loop);
-    const xd_row_span_t last = xd_span(k % lanes - lanes, lanes);
     if (k % lanes)
-        xd_ir_store(ir, xd_ir_load(ir, b, last, 0), to, last, 0);
+        copy_steps(ir, to, from, xd_span(k % lanes - lanes, lanes), columns);
     return copy;
 }
 
@@ -134,8 +179,10 @@ void xd_emit_dots(xd_ir_t *ir, xd_matrices_t x) {
     ir->steps = (int64_t)(strips[0].count + strips[1].count) *
                 (strips->columns[0].count + strips->columns[1].count) * (p->k / p->order.lanes);
     x.a = xd_ir_transposed(x.a); /* from here on, k runs down the columns of both A and B */
-    if (ir->stack)
-        x.b = gather_b(ir, x.b);
+    if (gathers_a(p))
+        x.a = gathered(ir, x.a, p->m);
+    else if (gathers_b(p))
+        x.b = gathered(ir, x.b, 1);
     for (const xd_strip_t *strip = strips; strip < strips + 2; strip++) {
         if (strip->count == 0)
             continue;

@@ -4,6 +4,9 @@
 
 #include "jit/llvm/emit/ir.h"
 
+/* The lanes of ir->stack that xd_emit_dots needs for a product. */
+int64_t xd_gathered_lanes(const xd_product_t *product);
+
 /* Emits the whole product, for a plan whose product.order.lanes is above 1. */
 void xd_emit_dots(xd_ir_t *ir, xd_matrices_t x);
 

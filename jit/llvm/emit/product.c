@@ -5,12 +5,12 @@
 #include "jit/llvm/emit/tile.h"
 #include "registry/problem/gemm/config.h"
 
-/* A gathered B for dot products, or else a lowered B and then the panels of A that are kept at
- * once. */
+/* A gathered operand for dot products, or else a lowered B and then the panels of A that are kept
+ * at once. */
 static int64_t stack_lanes(const xd_plan_t *plan) {
     const xd_product_t *p = &plan->product;
     if (p->order.lanes > 1)
-        return p->b.row != 1 && p->m > XD_DOT_ROWS ? p->k : 0;
+        return xd_gathered_lanes(p);
     int64_t height = 0;
     for (const xd_strip_t *s = plan->strips; s < plan->strips + 2 && plan->pack_a; s++)
         if (s->count)

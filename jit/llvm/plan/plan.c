@@ -262,10 +262,11 @@ static bool plan_tiles(const target_t *t, xd_plan_t *plan) {
 static void plan_dots(const target_t *t, xd_plan_t *plan) {
     const int n = t->product->n, vectors = XD_DOT_BYTES / t->size / t->lanes;
     const int widest = (int)xd_max(1, t->registers / 2 / vectors / XD_DOT_ROWS);
+    const int left = t->product->m % XD_DOT_ROWS;
     const xd_run_t whole = {widest, n / widest}, rest = {n % widest, n % widest > 0};
     plan->strips[0] =
         (xd_strip_t){XD_DOT_ROWS, t->product->m / XD_DOT_ROWS, .columns = {whole, rest}};
-    plan->strips[1] = (xd_strip_t){1, t->product->m % XD_DOT_ROWS, .columns = {whole, rest}};
+    plan->strips[1] = (xd_strip_t){left, left > 0, .columns = {whole, rest}};
 }
 
 /* Transposing A or C takes about one shuffle for each piece of 16 bytes, or less at an edge. */

@@ -27,13 +27,13 @@ static char *transpose_of(xd_gemm_shape_t *shape, xd_operand_t operand) {
 }
 
 /* The shape for a dense copy of `operand`. Only f64 and f32 with m > 1 lose their transpose, and
- * only if that leaves the order of summation as it is. */
+ * only if that leaves the order of summation as it is. Dot products read A fastest transposed. */
 static xd_gemm_shape_t dense_shape(xd_gemm_shape_t shape, xd_operand_t operand) {
     xd_gemm_shape_t plain = shape;
     *transpose_of(&plain, operand) = 'N';
     const xd_order_t before = xd_order(&shape), after = xd_order(&plain);
     if (xd_is_plain(shape.datatype) && before.kc == after.kc && before.lanes == after.lanes &&
-        shape.m > 1)
+        shape.m > 1 && (operand == XD_OPERAND_B || after.lanes == 1))
         shape = plain;
     xd_shape_tighten(&shape, operand);
     return shape;

@@ -150,15 +150,26 @@ __attribute__((noinline)) static void multiply_lines(const block_t *block, int64
         strip_of_dots(&x, i, c_row, 1);
 }
 
-/* B has gaps only if it is one column, and A only if it has a few rows. */
+/* B has gaps only if it is one column, and A only if it has a few rows. As many rows are gathered
+ * at once as there is room for beside B. */
 __attribute__((noinline)) static void multiply_gathered(const block_t *block, int64_t c_row) {
-    _Alignas(XD_CACHE_LINE) real a_copy[XD_KC_DOT], b_copy[XD_KC_DOT];
+    enum { LINES = XD_SHORT_COLUMN_BYTES / sizeof(real) };
+    _Alignas(XD_CACHE_LINE) real copies[LINES * XD_KC_DOT];
     block_t x = *block;
-    x.b = contiguous(b_copy, x.b, x.bs.row, x.k);
-    x.m = x.as.col == 1 ? x.m : 1;
-    for (int64_t i = 0; i < block->m; i += x.m) {
-        x.a = contiguous(a_copy, block->a + i * x.as.row, x.as.col, x.k);
-        x.c = block->c + i * c_row;
+    const int room = LINES - (x.bs.row != 1);
+    const int64_t ld = xd_round_up(x.k, PARTIALS);
+    x.b = contiguous(copies + room * ld, x.b, x.bs.row, x.k);
+    if (x.as.col == 1) {
+        multiply_lines(&x, c_row);
+        return;
+    }
+    x.a = copies;
+    x.as = (xd_strides_t){ld, 1};
+    for (int64_t first = 0; first < block->m; first += room) {
+        x.m = (int)xd_min(room, block->m - first);
+        for (int64_t i = 0; i < x.m; i++)
+            contiguous(copies + i * ld, block->a + (first + i) * block->as.row, block->as.col, x.k);
+        x.c = block->c + first * c_row;
         multiply_lines(&x, c_row);
     }
 }

@@ -7,6 +7,13 @@ enum { STREAM_COLUMNS = 4, STREAM_ROWS = 64, STREAM_ELEMENTS = 1 << 14 };
 /* Sizes of C, and the vectors along k from which its sums repay their reduction. */
 enum { FEW_DOTS = 6, SHORT_DOT = 8, MANY_DOTS = 32, LONG_DOT = 16 };
 
+/* Running sums wait for an FMA at each step. Up to this many steps, plus one for the reduction of
+ * each element of C, that wait is the cheaper. */
+enum { CHEAP_STEPS = 24 };
+
+/* The sizes from which dot products repay the gathering of A's rows. */
+enum { GATHERING_COLUMNS = 16, GATHERING_STEPS = 128 };
+
 xd_order_t xd_order(const xd_gemm_shape_t *s) {
     /* A row of C is a column of its transpose, with B as the matrix and A as the vector. */
     const bool row = s->m == 1;
@@ -26,8 +33,14 @@ xd_order_t xd_order(const xd_gemm_shape_t *s) {
      * vectors down the columns of C would be half empty. */
     const int64_t fewest = xd_min(s->m, s->n), most = xd_max(s->m, s->n);
     if (s->transa == 'T' && s->transb == 'N' && fewest > 1 &&
-        ((fewest <= FEW_DOTS && s->k >= SHORT_DOT * lanes) ||
+        ((fewest <= FEW_DOTS && s->k >= xd_min(SHORT_DOT * lanes, CHEAP_STEPS + fewest * most)) ||
          (most <= MANY_DOTS && s->k >= LONG_DOT * lanes)))
+        return (xd_order_t){XD_KC_DOT, lanes};
+
+    /* Each multiply-add down so short a column would use one element of B. */
+    if (s->transa == 'N' && s->transb == 'N' &&
+        (int64_t)s->m * xd_type_size(s->datatype) <= XD_SHORT_COLUMN_BYTES &&
+        s->n >= GATHERING_COLUMNS && s->k >= GATHERING_STEPS)
         return (xd_order_t){XD_KC_DOT, lanes};
 
     /* A large matrix that is read only once is best read down a few columns at a time. */

@@ -363,6 +363,10 @@ TEST(packed_operands_give_the_same_bits) {
         check_packed(vary_shape(size[0], size[1], size[2]), *state);
         check_packed(random_shape(40), *state);
     }
+    for (int i = 0; i < by_effort(2, 4, 4); i++) /* dot products, in one block of k and in two */
+        check_packed(
+            shape_of(XD_DATATYPE_F32, i & 2 ? "TN" : "NN", 3, 19, i % 2 ? 1100 : 130, 1, 1, 0.5),
+            *state);
 }
 
 TEST(other_forms_stay_on_the_cpu) {

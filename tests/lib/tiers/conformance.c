@@ -83,7 +83,7 @@ TEST(rows_columns_and_dot_products) {
  */
 TEST(dot_products_with_several_columns) {
     static const int sizes[] = {2, 3, 4, 5, 6, 7, 9, 32, 33},
-                     depths[] = {63, 64, 71, 127, 128, 139, 255, 256, 1024, 1030, 2100};
+                     depths[] = {28, 37, 63, 64, 71, 127, 128, 139, 255, 256, 1024, 1030, 2100};
     for (int i = 0; i < (on_gpu() ? by_effort(1, 2, 10) : by_effort(12, 80, 1000)); i++) {
         const int m = sizes[random_between(0, COUNT(sizes) - 1)];
         const int n = sizes[random_between(0, COUNT(sizes) - 1)];
@@ -93,6 +93,18 @@ TEST(dot_products_with_several_columns) {
     }
     for (int i = 0; i < (on_gpu() ? 1 : by_effort(4, 2 * COUNT(depths), 200)); i++)
         check(vary_shape(1 + i % 2, 2 - i % 2, depths[i % COUNT(depths)]), *state);
+}
+
+/* The sizes lie on both sides of those from which the rows of A are gathered. */
+TEST(dot_products_of_gathered_rows) {
+    static const int widths[] = {15, 16, 17, 43, 290}, depths[] = {128, 127, 139, 1024, 1030, 2100};
+    for (int i = 0; i < (on_gpu() ? by_effort(1, 2, 10) : by_effort(8, 40, 600)); i++) {
+        const int m = random_between(2, i % 2 ? 3 : 5);
+        const int n = widths[random_between(0, COUNT(widths) - 1)];
+        check(shape_of(i % 2 ? XD_DATATYPE_F64 : XD_DATATYPE_F32, "NN", m, n,
+                       depths[i / 2 % COUNT(depths)], i % 3, i % 5 ? 1 : -0.7, i % 3 * 0.5),
+              *state);
+    }
 }
 
 TEST(all_scalars) {
@@ -317,6 +329,7 @@ int main(void) {
         WITH_REGISTRY(every_depth_remainder),
         WITH_REGISTRY(rows_columns_and_dot_products),
         WITH_REGISTRY(dot_products_with_several_columns),
+        WITH_REGISTRY(dot_products_of_gathered_rows),
         WITH_REGISTRY(all_scalars),
         WITH_REGISTRY(random_shapes),
         WITH_REGISTRY(large_shapes),

@@ -129,6 +129,9 @@ TEST(every_kind_of_product) {
         check_shape(vary_shape(size[0], size[1], size[2]),
                     1 + i / COUNT(sizes) % 2 + 3 * random_between(0, 7), *state);
     }
+    for (int i = 0; i < by_effort(2, 4, 24); i++) /* dot products with fewer rows than a tile */
+        check_shape(shape_of(XD_DATATYPE_F32, i & 2 ? "TN" : "NN", 3, 19, 130, 1, 1, 0.5),
+                    1 + i % 2 + 3 * random_between(0, 7), *state);
 }
 
 /* With k = 0 and beta = 1, the epilogue meets C as it is. */
