@@ -5,12 +5,23 @@
 #include "jit/llvm/emit/tile.h"
 #include "registry/problem/gemm/config.h"
 
-/* A gathered operand for dot products, or else a lowered B and then the panels of A that are kept
- * at once. */
+/* Whether a column of C with gaps is copied to the stack. Every few steps of k merge their sums
+ * into it, and gathering and scattering it so often would take longer than the arithmetic. */
+static bool copies_c(const xd_plan_t *plan) {
+    const xd_product_t *p = &plan->product;
+    return p->order.kc == XD_KC_STREAM && p->k > p->order.kc && p->c.row != 1 && p->n == 1 &&
+           !plan->pack_a && !xd_epilogue_code(p->epilogue) &&
+           (int64_t)p->m * xd_type_size(p->type) <= XD_STACK_PANEL;
+}
+
+/* A gathered operand for dot products, or a copy of C, or else a lowered B and then the panels of A
+ * that are kept at once. */
 static int64_t stack_lanes(const xd_plan_t *plan) {
     const xd_product_t *p = &plan->product;
     if (p->order.lanes > 1)
         return xd_gathered_lanes(p);
+    if (copies_c(plan))
+        return p->m;
     int64_t height = 0;
     for (const xd_strip_t *s = plan->strips; s < plan->strips + 2 && plan->pack_a; s++)
         if (s->count)
@@ -115,9 +126,34 @@ static void emit_chain(xd_ir_t *ir, xd_matrices_t x) {
     emit_blocks(ir, &x, last, own_last);
 }
 
+static void emit_column_copy(xd_ir_t *ir, xd_matrix_t to, xd_matrix_t from) {
+    const xd_row_span_t one = xd_span(0, 1);
+    xd_loop_t loop = {0};
+    xd_loop_begin(ir, &loop, xd_ir_int(ir, ir->plan->product.m), &to.base, &from.base);
+    xd_ir_store(ir, xd_ir_load(ir, from, one, 0), to, one, 0);
+    to = xd_ir_at(ir, to, 1, 0);
+    from = xd_ir_at(ir, from, 1, 0);
+    xd_loop_end(ir, &loop);
+}
+
+static void emit_chain_on_copy_of_c(xd_ir_t *ir, xd_matrices_t x) {
+    const xd_plan_t *given = ir->plan;
+    xd_plan_t plan = *given;
+    plan.product.c = (xd_strides_t){1, 1};
+    const xd_matrix_t copy = xd_ir_matrix(ir, ir->stack, plan.product.c);
+    if (plan.product.beta != XD_SCALAR_ZERO)
+        emit_column_copy(ir, copy, x.c);
+    ir->plan = &plan;
+    emit_chain(ir, (xd_matrices_t){x.a, x.b, copy});
+    ir->plan = given;
+    emit_column_copy(ir, x.c, copy);
+}
+
 void xd_emit_product(xd_ir_t *ir, xd_matrices_t x) {
     ir->c = x.c.base;
-    if (ir->plan->product.k > ir->plan->product.order.kc)
+    if (copies_c(ir->plan))
+        emit_chain_on_copy_of_c(ir, x);
+    else if (ir->plan->product.k > ir->plan->product.order.kc)
         emit_chain(ir, x);
     else
         emit_block(ir, x);

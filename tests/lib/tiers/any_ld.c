@@ -75,6 +75,8 @@ TEST(rows_dot_products_and_chains) {
     }
     check_variants(
         desc_of(shape_of(XD_DATATYPE_F32, "NN", 3, 19, 130, 0, 1, 1), XD_PLACEMENT_HOST));
+    check_variants(
+        desc_of(shape_of(XD_DATATYPE_F64, "NT", 1, 330, 52, 0, 1, 1), XD_PLACEMENT_HOST));
 }
 
 /* A stack passes a kernel of fixed leading dimensions no sizes, but must pass them to this one. */

@@ -107,6 +107,13 @@ TEST(dot_products_of_gathered_rows) {
     }
 }
 
+TEST(a_streamed_row_with_gaps) {
+    for (int i = 0; i < by_effort(2, 6, 60); i++)
+        check(shape_of(types[i % 2], "NT", 1, random_between(330, 400), random_between(50, 60), 3,
+                       i % 5 ? 1 : -0.7, i % 3 * 0.5),
+              *state);
+}
+
 TEST(all_scalars) {
     static const double scalars[] = {0, 1, -1, 0.3};
     for (int i = 0; i < 16 * 2; i++)
@@ -330,6 +337,7 @@ int main(void) {
         WITH_REGISTRY(rows_columns_and_dot_products),
         WITH_REGISTRY(dot_products_with_several_columns),
         WITH_REGISTRY(dot_products_of_gathered_rows),
+        WITH_REGISTRY(a_streamed_row_with_gaps),
         WITH_REGISTRY(all_scalars),
         WITH_REGISTRY(random_shapes),
         WITH_REGISTRY(large_shapes),
