@@ -53,12 +53,14 @@ static void call_shapes(const xd_gemm_shape_t shapes[], int count, long rounds) 
                     die("%d x %d x %d has failed: %s", s->m, s->n, s->k, xd_last_error());
 }
 
-/* Starts a run, stopped. With `cache` NULL, it has no JIT. */
+/* Starts a run, stopped. With `cache` NULL, it has no JIT. xd counted its CPUs before this process
+ * was bound to one, so the run poses as a rank on a full node, which has no core to spare. */
 static pid_t start_run(const shapes_t *list, long rounds, const char *cache) {
     fflush(NULL);
     const pid_t child = fork();
     if (child == 0) {
         setenv(cache ? "XD_CACHE_DIR" : "XD_GEMM_JIT_MAX", cache ? cache : "0", 1);
+        setenv("OMPI_COMM_WORLD_LOCAL_SIZE", "4096", 1);
         raise(SIGSTOP);
         call_shapes(list->shapes, list->count, rounds);
         exit(0);
