@@ -38,6 +38,14 @@ xd_value_t xd_ir_offset(xd_ir_t *ir, xd_value_t address, int64_t bytes) {
     return bytes ? LLVMBuildGEP2(ir->builder, ir->byte, address, &index, 1, "") : address;
 }
 
+xd_matrix_t xd_ir_load_ld(xd_ir_t *ir, xd_matrix_t matrix) {
+    xd_value_t ld = xd_ir_field(ir, ir->i32, ir->config, matrix.ld_offset);
+    LLVMSetVolatile(ld, true);
+    matrix.ld = LLVMBuildMul(ir->builder, LLVMBuildZExt(ir->builder, ld, ir->i64, ""),
+                             xd_ir_int(ir, matrix.size), "");
+    return matrix;
+}
+
 xd_matrix_t xd_ir_at(xd_ir_t *ir, xd_matrix_t matrix, int64_t row, int64_t col) {
     const int64_t indices[] = {row, col}, strides[] = {matrix.strides.row, matrix.strides.col};
     int64_t elements = 0, lds = 0;

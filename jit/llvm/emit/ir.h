@@ -51,14 +51,18 @@ typedef struct {
     bool pairs; /* each even row is followed by the next, whatever the stride */
     /* NULL if the strides are constants. Otherwise, the bytes that XD_ANY_LD stands for in them. */
     xd_value_t ld;
+    int64_t ld_offset; /* of the leading dimension in ir->config, unless `ld` is NULL */
 } xd_matrix_t;
+
+/* Returns the matrix with `ld` loaded here from its `ld_offset`. LLVM does not move that load. */
+xd_matrix_t xd_ir_load_ld(xd_ir_t *ir, xd_matrix_t matrix);
 
 typedef struct {
     xd_matrix_t a, b, c;
 } xd_matrices_t;
 
 static inline xd_matrix_t xd_ir_matrix(const xd_ir_t *ir, xd_value_t base, xd_strides_t strides) {
-    return (xd_matrix_t){base, strides, ir->size, false, NULL};
+    return (xd_matrix_t){base, strides, ir->size, false, NULL, 0};
 }
 
 static inline xd_matrix_t xd_ir_transposed(xd_matrix_t matrix) {

@@ -47,14 +47,13 @@ static xd_matrix_t matrix_of(xd_ir_t *ir, const xd_value_t operands[XD_OPERANDS]
                                                     offsetof(xd_gemm_config_t, shape.ldc)};
     const xd_product_t *p = &ir->plan->product;
     const unsigned operand = role == XD_OPERAND_C ? role : role ^ p->swapped;
-    xd_matrix_t matrix = {operands[operand], strides, xd_stride_unit(p, role),
-                          role == XD_OPERAND_A && xd_parts(p) == 2, NULL};
-    if (p->any_ld) {
-        xd_value_t ld = xd_ir_field(ir, ir->i32, ir->config, ld_offsets[operand]);
-        matrix.ld = LLVMBuildMul(ir->builder, LLVMBuildZExt(ir->builder, ld, ir->i64, ""),
-                                 xd_ir_int(ir, matrix.size), "");
-    }
-    return matrix;
+    const xd_matrix_t matrix = {operands[operand],
+                                strides,
+                                xd_stride_unit(p, role),
+                                role == XD_OPERAND_A && xd_parts(p) == 2,
+                                NULL,
+                                ld_offsets[operand]};
+    return p->any_ld ? xd_ir_load_ld(ir, matrix) : matrix;
 }
 
 xd_matrices_t xd_ir_matrices(xd_ir_t *ir, const xd_value_t operands[XD_OPERANDS]) {

@@ -132,6 +132,12 @@ static void emit_tile(xd_ir_t *ir, const xd_strip_t *strip, int columns, xd_matr
     tile_t tile = {.strip = strip, .columns = columns};
     if (prefetches_c(ir->plan))
         prefetch_c(ir, &tile, x.c);
+    /* The addresses of such a C's rows take all the registers. A leading dimension that had to
+     * outlive them would be spilled, and reloaded at each step of k. */
+    if (x.c.ld && x.c.strides.row != 1) {
+        x.a = x.a.ld ? xd_ir_load_ld(ir, x.a) : x.a;
+        x.b = x.b.ld ? xd_ir_load_ld(ir, x.b) : x.b;
+    }
     emit_sums(ir, &tile, x);
     xd_emit_finish_tile(ir, tile.sums, strip, columns, x.c);
 }

@@ -123,13 +123,32 @@ TEST(no_loop_over_k_spills) {
     assert_int_equal(spilling, 0);
 }
 
+/* Each row of such a tile has an address of its own, and together they take all the registers. */
+TEST(nor_does_a_transposed_tile_with_any_leading_dimensions) {
+    const xd_gemm_shape_t s = shape_of(XD_DATATYPE_F32, "TT", 2, 294, 148, 0, 0.7, -1.3);
+    xd_gemm_problem_t general;
+    assert_true(xd_with_any_ld(&(xd_gemm_problem_t){s, xd_product(&s)}, &general));
+    job_t job = {.plans.count = 1};
+    assert_true(xd_plan_variation(&general.product, xd_isa_row(target->id), XD_ROLE_CALL,
+                                  (xd_variation_t){.transposed = true}, &job.plans.plan[0]));
+    if (!xd_worker_call(compile, &job, &job.reason) || !job.assembly.data) {
+        fail_msg("%s", job.reason.text);
+        return;
+    }
+    const tally_t tally = count_spills(job.assembly.data);
+    free(job.assembly.data);
+    assert_true(tally.loops > 0);
+    assert_int_equal(tally.spills, 0);
+}
+
 int main(int argc, char **argv) {
     for (int i = 0; i < COUNT(targets) && argc == 2; i++)
         if (strcmp(argv[1], xd_isa_row(targets[i].id)->name) == 0)
             target = &targets[i];
     if (!target)
         return 2;
-    const struct CMUnitTest tests[] = {cmocka_unit_test(the_count_sees_a_spill),
-                                       cmocka_unit_test(no_loop_over_k_spills)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_count_sees_a_spill), cmocka_unit_test(no_loop_over_k_spills),
+        cmocka_unit_test(nor_does_a_transposed_tile_with_any_leading_dimensions)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
