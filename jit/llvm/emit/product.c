@@ -130,8 +130,8 @@ static void emit_column_copy(xd_ir_t *ir, xd_matrix_t to, xd_matrix_t from) {
     xd_loop_t loop = {0};
     xd_loop_begin(ir, &loop, xd_ir_int(ir, ir->plan->product.m), &to.base, &from.base);
     xd_ir_store(ir, xd_ir_load(ir, from, one, 0), to, one, 0);
-    to = xd_ir_at(ir, to, 1, 0);
-    from = xd_ir_at(ir, from, 1, 0);
+    to.base = xd_ir_at(ir, to, 1, 0).base;
+    from.base = xd_ir_at(ir, from, 1, 0).base;
     xd_loop_end(ir, &loop);
 }
 
