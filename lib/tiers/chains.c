@@ -171,6 +171,17 @@ bool xd_chains_set_up(xd_reason_t *reason) {
                       pin);
 }
 
+bool xd_link_llvm_only(xd_chain_t *chain, const xd_tier_t *llvm) {
+    chain->threads = xd_threads_for;
+    chain->options.isa = xd_cpu_isa();
+    chain->tiers = (xd_tier_list_t){.count = start != GENERIC,
+                                    .links = {{llvm}},
+                                    .named = named,
+                                    .required = pinned,
+                                    .pinned = pinned && start == LLVM};
+    return !pinned || start == LLVM || start == GENERIC;
+}
+
 static int device_number(xd_placement_t placement) {
     xd_reason_t unused;
     if (placement != XD_PLACEMENT_DEVICE)

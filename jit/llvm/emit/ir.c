@@ -1,5 +1,47 @@
 #include "jit/llvm/emit/ir.h"
 
+xd_ir_t xd_ir_open(LLVMModuleRef module, xd_data_t lane, bool fused) {
+    LLVMContextRef context = LLVMGetModuleContext(module);
+    xd_ir_t ir = {.context = context,
+                  .module = module,
+                  .builder = LLVMCreateBuilderInContext(context),
+                  .fused = fused,
+                  .size = xd_type_size(lane),
+                  .byte = LLVMInt8TypeInContext(context),
+                  .address = LLVMPointerType(LLVMInt8TypeInContext(context), 0),
+                  .f16 = LLVMHalfTypeInContext(context),
+                  .f32 = LLVMFloatTypeInContext(context),
+                  .i32 = LLVMInt32TypeInContext(context),
+                  .i64 = LLVMInt64TypeInContext(context)};
+    ir.element = lane == XD_DATATYPE_F32 ? ir.f32 : ir.i32;
+    if (lane == XD_DATATYPE_F64)
+        ir.element = LLVMDoubleTypeInContext(context);
+    return ir;
+}
+
+void xd_ir_close(xd_ir_t *ir) {
+    LLVMDisposeBuilder(ir->builder);
+}
+
+/* A NULL value makes it one of LLVM's enum attributes. */
+static void add_attribute(xd_ir_t *ir, const char *name, const char *value) {
+    const unsigned length = (unsigned)strlen(name), index = (unsigned)LLVMAttributeFunctionIndex;
+    const unsigned kind = LLVMGetEnumAttributeKindForName(name, length);
+    LLVMAttributeRef attribute =
+        value ? LLVMCreateStringAttribute(ir->context, name, length, value, (unsigned)strlen(value))
+              : LLVMCreateEnumAttribute(ir->context, kind, 0);
+    LLVMAddAttributeAtIndex(ir->function, index, attribute);
+}
+
+void xd_ir_begin_function(xd_ir_t *ir, const char *name, LLVMTypeRef type) {
+    ir->function = LLVMAddFunction(ir->module, name, type);
+    LLVMSetAlignment(ir->function, XD_CACHE_LINE);
+    add_attribute(ir, "nounwind", NULL);            /* no unwind tables, which would take a page */
+    add_attribute(ir, "probe-stack", "inline-asm"); /* never step over a guard page */
+    LLVMPositionBuilderAtEnd(ir->builder,
+                             LLVMAppendBasicBlockInContext(ir->context, ir->function, ""));
+}
+
 static int lanes_of(xd_value_t value) {
     LLVMTypeRef type = LLVMTypeOf(value);
     return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? (int)LLVMGetVectorSize(type) : 1;
@@ -168,7 +210,7 @@ xd_value_t xd_ir_multiply(xd_ir_t *ir, xd_value_t x, xd_value_t y) {
 }
 
 xd_value_t xd_ir_fma(xd_ir_t *ir, xd_value_t a, xd_value_t b, xd_value_t c) {
-    if (!ir->plan->fused || xd_ir_is_integer(ir))
+    if (!ir->fused || xd_ir_is_integer(ir))
         return xd_ir_add(ir, xd_ir_multiply(ir, a, b), c);
     LLVMTypeRef type = LLVMTypeOf(a);
     return xd_ir_call(ir, "llvm.fma", &type, 1, (xd_value_t[]){a, b, c}, 3);
@@ -204,7 +246,7 @@ xd_value_t xd_ir_negate_parts(xd_ir_t *ir, xd_value_t x, bool real, bool imagina
 void xd_ir_prefetch(xd_ir_t *ir, xd_value_t address) {
     enum { READ = 0, INTO_L2 = 2, INTO_L1 = 3, DATA = 1 };
     xd_value_t args[] = {address, lane_index(ir, READ),
-                         lane_index(ir, ir->plan->fetches_to_l2 ? INTO_L2 : INTO_L1),
+                         lane_index(ir, ir->fetches_to_l2 ? INTO_L2 : INTO_L1),
                          lane_index(ir, DATA)};
     xd_ir_call(ir, "llvm.prefetch", &ir->address, 1, args, XD_COUNT(args));
 }

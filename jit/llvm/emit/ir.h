@@ -29,8 +29,10 @@ typedef struct {
     LLVMModuleRef module;
     LLVMBuilderRef builder;
     LLVMValueRef function;
-    const xd_plan_t *plan;
-    int size; /* of a lane, in bytes */
+    const xd_plan_t *plan; /* of a GEMM; NULL for other problems */
+    bool fused;            /* multiply-adds are rounded once */
+    bool fetches_to_l2;    /* prefetches go to L2, and not to L1 */
+    int size;              /* of a lane, in bytes */
     LLVMTypeRef element, byte, address, f16, f32, i32, i64;
     xd_value_t config;
     xd_value_t c;     /* where the item's C begins */
@@ -42,6 +44,13 @@ typedef struct {
     int stream_count;
     int64_t steps; /* along k, summed over all tiles; prefetches are spread over them */
 } xd_ir_t;
+
+/* Begins the state for a function on lanes of f64, f32 or i32. xd_ir_close frees its builder. */
+xd_ir_t xd_ir_open(LLVMModuleRef module, xd_data_t lane, bool fused);
+void xd_ir_close(xd_ir_t *ir);
+
+/* Adds the function to the module, and places the builder at its start. */
+void xd_ir_begin_function(xd_ir_t *ir, const char *name, LLVMTypeRef type);
 
 /* A matrix in memory. */
 typedef struct {
@@ -133,7 +142,7 @@ xd_value_t xd_ir_call(xd_ir_t *ir, const char *name, LLVMTypeRef overloads[], si
 xd_value_t xd_ir_add(xd_ir_t *ir, xd_value_t x, xd_value_t y);
 xd_value_t xd_ir_multiply(xd_ir_t *ir, xd_value_t x, xd_value_t y);
 
-/* a * b + c, which is rounded once if the plan is `fused`. */
+/* a * b + c, which is rounded once if ir->fused. */
 xd_value_t xd_ir_fma(xd_ir_t *ir, xd_value_t a, xd_value_t b, xd_value_t c);
 
 /* Exchanges the real and imaginary parts of the complex numbers in x. */

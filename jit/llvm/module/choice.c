@@ -1,20 +1,25 @@
-/* What the cache holds for a kernel is an object file, followed by an xd_timing_t. */
+/* What the cache holds for a kernel is an object file. That of a GEMM is followed by an
+ * xd_timing_t. */
 #include "jit/llvm/module/choice.h"
 
 #include "registry/cache/history.h"
 
 #include <stdlib.h>
 
-uint64_t xd_kernel_id(const xd_product_t *product, const xd_isa_t *isa, bool batch_loop) {
+uint64_t xd_id_of_key(const void *key, size_t size, const xd_isa_t *isa, bool batch_loop) {
     static _Atomic uint64_t model; /* asking the CPU is slow in a virtual machine */
     model = model ? model : xd_cpu_model();
     const uint64_t setting[] = {model, isa->id, (uint64_t)xd_llvm_module_size(), batch_loop};
-    const xd_plan_key_t key = xd_plan_key(&(xd_plan_t){.product = *product});
     xd_digest_t digest = {{0}};
     xd_digest_text(&digest, XD_LLVM_MODULE_VERSION);
     xd_digest_add(&digest, setting, sizeof setting);
-    xd_digest_add(&digest, &key, offsetof(xd_plan_key_t, choices));
+    xd_digest_add(&digest, key, size);
     return digest.word[0];
+}
+
+uint64_t xd_kernel_id(const xd_product_t *product, const xd_isa_t *isa, bool batch_loop) {
+    const xd_plan_key_t key = xd_plan_key(&(xd_plan_t){.product = *product});
+    return xd_id_of_key(&key, offsetof(xd_plan_key_t, choices), isa, batch_loop);
 }
 
 static xd_digest_t key_of(const xd_choice_t *choice) {
@@ -59,18 +64,39 @@ static bool compile_first(const void *choice, xd_bytes_t *file, xd_reason_t *rea
 
 /* The cache is asked even for plans that are already loaded, so that each build counts in
  * xd_cache_counts. */
-bool xd_load_best(const xd_choice_t *choice, xd_timing_t *timing, xd_loaded_t *loaded,
-                  xd_reason_t *reason) {
-    xd_bytes_t file;
+static bool fetch(uint64_t id, xd_digest_t key, xd_compile_fn *compile, const void *context,
+                  xd_bytes_t *file, xd_reason_t *reason) {
     char kind[XD_KIND_SIZE];
     const xd_cache_counts_t before = xd_cache_counts();
     if (!xd_may_generate_code(reason) ||
-        !xd_cache_fetch(xd_history_kind(kind, choice->id, "llvm"), key_of(choice), compile_first,
-                        choice, &file, reason))
+        !xd_cache_fetch(xd_history_kind(kind, id, "llvm"), key, compile, context, file, reason))
         return false;
     const xd_cache_counts_t after = xd_cache_counts();
     if (after.loaded + after.stored > before.loaded + before.stored)
-        xd_history_note_cached(choice->id);
+        xd_history_note_cached(id);
+    return true;
+}
+
+static bool compile_flat(const void *plan, xd_bytes_t *file, xd_reason_t *reason) {
+    return xd_llvm_emit_flat(*(const xd_flat_plan_t *)plan, XD_LLVM_OBJECT, file, reason);
+}
+
+bool xd_load_flat(xd_flat_plan_t plan, uint64_t id, xd_loaded_t *loaded, xd_reason_t *reason) {
+    xd_digest_t key = xd_llvm_generator();
+    xd_digest_add(&key, plan.bytes, plan.size);
+    xd_bytes_t file;
+    if (!fetch(id, key, compile_flat, &plan, &file, reason))
+        return false;
+    const bool done = xd_llvm_load_flat(plan, file, loaded, reason);
+    free(file.data);
+    return done;
+}
+
+bool xd_load_best(const xd_choice_t *choice, xd_timing_t *timing, xd_loaded_t *loaded,
+                  xd_reason_t *reason) {
+    xd_bytes_t file;
+    if (!fetch(choice->id, key_of(choice), compile_first, choice, &file, reason))
+        return false;
     *timing = timing_in(file);
     const bool done = xd_llvm_load(&choice->plans[timing->winner], code_in(file), loaded, reason);
     free(file.data);

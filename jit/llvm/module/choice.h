@@ -20,6 +20,9 @@ typedef struct {
  * for. */
 uint64_t xd_kernel_id(const xd_product_t *product, const xd_isa_t *isa, bool batch_loop);
 
+/* The same for any problem whose kernel is told from others by the `size` bytes at `key`. */
+uint64_t xd_id_of_key(const void *key, size_t size, const xd_isa_t *isa, bool batch_loop);
+
 /* Nanoseconds for one call. All is zero until the candidates have been timed. */
 typedef struct {
     float generic;
@@ -42,6 +45,10 @@ typedef bool xd_time_fn(const void *context, xd_timing_t *timing, xd_reason_t *r
  * unless that is candidate 0, and otherwise leaves `loaded` alone. */
 bool xd_load_winner(const xd_choice_t *choice, xd_time_fn *time, const void *context,
                     xd_timing_t *timing, xd_loaded_t *loaded, xd_reason_t *reason);
+
+/* Loads a flat plan, which has no rivals, from the disk cache or else by compiling it. `id` is from
+ * xd_id_of_key. */
+bool xd_load_flat(xd_flat_plan_t plan, uint64_t id, xd_loaded_t *loaded, xd_reason_t *reason);
 
 /* Compiles and loads plans without the disk cache. */
 bool xd_load_uncached(const xd_plans_t *plans, xd_loaded_t *loaded, xd_reason_t *reason);

@@ -134,14 +134,32 @@ bool xd_llvm_emit(const xd_plans_t *plans, xd_llvm_form_t form, xd_bytes_t *code
     return has_headroom(COMPILE_HEADROOM, reason) && module->emit(plans, form, code, reason);
 }
 
+bool xd_llvm_emit_flat(xd_flat_plan_t plan, xd_llvm_form_t form, xd_bytes_t *code,
+                       xd_reason_t *reason) {
+    return has_headroom(COMPILE_HEADROOM, reason) && module->emit_flat(plan, form, code, reason);
+}
+
+/* Fills in the `sizes` of `count` functions, and returns whether they were loaded. */
+static bool finish_loading(xd_bytes_t code, int count, xd_loaded_t *loaded) {
+    for (int i = 0; loaded->object && xd_settings()->symbols && i < count; i++)
+        loaded->sizes[i] = xd_function_size(code, i);
+    return loaded->object != NULL;
+}
+
 bool xd_llvm_load(const xd_plans_t *plans, xd_bytes_t code, xd_loaded_t *loaded,
                   xd_reason_t *reason) {
     *loaded = (xd_loaded_t){.object = NULL};
     if (has_headroom(COMPILE_HEADROOM, reason))
         loaded->object = module->load(plans, code, loaded->functions, reason);
-    for (int i = 0; loaded->object && xd_settings()->symbols && i < plans->count; i++)
-        loaded->sizes[i] = xd_function_size(code, i);
-    return loaded->object != NULL;
+    return finish_loading(code, plans->count, loaded);
+}
+
+bool xd_llvm_load_flat(xd_flat_plan_t plan, xd_bytes_t code, xd_loaded_t *loaded,
+                       xd_reason_t *reason) {
+    *loaded = (xd_loaded_t){.object = NULL};
+    if (has_headroom(COMPILE_HEADROOM, reason))
+        loaded->object = module->load_flat(plan, code, loaded->functions, reason);
+    return finish_loading(code, 1, loaded);
 }
 
 xd_digest_t xd_llvm_generator(void) {

@@ -8,7 +8,7 @@
 
 #include "jit/llvm/module/module.h"
 
-/* The code of an xd_plans_t, ready to call. */
+/* The code of an xd_plans_t or an xd_flat_plan_t, ready to call. */
 typedef struct {
     xd_llvm_object_t *object;
     xd_llvm_fn *functions[XD_MAX_PLANS]; /* NULL beyond the count of plans */
@@ -30,6 +30,12 @@ bool xd_llvm_emit(const xd_plans_t *plans, xd_llvm_form_t form, xd_bytes_t *code
  * until `object` is passed to xd_llvm_discard. */
 bool xd_llvm_load(const xd_plans_t *plans, xd_bytes_t code, xd_loaded_t *loaded,
                   xd_reason_t *reason);
+
+/* As xd_llvm_emit and xd_llvm_load, for a flat plan. */
+bool xd_llvm_emit_flat(xd_flat_plan_t plan, xd_llvm_form_t form, xd_bytes_t *code,
+                       xd_reason_t *reason);
+bool xd_llvm_load_flat(xd_flat_plan_t plan, xd_bytes_t code, xd_loaded_t *loaded,
+                       xd_reason_t *reason);
 
 /* A digest of all that code and its speed depend on but the plans: the module's build, and the
  * CPU's features and model. */

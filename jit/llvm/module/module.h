@@ -6,6 +6,7 @@
 #ifndef XD_JIT_LLVM_MODULE_MODULE_H
 #define XD_JIT_LLVM_MODULE_MODULE_H
 
+#include "jit/llvm/plan/flat.h"
 #include "jit/llvm/plan/plan.h"
 #include "registry/cache/cache.h"
 
@@ -13,7 +14,7 @@
 #define XD_LLVM_MODULE_SYMBOL "xd_llvm_module"
 
 /* Raise the last part when this interface or the meaning of a plan changes. */
-#define XD_LLVM_MODULE_VERSION XD_VERSION "-7"
+#define XD_LLVM_MODULE_VERSION XD_VERSION "-8"
 
 enum { XD_MAX_PLANS = 2 };
 
@@ -26,7 +27,7 @@ typedef struct {
 /* Cast to the type that the plan's role names. */
 typedef void xd_llvm_fn(void);
 
-/* The loaded code of one xd_plans_t. */
+/* The loaded code of one xd_plans_t or xd_flat_plan_t. */
 typedef struct xd_llvm_object xd_llvm_object_t;
 
 typedef enum { XD_LLVM_OBJECT, XD_LLVM_IR, XD_LLVM_ASSEMBLY } xd_llvm_form_t;
@@ -48,6 +49,11 @@ typedef struct {
                               xd_reason_t *reason);
     /* Call it once for each successful load. The last call for an object unmaps its functions. */
     void (*discard)(xd_llvm_object_t *object);
+    /* As `emit` and `load`, for the one function of a flat plan. */
+    bool (*emit_flat)(xd_flat_plan_t plan, xd_llvm_form_t form, xd_bytes_t *code,
+                      xd_reason_t *reason);
+    xd_llvm_object_t *(*load_flat)(xd_flat_plan_t plan, xd_bytes_t code, xd_llvm_fn **function,
+                                   xd_reason_t *reason);
 } xd_llvm_module_t;
 
 #endif

@@ -16,12 +16,20 @@ enum { NAME_SIZE = 48, BUCKETS = 256 };
 /* The JIT has one namespace, and functions are named after their plans. So an object is linked only
  * once, and all loads of the same plans share it. */
 struct xd_llvm_object {
-    xd_plan_key_t keys[XD_MAX_PLANS]; /* zeros beyond the count of plans */
-    uint64_t hash;                    /* of `keys` */
+    uint64_t hash; /* of `key` */
     int64_t references;
     LLVMOrcResourceTrackerRef tracker;
     xd_llvm_object_t *next; /* in its bucket */
+    size_t key_size;
+    char key[];
 };
+
+/* What tells one object from another: the bytes of a flat plan, or the keys of an xd_plans_t. */
+typedef struct {
+    const void *key;
+    size_t size;
+    uint64_t hash;
+} identity_t;
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's
 extern const char __ehdr_start[] __attribute__((visibility("hidden")));
@@ -119,16 +127,21 @@ static bool open_jit(const char *features, xd_reason_t *reason) {
     return true;
 }
 
-/* Returns an object with only `keys` and `hash` set. The hash is FNV-1a, since xd_digest_add does
- * nothing in a build without the cache. If different plans have the same hash, the later load fails
- * on a duplicate symbol; it never gets the wrong code. */
-static xd_llvm_object_t identify(const xd_plans_t *plans) {
-    xd_llvm_object_t object = {.hash = 0xcbf29ce484222325};
+/* The hash is FNV-1a, since xd_digest_add does nothing in a build without the cache. If different
+ * plans have the same hash, the later load fails on a duplicate symbol; it never gets the wrong
+ * code. */
+static identity_t identify(const void *key, size_t size) {
+    identity_t identity = {key, size, 0xcbf29ce484222325};
+    for (size_t i = 0; i < size; i++)
+        identity.hash = (identity.hash ^ ((const unsigned char *)key)[i]) * 0x100000001b3;
+    return identity;
+}
+
+/* The result points into `keys`. */
+static identity_t identify_plans(const xd_plans_t *plans, xd_plan_key_t keys[XD_MAX_PLANS]) {
     for (int i = 0; i < plans->count; i++)
-        object.keys[i] = xd_plan_key(&plans->plan[i]);
-    for (size_t i = 0; i < sizeof object.keys; i++)
-        object.hash = (object.hash ^ ((const unsigned char *)object.keys)[i]) * 0x100000001b3;
-    return object;
+        keys[i] = xd_plan_key(&plans->plan[i]);
+    return identify(keys, (size_t)plans->count * sizeof *keys);
 }
 
 static const char *function_name(char name[NAME_SIZE], uint64_t hash, int index) {
@@ -163,36 +176,60 @@ static bool write_module(LLVMModuleRef module, xd_llvm_form_t form, xd_bytes_t *
 }
 
 /* Each compile has an LLVM context of its own, so that no type or constant outlasts it. */
-static bool emit(const xd_plans_t *plans, xd_llvm_form_t form, xd_bytes_t *code,
-                 xd_reason_t *reason) {
-    LLVMContextRef context = LLVMContextCreate();
-    LLVMModuleRef module = LLVMModuleCreateWithNameInContext("xd", context);
+static LLVMModuleRef begin_module(void) {
+    LLVMModuleRef module = LLVMModuleCreateWithNameInContext("xd", LLVMContextCreate());
     LLVMSetTarget(module, LLVM_HOST_TRIPLE);
     LLVMSetDataLayout(module, LLVMOrcLLJITGetDataLayoutStr(jit));
-    char name[NAME_SIZE];
-    for (int i = 0; i < plans->count; i++)
-        xd_emit_function(module, function_name(name, identify(plans).hash, i), &plans->plan[i]);
+    return module;
+}
+
+/* Writes the module in the given form, and frees it with its context. */
+static bool end_module(LLVMModuleRef module, xd_llvm_form_t form, xd_bytes_t *code,
+                       xd_reason_t *reason) {
+    LLVMContextRef context = LLVMGetModuleContext(module);
     const bool written = write_module(module, form, code, reason);
     LLVMDisposeModule(module);
     LLVMContextDispose(context);
     return written;
 }
 
-/* Returns the link to the loaded object that has the same keys, or else the NULL link that ends its
+static bool emit(const xd_plans_t *plans, xd_llvm_form_t form, xd_bytes_t *code,
+                 xd_reason_t *reason) {
+    xd_plan_key_t keys[XD_MAX_PLANS];
+    const uint64_t hash = identify_plans(plans, keys).hash;
+    LLVMModuleRef module = begin_module();
+    char name[NAME_SIZE];
+    for (int i = 0; i < plans->count; i++)
+        xd_emit_function(module, function_name(name, hash, i), &plans->plan[i]);
+    return end_module(module, form, code, reason);
+}
+
+static bool emit_flat(xd_flat_plan_t plan, xd_llvm_form_t form, xd_bytes_t *code,
+                      xd_reason_t *reason) {
+    LLVMModuleRef module = begin_module();
+    char name[NAME_SIZE];
+    xd_emit_flat(module, function_name(name, identify(plan.bytes, plan.size).hash, 0), plan.bytes);
+    return end_module(module, form, code, reason);
+}
+
+/* Returns the link to the loaded object that has this identity, or else the NULL link that ends its
  * bucket. */
-static xd_llvm_object_t **find_loaded(const xd_llvm_object_t *object) {
+static xd_llvm_object_t **find_loaded(identity_t wanted) {
     static xd_llvm_object_t *buckets[BUCKETS];
-    xd_llvm_object_t **link = &buckets[object->hash % BUCKETS];
-    while (*link && memcmp((*link)->keys, object->keys, sizeof object->keys) != 0)
+    xd_llvm_object_t **link = &buckets[wanted.hash % BUCKETS];
+    while (*link &&
+           ((*link)->key_size != wanted.size || memcmp((*link)->key, wanted.key, wanted.size) != 0))
         link = &(*link)->next;
     return link;
 }
 
 static void discard(xd_llvm_object_t *object) {
-    assert(*find_loaded(object) == object && object->references > 0);
+    xd_llvm_object_t **link =
+        find_loaded((identity_t){object->key, object->key_size, object->hash});
+    assert(*link == object && object->references > 0);
     if (--object->references > 0)
         return;
-    *find_loaded(object) = object->next;
+    *link = object->next;
     succeeded(LLVMOrcResourceTrackerRemove(object->tracker), &(xd_reason_t){0});
     LLVMOrcReleaseResourceTracker(object->tracker);
     free(object);
@@ -207,12 +244,14 @@ static bool add_to_jit(xd_llvm_object_t *object, xd_bytes_t code, xd_reason_t *r
     return succeeded(LLVMOrcLLJITAddObjectFileWithRT(jit, object->tracker, copy), reason);
 }
 
-static xd_llvm_object_t *load(const xd_plans_t *plans, xd_bytes_t code, xd_llvm_fn *functions[],
-                              xd_reason_t *reason) {
-    const xd_llvm_object_t wanted = identify(plans);
-    xd_llvm_object_t **link = find_loaded(&wanted);
-    if (!*link && (*link = malloc(sizeof wanted)))
-        **link = wanted;
+/* Sets the first `count` of `functions`. */
+static xd_llvm_object_t *link_object(identity_t wanted, xd_bytes_t code, xd_llvm_fn *functions[],
+                                     int count, xd_reason_t *reason) {
+    xd_llvm_object_t **link = find_loaded(wanted);
+    if (!*link && (*link = malloc(sizeof **link + wanted.size))) {
+        **link = (xd_llvm_object_t){wanted.hash, .key_size = wanted.size};
+        memcpy((*link)->key, wanted.key, wanted.size);
+    }
     xd_llvm_object_t *object = *link;
     if (!object) {
         xd_decline(reason, "out of memory");
@@ -220,7 +259,7 @@ static xd_llvm_object_t *load(const xd_plans_t *plans, xd_bytes_t code, xd_llvm_
     }
     link_failure.text[0] = '\0';
     bool linked = object->references++ > 0 || add_to_jit(object, code, reason);
-    for (int i = 0; i < plans->count && linked; i++) {
+    for (int i = 0; i < count && linked; i++) {
         LLVMOrcExecutorAddress address = 0;
         const char *name = function_name((char[NAME_SIZE]){0}, object->hash, i);
         linked = succeeded(LLVMOrcLLJITLookup(jit, &address, name), reason);
@@ -234,6 +273,24 @@ static xd_llvm_object_t *load(const xd_plans_t *plans, xd_bytes_t code, xd_llvm_
     return NULL;
 }
 
+static xd_llvm_object_t *load(const xd_plans_t *plans, xd_bytes_t code, xd_llvm_fn *functions[],
+                              xd_reason_t *reason) {
+    xd_plan_key_t keys[XD_MAX_PLANS];
+    return link_object(identify_plans(plans, keys), code, functions, plans->count, reason);
+}
+
+static xd_llvm_object_t *load_flat(xd_flat_plan_t plan, xd_bytes_t code, xd_llvm_fn **function,
+                                   xd_reason_t *reason) {
+    return link_object(identify(plan.bytes, plan.size), code, function, 1, reason);
+}
+
 extern __attribute__((visibility("default"))) const xd_llvm_module_t xd_llvm_module;
-const xd_llvm_module_t xd_llvm_module = {
-    XD_LLVM_MODULE_VERSION, sizeof(xd_plan_t), __ehdr_start, open_jit, emit, load, discard};
+const xd_llvm_module_t xd_llvm_module = {XD_LLVM_MODULE_VERSION,
+                                         sizeof(xd_plan_t),
+                                         __ehdr_start,
+                                         open_jit,
+                                         emit,
+                                         load,
+                                         discard,
+                                         emit_flat,
+                                         load_flat};

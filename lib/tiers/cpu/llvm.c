@@ -38,7 +38,7 @@ static bool accept(const xd_request_t *request, xd_reason_t *reason) {
     return xd_request_passes_gate(request, reason);
 }
 
-static bool open_module(const xd_tier_t *tier, const xd_chain_t *chain, xd_reason_t *reason) {
+bool xd_open_llvm_tier(const xd_tier_t *tier, const xd_chain_t *chain, xd_reason_t *reason) {
     (void)tier, (void)chain;
     const xd_isa_id_t isa = xd_cpu_isa()->id;
     char features[256];
@@ -258,7 +258,7 @@ static bool list(const xd_tier_t *tier, const xd_request_t *request, xd_listing_
 
 const xd_tier_t xd_llvm_tier = {.name = "llvm",
                                 .accept = accept,
-                                .open = open_module,
+                                .open = xd_open_llvm_tier,
                                 .build = build,
                                 .tune = tune,
                                 .extend = extend,
