@@ -72,12 +72,15 @@ foreach name, flags : converters + {'baseline': []}
       '-DXD_FIND_OWN=xd_@0@_find_own'.format(name), '-fno-trapping-math', flags])}
 endforeach
 
+subdir('cpu/solve')
+
 # All but the CPU's description and its kernels, for which a test has stand-ins.
 core = static_library('core',
   registry_sources,
   llvm_host_sources,
   gpu_sources,
   shader_table,
+  solve_sources,
   'api/best.c',
   'api/cache.c',
   'api/caps.c',

@@ -29,6 +29,7 @@ registry_sources = error_source + files(
   'problem/gemm/shape.c',
   'problem/gemv.c',
   'problem/reduction.c',
+  'problem/solve.c',
   'problem/syrk.c',
   'queue.c',
   'registry.c',

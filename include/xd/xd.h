@@ -15,6 +15,7 @@
 #include <xd/gemm.h>
 #include <xd/packed.h>
 #include <xd/registry.h>
+#include <xd/solve.h>
 #include <xd/stack.h>
 #include <xd/syrk.h>
 #include <xd/threads.h>

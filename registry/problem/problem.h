@@ -11,6 +11,7 @@
 #include "registry/problem/fft_plan.h"
 #include "registry/problem/gemm/product.h"
 #include "registry/problem/key.h"
+#include "registry/problem/solve.h"
 
 /* Keeps the keys of different kinds apart. A kind that a test defines takes XD_KIND_COUNT. */
 typedef enum {
@@ -19,6 +20,7 @@ typedef enum {
     XD_KIND_GEMV,
     XD_KIND_REDUCTION,
     XD_KIND_FFT,
+    XD_KIND_SOLVE,
     XD_KIND_COUNT
 } xd_kind_id_t;
 
@@ -59,6 +61,7 @@ typedef struct {
         xd_gemv_problem_t gemv;
         xd_reduction_problem_t reduction;
         xd_fft_problem_t fft;
+        xd_solve_problem_t solve;
         int64_t other[XD_KEY_WORDS]; /* for a kind that has no member here, such as a test's */
     };
 } xd_problem_t;
@@ -84,7 +87,7 @@ typedef struct xd_problem_kind {
 } xd_problem_kind_t;
 
 extern const xd_problem_kind_t xd_gemm_kind, xd_syrk_kind, xd_gemv_kind, xd_reduction_kind,
-    xd_fft_kind;
+    xd_solve_kind, xd_fft_kind;
 
 /* `chain` is the number of a chain. */
 static inline xd_key_t xd_problem_key(const xd_problem_t *problem, int chain, bool exact) {

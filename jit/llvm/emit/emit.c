@@ -3,6 +3,7 @@
 
 #include "jit/llvm/emit/batch.h"
 #include "jit/llvm/emit/product.h"
+#include "jit/llvm/emit/solve.h"
 #include "jit/llvm/plan/flat.h"
 
 static void begin_function(xd_ir_t *ir, const char *name) {
@@ -35,6 +36,7 @@ void xd_emit_function(LLVMModuleRef module, const char *name, const xd_plan_t *p
 }
 
 void xd_emit_flat(LLVMModuleRef module, const char *name, const void *plan) {
-    static xd_flat_emitter_fn *const emitters[XD_EMITTER_COUNT] = {NULL};
+    static xd_flat_emitter_fn *const emitters[XD_EMITTER_COUNT] = {[XD_EMITTER_SOLVE] =
+                                                                       xd_emit_solve};
     emitters[*(const xd_emitter_t *)plan](module, name, plan);
 }

@@ -1,28 +1,11 @@
 /* Promotion changes no bit in any rounding or flushing mode. The operands and scalars are drawn so
  * that inputs, sums and results are often subnormal, or zeros of either sign. */
+#include "tests/support/modes.h"
 #include "tests/support/gemm/typed.h"
 
 #include <fenv.h>
 #include <float.h>
 #include <math.h>
-
-enum { FLUSH_RESULTS = 1, FLUSH_INPUTS = 2, FLUSH_MODES = 4 };
-
-/* AArch64 has one switch for flushing both inputs and results. */
-static void set_flushing(int mode) {
-#if defined(__x86_64__)
-    enum { FTZ = 0x8000, DAZ = 0x40 };
-    __builtin_ia32_ldmxcsr((__builtin_ia32_stmxcsr() & ~(unsigned)(FTZ | DAZ)) |
-                           (mode & FLUSH_RESULTS ? FTZ : 0) | (mode & FLUSH_INPUTS ? DAZ : 0));
-#elif defined(__aarch64__)
-    enum { FZ = 1 << 24 };
-    uint64_t control;
-    __asm__ volatile("mrs %0, fpcr" : "=r"(control));
-    __asm__ volatile("msr fpcr, %0" : : "r"(mode ? control | FZ : control & ~(uint64_t)FZ));
-#else
-    (void)mode;
-#endif
-}
 
 static double least_normal(xd_data_t type) {
     return type == XD_DATATYPE_F64 ? DBL_MIN : type == XD_DATATYPE_F16 ? 0x1p-14 : FLT_MIN;

@@ -1,0 +1,211 @@
+/* The entry points that run solves. */
+#include "lib/api/solve/config.h"
+
+#include "lib/batch/tasks.h"
+#include "lib/ops/solve/solve.h"
+#include "lib/threads/threads.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+XD_INLINE xd_status_t check_arrays(const xd_solve_config_t *config, const void *a, const int ipiv[],
+                                   const void *b, const int info[]) {
+    if (!a && config->needs_a)
+        return xd_fail_null("a");
+    if (!ipiv && config->needs_ipiv)
+        return xd_fail_null("ipiv");
+    if (!b && config->needs_b)
+        return xd_fail_null("b");
+    return !info && config->needs_info ? xd_fail_null("info") : XD_OK;
+}
+
+__attribute__((cold)) static xd_status_t refuse_pivots(const int ipiv[], int n, int64_t first) {
+    int64_t i = first * n;
+    while (ipiv[i] >= 1 && ipiv[i] <= n)
+        i++;
+    return xd_fail(XD_ERROR_ARGUMENT,
+                   "ipiv[%" PRId64 "], a pivot of item %" PRId64
+                   ", is %d, but must be from 1 to n, which is %d",
+                   i, i / n, ipiv[i], n);
+}
+
+/* Checks the pivots that a GETRS is given for the items from `first` until `end`. */
+XD_INLINE xd_status_t check_pivots(const xd_solve_config_t *config, const int ipiv[], int64_t first,
+                                   int64_t end) {
+    if (!config->needs_ipiv || config->needs_info)
+        return XD_OK;
+    const int n = config->problems[0].solve.n;
+    unsigned outside = 0; /* its top bit is set by a pivot that is too low or too high */
+    for (int64_t i = first * n; i < end * n; i++)
+        outside |= ((unsigned)ipiv[i] - 1) | ((unsigned)n - (unsigned)ipiv[i]);
+    return outside >> 31 ? refuse_pivots(ipiv, n, first) : XD_OK;
+}
+
+/* Refuses a stride by which neighbouring items would write the same element. A larger one may still
+ * put them side by side, within the leading dimension. */
+static xd_status_t check_stride(const char *name, int64_t stride, int rows, int cols, int ld) {
+    const uint64_t distance = stride < 0 ? 0 - (uint64_t)stride : (uint64_t)stride;
+    if (distance >= (uint64_t)cols * (uint64_t)ld)
+        return XD_OK;
+    const int64_t col = (int64_t)distance / ld, row = (int64_t)distance % ld;
+    if (row >= rows && (ld - row >= rows || col + 1 == cols))
+        return XD_OK;
+    return xd_fail(XD_ERROR_ARGUMENT,
+                   "%s is %" PRId64 ", so items of %d x %d with a leading dimension of %d overlap, "
+                   "but the operation writes them",
+                   name, stride, rows, cols, ld);
+}
+
+static xd_status_t check_strides(const xd_solve_config_t *config, const xd_solve_batch_t *batch) {
+    const xd_solve_problem_t *p = batch->problem;
+    xd_status_t status = XD_OK;
+    if (config->needs_info && (batch->count > 1 || batch->stride_a == 0))
+        status = check_stride("stride_a", batch->stride_a, p->n, p->n, p->lda);
+    if (status == XD_OK && config->needs_b && batch->count > 1)
+        status = check_stride("stride_b", batch->stride_b, p->steps.by_rows ? p->nrhs : p->n,
+                              p->steps.by_rows ? p->n : p->nrhs, p->ldb);
+    return status;
+}
+
+XD_INLINE xd_status_t note(const char *event, const xd_solve_config_t *config, bool grouped,
+                           int64_t items) {
+    const xd_slot_t *slot = config->slots[grouped];
+    return slot && !xd_slot_is_counting(slot)
+               ? XD_OK
+               : xd_note_solve(event, config, grouped, (uint64_t)items);
+}
+
+/* NULL while the generic kernel runs these calls. */
+XD_INLINE xd_solve_fn *generated(const xd_solve_config_t *config, bool grouped) {
+    const xd_slot_t *slot = config->slots[grouped];
+    return slot ? (xd_solve_fn *)xd_entry_point(xd_slot_cpu_kernel(slot), XD_ENTRY_CALL) : NULL;
+}
+
+/* Allocates the workspaces of `*tasks` tasks, or else of one, and then sets `*tasks` to 1. */
+static xd_status_t allocate(const xd_solve_config_t *config, int *tasks, void **workspaces) {
+    const size_t each = config->workspace, most = PTRDIFF_MAX;
+    *workspaces = NULL;
+    if (*tasks > 1 && each <= most / (size_t)*tasks)
+        *workspaces = aligned_alloc(XD_CACHE_LINE, each * (size_t)*tasks);
+    if (!*workspaces && each <= most) {
+        *tasks = 1;
+        *workspaces = aligned_alloc(XD_CACHE_LINE, each);
+    }
+    return *workspaces ? XD_OK
+                       : xd_fail(XD_ERROR_MEMORY, "out of memory for the factors of an inverse");
+}
+
+__attribute__((noinline)) static xd_status_t call_generic(const xd_solve_config_t *config, void *a,
+                                                          int ipiv[], void *b, int *result) {
+    xd_solve_item_t item = {.a = a, .b = b};
+    item.ipiv = ipiv;
+    if (config->workspace && allocate(config, &(int){1}, &item.workspace) != XD_OK)
+        return XD_ERROR_MEMORY;
+    *result = xd_solve_item(&config->problems[0].solve, &item);
+    if (item.workspace)
+        free(item.workspace);
+    return XD_OK;
+}
+
+xd_status_t xd_solve_call(const xd_solve_config_t *config, void *a, int ipiv[], void *b,
+                          int *info) {
+    if (!config)
+        return xd_fail_null("config");
+    xd_status_t status = check_arrays(config, a, ipiv, b, info);
+    if (status == XD_OK)
+        status = check_pivots(config, ipiv, 0, 1);
+    int result = 0;
+    if (status == XD_OK && config->needs_a && (status = note("call", config, false, 1)) == XD_OK) {
+        const xd_running_t running = xd_begin_uses(config->slots[0], 1);
+        xd_solve_fn *kernel = generated(config, false);
+        if (!kernel || !kernel(a, ipiv, b, NULL))
+            status = call_generic(config, a, ipiv, b, &result);
+        xd_end_uses(config->slots[0], running);
+    }
+    if (status == XD_OK && info)
+        *info = result;
+    return status;
+}
+
+static void run_task(const void *job, int tid, int ntasks) {
+    xd_solve_items(job, xd_solve_share(job, tid, ntasks), xd_solve_share(job, tid + 1, ntasks),
+                   tid);
+}
+
+/* Runs checked items. Unless the batch is `serial`, they are all that it has. */
+static xd_status_t run_batch(const xd_solve_config_t *config, xd_solve_batch_t *batch,
+                             int64_t first, int64_t end) {
+    const bool grouped = batch->count > 1;
+    const xd_problem_t *problem = &config->problems[grouped];
+    xd_slot_t *slot = config->slots[grouped];
+    const double cost =
+        (slot ? slot->job.cost : problem->kind->cost(problem).nanoseconds) * (double)(end - first);
+    int tasks = batch->first.serial ? 1 : (int)xd_min(batch->count, xd_threads_for(cost));
+    xd_status_t status = note("batch", config, grouped, end - first);
+    if (status == XD_OK && config->workspace)
+        status = allocate(config, &tasks, &batch->first.workspace);
+    if (status != XD_OK)
+        return status;
+    const xd_running_t running = xd_begin_uses(slot, (uint64_t)(end - first));
+    xd_set_last_tier(xd_active_kernel(config->chain, slot)->tier->name);
+    batch->generated_single = generated(config, false);
+    batch->generated_group = generated(config, true);
+    if (tasks > 1)
+        xd_run_tasks(run_task, batch, cost, tasks);
+    else
+        xd_solve_items(batch, first, end, 0);
+    xd_end_uses(slot, running);
+    if (batch->first.workspace)
+        free(batch->first.workspace);
+    return XD_OK;
+}
+
+static xd_status_t check_and_run(const xd_solve_config_t *config, xd_solve_batch_t *batch,
+                                 xd_task_t task) {
+    if (!config)
+        return xd_fail_null("config");
+    if (batch->count < 0)
+        return xd_fail(XD_ERROR_ARGUMENT, "batchsize is %" PRId64 ", but must not be negative",
+                       batch->count);
+    xd_status_t status = xd_check_task(task);
+    if (status != XD_OK || batch->count == 0)
+        return status;
+    batch->problem = &config->problems[1].solve;
+    /* Strides that are not used may be anything, and must not enter any arithmetic. */
+    batch->stride_a = batch->count > 1 ? batch->stride_a : batch->stride_a != 0;
+    batch->stride_b = batch->count > 1 && config->needs_b ? batch->stride_b : 0;
+    const int64_t first = xd_solve_share(batch, task.tid, task.ntasks),
+                  end = xd_solve_share(batch, task.tid + 1, task.ntasks);
+    status = check_arrays(config, batch->first.a, batch->first.ipiv, batch->first.b, batch->info);
+    if (status == XD_OK)
+        status = check_strides(config, batch);
+    if (status == XD_OK)
+        status = batch->stride_a ? check_pivots(config, batch->first.ipiv, first, end)
+                                 : check_pivots(config, batch->first.ipiv, 0, 1);
+    if (status != XD_OK || first == end)
+        return status;
+    if (config->needs_a)
+        return run_batch(config, batch, first, end);
+    if (batch->info)
+        memset(batch->info + first, 0, (size_t)(end - first) * sizeof(int));
+    return XD_OK;
+}
+
+// NOLINTBEGIN(readability-non-const-parameter): it misses their use in an initialiser
+
+xd_status_t xd_solve_strided(void *a, int64_t stride_a, int ipiv[], void *b, int64_t stride_b,
+                             int info[], int64_t batchsize, const xd_solve_config_t *config) {
+    xd_solve_batch_t batch = {
+        NULL, {a, ipiv, b, .serial = false}, stride_a, stride_b, info, .count = batchsize};
+    return check_and_run(config, &batch, (xd_task_t){0, 1});
+}
+
+xd_status_t xd_solve_strided_task(void *a, int64_t stride_a, int ipiv[], void *b, int64_t stride_b,
+                                  int info[], int64_t batchsize, const xd_solve_config_t *config,
+                                  int tid, int ntasks) {
+    xd_solve_batch_t batch = {
+        NULL, {a, ipiv, b, .serial = true}, stride_a, stride_b, info, .count = batchsize};
+    return check_and_run(config, &batch, (xd_task_t){tid, ntasks});
+}
+
+// NOLINTEND(readability-non-const-parameter)

@@ -1,0 +1,139 @@
+/* The entry points that make the config of a solve, promote it, and tell what xd does with it. */
+#include "lib/api/solve/config.h"
+
+#include "lib/ops/solve/solve.h"
+#include "lib/tiers/cpu/generic.h"
+#include "lib/tiers/solve/llvm.h"
+#include "registry/base/signals.h"
+
+static xd_chain_t chain;
+static bool chain_can_run; /* whatever tier is pinned */
+
+/* The fallback has no entry point, since callers run the generic kernel themselves. They also count
+ * and sample their own uses, so this stands for `sampling` only to switch the meter on. */
+static void never_called(void) {
+}
+
+static void set_up_chain(void) {
+    chain_can_run = xd_link_llvm_only(&chain, &xd_llvm_solve_tier);
+    chain.fallback = (xd_fallback_t){{.tier = &xd_generic_tier}, .sampling = never_called};
+}
+
+/* Sets up the library and the chain, and reads the problems of single calls and of batches. */
+static xd_status_t admit(const xd_solve_desc_t *desc, xd_problem_t problems[2]) {
+    static xd_once_t once;
+    problems[0] = (xd_problem_t){.kind = &xd_solve_kind};
+    xd_status_t status = xd_start();
+    if (status == XD_OK)
+        status = xd_solve_read_desc(desc, &problems[0].solve);
+    problems[1] = problems[0];
+    problems[1].solve.grouped = true;
+    if (status != XD_OK)
+        return status;
+    xd_once(&once, set_up_chain);
+    return chain_can_run ? XD_OK : xd_refuse_pin("only generic and llvm run solves");
+}
+
+xd_status_t xd_note_solve(const char *event, const xd_solve_config_t *config, bool grouped,
+                          uint64_t items) {
+    return xd_note_use(&(xd_use_t){event, config->registry, config->chain, config->slots[grouped],
+                                   &config->problems[grouped], items, true});
+}
+
+/* No config is kept that lacks a slot only because memory is exhausted. */
+static xd_handle_t *add_config(xd_solve_config_t *config, const xd_key_t *key) {
+    const xd_solve_problem_t *p = &config->problems[0].solve;
+    for (int i = 0; i < 2; i++) {
+        config->slots[i] = xd_registry_slot(config->registry, &chain, &config->problems[i]);
+        if (!config->slots[i] && config->registry->slots.count < XD_MAX_SLOTS)
+            return NULL;
+    }
+    config->needs_info = p->n > 0 && p->steps.factor != XD_FACTOR_NONE;
+    config->needs_b = p->n > 0 && xd_solve_has_b(p);
+    config->needs_a = config->needs_info || config->needs_b;
+    config->needs_ipiv = config->needs_a && xd_solve_has_ipiv(p);
+    config->workspace = xd_solve_workspace(p);
+    return xd_registry_intern(config->registry, key, config, sizeof *config);
+}
+
+const xd_solve_config_t *xd_solve_dispatch(const xd_solve_desc_t *desc, xd_registry_t *registry) {
+    xd_solve_config_t fresh = {.registry = xd_registry_or_default(registry), .chain = &chain};
+    if (admit(desc, fresh.problems) != XD_OK)
+        return NULL;
+    const xd_key_t key = xd_problem_key(&fresh.problems[0], chain.number, true);
+    xd_handle_t *handle = xd_table_find(&fresh.registry->handles, &key);
+    if (!handle && !(handle = add_config(&fresh, &key))) {
+        xd_fail(XD_ERROR_MEMORY, "out of memory for a config");
+        return NULL;
+    }
+    const xd_solve_config_t *config = (const void *)handle->data;
+    return !config->needs_a || xd_note_solve("dispatch", config, false, 0) == XD_OK ? config : NULL;
+}
+
+xd_status_t xd_solve_promote(const xd_solve_config_t *config) {
+    if (!config)
+        return xd_fail_null("config");
+    for (int i = 0; i < 2; i++)
+        if (config->slots[i])
+            xd_slot_promote_now(config->slots[i]);
+    return XD_OK;
+}
+
+const char *xd_solve_tier(const xd_solve_config_t *config) {
+    if (!config) {
+        xd_fail_null("config");
+        return "";
+    }
+    const xd_slot_t *batches = config->slots[1];
+    return xd_active_kernel(&chain,
+                            batches && xd_slot_is_built(batches) ? batches : config->slots[0])
+        ->tier->name;
+}
+
+xd_status_t xd_solve_explain(const xd_solve_desc_t *desc, xd_explanation_t *explanation) {
+    if (!explanation)
+        return xd_fail_null("explanation");
+    xd_problem_t problems[2];
+    xd_status_t status = admit(desc, problems);
+    if (status == XD_OK)
+        status = xd_explain_problem(&chain, &problems[1], explanation);
+    if (status != XD_OK || explanation->count == 0)
+        return status;
+    const xd_gate_t of_batches = explanation->gates[0];
+    status = xd_explain_problem(&chain, &problems[0], explanation);
+    if (status == XD_OK)
+        explanation->gates[explanation->count++] = of_batches;
+    return status;
+}
+
+typedef struct {
+    xd_problem_t problems[2];
+    xd_listing_t listing;
+    char *code;
+    xd_reason_t reason; /* why `code` is NULL */
+} listing_t;
+
+/* Runs on the worker. The chain is pinned so that the tier skips its speed gate. */
+static void list(void *context) {
+    listing_t *l = context;
+    const xd_tier_t *tier = &xd_llvm_solve_tier;
+    xd_chain_t pinned = {.tiers.pinned = true};
+    for (int grouped = 1; grouped >= 0 && !l->code; grouped--) {
+        const xd_request_t request = {l->problems[grouped], &pinned, NULL};
+        if (tier->accept(&request, &l->reason) && tier->open(tier, &pinned, &l->reason))
+            tier->list(tier, &request, l->listing, &l->code, &l->reason);
+    }
+}
+
+char *xd_solve_listing(const xd_solve_desc_t *desc, xd_listing_t listing) {
+    if ((unsigned)listing > XD_LISTING_ASSEMBLY) {
+        xd_fail(XD_ERROR_ARGUMENT,
+                "listing is %d, but for a solve it must be XD_LISTING_IR or XD_LISTING_ASSEMBLY",
+                (int)listing);
+        return NULL;
+    }
+    listing_t l = {.listing = listing};
+    if (admit(desc, l.problems) == XD_OK && (!xd_worker_call(list, &l, &l.reason) || !l.code))
+        xd_fail_with(&l.reason);
+    return l.code;
+}

@@ -1,0 +1,253 @@
+/* Part of kernel_tmpl.c: runs a group, which has one item in each lane. The matrices are transposed
+ * into a buffer on the stack, where the algorithms are those of one matrix with vectors for
+ * numbers. */
+
+typedef struct {
+    const xd_solve_problem_t *problem;
+    const xd_lane_offsets_t *offsets;
+    int n;
+    /* Element (i, j) is a[rows[i] + j]. Either triangle is held as a packed lower one. */
+    vector *a;
+    int rows[XD_SOLVE_LEAF];
+    vector *scales; /* the reciprocals of the diagonal */
+    vector *pivots; /* counted from 0, as real numbers */
+    /* Bit i of partners[k]: some lane exchanges row k with row i. */
+    uint32_t partners[XD_SOLVE_LEAF];
+} group_t;
+
+XD_INLINE void move_matrix(group_t *g, real *a, const bool out) {
+    const xd_solve_steps_t *steps = &g->problem->steps;
+    for (int j = 0; j < g->n; j++, a += g->problem->lda) {
+        const xd_column_part_t run = xd_solve_column(steps, g->n, j);
+        const bool mirrored = steps->part == XD_PART_UPPER;
+        (out ? write_run : read_run)(g->a + (mirrored ? g->rows[j] : j),
+                                     mirrored ? adjacent : g->rows + run.first, a + run.first,
+                                     g->offsets->a, run.count);
+    }
+}
+
+/* Line c is the vectors lines[places[c] + p * along]. Reduces the one at p = depth by the products
+ * of those before it with y[p * y_step]. */
+XD_INLINE void reduce_tile(vector *lines, const int places[], int64_t along, const vector *y,
+                           int64_t y_step, int depth, const int count) {
+    vector *line[8], s[8];
+    UNROLL for (int c = 0; c < count; c++) {
+        line[c] = lines + places[c];
+        s[c] = line[c][depth * along];
+    }
+    ROLLED for (int64_t p = 0; p < depth; p++) {
+        UNROLL for (int c = 0; c < count; c++)
+            s[c] = fnmadd(line[c][p * along], y[p * y_step], s[c]);
+    }
+    UNROLL for (int c = 0; c < count; c++)
+        line[c][depth * along] = s[c];
+}
+
+XD_INLINE void reduce_lines(vector *lines, const int places[], int count, int64_t along,
+                            const vector *y, int64_t y_step, int depth) {
+    if (depth == 0)
+        return;
+    for (; count >= 8; count -= 8, places += 8)
+        reduce_tile(lines, places, along, y, y_step, depth, 8);
+    if (count & 4)
+        reduce_tile(lines, places, along, y, y_step, depth, 4);
+    places += count & 4;
+    if (count % 4 == 3)
+        reduce_tile(lines, places, along, y, y_step, depth, 3);
+    else if (count % 4 == 2)
+        reduce_tile(lines, places, along, y, y_step, depth, 2);
+    else if (count % 4 == 1)
+        reduce_tile(lines, places, along, y, y_step, depth, 1);
+}
+
+/* Sets scales[k]. False if a lane's divisor has no reciprocal to multiply by. */
+XD_INLINE bool invert_diagonal(group_t *g, int k) {
+    const vector divisor = g->a[g->rows[k] + k];
+    if (bits_of(at_least(magnitude(divisor), splat(LEAST_NORMAL))) != ALL_LANES)
+        return false;
+    g->scales[k] = splat(1) / divisor;
+    return true;
+}
+
+XD_INLINE void scale_column(group_t *g, int k) {
+    const vector scale = g->scales[k];
+    for (int i = k + 1; i < g->n; i++)
+        g->a[g->rows[i] + k] *= scale;
+}
+
+/* The diagonal is reduced first, so that its root and reciprocal overlap the rest of the column. */
+static bool group_cholesky(group_t *g) {
+    for (int k = 0; k < g->n; k++) {
+        vector *row = g->a + g->rows[k];
+        reduce_tile(row, adjacent, 1, row, 1, k, 1);
+        if (bits_of(greater(row[k], splat(0))) != ALL_LANES)
+            return false;
+        row[k] = root(row[k]);
+        g->scales[k] = splat(1) / row[k];
+        reduce_lines(g->a, g->rows + k + 1, g->n - k - 1, 1, row, 1, k);
+        scale_column(g, k);
+    }
+    return true;
+}
+
+XD_INLINE void exchange_tile(const group_t *g, vector *x, int ld, int k, const int width) {
+    const vector pivots = g->pivots[k];
+    vector kept[8];
+    UNROLL for (int c = 0; c < width; c++)
+        kept[c] = x[k * ld + c];
+    for (uint32_t left = g->partners[k]; left; left &= left - 1) {
+        const int i = __builtin_ctz(left);
+        const mask_t chosen = equal(pivots, splat((real)i));
+        UNROLL for (int c = 0; c < width; c++) {
+            const vector other = x[i * ld + c];
+            x[i * ld + c] = blend(chosen, kept[c], other);
+            kept[c] = blend(chosen, other, kept[c]);
+        }
+    }
+    UNROLL for (int c = 0; c < width; c++)
+        x[k * ld + c] = kept[c];
+}
+
+/* Exchanges row k of x, whose rows have `cols` vectors, with each lane's pivot row. */
+static void exchange_rows(const group_t *g, vector *x, int cols, int k) {
+    if (!g->partners[k])
+        return;
+    int j = 0;
+    for (; j + 8 <= cols; j += 8)
+        exchange_tile(g, x + j, cols, k, 8);
+    if (cols & 4)
+        exchange_tile(g, x + j, cols, k, 4);
+    if (cols & 2)
+        exchange_tile(g, x + (cols & ~3), cols, k, 2);
+    if (cols & 1)
+        exchange_tile(g, x + cols - 1, cols, k, 1);
+}
+
+XD_INLINE void note_partners(group_t *g, int k) {
+    const real *lanes = (const real *)&g->pivots[k];
+    uint32_t partners = 0;
+    UNROLL for (int i = 0; i < LANES; i++)
+        partners |= 1U << (int)lanes[i];
+    g->partners[k] = partners & ~(1U << k);
+}
+
+XD_INLINE void choose_pivots(group_t *g, int k) {
+    vector row = splat((real)k), pivots = row, best = magnitude(g->a[k * g->n + k]);
+    for (int i = k + 1; i < g->n; i++) {
+        const vector candidate = magnitude(g->a[i * g->n + k]);
+        row += splat(1);
+        pivots = blend(greater(candidate, best), row, pivots);
+        best = larger(candidate, best);
+    }
+    g->pivots[k] = pivots;
+    note_partners(g, k);
+}
+
+/* Crout's order, in which each element is reduced in registers and stored once. */
+static bool group_lu(group_t *g) {
+    const int n = g->n;
+    for (int k = 0; k < n; k++) {
+        reduce_lines(g->a, g->rows + k, n - k, 1, g->a + k, n, k);
+        choose_pivots(g, k);
+        exchange_rows(g, g->a, n, k);
+        if (!invert_diagonal(g, k))
+            return false;
+        reduce_lines(g->a, adjacent + k + 1, n - k - 1, n, g->a + k * n, 1, k);
+        scale_column(g, k);
+    }
+    return true;
+}
+
+XD_INLINE void move_pivots(group_t *g, int ipiv[], const bool out) {
+    for (int i = 0; i < LANES; i++) {
+        int *own = (int *)((char *)ipiv + g->offsets->ipiv[i]);
+        real *lane = (real *)g->pivots + i;
+        for (int k = 0; k < g->n; k++) {
+            if (out)
+                own[k] = (int)lane[k * LANES] + 1;
+            else
+                lane[k * LANES] = (real)(own[k] - 1);
+        }
+    }
+}
+
+/* Prepares the sweeps with factors that the caller has given. */
+static bool adopt_factors(group_t *g, int ipiv[]) {
+    const xd_solve_steps_t *steps = &g->problem->steps;
+    for (int k = 0; k < g->n && xd_solve_has_diagonal(steps); k++)
+        if (!invert_diagonal(g, k))
+            return false;
+    if (steps->swaps != XD_SWAPS_NONE) {
+        move_pivots(g, ipiv, false);
+        for (int k = 0; k < g->n; k++)
+            note_partners(g, k);
+    }
+    return true;
+}
+
+/* Moves `width` right-hand sides from number `first` on. */
+XD_INLINE void move_sides(const group_t *g, vector *x, real *b, int first, int width,
+                          const bool out) {
+    const xd_solve_problem_t *p = g->problem;
+    const int64_t *at = p->steps.inverts ? g->offsets->a : g->offsets->b, ldb = p->ldb;
+    if (p->steps.by_rows) {
+        for (int i = 0; i < g->n; i++)
+            (out ? write_run : read_run)(x + i * width, adjacent, b + first + i * ldb, at, width);
+        return;
+    }
+    int places[XD_SOLVE_LEAF];
+    space_places(places, g->n, width);
+    for (int v = 0; v < width; v++)
+        (out ? write_run : read_run)(x + v, places, b + (first + v) * ldb, at, g->n);
+}
+
+static void solve_sides(const group_t *g, vector *x, real *b, int first, int width) {
+    const xd_solve_steps_t *steps = &g->problem->steps;
+    if (steps->inverts) {
+        for (int i = 0; i < g->n * width; i++)
+            x[i] = splat(0);
+        for (int v = 0; v < width; v++)
+            x[(first + v) * width + v] = splat(1);
+    } else {
+        move_sides(g, x, b, first, width, false);
+    }
+    for (int k = 0; k < g->n && steps->swaps == XD_SWAPS_BEFORE; k++)
+        exchange_rows(g, x, width, k);
+    for (int i = 0; i < steps->sweep_count; i++) {
+        const bool transposed = steps->sweeps[i].transposed != (steps->part == XD_PART_UPPER);
+        sweep(&(triangle_t){g->n, steps->sweeps[i], .vectors = g->a,
+                            .rows = transposed ? adjacent : g->rows,
+                            .cols = transposed ? g->rows : adjacent, .scales = g->scales},
+              x, width, false);
+    }
+    for (int k = g->n - 1; k >= 0 && steps->swaps == XD_SWAPS_AFTER; k--)
+        exchange_rows(g, x, width, k);
+    move_sides(g, x, b, first, width, true);
+}
+
+static bool run_group(const xd_solve_problem_t *p, void *a, int ipiv[], void *b,
+                      const xd_lane_offsets_t *offsets) {
+    vector buffer[XD_GROUP_BYTES / sizeof(vector)];
+    const xd_solve_steps_t *steps = &p->steps;
+    const int n = p->n;
+    group_t g; /* not cleared, which would show in the smallest problems */
+    g.problem = p, g.offsets = offsets, g.n = n;
+    g.a = buffer, g.scales = buffer + xd_group_matrix(p), g.pivots = g.scales + n;
+    for (int i = 0; i < n; i++)
+        g.rows[i] = steps->part == XD_PART_ALL ? i * n : i * (i + 1) / 2;
+    move_matrix(&g, a, false);
+    if (!(steps->factor == XD_FACTOR_NONE ? adopt_factors(&g, ipiv)
+          : steps->factor == XD_FACTOR_LU ? group_lu(&g)
+                                          : group_cholesky(&g)))
+        return false;
+    if (steps->factor != XD_FACTOR_NONE && !steps->inverts)
+        move_matrix(&g, a, true);
+    if (steps->factor == XD_FACTOR_LU && !steps->inverts)
+        move_pivots(&g, ipiv, true);
+    const int widest = (int)xd_min(SWEEP_VECTORS, xd_group_columns(p, sizeof(vector)));
+    for (int first = 0, width; first < p->nrhs; first += width) {
+        width = (int)xd_min(widest, p->nrhs - first);
+        solve_sides(&g, g.pivots + n, steps->inverts ? a : b, first, width);
+    }
+    return true;
+}

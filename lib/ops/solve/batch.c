@@ -1,0 +1,144 @@
+/* Runs a batch in groups where that is faster than item by item. All ways give the same bits. */
+#include "lib/ops/solve/solve.h"
+
+#include <stdlib.h>
+
+enum {
+    CACHED_BYTES = 8 << 20, /* a larger batch is taken to come from memory, and is prefetched */
+    AHEAD_BYTES = 4 << 10,  /* the least distance of those prefetches */
+};
+
+/* The bytes from one item to the next. */
+typedef struct {
+    int64_t a, ipiv, b;
+} strides_t;
+
+static strides_t strides_of(const xd_solve_batch_t *batch) {
+    const xd_solve_problem_t *p = batch->problem;
+    const int64_t size = xd_solve_element_size(p);
+    return (strides_t){batch->stride_a * size, batch->stride_a ? p->n * (int64_t)sizeof(int) : 0,
+                       batch->stride_b * size};
+}
+
+XD_INLINE xd_solve_item_t item_at(xd_solve_item_t item, strides_t strides, int64_t i) {
+    item.a = xd_pointer((uintptr_t)item.a + (uintptr_t)(i * strides.a));
+    item.ipiv = xd_pointer((uintptr_t)item.ipiv + (uintptr_t)(i * strides.ipiv));
+    item.b = xd_pointer((uintptr_t)item.b + (uintptr_t)(i * strides.b));
+    return item;
+}
+
+/* Shares are whole groups, unless that would leave tasks idle. */
+int64_t xd_solve_share(const xd_solve_batch_t *batch, int tid, int ntasks) {
+    if (ntasks == 1)
+        return tid * batch->count;
+    const bool grouped =
+        batch->problem->n <= XD_SOLVE_LEAF && batch->count / ntasks >= 4 * XD_SOLVE_MAX_LANES;
+    const int64_t unit = grouped ? XD_SOLVE_MAX_LANES : 1;
+    return xd_min(batch->count, xd_part_start(xd_ceil_div(batch->count, unit), tid, ntasks) * unit);
+}
+
+/* `info` has been cleared. */
+static void run_singly(const xd_solve_batch_t *batch, int64_t first, int64_t end, int workspace) {
+    const strides_t strides = strides_of(batch);
+    xd_solve_item_t base = batch->first;
+    if (base.workspace)
+        base.workspace =
+            (char *)base.workspace + (size_t)workspace * xd_solve_workspace(batch->problem);
+    for (int64_t i = first; i < end; i++) {
+        const xd_solve_item_t item = item_at(base, strides, i);
+        if (batch->generated_single && batch->generated_single(item.a, item.ipiv, item.b, NULL))
+            continue;
+        const int info = xd_solve_item(batch->problem, &item);
+        if (info != 0)
+            batch->info[i] = info;
+    }
+}
+
+/* The kernel whose groups run a problem, or NULL if items are better run singly. */
+static const xd_solve_kernel_t *group_kernel(const xd_solve_problem_t *p) {
+    const xd_solve_kernel_t *kernel = xd_own_solve_kernel(p);
+    const int size = xd_solve_element_size(p);
+    if (p->n > XD_SOLVE_LEAF || (p->steps.factor == XD_FACTOR_NONE && p->nrhs >= 2 * kernel->lanes))
+        return NULL;
+    if (xd_group_columns(p, kernel->lanes * size) >= 1)
+        return kernel;
+    /* Only the widest vectors can lack the room, and a CPU that has them has those of half the
+     * width too. */
+    return xd_solve_kernel(XD_ISA_AVX2, p->type);
+}
+
+static void set_offsets(xd_lane_offsets_t *offsets, strides_t strides, int items, int lanes) {
+    for (int i = 0; i < lanes; i++) {
+        const int64_t item = xd_min(i, items - 1);
+        offsets->a[i] = item * strides.a;
+        offsets->ipiv[i] = item * strides.ipiv;
+        offsets->b[i] = item * strides.b;
+    }
+}
+
+/* Prefetches one operand of `items` items, unless it is mostly gaps. */
+XD_INLINE void prefetch(const char *first, int64_t stride, int64_t bytes, int items) {
+    if (llabs(stride) > 2 * bytes + XD_CACHE_LINE)
+        return;
+    const char *lowest = stride < 0 ? first + (items - 1) * stride : first;
+    for (int64_t at = 0; at < items * llabs(stride); at += XD_CACHE_LINE)
+        __builtin_prefetch(lowest + at, 0, 2);
+}
+
+/* Returns the first item that it leaves, because too few remain to repay a group. */
+static int64_t run_groups(const xd_solve_batch_t *batch, const xd_solve_kernel_t *kernel,
+                          int64_t first, int64_t end) {
+    const xd_solve_problem_t *p = batch->problem;
+    const strides_t strides = strides_of(batch);
+    const int lanes = kernel->lanes, fewest = 1 + lanes / 4;
+    const int64_t size = xd_solve_element_size(p), a_bytes = size * p->n * p->n,
+                  b_bytes = xd_solve_has_b(p) ? size * p->n * p->nrhs : 0;
+    const bool streams = batch->count > CACHED_BYTES / (a_bytes + b_bytes);
+    const int64_t ahead = streams ? xd_round_up(1 + AHEAD_BYTES / (a_bytes + b_bytes), lanes) : 0;
+    xd_lane_offsets_t offsets;
+    set_offsets(&offsets, strides, lanes, lanes);
+    for (; end - first >= fewest; first += lanes) {
+        if (end - first < lanes)
+            set_offsets(&offsets, strides, (int)(end - first), lanes);
+        if (streams && first + ahead + lanes <= end) {
+            const xd_solve_item_t later = item_at(batch->first, strides, first + ahead);
+            prefetch(later.a, strides.a, a_bytes, lanes);
+            prefetch(later.b, strides.b, b_bytes, lanes);
+        }
+        const xd_solve_item_t x = item_at(batch->first, strides, first);
+        if (!(batch->generated_group ? batch->generated_group(x.a, x.ipiv, x.b, &offsets)
+                                     : kernel->run_group(p, x.a, x.ipiv, x.b, &offsets)))
+            run_singly(batch, first, xd_min(end, first + lanes), 0);
+    }
+    return first;
+}
+
+/* Whether to read a shared factor where it lies, and not copy it into the lanes of each group. */
+static bool substitutes_at_once(const xd_solve_batch_t *batch) {
+    const xd_solve_problem_t *p = batch->problem;
+    if (batch->stride_a != 0 || p->n > XD_SOLVE_LEAF)
+        return false;
+    if (p->steps.by_rows)
+        return 2 * p->nrhs > xd_own_solve_kernel(p)->lanes;
+    return !batch->generated_group || p->n >= 8;
+}
+
+void xd_solve_items(const xd_solve_batch_t *batch, int64_t first, int64_t end, int workspace) {
+    const xd_solve_problem_t *p = batch->problem;
+    if (first >= end)
+        return;
+    if (batch->info)
+        memset(batch->info + first, 0, (size_t)(end - first) * sizeof(int));
+    if (substitutes_at_once(batch)) {
+        const xd_solve_item_t x = item_at(batch->first, strides_of(batch), first);
+        xd_own_solve_kernel(p)->substitute(&(xd_substitution_t){&p->steps, p->n, p->nrhs, x.a,
+                                                                p->lda, x.ipiv, x.b, p->ldb,
+                                                                end - first, batch->stride_b});
+        return;
+    }
+    const xd_solve_kernel_t *kernel =
+        batch->generated_group ? xd_own_solve_kernel(p) : group_kernel(p);
+    if (kernel)
+        first = run_groups(batch, kernel, first, end);
+    run_singly(batch, first, end, workspace);
+}

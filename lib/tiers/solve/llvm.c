@@ -1,0 +1,79 @@
+#include "lib/tiers/solve/llvm.h"
+
+#include "jit/llvm/plan/solve.h"
+#include "lib/cpu/kernel.h"
+#include "lib/tiers/cpu/flat.h"
+#include "lib/tiers/cpu/llvm.h"
+
+enum {
+    INSTRUCTION_COST = 12000, /* the nanoseconds that LLVM takes for each */
+    MOST_INSTRUCTIONS = 3000,
+};
+
+static xd_solve_plan_t plan_of(const xd_request_t *request) {
+    return xd_plan_solve(&request->problem.solve, xd_cpu_isa());
+}
+
+/* The limit on the size is no speed gate, and so it holds for a pinned chain too. */
+static bool accept(const xd_request_t *request, xd_reason_t *reason) {
+    const xd_solve_problem_t *p = &request->problem.solve;
+    if (!XD_LLVM)
+        return xd_decline(reason, "xd was built without LLVM");
+    if (p->n == 0 || (p->steps.factor == XD_FACTOR_NONE && p->nrhs == 0))
+        return xd_decline(reason, "the solve is empty");
+    const xd_solve_plan_t plan = plan_of(request);
+    if (p->n > XD_MOST_UNROLLED || xd_solve_instructions(&plan) > MOST_INSTRUCTIONS)
+        return xd_decline(reason, "the kernel of a %s would be too long to compile quickly",
+                          p->grouped ? "batch" : "single call");
+    return xd_request_passes_gate(request, reason);
+}
+
+static bool build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason) {
+    const xd_solve_problem_t *p = &request->problem.solve;
+    const xd_solve_plan_t plan = plan_of(request);
+    char name[128];
+    snprintf(name, sizeof name, "xd_%s_%s_%c%c%c%c_%dx%d_ld%d_%d%s", xd_type(p->type)->name,
+             xd_solve_op_name(p->op), p->uplo, p->trans, p->diag, p->side, p->n, p->nrhs, p->lda,
+             p->ldb, p->grouped ? "_batch" : "");
+    return xd_build_flat(request, (xd_flat_plan_t){&plan, sizeof plan}, name, kernel, reason);
+}
+
+/* The generic kernel's loops cost about as much again as the work itself, at these sizes. */
+static xd_estimate_t estimate(const xd_request_t *request, bool extension) {
+    const xd_solve_plan_t plan = plan_of(request);
+    (void)extension;
+    return (xd_estimate_t){
+        (float)(XD_COMPILE_COST / 4.0 + (double)xd_solve_instructions(&plan) * INSTRUCTION_COST),
+        (float)request->problem.kind->cost(&request->problem).nanoseconds,
+        xd_flat_kernel_id(&request->problem)};
+}
+
+static bool describe(const xd_tier_t *tier, const xd_request_t *request, FILE *out,
+                     xd_reason_t *reason) {
+    const xd_solve_plan_t plan = plan_of(request);
+    (void)tier, (void)reason;
+    if (request->problem.solve.grouped)
+        fprintf(out, "a batch: %d items at a time", plan.items);
+    else
+        fprintf(out, "a single call");
+    fprintf(out, ", unrolled into about %d instructions", (int)xd_solve_instructions(&plan));
+    if (plan.sides < plan.nrhs)
+        fprintf(out, ", with a loop over the right-hand sides");
+    return true;
+}
+
+static bool list(const xd_tier_t *tier, const xd_request_t *request, xd_listing_t listing,
+                 char **code, xd_reason_t *reason) {
+    const xd_solve_plan_t plan = plan_of(request);
+    (void)tier;
+    return xd_list_flat((xd_flat_plan_t){&plan, sizeof plan}, listing, code, reason);
+}
+
+const xd_tier_t xd_llvm_solve_tier = {.name = "llvm",
+                                      .accept = accept,
+                                      .open = xd_open_llvm_tier,
+                                      .build = build,
+                                      .estimate = estimate,
+                                      .discard = xd_discard_flat,
+                                      .describe = describe,
+                                      .list = list};
