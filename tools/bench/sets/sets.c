@@ -3,6 +3,7 @@
 #include "../harness/own.h"
 #include "../harness/roof.h"
 #include "../peers/peers.h"
+#include "solves.h"
 
 static void race_peers(work_t work, peer_group_t peers, lineup_t lineup) {
     add_contestant(&lineup, own_contestant(&work));
@@ -155,6 +156,18 @@ const set_t sets[] = {
     {"syrk", "SYRK and SYR2K up to n = 64",
      "4 8 13 16 23 32 48 64 TN 5 13 32 64 NN 40x40x8 20x20x300", .run = run_syrks, .mean = 1.5},
     {"syrk-large", "SYRK and SYR2K at 1024", "NN 1024 TN 1024", .run = run_syrks, .least = 0.9},
+    {"solves", "batches of 200 solves in cache, with n up to 8", "2 3 4 5 6 7 8", race_solves,
+     .batched = true, .mean = 4.5, .least = 2},
+    {"solves-medium", "the same with n from 9 to 32", .generate = list_medium_solves,
+     .race = race_solves, .batched = true, .mean = 3, .least = 1.3},
+    {"solves-stream", "batches of 100 MB, with n up to 32", .generate = list_streamed_solves,
+     .race = race_streamed_solves, .mean = 2.5, .least = 1.2},
+    {"solve", "single solves with n up to 16", "2 3 4 6 8 11 13 16", race_solves, .mean = 3,
+     .least = 1.2},
+    {"solve-large", "single solves with n from 64 to 256", .generate = list_large_solves,
+     .race = race_solves, .least = 0.7},
+    {"solve-compile", "the time to compile the longest kernel of each solve",
+     .run = run_solve_compiles, .setting = "XD_GEMM_JIT_ASYNC=0"},
     {"fortran", "a call from Fortran, against one from C", "13", .run = run_fortran, .least = 0.95},
     {"drop-in", "a hot call of the drop-in BLAS, against OpenBLAS", "13", race_drop_in, .least = 3},
     {"sweep", "1,000 random forms of the drop-in's routines, against OpenBLAS", .run = run_sweep,
