@@ -1,8 +1,17 @@
 #include "jit/llvm/emit/lanes.h"
 
+/* LLVM selects instructions block by block. Within one, it spends most of its time on trying to
+ * merge the stages of a transposition, which cannot be done. */
+static void begin_block(xd_ir_t *ir) {
+    LLVMBasicBlockRef next = LLVMAppendBasicBlockInContext(ir->context, ir->function, "");
+    LLVMBuildBr(ir->builder, next);
+    LLVMPositionBuilderAtEnd(ir->builder, next);
+}
+
 /* Transposes each square of width x width lanes in `width` vectors. */
 static void transpose(xd_ir_t *ir, xd_value_t v[], int width, int lanes) {
     for (int span = 1; span < width; span *= 2) {
+        begin_block(ir);
         int even[XD_MAX_LANES], odd[XD_MAX_LANES];
         for (int i = 0; i < lanes; i++) {
             even[i] = i & span ? lanes + i - span : i;
@@ -46,6 +55,8 @@ static void move_block(xd_ir_t *ir, const xd_lane_array_t *array, const xd_value
         v[i] = store ? *elements[i].vector : xd_ir_join(ir, loaded, pieces);
     }
     transpose(ir, v, width, array->lanes);
+    if (store && pieces > 1 && width > 1)
+        begin_block(ir);
     for (int i = 0; i < width; i++) {
         for (int q = 0; q < pieces && store; q++)
             load_or_store(ir, array, starts[i + q * width], elements->index, width,

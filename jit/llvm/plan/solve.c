@@ -29,6 +29,12 @@ xd_solve_plan_t xd_plan_solve(const xd_solve_problem_t *p, const xd_isa_t *isa) 
                              sides_of(p),      isa->fused, p->steps};
 }
 
+int64_t xd_side_instructions(const xd_solve_plan_t *plan) {
+    const int64_t pairs = plan->n * (plan->n - 1) / 2;
+    return plan->steps.sweep_count * (pairs + plan->n) +
+           (plan->steps.swaps == XD_SWAPS_NONE ? 0 : 2 * pairs);
+}
+
 int64_t xd_solve_instructions(const xd_solve_plan_t *plan) {
     const xd_solve_steps_t *steps = &plan->steps;
     const int64_t n = plan->n, pairs = n * (n - 1) / 2;
@@ -45,6 +51,6 @@ int64_t xd_solve_instructions(const xd_solve_plan_t *plan) {
     if (steps->part == XD_PART_ALL && !steps->inverts)
         moved += n;
     if (steps->swaps != XD_SWAPS_NONE)
-        count += pairs * (1 + 2 * plan->sides);
-    return count + moved * move + steps->sweep_count * (pairs + n) * plan->sides;
+        count += pairs;
+    return count + moved * move + xd_side_instructions(plan) * plan->sides;
 }

@@ -25,7 +25,9 @@ typedef struct {
 
 xd_solve_plan_t xd_plan_solve(const xd_solve_problem_t *problem, const xd_isa_t *isa);
 
-/* An estimate of the function's length, for n up to XD_MOST_UNROLLED. */
+/* Estimates for n up to XD_MOST_UNROLLED: the function's length, and the arithmetic of one
+ * right-hand side. */
 int64_t xd_solve_instructions(const xd_solve_plan_t *plan);
+int64_t xd_side_instructions(const xd_solve_plan_t *plan);
 
 #endif

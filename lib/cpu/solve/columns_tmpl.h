@@ -89,25 +89,106 @@ static int cholesky(void *a, int64_t lda, int n, bool upper) {
     return info;
 }
 
-XD_INLINE int find_pivot(const real *column, int k, int rows, const access_t edges) {
+XD_INLINE vector largest_lane(vector x) {
+    UNROLL for (int stage = 0; stage < 4; stage++) {
+        if (1 << stage < LANES)
+            x = larger(interleave(x, x, 1 << stage, false), interleave(x, x, 1 << stage, true));
+    }
+    return x;
+}
+
+/* Divides the `used` rows from `i` on of column k by its pivot, which lies in row p, and subtracts
+ * their products with that row from the later columns. `scale` is the pivot's reciprocal, or NULL
+ * if it has none. */
+XD_INLINE void eliminate(real *a, int64_t lda, int n, int k, int p, int i, mask_t used,
+                         const real *scale, const access_t access) {
+    real *column = a + k * lda;
+    vector l = load_rows(used, column + i, access);
+    if (__builtin_expect(scale != NULL, 1))
+        l *= splat(*scale);
+    else if (column[p] != 0)
+        l /= splat(column[p]);
+    store_rows(used, column + i, l, access);
+    for (int j = k + 1; j < n; j++) {
+        column += lda;
+        const vector u = only(used, splat(column[p]), access);
+        store_rows(used, column + i, fnmadd(l, u, load_rows(used, column + i, access)), access);
+    }
+}
+
+/* Returns the `scale` for `eliminate`, which it keeps in `storage`, and notes a first zero pivot.
+ */
+XD_INLINE const real *take_pivot(real pivot, int k, real *storage, int *info) {
+    if (__builtin_expect(has_reciprocal(pivot), 1)) {
+        *storage = 1 / pivot;
+        return storage;
+    }
+    if (pivot == 0 && *info == 0)
+        *info = k + 1;
+    return NULL;
+}
+
+/* Has a bit for each of the rows in `left` whose magnitude no other exceeds, and none for a NaN. */
+XD_INLINE uint32_t largest_rows(const real *column, uint32_t left, int rows) {
+    vector best = splat(0);
+    for (int i = 0; i < rows; i += LANES)
+        best = larger(magnitude(load_rows(mask_of(left >> i), column + i, PADDED)), best);
+    best = largest_lane(best);
+    uint32_t found = 0;
+    for (int i = 0; i < rows; i += LANES)
+        found |= bits_of(equal(magnitude(load(column + i)), best)) << i;
+    return found & left;
+}
+
+/* Factors a copy in which the rows stay where they are, since a vector load would wait for the
+ * scalar stores of an exchange. The factors are put in order on their way to `to`. */
+static int short_lu(const real *a, int64_t lda, int rows, int n, int ipiv[], real *to,
+                    int64_t to_ld) {
+    _Alignas(XD_CACHE_LINE) real padded[XD_SOLVE_LEAF * XD_SOLVE_LEAF];
+    /* Row i of the factors is row order[i] of the copy, and places[] is the inverse of that. */
+    int order[XD_SOLVE_LEAF], places[XD_SOLVE_LEAF], info = 0;
+    memcpy(order, adjacent, sizeof order);
+    memcpy(places, adjacent, sizeof places);
+    for (int j = 0; j < n; j++)
+        copy_column(padded + j * XD_SOLVE_LEAF, (real *)a + j * lda, 0, rows, false);
+    uint32_t left = ~0U >> (32 - rows); /* the rows that have not been a pivot's */
+    for (int k = 0; k < n; k++) {
+        const real *column = padded + k * XD_SOLVE_LEAF;
+        uint32_t found =
+            isnan(column[order[k]]) ? 1U << order[k] : largest_rows(column, left, rows);
+        int p = __builtin_ctz(found);
+        while (__builtin_expect((found &= found - 1) != 0, 0))
+            p = places[__builtin_ctz(found)] < places[p] ? __builtin_ctz(found) : p;
+        const real *scale = take_pivot(column[p], k, &(real){0}, &info);
+        left &= ~(1U << p);
+        for (int i = 0; i < rows; i += LANES)
+            eliminate(padded, XD_SOLVE_LEAF, n, k, p, i, mask_of(left >> i), scale, PADDED);
+        const int place = places[p];
+        ipiv[k] = place + 1;
+        order[place] = order[k], places[order[k]] = place;
+        order[k] = p;
+    }
+    for (int i = 0; i < rows; i++) {
+        _Pragma("GCC unroll 4") for (int j = 0; j < n; j++) to[i + j * to_ld] =
+            padded[order[i] + j * XD_SOLVE_LEAF];
+    }
+    return info;
+}
+
+XD_INLINE int find_pivot(const real *column, int k, int rows) {
     const int top = k / LANES * LANES;
     if (isnan(column[k]))
         return k;
     vector best = splat(0);
     for (int i = top; i < rows; i += LANES)
-        best =
-            larger(magnitude(load_rows(lanes_between(k - i, rows - i), column + i, edges)), best);
-    UNROLL for (int stage = 0; stage < 4; stage++) {
-        if (1 << stage < LANES)
-            best = larger(interleave(best, best, 1 << stage, false),
-                          interleave(best, best, 1 << stage, true));
-    }
+        best = larger(magnitude(load_where(lanes_between(k - i, rows - i), column + i)), best);
+    best = largest_lane(best);
     /* A branch for each vector would be mispredicted, so 64 rows are compared at a time. */
     for (int first = top; first < rows; first += 64) {
         uint64_t found = 0;
         for (int i = first; i < xd_min(rows, first + 64); i += LANES) {
             const mask_t used = lanes_between(k - i, rows - i);
-            const vector x = magnitude(load_rows(used, column + i, edges));
+            const vector x = magnitude(load_where(used, column + i));
             found |= (uint64_t)(bits_of(equal(x, best)) & bits_of(used)) << (i - first);
         }
         if (found)
@@ -116,67 +197,32 @@ XD_INLINE int find_pivot(const real *column, int k, int rows, const access_t edg
     return k;
 }
 
-/* For a vector of rows from `i` on: multiplies column k by `scale` unless that is NULL, and
- * subtracts its products with row k from the later columns. */
-XD_INLINE void eliminate(real *a, int64_t lda, int n, int k, int i, mask_t used, const real *scale,
-                         const access_t access) {
-    real *column = a + k * lda;
-    vector l = load_rows(used, column + i, access);
-    if (scale) {
-        l *= splat(*scale);
-        store_rows(used, column + i, l, access);
-    }
-    for (int j = k + 1; j < n; j++) {
-        column += lda;
-        const vector u = only(used, splat(column[k]), access);
-        store_rows(used, column + i, fnmadd(l, u, load_rows(used, column + i, access)), access);
-    }
-}
-
-XD_INLINE int lu_in_place(real *a, int64_t lda, int rows, int n, int ipiv[], const access_t edges) {
+static int tall_lu(real *a, int64_t lda, int rows, int n, int ipiv[]) {
     int info = 0;
     for (int k = 0; k < n; k++) {
-        real *column = a + k * lda;
-        const int p = find_pivot(column, k, rows, edges);
-        const real pivot = column[p];
-        const bool regular = has_reciprocal(pivot);
-        real scale = 0;
-        if (__builtin_expect(regular, 1))
-            scale = 1 / pivot;
+        const int p = find_pivot(a + k * lda, k, rows);
+        const real *scale = take_pivot(a[p + k * lda], k, &(real){0}, &info);
         ipiv[k] = p + 1;
-        for (int j = 0; j < n && p != k; j++) {
+        for (int j = 0; j < n; j++) {
             const real kept = a[k + j * lda];
             a[k + j * lda] = a[p + j * lda];
             a[p + j * lda] = kept;
         }
-        if (!regular && pivot == 0 && info == 0)
-            info = k + 1;
-        for (int i = k + 1; i < rows && !regular && pivot != 0; i++)
-            column[i] /= pivot;
         for (int i = (k + 1) / LANES * LANES; i < rows; i += LANES) {
             const mask_t used = lanes_between(k + 1 - i, rows - i);
             if (i > k && i + LANES <= rows)
-                eliminate(a, lda, n, k, i, used, regular ? &scale : NULL, WHOLE);
+                eliminate(a, lda, n, k, k, i, used, scale, WHOLE);
             else
-                eliminate(a, lda, n, k, i, used, regular ? &scale : NULL, edges);
+                eliminate(a, lda, n, k, k, i, used, scale, MASKED);
         }
     }
     return info;
 }
 
-/* A short matrix is copied: in place, a load would wait for the masked store to the column before
- * it, whose spare lanes it overlaps. */
 static int lu(void *a, int64_t lda, int rows, int n, int ipiv[], void *copy) {
     if (rows > XD_SOLVE_LEAF)
-        return lu_in_place(a, lda, rows, n, ipiv, MASKED);
-    _Alignas(XD_CACHE_LINE) real own[XD_SOLVE_LEAF * XD_SOLVE_LEAF];
-    real *padded = copy ? copy : own;
-    for (int j = 0; j < n; j++)
-        copy_column(padded + j * XD_SOLVE_LEAF, (real *)a + j * lda, 0, rows, false);
-    const int info = lu_in_place(padded, XD_SOLVE_LEAF, rows, n, ipiv, PADDED);
-    for (int j = 0; j < n && !copy; j++)
-        copy_column(padded + j * XD_SOLVE_LEAF, (real *)a + j * lda, 0, rows, true);
-    return info;
+        return tall_lu(a, lda, rows, n, ipiv);
+    return short_lu(a, lda, rows, n, ipiv, copy ? copy : a, copy ? XD_SOLVE_LEAF : lda);
 }
 
 /* Four columns at a time share each load of a pivot, and still fit the ways of a cache. */

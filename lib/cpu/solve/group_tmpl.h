@@ -6,21 +6,33 @@ typedef struct {
     const xd_solve_problem_t *problem;
     const xd_lane_offsets_t *offsets;
     int n;
-    /* Element (i, j) is a[rows[i] + j]. Either triangle is held as a packed lower one. */
+    /* Element (i, j) is a[rows[i] + cols[j]]. A full matrix is column-major, and either triangle is
+     * held as a lower one, packed by rows. So one of the two is `adjacent`, and the other `starts`.
+     */
     vector *a;
-    int rows[XD_SOLVE_LEAF];
+    const int *rows, *cols;
+    int starts[XD_SOLVE_LEAF];
     vector *scales; /* the reciprocals of the diagonal */
     vector *pivots; /* counted from 0, as real numbers */
     /* Bit i of partners[k]: some lane exchanges row k with row i. */
     uint32_t partners[XD_SOLVE_LEAF];
 } group_t;
 
+/* A full matrix without padding is one run, which has more whole blocks than its columns have. */
 XD_INLINE void move_matrix(group_t *g, real *a, const bool out) {
     const xd_solve_steps_t *steps = &g->problem->steps;
+    const bool mirrored = steps->part == XD_PART_UPPER;
+    if (steps->part == XD_PART_ALL && g->problem->lda == g->n) {
+        for (int left = g->n * g->n, count; left > 0; left -= count) {
+            count = left <= XD_SOLVE_LEAF ? left : XD_SOLVE_MAX_LANES;
+            const int done = g->n * g->n - left;
+            (out ? write_run : read_run)(g->a + done, adjacent, a + done, g->offsets->a, count);
+        }
+        return;
+    }
     for (int j = 0; j < g->n; j++, a += g->problem->lda) {
         const xd_column_part_t run = xd_solve_column(steps, g->n, j);
-        const bool mirrored = steps->part == XD_PART_UPPER;
-        (out ? write_run : read_run)(g->a + (mirrored ? g->rows[j] : j),
+        (out ? write_run : read_run)(g->a + (mirrored ? g->rows : g->cols)[j],
                                      mirrored ? adjacent : g->rows + run.first, a + run.first,
                                      g->offsets->a, run.count);
     }
@@ -62,113 +74,136 @@ XD_INLINE void reduce_lines(vector *lines, const int places[], int count, int64_
 
 /* Sets scales[k]. False if a lane's divisor has no reciprocal to multiply by. */
 XD_INLINE bool invert_diagonal(group_t *g, int k) {
-    const vector divisor = g->a[g->rows[k] + k];
+    const vector divisor = g->a[g->starts[k] + k];
     if (bits_of(at_least(magnitude(divisor), splat(LEAST_NORMAL))) != ALL_LANES)
         return false;
     g->scales[k] = splat(1) / divisor;
     return true;
 }
 
-XD_INLINE void scale_column(group_t *g, int k) {
-    const vector scale = g->scales[k];
-    for (int i = k + 1; i < g->n; i++)
-        g->a[g->rows[i] + k] *= scale;
-}
-
 /* The diagonal is reduced first, so that its root and reciprocal overlap the rest of the column. */
 static bool group_cholesky(group_t *g) {
     for (int k = 0; k < g->n; k++) {
-        vector *row = g->a + g->rows[k];
+        vector *row = g->a + g->starts[k];
         reduce_tile(row, adjacent, 1, row, 1, k, 1);
         if (bits_of(greater(row[k], splat(0))) != ALL_LANES)
             return false;
         row[k] = root(row[k]);
-        g->scales[k] = splat(1) / row[k];
-        reduce_lines(g->a, g->rows + k + 1, g->n - k - 1, 1, row, 1, k);
-        scale_column(g, k);
+        const vector scale = g->scales[k] = splat(1) / row[k];
+        reduce_lines(g->a, g->starts + k + 1, g->n - k - 1, 1, row, 1, k);
+        for (int i = k + 1; i < g->n; i++)
+            g->a[g->starts[i] + k] *= scale;
     }
     return true;
 }
 
-XD_INLINE void exchange_tile(const group_t *g, vector *x, int ld, int k, const int width) {
+XD_INLINE void exchange_tile(const group_t *g, vector *x, int64_t row_step, int64_t col_step, int k,
+                             const int width) {
     const vector pivots = g->pivots[k];
     vector kept[8];
     UNROLL for (int c = 0; c < width; c++)
-        kept[c] = x[k * ld + c];
+        kept[c] = x[k * row_step + c * col_step];
     for (uint32_t left = g->partners[k]; left; left &= left - 1) {
         const int i = __builtin_ctz(left);
         const mask_t chosen = equal(pivots, splat((real)i));
+        vector *row = x + i * row_step;
         UNROLL for (int c = 0; c < width; c++) {
-            const vector other = x[i * ld + c];
-            x[i * ld + c] = blend(chosen, kept[c], other);
+            const vector other = row[c * col_step];
+            row[c * col_step] = blend(chosen, kept[c], other);
             kept[c] = blend(chosen, other, kept[c]);
         }
     }
     UNROLL for (int c = 0; c < width; c++)
-        x[k * ld + c] = kept[c];
+        x[k * row_step + c * col_step] = kept[c];
 }
 
-/* Exchanges row k of x, whose rows have `cols` vectors, with each lane's pivot row. */
-static void exchange_rows(const group_t *g, vector *x, int cols, int k) {
+/* Exchanges row k of x, which has `cols` columns, with each lane's pivot row. */
+XD_INLINE void exchange_rows(const group_t *g, vector *x, int64_t row_step, int64_t col_step,
+                             int cols, int k) {
     if (!g->partners[k])
         return;
-    int j = 0;
-    for (; j + 8 <= cols; j += 8)
-        exchange_tile(g, x + j, cols, k, 8);
+    for (int j = 0; j + 8 <= cols; j += 8)
+        exchange_tile(g, x + j * col_step, row_step, col_step, k, 8);
     if (cols & 4)
-        exchange_tile(g, x + j, cols, k, 4);
+        exchange_tile(g, x + (cols & ~7) * col_step, row_step, col_step, k, 4);
     if (cols & 2)
-        exchange_tile(g, x + (cols & ~3), cols, k, 2);
+        exchange_tile(g, x + (cols & ~3) * col_step, row_step, col_step, k, 2);
     if (cols & 1)
-        exchange_tile(g, x + cols - 1, cols, k, 1);
+        exchange_tile(g, x + (cols & ~1) * col_step, row_step, col_step, k, 1);
 }
 
-XD_INLINE void note_partners(group_t *g, int k) {
-    const real *lanes = (const real *)&g->pivots[k];
-    uint32_t partners = 0;
-    UNROLL for (int i = 0; i < LANES; i++)
-        partners |= 1U << (int)lanes[i];
-    g->partners[k] = partners & ~(1U << k);
+/* Applies all pivots to the right-hand sides, from the first or from the last. */
+static void exchange_sides(const group_t *g, vector *x, int width, bool backward) {
+    for (int k = 0; k < g->n; k++)
+        exchange_rows(g, x, width, 1, width % 8, backward ? g->n - 1 - k : k);
 }
 
+/* Among few rows, most are some lane's pivot, and finding the others would take longer than to
+ * exchange them in no lane. */
 XD_INLINE void choose_pivots(group_t *g, int k) {
-    vector row = splat((real)k), pivots = row, best = magnitude(g->a[k * g->n + k]);
+    const vector *column = g->a + k * g->n;
+    vector row = splat((real)k), pivots = row, best = magnitude(column[k]);
     for (int i = k + 1; i < g->n; i++) {
-        const vector candidate = magnitude(g->a[i * g->n + k]);
+        const vector candidate = magnitude(column[i]);
         row += splat(1);
         pivots = blend(greater(candidate, best), row, pivots);
         best = larger(candidate, best);
     }
     g->pivots[k] = pivots;
-    note_partners(g, k);
+    uint32_t partners = 0;
+    if (g->n - k > LANES) {
+        UNROLL for (int i = 0; i < LANES; i++)
+            partners |= 1U << (int)((const real *)&g->pivots[k])[i];
+    } else if (bits_of(greater(pivots, splat((real)k)))) {
+        partners = (~0U >> (32 - g->n)) & (~0U << k);
+    }
+    g->partners[k] = partners & ~(1U << k);
 }
 
 /* Crout's order, in which each element is reduced in registers and stored once. */
 static bool group_lu(group_t *g) {
     const int n = g->n;
     for (int k = 0; k < n; k++) {
-        reduce_lines(g->a, g->rows + k, n - k, 1, g->a + k, n, k);
+        vector *column = g->a + k * n;
+        reduce_lines(g->a, adjacent + k, n - k, n, column, 1, k);
         choose_pivots(g, k);
-        exchange_rows(g, g->a, n, k);
+        exchange_rows(g, g->a, 1, n, n, k);
         if (!invert_diagonal(g, k))
             return false;
-        reduce_lines(g->a, adjacent + k + 1, n - k - 1, n, g->a + k * n, 1, k);
-        scale_column(g, k);
+        reduce_lines(g->a, g->starts + k + 1, n - k - 1, 1, g->a + k, n, k);
+        const vector scale = g->scales[k];
+        for (int i = k + 1; i < n; i++)
+            column[i] *= scale;
     }
     return true;
 }
 
-XD_INLINE void move_pivots(group_t *g, int ipiv[], const bool out) {
-    for (int i = 0; i < LANES; i++) {
-        int *own = (int *)((char *)ipiv + g->offsets->ipiv[i]);
-        real *lane = (real *)g->pivots + i;
-        for (int k = 0; k < g->n; k++) {
-            if (out)
-                own[k] = (int)lane[k * LANES] + 1;
-            else
-                lane[k * LANES] = (real)(own[k] - 1);
-        }
+XD_INLINE int *lane_pivots(const group_t *g, int ipiv[], int lane) {
+    return (int *)((char *)ipiv + g->offsets->ipiv[lane]);
+}
+
+static void write_pivots(const group_t *g, int ipiv[]) {
+    for (int k = 0; k < g->n; k++) {
+        int integers[LANES];
+        to_integers(integers, g->pivots[k] + splat(1));
+        UNROLL for (int i = 0; i < LANES; i++)
+            lane_pivots(g, ipiv, i)[k] = integers[i];
     }
+}
+
+/* All integers are stored before the first vector of them is loaded, which then need not wait. */
+static void read_pivots(group_t *g, int ipiv[]) {
+    int integers[XD_SOLVE_LEAF][LANES];
+    for (int k = 0; k < g->n; k++) {
+        uint64_t partners = 0;
+        UNROLL for (int i = 0; i < LANES; i++) {
+            integers[k][i] = lane_pivots(g, ipiv, i)[k];
+            partners |= 1ULL << integers[k][i];
+        }
+        g->partners[k] = (uint32_t)(partners >> 1) & ~(1U << k);
+    }
+    for (int k = 0; k < g->n; k++)
+        g->pivots[k] = from_integers(integers[k]) - splat(1);
 }
 
 /* Prepares the sweeps with factors that the caller has given. */
@@ -177,11 +212,8 @@ static bool adopt_factors(group_t *g, int ipiv[]) {
     for (int k = 0; k < g->n && xd_solve_has_diagonal(steps); k++)
         if (!invert_diagonal(g, k))
             return false;
-    if (steps->swaps != XD_SWAPS_NONE) {
-        move_pivots(g, ipiv, false);
-        for (int k = 0; k < g->n; k++)
-            note_partners(g, k);
-    }
+    if (steps->swaps != XD_SWAPS_NONE)
+        read_pivots(g, ipiv);
     return true;
 }
 
@@ -211,17 +243,17 @@ static void solve_sides(const group_t *g, vector *x, real *b, int first, int wid
     } else {
         move_sides(g, x, b, first, width, false);
     }
-    for (int k = 0; k < g->n && steps->swaps == XD_SWAPS_BEFORE; k++)
-        exchange_rows(g, x, width, k);
+    if (steps->swaps == XD_SWAPS_BEFORE)
+        exchange_sides(g, x, width, false);
     for (int i = 0; i < steps->sweep_count; i++) {
         const bool transposed = steps->sweeps[i].transposed != (steps->part == XD_PART_UPPER);
         sweep(&(triangle_t){g->n, steps->sweeps[i], .vectors = g->a,
-                            .rows = transposed ? adjacent : g->rows,
-                            .cols = transposed ? g->rows : adjacent, .scales = g->scales},
+                            .rows = transposed ? g->cols : g->rows,
+                            .cols = transposed ? g->rows : g->cols, .scales = g->scales},
               x, width, false);
     }
-    for (int k = g->n - 1; k >= 0 && steps->swaps == XD_SWAPS_AFTER; k--)
-        exchange_rows(g, x, width, k);
+    if (steps->swaps == XD_SWAPS_AFTER)
+        exchange_sides(g, x, width, true);
     move_sides(g, x, b, first, width, true);
 }
 
@@ -234,7 +266,9 @@ static bool run_group(const xd_solve_problem_t *p, void *a, int ipiv[], void *b,
     g.problem = p, g.offsets = offsets, g.n = n;
     g.a = buffer, g.scales = buffer + xd_group_matrix(p), g.pivots = g.scales + n;
     for (int i = 0; i < n; i++)
-        g.rows[i] = steps->part == XD_PART_ALL ? i * n : i * (i + 1) / 2;
+        g.starts[i] = steps->part == XD_PART_ALL ? i * n : i * (i + 1) / 2;
+    g.rows = steps->part == XD_PART_ALL ? adjacent : g.starts;
+    g.cols = steps->part == XD_PART_ALL ? g.starts : adjacent;
     move_matrix(&g, a, false);
     if (!(steps->factor == XD_FACTOR_NONE ? adopt_factors(&g, ipiv)
           : steps->factor == XD_FACTOR_LU ? group_lu(&g)
@@ -243,7 +277,7 @@ static bool run_group(const xd_solve_problem_t *p, void *a, int ipiv[], void *b,
     if (steps->factor != XD_FACTOR_NONE && !steps->inverts)
         move_matrix(&g, a, true);
     if (steps->factor == XD_FACTOR_LU && !steps->inverts)
-        move_pivots(&g, ipiv, true);
+        write_pivots(&g, ipiv);
     const int widest = (int)xd_min(SWEEP_VECTORS, xd_group_columns(p, sizeof(vector)));
     for (int first = 0, width; first < p->nrhs; first += width) {
         width = (int)xd_min(widest, p->nrhs - first);

@@ -12,6 +12,10 @@
 /* The room for a group's matrices, which leaves a third of a stack of 64 KiB to the callers. */
 enum { XD_GROUP_BYTES = 42 << 10 };
 
+/* The most n of a substitution with a single right-hand side. Up to here, the GEMVs between shorter
+ * ones would cost more than they save. */
+enum { XD_LONG_LEAF = 96 };
+
 /* The swaps and sweeps of `steps`, with one factor for all right-hand sides of `items` items. */
 typedef struct {
     const xd_solve_steps_t *steps;

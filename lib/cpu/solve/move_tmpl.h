@@ -34,6 +34,14 @@ XD_INLINE real first_lane(vector x) {
     return x;
 }
 
+XD_INLINE void to_integers(int to[LANES], vector x) {
+    *to = (int)x;
+}
+
+XD_INLINE vector from_integers(const int from[LANES]) {
+    return (real)*from;
+}
+
 XD_INLINE vector interleave(vector x, vector y, const int span, const bool odd) {
     (void)span;
     return odd ? y : x;
@@ -41,8 +49,21 @@ XD_INLINE vector interleave(vector x, vector y, const int span, const bool odd) 
 
 #else
 
+typedef int integers_t __attribute__((vector_size(LANES * sizeof(int))));
+
 XD_INLINE real first_lane(vector x) {
     return x[0];
+}
+
+XD_INLINE void to_integers(int to[LANES], vector x) {
+    const integers_t integers = __builtin_convertvector(x, integers_t);
+    memcpy(to, &integers, sizeof integers);
+}
+
+XD_INLINE vector from_integers(const int from[LANES]) {
+    integers_t integers;
+    memcpy(&integers, from, sizeof integers);
+    return __builtin_convertvector(integers, vector);
 }
 
 /* Cuts x and y into spans of lanes, and takes their even spans in turn, or their `odd` ones. */

@@ -3,10 +3,12 @@
 
 typedef struct {
     const xd_substitution_t *job;
-    uint32_t divided; /* as in triangle_t */
-    vector scales[XD_SOLVE_LEAF];
-    vector x[XD_SOLVE_LEAF * SWEEP_VECTORS];
+    bool irregular; /* as in triangle_t */
+    vector scales[XD_LONG_LEAF];
+    vector x[XD_SOLVE_LEAF * 4];
 } sides_t;
+
+_Static_assert(SWEEP_VECTORS <= 4 && XD_LONG_LEAF <= XD_SOLVE_LEAF * 4, "x has room for both");
 
 XD_INLINE void exchange_vectors(vector *x, int width, int k, int partner) {
     ROLLED for (int v = 0; v < width; v++) {
@@ -24,7 +26,8 @@ static void sweep_sides(sides_t *s, int width) {
     for (int i = 0; i < steps->sweep_count; i++) {
         const bool transposed = steps->sweeps[i].transposed;
         sweep(&(triangle_t){job->n, steps->sweeps[i], job->a, transposed ? job->lda : 1,
-                            transposed ? 1 : job->lda, .scales = s->scales, .divided = s->divided},
+                            transposed ? 1 : job->lda, .scales = s->scales,
+                            .irregular = s->irregular},
               s->x, width, true);
     }
     for (int k = job->n - 1; k >= 0 && steps->swaps == XD_SWAPS_AFTER; k--)
@@ -108,14 +111,13 @@ static void substitute_rows(sides_t *s, real *b) {
 static void substitute(const xd_substitution_t *job) {
     sides_t s;
     s.job = job;
-    s.divided = 0;
+    s.irregular = false;
     for (int i = 0; i < job->n && xd_solve_has_diagonal(job->steps); i++) {
-        real scale = ((const real *)job->a)[i * (job->lda + 1)];
-        if (__builtin_expect(has_reciprocal(scale), 1))
-            scale = 1 / scale;
+        const real divisor = ((const real *)job->a)[i * (job->lda + 1)];
+        if (__builtin_expect(has_reciprocal(divisor), 1))
+            s.scales[i] = splat(1 / divisor);
         else
-            s.divided |= 1U << i;
-        s.scales[i] = splat(scale);
+            s.irregular = true;
     }
     if (job->items == 1 && job->nrhs == 1 && !job->steps->inverts)
         substitute_one(&s);

@@ -2,7 +2,8 @@
  * Element i of vector v of them is x[i * width + v]. The triangle is either `shared`, so that each
  * of its numbers is repeated over the lanes, or has a number of its own in each lane. */
 
-enum { SWEEP_ROWS = 4 };
+/* A tile that is one vector wide is twice as high, or it would wait for its multiply-adds. */
+enum { SWEEP_ROWS = 4, NARROW_SWEEP_ROWS = 8 };
 
 typedef struct {
     int n;
@@ -13,14 +14,16 @@ typedef struct {
     /* Otherwise it is vectors[rows[i] + cols[p]]. */
     const vector *vectors;
     const int *rows, *cols;
-    /* The reciprocals of the diagonal. Where `divided` has bit i, which only a shared triangle may,
-     * scales[i] is T(i, i) itself. */
-    const vector *scales;
-    uint32_t divided;
+    const vector *scales; /* the reciprocals of the diagonal */
+    bool irregular;       /* some of a shared diagonal have none, and must be divided by */
 } triangle_t;
 
 XD_INLINE bool has_reciprocal(real divisor) {
     return isgreaterequal(MATH(fabs)(divisor), LEAST_NORMAL);
+}
+
+XD_INLINE real diagonal(const triangle_t *t, int64_t i) {
+    return t->numbers[i * (t->row_stride + t->col_stride)];
 }
 
 XD_INLINE const void *triangle_row(const triangle_t *t, int64_t i, const bool shared) {
@@ -36,9 +39,9 @@ XD_INLINE void divide_row(const triangle_t *t, int64_t i, vector s[], const int 
                           const bool shared) {
     if (t->sweep.unit)
         return;
-    if (shared && __builtin_expect(t->divided >> i & 1, 0)) {
+    if (shared && __builtin_expect(t->irregular, 0) && !has_reciprocal(diagonal(t, i))) {
         UNROLL for (int v = 0; v < width; v++)
-            s[v] /= t->scales[i];
+            s[v] /= splat(diagonal(t, i));
         return;
     }
     UNROLL for (int v = 0; v < width; v++)
@@ -50,8 +53,8 @@ XD_INLINE void sweep_tile(const triangle_t *t, vector *x, int done, const int he
                           const int width, const bool shared) {
     const int64_t step = t->sweep.backward ? -1 : 1, first = t->sweep.backward ? t->n - 1 : 0;
     const int64_t top = first + step * done;
-    const void *rows[SWEEP_ROWS];
-    vector s[SWEEP_ROWS][SWEEP_VECTORS];
+    const void *rows[NARROW_SWEEP_ROWS];
+    vector s[NARROW_SWEEP_ROWS][SWEEP_VECTORS];
     UNROLL for (int r = 0; r < height; r++) {
         rows[r] = triangle_row(t, top + step * r, shared);
         UNROLL for (int v = 0; v < width; v++)
@@ -81,8 +84,13 @@ XD_INLINE void sweep_tiles(const triangle_t *t, vector *x, const int width, cons
     int done = 0;
     ROLLED for (; done < t->n % SWEEP_ROWS; done++)
         sweep_tile(t, x, done, 1, width, shared);
-    for (; done < t->n; done += SWEEP_ROWS)
+    if (width == 1 && t->n & SWEEP_ROWS) {
         sweep_tile(t, x, done, SWEEP_ROWS, width, shared);
+        done += SWEEP_ROWS;
+    }
+    const int height = width == 1 ? NARROW_SWEEP_ROWS : SWEEP_ROWS;
+    for (; done < t->n; done += height)
+        sweep_tile(t, x, done, height, width, shared);
 }
 
 XD_INLINE void sweep(const triangle_t *restrict t, vector *restrict x, int width,

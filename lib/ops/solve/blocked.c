@@ -56,7 +56,7 @@ static void subtract_product(const context_t *c, view_t to, double beta, view_t 
 
 /* Solves T X = B in place, where `x` is n x nrhs. It ignores how.transposed. */
 static void sweep(const context_t *c, view_t t, xd_sweep_t how, view_t x, int n, int nrhs) {
-    if (n <= XD_SOLVE_LEAF) {
+    if (n <= (nrhs == 1 ? XD_LONG_LEAF : XD_SOLVE_LEAF)) {
         const xd_solve_steps_t steps = {.sweep_count = 1,
                                         .sweeps = {{t.transposed, how.backward, how.unit}},
                                         .by_rows = x.transposed};

@@ -5,13 +5,20 @@
 #include "lib/tiers/cpu/flat.h"
 #include "lib/tiers/cpu/llvm.h"
 
-enum {
-    INSTRUCTION_COST = 12000, /* the nanoseconds that LLVM takes for each */
-    MOST_INSTRUCTIONS = 3000,
-};
+/* On a Zen 5, LLVM takes from 20 to 35 microseconds for each instruction of the estimate. So no
+ * compile takes over 50 ms. */
+enum { INSTRUCTION_COST = 24000, MOST_INSTRUCTIONS = 1200 };
 
 static xd_solve_plan_t plan_of(const xd_request_t *request) {
     return xd_plan_solve(&request->problem.solve, xd_cpu_isa());
+}
+
+/* A generated single call takes its right-hand sides in turn, where the generic kernel takes a
+ * vector of them at once. That costs it about as much as 300 + 45 n instructions do. */
+static bool has_too_many_sides(const xd_solve_problem_t *p, const xd_solve_plan_t *plan) {
+    const int lanes = xd_isa_lanes(xd_cpu_isa(), xd_solve_element_size(p));
+    const int64_t vectors = xd_ceil_div(p->nrhs, lanes);
+    return !p->grouped && p->nrhs * xd_side_instructions(plan) > vectors * (300 + 45 * p->n);
 }
 
 /* The limit on the size is no speed gate, and so it holds for a pinned chain too. */
@@ -25,6 +32,8 @@ static bool accept(const xd_request_t *request, xd_reason_t *reason) {
     if (p->n > XD_MOST_UNROLLED || xd_solve_instructions(&plan) > MOST_INSTRUCTIONS)
         return xd_decline(reason, "the kernel of a %s would be too long to compile quickly",
                           p->grouped ? "batch" : "single call");
+    if (!request->chain->tiers.pinned && has_too_many_sides(p, &plan))
+        return xd_decline(reason, "a single call with so many right-hand sides would be no faster");
     return xd_request_passes_gate(request, reason);
 }
 
