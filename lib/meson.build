@@ -33,7 +33,7 @@ by_hand = cc.get_supported_arguments('-fno-tree-vectorize', '-fno-tree-slp-vecto
 hidden = {'include_directories': private_include, 'gnu_symbol_visibility': 'hidden'}
 # Unoptimised, as in a parent project's debug build, a kernel's frame overflows a small stack.
 optimised = hidden + {'override_options': get_option('optimization') in ['0', 'g'] ? ['optimization=2'] : []}
-kernel_template = files('cpu/templates/kernel_tmpl.c')
+kernel_template = files('cpu/templates/kernel_tmpl.c', 'cpu/templates/sparse_tmpl.c')
 kernel_args = {}
 kernel_libraries = {}
 foreach isa, row : isas
@@ -42,6 +42,7 @@ foreach isa, row : isas
     kernel_args += {name: [
       '-DXD_BITS=' + bits,
       '-DXD_KERNEL=xd_' + name,
+      '-DXD_SPARSE=xd_@0@_sparse'.format(name),
       '-DXD_PRIMITIVES="lib/cpu/isa/@0@.h"'.format(row[0]),
       by_hand,
     ]}
@@ -93,6 +94,8 @@ core = static_library('core',
   'api/gemm/family.c',
   'api/gemm/hot_table.c',
   'api/gemm/packed.c',
+  'api/gemm/packed_calls.c',
+  'api/gemm/strides.c',
   'api/gemm/stack.c',
   'api/gemm/syrk.c',
   'api/reference.c',
@@ -108,6 +111,12 @@ core = static_library('core',
   'cpu/finish.c',
   'cpu/kernel.c',
   'cpu/scratch.c',
+  'cpu/sparse.c',
+  'ops/bound/bound.c',
+  'ops/bound/panels.c',
+  'ops/bound/run.c',
+  'ops/bound/table.c',
+  'ops/bound/tier.c',
   'ops/distances.c',
   'ops/fft_cache.c',
   'ops/fft_plan.c',

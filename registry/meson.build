@@ -21,6 +21,7 @@ registry_sources = error_source + files(
   'policy/meter.c',
   'policy/payback.c',
   'policy/warmup.c',
+  'problem/bound.c',
   'problem/fft.c',
   'problem/gemm.c',
   'problem/gemm/epilogue.c',

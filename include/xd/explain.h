@@ -3,7 +3,7 @@
 #ifndef XD_EXPLAIN_H
 #define XD_EXPLAIN_H
 
-#include <xd/gemm.h>
+#include <xd/packed.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -54,6 +54,12 @@ typedef enum xd_listing_t {
 /* The code as text, even for a shape that the tier would decline as too slow. The caller frees it
  * with `free`. NULL, with a message, on error or if that tier cannot be had. */
 XD_API char *xd_gemm_listing(const xd_gemm_desc_t *desc, xd_listing_t listing);
+
+/* As xd_gemm_explain and xd_gemm_listing, for the kernel that runs a prepacked or bound operand.
+ * One whose zeros are skipped has no PTX. */
+XD_API xd_status_t xd_gemm_explain_packed(const xd_gemm_packed_t *packed,
+                                          xd_explanation_t *explanation);
+XD_API char *xd_gemm_listing_packed(const xd_gemm_packed_t *packed, xd_listing_t listing);
 
 #ifdef __cplusplus
 }

@@ -61,7 +61,9 @@ typedef enum xd_gemm_flags_t {
     XD_GEMM_FLAGS_DEFAULT = 0,
     XD_GEMM_FLAG_NOLOCK = 1, /* no C repeats within a batch, so tasks take contiguous chunks */
     /* Set by dispatch: this config owns its shape's MKL handle, once that is made. */
-    XD_GEMM_FLAG_OWNJIT = 2
+    XD_GEMM_FLAG_OWNJIT = 2,
+    /* For xd_gemm_bind_a and xd_gemm_bind_b: C will not be read soon; see <xd/packed.h>. */
+    XD_GEMM_FLAG_STREAM = 4
 } xd_gemm_flags_t;
 
 /* A dispatched product: 128 bytes in every release. It may be copied by assignment, and it and its

@@ -1,4 +1,5 @@
-/* A fixed A or B, copied once into the layout that the kernels read fastest. */
+/* A fixed A or B, copied once. A prepacked operand lies as the kernels read it fastest. A bound one
+ * is the same, but its zeros may be skipped, and its pattern and values compiled into a kernel. */
 #ifndef XD_PACKED_H
 #define XD_PACKED_H
 
@@ -16,10 +17,39 @@ typedef struct xd_gemm_packed_t xd_gemm_packed_t;
 XD_API xd_gemm_packed_t *xd_gemm_pack_a(const xd_gemm_config_t *config, const void *a);
 XD_API xd_gemm_packed_t *xd_gemm_pack_b(const xd_gemm_config_t *config, const void *b);
 
-/* On the CPU, gives the bits of xd_gemm_call. `other` is B if A was packed, and A if B was. */
+/* The same, for an operand whose zeros are structural. They are skipped if its type is f64 or f32
+ * and at least half of its elements are zero. An Inf or a NaN in the other operand then reaches
+ * only those elements of C that it meets a nonzero for. Finite operands give the bits of
+ * xd_gemm_call, but for the sign of a zero. An operand whose zeros are skipped runs on the CPU.
+ *
+ * With beta = 0, C is written past the caches if a call's operands are larger than the cache, or if
+ * the config has XD_GEMM_FLAG_STREAM. That changes only the speed; docs/operators.md says which
+ * layouts allow it. */
+XD_API xd_gemm_packed_t *xd_gemm_bind_a(const xd_gemm_config_t *config, const void *a);
+XD_API xd_gemm_packed_t *xd_gemm_bind_b(const xd_gemm_config_t *config, const void *b);
+
+/* 1 if the operand is bound and its zeros are skipped, which never changes. Else 0, also for NULL.
+ */
+XD_API int xd_gemm_skips_zeros(const xd_gemm_packed_t *packed);
+
+/* Runs one product. `other` is B if A is fixed, and A if B is. On the CPU, a prepacked operand
+ * gives the bits of xd_gemm_call. */
 XD_API xd_status_t xd_gemm_call_packed(const xd_gemm_packed_t *packed, const void *other, void *c);
 
-/* Frees a packed operand, before or after its registry. NULL does nothing. */
+/* As xd_gemm_strided and xd_gemm_strided_task, by the rules of <xd/batch.h>, with the fixed operand
+ * in every item. The flags are those that the config had when the operand was made. */
+XD_API xd_status_t xd_gemm_strided_packed(const xd_gemm_packed_t *packed, const void *other,
+                                          int64_t stride_other, void *c, int64_t stride_c,
+                                          int64_t batchsize);
+XD_API xd_status_t xd_gemm_strided_packed_task(const xd_gemm_packed_t *packed, const void *other,
+                                               int64_t stride_other, void *c, int64_t stride_c,
+                                               int64_t batchsize, int tid, int ntasks);
+
+/* As xd_gemm_promote and xd_gemm_tier, for the kernel that runs this operand. */
+XD_API xd_status_t xd_gemm_promote_packed(const xd_gemm_packed_t *packed);
+XD_API const char *xd_gemm_tier_packed(const xd_gemm_packed_t *packed);
+
+/* Frees a prepacked or bound operand, before or after its registry. NULL does nothing. */
 XD_API void xd_gemm_release_packed(xd_gemm_packed_t *packed);
 
 #ifdef __cplusplus

@@ -6,6 +6,7 @@ llvm_host_sources = files(
   'plan/key.c',
   'plan/plan.c',
   'plan/text.c',
+  'sparse/plan.c',
 )
 gdb_module_source = files('module/gdb.c')
 llvm_module_sources = error_source + files(
@@ -23,6 +24,9 @@ llvm_module_sources = error_source + files(
   'emit/tile.c',
   'module/orc.c',
   'plan/key.c',
+  'sparse/emit.c',
+  'sparse/masked.c',
+  'sparse/rows.c',
 )
 
 # Asked directly, because Meson's own search knows neither recent versions nor which to prefer.

@@ -2,7 +2,9 @@
 #include <xd/explain.h>
 
 #include "jit/cuda/tiers.h"
+#include "lib/api/gemm/packed.h"
 #include "lib/api/runtime.h"
+#include "lib/ops/bound/tier.h"
 #include "lib/tiers/cpu/llvm.h"
 
 static xd_status_t read_request(const xd_gemm_desc_t *desc, xd_request_t *request) {
@@ -21,6 +23,20 @@ xd_status_t xd_gemm_explain(const xd_gemm_desc_t *desc, xd_explanation_t *explan
     xd_request_t request;
     const xd_status_t status = read_request(desc, &request);
     return status ? status : xd_explain_problem(request.chain, &request.problem, explanation);
+}
+
+static xd_request_t request_of(const xd_gemm_packed_t *packed) {
+    return xd_skips_zeros(packed->bound)
+               ? (xd_request_t){packed->bound->problem, packed->bound->chain, NULL}
+               : (xd_request_t){xd_config_problem(&packed->config),
+                                xd_config_chain(&packed->config), NULL};
+}
+
+xd_status_t xd_gemm_explain_packed(const xd_gemm_packed_t *packed, xd_explanation_t *explanation) {
+    if (!packed || !explanation)
+        return xd_fail_null(packed ? "explanation" : "packed");
+    const xd_request_t request = request_of(packed);
+    return xd_explain_problem(request.chain, &request.problem, explanation);
 }
 
 typedef struct {
@@ -58,23 +74,43 @@ typedef struct {
  * gates. */
 static void list(void *context) {
     listing_t *l = context;
-    const xd_tier_t *tier = l->listing == XD_LISTING_PTX ? &xd_cuda_tier : &xd_llvm_tier;
+    const bool sparse = l->request.problem.kind == &xd_bound_kind;
+    const xd_tier_t *tier = sparse                         ? &xd_sparse_llvm_tier
+                            : l->listing == XD_LISTING_PTX ? &xd_cuda_tier
+                                                           : &xd_llvm_tier;
     xd_chain_t pinned = {.tiers.pinned = true};
-    if (tier->accept(&(xd_request_t){l->request.problem, &pinned, NULL}, &l->reason) &&
-        tier->open(tier, &pinned, &l->reason))
+    if (sparse && l->listing == XD_LISTING_PTX)
+        xd_decline(&l->reason, "an operand whose zeros are skipped runs only on the CPU");
+    else if (tier->accept(&(xd_request_t){l->request.problem, &pinned, NULL}, &l->reason) &&
+             tier->open(tier, &pinned, &l->reason))
         tier->list(tier, &l->request, l->listing, &l->code, &l->reason);
 }
 
-char *xd_gemm_listing(const xd_gemm_desc_t *desc, xd_listing_t listing) {
-    if ((unsigned)listing > XD_LISTING_PTX) {
-        xd_fail(XD_ERROR_ARGUMENT,
-                "listing is %d, but must be one of XD_LISTING_IR, _ASSEMBLY and _PTX",
-                (int)listing);
-        return NULL;
-    }
-    listing_t l = {.listing = listing};
-    if (read_request(desc, &l.request) == XD_OK &&
-        (!xd_worker_call(list, &l, &l.reason) || !l.code))
+static xd_status_t check_listing(xd_listing_t listing) {
+    if ((unsigned)listing <= XD_LISTING_PTX)
+        return XD_OK;
+    return xd_fail(XD_ERROR_ARGUMENT,
+                   "listing is %d, but must be one of XD_LISTING_IR, _ASSEMBLY and _PTX",
+                   (int)listing);
+}
+
+static char *make_listing(xd_request_t request, xd_listing_t listing) {
+    listing_t l = {request, listing, .code = NULL};
+    if (!xd_worker_call(list, &l, &l.reason) || !l.code)
         xd_fail_with(&l.reason);
     return l.code;
+}
+
+char *xd_gemm_listing(const xd_gemm_desc_t *desc, xd_listing_t listing) {
+    xd_request_t request = {.slot = NULL};
+    return check_listing(listing) == XD_OK && read_request(desc, &request) == XD_OK
+               ? make_listing(request, listing)
+               : NULL;
+}
+
+char *xd_gemm_listing_packed(const xd_gemm_packed_t *packed, xd_listing_t listing) {
+    if (!packed)
+        xd_fail_null("packed");
+    return packed && check_listing(listing) == XD_OK ? make_listing(request_of(packed), listing)
+                                                     : NULL;
 }

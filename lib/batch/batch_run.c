@@ -102,16 +102,12 @@ static xd_status_t run(const xd_batch_t *batch, const xd_task_t *task) {
 }
 
 xd_status_t xd_batch_run(const xd_batch_t *batch, const xd_task_t *task) {
-    /* For the count of uses, each task reports an equal share, whichever items it runs. The shares
-     * add up to the batch. */
-    const int64_t items = task ? xd_part_start(batch->count, task->tid + 1, task->ntasks) -
-                                     xd_part_start(batch->count, task->tid, task->ntasks)
-                               : batch->count;
-    xd_status_t status = items ? xd_note_config("batch", batch->config, (uint64_t)items) : XD_OK;
+    const uint64_t items = xd_share_of(batch->count, task);
+    xd_status_t status = items ? xd_note_config("batch", batch->config, items) : XD_OK;
     if (status != XD_OK)
         return status;
     xd_slot_t *slot = items ? xd_config_slot(batch->config) : NULL;
-    const xd_running_t running = xd_begin_uses(slot, (uint64_t)items);
+    const xd_running_t running = xd_begin_uses(slot, items);
     status = run(batch, task);
     xd_end_uses(slot, running);
     return status;

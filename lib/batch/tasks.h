@@ -21,4 +21,12 @@ static inline xd_status_t xd_check_task(xd_task_t task) {
     return XD_OK;
 }
 
+/* The uses that a task reports of a batch of `count` items: an equal share, whichever items it
+ * runs. The shares add up to the batch. With `task` NULL, it is all of them. */
+static inline uint64_t xd_share_of(int64_t count, const xd_task_t *task) {
+    return (uint64_t)(task ? xd_part_start(count, task->tid + 1, task->ntasks) -
+                                 xd_part_start(count, task->tid, task->ntasks)
+                           : count);
+}
+
 #endif

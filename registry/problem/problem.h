@@ -8,6 +8,7 @@
 #define XD_REGISTRY_PROBLEM_PROBLEM_H
 
 #include "registry/base/error.h"
+#include "registry/problem/bound.h"
 #include "registry/problem/fft_plan.h"
 #include "registry/problem/gemm/product.h"
 #include "registry/problem/key.h"
@@ -21,6 +22,7 @@ typedef enum {
     XD_KIND_REDUCTION,
     XD_KIND_FFT,
     XD_KIND_SOLVE,
+    XD_KIND_BOUND,
     XD_KIND_COUNT
 } xd_kind_id_t;
 
@@ -62,6 +64,7 @@ typedef struct {
         xd_reduction_problem_t reduction;
         xd_fft_problem_t fft;
         xd_solve_problem_t solve;
+        xd_bound_problem_t bound;
         int64_t other[XD_KEY_WORDS]; /* for a kind that has no member here, such as a test's */
     };
 } xd_problem_t;
@@ -87,7 +90,7 @@ typedef struct xd_problem_kind {
 } xd_problem_kind_t;
 
 extern const xd_problem_kind_t xd_gemm_kind, xd_syrk_kind, xd_gemv_kind, xd_reduction_kind,
-    xd_solve_kind, xd_fft_kind;
+    xd_fft_kind, xd_solve_kind, xd_bound_kind;
 
 /* `chain` is the number of a chain. */
 static inline xd_key_t xd_problem_key(const xd_problem_t *problem, int chain, bool exact) {

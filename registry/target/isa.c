@@ -1,6 +1,9 @@
 #include "registry/target/isa.h"
 
+#include "registry/base/arith.h"
+
 #include <string.h>
+#include <unistd.h>
 
 static const xd_isa_t rows[XD_ISA_COUNT] = {
     /* id, name, vector_bytes, registers, panel_vectors, fused */
@@ -25,4 +28,13 @@ const xd_isa_t *xd_isa_choose(const char *pin, xd_reason_t *reason) {
     xd_decline(reason, "XD_REQUIRE_ISA=%s: %s", pin,
                known ? "this CPU lacks it" : "the choices are scalar, avx2, avx512 and neon");
     return NULL;
+}
+
+/* Some systems report no size, and a virtual machine may report that of all its host's caches. */
+int64_t xd_cpu_last_cache(void) {
+    enum { LEAST = 8 << 20, MOST = 48 << 20 };
+    static _Atomic int64_t bytes;
+    if (!bytes)
+        bytes = xd_min(MOST, xd_max(LEAST, sysconf(_SC_LEVEL3_CACHE_SIZE)));
+    return bytes;
 }

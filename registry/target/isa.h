@@ -51,6 +51,9 @@ xd_core_t xd_cpu_core(void);
  * does not say. */
 uint64_t xd_cpu_model(void);
 
+/* The bytes of the last level of cache that one program can count on. */
+int64_t xd_cpu_last_cache(void);
+
 static inline int xd_isa_lanes(const xd_isa_t *isa, int element_size) {
     return isa->vector_bytes ? isa->vector_bytes / element_size : 1;
 }

@@ -5,6 +5,7 @@
 #include "jit/llvm/emit/product.h"
 #include "jit/llvm/emit/solve.h"
 #include "jit/llvm/plan/flat.h"
+#include "jit/llvm/sparse/emit.h"
 
 static void begin_function(xd_ir_t *ir, const char *name) {
     const bool batch = ir->plan->role == XD_ROLE_BATCH;
@@ -36,7 +37,7 @@ void xd_emit_function(LLVMModuleRef module, const char *name, const xd_plan_t *p
 }
 
 void xd_emit_flat(LLVMModuleRef module, const char *name, const void *plan) {
-    static xd_flat_emitter_fn *const emitters[XD_EMITTER_COUNT] = {[XD_EMITTER_SOLVE] =
-                                                                       xd_emit_solve};
+    static xd_flat_emitter_fn *const emitters[XD_EMITTER_COUNT] = {
+        [XD_EMITTER_SPARSE] = xd_emit_sparse, [XD_EMITTER_SOLVE] = xd_emit_solve};
     emitters[*(const xd_emitter_t *)plan](module, name, plan);
 }

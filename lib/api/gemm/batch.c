@@ -1,6 +1,7 @@
 /* The entry points of batches, which check every argument before any item runs. */
 #include <xd/batch.h>
 
+#include "lib/api/gemm/strides.h"
 #include "lib/api/runtime.h"
 #include "lib/batch/batch_run.h"
 
@@ -13,13 +14,10 @@ static xd_status_t begin(xd_batch_t *batch, xd_batch_form_t form, int64_t batchs
     static const uintptr_t nothing;
     const bool distinct = config && config->flags & XD_GEMM_FLAG_NOLOCK;
     xd_status_t status = xd_resolve_config(&config);
-    if (status == XD_OK && task)
-        status = xd_check_task(*task);
+    if (status == XD_OK)
+        status = xd_check_batchsize(batchsize, task);
     if (status != XD_OK)
         return status;
-    if (batchsize == INT64_MIN)
-        return xd_fail(XD_ERROR_ARGUMENT, "batchsize is %" PRId64 ", whose magnitude overflows",
-                       batchsize);
     *batch = (xd_batch_t){.config = config,
                           .form = form,
                           .count = batchsize < 0 ? -batchsize : batchsize,
@@ -69,40 +67,14 @@ static xd_status_t add_pointers(xd_batch_t *batch, xd_operand_t operand, const v
     return XD_OK;
 }
 
-/* Whether two of `count` blocks of C, `stride` apart, share some elements but not all. */
-static bool overlaps(const xd_gemm_shape_t *shape, int64_t stride, int64_t count) {
-    const int64_t extent = xd_shape_extent(shape, XD_OPERAND_C), step = imaxabs(stride);
-    for (int64_t i = 1; i < count && step > 0 && i * step < extent; i++) {
-        const int64_t cols = i * step / shape->ldc, rows = i * step % shape->ldc;
-        if (rows < shape->m || (shape->ldc - rows < shape->m && cols + 1 < shape->n))
-            return true;
-    }
-    return false;
-}
-
 static xd_status_t add_stride(xd_batch_t *batch, xd_operand_t operand, const void *base,
                               int64_t stride) {
-    const xd_gemm_shape_t *shape = &batch->config->shape;
-    const char *name = xd_operand_name(operand);
-    const int size = xd_element_size(batch->config, operand);
-    int64_t last, reach;
-    if (!base)
-        return xd_fail_null(name);
-    if (__builtin_mul_overflow(stride, batch->count - 1, &last) ||
-        __builtin_add_overflow(last, last < 0 ? -1 : xd_shape_extent(shape, operand), &reach) ||
-        __builtin_mul_overflow(reach, size, &reach))
-        return xd_fail(XD_ERROR_ARGUMENT,
-                       "stride_%s is %" PRId64 ", so that the extent of a batchsize of %" PRId64
-                       " overflows",
-                       name, stride, batch->count);
-    if (batch->count == 1)
-        stride = 0;
-    if (operand == XD_OPERAND_C && overlaps(shape, stride, batch->count))
-        return xd_fail(XD_ERROR_ARGUMENT,
-                       "stride_c is %" PRId64 ", but blocks of C must be identical or disjoint",
-                       stride);
-    batch->source[operand] = stride_source(base, stride, size);
-    return XD_OK;
+    const xd_status_t status = xd_check_strided(batch->config, operand, xd_operand_name(operand),
+                                                base, stride, batch->count);
+    if (status == XD_OK)
+        batch->source[operand] = stride_source(base, batch->count == 1 ? 0 : stride,
+                                               xd_element_size(batch->config, operand));
+    return status;
 }
 
 static xd_status_t add_indices(xd_batch_t *batch, xd_operand_t operand, const void *base,

@@ -1,26 +1,13 @@
-/* The entry points of prepacked operands. An operand that the driver would pack is kept in the
- * driver's panels. Any other is kept as a dense copy, untransposed where dense_shape allows it,
- * with a config for that layout. */
-#include <xd/packed.h>
+/* The entry points that make and free prepacked and bound operands. An operand that the driver
+ * would pack is kept in the driver's panels. Any other is kept as a dense copy, untransposed where
+ * dense_shape allows it, with a config for that layout. A sparse one has only its table. */
+#include "lib/api/gemm/packed.h"
 
 #include "lib/api/runtime.h"
+#include "lib/cpu/driver.h"
 #include "lib/cpu/kernel.h"
-#include "lib/tiers/cpu/generic.h"
 
 #include <stdlib.h>
-
-struct xd_gemm_packed_t {
-    xd_gemm_config_t config;
-    xd_product_t product;
-    xd_operand_t operand;
-    bool in_panels;
-    _Alignas(XD_CACHE_LINE) char data[];
-};
-
-/* Which operand of `product` the caller's A or B is. A swapped product exchanges the two. */
-static xd_operand_t role_of(xd_operand_t operand, const xd_product_t *product) {
-    return product->swapped ? XD_OPERAND_A + XD_OPERAND_B - operand : operand;
-}
 
 static char *transpose_of(xd_gemm_shape_t *shape, xd_operand_t operand) {
     return operand == XD_OPERAND_A ? &shape->transa : &shape->transb;
@@ -54,29 +41,41 @@ static void copy_dense(xd_gemm_packed_t *packed, xd_gemm_shape_t original, const
                (size_t)(to.rows * size));
 }
 
-static xd_gemm_packed_t *pack(const xd_gemm_config_t *config, xd_operand_t operand,
-                              const void *from) {
-    if (xd_resolve_config(&config) != XD_OK)
+/* Checks the arguments, and sets `*config` to what the operand's calls run. */
+static xd_status_t admit(const xd_gemm_config_t **config, xd_operand_t operand, const void *from) {
+    const xd_status_t status = xd_resolve_config(config);
+    if (status != XD_OK)
+        return status;
+    if (xd_config_chain(*config)->options.resident)
+        return xd_fail(XD_ERROR_UNAVAILABLE,
+                       "config is placed on a device, but only operands on the host can be packed");
+    return !from && xd_config_needs(*config, operand) ? xd_fail_null(xd_operand_name(operand))
+                                                      : XD_OK;
+}
+
+/* Returns a copy of `head` with room for `bytes` of data. */
+static xd_gemm_packed_t *allocate(const xd_gemm_packed_t *head, size_t bytes) {
+    void *memory = NULL;
+    if (posix_memalign(&memory, XD_CACHE_LINE, sizeof *head + bytes) != 0) {
+        xd_fail(XD_ERROR_MEMORY, "out of memory for %zu bytes of packed %s", bytes,
+                xd_operand_name(head->operand));
         return NULL;
+    }
+    return memcpy(memory, head, sizeof *head);
+}
+
+static xd_gemm_packed_t *pack_dense(const xd_gemm_config_t *config, xd_operand_t operand,
+                                    const void *from) {
     xd_chain_t *chain = xd_config_chain(config);
-    if (chain->options.resident) {
-        xd_fail(XD_ERROR_UNAVAILABLE,
-                "config is placed on a device, but only operands on the host can be packed");
-        return NULL;
-    }
     const bool needed = xd_config_needs(config, operand);
-    if (needed && !from) {
-        xd_fail_null(xd_operand_name(operand));
-        return NULL;
-    }
     xd_gemm_packed_t head = {*config, xd_gemm_product(&config->shape, &chain->options), operand,
-                             false};
+                             .bound = NULL};
     /* Neither a provider, which a chain with a `context` may use, nor a GPU can read the driver's
      * panels. */
     size_t bytes =
         chain->context || xd_entry_point(xd_config_active_kernel(config), XD_ENTRY_OFFLOAD)
             ? 0
-            : xd_prepacked_size(&head.product, role_of(operand, &head.product));
+            : xd_prepacked_size(&head.product, xd_role_of(operand, &head.product));
     head.in_panels = bytes > 0;
     if (needed && !head.in_panels) {
         const xd_gemm_shape_t dense = dense_shape(config->shape, operand);
@@ -86,51 +85,56 @@ static xd_gemm_packed_t *pack(const xd_gemm_config_t *config, xd_operand_t opera
             return NULL;
         bytes = (size_t)(xd_shape_extent(&dense, operand) * xd_type_size(dense.datatype));
     }
-    void *memory = NULL;
-    if (posix_memalign(&memory, XD_CACHE_LINE, sizeof head + bytes) != 0) {
-        xd_fail(XD_ERROR_MEMORY, "out of memory for %zu bytes of packed %s", bytes,
-                xd_operand_name(operand));
+    head.config.flags = config->flags & ~XD_GEMM_FLAG_OWNJIT;
+    xd_gemm_packed_t *packed = allocate(&head, bytes);
+    if (!packed)
         return NULL;
-    }
-    xd_gemm_packed_t *packed = memory;
-    *packed = head;
     if (head.in_panels)
-        xd_prepack(&head.product, role_of(operand, &head.product), from, packed->data);
+        xd_prepack(&head.product, xd_role_of(operand, &head.product), from, packed->data);
     else if (needed)
         copy_dense(packed, config->shape, from);
     return packed;
 }
 
+static xd_gemm_packed_t *pack(const xd_gemm_config_t *given, xd_operand_t operand, const void *from,
+                              bool binds) {
+    const xd_gemm_config_t *target = given;
+    if (admit(&target, operand, from) != XD_OK)
+        return NULL;
+    xd_gemm_config_t config = *target;
+    config.flags = given->flags;
+    xd_bound_t *bound = NULL;
+    if (binds && xd_is_plain(config.shape.datatype) && xd_config_needs(&config, operand) &&
+        xd_bind(&config, operand, from, &bound) != XD_OK)
+        return NULL;
+    xd_gemm_packed_t *packed = xd_skips_zeros(bound)
+                                   ? allocate(&(xd_gemm_packed_t){config, .operand = operand}, 0)
+                                   : pack_dense(&config, operand, from);
+    if (packed)
+        packed->bound = bound;
+    else
+        xd_unbind(bound);
+    return packed;
+}
+
 xd_gemm_packed_t *xd_gemm_pack_a(const xd_gemm_config_t *config, const void *a) {
-    return pack(config, XD_OPERAND_A, a);
+    return pack(config, XD_OPERAND_A, a, false);
 }
 
 xd_gemm_packed_t *xd_gemm_pack_b(const xd_gemm_config_t *config, const void *b) {
-    return pack(config, XD_OPERAND_B, b);
+    return pack(config, XD_OPERAND_B, b, false);
 }
 
-xd_status_t xd_gemm_call_packed(const xd_gemm_packed_t *packed, const void *other, void *c) {
-    if (!packed)
-        return xd_fail_null("packed");
-    const xd_gemm_config_t *config = &packed->config;
-    if (!other && xd_config_needs(config, XD_OPERAND_A))
-        return xd_fail_null("other");
-    const void *a = packed->operand == XD_OPERAND_A ? packed->data : other;
-    const void *b = packed->operand == XD_OPERAND_B ? packed->data : other;
-    if (!packed->in_panels)
-        return xd_gemm_call(config, a, b, c);
-    const xd_status_t status = c ? xd_note_config("call", config, 1) : xd_fail_null("c");
-    if (status != XD_OK)
-        return status;
-    xd_drive_t job = xd_generic_drive(config, &packed->product, a, b, c);
-    job.prepacked_a = role_of(packed->operand, &packed->product) == XD_OPERAND_A;
-    job.prepacked_b = !job.prepacked_a;
-    const xd_running_t running = xd_begin_uses(xd_config_slot(config), 1);
-    xd_drive(&job);
-    xd_end_uses(xd_config_slot(config), running);
-    return XD_OK;
+xd_gemm_packed_t *xd_gemm_bind_a(const xd_gemm_config_t *config, const void *a) {
+    return pack(config, XD_OPERAND_A, a, true);
+}
+
+xd_gemm_packed_t *xd_gemm_bind_b(const xd_gemm_config_t *config, const void *b) {
+    return pack(config, XD_OPERAND_B, b, true);
 }
 
 void xd_gemm_release_packed(xd_gemm_packed_t *packed) {
+    if (packed)
+        xd_unbind(packed->bound);
     free(packed);
 }
