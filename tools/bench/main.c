@@ -2,7 +2,7 @@
  * method. */
 #include "../common/shape_text.h"
 #include "peers/peers.h"
-#include "sets/sets.h"
+#include "sets/operators.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -24,6 +24,7 @@ static void print_usage(void) {
     puts("usage: xd-bench [OPTION]... [SET]...\n"
          "  --peers FOLDER   where the peers' libraries are; else on the library path\n"
          "  --shape SHAPE    instead of the sets' own, as 23x23x23 or 23x23x23,TN,f32; repeatable\n"
+         "  --matrix FILE    a Matrix Market file, instead of the sets' own operators; repeatable\n"
          "  --seed NUMBER    of the random shapes; else a fresh one\n"
          "  --pool MB        the size of a batch on a GPU; 512 by default\n"
          "  --json FILE      writes every time that was measured\n"
@@ -49,6 +50,13 @@ static void add_shape(const char *text) {
     options.shapes.shapes[options.shapes.count++] = s;
 }
 
+static void add_matrix(const char *path) {
+    static int count;
+    if (count == MAX_MATRIX_FILES)
+        die("too many matrices");
+    matrix_files[count++] = path;
+}
+
 static void add_set(const char *name) {
     const set_t *set = sets;
     while (set->name && strcmp(set->name, name) != 0)
@@ -67,17 +75,22 @@ static size_t read_megabytes(const char *text) {
 }
 
 static void read_options(int argc, char **argv) {
-    static const struct option known[] = {
-        {"peers", required_argument, NULL, 'p'}, {"shape", required_argument, NULL, 'm'},
-        {"seed", required_argument, NULL, 's'},  {"pool", required_argument, NULL, 'b'},
-        {"json", required_argument, NULL, 'j'},  {"svg", required_argument, NULL, 'g'},
-        {"help", no_argument, NULL, 'h'},        {NULL, 0, NULL, 0}};
+    static const struct option known[] = {{"peers", required_argument, NULL, 'p'},
+                                          {"shape", required_argument, NULL, 'm'},
+                                          {"seed", required_argument, NULL, 's'},
+                                          {"pool", required_argument, NULL, 'b'},
+                                          {"json", required_argument, NULL, 'j'},
+                                          {"svg", required_argument, NULL, 'g'},
+                                          {"matrix", required_argument, NULL, 'o'},
+                                          {"help", no_argument, NULL, 'h'},
+                                          {NULL, 0, NULL, 0}};
     results()->seed = (unsigned long)time(NULL);
     for (int option; (option = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
         char *end = NULL;
         switch (option) {
         case 'p': options.peers = optarg; break;
         case 'm': add_shape(optarg); break;
+        case 'o': add_matrix(optarg); break;
         case 's': results()->seed = strtoul(optarg, &end, 10); break;
         case 'b': gpu_pool_bytes = read_megabytes(optarg); break;
         case 'j': options.json = optarg; break;

@@ -53,7 +53,7 @@ static void run_packed(const contestant_t *self, const work_t *w, long repeats) 
         xd_gemm_call_packed(self->state, w->b, w->c);
 }
 
-static void release_packed(void *state) {
+void release_packed(void *state) {
     xd_gemm_release_packed(state);
 }
 

@@ -19,6 +19,9 @@ contestant_t own_contestant(const work_t *work);
 /* Packs A beforehand, and calls xd_gemm_call_packed. */
 contestant_t own_packed_contestant(const work_t *work);
 
+/* The `release` of a contestant whose `state` is an xd_gemm_packed_t. */
+void release_packed(void *state);
+
 /* Calls xd_gemm_call with an epilogue: a bias of FUSED_BIAS on each row, then ReLU. */
 contestant_t own_fused_contestant(const work_t *work);
 

@@ -71,19 +71,27 @@ static work_t finish_work(work_t w, int shift) {
     return w;
 }
 
-static work_t strided_work(xd_gemm_shape_t s, int count, int shift) {
+/* `shared` is the operand that all items have in common, or -1. */
+static work_t strided_work(xd_gemm_shape_t s, int count, int shift, int shared) {
     work_t w = begin_work(s, count);
+    int64_t step[3];
     w.strided = true;
+    for (int x = 0; x < 3; x++) {
+        step[x] = x == shared ? 0 : block_size(&s, x);
+        w.elements[x] = (size_t)((count - 1) * step[x] + block_size(&s, x));
+    }
     for (int64_t i = 0; i < count; i++)
-        w.items[i] = (xd_gemm_item_t){
-            s.m, s.n, s.k, i * block_size(&s, 0), i * block_size(&s, 1), i * block_size(&s, 2)};
-    for (int x = 0; x < 3; x++)
-        w.elements[x] = (size_t)count * (size_t)block_size(&s, x);
+        w.items[i] = (xd_gemm_item_t){s.m, s.n, s.k, i * step[0], i * step[1], i * step[2]};
     return finish_work(w, shift);
 }
 
+work_t shared_operand_work(xd_gemm_shape_t s, int operand, size_t bytes) {
+    const int64_t item = (block_size(&s, !operand) + block_size(&s, 2)) * type_of(s.datatype)->size;
+    return strided_work(s, (int)((int64_t)bytes / item) + 1, 0, operand);
+}
+
 work_t single_work(xd_gemm_shape_t shape, int shift) {
-    return strided_work(shape, 1, shift);
+    return strided_work(shape, 1, shift, -1);
 }
 
 work_t syrk_work(xd_gemm_shape_t s, int terms, char uplo) {
@@ -101,7 +109,7 @@ work_t syrk_work(xd_gemm_shape_t s, int terms, char uplo) {
 work_t stream_work(xd_gemm_shape_t s, size_t bytes) {
     const int64_t item =
         (block_size(&s, 0) + block_size(&s, 1) + block_size(&s, 2)) * type_of(s.datatype)->size;
-    return strided_work(s, (int)((int64_t)bytes / item) + 2, 0);
+    return strided_work(s, (int)((int64_t)bytes / item) + 2, 0, -1);
 }
 
 work_t shuffled_work(xd_gemm_shape_t s, size_t bytes) {
@@ -157,7 +165,7 @@ work_t stack_work(xd_gemm_shape_t s, size_t bytes, int other) {
 }
 
 work_t batch_work(xd_gemm_shape_t s, int count, bool strided) {
-    work_t w = strided ? strided_work(s, count, 0) : work_in_runs(s, count, L1_POOL, 0);
+    work_t w = strided ? strided_work(s, count, 0, -1) : work_in_runs(s, count, L1_POOL, 0);
     const size_t length = strlen(w.label);
     snprintf(w.label + length, sizeof w.label - length, ", %d %s", count,
              strided ? "strided" : "indexed");

@@ -50,8 +50,12 @@ work_t syrk_work(xd_gemm_shape_t shape, int terms, char uplo);
 /* A strided batch whose operands fill about `bytes` of memory. */
 work_t stream_work(xd_gemm_shape_t shape, size_t bytes);
 
-/* The same, but with the items in random order, so that no prefetcher can follow them. It is not a
- * strided batch, though `strided` is set. */
+/* Strided items that all have the same A or B (operand 0 or 1). The other two fill about `bytes`,
+ * and there is at least one item. */
+work_t shared_operand_work(xd_gemm_shape_t shape, int operand, size_t bytes);
+
+/* As stream_work, but with the items in random order, so that no prefetcher can follow them. It is
+ * not a strided batch, though `strided` is set. */
 work_t shuffled_work(xd_gemm_shape_t shape, size_t bytes);
 
 /* Runs of 16 products on average for each C, with A and B drawn from a pool of `bytes`. If `other`

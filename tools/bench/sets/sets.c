@@ -3,6 +3,7 @@
 #include "../harness/own.h"
 #include "../harness/roof.h"
 #include "../peers/peers.h"
+#include "operators.h"
 #include "solves.h"
 
 static void race_peers(work_t work, peer_group_t peers, lineup_t lineup) {
@@ -131,6 +132,14 @@ const set_t sets[] = {
     {"cubes", "every cube from 2 to 256", .generate = list_cubes, .race = race_gemm, .least = 0.9},
     {"thin", "m, n or k equal to 1", .generate = list_thin, .race = race_gemm, .least = 0.9},
     {"packed", "a prepacked A, against the plain call", "2048x16x2048", race_packed, .least = 1.15},
+    {"operators", "bound operators on one block of 40 columns, against LIBXSMM's sparse kernels",
+     .run = run_operators, .mean = 1, .least = 0.8},
+    {"operators-stream", "the same on 100 MB of blocks", .run = run_streamed_operators, .mean = 1.4,
+     .least = 0.95},
+    {"operators-fresh", "the same for fresh Kronecker products and random patterns",
+     .run = run_fresh_operators, .mean = 1.3, .least = 0.9},
+    {"stiffness", "a sparse 56 x 56 or 35 x 35 times 9 columns, against dense peers",
+     .run = run_stiffness_matrices, .mean = 1.5, .least = 1},
     {"mixed", "a mixed stack, against its items sorted by shape", .run = run_mixed, .least = 0.85},
     {"fused", "the small shapes with a bias and ReLU, against the plain call", small_shapes,
      race_fused, .mean = 0.95},
