@@ -66,8 +66,19 @@ static xd_value_t has_reciprocal(solve_t *s, xd_value_t divisor) {
                    number(s, s->ir.size == 8 ? DBL_MIN : FLT_MIN));
 }
 
+/* Element (i, j) of `a`. A single item loads each element where it is needed, so that fewer wait in
+ * registers. */
+static xd_value_t element(solve_t *s, int i, int j) {
+    xd_value_t value = s->a[i][j];
+    const int64_t lda = s->plan->lda;
+    const int64_t index = s->plan->steps.part == XD_PART_UPPER ? j + i * lda : i + j * lda;
+    if (!value)
+        xd_move_lanes(&s->ir, &s->a_array, &(xd_lane_element_t){index, &value}, 1, false);
+    return value;
+}
+
 static void invert_diagonal(solve_t *s, int k) {
-    s->scales[k] = LLVMBuildFDiv(s->ir.builder, number(s, 1), s->a[k][k], "");
+    s->scales[k] = LLVMBuildFDiv(s->ir.builder, number(s, 1), element(s, k, k), "");
 }
 
 static void move_matrix(solve_t *s, bool store) {
@@ -113,6 +124,7 @@ static void move_sides(solve_t *s, bool store) {
 static void factor_cholesky(solve_t *s) {
     for (int k = 0; k < s->n; k++) {
         for (int i = k; i < s->n; i++) {
+            s->a[i][k] = element(s, i, k);
             for (int p = 0; p < k; p++)
                 s->a[i][k] = reduce(s, s->a[i][k], s->a[i][p], s->a[k][p]);
             if (i > k) {
@@ -171,9 +183,9 @@ static void adopt_factors(solve_t *s) {
         return;
     if (pivoted)
         move_pivots(s, false);
-    xd_value_t all = has_reciprocal(s, s->a[0][0]);
+    xd_value_t all = has_reciprocal(s, element(s, 0, 0));
     for (int k = 1; k < s->n; k++) {
-        all = LLVMBuildAnd(s->ir.builder, all, has_reciprocal(s, s->a[k][k]), "");
+        all = LLVMBuildAnd(s->ir.builder, all, has_reciprocal(s, element(s, k, k)), "");
         if (pivoted)
             all = LLVMBuildAnd(s->ir.builder, all,
                                compare(s, LLVMRealOGT, s->pivots[k], number(s, k)), "");
@@ -189,10 +201,11 @@ static void sweep(solve_t *s, xd_sweep_t how) {
     for (int p = how.backward ? s->n - 1 : 0; p != end; p += step) {
         for (int j = 0; j < s->plan->sides && !how.unit; j++)
             s->x[p][j] = xd_ir_multiply(&s->ir, s->x[p][j], s->scales[p]);
-        for (int i = p + step; i != end; i += step)
+        for (int i = p + step; i != end; i += step) {
+            xd_value_t factor = transposed ? element(s, p, i) : element(s, i, p);
             for (int j = 0; j < s->plan->sides; j++)
-                s->x[i][j] =
-                    reduce(s, s->x[i][j], transposed ? s->a[p][i] : s->a[i][p], s->x[p][j]);
+                s->x[i][j] = reduce(s, s->x[i][j], factor, s->x[p][j]);
+        }
     }
 }
 
@@ -247,7 +260,8 @@ void xd_emit_solve(LLVMModuleRef module, const char *name, const void *bytes) {
     assert(plan->n >= 1 && plan->n <= MOST && plan->sides <= MOST);
     solve_t s = {xd_ir_open(module, plan->type, plan->fused), plan, .n = plan->n};
     begin(&s, name);
-    move_matrix(&s, false);
+    if (plan->items > 1 || steps->factor == XD_FACTOR_LU)
+        move_matrix(&s, false);
     if (steps->factor == XD_FACTOR_NONE)
         adopt_factors(&s);
     else

@@ -5,6 +5,7 @@
 typedef struct {
     const xd_solve_problem_t *problem;
     const xd_lane_offsets_t *offsets;
+    int64_t ahead;
     int n;
     /* Element (i, j) is a[rows[i] + cols[j]]. A full matrix is column-major, and either triangle is
      * held as a lower one, packed by rows. So one of the two is `adjacent`, and the other `starts`.
@@ -18,6 +19,18 @@ typedef struct {
     uint32_t partners[XD_SOLVE_LEAF];
 } group_t;
 
+/* Moves a run of A. One that is read is also prefetched in a later group, which spreads the
+ * prefetches over the loads and leaves out what is not referenced. */
+XD_INLINE void move_part(const group_t *g, vector *buffer, const int places[], real *a, int count,
+                         const bool out) {
+    for (int e = 0; !out && g->ahead && e < count; e += XD_CACHE_LINE / (int)sizeof(real)) {
+        const uintptr_t later = (uintptr_t)(a + e) + (uintptr_t)g->ahead;
+        UNROLL for (int i = 0; i < LANES; i++)
+            __builtin_prefetch(xd_pointer(later + (uintptr_t)g->offsets->a[i]), 0, 2);
+    }
+    (out ? write_run : read_run)(buffer, places, a, g->offsets->a, count);
+}
+
 /* A full matrix without padding is one run, which has more whole blocks than its columns have. */
 XD_INLINE void move_matrix(group_t *g, real *a, const bool out) {
     const xd_solve_steps_t *steps = &g->problem->steps;
@@ -26,15 +39,14 @@ XD_INLINE void move_matrix(group_t *g, real *a, const bool out) {
         for (int left = g->n * g->n, count; left > 0; left -= count) {
             count = left <= XD_SOLVE_LEAF ? left : XD_SOLVE_MAX_LANES;
             const int done = g->n * g->n - left;
-            (out ? write_run : read_run)(g->a + done, adjacent, a + done, g->offsets->a, count);
+            move_part(g, g->a + done, adjacent, a + done, count, out);
         }
         return;
     }
     for (int j = 0; j < g->n; j++, a += g->problem->lda) {
         const xd_column_part_t run = xd_solve_column(steps, g->n, j);
-        (out ? write_run : read_run)(g->a + (mirrored ? g->rows : g->cols)[j],
-                                     mirrored ? adjacent : g->rows + run.first, a + run.first,
-                                     g->offsets->a, run.count);
+        move_part(g, g->a + (mirrored ? g->rows : g->cols)[j],
+                  mirrored ? adjacent : g->rows + run.first, a + run.first, run.count, out);
     }
 }
 
@@ -258,12 +270,12 @@ static void solve_sides(const group_t *g, vector *x, real *b, int first, int wid
 }
 
 static bool run_group(const xd_solve_problem_t *p, void *a, int ipiv[], void *b,
-                      const xd_lane_offsets_t *offsets) {
+                      const xd_lane_offsets_t *offsets, int64_t ahead) {
     vector buffer[XD_GROUP_BYTES / sizeof(vector)];
     const xd_solve_steps_t *steps = &p->steps;
     const int n = p->n;
     group_t g; /* not cleared, which would show in the smallest problems */
-    g.problem = p, g.offsets = offsets, g.n = n;
+    g.problem = p, g.offsets = offsets, g.ahead = ahead, g.n = n;
     g.a = buffer, g.scales = buffer + xd_group_matrix(p), g.pivots = g.scales + n;
     for (int i = 0; i < n; i++)
         g.starts[i] = steps->part == XD_PART_ALL ? i * n : i * (i + 1) / 2;

@@ -30,9 +30,10 @@ typedef struct {
 
 typedef struct {
     int lanes;
-    /* As a grouped xd_solve_fn, for a problem that xd_group_columns finds room for. */
+    /* As a grouped xd_solve_fn, for a problem that xd_group_columns finds room for. Unless `ahead`
+     * is 0, it prefetches the group whose `a` lies that many bytes further on. */
     bool (*run_group)(const xd_solve_problem_t *problem, void *a, int ipiv[], void *b,
-                      const xd_lane_offsets_t *offsets);
+                      const xd_lane_offsets_t *offsets, int64_t ahead);
     /* The others take irregular items too. This has a right-hand side in each lane. */
     void (*substitute)(const xd_substitution_t *job);
     /* These factor one matrix, with vectors down its columns, and return LAPACK's `info`. `lu`

@@ -2,19 +2,23 @@
  * (XD_PRIMITIVES) under the name XD_KERNEL.
  *
  * An ISA's file defines, for the type `real`:
- *   vector, LANES     a GNU C vector, or `real` itself if it has one lane
+ *   vector, LANES     a GNU C vector, or with ONE_LANE `real` itself
  *   PIECE             the lanes in 16 bytes, or LANES if that is less
- *   SWEEP_VECTORS     the width of a register tile of four rows, at most 4
+ *   SWEEP_VECTORS     the width of a register tile of four rows, 2 or 4
  *   splat             a number in every lane
  *   fnmadd            c - a * b in each lane, rounded once
  *   root, magnitude   the square root and the absolute value
  *   larger            x > y ? x : y in each lane
- *   mask_t            a choice of lanes; `greater`, `at_least` and `equal` compare, and are false
- * for a NaN; `mask_of` and `bits_of` convert from and to an integer with a bit a lane blend x in
- * the chosen lanes, and y in the others load_where        reads only the chosen lanes, and has
- * zeros in the others store_where       writes only the chosen lanes load_pieces       fills piece
- * q of a vector from base + at[q * PIECE]; store_pieces undoes that Addresses are aligned to their
- * element only. */
+ *   mask_t            a choice of lanes
+ *   mask_of, bits_of  convert a mask from and to an integer with a bit for each lane
+ *   greater, equal    compare, and are false for a NaN; so is at_least
+ *   blend             x in the chosen lanes, and y in the others
+ *   load_where        reads only the chosen lanes, and has zeros in the others
+ *   store_where       writes only the chosen lanes
+ *   load_pieces       fills piece q of a vector from base + at[q * PIECE]
+ *   store_pieces      the reverse
+ * It may define MASKED_FNMADD and `fnmadd_where`, if it has an instruction for that.
+ * Addresses are aligned to their element only. */
 #include "lib/cpu/solve/kernel.h"
 #include "registry/base/arith.h"
 
@@ -46,6 +50,7 @@ enum { ALL_LANES = (1 << LANES) - 1 };
 
 #include "lib/cpu/solve/columns_tmpl.h"
 #include "lib/cpu/solve/group_tmpl.h"
+#include "lib/cpu/solve/long_sweep_tmpl.h"
 #include "lib/cpu/solve/substitute_tmpl.h"
 
 extern const xd_solve_kernel_t XD_KERNEL;

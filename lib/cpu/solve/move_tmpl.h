@@ -28,6 +28,14 @@ XD_INLINE mask_t lanes_between(int first, int end) {
     return mask_of(((1U << xd_min(end, LANES)) - 1) & ~0U << xd_max(first, 0));
 }
 
+#ifndef MASKED_FNMADD
+/* c - a b in the chosen lanes, and c in the others, which raise no exception. */
+XD_INLINE vector fnmadd_where(mask_t mask, vector a, vector b, vector c) {
+    const vector zero = splat(0);
+    return blend(mask, fnmadd(blend(mask, a, zero), blend(mask, b, zero), blend(mask, c, zero)), c);
+}
+#endif
+
 #ifdef ONE_LANE
 
 XD_INLINE real first_lane(vector x) {

@@ -5,10 +5,8 @@ typedef struct {
     const xd_substitution_t *job;
     bool irregular; /* as in triangle_t */
     vector scales[XD_LONG_LEAF];
-    vector x[XD_SOLVE_LEAF * 4];
+    vector x[XD_SOLVE_LEAF * SWEEP_VECTORS];
 } sides_t;
-
-_Static_assert(SWEEP_VECTORS <= 4 && XD_LONG_LEAF <= XD_SOLVE_LEAF * 4, "x has room for both");
 
 XD_INLINE void exchange_vectors(vector *x, int width, int k, int partner) {
     ROLLED for (int v = 0; v < width; v++) {
@@ -18,31 +16,62 @@ XD_INLINE void exchange_vectors(vector *x, int width, int k, int partner) {
     }
 }
 
+XD_INLINE triangle_t triangle_of(const sides_t *s, xd_sweep_t how) {
+    const xd_substitution_t *job = s->job;
+    return (triangle_t){job->n,
+                        how,
+                        job->a,
+                        how.transposed ? job->lda : 1,
+                        how.transposed ? 1 : job->lda,
+                        .scales = s->scales,
+                        .irregular = s->irregular};
+}
+
 static void sweep_sides(sides_t *s, int width) {
     const xd_substitution_t *job = s->job;
     const xd_solve_steps_t *steps = job->steps;
     for (int k = 0; k < job->n && steps->swaps == XD_SWAPS_BEFORE; k++)
         exchange_vectors(s->x, width, k, job->ipiv[k] - 1);
     for (int i = 0; i < steps->sweep_count; i++) {
-        const bool transposed = steps->sweeps[i].transposed;
-        sweep(&(triangle_t){job->n, steps->sweeps[i], job->a, transposed ? job->lda : 1,
-                            transposed ? 1 : job->lda, .scales = s->scales,
-                            .irregular = s->irregular},
-              s->x, width, true);
+        const triangle_t t = triangle_of(s, steps->sweeps[i]);
+        sweep(&t, s->x, width, true);
     }
     for (int k = job->n - 1; k >= 0 && steps->swaps == XD_SWAPS_AFTER; k--)
         exchange_vectors(s->x, width, k, job->ipiv[k] - 1);
 }
 
+/* A single right-hand side. Without the vectors to repay a long sweep, it is repeated in all lanes.
+ */
 static void substitute_one(sides_t *s) {
     const xd_substitution_t *job = s->job;
-    const int64_t step = job->steps->by_rows ? job->ldb : 1;
+    const xd_solve_steps_t *steps = job->steps;
+    const int n = job->n;
+    const int64_t step = steps->by_rows ? job->ldb : 1;
     real *b = job->b;
-    for (int i = 0; i < job->n; i++)
-        s->x[i] = splat(b[i * step]);
-    sweep_sides(s, 1);
-    for (int i = 0; i < job->n; i++)
-        b[i * step] = first_lane(s->x[i]);
+    if (n < 2 * LONG_STEPS || (LANES < 4 && n <= XD_SOLVE_LEAF)) {
+        for (int i = 0; i < n; i++)
+            s->x[i] = splat(b[i * step]);
+        sweep_sides(s, 1);
+        for (int i = 0; i < n; i++)
+            b[i * step] = first_lane(s->x[i]);
+        return;
+    }
+    _Alignas(XD_CACHE_LINE) real x[2][XD_LONG_LEAF];
+    for (int i = 0; i < 2; i++)
+        store(x[i] + (n - 1) / LANES * LANES, splat(0));
+    for (int i = 0; i < n; i++)
+        x[0][i] = b[i * step];
+    if (steps->swaps == XD_SWAPS_BEFORE)
+        swap_rows(x[0], 1, 0, 1, job->ipiv, 0, n, 1);
+    for (int i = 0; i < steps->sweep_count; i++) {
+        const triangle_t t = triangle_of(s, steps->sweeps[i]);
+        long_sweep(&t, x[i], x[1 - i]);
+    }
+    real *solved = x[steps->sweep_count % 2];
+    if (steps->swaps == XD_SWAPS_AFTER)
+        swap_rows(solved, 1, 0, 1, job->ipiv, n - 1, -1, -1);
+    for (int i = 0; i < n; i++)
+        b[i * step] = solved[i];
 }
 
 /* The columns of all items are taken in turn, so a vector may have those of several. */

@@ -48,6 +48,21 @@ XD_INLINE void divide_row(const triangle_t *t, int64_t i, vector s[], const int 
         s[v] *= t->scales[i];
 }
 
+/* Solves the triangle on the diagonal from row `top` on, for the sums `s` of `height` rows. */
+XD_INLINE void solve_diagonal(const triangle_t *t, vector s[][SWEEP_VECTORS], int64_t top,
+                              const int height, const int width, const bool shared) {
+    const int64_t step = t->sweep.backward ? -1 : 1;
+    UNROLL for (int r = 0; r < height; r++) {
+        const void *row = triangle_row(t, top + step * r, shared);
+        UNROLL for (int q = 0; q < r; q++) {
+            const vector factor = triangle_at(t, row, top + step * q, shared);
+            UNROLL for (int v = 0; v < width; v++)
+                s[r][v] = fnmadd(factor, s[q][v], s[r][v]);
+        }
+        divide_row(t, top + step * r, s[r], width, shared);
+    }
+}
+
 /* Solves for `height` elements, after the `done` with which the sweep has begun. */
 XD_INLINE void sweep_tile(const triangle_t *t, vector *x, int done, const int height,
                           const int width, const bool shared) {
@@ -67,13 +82,8 @@ XD_INLINE void sweep_tile(const triangle_t *t, vector *x, int done, const int he
                 s[r][v] = fnmadd(factor, x[p * width + v], s[r][v]);
         }
     }
+    solve_diagonal(t, s, top, height, width, shared);
     UNROLL for (int r = 0; r < height; r++) {
-        UNROLL for (int q = 0; q < r; q++) {
-            const vector factor = triangle_at(t, rows[r], top + step * q, shared);
-            UNROLL for (int v = 0; v < width; v++)
-                s[r][v] = fnmadd(factor, s[q][v], s[r][v]);
-        }
-        divide_row(t, top + step * r, s[r], width, shared);
         UNROLL for (int v = 0; v < width; v++)
             x[(top + step * r) * width + v] = s[r][v];
     }

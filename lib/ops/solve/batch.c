@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 enum {
-    CACHED_BYTES = 8 << 20, /* a larger batch is taken to come from memory, and is prefetched */
+    CACHED_BYTES = 4 << 20, /* a larger batch is taken to come from memory, and is prefetched */
     AHEAD_BYTES = 4 << 10,  /* the least distance of those prefetches */
 };
 
@@ -100,14 +100,17 @@ static int64_t run_groups(const xd_solve_batch_t *batch, const xd_solve_kernel_t
     for (; end - first >= fewest; first += lanes) {
         if (end - first < lanes)
             set_offsets(&offsets, strides, (int)(end - first), lanes);
-        if (streams && first + ahead + lanes <= end) {
+        const bool prefetches = streams && first + ahead + lanes <= end;
+        if (prefetches) {
             const xd_solve_item_t later = item_at(batch->first, strides, first + ahead);
-            prefetch(later.a, strides.a, a_bytes, lanes);
+            if (batch->generated_group)
+                prefetch(later.a, strides.a, a_bytes, lanes);
             prefetch(later.b, strides.b, b_bytes, lanes);
         }
         const xd_solve_item_t x = item_at(batch->first, strides, first);
         if (!(batch->generated_group ? batch->generated_group(x.a, x.ipiv, x.b, &offsets)
-                                     : kernel->run_group(p, x.a, x.ipiv, x.b, &offsets)))
+                                     : kernel->run_group(p, x.a, x.ipiv, x.b, &offsets,
+                                                         prefetches ? ahead * strides.a : 0)))
             run_singly(batch, first, xd_min(end, first + lanes), 0);
     }
     return first;

@@ -33,6 +33,11 @@ XD_INLINE vector blend(mask_t mask, vector x, vector y) {
     return INTRINSIC(mask_blend)(mask, y, x);
 }
 
+#define MASKED_FNMADD
+XD_INLINE vector fnmadd_where(mask_t mask, vector a, vector b, vector c) {
+    return INTRINSIC(mask3_fnmadd)(a, b, c, mask);
+}
+
 XD_INLINE vector load_where(mask_t mask, const real *from) {
     return INTRINSIC(maskz_loadu)(mask, from);
 }
