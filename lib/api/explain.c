@@ -2,8 +2,8 @@
 #include <xd/explain.h>
 
 #include "jit/cuda/tiers.h"
-#include "lib/api/gemm/packed.h"
 #include "lib/api/runtime.h"
+#include "lib/ops/bound/packed.h"
 #include "lib/ops/bound/tier.h"
 #include "lib/tiers/cpu/llvm.h"
 

@@ -35,6 +35,12 @@ typedef struct {
     int64_t ld;  /* elements from one row to the next, as kernels see it */
 } xd_side_t;
 
+/* Whether the columns of a side are contiguous and nearly adjacent, so that a panel is best
+ * prefetched as one run of memory. */
+static inline bool xd_is_compact(xd_strides_t strides, int rows) {
+    return strides.row == 1 && strides.col < 2 * (int64_t)rows;
+}
+
 /* How X and Y are cut into panels of `panel` columns. The last panel may be narrower. */
 typedef struct {
     xd_side_t x, y;
@@ -43,6 +49,12 @@ typedef struct {
     int size;           /* of an element */
     int64_t copy_bytes; /* for the copies of one panel; that of X comes first */
 } xd_layout_t;
+
+/* Whether the table's kernel comes near a compiled one: it needs no copy, and has several vectors
+ * to spend each step on. */
+static inline bool xd_suits_table(const xd_layout_t *layout) {
+    return !layout->copy_bytes && layout->width * layout->size >= 2 * (int64_t)XD_CACHE_LINE;
+}
 
 /* For sides of which only `rows` and `strides` are set. At least one stride of each must be 1. */
 xd_layout_t xd_cut_into_panels(xd_side_t x, xd_side_t y, int64_t width, int size);

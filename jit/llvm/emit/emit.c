@@ -1,11 +1,8 @@
-/* The outline of a GEMM's function, and the list of the other emitters. */
+/* The outline of a GEMM's function. */
 #include "jit/llvm/emit/emit.h"
 
 #include "jit/llvm/emit/batch.h"
 #include "jit/llvm/emit/product.h"
-#include "jit/llvm/emit/solve.h"
-#include "jit/llvm/plan/flat.h"
-#include "jit/llvm/sparse/emit.h"
 
 static void begin_function(xd_ir_t *ir, const char *name) {
     const bool batch = ir->plan->role == XD_ROLE_BATCH;
@@ -34,10 +31,4 @@ void xd_emit_function(LLVMModuleRef module, const char *name, const xd_plan_t *p
     else
         emit_call(&ir);
     xd_ir_close(&ir);
-}
-
-void xd_emit_flat(LLVMModuleRef module, const char *name, const void *plan) {
-    static xd_flat_emitter_fn *const emitters[XD_EMITTER_COUNT] = {
-        [XD_EMITTER_SPARSE] = xd_emit_sparse, [XD_EMITTER_SOLVE] = xd_emit_solve};
-    emitters[*(const xd_emitter_t *)plan](module, name, plan);
 }

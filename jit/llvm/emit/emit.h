@@ -13,8 +13,4 @@
  * role. */
 void xd_emit_function(LLVMModuleRef module, const char *name, const xd_plan_t *plan);
 
-/* The same for the bytes of an xd_flat_plan_t, which xd_emit_flat passes on to their emitter. */
-typedef void xd_flat_emitter_fn(LLVMModuleRef module, const char *name, const void *plan);
-xd_flat_emitter_fn xd_emit_flat;
-
 #endif

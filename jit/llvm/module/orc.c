@@ -1,7 +1,9 @@
 /* The module's entry points: compiles IR to an object in memory, and links that with ORC. The calls
  * of the C API that it uses are the same from LLVM 14 to 22. */
 #include "jit/llvm/emit/emit.h"
+#include "jit/llvm/emit/solve.h"
 #include "jit/llvm/module/module.h"
+#include "jit/llvm/sparse/emit.h"
 
 #include <inttypes.h>
 #include <llvm-c/Error.h>
@@ -204,11 +206,17 @@ static bool emit(const xd_plans_t *plans, xd_llvm_form_t form, xd_bytes_t *code,
     return end_module(module, form, code, reason);
 }
 
+/* Each adds a function called `name` to the module, for the bytes of an xd_flat_plan_t. */
+static void (*const flat_emitters[XD_EMITTER_COUNT])(LLVMModuleRef module, const char *name,
+                                                     const void *plan) = {
+    [XD_EMITTER_SPARSE] = xd_emit_sparse, [XD_EMITTER_SOLVE] = xd_emit_solve};
+
 static bool emit_flat(xd_flat_plan_t plan, xd_llvm_form_t form, xd_bytes_t *code,
                       xd_reason_t *reason) {
     LLVMModuleRef module = begin_module();
     char name[NAME_SIZE];
-    xd_emit_flat(module, function_name(name, identify(plan.bytes, plan.size).hash, 0), plan.bytes);
+    flat_emitters[*(const xd_emitter_t *)plan.bytes](
+        module, function_name(name, identify(plan.bytes, plan.size).hash, 0), plan.bytes);
     return end_module(module, form, code, reason);
 }
 

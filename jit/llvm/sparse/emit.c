@@ -45,12 +45,16 @@ void xd_emit_sparse(LLVMModuleRef module, const char *name, const void *plan) {
     xd_sparse_ir_t e = {.plan = plan, .table = (const void *)((const xd_sparse_plan_t *)plan + 1)};
     assert(xd_may_compile(e.table));
     e.ir = xd_ir_open(module, e.table->type, e.plan->fused);
-    LLVMTypeRef parameters[] = {e.ir.address, e.ir.address, e.ir.address};
-    xd_ir_begin_function(
-        &e.ir, name, LLVMFunctionType(LLVMVoidTypeInContext(e.ir.context), parameters, 3, false));
+    LLVMTypeRef parameters[] = {e.ir.address, e.ir.address, e.ir.address, e.ir.address,
+                                e.ir.address};
+    xd_ir_begin_function(&e.ir, name,
+                         LLVMFunctionType(LLVMVoidTypeInContext(e.ir.context), parameters,
+                                          XD_COUNT(parameters), false));
     e.shape = LLVMGetParam(e.ir.function, 0);
     e.x = xd_ir_matrix(&e.ir, LLVMGetParam(e.ir.function, 1), e.plan->x);
     e.y = xd_ir_matrix(&e.ir, LLVMGetParam(e.ir.function, 2), e.plan->y);
+    if (e.plan->masked)
+        xd_begin_prefetches(&e, LLVMGetParam(e.ir.function, 3), LLVMGetParam(e.ir.function, 4));
     for (e.strips = e.plan->strips; e.strips < e.plan->strips + 2; e.strips++)
         if (e.strips->count > 0)
             emit_strips(&e);

@@ -5,6 +5,9 @@
 
 enum { VECTOR_BYTES = 64 };
 
+/* The places in each tile over which the prefetches of the next panel are spread. */
+enum { TILE_PREFETCHES = 8 };
+
 /* The part of S that lies in one vector of rows. */
 typedef struct {
     int first;             /* row */
@@ -45,21 +48,26 @@ static xd_value_t load_mask(xd_ir_t *ir, uint16_t mask, int lanes) {
                       xd_ir_lanes(LLVMInt1TypeInContext(ir->context), lanes));
 }
 
+static bool has_entries(const band_t bands[], int count, int column) {
+    for (int v = 0; v < count; v++)
+        if (bands[v].masks[column])
+            return true;
+    return false;
+}
+
 typedef xd_value_t sums_t[XD_MOST_MASKED_COLUMNS][XD_MOST_MASKED_VECTORS];
 
 static void emit_step(xd_sparse_ir_t *e, const band_t bands[], int count, int column, sums_t sums) {
     xd_ir_t *ir = &e->ir;
     const int lanes = VECTOR_BYTES / ir->size;
     xd_value_t values[XD_MOST_MASKED_VECTORS] = {NULL}, masks[XD_MOST_MASKED_VECTORS] = {NULL};
-    bool any = false;
     for (int v = 0; v < count; v++)
         if (bands[v].masks[column]) {
             values[v] =
                 load_constant(ir, xd_ir_vector(ir, lanes), bands[v].values[column], VECTOR_BYTES);
             masks[v] = load_mask(ir, bands[v].masks[column], lanes);
-            any = true;
         }
-    for (int j = 0; any && j < e->strips->width; j++) {
+    for (int j = 0; j < e->strips->width; j++) {
         xd_value_t x = xd_ir_splat(ir, xd_ir_load(ir, e->x, xd_span(column, 1), j), lanes);
         for (int v = 0; v < count; v++) {
             xd_value_t sum = values[v] ? xd_ir_fma(ir, values[v], x, sums[j][v]) : sums[j][v];
@@ -77,8 +85,19 @@ static void emit_tile(xd_sparse_ir_t *e, const band_t bands[], int count) {
     for (int j = 0; j < XD_MOST_MASKED_COLUMNS; j++)
         for (int v = 0; v < XD_MOST_MASKED_VECTORS; v++)
             sums[j][v] = LLVMConstNull(xd_ir_vector(ir, lanes));
+    int steps = 0, done = 0;
     for (int column = 0; column < e->table->cols; column++)
-        emit_step(e, bands, count, column, sums);
+        steps += has_entries(bands, count, column);
+    const int64_t parts = xd_max(1, xd_min(steps, TILE_PREFETCHES));
+    for (int column = 0, part = 0; column < e->table->cols; column++) {
+        for (; part < parts && done >= xd_part_start(steps, part, parts); part++)
+            xd_ir_prefetch_streams(ir, (int)(xd_part_start(TILE_PREFETCHES, part + 1, parts) -
+                                             xd_part_start(TILE_PREFETCHES, part, parts)));
+        if (has_entries(bands, count, column)) {
+            emit_step(e, bands, count, column, sums);
+            done++;
+        }
+    }
     for (int j = 0; j < e->strips->width; j++) {
         for (int v = 0; v < count; v++) {
             xd_value_t old = e->plan->beta == XD_SCALAR_ZERO
@@ -91,11 +110,28 @@ static void emit_tile(xd_sparse_ir_t *e, const band_t bands[], int count) {
     }
 }
 
+static int64_t count_bands(const xd_sparse_ir_t *e) {
+    return xd_ceil_div(e->table->rows, VECTOR_BYTES / e->ir.size);
+}
+
+void xd_begin_prefetches(xd_sparse_ir_t *e, xd_value_t next_x, xd_value_t next_y) {
+    const xd_sparse_strips_t *s = e->plan->strips;
+    const int64_t width = (int64_t)s[0].count * s[0].width + (int64_t)s[1].count * s[1].width;
+    xd_ir_t *ir = &e->ir;
+    ir->fetches_to_l2 = true;
+    ir->steps = xd_ceil_div(count_bands(e), XD_MOST_MASKED_VECTORS) * (s[0].count + s[1].count) *
+                TILE_PREFETCHES;
+    if (xd_is_compact(e->plan->x, e->table->cols))
+        ir->streams[ir->stream_count++] = (xd_stream_t){next_x, width * e->plan->x.col * ir->size};
+    if (xd_is_compact(e->plan->y, e->table->rows))
+        ir->streams[ir->stream_count++] = (xd_stream_t){next_y, width * e->plan->y.col * ir->size};
+}
+
 /* The last tile has at least two bands if S has. */
 void xd_emit_masked_strip(xd_sparse_ir_t *e) {
     static band_t bands[XD_MOST_MASKED_VECTORS];
     const int lanes = VECTOR_BYTES / e->ir.size, rows = e->table->rows;
-    const int64_t all = xd_ceil_div(rows, lanes), tiles = xd_ceil_div(all, XD_MOST_MASKED_VECTORS);
+    const int64_t all = count_bands(e), tiles = xd_ceil_div(all, XD_MOST_MASKED_VECTORS);
     for (int64_t tile = 0; tile < tiles; tile++) {
         const int64_t first = xd_part_start(all, tile, tiles);
         const int count = (int)(xd_part_start(all, tile + 1, tiles) - first);

@@ -96,18 +96,24 @@ static int64_t count_vectors(const xd_sparse_t *table, int lanes) {
     return count;
 }
 
+/* The copy of a vector takes as long as so many multiply-adds. */
+enum { COPY_COST = 10 };
+
 /* A masked plan needs AVX-512, contiguous columns of Y, and one running sum over all of k. It is
- * compared with the other in multiply-adds, of which the copy of an element takes about one. */
-static bool gains_by_masks(const xd_layout_t *l, const xd_sparse_t *table, const xd_isa_t *isa) {
+ * compared with the other plan in multiply-adds. */
+static bool gains_by_masks(const xd_layout_t *l, const xd_sparse_t *table, xd_scalar_t beta,
+                           const xd_isa_t *isa) {
     const int lanes = xd_isa_lanes(isa, l->size);
     if (isa->id != XD_ISA_AVX512 || l->y.strides.row != 1 || table->rows < lanes ||
         table->order.lanes > 1 || table->cols > xd_min(XD_KC, table->order.kc))
         return false;
     const int64_t vectors = count_vectors(table, lanes);
-    const int64_t copied = (l->x.copied ? l->x.rows : 0) + (l->y.copied ? l->y.rows : 0);
+    const int64_t copied = (l->x.copied ? l->x.rows : 0) +
+                           (l->y.copied ? l->y.rows * (beta == XD_SCALAR_ZERO ? 1 : 2) : 0);
     return vectors * xd_min(l->panel, XD_MOST_MASKED_COLUMNS) <=
                2 * (int64_t)XD_MOST_COMPILED_ENTRIES &&
-           vectors * l->panel < table->entries * xd_ceil_div(l->panel, lanes) + copied * l->panel;
+           vectors * l->panel <
+               (table->entries + copied * COPY_COST) * xd_ceil_div(l->panel, lanes);
 }
 
 static void plan_masks(const xd_layout_t *l, xd_sparse_plan_t *plan) {
@@ -123,7 +129,7 @@ xd_sparse_plan_t xd_plan_sparse(const xd_bound_problem_t *p, const xd_isa_t *isa
     const xd_layout_t layout = xd_bound_layout(&p->shape, p->operand);
     xd_sparse_plan_t plan = {XD_EMITTER_SPARSE, xd_scalar_class(p->shape.alpha),
                              xd_scalar_class(p->shape.beta), .fused = isa->fused};
-    if (gains_by_masks(&layout, p->table, isa))
+    if (gains_by_masks(&layout, p->table, plan.beta, isa))
         plan_masks(&layout, &plan);
     else
         plan_along_rows(&layout, p->table, isa, &plan);

@@ -10,9 +10,10 @@
 #include <stdio.h>
 
 /* Y = alpha S X + beta Y on one whole panel of an xd_layout_t. It reads only the scalars of
- * `shape`.
+ * `shape`. A masked plan prefetches the panel at `next_x` and `next_y`, which may be any addresses.
  */
-typedef void xd_compiled_panel_fn(const xd_gemm_shape_t *shape, const void *x, void *y);
+typedef void xd_compiled_panel_fn(const xd_gemm_shape_t *shape, const void *x, void *y,
+                                  const void *next_x, const void *next_y);
 
 enum {
     XD_MOST_STRIP_VECTORS = 3,

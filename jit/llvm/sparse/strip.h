@@ -30,7 +30,9 @@ xd_value_t xd_emit_sparse_merge(xd_sparse_ir_t *e, xd_value_t sum, xd_value_t ol
 void xd_emit_held_values(xd_sparse_ir_t *e);
 void xd_emit_strip_by_rows(xd_sparse_ir_t *e);
 
-/* In masked.c: the body of that loop in a masked plan. */
+/* In masked.c, for a masked plan. The first comes before all strips, and the second is the body of
+ * that loop. */
+void xd_begin_prefetches(xd_sparse_ir_t *e, xd_value_t next_x, xd_value_t next_y);
 void xd_emit_masked_strip(xd_sparse_ir_t *e);
 
 #endif

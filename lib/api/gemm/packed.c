@@ -1,7 +1,7 @@
 /* The entry points that make and free prepacked and bound operands. An operand that the driver
  * would pack is kept in the driver's panels. Any other is kept as a dense copy, untransposed where
  * dense_shape allows it, with a config for that layout. A sparse one has only its table. */
-#include "lib/api/gemm/packed.h"
+#include "lib/ops/bound/packed.h"
 
 #include "lib/api/runtime.h"
 #include "lib/cpu/driver.h"

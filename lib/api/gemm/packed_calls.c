@@ -1,7 +1,7 @@
 /* The entry points that run, promote and name a prepacked or bound operand. */
-#include "lib/api/gemm/packed.h"
 #include "lib/api/gemm/strides.h"
 #include "lib/cpu/owners.h"
+#include "lib/ops/bound/packed.h"
 #include "lib/threads/threads.h"
 #include "lib/tiers/configs.h"
 #include "lib/tiers/cpu/generic.h"

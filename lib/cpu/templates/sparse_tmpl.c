@@ -18,6 +18,7 @@ typedef float real;
 
 enum {
     STRIP_VECTORS = 5,
+    MOST_VECTORS = REGISTERS > 16 ? 5 : 4, /* so that the tallest group of this ISA fits */
 
     MOST_PARTIAL_SUMS = XD_DOT_BYTES / sizeof(real),
 };
@@ -186,8 +187,11 @@ XD_INLINE void run_strip(const strip_t *s, cursor_t at, int vectors, const bool 
     case 1: run_table(s, at, 1, remote); break;
     case 2: run_table(s, at, 2, remote); break;
     case 3: run_table(s, at, 3, remote); break;
-    case 4: run_table(s, at, 4, remote); break;
-    default: run_table(s, at, 5, remote); break;
+    case 5:
+        if (MOST_VECTORS == 5)
+            run_table(s, at, 5, remote);
+        break;
+    default: run_table(s, at, 4, remote); break;
     }
 }
 
@@ -244,7 +248,7 @@ void XD_SPARSE(const xd_sparse_t *table, const xd_panel_t *panel) {
     s.pending = pending;
     /* A strip that streams is whole cache lines, or its stores would be written out in parts. */
     const int line = LANES > 1 && panel->streams ? XD_CACHE_LINE / VECTOR_BYTES : 1;
-    const int most = STRIP_VECTORS / line * line;
+    const int most = MOST_VECTORS / line * line;
     for (int done = 0; done < panel->width;) {
         const int left = panel->width - done, vectors_left = (left + LANES - 1) / LANES;
         /* The last strip needs a whole vector of its own, and is faster with more. */

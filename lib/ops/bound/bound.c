@@ -17,9 +17,19 @@ enum {
 /* The tags of the handles that bound operands keep in a registry. */
 enum { KEPT_TABLE = 1, SLOT_COUNT };
 
-/* The rule of <xd/packed.h>. At half, the table's kernel is about level with the dense one. */
+/* The rule of <xd/packed.h>. With more nonzeros, skipping loses to the dense kernels where X and Y
+ * must be copied. */
 static bool is_sparse(const xd_dense_t *matrix) {
-    return 2 * xd_count_nonzeros(matrix) <= (int64_t)matrix->rows * matrix->cols;
+    return 3 * xd_count_nonzeros(matrix) <= (int64_t)matrix->rows * matrix->cols;
+}
+
+/* Whether a dense operand should have a table too, for work that streams. */
+static bool may_stream_dense(const xd_gemm_config_t *config, xd_operand_t operand) {
+    const xd_layout_t layout = xd_bound_layout(&config->shape, operand);
+    const xd_chain_t *chain = xd_config_chain(config);
+    return (int64_t)layout.x.rows * layout.y.rows <= MOST_STREAMED_ELEMENTS &&
+           xd_suits_table(&layout) && xd_is_zero(config->shape.beta) && !chain->tiers.required &&
+           !chain->context;
 }
 
 static xd_bound_t *create(const xd_gemm_config_t *config, xd_operand_t operand, xd_sparse_t *table,
@@ -47,14 +57,12 @@ xd_status_t xd_bind(const xd_gemm_config_t *config, xd_operand_t operand, const 
     const xd_gemm_shape_t *s = &config->shape;
     const xd_dense_t matrix = {from, s->datatype, operand == XD_OPERAND_A ? s->m : s->n, s->k,
                                xd_bound_strides(s, operand)};
-    const xd_chain_t *dense = xd_config_chain(config);
     xd_chain_t *chain = NULL;
     *bound = NULL;
     if (is_sparse(&matrix)) {
         if (!(chain = xd_sparse_chain()))
             return xd_refuse_pin("only generic and llvm run a sparse operand");
-    } else if ((int64_t)matrix.rows * matrix.cols > MOST_STREAMED_ELEMENTS ||
-               !xd_is_zero(s->beta) || dense->tiers.pinned || dense->context) {
+    } else if (!may_stream_dense(config, operand)) {
         return XD_OK;
     }
     *bound = create(config, operand, xd_make_table(&matrix, xd_order(s), !chain), chain);

@@ -22,7 +22,7 @@ XD_INLINE void run_panel(const xd_panel_job_t *job, xd_sides_t at, int width, xd
     const xd_layout_t *l = job->layout;
     xd_compiled_panel_fn *compiled = xd_compiled_entry(job->kernel, XD_ENTRY_CALL);
     if (compiled && width == l->panel) {
-        compiled(job->shape, at.x, at.y);
+        compiled(job->shape, at.x, at.y, at.x, at.y);
         return;
     }
     xd_panel_t panel = {at.x,
@@ -50,10 +50,55 @@ XD_INLINE void run_panel(const xd_panel_job_t *job, xd_sides_t at, int width, xd
         run_table(job, &panel);
 }
 
-/* For the kernel's prefetches, a side that is copied lies like its copy if its columns are nearly
- * adjacent. Otherwise nothing is gained, and the copy itself is named. */
-static const char *prefetchable(const xd_side_t *side, const char *next, const char *copy) {
-    return !side->copied || side->strides.col < 2 * (int64_t)side->rows ? next : copy;
+/* Prefetches `count` columns of a side that is copied. */
+static void prefetch_columns(const xd_layout_t *l, const xd_side_t *side, const char *start,
+                             int64_t first, int count) {
+    if (!xd_is_compact(side->strides, side->rows))
+        return;
+    const int64_t step = side->strides.col * l->size;
+    for (int64_t at = first * step; at < (first + count) * step; at += XD_CACHE_LINE)
+        __builtin_prefetch(xd_pointer((uintptr_t)start + (uintptr_t)at), 0, 2);
+}
+
+/* The columns of the piece of a copy that begins at column `first`. With operands in memory, copies
+ * go piece by piece, between which the prefetches and streaming stores have time to finish. */
+static int piece_at(const xd_panel_job_t *job, int first, int width) {
+    const int line = XD_CACHE_LINE / job->layout->size;
+    return job->prefetches && width - first >= 2 * line ? line : width - first;
+}
+
+/* Copies a panel of a side to contiguous rows, and prefetches the panel at `next` unless that is
+ * NULL. */
+static void gather(const xd_panel_job_t *job, const xd_side_t *side, char *copy, const char *from,
+                   int width, const char *next) {
+    const xd_layout_t *l = job->layout;
+    for (int first = 0, count; first < width; first += count) {
+        count = piece_at(job, first, width);
+        if (next)
+            prefetch_columns(l, side, next, first, count);
+        xd_cpu_kernel(job->table->type)
+            ->pack(copy + (int64_t)first * l->size, (int)side->ld,
+                   from + first * side->strides.col * l->size, xd_transposed(side->strides), count,
+                   side->rows);
+    }
+}
+
+/* Copies Y back. If the job streams, that goes through `second`. */
+static void scatter(const xd_panel_job_t *job, char *to, const char *copy, int width,
+                    const char *next, char *second) {
+    const xd_layout_t *l = job->layout;
+    const xd_side_t *y = &l->y;
+    for (int first = 0, count; first < width; first += count) {
+        char *piece = to + first * y->strides.col * l->size;
+        count = piece_at(job, first, width);
+        if (job->prefetches && !job->streams)
+            prefetch_columns(l, y, next, first, count);
+        xd_cpu_kernel(job->table->type)
+            ->pack(job->streams ? second : piece, (int)y->strides.col,
+                   copy + (int64_t)first * l->size, (xd_strides_t){y->ld, 1}, y->rows, count);
+        if (job->streams)
+            xd_copy_streaming(piece, second, (size_t)((int64_t)y->rows * count * l->size));
+    }
 }
 
 /* `copies` has room for the copies of X and Y and, if the job streams, for a second one of Y. */
@@ -61,22 +106,16 @@ static void run_copied_panel(const xd_panel_job_t *job, xd_sides_t at, int width
                              char *copies) {
     const xd_layout_t *l = job->layout;
     const xd_side_t *x = &l->x, *y = &l->y;
-    const xd_cpu_kernel_t *kernel = xd_cpu_kernel(job->table->type);
     const xd_sides_t seen = {x->copied ? copies : at.x,
                              y->copied ? copies + l->copy_bytes - y->rows * y->ld * l->size : at.y};
     if (x->copied)
-        kernel->pack(copies, (int)x->ld, at.x, xd_transposed(x->strides), width, x->rows);
+        gather(job, x, copies, at.x, width, job->prefetches ? next.x : NULL);
     if (y->copied && !xd_is_zero(job->shape->beta))
-        kernel->pack(seen.y, (int)y->ld, at.y, xd_transposed(y->strides), width, y->rows);
-    run_panel(
-        job, seen, width,
-        (xd_sides_t){prefetchable(x, next.x, seen.x), (char *)prefetchable(y, next.y, seen.y)});
-    if (!y->copied)
-        return;
-    char *to = job->streams ? copies + l->copy_bytes : at.y;
-    kernel->pack(to, (int)y->strides.col, seen.y, (xd_strides_t){y->ld, 1}, y->rows, width);
-    if (job->streams)
-        xd_copy_streaming(at.y, to, (size_t)((int64_t)y->rows * width * l->size));
+        gather(job, y, seen.y, at.y, width, NULL);
+    run_panel(job, seen, width,
+              (xd_sides_t){x->copied ? seen.x : next.x, y->copied ? seen.y : next.y});
+    if (y->copied)
+        scatter(job, at.y, seen.y, width, next.y, copies + l->copy_bytes);
 }
 
 XD_INLINE xd_sides_t at_column(const xd_layout_t *l, xd_sides_t at, int64_t column) {
@@ -127,8 +166,12 @@ __attribute__((noinline)) static void run_with_copies(const xd_panel_job_t *job,
 void xd_run_panels(const xd_panel_job_t *job, xd_sides_t at, int64_t width, xd_sides_t next) {
     const xd_layout_t *l = job->layout;
     xd_compiled_panel_fn *in_place = xd_compiled_entry(job->kernel, XD_ENTRY_IN_PLACE);
-    for (; in_place && width >= l->panel; width -= l->panel, at = at_column(l, at, l->panel))
-        in_place(job->shape, at.x, at.y);
+    for (; in_place && width >= l->panel; width -= l->panel) {
+        const xd_sides_t after = width > l->panel ? at_column(l, at, l->panel) : next;
+        const xd_sides_t fetched = job->prefetches ? after : at;
+        in_place(job->shape, at.x, at.y, fetched.x, fetched.y);
+        at = after;
+    }
     if (width == 0)
         return;
     if (l->copy_bytes)

@@ -136,7 +136,8 @@ static void run_on_threads(const job_t *job, double cost) {
         xd_run_tasks(run_columns, job, cost, panels);
 }
 
-/* Work from beyond L2 waits for memory, and so takes the table's kernel, which prefetches. */
+/* Work from beyond L2 waits for memory, and so takes the table's kernel, which prefetches and
+ * streams, if that suits its layout. */
 static void run(const xd_bound_t *bound, const xd_items_t *items, const xd_task_t *task) {
     xd_layout_t joined;
     job_t job = {bound,
@@ -149,7 +150,8 @@ static void run(const xd_bound_t *bound, const xd_items_t *items, const xd_task_
     if (!task && join_items(bound, &job.items, &joined)) {
         job.panels.layout = &joined;
         job.panels.streams &= xd_can_stream(&joined, items->c, 0);
-    } else if (kernel && (is_pinned(bound) || !(job.panels.prefetches || job.panels.streams))) {
+    } else if (kernel && (is_pinned(bound) || !xd_suits_table(&bound->layout) ||
+                          !(job.panels.prefetches || job.panels.streams))) {
         job.panels.kernel = kernel;
     }
     xd_set_last_tier(job.panels.kernel ? kernel->tier->name : xd_generic_tier.name);
@@ -195,7 +197,7 @@ xd_status_t xd_call_bound(xd_bound_t *bound, const void *other, void *c) {
         xd_compiled_entry(kernel, l->copy_bytes ? XD_ENTRY_IN_PLACE : XD_ENTRY_CALL);
     xd_set_last_tier(kernel->tier->name);
     if (compiled && l->panel == l->width)
-        compiled(&bound->config.shape, other, c);
+        compiled(&bound->config.shape, other, c, other, c);
     else
         xd_run_panels(
             &(xd_panel_job_t){bound->table, &bound->config.shape, l, kernel, false, false},

@@ -153,9 +153,10 @@ static xd_sparse_t add_groups(const xd_dense_t *m, const pattern_t *pattern,
     return header;
 }
 
-/* The kernel has five sums and a value in registers for each row of a group. */
+/* For each row of a group, the kernel has a value and five sums in registers, or four sums if it
+ * has only 16. */
 static int group_rows(xd_order_t order) {
-    return order.lanes > 1 ? 1 : (int)xd_min(XD_GROUP_ROWS, xd_cpu_isa()->registers / 8);
+    return order.lanes > 1 ? 1 : xd_cpu_isa()->registers > 16 ? XD_GROUP_ROWS : 3;
 }
 
 xd_sparse_t *xd_make_table(const xd_dense_t *matrix, xd_order_t order, bool keeps_zeros) {

@@ -33,8 +33,10 @@ static bool accept(const xd_request_t *request, xd_reason_t *reason) {
 static xd_estimate_t estimate(const xd_request_t *request, bool extension) {
     (void)extension;
     const xd_problem_t *problem = &request->problem;
+    const xd_layout_t layout = xd_bound_layout(&problem->bound.shape, problem->bound.operand);
+    const double saved_share = xd_suits_table(&layout) ? 0.25 : 0.5;
     return (xd_estimate_t){(float)(XD_COMPILE_COST / 2 + problem->bound.entries * ENTRY_COMPILE_NS),
-                           (float)problem->kind->cost(problem).nanoseconds / 4,
+                           (float)(problem->kind->cost(problem).nanoseconds * saved_share),
                            xd_flat_kernel_id(problem)};
 }
 

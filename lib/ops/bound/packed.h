@@ -1,7 +1,7 @@
 /* What a prepacked or bound operand holds. It never changes after it has been made, but for the
  * atomic members of `bound`. */
-#ifndef XD_LIB_API_GEMM_PACKED_H
-#define XD_LIB_API_GEMM_PACKED_H
+#ifndef XD_LIB_OPS_BOUND_PACKED_H
+#define XD_LIB_OPS_BOUND_PACKED_H
 
 #include "lib/ops/bound/bound.h"
 
