@@ -48,6 +48,8 @@ module xd_c
   procedure(copy_fn), bind(c, name='xd_syr2k_dispatch_desc_cpy') :: c_xd_syr2k_dispatch_desc_cpy
   procedure(pack_fn), bind(c, name='xd_gemm_pack_a') :: c_xd_gemm_pack_a
   procedure(pack_fn), bind(c, name='xd_gemm_pack_b') :: c_xd_gemm_pack_b
+  procedure(pack_fn), bind(c, name='xd_gemm_bind_a') :: c_xd_gemm_bind_a
+  procedure(pack_fn), bind(c, name='xd_gemm_bind_b') :: c_xd_gemm_bind_b
 
   interface
     type(c_ptr) function xd_registry_create() bind(c)

@@ -4,6 +4,7 @@ module xd_explanations
   implicit none
   private
   public :: xd_gate_t, xd_explanation_t, xd_gemm_explain, xd_gemm_listing
+  public :: xd_gemm_explain_packed, xd_gemm_listing_packed
   public :: xd_candidate_t, xd_candidates_t, xd_gemm_candidates
   public :: XD_LISTING_IR, XD_LISTING_ASSEMBLY, XD_LISTING_PTX
 
@@ -72,6 +73,16 @@ module xd_explanations
       type(xd_gemm_desc_t), intent(in) :: desc
       integer(c_int), value :: listing
     end function
+    integer(c_int) function c_xd_gemm_explain_packed(packed, explanation) bind(c, name='xd_gemm_explain_packed')
+      import
+      type(c_ptr), value :: packed
+      type(c_explanation), intent(out) :: explanation
+    end function
+    type(c_ptr) function c_xd_gemm_listing_packed(packed, listing) bind(c, name='xd_gemm_listing_packed')
+      import
+      type(c_ptr), value :: packed
+      integer(c_int), value :: listing
+    end function
     subroutine c_free(address) bind(c, name='free')
       import
       type(c_ptr), value :: address
@@ -85,8 +96,27 @@ contains
     type(xd_explanation_t), intent(out) :: explanation
     integer, intent(out), optional :: stat
     type(c_explanation) :: x
-    integer :: i, status
+    integer :: status
     status = c_xd_gemm_explain(desc, x)
+    call take_explanation(status, x, explanation, stat)
+  end subroutine
+
+  subroutine xd_gemm_explain_packed(packed, explanation, stat)
+    type(c_ptr), intent(in) :: packed
+    type(xd_explanation_t), intent(out) :: explanation
+    integer, intent(out), optional :: stat
+    type(c_explanation) :: x
+    integer :: status
+    status = c_xd_gemm_explain_packed(packed, x)
+    call take_explanation(status, x, explanation, stat)
+  end subroutine
+
+  subroutine take_explanation(status, x, explanation, stat)
+    integer, intent(in) :: status
+    type(c_explanation), intent(in) :: x
+    type(xd_explanation_t), intent(out) :: explanation
+    integer, intent(out), optional :: stat
+    integer :: i
     call report(status, stat)
     if (status /= XD_OK) return
     explanation = xd_explanation_t(x%intensity, x%intensity_gate, x%warmup, x%count, xd_gate_t())
@@ -117,9 +147,21 @@ contains
     type(xd_gemm_desc_t), intent(in) :: desc
     integer(c_int), intent(in) :: listing
     character(:), allocatable, intent(out) :: code
+    call take_listing(c_xd_gemm_listing(desc, listing), code)
+  end subroutine
+
+  subroutine xd_gemm_listing_packed(packed, listing, code)
+    type(c_ptr), intent(in) :: packed
+    integer(c_int), intent(in) :: listing
+    character(:), allocatable, intent(out) :: code
+    call take_listing(c_xd_gemm_listing_packed(packed, listing), code)
+  end subroutine
+
+  ! Copies and frees the text at `address`, which may be null.
+  subroutine take_listing(address, code)
+    type(c_ptr), intent(in) :: address
+    character(:), allocatable, intent(out) :: code
     character(kind=c_char), pointer :: letters(:)
-    type(c_ptr) :: address
-    address = c_xd_gemm_listing(desc, listing)
     if (.not. c_associated(address)) return
     call c_f_pointer(address, letters, [c_strlen(address)])
     allocate(character(size(letters)) :: code)

@@ -6,7 +6,7 @@ module xd_queries
   implicit none
   private
   public :: xd_last_error, xd_last_tier, xd_gemm_tier, xd_gemm_dot, xd_isa, xd_version
-  public :: xd_set_num_threads, xd_get_num_threads, xd_num_threads_source
+  public :: xd_set_num_threads, xd_get_num_threads, xd_num_threads_source, xd_gemm_tier_packed
 
   interface
     integer(c_int) function c_xd_set_num_threads(count) bind(c, name='xd_set_num_threads')
@@ -18,6 +18,10 @@ module xd_queries
     end function
     type(c_ptr) function c_xd_num_threads_source() bind(c, name='xd_num_threads_source')
       import
+    end function
+  type(c_ptr) function c_xd_gemm_tier_packed(packed) bind(c, name='xd_gemm_tier_packed')
+      import
+      type(c_ptr), value :: packed
     end function
   end interface
 
@@ -47,6 +51,11 @@ contains
   character(16) function xd_gemm_tier(config)
     type(xd_gemm_config_t), intent(in) :: config
     call copy(c_xd_gemm_tier(config), xd_gemm_tier)
+  end function
+
+  character(16) function xd_gemm_tier_packed(packed)
+    type(c_ptr), intent(in) :: packed
+    call copy(c_xd_gemm_tier_packed(packed), xd_gemm_tier_packed)
   end function
 
   character(16) function xd_gemm_dot(config)

@@ -18,7 +18,7 @@ module xd_types
   integer(c_int), parameter :: XD_OUTPUT_SUMS = 0, XD_OUTPUT_F16 = 1, XD_OUTPUT_BF16 = 2, &
     XD_OUTPUT_I8 = 3, XD_OUTPUT_U8 = 4
   integer(c_int), parameter :: XD_GEMM_FLAGS_DEFAULT = 0, XD_GEMM_FLAG_NOLOCK = 1, &
-    XD_GEMM_FLAG_OWNJIT = 2
+    XD_GEMM_FLAG_OWNJIT = 2, XD_GEMM_FLAG_STREAM = 4
 
   type, bind(c) :: xd_gemm_shape_t
     integer(c_int) :: datatype = XD_DATATYPE_F64

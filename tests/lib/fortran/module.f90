@@ -12,6 +12,7 @@ program test_module
   ab = matmul(a, b)
   call layout()
   call operand_forms()
+  call bound_operands()
   call batches()
   call promotion()
   call updates()
@@ -81,6 +82,37 @@ contains
       XD_DATATYPE_BF16, XD_DATATYPE_I8, XD_DATATYPE_U8, XD_DATATYPE_I32, XD_OK, XD_ERROR_ARGUMENT, &
       XD_ERROR_MEMORY, XD_ERROR_UNAVAILABLE, XD_GEMM_FLAGS_DEFAULT, XD_GEMM_FLAG_NOLOCK, &
       XD_GEMM_FLAG_OWNJIT]) == 0, 'the layout of the types')
+  end subroutine
+
+  subroutine bound_operands()
+    type(xd_gemm_config_t) :: config
+    type(xd_explanation_t) :: explanation
+    type(c_ptr) :: bound
+    real(c_double) :: twice(6, 6)
+    real(c_double), target :: blocks(6, 6, 2)
+    character(:), allocatable :: code
+    integer :: i, stat
+    twice = reshape([(merge(2, 0, mod(i, 7) == 0), i = 0, 35)], [6, 6])
+    config = adding()
+    config%flags = XD_GEMM_FLAG_STREAM
+    blocks = 0
+    bound = xd_gemm_bind_a(config, twice)
+    call xd_gemm_promote_packed(bound)
+    call xd_gemm_strided_packed(bound, c_loc(b), 0_c_int64_t, c_loc(blocks), 36_c_int64_t, 2_c_int64_t)
+    call expect(xd_gemm_skips_zeros(bound), 'a diagonal matrix is sparse')
+    call expect(any(xd_gemm_tier_packed(bound) == ['generic', 'llvm   ']), 'the tier of a bound operand')
+    call xd_gemm_explain_packed(bound, explanation)
+    call xd_gemm_listing_packed(bound, XD_LISTING_IR, code)
+    call expect(explanation%gates(1)%passed .eqv. allocated(code), 'a bound operand is explained')
+    call xd_gemm_release_packed(bound)
+    bound = xd_gemm_bind_b(config, twice)
+    do i = 0, 2
+      call xd_gemm_strided_packed_task(bound, c_loc(a), 0_c_int64_t, c_loc(blocks), 36_c_int64_t, 2_c_int64_t, &
+        i, 2, stat)
+    end do
+    call expect(stat == XD_ERROR_ARGUMENT, 'there is no third task')
+    call xd_gemm_release_packed(bound)
+    call expect(same(blocks(:, :, 1), 2 * (a + b)) .and. same(blocks(:, :, 2), 2 * (a + b)), 'bound operands')
   end subroutine
 
   subroutine operand_forms()
