@@ -2,6 +2,7 @@
 # `tools/dev fuzz` gives them libFuzzer; here they replay their seeds and past findings.
 fuzzed = {
   'settings': ['registry/base/settings.c', 'registry/base/signals.c'],
+  'matrix_market': ['tools/command/matrix_market.c', 'tools/command/text.c', 'tools/common/common.c'],
   'shape_list': ['tools/command/shape_list.c', 'tools/command/text.c', 'tools/common/common.c',
     'tools/common/numbers.c', 'tools/common/shape_text.c'],
 }

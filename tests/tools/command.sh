@@ -88,5 +88,21 @@ holds '[(t["call"], t["operands"]) for t in x["shapes"][0]["times"] if t["second
 refuses 1 'has no dgemm_' bench 4x4x4 --blas libm.so.6
 refuses 1 'too many to time' bench 99999x99999x9
 
+printf '%%%%MatrixMarket matrix coordinate real general\r\n9 8 2\r\n1 1 2\r\n9 3 -1\r\n' >"$scratch/op.mtx"
+cp "$scratch/op.mtx" "$scratch/op.txt"
+says '9 x 8 with 2 nonzeros, whose zeros are skipped; times 40 columns' explain "$scratch/op.txt"
+holds '[(o["type"], o["columns"], o["order"], o["beta"], o["gates"][0]["passed"], "define" in o["ir"]) for o in x["operators"]] ==
+    [("f32", 9, "column-major", 1, True, True)] and len(x["shapes"]) == 1' \
+    explain "$scratch/op.mtx" f32 columns=9 column-major beta=1 4x4x4 --ir
+holds '[t["operands"] for t in x["operators"][0]["times"] if min(t["ratios"]["dense"], t["ratios"]["1"]) > 0] == ["cache", "memory"]' \
+    bench "$scratch/op.mtx" columns=400 --blas "$3"
+holds 'x["compiled"] == 1' warm "$scratch/op.mtx" columns=24
+refuses 1 'columns must be a whole number' explain "$scratch/op.mtx" columns=2.5
+refuses 1 'absent.mtx: No such file' explain absent.mtx
+echo '10 1 1' >>"$scratch/op.mtx"
+refuses 1 'op.mtx: line 5: the file has more than the 2 entries' explain "$scratch/op.mtx"
+truncate -s 300M "$scratch/op.mtx"
+refuses 1 'larger than 256 MB' bench "$scratch/op.mtx"
+
 holds '(x["passed"], x["failed"]) == (3, 0) and x["checks"]["cublas"]["reason"]' selftest
 if XD_REQUIRE_ISA=frob "$xd" selftest; then exit 1; fi

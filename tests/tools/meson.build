@@ -1,4 +1,5 @@
 test('shape lists', executable('shape_lists', 'shape_lists.c', dependencies: [support, tools_dep]), suite: 'tools')
+test('matrix files', executable('matrix_files', 'matrix_files.c', dependencies: [support, tools_dep]), suite: 'tools')
 command_test = find_program('command.sh')
 if have_llvm and have_cache and get_option('trace')
   test('command', command_test, args: [command, 'cpu', libxdblas, blas_client], suite: 'tools', kwargs: common)
@@ -13,4 +14,4 @@ endif
 test('demo', demo, suite: 'tools', kwargs: common)
 test('bench', bench, suite: 'tools', kwargs: common,
   args: ['--shape', '7x5x6', '--peers', '/nonexistent', '--json', meson.current_build_dir() / 'bench.json',
-    '--svg', meson.current_build_dir() / 'bench.svg', 'small', 'cold', 'stream', 'packed', 'dispatch', 'complex', 'f16', 'i8', 'gemv', 'distances', 'fft'])
+    '--svg', meson.current_build_dir() / 'bench.svg', 'small', 'cold', 'stream', 'packed', 'stiffness', 'dispatch', 'complex', 'f16', 'i8', 'gemv', 'distances', 'fft'])

@@ -2,6 +2,7 @@
 
 #include "../bench/harness/own.h"
 #include "../bench/peers/peers.h"
+#include "operators.h"
 
 #include <dlfcn.h>
 #include <math.h>
@@ -9,8 +10,10 @@
 
 enum { MAX_ELEMENTS = 1 << 28, THREADED_FLOPS = 2000000, MEMORY_BYTES = 128 << 20 };
 
-/* The names of the --blas libraries in the table. */
-static const char *const numerals[MAX_LIBRARIES] = {"1", "2", "3", "4", "5", "6", "7", "8"};
+const char *blas_label(int library) {
+    static const char *const numerals[MAX_LIBRARIES] = {"1", "2", "3", "4", "5", "6", "7", "8"};
+    return numerals[library];
+}
 
 static bool has_blas_routine(const xd_gemm_shape_t *shape) {
     return shape->datatype <= XD_DATATYPE_C32;
@@ -75,8 +78,8 @@ static void write_time(const row_t *row, int call, const char *operands, const o
     for (int i = 0; i < options->library_count; i++) {
         json_open(NULL, '{');
         json_text("library", options->libraries[i]);
-        json_number("seconds", seconds_of(row, numerals[i]));
-        json_number("ratio", seconds_of(row, numerals[i]) / own);
+        json_number("seconds", seconds_of(row, blas_label(i)));
+        json_number("ratio", seconds_of(row, blas_label(i)) / own);
         json_close('}');
     }
     json_close(']');
@@ -88,7 +91,7 @@ static void show_time(const xd_gemm_shape_t *shape, const row_t *row, int call,
     say("%-32s %-9s %12.1f %8.1f  %-13s %-8s", shape_text(shape), row->tier, own * 1e9,
         row->flops / own * 1e-9, calls[call].name, operands);
     for (int i = 0; i < options->library_count; i++) {
-        const double time = seconds_of(row, numerals[i]);
+        const double time = seconds_of(row, blas_label(i));
         if (isnan(time))
             say(" %20s", has_blas_routine(shape) ? "a wrong result" : "no such routine");
         else
@@ -111,7 +114,7 @@ static row_t time_work(work_t work, const options_t *options, void *const librar
     }
     for (int i = 0; has_blas_routine(&work.shape) && i < options->library_count; i++)
         add_contestant(&lineup,
-                       blas_contestant(numerals[i],
+                       blas_contestant(blas_label(i),
                                        function_in(libraries[i], gemm_name(work.shape.datatype))));
     row_t row = measure(&lineup, &work, xd_gemm_tier(config));
     if (isnan(seconds_of(&row, calls[1].name)))
@@ -148,6 +151,19 @@ static void time_shape(const entry_t *entry, const options_t *options, void *con
     json_close('}');
 }
 
+static void show_heading(const options_t *options) {
+    say("xd_gemm_call runs a config that the program holds. xd_gemm looks the shape up at each "
+        "call,\n"
+        "as the drop-in BLAS does. Operands in the cache are the same at each call; those in "
+        "memory\n"
+        "are scattered over %d MB. Most programs lie between the two.\n",
+        MEMORY_BYTES >> 20);
+    say("%-32s %-9s %12s %8s  %-13s %-8s", "shape", "tier", "ns", "GFLOP/s", "call", "operands");
+    for (int i = 0; i < options->library_count; i++)
+        say("    BLAS %s ns %7s", blas_label(i), "ratio");
+    say("\n");
+}
+
 int run_bench(const options_t *options) {
     const shape_list_t *list = read_arguments(options->arguments);
     void *libraries[MAX_LIBRARIES] = {NULL};
@@ -157,21 +173,17 @@ int run_bench(const options_t *options) {
     for (int i = 0; i < list->count; i++)
         check(&list->entries[i], options, libraries);
     for (int i = 0; i < options->library_count; i++)
-        say("BLAS %s is %s\n", numerals[i], options->libraries[i]);
-    say("xd_gemm_call runs a config that the program holds. xd_gemm looks the shape up at each "
-        "call,\n"
-        "as the drop-in BLAS does. Operands in the cache are the same at each call; those in "
-        "memory\n"
-        "are scattered over %d MB. Most programs lie between the two.\n",
-        MEMORY_BYTES >> 20);
-    say("%-32s %-9s %12s %8s  %-13s %-8s", "shape", "tier", "ns", "GFLOP/s", "call", "operands");
-    for (int i = 0; i < options->library_count; i++)
-        say("    BLAS %s ns %7s", numerals[i], "ratio");
-    say("\n");
+        say("BLAS %s is %s\n", blas_label(i), options->libraries[i]);
+    if (list->count > 0)
+        show_heading(options);
     json_text("cpu", cpu_name());
     json_open("shapes", '[');
     for (int i = 0; i < list->count; i++)
         time_shape(&list->entries[i], options, libraries);
+    json_close(']');
+    json_open("operators", '[');
+    for (int i = 0; i < given_operators()->count; i++)
+        time_operator(&given_operators()->entries[i], libraries, options->library_count);
     json_close(']');
     return 0;
 }

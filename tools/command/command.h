@@ -24,11 +24,14 @@ int run_warm(const options_t *options);
 int run_selftest(const options_t *options);
 int run_cache(const options_t *options);
 
+/* In bench.c. The name in a table of a --blas library, by its number from 0. */
+const char *blas_label(int library);
+
 /* In cache.c. Prints the state of the disk cache. */
 void show_cache(void);
 
 /* In shapes.c. Reads the shapes of all arguments into a static list. Each argument is a file, "-"
- * for the standard input, or else a shape or a part of one. */
+ * for the standard input, or else a shape or a part of one. Matrix files go to given_operators. */
 const shape_list_t *read_arguments(char *const arguments[]);
 
 /* Ends the program with `cause`, naming the file and line or the argument that gave the shape. */

@@ -1,4 +1,5 @@
 #include "command.h"
+#include "operators.h"
 
 #include <stdlib.h>
 
@@ -29,13 +30,15 @@ static void show_candidates(const xd_candidates_t *list) {
     json_close(']');
 }
 
-static void show_listings(const entry_t *entry, const options_t *options) {
+/* Lists the code of `packed` or, if that is NULL, of `desc`. */
+static void show_listings(const xd_gemm_desc_t *desc, const xd_gemm_packed_t *packed,
+                          const options_t *options) {
     static const char *const keys[] = {"ir", "asm", "ptx"};
-    const xd_gemm_desc_t desc = desc_of(entry->shape);
     for (xd_listing_t listing = 0; listing <= XD_LISTING_PTX; listing++) {
         if (!options->listings[listing])
             continue;
-        char *code = xd_gemm_listing(&desc, listing);
+        char *code =
+            packed ? xd_gemm_listing_packed(packed, listing) : xd_gemm_listing(desc, listing);
         if (!code)
             die("--%s: %s", keys[listing], xd_last_error());
         say("\n%s", code);
@@ -44,27 +47,49 @@ static void show_listings(const entry_t *entry, const options_t *options) {
     }
 }
 
-static void explain(const entry_t *entry) {
+static void show_explanation(const xd_explanation_t *e) {
+    say("  %-12s%.1f flops a byte; the gate is %g\n  %-12s%d use%s\n", "intensity", e->intensity,
+        e->intensity_gate, "hot after", e->warmup, e->warmup > 1 ? "s" : "");
+    json_number("intensity", e->intensity);
+    json_number("intensity_gate", e->intensity_gate);
+    json_number("warmup", e->warmup);
+    json_open("gates", '[');
+    for (int i = 0; i < e->count; i++)
+        show_gate(&e->gates[i]);
+    json_close(']');
+}
+
+static void show_tier(const char *tier) {
+    say("  %-12s%s\n", "ends on", tier);
+    json_text("tier", tier);
+}
+
+static void explain_operator(const operator_entry_t *entry, const options_t *options) {
+    xd_gemm_packed_t *packed = promoted_operator(entry, NULL);
+    xd_explanation_t e;
+    require(xd_gemm_explain_packed(packed, &e) == XD_OK);
+    json_open(NULL, '{');
+    show_operator(entry, packed);
+    show_explanation(&e);
+    show_tier(xd_gemm_tier_packed(packed));
+    show_listings(NULL, packed, options);
+    json_close('}');
+    xd_gemm_release_packed(packed);
+}
+
+static void explain(const entry_t *entry, const options_t *options) {
     const xd_gemm_desc_t desc = desc_of(entry->shape);
     xd_explanation_t e;
     if (xd_gemm_explain(&desc, &e) != XD_OK)
         refuse_entry(entry, xd_last_error());
-    say("%s on %s\n  %-12s%.1f flops a byte; the gate is %g\n  %-12s%d use%s\n",
-        shape_text(&entry->shape), xd_isa(), "intensity", e.intensity, e.intensity_gate,
-        "hot after", e.warmup, e.warmup > 1 ? "s" : "");
+    say("%s on %s\n", shape_text(&entry->shape), xd_isa());
     json_shape(&entry->shape);
-    json_number("intensity", e.intensity);
-    json_number("intensity_gate", e.intensity_gate);
-    json_number("warmup", e.warmup);
-    json_open("gates", '[');
-    for (int i = 0; i < e.count; i++)
-        show_gate(&e.gates[i]);
-    json_close(']');
+    show_explanation(&e);
     xd_candidates_t candidates;
     const char *tier = try_promotion(entry, &candidates);
     show_candidates(&candidates);
-    say("  %-12s%s\n", "ends on", tier);
-    json_text("tier", tier);
+    show_tier(tier);
+    show_listings(&desc, NULL, options);
 }
 
 int run_explain(const options_t *options) {
@@ -73,9 +98,14 @@ int run_explain(const options_t *options) {
     for (int i = 0; i < list->count; i++) {
         say("%s", i ? "\n" : "");
         json_open(NULL, '{');
-        explain(&list->entries[i]);
-        show_listings(&list->entries[i], options);
+        explain(&list->entries[i], options);
         json_close('}');
+    }
+    json_close(']');
+    json_open("operators", '[');
+    for (int i = 0; i < given_operators()->count; i++) {
+        say("%s", i || list->count ? "\n" : "");
+        explain_operator(&given_operators()->entries[i], options);
     }
     json_close(']');
     return 0;

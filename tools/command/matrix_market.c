@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <math.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -157,6 +158,8 @@ static bool read_sizes(reader_t *r, long long *count) {
 
 /* Entries with the same row and column add up. Both count from 0. */
 static bool add_entry(reader_t *r, long long row, long long col, double value) {
+    if (r->symmetry == SKEW && row == col && value != 0)
+        return refuse(r, "a skew-symmetric matrix has only zeros on its diagonal");
     r->matrix.values[row * r->matrix.cols + col] += value;
     if (r->symmetry == GENERAL || row == col)
         return true;

@@ -3,15 +3,12 @@
 #ifndef XD_COMMAND_MATRIX_MARKET_H
 #define XD_COMMAND_MATRIX_MARKET_H
 
+#include "../common/operator.h"
+
 #include <stdbool.h>
-#include <stdio.h>
+#include <stddef.h>
 
 enum { MAX_MATRIX_BYTES = 256 << 20, MAX_MATRIX_ELEMENTS = 1 << 25 };
-
-typedef struct {
-    int rows, cols;
-    double *values; /* row by row; from malloc */
-} operator_t;
 
 typedef struct {
     char cause[200];

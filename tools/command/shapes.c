@@ -1,4 +1,5 @@
 #include "command.h"
+#include "operators.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -57,7 +58,7 @@ static int read_words(shape_list_t *list, char *const arguments[]) {
     char *text = strdup(*arguments); /* the list keeps it, as the source */
     int count = 1;
     for (const char *next; text && (next = arguments[count]) && !names_a_file(next) &&
-                           sizes_in(text) + sizes_in(next) <= 3;
+                           !names_a_matrix(next) && sizes_in(text) + sizes_in(next) <= 3;
          count++) {
         char *shorter = text;
         text = asprintf(&text, "%s %s", shorter, next) < 0 ? NULL : text;
@@ -75,7 +76,9 @@ static int read_words(shape_list_t *list, char *const arguments[]) {
 const shape_list_t *read_arguments(char *const arguments[]) {
     static shape_list_t list;
     while (*arguments)
-        if (names_a_file(*arguments))
+        if (names_a_matrix(*arguments))
+            arguments += read_operator(arguments);
+        else if (names_a_file(*arguments))
             read_named_file(&list, *arguments++);
         else
             arguments += read_words(&list, arguments);

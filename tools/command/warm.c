@@ -1,4 +1,5 @@
 #include "command.h"
+#include "operators.h"
 
 #include <string.h>
 
@@ -17,6 +18,16 @@ static void warm(const entry_t *entry, int number, int count) {
     json_close('}');
 }
 
+static void warm_operator(const operator_entry_t *entry) {
+    xd_gemm_packed_t *packed = promoted_operator(entry, NULL);
+    json_open(NULL, '{');
+    show_operator(entry, packed);
+    progress("  ends on %s\n", xd_gemm_tier_packed(packed));
+    json_text("tier", xd_gemm_tier_packed(packed));
+    json_close('}');
+    xd_gemm_release_packed(packed);
+}
+
 int run_warm(const options_t *options) {
     const shape_list_t *list = read_arguments(options->arguments);
     xd_cache_info_t cache;
@@ -31,6 +42,10 @@ int run_warm(const options_t *options) {
         if (!entry.has_beta)
             warm(&entry, i + 1, list->count);
     }
+    json_close(']');
+    json_open("operators", '[');
+    for (int i = 0; i < given_operators()->count; i++)
+        warm_operator(&given_operators()->entries[i]);
     json_close(']');
     xd_cache_info(&cache);
     if (cache.stored < cache.compiled)

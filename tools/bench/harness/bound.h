@@ -3,7 +3,7 @@
 #ifndef XD_TOOLS_BENCH_HARNESS_BOUND_H
 #define XD_TOOLS_BENCH_HARNESS_BOUND_H
 
-#include "../../command/matrix_market.h"
+#include "../../common/operator.h"
 #include "race.h"
 
 /* How an operator is applied: Y = operator X + beta Y. */

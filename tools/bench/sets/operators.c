@@ -2,6 +2,7 @@
  * operators have the patterns of those in high-order solvers, and random values. */
 #include "operators.h"
 
+#include "../../command/matrix_market.h"
 #include "../harness/bound.h"
 #include "../harness/roof.h"
 #include "../peers/peers.h"
@@ -113,9 +114,7 @@ static void add_fsspmdm(lineup_t *lineup, const work_t *w, bool streams) {
 /* Frees the operator. Its flops are those of its nonzeros. */
 static void race_operator(const char *name, operator_t s, application_t how, size_t bytes) {
     work_t work = operator_work(&s, how, bytes);
-    int64_t nonzeros = 0;
-    for (int64_t i = 0; i < (int64_t)s.rows * s.cols; i++)
-        nonzeros += s.values[i] != 0;
+    const int64_t nonzeros = count_nonzeros(&s);
     work.flops = 2.0 * (double)nonzeros * how.columns * work.count;
     snprintf(work.label, sizeof work.label, "%.18s %dx%d, %.0f%%", name, s.rows, s.cols,
              100.0 * (double)nonzeros / s.rows / s.cols);
