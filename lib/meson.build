@@ -202,5 +202,6 @@ pkgconfig.generate(libxd,
 )
 
 subdir('blas')
+subdir('compat/xsmm')
 subdir('fortran')
 subdir('cmake')

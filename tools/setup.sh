@@ -68,7 +68,7 @@ need_test_packages() {
     local libomp=libomp5
     if is_available libomp5-19; then libomp=libomp5-19; fi
     need_packages "$libomp" valgrind gdb libcmocka-dev libblas-dev libblas-test liblapack-test scalapack-mpi-test openmpi-bin \
-        python3 python3-numpy libfftw3-double3 libsimde-dev qemu-user mesa-vulkan-drivers vulkan-validationlayers
+        python3 python3-venv python3-numpy libfftw3-double3 libsimde-dev qemu-user mesa-vulkan-drivers vulkan-validationlayers
     fetch_from_conda xd-gpu "a lavapipe with cooperative matrices, its validation layer and nvdisasm" \
         mesa-lavapipe vulkan-validation-layers cuda-nvdisasm || return 0
     # Names the layer's library by its full path, so that its folder need not be on the library path.
@@ -87,6 +87,25 @@ fetch_from_conda() {
     rm -rf "$fetched"
     quietly micromamba create -y -p "$fetched" -c conda-forge --override-channels "${@:3}" &&
         echo "${*:3}" >"$fetched/complete"
+}
+
+# fetch_from_pypi NAME WHAT REQUIREMENT...: sets `fetched` to a virtual environment with them, or says why not
+# and fails.
+fetch_from_pypi() {
+    fetched=${XDG_CACHE_HOME:-$HOME/.cache}/$1
+    [[ $(cat "$fetched/complete" 2>/dev/null) != "${*:3}" ]] || return 0
+    say "About to fetch $2 with pip into $fetched"
+    rm -rf "$fetched"
+    if quietly python3 -m venv "$fetched" && quietly "$fetched/bin/pip" install --retries 1 "${@:3}"; then
+        echo "${*:3}" >"$fetched/complete"
+    else
+        say "Going on without $2"
+        return 1
+    fi
+}
+
+fetch_pyfr() {
+    fetch_from_pypi xd-pyfr PyFR pyfr==3.1
 }
 
 # Sets `glslang` to a Meson option. Debian 12's own is older than cooperative matrices.

@@ -103,6 +103,38 @@ TEST(a_large_call_needs_no_buffer) {
     }
 }
 
+/* Each allocation of the binding fails in turn. The copies of its operands would not fit the stack.
+ */
+static void bind_without_memory(int number, void *context) {
+    (void)number;
+    problem_t *p = context;
+    const xd_gemm_config_t *config = dispatch(p->shape, NULL);
+    xd_gemm_packed_t *packed = NULL;
+    for (long failing = 0; !packed; failing++) {
+        calls = 0;
+        fail_from = failing;
+        packed = xd_gemm_bind_a(config, p->a.data);
+        fail_from = -1;
+        if (!packed)
+            expect_text(xd_last_error(), "out of memory");
+    }
+    calls = fail_from = 0;
+    const xd_status_t status = xd_gemm_call_packed(packed, p->b.data, p->c.data);
+    fail_from = -1;
+    assert_true(status == XD_OK && calls > 0 && xd_gemm_skips_zeros(packed));
+    expect_right(p);
+    xd_gemm_release_packed(packed);
+}
+
+TEST(a_bound_operand_needs_no_buffer) {
+    problem_t p = problem_create(plain_shape(200, 20, 200), AT_END);
+    matrix_fill(&p.a, 0);
+    for (int i = 0; i < 200; i++)
+        matrix_set(&p.a, i, i * 7 % 200, 1 + i);
+    run_threads(bind_without_memory, &p, 1);
+    problem_free(&p);
+}
+
 static void lower_without_memory(int number, void *context) {
     (void)number;
     typed_t *t = context;
@@ -231,6 +263,7 @@ int main(void) {
         cmocka_unit_test(a_cold_one_shot_call_allocates_nothing),
         cmocka_unit_test(packing_buffers_are_bounded),
         cmocka_unit_test(a_large_call_needs_no_buffer),
+        cmocka_unit_test(a_bound_operand_needs_no_buffer),
         cmocka_unit_test(no_type_needs_a_buffer),
         cmocka_unit_test(a_syrks_scratch_is_optional_and_ends_with_its_thread),
         cmocka_unit_test(plans_are_kept_within_bounds_and_end_with_their_thread),

@@ -21,7 +21,7 @@ endforeach
 program = executable('libxs_names', 'libxs_names.c', include_directories: compat_include, dependencies: xd_dep)
 test('LIBXS names', program, suite: 'api', kwargs: common)
 
-foreach name : ['stack', 'gradient']
+foreach name : ['stack', 'gradient', 'operator']
   program = executable(name, examples / name + '.c', c_args: '-Wno-unknown-pragmas', dependencies: [xd_dep, libm, openmp])
   test(name + '.c', program, env: threads_env, suite: 'examples', kwargs: common)
 endforeach
