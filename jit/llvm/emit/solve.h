@@ -2,8 +2,8 @@
 #ifndef XD_JIT_LLVM_EMIT_SOLVE_H
 #define XD_JIT_LLVM_EMIT_SOLVE_H
 
-#include "jit/llvm/emit/emit.h"
+#include "jit/llvm/emit/ir.h"
 
-xd_flat_emitter_fn xd_emit_solve;
+void xd_emit_solve(LLVMModuleRef module, const char *name, const void *bytes);
 
 #endif
