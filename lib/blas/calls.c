@@ -3,9 +3,9 @@
  * call. */
 #include "lib/blas/calls.h"
 
-#include <xd/unstable/blas.h>
+#include "lib/blas/pieces.h"
 
-#define INLINE static inline __attribute__((always_inline))
+#include <xd/unstable/blas.h>
 
 /* Which argument is bad. FIRST_LETTER and SECOND_LETTER are in the caller's order even in a
  * row-major call, since the reference CBLAS checks them before it exchanges arguments and calls
@@ -44,7 +44,7 @@ static __attribute__((cold)) bool reject(xd_callee_t routine, const places_t pla
     return false;
 }
 
-INLINE bool accepts(xd_callee_t routine, const places_t places, fault_t fault) {
+XD_BLAS_INLINE bool accepts(xd_callee_t routine, const places_t places, fault_t fault) {
     if (routine.layout && routine.layout != XD_ROW_MAJOR && routine.layout != XD_COLUMN_MAJOR) {
         xd_blas_reject(routine, 1, 1);
         return false;
@@ -52,41 +52,22 @@ INLINE bool accepts(xd_callee_t routine, const places_t places, fault_t fault) {
     return fault == NO_FAULT || reject(routine, places, fault);
 }
 
-INLINE bool is(char letter, char lower) {
-    return (letter | 0x20) == lower;
+XD_BLAS_INLINE bool is_transpose(char letter) {
+    return xd_is_letter(letter, 'n') || xd_is_letter(letter, 't') || xd_is_letter(letter, 'c');
 }
 
-INLINE bool is_transpose(char letter) {
-    return is(letter, 'n') || is(letter, 't') || is(letter, 'c');
-}
-
-INLINE bool is_short(int ld, int rows) {
+XD_BLAS_INLINE bool is_short(int64_t ld, int64_t rows) {
     return ld < 1 || ld < rows;
-}
-
-INLINE bool is_complex(xd_data_t type) {
-    return type == XD_DATATYPE_C64 || type == XD_DATATYPE_C32;
-}
-
-/* The real (0) or imaginary (1) part of a scalar. An imaginary -0 becomes +0, since in a descriptor
- * it would count as an option that is set. */
-INLINE double part_of(xd_data_t type, const void *scalar, int part) {
-    if (part && !is_complex(type))
-        return 0;
-    const double value = type == XD_DATATYPE_F64 || type == XD_DATATYPE_C64
-                             ? ((const double *)scalar)[part]
-                             : ((const float *)scalar)[part];
-    return part && value == 0 ? 0 : value;
 }
 
 /* Handles a call that xd has refused, whose sums have `k` terms. If the call leaves C as it is, it
  * returns true: the reference BLAS then returns before it looks at C, and so accepts NULL.
  * Otherwise it reports the error. */
 static __attribute__((cold)) bool fail_unless_no_op(xd_callee_t routine, const xd_arguments_t *x,
-                                                    int k) {
+                                                    int64_t k) {
     const bool adds =
-        k > 0 && (part_of(x->type, x->alpha, 0) != 0 || part_of(x->type, x->alpha, 1) != 0);
-    if (!adds && part_of(x->type, x->beta, 0) == 1 && part_of(x->type, x->beta, 1) == 0)
+        k > 0 && (xd_part_of(x->type, x->alpha, 0) != 0 || xd_part_of(x->type, x->alpha, 1) != 0);
+    if (!adds && xd_part_of(x->type, x->beta, 0) == 1 && xd_part_of(x->type, x->beta, 1) == 0)
         return true;
     xd_blas_fail(routine);
     return false;
@@ -96,82 +77,64 @@ enum { NOT_ENTERED = -1 };
 
 /* Calls xd_blas_enter, unless `sizes`, the bitwise or of a call's sizes, shows that the call is too
  * small for threads. Pass the result to `leave`. */
-INLINE int enter(int sizes) {
+XD_BLAS_INLINE int enter(int64_t sizes) {
     return sizes < XD_BLAS_TINY ? NOT_ENTERED : xd_blas_enter();
 }
 
 /* Undoes `enter`, and passes `ok` on. */
-INLINE bool leave(int scope, bool ok) {
+XD_BLAS_INLINE bool leave(int scope, bool ok) {
     if (scope != NOT_ENTERED)
         xd_blas_leave(scope);
     return ok;
 }
 
-INLINE fault_t gemm_fault(const xd_arguments_t *x, const xd_gemm_shape_t *s) {
-    if (!is_transpose(x->transa) || !is_transpose(x->transb))
-        return is_transpose(x->transa) ? SECOND_LETTER : FIRST_LETTER;
-    if ((s->m | s->n | s->k) < 0)
-        return s->m < 0 ? M : s->n < 0 ? N : K;
-    if (is_short(s->lda, is(s->transa, 'n') ? s->m : s->k))
+/* `given` has the caller's arguments, and `x` those of the column-major call. */
+XD_BLAS_INLINE fault_t gemm_fault(const xd_arguments_t *given, const xd_arguments_t *x) {
+    if (!is_transpose(given->transa) || !is_transpose(given->transb))
+        return is_transpose(given->transa) ? SECOND_LETTER : FIRST_LETTER;
+    if ((x->m | x->n | x->k) < 0)
+        return x->m < 0 ? M : x->n < 0 ? N : K;
+    if (is_short(x->lda, xd_is_letter(x->transa, 'n') ? x->m : x->k))
         return LDA;
-    if (is_short(s->ldb, is(s->transb, 'n') ? s->k : s->n))
+    if (is_short(x->ldb, xd_is_letter(x->transb, 'n') ? x->k : x->n))
         return LDB;
-    return is_short(s->ldc, s->m) ? LDC : NO_FAULT;
-}
-
-INLINE xd_gemm_desc_t gemm_desc(const xd_arguments_t *x, bool row_major) {
-    return (xd_gemm_desc_t){sizeof(xd_gemm_desc_t),
-                            {x->type, (char)(row_major ? x->transb : x->transa),
-                             (char)(row_major ? x->transa : x->transb), row_major ? x->n : x->m,
-                             row_major ? x->m : x->n, x->k, row_major ? x->ldb : x->lda,
-                             row_major ? x->lda : x->ldb, x->ldc, part_of(x->type, x->alpha, 0),
-                             part_of(x->type, x->beta, 0)},
-                            XD_ACCURACY_FULL,
-                            .alpha_imaginary = part_of(x->type, x->alpha, 1),
-                            .beta_imaginary = part_of(x->type, x->beta, 1)};
+    return is_short(x->ldc, x->m) ? LDC : NO_FAULT;
 }
 
 void xd_blas_gemm(xd_callee_t routine, const xd_arguments_t *x) {
-    const bool row_major = routine.layout == XD_ROW_MAJOR;
-    const xd_gemm_desc_t desc = gemm_desc(x, row_major);
-    if (!accepts(routine, gemm_places, gemm_fault(x, &desc.shape)) || x->m == 0 || x->n == 0)
+    const xd_arguments_t by_columns = routine.layout == XD_ROW_MAJOR ? xd_exchanged(*x) : *x;
+    if (!accepts(routine, gemm_places, gemm_fault(x, &by_columns)) || x->m == 0 || x->n == 0)
         return;
     const int scope = enter(x->m | x->n | x->k);
-    if (!leave(scope,
-               xd_gemm(&desc, row_major ? x->b : x->a, row_major ? x->a : x->b, x->c) == XD_OK))
+    if (!leave(scope, xd_gemm_in_pieces(&by_columns) == XD_OK))
         fail_unless_no_op(routine, x, x->k);
 }
 
 bool xd_blas_batch(xd_callee_t routine, const xd_arguments_t *x, const xd_items_t *items,
                    bool run) {
     const bool row_major = routine.layout == XD_ROW_MAJOR;
-    const xd_gemm_desc_t desc = gemm_desc(x, row_major);
-    const fault_t fault = gemm_fault(x, &desc.shape);
+    const xd_arguments_t by_columns = row_major ? xd_exchanged(*x) : *x;
+    const fault_t fault = gemm_fault(x, &by_columns);
     if (!accepts(routine, items->listed ? gemm_places : strided_places,
                  fault == NO_FAULT && items->count < 0 ? COUNT : fault))
         return false;
     if (!run || items->count == 0)
         return true;
-    const void *a = row_major ? x->b : x->a, *b = row_major ? x->a : x->b;
-    xd_gemm_config_t config;
+    const int64_t *strides = items->strides;
+    const xd_items_t in_order = {
+        items->count, {strides[row_major], strides[!row_major], strides[2]}, items->listed};
     const int scope = enter(XD_BLAS_TINY); /* enough tiny items get threads too */
-    const bool ok =
-        xd_blas_dispatch_batch(&config, &desc, items->count) &&
-        (items->listed
-             ? xd_gemm_batch((const void **)a, (const void **)b, (void **)x->c, items->count,
-                             &config)
-             : xd_gemm_strided(a, items->strides[row_major], b, items->strides[!row_major], x->c,
-                               items->strides[2], items->count, &config)) == XD_OK;
-    return leave(scope, ok) || fail_unless_no_op(routine, x, x->k);
+    return leave(scope, xd_batch_in_pieces(&by_columns, &in_order) == XD_OK) ||
+           fail_unless_no_op(routine, x, x->k);
 }
 
-bool xd_blas_accepts_groups(xd_callee_t routine, int count) {
+bool xd_blas_accepts_groups(xd_callee_t routine, int64_t count) {
     return accepts(routine, gemm_places, count < 0 ? GROUPS : NO_FAULT);
 }
 
 void xd_blas_gemv(xd_callee_t routine, const xd_arguments_t *x) {
     const bool row_major = routine.layout == XD_ROW_MAJOR;
-    const int m = row_major ? x->n : x->m, n = row_major ? x->m : x->n;
+    const int64_t m = row_major ? x->n : x->m, n = row_major ? x->m : x->n;
     const fault_t fault = !is_transpose(x->transa) ? FIRST_LETTER
                           : m < 0                  ? M
                           : n < 0                  ? N
@@ -179,22 +142,24 @@ void xd_blas_gemv(xd_callee_t routine, const xd_arguments_t *x) {
                           : x->ldb == 0            ? LDB
                           : x->ldc == 0            ? LDC
                                                    : NO_FAULT;
-    const char trans = (char)(!row_major           ? x->transa
-                              : is(x->transa, 'n') ? 'T'
-                              : is(x->transa, 't') ? 'N'
-                                                   : 'R');
     if (!accepts(routine, gemv_places, fault))
         return;
+    xd_arguments_t by_columns = *x;
+    by_columns.m = m;
+    by_columns.n = n;
+    if (row_major)
+        by_columns.transa = (char)(xd_is_letter(x->transa, 'n')   ? 'T'
+                                   : xd_is_letter(x->transa, 't') ? 'N'
+                                                                  : 'R');
     const int scope = enter(m | n);
-    if (!leave(scope, xd_gemv(XD_PLACEMENT_HOST, x->type, trans, m, n, x->alpha, x->a, x->lda, x->b,
-                              x->ldb, x->beta, x->c, x->ldc) == XD_OK))
+    if (!leave(scope, xd_gemv_in_pieces(&by_columns) == XD_OK))
         fail_unless_no_op(routine, x, 1);
 }
 
 static fault_t syrk_fault(const xd_arguments_t *x, bool plain, int terms) {
-    if (!is(x->uplo, 'u') && !is(x->uplo, 'l'))
+    if (!xd_is_letter(x->uplo, 'u') && !xd_is_letter(x->uplo, 'l'))
         return FIRST_LETTER;
-    if (!is_transpose(x->transa) || (is(x->transa, 'c') && is_complex(x->type)))
+    if (!is_transpose(x->transa) || (xd_is_letter(x->transa, 'c') && xd_is_complex_type(x->type)))
         return SECOND_LETTER;
     if (x->n < 0 || x->k < 0)
         return x->n < 0 ? N : K;
@@ -206,16 +171,15 @@ static fault_t syrk_fault(const xd_arguments_t *x, bool plain, int terms) {
 }
 
 void xd_blas_syrk(xd_callee_t routine, const xd_arguments_t *x, int terms) {
-    const bool row_major = routine.layout == XD_ROW_MAJOR, plain = is(x->transa, 'n') != row_major;
+    const bool row_major = routine.layout == XD_ROW_MAJOR,
+               plain = xd_is_letter(x->transa, 'n') != row_major;
     if (!accepts(routine, terms == 1 ? syrk_places : syr2k_places, syrk_fault(x, plain, terms)) ||
         x->n == 0)
         return;
-    const xd_gemm_shape_t shape = {x->type,       plain ? 'N' : 'T', .n = x->n,    .k = x->k,
-                                   .lda = x->lda, .ldb = x->ldb,     .ldc = x->ldc};
-    const char uplo = is(x->uplo, 'u') != row_major ? 'U' : 'L';
+    xd_arguments_t by_columns = *x;
+    by_columns.transa = plain ? 'N' : 'T';
+    by_columns.uplo = xd_is_letter(x->uplo, 'u') != row_major ? 'U' : 'L';
     const int scope = enter(x->n | x->k);
-    const bool ok =
-        xd_blas_update(&shape, terms, uplo, x->alpha, x->a, x->b, x->beta, x->c) == XD_OK;
-    if (!leave(scope, ok))
+    if (!leave(scope, xd_syrk_in_pieces(&by_columns, terms) == XD_OK))
         fail_unless_no_op(routine, x, x->k);
 }

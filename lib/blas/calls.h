@@ -4,8 +4,7 @@
 #ifndef XD_LIB_BLAS_CALLS_H
 #define XD_LIB_BLAS_CALLS_H
 
-#include <stdbool.h>
-#include <xd/xd.h>
+#include "lib/blas/arguments.h"
 
 enum { XD_ROW_MAJOR = 101, XD_COLUMN_MAJOR = 102 };
 
@@ -13,27 +12,10 @@ enum { XD_ROW_MAJOR = 101, XD_COLUMN_MAJOR = 102 };
 typedef struct {
     const char *name; /* as the handler has it: "DGEMM " or "cblas_dgemm" */
     int layout;       /* 0 for Fortran's interface, which has no such argument */
+    bool wide;        /* its integers have 64 bits */
 } xd_callee_t;
 
-/* A call's arguments, unchecked and in the caller's layout. CBLAS's constants for transposes and
- * triangles have been turned into Fortran's letters. */
-typedef struct {
-    xd_data_t type;
-    char transa, transb, uplo;
-    int m, n, k;
-    const void *alpha, *a, *b, *beta;
-    void *c;
-    int lda, ldb, ldc; /* for GEMV, `ldb` and `ldc` are the increments of x and y */
-} xd_arguments_t;
-
-/* The items of a batch. They lie `strides` elements apart or, if `listed`, the `a`, `b` and `c` of
- * the xd_arguments_t are arrays of pointers to them. */
-typedef struct {
-    int count;
-    int strides[3];
-    bool listed;
-} xd_items_t;
-
+/* `x` is unchecked, and in the caller's layout. */
 void xd_blas_gemm(xd_callee_t routine, const xd_arguments_t *x);
 void xd_blas_gemv(xd_callee_t routine, const xd_arguments_t *x);
 /* `terms` is 1 for SYRK, and 2 for SYR2K. */
@@ -44,7 +26,7 @@ bool xd_blas_batch(xd_callee_t routine, const xd_arguments_t *x, const xd_items_
 
 /* Checks a grouped batch's layout and its `count` of groups. False once it has reported an
  * error. */
-bool xd_blas_accepts_groups(xd_callee_t routine, int count);
+bool xd_blas_accepts_groups(xd_callee_t routine, int64_t count);
 
 /* Reports an illegal argument to the program's xerbla or cblas_xerbla, or else on stderr. `place`
  * is its position among the caller's arguments, from 1. `reference_place` is the position that the

@@ -8,8 +8,9 @@
 
 typedef void handler_fn(const char *name, const int *place, size_t length);
 
-__attribute__((weak)) handler_fn xerbla_;
-__attribute__((weak)) void cblas_xerbla(int place, const char *name, const char *format, ...);
+__attribute__((weak)) handler_fn xerbla_, xerbla_64_;
+/* `place` travels in a register, and so also suits a handler that takes an int. */
+__attribute__((weak)) void cblas_xerbla(int64_t place, const char *name, const char *format, ...);
 
 /* These are non-NULL if the process has MKL or OpenBLAS. mkl_set_xerbla returns the handler that it
  * replaces. */
@@ -62,13 +63,17 @@ static handler_fn *find_xerbla(void) {
 }
 
 static bool tell_handler(xd_callee_t routine, int place, int reference_place) {
-    if (routine.layout && uses_cblas_xerbla()) {
+    const bool suffixed = routine.wide && xerbla_64_ && !belongs_to_mkl(xerbla_64_);
+    if (routine.layout && !suffixed && uses_cblas_xerbla()) {
         cblas_xerbla(&RowMajorStrg && RowMajorStrg ? reference_place : place, routine.name, "");
         return true;
     }
-    handler_fn *handler = find_xerbla();
+    /* The handler of a routine with 64-bit integers reads 64 bits. */
+    const int64_t wide_place = place;
+    handler_fn *handler = suffixed ? xerbla_64_ : find_xerbla();
     if (handler)
-        handler(routine.name, &place, strlen(routine.name));
+        handler(routine.name, routine.wide ? (const void *)&wide_place : &place,
+                strlen(routine.name));
     return handler != NULL;
 }
 

@@ -6,6 +6,9 @@ foreach name, mark : {'netlib': [], 'MKL': '-DMARK=mkl_set_xerbla', 'OpenBLAS': 
   program = executable('handlers_' + name, 'handlers.c', c_args: mark, link_with: libxdblas, dependencies: [support, xd_dep])
   test('handlers of ' + name, program, suite: 'blas', kwargs: common)
 endforeach
+program = executable('wide', 'wide.c', link_with: libxdblas64, dependencies: [support, xd_dep])
+test('64-bit BLAS', program, env: no_gpu_env, suite: 'blas', kwargs: common)
+test('BLAS spellings', find_program('spellings.sh'), args: [libxdblas, libxdblas64], suite: 'blas')
 blas_client = executable('plain', 'plain.c', link_with: libxdblas)
 test('linked BLAS', blas_client, suite: 'blas', kwargs: common)
 
