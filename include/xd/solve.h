@@ -93,6 +93,9 @@ XD_API xd_status_t xd_solve_promote(const xd_solve_config_t *config);
  * never freed. Empty, with a message, for NULL. */
 XD_API const char *xd_solve_tier(const xd_solve_config_t *config);
 
+/* As xd_check_datatype, with the config's datatype. */
+XD_API xd_status_t xd_solve_check_datatype(const xd_solve_config_t *config, xd_data_t given);
+
 /* As xd_gemm_explain. The llvm tier has two gates: for single calls, and then for batches. */
 XD_API xd_status_t xd_solve_explain(const xd_solve_desc_t *desc, xd_explanation_t *explanation);
 

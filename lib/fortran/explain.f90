@@ -7,6 +7,7 @@ module xd_explanations
   public :: xd_gemm_explain_packed, xd_gemm_listing_packed
   public :: xd_candidate_t, xd_candidates_t, xd_gemm_candidates
   public :: XD_LISTING_IR, XD_LISTING_ASSEMBLY, XD_LISTING_PTX
+  public :: c_explanation, take_explanation, take_listing ! for the solves, and not for programs
 
   integer(c_int), parameter :: XD_LISTING_IR = 0, XD_LISTING_ASSEMBLY = 1, XD_LISTING_PTX = 2
 

@@ -35,6 +35,36 @@ foreach form, words : forms
   uses += '  use xd_calls_@0@\n'.format(form)
 endforeach
 
+# The solves have forms of their own, since a B often has one rank less than its A. Where the ranks are equal, B may be absent.
+parts += fs.read('solve.f90')
+by_address = 'type(c_ptr), intent(in)'
+solve_forms = {'address': {'what': 'addresses', 'a': by_address, 'ipiv': by_address, 'b': by_address + ', optional',
+  'info': by_address, 'if_b': 'if (present(b)) ', 'address': '', 'datatype': 'untyped'}}
+shapes = ['', ', dimension(*)', ', dimension(1, *)', ', dimension(1, 1, *)']
+written = ', intent(inout), target'
+foreach type, kind : {'F64': 'real(c_double)', 'F32': 'real(c_float)'}
+  foreach ranks : [[0, 0, 0], [1, 1, 1], [2, 1, 1], [2, 2, 1], [3, 2, 2], [3, 3, 2]]  # of a, b and ipiv
+    solve_forms += {'@0@_@1@@2@'.format(type.to_lower(), ranks[0], ranks[1]): {
+      'what': '@0@ with A of rank @1@ and B of rank @2@'.format(kind, ranks[0], ranks[1]),
+      'a': kind + shapes[ranks[0]] + ', target',
+      'ipiv': 'integer(c_int)' + shapes[ranks[2]] + ', target',
+      'b': kind + shapes[ranks[1]] + written + (ranks[0] == ranks[1] ? ', optional' : ''),
+      'info': 'integer(c_int)' + shapes[ranks[0] == 0 ? 0 : 1] + written,
+      'if_b': ranks[0] == ranks[1] ? 'if (present(b)) ' : '',
+      'address': 'c_loc',
+      'datatype': 'XD_DATATYPE_' + type,
+    }}
+  endforeach
+endforeach
+foreach form, words : solve_forms
+  part = fs.read('solve_calls.f90.in').replace('@form@', form)
+  foreach word, text : words
+    part = part.replace('@' + word + '@', text)
+  endforeach
+  parts += part
+  uses += '  use xd_solve_calls_@0@\n'.format(form)
+endforeach
+
 # The best-path calls differ only in their arguments.
 gemm = {'sizes': 'm, n, k', 'inputs': 'a, b', 'output': 'c'}
 gemv = {'sizes': 'm, n', 'inputs': 'a, x', 'output': 'y'}

@@ -7,6 +7,7 @@ module xd_queries
   private
   public :: xd_last_error, xd_last_tier, xd_gemm_tier, xd_gemm_dot, xd_isa, xd_version
   public :: xd_set_num_threads, xd_get_num_threads, xd_num_threads_source, xd_gemm_tier_packed
+  public :: copy ! for the solves, and not for programs
 
   interface
     integer(c_int) function c_xd_set_num_threads(count) bind(c, name='xd_set_num_threads')

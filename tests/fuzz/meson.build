@@ -4,7 +4,7 @@ fuzzed = {
   'settings': ['registry/base/settings.c', 'registry/base/signals.c'],
   'matrix_market': ['tools/command/matrix_market.c', 'tools/command/text.c', 'tools/common/common.c'],
   'shape_list': ['tools/command/shape_list.c', 'tools/command/text.c', 'tools/common/common.c',
-    'tools/common/numbers.c', 'tools/common/shape_text.c'],
+    'tools/common/numbers.c', 'tools/common/shape_text.c', 'tools/common/solve_text.c'],
 }
 if have_cache
   fuzzed += {'cache': ['registry/cache/cache.c', 'registry/cache/digest.c', 'registry/cache/folder.c', 'registry/trace/trace.c',

@@ -17,6 +17,12 @@ static void check_shape(const xd_gemm_shape_t *s) {
     assert(s->lda > 0 && s->ldb > 0 && s->ldc > 0);
 }
 
+static void check_solve(const xd_solve_desc_t *d) {
+    xd_solve_desc_t again;
+    assert(d->n > 0 && d->lda >= d->n && d->datatype <= XD_DATATYPE_F32);
+    assert(read_solve(&(draft_t){0}, solve_text(d), &again) && are_same_solves(d, &again));
+}
+
 static void check_as_windows_saves_it(const uint8_t *data, size_t size) {
     char *text = malloc(2 * size + 4);
     assert(text);
@@ -45,7 +51,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     }
     assert(list->count > 0);
     for (int i = 0; i < list->count; i++)
-        check_shape(&list->entries[i].shape);
+        if (is_solve(&list->entries[i]))
+            check_solve(&list->entries[i].solve);
+        else
+            check_shape(&list->entries[i].shape);
     if (data[0] < 0xfe) /* not UTF-16 */
         check_as_windows_saves_it(data, size);
     return 0;

@@ -104,5 +104,18 @@ refuses 1 'op.mtx: line 5: the file has more than the 2 entries' explain "$scrat
 truncate -s 300M "$scratch/op.mtx"
 refuses 1 'larger than 256 MB' bench "$scratch/op.mtx"
 
+says 'llvm +passes: a batch: [0-9]+ items? at a time' explain gesv 4x2 f32
+holds '[(s.get("kind"), s["n"], s["tier"]) for s in x["shapes"]] ==
+    [("potrf", 3, "llvm"), (None, 4, "llvm"), ("trsm", 40, "generic")]' \
+    explain potrf 3 uplo=U 4x4x4 trsm,40x2,side=R
+refuses 1 'gesv takes no uplo' explain gesv 4 uplo=U
+refuses 1 'a solve takes only f64 and f32' warm inverse 4 c64
+holds '"llvm.sqrt" in x["shapes"][0]["ir"]' explain posv 2 --ir
+holds '(x["compiled"], x["found"]) == (2, 0)' warm getrs 3 trans=T
+holds '(x["compiled"], x["found"]) == (0, 2)' warm - <<<'getrs 3x1 trans=T'
+holds '[(t["call"], t["operands"]) for t in x["shapes"][0]["times"] if t["seconds"] > 0] ==
+    [(c, o) for o in ("cache", "memory") for c in ("xd_solve_strided", "xd_solve_call")]' bench potrs 12
+refuses 1 "lacks LAPACK's routines for getrf f64 4" bench getrf 4 --blas libm.so.6
+
 holds '(x["passed"], x["failed"]) == (3, 0) and x["checks"]["cublas"]["reason"]' selftest
 if XD_REQUIRE_ISA=frob "$xd" selftest; then exit 1; fi

@@ -1,4 +1,4 @@
-#include "command.h"
+#include "solves.h"
 
 #include "../bench/harness/own.h"
 #include "../bench/peers/peers.h"
@@ -70,7 +70,7 @@ static const contestant_t calls[] = {{"xd_gemm_call", run_config, .state = NULL}
  * wrong, has no time in the row. */
 static void write_time(const row_t *row, int call, const char *operands, const options_t *options) {
     const double own = row->seconds[call];
-    json_text("call", calls[call].name);
+    json_text("call", row->names[call]);
     json_text("operands", operands);
     json_number("seconds", own);
     json_number("gflops", row->flops / own * 1e-9);
@@ -85,15 +85,15 @@ static void write_time(const row_t *row, int call, const char *operands, const o
     json_close(']');
 }
 
-static void show_time(const xd_gemm_shape_t *shape, const row_t *row, int call,
-                      const char *operands, const options_t *options) {
+static void show_time(const entry_t *entry, const row_t *row, int call, const char *operands,
+                      const options_t *options) {
     const double own = row->seconds[call];
-    say("%-32s %-9s %12.1f %8.1f  %-13s %-8s", shape_text(shape), row->tier, own * 1e9,
-        row->flops / own * 1e-9, calls[call].name, operands);
+    say("%-32s %-9s %12.1f %8.1f  %-16s %-8s", entry_text(entry), row->tier, own * 1e9,
+        row->flops / own * 1e-9, row->names[call], operands);
     for (int i = 0; i < options->library_count; i++) {
         const double time = seconds_of(row, blas_label(i));
         if (isnan(time))
-            say(" %20s", has_blas_routine(shape) ? "a wrong result" : "no such routine");
+            say(" %20s", has_blas_routine(&entry->shape) ? "a wrong result" : "no such routine");
         else
             say(" %12.1f %6.2fx", time * 1e9, time / own);
     }
@@ -142,23 +142,44 @@ static void time_shape(const entry_t *entry, const options_t *options, void *con
     write_time(&row, 0, place, options);
     json_open("times", '[');
     for (int call = 0; call < COUNT(calls); call++)
-        show_time(s, &row, call, place, options);
+        show_time(entry, &row, call, place, options);
     if (!large)
         row = time_work(shuffled_work(*s, MEMORY_BYTES), options, libraries);
     for (int call = 0; call < COUNT(calls) && !large; call++)
-        show_time(s, &row, call, "memory", options);
+        show_time(entry, &row, call, "memory", options);
     json_close(']');
     json_close('}');
 }
 
-static void show_heading(const options_t *options) {
-    say("xd_gemm_call runs a config that the program holds. xd_gemm looks the shape up at each "
-        "call,\n"
-        "as the drop-in BLAS does. Operands in the cache are the same at each call; those in "
-        "memory\n"
-        "are scattered over %d MB. Most programs lie between the two.\n",
-        MEMORY_BYTES >> 20);
-    say("%-32s %-9s %12s %8s  %-13s %-8s", "shape", "tier", "ns", "GFLOP/s", "call", "operands");
+static void time_solves(const entry_t *entry, const options_t *options, void *const libraries[]) {
+    json_open(NULL, '{');
+    json_entry(entry);
+    for (int i = 0; i < 4; i++) {
+        const bool batched = i % 2 == 0, cached = i < 2;
+        const row_t row =
+            time_solve(&entry->solve, batched, cached, libraries, options->library_count);
+        if (i == 0) {
+            json_text("tier", row.tier);
+            write_time(&row, 0, "cache", options);
+            json_open("times", '[');
+        }
+        show_time(entry, &row, 0, cached ? "cache" : "memory", options);
+    }
+    json_close(']');
+    json_close('}');
+}
+
+static void show_heading(const options_t *options, int solves, int shapes) {
+    if (solves > 0)
+        say("The time of a solve is that of one item, in a batch or in a loop of single calls.\n");
+    if (shapes > 0)
+        say("xd_gemm_call runs a config that the program holds. xd_gemm looks the shape up at each "
+            "call,\n"
+            "as the drop-in BLAS does. Operands in the cache are the same at each call; those in "
+            "memory\n"
+            "are scattered over %d MB. Most programs lie between the two.\n",
+            MEMORY_BYTES >> 20);
+    say("%-32s %-9s %12s %8s  %-16s %-8s", "shape", "tier", "ns", "GFLOP/s", "call", "operands");
     for (int i = 0; i < options->library_count; i++)
         say("    BLAS %s ns %7s", blas_label(i), "ratio");
     say("\n");
@@ -170,16 +191,20 @@ int run_bench(const options_t *options) {
     for (int i = 0; i < options->library_count; i++)
         if (!(libraries[i] = dlopen(options->libraries[i], RTLD_NOW | RTLD_LOCAL)))
             die("--blas: %s", dlerror());
-    for (int i = 0; i < list->count; i++)
-        check(&list->entries[i], options, libraries);
+    int solves = 0;
+    for (const entry_t *entry = list->entries; entry < list->entries + list->count; entry++) {
+        (is_solve(entry) ? check_timed_solve : check)(entry, options, libraries);
+        solves += is_solve(entry);
+    }
     for (int i = 0; i < options->library_count; i++)
         say("BLAS %s is %s\n", blas_label(i), options->libraries[i]);
     if (list->count > 0)
-        show_heading(options);
+        show_heading(options, solves, list->count - solves);
     json_text("cpu", cpu_name());
     json_open("shapes", '[');
     for (int i = 0; i < list->count; i++)
-        time_shape(&list->entries[i], options, libraries);
+        (is_solve(&list->entries[i]) ? time_solves : time_shape)(&list->entries[i], options,
+                                                                 libraries);
     json_close(']');
     json_open("operators", '[');
     for (int i = 0; i < given_operators()->count; i++)

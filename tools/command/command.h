@@ -37,6 +37,13 @@ const shape_list_t *read_arguments(char *const arguments[]);
 /* Ends the program with `cause`, naming the file and line or the argument that gave the shape. */
 _Noreturn void refuse_entry(const entry_t *entry, const char *cause);
 
+/* shape_text, json_shape, xd_gemm_explain and xd_gemm_listing, for an entry that may also be a
+ * solve. */
+const char *entry_text(const entry_t *entry);
+void json_entry(const entry_t *entry);
+xd_status_t explain_entry(const entry_t *entry, xd_explanation_t *explanation);
+char *entry_listing(const entry_t *entry, xd_listing_t listing);
+
 /* Promotes the shape in a temporary registry, waits for the timing of its plans, and returns the
  * name of the tier that it ends on. `candidates` may be NULL. */
 const char *try_promotion(const entry_t *entry, xd_candidates_t *candidates);

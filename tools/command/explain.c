@@ -31,14 +31,14 @@ static void show_candidates(const xd_candidates_t *list) {
 }
 
 /* Lists the code of `packed` or, if that is NULL, of `desc`. */
-static void show_listings(const xd_gemm_desc_t *desc, const xd_gemm_packed_t *packed,
+static void show_listings(const entry_t *entry, const xd_gemm_packed_t *packed,
                           const options_t *options) {
     static const char *const keys[] = {"ir", "asm", "ptx"};
     for (xd_listing_t listing = 0; listing <= XD_LISTING_PTX; listing++) {
         if (!options->listings[listing])
             continue;
         char *code =
-            packed ? xd_gemm_listing_packed(packed, listing) : xd_gemm_listing(desc, listing);
+            packed ? xd_gemm_listing_packed(packed, listing) : entry_listing(entry, listing);
         if (!code)
             die("--%s: %s", keys[listing], xd_last_error());
         say("\n%s", code);
@@ -78,18 +78,17 @@ static void explain_operator(const operator_entry_t *entry, const options_t *opt
 }
 
 static void explain(const entry_t *entry, const options_t *options) {
-    const xd_gemm_desc_t desc = desc_of(entry->shape);
     xd_explanation_t e;
-    if (xd_gemm_explain(&desc, &e) != XD_OK)
+    if (explain_entry(entry, &e) != XD_OK)
         refuse_entry(entry, xd_last_error());
-    say("%s on %s\n", shape_text(&entry->shape), xd_isa());
-    json_shape(&entry->shape);
+    say("%s on %s\n", entry_text(entry), xd_isa());
+    json_entry(entry);
     show_explanation(&e);
     xd_candidates_t candidates;
     const char *tier = try_promotion(entry, &candidates);
     show_candidates(&candidates);
     show_tier(tier);
-    show_listings(&desc, NULL, options);
+    show_listings(entry, NULL, options);
 }
 
 int run_explain(const options_t *options) {

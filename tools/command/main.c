@@ -40,9 +40,9 @@ static void print_usage(FILE *out) {
         fprintf(out, "  %s%s%s\n      %s\n", c->name, *c->synopsis ? " " : "", c->synopsis,
                 c->purpose);
     fputs("\nEach of SHAPES is a shape, such as 23x23x23 or 5x13x13 f32 TN beta=0 lda=16; or a\n"
-          "file with a list of them or with a trace from XD_GEMM_PRINT; or - for the standard "
-          "input; or a constant operator in a Matrix Market file, such as div.mtx or\n"
-          "div.mtx f32 columns=9 column-major beta=1.\n",
+          "solve, such as gesv 8x2 f32; or a file with a list of them or with a trace from\n"
+          "XD_GEMM_PRINT; or - for the standard input; or a constant operator in a Matrix Market\n"
+          "file, such as div.mtx or div.mtx f32 columns=9 column-major beta=1.\n",
           out);
 }
 

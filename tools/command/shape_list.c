@@ -32,16 +32,16 @@ static bool need_same_kernels(const entry_t *first, const entry_t *second) {
     return x->m == y->m && x->n == y->n && x->k == y->k && x->lda == y->lda && x->ldb == y->ldb &&
            x->ldc == y->ldc && x->datatype == y->datatype && x->transa == y->transa &&
            x->transb == y->transb && scalars_alike(x->alpha, y->alpha) &&
-           scalars_alike(x->beta, y->beta) && first->has_beta == second->has_beta;
+           scalars_alike(x->beta, y->beta) && first->has_beta == second->has_beta &&
+           are_same_solves(&first->solve, &second->solve);
 }
 
-/* Completes r->draft and appends it to the list, unless an entry already needs the same kernels. */
-static bool add_draft(reader_t *r) {
+/* Appends an entry to the list, unless one already needs the same kernels. */
+static bool add_entry(reader_t *r, entry_t entry) {
     shape_list_t *list = r->list;
-    if (!finish_draft(&r->draft))
-        return false;
     r->shapes++;
-    const entry_t entry = {r->draft.shape, is_given(&r->draft, FIELD_BETA), r->source, list->line};
+    entry.source = r->source;
+    entry.line = list->line;
     for (int i = list->count - 1; i >= 0; i--)
         if (need_same_kernels(&entry, &list->entries[i]))
             return true;
@@ -50,6 +50,30 @@ static bool add_draft(reader_t *r) {
                          MAX_SHAPES);
     list->entries[list->count++] = entry;
     return true;
+}
+
+static bool add_draft(reader_t *r) {
+    return finish_draft(&r->draft) &&
+           add_entry(r, (entry_t){r->draft.shape, .has_beta = is_given(&r->draft, FIELD_BETA)});
+}
+
+/* Appends the solve or the shape that a text gives. */
+static bool add_text(reader_t *r, const char *text) {
+    entry_t entry = {.has_beta = false};
+    if (names_a_solve(text))
+        return read_solve(&r->draft, text, &entry.solve) && add_entry(r, entry);
+    return add_words(&r->draft, text) && add_draft(r);
+}
+
+/* A traced solve runs from its kind to its form. One that is empty needs no kernel. */
+static bool read_traced_solve(reader_t *r, char *solve) {
+    char *form = strstr(solve, " form=");
+    if (!form)
+        return set_fault(&r->draft, "the line is cut short");
+    *form = '\0';
+    const bool only_factors = strstr(solve, "trf ");
+    return strstr(solve, " n=0 ") || (strstr(solve, " nrhs=0 ") && !only_factors) ||
+           add_text(r, solve);
 }
 
 /* Whether a line of the trace describes a GEMM that needs a kernel. Empty products and FFTs
@@ -64,6 +88,9 @@ static bool read_trace_line(reader_t *r, char *line) {
     r->passed_over += !pairs && !is_blank(line);
     if (reason)
         *reason = '\0';
+    char *kind = pairs ? strstr(pairs, " kind=") : NULL;
+    if (kind && names_a_solve(kind))
+        return read_traced_solve(r, kind);
     if (!pairs || !traces_a_product(pairs))
         return true;
     for (char *pair = strtok_r(pairs, " \t", &rest); pair; pair = strtok_r(NULL, " \t", &rest)) {
@@ -142,7 +169,8 @@ static bool read_list_line(reader_t *r, char *line) {
     if (r->columns)
         return read_row(r, line) && add_draft(r);
     line[strcspn(line, "#")] = '\0';
-    return (add_words(&r->draft, line) && add_draft(r)) || (!r->shapes && !resembles_a_shape(line));
+    return add_text(r, line) || (!r->shapes && !resembles_a_shape(line) &&
+                                 !(names_a_solve(line) && strpbrk(line, "0123456789")));
 }
 
 /* Called after a line that did not parse. If a header comes before any shape, that line was a title
@@ -200,7 +228,7 @@ bool read_shape(shape_list_t *list, const char *argument) {
     list->line = 0;
     char *text = memcpy(allocate(strlen(argument) + 1), argument, strlen(argument) + 1);
     normalise(text);
-    const bool ok = add_words(&r.draft, text) && add_draft(&r);
+    const bool ok = add_text(&r, text);
     free(text);
     memcpy(list->fault, r.draft.fault, sizeof list->fault);
     return ok;

@@ -7,16 +7,21 @@
 #ifndef XD_COMMAND_SHAPE_LIST_H
 #define XD_COMMAND_SHAPE_LIST_H
 
-#include "../common/shape_text.h"
+#include "../common/solve_text.h"
 
 enum { MAX_LIST_BYTES = 16 << 20, MAX_SHAPES = 10000 };
 
 typedef struct {
     xd_gemm_shape_t shape;
-    bool has_beta;      /* whether the input gave beta */
-    const char *source; /* a file's name or an argument */
-    int line;           /* 0 in an argument */
+    bool has_beta;         /* whether the input gave beta */
+    const char *source;    /* a file's name or an argument */
+    int line;              /* 0 in an argument */
+    xd_solve_desc_t solve; /* all zero, unless the entry is a solve; its `shape` is then zero */
 } entry_t;
+
+static inline bool is_solve(const entry_t *entry) {
+    return entry->solve.size != 0;
+}
 
 /* A zeroed list is empty. Of shapes that need the same kernels, only the first is kept. */
 typedef struct {

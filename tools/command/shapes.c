@@ -1,6 +1,7 @@
-#include "command.h"
 #include "operators.h"
+#include "solves.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -52,14 +53,23 @@ static int sizes_in(const char *text) {
     return is_given(&draft, FIELD_M) + is_given(&draft, FIELD_N) + is_given(&draft, FIELD_K);
 }
 
+/* Whether the argument `next` belongs to the shape or the solve that `text` has begun. */
+static bool continues(const char *text, const char *next) {
+    if (names_a_file(next) || names_a_matrix(next) || names_a_solve(next))
+        return false;
+    if (!names_a_solve(text))
+        return sizes_in(text) + sizes_in(next) <= 3;
+    return !isdigit((unsigned char)*next) ||
+           !read_solve(&(draft_t){0}, text, &(xd_solve_desc_t){0});
+}
+
 /* Reads one shape, which the shell may have cut into several arguments, as in `5x5x5 f32`. It ends
- * before a file, or where more sizes come than it can have. Returns the number of arguments. */
+ * before a file or a solve, or where more sizes come than it can have. Returns the number of
+ * arguments. */
 static int read_words(shape_list_t *list, char *const arguments[]) {
     char *text = strdup(*arguments); /* the list keeps it, as the source */
     int count = 1;
-    for (const char *next; text && (next = arguments[count]) && !names_a_file(next) &&
-                           !names_a_matrix(next) && sizes_in(text) + sizes_in(next) <= 3;
-         count++) {
+    for (const char *next; text && (next = arguments[count]) && continues(text, next); count++) {
         char *shorter = text;
         text = asprintf(&text, "%s %s", shorter, next) < 0 ? NULL : text;
         free(shorter);
@@ -85,7 +95,34 @@ const shape_list_t *read_arguments(char *const arguments[]) {
     return &list;
 }
 
+const char *entry_text(const entry_t *entry) {
+    return is_solve(entry) ? solve_text(&entry->solve) : shape_text(&entry->shape);
+}
+
+void json_entry(const entry_t *entry) {
+    if (is_solve(entry))
+        json_solve(&entry->solve);
+    else
+        json_shape(&entry->shape);
+}
+
+xd_status_t explain_entry(const entry_t *entry, xd_explanation_t *explanation) {
+    const xd_gemm_desc_t desc = desc_of(entry->shape);
+    return is_solve(entry) ? xd_solve_explain(&entry->solve, explanation)
+                           : xd_gemm_explain(&desc, explanation);
+}
+
+char *entry_listing(const entry_t *entry, xd_listing_t listing) {
+    const xd_gemm_desc_t desc = desc_of(entry->shape);
+    return is_solve(entry) ? xd_solve_listing(&entry->solve, listing)
+                           : xd_gemm_listing(&desc, listing);
+}
+
 const char *try_promotion(const entry_t *entry, xd_candidates_t *candidates) {
+    if (candidates)
+        candidates->count = 0;
+    if (is_solve(entry))
+        return try_solve_promotion(entry);
     const xd_gemm_desc_t desc = desc_of(entry->shape);
     xd_registry_t *registry = xd_registry_create();
     const xd_gemm_config_t *config = registry ? xd_gemm_dispatch_desc(&desc, registry) : NULL;

@@ -5,14 +5,13 @@
 
 static void warm(const entry_t *entry, int number, int count) {
     const char *tier = try_promotion(entry, NULL), *reason = "";
-    const xd_gemm_desc_t desc = desc_of(entry->shape);
     xd_explanation_t e;
-    if (strcmp(tier, "generic") == 0 && xd_gemm_explain(&desc, &e) == XD_OK && e.count > 0)
+    if (strcmp(tier, "generic") == 0 && explain_entry(entry, &e) == XD_OK && e.count > 0)
         reason = e.gates[0].passed ? "no generated kernel was faster" : e.gates[0].reason;
-    progress("[%d/%d] %s: %s%s%s\n", number, count, shape_text(&entry->shape), tier,
+    progress("[%d/%d] %s: %s%s%s\n", number, count, entry_text(entry), tier,
              *reason ? ", since " : "", reason);
     json_open(NULL, '{');
-    json_shape(&entry->shape);
+    json_entry(entry);
     json_text("tier", tier);
     json_text("reason", reason);
     json_close('}');
@@ -39,7 +38,7 @@ int run_warm(const options_t *options) {
         entry_t entry = list->entries[i];
         warm(&entry, i + 1, list->count);
         entry.shape.beta = 0; /* it needs another kernel than beta = 1, and is as common */
-        if (!entry.has_beta)
+        if (!entry.has_beta && !is_solve(&entry))
             warm(&entry, i + 1, list->count);
     }
     json_close(']');

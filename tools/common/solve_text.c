@@ -147,6 +147,10 @@ bool read_solve(draft_t *draft, const char *text, xd_solve_desc_t *d) {
            set_fault(draft, "ldb is %d, but must be at least %d", d->ldb, rows_of_b(d));
 }
 
+bool are_same_solves(const xd_solve_desc_t *x, const xd_solve_desc_t *y) {
+    return memcmp(x, y, offsetof(xd_solve_desc_t, side) + 1) == 0; /* all but the padding */
+}
+
 const char *solve_text(const xd_solve_desc_t *d) {
     static char text[128];
     int at = sprintf(text, "%s %s %d", operations[d->op], type_of(d->datatype)->name, d->n);

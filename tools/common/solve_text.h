@@ -24,6 +24,8 @@ bool names_a_solve(const char *text);
  * bad input it returns false, with a message in the draft's `fault`. */
 bool read_solve(draft_t *draft, const char *text, xd_solve_desc_t *desc);
 
+bool are_same_solves(const xd_solve_desc_t *x, const xd_solve_desc_t *y);
+
 /* Prints a solve in a form that read_solve reads, leaving out the defaults. The text is in a static
  * buffer, valid until the next call. */
 const char *solve_text(const xd_solve_desc_t *desc);

@@ -90,6 +90,11 @@ const char *xd_solve_tier(const xd_solve_config_t *config) {
         ->tier->name;
 }
 
+xd_status_t xd_solve_check_datatype(const xd_solve_config_t *config, xd_data_t given) {
+    return config ? xd_check_datatype(config->problems[0].solve.type, given)
+                  : xd_fail_null("config");
+}
+
 xd_status_t xd_solve_explain(const xd_solve_desc_t *desc, xd_explanation_t *explanation) {
     if (!explanation)
         return xd_fail_null("explanation");

@@ -62,7 +62,7 @@ static bool describe(const xd_tier_t *tier, const xd_request_t *request, FILE *o
     const xd_solve_plan_t plan = plan_of(request);
     (void)tier, (void)reason;
     if (request->problem.solve.grouped)
-        fprintf(out, "a batch: %d items at a time", plan.items);
+        fprintf(out, "a batch: %d item%s at a time", plan.items, plan.items > 1 ? "s" : "");
     else
         fprintf(out, "a single call");
     fprintf(out, ", unrolled into about %d instructions", (int)xd_solve_instructions(&plan));

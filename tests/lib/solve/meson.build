@@ -25,3 +25,22 @@ if cpu == 'x86_64'
 endif
 test('solve accuracy', accuracy, suite: ['api', 'alike'], kwargs: common,
   env: threads_env + ['XD_REQUIRE_TIER=generic', 'OPENBLAS_NUM_THREADS=1'])
+
+program = executable('solve_calls', 'calls.c', dependencies: solve_support)
+test('solve calls', program, env: threads_env, suite: 'api', kwargs: common)
+test('solves as text', executable('solve_text', 'text.c', dependencies: [support, tools_dep]), suite: 'tools')
+
+if sanitised
+  test('solve memory', skip, args: ['solve memory', 'needs the allocator of glibc, which a sanitiser replaces'], suite: 'api')
+else
+  program = executable('solve_memory', 'memory.c', c_args: '-fno-builtin', dependencies: solve_support)
+  test('solve memory', program, env: threads_env, suite: 'api', kwargs: common)
+endif
+
+test('jacobi.c', executable('jacobi', examples / 'jacobi.c', dependencies: [xd_dep, libm]), suite: 'examples', kwargs: common)
+if have_fortran
+  program = executable('fortran_solves', 'solves.f90', dependencies: xd_fortran_dep, kwargs: fortran)
+  test('fortran solves', program, args: have_llvm ? 'llvm' : 'generic', suite: 'fortran', kwargs: common)
+else
+  test('fortran solves', skip, args: ['fortran solves', 'xd was built without Fortran'], suite: 'fortran')
+endif
