@@ -30,7 +30,7 @@ typedef struct {
 
 typedef struct {
     int lanes;
-    /* As a grouped xd_solve_fn, for a problem that xd_group_columns finds room for. Unless `ahead`
+    /* As a grouped xd_solve_fn, for a problem that passes xd_group_fits. Unless `ahead`
      * is 0, it prefetches the group whose `a` lies that many bytes further on. */
     bool (*run_group)(const xd_solve_problem_t *problem, void *a, int ipiv[], void *b,
                       const xd_lane_offsets_t *offsets, int64_t ahead);
@@ -53,10 +53,13 @@ static inline int xd_group_matrix(const xd_solve_problem_t *p) {
     return p->steps.part == XD_PART_ALL ? p->n * p->n : p->n * (p->n + 1) / 2;
 }
 
-/* How many right-hand sides of a group fit beside its A, reciprocals and pivots. If that is not
- * even 1, then vectors of this size cannot run the problem. */
-static inline int xd_group_columns(const xd_solve_problem_t *p, int vector_bytes) {
-    return (XD_GROUP_BYTES / vector_bytes - xd_group_matrix(p)) / p->n - 2;
+/* The vectors that a group has left for right-hand sides, beside its A, reciprocals and pivots. */
+static inline int xd_group_room(const xd_solve_problem_t *p, int vector_bytes) {
+    return (XD_GROUP_BYTES >> __builtin_ctz((unsigned)vector_bytes)) - xd_group_matrix(p) - 2 * p->n;
+}
+
+static inline bool xd_group_fits(const xd_solve_problem_t *p, int vector_bytes) {
+    return xd_group_room(p, vector_bytes) >= p->n;
 }
 
 /* The kernel for f64 or f32. This CPU must have the ISA. */

@@ -29,8 +29,7 @@ XD_INLINE xd_solve_item_t item_at(xd_solve_item_t item, strides_t strides, int64
 
 /* Shares are whole groups, unless that would leave tasks idle. */
 int64_t xd_solve_share(const xd_solve_batch_t *batch, int tid, int ntasks) {
-    if (ntasks == 1)
-        return tid * batch->count;
+    
     const bool grouped =
         batch->problem->n <= XD_SOLVE_LEAF && batch->count / ntasks >= 4 * XD_SOLVE_MAX_LANES;
     const int64_t unit = grouped ? XD_SOLVE_MAX_LANES : 1;
@@ -54,17 +53,29 @@ static void run_singly(const xd_solve_batch_t *batch, int64_t first, int64_t end
     }
 }
 
-/* The kernel whose groups run a problem, or NULL if items are better run singly. */
+/* The kernel whose vectors a problem's groups fill. n is at most XD_SOLVE_LEAF. Only AVX-512 can lack
+ * the room for a group, and a CPU that has it has AVX2 too. */
 static const xd_solve_kernel_t *group_kernel(const xd_solve_problem_t *p) {
     const xd_solve_kernel_t *kernel = xd_own_solve_kernel(p);
-    const int size = xd_solve_element_size(p);
-    if (p->n > XD_SOLVE_LEAF || (p->steps.factor == XD_FACTOR_NONE && p->nrhs >= 2 * kernel->lanes))
-        return NULL;
-    if (xd_group_columns(p, kernel->lanes * size) >= 1)
-        return kernel;
-    /* Only the widest vectors can lack the room, and a CPU that has them has those of half the
-     * width too. */
-    return xd_solve_kernel(XD_ISA_AVX2, p->type);
+    return xd_group_fits(p, kernel->lanes * xd_solve_element_size(p))
+               ? kernel
+               : xd_solve_kernel(XD_ISA_AVX2, p->type);
+}
+
+/* The fewest items that are run faster as a group than singly; there may be no group of so many. A
+ * generated group takes about as long as a third of its items do. A generic one takes longer the
+ * more a single item gains from vectors of its own: along n, and along the right-hand sides. The
+ * terms are fitted to times on a Zen 5. */
+static int fewest_in_group(const xd_solve_batch_t *batch, const xd_solve_kernel_t *kernel) {
+    const xd_solve_problem_t *p = batch->problem;
+    const int lanes = xd_own_solve_kernel(p)->lanes;
+    if (batch->generated_group)
+        return batch->generated_single ? 1 + lanes * 3 / 8 : 1 + lanes / 8;
+    const int sides = (int)xd_min(p->nrhs, lanes) * (kernel->lanes < lanes ? 3 : 2) / 2;
+    const bool only_sweeps = p->steps.factor == XD_FACTOR_NONE;
+    if (lanes == 1 ? batch->generated_single != NULL : only_sweeps && p->nrhs >= 2 * lanes)
+        return lanes + 1;
+    return 1 + lanes * (10 + p->n / 3 + sides + (batch->generated_single ? 12 : 0)) / 48;
 }
 
 static void set_offsets(xd_lane_offsets_t *offsets, strides_t strides, int items, int lanes) {
@@ -85,45 +96,53 @@ XD_INLINE void prefetch(const char *first, int64_t stride, int64_t bytes, int it
         __builtin_prefetch(lowest + at, 0, 2);
 }
 
+/* How many items ahead a batch prefetches; 0 if it is taken to be in the cache. */
+static int64_t prefetch_distance(const xd_solve_batch_t *batch, int64_t item_bytes, int lanes) {
+    if (batch->count < CACHED_BYTES && batch->count * item_bytes < CACHED_BYTES)
+        return 0;
+    return xd_round_up(1 + AHEAD_BYTES / item_bytes, lanes);
+}
+
 /* Returns the first item that it leaves, because too few remain to repay a group. */
-static int64_t run_groups(const xd_solve_batch_t *batch, const xd_solve_kernel_t *kernel,
-                          int64_t first, int64_t end) {
+static int64_t run_groups(const xd_solve_batch_t *batch, int64_t first, int64_t end) {
     const xd_solve_problem_t *p = batch->problem;
+    const xd_solve_kernel_t *kernel = group_kernel(p);
+    const int lanes = kernel->lanes, fewest = fewest_in_group(batch, kernel);
+    if (fewest > xd_min(lanes, end - first))
+        return first;
     const strides_t strides = strides_of(batch);
-    const int lanes = kernel->lanes, fewest = 1 + lanes / 4;
     const int64_t size = xd_solve_element_size(p), a_bytes = size * p->n * p->n,
                   b_bytes = xd_solve_has_b(p) ? size * p->n * p->nrhs : 0;
-    const bool streams = batch->count > CACHED_BYTES / (a_bytes + b_bytes);
-    const int64_t ahead = streams ? xd_round_up(1 + AHEAD_BYTES / (a_bytes + b_bytes), lanes) : 0;
+    const int64_t distance = prefetch_distance(batch, a_bytes + b_bytes, lanes);
     xd_lane_offsets_t offsets;
-    set_offsets(&offsets, strides, lanes, lanes);
+    if (end - first >= lanes)
+        set_offsets(&offsets, strides, lanes, lanes);
     for (; end - first >= fewest; first += lanes) {
         if (end - first < lanes)
             set_offsets(&offsets, strides, (int)(end - first), lanes);
-        const bool prefetches = streams && first + ahead + lanes <= end;
-        if (prefetches) {
+        const int64_t ahead = first + distance + lanes <= end ? distance : 0;
+        if (ahead) {
             const xd_solve_item_t later = item_at(batch->first, strides, first + ahead);
-            if (batch->generated_group)
+            if (batch->generated_group) /* the generic kernel prefetches A itself */
                 prefetch(later.a, strides.a, a_bytes, lanes);
             prefetch(later.b, strides.b, b_bytes, lanes);
         }
         const xd_solve_item_t x = item_at(batch->first, strides, first);
         if (!(batch->generated_group ? batch->generated_group(x.a, x.ipiv, x.b, &offsets)
-                                     : kernel->run_group(p, x.a, x.ipiv, x.b, &offsets,
-                                                         prefetches ? ahead * strides.a : 0)))
+                                     : kernel->run_group(p, x.a, x.ipiv, x.b, &offsets, ahead * strides.a)))
             run_singly(batch, first, xd_min(end, first + lanes), 0);
     }
     return first;
 }
 
 /* Whether to read a shared factor where it lies, and not copy it into the lanes of each group. */
-static bool substitutes_at_once(const xd_solve_batch_t *batch) {
+static bool substitutes_at_once(const xd_solve_batch_t *batch, int64_t items) {
     const xd_solve_problem_t *p = batch->problem;
     if (batch->stride_a != 0 || p->n > XD_SOLVE_LEAF)
         return false;
-    if (p->steps.by_rows)
-        return 2 * p->nrhs > xd_own_solve_kernel(p)->lanes;
-    return !batch->generated_group || p->n >= 8;
+    if (p->steps.by_rows || (batch->generated_single && items < 8))
+        return !batch->generated_single && 2 * p->nrhs > xd_own_solve_kernel(p)->lanes;
+    return !batch->generated_group || p->n >= 6;
 }
 
 void xd_solve_items(const xd_solve_batch_t *batch, int64_t first, int64_t end, int workspace) {
@@ -132,16 +151,15 @@ void xd_solve_items(const xd_solve_batch_t *batch, int64_t first, int64_t end, i
         return;
     if (batch->info)
         memset(batch->info + first, 0, (size_t)(end - first) * sizeof(int));
-    if (substitutes_at_once(batch)) {
+    if (substitutes_at_once(batch, end - first)) {
         const xd_solve_item_t x = item_at(batch->first, strides_of(batch), first);
         xd_own_solve_kernel(p)->substitute(&(xd_substitution_t){&p->steps, p->n, p->nrhs, x.a,
                                                                 p->lda, x.ipiv, x.b, p->ldb,
                                                                 end - first, batch->stride_b});
         return;
     }
-    const xd_solve_kernel_t *kernel =
-        batch->generated_group ? xd_own_solve_kernel(p) : group_kernel(p);
-    if (kernel)
-        first = run_groups(batch, kernel, first, end);
-    run_singly(batch, first, end, workspace);
+    if (p->n <= XD_SOLVE_LEAF && end - first > 1)
+        first = run_groups(batch, first, end);
+    if (first < end)
+        run_singly(batch, first, end, workspace);
 }
