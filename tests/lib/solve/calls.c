@@ -206,6 +206,23 @@ TEST(without_a_generated_kernel_the_generic_one_runs) {
         in_child(become_hot, settings[i], "EXPECTED_TIER=generic", NULL);
 }
 
+static void run_long_batch(void) {
+    solves_t s = solves_create(plain(XD_SOLVE_GETRF, 16, 0), 1000, false);
+    const long before = process_status("Threads:");
+    const xd_solve_config_t *config = solves_config(&s, NULL);
+    run_tasks(&s, config, 1);
+    assert_int_equal(process_status("Threads:"), before);
+    run_strided(&s, config);
+    assert_true(process_status("Threads:") > before);
+    solves_free(&s);
+}
+
+TEST(a_long_batch_uses_threads_and_a_task_does_not) {
+    if (!XD_THREADS)
+        SKIP("xd was built without threads");
+    in_child(run_long_batch, "XD_GEMM_BACKEND=generic", NULL);
+}
+
 static void stay_generic(void) {
     const xd_solve_desc_t d = plain(XD_SOLVE_GETRF, 20, 0);
     const xd_solve_config_t *config = xd_solve_dispatch(&d, NULL);
@@ -234,7 +251,8 @@ int main(void) {
         cmocka_unit_test(hot_solves_are_promoted_and_traced),
         cmocka_unit_test(kernels_come_from_the_disk_cache),
         cmocka_unit_test(without_a_generated_kernel_the_generic_one_runs),
-        cmocka_unit_test(long_kernels_are_declined_and_pins_fail_loudly),
+        cmocka_unit_test(a_long_batch_uses_threads_and_a_task_does_not),
+ cmocka_unit_test(long_kernels_are_declined_and_pins_fail_loudly),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
