@@ -30,7 +30,7 @@ static void show_candidates(const xd_candidates_t *list) {
     json_close(']');
 }
 
-/* Lists the code of `packed` or, if that is NULL, of `desc`. */
+/* Lists the code of `packed` or, if that is NULL, of `entry`. */
 static void show_listings(const entry_t *entry, const xd_gemm_packed_t *packed,
                           const options_t *options) {
     static const char *const keys[] = {"ir", "asm", "ptx"};

@@ -212,7 +212,7 @@ static void sweep(solve_t *s, xd_sweep_t how) {
 static void solve_sides(solve_t *s) {
     const xd_solve_plan_t *plan = s->plan;
     const xd_solve_steps_t *steps = &plan->steps;
-    xd_loop_t loop = {NULL};
+    xd_loop_t loop = {.body = NULL};
     xd_value_t unused = s->b_array.base;
     xd_loop_begin(&s->ir, &loop, xd_ir_int(&s->ir, plan->nrhs / plan->sides), &s->b_array.base,
                   &unused);

@@ -46,7 +46,7 @@ XD_INLINE xd_status_t check_pivots(const xd_solve_config_t *config, const int ip
 XD_INLINE xd_status_t check_stride(const char *name, int64_t stride, int rows, int cols, int ld) {
     const uint64_t distance = stride < 0 ? 0 - (uint64_t)stride : (uint64_t)stride;
     if (distance >= (uint64_t)cols * (uint64_t)ld)
- return XD_OK;
+        return XD_OK;
     const int64_t col = (int64_t)distance / ld, row = (int64_t)distance % ld;
     if (row >= rows && (ld - row >= rows || col + 1 == cols))
         return XD_OK;
@@ -140,7 +140,9 @@ static xd_status_t run_batch(const xd_solve_config_t *config, xd_solve_batch_t *
     xd_slot_t *slot = config->slots[grouped];
     const double cost =
         (slot ? slot->job.cost : problem->kind->cost(problem).nanoseconds) * (double)(end - first);
-    int tasks = batch->first.serial || !xd_may_share(cost) ? 1 : (int)xd_min(batch->count, xd_threads_for(cost));
+    int tasks = batch->first.serial || !xd_may_share(cost)
+                    ? 1
+                    : (int)xd_min(batch->count, xd_threads_for(cost));
     xd_status_t status = note("batch", config, grouped, end - first);
     if (status == XD_OK && config->workspace)
         status = allocate(config, &tasks, &batch->first.workspace);
@@ -175,7 +177,8 @@ static xd_status_t check_and_run(const xd_solve_config_t *config, xd_solve_batch
     batch->stride_a = batch->count > 1 ? batch->stride_a : batch->stride_a != 0;
     batch->stride_b = batch->count > 1 && config->needs_b ? batch->stride_b : 0;
     const bool whole = task.ntasks == 1;
- const int64_t first = whole ? 0 : xd_solve_share(batch, task.tid, task.ntasks), end = whole ? batch->count : xd_solve_share(batch, task.tid + 1, task.ntasks);
+    const int64_t first = whole ? 0 : xd_solve_share(batch, task.tid, task.ntasks),
+                  end = whole ? batch->count : xd_solve_share(batch, task.tid + 1, task.ntasks);
     status = check_arrays(config, batch->first.a, batch->first.ipiv, batch->first.b, batch->info);
     if (status == XD_OK)
         status = check_strides(config, batch);

@@ -291,8 +291,8 @@ static bool run_group(const xd_solve_problem_t *p, void *a, int ipiv[], void *b,
     if (steps->factor == XD_FACTOR_LU && !steps->inverts)
         write_pivots(&g, ipiv);
     int widest = SWEEP_VECTORS;
- while (widest * n > xd_group_room(p, sizeof(vector)))
- widest--;
+    while (widest * n > xd_group_room(p, sizeof(vector)))
+        widest--;
     for (int first = 0, width; first < p->nrhs; first += width) {
         width = (int)xd_min(widest, p->nrhs - first);
         solve_sides(&g, g.pivots + n, steps->inverts ? a : b, first, width);

@@ -55,7 +55,8 @@ static inline int xd_group_matrix(const xd_solve_problem_t *p) {
 
 /* The vectors that a group has left for right-hand sides, beside its A, reciprocals and pivots. */
 static inline int xd_group_room(const xd_solve_problem_t *p, int vector_bytes) {
-    return (XD_GROUP_BYTES >> __builtin_ctz((unsigned)vector_bytes)) - xd_group_matrix(p) - 2 * p->n;
+    return (XD_GROUP_BYTES >> __builtin_ctz((unsigned)vector_bytes)) - xd_group_matrix(p) -
+           2 * p->n;
 }
 
 static inline bool xd_group_fits(const xd_solve_problem_t *p, int vector_bytes) {

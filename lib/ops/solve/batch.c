@@ -29,7 +29,7 @@ XD_INLINE xd_solve_item_t item_at(xd_solve_item_t item, strides_t strides, int64
 
 /* Shares are whole groups, unless that would leave tasks idle. */
 int64_t xd_solve_share(const xd_solve_batch_t *batch, int tid, int ntasks) {
-    
+
     const bool grouped =
         batch->problem->n <= XD_SOLVE_LEAF && batch->count / ntasks >= 4 * XD_SOLVE_MAX_LANES;
     const int64_t unit = grouped ? XD_SOLVE_MAX_LANES : 1;
@@ -48,13 +48,13 @@ static void run_singly(const xd_solve_batch_t *batch, int64_t first, int64_t end
         if (batch->generated_single && batch->generated_single(item.a, item.ipiv, item.b, NULL))
             continue;
         const int info = xd_solve_item(batch->problem, &item);
-        if (info != 0)
+        if (info != 0 && batch->info)
             batch->info[i] = info;
     }
 }
 
-/* The kernel whose vectors a problem's groups fill. n is at most XD_SOLVE_LEAF. Only AVX-512 can lack
- * the room for a group, and a CPU that has it has AVX2 too. */
+/* The kernel whose vectors a problem's groups fill. n is at most XD_SOLVE_LEAF. Only AVX-512 can
+ * lack the room for a group, and a CPU that has it has AVX2 too. */
 static const xd_solve_kernel_t *group_kernel(const xd_solve_problem_t *p) {
     const xd_solve_kernel_t *kernel = xd_own_solve_kernel(p);
     return xd_group_fits(p, kernel->lanes * xd_solve_element_size(p))
@@ -128,8 +128,9 @@ static int64_t run_groups(const xd_solve_batch_t *batch, int64_t first, int64_t 
             prefetch(later.b, strides.b, b_bytes, lanes);
         }
         const xd_solve_item_t x = item_at(batch->first, strides, first);
-        if (!(batch->generated_group ? batch->generated_group(x.a, x.ipiv, x.b, &offsets)
-                                     : kernel->run_group(p, x.a, x.ipiv, x.b, &offsets, ahead * strides.a)))
+        if (!(batch->generated_group
+                  ? batch->generated_group(x.a, x.ipiv, x.b, &offsets)
+                  : kernel->run_group(p, x.a, x.ipiv, x.b, &offsets, ahead * strides.a)))
             run_singly(batch, first, xd_min(end, first + lanes), 0);
     }
     return first;

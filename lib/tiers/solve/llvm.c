@@ -19,7 +19,8 @@ static xd_solve_plan_t plan_of(const xd_request_t *request) {
 static bool has_too_many_sides(const xd_solve_problem_t *p, const xd_solve_plan_t *plan) {
     const int lanes = xd_isa_lanes(xd_cpu_isa(), xd_solve_element_size(p));
     const int64_t each = xd_side_instructions(plan), moves = (p->steps.by_rows ? 4 : 16) * p->n;
-    return !p->grouped && p->nrhs * each > 250 + 12 * p->n + xd_ceil_div(p->nrhs, lanes) * (each + moves);
+    return !p->grouped &&
+           p->nrhs * each > 250 + 12 * p->n + xd_ceil_div(p->nrhs, lanes) * (each + moves);
 }
 
 /* The limit on the size is no speed gate, and so it holds for a pinned chain too. */

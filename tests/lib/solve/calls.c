@@ -252,7 +252,7 @@ int main(void) {
         cmocka_unit_test(kernels_come_from_the_disk_cache),
         cmocka_unit_test(without_a_generated_kernel_the_generic_one_runs),
         cmocka_unit_test(a_long_batch_uses_threads_and_a_task_does_not),
- cmocka_unit_test(long_kernels_are_declined_and_pins_fail_loudly),
+        cmocka_unit_test(long_kernels_are_declined_and_pins_fail_loudly),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

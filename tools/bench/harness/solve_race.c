@@ -181,8 +181,8 @@ static row_t begin_row(const solver_t *own, const solve_work_t *w) {
 }
 
 row_t measure_solves(const solvers_t *solvers, const solve_work_t *work) {
-    const solver_t *all[MAX_CONTESTANTS];
-    int runs[MAX_CONTESTANTS];
+    const solver_t *all[MAX_CONTESTANTS] = {NULL};
+    int runs[MAX_CONTESTANTS] = {0};
     row_t row = begin_row(&solvers->solvers[0], work);
     double slowest = 0, times[MAX_CONTESTANTS][MAX_ROUNDS];
     for (const solver_t *s = solvers->solvers; s < solvers->solvers + solvers->count; s++) {
