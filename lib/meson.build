@@ -100,6 +100,7 @@ core = static_library('core',
   'api/gemm/syrk.c',
   'api/reference.c',
   'api/runtime.c',
+  'api/summary.c',
   'api/threads.c',
   'api/vector.c',
   'batch/batch_run.c',
@@ -205,3 +206,4 @@ subdir('blas')
 subdir('compat/xsmm')
 subdir('fortran')
 subdir('cmake')
+subdir('python')

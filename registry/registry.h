@@ -11,6 +11,8 @@
 #include "registry/slot.h"
 #include "registry/table.h"
 
+#include <xd/unstable/summary.h>
+
 struct xd_registry_t {
     xd_table_t handles, slots, shared_kernels;
     xd_registry_t *next; /* among those that are open */
@@ -74,5 +76,8 @@ xd_status_t xd_explain_problem(xd_chain_t *chain, const xd_problem_t *problem,
 
 /* In summary.c: prints what XD_GEMM_PRINT=0 asks for. Call with the lock held. */
 void xd_summarise(xd_registry_t *registry);
+
+/* In summary.c: xd_summary, but it sets no error. Call without the lock. */
+xd_summary_t *xd_take_summary(xd_registry_t *registry);
 
 #endif

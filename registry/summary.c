@@ -1,6 +1,8 @@
-/* The summary that XD_GEMM_PRINT=0 asks for. docs/settings.md describes its keys. */
+/* The summary that XD_GEMM_PRINT=0 asks for, as text and as data. docs/settings.md describes its
+ * keys. */
 #include "registry/registry.h"
 #include "registry/trace/trace.h"
+#include "registry/worker.h"
 
 #include <fenv.h>
 #include <inttypes.h>
@@ -50,10 +52,15 @@ static void print_tiers(xd_registry_t *registry) {
         xd_trace_line("tier", NULL, "tier=%s shapes=%zu", tiers[i]->name, shapes[i]);
 }
 
+static double flops_of(const row_t *row) {
+    const xd_problem_t *problem = &row->slot->request.problem;
+    return (double)row->calls * problem->kind->cost(problem).flops;
+}
+
 static void print_row(const row_t *row, double total) {
     const xd_slot_t *slot = row->slot;
     const xd_problem_t *problem = &slot->request.problem;
-    const double flops = (double)row->calls * problem->kind->cost(problem).flops;
+    const double flops = flops_of(row);
     xd_trace_line("shape", problem,
                   "tier=%s calls=%" PRIu64 " flops=%.0f time_ms=%.3f share=%.1f%% gflops=%.1f "
                   "compile_ms=%.1f saved_ms=%.1f",
@@ -105,4 +112,39 @@ void xd_summarise(xd_registry_t *registry) {
     print_summary(registry, rows);
     free(rows);
     fesetenv(&callers);
+}
+
+static xd_summary_row_t public_row(const row_t *row) {
+    const xd_slot_t *slot = row->slot;
+    xd_summary_row_t result = {.tier = xd_slot_active_kernel(slot)->tier->name,
+                               .calls = row->calls,
+                               .flops = flops_of(row),
+                               .time_ms = row->time / 1e6,
+                               .compile_ms = (double)slot->build_ns / 1e6,
+                               .saved_ms = saving_of(row) / 1e6};
+    const xd_problem_t *problem = &slot->request.problem;
+    problem->kind->describe(problem, result.problem, sizeof result.problem);
+    return result;
+}
+
+xd_summary_t *xd_take_summary(xd_registry_t *registry) {
+    fenv_t callers;
+    feholdexcept(&callers);
+    xd_lock();
+    const size_t count = registry->slots.count;
+    row_t *rows = malloc((count + 1) * sizeof *rows);
+    xd_summary_t *summary = rows ? malloc(sizeof *summary + count * sizeof *summary->rows) : NULL;
+    if (summary) {
+        *summary = (xd_summary_t){xd_summarising(), 0, (xd_summary_row_t *)(summary + 1)};
+        size_t cursor = 0;
+        for (const xd_slot_t *slot; (slot = xd_table_next(&registry->slots, &cursor));)
+            rows[summary->count++] = row_of(slot);
+        qsort(rows, summary->count, sizeof *rows, slowest_first);
+        for (size_t i = 0; i < summary->count; i++)
+            summary->rows[i] = public_row(&rows[i]);
+    }
+    xd_unlock();
+    free(rows);
+    fesetenv(&callers);
+    return summary;
 }

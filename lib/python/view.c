@@ -1,0 +1,55 @@
+#include "lib/python/view.h"
+
+#include <string.h>
+
+/* The items that are copied together. The loop over them is the innermost, since one over the rows
+ * of a tiny matrix is too short. More of them would collide in the cache at some strides. */
+enum { GROUP = 8 };
+
+/* The sizes are in bytes, and are constants after inlining. */
+XD_BLAS_INLINE void copy_element(char *to, size_t to_size, const char *from, size_t from_size) {
+    if (to_size == from_size)
+        memcpy(to, from, to_size);
+    else if (to_size == sizeof(double))
+        *(double *)(void *)to = *(const float *)(const void *)from;
+    else
+        *(float *)(void *)to = (float)*(const double *)(const void *)from;
+}
+
+/* Copies `count` items, a constant of at most GROUP. */
+XD_BLAS_INLINE void copy_group(xd_view_t to, size_t to_size, xd_view_t from, size_t from_size,
+                               int count, bool lower) {
+    for (int64_t j = 0; j < from.columns; j++)
+        for (int64_t i = lower ? j : 0; i < from.rows; i++) {
+            char *target = to.data + i * to.row_step + j * to.column_step;
+            const char *source = from.data + i * from.row_step + j * from.column_step;
+#pragma GCC unroll 8
+            for (int item = 0; item < count; item++)
+                copy_element(target + item * to.item_step, to_size, source + item * from.item_step,
+                             from_size);
+        }
+}
+
+XD_BLAS_INLINE void copy_items(xd_view_t to, size_t to_size, xd_view_t from, size_t from_size,
+                               int64_t count, bool lower) {
+    int64_t item = 0;
+    for (; item + GROUP <= count; item += GROUP)
+        copy_group(xd_view_from(to, item), to_size, xd_view_from(from, item), from_size, GROUP,
+                   lower);
+    for (; item < count; item++)
+        copy_group(xd_view_from(to, item), to_size, xd_view_from(from, item), from_size, 1, lower);
+}
+
+void xd_copy_view(xd_view_t to, xd_view_t from, int64_t count, bool lower) {
+    const int64_t to_size = xd_bytes_of_type(to.type), from_size = xd_bytes_of_type(from.type);
+    if (to_size > from_size)
+        copy_items(to, 8, from, 4, count, lower);
+    else if (to_size < from_size)
+        copy_items(to, 4, from, 8, count, lower);
+    else if (to_size == 4)
+        copy_items(to, 4, from, 4, count, lower);
+    else if (to_size == 8)
+        copy_items(to, 8, from, 8, count, lower);
+    else
+        copy_items(to, 16, from, 16, count, lower);
+}
