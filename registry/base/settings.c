@@ -4,11 +4,13 @@
 #include "registry/base/signals.h"
 
 #include <limits.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <xd/unstable/libxs.h>
 
 enum { DEFAULT_WARMUP = 8, MAX_WARMUP = 254, DEFAULT_JIT_MAX = 16, MAX_SIZE = 1024 };
 enum { DEFAULT_GPU_THRESHOLD = 32768, DEFAULT_CACHE_MB = 256, DEFAULT_PRINT_SHAPES = 20 };
@@ -28,6 +30,19 @@ static const char *lookup(const char *name) {
     if (value)
         value += strspn(value, blanks);
     return value && *value ? value : NULL;
+}
+
+static atomic_bool accepts_libxs;
+
+void xd_accept_libxs_settings(void) {
+    if (!accepts_libxs) /* it may be called at every dispatch, and then writes nothing */
+        accepts_libxs = true;
+}
+
+/* Which of two names of a setting to read: xd's own, unless only that of LIBXS is set and counts.
+ */
+static const char *either(const char *own, const char *of_libxs) {
+    return accepts_libxs && !lookup(own) ? of_libxs : own;
 }
 
 static bool is_digit(char c) {
@@ -212,27 +227,31 @@ static void read_gpu_settings(xd_settings_t *settings) {
 }
 
 void xd_settings_read(xd_settings_t *settings) {
-    const int warmup = read_count("XD_GEMM_JIT_WARMUP", DEFAULT_WARMUP);
+    const int warmup =
+        read_count(either("XD_GEMM_JIT_WARMUP", "LIBXS_GEMM_JIT_WARMUP"), DEFAULT_WARMUP);
     const bool async = read_switch("XD_GEMM_JIT_ASYNC", true);
     settings->warmup = (int)xd_max(1, xd_min(warmup, MAX_WARMUP));
     settings->wait = !async || warmup <= 1;
-    settings->jit_max =
-        read_number("XD_GEMM_JIT_MAX", true, 0, INT_MAX, DEFAULT_JIT_MAX, "a number of 0 or more");
-    settings->print = XD_TRACE ? read_count("XD_GEMM_PRINT", XD_PRINT_OFF) : XD_PRINT_OFF;
+    settings->jit_max = read_number(either("XD_GEMM_JIT_MAX", "LIBXS_GEMM_JIT_MAX"), true, 0,
+                                    INT_MAX, DEFAULT_JIT_MAX, "a number of 0 or more");
+    settings->print = XD_TRACE
+                          ? read_count(either("XD_GEMM_PRINT", "LIBXS_GEMM_PRINT"), XD_PRINT_OFF)
+                          : XD_PRINT_OFF;
     settings->print_shapes = read_count("XD_GEMM_PRINT_SHAPES", DEFAULT_PRINT_SHAPES);
     settings->symbols = read_switch("XD_JIT_SYMBOLS", false);
-    settings->bm = read_size("XD_GEMM_BM");
-    settings->bn = read_size("XD_GEMM_BN");
-    settings->bk = read_size("XD_GEMM_BK");
+    settings->bm = read_size(either("XD_GEMM_BM", "LIBXS_GEMM_BM"));
+    settings->bn = read_size(either("XD_GEMM_BN", "LIBXS_GEMM_BN"));
+    settings->bk = read_size(either("XD_GEMM_BK", "LIBXS_GEMM_BK"));
     settings->dot = read_switch("XD_DOT", true);
-    settings->syrk_blas = read_switch("XD_SYRK_BLAS", false);
-    settings->syrk_print = XD_TRACE ? read_count("XD_SYRK_PRINT", 0) : 0;
+    settings->syrk_blas = read_switch(either("XD_SYRK_BLAS", "LIBXS_SYRK_BLAS"), false);
+    settings->syrk_print =
+        XD_TRACE ? read_count(either("XD_SYRK_PRINT", "LIBXS_SYRK_PRINT"), 0) : 0;
     settings->profile = XD_TRACE && read_switch("XD_PROFILE", false);
     settings->rank = read_rank(
         (const char *[]){"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID", NULL},
         -1);
     settings->local_ranks = read_local_ranks();
-    read_name("XD_GEMM_BACKEND", settings->backend);
+    read_name(either("XD_GEMM_BACKEND", "LIBXS_GEMM_BACKEND"), settings->backend);
     read_name("XD_REQUIRE_TIER", settings->tier);
     read_name("XD_REQUIRE_ISA", settings->isa);
     read_path("XD_MODULE_PATH", settings->module_path);
