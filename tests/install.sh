@@ -42,6 +42,8 @@ use_with_pkg_config() { # PREFIX
     XD_REQUIRE_TIER=llvm ./client
     build_client xdblas gcc "$source/tests/lib/blas/plain.c"
     XD_REQUIRE_TIER=llvm ./client
+    build_client xdblas64 gcc "$source/tests/lib/blas/plain64.c"
+    ./client
     build_client xd-libxs gcc "$source/tests/lib/api/libxs_names.c"
     ./client
     build_client xd-libxs gfortran "${fixed_form[@]}"
@@ -89,6 +91,12 @@ tar -xf dist/meson-dist/xd-*.tar.gz -C unpacked --strip-components 1
 unpacked/tools/dev install from-archive
 rm -r dist unpacked
 move_and_use "$scratch/from-archive"
+
+say "The stand-in for LIBXS, NumPy's and SciPy's wheels, and Julia"
+"$source/tests/lib/compat/libxs/installed.sh" from-archive-moved
+for guest in wheels julia; do
+    "$source/tests/lib/blas/guests.sh" from-archive-moved $guest || (($? == 77))
+done
 
 say "The ABI"
 "$source/tools/abi" check from-archive-moved

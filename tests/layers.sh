@@ -20,6 +20,7 @@ check_rules() {
     forbid '["<](\.\./|lib/|tests/|tools/)' jit
     forbid '["<](\.\./|tests/|tools/)' lib
     forbid '"(registry/|jit/|lib/(?!blas/))' lib/blas
+    forbid '"(registry/|jit/|lib/(?!blas/|python/))' lib/python lib/compat/libxs
     forbid '(<llvm|"jit/llvm/emit/)' include registry lib tools jit/llvm/plan jit/llvm/module/{loader.[ch],module.h}
     forbid '<(vulkan/|cuda\.h|nvrtc|cublas)' include registry lib tools jit/gpu jit/llvm jit/{cuda,vulkan}/tiers.[ch]
     forbid '"jit/(cuda|vulkan)/' jit/gpu

@@ -68,7 +68,7 @@ need_test_packages() {
     local libomp=libomp5
     if is_available libomp5-19; then libomp=libomp5-19; fi
     need_packages "$libomp" valgrind gdb libcmocka-dev libblas-dev libblas-test liblapack-test scalapack-mpi-test openmpi-bin \
-        python3 python3-venv python3-numpy libfftw3-double3 libsimde-dev qemu-user mesa-vulkan-drivers vulkan-validationlayers
+        python3 python3-dev python3-venv python3-numpy libfftw3-double3 libsimde-dev qemu-user mesa-vulkan-drivers vulkan-validationlayers
     fetch_from_conda xd-gpu "a lavapipe with cooperative matrices, its validation layer and nvdisasm" \
         mesa-lavapipe vulkan-validation-layers cuda-nvdisasm || return 0
     # Names the layer's library by its full path, so that its folder need not be on the library path.
@@ -102,6 +102,13 @@ fetch_from_pypi() {
         say "Going on without $2"
         return 1
     fi
+}
+
+# What builds, lints and races the Python package, and what runs the tests of NumPy's and SciPy's wheels. The linters
+# are pinned, so that a release of theirs cannot fail a tree that has passed.
+fetch_python() {
+    fetch_from_pypi xd-python "NumPy, SciPy and Python's tools" 'pip>=23.1' numpy scipy pytest hypothesis threadpoolctl \
+        meson-python ruff==0.17.8 mypy==2.5.0
 }
 
 fetch_pyfr() {

@@ -16,8 +16,12 @@
 #include <numpy/arrayobject.h>
 #include <numpy/ufuncobject.h>
 
+#include <fenv.h>
 #include <stdbool.h>
 #include <xd/xd.h>
+
+/* The floating-point exceptions that NumPy reports after a loop. */
+enum { XD_NOTICED_EXCEPTIONS = FE_DIVBYZERO | FE_INVALID | FE_OVERFLOW | FE_UNDERFLOW };
 
 /* Sets a Python exception for a status other than XD_OK, with xd_last_error as its message. The
  * caller may or may not hold the GIL. Returns NULL. */
@@ -39,6 +43,9 @@ void xd_matmul_loop(char **args, const npy_intp *sizes, const npy_intp *steps, v
 void xd_solve_loop(char **args, const npy_intp *sizes, const npy_intp *steps, void *data);
 void xd_inv_loop(char **args, const npy_intp *sizes, const npy_intp *steps, void *data);
 void xd_cholesky_loop(char **args, const npy_intp *sizes, const npy_intp *steps, void *data);
+
+/* In shortcut.c: makes the ufunc xd.matmul go straight to its loop for two small matrices. */
+void xd_add_shortcut(PyUFuncObject *matmul);
 
 /* The module's functions, from bound.c and queries.c. xd/_xd.pyi has their contracts. */
 extern PyMethodDef xd_bound_methods[], xd_query_methods[];

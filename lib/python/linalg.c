@@ -1,11 +1,9 @@
-/* The loops of xd.solve, xd.inv and xd.cholesky. Each copies a run of items into column-major
+/* The loops of xd.solve, xd.inv and xd.cholesky. Each copies a run of items into
  * buffers of f64, works on them in place, and copies the results out. As in NumPy, f32 is thus
  * computed in f64, and A is pivoted by rows whatever its layout. */
 #include "lib/python/extension.h"
 
 #include "lib/python/view.h"
-
-#include <fenv.h>
 
 /* A run should stay in the first-level cache, but has at least enough items to fill the lanes of
  * the kernels for groups, which take orders up to GROUPED_ORDER. */
@@ -24,7 +22,13 @@ typedef struct {
     int *ipiv, *info;
 } buffers_t;
 
-/* The buffers start as zeros. POTRF never writes the upper triangle, which so stays clear. */
+/* Whether the buffer holds A by rows. POTRF can work on either triangle, and so takes the layout of
+ * the result, which then leaves the buffer as one run of bytes. */
+static bool is_by_rows(const job_t *job) {
+    return job->op == XD_SOLVE_POTRF && job->result.column_step < job->result.row_step;
+}
+
+/* The buffers start as zeros. POTRF never writes the other triangle, which so stays clear. */
 static bool allocate(buffers_t *buffers, const job_t *job) {
     const int64_t n = job->a.rows, nrhs = job->b.columns,
                   bytes = (int64_t)sizeof(double) * n * (n + nrhs),
@@ -46,7 +50,8 @@ static bool allocate(buffers_t *buffers, const job_t *job) {
 /* Runs `count` items from `first` on. Returns false once it has set an exception. */
 static bool run_items(const job_t *job, const xd_solve_config_t *config, const buffers_t *buffers,
                       int64_t first, int64_t count) {
-    const xd_view_t a = buffers->a, b = buffers->b;
+    const xd_view_t a = is_by_rows(job) ? xd_transposed_view(buffers->a) : buffers->a,
+                    b = buffers->b;
     xd_copy_view(a, xd_view_from(job->a, first), count, job->op == XD_SOLVE_POTRF);
     if (b.columns > 0)
         xd_copy_view(b, xd_view_from(job->b, first), count, false);
@@ -80,8 +85,9 @@ static bool run_job(const job_t *job) {
         return false;
     }
     const int n = (int)job->a.rows;
-    const xd_solve_desc_t desc = {sizeof desc,         job->op,  XD_DATATYPE_F64, n,
-                                  (int)job->b.columns, .lda = n, .ldb = n};
+    const xd_solve_desc_t desc = {
+        sizeof desc,         job->op,  XD_DATATYPE_F64, n,
+        (int)job->b.columns, .lda = n, .ldb = n,        .uplo = is_by_rows(job) ? 'U' : 'L'};
     const xd_solve_config_t *config = xd_solve_dispatch(&desc, NULL);
     bool ok = config != NULL;
     if (!ok)
@@ -90,9 +96,8 @@ static bool run_job(const job_t *job) {
         ok = run_items(job, config, &buffers, first, Py_MIN(buffers.items, job->count - first));
     PyMem_RawFree(buffers.a.data);
     /* NumPy would warn of these, though not in its own linalg. Clearing is slower than testing. */
-    const int noticed = FE_DIVBYZERO | FE_INVALID | FE_OVERFLOW | FE_UNDERFLOW;
-    if (fetestexcept(noticed))
-        feclearexcept(noticed);
+    if (fetestexcept(XD_NOTICED_EXCEPTIONS))
+        feclearexcept(XD_NOTICED_EXCEPTIONS);
     return ok;
 }
 

@@ -67,8 +67,10 @@ static PyObject *make_matmul(const PyUFuncObject *model) {
         loops, data, (char *)model->types, model->ntypes, 2, 1, PyUFunc_None, "matmul",
         "The matrix product of two arrays or stacks, as numpy.matmul gives it.", 0,
         model->core_signature);
-    if (ufunc)
-        ((PyUFuncObject *)ufunc)->type_resolver = model->type_resolver;
+    if (!ufunc)
+        return NULL;
+    ((PyUFuncObject *)ufunc)->type_resolver = model->type_resolver;
+    xd_add_shortcut((PyUFuncObject *)ufunc);
     return ufunc;
 }
 

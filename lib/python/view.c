@@ -30,19 +30,42 @@ XD_BLAS_INLINE void copy_group(xd_view_t to, size_t to_size, xd_view_t from, siz
         }
 }
 
+/* Whether the elements of the items fill their memory, in order of rows or of columns. */
+static bool has_no_gaps(xd_view_t x) {
+    const int64_t size = xd_bytes_of_type(x.type);
+    return x.item_step == x.rows * x.columns * size &&
+           ((x.row_step == size && (x.column_step == x.rows * size || x.columns == 1)) ||
+            (x.column_step == size && x.row_step == x.columns * size));
+}
+
+/* Asks for the memory of the group that begins at `first`, which may lie past the end. The hardware
+ * does not foresee the order in which copy_group takes it. */
+XD_BLAS_INLINE void prefetch_group(xd_view_t x, int64_t first) {
+    enum { LINE = 64 };
+    const char *start = xd_view_from(x, first).data;
+    for (int64_t at = 0; at < GROUP * x.item_step; at += LINE)
+        __builtin_prefetch(start + at);
+}
+
 XD_BLAS_INLINE void copy_items(xd_view_t to, size_t to_size, xd_view_t from, size_t from_size,
                                int64_t count, bool lower) {
     int64_t item = 0;
-    for (; item + GROUP <= count; item += GROUP)
+    for (; item + GROUP <= count; item += GROUP) {
+        if (has_no_gaps(from))
+            prefetch_group(from, item + GROUP);
         copy_group(xd_view_from(to, item), to_size, xd_view_from(from, item), from_size, GROUP,
                    lower);
+    }
     for (; item < count; item++)
         copy_group(xd_view_from(to, item), to_size, xd_view_from(from, item), from_size, 1, lower);
 }
 
 void xd_copy_view(xd_view_t to, xd_view_t from, int64_t count, bool lower) {
     const int64_t to_size = xd_bytes_of_type(to.type), from_size = xd_bytes_of_type(from.type);
-    if (to_size > from_size)
+    if (to.type == from.type && !lower && to.row_step == from.row_step && has_no_gaps(to) &&
+        has_no_gaps(from))
+        memcpy(to.data, from.data, (size_t)(count * to.item_step));
+    else if (to_size > from_size)
         copy_items(to, 8, from, 4, count, lower);
     else if (to_size < from_size)
         copy_items(to, 4, from, 8, count, lower);

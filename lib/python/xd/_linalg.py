@@ -1,6 +1,6 @@
 """The checks and the promotion of numpy.linalg, in front of xd's generalised ufuncs."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.linalg import LinAlgError
@@ -33,15 +33,16 @@ def _square(a: ArrayLike) -> NDArray[Any]:
 
 def _run(ufunc: np.ufunc, dtype: np.dtype[Any], out: NDArray[Any] | None, *inputs: NDArray[Any]) -> NDArray[Any]:
     """Call a real ufunc, or NumPy's function of the same name for a complex type."""
-    result: NDArray[Any]
     if dtype.kind == "c":
-        result = getattr(np.linalg, ufunc.__name__)(*inputs)
+        if len(inputs) == 2 and inputs[1].ndim == inputs[0].ndim - 1:
+            inputs = inputs[0], inputs[1][None]  # NumPy 1 would take that b for a stack of vectors
+        result: NDArray[Any] = getattr(np.linalg, ufunc.__name__)(*inputs)
     elif out is None or any(np.may_share_memory(out, x) for x in inputs):
         # An input that is also the output must survive a LinAlgError.
-        result = ufunc(*inputs, dtype=dtype)
+        result = cast("NDArray[Any]", ufunc(*inputs, dtype=dtype))
     else:
-        result = ufunc(*inputs, out=out, dtype=dtype)
-        return result
+        ufunc(*inputs, out=out, dtype=dtype)
+        return out
     if out is None:
         return result
     np.copyto(out, result)

@@ -2,7 +2,7 @@ numpy_include = run_command(python, '-c', 'import numpy; print(numpy.get_include
 in_wheel = {'install': true, 'install_dir': python.get_install_dir() / 'xd', 'install_tag': 'python-runtime'}
 
 python_package = [python.extension_module('_xd',
-  files('../bound.c', '../linalg.c', '../matmul.c', '../module.c', '../queries.c', '../view.c'),
+  files('../bound.c', '../linalg.c', '../matmul.c', '../module.c', '../queries.c', '../shortcut.c', '../view.c'),
   c_args: ['-isystem', numpy_include, by_hand],
   link_with: [blas_pieces, libxd_static],
   # As for libxd. Its calls must reach its own copy of xd, even if the drop-in BLAS has loaded another.
@@ -10,6 +10,7 @@ python_package = [python.extension_module('_xd',
   dependencies: [python.dependency().as_system(), system_deps],
   subdir: 'xd',
   install: true,
+  install_tag: 'python-runtime',
   kwargs: hidden,
 )]
 
