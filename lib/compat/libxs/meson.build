@@ -26,10 +26,10 @@ libxs_whole = static_library('xs', cpuid_source, link_whole: [libxs_parts, core,
 
 install_subdir('include/libxs', install_dir: libxs_prefix / 'include')
 install_data('libxs.f90', 'libxs_jit.F', install_dir: libxs_headers)
-# Such a Makefile also takes the prefix itself for the folder of headers.
+install_symlink('xd', pointing_to: '../../..' / get_option('includedir') / 'xd', install_dir: libxs_prefix / 'include')
+# Such a Makefile also takes the prefix itself for the folder of headers. Meson wants each link's target first.
 install_symlink('libxs', pointing_to: 'include/libxs', install_dir: libxs_prefix)
 install_symlink('xd', pointing_to: 'include/xd', install_dir: libxs_prefix)
-install_symlink('xd', pointing_to: '../../..' / get_option('includedir') / 'xd', install_dir: libxs_prefix / 'include')
 
 libxs_values = {
   'version': '1.0.0',  # the release of LIBXS whose names these are

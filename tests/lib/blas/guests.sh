@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Clients that use other spellings of the BLAS, on an installed drop-in. Exits with 77 if the client cannot be fetched.
 # Usage: guests.sh PREFIX wheels|julia
-set -euo pipefail
+set -Eeuo pipefail
 trap 'echo "line $LINENO failed" >&2' ERR
 prefix=$(realpath "$1")
 cd "$(dirname "$0")/../../.."
@@ -26,7 +26,7 @@ no_new_failure() { # ARGUMENT...
         "${pytest[@]}" >baseline || true
         if comm -23 <(failures output) <(failures baseline) | grep .; then return 1; fi
     fi
-    grep -m 1 'event=shape type=f64' trace
+    grep -m 1 'event=registry .*cold_calls=[1-9]' trace
 }
 
 failures() {
