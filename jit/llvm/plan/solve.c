@@ -29,10 +29,15 @@ xd_solve_plan_t xd_plan_solve(const xd_solve_problem_t *p, const xd_isa_t *isa) 
                              sides_of(p),      isa->fused, p->steps};
 }
 
+/* What an exchange of two elements counts for: two choices, or two branches if they are scalars. */
+static int exchange_instructions(const xd_solve_plan_t *plan) {
+    return plan->lanes == 1 ? 8 : 2;
+}
+
 int64_t xd_side_instructions(const xd_solve_plan_t *plan) {
     const int64_t pairs = plan->n * (plan->n - 1) / 2;
     return plan->steps.sweep_count * (pairs + plan->n) +
-           (plan->steps.swaps == XD_SWAPS_NONE ? 0 : 2 * pairs);
+           (plan->steps.swaps == XD_SWAPS_NONE ? 0 : exchange_instructions(plan) * pairs);
 }
 
 int64_t xd_solve_instructions(const xd_solve_plan_t *plan) {
@@ -47,7 +52,7 @@ int64_t xd_solve_instructions(const xd_solve_plan_t *plan) {
     if (steps->factor == XD_FACTOR_CHOLESKY)
         count += n * n * n / 6 + 2 * pairs;
     else if (steps->factor == XD_FACTOR_LU)
-        count += n * n * n / 3 + pairs * (6 + 2 * n);
+        count += n * n * n / 3 + pairs * (6 + exchange_instructions(plan) * n);
     if (steps->part == XD_PART_ALL && !steps->inverts)
         moved += n;
     if (steps->swaps != XD_SWAPS_NONE)

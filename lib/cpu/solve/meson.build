@@ -1,4 +1,5 @@
 # The generic kernels of solves, for each ISA and type. Without errno, a square root is one instruction.
+# UBSan would double the time to compile the vector kernels, and sees their template in the scalar one.
 foreach isa, row : isas
   foreach bits : ['64', '32']
     name = 'solve_@0@_f@1@'.format(isa, bits)
@@ -9,6 +10,7 @@ foreach isa, row : isas
       '-fno-math-errno',
       cc.get_supported_arguments('-fno-tree-loop-distribute-patterns'),
       by_hand,
+      isa == 'scalar' ? [] : less_ubsan,
       row[1],
     ])}
   endforeach

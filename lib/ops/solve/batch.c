@@ -143,7 +143,7 @@ static bool substitutes_at_once(const xd_solve_batch_t *batch, int64_t items) {
         return false;
     if (p->steps.by_rows || (batch->generated_single && items < 8))
         return !batch->generated_single && 2 * p->nrhs > xd_own_solve_kernel(p)->lanes;
-    return !batch->generated_group || p->n >= 5;
+    return !batch->generated_group || (p->n >= 5 && 4 * p->nrhs <= p->n + 2);
 }
 
 void xd_solve_items(const xd_solve_batch_t *batch, int64_t first, int64_t end, int workspace) {
