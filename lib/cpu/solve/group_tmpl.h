@@ -229,12 +229,13 @@ static bool adopt_factors(group_t *g, int ipiv[]) {
     return true;
 }
 
-/* Moves `width` right-hand sides from number `first` on. */
+/* Moves `width` right-hand sides from number `first` on. A single row without gaps moves as a
+ * column does. */
 XD_INLINE void move_sides(const group_t *g, vector *x, real *b, int first, int width,
                           const bool out) {
     const xd_solve_problem_t *p = g->problem;
     const int64_t *at = p->steps.inverts ? g->offsets->a : g->offsets->b, ldb = p->ldb;
-    if (p->steps.by_rows) {
+    if (p->steps.by_rows && ldb > 1) {
         for (int i = 0; i < g->n; i++)
             (out ? write_run : read_run)(x + i * width, adjacent, b + first + i * ldb, at, width);
         return;

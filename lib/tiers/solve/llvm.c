@@ -5,12 +5,19 @@
 #include "lib/tiers/cpu/flat.h"
 #include "lib/tiers/cpu/llvm.h"
 
-/* On a Zen 5, LLVM takes from 20 to 35 microseconds for each instruction of the estimate. So no
- * compile takes over 50 ms. */
-enum { INSTRUCTION_COST = 24000, MOST_INSTRUCTIONS = 1200 };
+/* In nanoseconds. A busy machine takes up to half as long again, and no compile is to take 50 ms.
+ */
+enum { LONGEST_COMPILE = 31000000 };
 
 static xd_solve_plan_t plan_of(const xd_request_t *request) {
     return xd_plan_solve(&request->problem.solve, xd_cpu_isa());
+}
+
+/* As measured on a Zen 5, where scalar code without pivots takes LLVM the least for each
+ * instruction. */
+static int64_t compile_time(const xd_solve_plan_t *plan) {
+    const bool plain = plan->items == 1 && plan->steps.part != XD_PART_ALL;
+    return XD_COMPILE_COST / 4 + xd_solve_instructions(plan) * (plain ? 16000 : 24000);
 }
 
 /* A generated single call takes its right-hand sides in turn, where the generic kernel takes a
@@ -19,8 +26,8 @@ static xd_solve_plan_t plan_of(const xd_request_t *request) {
 static bool has_too_many_sides(const xd_solve_problem_t *p, const xd_solve_plan_t *plan) {
     const int lanes = xd_isa_lanes(xd_cpu_isa(), xd_solve_element_size(p));
     const int64_t each = xd_side_instructions(plan), moves = (p->steps.by_rows ? 4 : 16) * p->n;
-    return !p->grouped &&
-           p->nrhs * each > 250 + 12 * p->n + xd_ceil_div(p->nrhs, lanes) * (each + moves);
+    const int64_t set_up = 250 + (p->steps.factor == XD_FACTOR_NONE ? 12 : 48) * p->n;
+    return !p->grouped && p->nrhs * each > set_up + xd_ceil_div(p->nrhs, lanes) * (each + moves);
 }
 
 /* The limit on the size is no speed gate, and so it holds for a pinned chain too. */
@@ -31,7 +38,7 @@ static bool accept(const xd_request_t *request, xd_reason_t *reason) {
     if (p->n == 0 || (p->steps.factor == XD_FACTOR_NONE && p->nrhs == 0))
         return xd_decline(reason, "the solve is empty");
     const xd_solve_plan_t plan = plan_of(request);
-    if (p->n > XD_MOST_UNROLLED || xd_solve_instructions(&plan) > MOST_INSTRUCTIONS)
+    if (p->n > XD_MOST_UNROLLED || compile_time(&plan) > LONGEST_COMPILE)
         return xd_decline(reason, "the kernel of a %s would be too long to compile quickly",
                           p->grouped ? "batch" : "single call");
     if (!request->chain->tiers.pinned && has_too_many_sides(p, &plan))
@@ -53,10 +60,9 @@ static bool build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t 
 static xd_estimate_t estimate(const xd_request_t *request, bool extension) {
     const xd_solve_plan_t plan = plan_of(request);
     (void)extension;
-    return (xd_estimate_t){
-        (float)(XD_COMPILE_COST / 4.0 + (double)xd_solve_instructions(&plan) * INSTRUCTION_COST),
-        (float)request->problem.kind->cost(&request->problem).nanoseconds,
-        xd_flat_kernel_id(&request->problem)};
+    return (xd_estimate_t){(float)compile_time(&plan),
+                           (float)request->problem.kind->cost(&request->problem).nanoseconds,
+                           xd_flat_kernel_id(&request->problem)};
 }
 
 static bool describe(const xd_tier_t *tier, const xd_request_t *request, FILE *out,
