@@ -13,11 +13,11 @@ static xd_solve_plan_t plan_of(const xd_request_t *request) {
     return xd_plan_solve(&request->problem.solve, xd_cpu_isa());
 }
 
-/* As measured on a Zen 5, where scalar code without pivots takes LLVM the least for each
- * instruction. */
+/* As measured on a Zen 5. Scalar code without pivots takes LLVM less for each instruction, until
+ * most of a factor has to be spilled. */
 static int64_t compile_time(const xd_solve_plan_t *plan) {
-    const bool plain = plan->items == 1 && plan->steps.part != XD_PART_ALL;
-    return XD_COMPILE_COST / 4 + xd_solve_instructions(plan) * (plain ? 16000 : 24000);
+    const bool plain = plan->items == 1 && plan->steps.part != XD_PART_ALL && plan->n <= 16;
+    return XD_COMPILE_COST / 4 + xd_solve_instructions(plan) * (plain ? 18000 : 24000);
 }
 
 /* A generated single call takes its right-hand sides in turn, where the generic kernel takes a
