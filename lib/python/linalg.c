@@ -42,7 +42,7 @@ static bool allocate(buffers_t *buffers, const job_t *job) {
     buffers->items = items;
     buffers->a = xd_dense_view(memory, XD_DATATYPE_F64, n, n);
     buffers->b = xd_dense_view(memory + items * buffers->a.item_step, XD_DATATYPE_F64, n, nrhs);
-    buffers->info = (int *)(void *)(memory + items * bytes);
+    buffers->info = (int *)(memory + items * bytes);
     buffers->ipiv = buffers->info + items;
     return true;
 }

@@ -7,13 +7,13 @@
 enum { GROUP = 8 };
 
 /* The sizes are in bytes, and are constants after inlining. */
-XD_BLAS_INLINE void copy_element(char *to, size_t to_size, const char *from, size_t from_size) {
+XD_BLAS_INLINE void copy_element(void *to, size_t to_size, const void *from, size_t from_size) {
     if (to_size == from_size)
         memcpy(to, from, to_size);
     else if (to_size == sizeof(double))
-        *(double *)(void *)to = *(const float *)(const void *)from;
+        *(double *)to = *(const float *)from;
     else
-        *(float *)(void *)to = (float)*(const double *)(const void *)from;
+        *(float *)to = (float)*(const double *)from;
 }
 
 /* Copies `count` items, a constant of at most GROUP. */

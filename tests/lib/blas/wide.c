@@ -31,7 +31,7 @@ int64_t isamax_64_(size_ref, const float *, size_ref);
 float sdot_64_(size_ref, const float *, size_ref, const float *, size_ref);
 number_t zdotc_64_(size_ref, const void *, size_ref, const void *, size_ref);
 
-enum { ROW_MAJOR = 101, COLUMN_MAJOR, NO_TRANS = 111, TRANS, UPPER = 121 };
+enum { ROW_MAJOR = 101, COLUMN_MAJOR = 102, NO_TRANS = 111, TRANS = 112, UPPER = 121 };
 enum { ROWS = 8, COLUMNS = 4, OPERANDS = 3 };
 
 /* Its low half is a valid leading dimension too. */

@@ -5,3 +5,6 @@ if not have_python or sanitised
 endif
 test('Python', python, args: files('run.py'), suite: 'python', depends: python_package, timeout: common['timeout'],
   env: threads_env + ['PYTHONPATH=' + python_path, 'XD_TEST_TIER=' + (have_llvm ? 'llvm' : 'generic')])
+if have_llvm
+  test('Python wheel', find_program('wheel.sh'), suite: ['python', 'long'], timeout: common['timeout'])
+endif
