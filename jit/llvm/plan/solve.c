@@ -44,8 +44,9 @@ int64_t xd_solve_instructions(const xd_solve_plan_t *plan) {
     const xd_solve_steps_t *steps = &plan->steps;
     const int64_t n = plan->n, pairs = n * (n - 1) / 2;
     const int64_t of_a = steps->part == XD_PART_ALL ? n * n : pairs + n, of_b = n * plan->sides;
-    /* To bring one vector in or out: a transposition has its loads or stores, and shuffles. */
-    const int64_t move = plan->items == 1 ? 1 : 2 + plan->items * 3 / 8;
+    /* To bring one vector in or out: a transposition has its loads or stores, and shuffles. Those
+     * of 16 lanes are slow to compile. */
+    const int64_t move = plan->items == 1 ? 1 : plan->items == 16 ? 11 : 2 + plan->items * 3 / 8;
     int64_t moved = steps->inverts ? of_a + of_b : of_a + 2 * of_b, count = 4 * n;
     if (steps->factor != XD_FACTOR_NONE && !steps->inverts)
         moved += of_a;

@@ -1,7 +1,8 @@
 /* The generic kernels of solves, for each element type and ISA. They take their sizes at run time,
  * and follow the order of operations in registry/problem/solve.h.
  *
- * Any thread may call them. They expect checked arguments with n from 1 to XD_SOLVE_LEAF, allocate
+ * Any thread may call them. They expect checked arguments with n from 1 to XD_SOLVE_LEAF, unless
+ * a comment allows more. They allocate
  * nothing, and take little more of the stack than XD_GROUP_BYTES. */
 #ifndef XD_LIB_CPU_SOLVE_KERNEL_H
 #define XD_LIB_CPU_SOLVE_KERNEL_H

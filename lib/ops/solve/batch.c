@@ -6,6 +6,7 @@
 enum {
     CACHED_BYTES = 4 << 20, /* a larger batch is taken to come from memory, and is prefetched */
     AHEAD_BYTES = 4 << 10,  /* the least distance of those prefetches */
+    LARGEST_PREFETCHED = 32 << 10, /* the bytes of an item; the hardware follows a longer one */
 };
 
 /* The bytes from one item to the next. */
@@ -36,6 +37,43 @@ int64_t xd_solve_share(const xd_solve_batch_t *batch, int tid, int ntasks) {
     return xd_min(batch->count, xd_part_start(xd_ceil_div(batch->count, unit), tid, ntasks) * unit);
 }
 
+/* The bytes of one item's operands, without their gaps. n is at most XD_SOLVE_LEAF. */
+static strides_t sizes_of(const xd_solve_problem_t *p) {
+    const int64_t column = (int64_t)xd_solve_element_size(p) * p->n;
+    return (strides_t){.a = column * p->n, .b = xd_solve_has_b(p) ? column * p->nrhs : 0};
+}
+
+/* How many items ahead a batch prefetches, if it runs `step` at a time; 0 if it does not. */
+static int64_t prefetch_distance(const xd_solve_batch_t *batch, int step) {
+    if (batch->problem->n > XD_SOLVE_LEAF)
+        return 0;
+    const strides_t sizes = sizes_of(batch->problem);
+    const int64_t bytes = sizes.a + sizes.b;
+    if (bytes > LARGEST_PREFETCHED ||
+        (batch->count < CACHED_BYTES && batch->count * bytes < CACHED_BYTES))
+        return 0;
+    return xd_round_up(1 + AHEAD_BYTES / bytes, step);
+}
+
+/* Prefetches one operand of `items` items, unless it is mostly gaps. */
+XD_INLINE void prefetch_operand(const char *first, int64_t stride, int64_t bytes, int items) {
+    if (llabs(stride) > 2 * bytes + XD_CACHE_LINE)
+        return;
+    const char *lowest = stride < 0 ? first + (items - 1) * stride : first;
+    for (int64_t at = 0; at < items * llabs(stride); at += XD_CACHE_LINE)
+        __builtin_prefetch(lowest + at, 0, 2);
+}
+
+/* Prefetches B of `items` items from number `first` on, and A too if `with_a`. */
+XD_INLINE void prefetch(const xd_solve_batch_t *batch, strides_t strides, int64_t first, int items,
+                        bool with_a) {
+    const strides_t sizes = sizes_of(batch->problem);
+    const xd_solve_item_t item = item_at(batch->first, strides, first);
+    if (with_a)
+        prefetch_operand(item.a, strides.a, sizes.a, items);
+    prefetch_operand(item.b, strides.b, sizes.b, items);
+}
+
 /* `info` has been cleared. */
 static void run_singly(const xd_solve_batch_t *batch, int64_t first, int64_t end, int workspace) {
     const strides_t strides = strides_of(batch);
@@ -43,7 +81,10 @@ static void run_singly(const xd_solve_batch_t *batch, int64_t first, int64_t end
     if (base.workspace)
         base.workspace =
             (char *)base.workspace + (size_t)workspace * xd_solve_workspace(batch->problem);
+    const int64_t distance = prefetch_distance(batch, 1);
     for (int64_t i = first; i < end; i++) {
+        if (distance && i + distance < end)
+            prefetch(batch, strides, i + distance, 1, true);
         const xd_solve_item_t item = item_at(base, strides, i);
         if (batch->generated_single && batch->generated_single(item.a, item.ipiv, item.b, NULL))
             continue;
@@ -87,22 +128,6 @@ static void set_offsets(xd_lane_offsets_t *offsets, strides_t strides, int items
     }
 }
 
-/* Prefetches one operand of `items` items, unless it is mostly gaps. */
-XD_INLINE void prefetch(const char *first, int64_t stride, int64_t bytes, int items) {
-    if (llabs(stride) > 2 * bytes + XD_CACHE_LINE)
-        return;
-    const char *lowest = stride < 0 ? first + (items - 1) * stride : first;
-    for (int64_t at = 0; at < items * llabs(stride); at += XD_CACHE_LINE)
-        __builtin_prefetch(lowest + at, 0, 2);
-}
-
-/* How many items ahead a batch prefetches; 0 if it is taken to be in the cache. */
-static int64_t prefetch_distance(const xd_solve_batch_t *batch, int64_t item_bytes, int lanes) {
-    if (batch->count < CACHED_BYTES && batch->count * item_bytes < CACHED_BYTES)
-        return 0;
-    return xd_round_up(1 + AHEAD_BYTES / item_bytes, lanes);
-}
-
 /* Returns the first item that it leaves, because too few remain to repay a group. */
 static int64_t run_groups(const xd_solve_batch_t *batch, int64_t first, int64_t end) {
     const xd_solve_problem_t *p = batch->problem;
@@ -111,9 +136,7 @@ static int64_t run_groups(const xd_solve_batch_t *batch, int64_t first, int64_t 
     if (fewest > xd_min(lanes, end - first))
         return first;
     const strides_t strides = strides_of(batch);
-    const int64_t size = xd_solve_element_size(p), a_bytes = size * p->n * p->n,
-                  b_bytes = xd_solve_has_b(p) ? size * p->n * p->nrhs : 0;
-    const int64_t distance = prefetch_distance(batch, a_bytes + b_bytes, lanes);
+    const int64_t distance = prefetch_distance(batch, lanes);
     xd_lane_offsets_t offsets;
     if (end - first >= lanes)
         set_offsets(&offsets, strides, lanes, lanes);
@@ -121,12 +144,8 @@ static int64_t run_groups(const xd_solve_batch_t *batch, int64_t first, int64_t 
         if (end - first < lanes)
             set_offsets(&offsets, strides, (int)(end - first), lanes);
         const int64_t ahead = first + distance + lanes <= end ? distance : 0;
-        if (ahead) {
-            const xd_solve_item_t later = item_at(batch->first, strides, first + ahead);
-            if (batch->generated_group) /* the generic kernel prefetches A itself */
-                prefetch(later.a, strides.a, a_bytes, lanes);
-            prefetch(later.b, strides.b, b_bytes, lanes);
-        }
+        if (ahead) /* the generic kernel prefetches A itself */
+            prefetch(batch, strides, first + ahead, lanes, batch->generated_group != NULL);
         const xd_solve_item_t x = item_at(batch->first, strides, first);
         if (!(batch->generated_group
                   ? batch->generated_group(x.a, x.ipiv, x.b, &offsets)

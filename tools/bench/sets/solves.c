@@ -78,7 +78,7 @@ void race_streamed_solves(const set_t *set, xd_gemm_shape_t shape) {
     race_form(desc, 1 + STREAMED_BYTES / solve_bytes(&desc), true);
 }
 
-/* The milliseconds in which a kernel is built, which is the time of the first use after the
+/* The milliseconds in which a kernel is built, which is the time of the uses of its
  * warm-up; 0 if the llvm tier declines it. */
 static double time_compile(const xd_solve_desc_t *desc, bool batched) {
     xd_explanation_t e;
