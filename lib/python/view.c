@@ -60,12 +60,24 @@ XD_BLAS_INLINE void copy_items(xd_view_t to, size_t to_size, xd_view_t from, siz
         copy_group(xd_view_from(to, item), to_size, xd_view_from(from, item), from_size, 1, lower);
 }
 
+/* For square matrices of f64. What lies above the diagonal is the lower triangle of the transpose
+ * without its first row and last column. */
+static void clear_above_diagonal(xd_view_t x, int64_t count) {
+    double zero = 0;
+    const xd_view_t zeros = {(char *)&zero, x.type, x.rows - 1, x.rows - 1, 0, 0, 0};
+    xd_view_t above = xd_transposed_view(x);
+    above.data += above.row_step;
+    copy_items(above, sizeof zero, zeros, sizeof zero, count, true);
+}
+
 void xd_copy_view(xd_view_t to, xd_view_t from, int64_t count, bool lower) {
     const int64_t to_size = xd_bytes_of_type(to.type), from_size = xd_bytes_of_type(from.type);
-    if (to.type == from.type && !lower && to.row_step == from.row_step && has_no_gaps(to) &&
-        has_no_gaps(from))
+    if (to.type == from.type && (!lower || to.type == XD_DATATYPE_F64) &&
+        to.row_step == from.row_step && has_no_gaps(to) && has_no_gaps(from)) {
         memcpy(to.data, from.data, (size_t)(count * to.item_step));
-    else if (to_size > from_size)
+        if (lower) /* faster than picking the triangle out of memory */
+            clear_above_diagonal(to, count);
+    } else if (to_size > from_size)
         copy_items(to, 8, from, 4, count, lower);
     else if (to_size < from_size)
         copy_items(to, 4, from, 8, count, lower);

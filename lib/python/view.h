@@ -29,7 +29,8 @@ static inline xd_view_t xd_dense_view(void *buffer, xd_data_t type, int64_t rows
 }
 
 /* Copies the first `count` items of `from` into `to`, which has the same sizes and does not overlap
- * it. Their types are equal, or are F32 and F64. With `lower`, only that triangle is copied. */
+ * it. Their types are equal, or are F32 and F64. With `lower`, they are square, and only that
+ * triangle is copied; the other must hold zeros in `to`, and keeps them. */
 void xd_copy_view(xd_view_t to, xd_view_t from, int64_t count, bool lower);
 
 #endif
