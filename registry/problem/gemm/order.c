@@ -11,6 +11,10 @@ enum { FEW_DOTS = 6, SHORT_DOT = 8, MANY_DOTS = 32, LONG_DOT = 16 };
  * each element of C, that wait is the cheaper. */
 enum { CHEAP_STEPS = 24 };
 
+/* The reduction of an element of C takes as long as turning round so many half vectors of an
+ * operand. */
+enum { REDUCTION_HALF_VECTORS = 3 };
+
 /* The sizes from which dot products repay the gathering of A's rows. */
 enum { GATHERING_COLUMNS = 16, GATHERING_STEPS = 128 };
 
@@ -32,8 +36,10 @@ xd_order_t xd_order(const xd_gemm_shape_t *s) {
     /* With few rows or few columns, turning A round would take as long as the arithmetic, and
      * vectors down the columns of C would be half empty. */
     const int64_t fewest = xd_min(s->m, s->n), most = xd_max(s->m, s->n);
+    const int64_t least_steps = xd_min(xd_min(SHORT_DOT * lanes, CHEAP_STEPS + fewest * most),
+                                       fewest * REDUCTION_HALF_VECTORS * lanes / 2);
     if (s->transa == 'T' && s->transb == 'N' && fewest > 1 &&
-        ((fewest <= FEW_DOTS && s->k >= xd_min(SHORT_DOT * lanes, CHEAP_STEPS + fewest * most)) ||
+        ((fewest <= FEW_DOTS && s->k >= least_steps) ||
          (most <= MANY_DOTS && s->k >= LONG_DOT * lanes)))
         return (xd_order_t){XD_KC_DOT, lanes};
 

@@ -66,7 +66,8 @@ static order_t documented_order(const xd_gemm_shape_t *s) {
     if ((int64_t)s->m * s->n == 2 && s->k >= 8 * lanes)
         return (order_t){1024, lanes};
     if (a_rows && b_columns &&
-        (((s->m <= 6 || s->n <= 6) && (s->k >= 8 * lanes || s->k >= 24 + (int64_t)s->m * s->n)) ||
+        (((s->m <= 6 || s->n <= 6) && (s->k >= 8 * lanes || s->k >= 24 + (int64_t)s->m * s->n ||
+                                       s->k >= 3 * lanes / 2 * (s->m < s->n ? s->m : s->n))) ||
          (s->m <= 32 && s->n <= 32 && s->k >= 16 * lanes)))
         return (order_t){1024, lanes};
     if (!a_rows && b_columns && s->m <= lanes / 4 && s->n >= 16 && s->k >= 128)
