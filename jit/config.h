@@ -82,6 +82,20 @@ XD_INLINE int xd_batch_place(int64_t ahead) {
     return ahead ? XD_ENTRY_PREFETCHING : XD_ENTRY_BATCH;
 }
 
+/* Runs items of a batch of this form by a call for each. The sources are copied, or each call would
+ * make the compiler load them again. */
+XD_INLINE void xd_call_items(const xd_kernel_t *kernel, const xd_batch_t *batch, int64_t first,
+                             int64_t end, const xd_batch_form_t form) {
+    xd_call_fn *call = xd_serial_entry(kernel);
+    const xd_gemm_config_t *config = batch->config;
+    const xd_source_t a = batch->source[XD_OPERAND_A], b = batch->source[XD_OPERAND_B],
+                      c = batch->source[XD_OPERAND_C];
+    for (int64_t i = first; i < end; i++)
+        call(config, xd_pointer(xd_source_address(&a, i, form)),
+             xd_pointer(xd_source_address(&b, i, form)),
+             xd_pointer(xd_source_address(&c, i, form)));
+}
+
 /* Runs items of a batch on a CPU kernel, as xd_batch_fn describes. */
 XD_INLINE void xd_run_items(const xd_kernel_t *kernel, const xd_batch_t *batch, int64_t first,
                             int64_t end, int64_t ahead) {
@@ -90,11 +104,12 @@ XD_INLINE void xd_run_items(const xd_kernel_t *kernel, const xd_batch_t *batch, 
         loop(batch, first, end, ahead);
         return;
     }
-    xd_call_fn *call = xd_serial_entry(kernel);
-    for (int64_t i = first; i < end; i++) {
-        const xd_operands_t x = xd_batch_item(batch, i);
-        call(batch->config, x.a, x.b, x.c);
-    }
+    if (batch->form == XD_BATCH_STRIDES)
+        xd_call_items(kernel, batch, first, end, XD_BATCH_STRIDES);
+    else if (batch->form == XD_BATCH_INDICES)
+        xd_call_items(kernel, batch, first, end, XD_BATCH_INDICES);
+    else
+        xd_call_items(kernel, batch, first, end, XD_BATCH_POINTERS);
 }
 
 #endif
