@@ -229,7 +229,7 @@ static void emit_loop_that_keeps_c(xd_ir_t *ir, walk_t walk) {
 void xd_emit_batch(xd_ir_t *ir) {
     ir->config =
         xd_ir_field(ir, ir->address, parameter(ir, PARAMETER_BATCH), offsetof(xd_batch_t, config));
-    xd_emit_stack_buffer(ir);
+    xd_emit_prologue(ir);
     (ir->plan->loop == XD_LOOP_KEEPS_C ? emit_loop_that_keeps_c
                                        : emit_loop_of_products)(ir, begin_walk(ir));
     LLVMBuildRetVoid(ir->builder);

@@ -16,7 +16,7 @@ static void emit_call(xd_ir_t *ir) {
     xd_value_t arguments[1 + XD_OPERANDS];
     LLVMGetParams(ir->function, arguments);
     ir->config = arguments[0];
-    xd_emit_stack_buffer(ir);
+    xd_emit_prologue(ir);
     xd_emit_product(ir, xd_ir_matrices(ir, arguments + 1));
     LLVMBuildRet(ir->builder, LLVMConstInt(ir->i32, XD_OK, false));
 }

@@ -102,8 +102,22 @@ static void finish_transposed(xd_ir_t *ir, xd_value_t sums[][XD_MAX_SPANS], cons
         }
 }
 
+/* A masked store holds up a later load of any of its vector's bytes, even of those that it leaves
+ * alone, and those are the next column's. So all loads come first. */
+static void finish_masked(xd_ir_t *ir, xd_value_t sums[][XD_MAX_SPANS], xd_row_span_t span,
+                          int columns, xd_matrix_t c) {
+    for (int col = 0; col < columns; col++)
+        sums[col][0] = finished(ir, sums[col][0], span, c, col);
+    for (int col = 0; col < columns; col++)
+        xd_ir_store(ir, sums[col][0], c, span, col);
+}
+
 void xd_emit_finish_tile(xd_ir_t *ir, xd_value_t sums[][XD_MAX_SPANS], const xd_strip_t *strip,
                          int columns, xd_matrix_t c) {
+    if (ir->mask) {
+        finish_masked(ir, sums, strip->spans[0], columns, c);
+        return;
+    }
     const bool by_rows = c.strides.row != 1 && c.strides.col == 1;
     const int64_t narrowest = strip->spans[strip->span_count - 1].lanes;
     int depth = by_rows ? (int)xd_min(narrowest, XD_SHUFFLE_BYTES / ir->size) : 1;

@@ -1,5 +1,7 @@
 #include "jit/llvm/emit/ir.h"
 
+#include <llvm/Config/llvm-config.h>
+
 xd_ir_t xd_ir_open(LLVMModuleRef module, xd_data_t lane, bool fused) {
     LLVMContextRef context = LLVMGetModuleContext(module);
     xd_ir_t ir = {.context = context,
@@ -121,7 +123,28 @@ static int piece_lanes(xd_matrix_t matrix, xd_row_span_t span) {
     return span.second == span.first + span.lanes / 2 ? span.lanes : span.lanes / 2;
 }
 
+/* Loads a vector under ir->mask, or stores `value` if that is not NULL. From LLVM 22 on, these
+ * intrinsics have no argument for the alignment. */
+static xd_value_t move_masked(xd_ir_t *ir, xd_value_t value, xd_value_t address) {
+    LLVMTypeRef type = xd_ir_vector(ir, lanes_of(ir->mask));
+    LLVMTypeRef overloads[] = {type, LLVMPointerType(type, 0)};
+    xd_value_t args[4];
+    unsigned count = 0;
+    if (value)
+        args[count++] = value;
+    args[count++] = address;
+    if (LLVM_VERSION_MAJOR < 22)
+        args[count++] = lane_index(ir, ir->size);
+    args[count++] = ir->mask;
+    if (!value)
+        args[count++] = LLVMConstNull(type);
+    return xd_ir_call(ir, value ? "llvm.masked.store" : "llvm.masked.load", overloads, 2, args,
+                      count);
+}
+
 xd_value_t xd_ir_load(xd_ir_t *ir, xd_matrix_t matrix, xd_row_span_t span, int col) {
+    if (ir->mask && span.lanes > 1)
+        return move_masked(ir, NULL, xd_ir_at(ir, matrix, 0, col).base);
     const int lanes = piece_lanes(matrix, span), count = span.lanes / lanes;
     LLVMTypeRef type =
         matrix.size == ir->size ? xd_ir_vector(ir, lanes) : xd_ir_integers(ir, matrix.size, lanes);
@@ -136,6 +159,10 @@ xd_value_t xd_ir_load(xd_ir_t *ir, xd_matrix_t matrix, xd_row_span_t span, int c
 }
 
 void xd_ir_store(xd_ir_t *ir, xd_value_t value, xd_matrix_t matrix, xd_row_span_t span, int col) {
+    if (ir->mask) {
+        move_masked(ir, value, xd_ir_at(ir, matrix, 0, col).base);
+        return;
+    }
     const int lanes = piece_lanes(matrix, span);
     for (int lane = 0; lane < span.lanes; lane += lanes) {
         xd_value_t piece = xd_ir_slice(ir, value, lane, lanes);

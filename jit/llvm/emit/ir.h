@@ -35,6 +35,9 @@ typedef struct {
     int size;              /* of a lane, in bytes */
     LLVMTypeRef element, byte, address, f16, f32, i32, i64;
     xd_value_t config;
+    /* NULL, or the lanes that hold the rows of a masked plan. Every vector of the function that is
+     * loaded or stored then has it. */
+    xd_value_t mask;
     xd_value_t c;     /* where the item's C begins */
     xd_value_t bias;  /* the address of the first bias of the tile being stored */
     xd_value_t scale; /* the address of that tile's first scale */

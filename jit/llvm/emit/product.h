@@ -4,8 +4,9 @@
 
 #include "jit/llvm/emit/ir.h"
 
-/* Sets ir->stack, if the plan needs it. Call it once before xd_emit_product, outside any loop. */
-void xd_emit_stack_buffer(xd_ir_t *ir);
+/* Sets ir->stack and ir->mask, if the plan needs them. Call it once before xd_emit_product, outside
+ * any loop. */
+void xd_emit_prologue(xd_ir_t *ir);
 
 /* The product's matrices at these addresses, which are in the caller's order. */
 xd_matrices_t xd_ir_matrices(xd_ir_t *ir, const xd_value_t operands[XD_OPERANDS]);

@@ -17,6 +17,8 @@ typedef struct {
  * has no scalar form, so a scalar is broadcast; the spare lanes raise no exception. */
 static xd_value_t multiply(xd_ir_t *ir, xd_value_t a, xd_value_t b, xd_value_t sum, int lanes) {
     const xd_plan_dot_t *dot = &ir->plan->dot;
+    if (ir->mask)
+        return LLVMBuildSelect(ir->builder, ir->mask, xd_ir_fma(ir, a, b, sum), sum, "");
     if (ir->plan->product.dot == XD_DOT_NONE)
         return xd_ir_fma(ir, a, b, sum);
     const int wide = (int)xd_max(lanes, XD_MIN_VECTOR_BYTES / ir->size);
@@ -65,11 +67,37 @@ static void emit_step(xd_ir_t *ir, tile_t *tile, const xd_matrices_t *x, int p) 
     }
 }
 
+/* Multiplies `steps` words into one span of the tile, from an A with contiguous rows, which it
+ * transposes square by square. */
+static void emit_transposing_steps(xd_ir_t *ir, tile_t *tile, const xd_matrices_t *x, int i,
+                                   int first, int steps) {
+    const xd_row_span_t span = tile->strip->spans[i];
+    for (int end = first + steps, depth = (int)xd_min(span.lanes, XD_SHUFFLE_BYTES / ir->size);
+         first < end; first += depth) {
+        while (first + depth > end)
+            depth /= 2;
+        xd_value_t a[XD_MAX_DEPTH];
+        if (depth == 1)
+            a[0] = xd_ir_load(ir, x->a, span, first);
+        else
+            xd_load_transposed(ir, x->a, span, first, depth, a);
+        for (int p = 0; p < depth; p++)
+            for (int j = 0; j < tile->columns; j++)
+                tile->sums[j][i] =
+                    multiply(ir, a[p], broadcast_b(ir, tile, x->b, first + p, j, span.lanes),
+                             tile->sums[j][i], span.lanes);
+    }
+}
+
 /* Emits `steps` words of k without a loop, and advances x->a and x->b past them. */
 static void emit_steps(xd_ir_t *ir, tile_t *tile, xd_matrices_t *x, int steps) {
     if (!tile->of_offsets)
         xd_ir_prefetch_streams(ir, steps);
-    for (int p = 0; p < steps; p++)
+    const int square = XD_SHUFFLE_BYTES / ir->size;
+    for (int p = 0; ir->plan->transposes_a && p < steps; p += square)
+        for (int i = 0; i < tile->strip->span_count; i++)
+            emit_transposing_steps(ir, tile, x, i, p, (int)xd_min(square, steps - p));
+    for (int p = 0; !ir->plan->transposes_a && p < steps; p++)
         emit_step(ir, tile, x, p);
     x->a = xd_ir_at(ir, x->a, 0, steps);
     x->b = xd_ir_at(ir, x->b, steps, 0);

@@ -73,6 +73,7 @@ xd_plan_list_t xd_plan_candidates(const xd_product_t *p, const xd_isa_t *isa, xd
     const int width = runs[runs[0].count == 0].size;
     if (transposing > 0.55 && transposing < 1.6)
         add(&s, (xd_variation_t){.transposed = true});
+    add(&s, (xd_variation_t){.other_masking = true, .other_transposing = true});
     add(&s, (xd_variation_t){.unroll = unroll});
     if (s.list.plan[0].product.m < 2 * s.list.plan[0].lanes && p->k <= 2 * LONGEST_STRAIGHT)
         add(&s, (xd_variation_t){.half_vectors = true,

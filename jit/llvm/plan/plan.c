@@ -15,9 +15,15 @@ enum {
     /* An item of a batch is prefetched at once up to this size, which is about as many cache lines
      * as a core can wait for. */
     BURST_BYTES = 1200,
+    KEEPING_BYTES = 2 * BURST_BYTES, /* the same if that lets C stay in registers */
     /* The unrolling of a loop over k that prefetches. Its items come from beyond L1, and gain too
      * little from more to pay for the time to compile. */
     SPREAD_UNROLL = 2,
+    /* A masked store is not forwarded to the next call's load, which a shorter product waits for.
+     */
+    MASKING_FLOPS = 1000,
+    TRANSPOSING_COLUMNS =
+        8,                /* up to which the estimate is that tiles should transpose A themselves */
     TALL_SPANS = 3,       /* of a strip whose tiles keep the FMA pipes busy */
     PACKING_COLUMNS = 24, /* with fewer, an A with contiguous columns is read in place */
 };
@@ -27,6 +33,7 @@ typedef struct {
     int size, lanes, registers;
     xd_core_t core;
     xd_variation_t variation;
+    bool masked, transposes_a; /* as in the plan */
 } target_t;
 
 /* It counts the spans beyond XD_MAX_SPANS too, so that `fits` rejects the strip. */
@@ -66,10 +73,12 @@ static bool is_straight(const xd_product_t *p, int lanes) {
  * vector of the other operand. Where a loaded vector serves only one multiply-add, LLVM moves the
  * sum into its register, and needs spare ones to put the sums back at the end of the loop. */
 static bool fits(const target_t *t, int spans, int columns) {
-    const int held = (int)xd_min(spans, columns);
-    const int64_t thin =
-        xd_min(t->core.whole_vectors ? XD_MAX_COLUMNS : THIN_COLUMNS,
-               is_straight(t->product, t->lanes) ? INT32_MAX : (t->registers - 1) / 2);
+    /* A tile that transposes has a square of A, and the halves of the next. */
+    const int held =
+        t->transposes_a ? 2 * XD_MIN_VECTOR_BYTES / t->size + 1 : (int)xd_min(spans, columns);
+    const int64_t thin = xd_min(
+        t->core.whole_vectors || t->masked || t->transposes_a ? XD_MAX_COLUMNS : THIN_COLUMNS,
+        is_straight(t->product, t->lanes) ? INT32_MAX : (t->registers - 1) / 2);
     return spans <= XD_MAX_SPANS && (spans > 1 || columns <= thin) &&
            spans * columns + held + 1 <= t->registers;
 }
@@ -81,7 +90,10 @@ static double larger(double x, double y) {
 
 /* Estimates the cycles of one tile, on a core with two FMA pipes and two vector loads a cycle. */
 static double tile_cost(const target_t *t, int spans, int columns) {
-    const double k = xd_depth(t->product), sums = spans * columns, loads = spans + columns;
+    const int pieces =
+        t->lanes * t->size / XD_MIN_VECTOR_BYTES; /* of a vector that is transposed */
+    const double k = xd_depth(t->product), sums = spans * columns;
+    const double loads = t->transposes_a ? sums + spans * pieces : spans + columns;
     const double issue = larger(sums, loads) / 2;
     /* Short chains of sums overlap with those of the next tile. */
     const double wait = larger(0, t->core.fma_latency - issue) * k / (k + 8);
@@ -251,10 +263,14 @@ static bool plan_tiles(const target_t *t, xd_plan_t *plan) {
     plan->unroll = is_straight(p, t->lanes) ? (int)xd_max(1, p->k)
                    : variation.unroll       ? variation.unroll
                                             : choose_unroll(plan);
+    if (plan->transposes_a && plan->unroll < xd_depth(p))
+        plan->unroll =
+            (int)xd_min(xd_depth(p), xd_round_up(plan->unroll, XD_MIN_VECTOR_BYTES / t->size));
     if (plan->strips[0].count + plan->strips[1].count == 1)
         plan->columns_outermost = false; /* both nests are the same */
-    plan->packs_by_span = p->a.row != 1 && crowds_a_set(p->a.row * xd_stride_unit(p, XD_OPERAND_A),
-                                                        xd_first_strip(plan)->rows);
+    plan->packs_by_span =
+        plan->pack_a && p->a.row != 1 &&
+        crowds_a_set(p->a.row * xd_stride_unit(p, XD_OPERAND_A), xd_first_strip(plan)->rows);
     return true;
 }
 
@@ -272,16 +288,36 @@ static void plan_dots(const target_t *t, xd_plan_t *plan) {
 /* Transposing A or C takes about one shuffle for each piece of 16 bytes, or less at an edge. */
 double xd_plan_cycles(const xd_plan_t *plan) {
     const xd_product_t *p = &plan->product;
-    const target_t t = {p, xd_type_size(p->type), plan->lanes, .core = xd_cpu_core()};
+    const target_t t = {p, xd_type_size(p->type), plan->lanes, .core = xd_cpu_core(),
+                        .transposes_a = plan->transposes_a};
     const int depth = 16 / t.size,
               pieces = p->n / depth + __builtin_popcount((unsigned)(p->n % depth));
     double cycles = p->c.row == 1 ? 0 : (p->beta == XD_SCALAR_ZERO ? 1.1 : 1.8) * p->m * pieces;
     for (const xd_strip_t *strip = plan->strips; strip < plan->strips + 2; strip++)
         if (strip->count)
-            cycles += strip_cost(&t, strip) + (p->a.row != 1) * 0.9 * strip->count *
-                                                  (double)xd_panel_height(strip) * xd_depth(p) *
-                                                  t.size / 16;
+            cycles += strip_cost(&t, strip) + (p->a.row != 1 && !plan->transposes_a) * 0.9 *
+                                                  strip->count * (double)xd_panel_height(strip) *
+                                                  xd_depth(p) * t.size / 16;
     return cycles;
+}
+
+/* Transposing in the tiles saves the stores and loads of a panel, and hides the shuffles behind the
+ * multiply-adds. It is done again for each tile of a strip, so it suits only few columns. */
+static bool can_transpose_in_tiles(const target_t *t, xd_role_t role) {
+    const xd_product_t *p = t->product;
+    return role == XD_ROLE_CALL && !xd_is_lowered(p) && !p->any_ld && p->order.lanes == 1 &&
+           p->a.row != 1 && p->a.col == 1 && p->m > 1 && p->k > 1 && t->lanes > 1 &&
+           p->n <= 2 * TRANSPOSING_COLUMNS;
+}
+
+/* With a mask, a column of few rows is one load or store, and not two and a shuffle. Its idle lanes
+ * are zero, so nothing but the masked multiply-adds may multiply them. */
+static bool can_mask(const target_t *t, const xd_isa_t *isa, xd_role_t role) {
+    const xd_product_t *p = t->product;
+    return isa->id == XD_ISA_AVX512 && role == XD_ROLE_CALL && !xd_is_lowered(p) && !p->swapped &&
+           p->order.lanes == 1 && p->a.row == 1 && p->k > 0 && p->m < t->lanes &&
+           (p->m & (p->m - 1)) != 0 && p->alpha == XD_SCALAR_ONE && p->beta != XD_SCALAR_OTHER &&
+           !xd_epilogue_code(p->epilogue);
 }
 
 bool xd_plan_variation(const xd_product_t *given, const xd_isa_t *isa, xd_role_t role,
@@ -295,7 +331,7 @@ bool xd_plan_variation(const xd_product_t *given, const xd_isa_t *isa, xd_role_t
     const int size = xd_type_size(p->type),
               lanes = xd_isa_lanes(isa, size) >> variation.half_vectors;
     const xd_dot_t *dot = xd_dot_row(p->dot);
-    target_t t = {p, size, lanes, isa->registers, xd_cpu_core(), variation};
+    target_t t = {p, size, lanes, isa->registers, xd_cpu_core(), .variation = variation};
     t.core.whole_vectors =
         lanes * size == XD_CACHE_LINE && t.core.whole_vectors != variation.other_rest;
     if (variation.other_burst)
@@ -310,6 +346,13 @@ bool xd_plan_variation(const xd_product_t *given, const xd_isa_t *isa, xd_role_t
     plan->pack_a =
         p->order.lanes == 1 && p->m > 0 && p->k > 0 &&
         (is_converted(p) || p->a.row != 1 || is_worth_packing(&t) != variation.other_packing);
+    t.transposes_a = plan->transposes_a =
+        can_transpose_in_tiles(&t, role) &&
+        (p->n <= TRANSPOSING_COLUMNS) != variation.other_transposing;
+    plan->pack_a &= !plan->transposes_a;
+    t.masked = plan->masked = !plan->pack_a && can_mask(&t, isa, role) &&
+                              (xd_product_flops(p) >= MASKING_FLOPS) != variation.other_masking;
+    plan->disjoint_c &= !plan->masked;
     /* For a product that is not accumulated at once, and for the signs that expand a complex A. */
     t.registers -= !dot->accumulates + (xd_parts(p) == 2 && !plan->pack_a);
     if (p->order.lanes == 1)
@@ -340,7 +383,7 @@ xd_plan_t xd_plan_batch(const xd_plan_t *call, const xd_isa_t *isa) {
     xd_plan_t plan = *call;
     plan.role = XD_ROLE_BATCH;
     plan.fetches_to_l2 = xd_cpu_core().fetches_to_l2;
-    if (xd_product_bytes(p) > BURST_BYTES)
+    if (xd_product_bytes(p) > (can_keep_c(call, isa) ? KEEPING_BYTES : BURST_BYTES))
         plan.loop = XD_LOOP_SPREADS;
     else
         plan.loop = can_keep_c(call, isa) ? XD_LOOP_KEEPS_C : XD_LOOP_INLINES;

@@ -77,6 +77,11 @@ typedef struct {
     bool disjoint_c;    /* C is read and written in pieces that do not overlap */
     bool packs_by_span; /* a transposed A is packed one span after another, along all of k */
     bool fetches_to_l2; /* later items of a batch are prefetched to L2, and not to L1 */
+    /* C has fewer rows than its one span has lanes. They lie in the first lanes, and a mask keeps
+     * the others idle, where the span's halves would otherwise overlap. */
+    bool masked;
+    bool transposes_a; /* each tile transposes A in its registers, and nothing is packed */
+    bool unused[2];
 } xd_plan_t;
 
 /* Alternative plans for one function, which all differ and all give the same bits. There is at
@@ -91,10 +96,12 @@ typedef struct {
     unsigned avoided_heights; /* bit v rules out a first strip of v vectors */
     bool other_burst;         /* plans for a core with the opposite limit on bursts of stores */
     bool other_packing, other_stores, other_nest; /* invert pack_a, disjoint_c, columns_outermost */
-    bool other_rest;    /* plans for a core with the opposite `whole_vectors` */
-    bool half_vectors;  /* uses no vector of more than half the width; only with AVX-512 */
-    bool transposed;    /* computes the transpose of C, with vectors along its rows */
-    int unroll, widest; /* the words of an iteration, and the columns of a tile; 0 for any */
+    bool other_rest;   /* plans for a core with the opposite `whole_vectors` */
+    bool half_vectors; /* uses no vector of more than half the width; only with AVX-512 */
+    bool transposed;   /* computes the transpose of C, with vectors along its rows */
+    bool other_masking,
+        other_transposing; /* invert masked and transposes_a, where both ways exist */
+    int unroll, widest;    /* the words of an iteration, and the columns of a tile; 0 for any */
 } xd_variation_t;
 
 /* A plan without its padding: equal plans have equal bytes here, to be hashed or compared. */

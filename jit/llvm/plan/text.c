@@ -29,6 +29,10 @@ void xd_describe_plan(const xd_plan_t *plan, FILE *out) {
         if (strip->count)
             describe_strip(strip, out);
     fprintf(out, "; k unrolled by %d%s", plan->unroll, plan->pack_a ? "; A is packed" : "");
+    if (plan->transposes_a)
+        fputs("; A is transposed in registers", out);
+    if (plan->masked)
+        fputs("; idle lanes are masked", out);
     if (plan->columns_outermost)
         fputs("; columns outermost", out);
     if (plan->disjoint_c)

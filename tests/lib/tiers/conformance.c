@@ -146,7 +146,7 @@ TEST(large_shapes) {
 }
 
 static const int special_sizes[][3] = {{5, 5, 5},  {3, 3, 3},    {2, 2, 2}, {1, 9, 21},
-                                       {9, 1, 21}, {13, 6, 300}, {6, 2, 4}, {1, 1, 19}};
+                                       {9, 1, 21}, {21, 6, 300}, {6, 2, 4}, {1, 1, 19}};
 
 /* Calls `body` on each of a few shapes that take different paths, in each form. */
 static void for_special_shapes(xd_registry_t *registry, double alpha, double beta,
@@ -238,6 +238,21 @@ static void put_huge_value(problem_t *p, const xd_gemm_config_t *config) {
 TEST(no_exception_from_spare_lanes) {
     for_special_shapes(*state, 1, 1, put_infinity);
     for_special_shapes(*state, 1, 1, put_huge_value);
+}
+
+/* With AVX-512, these rows fill only a part of a vector, and a generated kernel masks the rest. */
+TEST(no_exception_from_masked_lanes) {
+    static const int sizes[][3] = {{3, 50, 4}, {5, 17, 12}, {7, 4, 40}, {13, 6, 300}};
+    if (emulates_vectors())
+        SKIP("an emulated mask does not hold back an exception");
+    for (int i = 0; i < (on_gpu() ? 1 : 2 * COUNT(sizes)); i++) {
+        const int *size = sizes[i / 2];
+        problem_t p = problem_create(shape_of(i % 2 ? XD_DATATYPE_F32 : XD_DATATYPE_F64, "NN",
+                                              size[0], size[1], size[2], 0, 1, i % 3 > 0),
+                                     AT_END);
+        put_infinity(&p, dispatch_pinned(p.shape, *state));
+        problem_free(&p);
+    }
 }
 
 static void put_special_values(problem_t *p, const xd_gemm_config_t *config) {
@@ -345,6 +360,7 @@ int main(void) {
         WITH_REGISTRY(alpha_zero_never_reads_a_or_b),
         WITH_REGISTRY(empty_products_need_no_data),
         WITH_REGISTRY(no_exception_from_spare_lanes),
+        WITH_REGISTRY(no_exception_from_masked_lanes),
         WITH_REGISTRY(special_values_propagate),
         WITH_REGISTRY(offsets_have_64_bits),
         WITH_REGISTRY(interleaved_sub_blocks),
