@@ -18,7 +18,7 @@ XD_API xd_gemm_packed_t *xd_gemm_pack_a(const xd_gemm_config_t *config, const vo
 XD_API xd_gemm_packed_t *xd_gemm_pack_b(const xd_gemm_config_t *config, const void *b);
 
 /* The same, for an operand whose zeros are structural. They are skipped if its type is f64 or f32
- * and at least two thirds of its elements are zero. An Inf or a NaN in the other operand then
+ * and at least half of its elements are zero. An Inf or a NaN in the other operand then
  * reaches only those elements of C that it meets a nonzero for. Finite operands give the bits of
  * xd_gemm_call, but for the sign of a zero. An operand whose zeros are skipped runs on the CPU.
  *

@@ -175,7 +175,7 @@ bool xd_link_llvm_only(xd_chain_t *chain, const xd_tier_t *llvm) {
     chain->threads = xd_threads_for;
     chain->options.isa = xd_cpu_isa();
     chain->tiers = (xd_tier_list_t){.count = start != GENERIC,
-                                    .links = {{llvm}},
+                                    .links = {{.tier = llvm}},
                                     .named = named,
                                     .required = pinned,
                                     .pinned = pinned && start == LLVM};

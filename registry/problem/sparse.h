@@ -21,18 +21,18 @@ typedef struct {
     int32_t row[XD_GROUP_ROWS];
 } xd_row_segment_t;
 
-/* The segments follow this header. After them come the steps' columns, and then their values, one
- * for each row of the segment. */
+/* The segments follow this header. After them come the steps' columns, the used columns in
+ * ascending order, and then the steps' values, one for each row of the segment. */
 typedef struct {
     int64_t bytes; /* of the whole table; a multiple of 8 */
     int64_t segments, steps, entries;
     xd_data_t type; /* f64 or f32 */
     int rows, cols;
     xd_order_t order;
-    int unused;
+    int used_cols; /* those that have an entry */
 } xd_sparse_t;
 
-/* As with strchr, the results of these three may be written only if the table may. */
+/* As with strchr, the results of these four may be written only if the table may. */
 
 XD_INLINE xd_row_segment_t *xd_sparse_segments(const xd_sparse_t *s) {
     return (xd_row_segment_t *)(s + 1);
@@ -42,8 +42,12 @@ XD_INLINE int32_t *xd_sparse_columns(const xd_sparse_t *s) {
     return (int32_t *)(xd_sparse_segments(s) + s->segments);
 }
 
+XD_INLINE int32_t *xd_sparse_used_columns(const xd_sparse_t *s) {
+    return xd_sparse_columns(s) + s->steps;
+}
+
 XD_INLINE void *xd_sparse_values(const xd_sparse_t *s) {
-    return xd_sparse_columns(s) + s->steps + s->steps % 2;
+    return xd_sparse_columns(s) + xd_round_up(s->steps + s->used_cols, 2);
 }
 
 #endif

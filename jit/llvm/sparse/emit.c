@@ -33,7 +33,7 @@ xd_value_t xd_emit_sparse_merge(xd_sparse_ir_t *e, xd_value_t sum, xd_value_t ol
 static void emit_strips(xd_sparse_ir_t *e) {
     if (!e->plan->masked)
         xd_emit_held_values(e);
-    xd_loop_t loop = {NULL};
+    xd_loop_t loop = {0};
     xd_loop_begin(&e->ir, &loop, xd_ir_int(&e->ir, e->strips->count), &e->x.base, &e->y.base);
     (e->plan->masked ? xd_emit_masked_strip : xd_emit_strip_by_rows)(e);
     e->x = xd_ir_at(&e->ir, e->x, 0, e->strips->width);

@@ -58,8 +58,8 @@ static xd_sparse_strips_t make_strips(int count, int width, int held, const xd_s
         s.vector[s.vectors].first = (int)xd_min(done, width - own);
         s.vector[s.vectors++].lanes = own;
     }
-    /* Beside the sums, registers hold a row of X and one value. */
-    const int sums = (isa->registers - held - s.vectors - 2) / (int)xd_max(1, s.vectors);
+    /* Beside the sums, registers hold a row of X, one value, and the zero that sums start from. */
+    const int sums = (isa->registers - held - s.vectors - 3) / (int)xd_max(1, s.vectors);
     s.tile_rows = (int)xd_max(1, xd_min(XD_MOST_TILE_ROWS, sums / table->order.lanes));
 
     return s;

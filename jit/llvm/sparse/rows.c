@@ -46,9 +46,36 @@ static void end_segment(xd_sparse_ir_t *e, const row_t *row, sums_t sums) {
     memset((void *)sums, 0, sizeof(sums_t));
 }
 
+/* For each entry, its place in the kernel's array, which has each value once to save room in L1. */
+static int places[MOST];
+
+static xd_value_t emit_distinct_values(xd_sparse_ir_t *e) {
+    enum { BITS = 13, BUCKETS = 1 << BITS };
+    _Static_assert(BUCKETS >= 2 * MOST, "the hash table stays half empty");
+    static int firsts[BUCKETS]; /* 1 more than the first entry with a value, or 0 */
+    static char distinct[MOST * sizeof(double)];
+    const int64_t size = e->ir.size;
+    int count = 0;
+    memset(firsts, 0, sizeof firsts);
+    for (int entry = 0; entry < e->table->entries; entry++) {
+        const uint64_t bits = xd_value_class(e->table, entry, false);
+        uint64_t at = (bits ^ bits >> 32) * 0x9e3779b97f4a7c15 >> (64 - BITS);
+        while (firsts[at] && xd_value_class(e->table, firsts[at] - 1, false) != bits)
+            at = (at + 1) % BUCKETS;
+        if (!firsts[at]) {
+            firsts[at] = entry + 1;
+            memcpy(distinct + count * size, (const char *)xd_sparse_values(e->table) + entry * size,
+                   (size_t)size);
+            places[entry] = count++;
+        }
+        places[entry] = places[firsts[at] - 1];
+    }
+    return xd_emit_constant(&e->ir, distinct, count * size);
+}
+
 static xd_value_t load_value(xd_sparse_ir_t *e, int entry) {
     const xd_matrix_t values = xd_ir_matrix(&e->ir, e->values, (xd_strides_t){1, 1});
-    return xd_ir_splat(&e->ir, xd_ir_load(&e->ir, values, xd_span(0, 1), entry),
+    return xd_ir_splat(&e->ir, xd_ir_load(&e->ir, values, xd_span(0, 1), places[entry]),
                        span_of(e, 0).lanes);
 }
 
@@ -147,8 +174,7 @@ static void take_best_row(const xd_sparse_t *table, row_t rows[], int count, col
 
 void xd_emit_held_values(xd_sparse_ir_t *e) {
     if (!e->values)
-        e->values =
-            xd_emit_constant(&e->ir, xd_sparse_values(e->table), e->table->entries * e->ir.size);
+        e->values = emit_distinct_values(e);
     for (int i = 0; i < e->plan->held_count; i++)
         e->held[i] = load_value(e, e->plan->held[i]);
 }

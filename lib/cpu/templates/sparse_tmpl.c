@@ -32,7 +32,7 @@ typedef struct {
     block_t scalars; /* only alpha, beta and their classes are set */
     bool unscaled;   /* alpha is 1 and beta is 0 */
     bool streams;
-    int64_t y_ahead;
+    int64_t x_ahead, y_ahead;
     /* The prefetches of X are spread over the steps: each step earns x_rows of credit, and a row
      * costs `steps`. */
     int64_t x_rows, steps;
@@ -45,7 +45,7 @@ typedef struct {
     const xd_row_segment_t *segment, *end;
     const int32_t *column;
     const real *values;
-    uintptr_t x_ahead;
+    const int32_t *prefetched; /* the next of the used columns */
     int64_t credit;
 } cursor_t;
 
@@ -133,8 +133,8 @@ XD_INLINE void end_segment(const strip_t *s, const xd_row_segment_t *segment,
 XD_INLINE void run_step(const strip_t *s, cursor_t *at, vector sums[][STRIP_VECTORS],
                         const int rows, const int vectors, const bool remote) {
     if (remote && (at->credit += s->x_rows) >= s->steps) {
-        prefetch_row(at->x_ahead, vectors);
-        at->x_ahead += (uintptr_t)s->ldx;
+        prefetch_row((uintptr_t)(s->x + *at->prefetched++ * s->ldx) + (uintptr_t)s->x_ahead,
+                     vectors);
         at->credit -= s->steps;
     }
     const char *x = s->x + *at->column++ * s->ldx;
@@ -240,10 +240,11 @@ void XD_SPARSE(const xd_sparse_t *table, const xd_panel_t *panel) {
     s.scalars.beta = (real)panel->beta;
     s.scalars.alpha_class = class_of(panel->alpha);
     s.scalars.beta_class = class_of(panel->beta);
+    s.x_ahead = panel->x_ahead;
     s.y_ahead = panel->y_ahead;
     s.streams = panel->streams;
     s.unscaled = s.scalars.alpha_class == XD_SCALAR_ONE && s.scalars.beta_class == XD_SCALAR_ZERO;
-    s.x_rows = panel->x_ahead ? table->cols : 0;
+    s.x_rows = panel->x_ahead ? table->used_cols : 0;
     s.steps = table->steps;
     s.pending = pending;
     /* A strip that streams is whole cache lines, or its stores would be written out in parts. */
@@ -259,12 +260,10 @@ void XD_SPARSE(const xd_sparse_t *table, const xd_panel_t *panel) {
         s.x = panel->x + done * (int64_t)sizeof(real);
         s.y = panel->y + done * (int64_t)sizeof(real);
         s.last = (width - LANES) * (int64_t)sizeof(real);
-        const cursor_t start = {xd_sparse_segments(table),
-                                xd_sparse_segments(table) + table->segments,
-                                xd_sparse_columns(table),
-                                xd_sparse_values(table),
-                                (uintptr_t)s.x + (uintptr_t)panel->x_ahead,
-                                0};
+        const cursor_t start = {
+            xd_sparse_segments(table),     xd_sparse_segments(table) + table->segments,
+            xd_sparse_columns(table),      xd_sparse_values(table),
+            xd_sparse_used_columns(table), 0};
         if (table->order.lanes > 1)
             run_partial_sums(&s, start, vectors);
         else if (LANES > 1 && (panel->x_ahead || panel->streams))

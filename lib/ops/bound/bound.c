@@ -17,10 +17,9 @@ enum {
 /* The tags of the handles that bound operands keep in a registry. */
 enum { KEPT_TABLE = 1, SLOT_COUNT };
 
-/* The rule of <xd/packed.h>. With more nonzeros, skipping loses to the dense kernels where X and Y
- * must be copied. */
+/* The rule of <xd/packed.h>. At half, the table's kernel is about level with the dense one. */
 static bool is_sparse(const xd_dense_t *matrix) {
-    return 3 * xd_count_nonzeros(matrix) <= (int64_t)matrix->rows * matrix->cols;
+    return 2 * xd_count_nonzeros(matrix) <= (int64_t)matrix->rows * matrix->cols;
 }
 
 /* Whether a dense operand should have a table too, for work that streams. */

@@ -73,10 +73,16 @@ static void run_items(const void *context, int tid, int ntasks) {
     const xd_owner_t owner = owns ? xd_owner(tid, ntasks) : (xd_owner_t){0, 0};
     const int64_t first = owns ? 0 : xd_part_start(items->count, tid, ntasks),
                   end = owns ? items->count : xd_part_start(items->count, tid + 1, ntasks);
-    for (int64_t i = next_item(items, owner, first, end), next; i < end; i = next) {
-        next = next_item(items, owner, i + 1, end);
-        xd_run_panels(&job->panels, item_at(items, i), job->panels.layout->width,
-                      item_at(items, next));
+    const xd_layout_t *l = job->panels.layout;
+    const int ahead = job->panels.prefetches
+                          ? xd_prefetch_distance(xd_scattered_rule, l->x.rows * l->width * l->size)
+                          : 1;
+    int64_t i = next_item(items, owner, first, end), next = i;
+    for (int step = 1; step < ahead; step++)
+        next = next_item(items, owner, next + 1, end);
+    for (; i < end; i = next_item(items, owner, i + 1, end)) {
+        next = next_item(items, owner, next + 1, end);
+        xd_run_panels(&job->panels, item_at(items, i), l->width, item_at(items, next));
         if (xd_epilogue_code(epilogue_of(job->bound)))
             apply_epilogue(job->bound, item_at(items, i).y);
     }

@@ -139,6 +139,20 @@ static void add_group(const xd_dense_t *m, const pattern_t *pattern, xd_row_segm
     counts->segments++;
 }
 
+/* Returns how many columns have an entry, and lists them unless `table` is NULL. */
+static int add_used_columns(const pattern_t *pattern, int rows, const xd_sparse_t *table) {
+    int count = 0;
+    for (int64_t word = 0; word < pattern->words; word++) {
+        uint64_t used = 0;
+        for (int row = 0; row < rows; row++)
+            used |= row_of(pattern, row)[word];
+        for (; used; used &= used - 1, count++)
+            if (table)
+                xd_sparse_used_columns(table)[count] = (int32_t)(word * 64 + __builtin_ctzll(used));
+    }
+    return count;
+}
+
 /* Returns the header of the table, and fills in the rest unless `table` is NULL. */
 static xd_sparse_t add_groups(const xd_dense_t *m, const pattern_t *pattern,
                               const xd_row_segment_t groups[], xd_order_t order,
@@ -147,8 +161,9 @@ static xd_sparse_t add_groups(const xd_dense_t *m, const pattern_t *pattern,
     for (int i = 0; i < m->rows; i++)
         if (groups[i].rows > 0)
             add_group(m, pattern, groups[i], &header, table);
+    header.used_cols = add_used_columns(pattern, m->rows, table);
     header.bytes = (int64_t)sizeof header + header.segments * (int64_t)sizeof(xd_row_segment_t) +
-                   xd_round_up(header.steps * (int64_t)sizeof(int32_t), 8) +
+                   xd_round_up((header.steps + header.used_cols) * (int64_t)sizeof(int32_t), 8) +
                    xd_round_up(header.entries * xd_type_size(m->type), 8);
     return header;
 }

@@ -62,6 +62,7 @@ static void time_panel(const xd_panel_job_t *compiled, xd_sides_t at, double lea
     jobs[0].kernel = NULL;
     least[0] = least[1] = INFINITY;
     for (int turn = 0; turn < TURNS; turn++) {
+        xd_run_panels(&jobs[turn % 2], at, width, at); /* brings its code back into the caches */
         const int64_t start = xd_now_ns();
         for (int64_t i = 0; i < calls; i++)
             xd_run_panels(&jobs[turn % 2], at, width, at);
@@ -75,8 +76,8 @@ static int64_t panel_bytes(const xd_layout_t *l, const xd_side_t *side) {
     return xd_round_up(xd_min(last + 1, (int64_t)1 << 43) * l->size, XD_CACHE_LINE);
 }
 
-/* Replaces the estimate of the kernel's saving by a measurement, which may be negative. The
- * estimate stays if operands with these leading dimensions take too much memory. */
+/* Replaces the estimate of the kernel's saving by a measurement, which is negative if it clearly
+ * loses. The estimate stays if operands with these leading dimensions take too much memory. */
 static void measure_saving(const xd_bound_problem_t *p, xd_kernel_t *kernel) {
     enum { MOST_BYTES = 16 << 20 };
     const xd_layout_t l = xd_bound_layout(&p->shape, p->operand);
@@ -90,7 +91,8 @@ static void measure_saving(const xd_bound_problem_t *p, xd_kernel_t *kernel) {
                (xd_sides_t){memory, (char *)memory + x_bytes}, times);
     free(memory);
     const int64_t panels = l.width / l.panel;
-    kernel->saving = (float)((times[0] - times[1]) * (double)panels);
+    const double noise = times[0] / 16, saving = times[0] - times[1];
+    kernel->saving = (float)((saving < -noise ? saving : fmax(0, saving)) * (double)panels);
 }
 
 /* The tier's `tune`. */

@@ -61,8 +61,8 @@ static bool skips(xd_data_t type, int n, double alpha, const void *a) {
 
 static void decide_what_is_sparse(void) {
     for (int n = 1; n <= 1000; n *= 10) {
-        assert_true(skips(XD_DATATYPE_F64, n, 1, (double[9]){1, -0.0, NAN, 0, 1}));
-        assert_false(skips(XD_DATATYPE_F64, n, 1, (double[9]){1, 1e-320, NAN, 0, 1}));
+        assert_true(skips(XD_DATATYPE_F64, n, 1, (double[9]){1, -0.0, NAN, 1, 1}));
+        assert_false(skips(XD_DATATYPE_F64, n, 1, (double[9]){1, 1e-320, NAN, 1, 1}));
     }
     assert_true(skips(XD_DATATYPE_F32, 5, 2, (float[9]){1}));
     assert_false(skips(XD_DATATYPE_F64, 5, 0, NULL));

@@ -31,6 +31,20 @@ static operator_t dense(int rows, int cols) {
     return random_operator(rows, cols, 100);
 }
 
+static operator_t copy_of(operator_t x) {
+    const operator_t s = zeros(x.rows, x.cols);
+    memcpy(s.values, x.values, (size_t)x.rows * (size_t)x.cols * sizeof(double));
+    return s;
+}
+
+/* On points that lie symmetrically, an operator along a line is the same when turned round. */
+static operator_t mirrored(int rows, int cols) {
+    const operator_t s = dense(rows, cols);
+    for (int i = 0; i < rows * cols / 2; i++)
+        s.values[rows * cols - 1 - i] = s.values[i];
+    return s;
+}
+
 /* The next two free their arguments. */
 
 /* The Kronecker product of an identity, x and another identity: x acts along one direction of a
@@ -63,9 +77,12 @@ static operator_t join(operator_t x, operator_t y, bool beside) {
 
 /* With n points along each edge: the divergence, or else the interpolation to the faces. */
 static operator_t hexahedron(int n, bool divergence) {
-    const int rows = divergence ? n : 2;
-    return join(join(along(n * n, dense(rows, n), 1), along(n, dense(rows, n), n), divergence),
-                along(1, dense(rows, n), n * n), divergence);
+    const operator_t x = mirrored(divergence ? n : 2, n);
+    const operator_t s =
+        join(join(along(n * n, copy_of(x), 1), along(n, copy_of(x), n), divergence),
+             along(1, copy_of(x), n * n), divergence);
+    free(x.values);
+    return s;
 }
 
 static operator_t prism(int n, bool divergence) {
@@ -190,7 +207,7 @@ void run_fresh_operators(const shapes_t *shapes) {
         race_operator("Kronecker", along(before, dense(rows, cols), after), on_blocks,
                       STREAMED_BYTES);
         const int height = 8 + random_below(150), width = 8 + random_below(150);
-        race_operator("random", random_operator(height, width, 2 + random_below(40)), on_blocks,
+        race_operator("random", random_operator(height, width, 2 + random_below(70)), on_blocks,
                       STREAMED_BYTES);
     }
 }
