@@ -43,18 +43,19 @@ typedef enum {
     EXTRACT, INSERT, PERMUTE, LEADING_ZEROS, POPULATION,
     /* ... memory, ... */
     LOAD, STORE, ATOMIC, PREFETCH, COPY_ASYNC, COMMIT_GROUP, WAIT_GROUP, WAIT_ALL,
-    /* ... tensor cores, which need the whole warp, ... */
-    MMA, WMMA_LOAD_A, WMMA_LOAD_B, WMMA_MMA, WMMA_STORE,
+    /* ... tensor cores and exchanges, which need the whole warp, ... */
+    MMA, WMMA_LOAD_A, WMMA_LOAD_B, WMMA_MMA, WMMA_STORE, SHUFFLE, WARP_MAXIMUM,
     /* ... and the scheduler. */
     BRANCH, EXIT, WARP_BARRIER, BLOCK_BARRIER,
 } op_t;
 /* clang-format on */
 
-/* The modes of COMPARE (the relations that give true), CONVERT, the funnel shifts and wmma. That of
- * ATOMIC is an op_t. */
+/* The modes of COMPARE (the relations that give true), CONVERT, the funnel shifts, SHUFFLE and
+ * wmma. That of ATOMIC is an op_t. */
 enum { LESS = 1, EQUAL = 2, GREATER = 4, UNORDERED = 8 };
 enum { NO_ROUNDING, TO_NEAREST, NEAREST_INTEGER, TOWARDS_ZERO, DOWNWARDS, UPWARDS };
 enum { WRAP, CLAMP };
+enum { BY_INDEX, BUTTERFLY };
 enum { FIRST_BY_COLUMNS = 1, SECOND_BY_COLUMNS = 2, OF_BF16 = 4 };
 
 struct instruction {

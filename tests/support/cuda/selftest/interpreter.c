@@ -35,6 +35,17 @@ DEVICE_TEST(bits_move_as_specified) {
     assert_memory_equal(c, expected, sizeof expected);
 }
 
+DEVICE_TEST(lanes_exchange_registers) {
+    uint32_t expected[32][3];
+    for (uint32_t lane = 0; lane < 32; lane++) {
+        expected[lane][0] = (lane / 8 * 8 + 3) * (lane / 8 * 8 + 3);
+        expected[lane][1] = (lane ^ 6) * (lane ^ 6);
+        expected[lane][2] = 22U * 22 << 24;
+    }
+    OK(run((kernel_t){ARITHMETIC, "exchange", 1, 32, 1}, 0, NONE));
+    assert_memory_equal(c, expected, sizeof expected);
+}
+
 DEVICE_TEST(halves_round_to_even) {
     const double given[] = {2049, 2051, -0.0, 65519, -65520, 0x1p-25, 0x3p-25, 0x7ffp-25, 1e30};
     const double expected[] = {2048, 2052, -0.0, 65504, -INFINITY, 0, 0x1p-23, 0x1p-14, INFINITY};
@@ -134,6 +145,7 @@ static const struct planted {
         {{MEMORY, "reverse_async", 1, 32, 1}, 64, LATE_WAIT, 0, 719, "not been waited for"},
         {{MEMORY, "reverse_async", 1, 32, 1}, 64, NO_BARRIER, 0, 719, "race with another"},
         {{ROW_ROW, "mma", 1, 32, 1}, 16, DIVERGENT, 0, 715, "divergent mma"},
+        {{ARITHMETIC, "exchange", 1, 32, 1}, 0, DIVERGENT, 0, 715, "divergent exchange"},
         {{ROW_ROW, "wmma", 1, 32, 1}, 20, NONE, 0, 716, "misaligned: wmma"},
 };
 
@@ -174,6 +186,7 @@ int test_interpreter(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(arithmetic_matches_the_host),
         cmocka_unit_test(bits_move_as_specified),
+        cmocka_unit_test(lanes_exchange_registers),
         cmocka_unit_test(halves_round_to_even),
         cmocka_unit_test(every_space_holds_its_values),
         cmocka_unit_test(a_load_may_bring_padding_that_nothing_reads),

@@ -114,6 +114,10 @@ static const struct {
     {"wmma.store.d.sync.aligned.row.m16n16k16", WMMA_STORE, FLOAT, 0},
     {"wmma.store.d.sync.aligned.col.m16n16k16", WMMA_STORE, FLOAT, FIRST_BY_COLUMNS},
 
+    {"shfl.sync.idx", SHUFFLE, UNSIGNED, BY_INDEX},
+    {"shfl.sync.bfly", SHUFFLE, UNSIGNED, BUTTERFLY},
+    {"redux.sync.max", WARP_MAXIMUM, UNSIGNED, 0},
+
     {"bra", BRANCH, 0, 0},
     {"bra.uni", BRANCH, 0, 0},
     {"ret", EXIT, 0, 0},

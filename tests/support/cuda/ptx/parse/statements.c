@@ -128,6 +128,8 @@ static void parse_operands(parser_t *parser, instruction_t *instruction) {
         while (vector && take_if(lexer, ","));
         if (vector)
             expect(lexer, "}");
+        if (instruction->op == SHUFFLE && take_if(lexer, "|"))
+            parse_name(parser); /* a predicate, which stays undefined */
         if (first && instruction->op != WAIT_GROUP && instruction->op < BRANCH)
             instruction->result_count = instruction->operand_count;
     } while (take_if(lexer, ","));

@@ -72,6 +72,7 @@ void run_warp(warp_t *warp);
 void compute(warp_t *warp, mask_t lanes);
 void access_memory(warp_t *warp, mask_t lanes);
 void use_tensor_core(warp_t *warp);
+void exchange(warp_t *warp);
 
 static inline unsigned first_lane(mask_t lanes) {
     return (unsigned)__builtin_ctz(lanes);

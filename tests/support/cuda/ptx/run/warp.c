@@ -47,7 +47,7 @@ static void run_path(warp_t *warp, mask_t lanes, uint32_t position, uint32_t lim
         } else if (in->op < MMA) {
             access_memory(warp, active);
         } else if (in->op < BRANCH && active == ALL_LANES) {
-            use_tensor_core(warp);
+            (in->op < SHUFFLE ? use_tensor_core : exchange)(warp);
         } else if (in->op == BRANCH && active == lanes) {
             position = in->target;
         } else {
@@ -115,8 +115,8 @@ static bool release(warp_t *warp) {
     const instruction_t *in = warp->instruction = awaited_by(warp, lane);
     const mask_t present = lanes_at(warp, warp->position[lane]);
     if (in->op < BRANCH && present != ALL_LANES)
-        trap(warp, lane, CUDA_ERROR_ILLEGAL_INSTRUCTION, "divergent mma: only lanes %#x are here",
-             present);
+        trap(warp, lane, CUDA_ERROR_ILLEGAL_INSTRUCTION, "divergent %s: only lanes %#x are here",
+             in->op < SHUFFLE ? "mma" : "exchange", present);
     if (in->op == WARP_BARRIER || present != warp->members)
         trap(warp, lane, CUDA_ERROR_LAUNCH_FAILED, "divergent barrier: only lanes %#x are here",
              present);

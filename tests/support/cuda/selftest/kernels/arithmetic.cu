@@ -93,6 +93,16 @@ KERNEL move_bits(call_t call) {
     TRY("{ .reg .b16 low, high; mov.b32 {low, high}, %1; mov.b32 %0, {high, low}; }");
 }
 
+KERNEL exchange(call_t call) {
+    const unsigned lane = threadIdx.x, square = lane * lane;
+    unsigned *out = (unsigned *)call.c + 3 * lane;
+    if (call.fault == DIVERGENT && lane == 5)
+        return;
+    out[0] = __shfl_sync(~0U, square, 11, 8);
+    out[1] = __shfl_xor_sync(~0U, square, 6);
+    out[2] = __reduce_max_sync(~0U, square << 24);
+}
+
 /* Through f16 and back. */
 KERNEL round_to_half(call_t call) {
     float value;
