@@ -21,10 +21,10 @@ bool xd_cu_supports(const xd_variant_t *variant, xd_reason_t *reason) {
     return xd_nvrtc_open(reason);
 }
 
-/* The bytes of shared memory to ask for at launch. Only the DMMA kernel needs more than a kernel
- * may declare statically. */
+/* The bytes of shared memory to ask for at launch. Such a kernel may need more than it could
+ * declare statically. */
 static int dynamic_shared(const xd_gpu_plan_t *plan) {
-    return plan->variant->engine == XD_ENGINE_DMMA ? plan->shared : 0;
+    return plan->variant->engine == XD_ENGINE_DMMA || plan->asks_for_shared ? plan->shared : 0;
 }
 
 bool xd_cu_build(const xd_gpu_plan_t *plan, void **kernel, xd_reason_t *reason) {

@@ -143,8 +143,8 @@ typedef struct {
     int count;
 } headers_t;
 
-static headers_t list_headers(void) {
-    headers_t headers = {.count = 0};
+static headers_t list_headers(const xd_gpu_plan_t *plan) {
+    headers_t headers = {{"generated.h"}, {plan->generated}, plan->generated != NULL};
     for (const xd_shader_t *file = xd_shaders; file->name && headers.count < MAX_HEADERS; file++)
         if (strstr(file->name, ".h") || strstr(file->name, ".cuh")) {
             headers.names[headers.count] = file->name;
@@ -196,7 +196,7 @@ static bool compile(const xd_gpu_plan_t *plan, bool ptx, xd_bytes_t *code, xd_re
                           HEADROOM >> 20);
     static bool compiled;
     xd_note_compile(&compiled);
-    const headers_t headers = list_headers();
+    const headers_t headers = list_headers(plan);
     for (int resident = resident_blocks(plan);; resident = 1) {
         nvrtcProgram program;
         if (!NVRTC(reason, nvrtcCreateProgram, &program, xd_shader(plan->shader)->data,
@@ -220,7 +220,7 @@ static bool compile_cubin(const void *plan, xd_bytes_t *code, xd_reason_t *reaso
 
 bool xd_nvrtc_cubin(const xd_gpu_plan_t *plan, xd_bytes_t *cubin, xd_reason_t *reason) {
     xd_digest_t key = compiler;
-    const headers_t headers = list_headers();
+    const headers_t headers = list_headers(plan);
     options_t options = {.count = 0};
     write_options(&options, plan, resident_blocks(plan));
     xd_digest_text(&key, xd_shader(plan->shader)->data);

@@ -68,6 +68,37 @@ struct FftArgs {
     int count, stride, radix, twiddles, first, last, conjugate;
 };
 
+/* A batch of solves, for CUDA alone. The right-hand sides of an item are cut into `chunks` chunks
+ * of `chunk`, and there is only one if A is factored. `info` may then not be null. */
+struct SolveArgs {
+    WIDE(c_place, a);
+    WIDE(c_place, b);
+    WIDE(exponent_place, ipiv);
+    WIDE(exponent_place, info);
+    WIDE(offset, lda);
+    WIDE(offset, ldb);
+    WIDE(offset, stride_a);
+    WIDE(offset, stride_b);
+    WIDE(offset, stride_ipiv);
+    int items, nrhs, chunk, chunks;
+};
+
+/* Y = alpha S X + beta Y for a constant S, for CUDA alone. An item has `width` columns, and all
+ * items together `columns`. ldx and ldy are the one of a matrix's two strides that need not be 1.
+ */
+struct OperatorArgs {
+    WIDE(place, x);
+    WIDE(table_place, table);
+    WIDE(c_place, y);
+    WIDE(offset, ldx);
+    WIDE(offset, ldy);
+    WIDE(offset, stride_x);
+    WIDE(offset, stride_y);
+    WIDE(offset, alpha);
+    WIDE(offset, beta);
+    int width, columns;
+};
+
 /* The struct that a kernel takes. A kernel of another family defines it before the prelude. */
 #ifndef ARGS
 #define ARGS GemmArgs

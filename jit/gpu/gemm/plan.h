@@ -22,6 +22,10 @@ struct xd_gpu_plan {
     int constant[XD_GPU_CONSTANTS];
     int threads;
     int shared; /* bytes of shared memory in a block */
+    /* Only for CUDA, and NULL for most kernels: source that the shader includes as "generated.h".
+     * It is read only while the kernel is built or listed. */
+    const char *generated;
+    bool asks_for_shared; /* `shared` is dynamic memory, which each launch asks for */
 };
 
 /* Plans for a shape from xd_device_shape whose C is not empty. The kernel can also run that shape's
