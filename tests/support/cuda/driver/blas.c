@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "tests/support/cuda/bridge.h"
-#include "tests/support/cuda/driver/queue.h"
+#include "tests/support/cuda/driver/capture.h"
 #include "tests/support/cuda/heap.h"
 
 typedef struct {
@@ -17,6 +17,7 @@ typedef enum { GATHER, SCATTER } direction_t;
 CUresult stand_in_create_blas(CUcontext *context) {
     LOCK();
     TRY(check_state(NEEDS_CONTEXT));
+    TRY(check_unsafe_call());
     *context = context_of(current_device());
     live.cublas_handles++;
     return CUDA_SUCCESS;

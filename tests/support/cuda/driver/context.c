@@ -1,5 +1,5 @@
 /* Primary contexts, which are the only ones, and each thread's stack of them. */
-#include "tests/support/cuda/driver/queue.h"
+#include "tests/support/cuda/driver/capture.h"
 #include "tests/support/cuda/heap.h"
 
 enum { MAX_DEPTH = 64 };
@@ -68,16 +68,6 @@ CUresult cuCtxGetId(CUcontext context, unsigned long long *id) {
     return CUDA_SUCCESS;
 }
 
-/* The stand-in has no stream capture, so the mode has no effect. */
-CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
-    static _Thread_local CUstreamCaptureMode own;
-    ENTER(NEEDS_INIT);
-    const CUstreamCaptureMode before = own;
-    own = *mode;
-    *mode = before;
-    return CUDA_SUCCESS;
-}
-
 CUresult cuCtxPushCurrent_v2(CUcontext context) {
     ENTER(NEEDS_INIT);
     TRY(check_context(context));
@@ -116,5 +106,6 @@ CUresult cuCtxSetCurrent(CUcontext context) {
 
 CUresult cuCtxSynchronize(void) {
     ENTER(NEEDS_CONTEXT);
+    TRY(check_no_capture(current_device()));
     return finish_device(current_device());
 }

@@ -49,7 +49,7 @@ CUresult misuse(CUresult code, const char *text);
 int current_device(void);
 CUcontext context_of(int device);
 
-typedef enum { UNUSED, STREAM, EVENT, MODULE, FUNCTION } kind_t;
+typedef enum { UNUSED, STREAM, EVENT, MODULE, FUNCTION, GRAPH, EXECUTABLE } kind_t;
 
 /* Every handle but a context's points to an object_t. */
 typedef struct {
@@ -66,5 +66,8 @@ void *create_object(kind_t kind, void *body, void (*destroy)(void *body));
 CUresult find_object(void *handle, kind_t kind, object_t **object);
 void destroy_object(object_t *object);
 void destroy_objects(int device);
+
+/* find_object, and then destroy_object. */
+CUresult destroy_handle(void *handle, kind_t kind);
 
 #endif

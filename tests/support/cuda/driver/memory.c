@@ -1,7 +1,7 @@
 /* Allocations, copies and questions about pointers. */
 #include <string.h>
 
-#include "tests/support/cuda/driver/queue.h"
+#include "tests/support/cuda/driver/capture.h"
 #include "tests/support/cuda/heap.h"
 
 typedef struct {
@@ -11,6 +11,7 @@ typedef struct {
 
 CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t size) {
     ENTER(NEEDS_CONTEXT);
+    TRY(check_unsafe_call());
     if (size == 0)
         return CUDA_ERROR_INVALID_VALUE;
     const size_t room = ((size_t)model->gibibytes << 30) - heap_used(current_device());
@@ -23,6 +24,7 @@ CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t size) {
 
 CUresult cuMemHostAlloc(void **pointer, size_t size, unsigned flags) {
     ENTER(NEEDS_CONTEXT);
+    TRY(check_unsafe_call());
     const unsigned known =
         CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP | CU_MEMHOSTALLOC_WRITECOMBINED;
     if (flags & ~known || size == 0)
@@ -37,6 +39,7 @@ CUresult cuMemHostAlloc(void **pointer, size_t size, unsigned flags) {
 static CUresult release(uint64_t address, bool pinned) {
     if (!address)
         return CUDA_SUCCESS;
+    TRY(check_unsafe_call());
     allocation_t *allocation = heap_find(address, 1);
     if (!allocation || allocation->address != address || allocation->pinned != pinned)
         return misuse(CUDA_ERROR_INVALID_VALUE, "not the start of a live allocation");

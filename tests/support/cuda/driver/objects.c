@@ -49,3 +49,10 @@ void destroy_objects(int device) {
         if (objects[i].kind != UNUSED && objects[i].kind != FUNCTION && objects[i].device == device)
             destroy_object(&objects[i]);
 }
+
+CUresult destroy_handle(void *handle, kind_t kind) {
+    object_t *object;
+    TRY(find_object(handle, kind, &object));
+    destroy_object(object);
+    return CUDA_SUCCESS;
+}

@@ -3,6 +3,9 @@
 #include <fenv.h>
 #include <stdlib.h>
 
+#include "tests/support/cuda/driver/capture.h"
+#include "tests/support/cuda/driver/graph.h"
+
 typedef struct {
     ticket_t ticket;
     stream_t stream; /* as it was before this operation, since it may be destroyed meanwhile */
@@ -16,6 +19,10 @@ static size_t pending_count;
 
 ticket_t submit(stream_t *stream, work_t work) {
     static ticket_t issued;
+    if (stream->capture) {
+        capture_work(stream, work);
+        return 0;
+    }
     pending = grow(pending, pending_count, sizeof *pending);
     pending[pending_count++] = (operation_t){.ticket = ++issued, .stream = *stream, .work = work};
     return stream->last = issued;
@@ -68,7 +75,7 @@ static CUresult run_due(void) {
         }
         if (work->run && !sticky_error())
             work->run(work->arguments);
-        free(work->arguments);
+        (work->release ? work->release : free)(work->arguments);
     }
     pending_count = kept;
     fesetenv(&callers);
@@ -98,6 +105,7 @@ CUresult check_unused(const void *resource) {
     for (size_t i = 0; i < pending_count; i++)
         if (pending[i].work.uses[0] == resource || pending[i].work.uses[1] == resource)
             return misuse(CUDA_ERROR_ILLEGAL_ADDRESS, "pending work still uses it");
+    forget_in_graphs(resource);
     return CUDA_SUCCESS;
 }
 

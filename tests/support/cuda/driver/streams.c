@@ -1,7 +1,7 @@
-/* Streams and events. The body of an event is the ticket of its last record. */
+/* Streams and events. */
 #include <stdlib.h>
 
-#include "tests/support/cuda/driver/queue.h"
+#include "tests/support/cuda/driver/capture.h"
 
 /* The toolkit makes the handles of the default streams from integers. */
 /* NOLINTBEGIN(performance-no-int-to-ptr) */
@@ -9,7 +9,7 @@ static struct CUstream_st *const legacy_handle = CU_STREAM_LEGACY;
 static struct CUstream_st *const per_thread_handle = CU_STREAM_PER_THREAD;
 /* NOLINTEND(performance-no-int-to-ptr) */
 
-CUresult find_stream(CUstream handle, stream_t **stream) {
+CUresult look_up_stream(CUstream handle, stream_t **stream) {
     static stream_t legacy[MAX_DEVICES];
     static _Thread_local stream_t per_thread[MAX_DEVICES];
     if (handle && handle != legacy_handle && handle != per_thread_handle) {
@@ -27,17 +27,15 @@ CUresult find_stream(CUstream handle, stream_t **stream) {
     return CUDA_SUCCESS;
 }
 
+CUresult find_stream(CUstream handle, stream_t **stream) {
+    TRY(look_up_stream(handle, stream));
+    return check_usable(*stream);
+}
+
 CUresult find_own_stream(CUstream handle, stream_t **stream) {
     TRY(find_stream(handle, stream));
     if ((*stream)->device != current_device())
         return misuse(CUDA_ERROR_INVALID_HANDLE, "the stream belongs to another context");
-    return CUDA_SUCCESS;
-}
-
-static CUresult destroy(void *handle, kind_t kind) {
-    object_t *object;
-    TRY(find_object(handle, kind, &object));
-    destroy_object(object);
     return CUDA_SUCCESS;
 }
 
@@ -53,13 +51,19 @@ CUresult cuStreamCreate(CUstream *handle, unsigned flags) {
 
 CUresult cuStreamDestroy_v2(CUstream handle) {
     ENTER(NEEDS_HEALTH);
-    return destroy(handle, STREAM);
+    object_t *object;
+    TRY(find_object(handle, STREAM, &object));
+    if (((const stream_t *)object->body)->capture)
+        return misuse(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "the stream is capturing");
+    destroy_object(object);
+    return CUDA_SUCCESS;
 }
 
 CUresult cuStreamSynchronize(CUstream handle) {
     ENTER(NEEDS_HEALTH);
     stream_t *stream;
     TRY(find_stream(handle, &stream));
+    TRY(check_stream_is_real(stream));
     /* A mark in the legacy stream waits for the blocking streams too. */
     return finish(stream->kind == LEGACY ? submit(stream, (work_t){0}) : stream->last);
 }
@@ -68,13 +72,15 @@ CUresult cuStreamQuery(CUstream handle) {
     ENTER(NEEDS_HEALTH);
     stream_t *stream;
     TRY(find_stream(handle, &stream));
+    TRY(check_stream_is_real(stream));
     return query(stream->last);
 }
 
 CUresult cuStreamGetCtx(CUstream handle, CUcontext *context) {
     ENTER(NEEDS_HEALTH);
     stream_t *stream;
-    TRY(find_stream(handle, &stream));
+    TRY(look_up_stream(handle, &stream));
+    TRY(check_stream_is_real(stream)); /* no document allows this call in a capture */
     *context = context_of(stream->device);
     return CUDA_SUCCESS;
 }
@@ -82,8 +88,8 @@ CUresult cuStreamGetCtx(CUstream handle, CUcontext *context) {
 static CUresult find_record(CUevent handle, ticket_t *ticket) {
     object_t *event;
     TRY(find_object(handle, EVENT, &event));
-    *ticket = *(const ticket_t *)event->body;
-    return CUDA_SUCCESS;
+    *ticket = ((const event_t *)event->body)->ticket;
+    return check_event_is_real(event->body);
 }
 
 CUresult cuStreamWaitEvent(CUstream handle, CUevent event, unsigned flags) {
@@ -91,10 +97,13 @@ CUresult cuStreamWaitEvent(CUstream handle, CUevent event, unsigned flags) {
     if (flags)
         return misuse(CUDA_ERROR_INVALID_VALUE, "unknown flags");
     stream_t *stream;
-    work_t wait = {0};
+    object_t *object;
     TRY(find_stream(handle, &stream));
-    TRY(find_record(event, &wait.awaited));
-    submit(stream, wait);
+    TRY(find_object(event, EVENT, &object));
+    const event_t *recorded = object->body;
+    if (stream->capture || recorded->capture)
+        return capture_wait(stream, recorded);
+    submit(stream, (work_t){.awaited = recorded->ticket});
     return CUDA_SUCCESS;
 }
 
@@ -102,13 +111,13 @@ CUresult cuEventCreate(CUevent *handle, unsigned flags) {
     ENTER(NEEDS_CONTEXT);
     if (flags & ~(unsigned)(CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING))
         return misuse(CUDA_ERROR_INVALID_VALUE, "unknown flags");
-    *handle = create_object(EVENT, allocate(sizeof(ticket_t)), free);
+    *handle = create_object(EVENT, allocate(sizeof(event_t)), free);
     return CUDA_SUCCESS;
 }
 
 CUresult cuEventDestroy_v2(CUevent handle) {
     ENTER(NEEDS_HEALTH);
-    return destroy(handle, EVENT);
+    return destroy_handle(handle, EVENT);
 }
 
 CUresult cuEventRecord(CUevent handle, CUstream stream_handle) {
@@ -119,7 +128,10 @@ CUresult cuEventRecord(CUevent handle, CUstream stream_handle) {
     TRY(find_object(handle, EVENT, &event));
     if (event->device != stream->device)
         return misuse(CUDA_ERROR_INVALID_HANDLE, "the event belongs to another context");
-    *(ticket_t *)event->body = submit(stream, (work_t){0});
+    if (stream->capture)
+        capture_record(stream, event->body);
+    else
+        *(event_t *)event->body = (event_t){.ticket = submit(stream, (work_t){0})};
     return CUDA_SUCCESS;
 }
 

@@ -96,5 +96,5 @@ bool is_product(int m, int n, int k) {
 
 int main(void) {
     const int failed = test_interpreter();
-    return failed + test_driver();
+    return failed + test_driver() + test_capture();
 }

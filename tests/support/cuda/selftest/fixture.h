@@ -62,4 +62,7 @@ int test_interpreter(void);
 /* Runs the cases of driver.c, and returns how many failed. */
 int test_driver(void);
 
+/* Runs the cases of capture.c, and returns how many failed. */
+int test_capture(void);
+
 #endif

@@ -1,4 +1,4 @@
-program = executable('stand_in', 'driver.c', 'fixture.c', 'interpreter.c',
+program = executable('stand_in', 'capture.c', 'driver.c', 'fixture.c', 'interpreter.c',
   c_args: '-DKERNEL_FOLDER="@0@"'.format(meson.current_source_dir() / 'kernels'),
   link_with: stand_in_targets,
   dependencies: [support, xd_dep, cuda_headers],
