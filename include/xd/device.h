@@ -12,7 +12,13 @@
  * Work that one thread queues on a device runs in order. A failure of queued work is returned by a
  * later call, at the latest by the next that waits. After XD_ERROR_DEVICE or XD_ERROR_MEMORY, what
  * the failed work was to write is undefined. No device can be used in the child of a fork if the
- * parent had opened it. */
+ * parent had opened it.
+ *
+ * A call that only queues work may be made while the thread's stream is capturing a CUDA graph. The
+ * graph needs the config's registry and the operands to outlive its last launch, and keeps a copy
+ * of whatever the call read on the host. A call that would wait for the stream returns
+ * XD_ERROR_UNAVAILABLE instead, and leaves the capture valid. CUDA lets no thread wait for the
+ * whole device during a capture, as xd_device_free and xd_gemm_release_registry do. */
 #ifndef XD_DEVICE_H
 #define XD_DEVICE_H
 

@@ -25,6 +25,13 @@ void xd_cu_discard(void *kernel);
 bool xd_cu_launch(xd_queue_t *queue, const xd_gpu_plan_t *plan, void *kernel,
                   const xd_launch_t *launch, xd_reason_t *reason);
 
+/* In graph.c. */
+bool xd_cu_allocate_for_graph(xd_queue_t *queue, size_t bytes, bool pinned, xd_memory_t *memory,
+                              xd_reason_t *reason);
+/* Frees the memory of the graphs that have been destroyed. Freeing waits for the device, so call
+ * this only where that has just been done. */
+void xd_cu_free_graph_memory(void);
+
 /* In nvrtc.c. Call these three under the build lock. xd_nvrtc_open loads NVRTC unless that has been
  * done, and must succeed before the other two are called. */
 bool xd_nvrtc_open(xd_reason_t *reason);

@@ -87,7 +87,14 @@ static bool open_queue(xd_queue_t *queue, xd_reason_t *reason) {
     return ok;
 }
 
-static bool owns_stream(void *stream, xd_reason_t *reason) {
+/* No document allows cuStreamGetCtx during a capture, so a launch has to find a foreign stream. */
+static bool inspect_stream(void *stream, bool *capturing, xd_reason_t *reason) {
+    CUstreamCaptureStatus status;
+    if (!XD_CU(reason, cuStreamIsCapturing, stream, &status))
+        return false;
+    *capturing = status != CU_STREAM_CAPTURE_STATUS_NONE;
+    if (*capturing)
+        return true;
     CUcontext owner = NULL;
     return XD_CU(reason, cuStreamGetCtx, stream, &owner) &&
            (owner == xd_cu_context.primary ||
@@ -205,8 +212,12 @@ static void forget(xd_mark_t *mark) {
 }
 
 static bool finish(xd_queue_t *queue, xd_reason_t *reason) {
-    return queue ? XD_CU(reason, cuStreamSynchronize, queue->stream)
-                 : xd_cu_check(xd_cu.cuCtxSynchronize(), "cuCtxSynchronize", reason);
+    if (queue)
+        return XD_CU(reason, cuStreamSynchronize, queue->stream);
+    if (!xd_cu_check(xd_cu.cuCtxSynchronize(), "cuCtxSynchronize", reason))
+        return false;
+    xd_cu_free_graph_memory();
+    return true;
 }
 
 const xd_operations_t xd_cuda_operations = {
@@ -215,8 +226,9 @@ const xd_operations_t xd_cuda_operations = {
     .enter = enter,
     .leave = leave,
     .open_queue = open_queue,
-    .owns_stream = owns_stream,
+    .inspect_stream = inspect_stream,
     .allocate = allocate,
+    .allocate_for_graph = xd_cu_allocate_for_graph,
     .release = release,
     .locate = locate,
     .is_mapping = is_mapping,

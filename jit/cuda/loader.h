@@ -4,9 +4,8 @@
 #ifndef XD_JIT_CUDA_LOADER_H
 #define XD_JIT_CUDA_LOADER_H
 
+#include "jit/cuda/versions.h"
 #include "jit/gpu/device/library.h"
-
-#include <cuda.h>
 
 /* The driver's functions, by their versioned symbols, which every later driver keeps. */
 #define XD_CU_FUNCTIONS(F)                                                                         \
@@ -27,6 +26,7 @@
     F(cuEventSynchronize)                                                                          \
     F(cuFuncSetAttribute)                                                                          \
     F(cuGetErrorName)                                                                              \
+    F(cuGraphRetainUserObject)                                                                     \
     F(cuInit)                                                                                      \
     F(cuLaunchKernel)                                                                              \
     F(cuMemAlloc_v2)                                                                               \
@@ -41,10 +41,14 @@
     F(cuModuleUnload)                                                                              \
     F(cuPointerGetAttributes)                                                                      \
     F(cuStreamCreate)                                                                              \
+    F(cuStreamGetCaptureInfo_v2)                                                                   \
     F(cuStreamGetCtx)                                                                              \
+    F(cuStreamIsCapturing)                                                                         \
     F(cuStreamSynchronize)                                                                         \
     F(cuStreamWaitEvent)                                                                           \
-    F(cuThreadExchangeStreamCaptureMode)
+    F(cuThreadExchangeStreamCaptureMode)                                                           \
+    F(cuUserObjectCreate)                                                                          \
+    F(cuUserObjectRelease)
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the name
 #define XD_POINTER_TO(name) __typeof__(name) *name;

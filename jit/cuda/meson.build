@@ -23,5 +23,5 @@ cuda_headers = declare_dependency(compile_args: have_cuda ? '-idirafter' + cuda_
 
 gpu_sources += files('tiers.c')
 if have_cuda
-  gpu_sources += files('cublas.c', 'driver.c', 'kernel.c', 'loader.c', 'nvrtc.c')
+  gpu_sources += files('cublas.c', 'driver.c', 'graph.c', 'kernel.c', 'loader.c', 'nvrtc.c')
 endif

@@ -97,6 +97,10 @@ static bool has_stream(call_t *call) {
     return xd_check_stream(call->device, &call->reason);
 }
 
+static bool can_wait(call_t *call) {
+    return xd_check_stream_can_wait(call->device, &call->reason);
+}
+
 void *xd_device_alloc(xd_placement_t placement, size_t bytes) {
     call_t call = {.device = NULL};
     xd_memory_t memory = {.address = 0};
@@ -196,7 +200,7 @@ void xd_device_use_stream(void *stream) {
 
 xd_status_t xd_device_wait(xd_placement_t placement) {
     call_t call = {.device = NULL};
-    return end(&call, begin_on(&call, placement) && has_stream(&call) &&
+    return end(&call, begin_on(&call, placement) && can_wait(&call) &&
                           call.operations->finish(&call.queue, &call.reason));
 }
 

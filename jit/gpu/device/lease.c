@@ -13,9 +13,34 @@ static pthread_cond_t returned = PTHREAD_COND_INITIALIZER;
 
 _Thread_local void *xd_thread_stream;
 
+static bool inspect_stream(const xd_device_t *device, bool *capturing, xd_reason_t *reason) {
+    *capturing = false;
+    return !xd_thread_stream || !device->operations->inspect_stream ||
+           device->operations->inspect_stream(xd_thread_stream, capturing, reason);
+}
+
+static bool refuse_wait(xd_reason_t *reason) {
+    return xd_decline(reason, "this call waits for the device, so it cannot be made while the "
+                              "thread's stream is capturing a graph");
+}
+
 bool xd_check_stream(const xd_device_t *device, xd_reason_t *reason) {
-    return !xd_thread_stream || !device->operations->owns_stream ||
-           device->operations->owns_stream(xd_thread_stream, reason);
+    bool capturing;
+    return inspect_stream(device, &capturing, reason);
+}
+
+bool xd_check_stream_can_wait(const xd_device_t *device, xd_reason_t *reason) {
+    bool capturing;
+    return inspect_stream(device, &capturing, reason) && (!capturing || refuse_wait(reason));
+}
+
+/* For a capture, which must not create the vendor's library's state: a free lease that has it, or
+ * NULL. */
+static xd_lease_t **free_with_library(xd_device_t *device) {
+    for (xd_lease_t **at = device->leases; at < device->leases + XD_LEASES && *at; at++)
+        if (!(*at)->taken && (*at)->queue.library)
+            return at;
+    return NULL;
 }
 
 /* Returns the entry of device->leases to use, which holds NULL if the lease has yet to be made; or
@@ -37,10 +62,11 @@ static xd_lease_t **best_free(xd_device_t *device, xd_lease_mode_t mode) {
     return best;
 }
 
-static xd_lease_t *claim(xd_device_t *device, xd_lease_mode_t mode, xd_reason_t *reason) {
+static xd_lease_t *claim(xd_device_t *device, xd_lease_mode_t mode, bool capturing,
+                         xd_reason_t *reason) {
     pthread_mutex_lock(&lock);
-    xd_lease_t **at;
-    while (!(at = best_free(device, mode)) && mode != XD_LEASE_IF_FREE)
+    xd_lease_t **at = capturing ? free_with_library(device) : NULL;
+    while (!at && !(at = best_free(device, mode)) && mode != XD_LEASE_IF_FREE)
         pthread_cond_wait(&returned, &lock);
     if (!at)
         xd_decline(reason, "%s", "");
@@ -60,18 +86,36 @@ static void unclaim(xd_lease_t *lease) {
     pthread_mutex_unlock(&lock);
 }
 
+static void begin_capture(xd_lease_t *lease) {
+    memcpy(lease->set_aside.buffers, lease->buffers, sizeof lease->buffers);
+    memset(lease->buffers, 0, sizeof lease->buffers);
+    lease->set_aside.stream = lease->queue.stream;
+    lease->queue.stream = xd_thread_stream;
+}
+
+static void end_capture(xd_lease_t *lease) {
+    memcpy(lease->buffers, lease->set_aside.buffers, sizeof lease->buffers);
+    lease->queue.stream = lease->set_aside.stream;
+}
+
 xd_lease_t *xd_lease_take(xd_device_t *device, xd_lease_mode_t mode, xd_reason_t *reason) {
     const xd_operations_t *operations = device->operations;
-    if (mode == XD_LEASE_RESIDENT && !xd_check_stream(device, reason))
+    bool capturing = false;
+    if (mode == XD_LEASE_RESIDENT && !inspect_stream(device, &capturing, reason))
         return NULL;
-    xd_lease_t *lease = claim(device, mode, reason);
+    xd_lease_t *lease = claim(device, mode, capturing, reason);
     if (!lease)
         return NULL;
     lease->device = device;
     lease->operations = operations;
     lease->reason = reason;
-    lease->profiled = xd_profiling();
+    lease->profiled = xd_profiling() && !capturing;
     lease->filled = 0;
+    lease->capturing = capturing;
+    if (capturing) {
+        begin_capture(lease);
+        return lease;
+    }
     if (!lease->queue_open)
         lease->queue_open =
             !operations->open_queue || operations->open_queue(&lease->queue, reason);
@@ -96,6 +140,11 @@ bool xd_lease_return(xd_lease_t *lease, bool success) {
     const xd_operations_t *operations = lease->operations;
     xd_reason_t later;
     assert(lease->taken);
+    if (lease->capturing) {
+        end_capture(lease);
+        unclaim(lease);
+        return success;
+    }
     /* The next user waits for `done` before it touches the buffers. If that mark is not recorded,
      * the queue has to be finished now. */
     if ((!success || !operations->record(&lease->queue, &lease->done, &later)) &&
@@ -116,6 +165,10 @@ bool xd_lease_return(xd_lease_t *lease, bool success) {
 bool xd_lease_reserve(xd_lease_t *lease, int buffer, size_t bytes) {
     if (bytes <= lease->buffers[buffer].bytes)
         return true;
+    if (lease->capturing)
+        return lease->operations->allocate_for_graph(&lease->queue, bytes,
+                                                     buffer >= XD_BUFFER_DOWNLOAD,
+                                                     &lease->buffers[buffer], lease->reason);
     size_t size = LEAST_BYTES;
     while (size < bytes && size < XD_KEPT_BYTES)
         size *= 2;
@@ -128,8 +181,12 @@ bool xd_lease_reserve(xd_lease_t *lease, int buffer, size_t bytes) {
     return true;
 }
 
+bool xd_lease_can_wait(xd_lease_t *lease) {
+    return !lease->capturing || refuse_wait(lease->reason);
+}
+
 bool xd_lease_finish(xd_lease_t *lease) {
-    return lease->operations->finish(&lease->queue, lease->reason);
+    return xd_lease_can_wait(lease) && lease->operations->finish(&lease->queue, lease->reason);
 }
 
 bool xd_lease_profile(xd_lease_t *lease, xd_stage_t stage, double *start) {
@@ -155,7 +212,18 @@ bool xd_flush(xd_lease_t *lease) {
            lease->operations->record(&lease->queue, &lease->sent[upload], lease->reason);
 }
 
+/* The graph keeps the bytes as they are now, and copies them at each of its launches. */
+static bool capture_upload(xd_lease_t *lease, xd_address_t to, const void *from, size_t bytes) {
+    xd_memory_t kept;
+    if (!lease->operations->allocate_for_graph(&lease->queue, bytes, true, &kept, lease->reason))
+        return false;
+    memcpy(kept.host, from, bytes);
+    return lease->operations->copy(&lease->queue, to, kept.address, bytes, lease->reason);
+}
+
 bool xd_upload(xd_lease_t *lease, xd_address_t to, const void *from, size_t bytes) {
+    if (lease->capturing)
+        return bytes == 0 || capture_upload(lease, to, from, bytes);
     for (size_t done = 0, part; done < bytes; done += part) {
         if ((lease->filled == UPLOAD_BYTES || to + done != lease->target + lease->filled) &&
             !xd_flush(lease))
@@ -177,7 +245,7 @@ bool xd_upload(xd_lease_t *lease, xd_address_t to, const void *from, size_t byte
 
 const void *xd_download(xd_lease_t *lease, xd_address_t from, size_t bytes) {
     const xd_memory_t *pinned = &lease->buffers[XD_BUFFER_DOWNLOAD];
-    return xd_lease_reserve(lease, XD_BUFFER_DOWNLOAD, bytes) &&
+    return xd_lease_can_wait(lease) && xd_lease_reserve(lease, XD_BUFFER_DOWNLOAD, bytes) &&
                    lease->operations->copy(&lease->queue, pinned->address, from, bytes,
                                            lease->reason) &&
                    xd_lease_finish(lease)

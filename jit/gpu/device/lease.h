@@ -2,6 +2,10 @@
  * xd_lease_return. A device owns up to XD_LEASES of them, which are made on demand and reused with
  * their buffers.
  *
+ * If the program's stream is capturing a graph, the work will run at times that xd never learns. So
+ * it shares nothing with the lease's other users: it waits for no mark and leaves none, and any
+ * buffer that it asks for is new and belongs to the graph. Nothing can wait for such work.
+ *
  * Call these functions in a device scope. One that takes a lease reports failure by returning false
  * or NULL, and fills in lease->reason. */
 #ifndef XD_JIT_GPU_DEVICE_LEASE_H
@@ -36,6 +40,13 @@ typedef struct xd_lease {
 
     xd_mark_t done; /* the end of the work queued by its previous user */
     bool taken, queue_open;
+
+    /* While `capturing`, `buffers` are the graph's, and `set_aside` has the lease's own state. */
+    bool capturing;
+    struct {
+        xd_memory_t buffers[XD_BUFFERS];
+        void *stream;
+    } set_aside;
 } xd_lease_t;
 
 typedef enum {
@@ -49,6 +60,9 @@ extern _Thread_local void *xd_thread_stream;
 
 /* Fails unless xd_thread_stream is NULL or belongs to the device. */
 bool xd_check_stream(const xd_device_t *device, xd_reason_t *reason);
+/* Like xd_check_stream, for a call that will wait. It also fails if the stream is capturing a
+ * graph, which a wait would invalidate. */
+bool xd_check_stream_can_wait(const xd_device_t *device, xd_reason_t *reason);
 
 /* Takes a lease, and waits for one unless the mode is XD_LEASE_IF_FREE. Returns NULL on failure;
  * the reason's text is empty if it is only that no lease was free. `reason` must outlive the
@@ -62,6 +76,10 @@ bool xd_lease_return(xd_lease_t *lease, bool success);
 /* Makes a buffer at least `bytes` large. If it has to grow, its contents and its address are
  * lost. */
 bool xd_lease_reserve(xd_lease_t *lease, int buffer, size_t bytes);
+
+/* Fails if the lease is capturing. xd_lease_finish and xd_download check this themselves; call it
+ * first to keep the work before them out of the graph. */
+bool xd_lease_can_wait(xd_lease_t *lease);
 
 /* Waits for all the work in the lease's queue. */
 bool xd_lease_finish(xd_lease_t *lease);

@@ -91,14 +91,19 @@ typedef struct {
 
     /* These four may be NULL if threads have no context and all work goes to one real queue.
      * `enter` and `leave` make the device current on this thread and undo that; `open_queue` sets
-     * queue->own; `owns_stream` checks that a stream of the program's belongs to the device. */
+     * queue->own; `inspect_stream` checks that a stream of the program's belongs to the device, and
+     * tells whether it is capturing its work into a graph instead of running it. */
     bool (*enter)(xd_reason_t *reason);
     void (*leave)(void);
     bool (*open_queue)(xd_queue_t *queue, xd_reason_t *reason);
-    bool (*owns_stream)(void *stream, xd_reason_t *reason);
+    bool (*inspect_stream)(void *stream, bool *capturing, xd_reason_t *reason);
 
     /* `pinned` memory is host memory that the device can copy from and to. */
     bool (*allocate)(size_t bytes, bool pinned, xd_memory_t *memory, xd_reason_t *reason);
+    /* Likewise, for a queue whose stream is capturing. The graph owns the memory. NULL if the
+     * interface has no graphs. */
+    bool (*allocate_for_graph)(xd_queue_t *queue, size_t bytes, bool pinned, xd_memory_t *memory,
+                               xd_reason_t *reason);
     /* No queued work may still use the memory. */
     bool (*release)(const xd_memory_t *memory, xd_reason_t *reason);
     /* Finds the allocation of this device that holds an address, or fails with

@@ -206,6 +206,8 @@ bool xd_program_run(const xd_program_t *program, xd_lease_t *lease, const xd_bat
     const xd_bounds_t bounds = bounds_of(&pass, batch);
     const int64_t exponents =
         1 + xd_min(bounds.items, batch->count) * (plan->piece.m + plan->piece.n);
+    if (xd_variant_spread(plan->variant) && !xd_lease_can_wait(lease))
+        return false;
     if (pass.scans &&
         !xd_lease_reserve(lease, XD_BINDING_EXPONENTS, (size_t)exponents * sizeof(int)))
         return false;

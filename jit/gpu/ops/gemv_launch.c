@@ -118,7 +118,7 @@ bool xd_launch_reduction(const xd_fixed_kernel_t *fixed, xd_lease_t *lease, xd_g
     const int64_t steps = piece_of(row, &lease->device->limits).steps,
                   pieces = xd_ceil_div(row.steps, steps);
     const size_t bytes = (size_t)pieces * (size_t)xd_type_size(row.type);
-    if (!xd_lease_reserve(lease, RESULT, bytes))
+    if (!xd_lease_can_wait(lease) || !xd_lease_reserve(lease, RESULT, bytes))
         return false;
     const xd_vector_t results = {lease->buffers[RESULT].address, 1};
     for (int64_t i = 0; i < pieces; i++) {

@@ -1,30 +1,11 @@
 /* What only CUDA has: the program's own memory and streams, cuBLAS, and the stand-in's counters. */
 #include "jit/cuda/context.h"
-#include "tests/jit/gpu/fixture/fixture.h"
-#include "tests/support/cuda/stand_in.h"
+#include "tests/jit/cuda/own.h"
 
-#include <cuda.h>
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
 #include <unistd.h>
-
-#define CU(call) assert_int_equal(call, CUDA_SUCCESS)
-
-static CUcontext use_device(int number) {
-    CUcontext context;
-    CU(cuInit(0));
-    CU(cuDevicePrimaryCtxRetain(&context, number));
-    CU(cuCtxSetCurrent(context));
-    return context;
-}
-
-static void *own_copy(const matrix_t *x) {
-    CUdeviceptr address;
-    CU(cuMemAlloc(&address, extent_of(x)));
-    CU(cuMemcpyHtoD(address, x->data, extent_of(x)));
-    return xd_pointer(address);
-}
 
 static void use_own_streams(void) {
     CUcontext context = use_device(0), current;

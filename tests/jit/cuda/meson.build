@@ -6,6 +6,10 @@ endif
 program = executable('cuda', 'cuda.c', dependencies: [fixture, with_stand_in])
 test('streams and counters on cuda', on, args: ['cuda', stand_in, program], env: fixture_env + ['XD_TEST_DEVICE=cuda'], suite: 'gpu',
   priority: 1, kwargs: gpu_common)
+foreach name : ['graphs']
+  test(name + ' on cuda', on, args: ['cuda', stand_in, executable(name, name + '.c', dependencies: [fixture, with_stand_in])],
+    env: fixture_env + ['XD_TEST_DEVICE=cuda'], suite: 'gpu', kwargs: gpu_common)
+endforeach
 
 if sanitised
   test('cubins', skip, args: ['cubins', 'no sanitiser sees the kernels'], suite: 'gpu')
