@@ -22,6 +22,11 @@ XD_INLINE vector in_register(vector x) {
     return x;
 }
 
+#define STREAMING_STORES
+XD_INLINE void store_past_caches(void *to, vector x) {
+    _mm256_stream_si256(to, (__m256i)x);
+}
+
 #if XD_BITS == 64
 
 XD_INLINE vector fmadd(vector a, vector b, vector c) {

@@ -26,6 +26,13 @@ XD_INLINE vector in_register(vector x) {
     return x;
 }
 
+#ifdef __AVX512F__
+#define STREAMING_STORES
+XD_INLINE void store_past_caches(void *to, vector x) {
+    _mm512_stream_si512(to, (__m512i)x);
+}
+#endif
+
 /* Four pieces of 16 bytes, `step` elements apart. */
 XD_INLINE vector load_quarters(const real *from, int64_t step) {
     __m512i all = _mm512_castsi128_si512(_mm_loadu_si128((const void *)from));

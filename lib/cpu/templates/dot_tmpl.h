@@ -117,7 +117,7 @@ XD_INLINE void merge_totals(const block_t *x, const real *totals, real *to, int6
 
 /* Merges whole vectors of the pending products, from the latest on. */
 XD_INLINE void merge_pending(const block_t *x, pending_t *pending, int64_t c_row, const int rows) {
-    enum { TOGETHER = (int)LANES > (int)DOT_ROWS ? (int)LANES : (int)DOT_ROWS };
+    enum { TOGETHER = (DOT_ROWS + LANES - 1) / LANES * LANES };
     while (pending->count >= TOGETHER) {
         const int64_t first = pending->count -= TOGETHER;
         _Alignas(XD_CACHE_LINE) real totals[TOGETHER];

@@ -10,7 +10,8 @@
  *   load_repeated     fills a vector with copies of a power of two of bytes, fewer than it holds
  *   load_transposed   reads TRANSPOSE_DEPTH adjacent elements from each of as many rows, `ld`
  *                     apart, as a vector has lanes; returns one vector for each column
- * With XD_INTEGER, `real` is an i32, and only the vector and load_repeated are needed.
+ * It may define STREAMING_STORES and store_past_caches, which stores a vector at an aligned
+ * address. With XD_INTEGER, `real` is an i32, and only the vector and load_repeated are needed.
  * Addresses are aligned to their element only. */
 #include "lib/cpu/kernel.h"
 

@@ -64,13 +64,11 @@ XD_INLINE void prefetch_row(uintptr_t row, const int vectors) {
 }
 
 XD_INLINE void store_streaming(void *to, vector v) {
-#if defined(__AVX__)
-    if (LANES > 1) {
-        __asm__("vmovntps %1, %0" : "=m"(*(vector *)to) : "v"(v));
-        return;
-    }
-#endif
+#ifdef STREAMING_STORES
+    store_past_caches(to, v);
+#else
     store(to, v, LANES);
+#endif
 }
 
 /* Merges the sums of a segment's rows with Y or, unless it is its group's first, with `pending`. */
@@ -166,7 +164,8 @@ XD_INLINE void run_segments(const strip_t *s, cursor_t *at, const int rows, cons
         for (const int32_t *end = at->column + at->segment->steps; at->column < end;)
             run_step(s, at, sums, rows, vectors, remote);
         end_segment(s, at->segment, sums, rows, vectors, remote);
-    } while (++at->segment < at->end && at->segment->rows == rows);
+        at->segment++;
+    } while (at->segment < at->end && at->segment->rows == rows);
 }
 
 XD_INLINE void run_table(const strip_t *restrict s, cursor_t at, const int vectors,
@@ -235,7 +234,6 @@ void XD_SPARSE(const xd_sparse_t *table, const xd_panel_t *panel) {
     strip_t s;
     s.ldx = panel->ldx;
     s.ldy = panel->ldy;
-
     s.scalars.alpha = (real)panel->alpha;
     s.scalars.beta = (real)panel->beta;
     s.scalars.alpha_class = class_of(panel->alpha);
