@@ -54,6 +54,8 @@ TEST(a_broken_file_gets_its_line_and_the_cause) {
         {HEADER "coordinate complex general\n", 1,
          "\"complex\" where it needs real, integer or pattern"},
         {HEADER "coordinate real\n", 1, "needs general, symmetric"},
+        {HEADER "array real general 1 1\n", 1, "\"1\" is one word too many"},
+        {HEADER "array real general\n1 1\n1.0dx\n", 3, "\"1.0dx\" is not a number"},
         {HEADER "array pattern general\n", 1, "cannot be a pattern"},
         {HEADER "array real general\n% nothing\n", 2, "before the line of sizes"},
         {HEADER "coordinate real general\n2 2\n", 2, "the number of entries is missing"},

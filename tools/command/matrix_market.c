@@ -62,6 +62,10 @@ static bool next_line(reader_t *r, bool keeps_comments) {
     return false;
 }
 
+static bool ends_line(reader_t *r) {
+    return !has_word(r) || refuse(r, "\"%.40s\" is one word too many", next_word(r));
+}
+
 /* The index of the next word among `choices`, whose list ends with NULL; or -1. */
 static int read_choice(reader_t *r, const char *const choices[], const char *expected) {
     const char *word = next_word(r);
@@ -97,7 +101,7 @@ static bool read_header(reader_t *r) {
     r->array = format == 1;
     r->pattern = field == 0;
     r->symmetry = (symmetry_t)(symmetry < 0 ? 0 : symmetry);
-    return symmetry >= 0 &&
+    return symmetry >= 0 && ends_line(r) &&
            (!(r->array && r->pattern) || refuse(r, "an array cannot be a pattern"));
 }
 
@@ -121,17 +125,16 @@ static bool read_value(reader_t *r, double *value) {
     errno = 0;
     *value = strtod(word, &end);
     if (end > word && (*end == 'd' || *end == 'D')) {
-        *end = 'e';
+        char *letter = end;
+        const char typed = *letter;
+        *letter = 'e';
         *value = strtod(word, &end);
+        *letter = typed;
     }
     if (*end)
         return refuse(r, "the value \"%.40s\" is not a number%s", word,
                       *end == ',' ? "; its decimal mark must be a point" : "");
     return errno != ERANGE || isfinite(*value) || refuse(r, "the value %.40s is too large", word);
-}
-
-static bool ends_line(reader_t *r) {
-    return !has_word(r) || refuse(r, "\"%.40s\" is one word too many", next_word(r));
 }
 
 /* Sets `count` to the number of entries that follow. */
@@ -196,6 +199,7 @@ static bool read_entries(reader_t *r, long long count) {
 
 bool read_matrix_market(const char *bytes, size_t size, operator_t *matrix, matrix_fault_t *fault) {
     *fault = (matrix_fault_t){.line = 0};
+    // NOLINTNEXTLINE(clang-analyzer-optin.taint.TaintedAlloc): the size is checked here
     char *text = size <= MAX_MATRIX_BYTES ? calloc(2 * size + 1, 1) : NULL;
     reader_t r = {text, .fault = fault};
     long long count = 0;

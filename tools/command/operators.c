@@ -4,6 +4,7 @@
 #include "../bench/peers/peers.h"
 #include "command.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -47,6 +48,17 @@ static bool read_word(const char *word, operator_entry_t *entry) {
     return true;
 }
 
+/* Ends the program if a value is too large. */
+static void round_to_f32(const operator_entry_t *entry) {
+    const operator_t *s = &entry->matrix;
+    for (double *value = s->values; value < s->values + (int64_t)s->rows * s->cols; value++) {
+        if (isfinite(*value) && fabs(*value) > FLT_MAX)
+            die("%s: the value %g is too large for f32", entry->path, *value);
+        const volatile float narrow = (float)*value; /* GCC 12 can drop a plain cast */
+        *value = narrow;
+    }
+}
+
 int read_operator(char *const arguments[]) {
     if (list.count == MAX_OPERATORS)
         die("at most %d matrices can be given", MAX_OPERATORS);
@@ -60,6 +72,8 @@ int read_operator(char *const arguments[]) {
         MAX_BLOCK_ELEMENTS)
         die("%s: with %d columns, a block has more than 2^27 elements", entry->path,
             entry->how.columns);
+    if (entry->how.type == XD_DATATYPE_F32)
+        round_to_f32(entry);
     return count;
 }
 
