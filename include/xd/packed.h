@@ -20,7 +20,8 @@ XD_API xd_gemm_packed_t *xd_gemm_pack_b(const xd_gemm_config_t *config, const vo
 /* The same, for an operand whose zeros are structural. They are skipped if its type is f64 or f32
  * and at least half of its elements are zero. An Inf or a NaN in the other operand then
  * reaches only those elements of C that it meets a nonzero for. Finite operands give the bits of
- * xd_gemm_call, but for the sign of a zero. An operand whose zeros are skipped runs on the CPU.
+ * xd_gemm_call, but for the sign of a zero, and unless the thread flushes only subnormal inputs or
+ * only results. An operand whose zeros are skipped runs on the CPU.
  *
  * With beta = 0, C is written past the caches if a call's operands are larger than the cache, or if
  * the config has XD_GEMM_FLAG_STREAM. That changes only the speed; docs/operators.md says which
@@ -28,7 +29,8 @@ XD_API xd_gemm_packed_t *xd_gemm_pack_b(const xd_gemm_config_t *config, const vo
 XD_API xd_gemm_packed_t *xd_gemm_bind_a(const xd_gemm_config_t *config, const void *a);
 XD_API xd_gemm_packed_t *xd_gemm_bind_b(const xd_gemm_config_t *config, const void *b);
 
-/* 1 if the operand is bound and its zeros are skipped, which never changes. Else 0, also for NULL.
+/* 1 if the operand is bound and its zeros are skipped, which never changes. Else 0, also for NULL
+ * and for a product that does not read the operand.
  */
 XD_API int xd_gemm_skips_zeros(const xd_gemm_packed_t *packed);
 

@@ -171,7 +171,13 @@ bool xd_chains_set_up(xd_reason_t *reason) {
                       pin);
 }
 
+/* A slot's meter is on only if its chain has a `sampling`. This one is never called, because the
+ * callers of such a chain do not read a slot's `entry`. */
+static void never_called(void) {
+}
+
 bool xd_link_llvm_only(xd_chain_t *chain, const xd_tier_t *llvm) {
+    chain->fallback = (xd_fallback_t){{.tier = &xd_generic_tier}, .sampling = never_called};
     chain->threads = xd_threads_for;
     chain->options.isa = xd_cpu_isa();
     chain->tiers = (xd_tier_list_t){.count = start != GENERIC,

@@ -45,8 +45,9 @@ bool xd_chains_set_up(xd_reason_t *reason);
 xd_status_t xd_chain_for(xd_call_options_t options, xd_data_t type, xd_chain_t **chain);
 
 /* Sets the tiers of a zeroed chain for a kind of problem that only the generic tier and `llvm`, the
- * kind's own tier of that name, can run. The caller sets the fallback. Call it after xd_start.
- * Returns false, and does not set the last error, if XD_REQUIRE_TIER names any other tier. */
+ * kind's own tier of that name, can run. The fallback has no entry point: callers run the generic
+ * kernel, and count and sample their uses, themselves. Call it after xd_start. Returns false, and
+ * does not set the last error, if XD_REQUIRE_TIER names any other tier. */
 bool xd_link_llvm_only(xd_chain_t *chain, const xd_tier_t *llvm);
 
 /* Fails if `placement` is a device, and the pinned tier is not one of that device's. */

@@ -3,9 +3,12 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* The bytes of a row of a panel. In place, a product up to WHOLE_BYTES wide is one panel. A copy is
- * as wide as the kernel's widest tile if that fits the stack. */
-enum { WHOLE_BYTES = 1024, PANEL_BYTES = 640, COPY_BYTES = 320 };
+/* Widths of a panel, in bytes. */
+enum {
+    WHOLE_BYTES = 1024, /* a product up to this wide that needs no copy is one panel */
+    PANEL_BYTES = 640,  /* a wider one is cut into these */
+    COPY_BYTES = 320,   /* the most for a panel that is copied: the kernel's widest tile */
+};
 
 xd_strides_t xd_bound_strides(const xd_gemm_shape_t *s, xd_operand_t operand) {
     return operand == XD_OPERAND_A ? xd_strides(s->transa, s->lda)

@@ -22,8 +22,8 @@ enum {
     /* A masked store is not forwarded to the next call's load, which a shorter product waits for.
      */
     MASKING_FLOPS = 1000,
-    TRANSPOSING_COLUMNS =
-        8,                /* up to which the estimate is that tiles should transpose A themselves */
+    /* Up to so many columns, the first candidate transposes A in its tiles. */
+    TRANSPOSING_COLUMNS = 8,
     TALL_SPANS = 3,       /* of a strip whose tiles keep the FMA pipes busy */
     PACKING_COLUMNS = 24, /* with fewer, an A with contiguous columns is read in place */
 };

@@ -99,9 +99,9 @@ typedef struct {
     bool other_rest;   /* plans for a core with the opposite `whole_vectors` */
     bool half_vectors; /* uses no vector of more than half the width; only with AVX-512 */
     bool transposed;   /* computes the transpose of C, with vectors along its rows */
-    bool other_masking,
-        other_transposing; /* invert masked and transposes_a, where both ways exist */
-    int unroll, widest;    /* the words of an iteration, and the columns of a tile; 0 for any */
+    /* These invert `masked` and transposes_a, where both ways exist. */
+    bool other_masking, other_transposing;
+    int unroll, widest; /* the words of an iteration, and the columns of a tile; 0 for any */
 } xd_variation_t;
 
 /* A plan without its padding: equal plans have equal bytes here, to be hashed or compared. */

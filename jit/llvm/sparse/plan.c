@@ -4,6 +4,9 @@
 
 #include <stdlib.h>
 
+/* The code that merges and stores a vector of Y is as long as so many multiply-adds. */
+enum { MERGE_SIZE = 3 };
+
 typedef struct {
     uint64_t class;
     int entry, count;
@@ -61,16 +64,27 @@ static xd_sparse_strips_t make_strips(int count, int width, int held, const xd_s
     /* Beside the sums, registers hold a row of X, one value, and the zero that sums start from. */
     const int sums = (isa->registers - held - s.vectors - 3) / (int)xd_max(1, s.vectors);
     s.tile_rows = (int)xd_max(1, xd_min(XD_MOST_TILE_ROWS, sums / table->order.lanes));
-
     return s;
 }
 
 /* Strips are one vector wide, which keeps the code short and their part of X in L1. A last vector
  * that is not whole shares a strip with the one that it overlaps. */
+static int count_whole_strips(const xd_layout_t *l, int lanes) {
+    const int whole = l->panel / lanes;
+    return l->panel % lanes == 0 ? whole : whole < XD_MOST_STRIP_VECTORS ? 0 : whole - 1;
+}
+
+int64_t xd_sparse_code_size(const xd_bound_problem_t *p, const xd_isa_t *isa) {
+    const xd_layout_t l = xd_bound_layout(&p->shape, p->operand);
+    const int lanes = xd_isa_lanes(isa, l.size), count = count_whole_strips(&l, lanes);
+    const int vectors =
+        (count > 0) + make_strips(1, l.panel - count * lanes, 0, p->table, isa).vectors;
+    return (p->entries + MERGE_SIZE * xd_max(p->table->rows, p->table->segments)) * vectors;
+}
+
 static void plan_along_rows(const xd_layout_t *l, const xd_sparse_t *table, const xd_isa_t *isa,
                             xd_sparse_plan_t *plan) {
-    const int lanes = xd_isa_lanes(isa, l->size), whole = l->panel / lanes;
-    const int count = l->panel % lanes == 0 ? whole : whole < XD_MOST_STRIP_VECTORS ? 0 : whole - 1;
+    const int lanes = xd_isa_lanes(isa, l->size), count = count_whole_strips(l, lanes);
     const int rest = l->panel - count * lanes;
     plan->x = (xd_strides_t){l->x.ld, 1};
     plan->y = (xd_strides_t){l->y.ld, 1};
@@ -110,8 +124,9 @@ static bool gains_by_masks(const xd_layout_t *l, const xd_sparse_t *table, xd_sc
     const int64_t vectors = count_vectors(table, lanes);
     const int64_t copied = (l->x.copied ? l->x.rows : 0) +
                            (l->y.copied ? l->y.rows * (beta == XD_SCALAR_ZERO ? 1 : 2) : 0);
-    return vectors * xd_min(l->panel, XD_MOST_MASKED_COLUMNS) <=
-               2 * (int64_t)XD_MOST_COMPILED_ENTRIES &&
+    const int64_t size = (vectors + MERGE_SIZE * xd_ceil_div(table->rows, lanes)) *
+                         xd_min(l->panel, XD_MOST_MASKED_COLUMNS);
+    return size <= XD_MOST_SPARSE_CODE &&
            vectors * l->panel <
                (table->entries + copied * COPY_COST) * xd_ceil_div(l->panel, lanes);
 }

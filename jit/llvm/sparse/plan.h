@@ -21,6 +21,7 @@ enum {
     XD_MOST_MASKED_VECTORS = 3,
     XD_MOST_TILE_ROWS = 30,
     XD_MOST_HELD = 12,
+    XD_MOST_SPARSE_CODE = 8192, /* multiply-adds; more would not stay in a core's caches */
 };
 
 /* `count` strips of a panel's columns, side by side. */
@@ -67,6 +68,9 @@ static inline uint64_t xd_value_class(const xd_sparse_t *table, int64_t entry, b
 
 /* For a problem that has its `table`. */
 xd_sparse_plan_t xd_plan_sparse(const xd_bound_problem_t *problem, const xd_isa_t *isa);
+
+/* About how many multiply-adds of code the same problem takes. Any thread may call it. */
+int64_t xd_sparse_code_size(const xd_bound_problem_t *problem, const xd_isa_t *isa);
 
 /* Writes a plan for people to read, on one line with no newline. */
 void xd_describe_sparse(const xd_sparse_plan_t *plan, FILE *out);

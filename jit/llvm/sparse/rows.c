@@ -29,7 +29,7 @@ static xd_value_t or_zero(xd_sparse_ir_t *e, xd_value_t sum, int v) {
 static void end_segment(xd_sparse_ir_t *e, const row_t *row, sums_t sums) {
     const int at = row->segment->row[row->index];
     const xd_scalar_t beta = row->segment->first ? e->plan->beta : XD_SCALAR_ONE;
-    xd_value_t results[XD_MOST_STRIP_VECTORS];
+    xd_value_t results[XD_MOST_STRIP_VECTORS] = {NULL};
     for (int v = 0; v < e->strips->vectors; v++) {
         for (int half = e->table->order.lanes / 2; half > 0; half /= 2)
             for (int i = 0; i < half; i++)
@@ -121,7 +121,7 @@ static void emit_tile(xd_sparse_ir_t *e, row_t rows[], int count) {
             column = row->left > 0 ? (int)xd_min(column, columns[row->step]) : column;
         if (column == INT32_MAX)
             return;
-        xd_value_t x[XD_MOST_STRIP_VECTORS];
+        xd_value_t x[XD_MOST_STRIP_VECTORS] = {NULL};
         for (int v = 0; v < e->strips->vectors; v++)
             x[v] = xd_ir_load(&e->ir, xd_ir_transposed(e->x), span_of(e, v), column);
         for (int i = 0; i < count; i++)

@@ -194,10 +194,51 @@ static xd_status_t check_and_run(const xd_solve_config_t *config, xd_solve_batch
     return XD_OK;
 }
 
+/* Whether a batch is so short that its items take less time than check_and_run and a group would,
+ * and is plainly valid but for its pivots. */
+XD_INLINE bool is_short(const xd_solve_config_t *config, const void *a, int64_t stride_a,
+                        const int ipiv[], const void *b, int64_t stride_b, const int info[],
+                        int64_t count) {
+    if (!config || count < 1 || count > config->most_in_short_batch || !a ||
+        (!ipiv && config->needs_ipiv) || (!b && config->needs_b) || (!info && config->needs_info))
+        return false;
+    const xd_solve_problem_t *p = &config->problems[0].solve;
+    return (stride_a >= (int64_t)p->lda * p->n || (stride_a == 0 && !config->needs_info)) &&
+           (!config->needs_b || stride_b >= (int64_t)p->ldb * (p->steps.by_rows ? p->n : p->nrhs));
+}
+
+/* Runs such a batch as single calls do, and so counts it as those. */
+XD_INLINE xd_status_t run_short_batch(const xd_solve_config_t *config, char *a, int64_t stride_a,
+                                      int ipiv[], void *b, int64_t stride_b, int info[],
+                                      int64_t count) {
+    xd_status_t status = check_pivots(config, ipiv, 0, stride_a ? count : 1);
+    if (status != XD_OK || (status = note("batch", config, false, count)) != XD_OK)
+        return status;
+    const xd_solve_problem_t *p = &config->problems[0].solve;
+    const uint64_t size = (uint64_t)xd_solve_element_size(p),
+                   pivots = stride_a ? (uint64_t)p->n * sizeof(int) : 0;
+    const xd_running_t running = xd_begin_uses(config->slots[0], (uint64_t)count);
+    xd_solve_fn *kernel = generated(config, false);
+    xd_set_last_tier(xd_active_kernel(config->chain, config->slots[0])->tier->name);
+    for (uint64_t i = 0; i < (uint64_t)count; i++) {
+        void *own_a = xd_pointer((uintptr_t)a + i * (uint64_t)stride_a * size);
+        void *own_b = xd_pointer((uintptr_t)b + i * (uint64_t)stride_b * size);
+        int *own_ipiv = xd_pointer((uintptr_t)ipiv + i * pivots), result = 0;
+        if (!kernel || !kernel(own_a, own_ipiv, own_b, NULL))
+            call_generic(config, own_a, own_ipiv, own_b, &result); /* which needs no workspace */
+        if (info)
+            info[i] = result;
+    }
+    xd_end_uses(config->slots[0], running);
+    return XD_OK;
+}
+
 // NOLINTBEGIN(readability-non-const-parameter): it misses their use in an initialiser
 
 xd_status_t xd_solve_strided(void *a, int64_t stride_a, int ipiv[], void *b, int64_t stride_b,
                              int info[], int64_t batchsize, const xd_solve_config_t *config) {
+    if (is_short(config, a, stride_a, ipiv, b, stride_b, info, batchsize))
+        return run_short_batch(config, a, stride_a, ipiv, b, stride_b, info, batchsize);
     xd_solve_batch_t batch = {
         NULL, {a, ipiv, b, .serial = false}, stride_a, stride_b, info, .count = batchsize};
     return check_and_run(config, &batch, (xd_task_t){0, 1});

@@ -12,7 +12,9 @@ struct xd_solve_config_t {
     xd_chain_t *chain;
     /* Whether a call needs each array. Without `a` it has nothing to do but to clear `info`. */
     bool needs_a, needs_ipiv, needs_b, needs_info;
-    size_t workspace; /* from xd_solve_workspace */
+    int most_in_short_batch; /* a batch of up to so many items runs them as single calls; may be 0
+                              */
+    size_t workspace;        /* from xd_solve_workspace */
 };
 
 /* xd_note_use for a config. `items` is 0 for a dispatch. */

@@ -2,21 +2,14 @@
 #include "lib/api/solve/config.h"
 
 #include "lib/ops/solve/solve.h"
-#include "lib/tiers/cpu/generic.h"
 #include "lib/tiers/solve/llvm.h"
 #include "registry/base/signals.h"
 
 static xd_chain_t chain;
 static bool chain_can_run; /* whatever tier is pinned */
 
-/* The fallback has no entry point, since callers run the generic kernel themselves. They also count
- * and sample their own uses, so this stands for `sampling` only to switch the meter on. */
-static void never_called(void) {
-}
-
 static void set_up_chain(void) {
     chain_can_run = xd_link_llvm_only(&chain, &xd_llvm_solve_tier);
-    chain.fallback = (xd_fallback_t){{.tier = &xd_generic_tier}, .sampling = never_called};
 }
 
 /* Sets up the library and the chain, and reads the problems of single calls and of batches. */
@@ -40,6 +33,17 @@ xd_status_t xd_note_solve(const char *event, const xd_solve_config_t *config, bo
                                    &config->problems[grouped], items, true});
 }
 
+/* The checks of a batch and its first group take as long as about 4 single calls that factor A, and
+ * as 7 that only substitute or are tiny. With larger items the checks do not count. */
+static int most_in_short_batch(const xd_solve_config_t *config) {
+    enum { TINY = 3, SMALL = 16 };
+    const xd_solve_problem_t *p = &config->problems[0].solve;
+    const int64_t size = xd_max(p->n, xd_solve_has_b(p) ? p->nrhs : 0);
+    if (!config->needs_a || size > SMALL)
+        return 0;
+    return size <= TINY || !config->needs_info ? 7 : 4;
+}
+
 /* No config is kept that lacks a slot only because memory is exhausted. */
 static xd_handle_t *add_config(xd_solve_config_t *config, const xd_key_t *key) {
     const xd_solve_problem_t *p = &config->problems[0].solve;
@@ -53,6 +57,7 @@ static xd_handle_t *add_config(xd_solve_config_t *config, const xd_key_t *key) {
     config->needs_a = config->needs_info || config->needs_b;
     config->needs_ipiv = config->needs_a && xd_solve_has_ipiv(p);
     config->workspace = xd_solve_workspace(p);
+    config->most_in_short_batch = most_in_short_batch(config);
     return xd_registry_intern(config->registry, key, config, sizeof *config);
 }
 

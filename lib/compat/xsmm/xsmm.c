@@ -43,7 +43,9 @@ xd_gemm_packed_t *libxsmm_fsspmdm_create(int datatype, int m, int n, int k, int 
     if (datatype != XSMM_F64 && datatype != XSMM_F32)
         return NULL;
     const bool wide = datatype == XSMM_F64;
-    const void *one = wide ? (const void *)&(double){1} : (const void *)&(float){1};
+    static const double one_f64 = 1;
+    static const float one_f32 = 1;
+    const void *one = wide ? (const void *)&one_f64 : &one_f32;
     xd_gemm_config_t config;
     if (!xd_gemm_dispatch_cpy(&config, wide ? XD_DATATYPE_F64 : XD_DATATYPE_F32, 'N', 'N', n, m, k,
                               ldb, lda, ldc, alpha, beta ? beta : one, NULL))

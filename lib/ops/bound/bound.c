@@ -12,6 +12,9 @@ enum {
     MOST_STREAMED_ELEMENTS = 1 << 14,
     /* Slots are never freed, so a registry gives only this many to bound operands. */
     MOST_SLOTS = 1024,
+    /* An operand with less heat than XD_PROVEN_HEAT, or that cannot be compiled, gets only one of
+     * the first so many. Short-lived ones then do not crowd out those that a kernel pays for. */
+    UNPROVEN_SLOTS = MOST_SLOTS / 4,
 };
 
 /* The tags of the handles that bound operands keep in a registry. */
@@ -82,21 +85,24 @@ void xd_unbind(xd_bound_t *bound) {
     free(bound);
 }
 
-static bool may_add_slot(xd_registry_t *registry) {
+static bool may_add_slot(xd_registry_t *registry, bool proven) {
     const xd_key_t key = {.header = xd_key_header(XD_KIND_BOUND, 0, SLOT_COUNT)};
     xd_handle_t *handle = xd_registry_intern(registry, &key, &(uint64_t){0}, sizeof(uint64_t));
-    return handle && __atomic_fetch_add(handle->data, 1, __ATOMIC_RELAXED) < MOST_SLOTS;
+    if (!handle || (!proven && __atomic_load_n(handle->data, __ATOMIC_RELAXED) >= UNPROVEN_SLOTS))
+        return false;
+    return __atomic_fetch_add(handle->data, 1, __ATOMIC_RELAXED) < MOST_SLOTS;
 }
 
 /* Finds or adds the slot. It outlives the operand, so its problem gets the registry's own copy of a
  * table that may be compiled. Returns NULL at the cap, without memory, or if another table has the
  * same hash. */
-static xd_slot_t *slot_for(const xd_bound_t *bound) {
+static xd_slot_t *slot_for(const xd_bound_t *bound, bool proven) {
     xd_registry_t *registry = xd_config_registry(&bound->config);
     const xd_sparse_t *own = bound->table;
     xd_problem_t problem = bound->problem;
     xd_key_t key = xd_problem_key(&problem, bound->chain->number, false);
-    if (!xd_table_find(&registry->slots, &key) && !may_add_slot(registry))
+    if (!xd_table_find(&registry->slots, &key) &&
+        !may_add_slot(registry, proven && problem.bound.table))
         return NULL;
     if (problem.bound.table) {
         key.header = xd_key_header(XD_KIND_BOUND, 0, KEPT_TABLE);
@@ -109,31 +115,44 @@ static xd_slot_t *slot_for(const xd_bound_t *bound) {
     return xd_registry_slot(registry, bound->chain, &problem);
 }
 
-static xd_slot_t *take_slot(xd_bound_t *bound) {
-    xd_slot_t *slot = bound->gets_no_slot ? NULL : slot_for(bound);
+static xd_slot_t *take_slot(xd_bound_t *bound, bool proven) {
+    xd_slot_t *slot = bound->gets_no_slot ? NULL : slot_for(bound, proven);
     if (slot)
         bound->slot = slot;
-    else if (!atomic_exchange(&bound->gets_no_slot, true))
+    else if (proven && !atomic_exchange(&bound->gets_no_slot, true))
         xd_trace_refusal(&bound->problem, "any", bound->chain->fallback.kernel.tier->name,
                          "no slot is left for a bound operand: the cap, or no memory");
     return slot;
 }
 
+/* Counts uses of an operand that has no slot. It asks for one when it gets hot and, if that fails,
+ * again when it has proven itself. Returns NULL if it still has none. */
+static xd_slot_t *warm_up(xd_bound_t *bound, uint64_t uses) {
+    const uint64_t before = atomic_fetch_add(&bound->cold_uses, uses), after = before + uses;
+    const int warmup = xd_settings()->warmup;
+    const bool pinned = bound->chain->tiers.pinned;
+    if (!pinned && !xd_policy_hot(after, bound->cost, warmup))
+        return NULL;
+    const bool proven =
+        pinned || xd_settings()->wait || (double)after * bound->cost >= XD_PROVEN_HEAT;
+    if (!proven && before > 0 && xd_policy_hot(before, bound->cost, warmup))
+        return NULL;
+    xd_slot_t *slot = take_slot(bound, proven);
+    if (slot && before > 0)
+        xd_slot_count(slot, before);
+    return slot;
+}
+
 xd_status_t xd_note_bound(xd_bound_t *bound, const char *event, uint64_t items) {
     xd_slot_t *slot = atomic_load_explicit(&bound->slot, memory_order_acquire);
-    if (!slot && !atomic_load_explicit(&bound->gets_no_slot, memory_order_relaxed)) {
-        const uint64_t uses = items ? items : 1, before = atomic_fetch_add(&bound->cold_uses, uses);
-        if ((bound->chain->tiers.pinned ||
-             xd_policy_hot(before + uses, bound->cost, xd_settings()->warmup)) &&
-            (slot = take_slot(bound)) && before > 0)
-            xd_slot_count(slot, before);
-    }
+    if (!slot && !atomic_load_explicit(&bound->gets_no_slot, memory_order_relaxed))
+        slot = warm_up(bound, items ? items : 1);
     return xd_note_use(&(xd_use_t){event, xd_config_registry(&bound->config), bound->chain, slot,
                                    &bound->problem, items, true});
 }
 
 void xd_promote_bound(xd_bound_t *bound) {
-    xd_slot_t *slot = bound->slot ? bound->slot : take_slot(bound);
+    xd_slot_t *slot = bound->slot ? bound->slot : take_slot(bound, true);
     if (slot)
         xd_slot_promote_now(slot);
 }

@@ -16,8 +16,8 @@ typedef struct {
     xd_sparse_t *table;
     /* NULL for a dense matrix, whose table has all its elements and runs only work that streams. */
     xd_chain_t *chain;
-    /* It gets a slot once it is hot, and counts its uses itself until then. So operands that are
-     * bound for a few calls leave nothing in the registry. */
+    /* It gets a slot once it is hot, and counts its uses itself until then. So an operand that is
+     * bound for a few products leaves nothing in the registry. */
     _Atomic(xd_slot_t *) slot;
     _Atomic uint64_t cold_uses;
     atomic_bool gets_no_slot;
@@ -57,7 +57,7 @@ typedef struct {
 
 /* The rest are in run.c. */
 
-/* For `is_light`. */
+/* Works out `is_light`, for an operand whose other members are set. */
 bool xd_bound_is_light(const xd_bound_t *bound);
 
 /* As xd_run_bound for a single item, but quicker for the usual small one. */

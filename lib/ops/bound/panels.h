@@ -7,8 +7,8 @@
 #include "registry/tier.h"
 
 /* The entry points of a compiled kernel are of type xd_compiled_panel_fn. XD_ENTRY_CALL takes a
- * panel as the table's kernel does. If this one is set too, it is the same function, and takes a
- * panel where the caller has it, with no copy. The generic kernel has neither. */
+ * panel as the table's kernel does. If XD_ENTRY_IN_PLACE is set too, it is the same function, and
+ * takes a panel where the caller has it, with no copy. The generic kernel has neither. */
 enum { XD_ENTRY_IN_PLACE = XD_ENTRY_CALL + 1 };
 
 /* How all the items of a call are run. */

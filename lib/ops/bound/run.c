@@ -59,7 +59,8 @@ static xd_sides_t item_at(const xd_items_t *items, int64_t i) {
         xd_pointer((uintptr_t)items->c + (uint64_t)i * (uint64_t)items->c_step)};
 }
 
-/* The first item from `i` on that the owner has, or `end`. An owner of nothing has them all. */
+/* The first item from `i` on that the owner has, or `end`. If owner.count is 0, every item counts
+ * as the owner's. */
 static int64_t next_item(const xd_items_t *items, xd_owner_t owner, int64_t i, int64_t end) {
     while (owner.count && i < end && !xd_owns(owner, (uintptr_t)item_at(items, i).y))
         i++;

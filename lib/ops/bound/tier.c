@@ -7,7 +7,6 @@
 
 #include "lib/tiers/chains.h"
 #include "lib/tiers/cpu/flat.h"
-#include "lib/tiers/cpu/generic.h"
 #include "lib/tiers/cpu/llvm.h"
 #include "registry/base/clock.h"
 #include "registry/base/signals.h"
@@ -17,9 +16,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { ENTRY_COMPILE_NS = 50000 };
+enum { MULTIPLY_ADD_COMPILE_NS = 35000 };
 
-/* A pinned chain skips every gate but the size. */
+/* A pinned chain skips every gate but the size of the table. */
 static bool accept(const xd_request_t *request, xd_reason_t *reason) {
     const xd_bound_problem_t *p = &request->problem.bound;
     if (!XD_LLVM)
@@ -27,6 +26,8 @@ static bool accept(const xd_request_t *request, xd_reason_t *reason) {
     if (!p->table)
         return xd_decline(reason, "an operand with over %d nonzeros or rows is not compiled",
                           XD_MOST_COMPILED_ENTRIES);
+    if (!request->chain->tiers.pinned && xd_sparse_code_size(p, xd_cpu_isa()) > XD_MOST_SPARSE_CODE)
+        return xd_decline(reason, "its code would have over %d multiply-adds", XD_MOST_SPARSE_CODE);
     return xd_request_passes_gate(request, reason);
 }
 
@@ -35,7 +36,9 @@ static xd_estimate_t estimate(const xd_request_t *request, bool extension) {
     const xd_problem_t *problem = &request->problem;
     const xd_layout_t layout = xd_bound_layout(&problem->bound.shape, problem->bound.operand);
     const double saved_share = xd_suits_table(&layout) ? 0.25 : 0.5;
-    return (xd_estimate_t){(float)(XD_COMPILE_COST / 2 + problem->bound.entries * ENTRY_COMPILE_NS),
+    const int64_t price = XD_COMPILE_COST / 2 + xd_sparse_code_size(&problem->bound, xd_cpu_isa()) *
+                                                    MULTIPLY_ADD_COMPILE_NS;
+    return (xd_estimate_t){(float)price,
                            (float)(problem->kind->cost(problem).nanoseconds * saved_share),
                            xd_flat_kernel_id(problem)};
 }
@@ -110,8 +113,9 @@ static bool build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t 
     snprintf(name, sizeof name, "xd_%s_bound_%s_%dx%dx%d_%08" PRIx32,
              xd_type(p->shape.datatype)->name, xd_operand_name(p->operand), p->shape.m, p->shape.n,
              p->shape.k, (uint32_t)(p->hash >> 32));
-    const bool built = plan.bytes ? xd_build_flat(request, plan, name, kernel, reason)
-                                  : xd_decline(reason, "out of memory");
+    if (!plan.bytes)
+        return xd_decline(reason, "out of memory");
+    const bool built = xd_build_flat(request, plan, name, kernel, reason);
     if (built && ((const xd_sparse_plan_t *)plan.bytes)->masked)
         kernel->entry[XD_ENTRY_IN_PLACE] = xd_entry_point(kernel, XD_ENTRY_CALL);
     free((void *)plan.bytes);
@@ -156,13 +160,8 @@ const xd_tier_t xd_sparse_llvm_tier = {.name = "llvm",
 static xd_chain_t chain;
 static bool usable;
 
-/* The callers of this kind never read a slot's `entry`. Any `sampling` switches its meter on. */
-static void never_called(void) {
-}
-
 static void set_up(void) {
     usable = xd_link_llvm_only(&chain, &xd_sparse_llvm_tier);
-    chain.fallback = (xd_fallback_t){{.tier = &xd_generic_tier}, .sampling = never_called};
 }
 
 xd_chain_t *xd_sparse_chain(void) {

@@ -89,6 +89,8 @@ static void use_three_operands(void) {
     for (int i = 0; i < 3000; i++)
         bound_call(&b, packed[i % 3]);
     expect_dense_bits(&b);
+    for (int i = 0; i < COUNT(packed); i++)
+        xd_gemm_release_packed(packed[i]);
 }
 
 TEST(the_trace_and_the_summary_show_it) {
@@ -111,6 +113,7 @@ static void warm_up_by_calls(void) {
         bound_call(&b, packed);
     xd_registry_wait(NULL);
     assert_string_equal(xd_gemm_tier_packed(packed), "llvm");
+    xd_gemm_release_packed(packed);
 }
 
 static void promote_and_count(void) {
@@ -123,6 +126,7 @@ static void promote_and_count(void) {
     xd_cache_info_t cache;
     xd_cache_info(&cache);
     fprintf(stderr, "compiled %d, loaded %d\n", (int)cache.compiled, (int)cache.loaded);
+    xd_gemm_release_packed(packed);
 }
 
 TEST(calls_promote_it_and_the_disk_cache_keeps_its_kernel) {
@@ -145,6 +149,7 @@ static void stay_generic(void) {
     bound_call(&b, packed);
     assert_string_equal(xd_last_tier(), "generic");
     expect_dense_bits(&b);
+    xd_gemm_release_packed(packed);
 }
 
 TEST(it_runs_without_a_compiler) {
@@ -164,8 +169,11 @@ static void explain_and_list(void) {
     free(code);
     assert_null(xd_gemm_listing_packed(packed, XD_LISTING_PTX));
     expect_text(xd_last_error(), "only on the CPU");
-    assert_int_equal(xd_gemm_explain_packed(bind_with(&huge, 0, NULL), &e), XD_OK);
+    xd_gemm_release_packed(packed);
+    packed = bind_with(&huge, 0, NULL);
+    assert_int_equal(xd_gemm_explain_packed(packed, &e), XD_OK);
     expect_text(e.gates[0].reason, "over 4096 nonzeros");
+    xd_gemm_release_packed(packed);
 }
 
 static void refuse_what_the_pin_cannot_run(void) {
@@ -207,12 +215,15 @@ TEST(an_operator_may_be_5000_square) {
     in_child(run_large_operator, NULL);
 }
 
-/* Each operand has other values, and gets hot. */
+/* Each operand has other values, and gets hot. They leave room for one that is promoted by a call.
+ */
 static void bind_without_end(void) {
-    bound_t b = plain_bound(12, 12, 8, false);
+    bound_t b = plain_bound(4, 4, 8, false);
     xd_registry_t *registry = xd_registry_create();
     size_t settled = 0;
     for (int i = 0; i < 6000; i++) {
+        if (i == 2000)
+            xd_registry_wait(registry);
         settled = i == 2000 ? mallinfo2().uordblks : settled;
         matrix_set(&b.p.b, 0, 0, 1 + i);
         xd_gemm_packed_t *packed = bind_with(&b, 0, registry);
@@ -221,7 +232,10 @@ static void bind_without_end(void) {
     }
     assert_in_range(mallinfo2().uordblks, 1, settled + 16384);
     expect_dense_bits(&b);
+    matrix_set(&b.p.b, 0, 0, -1);
     xd_gemm_packed_t *last = bind_with(&b, 0, registry);
+    xd_gemm_promote_packed(last);
+    assert_string_equal(xd_gemm_tier_packed(last), XD_LLVM ? "llvm" : "generic");
     xd_gemm_release_registry(registry);
     xd_gemm_release_packed(last);
 }
@@ -229,7 +243,7 @@ static void bind_without_end(void) {
 TEST(binding_without_end_takes_bounded_memory) {
     if (is_sanitised())
         SKIP("a sanitiser has an allocator of its own");
-    in_child(bind_without_end, "XD_GEMM_JIT_MAX=0", NULL);
+    in_child(bind_without_end, NULL);
 }
 
 /* The build is queued when the operand goes, and another with its contents gets the kernel. */
@@ -244,6 +258,7 @@ static void release_before_the_build(void) {
         bound_call(&b, packed);
     assert_string_equal(xd_last_tier(), "llvm");
     expect_dense_bits(&b);
+    xd_gemm_release_packed(packed);
 }
 
 TEST(its_kernel_outlasts_it) {

@@ -151,12 +151,18 @@ TEST(the_strided_call_takes_dense_and_prepacked_operands) {
     }
 }
 
+typedef struct {
+    const bound_t *problem;
+    const xd_gemm_packed_t *packed;
+} shared_t;
+
 static void call_often(int number, void *context) {
-    const bound_t *b = ((void **)context)[0];
+    const shared_t *shared = context;
+    const bound_t *b = shared->problem;
     matrix_t c = matrix_clone(&b->p.before);
     (void)number;
     for (int i = 0; i < 300; i++) {
-        assert_int_equal(xd_gemm_call_packed(((void **)context)[1], b->p.a.data, c.data), XD_OK);
+        assert_int_equal(xd_gemm_call_packed(shared->packed, b->p.a.data, c.data), XD_OK);
         expect_same_bits(&c, &b->p.c);
     }
     matrix_free(&c);
@@ -166,7 +172,7 @@ TEST(threads_share_an_operand_while_it_warms_up) {
     bound_t b = plain_bound(12, 9, 24, false);
     xd_gemm_packed_t *packed = bind_with(&b, 0, NULL);
     bound_call(&b, packed);
-    run_threads(call_often, (void *[]){&b, packed}, 4);
+    run_threads(call_often, &(shared_t){&b, packed}, 4);
     xd_gemm_release_packed(packed);
     problem_free(&b.p);
 }
