@@ -5,7 +5,8 @@
  * docs/numerics.md states it for users, with that of larger problems.
  *
  *   reduce(s, x, y):  for each p in turn:  s = fma(-x[p], y[p], s)
- *   over(s, d):       s * (1 / d) if |d| is at least the least normal number, and else s / d
+ *   over(s, d):       s * (1 / d) if |d| is from the least normal number to its reciprocal; else s
+ * / d
  *
  *   Cholesky  l(j,j) = sqrt(reduce(a(j,j), l(j,:j), l(j,:j)))
  *             l(i,j) = over(reduce(a(i,j), l(i,:j), l(j,:j)), l(j,j))

@@ -61,9 +61,23 @@ static void require(solve_t *s, xd_value_t condition) {
     LLVMPositionBuilderAtEnd(ir->builder, next);
 }
 
+/* Numbers that may be NaN are compared by their bits, since a comparison of vectors would raise an
+ * exception for it. */
+static xd_value_t bits_of(solve_t *s, xd_value_t x) {
+    return xd_ir_cast(&s->ir, x, xd_ir_integers(&s->ir, s->ir.size, s->plan->lanes));
+}
+
+/* Whether x is from the least normal number to its reciprocal. */
+static xd_value_t is_moderate(solve_t *s, xd_value_t x) {
+    LLVMBuilderRef builder = s->ir.builder;
+    const double least = s->ir.size == 8 ? DBL_MIN : FLT_MIN;
+    xd_value_t low = bits_of(s, number(s, least)), high = bits_of(s, number(s, 1 / least));
+    return LLVMBuildICmp(builder, LLVMIntULE, LLVMBuildSub(builder, bits_of(s, x), low, ""),
+                         LLVMBuildSub(builder, high, low, ""), "");
+}
+
 static xd_value_t has_reciprocal(solve_t *s, xd_value_t divisor) {
-    return compare(s, LLVMRealOGE, apply(s, "llvm.fabs", divisor),
-                   number(s, s->ir.size == 8 ? DBL_MIN : FLT_MIN));
+    return is_moderate(s, apply(s, "llvm.fabs", divisor));
 }
 
 /* Element (i, j) of `a`. A single item loads each element where it is needed, so that fewer wait in
@@ -131,7 +145,7 @@ static void factor_cholesky(solve_t *s) {
                 s->a[i][k] = xd_ir_multiply(&s->ir, s->a[i][k], s->scales[k]);
                 continue;
             }
-            require(s, compare(s, LLVMRealOGT, s->a[k][k], number(s, 0)));
+            require(s, is_moderate(s, s->a[k][k]));
             s->a[k][k] = apply(s, "llvm.sqrt", s->a[k][k]);
             if (k + 1 < s->n || s->plan->nrhs > 0)
                 invert_diagonal(s, k);
@@ -156,7 +170,9 @@ static void choose_pivots(solve_t *s, int k) {
     s->pivots[k] = number(s, k + 1);
     for (int i = k + 1; i < s->n; i++) {
         xd_value_t candidate = apply(s, "llvm.fabs", s->a[i][k]);
-        xd_value_t larger = compare(s, LLVMRealOGT, candidate, best);
+        /* A NaN wins, and its group is then irregular. */
+        xd_value_t larger =
+            LLVMBuildICmp(s->ir.builder, LLVMIntSGT, bits_of(s, candidate), bits_of(s, best), "");
         s->pivots[k] = choose(s, larger, number(s, i + 1), s->pivots[k]);
         best = choose(s, larger, candidate, best);
     }

@@ -96,6 +96,11 @@ static int cholesky(void *a, int64_t lda, int n, bool upper) {
     return info;
 }
 
+/* As `larger`, but x may hold a NaN, which loses and raises no exception. */
+XD_INLINE vector larger_or_old(vector x, vector old) {
+    return blend(greater(x, old), x, old);
+}
+
 XD_INLINE vector largest_lane(vector x) {
     UNROLL for (int stage = 0; stage < 4; stage++) {
         if (1 << stage < LANES)
@@ -127,7 +132,7 @@ XD_INLINE const real *take_pivot(real pivot, int k, real *storage, int *info) {
 XD_INLINE uint32_t largest_rows(const real *column, uint32_t left, const int vectors) {
     vector best = splat(0);
     for (int i = 0; i < vectors * LANES; i += LANES)
-        best = larger(magnitude(only(mask_of(left >> i), load(column + i))), best);
+        best = larger_or_old(magnitude(only(mask_of(left >> i), load(column + i))), best);
     best = largest_lane(best);
     uint32_t found = 0;
     for (int i = 0; i < vectors * LANES; i += LANES)
@@ -210,7 +215,8 @@ XD_INLINE int find_pivot(const real *column, int k, int rows) {
         return k;
     vector best = splat(0);
     for (int i = top; i < rows; i += LANES)
-        best = larger(magnitude(load_where(lanes_between(k - i, rows - i), column + i)), best);
+        best =
+            larger_or_old(magnitude(load_where(lanes_between(k - i, rows - i), column + i)), best);
     best = largest_lane(best);
     /* A branch for each vector would be mispredicted, so 64 rows are compared at a time. */
     for (int first = top; first < rows; first += 64) {

@@ -87,7 +87,9 @@ XD_INLINE void reduce_lines(vector *lines, const int places[], int count, int64_
 /* Sets scales[k]. False if a lane's divisor has no reciprocal to multiply by. */
 XD_INLINE bool invert_diagonal(group_t *g, int k) {
     const vector divisor = g->a[g->starts[k] + k];
-    if (bits_of(at_least(magnitude(divisor), splat(LEAST_NORMAL))) != ALL_LANES)
+    const vector size = magnitude(divisor);
+    if ((bits_of(at_least(size, splat(LEAST_NORMAL))) &
+         bits_of(at_least(splat(1 / LEAST_NORMAL), size))) != ALL_LANES)
         return false;
     g->scales[k] = splat(1) / divisor;
     return true;
@@ -158,8 +160,9 @@ XD_INLINE void choose_pivots(group_t *g, int k) {
     for (int i = k + 1; i < g->n; i++) {
         const vector candidate = magnitude(column[i]);
         row += splat(1);
-        pivots = blend(greater(candidate, best), row, pivots);
-        best = larger(candidate, best);
+        const mask_t better = greater(candidate, best);
+        pivots = blend(better, row, pivots);
+        best = blend(better, candidate, best);
     }
     g->pivots[k] = pivots;
     uint32_t partners = 0;

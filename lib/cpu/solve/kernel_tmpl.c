@@ -8,7 +8,7 @@
  *   splat             a number in every lane
  *   fnmadd            c - a * b in each lane, rounded once
  *   root, magnitude   the square root and the absolute value
- *   larger            x > y ? x : y in each lane
+ *   larger            x > y ? x : y in each lane, for numbers that are no NaN
  *   mask_t            a choice of lanes
  *   mask_of, bits_of  convert a mask from and to an integer with a bit for each lane
  *   greater, equal    compare, and are false for a NaN; so is at_least

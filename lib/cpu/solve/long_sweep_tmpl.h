@@ -8,7 +8,7 @@ enum { LONG_STEPS = 8 };
  * `first` until `end` are read. */
 XD_INLINE void load_columns(const triangle_t *t, vector columns[LONG_STEPS], int64_t left, int i,
                             int first, int end, const bool transposed) {
-    enum { WIDTH = LANES <= (int)LONG_STEPS ? LANES : PIECE };
+    enum { WIDTH = LANES - LONG_STEPS <= 0 ? LANES : PIECE };
     if (!transposed) {
         const mask_t used = lanes_between(first - i, end - i);
         UNROLL for (int c = 0; c < LONG_STEPS; c++)

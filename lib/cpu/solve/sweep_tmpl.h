@@ -19,7 +19,8 @@ typedef struct {
 } triangle_t;
 
 XD_INLINE bool has_reciprocal(real divisor) {
-    return isgreaterequal(MATH(fabs)(divisor), LEAST_NORMAL);
+    return isgreaterequal(MATH(fabs)(divisor), LEAST_NORMAL) &&
+           islessequal(MATH(fabs)(divisor), 1 / LEAST_NORMAL);
 }
 
 XD_INLINE real diagonal(const triangle_t *t, int64_t i) {

@@ -30,7 +30,6 @@ XD_INLINE xd_solve_item_t item_at(xd_solve_item_t item, strides_t strides, int64
 
 /* Shares are whole groups, unless that would leave tasks idle. */
 int64_t xd_solve_share(const xd_solve_batch_t *batch, int tid, int ntasks) {
-
     const bool grouped =
         batch->problem->n <= XD_SOLVE_LEAF && batch->count / ntasks >= 4 * XD_SOLVE_MAX_LANES;
     const int64_t unit = grouped ? XD_SOLVE_MAX_LANES : 1;

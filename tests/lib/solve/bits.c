@@ -175,6 +175,52 @@ static void spare_lanes_and_failed_items_raise_nothing(void **state) {
     }
 }
 
+/* Runs diagonal systems whose diagonal and right-hand sides all hold `value`. */
+static solves_t run_on_diagonal(xd_solve_desc_t desc, double value, int flushing, bool singly,
+                                xd_registry_t *registry) {
+    solves_t s = solves_create(desc, 19, false);
+    for (int item = 0; item < s.count; item++)
+        for (int k = 0; k < desc.n * desc.n; k++) {
+            const int row = k % desc.n, col = k / desc.n;
+            set_a(&s, item, row, col, row == col ? value : 0);
+            if (col < desc.nrhs)
+                matrix_set(&s.b, b_index(&s, item, row, col), 0, value);
+        }
+    const xd_solve_config_t *config = solves_config(&s, registry);
+    assert_int_equal(xd_solve_promote(config), XD_OK);
+    feclearexcept(FE_ALL_EXCEPT);
+    set_flushing(flushing);
+    (singly ? run_singly : run_strided)(&s, config);
+    set_flushing(0);
+    return s;
+}
+
+/* The reciprocal of such a divisor is subnormal, and so would be flushed to zero. */
+static void huge_divisors_survive_flushing(void **state) {
+    for (int i = 0; i < 4; i++) {
+        const xd_solve_desc_t desc = draw_desc(XD_SOLVE_GESV, (xd_data_t)(i / 2), 3, 2);
+        const double huge = desc.datatype == XD_DATATYPE_F64 ? 0x1p1023 : 0x1p127;
+        solves_t s = run_on_diagonal(desc, huge, FLUSH_MODES - 1, i % 2, *state);
+        for (int k = 0; k < s.count * 6; k++)
+            assert_true(matrix_get(&s.b, b_index(&s, k / 6, k % 3, k % 2), 0) == 1);
+        solves_free(&s);
+    }
+}
+
+static void quiet_nans_raise_nothing(void **state) {
+#ifndef __x86_64__
+    SKIP("only x86 has quiet ordered comparisons of vectors");
+#endif
+    for (int i = 0; i < 4; i++) {
+        const xd_solve_desc_t desc =
+            draw_desc(i / 2 ? XD_SOLVE_GESV : XD_SOLVE_POSV, draw_type(), 3, 2);
+        solves_t s = run_on_diagonal(desc, NAN, 0, i % 2, *state);
+        if (fetestexcept(FE_INVALID))
+            fail_msg("%s raised the invalid exception", solves_text(&s));
+        solves_free(&s);
+    }
+}
+
 static void negative_strides(void **state) {
     static const xd_solve_op_t ops[] = {XD_SOLVE_POSV, XD_SOLVE_INVERSE, XD_SOLVE_TRSM};
     for (int i = 0; i < COUNT(ops); i++) {
@@ -233,6 +279,8 @@ int main(void) {
         WITH_REGISTRY(irregular_items_disturb_no_other),
         WITH_REGISTRY(every_rounding_and_flushing_mode),
         WITH_REGISTRY(spare_lanes_and_failed_items_raise_nothing),
+        WITH_REGISTRY(huge_divisors_survive_flushing),
+        WITH_REGISTRY(quiet_nans_raise_nothing),
         WITH_REGISTRY(negative_strides),
         WITH_REGISTRY(long_batches),
         WITH_REGISTRY(small_stack),

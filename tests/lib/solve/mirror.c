@@ -43,8 +43,12 @@ static number_t reduce(const item_t *t, number_t s, number_t x, number_t y) {
 
 static number_t over(const item_t *t, number_t s, number_t d) {
     if (t->wide)
-        return (number_t){.f64 = fabs(d.f64) >= DBL_MIN ? s.f64 * (1 / d.f64) : s.f64 / d.f64};
-    return (number_t){.f32 = fabsf(d.f32) >= FLT_MIN ? s.f32 * (1 / d.f32) : s.f32 / d.f32};
+        return (number_t){.f64 = fabs(d.f64) >= DBL_MIN && fabs(d.f64) <= 1 / DBL_MIN
+                                     ? s.f64 * (1 / d.f64)
+                                     : s.f64 / d.f64};
+    return (number_t){.f32 = fabsf(d.f32) >= FLT_MIN && fabsf(d.f32) <= 1 / FLT_MIN
+                                 ? s.f32 * (1 / d.f32)
+                                 : s.f32 / d.f32};
 }
 
 static void exchange(number_t *x, number_t *y) {

@@ -65,6 +65,7 @@ program solves
   call check(explanation%gates(2)%passed .eqv. tier == 'llvm', 'its gate')
   call xd_solve_listing(desc, XD_LISTING_IR, code)
   call check(allocated(code) .eqv. tier == 'llvm', 'a listing')
+  if (allocated(code)) deallocate (code)
 
 contains
 
