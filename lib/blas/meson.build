@@ -64,12 +64,13 @@ endforeach
 # GCC would clear each descriptor with `rep stos`, which takes as long as a tiny product.
 call_args = cc.get_supported_arguments('-mmemset-strategy=vector_loop:256:noalign,libcall:-1:noalign') + by_hand
 blas_pieces = static_library('pieces', 'pieces.c', c_args: call_args, kwargs: hidden)
-blas_calls = static_library('calls', 'calls.c', 'errors.c', 'trampoline.c', c_args: call_args + no_prototypes, kwargs: hidden)
+blas_calls = static_library('calls', 'calls.c', 'errors.c', c_args: call_args + no_prototypes, kwargs: hidden)
+blas_probes = static_library('probes', 'trampoline.c', c_args: no_prototypes, kwargs: hidden)
 
 drop_ins = {}
 foreach name, row : {
   'xdblas': [entries['32'] + entries['64'], ''],
-  'xdblas64': [entries['64'], ', with 64-bit integers'],
+  'xdblas64': [entries['64'] + [blas_probes], ', with 64-bit integers'],
 }
   drop_in = shared_library(name,
     link_whole: [row[0], blas_calls, blas_pieces],

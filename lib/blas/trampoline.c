@@ -37,7 +37,11 @@ static double complex conjugated_dot(xd_data_t type, int64_t n, const void *x, i
 
 XD_API float sdot_64_(const int64_t *n, const float *x, const int64_t *incx, const float *y,
                       const int64_t *incy) {
-    return (float)creal(conjugated_dot(XD_DATATYPE_F32, *n, x, *incx, y, *incy));
+    double sum = 0;
+    for (int64_t i = 0; i < *n; i++)
+        sum += creal(element(XD_DATATYPE_F32, x, *n, *incx, i)) *
+               creal(element(XD_DATATYPE_F32, y, *n, *incy, i));
+    return (float)sum;
 }
 
 XD_API float complex cdotc_64_(const int64_t *n, const void *x, const int64_t *incx, const void *y,

@@ -56,13 +56,9 @@ assert (scipy.linalg.blas.dgemm(1, numpy.ones((4, 9)), numpy.ones((9, 6))) == 9)
     ;;
 julia)
     fetch_from_conda xd-julia Julia julia || skip "Julia: it needs micromamba"
-    libraries=(libxdblas64.so)
-    [[ -z ${XD_TEST_FULL:-} ]] || libraries+=(libxdblas.so)
-    for library in "${libraries[@]}"; do
-        JULIA_DEPOT_PATH=$scratch: XD_GEMM_PRINT=0 "$fetched/bin/julia" --startup-file=no -O0 "$here/julia.jl" \
-            "$prefix/lib/$library" 2>"$scratch/trace" || { cat "$scratch/trace" && exit 1; }
-        for type in f64 f32 c64 c32; do grep "event=shape type=$type .*mnk=11x5x13" "$scratch/trace"; done
-    done
+    JULIA_DEPOT_PATH=$scratch: XD_GEMM_PRINT=0 "$fetched/bin/julia" --startup-file=no -O0 "$here/julia.jl" \
+        "$prefix/lib/libxdblas64.so" 2>"$scratch/trace" || { cat "$scratch/trace" && exit 1; }
+    for type in f64 f32 c64 c32; do grep "event=shape type=$type .*mnk=11x5x13" "$scratch/trace"; done
     ;;
 *) die "usage: guests.sh PREFIX wheels|julia" ;;
 esac
