@@ -36,7 +36,8 @@ def _run(ufunc: np.ufunc, dtype: np.dtype[Any], out: NDArray[Any] | None, *input
     if dtype.kind == "c":
         if len(inputs) == 2 and inputs[1].ndim == inputs[0].ndim - 1:
             inputs = inputs[0], inputs[1][None]  # NumPy 1 would take that b for a stack of vectors
-        result: NDArray[Any] = getattr(np.linalg, ufunc.__name__)(*inputs)
+        # NumPy misreads a stride that is no multiple of the size of an element, so it gets copies.
+        result: NDArray[Any] = getattr(np.linalg, ufunc.__name__)(*(x.copy() for x in inputs))
     elif out is None or any(np.may_share_memory(out, x) for x in inputs):
         # An input that is also the output must survive a LinAlgError.
         result = cast("NDArray[Any]", ufunc(*inputs, dtype=dtype))
@@ -63,7 +64,7 @@ def solve(a: ArrayLike, b: ArrayLike, *, out: NDArray[Any] | None = None) -> NDA
     a, b, out = _square(a), np.asanyarray(b), _checked(out)
     dtype = np.promote_types(_result_type(a), _result_type(b))
     if b.ndim != 1:
-        return _run(_xd.solve, dtype, out, a, b)
+        return _run(_xd.solve, dtype, out, np.asarray(a), b)
     column = _run(_xd.solve, dtype, None if out is None else out[..., None], np.asarray(a), b[:, None])
     return column[..., 0] if out is None else out
 

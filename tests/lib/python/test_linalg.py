@@ -75,6 +75,14 @@ class Linalg(support.Case):
                         call(a, out=out)
                     self.assert_same(a, before)
 
+    def test_a_complex_field_of_a_record_is_read_rightly(self):
+        records = np.zeros((2, 2), [("x", "D"), ("padding", "d")])
+        records["x"] = [[2, 1j], [3, 4]]
+        np.testing.assert_allclose(xd.inv(records["x"]) @ records["x"].copy(), np.eye(2), atol=1e-15)
+
+    def test_a_solution_has_the_class_of_b(self):
+        self.assertIs(type(xd.solve(np.ma.array(np.eye(3)), np.ones((3, 2)))), np.ndarray)
+
     def test_a_nan_spreads_without_a_warning(self):
         self.assertTrue(np.isnan(xd.inv([[np.nan, 1], [1, np.inf]])).any())
 
