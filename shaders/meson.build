@@ -3,7 +3,9 @@ shader_folder = meson.current_source_dir()
 common_shaders = files(
   'common/arguments.h',
   'common/binary32.h',
+  'common/complex.h',
   'common/constants.h',
+  'common/epilogue.h',
   'common/fft.h',
   'common/gemv.h',
   'common/half.h',
@@ -17,7 +19,7 @@ common_shaders = files(
 embedded = []
 
 if have_cuda
-  embedded += common_shaders + files('cuda/dmma.cu', 'cuda/fft.cu', 'cuda/gemv.cu', 'cuda/prelude.cuh', 'cuda/scan.cu', 'cuda/tile.cu', 'cuda/wmma.cu')
+  embedded += common_shaders + files('cuda/complex.cu', 'cuda/dmma.cu', 'cuda/fft.cu', 'cuda/gemv.cu', 'cuda/prelude.cuh', 'cuda/scan.cu', 'cuda/tile.cu', 'cuda/wmma.cu')
 endif
 
 have_coopmat = false
@@ -26,6 +28,8 @@ if have_vulkan
   modules = {
     'tile32': ['tile', 32],
     'tile64': ['tile', 64],
+    'complex32': ['complex', 32],
+    'complex64': ['complex', 64],
     'scan32': ['scan', 32],
     'scan64': ['scan', 64],
     'gemv32': ['gemv', 32],

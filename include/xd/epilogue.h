@@ -28,7 +28,8 @@ typedef enum xd_activation_t {
 typedef void xd_map_fn(void *element, int row, int column, void *context);
 
 /* Zeroed, it does nothing. A dispatch keeps the pointers and not what they point to, so the bias
- * may change between calls. The bias must not overlap C. */
+ * may change between calls. The bias must not overlap C, and lies where the operands do: on the
+ * host or on their device. */
 typedef struct xd_epilogue_t {
     xd_bias_t bias_kind;
     xd_activation_t activation;

@@ -2,6 +2,7 @@
  * serves one thread and one stream at a time. */
 #include "jit/cuda/context.h"
 
+#include "registry/base/settings.h"
 #include "registry/base/stack.h"
 #include "registry/host/thread.h"
 
@@ -9,12 +10,12 @@
 
 #define FUNCTIONS(F)                                                                               \
     F(cublasCreate_v2)                                                                             \
-    F(cublasDgemm_v2)                                                                              \
-    F(cublasDgemmStridedBatched)                                                                   \
+    F(cublasDestroy_v2)                                                                            \
+    F(cublasGemmEx)                                                                                \
+    F(cublasGemmStridedBatchedEx)                                                                  \
     F(cublasGetStatusString)                                                                       \
-    F(cublasSetStream_v2)                                                                          \
-    F(cublasSgemm_v2)                                                                              \
-    F(cublasSgemmStridedBatched)
+    F(cublasSetMathMode)                                                                           \
+    F(cublasSetStream_v2)
 
 static struct {
     FUNCTIONS(XD_POINTER_TO)
@@ -36,38 +37,76 @@ bool xd_cublas_open(xd_reason_t *reason) {
     return opened = opened || xd_open_toolkit_library("cublas", symbols, XD_COUNT(symbols), reason);
 }
 
-/* cuBLAS's default math mode keeps f32's precision. If an environment variable overrides the mode,
- * the probe detects the loss. */
+/* The math mode allows no arithmetic below the type of the sums, not even between the parts into
+ * which cuBLAS may split k. */
+static bool create_handle(xd_queue_t *queue, xd_reason_t *reason) {
+    cublasHandle_t handle;
+    if (!CUBLAS(reason, cublasCreate_v2, &handle))
+        return false;
+    if (CUBLAS(reason, cublasSetMathMode, handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION))
+        queue->library = handle;
+    else
+        cublas.cublasDestroy_v2(handle);
+    return queue->library != NULL;
+}
+
+static cudaDataType data_type(xd_data_t type) {
+    static const cudaDataType types[] = {
+        [XD_DATATYPE_F64] = CUDA_R_64F, [XD_DATATYPE_F32] = CUDA_R_32F,
+        [XD_DATATYPE_C64] = CUDA_C_64F, [XD_DATATYPE_C32] = CUDA_C_32F,
+        [XD_DATATYPE_F16] = CUDA_R_16F, [XD_DATATYPE_BF16] = CUDA_R_16BF};
+    return types[type];
+}
+
+/* The environment can make cuBLAS emulate f64 or f32 whatever its math mode, and only on shapes
+ * larger than a probe's. The pedantic types ensure standard arithmetic, but may be slower, so they
+ * are kept for that case. */
+static cublasComputeType_t compute_type(xd_data_t type) {
+    if (xd_type(type)->lane == XD_DATATYPE_F64)
+        return xd_settings()->cublas_emulates_f64 ? CUBLAS_COMPUTE_64F_PEDANTIC
+                                                  : CUBLAS_COMPUTE_64F;
+    return xd_settings()->cublas_emulates_f32 && !xd_is_half(type) ? CUBLAS_COMPUTE_32F_PEDANTIC
+                                                                   : CUBLAS_COMPUTE_32F;
+}
+
+static cublasOperation_t operation(char transpose) {
+    return transpose == 'N' ? CUBLAS_OP_N : transpose == 'T' ? CUBLAS_OP_T : CUBLAS_OP_C;
+}
+
+/* Aligned as a cuDoubleComplex is. A real scalar is only the first part. */
+typedef union {
+    _Alignas(16) int64_t f64[2];
+    uint32_t f32[2];
+} scalar_t;
+
+static scalar_t scalar(xd_data_t type, int64_t real_bits, int64_t imaginary_bits) {
+    if (xd_type(type)->lane == XD_DATATYPE_F64)
+        return (scalar_t){.f64 = {real_bits, imaginary_bits}};
+    return (scalar_t){.f32 = {(uint32_t)real_bits, (uint32_t)imaginary_bits}};
+}
+
 static bool multiply(xd_queue_t *queue, const xd_gpu_plan_t *plan, const struct GemmArgs *p,
                      xd_reason_t *reason) {
-    cublasHandle_t handle = queue->library;
-    if (!handle && !CUBLAS(reason, cublasCreate_v2, &handle))
+    if (!queue->library && !create_handle(queue, reason))
         return false;
-    queue->library = handle;
+    cublasHandle_t handle = queue->library;
     if (!CUBLAS(reason, cublasSetStream_v2, handle, queue->stream))
         return false;
-    const cublasOperation_t ta = plan->piece.transa == 'N' ? CUBLAS_OP_N : CUBLAS_OP_T,
-                            tb = plan->piece.transb == 'N' ? CUBLAS_OP_N : CUBLAS_OP_T;
+    const xd_data_t type = plan->piece.datatype;
+    const cublasOperation_t ta = operation(plan->piece.transa), tb = operation(plan->piece.transb);
+    const cudaDataType in = data_type(type),
+                       out = data_type(xd_output_type(type, plan->variant->output));
     const void *a = xd_pointer((uintptr_t)p->a), *b = xd_pointer((uintptr_t)p->b);
     void *c = xd_pointer((uintptr_t)p->c);
     const int lda = (int)p->lda, ldb = (int)p->ldb, ldc = (int)p->ldc;
-    const union {
-        int64_t bits;
-        double f64;
-        float f32;
-    } alpha = {p->alpha}, beta = {p->beta};
-    const bool f64 = plan->piece.datatype == XD_DATATYPE_F64;
+    const scalar_t alpha = scalar(type, p->alpha, p->epilogue.first),
+                   beta = scalar(type, p->beta, p->epilogue.second);
     if (p->groups == 1)
-        return f64 ? CUBLAS(reason, cublasDgemm_v2, handle, ta, tb, p->m, p->n, p->k, &alpha.f64, a,
-                            lda, b, ldb, &beta.f64, c, ldc)
-                   : CUBLAS(reason, cublasSgemm_v2, handle, ta, tb, p->m, p->n, p->k, &alpha.f32, a,
-                            lda, b, ldb, &beta.f32, c, ldc);
-    return f64 ? CUBLAS(reason, cublasDgemmStridedBatched, handle, ta, tb, p->m, p->n, p->k,
-                        &alpha.f64, a, lda, p->stride_a, b, ldb, p->stride_b, &beta.f64, c, ldc,
-                        p->stride_c, p->groups)
-               : CUBLAS(reason, cublasSgemmStridedBatched, handle, ta, tb, p->m, p->n, p->k,
-                        &alpha.f32, a, lda, p->stride_a, b, ldb, p->stride_b, &beta.f32, c, ldc,
-                        p->stride_c, p->groups);
+        return CUBLAS(reason, cublasGemmEx, handle, ta, tb, p->m, p->n, p->k, &alpha, a, in, lda, b,
+                      in, ldb, &beta, c, out, ldc, compute_type(type), CUBLAS_GEMM_DEFAULT);
+    return CUBLAS(reason, cublasGemmStridedBatchedEx, handle, ta, tb, p->m, p->n, p->k, &alpha, a,
+                  in, lda, p->stride_a, b, in, ldb, p->stride_b, &beta, c, out, ldc, p->stride_c,
+                  p->groups, compute_type(type), CUBLAS_GEMM_DEFAULT);
 }
 
 typedef struct {

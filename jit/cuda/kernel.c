@@ -10,15 +10,13 @@ typedef struct {
 
 bool xd_cu_supports(const xd_variant_t *variant, xd_reason_t *reason) {
     const int architecture = xd_cu_context.architecture;
-    if (variant->engine == XD_ENGINE_BLAS)
-        return xd_cublas_open(reason);
     if (variant->engine == XD_ENGINE_F16 && architecture < 70)
         return xd_decline(reason, "sm_%d has no tensor cores", architecture);
     if (variant->type == XD_DATATYPE_BF16 && architecture < 80)
         return xd_decline(reason, "sm_%d has no tensor cores for bf16", architecture);
     if (variant->engine == XD_ENGINE_DMMA && (architecture < 80 || !xd_cu_context.fast_f64))
         return xd_decline(reason, "sm_%d has no fast f64 tensor cores", architecture);
-    return xd_nvrtc_open(reason);
+    return variant->engine == XD_ENGINE_BLAS ? xd_cublas_open(reason) : xd_nvrtc_open(reason);
 }
 
 /* The bytes of shared memory to ask for at launch. Such a kernel may need more than it could

@@ -183,7 +183,7 @@ static bool take_output(nvrtcProgram program, bool ptx, xd_bytes_t *code, xd_rea
 /* How many blocks should fit on one multiprocessor, where they hide each other's latency. It is
  * more than one only if a thread's sums take at most half of its register budget. */
 static int resident_blocks(const xd_gpu_plan_t *plan) {
-    const int *c = plan->constant, words = xd_type_size(xd_type(plan->piece.datatype)->lane) / 4;
+    const int *c = plan->constant, words = xd_type_size(xd_type(plan->piece.datatype)->sum) / 4;
     const int sums =
         c[XD_GPU_RM] * c[XD_GPU_RN] * c[XD_GPU_MM] * c[XD_GPU_MN] / c[XD_GPU_TEAM] * words;
     const bool shares = plan->variant->engine == XD_ENGINE_FMA && sums <= THREAD_REGISTERS / 2;

@@ -13,9 +13,17 @@ static const xd_tier_t cublas = {.name = "cublas", .discard = xd_gpu_discard},
 static const xd_variant_t variants[] = {
     {&cublas, XD_ENGINE_BLAS, XD_DATATYPE_F64, XD_OUTPUT_SUMS, false, NULL, NULL},
     {&cublas, XD_ENGINE_BLAS, XD_DATATYPE_F32, XD_OUTPUT_SUMS, false, NULL, NULL},
+    {&cublas, XD_ENGINE_BLAS, XD_DATATYPE_C64, XD_OUTPUT_SUMS, false, NULL, NULL},
+    {&cublas, XD_ENGINE_BLAS, XD_DATATYPE_C32, XD_OUTPUT_SUMS, false, NULL, NULL},
+    {&cublas, XD_ENGINE_BLAS, XD_DATATYPE_F16, XD_OUTPUT_SUMS, false, NULL, NULL},
+    {&cublas, XD_ENGINE_BLAS, XD_DATATYPE_F16, XD_OUTPUT_F16, false, NULL, NULL},
+    {&cublas, XD_ENGINE_BLAS, XD_DATATYPE_BF16, XD_OUTPUT_SUMS, false, NULL, NULL},
+    {&cublas, XD_ENGINE_BLAS, XD_DATATYPE_BF16, XD_OUTPUT_BF16, false, NULL, NULL},
     {&f64, XD_ENGINE_DMMA, XD_DATATYPE_F64, XD_OUTPUT_SUMS, false, "cuda/dmma.cu", NULL},
     {&f64, XD_ENGINE_FMA, XD_DATATYPE_F64, XD_OUTPUT_SUMS, false, "cuda/tile.cu", NULL},
+    {&f64, XD_ENGINE_FMA, XD_DATATYPE_C64, XD_OUTPUT_SUMS, false, "cuda/complex.cu", NULL},
     {&f32, XD_ENGINE_FMA, XD_DATATYPE_F32, XD_OUTPUT_SUMS, false, "cuda/tile.cu", NULL},
+    {&f32, XD_ENGINE_FMA, XD_DATATYPE_C32, XD_OUTPUT_SUMS, false, "cuda/complex.cu", NULL},
     {&wmma, XD_ENGINE_F16, XD_DATATYPE_F32, XD_OUTPUT_SUMS, false, "cuda/wmma.cu", "cuda/scan.cu"},
     {&wmma, XD_ENGINE_F16, XD_DATATYPE_F32, XD_OUTPUT_SUMS, true, "cuda/wmma.cu", "cuda/scan.cu"},
     {&wmma, XD_ENGINE_F16, XD_DATATYPE_F16, XD_OUTPUT_SUMS, false, "cuda/wmma.cu", NULL},
@@ -24,6 +32,7 @@ static const xd_variant_t variants[] = {
     {&wmma, XD_ENGINE_F16, XD_DATATYPE_BF16, XD_OUTPUT_BF16, false, "cuda/wmma.cu", NULL},
     {.tier = NULL},
 };
+static_assert(XD_COUNT(variants) <= XD_MAX_VARIANTS + 1, "each variant has a verdict");
 
 static xd_fixed_kernel_t fixed_kernels[XD_FIXED_KERNELS];
 

@@ -9,6 +9,9 @@
 #include "jit/vulkan/tiers.h"
 #include "registry/cache/digest.h"
 
+/* The descriptor after the bindings of a launch holds its EpilogueArgs. */
+enum { XD_VK_EPILOGUE = XD_BINDINGS, XD_VK_DESCRIPTORS };
+
 /* Written while the device is opened, and constant after that. Its objects are never destroyed. */
 typedef struct {
     VkInstance instance;

@@ -21,6 +21,7 @@
     F(CmdFillBuffer)                                                                               \
     F(CmdPipelineBarrier)                                                                          \
     F(CmdPushConstants)                                                                            \
+    F(CmdUpdateBuffer)                                                                             \
     F(CreateBuffer)                                                                                \
     F(CreateCommandPool)                                                                           \
     F(CreateComputePipelines)                                                                      \

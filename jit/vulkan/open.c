@@ -77,7 +77,7 @@ static bool choose_device(xd_device_t *device, xd_reason_t *reason) {
             xd_vk.GetPhysicalDeviceProperties(all[i], &properties);
             if (properties.deviceType == kinds[kind] &&
                 properties.apiVersion >= VK_API_VERSION_1_2 &&
-                properties.limits.maxPerStageDescriptorStorageBuffers >= XD_BINDINGS &&
+                properties.limits.maxPerStageDescriptorStorageBuffers >= XD_VK_DESCRIPTORS &&
                 compute_family(all[i]) >= 0)
                 usable[count++] = all[i];
         }
@@ -85,7 +85,7 @@ static bool choose_device(xd_device_t *device, xd_reason_t *reason) {
     }
     if (found > 0 && count == 0)
         return xd_decline(reason,
-                          "no device has Vulkan 1.2, a compute queue and five storage buffers");
+                          "no device has Vulkan 1.2, a compute queue and seven storage buffers");
     if (!xd_device_choose(device, count, best, reason))
         return false;
     xd_vk_context.physical = usable[device->index];

@@ -13,14 +13,14 @@ enum { THREADS_ID = 100 };
 
 bool xd_vk_open_layout(xd_reason_t *reason) {
     xd_vk_context_t *context = &xd_vk_context;
-    VkDescriptorSetLayoutBinding bindings[XD_BINDINGS];
-    for (uint32_t i = 0; i < XD_BINDINGS; i++)
+    VkDescriptorSetLayoutBinding bindings[XD_VK_DESCRIPTORS];
+    for (uint32_t i = 0; i < XD_VK_DESCRIPTORS; i++)
         bindings[i] = (VkDescriptorSetLayoutBinding){i, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1,
                                                      VK_SHADER_STAGE_COMPUTE_BIT, NULL};
     const VkDescriptorSetLayoutCreateInfo set = {
-        VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, .bindingCount = XD_BINDINGS,
+        VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, .bindingCount = XD_VK_DESCRIPTORS,
         .pBindings = bindings};
-    const VkPushConstantRange pushed = {VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof(xd_args_t)};
+    const VkPushConstantRange pushed = {VK_SHADER_STAGE_COMPUTE_BIT, 0, XD_PUSHED_BYTES};
     const VkPipelineLayoutCreateInfo layout = {
         VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, .setLayoutCount = 1,
         .pSetLayouts = &context->set_layout, .pushConstantRangeCount = 1,
@@ -32,6 +32,7 @@ bool xd_vk_open_layout(xd_reason_t *reason) {
 
 bool xd_vk_supports(const xd_variant_t *variant, xd_reason_t *reason) {
     const xd_settings_t *settings = xd_settings();
+    const bool f64 = xd_type(variant->type)->lane == XD_DATATYPE_F64;
     if (!xd_shader(variant->shader))
         return xd_decline(reason, "xd was built with a glslang too old for this kernel");
     if (variant->engine == XD_ENGINE_F16 && xd_vk_context.no_coopmat.text[0])
@@ -39,10 +40,9 @@ bool xd_vk_supports(const xd_variant_t *variant, xd_reason_t *reason) {
     if (variant->engine == XD_ENGINE_DF64)
         return !variant->refined || settings->vk_fma ||
                xd_decline(reason, "XD_VK_FMA=0 turns the fused form off");
-    if (variant->type == XD_DATATYPE_F64 && !settings->vk_f64)
+    if (f64 && !settings->vk_f64)
         return xd_decline(reason, "XD_VK_F64=0 turns native f64 off");
-    return variant->type != XD_DATATYPE_F64 || xd_vk_context.has_f64 ||
-           xd_decline(reason, "the device lacks shaderFloat64");
+    return !f64 || xd_vk_context.has_f64 || xd_decline(reason, "the device lacks shaderFloat64");
 }
 
 /* A pipeline to be created, and where to store it. Each pipeline gets a VkPipelineCache of its own,

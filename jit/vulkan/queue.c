@@ -19,11 +19,18 @@ static VkDescriptorSet sets[RING];
 static _Atomic uint64_t submitted;
 static xd_memory_t spare; /* for the bindings that a launch does not touch */
 
+/* The buffer of XD_VK_EPILOGUE, and under `lock` what the submitted commands leave in it. */
+static struct {
+    xd_memory_t memory;
+    struct EpilogueArgs values;
+    bool known;
+} epilogue;
+
 static bool allocate_sets(xd_reason_t *reason) {
     const VkDescriptorPoolCreateInfo pool = {
         VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, .maxSets = RING, .poolSizeCount = 1,
         .pPoolSizes =
-            &(VkDescriptorPoolSize){VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, RING * XD_BINDINGS}};
+            &(VkDescriptorPoolSize){VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, RING * XD_VK_DESCRIPTORS}};
     VkDescriptorSetLayout layouts[RING];
     for (int i = 0; i < RING; i++)
         layouts[i] = xd_vk_context.set_layout;
@@ -49,7 +56,8 @@ bool xd_vk_open_queue(xd_reason_t *reason) {
     return XD_VK(reason, CreateSemaphore, device, &semaphore, NULL, &timeline) &&
            XD_VK(reason, CreateCommandPool, device, &pool, NULL, &buffers.commandPool) &&
            XD_VK(reason, AllocateCommandBuffers, device, &buffers, commands) &&
-           allocate_sets(reason) && xd_vk_allocate(SPARE_BYTES, false, &spare, reason);
+           allocate_sets(reason) && xd_vk_allocate(SPARE_BYTES, false, &spare, reason) &&
+           xd_vk_allocate(sizeof epilogue.values, false, &epilogue.memory, reason);
 }
 
 static VkResult wait_until(uint64_t serial, uint64_t nanoseconds) {
@@ -105,8 +113,7 @@ static VkCommandBuffer begin(xd_reason_t *reason) {
     return NULL;
 }
 
-/* Ends and submits a buffer from begin, and releases `lock` whether or not that succeeds. */
-static bool submit(VkCommandBuffer buffer, xd_reason_t *reason) {
+static void add_barrier(VkCommandBuffer buffer) {
     const VkPipelineStageFlags stages =
         VK_PIPELINE_STAGE_TRANSFER_BIT | VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT;
     const VkMemoryBarrier barrier = {
@@ -114,6 +121,11 @@ static bool submit(VkCommandBuffer buffer, xd_reason_t *reason) {
         VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT | VK_ACCESS_HOST_READ_BIT};
     xd_vk.CmdPipelineBarrier(buffer, stages, stages | VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &barrier, 0,
                              NULL, 0, NULL);
+}
+
+/* Ends and submits a buffer from begin, and releases `lock` whether or not that succeeds. */
+static bool submit(VkCommandBuffer buffer, xd_reason_t *reason) {
+    add_barrier(buffer);
     const uint64_t serial = submitted + 1;
     const VkTimelineSemaphoreSubmitInfo signal = {VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
                                                   .signalSemaphoreValueCount = 1,
@@ -124,6 +136,7 @@ static bool submit(VkCommandBuffer buffer, xd_reason_t *reason) {
     const bool ok = XD_VK(reason, EndCommandBuffer, buffer) &&
                     XD_VK(reason, QueueSubmit, device_queue, 1, &info, VK_NULL_HANDLE);
     submitted += ok;
+    epilogue.known &= ok;
     pthread_mutex_unlock(&lock);
     return ok;
 }
@@ -162,7 +175,10 @@ static xd_args_t bind_spans(const xd_launch_t *launch, const xd_variant_t *varia
             span = (xd_address_range_t){spare.address, spare.address + spare.bytes};
         span.begin -= span.begin % xd_vk_context.alignment;
         bound[i] = xd_vk_resolve(span);
-        if (i < XD_OPERANDS)
+        if (i == XD_BINDING_BIAS && launch->spans[i].begin != launch->spans[i].end)
+            args.gemm.epilogue.bias = (args.gemm.epilogue.bias - (int64_t)span.begin) /
+                                      xd_type_size(xd_type(variant->type)->sum);
+        else if (i < XD_OPERANDS)
             args.addresses[i] = (args.addresses[i] - (int64_t)span.begin) /
                                 xd_variant_size(variant, (xd_operand_t)i);
         else if (launch->spans[i].begin != launch->spans[i].end)
@@ -171,17 +187,34 @@ static xd_args_t bind_spans(const xd_launch_t *launch, const xd_variant_t *varia
     return args;
 }
 
+/* Records an update of the epilogue's buffer, unless that has these values already. Returns its
+ * descriptor. */
+static VkDescriptorBufferInfo bind_epilogue(VkCommandBuffer buffer,
+                                            const struct EpilogueArgs *values) {
+    const xd_address_t address = epilogue.memory.address;
+    const VkDescriptorBufferInfo bound =
+        xd_vk_resolve((xd_address_range_t){address, address + sizeof *values});
+    if (!epilogue.known || memcmp(&epilogue.values, values, sizeof *values) != 0) {
+        xd_vk.CmdUpdateBuffer(buffer, bound.buffer, bound.offset, sizeof *values, values);
+        add_barrier(buffer);
+    }
+    epilogue.values = *values;
+    epilogue.known = true;
+    return bound;
+}
+
 bool xd_vk_launch(xd_queue_t *queue, const xd_gpu_plan_t *plan, void *kernel,
                   const xd_launch_t *launch, xd_reason_t *reason) {
     (void)queue;
-    VkDescriptorBufferInfo bound[XD_BINDINGS];
+    VkDescriptorBufferInfo bound[XD_VK_DESCRIPTORS];
     const xd_args_t args = bind_spans(launch, plan->variant, bound);
     VkCommandBuffer buffer = begin(reason);
     if (!buffer)
         return false;
+    bound[XD_VK_EPILOGUE] = bind_epilogue(buffer, &args.gemm.epilogue);
     const VkWriteDescriptorSet write = {
         VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, .dstSet = sets[submitted % RING],
-        .descriptorCount = XD_BINDINGS, .descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
+        .descriptorCount = XD_VK_DESCRIPTORS, .descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
         .pBufferInfo = bound};
     const int64_t rows = xd_ceil_div(launch->blocks, xd_vk_context.most_groups);
     xd_vk.UpdateDescriptorSets(xd_vk_context.device, 1, &write, 0, NULL);
@@ -189,7 +222,7 @@ bool xd_vk_launch(xd_queue_t *queue, const xd_gpu_plan_t *plan, void *kernel,
     xd_vk.CmdBindDescriptorSets(buffer, VK_PIPELINE_BIND_POINT_COMPUTE, xd_vk_context.layout, 0, 1,
                                 &write.dstSet, 0, NULL);
     xd_vk.CmdPushConstants(buffer, xd_vk_context.layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
-                           sizeof args, &args);
+                           XD_PUSHED_BYTES, &args);
     xd_vk.CmdDispatch(buffer, (uint32_t)xd_ceil_div(launch->blocks, rows), (uint32_t)rows, 1);
     return submit(buffer, reason);
 }

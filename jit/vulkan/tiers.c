@@ -12,9 +12,11 @@ static const xd_tier_t f64 = {.name = "vulkan-f64", .discard = xd_gpu_discard},
 
 static const xd_variant_t variants[] = {
     {&f64, XD_ENGINE_FMA, XD_DATATYPE_F64, XD_OUTPUT_SUMS, false, "tile64.spv", NULL},
+    {&f64, XD_ENGINE_FMA, XD_DATATYPE_C64, XD_OUTPUT_SUMS, false, "complex64.spv", NULL},
     {&df64, XD_ENGINE_DF64, XD_DATATYPE_F64, XD_OUTPUT_SUMS, true, "df64.spv", "scan64.spv"},
     {&df64, XD_ENGINE_DF64, XD_DATATYPE_F64, XD_OUTPUT_SUMS, false, "df64.spv", "scan64.spv"},
     {&f32, XD_ENGINE_FMA, XD_DATATYPE_F32, XD_OUTPUT_SUMS, false, "tile32.spv", NULL},
+    {&f32, XD_ENGINE_FMA, XD_DATATYPE_C32, XD_OUTPUT_SUMS, false, "complex32.spv", NULL},
     {&coopmat, XD_ENGINE_F16, XD_DATATYPE_F32, XD_OUTPUT_SUMS, false, "coopmat.spv", "scan32.spv"},
     {&coopmat, XD_ENGINE_F16, XD_DATATYPE_F32, XD_OUTPUT_SUMS, true, "coopmat.spv", "scan32.spv"},
     {&coopmat, XD_ENGINE_F16, XD_DATATYPE_F16, XD_OUTPUT_SUMS, false, "coopmat.spv", NULL},

@@ -233,12 +233,9 @@ static xd_chain_t *find_custom(const recipe_t *recipe) {
     return NULL;
 }
 
-/* Whether the GPU tiers can fuse this epilogue. They fuse only the narrowing of sums to f16 or
- * bf16. */
+/* Whether there is an epilogue, and the GPU tiers can fuse it. */
 static bool suits_devices(xd_epilogue_kind_t epilogue) {
-    return epilogue.output != XD_OUTPUT_SUMS && !xd_requantises(epilogue.output) &&
-           xd_epilogue_code(epilogue) ==
-               xd_epilogue_code((xd_epilogue_kind_t){.output = epilogue.output});
+    return xd_epilogue_code(epilogue) && !epilogue.mapped && !xd_requantises(epilogue.output);
 }
 
 static void link_ffts(xd_chain_t *chain, xd_entry_fn *fallback) {
@@ -304,10 +301,12 @@ static xd_status_t fused_chain(xd_call_options_t options, int device, xd_chain_t
         return xd_fail(XD_ERROR_UNAVAILABLE, "%s is set, but SYRK and SYR2K take none", option);
     if (device && !suits_devices(epilogue))
         return xd_fail(XD_ERROR_UNAVAILABLE, "%s is set, but no tier of a device fuses one",
-                       option);
+                       epilogue.mapped ? "epilogue.map" : "requantisation");
     if (pinned && start != LLVM && start != GENERIC &&
         !(names_a_device() && suits_devices(epilogue)))
-        return xd_refuse_pin("only generic and llvm fuse an epilogue or an imaginary scalar");
+        return xd_refuse_pin(names_a_device()
+                                 ? "only generic and llvm fuse a map or a requantisation"
+                                 : "no provider fuses an epilogue or an imaginary scalar");
     return custom_chain(
         &(recipe_t){.epilogue = epilogue, .accuracy = options.accuracy, .device = device}, chain);
 }

@@ -223,6 +223,9 @@ static void read_gpu_settings(xd_settings_t *settings) {
     settings->vk_driver_named =
         lookup("VK_DRIVER_FILES") || lookup("VK_ICD_FILENAMES") || lookup("VK_ADD_DRIVER_FILES");
     settings->cuda_mma = (int)read_number("XD_CUDA_MMA", false, 0, 1, -1, "0 or 1");
+    settings->cublas_emulates_f64 = read_foreign_count("CUBLAS_EMULATE_DOUBLE_PRECISION") > 0;
+    settings->cublas_emulates_f32 = read_foreign_count("CUBLAS_EMULATE_SINGLE_PRECISION") > 0 ||
+                                    read_foreign_count("NVIDIA_TF32_OVERRIDE") > 0;
     read_path("CUDA_PATH", settings->cuda_path);
 }
 

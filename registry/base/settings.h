@@ -32,10 +32,11 @@ typedef struct {
     char cache_folder[XD_PATH_SIZE]; /* absolute; empty if there is no place for it */
     double gpu_threshold;            /* the fewest multiply-adds for a GPU */
     bool gpu_software;
-    int gpu_device;                             /* -1 leaves it to `local_rank` */
-    int local_rank;                             /* 0 outside an MPI launcher */
-    bool vk_f64, vk_fma, vk_coopmat, vk_limits; /* whether to use what the device has */
-    bool vk_driver_named;                       /* the Vulkan loader has been told of a driver */
+    int gpu_device;                                /* -1 leaves it to `local_rank` */
+    int local_rank;                                /* 0 outside an MPI launcher */
+    bool vk_f64, vk_fma, vk_coopmat, vk_limits;    /* whether to use what the device has */
+    bool vk_driver_named;                          /* the Vulkan loader has been told of a driver */
+    bool cublas_emulates_f64, cublas_emulates_f32; /* cuBLAS's own variables ask it to */
     int cuda_mma; /* 0 never, 1 for every shape, -1 where it should pay */
     /* Empty when unset. Names are in lower case, and checked by whoever knows the choices. */
     char backend[XD_NAME_SIZE], tier[XD_NAME_SIZE], isa[XD_NAME_SIZE];

@@ -5,7 +5,18 @@
  *
  * The includer supplies the types; WIDE(type, name), which declares a member of 64 bits; and
  * MODE(name, value), which declares an integer constant. A scalar holds the bits of an f64, or
- * those of an f32 in its low word; FROM_WIDE reads it. Offsets and strides count real elements. */
+ * those of an f32 in its low word; FROM_WIDE reads it. Offsets and strides count real elements,
+ * but for a GEMM's, which count whole ones. */
+
+/* The values of a GEMM's epilogue. They lie beyond the 128 bytes, so GLSL has them in a buffer and
+ * not in GemmArgs; a kernel reads them through EPILOGUE(p). `first` and `second` are the bounds of
+ * a clamp, the slope of a leaky ReLU, or the imaginary parts of alpha and beta. */
+struct EpilogueArgs {
+    WIDE(bias_place, bias);
+    WIDE(offset, first);
+    WIDE(offset, second);
+    WIDE(offset, unfinished); /* 1 if a later launch takes more of k, and applies the epilogue */
+};
 
 /* A batch of GEMMs, for the product kernels and for scan.h. The items form `groups` groups, and the
  * items of a group update the same C in order.
@@ -29,6 +40,9 @@ struct GemmArgs {
     WIDE(offset, alpha);
     WIDE(offset, beta);
     int m, n, k, groups, items, group_size;
+#ifndef EPILOGUE_IN_BUFFER
+    struct EpilogueArgs epilogue;
+#endif
 };
 
 /* What gemv.h computes for each row of A. */

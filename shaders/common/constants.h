@@ -59,3 +59,11 @@ CONSTANT(28, SPREAD)
 CONSTANT(29, HALVES)
 /* 1 if C has that 16-bit type too. */
 CONSTANT(30, NARROW_C)
+
+/* 1 if the complex operand is conjugated. */
+CONSTANT(31, CONJUGATE_A)
+CONSTANT(32, CONJUGATE_B)
+
+/* The kind of epilogue, as an xd_bias_t and an xd_activation_t. */
+CONSTANT(33, BIAS)
+CONSTANT(34, ACTIVATION)

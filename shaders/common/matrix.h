@@ -93,7 +93,7 @@ void multiply_planes(int team, INOUT fragment_sum sums[FRAGMENTS],
 
 /* Unscales a fragment and updates C with it. The fragment goes through shared memory, because only
  * the hardware knows which lane holds which element. */
-void merge_fragment(GemmArgs p, c_place c, int rows, int cols, int top, int left, int thread,
+void merge_fragment(GemmArgs p, Job job, int rows, int cols, int top, int left, int thread,
                     fragment_sum sum) {
     int stage = thread / TEAM * MM * MN;
     sync_team();
@@ -107,8 +107,9 @@ void merge_fragment(GemmArgs p, c_place c, int rows, int cols, int top, int left
             /* Two factors, because 2^scale itself may lie beyond f32's range. */
             PRECISE float value =
                 staged[stage + element] * power_of_two(scale / 2) * power_of_two(scale - scale / 2);
-            c_place to = c + row + col * p.ldc;
-            store_c(to, merge(p, value, 0, reads_c(p, true) ? load_c(to) : 0.0f, true));
+            c_place to = job.c + row + col * p.ldc;
+            float x = merge(p, value, 0, reads_c(p, true) ? load_c(to) : 0.0f, true);
+            store_c(to, finished(p, x, job.row + row, job.col + col));
         }
     }
 }
@@ -142,7 +143,7 @@ void run_block(GemmArgs given, int block, int thread) {
             if (REFINED != 0)
                 sums[i] =
                     add_fragments(sums[i], corrections[i % CORRECTIONS], power_of_two(-LOW_SHIFT));
-            merge_fragment(p, job.c, a.count, b.count, top_of(merger / TEAM, i),
+            merge_fragment(p, job, a.count, b.count, top_of(merger / TEAM, i),
                            left_of(merger / TEAM, i), merger, sums[i]);
         }
     }

@@ -6,6 +6,12 @@
 const int OWNED = RM * RN, SUMS = LANES * OWNED;
 const int STAGE = PANEL_A + PANEL_B;
 
+#ifdef COMPLEX
+const bool IS_COMPLEX = true;
+#else
+const bool IS_COMPLEX = false;
+#endif
+
 /* How many elements of C a thread loads before it stores any. Their loads overlap, but each takes a
  * register. */
 const int MERGED = OWNED <= 16 ? OWNED : RM;
@@ -56,22 +62,27 @@ void add_lanes(INOUT real sums[SUMS]) {
     }
 }
 
-void merge_tile(GemmArgs p, c_place c, int rows, int cols, bool first, int slot, int thread,
-                INOUT real sums[SUMS]) {
+/* Merges the sums over a block of k, which may be the item's `first` or its `last`, into C. */
+void merge_tile(GemmArgs p, Job job, int rows, int cols, bool first, bool last, int slot,
+                int thread, INOUT real sums[SUMS]) {
     UNROLL for (int begin = 0; begin < OWNED; begin += MERGED) {
         stored old[MERGED];
         UNROLL for (int i = 0; i < MERGED; i++) {
             int row = thread % TX + i % RM * TX, col = thread / TX + (begin + i) / RM * TY;
             old[i] = padding(SIDE_B);
             if (row < rows && col < cols && reads_c(p, first))
-                old[i] = load_c(c + row + col * p.ldc);
+                old[i] = load_c(job.c + row + col * p.ldc);
         }
         UNROLL for (int i = 0; i < MERGED; i++) {
             int row = thread % TX + i % RM * TX, col = thread / TX + (begin + i) / RM * TY;
             int exponents =
                 exponent_of_line(slot, SIDE_A, row) + exponent_of_line(slot, SIDE_B, col);
-            if (row < rows && col < cols)
-                store_c(c + row + col * p.ldc, merge(p, sums[begin + i], exponents, old[i], first));
+            if (row < rows && col < cols) {
+                stored x = merge(p, sums[begin + i], exponents, old[i], first);
+                if (last)
+                    x = finished(p, x, job.row + row, job.col + col);
+                store_c(job.c + row + col * p.ldc, x);
+            }
         }
     }
 }
@@ -79,7 +90,7 @@ void merge_tile(GemmArgs p, c_place c, int rows, int cols, bool first, int slot,
 /* Prefetches the tile of C, so that a small item waits for memory once, and not a second time for
  * C. */
 void prefetch_tile(GemmArgs p, c_place c, int rows, int cols, int thread) {
-    const int SECTOR = 256 / BITS, DOWN = (BM + SECTOR - 1) / SECTOR;
+    const int SECTOR = 256 / BITS / (IS_COMPLEX ? 2 : 1), DOWN = (BM + SECTOR - 1) / SECTOR;
     for (int i = thread; i < DOWN * BN; i += SLOT_THREADS)
         if (i % DOWN * SECTOR < rows && i / DOWN < cols)
             prefetch_c(c + i % DOWN * SECTOR + i / DOWN * p.ldc);
@@ -113,13 +124,18 @@ void run_block(GemmArgs given, int block, int block_thread) {
                     b = next_panel(b, SIDE_B);
                     fetch_both(a, b, p.k - step - BK, thread, held_a, held_b);
                 }
-                multiply_panels(at, thread, sums);
+                if (IS_COMPLEX && p.k - step < BK) /* its padding may not be multiplied */
+                    ROLLED
+                    for (int i = 0; i < p.k - step; i++)
+                        multiply_steps(at, i, 1, thread, sums);
+                else
+                    multiply_panels(at, thread, sums);
                 if (STAGES == 1)
                     sync_block();
                 stage = STAGES - 1 - stage;
             }
             add_lanes(sums);
-            merge_tile(p, job.c, a.count, b.count, first, slot, opaque(thread), sums);
+            merge_tile(p, job, a.count, b.count, first, step >= p.k, slot, opaque(thread), sums);
         } while (step < p.k);
     }
 }

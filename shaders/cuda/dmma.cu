@@ -4,6 +4,8 @@
 
 #include "common/real.h"
 
+#include "common/epilogue.h"
+
 const int STAGE = PANEL_A + PANEL_B;
 
 extern __shared__ __align__(16) double panels[];
@@ -90,8 +92,9 @@ void multiply_panels(const double *stage, int top, int left, int lane, double su
     }
 }
 
-// `c` is the lane's first element, and `rows` and `cols` count from there.
-void merge_tile(GemmArgs p, c_place c, int rows, int cols, double sums[RN][RM][4]) {
+// `c` is the lane's first element, at (top, left) of C, and `rows` and `cols` count from there.
+void merge_tile(GemmArgs p, c_place c, int top, int left, int rows, int cols,
+                double sums[RN][RM][4]) {
     UNROLL for (int j = 0; j < 2 * RN; j++) {
         const int col = j / 2 * MN + j % 2;
         double old[2 * RM];
@@ -100,7 +103,8 @@ void merge_tile(GemmArgs p, c_place c, int rows, int cols, double sums[RN][RM][4
         UNROLL for (int i = 0; i < 2 * RM; i++)
             if (8 * i < rows && col < cols)
                 c[8 * i + col * p.ldc] =
-                    merge(p, sums[j / 2][i / 2][i % 2 * 2 + j % 2], 0, old[i], true);
+                    finished(p, merge(p, sums[j / 2][i / 2][i % 2 * 2 + j % 2], 0, old[i], true),
+                             top + 8 * i, left + col);
     }
 }
 
@@ -128,6 +132,7 @@ void run_block(GemmArgs given, int block, int thread) {
         }
         sync_block();
         const int row = opaque(top + lane / 4), col = opaque(left + lane % 4 * 2);
-        merge_tile(p, job.c + row + col * p.ldc, a.count - row, b.count - col, sums);
+        merge_tile(p, job.c + row + col * p.ldc, job.row + row, job.col + col, a.count - row,
+                   b.count - col, sums);
     }
 }

@@ -12,15 +12,30 @@
 
 typedef unsigned uint;
 
-#if BITS == 64
+// `stored` is the type of an element. If the includer defines COMPLEX, it is a pair of `component`.
+#if BITS == 64 && defined(COMPLEX)
+typedef double component;
+typedef double2 stored;
+#elif defined(COMPLEX)
+typedef float component;
+typedef float2 stored;
+#elif BITS == 64
 typedef double stored;
+#else
+typedef float stored;
+#endif
 
+#ifdef COMPLEX
+stored pair(component x, component y) {
+    return {x, y};
+}
+#endif
+
+#if BITS == 64
 double from_bits(uint low, uint high) {
     return __hiloint2double(int(high), int(low));
 }
 #else
-typedef float stored;
-
 float from_bits(uint low, uint) {
     return __uint_as_float(low);
 }
@@ -45,6 +60,8 @@ typedef stored *c_place;
 typedef long long offset;
 typedef const offset *table_place;
 typedef int *exponent_place;
+typedef const stored *bias_place;
+#define EPILOGUE(p) p.epilogue
 #define WIDE(type, name) type name
 #define FROM_WIDE(bits) from_bits(uint(bits), uint((bits) >> 32))
 #define MODE(name, value) const int name = value;
@@ -73,6 +90,10 @@ stored load_b(place at) {
 
 stored load_c(c_place at) {
     return widened(*at);
+}
+
+stored load_bias(bias_place at) {
+    return __ldg(at);
 }
 
 void prefetch_c(c_place at) {

@@ -5,5 +5,6 @@ const int LEAST_SCALE = 0;
 
 #include "common/real.h"
 
+#include "common/epilogue.h"
 #include "common/panel.h"
 #include "common/tile.h"

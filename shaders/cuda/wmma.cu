@@ -25,6 +25,7 @@ void sync_team() {
     __syncwarp();
 }
 
+#include "common/epilogue.h"
 #include "common/panel.h"
 
 #include "common/matrix.h"

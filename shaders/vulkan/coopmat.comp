@@ -21,6 +21,7 @@ narrow narrowed(float x) { return float16_t(x); }
 void sync_team() { subgroupBarrier(); }
 
 #include "common/real.h"
+#include "common/epilogue.h"
 #include "common/panel.h"
 #include "common/matrix.h"
 

@@ -71,6 +71,9 @@ stored merge(GemmArgs p, real sum, int exponents, stored c, bool first) {
                            wide_product(from_f64(beta), from_f64(c))));
 }
 
+// No product with an epilogue comes here.
+stored finished(GemmArgs p, stored x, int row, int col) { return x; }
+
 #include "common/panel.h"
 #include "common/tile.h"
 

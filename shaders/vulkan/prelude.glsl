@@ -21,10 +21,13 @@ layout(local_size_x_id = 100) in;
 #define c_place int
 #define table_place int
 #define exponent_place int
+#define bias_place int
 #define offset int
 #define WIDE(type, name) type name, name##_high
 #define FROM_WIDE(bits) from_bits(uint(bits), uint(bits##_high))
 #define MODE(name, value) const int name = value;
+#define EPILOGUE_IN_BUFFER
+#define EPILOGUE(p) epilogue
 #include "common/arguments.h"
 
 layout(push_constant) uniform Pushed { ARGS args; };
@@ -33,6 +36,8 @@ layout(binding = 1) readonly buffer B { stored b_data[]; };
 layout(binding = 2) buffer C { stored c_data[]; };
 layout(binding = 3) readonly buffer Table { ivec2 table_data[]; };
 layout(binding = 4) buffer Exponents { int exponent_data[]; };
+layout(binding = 5) readonly buffer Bias { stored bias_data[]; };
+layout(binding = 6) readonly buffer Epilogue { EpilogueArgs epilogue; };
 
 #ifdef FROM_WORD
 #include "vulkan/halves.glsl"
@@ -42,6 +47,7 @@ stored load_b(place at) { return b_data[at]; }
 stored load_c(place at) { return c_data[at]; }
 void store_c(place at, stored x) { c_data[at] = x; }
 #endif
+stored load_bias(bias_place at) { return bias_data[at]; }
 void prefetch_c(place at) {} // GLSL has no such hint
 offset load_table(table_place at) { return table_data[at].x; }
 int load_exponent(exponent_place at) { return exponent_data[at]; }

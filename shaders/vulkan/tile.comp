@@ -6,6 +6,7 @@ const bool SCALED = false;
 const int LEAST_SCALE = 0;
 
 #include "common/real.h"
+#include "common/epilogue.h"
 #include "common/panel.h"
 #include "common/tile.h"
 

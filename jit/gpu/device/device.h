@@ -66,7 +66,7 @@ static inline bool xd_tell_verdict(const xd_verdict_t *verdict, xd_reason_t *rea
     return verdict->passed;
 }
 
-enum { XD_MAX_VARIANTS = 12, XD_LEASES = 4 };
+enum { XD_MAX_VARIANTS = 20, XD_LEASES = 4 };
 
 struct xd_device {
     const char *interface;

@@ -49,9 +49,9 @@ typedef struct {
 #undef MODE
 #undef WIDE
 
-/* A binding is a range of memory that a kernel uses: A, B and C, and then GEMM's table and
- * exponents. */
-enum { XD_BINDING_TABLE = XD_OPERANDS, XD_BINDING_EXPONENTS, XD_BINDINGS };
+/* A binding is a range of memory that a kernel uses: A, B and C, and then GEMM's table,
+ * exponents and bias. */
+enum { XD_BINDING_TABLE = XD_OPERANDS, XD_BINDING_EXPONENTS, XD_BINDING_BIAS, XD_BINDINGS };
 
 /* A kernel's arguments: the member for its family. `addresses` overlays the addresses with which
  * every family's struct begins; an entry is valid only for a binding that the family has. */
@@ -61,9 +61,15 @@ typedef union {
     struct FftArgs fft;
     struct SolveArgs solve;
     struct OperatorArgs bound;
-    int64_t addresses[XD_BINDINGS];
+    int64_t addresses[XD_BINDING_BIAS]; /* that of the bias is gemm.epilogue.bias */
 } xd_args_t;
-static_assert(sizeof(xd_args_t) <= 128, "Vulkan promises only 128 bytes of push constants");
+
+/* All that Vulkan promises for push constants. */
+enum { XD_PUSHED_BYTES = 128 };
+static_assert(offsetof(xd_args_t, gemm.epilogue) == XD_PUSHED_BYTES &&
+                  sizeof(struct GemvArgs) <= XD_PUSHED_BYTES &&
+                  sizeof(struct FftArgs) <= XD_PUSHED_BYTES,
+              "only the values of an epilogue are not pushed");
 
 typedef struct {
     xd_args_t args;
@@ -72,11 +78,11 @@ typedef struct {
     int64_t blocks;
 } xd_launch_t;
 
-/* A scalar as the arguments hold it: the bits of an f64 for that type, and else of an f32. */
+/* A scalar as the arguments hold it: the bits of an f64 for f64 and c64, and else of an f32. */
 static inline int64_t xd_scalar_bits(xd_data_t type, double value) {
     uint32_t single;
     memcpy(&single, &(float){(float)value}, sizeof single);
-    return type == XD_DATATYPE_F64 ? (int64_t)xd_bits(value) : single;
+    return xd_type(type)->lane == XD_DATATYPE_F64 ? (int64_t)xd_bits(value) : single;
 }
 
 typedef struct {

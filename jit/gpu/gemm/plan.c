@@ -10,7 +10,7 @@ enum {
     SMALL_SHARE = 12, /* elements of a small C for each thread; measured on an H200 */
     LARGE_TILE = 128, /* gives 64 multiply-adds for each element loaded */
     BUSY_BLOCK = 128, /* threads that a block should have */
-    MOST_HELD = 16,   /* elements of a panel that a thread fetches at once */
+    MOST_HELD = 16,   /* numbers of a panel that a thread fetches at once */
     VECTOR_BYTES = 16,
 };
 
@@ -78,10 +78,11 @@ static int choose_bk(const xd_gpu_plan_t *plan) {
     const int *c = plan->constant, k = plan->piece.k;
     const int64_t lines =
         xd_max(xd_tile_lines(plan, XD_OPERAND_A), xd_tile_lines(plan, XD_OPERAND_B));
-    const int64_t most = MOST_HELD * slot_threads(c) / lines;
+    const int held = MOST_HELD / xd_type(plan->piece.datatype)->parts;
+    const int64_t most = held * slot_threads(c) / lines;
     if (c[XD_GPU_LANES] > 1)
         return c[XD_GPU_LANES];
-    if (k <= xd_min(xd_min(SMALL, most), c[XD_GPU_KC]) && c[XD_GPU_RM] * c[XD_GPU_RN] <= MOST_HELD)
+    if (k <= xd_min(xd_min(SMALL, most), c[XD_GPU_KC]) && c[XD_GPU_RM] * c[XD_GPU_RN] <= held)
         return (int)xd_max(1, k);
     return most >= 8 ? 8 : 4;
 }
@@ -108,10 +109,11 @@ static void plan_tile(xd_gpu_plan_t *plan, const xd_limits_t *limits) {
         cover(plan, XD_OPERAND_A, 16, 1);
         cover(plan, XD_OPERAND_B, 16, 1);
     } else if (s->m <= SMALL && s->n <= SMALL) {
-        cover_small(plan, limits->slow_compiler ? 4 : SMALL_SHARE);
+        cover_small(plan, (limits->slow_compiler ? 4 : SMALL_SHARE) / xd_type(s->datatype)->parts);
     } else {
-        /* df64 needs no large tile, as its arithmetic hides the loads at any size. */
-        const bool large = plan->variant->engine != XD_ENGINE_DF64 && fills_device(s, limits);
+        /* df64 and complex types need no large tile: their arithmetic hides the loads anyway. */
+        const bool large = plan->variant->engine != XD_ENGINE_DF64 && !xd_is_complex(s->datatype) &&
+                           fills_device(s, limits);
         const int each = (large ? 8 : 4) / (limits->slow_compiler ? 2 : 1);
         cover(plan, XD_OPERAND_A, 16, each);
         cover(plan, XD_OPERAND_B, limits->threads >= 256 ? 16 : 8, each);
@@ -186,8 +188,10 @@ static void fix_sizes(xd_gpu_plan_t *plan, const xd_gemm_shape_t *s) {
         const xd_storage_t whole = xd_shape_storage(s, x), part = xd_shape_storage(&probed, x);
         c[XD_GPU_FIXED_LDA + x] = whole.ld == part.ld && whole.rows == part.rows ? whole.ld : 0;
     }
-    c[XD_GPU_A_ALONG_K] = s->transa == 'T';
+    c[XD_GPU_A_ALONG_K] = s->transa != 'N';
     c[XD_GPU_B_ALONG_K] = s->transb == 'N';
+    c[XD_GPU_CONJUGATE_A] = s->transa == 'C';
+    c[XD_GPU_CONJUGATE_B] = s->transb == 'C';
 }
 
 xd_gpu_plan_t xd_gpu_plan(const xd_gemm_shape_t *shape, const xd_variant_t *variant,
@@ -199,13 +203,16 @@ xd_gpu_plan_t xd_gpu_plan(const xd_gemm_shape_t *shape, const xd_variant_t *vari
     for (int i = 0; i < XD_GPU_CONSTANTS; i++)
         c[i] = 1;
     fix_sizes(&plan, shape);
-    const bool in_order = limits->exact && variant->engine == XD_ENGINE_FMA;
-    const xd_order_t order = in_order ? xd_order(shape) : (xd_order_t){XD_KC, 1};
+    const bool in_order =
+        limits->exact && variant->engine == XD_ENGINE_FMA && xd_is_plain(shape->datatype);
+    const xd_order_t order =
+        in_order ? xd_order(shape) : (xd_order_t){XD_KC / xd_type(shape->datatype)->parts, 1};
     c[XD_GPU_KC] = variant->engine == XD_ENGINE_DF64 ? limits->depth : order.kc;
     c[XD_GPU_LANES] = order.lanes;
     c[XD_GPU_REFINED] = variant->refined;
     c[XD_GPU_HALVES] = variant->type == XD_DATATYPE_BF16 ? 2 : variant->type == XD_DATATYPE_F16;
     c[XD_GPU_NARROW_C] = variant->output != XD_OUTPUT_SUMS;
+    c[XD_GPU_BIAS] = c[XD_GPU_ACTIVATION] = 0;
     c[XD_GPU_SPREAD] = xd_variant_spread(variant);
     if (variant->engine == XD_ENGINE_F16)
         plan_f16(&plan, limits);
@@ -217,9 +224,15 @@ xd_gpu_plan_t xd_gpu_plan(const xd_gemm_shape_t *shape, const xd_variant_t *vari
     return plan;
 }
 
+void xd_plan_epilogue(xd_gpu_plan_t *plan, xd_epilogue_kind_t epilogue) {
+    plan->constant[XD_GPU_BIAS] = (int)epilogue.bias;
+    plan->constant[XD_GPU_ACTIVATION] = (int)epilogue.activation;
+}
+
 xd_gpu_plan_t xd_scan_plan(const xd_gpu_plan_t *plan) {
     xd_gpu_plan_t scan = *plan;
     scan.shader = plan->variant->scan;
+    xd_plan_epilogue(&scan, (xd_epilogue_kind_t){.bias = XD_BIAS_NONE});
     scan.threads = XD_SCAN_THREADS;
     return scan;
 }

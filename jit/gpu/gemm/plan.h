@@ -33,6 +33,9 @@ struct xd_gpu_plan {
 xd_gpu_plan_t xd_gpu_plan(const xd_gemm_shape_t *shape, const xd_variant_t *variant,
                           const xd_limits_t *limits);
 
+/* Makes a plan apply a bias and an activation, which its variant must be able to. */
+void xd_plan_epilogue(xd_gpu_plan_t *plan, xd_epilogue_kind_t epilogue);
+
 /* The plan of the scan that runs before `plan`'s kernel, if its variant has one. */
 xd_gpu_plan_t xd_scan_plan(const xd_gpu_plan_t *plan);
 

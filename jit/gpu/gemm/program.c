@@ -1,5 +1,6 @@
 #include "jit/gpu/gemm/program.h"
 
+#include "jit/config.h"
 #include "jit/gpu/gemm/segment.h"
 #include "jit/gpu/gemm/sizes.h"
 
@@ -19,8 +20,10 @@ static void discard_kernels(xd_program_t *program, const xd_device_t *device) {
 }
 
 bool xd_program_build(xd_program_t *program, xd_device_t *device, const xd_variant_t *variant,
-                      const xd_gemm_shape_t *shape, xd_reason_t *reason) {
+                      const xd_gemm_shape_t *shape, xd_epilogue_kind_t epilogue,
+                      xd_reason_t *reason) {
     *program = (xd_program_t){.plan = xd_gpu_plan(shape, variant, &device->limits)};
+    xd_plan_epilogue(&program->plan, epilogue);
     const xd_gpu_plan_t scan = xd_scan_plan(&program->plan);
     if (variant->output != XD_OUTPUT_SUMS && program->plan.piece.k < shape->k)
         xd_decline(reason, "C is narrow, and one launch takes only %d steps of k",
@@ -44,6 +47,7 @@ void xd_program_discard(xd_program_t *program, const xd_device_t *device, xd_que
 typedef struct {
     const xd_program_t *program;
     xd_lease_t *lease;
+    const xd_gemm_config_t *config;
     xd_gemm_shape_t shape;
     bool scans, multiplies;
     int64_t launches;
@@ -90,32 +94,24 @@ static xd_bounds_t bounds_of(const pass_t *pass, const xd_batch_t *batch) {
 }
 
 /* The launch for the piece at (i, j, p), as in piece_at, of each item in a segment. The caller adds
- * the table, the exponents and the count of blocks. */
+ * the scalars, the epilogue, the table, the exponents and the count of blocks. */
 static xd_launch_t launch_of(const xd_variant_t *variant, const xd_gemm_shape_t *piece,
                              const xd_segment_t *segment, int64_t i, int64_t j, int64_t p) {
     const xd_strides_t a = xd_strides(piece->transa, piece->lda),
                        b = xd_strides(piece->transb, piece->ldb);
     const int64_t corner[] = {i * a.row + p * a.col, p * b.row + j * b.col, i + j * piece->ldc};
-    /* If k is 0, the sum is +0. An alpha of -0 makes that -0, and adding -0 keeps beta C as it is,
-     * even the sign of a zero. */
-    const double alpha = piece->k                                         ? piece->alpha
-                         : xd_scalar_class(piece->beta) == XD_SCALAR_ZERO ? 0.0
-                                                                          : -0.0;
-    xd_launch_t launch = {
-        .args.gemm = {.lda = piece->lda,
-                      .ldb = piece->ldb,
-                      .ldc = piece->ldc,
-                      .stride_a = segment->stride[0],
-                      .stride_b = segment->stride[1],
-                      .stride_c = segment->stride[2],
-                      .alpha = xd_scalar_bits(piece->datatype, alpha),
-                      .beta = xd_scalar_bits(piece->datatype, p ? 1 : piece->beta),
-                      .m = piece->m,
-                      .n = piece->n,
-                      .k = piece->k,
-                      .groups = segment->groups,
-                      .items = segment->items,
-                      .group_size = segment->group_size}};
+    xd_launch_t launch = {.args.gemm = {.lda = piece->lda,
+                                        .ldb = piece->ldb,
+                                        .ldc = piece->ldc,
+                                        .stride_a = segment->stride[0],
+                                        .stride_b = segment->stride[1],
+                                        .stride_c = segment->stride[2],
+                                        .m = piece->m,
+                                        .n = piece->n,
+                                        .k = piece->k,
+                                        .groups = segment->groups,
+                                        .items = segment->items,
+                                        .group_size = segment->group_size}};
     for (xd_operand_t x = 0; x < XD_OPERANDS; x++) {
         const int64_t size = xd_variant_size(variant, x);
         const uint64_t skip = (uint64_t)(corner[x] * size),
@@ -129,12 +125,46 @@ static xd_launch_t launch_of(const xd_variant_t *variant, const xd_gemm_shape_t 
     return launch;
 }
 
+/* Sets alpha, beta and the epilogue's pair of values, for the piece that begins at step p. */
+static void set_scalars(struct GemmArgs *args, const pass_t *pass, int64_t p) {
+    const xd_gemm_shape_t *s = &pass->shape;
+    double first = xd_pair_value(pass->config, 0), second = xd_pair_value(pass->config, 1);
+    bool reads_c = xd_scalar_class(s->beta) != XD_SCALAR_ZERO;
+    if (xd_is_complex(s->datatype)) {
+        first = s->k ? first : 0;
+        second = p ? 0 : second;
+        reads_c |= second != 0;
+    }
+    /* If k is 0, the sum is +0. An alpha of -0 makes that -0, and adding -0 keeps beta C as it is,
+     * even the sign of a zero. */
+    args->alpha = xd_scalar_bits(s->datatype, s->k ? s->alpha : reads_c ? -0.0 : 0.0);
+    args->beta = xd_scalar_bits(s->datatype, p ? 1 : s->beta);
+    args->epilogue.first = xd_scalar_bits(s->datatype, first);
+    args->epilogue.second = xd_scalar_bits(s->datatype, second);
+}
+
+/* Points a launch at the part of the bias for its piece, which begins at row i and column j. */
+static void set_bias(xd_launch_t *launch, const pass_t *pass, int64_t i, int64_t j) {
+    const int kind = pass->program->plan.constant[XD_GPU_BIAS];
+    if (kind == XD_BIAS_NONE)
+        return;
+    const int64_t size = xd_type_size(xd_type(pass->shape.datatype)->sum);
+    const int64_t count = kind == XD_BIAS_BY_ROW ? launch->args.gemm.m : launch->args.gemm.n;
+    const xd_address_t begin = (xd_address_t)xd_config_state(pass->config)->values.bias +
+                               (uint64_t)((kind == XD_BIAS_BY_ROW ? i : j) * size);
+    launch->args.gemm.epilogue.bias = (int64_t)begin;
+    launch->spans[XD_BINDING_BIAS] = (xd_address_range_t){begin, begin + (uint64_t)(count * size)};
+}
+
 static bool run_piece(pass_t *pass, const xd_segment_t *segment, int64_t i, int64_t j, int64_t p) {
     const xd_gpu_plan_t *plan = &pass->program->plan;
     xd_lease_t *lease = pass->lease;
     const xd_gemm_shape_t piece = piece_at(pass, i, j, p);
     xd_launch_t launch = launch_of(plan->variant, &piece, segment, i, j, p);
-    for (int x = XD_BINDING_TABLE; x < XD_BINDINGS; x++) {
+    set_scalars(&launch.args.gemm, pass, p);
+    set_bias(&launch, pass, i, j);
+    launch.args.gemm.epilogue.unfinished = p + piece.k < pass->shape.k;
+    for (int x = XD_BINDING_TABLE; x <= XD_BINDING_EXPONENTS; x++) {
         const xd_memory_t *buffer = &lease->buffers[x];
         launch.args.addresses[x] = (int64_t)buffer->address;
         launch.spans[x] = (xd_address_range_t){buffer->address, buffer->address + buffer->bytes};
@@ -201,7 +231,7 @@ static bool check_range(pass_t *pass, const xd_batch_t *batch, xd_bounds_t bound
 
 bool xd_program_run(const xd_program_t *program, xd_lease_t *lease, const xd_batch_t *batch) {
     const xd_gpu_plan_t *plan = &program->plan;
-    pass_t pass = {program, lease, xd_device_shape(batch->config->shape, false),
+    pass_t pass = {program, lease, batch->config, xd_config_device_shape(batch->config, false),
                    .scans = program->scan != NULL};
     const xd_bounds_t bounds = bounds_of(&pass, batch);
     const int64_t exponents =

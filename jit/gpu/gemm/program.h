@@ -14,14 +14,16 @@ typedef struct {
 
 /* Call under the build lock. On failure it fills in `reason`, and leaves the program empty. */
 bool xd_program_build(xd_program_t *program, xd_device_t *device, const xd_variant_t *variant,
-                      const xd_gemm_shape_t *shape, xd_reason_t *reason);
+                      const xd_gemm_shape_t *shape, xd_epilogue_kind_t epilogue,
+                      xd_reason_t *reason);
 /* Waits for `queue`, or for the whole device if that is NULL, and frees the kernels; they leak if
  * the wait fails. It leaves the program empty, and accepts an empty one. */
 void xd_program_discard(xd_program_t *program, const xd_device_t *device, xd_queue_t *queue);
 
-/* Queues a batch; a failure fills in lease->reason. If xd_variant_spread is not 0, this first scans
- * A and B and waits for the result. If their values are out of the variant's range, it declines
- * with XD_ERROR_UNAVAILABLE, and C is untouched. */
+/* Queues a batch, whose config has the program's kind of epilogue and any bias on the device. A
+ * failure fills in lease->reason. If xd_variant_spread is not 0, this first scans A and B and waits
+ * for the result. If their values are out of the variant's range, it declines with
+ * XD_ERROR_UNAVAILABLE, and C is untouched. */
 bool xd_program_run(const xd_program_t *program, xd_lease_t *lease, const xd_batch_t *batch);
 
 #endif

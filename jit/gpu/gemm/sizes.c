@@ -1,5 +1,7 @@
 #include "jit/gpu/gemm/sizes.h"
 
+#include "jit/config.h"
+
 /* A multiple of every tile's sizes, and of the kc of every summation order but the dot
  * product's. */
 enum { GRAIN = 256 };
@@ -21,12 +23,39 @@ double xd_shape_elements(const xd_gemm_shape_t *shape) {
     return elements;
 }
 
-xd_gemm_shape_t xd_device_shape(xd_gemm_shape_t shape, bool dense) {
-    if (!xd_shape_needs(&shape, false, XD_OPERAND_A))
-        shape.k = 0;
-    for (xd_operand_t operand = 0; dense && operand < XD_OPERANDS; operand++)
+static xd_gemm_shape_t tightened(xd_gemm_shape_t shape) {
+    for (xd_operand_t operand = 0; operand < XD_OPERANDS; operand++)
         xd_shape_tighten(&shape, operand);
     return shape;
+}
+
+static xd_gemm_shape_t device_shape(xd_gemm_shape_t shape, bool imaginary_alpha, bool dense) {
+    if (!xd_shape_needs(&shape, imaginary_alpha, XD_OPERAND_A))
+        shape.k = 0;
+    return dense ? tightened(shape) : shape;
+}
+
+xd_gemm_shape_t xd_device_shape(xd_gemm_shape_t shape, bool dense) {
+    return device_shape(shape, false, dense);
+}
+
+/* A config that only describes operands, as a GEMV's does, may have no chain. */
+xd_gemm_shape_t xd_config_device_shape(const xd_gemm_config_t *config, bool dense) {
+    const xd_chain_t *chain = xd_config_chain(config);
+    return device_shape(config->shape, chain && chain->options.epilogue.imaginary_alpha, dense);
+}
+
+xd_gemm_shape_t xd_request_device_shape(const xd_request_t *request, bool dense) {
+    return device_shape(request->problem.gemm.shape,
+                        request->chain->options.epilogue.imaginary_alpha, dense);
+}
+
+size_t xd_bias_bytes(const xd_gemm_config_t *config) {
+    const xd_bias_t kind = xd_config_chain(config)->options.epilogue.bias;
+    const int count = kind == XD_BIAS_BY_ROW      ? config->shape.m
+                      : kind == XD_BIAS_BY_COLUMN ? config->shape.n
+                                                  : 0;
+    return (size_t)count * (size_t)xd_type_size(xd_type(config->shape.datatype)->sum);
 }
 
 static int *largest_size(xd_gemm_shape_t *s) {
@@ -40,12 +69,13 @@ static void limit(int *size, int64_t most) {
 }
 
 double xd_launch_work(xd_data_t type, const xd_limits_t *limits) {
-    return (double)limits->work / (type == XD_DATATYPE_F64 ? 8 : 1);
+    return (double)limits->work / (xd_type(type)->lane == XD_DATATYPE_F64 ? 8 : 1) /
+           (xd_is_complex(type) ? 4 : 1);
 }
 
 xd_gemm_shape_t xd_piece_shape(xd_gemm_shape_t s, const xd_variant_t *variant,
                                const xd_limits_t *limits) {
-    const bool ta = s.transa == 'T', tb = s.transb == 'T';
+    const bool ta = s.transa != 'N', tb = s.transb != 'N';
     int *const rows[] = {ta ? &s.k : &s.m, tb ? &s.n : &s.k, &s.m};
     int *const cols[] = {ta ? &s.m : &s.k, tb ? &s.k : &s.n, &s.n};
     limit(&s.m, MOST_LINES);
@@ -68,11 +98,11 @@ xd_gemm_shape_t xd_piece_shape(xd_gemm_shape_t s, const xd_variant_t *variant,
 
 /* Shrinks a shape to at most `volume` multiply-adds and `elements` elements. */
 static xd_gemm_shape_t shrunk(const xd_gemm_shape_t *whole, double volume, double elements) {
-    xd_gemm_shape_t s = xd_device_shape(*whole, true);
+    xd_gemm_shape_t s = tightened(*whole);
     while (xd_shape_volume(&s) > volume || xd_shape_elements(&s) > elements) {
         int *size = largest_size(&s);
         *size = *size / (2 * GRAIN) * GRAIN + *size % GRAIN;
-        s = xd_device_shape(s, true);
+        s = tightened(s);
     }
     /* An operand keeps the gaps between its columns if all of it would fit with them. */
     for (xd_operand_t operand = 0; operand < XD_OPERANDS; operand++) {

@@ -13,8 +13,14 @@ static inline double xd_shape_volume(const xd_gemm_shape_t *shape) {
 double xd_shape_elements(const xd_gemm_shape_t *shape);
 
 /* The shape as kernels see it: k is 0 if alpha is. If `dense`, the operands have no gaps between
- * columns, as after staging. */
+ * columns, as after staging. It takes alpha to be real. */
 xd_gemm_shape_t xd_device_shape(xd_gemm_shape_t shape, bool dense);
+/* Likewise for a config or a request, whose chain says whether alpha has an imaginary part. */
+xd_gemm_shape_t xd_config_device_shape(const xd_gemm_config_t *config, bool dense);
+xd_gemm_shape_t xd_request_device_shape(const xd_request_t *request, bool dense);
+
+/* The bytes of a config's bias; 0 if it has none. */
+size_t xd_bias_bytes(const xd_gemm_config_t *config);
 
 /* The largest part of a shape that the limits allow in one launch. */
 xd_gemm_shape_t xd_piece_shape(xd_gemm_shape_t shape, const xd_variant_t *variant,

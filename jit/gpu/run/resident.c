@@ -16,9 +16,11 @@ typedef struct {
 
 static bool check_operand(const xd_device_t *device, const xd_batch_t *batch, xd_operand_t operand,
                           const char *const *names, blocks_t *blocks, xd_reason_t *reason) {
-    const xd_gemm_shape_t shape = xd_device_shape(batch->config->shape, false);
+    const xd_gemm_shape_t shape = xd_config_device_shape(batch->config, false);
     const xd_storage_t x = xd_shape_storage(&shape, operand);
     const int64_t size = xd_element_size(batch->config, operand);
+    /* A GEMV's kernel loads the parts of a complex number one by one, and a GEMM's both at once. */
+    const int64_t alignment = names ? size / xd_type(shape.datatype)->parts : size;
     const bool strided = batch->form == XD_BATCH_STRIDES;
     *blocks = (blocks_t){x.rows * size,
                          x.ld * size,
@@ -35,7 +37,7 @@ static bool check_operand(const xd_device_t *device, const xd_batch_t *batch, xd
         blocks->all.begin = begin < blocks->all.begin ? begin : blocks->all.begin;
         blocks->all.end = end > blocks->all.end ? end : blocks->all.end;
         xd_reason_t cause;
-        if (begin % (uint64_t)(size / xd_type(shape.datatype)->parts) != 0)
+        if (begin % (uint64_t)alignment != 0)
             xd_give_up(&cause, XD_ERROR_ARGUMENT, "it is not aligned to its element");
         else if (xd_device_holds(device,
                                  strided && i > 0 ? blocks->all : (xd_address_range_t){begin, end},

@@ -8,9 +8,14 @@
 
 /* Each operand's buffer holds `count` matrices between two margins, so that a kernel that strays a
  * little stays within the buffer. The elements lie in [1, 2) and use the whole mantissa. Everything
- * around A's and B's elements is NaN, which exposes a stray read. */
+ * around A's and B's elements is NaN, which exposes a stray read. Imaginary parts are a quarter as
+ * large, so that complex sums do not cancel.
+ *
+ * `config` has values for its chain's epilogue, which suit sums of about 2.25 k. */
 typedef struct {
     xd_gemm_config_t config;
+    xd_gemm_config_t uploaded; /* `config` as xd_sample_upload found it, with the device's bias */
+    void *bias;
     int64_t count;
     char *data[XD_OPERANDS];
     size_t bytes[XD_OPERANDS];
@@ -29,7 +34,14 @@ void xd_sample_free(xd_sample_t *sample);
 /* Multiplies each element of an operand's matrices by `factor`. */
 void xd_sample_scale(xd_sample_t *sample, xd_operand_t operand, double factor);
 
-/* Element `index` of `data`, which has the operand's type. */
+/* Multiplies step p of op(A) by 2^e(p) and of op(B) by 2^-e(p), where e spans 60 binades. That
+ * changes no product, but defeats arithmetic that shares an exponent along k. */
+void xd_sample_spread(xd_sample_t *sample);
+
+/* Gives the epilogue new values, which suit sums `factor` times as large. */
+void xd_sample_scale_epilogue(xd_sample_t *sample, double factor);
+
+/* Number `index` of `data`, which has the operand's type. A complex element counts as two. */
 double xd_sample_element(const xd_sample_t *sample, xd_operand_t operand, const void *data,
                          size_t index);
 
@@ -38,7 +50,7 @@ double xd_sample_element(const xd_sample_t *sample, xd_operand_t operand, const 
 xd_batch_t xd_sample_batch(const xd_sample_t *sample, const xd_lease_t *lease, int64_t count);
 
 /* Copies the sample, margins included, into the lease's buffers for A, B and C. */
-bool xd_sample_upload(const xd_sample_t *sample, xd_lease_t *lease);
+bool xd_sample_upload(xd_sample_t *sample, xd_lease_t *lease);
 
 /* Runs a batch on this thread, with the CPU kernel of its config. */
 void xd_run_on_cpu(const xd_batch_t *batch);

@@ -32,7 +32,7 @@ static bool survey_list(xd_staging_t *s) {
 
 bool xd_staging_survey(xd_staging_t *s, const xd_batch_t *host, xd_reason_t *reason) {
     *s = (xd_staging_t){.host = host, .config = *host->config};
-    s->config.shape = xd_device_shape(host->config->shape, true);
+    s->config.shape = xd_config_device_shape(host->config, true);
     if (is_listed(s))
         return survey_list(s) ||
                xd_give_up(reason, XD_ERROR_MEMORY, "out of memory for a batch's list of blocks");
@@ -56,7 +56,7 @@ typedef struct {
 } runs_t;
 
 static runs_t runs_of(const xd_staging_t *s, xd_operand_t operand) {
-    const xd_gemm_shape_t shape = xd_device_shape(s->host->config->shape, false);
+    const xd_gemm_shape_t shape = xd_config_device_shape(s->host->config, false);
     const xd_storage_t x = xd_shape_storage(&shape, operand);
     const size_t size = (size_t)xd_element_size(s->host->config, operand),
                  column = (size_t)x.rows * size;
@@ -102,7 +102,8 @@ static bool stage_operand(xd_staging_t *s, xd_lease_t *lease, xd_operand_t x) {
         s->batch.source[x] =
             (xd_source_t){.list = (const char *)&s->items[0][x], .step = sizeof *s->items};
     }
-    if (x == XD_OPERAND_C && xd_scalar_class(s->config.shape.beta) == XD_SCALAR_ZERO)
+    if (x == XD_OPERAND_C && xd_scalar_class(s->config.shape.beta) == XD_SCALAR_ZERO &&
+        !xd_config_chain(&s->config)->options.epilogue.imaginary_beta)
         return true;
     for (int64_t i = 0; i < s->blocks[x] * runs.count; i++)
         if (!xd_upload(lease, base + (size_t)i * runs.bytes, host_run(s, x, runs, i), runs.bytes))
@@ -117,7 +118,18 @@ bool xd_stage_in(xd_staging_t *s, xd_lease_t *lease) {
     for (xd_operand_t x = 0; x < XD_OPERANDS; x++)
         if (!stage_operand(s, lease, x) || !xd_flush(lease))
             return false;
-    return true;
+    return xd_stage_bias(s->host->config, &s->config, lease);
+}
+
+bool xd_stage_bias(const xd_gemm_config_t *host, xd_gemm_config_t *staged, xd_lease_t *lease) {
+    const size_t bytes = xd_bias_bytes(host);
+    if (bytes == 0)
+        return true;
+    if (!xd_lease_reserve(lease, XD_BINDING_BIAS, bytes))
+        return false;
+    const xd_address_t copy = lease->buffers[XD_BINDING_BIAS].address;
+    xd_config_state(staged)->values.bias = xd_pointer(copy);
+    return xd_upload(lease, copy, xd_config_state(host)->values.bias, bytes) && xd_flush(lease);
 }
 
 bool xd_stage_out(const xd_staging_t *s, xd_lease_t *lease) {

@@ -34,6 +34,10 @@ double xd_staging_allocation_time(const xd_staging_t *staging);
  * is 0. */
 bool xd_stage_in(xd_staging_t *staging, xd_lease_t *lease);
 
+/* Queues the copy of `host`'s bias, if it has one, and makes `staged` use the copy. xd_stage_in
+ * does this too. */
+bool xd_stage_bias(const xd_gemm_config_t *host, xd_gemm_config_t *staged, xd_lease_t *lease);
+
 /* Waits for the queue, and copies C back. On failure, the host's C is untouched. */
 bool xd_stage_out(const xd_staging_t *staging, xd_lease_t *lease);
 

@@ -28,17 +28,18 @@ static bool explain_variants(xd_lease_t *lease, void *context) {
     const query_t *q = context;
     const xd_device_t *device = lease->device;
     const xd_gemm_shape_t shape =
-        xd_device_shape(q->request->problem.gemm.shape, !q->request->chain->options.resident);
+        xd_request_device_shape(q->request, !q->request->chain->options.resident);
     if (q->request->problem.gemm.product.m == 0)
         return xd_decline(lease->reason, "the product leaves C as it is");
-    xd_decline(lease->reason, "none of its kernels has this datatype and accuracy");
+    xd_decline_all_variants(q->request, lease->reason);
     const xd_tier_t *last = NULL;
     for (const xd_variant_t *variant = device->variants; variant->tier; variant++) {
         if (variant->tier == last || !xd_is_eligible(device, variant, q->request) ||
             (q->code && variant->engine == XD_ENGINE_BLAS) ||
             !lease->operations->supports(variant, lease->reason))
             continue;
-        const xd_gpu_plan_t plan = xd_gpu_plan(&shape, variant, &device->limits);
+        xd_gpu_plan_t plan = xd_gpu_plan(&shape, variant, &device->limits);
+        xd_plan_epilogue(&plan, q->request->chain->options.epilogue);
         if (q->code)
             return lease->operations->list(&plan, q->code, lease->reason);
         fprintf(q->out, "%s%s: ", last ? "; " : "", variant->tier->name);

@@ -21,20 +21,28 @@ static double tolerance(const xd_variant_t *variant, int k) {
         return variant->type == XD_DATATYPE_F16 ? 0x1p-8 : 0x1p-5;
     if (xd_variant_is_reduced(variant))
         return 0x1p-9;
-    return (variant->type == XD_DATATYPE_F64 ? DBL_EPSILON : FLT_EPSILON) * (8 + 2 * sqrt(k));
+    const xd_type_t *type = xd_type(variant->type);
+    return (type->lane == XD_DATATYPE_F64 ? DBL_EPSILON : FLT_EPSILON) * type->parts *
+           (8 + 2 * sqrt(k));
 }
 
 static bool compare(const xd_sample_t *sample, const void *result, double allowed,
                     xd_reason_t *reason) {
     const size_t count =
         sample->bytes[XD_OPERAND_C] / (size_t)xd_element_size(&sample->config, XD_OPERAND_C);
+    const size_t parts = (size_t)xd_type(sample->config.shape.datatype)->parts;
     double worst = 0;
     for (size_t i = 0; i < count; i++) {
-        const double expected =
-            xd_sample_element(sample, XD_OPERAND_C, sample->data[XD_OPERAND_C], i);
-        const double got = xd_sample_element(sample, XD_OPERAND_C, result, i);
-        if (got != expected) /* fmin turns a NaN into an error of 1 */
-            worst = fmax(worst, fmin(1, fabs((got - expected) / expected)));
+        double error = 0, size = 0;
+        for (size_t at = parts * i; at < parts * (i + 1); at++) {
+            const double expected =
+                xd_sample_element(sample, XD_OPERAND_C, sample->data[XD_OPERAND_C], at);
+            const double got = xd_sample_element(sample, XD_OPERAND_C, result, at);
+            error += got == expected ? 0 : fabs(got - expected);
+            size += fabs(expected);
+        }
+        if (error != 0) /* fmin turns a NaN into an error of 1 */
+            worst = fmax(worst, fmin(1, error / size));
     }
     if (worst <= allowed)
         return true;
@@ -57,14 +65,16 @@ static xd_batch_t as_list(xd_batch_t batch, xd_address_t items[ITEMS][XD_OPERAND
 
 /* Runs a sample on the device and on the CPU, and compares the results. The first round is a
  * strided batch with magnitudes far from 1, a beta of 0, and NaNs in C, which must not be read. The
- * second is a list of pointers to misaligned matrices, with general alpha and beta. */
+ * second is a list of pointers to misaligned matrices, with general alpha and beta. For the
+ * vendor's library, which may emulate floating point in fixed point, its magnitudes also vary along
+ * k. */
 static bool run_round(const xd_program_t *program, xd_gemm_shape_t shape, bool second,
                       xd_lease_t *lease, xd_chain_t *chain) {
     const bool batched =
         xd_shape_volume(&shape) <= BATCHED_VOLUME && xd_shape_elements(&shape) <= BATCHED_ELEMENTS;
-    const double far = shape.datatype == XD_DATATYPE_F64   ? 0x1p300
-                       : shape.datatype == XD_DATATYPE_F16 ? 8
-                                                           : 0x1p40;
+    const double far = xd_type(shape.datatype)->lane == XD_DATATYPE_F64 ? 0x1p300
+                       : shape.datatype == XD_DATATYPE_F16              ? 8
+                                                                        : 0x1p40;
     shape.alpha = second ? xd_rounded(shape.datatype, 0.7) : 1;
     shape.beta = second ? xd_rounded(shape.datatype, 1.3) : 0;
     xd_sample_t sample;
@@ -73,8 +83,14 @@ static bool run_round(const xd_program_t *program, xd_gemm_shape_t shape, bool s
     if (ok && !second) {
         xd_sample_scale(&sample, XD_OPERAND_A, -far);
         xd_sample_scale(&sample, XD_OPERAND_B, 1 / far / far);
-        xd_sample_scale(&sample, XD_OPERAND_C, NAN);
+        xd_sample_scale(&sample, XD_OPERAND_C,
+                        chain->options.epilogue.imaginary_beta ? -1 / far : NAN);
     }
+    if (ok)
+        xd_sample_scale_epilogue(&sample, second ? shape.alpha : -1 / far);
+    if (ok && second && program->plan.variant->engine == XD_ENGINE_BLAS &&
+        !xd_is_half(shape.datatype))
+        xd_sample_spread(&sample);
     ok = ok && xd_sample_upload(&sample, lease);
     for (int on_host = 0; ok && on_host < 2; on_host++) {
         xd_address_t items[ITEMS][XD_OPERANDS];
@@ -98,7 +114,8 @@ static bool run_round(const xd_program_t *program, xd_gemm_shape_t shape, bool s
 bool xd_build_probed(xd_program_t *program, const xd_variant_t *variant,
                      const xd_gemm_shape_t *shape, xd_lease_t *lease, xd_chain_t *chain) {
     double start = xd_now();
-    bool ok = xd_program_build(program, lease->device, variant, shape, lease->reason);
+    bool ok = xd_program_build(program, lease->device, variant, shape, chain->options.epilogue,
+                               lease->reason);
     xd_profile_add(XD_STAGE_BUILD, start);
     if (!ok)
         return false;

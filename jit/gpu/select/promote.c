@@ -12,7 +12,7 @@
 
 static bool is_for_the_cpu(const xd_request_t *request, xd_reason_t *reason) {
     const xd_gemm_shape_t *shape = &request->problem.gemm.shape;
-    if (!xd_is_plain(shape->datatype) && !xd_is_half(shape->datatype))
+    if (shape->datatype == XD_DATATYPE_I8)
         xd_decline(reason, "no GPU tier takes %s", xd_type(shape->datatype)->name);
     else if (xd_shape_volume(shape) < xd_settings()->gpu_threshold)
         xd_decline(reason, "m n k is below XD_GEMM_GPU_THRESHOLD=%" PRId64,

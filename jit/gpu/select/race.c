@@ -68,7 +68,7 @@ static double timing_scalar(double value) {
 static bool sweep(const runner_t *runner, const xd_request_t *request, xd_times_t *times,
                   xd_reason_t *reason) {
     const bool dense = runner->program && !runner->staged && !request->chain->options.resident;
-    xd_gemm_shape_t shape = xd_timed_shape(xd_device_shape(request->problem.gemm.shape, dense));
+    xd_gemm_shape_t shape = xd_timed_shape(xd_request_device_shape(request, dense));
     shape.alpha = timing_scalar(shape.alpha);
     shape.beta = timing_scalar(shape.beta);
     const xd_key_t key = xd_gemm_key(&shape, request->chain->number, false);
@@ -95,7 +95,7 @@ static bool sweep(const runner_t *runner, const xd_request_t *request, xd_times_
 
 /* The ratio of the whole shape to the timed one, by `measure`. */
 static double growth(const xd_request_t *request, double (*measure)(const xd_gemm_shape_t *)) {
-    const xd_gemm_shape_t whole = xd_device_shape(request->problem.gemm.shape, true),
+    const xd_gemm_shape_t whole = xd_request_device_shape(request, true),
                           timed = xd_timed_shape(whole);
     return (measure(&whole) + 1) / (measure(&timed) + 1);
 }

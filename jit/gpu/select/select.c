@@ -11,6 +11,17 @@
 
 #include <limits.h>
 
+static bool has_bias_or_activation(const xd_chain_t *chain) {
+    return chain->options.epilogue.bias != XD_BIAS_NONE ||
+           chain->options.epilogue.activation != XD_ACTIVATION_NONE;
+}
+
+void xd_decline_all_variants(const xd_request_t *request, xd_reason_t *reason) {
+    xd_decline(reason, "none of its kernels has this datatype and accuracy%s",
+               has_bias_or_activation(request->chain) ? ", and applies a bias or an activation"
+                                                      : "");
+}
+
 /* Whether the settings and the descriptor allow a variant. */
 static bool is_allowed(const xd_device_t *device, const xd_variant_t *variant,
                        const xd_request_t *request) {
@@ -21,6 +32,9 @@ static bool is_allowed(const xd_device_t *device, const xd_variant_t *variant,
     if (variant->type != request->problem.gemm.shape.datatype ||
         variant->output != chain->options.epilogue.output ||
         (chain->tiers.required && variant->tier != chain->tiers.named))
+        return false;
+    if (has_bias_or_activation(chain) &&
+        (variant->engine == XD_ENGINE_BLAS || variant->engine == XD_ENGINE_DF64))
         return false;
     if (chain->options.accuracy == XD_ACCURACY_REPRODUCIBLE)
         return device->limits.exact && variant->engine == XD_ENGINE_FMA;
@@ -72,9 +86,8 @@ static void build_candidates(candidates_t *all) {
     const xd_request_t *request = all->request;
     const xd_device_t *device = all->lease->device;
     xd_chain_t *chain = request->chain;
-    const xd_gemm_shape_t shape =
-        xd_device_shape(request->problem.gemm.shape, !chain->options.resident);
-    xd_decline(all->lease->reason, "none of its kernels has this datatype and accuracy");
+    const xd_gemm_shape_t shape = xd_request_device_shape(request, !chain->options.resident);
+    xd_decline_all_variants(request, all->lease->reason);
     for (const xd_variant_t *variant = device->variants;
          variant->tier && (chain->tiers.pinned || !xd_exiting()); variant++) {
         const xd_variant_t *last = all->count ? all->programs[all->count - 1].plan.variant : NULL;

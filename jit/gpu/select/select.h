@@ -9,6 +9,9 @@
 bool xd_is_eligible(const xd_device_t *device, const xd_variant_t *variant,
                     const xd_request_t *request);
 
+/* Fills in the reason that holds if no variant is eligible. */
+void xd_decline_all_variants(const xd_request_t *request, xd_reason_t *reason);
+
 /* Builds, probes and times the eligible variants. Call on the worker, with a route that is zeroed
  * but for its open device. It sets route->best to the fastest, and route->standby if the fastest
  * cannot take every batch; the route then owns both. For operands on the host, a program that is

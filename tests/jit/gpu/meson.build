@@ -23,21 +23,21 @@ subdir('gemm')
 usual = ['conformance', 'batches', 'resident']
 cached = have_cache ? ['cache'] : []
 subjects = {
-  'vulkan-f32': [['old', 'new'], [], usual + cached + ['memory', 'vectors', 'fft', 'properties']],
+  'vulkan-f32': [['old', 'new'], [], usual + cached + ['memory', 'vectors', 'fft', 'properties', 'fused']],
   'vulkan-f32 within the least limits': [['old'], ['XD_VK_LIMITS=0'], ['resident']],
-  'vulkan-f64': [['old', 'new'], [], usual],
+  'vulkan-f64': [['old', 'new'], [], usual + ['fused']],
   'vulkan-df64': [['old', 'new'], [], usual + ['precision']],
   'vulkan-df64 unfused': [['new'], ['XD_VK_FMA=0'], ['precision']],
-  'vulkan-coopmat': [['new'], [], usual + ['precision', 'types']],
+  'vulkan-coopmat': [['new'], [], usual + ['precision', 'types', 'fused']],
   'vulkan-coopmat reduced': [['new'], ['XD_TEST_ACCURACY=reduced'], ['conformance']],
-  'cuda-f64 reproducible': [['cuda'], ['XD_TEST_ACCURACY=reproducible'], usual + ['memory', 'properties']],
-  'cuda-f64 on tensor cores': [['cuda'], ['XD_CUDA_MMA=1'], usual],
-  'cuda-f32 reproducible': [['cuda'], ['XD_TEST_ACCURACY=reproducible'], ['conformance', 'batches']],
+  'cuda-f64 reproducible': [['cuda'], ['XD_TEST_ACCURACY=reproducible'], usual + ['memory', 'properties', 'fused']],
+  'cuda-f64 on tensor cores': [['cuda'], ['XD_CUDA_MMA=1'], usual + ['fused']],
+  'cuda-f32 reproducible': [['cuda'], ['XD_TEST_ACCURACY=reproducible'], ['conformance', 'batches', 'fused']],
   'cuda-f32': [['cuda'], [], cached + ['vectors', 'fft']],
-  'cuda-wmma': [['cuda'], [], usual + ['precision', 'types']],
+  'cuda-wmma': [['cuda'], [], usual + ['precision', 'types', 'fused']],
   'cuda-wmma reduced': [['cuda'], ['XD_TEST_ACCURACY=reduced'], ['conformance']],
-  'cublas f64': [['cuda'], [], usual],
-  'cublas f32': [['cuda'], ['XD_TEST_TYPE=f32'], usual],
+  'cublas f64': [['cuda'], [], usual + ['fused']],
+  'cublas f32': [['cuda'], ['XD_TEST_TYPE=f32'], usual + ['fused']],
 }
 if sanitised
   test('most GPU suites', skip, args: ['most GPU suites', 'their time goes into compiling kernels, which no sanitiser sees'], suite: 'gpu')
@@ -54,6 +54,8 @@ foreach subject, row : subjects
       endif
       # Only `tools/dev test --full` runs a kernel on its second driver, or at reduced accuracy.
       again = not sanitised and (driver != row[0][0] or subject.endswith('reduced')) ? ['long'] : []
+      # Likewise for epilogues on a tier whose shader shares them with one that is always run.
+      again = name == 'fused' and subject in ['vulkan-f64', 'vulkan-coopmat', 'cuda-f32 reproducible'] ? ['long'] : again
       test(title, on, args: [driver, stand_in, programs[name]], kwargs: gpu_common,
         env: row[1] + ['XD_REQUIRE_TIER=' + subject.split()[0]] + (driver == 'cuda' ? [] : vulkan_env),
         suite: ['gpu'] + again + (driver == 'old' ? [] : ['hardware']))

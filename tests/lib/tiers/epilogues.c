@@ -209,6 +209,7 @@ TEST(bad_epilogues_are_refused) {
     assert_null(xd_syrk_dispatch_desc(&desc, NULL));
     expect_text(xd_last_error(), "SYR2K take none");
     desc.placement = XD_PLACEMENT_DEVICE;
+    desc.epilogue.map = shift;
     assert_null(xd_gemm_dispatch_desc(&desc, NULL));
     expect_text(xd_last_error(), "no tier of a device");
 }

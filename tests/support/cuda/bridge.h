@@ -4,6 +4,7 @@
 
 #include <cuda.h>
 #include <elf.h>
+#include <library_types.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -31,15 +32,16 @@ void stand_in_destroy_blas(void);
 typedef struct {
     CUdeviceptr address;
     long long ld, stride;
-    bool transposed;
+    bool transposed, conjugated;
+    cudaDataType type;
 } blas_matrix_t;
 
 /* A cuBLAS GEMM whose arguments have been checked, and whose C is not empty. */
 typedef struct {
     CUcontext context;
-    size_t element_size;
+    bool fixed_point; /* f64 is emulated: a row of op(A) or a column of op(B) shares an exponent */
     int m, n, k, count;
-    double alpha, beta;
+    double _Complex alpha, beta;
     blas_matrix_t a, b, c;
 } blas_gemm_t;
 

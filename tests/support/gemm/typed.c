@@ -165,7 +165,7 @@ static bool is_close(const typed_t *t, const question_t *q, number_t got) {
                (s->k + 3) * (parts_of(s->datatype) * unit * magnitude + FLT_TRUE_MIN);
 }
 
-void expect_typed_element(const typed_t *t, int i, int j, bool exact) {
+static question_t question(const typed_t *t, int i, int j) {
     const xd_gemm_shape_t *s = &t->desc.shape;
     question_t q = {{s->alpha, t->desc.alpha_imaginary},
                     {s->beta, t->desc.beta_imaginary},
@@ -174,6 +174,19 @@ void expect_typed_element(const typed_t *t, int i, int j, bool exact) {
                     j,
                     s->k};
     q.depth = is_zero(q.alpha) ? 0 : q.depth;
+    return q;
+}
+
+void typed_in_order(const typed_t *t, int i, int j, double parts[2]) {
+    const question_t q = question(t, i, j);
+    const number_t z = in_order(t, &q);
+    parts[0] = z.x;
+    parts[1] = z.y;
+}
+
+void expect_typed_element(const typed_t *t, int i, int j, bool exact) {
+    const xd_gemm_shape_t *s = &t->desc.shape;
+    const question_t q = question(t, i, j);
     const number_t got = element(t, &t->c, 'N', i, j),
                    ordered = s->datatype == XD_DATATYPE_I8 ? got : in_order(t, &q);
     const bool same =

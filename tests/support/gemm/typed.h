@@ -40,6 +40,9 @@ void typed_call(typed_t *t, const xd_gemm_config_t *config);
  * `exact`, has the bits of the documented order. */
 void expect_typed_element(const typed_t *t, int i, int j, bool exact);
 
+/* Writes the parts of C(i, j) as the documented order gives them, before any epilogue. */
+void typed_in_order(const typed_t *t, int i, int j, double parts[2]);
+
 /* expect_typed_element for all of a small C, and for a sample of a large one. */
 void expect_typed_right(const typed_t *t, bool exact);
 

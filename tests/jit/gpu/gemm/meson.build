@@ -1,4 +1,4 @@
-foreach name : ['parity', 'precision', 'resident', 'shapes']
+foreach name : ['parity', 'fused', 'precision', 'resident', 'shapes']
   programs += {name: executable(name, name + '.c', dependencies: [support, xd_dep])}
 endforeach
 

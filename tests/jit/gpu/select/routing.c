@@ -66,6 +66,10 @@ static void stay_light(void) {
     assert_false(tested_device()->tried);
 }
 
+static void leave_alone(void *element, int row, int column, void *context) {
+    (void)element, (void)row, (void)column, (void)context;
+}
+
 static void stay_with_the_cpu(void) {
     problem_t p = problem_create(plain_shape(50, 50, 50), AT_END);
     const xd_gemm_desc_t desc = desc_of(p.shape, XD_PLACEMENT_HOST);
@@ -73,7 +77,7 @@ static void stay_with_the_cpu(void) {
         OK(xd_gemm_stack(p.a.data, p.b.data, p.c.data, &(xd_gemm_item_t){50, 50, 50, 0, 0, 0}, 1,
                          &desc, NULL));
     xd_gemm_desc_t fused = desc;
-    fused.epilogue.activation = XD_ACTIVATION_RELU;
+    fused.epilogue.map = leave_alone;
     OK(xd_gemm_promote(dispatch_desc(fused, NULL)));
     xd_registry_wait(NULL);
     assert_false(tested_device()->tried);

@@ -1,8 +1,10 @@
 /* The device's side of cuBLAS. */
+#include <complex.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "registry/base/half.h"
 #include "tests/support/cuda/bridge.h"
 #include "tests/support/cuda/driver/capture.h"
 #include "tests/support/cuda/heap.h"
@@ -28,21 +30,48 @@ void stand_in_destroy_blas(void) {
     live.cublas_handles--;
 }
 
-static void move_element(void *element, size_t size, double *value, direction_t direction) {
-    if (direction == GATHER)
-        *value = size == sizeof(float) ? *(const float *)element : *(const double *)element;
-    else if (size == sizeof(float))
-        *(float *)element = (float)*value;
-    else
-        *(double *)element = *value;
+/* A dense, column-major matrix. `imaginary` is NULL for a real type. */
+typedef struct {
+    int rows, columns;
+    double *real, *imaginary;
+} dense_t;
+
+static bool is_complex(cudaDataType type) {
+    return type == CUDA_C_64F || type == CUDA_C_32F;
 }
 
-/* Copies between op(matrix) of one item and a dense, column-major array. */
-static CUresult move(const job_t *job, const blas_matrix_t *matrix, int item, int rows, int columns,
-                     double *dense, direction_t direction) {
-    const size_t size = job->gemm.element_size;
-    const int length = matrix->transposed ? columns : rows;
-    const int lines = matrix->transposed ? rows : columns;
+/* The bytes of a real element, or of one part of a complex one. */
+static size_t part_size(cudaDataType type) {
+    return type == CUDA_R_64F || type == CUDA_C_64F   ? 8
+           : type == CUDA_R_32F || type == CUDA_C_32F ? 4
+                                                      : 2;
+}
+
+static void move_number(void *number, cudaDataType type, double *value, direction_t direction) {
+    union {
+        float value;
+        uint32_t bits;
+    } single = {direction == SCATTER ? (float)*value : 0};
+    if (part_size(type) == 8) {
+        memcpy(direction == SCATTER ? number : value, direction == SCATTER ? value : number, 8);
+    } else if (direction == SCATTER && part_size(type) == 4) {
+        *(float *)number = single.value;
+    } else if (direction == SCATTER) {
+        *(uint16_t *)number = type == CUDA_R_16F ? xd_to_f16(single.bits) : xd_to_bf16(single.bits);
+    } else {
+        single.bits = part_size(type) == 4 ? *(const uint32_t *)number
+                      : type == CUDA_R_16F ? xd_from_f16(*(const uint16_t *)number)
+                                           : xd_from_bf16(*(const uint16_t *)number);
+        *value = single.value;
+    }
+}
+
+/* Copies between op(matrix) of one item and `dense`. */
+static CUresult move(const job_t *job, const blas_matrix_t *matrix, int item, const dense_t *dense,
+                     direction_t direction) {
+    const size_t part = part_size(matrix->type), size = dense->imaginary ? 2 * part : part;
+    const int length = matrix->transposed ? dense->columns : dense->rows;
+    const int lines = matrix->transposed ? dense->rows : dense->columns;
     if (matrix->address % size)
         return fault(CUDA_ERROR_MISALIGNED_ADDRESS, "misaligned matrix in cuBLAS");
     for (long line = 0; line < lines; line++) {
@@ -57,44 +86,98 @@ static CUresult move(const job_t *job, const blas_matrix_t *matrix, int item, in
             mark_written(allocation, offset, bytes);
         else if (!is_written(allocation, offset, bytes))
             return fault(CUDA_ERROR_LAUNCH_FAILED, "uninitialised read in cuBLAS");
-        for (long i = 0; i < length; i++)
-            move_element(allocation->data + offset + (size_t)i * size, size,
-                         &dense[matrix->transposed ? i * rows + line : line * rows + i], direction);
+        for (long i = 0; i < length; i++) {
+            const long at = matrix->transposed ? i * dense->rows + line : line * dense->rows + i;
+            const size_t element = offset + (size_t)i * size;
+            move_number(allocation->data + element, matrix->type, &dense->real[at], direction);
+            if (!dense->imaginary)
+                continue;
+            move_number(allocation->data + element + part, matrix->type, &dense->imaginary[at],
+                        direction);
+            dense->imaginary[at] *= matrix->conjugated ? -1 : 1;
+        }
     }
     return CUDA_SUCCESS;
 }
 
-/* Sums in f64 for both types. `scratch` has room for A, B, C and one more column. */
-static CUresult multiply(const job_t *job, int item, double *scratch) {
-    const blas_gemm_t *gemm = &job->gemm;
-    const long m = gemm->m, n = gemm->n, k = gemm->alpha == 0 ? 0 : gemm->k;
-    double *a = scratch, *b = a + m * k, *c = b + k * n, *sums = c + m * n;
-    if (k) {
-        TRY(move(job, &gemm->a, item, gemm->m, gemm->k, a, GATHER));
-        TRY(move(job, &gemm->b, item, gemm->k, gemm->n, b, GATHER));
-    }
-    if (gemm->beta != 0)
-        TRY(move(job, &gemm->c, item, gemm->m, gemm->n, c, GATHER));
-    for (long j = 0; j < n; j++) {
-        memset(sums, 0, (size_t)m * sizeof *sums);
+/* Rounds `count` numbers, `step` apart, to 55 bits below the largest of them. */
+static void share_exponent(double *numbers, long count, long step) {
+    double largest = 0;
+    for (long i = 0; i < count; i++)
+        largest = fmax(largest, fabs(numbers[i * step]));
+    for (long i = 0; i < count && isnormal(largest); i++)
+        numbers[i * step] =
+            ldexp(rint(ldexp(numbers[i * step], 55 - ilogb(largest))), ilogb(largest) - 55);
+}
+
+/* Adds `sign` times the product of one part of A and one of B to that part of the sums. */
+static void add_product(const blas_gemm_t *gemm, double sign, const double *a, const double *b,
+                        double *sums) {
+    const long m = gemm->m, n = gemm->n, k = gemm->k;
+    for (long j = 0; j < n; j++)
         for (long l = 0; l < k; l++)
             for (long i = 0; i < m; i++)
-                sums[i] = fma(a[l * m + i], b[j * k + l], sums[i]);
-        for (long i = 0; i < m; i++) {
-            const double scaled = gemm->beta != 0 ? gemm->beta * c[j * m + i] : 0;
-            c[j * m + i] = k ? fma(gemm->alpha, sums[i], scaled) : scaled;
-        }
+                sums[j * m + i] = fma(a[l * m + i], sign * b[j * k + l], sums[j * m + i]);
+}
+
+static CUresult add_products(const job_t *job, int item, const dense_t *a, const dense_t *b,
+                             const dense_t *sums) {
+    const blas_gemm_t *gemm = &job->gemm;
+    TRY(move(job, &gemm->a, item, a, GATHER));
+    TRY(move(job, &gemm->b, item, b, GATHER));
+    for (long i = 0; gemm->fixed_point && i < gemm->m; i++)
+        share_exponent(a->real + i, gemm->k, gemm->m);
+    for (long j = 0; gemm->fixed_point && j < gemm->n; j++)
+        share_exponent(b->real + j * gemm->k, gemm->k, 1);
+    add_product(gemm, 1, a->real, b->real, sums->real);
+    if (sums->imaginary) {
+        add_product(gemm, -1, a->imaginary, b->imaginary, sums->real);
+        add_product(gemm, 1, a->imaginary, b->real, sums->imaginary);
+        add_product(gemm, 1, a->real, b->imaginary, sums->imaginary);
     }
-    return move(job, &gemm->c, item, gemm->m, gemm->n, c, SCATTER);
+    return CUDA_SUCCESS;
+}
+
+/* Sums in f64 for every type. `dense` has A, B, C and the sums, all zero. */
+static CUresult multiply(const job_t *job, int item, const dense_t dense[4]) {
+    const blas_gemm_t *gemm = &job->gemm;
+    const dense_t *c = &dense[2], *sums = &dense[3];
+    const bool multiplies = gemm->alpha != 0 && gemm->k > 0;
+    if (multiplies)
+        TRY(add_products(job, item, &dense[0], &dense[1], sums));
+    if (gemm->beta != 0)
+        TRY(move(job, &gemm->c, item, c, GATHER));
+    for (long i = 0; i < (long)gemm->m * gemm->n; i++) {
+        if (!c->imaginary) {
+            const double scaled = creal(gemm->beta) * c->real[i];
+            c->real[i] = multiplies ? fma(creal(gemm->alpha), sums->real[i], scaled) : scaled;
+            continue;
+        }
+        const double complex z = gemm->alpha * (sums->real[i] + sums->imaginary[i] * I) +
+                                 gemm->beta * (c->real[i] + c->imaginary[i] * I);
+        c->real[i] = creal(z);
+        c->imaginary[i] = cimag(z);
+    }
+    return move(job, &gemm->c, item, c, SCATTER);
+}
+
+static dense_t create_dense(cudaDataType type, int rows, int columns) {
+    const size_t count = (size_t)rows * (size_t)columns;
+    double *numbers = allocate((is_complex(type) ? 2 : 1) * count * sizeof *numbers);
+    return (dense_t){rows, columns, numbers, is_complex(type) ? numbers + count : NULL};
 }
 
 static void run_gemm(const void *arguments) {
     const job_t *job = arguments;
-    const size_t m = (size_t)job->gemm.m, n = (size_t)job->gemm.n, k = (size_t)job->gemm.k;
-    double *scratch = allocate((m * k + k * n + m * n + m) * sizeof *scratch);
-    for (int item = 0; item < job->gemm.count && !sticky_error(); item++)
-        multiply(job, item, scratch);
-    free(scratch);
+    const blas_gemm_t *g = &job->gemm;
+    for (int item = 0; item < g->count && !sticky_error(); item++) {
+        const dense_t dense[] = {
+            create_dense(g->a.type, g->m, g->k), create_dense(g->a.type, g->k, g->n),
+            create_dense(g->a.type, g->m, g->n), create_dense(g->a.type, g->m, g->n)};
+        multiply(job, item, dense);
+        for (int i = 0; i < COUNT(dense); i++)
+            free(dense[i].real);
+    }
 }
 
 CUresult stand_in_queue_gemm(const blas_gemm_t *gemm, CUstream handle) {
