@@ -31,6 +31,7 @@ registry_sources = error_source + files(
   'problem/gemv.c',
   'problem/reduction.c',
   'problem/solve.c',
+  'problem/stack/distinct.c',
   'problem/syrk.c',
   'queue.c',
   'registry.c',

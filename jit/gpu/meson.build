@@ -5,7 +5,6 @@ gpu_sources = files(
   'device/library.c',
   'device/process.c',
   'device/shaders.c',
-  'gemm/distinct.c',
   'gemm/plan.c',
   'gemm/program.c',
   'gemm/segment.c',

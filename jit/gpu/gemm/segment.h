@@ -3,8 +3,8 @@
 #ifndef XD_JIT_GPU_GEMM_SEGMENT_H
 #define XD_JIT_GPU_GEMM_SEGMENT_H
 
-#include "jit/gpu/gemm/distinct.h"
 #include "jit/gpu/gemm/plan.h"
+#include "registry/problem/stack/distinct.h"
 
 /* The most that one segment may have. */
 typedef struct {

@@ -6,7 +6,7 @@
 #define XD_JIT_GPU_RUN_STAGING_H
 
 #include "jit/gpu/device/lease.h"
-#include "jit/gpu/gemm/distinct.h"
+#include "registry/problem/stack/distinct.h"
 
 typedef struct {
     const xd_batch_t *host;

@@ -1,4 +1,4 @@
-#include "jit/gpu/gemm/distinct.h"
+#include "registry/problem/stack/distinct.h"
 
 #include <stdlib.h>
 

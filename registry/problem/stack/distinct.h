@@ -1,7 +1,7 @@
 /* A hash set that numbers distinct addresses from 0, in the order of their first appearance. A set
  * belongs to its caller, and has no lock. */
-#ifndef XD_JIT_GPU_GEMM_DISTINCT_H
-#define XD_JIT_GPU_GEMM_DISTINCT_H
+#ifndef XD_REGISTRY_PROBLEM_STACK_DISTINCT_H
+#define XD_REGISTRY_PROBLEM_STACK_DISTINCT_H
 
 #include <stdbool.h>
 #include <stdint.h>
