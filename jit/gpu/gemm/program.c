@@ -1,7 +1,6 @@
 #include "jit/gpu/gemm/program.h"
 
 #include "jit/config.h"
-#include "jit/gpu/gemm/segment.h"
 #include "jit/gpu/gemm/sizes.h"
 
 #include <math.h>
@@ -51,6 +50,7 @@ typedef struct {
     xd_gemm_shape_t shape;
     bool scans, multiplies;
     int64_t launches;
+    const xd_kept_segments_t *kept; /* NULL if the pass has to cut the batch */
 } pass_t;
 
 static int64_t tiles_of(const xd_gpu_plan_t *plan, const xd_gemm_shape_t *piece) {
@@ -68,9 +68,9 @@ static xd_gemm_shape_t piece_at(const pass_t *pass, int64_t i, int64_t j, int64_
     return piece;
 }
 
-static xd_bounds_t bounds_of(const pass_t *pass, const xd_batch_t *batch) {
+static xd_bounds_t bounds_of(const pass_t *pass, const xd_limits_t *limits,
+                             const xd_batch_t *batch) {
     const xd_gpu_plan_t *plan = &pass->program->plan;
-    const xd_limits_t *limits = &pass->lease->device->limits;
     const xd_gemm_shape_t piece = piece_at(pass, 0, 0, 0);
     const double by_work = xd_launch_work(piece.datatype, limits) / (xd_shape_volume(&piece) + 1);
     /* If k is cut into pieces, a group has one item: all pieces of an item must update C before the
@@ -165,7 +165,9 @@ static bool run_piece(pass_t *pass, const xd_segment_t *segment, int64_t i, int6
     set_bias(&launch, pass, i, j);
     launch.args.gemm.epilogue.unfinished = p + piece.k < pass->shape.k;
     for (int x = XD_BINDING_TABLE; x <= XD_BINDING_EXPONENTS; x++) {
-        const xd_memory_t *buffer = &lease->buffers[x];
+        const xd_memory_t kept = {segment->uploaded, .bytes = segment->table_bytes};
+        const xd_memory_t *buffer =
+            x == XD_BINDING_TABLE && pass->kept ? &kept : &lease->buffers[x];
         launch.args.addresses[x] = (int64_t)buffer->address;
         launch.spans[x] = (xd_address_range_t){buffer->address, buffer->address + buffer->bytes};
     }
@@ -188,10 +190,10 @@ static bool run_piece(pass_t *pass, const xd_segment_t *segment, int64_t i, int6
 static bool run_segment(pass_t *pass, const xd_segment_t *segment) {
     const xd_gemm_shape_t *piece = &pass->program->plan.piece, *whole = &pass->shape;
     xd_lease_t *lease = pass->lease;
-    bool ok = xd_lease_reserve(lease, XD_BINDING_TABLE, segment->table_bytes) &&
-              xd_upload(lease, lease->buffers[XD_BINDING_TABLE].address, segment->table,
-                        segment->table_bytes) &&
-              xd_flush(lease);
+    bool ok = pass->kept || (xd_lease_reserve(lease, XD_BINDING_TABLE, segment->table_bytes) &&
+                             xd_upload(lease, lease->buffers[XD_BINDING_TABLE].address,
+                                       segment->table, segment->table_bytes) &&
+                             xd_flush(lease));
     for (int64_t j = 0; j < whole->n; j += piece->n)
         for (int64_t i = 0; i < whole->m; i += piece->m)
             for (int64_t p = 0; ok && p < xd_max(1, whole->k); p += xd_max(1, piece->k))
@@ -199,7 +201,18 @@ static bool run_segment(pass_t *pass, const xd_segment_t *segment) {
     return ok;
 }
 
+static bool run_kept_segments(pass_t *pass, const xd_batch_t *batch) {
+    for (int64_t i = 0; i < pass->kept->count; i++) {
+        const xd_segment_t segment = xd_kept_segment(pass->kept, i, batch);
+        if (!run_segment(pass, &segment))
+            return false;
+    }
+    return true;
+}
+
 static bool run_pass(pass_t *pass, const xd_batch_t *batch, xd_bounds_t bounds) {
+    if (pass->kept)
+        return run_kept_segments(pass, batch);
     xd_segment_t segment;
     bool ok = xd_segment_begin(&segment, batch, bounds) ||
               xd_give_up(pass->lease->reason, XD_ERROR_MEMORY, "out of memory for a batch's table");
@@ -229,11 +242,26 @@ static bool check_range(pass_t *pass, const xd_batch_t *batch, xd_bounds_t bound
                                    xd_variant_spread(variant)));
 }
 
+xd_bounds_t xd_program_bounds(const xd_program_t *program, const xd_device_t *device,
+                              const xd_batch_t *batch) {
+    const pass_t pass = {program, .shape = xd_config_device_shape(batch->config, false)};
+    return bounds_of(&pass, &device->limits, batch);
+}
+
 bool xd_program_run(const xd_program_t *program, xd_lease_t *lease, const xd_batch_t *batch) {
+    return xd_program_run_kept(program, lease, batch, NULL);
+}
+
+bool xd_program_run_kept(const xd_program_t *program, xd_lease_t *lease, const xd_batch_t *batch,
+                         const xd_kept_segments_t *kept) {
     const xd_gpu_plan_t *plan = &program->plan;
-    pass_t pass = {program, lease, batch->config, xd_config_device_shape(batch->config, false),
-                   .scans = program->scan != NULL};
-    const xd_bounds_t bounds = bounds_of(&pass, batch);
+    pass_t pass = {program,
+                   lease,
+                   batch->config,
+                   xd_config_device_shape(batch->config, false),
+                   .scans = program->scan != NULL,
+                   .kept = kept};
+    const xd_bounds_t bounds = bounds_of(&pass, &lease->device->limits, batch);
     const int64_t exponents =
         1 + xd_min(bounds.items, batch->count) * (plan->piece.m + plan->piece.n);
     if (xd_variant_spread(plan->variant) && !xd_lease_can_wait(lease))

@@ -5,7 +5,7 @@
 #define XD_JIT_GPU_GEMM_PROGRAM_H
 
 #include "jit/gpu/device/lease.h"
-#include "jit/gpu/gemm/plan.h"
+#include "jit/gpu/gemm/segment.h"
 
 typedef struct {
     xd_gpu_plan_t plan; /* plan.variant is NULL in an empty program */
@@ -25,5 +25,14 @@ void xd_program_discard(xd_program_t *program, const xd_device_t *device, xd_que
  * for the result. If their values are out of the variant's range, it declines with
  * XD_ERROR_UNAVAILABLE, and C is untouched. */
 bool xd_program_run(const xd_program_t *program, xd_lease_t *lease, const xd_batch_t *batch);
+
+/* The bounds within which the program needs a batch to be cut. Needs no device scope. */
+xd_bounds_t xd_program_bounds(const xd_program_t *program, const xd_device_t *device,
+                              const xd_batch_t *batch);
+
+/* As xd_program_run, for a batch whose segments were cut within those bounds, and uploaded. It does
+ * not read the batch's lists. With `kept` NULL, it is xd_program_run. */
+bool xd_program_run_kept(const xd_program_t *program, xd_lease_t *lease, const xd_batch_t *batch,
+                         const xd_kept_segments_t *kept);
 
 #endif

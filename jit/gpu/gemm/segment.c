@@ -127,3 +127,66 @@ bool xd_segment_next(xd_segment_t *s) {
     write_table(s);
     return true;
 }
+
+/* Grows an array to hold `wanted` bytes, at least by doubling. `*room` is its size. */
+static bool make_room(void **array, size_t *room, size_t wanted) {
+    if (wanted <= *room)
+        return true;
+    const size_t bytes = wanted > 2 * *room ? wanted : 2 * *room;
+    char *grown = realloc(*array, bytes);
+    if (!grown)
+        return false;
+    memset(grown + *room, 0, bytes - *room);
+    *array = grown;
+    *room = bytes;
+    return true;
+}
+
+bool xd_segments_keep(xd_kept_segments_t *kept, const xd_batch_t *batch, xd_bounds_t bounds) {
+    void *segments = NULL, *tables = NULL;
+    size_t segment_room = 0, table_room = 0, used = 0, count = 0;
+    xd_segment_t s;
+    bool ok = xd_segment_begin(&s, batch, bounds);
+    while (ok && xd_segment_next(&s)) {
+        const size_t start = (size_t)xd_round_up((int64_t)used, XD_TABLE_ALIGNMENT);
+        ok = make_room(&segments, &segment_room, (count + 1) * sizeof s) &&
+             make_room(&tables, &table_room, start + s.table_bytes);
+        if (!ok)
+            break;
+        xd_segment_t *copy =
+            memcpy((xd_segment_t *)segments + count++, &s, offsetof(xd_segment_t, batch));
+        copy->table = NULL;
+        copy->uploaded = start;
+        if (s.table_bytes)
+            memcpy((char *)tables + start, s.table, s.table_bytes);
+        used = start + s.table_bytes;
+    }
+    xd_segment_free(&s);
+    *kept = (xd_kept_segments_t){segments, (int64_t)count, .tables = tables, .table_bytes = used};
+    for (xd_operand_t x = 0; x < XD_OPERANDS; x++)
+        kept->bases[x] = batch->source[x].base;
+    return ok;
+}
+
+void xd_segments_uploaded(xd_kept_segments_t *kept, xd_address_t tables) {
+    for (int64_t i = 0; i < kept->count; i++)
+        kept->segments[i].uploaded += tables;
+    free(kept->tables);
+    kept->tables = NULL;
+}
+
+void xd_segments_free(xd_kept_segments_t *kept) {
+    free(kept->segments);
+    free(kept->tables);
+}
+
+xd_segment_t xd_kept_segment(const xd_kept_segments_t *kept, int64_t index,
+                             const xd_batch_t *batch) {
+    xd_segment_t s = kept->segments[index];
+    for (xd_operand_t x = 0; x < XD_OPERANDS; x++) {
+        const xd_address_t shift = batch->source[x].base - kept->bases[x];
+        s.origin[x] += shift;
+        s.starts[x] = (xd_address_range_t){s.starts[x].begin + shift, s.starts[x].end + shift};
+    }
+    return s;
+}

@@ -6,6 +6,9 @@
 #include "jit/gpu/gemm/plan.h"
 #include "registry/problem/stack/distinct.h"
 
+/* Tables that share a buffer begin at multiples of this, which Vulkan may ask of a binding. */
+enum { XD_TABLE_ALIGNMENT = 256 };
+
 /* The most that one segment may have. */
 typedef struct {
     int64_t items, group_size;  /* items in a segment, and items that update the same C */
@@ -22,7 +25,8 @@ typedef struct {
     xd_address_range_t starts[XD_OPERANDS]; /* where the lowest and the highest item begin */
     int64_t stride[XD_OPERANDS];
     int64_t *table;
-    size_t table_bytes; /* 0 if the segment is strided */
+    size_t table_bytes;    /* 0 if the segment is strided */
+    xd_address_t uploaded; /* where a kept segment's table lies on the device; else 0 */
 
     /* Private to segment.c. */
     const xd_batch_t *batch;
@@ -38,5 +42,25 @@ void xd_segment_free(xd_segment_t *segment);
 
 /* Moves to the next segment, or returns false if there is none. */
 bool xd_segment_next(xd_segment_t *segment);
+
+/* All the segments of a batch, kept so that it can run again without being cut. It owns its arrays
+ * and borrows nothing. Once it is uploaded, any thread may read it. */
+typedef struct {
+    xd_segment_t *segments; /* without their private members and `table` */
+    int64_t count;
+    xd_address_t bases[XD_OPERANDS]; /* of the batch's sources */
+    char *tables;                    /* of all segments, for the caller to upload */
+    size_t table_bytes;
+} xd_kept_segments_t;
+
+/* Returns false if memory is exhausted. Call xd_segments_free in either case. */
+bool xd_segments_keep(xd_kept_segments_t *kept, const xd_batch_t *batch, xd_bounds_t bounds);
+/* Notes where the device's copy of `tables` begins, and frees the host's. */
+void xd_segments_uploaded(xd_kept_segments_t *kept, xd_address_t tables);
+void xd_segments_free(xd_kept_segments_t *kept);
+
+/* A kept segment, for a batch that differs from the one that was cut only in its sources' bases. */
+xd_segment_t xd_kept_segment(const xd_kept_segments_t *kept, int64_t index,
+                             const xd_batch_t *batch);
 
 #endif
