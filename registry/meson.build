@@ -32,6 +32,7 @@ registry_sources = error_source + files(
   'problem/reduction.c',
   'problem/solve.c',
   'problem/stack/distinct.c',
+  'problem/stack/runs.c',
   'problem/syrk.c',
   'queue.c',
   'registry.c',

@@ -11,15 +11,18 @@ common_shaders = files(
   'common/half.h',
   'common/job.h',
   'common/matrix.h',
+  'common/multiply.h',
   'common/panel.h',
   'common/real.h',
   'common/scan.h',
+  'common/stack.h',
+  'common/strips.h',
   'common/tile.h',
 )
 embedded = []
 
 if have_cuda
-  embedded += common_shaders + files('cuda/complex.cu', 'cuda/dmma.cu', 'cuda/fft.cu', 'cuda/gemv.cu', 'cuda/prelude.cuh', 'cuda/scan.cu', 'cuda/tile.cu', 'cuda/wmma.cu')
+  embedded += common_shaders + files('cuda/complex.cu', 'cuda/dmma.cu', 'cuda/fft.cu', 'cuda/gemv.cu', 'cuda/prelude.cuh', 'cuda/scan.cu', 'cuda/stack.cu', 'cuda/stack_complex.cu', 'cuda/tile.cu', 'cuda/wmma.cu')
 endif
 
 have_coopmat = false
@@ -30,6 +33,10 @@ if have_vulkan
     'tile64': ['tile', 64],
     'complex32': ['complex', 32],
     'complex64': ['complex', 64],
+    'stack32': ['stack', 32],
+    'stack64': ['stack', 64],
+    'stack_complex32': ['stack_complex', 32],
+    'stack_complex64': ['stack_complex', 64],
     'scan32': ['scan', 32],
     'scan64': ['scan', 64],
     'gemv32': ['gemv', 32],

@@ -2,7 +2,8 @@
  * under reproducible accuracy.
  *
  * The items' C blocks are identical or disjoint, and overlap no A or B. A negative `batchsize`
- * means its absolute value. All arguments are checked before any C is written.
+ * means its absolute value. All arguments are checked before any C is written, except for the
+ * contents of arrays that lie on a device; see <xd/device.h>.
  *
  * The plain forms use several threads for a large batch. A _task form runs share `tid` of `ntasks`
  * on the calling thread; the shares may run at once or in any order. A C block belongs to one task,

@@ -1,10 +1,15 @@
 /* Operands that stay on a GPU.
  *
  * A config whose descriptor has a placement other than XD_PLACEMENT_HOST takes device addresses in
- * xd_gemm_call and in every form of batch; arrays of pointers or indices still lie on the host, and
- * are read before the call returns. Its dispatch waits for the kernel, and fails if the device has
- * none. A call checks its operands, queues the work and returns. In a _task form, task 0 queues the
- * whole batch.
+ * xd_gemm_call and in every form of batch, and so does a stack with such a descriptor. The dispatch
+ * waits for the kernel, and fails if the device has none. A call checks its operands, queues the
+ * work and returns. In a _task form, task 0 queues the whole batch or stack.
+ *
+ * Arrays of pointers or indices in host or managed memory are read before the call returns. They
+ * may also lie on the device, where they are read when the work runs. Then nothing that they hold
+ * is checked, and items that update the same C must be consecutive. The first such call for a size
+ * waits for a kernel. Where no kernel can read the arrays, as for pointers on Vulkan, each call
+ * copies them to the host, and waits for that.
  *
  * A device address comes from xd_device_alloc or, with CUDA, from the program's own allocations in
  * the primary context. It may be advanced like any pointer, but not dereferenced on the host.

@@ -16,8 +16,12 @@ typedef struct xd_gemm_item_t {
 } xd_gemm_item_t;
 
 /* Runs `count` items. The descriptor gives the datatype, transposes, scalars and options of all of
- * them; its sizes and leading dimensions are ignored, and its placement must be the host. Each
- * shape warms up in `registry`. */
+ * them; its sizes and leading dimensions are ignored. On the host, each shape warms up in
+ * `registry`.
+ *
+ * With a placement on a device, the rules of <xd/device.h> hold. The type is f64, f32, c64 or c32,
+ * `count` is below 2^31, and all the blocks of an operand lie in one buffer. The call waits for any
+ * kernel that it is the first to need and, if `items` lie on the device, for a copy of them. */
 XD_API xd_status_t xd_gemm_stack(const void *a, const void *b, void *c,
                                  const xd_gemm_item_t items[], int64_t count,
                                  const xd_gemm_desc_t *desc, xd_registry_t *registry);

@@ -14,6 +14,7 @@
 #include <xd/explain.h>
 #include <xd/gemm.h>
 #include <xd/packed.h>
+#include <xd/plan.h>
 #include <xd/registry.h>
 #include <xd/solve.h>
 #include <xd/stack.h>

@@ -176,6 +176,13 @@ static bool is_mapping(xd_address_t address) {
     return find_region(address, &region, &ignored) && region.mapping;
 }
 
+static bool is_device_only(xd_address_t address, bool *answer, xd_reason_t *reason) {
+    region_t region;
+    const bool ok = find_region(address, &region, reason);
+    *answer = ok && region.type == CU_MEMORYTYPE_DEVICE && !region.managed;
+    return ok;
+}
+
 static bool copy(xd_queue_t *queue, xd_address_t to, xd_address_t from, size_t bytes,
                  xd_reason_t *reason) {
     return XD_CU(reason, cuMemcpyAsync, to, from, bytes, queue->stream);
@@ -232,6 +239,7 @@ const xd_operations_t xd_cuda_operations = {
     .release = release,
     .locate = locate,
     .is_mapping = is_mapping,
+    .is_device_only = is_device_only,
     .copy = copy,
     .fill = fill,
     .build = xd_cu_build,

@@ -45,6 +45,8 @@ xd_device_t xd_cuda_device = {
     .gemv_shaders = {"cuda/gemv.cu", "cuda/gemv.cu"},
     .fft_shader = "cuda/fft.cu",
     .fixed_kernels = fixed_kernels,
+    .stack_shaders = {"cuda/stack.cu", "cuda/stack.cu", "cuda/stack_complex.cu",
+                      "cuda/stack_complex.cu"},
 };
 
 const xd_tier_t xd_cuda_tier = {.name = "cuda",

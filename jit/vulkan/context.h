@@ -47,6 +47,7 @@ void *xd_vk_find_coopmat(xd_limits_t *limits, xd_reason_t *reason);
 bool xd_vk_allocate(size_t bytes, bool pinned, xd_memory_t *memory, xd_reason_t *reason);
 bool xd_vk_release(const xd_memory_t *memory, xd_reason_t *reason);
 bool xd_vk_locate(xd_address_t address, xd_address_range_t *allocation, xd_reason_t *reason);
+bool xd_vk_is_device_only(xd_address_t address, bool *answer, xd_reason_t *reason);
 /* The buffer and offset of a span, which must lie within one live buffer. Any thread may call
  * it. */
 VkDescriptorBufferInfo xd_vk_resolve(xd_address_range_t span);

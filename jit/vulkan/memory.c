@@ -136,6 +136,12 @@ bool xd_vk_locate(xd_address_t address, xd_address_range_t *allocation, xd_reaso
     return true;
 }
 
+bool xd_vk_is_device_only(xd_address_t address, bool *answer, xd_reason_t *reason) {
+    (void)reason;
+    *answer = xd_is_vulkan_address(address);
+    return true;
+}
+
 VkDescriptorBufferInfo xd_vk_resolve(xd_address_range_t span) {
     return (VkDescriptorBufferInfo){entry_at(span.begin, false).buffer,
                                     span.begin - address_of(number_of(span.begin)),

@@ -18,6 +18,7 @@ const xd_operations_t xd_vulkan_operations = {
     .allocate = xd_vk_allocate,
     .release = xd_vk_release,
     .locate = xd_vk_locate,
+    .is_device_only = xd_vk_is_device_only,
     .copy = xd_vk_copy,
     .fill = xd_vk_fill,
     .build = xd_vk_build,

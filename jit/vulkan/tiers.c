@@ -37,6 +37,7 @@ xd_device_t xd_vulkan_device = {
     .gemv_shaders = {"gemv64.spv", "gemv32.spv"},
     .fft_shader = "fft.spv",
     .fixed_kernels = fixed_kernels,
+    .stack_shaders = {"stack64.spv", "stack32.spv", "stack_complex64.spv", "stack_complex32.spv"},
 };
 
 const xd_tier_t xd_vulkan_tier = {.name = "vulkan",

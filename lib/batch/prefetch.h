@@ -1,11 +1,11 @@
 /* Whether a batch or a stack prefetches its later items, and how far ahead. Prefetching operands
  * that are already in the cache only takes load slots from the kernel.
  *
- * The functions are pure, and their answers bear on speed alone. */
+ * The functions keep no state, and bear on speed alone. */
 #ifndef XD_LIB_BATCH_PREFETCH_H
 #define XD_LIB_BATCH_PREFETCH_H
 
-#include "registry/problem/gemm/batch.h"
+#include "registry/problem/gemm/entry.h"
 
 enum { XD_MOST_AHEAD = 16, XD_FOOTPRINT_SAMPLES = 16 }; /* items */
 
@@ -44,5 +44,18 @@ int xd_prefetch_distance(xd_prefetch_rule_t rule, int64_t bytes);
 /* xd_prefetch_distance for the items of a batch, or 0 if their operands fit the cache. It judges by
  * the addresses of a few items. */
 int xd_batch_prefetch_distance(const xd_batch_t *batch);
+
+XD_INLINE void xd_prefetch_block(const void *block, int64_t bytes) {
+    for (int64_t at = 0; at < bytes + XD_CACHE_LINE - 1; at += XD_CACHE_LINE)
+        __builtin_prefetch(xd_pointer((uintptr_t)block + (uintptr_t)at));
+}
+
+/* Prefetches a dense A and B at once, or the beginnings of large ones. An element has `size`
+ * bytes. */
+XD_INLINE void xd_prefetch_inputs(xd_operands_t x, int64_t m, int64_t n, int64_t k, int64_t size) {
+    enum { MOST_ELEMENTS = 512 };
+    xd_prefetch_block(x.a, xd_min(MOST_ELEMENTS, m * k) * size);
+    xd_prefetch_block(x.b, xd_min(MOST_ELEMENTS, k * n) * size);
+}
 
 #endif

@@ -50,21 +50,10 @@ typedef struct {
     ready_t ring[RING]; /* item number i of the task has place i % RING */
 } task_t;
 
-/* Sets the sizes of `shape`, and the least leading dimensions. */
-XD_INLINE void set_sizes(xd_gemm_shape_t *shape, const xd_gemm_item_t *item) {
-    const int m = item->m, n = item->n, k = item->k;
-    shape->m = m;
-    shape->n = n;
-    shape->k = k;
-    shape->lda = (int)xd_max(1, shape->transa == 'N' ? m : k);
-    shape->ldb = (int)xd_max(1, shape->transb == 'N' ? k : n);
-    shape->ldc = (int)xd_max(1, m);
-}
-
-xd_gemm_shape_t xd_stack_shape(const xd_stack_t *stack, const xd_gemm_item_t *item) {
-    xd_gemm_shape_t shape = stack->shape;
-    set_sizes(&shape, item);
-    return shape;
+xd_gemm_config_t xd_stack_config(const xd_stack_t *stack) {
+    xd_gemm_config_t config = xd_config(&stack->shape, stack->registry, stack->chain, NULL);
+    xd_set_epilogue_values(&config, stack->desc);
+    return config;
 }
 
 /* 0 for an item that is too large for the table, and whose look-up in the registry costs little
@@ -78,7 +67,7 @@ XD_INLINE uint32_t key_of(const xd_gemm_item_t *item) {
  * pinned tier accepted every shape when the items were checked. */
 __attribute__((noinline)) static void count_use(task_t *task, const xd_gemm_item_t *item,
                                                 xd_slot_t *slot) {
-    set_sizes(&task->config.shape, item);
+    xd_set_item_sizes(&task->config.shape, item);
     xd_config_state(&task->config)->slot = slot;
     xd_note_stacked(&task->config, 1);
 }
@@ -88,7 +77,7 @@ __attribute__((noinline)) static void count_use(task_t *task, const xd_gemm_item
 __attribute__((noinline)) static xd_slot_t *add_shape(task_t *task, const xd_gemm_item_t *item,
                                                       known_shape_t *place) {
     const xd_stack_t *stack = task->stack;
-    const xd_gemm_shape_t shape = xd_stack_shape(stack, item);
+    const xd_gemm_shape_t shape = xd_item_shape(stack->shape, item);
     const xd_gemm_config_t config = xd_config_one_shot(stack->registry, stack->chain, &shape, 1);
     xd_slot_t *slot = xd_config_slot(&config);
     if (slot && key_of(item) && task->shape_count <= task->mask / 4 * 3) {
@@ -148,8 +137,7 @@ static int choose_prefetch_distance(const task_t *task) {
 static void begin_task(task_t *task, const xd_stack_t *stack) {
     task->stack = stack;
     task->bases = stack->bases;
-    task->config = xd_config(&stack->shape, stack->registry, stack->chain, NULL);
-    xd_set_epilogue_values(&task->config, stack->desc);
+    task->config = xd_stack_config(stack);
     task->size = xd_element_size(&task->config, XD_OPERAND_A);
     task->c_size = xd_element_size(&task->config, XD_OPERAND_C);
     task->batch_of_pair = xd_batch_of(&task->config, task->pair, XD_COUNT(task->pair));
@@ -212,24 +200,11 @@ XD_INLINE void look_up(task_t *task, const xd_gemm_item_t *item, uint8_t at, int
         link_item(task, known, at, waiting);
 }
 
-XD_INLINE void prefetch_block(const void *block, int64_t bytes) {
-    for (int64_t at = 0; at < bytes + XD_CACHE_LINE - 1; at += XD_CACHE_LINE)
-        __builtin_prefetch(xd_pointer((uintptr_t)block + (uintptr_t)at));
-}
-
-/* Prefetches A and B at once, or the beginnings of large ones. */
-XD_INLINE void prefetch_item(const task_t *task, const xd_gemm_item_t *item) {
-    enum { MOST_ELEMENTS = 512 };
-    const xd_operands_t x = operands_of(task, item);
-    prefetch_block(x.a, xd_min(MOST_ELEMENTS, (int64_t)item->m * item->k) * task->size);
-    prefetch_block(x.b, xd_min(MOST_ELEMENTS, (int64_t)item->k * item->n) * task->size);
-}
-
 XD_INLINE void run_item(task_t *task, uint8_t at, const bool prefetches) {
     const ready_t *ready = &task->ring[at];
     const bool linked = prefetches && ready->later != at;
     if (linked || !ready->generated) {
-        set_sizes(&task->config.shape, ready->item);
+        xd_set_item_sizes(&task->config.shape, ready->item);
         xd_config_state(&task->config)->slot = ready->slot;
     }
     const xd_operands_t x = operands_of(task, ready->item);
@@ -261,7 +236,8 @@ XD_INLINE void run_turns(task_t *task, xd_owner_t owner, const bool prefetches) 
         for (uintptr_t unread = (uintptr_t)item; run < last; run++, unread += sizeof *item) {
             const ready_t *coming = &task->ring[(uint8_t)(run + task->ahead)];
             if (prefetches && run + task->ahead < added && !coming->prefetched)
-                prefetch_item(task, coming->item);
+                xd_prefetch_inputs(operands_of(task, coming->item), coming->item->m,
+                                   coming->item->n, coming->item->k, task->size);
             __builtin_prefetch(xd_pointer(unread));
             run_item(task, (uint8_t)run, prefetches);
         }

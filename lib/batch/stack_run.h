@@ -7,8 +7,7 @@
 #include "lib/batch/tasks.h"
 #include "lib/threads/threads.h"
 #include "registry/chain.h"
-
-#include <xd/stack.h>
+#include "registry/problem/stack/item.h"
 
 typedef struct {
     const xd_gemm_desc_t *desc; /* for its output type and the values of its epilogue */
@@ -20,8 +19,9 @@ typedef struct {
     int64_t count;
 } xd_stack_t;
 
-/* The stack's shape with the sizes of `item`, and the least leading dimensions. */
-xd_gemm_shape_t xd_stack_shape(const xd_stack_t *stack, const xd_gemm_item_t *item);
+/* A config with the stack's type, transposes, scalars and epilogue, for items to give their sizes
+ * and slots to. */
+xd_gemm_config_t xd_stack_config(const xd_stack_t *stack);
 
 /* Runs the items of an xd_stack_t whose C belongs to one task, in order. */
 xd_task_fn xd_stack_run;

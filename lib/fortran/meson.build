@@ -22,7 +22,7 @@ foreach type, kind : {'F64': 'real(c_double)', 'F32': 'real(c_float)', 'C64': 'c
 endforeach
 
 parts = []
-foreach name : ['types', 'c', 'queries', 'dispatch', 'plain', 'packed', 'complex', 'vector', 'caps', 'cache', 'explain', 'device']
+foreach name : ['types', 'c', 'queries', 'dispatch', 'plain', 'packed', 'plan', 'complex', 'vector', 'caps', 'cache', 'explain', 'device']
   parts += fs.read(name + '.f90')
 endforeach
 uses = ''

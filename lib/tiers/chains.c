@@ -352,10 +352,10 @@ xd_status_t xd_chain_for(xd_call_options_t options, xd_data_t type, xd_chain_t *
     const bool resident = options.placement != XD_PLACEMENT_HOST;
     if (options.purpose != XD_FOR_GEMM && resident)
         return xd_fail(XD_ERROR_UNAVAILABLE,
-                       "placement is %d, but stacks, SYRK and SYR2K take only operands on the host",
+                       "placement is %d, but SYRK and SYR2K take only operands on the host",
                        (int)options.placement);
     if (options.purpose != XD_FOR_GEMM && pinned && names_a_device())
-        return xd_refuse_pin("stacks, SYRK and SYR2K run only on the CPU");
+        return xd_refuse_pin("SYRK, SYR2K and stacks on the host run only on the CPU");
     const int device = resident ? device_number(options.placement) : 0;
     if (options.fused || resident) {
         *chain = resident ? resident_chain(device, options.accuracy) : NULL;

@@ -11,7 +11,7 @@
 
 typedef enum {
     XD_FOR_GEMM,
-    XD_FOR_STACK,
+    XD_FOR_STACK /* on the host */,
     XD_FOR_TILES /* of a SYRK or SYR2K */,
     XD_FOR_FFT
 } xd_purpose_t;

@@ -24,7 +24,7 @@ struct EpilogueArgs {
  * If `group_size` is not 0, every group has that many items. stride_a and stride_b then lead from
  * one item to the next, and stride_c from one group to the next. Otherwise `table` holds, for each
  * group and longest first, its first item, its length and the offset of its C; and after the groups
- * the offsets of each item's A and B. */
+ * the offsets of each item's A and B. stack.h finds its items in other ways, which it describes. */
 struct GemmArgs {
     WIDE(place, a);
     WIDE(place, b);

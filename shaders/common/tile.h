@@ -2,9 +2,7 @@
  * tile of a large product, or several small items. It sums in the order that KC and LANES give,
  * which can be the CPU's. */
 
-/* A thread owns OWNED elements of C, and keeps LANES partial sums for each. */
-const int OWNED = RM * RN, SUMS = LANES * OWNED;
-const int STAGE = PANEL_A + PANEL_B;
+#include "common/multiply.h"
 
 #ifdef COMPLEX
 const bool IS_COMPLEX = true;
@@ -15,8 +13,6 @@ const bool IS_COMPLEX = false;
 /* How many elements of C a thread loads before it stores any. Their loads overlap, but each takes a
  * register. */
 const int MERGED = OWNED <= 16 ? OWNED : RM;
-
-SHARED real panels[SLOTS * STAGES * STAGE];
 
 /* Decodes a thread's fetched elements, and writes them to the panel at `stage` in `panels`. */
 void store_panel(int side, int stage, int slot, int thread, INOUT stored held[HELD]) {
@@ -29,22 +25,6 @@ void store_panel(int side, int stage, int slot, int thread, INOUT stored held[HE
     }
 }
 
-void multiply_steps(int stage, int first, int count, int thread, INOUT real sums[SUMS]) {
-    int from_a = stage + first * PITCH_A + thread % TX * VM;
-    int from_b = stage + PANEL_A + first * PITCH_B + thread / TX * VN;
-    UNROLL for (int step = 0; step < count; step++) {
-        real a[RM], b[RN];
-        UNROLL for (int i = 0; i < RM; i++)
-            a[i] = panels[from_a + step * PITCH_A + i / VM * TX * VM + i % VM];
-        UNROLL for (int j = 0; j < RN; j++)
-            b[j] = panels[from_b + step * PITCH_B + j / VN * TY * VN + j % VN];
-        UNROLL for (int i = 0; i < OWNED; i++) {
-            int at = step % LANES * OWNED + i;
-            sums[at] = multiply_add(a[i % RM], b[i / RM], sums[at]);
-        }
-    }
-}
-
 /* Unrolling is limited, or a compiler would load further ahead than the registers allow. */
 void multiply_panels(int stage, int thread, INOUT real sums[SUMS]) {
     const int UNROLLED = BK > 8 && LANES == 1 ? 4 : BK;
@@ -52,14 +32,6 @@ void multiply_panels(int stage, int thread, INOUT real sums[SUMS]) {
     ROLLED for (int first = 0; first < ROLLED_STEPS; first += UNROLLED)
         multiply_steps(stage, first, UNROLLED, thread, sums);
     multiply_steps(stage, ROLLED_STEPS, BK - ROLLED_STEPS, thread, sums);
-}
-
-/* Adds the upper half of the partial sums to the lower half, until one is left for each element. */
-void add_lanes(INOUT real sums[SUMS]) {
-    UNROLL for (int i = SUMS - 1; i >= OWNED; i--) {
-        int lane = i / OWNED, distance = lane >= 8 ? 8 : lane >= 4 ? 4 : lane >= 2 ? 2 : 1;
-        sums[i - distance * OWNED] = add(sums[i - distance * OWNED], sums[i]);
-    }
 }
 
 /* Merges the sums over a block of k, which may be the item's `first` or its `last`, into C. */

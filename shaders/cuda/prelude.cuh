@@ -112,6 +112,16 @@ offset load_table(table_place at) {
     return *at;
 }
 
+// The int that lies `index` ints after a word of the table.
+int load_int(table_place at, offset index) {
+    return __ldg((const int *)at + index);
+}
+
+// The pointer that lies there, as an offset from a base of null.
+offset load_pointer(table_place at, offset index) {
+    return __ldg((const unsigned long long *)((const int *)at + index)) / sizeof(stored);
+}
+
 int load_exponent(exponent_place at) {
     return *at;
 }

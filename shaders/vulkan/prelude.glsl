@@ -50,6 +50,10 @@ void store_c(place at, stored x) { c_data[at] = x; }
 stored load_bias(bias_place at) { return bias_data[at]; }
 void prefetch_c(place at) {} // GLSL has no such hint
 offset load_table(table_place at) { return table_data[at].x; }
+// The int that lies `index` ints after a word of the table.
+int load_int(table_place at, offset index) { return table_data[at + (index >> 1)][index & 1]; }
+// A shader cannot follow xd's made-up addresses, so it is given no list of pointers.
+offset load_pointer(table_place at, offset index) { return 0; }
 int load_exponent(exponent_place at) { return exponent_data[at]; }
 void store_exponent(exponent_place at, int x) { exponent_data[at] = x; }
 void raise_flag(exponent_place at) { atomicOr(exponent_data[at], 1); }

@@ -75,6 +75,7 @@ struct xd_device {
 
     const char *gemv_shaders[2], *fft_shader; /* gemv_shaders[] is indexed by real datatype */
     struct xd_fixed_kernel *fixed_kernels;    /* XD_FIXED_KERNELS of them */
+    const char *stack_shaders[4];             /* by datatype: f64, f32, c64 and c32 */
 
     /* Filled in by operations->open. */
     char name[256], driver[256];

@@ -119,6 +119,9 @@ typedef struct {
      * placed directly after another so that one operand spans both. NULL if the interface has
      * none. */
     bool (*is_mapping)(xd_address_t address);
+    /* Sets `answer` to whether an address lies in memory that the host cannot read, of any device
+     * of this interface. Managed memory does not. */
+    bool (*is_device_only)(xd_address_t address, bool *answer, xd_reason_t *reason);
 
     bool (*copy)(xd_queue_t *queue, xd_address_t to, xd_address_t from, size_t bytes,
                  xd_reason_t *reason);

@@ -127,3 +127,15 @@ bool xd_check_resident(const xd_device_t *device, const xd_batch_t *batch, const
     return check_apart(batch, blocks, XD_OPERAND_A, names, reason) &&
            check_apart(batch, blocks, XD_OPERAND_B, names, reason);
 }
+
+bool xd_check_bias(const xd_device_t *device, const xd_gemm_config_t *config, xd_reason_t *reason) {
+    const void *bias = xd_config_state(config)->values.bias;
+    const xd_address_range_t span = {(xd_address_t)bias,
+                                     (xd_address_t)bias + xd_bias_bytes(config)};
+    xd_reason_t cause;
+    if (span.begin % (uint64_t)xd_type_size(xd_type(config->shape.datatype)->sum) != 0)
+        xd_give_up(&cause, XD_ERROR_ARGUMENT, "it is not aligned to its element");
+    else if (xd_device_holds(device, span, &(xd_address_range_t){0, 0}, &cause))
+        return true;
+    return xd_give_up(reason, cause.status, "epilogue.bias is %p: %s", bias, cause.text);
+}

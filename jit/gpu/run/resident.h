@@ -13,4 +13,7 @@
 bool xd_check_resident(const xd_device_t *device, const xd_batch_t *batch, const char *const *names,
                        xd_reason_t *reason);
 
+/* Likewise checks that the config's bias, if it has one, is aligned and lies on the device. */
+bool xd_check_bias(const xd_device_t *device, const xd_gemm_config_t *config, xd_reason_t *reason);
+
 #endif

@@ -52,6 +52,15 @@ static bool compare(const xd_sample_t *sample, const void *result, double allowe
                       floor(log2(1 / worst)), floor(-log2(allowed)));
 }
 
+bool xd_matches_sample(const xd_sample_t *sample, const xd_variant_t *variant, int k,
+                       xd_lease_t *lease) {
+    const void *result =
+        xd_download(lease, lease->buffers[XD_OPERAND_C].address, sample->bytes[XD_OPERAND_C]);
+    const bool exact =
+        xd_config_chain(&sample->config)->options.accuracy == XD_ACCURACY_REPRODUCIBLE;
+    return result && compare(sample, result, exact ? 0 : tolerance(variant, k), lease->reason);
+}
+
 /* Turns a strided batch into a list of pointers, in which items share their C as `targets` says. */
 static xd_batch_t as_list(xd_batch_t batch, xd_address_t items[ITEMS][XD_OPERANDS]) {
     for (xd_operand_t x = 0; x < XD_OPERANDS; x++) {
@@ -101,12 +110,7 @@ static bool run_round(const xd_program_t *program, xd_gemm_shape_t shape, bool s
         else
             ok = xd_program_run(program, lease, &batch);
     }
-    const void *result =
-        ok ? xd_download(lease, lease->buffers[XD_OPERAND_C].address, sample.bytes[XD_OPERAND_C])
-           : NULL;
-    const bool exact = chain->options.accuracy == XD_ACCURACY_REPRODUCIBLE;
-    ok = result && compare(&sample, result, exact ? 0 : tolerance(program->plan.variant, shape.k),
-                           lease->reason);
+    ok = ok && xd_matches_sample(&sample, program->plan.variant, shape.k, lease);
     xd_sample_free(&sample);
     return ok;
 }

@@ -2,7 +2,6 @@
 
 #include "jit/config.h"
 #include "jit/gpu/device/process.h"
-#include "jit/gpu/gemm/sizes.h"
 #include "jit/gpu/run/resident.h"
 #include "jit/gpu/run/staging.h"
 #include "jit/gpu/select/race.h"
@@ -58,22 +57,9 @@ static bool multiply(choice_t choice, xd_lease_t *lease, const xd_batch_t *batch
     return ok && xd_lease_profile(lease, XD_STAGE_KERNEL, &start);
 }
 
-static bool check_bias(const xd_device_t *device, const xd_gemm_config_t *config,
-                       xd_reason_t *reason) {
-    const void *bias = xd_config_state(config)->values.bias;
-    const xd_address_range_t span = {(xd_address_t)bias,
-                                     (xd_address_t)bias + xd_bias_bytes(config)};
-    xd_reason_t cause;
-    if (span.begin % (uint64_t)xd_type_size(xd_type(config->shape.datatype)->sum) != 0)
-        xd_give_up(&cause, XD_ERROR_ARGUMENT, "it is not aligned to its element");
-    else if (xd_device_holds(device, span, &(xd_address_range_t){0, 0}, &cause))
-        return true;
-    return xd_give_up(reason, cause.status, "epilogue.bias is %p: %s", bias, cause.text);
-}
-
 static bool run_resident(const xd_route_t *route, const xd_batch_t *batch, xd_reason_t *reason) {
     if (!xd_check_resident(route->device, batch, NULL, reason) ||
-        !check_bias(route->device, batch->config, reason))
+        !xd_check_bias(route->device, batch->config, reason))
         return false;
     xd_lease_t *lease = xd_lease_take(route->device, XD_LEASE_RESIDENT, reason);
     return lease && xd_lease_return(lease, multiply(choose(route, batch, NULL), lease, batch));

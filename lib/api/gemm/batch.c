@@ -1,9 +1,12 @@
 /* The entry points of batches, which check every argument before any item runs. */
 #include <xd/batch.h>
 
+#include "jit/gpu/stack/lists.h"
+#include "lib/api/gemm/lists.h"
 #include "lib/api/gemm/strides.h"
 #include "lib/api/runtime.h"
 #include "lib/batch/batch_run.h"
+#include "lib/batch/plan.h"
 
 #include <inttypes.h>
 
@@ -100,31 +103,103 @@ static xd_status_t finish(xd_batch_t *batch, const xd_task_t *task) {
     return xd_batch_run(batch, task);
 }
 
-static xd_status_t by_pointers(const void *const *const lists[XD_OPERANDS], int batchsize,
-                               const xd_gemm_config_t *config, const xd_task_t *task) {
-    xd_batch_t batch = {.count = 0};
-    xd_status_t status = begin(&batch, XD_BATCH_POINTERS, batchsize, config, task);
+/* The arguments of a batch of pointers or indices. */
+typedef struct {
+    const void *lists[XD_OPERANDS];
+    const void *bases[XD_OPERANDS]; /* with `index_stride` and `index_base`, only for indices */
+    int index_stride, index_base;
+    const xd_task_t *task;
+    xd_gemm_plan_t **plan; /* NULL to run the batch; else it receives a plan of it */
+} listed_t;
+
+/* Runs or plans a batch whose lists the host can read. */
+static xd_status_t from_host_lists(xd_batch_t *batch, const listed_t *call,
+                                   const void *const lists[XD_OPERANDS]) {
+    xd_status_t status = XD_OK;
     for (xd_operand_t x = 0; x < XD_OPERANDS && status == XD_OK; x++)
-        if (needs(&batch, x))
-            status = add_pointers(&batch, x, lists[x]);
-    return status ? status : finish(&batch, task);
+        if (needs(batch, x))
+            status = batch->form == XD_BATCH_POINTERS
+                         ? add_pointers(batch, x, (const void *const *)lists[x])
+                         : add_indices(batch, x, call->bases[x], lists[x], call->index_stride,
+                                       call->index_base);
+    if (status != XD_OK || !call->plan)
+        return status ? status : finish(batch, call->task);
+    *call->plan = xd_plan_of_batch(batch);
+    return XD_OK;
 }
 
-static xd_status_t by_indices(const void *const bases[XD_OPERANDS],
-                              const int *const lists[XD_OPERANDS], int index_stride, int index_base,
-                              int batchsize, const xd_gemm_config_t *config,
-                              const xd_task_t *task) {
-    if (index_stride != 0 && index_stride < (int)sizeof(int))
+/* Leaves the lists to a kernel, if all that the call needs lie on the device and a kernel can take
+ * them. Returns whether it has dealt with the call, whose result is then `*status`. */
+static bool from_device_lists(xd_batch_t batch, const listed_t *call, const xd_lists_t *lists,
+                              xd_status_t *status) {
+    const bool indexed = batch.form == XD_BATCH_INDICES;
+    if (call->plan || batch.form == XD_BATCH_STRIDES)
+        return false;
+    for (xd_operand_t x = 0; x < XD_OPERANDS; x++) {
+        if (!needs(&batch, x))
+            continue;
+        if (!lists->on_device[x] || (indexed && !call->bases[x]))
+            return false;
+        batch.source[x] = indexed ? index_source(call->bases[x], lists->at[x], call->index_stride,
+                                                 call->index_base, xd_element_size(batch.config, x))
+                                  : pointer_source((const void *const *)lists->at[x]);
+    }
+    xd_reason_t reason;
+    if (xd_run_device_lists(&batch, call->bases, &reason))
+        return true;
+    if (reason.status != XD_ERROR_UNAVAILABLE)
+        *status = xd_fail_with(&reason);
+    return reason.status != XD_ERROR_UNAVAILABLE;
+}
+
+/* For operands on a device, where the lists may lie too. */
+static xd_status_t from_any_lists(xd_batch_t *batch, const listed_t *call) {
+    static const char *const pointer_names[] = {"a", "b", "c"}, *const index_names[] = {"stride_a",
+                                                                                        "stride_b",
+                                                                                        "stride_c"};
+    const bool pointers = batch->form == XD_BATCH_POINTERS;
+    const size_t bytes = pointers ? (size_t)batch->count * sizeof(void *)
+                                  : (size_t)((batch->count - 1) * call->index_stride) + sizeof(int);
+    xd_lists_t lists = {.names = pointers ? pointer_names : index_names};
+    for (xd_operand_t x = 0; x < XD_OPERANDS; x++)
+        lists.at[x] = needs(batch, x) ? call->lists[x] : NULL;
+    xd_status_t status = xd_lists_locate(&lists, batch->config);
+    const bool any = lists.on_device[0] || lists.on_device[1] || lists.on_device[2];
+    if (status != XD_OK || (any && call->task && call->task->tid > 0) ||
+        from_device_lists(*batch, call, &lists, &status))
+        return status;
+    if ((status = xd_lists_fetch(&lists, bytes)) == XD_OK)
+        status = from_host_lists(batch, call, lists.at);
+    xd_lists_free(&lists);
+    return status;
+}
+
+static xd_status_t by_lists(xd_batch_form_t form, const listed_t *call, int batchsize,
+                            const xd_gemm_config_t *config) {
+    xd_batch_t batch = {.count = 0};
+    const xd_status_t status = begin(&batch, form, batchsize, config, call->task);
+    if (status != XD_OK)
+        return status;
+    return needs(&batch, XD_OPERAND_C) && xd_config_chain(batch.config)->options.resident
+               ? from_any_lists(&batch, call)
+               : from_host_lists(&batch, call, call->lists);
+}
+
+static xd_status_t by_pointers(const void *a[], const void *b[], void *c[], int batchsize,
+                               const xd_gemm_config_t *config, const xd_task_t *task,
+                               xd_gemm_plan_t **plan) {
+    const listed_t call = {
+        {(const void *)a, (const void *)b, (const void *)c}, .task = task, .plan = plan};
+    return by_lists(XD_BATCH_POINTERS, &call, batchsize, config);
+}
+
+static xd_status_t by_indices(const listed_t *call, int batchsize, const xd_gemm_config_t *config) {
+    if (call->index_stride != 0 && call->index_stride < (int)sizeof(int))
         return xd_fail(XD_ERROR_ARGUMENT,
                        "index_stride is %d, but counts bytes: it must be 0 or at least sizeof(int)",
-                       index_stride);
-    xd_batch_t batch = {.count = 0};
-    xd_status_t status =
-        begin(&batch, index_stride ? XD_BATCH_INDICES : XD_BATCH_STRIDES, batchsize, config, task);
-    for (xd_operand_t x = 0; x < XD_OPERANDS && status == XD_OK; x++)
-        if (needs(&batch, x))
-            status = add_indices(&batch, x, bases[x], lists[x], index_stride, index_base);
-    return status ? status : finish(&batch, task);
+                       call->index_stride);
+    return by_lists(call->index_stride ? XD_BATCH_INDICES : XD_BATCH_STRIDES, call, batchsize,
+                    config);
 }
 
 static xd_status_t by_strides(const void *const bases[XD_OPERANDS],
@@ -149,14 +224,12 @@ xd_status_t xd_gemm_batch(const void *a[], const void *b[], void *c[], int batch
         !has_null(results, batchsize))
         return xd_run_short_batch(kernel, config, XD_BATCH_POINTERS, batchsize, pointer_source(a),
                                   pointer_source(b), pointer_source(results));
-    return by_pointers((const void *const *[]){a, b, (const void *const *)c}, batchsize, config,
-                       NULL);
+    return by_pointers(a, b, c, batchsize, config, NULL, NULL);
 }
 
 xd_status_t xd_gemm_batch_task(const void *a[], const void *b[], void *c[], int batchsize,
                                const xd_gemm_config_t *config, int tid, int ntasks) {
-    return by_pointers((const void *const *[]){a, b, (const void *const *)c}, batchsize, config,
-                       &(xd_task_t){tid, ntasks});
+    return by_pointers(a, b, c, batchsize, config, &(xd_task_t){tid, ntasks}, NULL);
 }
 
 xd_status_t xd_gemm_index(const void *a, const int stride_a[], const void *b, const int stride_b[],
@@ -172,16 +245,21 @@ xd_status_t xd_gemm_index(const void *a, const int stride_a[], const void *b, co
                                   index_source(c, stride_c, index_stride, index_base,
                                                xd_element_size(config, XD_OPERAND_C)));
     }
-    return by_indices((const void *[]){a, b, c}, (const int *[]){stride_a, stride_b, stride_c},
-                      index_stride, index_base, batchsize, config, NULL);
+    const listed_t call = {
+        {stride_a, stride_b, stride_c}, {a, b, c}, index_stride, index_base, .task = NULL};
+    return by_indices(&call, batchsize, config);
 }
 
 xd_status_t xd_gemm_index_task(const void *a, const int stride_a[], const void *b,
                                const int stride_b[], void *c, const int stride_c[],
                                int index_stride, int index_base, int batchsize,
                                const xd_gemm_config_t *config, int tid, int ntasks) {
-    return by_indices((const void *[]){a, b, c}, (const int *[]){stride_a, stride_b, stride_c},
-                      index_stride, index_base, batchsize, config, &(xd_task_t){tid, ntasks});
+    const listed_t call = {{stride_a, stride_b, stride_c},
+                           {a, b, c},
+                           index_stride,
+                           index_base,
+                           .task = &(xd_task_t){tid, ntasks}};
+    return by_indices(&call, batchsize, config);
 }
 
 xd_status_t xd_gemm_strided(const void *a, int64_t stride_a, const void *b, int64_t stride_b,
@@ -208,4 +286,25 @@ xd_status_t xd_gemm_strided_task(const void *a, int64_t stride_a, const void *b,
                                  const xd_gemm_config_t *config, int tid, int ntasks) {
     return by_strides((const void *[]){a, b, c}, (int64_t[]){stride_a, stride_b, stride_c},
                       batchsize, config, &(xd_task_t){tid, ntasks});
+}
+
+xd_gemm_plan_t *xd_gemm_plan_batch(const void *a[], const void *b[], void *c[], int batchsize,
+                                   const xd_gemm_config_t *config) {
+    xd_gemm_plan_t *plan = NULL;
+    by_pointers(a, b, c, batchsize, config, NULL, &plan);
+    return plan;
+}
+
+xd_gemm_plan_t *xd_gemm_plan_index(const int stride_a[], const int stride_b[], const int stride_c[],
+                                   int index_stride, int index_base, int batchsize,
+                                   const xd_gemm_config_t *config) {
+    const void *const origin = xd_pointer(XD_PLAN_ORIGIN);
+    xd_gemm_plan_t *plan = NULL;
+    const listed_t call = {{stride_a, stride_b, stride_c},
+                           {origin, origin, origin},
+                           index_stride,
+                           index_base,
+                           .plan = &plan};
+    by_indices(&call, batchsize, config);
+    return plan;
 }

@@ -10,6 +10,8 @@ foreach name : ['graphs']
   test(name + ' on cuda', on, args: ['cuda', stand_in, executable(name, name + '.c', dependencies: [fixture, with_stand_in])],
     env: fixture_env + ['XD_TEST_DEVICE=cuda'], suite: 'gpu', kwargs: gpu_common)
 endforeach
+test('captured plans on cuda', on, args: ['cuda', stand_in, executable('plans', 'plans.c', dependencies: [stack_fixture, fixture, with_stand_in])],
+  env: fixture_env + stack_env + ['XD_TEST_DEVICE=cuda'], suite: 'gpu', kwargs: gpu_common)
 
 if sanitised
   test('cubins', skip, args: ['cubins', 'no sanitiser sees the kernels'], suite: 'gpu')

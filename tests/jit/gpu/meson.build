@@ -82,12 +82,16 @@ else
   test('explicit tiers', skip, args: ['explicit tiers', 'needs CUDA and vulkan-coopmat, and no sanitiser'], suite: ['gpu', 'hardware'])
 endif
 
+if can_use_fixture
+  subdir('fixture')
+endif
+subdir('stack')
+
 if not can_use_fixture
   test('routing', skip, args: ['routing', 'it and the other tests of the GPU fixture need tracing, and Vulkan or CUDA'], suite: 'gpu')
   subdir_done()
 endif
 
-subdir('fixture')
 subdir('select')
 
 life = executable('life', '../../guest/life.c', c_args: paths, dependencies: fixture)

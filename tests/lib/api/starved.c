@@ -90,6 +90,11 @@ static void use_a_registry(void) {
     use_configs(cube(XD_DATATYPE_F32, N), registry);
     expect(4,
            xd_gemm_stack(ones, ones, c, &(xd_gemm_item_t){2, 3, 4, 0, 0, 0}, 1, &desc, registry));
+    xd_gemm_plan_t *plan =
+        xd_gemm_plan_stack(&(xd_gemm_item_t){2, 3, 4, 0, 0, 0}, 1, &desc, registry);
+    if (!is_starved(!plan))
+        expect(4, xd_gemm_plan_run(plan, ones, ones, c));
+    xd_gemm_plan_release(plan);
     desc.epilogue.activation = XD_ACTIVATION_RELU;
     use_configs(desc, registry);
     const xd_gemm_config_t *update = xd_syr2k_dispatch(XD_DATATYPE_F32, N, N, N, N, N, registry);
@@ -125,6 +130,13 @@ static void use_a_device(void) {
         return;
     if (!is_starved(xd_device_write(x, ones, 8 * sizeof *x) != XD_OK))
         expect(8, xd_dot(placement, XD_DATATYPE_F32, 8, x, 1, x, 1, c));
+    desc.placement = placement;
+    const xd_gemm_item_t item = {2, 2, 2, .c = 4};
+    xd_gemm_plan_t *plan = xd_gemm_plan_stack(&item, 1, &desc, NULL);
+    if (!is_starved(!plan) && !is_starved(xd_device_write(x, ones, 4 * sizeof *x) != XD_OK) &&
+        !is_starved(xd_gemm_plan_run(plan, x, x, x) != XD_OK))
+        expect(2, xd_device_read(c, x + 4, sizeof *c));
+    xd_gemm_plan_release(plan);
     xd_event_t *event = xd_event_record(placement);
     is_starved(!event);
     xd_event_release(event);

@@ -1,0 +1,5 @@
+#include "cuda/prelude.cuh"
+
+#include "common/real.h"
+
+#include "common/stack.h"

@@ -1,0 +1,8 @@
+#version 450
+#extension GL_GOOGLE_include_directive : require
+#define COMPLEX
+#include "vulkan/native.glsl"
+#include "common/complex.h"
+#include "common/stack.h"
+
+void main() { run_block(args, block_number(), int(gl_LocalInvocationIndex)); }
