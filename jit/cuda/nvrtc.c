@@ -160,7 +160,7 @@ static bool read_log(nvrtcProgram program, xd_reason_t *failure) {
     char *log =
         nvrtc.nvrtcGetProgramLogSize(program, &size) == NVRTC_SUCCESS ? calloc(size + 1, 1) : NULL;
     const bool read = log && nvrtc.nvrtcGetProgramLog(program, log) == NVRTC_SUCCESS,
-               spills = read && strstr(log, "spill");
+               spills = read && strstr(log, "spilled");
     if (read && failure && *log)
         xd_give_up(failure, failure->status, "NVRTC: %.*s", (int)strcspn(log, "\n\""), log);
     free(log);
