@@ -23,6 +23,7 @@ embedded = []
 
 if have_cuda
   embedded += common_shaders + files('cuda/complex.cu', 'cuda/dmma.cu', 'cuda/fft.cu', 'cuda/gemv.cu', 'cuda/prelude.cuh', 'cuda/scan.cu', 'cuda/stack.cu', 'cuda/stack_complex.cu', 'cuda/tile.cu', 'cuda/wmma.cu')
+  embedded += files('cuda/factor.cuh', 'cuda/operator.cu', 'cuda/solve.cu', 'cuda/sweep.cuh')
 endif
 
 have_coopmat = false

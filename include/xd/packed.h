@@ -21,7 +21,11 @@ XD_API xd_gemm_packed_t *xd_gemm_pack_b(const xd_gemm_config_t *config, const vo
  * and at least half of its elements are zero. An Inf or a NaN in the other operand then
  * reaches only those elements of C that it meets a nonzero for. Finite operands give the bits of
  * xd_gemm_call, but for the sign of a zero, and unless the thread flushes only subnormal inputs or
- * only results. An operand whose zeros are skipped runs on the CPU.
+ * only results. With operands on the host, one whose zeros are skipped runs on the CPU.
+ *
+ * The config may be placed on the CUDA device, though not on Vulkan's. The operand to be bound may
+ * then lie on the host or on that device, binding waits for its kernel, and calls follow
+ * <xd/device.h>. Releasing it waits for the device.
  *
  * With beta = 0, C is written past the caches if a call's operands are larger than the cache, or if
  * the config has XD_GEMM_FLAG_STREAM. That changes only the speed; docs/operators.md says which

@@ -12,7 +12,12 @@
  *
  * An item gets the same bits alone or in any batch, on every tier and with any number of threads.
  * With n up to 32, a call allocates nothing. Every function here may be called from any number of
- * threads at once. */
+ * threads at once.
+ *
+ * With a `placement` on the CUDA device, n is at most 32, and `ipiv` and `info` lie there too. The
+ * dispatch waits for the kernel. Calls only queue their work, by the rules of <xd/device.h>, and
+ * task 0 queues a whole batch. GETRS cannot then refuse a pivot that is not from 1 to n: such an
+ * item keeps its B, and its `info`, if given, is -1. A Vulkan device runs no solves. */
 #ifndef XD_SOLVE_H
 #define XD_SOLVE_H
 
@@ -50,11 +55,14 @@ typedef struct xd_solve_desc_t {
     xd_solve_op_t op;
     xd_data_t datatype; /* XD_DATATYPE_F64 or XD_DATATYPE_F32 */
     int n, nrhs;
-    int lda, ldb; /* at least 1, and at least the number of rows */
-    char uplo;    /* 'L' or 'U', for POTRF, POTRS, POSV and TRSM */
-    char trans;   /* 'N', or 'T' or 'C', for GETRS and TRSM */
-    char diag;    /* 'N', or 'U' for a unit diagonal, for TRSM */
-    char side;    /* 'L' or 'R', for TRSM */
+    int lda, ldb;           /* at least 1, and at least the number of rows */
+    char uplo;              /* 'L' or 'U', for POTRF, POTRS, POSV and TRSM */
+    char trans;             /* 'N', or 'T' or 'C', for GETRS and TRSM */
+    char diag;              /* 'N', or 'U' for a unit diagonal, for TRSM */
+    char side;              /* 'L' or 'R', for TRSM */
+    int padding;            /* ignored */
+    xd_accuracy_t accuracy; /* every tier of a solve is reproducible, so any gives the same bits */
+    xd_placement_t placement; /* of all four arrays */
 } xd_solve_desc_t;
 
 typedef struct xd_solve_config_t xd_solve_config_t;
@@ -89,18 +97,19 @@ XD_API xd_status_t xd_solve_strided_task(void *a, int64_t stride_a, int ipiv[], 
 XD_API xd_status_t xd_solve_promote(const xd_solve_config_t *config);
 
 /* "llvm" if the config has a generated kernel now, for single calls or for batches, and otherwise
- * "generic". After a batch, xd_last_tier names the tier that held the kernel for it. The string is
- * never freed. Empty, with a message, for NULL. */
+ * "generic"; on a device, "cuda-f64" or "cuda-f32". After a batch, xd_last_tier names the tier that
+ * held the kernel for it. The string is never freed. Empty, with a message, for NULL. */
 XD_API const char *xd_solve_tier(const xd_solve_config_t *config);
 
 /* As xd_check_datatype, with the config's datatype. */
 XD_API xd_status_t xd_solve_check_datatype(const xd_solve_config_t *config, xd_data_t given);
 
-/* As xd_gemm_explain. The llvm tier has two gates: for single calls, and then for batches. */
+/* As xd_gemm_explain. The llvm tier has two gates: for single calls, and then for batches. A
+ * solve on a device has one. */
 XD_API xd_status_t xd_solve_explain(const xd_solve_desc_t *desc, xd_explanation_t *explanation);
 
 /* As xd_gemm_listing, for the kernel of batches or, if the tier declines those, of single calls.
- * There is no XD_LISTING_PTX of a solve. */
+ * A solve on a device has only XD_LISTING_PTX, and one on the host only the others. */
 XD_API char *xd_solve_listing(const xd_solve_desc_t *desc, xd_listing_t listing);
 
 #ifdef __cplusplus

@@ -162,11 +162,11 @@ static bool locate(xd_address_t address, xd_address_range_t *allocation, xd_reas
         return false;
     if ((r.type != CU_MEMORYTYPE_DEVICE && !r.managed) || address - r.begin >= r.bytes)
         return xd_give_up(reason, XD_ERROR_PLACEMENT, "it lies in no memory of a CUDA device");
-    *allocation = (xd_address_range_t){r.begin, r.begin + r.bytes};
     if (!r.managed && r.ordinal != xd_cuda_device.index)
         return xd_give_up(reason, XD_ERROR_PLACEMENT,
                           "it lies on CUDA device %d, but xd uses device %d; XD_GPU_DEVICE chooses",
                           r.ordinal, xd_cuda_device.index);
+    *allocation = (xd_address_range_t){r.begin, r.begin + r.bytes};
     return true;
 }
 

@@ -26,6 +26,8 @@ xd_status_t xd_gemm_explain(const xd_gemm_desc_t *desc, xd_explanation_t *explan
 }
 
 static xd_request_t request_of(const xd_gemm_packed_t *packed) {
+    if (packed->resident)
+        return packed->resident->slot->request;
     return xd_skips_zeros(packed->bound)
                ? (xd_request_t){packed->bound->problem, packed->bound->chain, NULL}
                : (xd_request_t){xd_config_problem(&packed->config),
@@ -75,12 +77,15 @@ typedef struct {
 static void list(void *context) {
     listing_t *l = context;
     const bool sparse = l->request.problem.kind == &xd_bound_kind;
-    const xd_tier_t *tier = sparse                         ? &xd_sparse_llvm_tier
+    const bool resident = sparse && l->request.chain->options.resident;
+    const xd_tier_t *tier = resident                       ? l->request.chain->tiers.links[0].tier
+                            : sparse                       ? &xd_sparse_llvm_tier
                             : l->listing == XD_LISTING_PTX ? &xd_cuda_tier
                                                            : &xd_llvm_tier;
     xd_chain_t pinned = {.tiers.pinned = true};
-    if (sparse && l->listing == XD_LISTING_PTX)
-        xd_decline(&l->reason, "an operand whose zeros are skipped runs only on the CPU");
+    if (sparse && resident != (l->listing == XD_LISTING_PTX))
+        xd_decline(&l->reason, "this operand's kernel runs only on %s",
+                   resident ? "the device, and is listed as XD_LISTING_PTX" : "the CPU");
     else if (tier->accept(&(xd_request_t){l->request.problem, &pinned, NULL}, &l->reason) &&
              tier->open(tier, &pinned, &l->reason))
         tier->list(tier, &l->request, l->listing, &l->code, &l->reason);

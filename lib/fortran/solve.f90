@@ -9,10 +9,11 @@ module xd_solves
     XD_SOLVE_GETRF = 3, XD_SOLVE_GETRS = 4, XD_SOLVE_GESV = 5, XD_SOLVE_INVERSE = 6, XD_SOLVE_TRSM = 7
 
   type, bind(c) :: xd_solve_desc_t
-    integer(c_size_t) :: size = 40
+    integer(c_size_t) :: size = 48
     integer(c_int) :: op = XD_SOLVE_POTRF, datatype = XD_DATATYPE_F64
     integer(c_int) :: n = 0, nrhs = 0, lda = 0, ldb = 0
     character(kind=c_char) :: uplo = 'L', trans = 'N', diag = 'N', side = 'L'
+    integer(c_int) :: padding = 0, accuracy = XD_ACCURACY_DEFAULT, placement = XD_PLACEMENT_HOST
   end type
 
   interface

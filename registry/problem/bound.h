@@ -23,7 +23,8 @@ typedef struct {
     xd_operand_t operand;
     int64_t entries;
     uint64_t hash; /* of the table */
-    /* For the tiers, so it must outlast the problem's slot. It is NULL unless xd_may_compile. */
+    /* For the tiers, so it must outlast the problem's slot. On the host, it is NULL unless
+     * xd_may_compile. */
     const xd_sparse_t *table;
 } xd_bound_problem_t;
 

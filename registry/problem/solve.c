@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
-/* Options of later releases begin after the last letter and its padding. */
-enum { FIRST_DESC_SIZE = sizeof(xd_solve_desc_t), MAX_DESC_SIZE = 4096 };
+/* A descriptor may end before its options. */
+enum { FIRST_DESC_SIZE = offsetof(xd_solve_desc_t, accuracy), MAX_DESC_SIZE = 4096 };
 
 /* Which members of a descriptor each operation takes. */
 static const struct {
@@ -89,7 +89,16 @@ static bool read_letter(const char *name, char given, const char *choices, bool 
     return true;
 }
 
-xd_status_t xd_solve_read_desc(const xd_solve_desc_t *desc, xd_solve_problem_t *problem) {
+static xd_status_t read_options(const xd_solve_desc_t *desc, xd_placement_t *placement) {
+    xd_solve_desc_t read = {.size = 0};
+    memcpy(&read, desc, desc->size < sizeof read ? desc->size : sizeof read);
+    *placement = read.placement;
+    const xd_status_t status = xd_check_accuracy(read.accuracy);
+    return status ? status : xd_check_placement(read.placement);
+}
+
+xd_status_t xd_solve_read_desc(const xd_solve_desc_t *desc, xd_solve_problem_t *problem,
+                               xd_placement_t *placement) {
     if (!desc)
         return xd_fail_null("desc");
     if (desc->size < FIRST_DESC_SIZE || desc->size > MAX_DESC_SIZE)
@@ -100,6 +109,8 @@ xd_status_t xd_solve_read_desc(const xd_solve_desc_t *desc, xd_solve_problem_t *
             return xd_fail(XD_ERROR_UNAVAILABLE,
                            "desc has an option at byte %zu that xd " XD_VERSION " does not know",
                            i);
+    if (read_options(desc, placement) != XD_OK)
+        return XD_ERROR_ARGUMENT;
     const xd_solve_op_t op = desc->op;
     if ((unsigned)op > XD_SOLVE_TRSM)
         return xd_fail(XD_ERROR_ARGUMENT, "op is %d, but must be one of xd_solve_op_t", (int)op);

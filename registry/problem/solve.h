@@ -68,7 +68,8 @@ typedef struct {
 } xd_solve_problem_t;
 
 /* Checks and normalises a descriptor of any release. On failure it sets the last error. */
-xd_status_t xd_solve_read_desc(const xd_solve_desc_t *desc, xd_solve_problem_t *problem);
+xd_status_t xd_solve_read_desc(const xd_solve_desc_t *desc, xd_solve_problem_t *problem,
+                               xd_placement_t *placement);
 
 /* Such as "potrf". */
 const char *xd_solve_op_name(xd_solve_op_t op);

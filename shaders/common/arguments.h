@@ -111,6 +111,9 @@ struct OperatorArgs {
     WIDE(offset, alpha);
     WIDE(offset, beta);
     int width, columns;
+#ifndef EPILOGUE_IN_BUFFER
+    struct EpilogueArgs epilogue; /* its bias goes by the rows or the columns of Y */
+#endif
 };
 
 /* The struct that a kernel takes. A kernel of another family defines it before the prelude. */

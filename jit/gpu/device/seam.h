@@ -113,7 +113,7 @@ typedef struct {
     /* No queued work may still use the memory. */
     bool (*release)(const xd_memory_t *memory, xd_reason_t *reason);
     /* Finds the allocation of this device that holds an address, or fails with
-     * XD_ERROR_PLACEMENT. It then sets `allocation` only if another device holds the address. */
+     * XD_ERROR_PLACEMENT. */
     bool (*locate)(xd_address_t address, xd_address_range_t *allocation, xd_reason_t *reason);
     /* Whether the allocation that begins here is a virtual memory mapping, which a program may have
      * placed directly after another so that one operand spans both. NULL if the interface has

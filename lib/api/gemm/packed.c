@@ -3,11 +3,13 @@
  * dense_shape allows it, with a config for that layout. A sparse one has only its table. */
 #include "lib/ops/bound/packed.h"
 
+#include "lib/api/gemm/packed_device.h"
 #include "lib/api/runtime.h"
 #include "lib/cpu/driver.h"
 #include "lib/cpu/kernel.h"
 
 #include <stdlib.h>
+#include <xd/device.h>
 
 static char *transpose_of(xd_gemm_shape_t *shape, xd_operand_t operand) {
     return operand == XD_OPERAND_A ? &shape->transa : &shape->transb;
@@ -42,13 +44,15 @@ static void copy_dense(xd_gemm_packed_t *packed, xd_gemm_shape_t original, const
 }
 
 /* Checks the arguments, and sets `*config` to what the operand's calls run. */
-static xd_status_t admit(const xd_gemm_config_t **config, xd_operand_t operand, const void *from) {
+static xd_status_t admit(const xd_gemm_config_t **config, xd_operand_t operand, const void *from,
+                         bool binds) {
     const xd_status_t status = xd_resolve_config(config);
     if (status != XD_OK)
         return status;
-    if (xd_config_chain(*config)->options.resident)
-        return xd_fail(XD_ERROR_UNAVAILABLE,
-                       "config is placed on a device, but only operands on the host can be packed");
+    if (!binds && xd_config_chain(*config)->options.resident)
+        return xd_fail(
+            XD_ERROR_UNAVAILABLE,
+            "config is placed on a device, where an operand can be bound but not packed");
     return !from && xd_config_needs(*config, operand) ? xd_fail_null(xd_operand_name(operand))
                                                       : XD_OK;
 }
@@ -96,13 +100,24 @@ static xd_gemm_packed_t *pack_dense(const xd_gemm_config_t *config, xd_operand_t
     return packed;
 }
 
+static xd_gemm_packed_t *bind_on_device(const xd_gemm_config_t *config, xd_operand_t operand,
+                                        const void *from) {
+    xd_gemm_packed_t *packed = allocate(&(xd_gemm_packed_t){*config, .operand = operand}, 0);
+    if (!packed || xd_bind_on_device(packed, from) == XD_OK)
+        return packed;
+    xd_gemm_release_packed(packed);
+    return NULL;
+}
+
 static xd_gemm_packed_t *pack(const xd_gemm_config_t *given, xd_operand_t operand, const void *from,
                               bool binds) {
     const xd_gemm_config_t *target = given;
-    if (admit(&target, operand, from) != XD_OK)
+    if (admit(&target, operand, from, binds) != XD_OK)
         return NULL;
     xd_gemm_config_t config = *target;
     config.flags = given->flags;
+    if (xd_config_chain(&config)->options.resident)
+        return bind_on_device(&config, operand, from);
     xd_bound_t *bound = NULL;
     if (binds && xd_is_plain(config.shape.datatype) && xd_config_needs(&config, operand) &&
         xd_bind(&config, operand, from, &bound) != XD_OK)
@@ -134,7 +149,10 @@ xd_gemm_packed_t *xd_gemm_bind_b(const xd_gemm_config_t *config, const void *b) 
 }
 
 void xd_gemm_release_packed(xd_gemm_packed_t *packed) {
-    if (packed)
-        xd_unbind(packed->bound);
+    if (!packed)
+        return;
+    xd_unbind(packed->bound);
+    xd_unbind_resident(packed->resident);
+    xd_device_free(packed->device_copy);
     free(packed);
 }

@@ -14,6 +14,11 @@ static bool runs_on_table(const xd_gemm_packed_t *packed, const xd_items_t *item
            (bound && (items->count > 1 || !bound->is_light) && xd_bound_streams(bound, items));
 }
 
+/* The operand as the config's own kernel reads it. */
+static const void *dense_copy(const xd_gemm_packed_t *packed) {
+    return packed->device_copy ? packed->device_copy : packed->data;
+}
+
 /* Items of an operand that lies in the driver's panels. */
 typedef struct {
     const xd_gemm_packed_t *packed;
@@ -74,11 +79,13 @@ xd_status_t xd_gemm_call_packed(const xd_gemm_packed_t *packed, const void *othe
         return xd_fail_null("other");
     const xd_items_t item = {other, c, 0, 0, 1};
     const bool on_table = runs_on_table(packed, &item);
-    if (!on_table && !packed->in_panels)
-        return packed->operand == XD_OPERAND_A ? xd_gemm_call(config, packed->data, other, c)
-                                               : xd_gemm_call(config, other, packed->data, c);
+    if (!on_table && !packed->in_panels && !packed->resident)
+        return packed->operand == XD_OPERAND_A ? xd_gemm_call(config, dense_copy(packed), other, c)
+                                               : xd_gemm_call(config, other, dense_copy(packed), c);
     if (!c)
         return xd_fail_null("c");
+    if (packed->resident)
+        return xd_run_resident(packed->resident, config, "call", &item);
     return on_table ? xd_call_bound(packed->bound, other, c) : drive(packed, "call", &item, NULL);
 }
 
@@ -97,17 +104,21 @@ static xd_status_t run_strided(const xd_gemm_packed_t *packed, const void *other
         status = xd_check_strided(config, XD_OPERAND_C, "c", c, stride_c, count);
     if (status != XD_OK)
         return status;
-    if (packed->bound || packed->in_panels) {
+    if (packed->bound || packed->in_panels || packed->resident) {
         const xd_items_t items = {
             other, c, count > 1 ? stride_other * xd_element_size(config, varying) : 0,
             count > 1 ? stride_c * xd_element_size(config, XD_OPERAND_C) : 0, count};
+        if (packed->resident)
+            return task && task->tid > 0
+                       ? XD_OK
+                       : xd_run_resident(packed->resident, config, "batch", &items);
         if (runs_on_table(packed, &items))
             return xd_run_bound(packed->bound, "batch", &items, task);
         if (packed->in_panels)
             return drive(packed, "batch", &items, task);
     }
     const bool left = packed->operand == XD_OPERAND_A;
-    const void *a = left ? packed->data : other, *b = left ? other : packed->data;
+    const void *a = left ? dense_copy(packed) : other, *b = left ? other : dense_copy(packed);
     const int64_t stride_a = left ? 0 : stride_other, stride_b = left ? stride_other : 0;
     return task ? xd_gemm_strided_task(a, stride_a, b, stride_b, c, stride_c, count, config,
                                        task->tid, task->ntasks)
@@ -141,10 +152,13 @@ const char *xd_gemm_tier_packed(const xd_gemm_packed_t *packed) {
         xd_fail_null("packed");
         return "";
     }
+    if (packed->resident)
+        return xd_slot_active_kernel(packed->resident->slot)->tier->name;
     return xd_skips_zeros(packed->bound) ? xd_bound_kernel(packed->bound)->tier->name
                                          : xd_gemm_tier(&packed->config);
 }
 
 int xd_gemm_skips_zeros(const xd_gemm_packed_t *packed) {
-    return packed && xd_skips_zeros(packed->bound);
+    return packed &&
+           (packed->resident ? packed->resident->skips_zeros : xd_skips_zeros(packed->bound));
 }

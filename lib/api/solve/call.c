@@ -1,6 +1,7 @@
 /* The entry points that run solves. */
 #include "lib/api/solve/config.h"
 
+#include "lib/api/solve/device.h"
 #include "lib/batch/tasks.h"
 #include "lib/ops/solve/solve.h"
 #include "lib/threads/threads.h"
@@ -107,11 +108,21 @@ __attribute__((noinline)) static xd_status_t call_generic(const xd_solve_config_
     return XD_OK;
 }
 
+__attribute__((noinline)) static xd_status_t
+call_on_device(const xd_solve_config_t *config, void *a, int ipiv[], void *b, int *info) {
+    xd_solve_batch_t batch = {.first = {.a = a, .b = b}, .count = 1};
+    batch.first.ipiv = ipiv;
+    batch.info = info;
+    return xd_solve_on_device("call", config, &batch);
+}
+
 xd_status_t xd_solve_call(const xd_solve_config_t *config, void *a, int ipiv[], void *b,
                           int *info) {
     if (!config)
         return xd_fail_null("config");
     xd_status_t status = check_arrays(config, a, ipiv, b, info);
+    if (status == XD_OK && config->resident)
+        return call_on_device(config, a, ipiv, b, info);
     if (status == XD_OK)
         status = check_pivots(config, ipiv, 0, 1);
     int result = 0;
@@ -182,6 +193,8 @@ static xd_status_t check_and_run(const xd_solve_config_t *config, xd_solve_batch
     status = check_arrays(config, batch->first.a, batch->first.ipiv, batch->first.b, batch->info);
     if (status == XD_OK)
         status = check_strides(config, batch);
+    if (status == XD_OK && config->resident)
+        return task.tid == 0 ? xd_solve_on_device("batch", config, batch) : XD_OK;
     if (status == XD_OK)
         status = batch->stride_a ? check_pivots(config, batch->first.ipiv, first, end)
                                  : check_pivots(config, batch->first.ipiv, 0, 1);

@@ -10,6 +10,7 @@ struct xd_solve_config_t {
     xd_problem_t problems[2];
     xd_registry_t *registry;
     xd_chain_t *chain;
+    bool resident; /* its arrays lie on a device; both problems are then that of batches */
     /* Whether a call needs each array. Without `a` it has nothing to do but to clear `info`. */
     bool needs_a, needs_ipiv, needs_b, needs_info;
     int most_in_short_batch; /* a batch of up to so many items runs them as single calls; may be 0

@@ -1,36 +1,44 @@
 /* The entry points that make the config of a solve, promote it, and tell what xd does with it. */
 #include "lib/api/solve/config.h"
 
+#include "lib/api/solve/device.h"
 #include "lib/ops/solve/solve.h"
 #include "lib/tiers/solve/llvm.h"
 #include "registry/base/signals.h"
 
-static xd_chain_t chain;
+static xd_chain_t host_chain;
 static bool chain_can_run; /* whatever tier is pinned */
 
 static void set_up_chain(void) {
-    chain_can_run = xd_link_llvm_only(&chain, &xd_llvm_solve_tier);
+    chain_can_run = xd_link_llvm_only(&host_chain, &xd_llvm_solve_tier);
 }
 
-/* Sets up the library and the chain, and reads the problems of single calls and of batches. */
-static xd_status_t admit(const xd_solve_desc_t *desc, xd_problem_t problems[2]) {
+/* Sets up the library, finds the chain, and reads the problems of single calls and of batches. */
+static xd_status_t admit(const xd_solve_desc_t *desc, xd_problem_t problems[2],
+                         xd_chain_t **chain) {
     static xd_once_t once;
+    xd_placement_t placement = XD_PLACEMENT_HOST;
+    *chain = &host_chain;
     problems[0] = (xd_problem_t){.kind = &xd_solve_kind};
     xd_status_t status = xd_start();
     if (status == XD_OK)
-        status = xd_solve_read_desc(desc, &problems[0].solve);
+        status = xd_solve_read_desc(desc, &problems[0].solve, &placement);
     problems[1] = problems[0];
     problems[1].solve.grouped = true;
     if (status != XD_OK)
         return status;
+    if (placement != XD_PLACEMENT_HOST) {
+        problems[0] = problems[1];
+        return xd_solve_device_chain(placement, &problems[1], chain);
+    }
     xd_once(&once, set_up_chain);
-    return chain_can_run ? XD_OK : xd_refuse_pin("only generic and llvm run solves");
+    return chain_can_run ? XD_OK : xd_refuse_pin("only generic and llvm run solves on the host");
 }
 
 xd_status_t xd_note_solve(const char *event, const xd_solve_config_t *config, bool grouped,
                           uint64_t items) {
     return xd_note_use(&(xd_use_t){event, config->registry, config->chain, config->slots[grouped],
-                                   &config->problems[grouped], items, true});
+                                   &config->problems[grouped], items, !config->resident});
 }
 
 /* The checks of a batch and its first group take as long as about 4 single calls that factor A, and
@@ -39,7 +47,7 @@ static int most_in_short_batch(const xd_solve_config_t *config) {
     enum { TINY = 3, SMALL = 16 };
     const xd_solve_problem_t *p = &config->problems[0].solve;
     const int64_t size = xd_max(p->n, xd_solve_has_b(p) ? p->nrhs : 0);
-    if (!config->needs_a || size > SMALL)
+    if (!config->needs_a || config->resident || size > SMALL)
         return 0;
     return size <= TINY || !config->needs_info ? 7 : 4;
 }
@@ -48,10 +56,11 @@ static int most_in_short_batch(const xd_solve_config_t *config) {
 static xd_handle_t *add_config(xd_solve_config_t *config, const xd_key_t *key) {
     const xd_solve_problem_t *p = &config->problems[0].solve;
     for (int i = 0; i < 2; i++) {
-        config->slots[i] = xd_registry_slot(config->registry, &chain, &config->problems[i]);
+        config->slots[i] = xd_registry_slot(config->registry, config->chain, &config->problems[i]);
         if (!config->slots[i] && config->registry->slots.count < XD_MAX_SLOTS)
             return NULL;
     }
+    config->resident = config->chain->options.resident;
     config->needs_info = p->n > 0 && p->steps.factor != XD_FACTOR_NONE;
     config->needs_b = p->n > 0 && xd_solve_has_b(p);
     config->needs_a = config->needs_info || config->needs_b;
@@ -62,10 +71,10 @@ static xd_handle_t *add_config(xd_solve_config_t *config, const xd_key_t *key) {
 }
 
 const xd_solve_config_t *xd_solve_dispatch(const xd_solve_desc_t *desc, xd_registry_t *registry) {
-    xd_solve_config_t fresh = {.registry = xd_registry_or_default(registry), .chain = &chain};
-    if (admit(desc, fresh.problems) != XD_OK)
+    xd_solve_config_t fresh = {.registry = xd_registry_or_default(registry)};
+    if (admit(desc, fresh.problems, &fresh.chain) != XD_OK)
         return NULL;
-    const xd_key_t key = xd_problem_key(&fresh.problems[0], chain.number, true);
+    const xd_key_t key = xd_problem_key(&fresh.problems[0], fresh.chain->number, true);
     xd_handle_t *handle = xd_table_find(&fresh.registry->handles, &key);
     if (!handle && !(handle = add_config(&fresh, &key))) {
         xd_fail(XD_ERROR_MEMORY, "out of memory for a config");
@@ -90,7 +99,7 @@ const char *xd_solve_tier(const xd_solve_config_t *config) {
         return "";
     }
     const xd_slot_t *batches = config->slots[1];
-    return xd_active_kernel(&chain,
+    return xd_active_kernel(config->chain,
                             batches && xd_slot_is_built(batches) ? batches : config->slots[0])
         ->tier->name;
 }
@@ -104,13 +113,14 @@ xd_status_t xd_solve_explain(const xd_solve_desc_t *desc, xd_explanation_t *expl
     if (!explanation)
         return xd_fail_null("explanation");
     xd_problem_t problems[2];
-    xd_status_t status = admit(desc, problems);
+    xd_chain_t *chain;
+    xd_status_t status = admit(desc, problems, &chain);
     if (status == XD_OK)
-        status = xd_explain_problem(&chain, &problems[1], explanation);
-    if (status != XD_OK || explanation->count == 0)
+        status = xd_explain_problem(chain, &problems[1], explanation);
+    if (status != XD_OK || explanation->count == 0 || chain->options.resident)
         return status;
     const xd_gate_t of_batches = explanation->gates[0];
-    status = xd_explain_problem(&chain, &problems[0], explanation);
+    status = xd_explain_problem(chain, &problems[0], explanation);
     if (status == XD_OK)
         explanation->gates[explanation->count++] = of_batches;
     return status;
@@ -118,6 +128,7 @@ xd_status_t xd_solve_explain(const xd_solve_desc_t *desc, xd_explanation_t *expl
 
 typedef struct {
     xd_problem_t problems[2];
+    xd_chain_t *chain;
     xd_listing_t listing;
     char *code;
     xd_reason_t reason; /* why `code` is NULL */
@@ -126,7 +137,8 @@ typedef struct {
 /* Runs on the worker. The chain is pinned so that the tier skips its speed gate. */
 static void list(void *context) {
     listing_t *l = context;
-    const xd_tier_t *tier = &xd_llvm_solve_tier;
+    const xd_tier_t *tier =
+        l->chain->options.resident ? l->chain->tiers.links[0].tier : &xd_llvm_solve_tier;
     xd_chain_t pinned = {.tiers.pinned = true};
     for (int grouped = 1; grouped >= 0 && !l->code; grouped--) {
         const xd_request_t request = {l->problems[grouped], &pinned, NULL};
@@ -136,14 +148,15 @@ static void list(void *context) {
 }
 
 char *xd_solve_listing(const xd_solve_desc_t *desc, xd_listing_t listing) {
-    if ((unsigned)listing > XD_LISTING_ASSEMBLY) {
-        xd_fail(XD_ERROR_ARGUMENT,
-                "listing is %d, but for a solve it must be XD_LISTING_IR or XD_LISTING_ASSEMBLY",
-                (int)listing);
-        return NULL;
-    }
     listing_t l = {.listing = listing};
-    if (admit(desc, l.problems) == XD_OK && (!xd_worker_call(list, &l, &l.reason) || !l.code))
+    if (admit(desc, l.problems, &l.chain) != XD_OK)
+        return NULL;
+    const bool resident = l.chain->options.resident;
+    if (resident ? listing != XD_LISTING_PTX : (unsigned)listing > XD_LISTING_ASSEMBLY)
+        xd_fail(XD_ERROR_ARGUMENT, "listing is %d, but for a solve %s", (int)listing,
+                resident ? "on a device it must be XD_LISTING_PTX"
+                         : "it must be XD_LISTING_IR or XD_LISTING_ASSEMBLY");
+    else if (!xd_worker_call(list, &l, &l.reason) || !l.code)
         xd_fail_with(&l.reason);
     return l.code;
 }

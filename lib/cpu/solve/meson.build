@@ -19,6 +19,7 @@ endforeach
 solve_sources = files(
   'kernel.c',
   '../../api/solve/call.c',
+  '../../api/solve/device.c',
   '../../api/solve/dispatch.c',
   '../../ops/solve/batch.c',
   '../../ops/solve/blocked.c',

@@ -20,11 +20,6 @@ enum {
 /* The tags of the handles that bound operands keep in a registry. */
 enum { KEPT_TABLE = 1, SLOT_COUNT };
 
-/* The rule of <xd/packed.h>. At half, the table's kernel is about level with the dense one. */
-static bool is_sparse(const xd_dense_t *matrix) {
-    return 2 * xd_count_nonzeros(matrix) <= (int64_t)matrix->rows * matrix->cols;
-}
-
 /* Whether a dense operand should have a table too, for work that streams. */
 static bool may_stream_dense(const xd_gemm_config_t *config, xd_operand_t operand) {
     const xd_layout_t layout = xd_bound_layout(&config->shape, operand);
@@ -61,7 +56,7 @@ xd_status_t xd_bind(const xd_gemm_config_t *config, xd_operand_t operand, const 
                                xd_bound_strides(s, operand)};
     xd_chain_t *chain = NULL;
     *bound = NULL;
-    if (is_sparse(&matrix)) {
+    if (xd_is_sparse(&matrix, xd_count_nonzeros(&matrix))) {
         if (!(chain = xd_sparse_chain()))
             return xd_refuse_pin("only generic and llvm run a sparse operand");
     } else if (!may_stream_dense(config, operand)) {

@@ -3,7 +3,7 @@
 #ifndef XD_LIB_OPS_BOUND_PACKED_H
 #define XD_LIB_OPS_BOUND_PACKED_H
 
-#include "lib/ops/bound/bound.h"
+#include "lib/ops/bound/resident.h"
 
 #include <xd/packed.h>
 
@@ -13,6 +13,10 @@ struct xd_gemm_packed_t {
     xd_operand_t operand;
     bool in_panels;
     xd_bound_t *bound; /* may be NULL; if it skips zeros, there is no `product` and no `data` */
+    /* For a config on a device, which has no `bound`, `product` or `data`: a kernel of its own, or
+     * else a copy from xd_device_alloc for the config's kernel. Both may be NULL. */
+    xd_resident_bound_t *resident;
+    void *device_copy;
     _Alignas(XD_CACHE_LINE) char data[];
 };
 

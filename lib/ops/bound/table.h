@@ -17,6 +17,12 @@ typedef struct {
 /* A zero is +0 or -0, and never a subnormal number. */
 int64_t xd_count_nonzeros(const xd_dense_t *matrix);
 
+/* The rule of <xd/packed.h> for skipping zeros. At half, the table's kernel is about level with the
+ * dense one. */
+static inline bool xd_is_sparse(const xd_dense_t *matrix, int64_t nonzeros) {
+    return 2 * nonzeros <= (int64_t)matrix->rows * matrix->cols;
+}
+
 /* Returns a table from malloc, or NULL without memory. Its entries are the matrix's nonzeros or,
  * with `keeps_zeros`, all its elements. */
 xd_sparse_t *xd_make_table(const xd_dense_t *matrix, xd_order_t order, bool keeps_zeros);

@@ -137,6 +137,15 @@ xd_gemm_shape_t xd_shape_normalised(const xd_gemm_shape_t *s) {
                     xd_rounded(s->datatype, s->alpha), xd_rounded(s->datatype, s->beta));
 }
 
+xd_status_t xd_check_accuracy(xd_accuracy_t accuracy) {
+    if ((unsigned)accuracy <= XD_ACCURACY_FULL)
+        return XD_OK;
+    return xd_fail(XD_ERROR_ARGUMENT,
+                   "accuracy is %d, but must be one of XD_ACCURACY_DEFAULT, _REPRODUCIBLE, "
+                   "_REDUCED and _FULL",
+                   (int)accuracy);
+}
+
 xd_status_t xd_check_placement(xd_placement_t placement) {
     if ((unsigned)placement <= XD_PLACEMENT_VULKAN)
         return XD_OK;
@@ -168,12 +177,9 @@ xd_status_t xd_read_desc(const xd_gemm_desc_t *desc, xd_gemm_desc_t *read) {
         read->shape.alpha = -0.0;
     if (read->beta_imaginary != 0 && read->shape.beta == 0)
         read->shape.beta = -0.0;
-    if ((unsigned)read->accuracy > XD_ACCURACY_FULL)
-        return xd_fail(XD_ERROR_ARGUMENT,
-                       "accuracy is %d, but must be one of XD_ACCURACY_DEFAULT, _REPRODUCIBLE, "
-                       "_REDUCED and _FULL",
-                       (int)read->accuracy);
-    const xd_status_t status = xd_check_placement(read->placement);
+    xd_status_t status = xd_check_accuracy(read->accuracy);
+    if (status == XD_OK)
+        status = xd_check_placement(read->placement);
     return status ? status : xd_check_epilogue(read);
 }
 

@@ -71,6 +71,7 @@ xd_status_t xd_read_desc(const xd_gemm_desc_t *desc, xd_gemm_desc_t *read);
 /* Whether an i32 holds the value exactly. */
 bool xd_is_integer(double value);
 
+xd_status_t xd_check_accuracy(xd_accuracy_t accuracy);
 xd_status_t xd_check_placement(xd_placement_t placement);
 
 /* Checks a normalised shape against the rules of <xd/gemm.h>. */

@@ -13,6 +13,10 @@ endforeach
 test('captured plans on cuda', on, args: ['cuda', stand_in, executable('plans', 'plans.c', dependencies: [stack_fixture, fixture, with_stand_in])],
   env: fixture_env + stack_env + ['XD_TEST_DEVICE=cuda'], suite: 'gpu', kwargs: gpu_common)
 
+program = executable('specialised', 'specialised.c', inject_cuda, dependencies: [fixture, with_stand_in])
+test('specialised kernels on cuda', on, args: ['cuda', stand_in, program], env: fixture_env + ['XD_TEST_DEVICE=cuda'], suite: 'gpu',
+  kwargs: gpu_common)
+
 if sanitised
   test('cubins', skip, args: ['cubins', 'no sanitiser sees the kernels'], suite: 'gpu')
 endif

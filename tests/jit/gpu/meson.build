@@ -18,6 +18,7 @@ can_use_fixture = get_option('trace') and (have_vulkan or have_cuda)
 programs = tier_suites
 subdir('device')
 subdir('gemm')
+subdir('ops')
 
 # For each kind of kernel: its drivers (see on.sh), the settings that pin it, and its suites.
 usual = ['conformance', 'batches', 'resident']

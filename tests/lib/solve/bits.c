@@ -116,7 +116,7 @@ static void every_triangular_form(void **state) {
                                       "LU"[i & 1],
                                       "NT"[i >> 1 & 1],
                                       "NU"[i >> 2 & 1],
-                                      "LR"[i >> 3 & 1]};
+                                      .side = "LR"[i >> 3 & 1]};
         check_desc(desc, random_between(1, 20), *state);
     }
 }

@@ -6,7 +6,7 @@
 
 static xd_solve_desc_t plain(xd_solve_op_t op, int n, int nrhs) {
     return (xd_solve_desc_t){
-        sizeof(xd_solve_desc_t), op, XD_DATATYPE_F64, n, nrhs, n, n, 'L', 'N', 'N', 'L'};
+        sizeof(xd_solve_desc_t), op, XD_DATATYPE_F64, n, nrhs, n, n, 'L', 'N', 'N', .side = 'L'};
 }
 
 static void expect_refusal(xd_solve_desc_t desc, const char *part) {

@@ -166,6 +166,10 @@ TEST(bad_operands_are_refused) {
                                2, config),
                  XD_ERROR_PLACEMENT, "b of item 1");
     assert_null(xd_gemm_pack_a(config, x));
+    if (subject().device == XD_PLACEMENT_VULKAN) {
+        assert_null(xd_gemm_bind_a(config, x));
+        expect_text(xd_last_error(), "bound operands run only on the host and on CUDA");
+    }
     OK(xd_device_read(after, x, bytes));
     assert_memory_equal(after, host, bytes);
     OK(xd_device_free(x));
