@@ -57,18 +57,24 @@ static void run(const contestant_t *self, const work_t *w, long repeats) {
         die("cuBLAS failed on %s", w->label);
 }
 
-void add_cublas(lineup_t *lineup, const work_t *work) {
-    static void *library, *handle;
+any_fn *cublas_function(const char *name, void **handle) {
+    static void *library, *shared_handle;
     if (!library && !(xd_caps()->cuda.usable && (library = open_library()))) {
         puts("  cuBLAS is skipped: it needs a CUDA device and libcublas");
-        return;
+        return NULL;
     }
-    handle = handle ? handle : create_handle(library);
+    *handle = shared_handle = shared_handle ? shared_handle : create_handle(library);
+    any_fn *function = function_in(library, name);
+    if (!function)
+        printf("  %s is skipped: this cuBLAS lacks it\n", name);
+    return function;
+}
+
+void add_cublas(lineup_t *lineup, const work_t *work) {
     char name[32];
     snprintf(name, sizeof name, "cublas%cgemm%s", element_size(work) == 8 ? 'D' : 'S',
              work->count == 1 ? "_v2" : "StridedBatched");
-    add_contestant(lineup, resident_contestant(
-                               (contestant_t){"cuBLAS", run, .function = function_in(library, name),
-                                              .state = handle},
-                               work, XD_PLACEMENT_CUDA));
+    contestant_t peer = {"cuBLAS", run, .state = NULL};
+    if ((peer.function = cublas_function(name, &peer.state)))
+        add_contestant(lineup, resident_contestant(peer, work, XD_PLACEMENT_CUDA));
 }

@@ -36,6 +36,10 @@ void add_libxsmm(lineup_t *lineup, const work_t *work);
 void add_libxs(lineup_t *lineup, const work_t *work);
 void add_cublas(lineup_t *lineup, const work_t *work);
 
+/* A function of cuBLAS, and in `*handle` the one handle of the benchmark, which works in the
+ * default stream of xd's CUDA device. If either is absent, it prints that and returns NULL. */
+any_fn *cublas_function(const char *name, void **handle);
+
 /* A contestant that calls `gemm`, a BLAS's Fortran GEMM for the work's type, on each product. */
 contestant_t blas_contestant(const char *name, any_fn *gemm);
 

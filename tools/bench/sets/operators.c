@@ -128,13 +128,17 @@ static void add_fsspmdm(lineup_t *lineup, const work_t *w, bool streams) {
                            peer_function(LIBXSMM, "libxsmm_fsspmdm_execute"), .state = handle});
 }
 
-/* Frees the operator. Its flops are those of its nonzeros. */
+void describe_operator(work_t *work, const char *name, const operator_t *s, application_t how) {
+    const int64_t nonzeros = count_nonzeros(s);
+    work->flops = 2.0 * (double)nonzeros * how.columns * work->count;
+    snprintf(work->label, sizeof work->label, "%.18s %dx%d, %.0f%%", name, s->rows, s->cols,
+             100.0 * (double)nonzeros / s->rows / s->cols);
+}
+
+/* Frees the operator. */
 static void race_operator(const char *name, operator_t s, application_t how, size_t bytes) {
     work_t work = operator_work(&s, how, bytes);
-    const int64_t nonzeros = count_nonzeros(&s);
-    work.flops = 2.0 * (double)nonzeros * how.columns * work.count;
-    snprintf(work.label, sizeof work.label, "%.18s %dx%d, %.0f%%", name, s.rows, s.cols,
-             100.0 * (double)nonzeros / s.rows / s.cols);
+    describe_operator(&work, name, &s, how);
     lineup_t lineup = {{own_bound_contestant(&s, how)}, 1, .roof = fma_roof()};
     if (how.columns == BLOCK_COLUMNS) {
         add_fsspmdm(&lineup, &work, false);
@@ -167,21 +171,28 @@ static double time_binding(const operator_t *s) {
     return median(times, COUNT(times));
 }
 
-static void race_solver_operators(size_t bytes) {
+bool solver_operator(int i, char name[NAME_SIZE], operator_t *s) {
     static const struct {
         const char *name;
         operator_t (*make)(int n, bool divergence);
     } elements[] = {{"hex", hexahedron}, {"prism", prism}, {"tet", tetrahedron}};
+    const char *file = matrix_files[i];
+    if (*matrix_files ? !file : i == 6 * COUNT(elements))
+        return false;
+    if (file)
+        snprintf(name, NAME_SIZE, "%s", basename(file));
+    else
+        snprintf(name, NAME_SIZE, "p%d %s %s", 2 + i / 6 % 3, elements[i / 2 % 3].name,
+                 i % 2 ? "div" : "faces");
+    *s = file ? load_matrix(file) : elements[i / 2 % 3].make(3 + i / 6, i % 2);
+    return true;
+}
+
+static void race_solver_operators(size_t bytes) {
     double slowest = 0;
-    for (int i = 0; *matrix_files ? matrix_files[i] != NULL : i < 6 * COUNT(elements); i++) {
-        const char *file = matrix_files[i];
-        char name[NAME_SIZE];
-        if (file)
-            snprintf(name, sizeof name, "%s", basename(file));
-        else
-            snprintf(name, sizeof name, "p%d %s %s", 2 + i / 6, elements[i / 2 % 3].name,
-                     i % 2 ? "div" : "faces");
-        const operator_t s = file ? load_matrix(file) : elements[i / 2 % 3].make(3 + i / 6, i % 2);
+    char name[NAME_SIZE];
+    operator_t s;
+    for (int i = 0; solver_operator(i, name, &s); i++) {
         slowest = fmax(slowest, time_binding(&s));
         race_operator(name, s, on_blocks, bytes);
     }

@@ -3,6 +3,7 @@
 #include "../harness/own.h"
 #include "../harness/roof.h"
 #include "../peers/peers.h"
+#include "gpu_ops.h"
 #include "operators.h"
 #include "solves.h"
 
@@ -199,6 +200,13 @@ const set_t sets[] = {
     {"cuda-batch", "its strided batches; the roof is the bandwidth, and the target 80% of that",
      "4 5 8 13 16 23 32", race_resident, .gpu = XD_PLACEMENT_CUDA, .type = XD_DATATYPE_F64,
      .batched = true, .least = 1, .setting = "XD_REQUIRE_TIER=cuda-f64"},
+    {"cuda-operators",
+     "bound operators on resident data; the roof is a copy, and the target 80% of it",
+     .run = run_resident_operators, .gpu = XD_PLACEMENT_CUDA, .least = 1,
+     .setting = "XD_REQUIRE_TIER=cuda-f64"},
+    {"cuda-lu", "batched LU on resident matrices, against cuBLAS; the roof is a copy",
+     "4 5 8 9 13 16 17 23 32 f32 4 8 16 32", race_resident_lu, .gpu = XD_PLACEMENT_CUDA,
+     .least = 1.5},
     {"routing", "host operands wherever xd sends them, against its CPU tiers",
      "f64 64 128 256 512 1024 2048 4096 f32 64 128 256 512 1024 2048 4096", race_routed,
      .gpu = XD_PLACEMENT_DEVICE, .least = 0.9, .threaded = true},
