@@ -214,7 +214,8 @@ static void read_gpu_settings(xd_settings_t *settings) {
     settings->gpu_device = read_count("XD_GPU_DEVICE", -1);
     settings->local_rank =
         read_rank((const char *[]){"OMPI_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK",
-                                   "MPI_LOCALRANKID", "PALS_LOCAL_RANKID", "SLURM_LOCALID", NULL},
+                                   "MPI_LOCALRANKID", "PALS_LOCAL_RANKID", "FLUX_TASK_LOCAL_ID",
+                                   "SLURM_LOCALID", NULL},
                   0);
     settings->vk_f64 = read_switch("XD_VK_F64", true);
     settings->vk_fma = read_switch("XD_VK_FMA", true);
@@ -250,9 +251,10 @@ void xd_settings_read(xd_settings_t *settings) {
     settings->syrk_print =
         XD_TRACE ? read_count(either("XD_SYRK_PRINT", "LIBXS_SYRK_PRINT"), 0) : 0;
     settings->profile = XD_TRACE && read_switch("XD_PROFILE", false);
-    settings->rank = read_rank(
-        (const char *[]){"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID", NULL},
-        -1);
+    settings->rank =
+        read_rank((const char *[]){"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "PALS_RANKID",
+                                   "FLUX_TASK_RANK", "SLURM_PROCID", NULL},
+                  -1);
     settings->local_ranks = read_local_ranks();
     read_name(either("XD_GEMM_BACKEND", "LIBXS_GEMM_BACKEND"), settings->backend);
     read_name("XD_REQUIRE_TIER", settings->tier);

@@ -275,8 +275,9 @@ TEST(a_cached_kernel_is_taken_as_soon_as_its_shape_is_hot) {
 }
 
 int main(void) {
-    static const char *const launchers[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
-                                            "SLURM_PROCID"};
+    static const char *const launchers[] = {
+        "OMPI_COMM_WORLD_RANK", "PMIX_RANK",      "PMI_RANK",
+        "PALS_RANKID",          "FLUX_TASK_RANK", "SLURM_PROCID"};
     for (int i = 0; i < COUNT(launchers); i++)
         unsetenv(launchers[i]);
     if (!mkdtemp(folder))

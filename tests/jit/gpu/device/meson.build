@@ -3,6 +3,7 @@ foreach name : ['absent', 'caps', 'memory']
 endforeach
 
 test('no driver', programs['absent'], suite: 'api', kwargs: common)
+test('ranks', executable('ranks', 'ranks.c', cpuid_source, dependencies: [support, internals]), suite: 'api', kwargs: common)
 program = executable('exit', 'exit.c', cpuid_source, export_dynamic: true, link_args: '-Wl,--wrap=atexit',
   dependencies: [support, internals])
 test('exit', program, args: shared_module('compiler', 'compiler.c'), suite: 'api', kwargs: common)
