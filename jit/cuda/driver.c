@@ -18,6 +18,7 @@ static bool open_device(xd_device_t *device, xd_reason_t *reason) {
     *limits = (xd_limits_t){.mm = 16,
                             .mn = 16,
                             .mk = 16,
+                            .wide_rows = true,
                             .depth = 1 << 30,
                             .work = INT64_MAX,
                             .range = INT64_MAX,

@@ -36,9 +36,11 @@ typedef struct {
     int shared, most_shared; /* bytes of shared memory: static, and dynamic */
     int units;               /* this many blocks keep the device busy */
     int team, mm, mn, mk;    /* threads, m, n and k of the f16 matrix instruction */
-    int depth;               /* steps of k that a thread may take in one launch */
-    int64_t work;            /* multiply-adds of f32 in one launch */
-    int64_t range;           /* bytes in one span of a launch */
+    bool
+        wide_rows; /* the rows of that instruction's operands must be aligned to 32 bytes, not 16 */
+    int depth;     /* steps of k that a thread may take in one launch */
+    int64_t work;  /* multiply-adds of f32 in one launch */
+    int64_t range; /* bytes in one span of a launch */
     /* The driver takes seconds to compile unrolled code and gains nothing by it, so tiles are
      * small. */
     bool slow_compiler;

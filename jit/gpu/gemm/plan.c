@@ -38,14 +38,15 @@ static bool fills_device(const xd_gemm_shape_t *s, const xd_limits_t *limits) {
            xd_ceil_div(s->m, LARGE_TILE) * xd_ceil_div(s->n, LARGE_TILE) >= limits->units;
 }
 
-/* Lays out panels that have their operands' layout, with `pad` elements after each row. Returns the
- * elements in A's panel and B's together. */
-static int mirror_panels(xd_gpu_plan_t *plan, int pad) {
+/* Lays out panels that have their operands' layout, with each row padded to an odd multiple of
+ * `unit` elements, which spreads the rows over the banks. Returns the elements in A's panel and B's
+ * together. */
+static int mirror_panels(xd_gpu_plan_t *plan, int unit) {
     const int bk = plan->constant[XD_GPU_BK];
     for (xd_operand_t side = XD_OPERAND_A; side <= XD_OPERAND_B; side++) {
         int *c = plan->constant + side;
         const int lines = xd_tile_lines(plan, side);
-        c[XD_GPU_PITCH_A] = (c[XD_GPU_A_ALONG_K] ? bk : lines) + pad;
+        c[XD_GPU_PITCH_A] = ((int)xd_ceil_div(c[XD_GPU_A_ALONG_K] ? bk : lines, unit) | 1) * unit;
         c[XD_GPU_PANEL_A] = (c[XD_GPU_A_ALONG_K] ? lines : bk) * c[XD_GPU_PITCH_A];
     }
     return plan->constant[XD_GPU_PANEL_A] + plan->constant[XD_GPU_PANEL_B];
@@ -131,8 +132,8 @@ static void plan_tile(xd_gpu_plan_t *plan, const xd_limits_t *limits) {
     }
 }
 
-/* Rows are padded by 16 bytes, which keeps loads free of bank conflicts. CUDA's programming guide
- * allows that stride for WMMA, although the PTX ISA asks for a multiple of 32. */
+/* Rows that are an odd multiple of 16 bytes apart are loaded without bank conflicts. The PTX ISA
+ * asks for a multiple of 32, and then a load takes two passes. */
 static void plan_f16(xd_gpu_plan_t *plan, const xd_limits_t *limits) {
     const bool split = plan->variant->refined, large = fills_device(&plan->piece, limits);
     int *c = plan->constant;
@@ -147,9 +148,10 @@ static void plan_f16(xd_gpu_plan_t *plan, const xd_limits_t *limits) {
         const int down = (int)xd_min(teams, split && teams > 4 ? 4 : 2);
         cover(plan, XD_OPERAND_A, down, limits->slow_compiler ? 1 : large && !split ? 4 : 2);
         cover(plan, XD_OPERAND_B, teams / down, limits->slow_compiler ? 1 : 2);
-        plan->shared = (1 + split) * mirror_panels(plan, 8) * (int)sizeof(uint16_t) +
-                       exponent_bytes(plan) +
-                       c[XD_GPU_TX] * c[XD_GPU_TY] * limits->mm * limits->mn * (int)sizeof(float);
+        plan->shared =
+            (1 + split) * mirror_panels(plan, limits->wide_rows ? 16 : 8) * (int)sizeof(uint16_t) +
+            exponent_bytes(plan) +
+            c[XD_GPU_TX] * c[XD_GPU_TY] * limits->mm * limits->mn * (int)sizeof(float);
     } while (plan->shared > limits->shared && (teams /= 2) > 0);
 }
 

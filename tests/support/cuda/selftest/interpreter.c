@@ -101,7 +101,7 @@ static void multiply(int number __attribute__((unused)), void *unused __attribut
             assert_int_equal(stand_in_counters().tensor_fmas, 16 * 8 * 4);
         }
     for (int module = ROW_ROW; module <= COL_COL; module++) {
-        OK(run((kernel_t){module, "wmma", 1, 32, 1}, 24, NONE));
+        OK(run((kernel_t){module, "wmma", 1, 32, 1}, 32, NONE));
         assert_true(is_product(16, 16, 16));
     }
 }
@@ -146,7 +146,7 @@ static const struct planted {
         {{MEMORY, "reverse_async", 1, 32, 1}, 64, NO_BARRIER, 0, 719, "race with another"},
         {{ROW_ROW, "mma", 1, 32, 1}, 16, DIVERGENT, 0, 715, "divergent mma"},
         {{ARITHMETIC, "exchange", 1, 32, 1}, 0, DIVERGENT, 0, 715, "divergent exchange"},
-        {{ROW_ROW, "wmma", 1, 32, 1}, 20, NONE, 0, 716, "misaligned: wmma"},
+        {{ROW_ROW, "wmma", 1, 32, 1}, 24, NONE, 0, 716, "misaligned: wmma"},
 };
 
 static void run_planted(void) {
@@ -174,11 +174,11 @@ DEVICE_TEST(counters_show_the_traffic) {
         assert_int_equal(counted.bank_conflicts, padding ? 0 : 64 * 15);
         assert_int_equal(counted.wavefronts, 2 * 64 + counted.bank_conflicts);
     }
-    /* Unpadded, 8 lines of wmma.load fall in half the banks. */
+    /* 8 lines of wmma.load fall in half the banks, or at twice the pitch in a quarter. */
     OK(run((kernel_t){ROW_ROW, "wmma", 1, 32, 1}, 16, NONE));
     assert_int_equal(stand_in_counters().bank_conflicts, 8);
-    OK(run((kernel_t){ROW_ROW, "wmma", 1, 32, 1}, 24, NONE));
-    assert_int_equal(stand_in_counters().bank_conflicts, 0);
+    OK(run((kernel_t){ROW_ROW, "wmma", 1, 32, 1}, 32, NONE));
+    assert_int_equal(stand_in_counters().bank_conflicts, 24);
     assert_int_equal(stand_in_counters().wmma_store_conflicts, 8);
 }
 

@@ -2,7 +2,7 @@
 #include "tests/support/cuda/ptx/run/numbers.h"
 #include "tests/support/cuda/ptx/run/request.h"
 
-enum { TILE = 16, FRAGMENT = 8, TILE_ALIGNMENT = 32, LINE_ALIGNMENT = 16 };
+enum { TILE = 16, FRAGMENT = 8, LINE_ALIGNMENT = 32 };
 
 typedef float tile_t[TILE][TILE];
 
@@ -74,9 +74,9 @@ static uint64_t locate_tile(const warp_t *warp, uint64_t *stride) {
     const instruction_t *in = warp->instruction;
     const uint64_t address = uniform(warp, in->result_count) + (uint64_t)in->offsets[0];
     *stride = uniform(warp, FRAGMENT + 1) * (in->type.bits / 8U);
-    if (address % TILE_ALIGNMENT || *stride % LINE_ALIGNMENT)
+    if (address % LINE_ALIGNMENT || *stride % LINE_ALIGNMENT)
         trap(warp, 0, CUDA_ERROR_MISALIGNED_ADDRESS,
-             "misaligned: wmma needs an address that 32 divides, and a stride that 16 bytes do");
+             "misaligned: wmma needs an address and a stride that 32 bytes divide");
     return address;
 }
 

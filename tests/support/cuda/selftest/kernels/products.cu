@@ -55,7 +55,7 @@ KERNEL mma(call_t call) {
 /* A 16-cube in f16 by one warp, with lines n apart in shared memory. A_ORDER and B_ORDER are "row"
  * or "col", the layouts there. */
 KERNEL wmma(call_t call) {
-    __shared__ __align__(32) unsigned short a[16 * 24], b[16 * 24];
+    __shared__ __align__(32) unsigned short a[16 * 32], b[16 * 32];
     __shared__ __align__(32) float c[16 * 16];
     for (int i = threadIdx.x; i < 256; i += 32) {
         const int by_rows = i / 16 * call.n + i % 16, by_columns = i % 16 * call.n + i / 16;
