@@ -35,8 +35,9 @@ void xd_cu_free_graph_memory(void);
 /* In nvrtc.c. Call these three under the build lock. xd_nvrtc_open loads NVRTC unless that has been
  * done, and must succeed before the other two are called. */
 bool xd_nvrtc_open(xd_reason_t *reason);
-/* Compiles a plan, or takes its cubin from the disk cache. The caller frees cubin->data. */
-bool xd_nvrtc_cubin(const xd_gpu_plan_t *plan, xd_bytes_t *cubin, xd_reason_t *reason);
+/* Compiles a plan to what cuModuleLoadData takes, a cubin or PTX, or takes that from the disk
+ * cache. The caller frees image->data. */
+bool xd_nvrtc_image(const xd_gpu_plan_t *plan, xd_bytes_t *image, xd_reason_t *reason);
 /* Compiles a plan to PTX text, which the caller frees. */
 bool xd_nvrtc_ptx(const xd_gpu_plan_t *plan, char **ptx, xd_reason_t *reason);
 

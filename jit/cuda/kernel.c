@@ -31,13 +31,13 @@ bool xd_cu_build(const xd_gpu_plan_t *plan, void **kernel, xd_reason_t *reason) 
     kernel_t *made = *kernel = calloc(1, sizeof *made);
     if (!made)
         return xd_give_up(reason, XD_ERROR_MEMORY, "out of memory");
-    xd_bytes_t cubin;
-    if (!xd_nvrtc_cubin(plan, &cubin, reason))
+    xd_bytes_t image;
+    if (!xd_nvrtc_image(plan, &image, reason))
         return false;
     CUmodule module = NULL;
-    if (XD_CU(reason, cuModuleLoadData, &module, cubin.data))
+    if (XD_CU(reason, cuModuleLoadData, &module, image.data))
         made->module = module;
-    free(cubin.data);
+    free(image.data);
     return made->module &&
            XD_CU(reason, cuModuleGetFunction, &made->function, module, "xd_kernel") &&
            (!dynamic_shared(plan) ||

@@ -1,5 +1,6 @@
 /* Compiles a plan's source with NVRTC. The result is a cubin, because PTX would not load under a
- * driver that is older than NVRTC. */
+ * driver that is older than NVRTC. Only for a device that is newer than NVRTC is it PTX, which the
+ * driver then compiles. */
 #include "jit/cuda/context.h"
 
 #include "jit/gpu/device/process.h"
@@ -45,6 +46,7 @@ static struct {
 } nvrtc;
 
 static int version, target;
+static bool driver_compiles; /* `target` is of an older generation than the device */
 static xd_digest_t compiler;
 
 static bool check(nvrtcResult result, const char *function, xd_reason_t *reason) {
@@ -67,7 +69,7 @@ static void load_builtins(void *library, int major, int minor) {
 }
 
 /* Sets `target` to the newest architecture that NVRTC knows and the device can run. A cubin also
- * runs on later minor versions of its architecture. */
+ * runs on later minor versions of its architecture, and PTX on all later architectures. */
 static bool choose_target(xd_reason_t *reason) {
     const int wanted = xd_cu_context.architecture;
     int count = 0, known[MAX_ARCHITECTURES];
@@ -75,8 +77,9 @@ static bool choose_target(xd_reason_t *reason) {
         (count <= MAX_ARCHITECTURES && !NVRTC(reason, nvrtcGetSupportedArchs, known)))
         return false;
     for (int i = 0; i < count && count <= MAX_ARCHITECTURES; i++)
-        if (known[i] / 10 == wanted / 10 && known[i] <= wanted && known[i] > target)
+        if (known[i] <= wanted && known[i] > target)
             target = known[i];
+    driver_compiles = target / 10 < wanted / 10;
     return target || xd_decline(reason, "NVRTC %d.%d cannot compile for sm_%d", version / 100,
                                 version % 100, wanted);
 }
@@ -124,10 +127,11 @@ XD_PRINTF(2) static void add(options_t *options, const char *format, ...) {
 }
 
 static void write_options(options_t *options, const xd_gpu_plan_t *plan, int resident) {
-    add(options, "--gpu-architecture=sm_%d", target);
+    add(options, "--gpu-architecture=%s_%d", driver_compiles ? "compute" : "sm", target);
     add(options, "--device-as-default-execution-space");
     add(options, "--fmad=false"); /* only an explicit fma() may be fused */
-    add(options, "--ptxas-options=--warn-on-spills");
+    if (!driver_compiles)
+        add(options, "--ptxas-options=--warn-on-spills");
     /* NVRTC's own cache would open the driver, and keep files in the user's home. */
     if (version >= 1209)
         add(options, "--no-cache");
@@ -181,12 +185,14 @@ static bool take_output(nvrtcProgram program, bool ptx, xd_bytes_t *code, xd_rea
 }
 
 /* How many blocks should fit on one multiprocessor, where they hide each other's latency. It is
- * more than one only if a thread's sums take at most half of its register budget. */
+ * more than one only if a thread's sums take at most half of its register budget, and NVRTC can
+ * tell whether that budget makes it spill. */
 static int resident_blocks(const xd_gpu_plan_t *plan) {
     const int *c = plan->constant, words = xd_type_size(xd_type(plan->piece.datatype)->sum) / 4;
     const int sums =
         c[XD_GPU_RM] * c[XD_GPU_RN] * c[XD_GPU_MM] * c[XD_GPU_MN] / c[XD_GPU_TEAM] * words;
-    const bool shares = plan->variant->engine == XD_ENGINE_FMA && sums <= THREAD_REGISTERS / 2;
+    const bool shares =
+        !driver_compiles && plan->variant->engine == XD_ENGINE_FMA && sums <= THREAD_REGISTERS / 2;
     return shares ? REGISTERS / THREAD_REGISTERS / (int)xd_round_up(plan->threads, 32) : 1;
 }
 
@@ -214,11 +220,11 @@ static bool compile(const xd_gpu_plan_t *plan, bool ptx, xd_bytes_t *code, xd_re
     }
 }
 
-static bool compile_cubin(const void *plan, xd_bytes_t *code, xd_reason_t *reason) {
-    return compile(plan, false, code, reason);
+static bool compile_image(const void *plan, xd_bytes_t *code, xd_reason_t *reason) {
+    return compile(plan, driver_compiles, code, reason);
 }
 
-bool xd_nvrtc_cubin(const xd_gpu_plan_t *plan, xd_bytes_t *cubin, xd_reason_t *reason) {
+bool xd_nvrtc_image(const xd_gpu_plan_t *plan, xd_bytes_t *image, xd_reason_t *reason) {
     xd_digest_t key = compiler;
     const headers_t headers = list_headers(plan);
     options_t options = {.count = 0};
@@ -228,7 +234,7 @@ bool xd_nvrtc_cubin(const xd_gpu_plan_t *plan, xd_bytes_t *cubin, xd_reason_t *r
         xd_digest_text(&key, headers.texts[i]);
     for (int i = 0; i < options.count; i++)
         xd_digest_text(&key, options.list[i]);
-    return xd_cache_fetch("cubin", key, compile_cubin, plan, cubin, reason);
+    return xd_cache_fetch("cubin", key, compile_image, plan, image, reason);
 }
 
 bool xd_nvrtc_ptx(const xd_gpu_plan_t *plan, char **ptx, xd_reason_t *reason) {

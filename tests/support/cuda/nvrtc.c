@@ -124,7 +124,14 @@ nvrtcResult nvrtcGetNumSupportedArchs(int *count) {
 }
 
 nvrtcResult nvrtcGetSupportedArchs(int *archs) {
-    return FORWARD(nvrtcGetSupportedArchs, archs);
+    const char *newest = getenv("XD_EMULATE_NVRTC_ARCH");
+    const nvrtcResult result = FORWARD(nvrtcGetSupportedArchs, archs);
+    int count = 0;
+    if (result == NVRTC_SUCCESS && newest)
+        REAL(nvrtcGetNumSupportedArchs)(&count);
+    for (int i = 1; i < count; i++)
+        archs[i] = archs[i] > strtol(newest, NULL, 10) ? archs[i - 1] : archs[i];
+    return result;
 }
 
 nvrtcResult nvrtcCreateProgram(nvrtcProgram *program, const char *source, const char *name,

@@ -5,7 +5,8 @@
  *   XD_EMULATE_DEVICES  0 to 8, by default 1; likewise
  *   XD_EMULATE_FAIL     function:nth:code, for a stand_in_fail before a process's first call
  *   XD_EMULATE_DUMP     a folder for N.cubin, N.ptx and N.log of each compile
- *   XD_EMULATE_FIXED_POINT  1 makes cuBLAS emulate f64 in fixed point. So does its own
+ *   XD_EMULATE_NVRTC_ARCH   the newest architecture that NVRTC admits to knowing
+ *   XD_EMULATE_FIXED_POINT   1 makes cuBLAS emulate f64 in fixed point. So does its own
  *                       CUBLAS_EMULATE_DOUBLE_PRECISION, unless the compute type is pedantic. */
 #ifndef XD_TESTS_STAND_IN_H
 #define XD_TESTS_STAND_IN_H

@@ -36,13 +36,15 @@ static void destroy_module(void *body) {
 
 CUresult cuModuleLoadData(CUmodule *handle, const void *cubin) {
     ENTER(NEEDS_CONTEXT);
-    const char *ptx = find_ptx(cubin);
+    const bool is_text = strncmp(cubin, "//", 2) == 0; /* as NVRTC's PTX begins */
+    const char *ptx = is_text ? cubin : find_ptx(cubin);
     if (!ptx)
-        return misuse(CUDA_ERROR_INVALID_IMAGE, "not a cubin from the stand-in's NVRTC");
+        return misuse(CUDA_ERROR_INVALID_IMAGE,
+                      "neither PTX nor a cubin from the stand-in's NVRTC");
     program_t *program = parse_program(ptx);
     if (!program)
         return CUDA_ERROR_INVALID_PTX;
-    if (program->arch / 10 != model->arch / 10 || program->arch > model->arch) {
+    if ((!is_text && program->arch / 10 != model->arch / 10) || program->arch > model->arch) {
         free_program(program);
         return CUDA_ERROR_NO_BINARY_FOR_GPU;
     }
