@@ -46,6 +46,8 @@ bool xd_cu_check(CUresult result, const char *function, xd_reason_t *reason) {
 bool xd_cu_load(xd_reason_t *reason) {
 #define XD_CU_SYMBOL(name) {#name, (void *)&xd_cu.name},
     static const xd_symbol_t symbols[] = {XD_CU_FUNCTIONS(XD_CU_SYMBOL)};
+    if (!xd_settings()->gpu_cuda)
+        return xd_decline(reason, "XD_GPU_CUDA=0 turns CUDA off");
     void *driver = xd_open_driver("libcuda.so.1", "no CUDA driver", reason);
     if (!driver || !xd_find_symbols(driver, symbols, XD_COUNT(symbols), reason))
         return false;

@@ -26,19 +26,6 @@ typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding)
 
 typedef VkResult list_tiles_fn(VkPhysicalDevice, uint32_t *, tile_t *);
 
-static bool has_extension(void) {
-    uint32_t count = 0;
-    xd_vk.EnumerateDeviceExtensionProperties(xd_vk_context.physical, NULL, &count, NULL);
-    VkExtensionProperties *all = calloc(count + 1, sizeof *all);
-    bool found = false;
-    if (all &&
-        xd_vk.EnumerateDeviceExtensionProperties(xd_vk_context.physical, NULL, &count, all) >= 0)
-        for (uint32_t i = 0; i < count; i++)
-            found |= strcmp(all[i].extensionName, XD_VK_COOPMAT_EXTENSION) == 0;
-    free(all);
-    return found;
-}
-
 /* Vulkan 1.3 is needed for computeFullSubgroups, without which a subgroup's size would be
  * unknown. */
 static bool has_features(void) {
@@ -92,7 +79,7 @@ void *xd_vk_find_coopmat(xd_limits_t *limits, xd_reason_t *reason) {
         .storageBuffer16BitAccess = VK_TRUE};
     if (!xd_settings()->vk_coopmat)
         xd_decline(reason, "XD_VK_COOPMAT=0 turns cooperative matrices off");
-    else if (!has_extension())
+    else if (!xd_vk_has_extension(xd_vk_context.physical, XD_VK_COOPMAT_EXTENSION))
         xd_decline(reason, "the driver lacks " XD_VK_COOPMAT_EXTENSION);
     else if (!has_features())
         xd_decline(reason, "the device lacks Vulkan 1.3, cooperativeMatrix, shaderFloat16, "

@@ -3,6 +3,8 @@
 #include "jit/gpu/device/library.h"
 #include "jit/vulkan/tiers.h"
 
+#include <stdlib.h>
+
 xd_vk_t xd_vk;
 
 bool xd_vk_check(VkResult result, const char *function, xd_reason_t *reason) {
@@ -50,4 +52,16 @@ bool xd_vk_load(VkInstance *instance, xd_reason_t *reason) {
         memcpy(symbols[i].to, (const void *)&function, sizeof function);
     }
     return true;
+}
+
+bool xd_vk_has_extension(VkPhysicalDevice physical, const char *name) {
+    uint32_t count = 0;
+    xd_vk.EnumerateDeviceExtensionProperties(physical, NULL, &count, NULL);
+    VkExtensionProperties *all = calloc(count + 1, sizeof *all);
+    bool found = false;
+    if (all && xd_vk.EnumerateDeviceExtensionProperties(physical, NULL, &count, all) >= 0)
+        for (uint32_t i = 0; i < count; i++)
+            found |= strcmp(all[i].extensionName, name) == 0;
+    free(all);
+    return found;
 }

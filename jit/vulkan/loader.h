@@ -66,6 +66,8 @@ extern xd_vk_t xd_vk;
 /* Creates xd's Vulkan instance, and fills in `xd_vk`. Call once, under the build lock. */
 bool xd_vk_load(VkInstance *instance, xd_reason_t *reason);
 
+bool xd_vk_has_extension(VkPhysicalDevice physical, const char *name);
+
 /* Whether `result` is a success. If not, `reason` says why, and VK_ERROR_DEVICE_LOST also marks the
  * device as lost. */
 bool xd_vk_check(VkResult result, const char *function, xd_reason_t *reason);

@@ -15,5 +15,5 @@ have_vulkan = vulkan_option.require(
 
 gpu_sources += files('tiers.c')
 if have_vulkan
-  gpu_sources += files('coopmat.c', 'loader.c', 'memory.c', 'open.c', 'pipeline.c', 'queue.c')
+  gpu_sources += files('coopmat.c', 'loader.c', 'memory.c', 'open.c', 'pipeline.c', 'queue.c', 'visible.c')
 endif

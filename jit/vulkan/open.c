@@ -1,6 +1,7 @@
 /* Chooses the physical device, reads its limits and features, and creates the logical device. */
 #include "jit/vulkan/context.h"
 
+#include "jit/vulkan/visible.h"
 #include "registry/base/settings.h"
 #include "registry/host/descriptors.h"
 
@@ -71,7 +72,7 @@ static bool choose_device(xd_device_t *device, xd_reason_t *reason) {
         found = 0;
     else if (!xd_vk_check(result, "vkEnumeratePhysicalDevices", reason))
         return false;
-    int count = 0, best = 0;
+    int count = 0, best = 0, hidden = 0;
     for (size_t kind = 0; kind < XD_COUNT(kinds); kind++) {
         for (uint32_t i = 0; i < found; i++) {
             VkPhysicalDeviceProperties properties;
@@ -79,11 +80,18 @@ static bool choose_device(xd_device_t *device, xd_reason_t *reason) {
             if (properties.deviceType == kinds[kind] &&
                 properties.apiVersion >= VK_API_VERSION_1_2 &&
                 properties.limits.maxPerStageDescriptorStorageBuffers >= XD_VK_DESCRIPTORS &&
-                compute_family(all[i]) >= 0)
-                usable[count++] = all[i];
+                compute_family(all[i]) >= 0) {
+                if (xd_vk_is_visible(all[i]))
+                    usable[count++] = all[i];
+                else
+                    hidden++;
+            }
         }
         best = best ? best : count;
     }
+    if (hidden > 0 && count == 0)
+        return xd_decline(reason,
+                          "CUDA_VISIBLE_DEVICES or ROCR_VISIBLE_DEVICES hides every Vulkan device");
     if (found > 0 && count == 0)
         return xd_decline(reason,
                           "no device has Vulkan 1.2, a compute queue and seven storage buffers");

@@ -217,6 +217,12 @@ static void read_gpu_settings(xd_settings_t *settings) {
                                    "MPI_LOCALRANKID", "PALS_LOCAL_RANKID", "FLUX_TASK_LOCAL_ID",
                                    "SLURM_LOCALID", NULL},
                   0);
+    settings->gpu_cuda = read_switch("XD_GPU_CUDA", true);
+    const char *rocr = getenv("ROCR_VISIBLE_DEVICES");
+    settings->cuda_restricted = getenv("CUDA_VISIBLE_DEVICES") != NULL;
+    settings->rocr_restricted = rocr != NULL;
+    snprintf(settings->rocr_visible, XD_LIST_SIZE, "%s",
+             rocr && strlen(rocr) < XD_LIST_SIZE ? rocr : "");
     settings->vk_f64 = read_switch("XD_VK_F64", true);
     settings->vk_fma = read_switch("XD_VK_FMA", true);
     settings->vk_coopmat = read_switch("XD_VK_COOPMAT", true);

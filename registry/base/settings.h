@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 enum { XD_PRINT_OFF = -1, XD_PRINT_SUMMARY = 0, XD_NAME_SIZE = 32, XD_PATH_SIZE = 4096 };
-enum { XD_MAX_THREADS = 1024 };
+enum { XD_MAX_THREADS = 1024, XD_LIST_SIZE = 1024 };
 
 typedef struct {
     int warmup;       /* uses before promotion; at least 1 */
@@ -32,9 +32,14 @@ typedef struct {
     char cache_folder[XD_PATH_SIZE]; /* absolute; empty if there is no place for it */
     double gpu_threshold;            /* the fewest multiply-adds for a GPU */
     bool gpu_software;
-    int gpu_device;                                /* -1 leaves it to `local_rank` */
-    int local_rank;                                /* 0 outside an MPI launcher */
-    bool vk_f64, vk_fma, vk_coopmat, vk_limits;    /* whether to use what the device has */
+    int gpu_device;                             /* -1 leaves it to `local_rank` */
+    int local_rank;                             /* 0 outside an MPI launcher */
+    bool vk_f64, vk_fma, vk_coopmat, vk_limits; /* whether to use what the device has */
+    bool gpu_cuda;                              /* whether to use CUDA at all */
+    /* Whether CUDA_VISIBLE_DEVICES and ROCR_VISIBLE_DEVICES are set, if only to nothing; and the
+     * second's value, which is empty if it is too long. */
+    bool cuda_restricted, rocr_restricted;
+    char rocr_visible[XD_LIST_SIZE];
     bool vk_driver_named;                          /* the Vulkan loader has been told of a driver */
     bool cublas_emulates_f64, cublas_emulates_f32; /* cuBLAS's own variables ask it to */
     int cuda_mma; /* 0 never, 1 for every shape, -1 where it should pay */

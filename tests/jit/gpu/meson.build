@@ -103,7 +103,7 @@ foreach driver, interface : {'old': 'vulkan', 'cuda': 'cuda'}
     continue
   endif
   env = fixture_env + ['XD_TEST_DEVICE=' + interface, 'XD_GPU_SOFTWARE=1']
-  env += driver == 'cuda' ? 'VK_ICD_FILENAMES=/nonexistent' : 'CUDA_VISIBLE_DEVICES='
+  env += driver == 'cuda' ? 'VK_ICD_FILENAMES=/nonexistent' : 'XD_GPU_CUDA=0'
   foreach name, words : {'life': [life], 'unload': [unload, libxd], 'starved': starved}
     if words.length() > 0
       test(name + ' on ' + driver, on, args: [driver, stand_in, words], suite: 'gpu', priority: 1, kwargs: gpu_common,

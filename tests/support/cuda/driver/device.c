@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "tests/support/cuda/driver/driver.h"
 
@@ -106,6 +107,15 @@ CUresult cuDeviceGetName(char *name, int size, CUdevice device) {
     if (size <= 0)
         return CUDA_ERROR_INVALID_VALUE;
     snprintf(name, (size_t)size, "sm_%d stand-in", model->arch);
+    return CUDA_SUCCESS;
+}
+
+/* Each byte is 1 more than the device's number. */
+CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device) {
+    ENTER(NEEDS_INIT);
+    if (!is_device(device))
+        return CUDA_ERROR_INVALID_DEVICE;
+    memset(uuid, device + 1, sizeof *uuid);
     return CUDA_SUCCESS;
 }
 
