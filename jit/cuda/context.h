@@ -9,7 +9,8 @@
 #include "jit/gpu/gemm/plan.h"
 #include "registry/cache/cache.h"
 
-/* Written while the device is opened, and constant after that. */
+/* Written while the device is opened, and constant after that but for `primary`, which each waking
+ * retains anew. */
 typedef struct {
     CUcontext primary;
     int architecture; /* the compute capability, such as 90 for sm_90 */
@@ -22,6 +23,9 @@ extern xd_cu_context_t xd_cu_context;
 bool xd_cu_supports(const xd_variant_t *variant, xd_reason_t *reason);
 bool xd_cu_build(const xd_gpu_plan_t *plan, void **kernel, xd_reason_t *reason);
 void xd_cu_discard(void *kernel);
+/* Unload the modules of all kernels, and load them again. Call with the context current. */
+void xd_cu_unload_kernels(void);
+bool xd_cu_reload_kernels(xd_reason_t *reason);
 bool xd_cu_launch(xd_queue_t *queue, const xd_gpu_plan_t *plan, void *kernel,
                   const xd_launch_t *launch, xd_reason_t *reason);
 
@@ -43,6 +47,8 @@ bool xd_nvrtc_ptx(const xd_gpu_plan_t *plan, char **ptx, xd_reason_t *reason);
 
 /* In cublas.c. Loads cuBLAS unless that has been done. Call under the build lock. */
 bool xd_cublas_open(xd_reason_t *reason);
+/* Destroys the queue's cuBLAS handle, if it has one. */
+void xd_cublas_close(xd_queue_t *queue);
 /* Queues a strided batch whose groups have one item each. Call in a device scope. */
 bool xd_cublas_launch(xd_queue_t *queue, const xd_gpu_plan_t *plan, const struct GemmArgs *args,
                       xd_reason_t *reason);

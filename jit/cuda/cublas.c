@@ -50,6 +50,11 @@ static bool create_handle(xd_queue_t *queue, xd_reason_t *reason) {
     return queue->library != NULL;
 }
 
+void xd_cublas_close(xd_queue_t *queue) {
+    if (queue->library)
+        cublas.cublasDestroy_v2(queue->library);
+}
+
 static cudaDataType data_type(xd_data_t type) {
     static const cudaDataType types[] = {
         [XD_DATATYPE_F64] = CUDA_R_64F, [XD_DATATYPE_F32] = CUDA_R_32F,

@@ -3,12 +3,28 @@
 #include "jit/cuda/context.h"
 
 xd_cu_context_t xd_cu_context;
+static CUdevice handle;
 static unsigned long long context_id;
 static _Thread_local CUstreamCaptureMode capture_mode;
 
+/* `shared` tells whether the program holds the context too. Then there is nothing to gain by
+ * sleeping, and freeing xd's share would wait for the program's work. */
+static bool retain_context(bool *shared, xd_reason_t *reason) {
+    unsigned flags = 0;
+    int active = 0;
+    if (!XD_CU(reason, cuDevicePrimaryCtxGetState, handle, &flags, &active) ||
+        !XD_CU(reason, cuDevicePrimaryCtxRetain, &xd_cu_context.primary, handle))
+        return false;
+    *shared = active != 0;
+    if (XD_CU(reason, cuCtxGetId, xd_cu_context.primary, &context_id))
+        return true;
+    xd_cu.cuDevicePrimaryCtxRelease_v2(handle);
+    return false;
+}
+
 static bool open_device(xd_device_t *device, xd_reason_t *reason) {
+    bool shared = false;
     int count = 0, major = 0, minor = 0, f64_ratio = 0, unified = 0;
-    CUdevice handle = 0;
     if (!xd_cu_load(reason) || !XD_CU(reason, cuDeviceGetCount, &count) ||
         !xd_device_choose(device, count, count, reason) ||
         !XD_CU(reason, cuDeviceGet, &handle, device->index) ||
@@ -42,9 +58,12 @@ static bool open_device(xd_device_t *device, xd_reason_t *reason) {
             return false;
     xd_cu_context.architecture = 10 * major + minor;
     xd_cu_context.fast_f64 = f64_ratio <= 4;
-    return (unified || xd_decline(reason, "the device has no unified addressing")) &&
-           XD_CU(reason, cuDevicePrimaryCtxRetain, &xd_cu_context.primary, handle) &&
-           XD_CU(reason, cuCtxGetId, xd_cu_context.primary, &context_id);
+    if (!unified)
+        return xd_decline(reason, "the device has no unified addressing");
+    if (!retain_context(&shared, reason))
+        return false;
+    device->stays_awake = shared;
+    return true;
 }
 
 /* Loses the device if the program has called cudaDeviceReset, which destroys all of xd's modules,
@@ -79,6 +98,33 @@ static void leave(void) {
     xd_cu.cuThreadExchangeStreamCaptureMode(&capture_mode);
 }
 
+/* The modules are unloaded one by one, since the program may have retained the context meanwhile.
+ */
+static void release_context(void) {
+    xd_reason_t ignored;
+    const bool entered = enter(&ignored);
+    xd_cu_unload_kernels();
+    if (entered)
+        leave();
+    xd_cu.cuDevicePrimaryCtxRelease_v2(handle);
+}
+
+static bool wake(xd_reason_t *reason) {
+    bool shared = false;
+    if (!retain_context(&shared, reason))
+        return false;
+    bool ok = enter(reason);
+    if (ok) {
+        ok = xd_cu_reload_kernels(reason);
+        leave();
+    }
+    if (!ok)
+        release_context();
+    else if (shared)
+        xd_cuda_device.stays_awake = true;
+    return ok;
+}
+
 /* The stream is non-blocking, so that the program's default stream and xd's staging never wait for
  * each other. */
 static bool open_queue(xd_queue_t *queue, xd_reason_t *reason) {
@@ -86,6 +132,11 @@ static bool open_queue(xd_queue_t *queue, xd_reason_t *reason) {
     const bool ok = XD_CU(reason, cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
     queue->own = stream;
     return ok;
+}
+
+static void close_queue(xd_queue_t *queue) {
+    xd_cublas_close(queue);
+    xd_cu.cuStreamDestroy_v2(queue->own);
 }
 
 /* No document allows cuStreamGetCtx during a capture, so a launch has to find a foreign stream. */
@@ -231,6 +282,9 @@ static bool finish(xd_queue_t *queue, xd_reason_t *reason) {
 const xd_operations_t xd_cuda_operations = {
     .open = open_device,
     .supports = xd_cu_supports,
+    .sleep = release_context,
+    .wake = wake,
+    .close_queue = close_queue,
     .enter = enter,
     .leave = leave,
     .open_queue = open_queue,

@@ -17,6 +17,8 @@
     F(cuDeviceGetAttribute)                                                                        \
     F(cuDeviceGetCount)                                                                            \
     F(cuDeviceGetName)                                                                             \
+    F(cuDevicePrimaryCtxGetState)                                                                  \
+    F(cuDevicePrimaryCtxRelease_v2)                                                                \
     F(cuDevicePrimaryCtxRetain)                                                                    \
     F(cuDriverGetVersion)                                                                          \
     F(cuEventCreate)                                                                               \
@@ -41,6 +43,7 @@
     F(cuModuleUnload)                                                                              \
     F(cuPointerGetAttributes)                                                                      \
     F(cuStreamCreate)                                                                              \
+    F(cuStreamDestroy_v2)                                                                          \
     F(cuStreamGetCaptureInfo_v2)                                                                   \
     F(cuStreamGetCtx)                                                                              \
     F(cuStreamIsCapturing)                                                                         \

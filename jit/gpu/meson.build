@@ -11,6 +11,7 @@ gpu_sources = files(
   'device/library.c',
   'device/process.c',
   'device/shaders.c',
+  'device/sleep.c',
   'gemm/plan.c',
   'gemm/program.c',
   'gemm/segment.c',

@@ -1,6 +1,7 @@
 /* What the files of the Vulkan back end share. A function that is named after a member of
  * xd_operations_t implements it, and jit/gpu/device/seam.h gives its contract. The rest, but for
- * xd_vk_resolve, run once, from xd_vk_open. A function that fails fills in `reason`. */
+ * xd_vk_resolve and xd_vk_pipeline, run while the device is opened, woken or put to sleep. Each
+ * that closes accepts a half-open state. A function that fails fills in `reason`. */
 #ifndef XD_JIT_VULKAN_CONTEXT_H
 #define XD_JIT_VULKAN_CONTEXT_H
 
@@ -12,7 +13,8 @@
 /* The descriptor after the bindings of a launch holds its EpilogueArgs. */
 enum { XD_VK_EPILOGUE = XD_BINDINGS, XD_VK_DESCRIPTORS };
 
-/* Written while the device is opened, and constant after that. Its objects are never destroyed. */
+/* Written while the device is opened, and constant after that but for `device` and the layouts,
+ * which are null while it sleeps. */
 typedef struct {
     VkInstance instance;
     VkPhysicalDevice physical;
@@ -53,13 +55,17 @@ bool xd_vk_is_device_only(xd_address_t address, bool *answer, xd_reason_t *reaso
 VkDescriptorBufferInfo xd_vk_resolve(xd_address_range_t span);
 
 /* In pipeline.c. */
-bool xd_vk_open_layout(xd_reason_t *reason);
+/* Create and destroy the layouts, and the pipelines of all kernels. */
+bool xd_vk_open_pipelines(xd_reason_t *reason);
+void xd_vk_close_pipelines(void);
+VkPipeline xd_vk_pipeline(const void *kernel);
 bool xd_vk_supports(const xd_variant_t *variant, xd_reason_t *reason);
 bool xd_vk_build(const xd_gpu_plan_t *plan, void **kernel, xd_reason_t *reason);
 void xd_vk_discard(void *kernel);
 
 /* In queue.c. All work goes to one VkQueue, so these ignore their `queue` argument. */
 bool xd_vk_open_queue(xd_reason_t *reason);
+void xd_vk_close_queue(void);
 bool xd_vk_copy(xd_queue_t *queue, xd_address_t to, xd_address_t from, size_t bytes,
                 xd_reason_t *reason);
 bool xd_vk_fill(xd_queue_t *queue, xd_address_range_t span, xd_reason_t *reason);

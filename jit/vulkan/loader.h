@@ -33,9 +33,16 @@
     F(CreateSemaphore)                                                                             \
     F(CreateShaderModule)                                                                          \
     F(DestroyBuffer)                                                                               \
+    F(DestroyCommandPool)                                                                          \
+    F(DestroyDescriptorPool)                                                                       \
+    F(DestroyDescriptorSetLayout)                                                                  \
+    F(DestroyDevice)                                                                               \
     F(DestroyPipeline)                                                                             \
     F(DestroyPipelineCache)                                                                        \
+    F(DestroyPipelineLayout)                                                                       \
+    F(DestroySemaphore)                                                                            \
     F(DestroyShaderModule)                                                                         \
+    F(DeviceWaitIdle)                                                                              \
     F(EndCommandBuffer)                                                                            \
     F(EnumerateDeviceExtensionProperties)                                                          \
     F(EnumeratePhysicalDevices)                                                                    \

@@ -11,24 +11,7 @@
 enum { MAX_DEVICES = 64, MAX_FAMILIES = 16 };
 
 xd_vk_context_t xd_vk_context;
-
-const xd_operations_t xd_vulkan_operations = {
-    .open = xd_vk_open,
-    .may_be_hardware = xd_vk_may_be_hardware,
-    .supports = xd_vk_supports,
-    .allocate = xd_vk_allocate,
-    .release = xd_vk_release,
-    .locate = xd_vk_locate,
-    .is_device_only = xd_vk_is_device_only,
-    .copy = xd_vk_copy,
-    .fill = xd_vk_fill,
-    .build = xd_vk_build,
-    .discard = xd_vk_discard,
-    .launch = xd_vk_launch,
-    .record = xd_vk_record,
-    .wait = xd_vk_wait,
-    .finish = xd_vk_finish,
-};
+static void *coopmat; /* from xd_vk_find_coopmat */
 
 static void look_for_nodes(void *found) {
     glob_t nodes;
@@ -160,12 +143,8 @@ static void describe(xd_device_t *device) {
                                        : v11.maxMemoryAllocationSize;
 }
 
-static bool create_device(xd_device_t *device, xd_reason_t *reason) {
+static bool create_device(xd_reason_t *reason) {
     xd_vk_context_t *context = &xd_vk_context;
-    VkPhysicalDeviceFeatures2 has = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2};
-    xd_vk.GetPhysicalDeviceFeatures2(context->physical, &has);
-    context->has_f64 = has.features.shaderFloat64;
-    void *coopmat = xd_vk_find_coopmat(&device->limits, &context->no_coopmat);
     const VkPhysicalDeviceVulkan12Features v12 = {
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
         coopmat,
@@ -185,13 +164,57 @@ static bool create_device(xd_device_t *device, xd_reason_t *reason) {
         .ppEnabledExtensionNames = &(const char *){XD_VK_COOPMAT_EXTENSION},
         .pEnabledFeatures = &(VkPhysicalDeviceFeatures){.shaderFloat64 = context->has_f64 &&
                                                                          xd_settings()->vk_f64}};
-    return XD_VK(reason, CreateDevice, context->physical, &info, NULL, &context->device);
+    VkDevice device;
+    if (!XD_VK(reason, CreateDevice, context->physical, &info, NULL, &device))
+        return false;
+    context->device = device;
+    return true;
 }
 
-/* Nothing that this creates is ever destroyed: other threads and exit handlers may still use it. */
+static void destroy_device(void) {
+    xd_vk_close_queue();
+    xd_vk_close_pipelines();
+    xd_vk.DestroyDevice(xd_vk_context.device, NULL);
+    xd_vk_context.device = VK_NULL_HANDLE;
+}
+
+static bool wake(xd_reason_t *reason) {
+    if (!create_device(reason))
+        return false;
+    if (xd_vk_open_pipelines(reason) && xd_vk_open_queue(reason))
+        return true;
+    destroy_device();
+    return false;
+}
+
+/* The instance is never destroyed: other threads and exit handlers may still use it. */
 bool xd_vk_open(xd_device_t *device, xd_reason_t *reason) {
     if (!xd_vk_load(&xd_vk_context.instance, reason) || !choose_device(device, reason))
         return false;
     describe(device);
-    return create_device(device, reason) && xd_vk_open_layout(reason) && xd_vk_open_queue(reason);
+    VkPhysicalDeviceFeatures2 has = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2};
+    xd_vk.GetPhysicalDeviceFeatures2(xd_vk_context.physical, &has);
+    xd_vk_context.has_f64 = has.features.shaderFloat64;
+    coopmat = xd_vk_find_coopmat(&device->limits, &xd_vk_context.no_coopmat);
+    return wake(reason);
 }
+
+const xd_operations_t xd_vulkan_operations = {
+    .open = xd_vk_open,
+    .may_be_hardware = xd_vk_may_be_hardware,
+    .supports = xd_vk_supports,
+    .sleep = destroy_device,
+    .wake = wake,
+    .allocate = xd_vk_allocate,
+    .release = xd_vk_release,
+    .locate = xd_vk_locate,
+    .is_device_only = xd_vk_is_device_only,
+    .copy = xd_vk_copy,
+    .fill = xd_vk_fill,
+    .build = xd_vk_build,
+    .discard = xd_vk_discard,
+    .launch = xd_vk_launch,
+    .record = xd_vk_record,
+    .wait = xd_vk_wait,
+    .finish = xd_vk_finish,
+};

@@ -14,6 +14,8 @@ enum { FAR_AHEAD = 1 << 30 };
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static VkQueue device_queue;
 static VkSemaphore timeline;
+static VkCommandPool command_pool;
+static VkDescriptorPool descriptor_pool;
 static VkCommandBuffer commands[RING];
 static VkDescriptorSet sets[RING];
 static _Atomic uint64_t submitted;
@@ -36,9 +38,11 @@ static bool allocate_sets(xd_reason_t *reason) {
         layouts[i] = xd_vk_context.set_layout;
     VkDescriptorSetAllocateInfo info = {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
                                         .descriptorSetCount = RING, .pSetLayouts = layouts};
-    return XD_VK(reason, CreateDescriptorPool, xd_vk_context.device, &pool, NULL,
-                 &info.descriptorPool) &&
-           XD_VK(reason, AllocateDescriptorSets, xd_vk_context.device, &info, sets);
+    if (!XD_VK(reason, CreateDescriptorPool, xd_vk_context.device, &pool, NULL,
+               &info.descriptorPool))
+        return false;
+    descriptor_pool = info.descriptorPool;
+    return XD_VK(reason, AllocateDescriptorSets, xd_vk_context.device, &info, sets);
 }
 
 bool xd_vk_open_queue(xd_reason_t *reason) {
@@ -53,11 +57,33 @@ bool xd_vk_open_queue(xd_reason_t *reason) {
                                           .queueFamilyIndex = xd_vk_context.family};
     VkCommandBufferAllocateInfo buffers = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
                                            .commandBufferCount = RING};
-    return XD_VK(reason, CreateSemaphore, device, &semaphore, NULL, &timeline) &&
-           XD_VK(reason, CreateCommandPool, device, &pool, NULL, &buffers.commandPool) &&
-           XD_VK(reason, AllocateCommandBuffers, device, &buffers, commands) &&
+    VkSemaphore made;
+    if (!XD_VK(reason, CreateSemaphore, device, &semaphore, NULL, &made))
+        return false;
+    timeline = made;
+    if (!XD_VK(reason, CreateCommandPool, device, &pool, NULL, &buffers.commandPool))
+        return false;
+    command_pool = buffers.commandPool;
+    return XD_VK(reason, AllocateCommandBuffers, device, &buffers, commands) &&
            allocate_sets(reason) && xd_vk_allocate(SPARE_BYTES, false, &spare, reason) &&
            xd_vk_allocate(sizeof epilogue.values, false, &epilogue.memory, reason);
+}
+
+void xd_vk_close_queue(void) {
+    VkDevice device = xd_vk_context.device;
+    xd_reason_t ignored;
+    xd_vk.DeviceWaitIdle(device);
+    xd_vk_release(&spare, &ignored);
+    xd_vk_release(&epilogue.memory, &ignored);
+    xd_vk.DestroyDescriptorPool(device, descriptor_pool, NULL);
+    xd_vk.DestroyCommandPool(device, command_pool, NULL);
+    xd_vk.DestroySemaphore(device, timeline, NULL);
+    spare = epilogue.memory = (xd_memory_t){.address = 0};
+    epilogue.known = false;
+    descriptor_pool = VK_NULL_HANDLE;
+    command_pool = VK_NULL_HANDLE;
+    timeline = VK_NULL_HANDLE;
+    submitted = 0;
 }
 
 static VkResult wait_until(uint64_t serial, uint64_t nanoseconds) {
@@ -218,7 +244,7 @@ bool xd_vk_launch(xd_queue_t *queue, const xd_gpu_plan_t *plan, void *kernel,
         .pBufferInfo = bound};
     const int64_t rows = xd_ceil_div(launch->blocks, xd_vk_context.most_groups);
     xd_vk.UpdateDescriptorSets(xd_vk_context.device, 1, &write, 0, NULL);
-    xd_vk.CmdBindPipeline(buffer, VK_PIPELINE_BIND_POINT_COMPUTE, kernel);
+    xd_vk.CmdBindPipeline(buffer, VK_PIPELINE_BIND_POINT_COMPUTE, xd_vk_pipeline(kernel));
     xd_vk.CmdBindDescriptorSets(buffer, VK_PIPELINE_BIND_POINT_COMPUTE, xd_vk_context.layout, 0, 1,
                                 &write.dstSet, 0, NULL);
     xd_vk.CmdPushConstants(buffer, xd_vk_context.layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,

@@ -1,6 +1,7 @@
 #include "jit/gpu/device/build_scope.h"
 
 #include "jit/gpu/device/process.h"
+#include "jit/gpu/device/sleep.h"
 #include "registry/host/thread.h"
 
 bool xd_in_build_scope(xd_device_t *device, bool awaited, xd_build_scope_fn *work, void *context,
@@ -10,16 +11,19 @@ bool xd_in_build_scope(xd_device_t *device, bool awaited, xd_build_scope_fn *wor
     xd_builds_lock();
     xd_device_scope_t scope;
     bool ok = (awaited || !xd_exiting() || xd_decline(reason, "the process is exiting")) &&
-              xd_device_enter(device, &scope, reason);
+              xd_device_wake(device, reason) && xd_device_enter_briefly(device, &scope, reason);
     if (ok) {
         xd_lease_t *lease = xd_lease_take(device, XD_LEASE_OWN, reason);
         if (lease)
             lease->profiled = false;
         ok = lease && work(lease, context);
+        if (lease && awaited && !lease->only_asks)
+            device->stays_awake = true;
         if (lease)
             xd_lease_return(lease, ok);
         xd_device_leave(&scope);
     }
+    xd_device_sleep(device);
     xd_builds_unlock();
     return ok;
 }

@@ -10,7 +10,8 @@ typedef bool xd_build_scope_fn(xd_lease_t *lease, void *context);
 
 /* Returns what `work` returns, or false with a reason if it could not run. Call on a thread of xd's
  * own, with the device open. While the process is exiting this declines, unless `awaited` says that
- * a caller is waiting and cannot fall back on the CPU. */
+ * a caller is waiting and cannot fall back on the CPU. Such work wakes the device for good, unless
+ * it sets lease->only_asks. Any other may leave nothing on the device but kernels. */
 bool xd_in_build_scope(xd_device_t *device, bool awaited, xd_build_scope_fn *work, void *context,
                        xd_reason_t *reason);
 

@@ -1,6 +1,7 @@
 #include "jit/gpu/device/device.h"
 
 #include "jit/gpu/device/process.h"
+#include "jit/gpu/device/sleep.h"
 #include "registry/base/settings.h"
 #include "registry/host/loaded.h"
 #include "registry/host/openmp.h"
@@ -74,7 +75,8 @@ static void restore(const xd_device_scope_t *scope) {
     pthread_setcancelstate(scope->cancel_state, NULL);
 }
 
-bool xd_device_enter(xd_device_t *device, xd_device_scope_t *scope, xd_reason_t *reason) {
+static bool enter(xd_device_t *device, bool for_good, xd_device_scope_t *scope,
+                  xd_reason_t *reason) {
     if (!xd_may_use_drivers(reason))
         return false;
     if (device->lost) {
@@ -89,10 +91,19 @@ bool xd_device_enter(xd_device_t *device, xd_device_scope_t *scope, xd_reason_t 
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &scope->cancel_state);
     fegetenv(&scope->environment);
     fesetenv(FE_DFL_ENV);
-    if (!device->operations->enter || device->operations->enter(reason))
+    if ((!for_good || xd_device_wake_for_good(device, reason)) &&
+        (!device->operations->enter || device->operations->enter(reason)))
         return true;
     restore(scope);
     return false;
+}
+
+bool xd_device_enter(xd_device_t *device, xd_device_scope_t *scope, xd_reason_t *reason) {
+    return enter(device, true, scope, reason);
+}
+
+bool xd_device_enter_briefly(xd_device_t *device, xd_device_scope_t *scope, xd_reason_t *reason) {
+    return enter(device, false, scope, reason);
 }
 
 void xd_device_leave(const xd_device_scope_t *scope) {
@@ -105,6 +116,8 @@ void xd_device_leave(const xd_device_scope_t *scope) {
 
 bool xd_device_enter_unless_exiting(xd_device_t *device, bool needed, xd_device_scope_t *scope,
                                     xd_reason_t *reason) {
+    if (!needed && !xd_device_is_worth_waking(device, reason))
+        return false;
     const bool held = xd_hold_exit(),
                inside = (held || needed) && xd_device_enter(device, scope, reason);
     scope->holds_exit = held;

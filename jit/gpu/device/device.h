@@ -90,6 +90,10 @@ struct xd_device {
     atomic_bool tried, lost;
     bool opened;
     xd_reason_t failure, loss;
+    /* See sleep.h. `asleep` is under its lock. */
+    atomic_bool stays_awake;
+    bool asleep;
+    _Atomic int64_t failed_waking_ns;
     xd_verdict_t verdicts[XD_MAX_VARIANTS]; /* one for each variant; under the build lock */
     struct xd_lease *leases[XD_LEASES];
 };
@@ -142,10 +146,12 @@ typedef struct {
     bool holds_exit;
 } xd_device_scope_t;
 
-/* Begins a device scope, for an open device. Fails if the device is lost, if this process was
- * forked from the one that opened it, or if this thread is already in a scope, which only a signal
- * handler can bring about. */
+/* Begins a device scope, for an open device, which it wakes for good. Fails if the device is lost,
+ * if this process was forked from the one that opened it, or if this thread is already in a scope,
+ * which only a signal handler can bring about. */
 bool xd_device_enter(xd_device_t *device, xd_device_scope_t *scope, xd_reason_t *reason);
+/* Like xd_device_enter, for a device that is known to be awake, and which may go to sleep later. */
+bool xd_device_enter_briefly(xd_device_t *device, xd_device_scope_t *scope, xd_reason_t *reason);
 /* Ends a scope that this thread has begun. */
 void xd_device_leave(const xd_device_scope_t *scope);
 

@@ -110,6 +110,7 @@ xd_lease_t *xd_lease_take(xd_device_t *device, xd_lease_mode_t mode, xd_reason_t
     lease->operations = operations;
     lease->reason = reason;
     lease->profiled = xd_profiling() && !capturing;
+    lease->only_asks = false;
     lease->filled = 0;
     lease->capturing = capturing;
     if (capturing) {
@@ -160,6 +161,33 @@ bool xd_lease_return(xd_lease_t *lease, bool success) {
             drop(lease, buffer);
     unclaim(lease);
     return success;
+}
+
+static bool free_lease(xd_lease_t *lease) {
+    const xd_operations_t *operations = lease->operations;
+    xd_reason_t ignored;
+    assert(!lease->taken);
+    if (lease->queue_open && !operations->finish(&lease->queue, &ignored))
+        return false;
+    for (int buffer = 0; buffer < XD_BUFFERS; buffer++)
+        if (lease->buffers[buffer].address)
+            operations->release(&lease->buffers[buffer], &ignored);
+    xd_mark_t *const marks[] = {&lease->sent[0], &lease->sent[1], &lease->done};
+    for (size_t i = 0; operations->forget && i < XD_COUNT(marks); i++)
+        operations->forget(marks[i]);
+    if (lease->queue_open && operations->close_queue)
+        operations->close_queue(&lease->queue);
+    free(lease);
+    return true;
+}
+
+bool xd_free_leases(xd_device_t *device) {
+    for (int i = XD_LEASES; i-- > 0;) {
+        if (device->leases[i] && !free_lease(device->leases[i]))
+            return false;
+        device->leases[i] = NULL;
+    }
+    return true;
 }
 
 bool xd_lease_reserve(xd_lease_t *lease, int buffer, size_t bytes) {

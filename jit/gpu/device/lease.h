@@ -27,6 +27,9 @@ typedef struct xd_lease {
     xd_reason_t *reason; /* the one passed to xd_lease_take */
     /* Whether xd_lease_profile records anything. */
     bool profiled;
+    /* A build scope's work sets this if it only answers a question, so that the device may sleep.
+     */
+    bool only_asks;
     xd_queue_t queue;
     xd_memory_t buffers[XD_BUFFERS];
 
@@ -72,6 +75,10 @@ xd_lease_t *xd_lease_take(xd_device_t *device, xd_lease_mode_t mode, xd_reason_t
 /* Gives a lease back. `success` says whether the caller's work succeeded. Returns `success`, or
  * false if the device was lost while its queue was being finished. */
 bool xd_lease_return(xd_lease_t *lease, bool success);
+
+/* Frees all of a device's leases, with their queues and buffers. No thread may hold one or ask for
+ * one meanwhile. Returns false if a queue could not be finished, and then some are left. */
+bool xd_free_leases(xd_device_t *device);
 
 /* Makes a buffer at least `bytes` large. If it has to grow, its contents and its address are
  * lost. */

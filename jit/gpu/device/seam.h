@@ -2,8 +2,9 @@
  * routing are written once, on top of them.
  *
  * An operation that returns false has filled in `reason`, and has queued nothing. All but `open`,
- * `may_be_hardware` and `supports` are called between `enter` and `leave`, and several threads may
- * call them at once. `supports`, `build` and `list` are called under the build lock. */
+ * `may_be_hardware`, `sleep`, `wake` and `supports` are called between `enter` and `leave`, and
+ * several threads may call them at once. `supports`, `build` and `list` are called under the build
+ * lock. */
 #ifndef XD_JIT_GPU_DEVICE_SEAM_H
 #define XD_JIT_GPU_DEVICE_SEAM_H
 
@@ -94,6 +95,15 @@ typedef struct {
     /* Whether the device and the settings allow a variant. It may load the libraries that one
      * needs. */
     bool (*supports)(const xd_variant_t *variant, xd_reason_t *reason);
+
+    /* `sleep` gives up all that the process holds on the device, and `wake` undoes that; see
+     * sleep.h. Kernels stay valid, and `discard` may be called in between. Both are called outside
+     * `enter` and `leave`, on a thread of xd's own, and `sleep` with no buffer, queue or mark left.
+     * An open device is awake. A failed `wake` leaves it asleep. */
+    void (*sleep)(void);
+    bool (*wake)(xd_reason_t *reason);
+    /* Undoes `open_queue`, for an idle queue. May be NULL. */
+    void (*close_queue)(xd_queue_t *queue);
 
     /* These four may be NULL if threads have no context and all work goes to one real queue.
      * `enter` and `leave` make the device current on this thread and undo that; `open_queue` sets

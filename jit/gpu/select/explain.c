@@ -27,6 +27,7 @@ static void describe(const xd_gpu_plan_t *plan, FILE *out) {
 static bool explain_variants(xd_lease_t *lease, void *context) {
     const query_t *q = context;
     const xd_device_t *device = lease->device;
+    lease->only_asks = true;
     const xd_gemm_shape_t shape =
         xd_request_device_shape(q->request, !q->request->chain->options.resident);
     if (q->request->problem.gemm.product.m == 0)

@@ -2,6 +2,7 @@
 
 #include "jit/gpu/device/build_scope.h"
 #include "jit/gpu/device/process.h"
+#include "jit/gpu/device/sleep.h"
 #include "jit/gpu/gemm/sizes.h"
 #include "jit/gpu/select/probe.h"
 #include "jit/gpu/select/select.h"
@@ -90,7 +91,10 @@ void xd_gpu_discard(xd_kernel_t *kernel) {
     xd_route_t *route = kernel->state;
     xd_device_scope_t scope;
     xd_reason_t ignored;
-    if (xd_device_enter_unless_exiting(route->device, false, &scope, &ignored)) {
+    void *const kernels[] = {route->best.program.multiply, route->best.program.scan,
+                             route->standby.program.multiply, route->standby.program.scan};
+    if (!xd_discard_unused_kernels(route->device, kernels, XD_COUNT(kernels)) &&
+        xd_device_enter_unless_exiting(route->device, false, &scope, &ignored)) {
         xd_program_discard(&route->best.program, route->device, NULL);
         xd_program_discard(&route->standby.program, route->device, NULL);
         xd_device_leave(&scope);
@@ -105,6 +109,7 @@ typedef struct {
 
 static bool any_variant_works(xd_lease_t *lease, void *context) {
     const tier_query_t *q = context;
+    lease->only_asks = true;
     for (const xd_variant_t *variant = lease->device->variants; variant->tier; variant++)
         if (variant->tier == q->tier && xd_variant_works(variant, lease, q->chain))
             return true;

@@ -65,23 +65,39 @@ static bool run_resident(const xd_route_t *route, const xd_batch_t *batch, xd_re
     return lease && xd_lease_return(lease, multiply(choose(route, batch, NULL), lease, batch));
 }
 
-static bool run_staged(const xd_route_t *route, const xd_batch_t *batch, xd_reason_t *reason) {
-    /* Callers that would queue for a busy GPU are better off on their own cores. */
-    const bool pinned = xd_config_chain(batch->config)->tiers.pinned;
-    const xd_lease_mode_t mode = pinned ? XD_LEASE_OWN : XD_LEASE_IF_FREE;
+static bool stage_and_run(xd_device_t *device, choice_t choice, xd_staging_t *staging, bool pinned,
+                          xd_reason_t *reason) {
     double start = xd_now();
-    xd_staging_t staging;
-    bool ok = xd_staging_survey(&staging, batch, reason);
-    const choice_t choice = choose(route, batch, pinned ? NULL : &staging);
-    xd_lease_t *lease = ok && choice.first ? xd_lease_take(route->device, mode, reason) : NULL;
-    ok = lease && xd_stage_in(&staging, lease) && xd_lease_profile(lease, XD_STAGE_IN, &start) &&
-         multiply(choice, lease, &staging.batch);
+    /* Callers that would queue for a busy GPU are better off on their own cores. */
+    xd_lease_t *lease = xd_lease_take(device, pinned ? XD_LEASE_OWN : XD_LEASE_IF_FREE, reason);
+    bool ok = lease && xd_stage_in(staging, lease) &&
+              xd_lease_profile(lease, XD_STAGE_IN, &start) &&
+              multiply(choice, lease, &staging->batch);
     start = xd_now();
-    ok = ok && xd_stage_out(&staging, lease);
+    ok = ok && xd_stage_out(staging, lease);
     if (ok) /* C is written, so nothing may fail the call from here on */
         xd_profile_add(XD_STAGE_OUT, start);
     if (lease)
         xd_lease_return(lease, ok);
+    return ok;
+}
+
+/* The device is entered only once it has been chosen, since that wakes it. */
+static bool run_staged(const xd_route_t *route, const xd_batch_t *batch, xd_reason_t *reason) {
+    const bool pinned = xd_config_chain(batch->config)->tiers.pinned;
+    xd_staging_t staging;
+    xd_device_scope_t scope;
+    fenv_t callers; /* the choice must raise no exception of the caller's */
+    feholdexcept(&callers);
+    bool ok = xd_staging_survey(&staging, batch, reason);
+    const choice_t choice = choose(route, batch, pinned ? NULL : &staging);
+    fesetenv(&callers);
+    ok =
+        ok && choice.first && xd_device_enter_unless_exiting(route->device, pinned, &scope, reason);
+    if (ok) {
+        ok = stage_and_run(route->device, choice, &staging, pinned, reason);
+        xd_device_leave(&scope);
+    }
     xd_staging_free(&staging);
     return ok;
 }
@@ -108,11 +124,12 @@ static bool attempt(const xd_route_t *route, const xd_batch_t *batch, xd_reason_
         (!chain->tiers.pinned || chain->options.accuracy == XD_ACCURACY_REPRODUCIBLE))
         return xd_decline(reason,
                           "the caller has set a rounding mode, or flushes subnormal numbers");
+    if (!chain->options.resident)
+        return run_staged(route, batch, reason);
     xd_device_scope_t scope;
     if (!xd_device_enter_unless_exiting(route->device, chain->tiers.pinned, &scope, reason))
         return false;
-    const bool ok = chain->options.resident ? run_resident(route, batch, reason)
-                                            : run_staged(route, batch, reason);
+    const bool ok = run_resident(route, batch, reason);
     xd_device_leave(&scope);
     return ok;
 }

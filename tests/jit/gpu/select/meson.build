@@ -3,7 +3,8 @@ routing = executable('routing', 'routing.c', dependencies: fixture)
 if have_vulkan and kit == ''
   faults = executable('faults-vulkan', 'faults.c', inject_vulkan, dependencies: fixture)
   fixed_kernels = executable('fixed_kernels-vulkan', 'fixed_kernels.c', inject_vulkan, dependencies: fixture)
-  foreach driver, names : {'old': {'faults': faults, 'fixed kernels': fixed_kernels}, 'new': {'routing': routing}}
+  sleep = executable('sleep-vulkan', 'sleep.c', inject_vulkan, dependencies: fixture)
+  foreach driver, names : {'old': {'faults': faults, 'fixed kernels': fixed_kernels, 'sleep': sleep}, 'new': {'routing': routing}}
     foreach name, program : names
       title = name + ' on ' + driver
       if has_driver[driver]
@@ -23,6 +24,7 @@ if not have_cuda
 endif
 foreach name, program : {
   'routing': routing,
+  'sleep': executable('sleep-cuda', 'sleep.c', inject_cuda, dependencies: [fixture, with_stand_in]),
   'faults': executable('faults-cuda', 'faults.c', inject_cuda, dependencies: [fixture, with_stand_in]),
   'fixed kernels': executable('fixed_kernels-cuda', 'fixed_kernels.c', inject_cuda, dependencies: [fixture, with_stand_in]),
 }

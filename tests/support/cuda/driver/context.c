@@ -36,6 +36,15 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
     return CUDA_SUCCESS;
 }
 
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags, int *active) {
+    ENTER(NEEDS_INIT);
+    if (!is_device(device))
+        return CUDA_ERROR_INVALID_DEVICE;
+    *flags = 0;
+    *active = contexts[device].references > 0;
+    return CUDA_SUCCESS;
+}
+
 static void reset(int device) {
     finish_device(device);
     destroy_objects(device);
