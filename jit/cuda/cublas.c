@@ -56,11 +56,14 @@ void xd_cublas_close(xd_queue_t *queue) {
 }
 
 static cudaDataType data_type(xd_data_t type) {
-    static const cudaDataType types[] = {
-        [XD_DATATYPE_F64] = CUDA_R_64F, [XD_DATATYPE_F32] = CUDA_R_32F,
-        [XD_DATATYPE_C64] = CUDA_C_64F, [XD_DATATYPE_C32] = CUDA_C_32F,
-        [XD_DATATYPE_F16] = CUDA_R_16F, [XD_DATATYPE_BF16] = CUDA_R_16BF};
-    return types[type];
+    switch (type) {
+    case XD_DATATYPE_F64: return CUDA_R_64F;
+    case XD_DATATYPE_C64: return CUDA_C_64F;
+    case XD_DATATYPE_C32: return CUDA_C_32F;
+    case XD_DATATYPE_F16: return CUDA_R_16F;
+    case XD_DATATYPE_BF16: return CUDA_R_16BF;
+    default: return CUDA_R_32F;
+    }
 }
 
 /* The environment can make cuBLAS emulate f64 or f32 whatever its math mode, and only on shapes
