@@ -8,6 +8,7 @@
 #include "registry/problem/gemm/entry.h"
 
 enum { XD_MOST_AHEAD = 16, XD_FOOTPRINT_SAMPLES = 16 }; /* items */
+enum { XD_MOST_PREFETCHED = 512 }; /* elements of a block that are prefetched at once */
 
 /* What suits one order of walking through memory. */
 typedef struct {
@@ -53,9 +54,8 @@ XD_INLINE void xd_prefetch_block(const void *block, int64_t bytes) {
 /* Prefetches a dense A and B at once, or the beginnings of large ones. An element has `size`
  * bytes. */
 XD_INLINE void xd_prefetch_inputs(xd_operands_t x, int64_t m, int64_t n, int64_t k, int64_t size) {
-    enum { MOST_ELEMENTS = 512 };
-    xd_prefetch_block(x.a, xd_min(MOST_ELEMENTS, m * k) * size);
-    xd_prefetch_block(x.b, xd_min(MOST_ELEMENTS, k * n) * size);
+    xd_prefetch_block(x.a, xd_min(XD_MOST_PREFETCHED, m * k) * size);
+    xd_prefetch_block(x.b, xd_min(XD_MOST_PREFETCHED, k * n) * size);
 }
 
 #endif

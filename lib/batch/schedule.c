@@ -16,6 +16,9 @@ enum {
      * XD_LEAST_SHARE or more than PART_COST nanoseconds. */
     PARTS = 64,
     PART_COST = 100000,
+    /* A loop spreads the prefetches of a large item through a whole product, so the last of them
+     * would come too late for the very next. */
+    LEAST_AHEAD = 3,
 };
 
 /* The state of xd_schedule_create. Its arrays are indexed like `order` of xd_runs_t. */
@@ -116,21 +119,24 @@ static void make_parts(builder_t *b) {
     s->parts[s->part_count] = (xd_scheduled_part_t){b->items, b->batches, cost};
 }
 
-/* Sorts the items' offsets by their batches. It reuses `config_of` for the position of each batch's
+/* Sorts the items by their batches. It reuses `config_of` for the position of each batch's
  * next item. */
-static void write_offsets(builder_t *b, bool in_elements) {
+static void write_items(builder_t *b, bool in_elements) {
     xd_schedule_t *s = b->schedule;
     int *next = b->config_of;
     for (int batch = 0, first = 0; batch < b->batches; first += s->batches[batch++].count)
         next[batch] = first;
     for (int at = 0; at < b->items; at++) {
-        uintptr_t *offsets = s->offsets[next[b->batch_of[at]]++];
+        xd_scheduled_item_t *item = &s->items[next[b->batch_of[at]]++];
+        for (xd_operand_t x = XD_OPERAND_A; x <= XD_OPERAND_B; x++)
+            item->prefetched[x] =
+                (int)xd_min(block_bytes(b, at, x), XD_MOST_PREFETCHED * b->size[x]);
         for (xd_operand_t x = 0; x < XD_OPERANDS; x++)
-            offsets[x] = (uintptr_t)xd_item_offset(xd_runs_item(b->runs, at), x) *
-                         (uintptr_t)(in_elements ? b->size[x] : 1);
+            item->offsets[x] = (uintptr_t)xd_item_offset(xd_runs_item(b->runs, at), x) *
+                               (uintptr_t)(in_elements ? b->size[x] : 1);
     }
     for (int64_t i = 0; b->items && i < XD_MOST_AHEAD; i++)
-        memcpy(s->offsets[b->items + i], s->offsets[b->items - 1], sizeof *s->offsets);
+        s->items[b->items + i] = s->items[b->items - 1];
 }
 
 /* Prefetching pays if A and B do not fit the cache. They take no more room than their blocks add up
@@ -142,13 +148,13 @@ static int choose_prefetch_distance(const builder_t *b) {
     for (xd_operand_t x = XD_OPERAND_A; x <= XD_OPERAND_B && b->items; x++) {
         xd_range_t range = XD_EMPTY_RANGE;
         for (int at = 0; at < b->items; at++) {
-            xd_widen_range(&range, b->schedule->offsets[at][x]);
+            xd_widen_range(&range, b->schedule->items[at].offsets[x]);
             bytes += block_bytes(b, at, x);
         }
         spread += (range.high - range.low) / 2; /* halved, so that the sum cannot wrap */
     }
     return bytes > rule.cached && spread > (uint64_t)rule.cached / 2
-               ? xd_prefetch_distance(rule, bytes / b->items)
+               ? (int)xd_max(LEAST_AHEAD, xd_prefetch_distance(rule, bytes / b->items))
                : 0;
 }
 
@@ -160,14 +166,14 @@ bool xd_schedule_create(xd_schedule_t *s, const xd_runs_t *runs, const xd_gemm_c
         b.size[x] = xd_element_size(config, x);
     b.config_of = calloc(room, sizeof *b.config_of);
     b.batch_of = calloc(room, sizeof *b.batch_of);
-    *s = (xd_schedule_t){.offsets = calloc(room, sizeof *s->offsets),
+    *s = (xd_schedule_t){.items = calloc(room, sizeof *s->items),
                          .batches = calloc(room, sizeof *s->batches),
                          .parts = calloc((size_t)runs->count + 1, sizeof *s->parts)};
-    const bool ok = b.config_of && b.batch_of && s->offsets && s->batches && s->parts &&
+    const bool ok = b.config_of && b.batch_of && s->items && s->batches && s->parts &&
                     make_configs(&b, config, is_stack);
     if (ok) {
         make_parts(&b);
-        write_offsets(&b, is_stack);
+        write_items(&b, is_stack);
         s->ahead = choose_prefetch_distance(&b);
     }
     free(b.config_of);
@@ -178,7 +184,7 @@ bool xd_schedule_create(xd_schedule_t *s, const xd_runs_t *runs, const xd_gemm_c
 
 void xd_schedule_free(xd_schedule_t *s) {
     free(s->configs);
-    free((void *)s->offsets);
+    free(s->items);
     free(s->batches);
     free(s->parts);
 }

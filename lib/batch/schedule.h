@@ -12,6 +12,11 @@
 #include "lib/batch/tasks.h"
 #include "registry/problem/stack/runs.h"
 
+typedef struct {
+    uintptr_t offsets[XD_OPERANDS]; /* the bytes from each base to its block */
+    int prefetched[XD_OPERAND_C];   /* the bytes of A and of B that are worth prefetching */
+} xd_scheduled_item_t;
+
 /* Consecutive items that have one shape. */
 typedef struct {
     int config; /* an index into `configs` */
@@ -26,9 +31,8 @@ typedef struct {
 
 typedef struct {
     xd_gemm_config_t *configs; /* one for each shape */
-    /* For each item, the bytes from each base to its block. XD_MOST_AHEAD copies of the last item
-     * follow, for the kernels to prefetch. */
-    uintptr_t (*offsets)[XD_OPERANDS];
+    /* XD_MOST_AHEAD copies of the last item follow them, for the kernels to prefetch. */
+    xd_scheduled_item_t *items;
     xd_scheduled_batch_t *batches;
     xd_scheduled_part_t *parts; /* part_count + 1 of them; the last only marks the end */
     int part_count;

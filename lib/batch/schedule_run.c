@@ -15,7 +15,7 @@ typedef struct {
 } job_t;
 
 XD_INLINE xd_operands_t operands_at(const job_t *job, int64_t item) {
-    const uintptr_t *offsets = job->schedule->offsets[item];
+    const uintptr_t *offsets = job->schedule->items[item].offsets;
     return (xd_operands_t){xd_pointer((uintptr_t)job->bases.a + offsets[XD_OPERAND_A]),
                            xd_pointer((uintptr_t)job->bases.b + offsets[XD_OPERAND_B]),
                            xd_pointer((uintptr_t)job->bases.c + offsets[XD_OPERAND_C])};
@@ -30,28 +30,43 @@ XD_INLINE const xd_kernel_t *kernel_for(const xd_gemm_config_t *config, int64_t 
     return xd_config_cpu_kernel(config);
 }
 
-/* Runs the items of `window` from `first` to just before `end`, which all have its config. The
- * items that it prefetches may have another shape, and so get somewhat too much or too little. */
-XD_INLINE const xd_kernel_t *run_items(const xd_batch_t *window, const xd_operands_t items[],
-                                       int first, int end, int ahead) {
-    const xd_gemm_config_t *config = window->config;
-    const xd_kernel_t *kernel = kernel_for(config, end - first);
-    xd_slot_t *slot = xd_config_slot(config);
+/* Some consecutive items, and the `ahead` that follow them. */
+typedef struct {
+    xd_batch_t batch; /* of `operands`, with the config of the items that are running */
+    const xd_scheduled_item_t *items;
+    int ahead;
+    xd_operands_t operands[WINDOW + XD_MOST_AHEAD];
+} window_t;
+
+XD_INLINE void run_one_by_one(const window_t *w, const xd_kernel_t *kernel, int first, int end) {
+    xd_call_fn *call = xd_serial_entry(kernel);
+    for (int i = first; i < end; i++) {
+        const int later = i + w->ahead;
+        if (w->ahead) {
+            xd_prefetch_block(w->operands[later].a, w->items[later].prefetched[XD_OPERAND_A]);
+            xd_prefetch_block(w->operands[later].b, w->items[later].prefetched[XD_OPERAND_B]);
+        }
+        // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the caller has filled the window
+        call(w->batch.config, w->operands[i].a, w->operands[i].b, w->operands[i].c);
+    }
+}
+
+/* Runs the window's items from `first` to just before `end`. Their batch has `left` items from
+ * `first` on. A kernel's loop spreads its prefetches through its work, but they suit only its own
+ * shape. So the batch's last items, which prefetch those of the next, go one by one. */
+XD_INLINE const xd_kernel_t *run_items(const window_t *w, int first, int end, int left) {
+    const xd_kernel_t *kernel = kernel_for(w->batch.config, end - first);
+    xd_slot_t *slot = xd_config_slot(w->batch.config);
+    const int looped = (int)xd_min(end - first, left - w->ahead);
     xd_batch_fn *loop = NULL;
-    if (end - first >= LEAST_LOOP) {
-        xd_slot_want_entry(slot, xd_batch_place(ahead));
-        loop = (xd_batch_fn *)xd_entry_point(kernel, xd_batch_place(ahead));
+    if (looped >= LEAST_LOOP) {
+        xd_slot_want_entry(slot, xd_batch_place(w->ahead));
+        loop = (xd_batch_fn *)xd_entry_point(kernel, xd_batch_place(w->ahead));
     }
     const xd_running_t running = xd_begin_uses(slot, (uint64_t)(end - first));
     if (loop)
-        loop(window, first, end, ahead);
-    for (int i = first; !loop && i < end; i++) {
-        if (ahead)
-            xd_prefetch_inputs(items[i + ahead], config->shape.m, config->shape.n, config->shape.k,
-                               xd_type_size(config->shape.datatype));
-        // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the caller has filled the window
-        xd_serial_entry(kernel)(config, items[i].a, items[i].b, items[i].c);
-    }
+        loop(&w->batch, first, first + looped, w->ahead);
+    run_one_by_one(w, kernel, loop ? first + looped : first, end);
     xd_end_uses(slot, running);
     return kernel;
 }
@@ -74,24 +89,29 @@ static void run_share(const void *context, int tid, int ntasks) {
     const job_t *job = context;
     const xd_schedule_t *s = job->schedule;
     const xd_scheduled_part_t *part = first_part(s, tid, ntasks);
-    const int end = first_part(s, tid + 1, ntasks)->item;
+    const xd_scheduled_part_t *last = first_part(s, tid + 1, ntasks);
+    const int end = last->item;
     const xd_scheduled_batch_t *next = &s->batches[part->batch];
-    xd_operands_t items[WINDOW + XD_MOST_AHEAD];
-    xd_batch_t window = xd_batch_of(NULL, items, XD_COUNT(items));
+    window_t w;
+    w.batch = xd_batch_of(NULL, w.operands, XD_COUNT(w.operands));
+    w.ahead = s->ahead;
     const xd_kernel_t *kernel = NULL;
-    const int ahead = s->ahead;
     int left = 0; /* items of the current batch */
     for (int64_t first = part->item; first < end; first += WINDOW) {
         const int count = (int)xd_min(WINDOW, end - first);
-        for (int i = 0; i < count + ahead; i++)
-            items[i] = operands_at(job, first + i);
+        w.items = &s->items[first];
+        for (int i = 0; i < count + w.ahead; i++)
+            w.operands[i] = operands_at(job, first + i);
         for (int at = 0, taken; at < count; at += taken, left -= taken) {
             if (left == 0) {
-                window.config = &s->configs[next->config];
-                left = next++->count;
+                w.batch.config = &s->configs[next->config];
+                /* A part may begin with the shape that ends the one before. */
+                for (const int config = next->config;
+                     next < s->batches + last->batch && next->config == config; next++)
+                    left += next->count;
             }
             taken = (int)xd_min(left, count - at);
-            kernel = run_items(&window, items, at, at + taken, ahead);
+            kernel = run_items(&w, at, at + taken, left);
         }
     }
     if (kernel)

@@ -67,6 +67,23 @@ TEST(a_planned_stack_equals_its_loop) {
                 (recipe_t){LIST(5, 5), LIST(5, 13), .blocks = 9, .count = 20});
 }
 
+/* The bases lie as far before the operands as the offsets are too large. */
+TEST(offsets_have_64_bits) {
+    const int64_t far = (int64_t)5 << 31;
+    sample_stack_t s =
+        draw_stack(common_desc(), (recipe_t){LIST(5, 5), LIST(5), .blocks = 3, .count = 7});
+    for (xd_gemm_item_t *item = s.items; item < s.items + s.count; item++)
+        item->a += far, item->b += far, item->c += far;
+    void *bases[3];
+    for (int x = 0; x < 3; x++) // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        bases[x] = (void *)((uintptr_t)s.bases[x] - (uintptr_t)far * sizeof(double));
+    xd_gemm_plan_t *plan = made(xd_gemm_plan_stack(s.items, s.count, &s.desc, NULL));
+    OK(xd_gemm_plan_run(plan, bases[0], bases[1], bases[2]));
+    expect_loop(&s);
+    xd_gemm_plan_release(plan);
+    free_stack(&s);
+}
+
 /* Many parts, threads, and operands beyond the cache, which are prefetched. */
 TEST(a_long_stack_on_the_cpu) {
     check_stack(common_desc(), (recipe_t){LIST(5, 5, 13, 5), LIST(5, 13), .blocks = 700,
@@ -223,6 +240,7 @@ TEST(a_run_checks_its_bases_on_a_device) {
 
 int main(void) {
     const struct CMUnitTest everywhere[] = {cmocka_unit_test(a_planned_stack_equals_its_loop),
+                                            cmocka_unit_test(offsets_have_64_bits),
                                             cmocka_unit_test(a_planned_batch_equals_its_loop),
                                             cmocka_unit_test(a_planned_batch_may_stride_backwards),
                                             cmocka_unit_test(unused_operands_may_be_null),
