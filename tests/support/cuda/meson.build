@@ -59,7 +59,7 @@ stand_in_nvrtc = shared_library('nvrtc', 'nvrtc.c',
   soversion: cuda_major,
   kwargs: stand_in_options,
 )
-stand_in_cublas = shared_library('cublas', 'cublas.c', 'getrf.c',
+stand_in_cublas = shared_library('cublas', 'cublas.c', 'getrf.c', 'lists.c',
   link_with: stand_in_driver,
   soversion: cuda_major,
   kwargs: stand_in_options,

@@ -156,6 +156,10 @@ static work_t work_in_runs(xd_gemm_shape_t s, int count, size_t bytes, int other
 
 work_t stack_work(xd_gemm_shape_t s, size_t bytes, int other) {
     const int count = (int)fmin(MAX_STACK_ITEMS, STACK_FLOPS / (2.0 * s.m * s.n * s.k) + 2);
+    return counted_stack_work(s, bytes, other, count);
+}
+
+work_t counted_stack_work(xd_gemm_shape_t s, size_t bytes, int other, int count) {
     work_t w = work_in_runs(s, count, bytes, other);
     const int length = other ? snprintf(w.label, sizeof w.label, "blocks of %d and %d", s.m, other)
                              : snprintf(w.label, sizeof w.label, "%dx%dx%d", s.m, s.n, s.k);

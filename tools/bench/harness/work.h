@@ -62,6 +62,9 @@ work_t shuffled_work(xd_gemm_shape_t shape, size_t bytes);
  * is not 0, each of m, n and k is either the shape's or `other`. */
 work_t stack_work(xd_gemm_shape_t shape, size_t bytes, int other);
 
+/* The same with `count` products. */
+work_t counted_stack_work(xd_gemm_shape_t shape, size_t bytes, int other, int count);
+
 /* A batch of `count` products. If `strided`, each has operands of its own. Otherwise they are in
  * runs as for stack_work, with A and B drawn from a pool that fits L1. */
 work_t batch_work(xd_gemm_shape_t shape, int count, bool strided);

@@ -5,6 +5,7 @@
 #include "../peers/peers.h"
 #include "gpu_ops.h"
 #include "operators.h"
+#include "plans.h"
 #include "solves.h"
 
 static void race_peers(work_t work, peer_group_t peers, lineup_t lineup) {
@@ -142,6 +143,8 @@ const set_t sets[] = {
     {"stiffness", "a sparse 56 x 56 or 35 x 35 times 9 columns, against dense peers",
      .run = run_stiffness_matrices, .mean = 1.5, .least = 1},
     {"mixed", "a mixed stack, against its items sorted by shape", .run = run_mixed, .least = 0.85},
+    {"planned", "a planned stack, against the same stack without a plan", .run = run_planned,
+     .mean = 1.2, .least = 0.95},
     {"fused", "the small shapes with a bias and ReLU, against the plain call", small_shapes,
      race_fused, .mean = 0.95},
     {"fused-large", "the same for the large shapes", large_shapes, race_fused, .mean = 0.95},
@@ -207,6 +210,8 @@ const set_t sets[] = {
     {"cuda-lu", "batched LU on resident matrices, against cuBLAS; the roof is a copy",
      "4 5 8 9 13 16 17 23 32 f32 4 8 16 32", race_resident_lu, .gpu = XD_PLACEMENT_CUDA,
      .least = 1.5},
+    {"cuda-stack", "planned stacks on resident operands, against cuBLAS's batched and grouped GEMM",
+     .run = run_resident_stacks, .gpu = XD_PLACEMENT_CUDA, .least = 2},
     {"routing", "host operands wherever xd sends them, against its CPU tiers",
      "f64 64 128 256 512 1024 2048 4096 f32 64 128 256 512 1024 2048 4096", race_routed,
      .gpu = XD_PLACEMENT_DEVICE, .least = 0.9, .threaded = true},
