@@ -136,10 +136,10 @@ static void fetch_c(sample_stack_t *s) {
 static void expect_tier(const sample_stack_t *s) {
     static const char *const tiers[][2] = {[XD_PLACEMENT_CUDA] = {"cuda-f64", "cuda-f32"},
                                            [XD_PLACEMENT_VULKAN] = {"vulkan-f64", "vulkan-f32"}};
-    if (stack_placement() != XD_PLACEMENT_HOST)
-        assert_string_equal(xd_last_tier(), tiers[stack_placement()][s->operands[0].type]);
-    else if (*subject().tier)
+    if (*subject().tier)
         assert_string_equal(xd_last_tier(), subject().tier);
+    else if (stack_placement() != XD_PLACEMENT_HOST)
+        assert_string_equal(xd_last_tier(), tiers[stack_placement()][s->operands[0].type]);
 }
 
 /* The bound is a few roundings of the largest element for each root of the longest run's steps. */

@@ -44,8 +44,8 @@ void free_stack(sample_stack_t *stack);
 /* Copies the operands to new addresses on a device, at another alignment. */
 void move_stack(sample_stack_t *stack);
 
-/* Checks that the placement's own tier has run, and that C has the loop's bits or, on Vulkan, its
- * values within rounding. Then restores C. */
+/* Checks that the pinned tier or the placement's own has run, and that C has the loop's bits or, on
+ * Vulkan, its values within rounding. Then restores C. */
 void expect_loop(sample_stack_t *stack);
 
 /* Checks that C is as it was drawn. */

@@ -142,9 +142,31 @@ TEST(a_bad_kernel_and_another_tiers_pin_are_refused) {
                NULL);
 }
 
+/* The tier has no kernel for stacks, so lists on the device are read back. cuBLAS then takes the
+ * items one by one, and df64 scans them first. */
+static void run_batches_on_the_pinned_tier(void) {
+    xd_gemm_desc_t desc = stack_desc(XD_DATATYPE_F64, "NN", 0.7, -0.9);
+    desc.accuracy = XD_ACCURACY_DEFAULT;
+    sample_stack_t s = draw_stack(desc, (recipe_t){LIST(7, 5), LIST(3), .blocks = 3, .count = 9});
+    lists_t lists = lists_of(&s);
+    struct index_record *records = uploaded(lists.indices, (size_t)s.count * sizeof *records);
+    run_indices(&s, lists.indices, true);
+    run_indices(&s, records, false);
+    OK(xd_device_free(records));
+    free_lists(&lists);
+    free_stack(&s);
+}
+
+TEST(other_tiers_take_planned_batches_and_lists) {
+    expect_text(in_fixture(run_batches_on_the_pinned_tier,
+                           either("XD_REQUIRE_TIER=cublas", "XD_REQUIRE_TIER=vulkan-df64"), NULL),
+                "event=refuse kernel=stack");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(work_is_cut_to_the_limits_and_failures_are_reported),
+        cmocka_unit_test(other_tiers_take_planned_batches_and_lists),
         cmocka_unit_test(a_bad_kernel_and_another_tiers_pin_are_refused)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
