@@ -33,7 +33,7 @@ by_hand = cc.get_supported_arguments('-fno-tree-vectorize', '-fno-tree-slp-vecto
 hidden = {'include_directories': private_include, 'gnu_symbol_visibility': 'hidden'}
 # Unoptimised, as in a parent project's debug build, a kernel's frame overflows a small stack.
 optimised = hidden + {'override_options': get_option('optimization') in ['0', 'g'] ? ['optimization=2'] : []}
-kernel_template = files('cpu/templates/kernel_tmpl.c', 'cpu/templates/sparse_tmpl.c')
+kernel_template = files('cpu/templates/kernel_tmpl.c', 'cpu/complex/kernel_tmpl.c', 'cpu/templates/sparse_tmpl.c')
 kernel_args = {}
 kernel_libraries = {}
 foreach isa, row : isas
@@ -42,6 +42,7 @@ foreach isa, row : isas
     kernel_args += {name: [
       '-DXD_BITS=' + bits,
       '-DXD_KERNEL=xd_' + name,
+      '-DXD_COMPLEX=xd_@0@_c@1@'.format(isa, bits),
       '-DXD_SPARSE=xd_@0@_sparse'.format(name),
       '-DXD_PRIMITIVES="lib/cpu/isa/@0@.h"'.format(row[0]),
       by_hand,

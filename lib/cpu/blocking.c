@@ -16,7 +16,9 @@ enum {
     LOWERED_ROWS = 96,    /* of a block whose sums may go to a buffer, which is to stay in L2 */
     LONG_ROWS = 4,        /* one tile of dot products */
     TILE_COLUMNS = 12,    /* whole tiles of 4 or of 6 columns */
-    THIN_COLUMNS = 4,     /* one tile wide, so that A is read only once */
+    UNLOWERED_COLUMNS = 48, /* with more, lowering a complex A repays itself */
+    TURNED_COLUMNS = 8,     /* up to which generated tiles transpose A in their registers */
+    THIN_COLUMNS = 4,       /* one tile wide, so that A is read only once */
 };
 
 bool xd_is_small(const xd_product_t *p) {
@@ -27,13 +29,27 @@ bool xd_is_small(const xd_product_t *p) {
 bool xd_is_long(const xd_product_t *p) {
     const int64_t c_bytes = (int64_t)p->m * p->n * xd_type_size(p->type);
     const bool is_complex = xd_parts(p) == 2;
-    if (is_complex && p->n <= TILE_COLUMNS) /* packing A would be much of the work */
+    const bool is_turned =
+        !xd_is_lowered(p) && p->order.lanes == 1 && p->a.row != 1 && p->n <= TURNED_COLUMNS;
+    if (is_turned || (is_complex && p->n <= TILE_COLUMNS)) /* packing A would be much of the work */
         return !xd_is_small(p) && c_bytes <= B_BYTES;
     xd_product_t block = *p;
     block.k = p->order.kc;
     const bool cached = p->order.kc == XD_KC || xd_product_bytes(p) <= SMALL_BYTES;
     return (is_complex || !xd_is_lowered(p)) && p->order.lanes == 1 && p->k > block.k &&
            xd_is_small(&block) && cached && c_bytes <= LONG_C_BYTES;
+}
+
+bool xd_is_thin_complex(const xd_product_t *p) {
+    enum { COLUMNS = 2, LEAST_ROWS = 4, LEAST_ELEMENTS = 512 };
+    const int64_t rows = p->m / 2, steps = p->lowering.steps;
+    return xd_parts(p) == 2 && p->a.row != 1 && p->n <= COLUMNS && rows >= LEAST_ROWS &&
+           rows * steps >= LEAST_ELEMENTS;
+}
+
+bool xd_skips_lowering(const xd_product_t *p) {
+    return xd_parts(p) == 2 && p->k > 0 && p->n <= UNLOWERED_COLUMNS &&
+           (xd_is_small(p) || xd_is_long(p) || xd_is_thin_complex(p));
 }
 
 /* The size that cuts `total` into nearly equal blocks of at most about `most`. It is a multiple of

@@ -32,9 +32,17 @@ bool xd_is_small(const xd_product_t *product);
 
 /* Whether a real or complex product is long: it would be small but for its several blocks of k, and
  * its C stays in L1 from one block to the next. With the short blocks of XD_KC_STREAM, all of it
- * must fit L2. A complex product with few columns is long however large its A is, if its C stays in
- * L2. One generated function then runs block after block, without the driver. */
+ * must fit L2. A product with few columns whose A is complex or transposed is long however large
+ * that is, if its C stays in L2. One generated function then runs block after block, without the
+ * driver. */
 bool xd_is_long(const xd_product_t *product);
+
+/* Whether a complex product has a transposed A and so few columns that lowering A would take
+ * several times as long as the arithmetic. */
+bool xd_is_thin_complex(const xd_product_t *product);
+
+/* Whether the generic tier, on one thread, runs a lowered product by xd_cpu_kernel_t's `gemm`. */
+bool xd_skips_lowering(const xd_product_t *product);
 
 /* The blocking of a product that is lowered or not small. */
 xd_blocking_t xd_blocking(const xd_product_t *product, const xd_isa_t *isa);

@@ -1,8 +1,10 @@
 #include "lib/cpu/kernel.h"
 
-extern const xd_cpu_kernel_t xd_avx512_f64[], xd_avx512_f32[], xd_avx2_f64[], xd_avx2_f32[],
-    xd_neon_f64[], xd_neon_f32[], xd_scalar_f64[], xd_scalar_f32[], xd_unfused_f64[],
-    xd_unfused_f32[];
+extern const xd_cpu_kernel_t xd_avx512_f64, xd_avx512_f32, xd_avx512_c64, xd_avx512_c32;
+extern const xd_cpu_kernel_t xd_avx2_f64, xd_avx2_f32, xd_avx2_c64, xd_avx2_c32;
+extern const xd_cpu_kernel_t xd_neon_f64, xd_neon_f32, xd_neon_c64, xd_neon_c32;
+extern const xd_cpu_kernel_t xd_scalar_f64, xd_scalar_f32, xd_scalar_c64, xd_scalar_c32;
+extern const xd_cpu_kernel_t xd_unfused_f64, xd_unfused_f32, xd_unfused_c64, xd_unfused_c32;
 extern const xd_cpu_kernel_t xd_avx512_vnni, xd_avx512_madd, xd_avx512_bf16, xd_avx2_vnni,
     xd_avx2_madd, xd_neon_sdot, xd_neon_none, xd_scalar_none;
 extern const xd_converter_t xd_avx2_converter, xd_baseline_converter;
@@ -10,38 +12,38 @@ xd_fft_fn xd_avx2_fft, xd_baseline_fft;
 xd_find_own_fn xd_avx2_find_own, xd_baseline_find_own;
 
 static const struct {
-    const xd_cpu_kernel_t *lanes[2]; /* for f64 and f32; each a real kernel, then a complex one */
+    const xd_cpu_kernel_t *types[XD_DATATYPE_C32 + 1];
     const xd_converter_t *converter;
     xd_fft_fn *fft;
     xd_find_own_fn *find_own;
     const xd_cpu_kernel_t *dots[XD_DOT_COUNT]; /* XD_DOT_NONE's multiplies i8 widened to i32 */
 } kernels[XD_ISA_COUNT] = {
 #if defined(__x86_64__)
-    [XD_ISA_AVX512] = {{xd_avx512_f64, xd_avx512_f32},
+    [XD_ISA_AVX512] = {{&xd_avx512_f64, &xd_avx512_f32, &xd_avx512_c64, &xd_avx512_c32},
                        &xd_avx2_converter,
                        xd_avx2_fft,
                        xd_avx2_find_own,
                        {&xd_scalar_none, [XD_DOT_VNNI] = &xd_avx512_vnni,
                         [XD_DOT_MADD] = &xd_avx512_madd, [XD_DOT_BF16] = &xd_avx512_bf16}},
     [XD_ISA_AVX2] =
-        {{xd_avx2_f64, xd_avx2_f32},
+        {{&xd_avx2_f64, &xd_avx2_f32, &xd_avx2_c64, &xd_avx2_c32},
          &xd_avx2_converter,
          xd_avx2_fft,
          xd_avx2_find_own,
          {&xd_scalar_none, [XD_DOT_VNNI] = &xd_avx2_vnni, [XD_DOT_MADD] = &xd_avx2_madd}},
-    [XD_ISA_UNFUSED] = {{xd_unfused_f64, xd_unfused_f32},
+    [XD_ISA_UNFUSED] = {{&xd_unfused_f64, &xd_unfused_f32, &xd_unfused_c64, &xd_unfused_c32},
                         &xd_baseline_converter,
                         xd_baseline_fft,
                         xd_baseline_find_own,
                         {&xd_scalar_none}},
 #elif defined(__aarch64__)
-    [XD_ISA_NEON] = {{xd_neon_f64, xd_neon_f32},
+    [XD_ISA_NEON] = {{&xd_neon_f64, &xd_neon_f32, &xd_neon_c64, &xd_neon_c32},
                      &xd_baseline_converter,
                      xd_baseline_fft,
                      xd_baseline_find_own,
                      {&xd_neon_none, [XD_DOT_SDOT] = &xd_neon_sdot}},
 #endif
-    [XD_ISA_SCALAR] = {{xd_scalar_f64, xd_scalar_f32},
+    [XD_ISA_SCALAR] = {{&xd_scalar_f64, &xd_scalar_f32, &xd_scalar_c64, &xd_scalar_c32},
                        &xd_baseline_converter,
                        xd_baseline_fft,
                        xd_baseline_find_own,
@@ -59,13 +61,13 @@ const xd_isa_t *xd_cpu_isa(void) {
 }
 
 const xd_cpu_kernel_t *xd_cpu_kernel(xd_data_t type) {
-    return &kernels[selected->id].lanes[xd_type(type)->lane][xd_is_complex(type)];
+    return kernels[selected->id].types[type];
 }
 
 const xd_cpu_kernel_t *xd_word_kernel(const xd_product_t *product) {
     return product->dot != XD_DOT_NONE || product->type == XD_DATATYPE_I32
                ? kernels[selected->id].dots[product->dot]
-               : kernels[selected->id].lanes[product->type];
+               : kernels[selected->id].types[product->type];
 }
 
 const xd_converter_t *xd_cpu_converter(void) {

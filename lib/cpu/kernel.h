@@ -21,9 +21,21 @@ typedef struct {
     int ld, rows, cols, first, last;
 } xd_sums_t;
 
-/* The kernel of a real type has every member but `expand` and `gemv`. That of a complex type has
- * only those, `pack` and `merge`, and one from words_tmpl.c only `multiply` and `finish`. The other
- * members are NULL. */
+/* C = alpha A B + beta C for a complex type. No size is 0, and nor is alpha. Strides count
+ * elements, and one of A's is 1. */
+typedef struct {
+    int m, n, k;
+    const void *a, *b;
+    void *c;
+    xd_strides_t a_strides, b_strides;
+    int64_t ldc;
+    bool conjugate_a, conjugate_b;
+    xd_scalars_t scalars;
+} xd_complex_gemm_t;
+
+/* The kernel of a real type has every member but `expand`, `gemv` and `gemm`. That of a complex
+ * type has only those, `pack` and `merge`, and one from words_tmpl.c only `multiply` and `finish`.
+ * The other members are NULL. */
 typedef struct {
     /* Runs a product of one block of k, with any strides. It takes at most XD_STACK_PANEL bytes of
      * the stack for copies. */
@@ -43,6 +55,9 @@ typedef struct {
     /* Runs a GEMV on this thread. A has contiguous rows if `by_rows`, and otherwise contiguous
      * columns. */
     void (*gemv)(const xd_gemv_t *gemv, bool by_rows);
+    /* Runs a product on this thread without lowering it, to the same bits. It takes at most
+     * XD_STACK_PANEL bytes of the stack for copies. */
+    void (*gemm)(const xd_complex_gemm_t *gemm);
 } xd_cpu_kernel_t;
 
 /* Chooses the ISA for the whole process. Call it once, before any other function here. */

@@ -27,6 +27,20 @@ XD_INLINE void store_past_caches(void *to, vector x) {
     _mm256_stream_si256(to, (__m256i)x);
 }
 
+XD_INLINE void transpose_pieces(vector pair[2], const int bytes) {
+    const __m256i x = (__m256i)pair[0], y = (__m256i)pair[1];
+    if (bytes == 16) {
+        pair[0] = (vector)_mm256_permute2x128_si256(x, y, 0x20);
+        pair[1] = (vector)_mm256_permute2x128_si256(x, y, 0x31);
+    } else if (bytes == 8) {
+        pair[0] = (vector)_mm256_unpacklo_epi64(x, y);
+        pair[1] = (vector)_mm256_unpackhi_epi64(x, y);
+    } else {
+        pair[0] = (vector)_mm256_blend_epi32(x, _mm256_slli_epi64(y, 32), 0xaa);
+        pair[1] = (vector)_mm256_blend_epi32(_mm256_srli_epi64(x, 32), y, 0xaa);
+    }
+}
+
 #if XD_BITS == 64
 
 XD_INLINE vector fmadd(vector a, vector b, vector c) {

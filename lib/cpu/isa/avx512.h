@@ -31,6 +31,12 @@ XD_INLINE vector in_register(vector x) {
 XD_INLINE void store_past_caches(void *to, vector x) {
     _mm512_stream_si512(to, (__m512i)x);
 }
+
+#define MASKED_LOADS
+XD_INLINE vector load_leading(const real *from, int count) {
+    const unsigned words = (unsigned)count * (sizeof(real) / sizeof(int32_t));
+    return (vector)_mm512_maskz_loadu_epi32((__mmask16)((1U << words) - 1), from);
+}
 #endif
 
 /* Four pieces of 16 bytes, `step` elements apart. */
@@ -39,6 +45,23 @@ XD_INLINE vector load_quarters(const real *from, int64_t step) {
     all = _mm512_inserti32x4(all, _mm_loadu_si128((const void *)(from + step)), 1);
     all = _mm512_inserti32x4(all, _mm_loadu_si128((const void *)(from + 2 * step)), 2);
     return (vector)_mm512_inserti32x4(all, _mm_loadu_si128((const void *)(from + 3 * step)), 3);
+}
+
+XD_INLINE void transpose_pieces(vector pair[2], const int bytes) {
+    const __m512i x = (__m512i)pair[0], y = (__m512i)pair[1];
+    if (bytes >= 16) {
+        const __m512i even = bytes == 32 ? _mm512_setr_epi64(0, 1, 2, 3, 8, 9, 10, 11)
+                                         : _mm512_setr_epi64(0, 1, 8, 9, 4, 5, 12, 13);
+        const __m512i odd = _mm512_add_epi64(even, _mm512_set1_epi64(bytes / 8));
+        pair[0] = (vector)_mm512_permutex2var_epi64(x, even, y);
+        pair[1] = (vector)_mm512_permutex2var_epi64(x, odd, y);
+    } else if (bytes == 8) {
+        pair[0] = (vector)_mm512_unpacklo_epi64(x, y);
+        pair[1] = (vector)_mm512_unpackhi_epi64(x, y);
+    } else {
+        pair[0] = (vector)_mm512_mask_blend_epi32(0xaaaa, x, _mm512_slli_epi64(y, 32));
+        pair[1] = (vector)_mm512_mask_blend_epi32(0xaaaa, _mm512_srli_epi64(x, 32), y);
+    }
 }
 
 #if XD_BITS == 64

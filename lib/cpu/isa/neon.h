@@ -59,6 +59,17 @@ XD_INLINE void load_transposed(const real *from, int64_t ld, vector out[TRANSPOS
 
 #endif
 
+XD_INLINE void transpose_pieces(vector pair[2], const int bytes) {
+    const vector x = pair[0], y = pair[1];
+    if (bytes == 8) {
+        pair[0] = (vector)vtrn1q_u64((uint64x2_t)x, (uint64x2_t)y);
+        pair[1] = (vector)vtrn2q_u64((uint64x2_t)x, (uint64x2_t)y);
+    } else {
+        pair[0] = (vector)vtrn1q_u32((uint32x4_t)x, (uint32x4_t)y);
+        pair[1] = (vector)vtrn2q_u32((uint32x4_t)x, (uint32x4_t)y);
+    }
+}
+
 XD_INLINE vector in_register(vector x) {
     return x;
 }

@@ -27,9 +27,13 @@ XD_INLINE void load_transposed(const real *from, int64_t ld, vector out[TRANSPOS
     memcpy(out, from, sizeof *from);
 }
 
-/* Never called: one lane holds no pair. */
+/* These two are never called: one lane holds no pair. */
 XD_INLINE vector swap_pairs(vector x) {
     return x;
+}
+
+XD_INLINE void transpose_pieces(const vector pair[2], const int bytes) {
+    (void)pair, (void)bytes;
 }
 
 #endif

@@ -10,9 +10,12 @@
  *   load_repeated     fills a vector with copies of a power of two of bytes, fewer than it holds
  *   load_transposed   reads TRANSPOSE_DEPTH adjacent elements from each of as many rows, `ld`
  *                     apart, as a vector has lanes; returns one vector for each column
- * It may define STREAMING_STORES and store_past_caches, which stores a vector at an aligned
- * address. With XD_INTEGER, `real` is an i32, and only the vector and load_repeated are needed.
- * Addresses are aligned to their element only. */
+ *   transpose_pieces  cuts two vectors into pieces of a power of two of bytes, from an element to
+ * half a vector, and exchanges each odd piece of the first with the even piece before it in the
+ * second It may define MASKED_LOADS and load_leading, which loads the first few elements and zeros
+ * after them. It may define STREAMING_STORES and store_past_caches, which stores a vector at an
+ * aligned address. With XD_INTEGER, `real` is an i32, and only the vector and load_repeated are
+ * needed. Addresses are aligned to their element only. */
 #include "lib/cpu/kernel.h"
 
 #if XD_BITS == 64
@@ -25,21 +28,17 @@ typedef float real;
 
 enum { SPARE_REGISTERS = 0, OFFSET = 0 };
 
-/* The bits of a vector. */
-typedef int32_t mask_t __attribute__((vector_size(VECTOR_BYTES)));
-
 XD_INLINE vector accumulate(vector a, vector b, vector sum) {
     return fmadd(a, b, sum);
 }
 
 #include "lib/cpu/templates/vector_tmpl.h"
 
-#include "lib/cpu/templates/merge_tmpl.h"
+#include "lib/cpu/templates/partials_tmpl.h"
 
-#include "lib/cpu/templates/complex_tmpl.h"
 #include "lib/cpu/templates/dot_tmpl.h"
 #include "lib/cpu/templates/finish_tmpl.h"
-#include "lib/cpu/templates/gemv_tmpl.h"
+#include "lib/cpu/templates/merge_tmpl.h"
 #include "lib/cpu/templates/pack_tmpl.h"
 #include "lib/cpu/templates/tile_tmpl.h"
 
@@ -117,8 +116,9 @@ static void multiply(const xd_product_t *p, double alpha, double beta, const voi
         multiply_columns(&x);
 }
 
-/* Element 0 is the kernel for `real`, and element 1 that for complex numbers of `real`. */
-extern const xd_cpu_kernel_t XD_KERNEL[2];
-const xd_cpu_kernel_t XD_KERNEL[2] = {
-    {multiply, pack, merge_sums, .finish = finish},
-    {.pack = pack_complex, .merge = merge_complex, .expand = expand, .gemv = gemv}};
+static void merge_sums(const xd_sums_t *sums, const xd_scalars_t *scalars, void *c, int64_t ldc) {
+    merge_parts(sums, scalars, c, ldc, 1);
+}
+
+extern const xd_cpu_kernel_t XD_KERNEL;
+const xd_cpu_kernel_t XD_KERNEL = {multiply, pack, merge_sums, .finish = finish};

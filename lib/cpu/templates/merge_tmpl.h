@@ -1,5 +1,6 @@
-/* Part of kernel_tmpl.c: xd_cpu_kernel_t's `merge` for real types. It merges sums from memory into
- * a part of C that may be bounded by a diagonal. With `twice`, there are two arrays of sums. */
+/* Part of kernel_tmpl.c and of the complex kernel: xd_cpu_kernel_t's `merge` for real types. It
+ * merges sums from memory into a part of C that may be bounded by a diagonal. With `twice`, there
+ * are two arrays of sums. */
 
 XD_INLINE vector merge_at(const block_t *x, int64_t i, const int width, const xd_scalar_t beta,
                           const bool twice) {
@@ -55,13 +56,9 @@ static void merge_parts(const xd_sums_t *sums, const xd_scalars_t *scalars, void
                        .alpha = (real)scalars->alpha,
                        .beta = (real)scalars->beta,
                        .beta_class = class_of(scalars->beta),
-                       .alpha_class = XD_SCALAR_OTHER};
+                       .alpha_class = class_of(scalars->alpha)};
     if (sums->more)
         merge_by_class(sums, &x, parts, true);
     else
         merge_by_class(sums, &x, parts, false);
-}
-
-static void merge_sums(const xd_sums_t *sums, const xd_scalars_t *scalars, void *c, int64_t ldc) {
-    merge_parts(sums, scalars, c, ldc, 1);
 }

@@ -1,4 +1,4 @@
-/* Part of kernel_tmpl.c and words_tmpl.c: the types and vector operations that the other parts
+/* Part of every generic kernel for products: the types and vector operations that the other parts
  * share. */
 
 enum { LANES = VECTOR_BYTES / sizeof(real) };

@@ -22,6 +22,25 @@ xd_drive_t xd_generic_drive(const xd_gemm_config_t *config, const xd_product_t *
         .operands = operands_of(product, a, b, c)};
 }
 
+/* Runs a product for which xd_skips_lowering holds, without its bias, activation and map. */
+static void multiply_complex(const xd_gemm_config_t *config, bool imaginary, xd_operands_t x) {
+    const xd_gemm_shape_t *s = &config->shape;
+    const xd_complex_gemm_t gemm = {s->m,
+                                    s->n,
+                                    s->k,
+                                    x.a,
+                                    x.b,
+                                    x.c,
+                                    xd_strides(s->transa, s->lda),
+                                    xd_strides(s->transb, s->ldb),
+                                    s->ldc,
+                                    s->transa == 'C',
+                                    s->transb == 'C',
+                                    {s->alpha, s->beta, imaginary ? xd_pair_value(config, 0) : 0,
+                                     imaginary ? xd_pair_value(config, 1) : 0}};
+    xd_cpu_kernel(s->datatype)->gemm(&gemm);
+}
+
 XD_INLINE void run(const xd_batch_t *batch, int64_t first, int64_t end, bool serial) {
     const xd_gemm_config_t *config = batch->config;
     xd_slot_t *slot = xd_config_slot(config);
@@ -30,16 +49,24 @@ XD_INLINE void run(const xd_batch_t *batch, int64_t first, int64_t end, bool ser
         own = xd_gemm_product(&config->shape, &xd_config_chain(config)->options);
     const xd_product_t *product = slot ? &slot->request.problem.gemm.product : &own;
     const xd_cpu_kernel_t *kernel = xd_word_kernel(product);
-    const bool small = !xd_is_lowered(product) && xd_is_small(product) &&
-                       (serial || !xd_may_share(slot ? slot->job.cost : xd_product_cost(product)));
-    if (slot && small && !slot->fallback_state && !xd_may_share(slot->job.cost) &&
+    const bool plain = !xd_is_lowered(product);
+    const double cost = slot ? slot->job.cost : xd_product_cost(product);
+    /* A generated kernel comes here for the sake of the driver, which then runs its code. */
+    const bool whole = plain ? xd_is_small(product) && (serial || !xd_may_share(cost))
+                             : xd_skips_lowering(product) &&
+                                   xd_config_cpu_kernel(config)->tier == &xd_generic_tier &&
+                                   (serial || xd_threads_for(cost) == 1);
+    if (slot && whole && plain && !slot->fallback_state && !xd_may_share(cost) &&
         !xd_epilogue_code(product->epilogue))
         slot->fallback_state = kernel;
     for (int64_t i = first; i < end; i++) {
         const xd_operands_t item = xd_batch_item(batch, i);
-        if (small) {
+        if (whole) {
             const xd_operands_t x = operands_of(product, item.a, item.b, item.c);
-            kernel->multiply(product, config->shape.alpha, config->shape.beta, x.a, x.b, x.c);
+            if (plain)
+                kernel->multiply(product, config->shape.alpha, config->shape.beta, x.a, x.b, x.c);
+            else
+                multiply_complex(config, xd_is_imaginary(product->epilogue), x);
             if (xd_has_arithmetic(product->epilogue))
                 kernel->finish(product, config, x.c);
             if (product->epilogue.mapped)

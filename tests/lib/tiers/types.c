@@ -101,6 +101,17 @@ TEST(long_complex_shapes) {
     }
 }
 
+/* The generic kernel transposes such an A in its registers. */
+TEST(complex_shapes_with_few_columns) {
+    for (int i = 0; i < rounds(8) && is_tested(XD_DATATYPE_C64); i++) {
+        const int m = random_between(1, 60), k = random_between(1, i % 4 < 2 ? 20 : 300);
+        const char trans[] = {"TC"[random_between(0, 1)], "NTC"[random_between(0, 2)], 0};
+        check(typed_desc(i % 2 ? XD_DATATYPE_C64 : XD_DATATYPE_C32, trans, m, random_between(1, 2),
+                         k, random_between(0, 2)),
+              *state);
+    }
+}
+
 TEST(empty_products) {
     for (int i = 0; i < rounds(3); i++) {
         const xd_data_t type = next_type();
@@ -404,6 +415,7 @@ int main(void) {
         WITH_REGISTRY(small_shapes),
         WITH_REGISTRY(large_shapes),
         WITH_REGISTRY(long_complex_shapes),
+        WITH_REGISTRY(complex_shapes_with_few_columns),
         WITH_REGISTRY(empty_products),
         WITH_REGISTRY(the_extremes_of_i8_are_exact),
         WITH_REGISTRY(halves_widen_exactly_and_narrow_to_nearest),

@@ -1,0 +1,197 @@
+/* Part of kernel_tmpl.c: a product whose operands are read as they are. It has the bits of the
+ * lowered product, but exchanges the parts of A in registers, where lowering stores them a second
+ * time. That pays if A is used only a few times. */
+
+enum {
+    GEMM_STEPS = XD_KC / 2, /* of a block of k */
+    GEMM_VECTORS = REGISTERS > 16 ? 3 : 2,
+    GEMM_COLUMNS = PAIR_GROUP,
+    GEMM_ROWS = GEMM_VECTORS * NUMBERS,
+    TURNED_COLUMNS = 2, /* with more, an A with contiguous rows is copied */
+};
+
+/* One block of k of some rows of a product, with strides in lanes. */
+typedef struct {
+    scalar_t scalars[2];
+    pairs_t signs[2]; /* to flip in the real and in the imaginary part of an element of B */
+    const real *a, *b;
+    real *c;
+    int64_t lda, b_step, b_col, ldc;
+    int64_t rows, cols, steps;
+} strip_t;
+
+typedef pairs_t tile_sums_t[GEMM_COLUMNS][GEMM_VECTORS];
+
+/* Adds one step to vector `v` of a tile. */
+XD_INLINE void add_step(const strip_t *s, tile_sums_t sums, pairs_t z, const real *b, const int v,
+                        const int columns) {
+    const pairs_t w = swapped(z);
+#pragma GCC unroll 4
+    for (int64_t j = 0; j < columns; j++) {
+        const real *number = b + j * s->b_col;
+        sums[j][v] = add_products(z, flipped(repeated(number), s->signs[0]), sums[j][v]);
+        sums[j][v] = add_products(w, flipped(repeated(number + 1), s->signs[1]), sums[j][v]);
+    }
+}
+
+/* Loads NUMBERS steps of as many contiguous rows, and gives a vector for each step. */
+XD_INLINE void load_turned(const real *a, int64_t lda, pairs_t steps[NUMBERS]) {
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < NUMBERS; i++)
+        steps[i] = loaded_once(a + i * lda, PAIR_LANES);
+#pragma GCC unroll 3
+    for (int level = 0; level < 3; level++)
+#pragma GCC unroll 8
+        for (int i = 0; i < NUMBERS; i++) {
+            const int apart = 1 << level;
+            if (apart >= NUMBERS || i & apart)
+                continue;
+            vector pair[2] = {steps[i].part[0], steps[i + apart].part[0]};
+            transpose_pieces(pair, 2 * apart * (int)sizeof(real));
+            steps[i].part[0] = pair[0];
+            steps[i + apart].part[0] = pair[1];
+        }
+}
+
+/* For an A with contiguous rows, and at least NUMBERS steps. The last loads may overlap those
+ * before. */
+XD_INLINE void sum_along_rows(const strip_t *s, tile_sums_t sums, const real *b, const runs_t runs,
+                              const int columns) {
+    for (int64_t next = 0; next < s->steps; next += NUMBERS) {
+        const int64_t first = xd_min(next, s->steps - NUMBERS);
+#pragma GCC unroll 3
+        for (int v = 0; v < runs.count; v++) {
+            pairs_t steps[NUMBERS];
+            load_turned(s->a + start_of(runs, v) / 2 * s->lda + 2 * first, s->lda, steps);
+#pragma GCC unroll 8
+            for (int64_t p = 0; p < NUMBERS; p++)
+                if (__builtin_expect(first + p >= next, 1))
+                    add_step(s, sums, steps[p], b + (first + p) * s->b_step, v, columns);
+        }
+    }
+}
+
+XD_INLINE void sum_down_columns(const strip_t *s, tile_sums_t sums, const real *b,
+                                const runs_t runs, const int columns) {
+    const real *a = s->a;
+#pragma GCC unroll 1
+    for (int64_t p = 0; p < s->steps; p++, a += s->lda, b += s->b_step)
+#pragma GCC unroll 3
+        for (int v = 0; v < runs.count; v++)
+            add_step(s, sums, loaded_once(a + start_of(runs, v), PAIR_LANES), b, v, columns);
+}
+
+/* Runs whole tiles of `columns` columns from `j` on, and returns the first column that is left. */
+XD_INLINE int64_t run_tiles(const strip_t *s, int64_t j, const int vectors, const int columns,
+                            const bool turned) {
+    const runs_t runs = runs_over(s->rows, vectors);
+    for (; j + columns <= s->cols; j += columns) {
+        tile_sums_t sums = {{{{{0}}}}};
+        if (turned)
+            sum_along_rows(s, sums, s->b + j * s->b_col, runs, columns);
+        else
+            sum_down_columns(s, sums, s->b + j * s->b_col, runs, columns);
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < columns; i++)
+            merge_pairs(s->scalars, sums[i], s->c + (j + i) * s->ldc, runs);
+    }
+    return j;
+}
+
+XD_INLINE void run_columns(const strip_t *s, const int vectors, const bool turned) {
+    const int64_t j =
+        turned || GEMM_COLUMNS == 2 ? 0 : run_tiles(s, 0, vectors, GEMM_COLUMNS, false);
+    run_tiles(s, run_tiles(s, j, vectors, 2, turned), vectors, 1, turned);
+}
+
+/* A strip has from NUMBERS to GEMM_ROWS rows. */
+XD_INLINE void run_strip(const strip_t *given, const bool turned) {
+    const strip_t s = *given;
+    if (s.rows == NUMBERS)
+        run_columns(&s, 1, turned);
+    else if (GEMM_VECTORS == 2 || s.rows <= 2 * (int64_t)NUMBERS)
+        run_columns(&s, 2, turned);
+    else
+        run_columns(&s, GEMM_VECTORS, turned);
+}
+
+__attribute__((noinline)) static void run_plain_strip(const strip_t *s) {
+    run_strip(s, false);
+}
+
+__attribute__((noinline)) static void run_turned_strip(const strip_t *s) {
+    run_strip(s, true);
+}
+
+/* Runs a strip of fewer than NUMBERS rows, whose A has been filled up with copies of a row. Its
+ * sums pass through a buffer. */
+static void run_short_strip(const strip_t *s, const xd_scalars_t *scalars) {
+    enum { TOGETHER = 16 };
+    _Alignas(XD_CACHE_LINE) real sums[TOGETHER * PAIR_LANES];
+    strip_t part = *s;
+    part.scalars[0] = scalar_of(1, 0);
+    part.scalars[1] = scalar_of(0, 0);
+    part.c = sums;
+    part.ldc = PAIR_LANES;
+    part.rows = NUMBERS;
+    for (int64_t j = 0; j < s->cols; j += TOGETHER) {
+        part.cols = xd_min(TOGETHER, s->cols - j);
+        part.b = s->b + j * s->b_col;
+        run_plain_strip(&part);
+        merge_complex(
+            &(xd_sums_t){sums, NULL, NUMBERS, (int)s->rows, (int)part.cols, -TOGETHER, NUMBERS},
+            scalars, s->c + j * s->ldc, s->ldc / 2);
+    }
+}
+
+/* Runs a strip on a copy of its A, which has `strides`. */
+__attribute__((noinline)) static void run_copied_strip(strip_t s, xd_strides_t strides,
+                                                       const xd_scalars_t *scalars) {
+    _Alignas(XD_CACHE_LINE) real panel[2 * GEMM_ROWS * GEMM_STEPS];
+    _Static_assert(sizeof panel <= XD_STACK_PANEL, "the panel fits a small stack");
+    const real *a = s.a;
+    s.a = panel;
+    s.lda = 2 * xd_round_up(s.rows, NUMBERS);
+    if (s.rows >= NUMBERS) {
+        pack_complex(panel, (int)s.lda / 2, a, strides, (int)s.rows, (int)s.steps);
+        run_plain_strip(&s);
+        return;
+    }
+    for (int64_t p = 0; p < s.steps; p++, a += 2 * strides.col) {
+        real *column = panel + p * PAIR_LANES;
+        store_pairs(column, load_pairs(a, 2), PAIR_LANES);
+        for (int64_t i = 1; i < s.rows; i++)
+            memcpy(column + 2 * i, a + 2 * i * strides.row, 2 * sizeof(real));
+    }
+    run_short_strip(&s, scalars);
+}
+
+static void gemm(const xd_complex_gemm_t *x) {
+    const xd_scalars_t later = {x->scalars.alpha, 1, x->scalars.alpha_imaginary, 0};
+    const scalar_t beta = scalar_of(x->scalars.beta, x->scalars.beta_imaginary);
+    const bool plain = x->a_strides.row == 1;
+    strip_t s = {{scalar_of(x->scalars.alpha, x->scalars.alpha_imaginary)},
+                 {signs_of(false, x->conjugate_a),
+                  signs_of(x->conjugate_a == x->conjugate_b, x->conjugate_b)},
+                 .lda = 2 * (plain ? x->a_strides.col : x->a_strides.row),
+                 .b_step = 2 * x->b_strides.row,
+                 .b_col = 2 * x->b_strides.col,
+                 .ldc = 2 * x->ldc,
+                 .cols = x->n};
+    for (int64_t row = 0; row < x->m; row += s.rows) {
+        s.rows = xd_min(x->m - row, (int64_t)next_group(x->m - row, GEMM_VECTORS) * NUMBERS);
+        s.c = (real *)x->c + 2 * row;
+        for (int64_t step = 0; step < x->k; step += GEMM_STEPS) {
+            s.scalars[1] = step ? scalar_of(1, 0) : beta;
+            s.steps = xd_min(GEMM_STEPS, x->k - step);
+            s.a = (const real *)x->a + 2 * (row * x->a_strides.row + step * x->a_strides.col);
+            s.b = (const real *)x->b + step * s.b_step;
+            if (s.rows >= NUMBERS && plain)
+                run_plain_strip(&s);
+            else if (s.rows >= NUMBERS && s.steps >= NUMBERS && x->n <= TURNED_COLUMNS)
+                run_turned_strip(&s);
+            else
+                run_copied_strip(s, x->a_strides, step ? &later : &x->scalars);
+        }
+    }
+}
