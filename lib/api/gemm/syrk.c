@@ -139,6 +139,11 @@ static xd_status_t check_call(const xd_gemm_config_t *config, char uplo, const x
     return task ? xd_check_task(*task) : XD_OK;
 }
 
+static double cost_of(const xd_syrk_call_t *call) {
+    const xd_problem_t problem = {&xd_syrk_kind, .syrk = {call->config->shape, call->tiling.terms}};
+    return xd_syrk_kind.cost(&problem).nanoseconds;
+}
+
 /* A call that goes to the process's BLAS, or that is narrow (xd_is_narrow), is not divided: task 0
  * does all of it. If xd_syrk_narrow is short of memory, xd_syrk_wide takes over. */
 static void run(const xd_syrk_call_t *call, bool multiplies, const xd_task_t *task) {
@@ -146,18 +151,20 @@ static void run(const xd_syrk_call_t *call, bool multiplies, const xd_task_t *ta
     const xd_gemm_shape_t *s = &config->shape;
     const bool by_blas = multiplies && xd_syrk_uses_blas(config);
     const bool whole = by_blas || (multiplies && xd_is_narrow(config, call->tiling));
+    if (multiplies && !by_blas && !task && xd_syrk_suits_bands(call) &&
+        (whole || xd_threads_for(cost_of(call)) == 1) && xd_syrk_in_bands(call))
+        return;
     if (whole && !by_blas && (!task || task->tid == 0) && xd_syrk_narrow(call))
         return;
     xd_set_last_tier(xd_gemm_tier(config));
     if (whole && task && task->tid > 0)
         return;
-    const xd_problem_t problem = {&xd_syrk_kind, .syrk = {*s, call->tiling.terms}};
     if (by_blas)
         xd_syrk_by_blas(call);
     else if (task && !whole)
         xd_syrk_wide(call, task->tid, task->ntasks);
     else
-        xd_run_tasks(xd_syrk_wide, call, multiplies ? xd_syrk_kind.cost(&problem).nanoseconds : 0,
+        xd_run_tasks(xd_syrk_wide, call, multiplies ? cost_of(call) : 0,
                      whole ? 1 : xd_ceil_div(s->n, xd_max(1, call->tiling.bm)));
 }
 

@@ -33,6 +33,13 @@ xd_task_fn xd_syrk_wide;
  * untouched, if it gets no scratch buffer. */
 bool xd_syrk_narrow(const xd_syrk_call_t *syrk);
 
+/* Whether a call is best run by xd_syrk_in_bands, if it gets only one thread. */
+bool xd_syrk_suits_bands(const xd_syrk_call_t *syrk);
+
+/* Runs all of such a call on this thread, with no tiles; xd_syrk_multiplies must hold. Returns
+ * false, with C untouched, if it gets no scratch buffer. */
+bool xd_syrk_in_bands(const xd_syrk_call_t *syrk);
+
 /* Whether XD_SYRK_BLAS sends this config's calls to the BLAS that the process has linked. */
 bool xd_syrk_uses_blas(const xd_gemm_config_t *config);
 

@@ -21,8 +21,9 @@ static xd_tiling_t choose_tiling(const xd_gemm_shape_t *s, int terms) {
     /* A packed tile is one panel of A high. Unpacked tiles are taller, as each costs a call, but
      * their sums are to stay in L1. */
     int64_t bm = large ? mr : mr * xd_min(4, xd_max(1, TILE_ROWS / mr));
+    const int least_split = xd_is_complex(s->datatype) ? mr + mr / 2 : 2 * mr;
     if (n <= wanted_bn)
-        bm = n < 2 * mr ? n : xd_round_up(xd_ceil_div(n, XD_KEPT_TILES), mr);
+        bm = n < least_split ? n : xd_round_up(xd_ceil_div(n, XD_KEPT_TILES), mr);
     const bool shallow =
         n > wanted_bn && !large && !settings->bn && !settings->bm && s->k <= SHALLOW_STEPS;
     while (shallow && bm > mr && bm * bm * size > SHALLOW_BYTES)

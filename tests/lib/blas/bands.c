@@ -1,0 +1,116 @@
+/* The drop-in runs some SYRKs and SYR2Ks in bands, and not in tiles. They have the bits of a
+ * config's tiles, also where subnormal numbers are flushed. */
+#include "tests/support/gemm/mirror.h"
+#include "tests/support/gemm/typed.h"
+#include "tests/support/modes.h"
+
+#include <float.h>
+#include <math.h>
+#include <xd/unstable/blas.h>
+
+static void run_in_bands(typed_t *t, int terms, char uplo) {
+    const xd_gemm_desc_t *d = &t->desc;
+    const double wide[2][2] = {{d->shape.alpha, d->alpha_imaginary},
+                               {d->shape.beta, d->beta_imaginary}};
+    const float narrow[2][2] = {{(float)wide[0][0], (float)wide[0][1]},
+                                {(float)wide[1][0], (float)wide[1][1]}};
+    const bool f64 = lane_of(d->shape.datatype) == XD_DATATYPE_F64;
+    xd_gemm_shape_t shape = d->shape;
+    shape.ldb = terms == 2 ? shape.ldb : shape.lda;
+    matrix_copy(&t->c, &t->before);
+    OK(xd_blas_update(&shape, terms, uplo, f64 ? (const void *)wide[0] : narrow[0], t->a.data,
+                      terms == 2 ? t->b.data : t->a.data, f64 ? (const void *)wide[1] : narrow[1],
+                      t->c.data));
+}
+
+static void run_in_tiles(typed_t *t, int terms, char uplo) {
+    const xd_gemm_desc_t *d = &t->desc, plain = {sizeof plain, .shape = d->shape};
+    const double alpha[] = {d->shape.alpha, d->alpha_imaginary},
+                 beta[] = {d->shape.beta, d->beta_imaginary};
+    xd_registry_t *registry = xd_registry_create();
+    const xd_gemm_config_t *config =
+        (terms == 1 ? xd_syrk_dispatch_desc : xd_syr2k_dispatch_desc)(&plain, registry);
+    matrix_copy(&t->c, &t->before);
+    OK(terms == 1 ? xd_syrk_complex(config, uplo, alpha, beta, t->a.data, t->c.data)
+                  : xd_syr2k_complex(config, uplo, alpha, beta, t->a.data, t->b.data, t->c.data));
+    xd_gemm_release_registry(registry);
+}
+
+static typed_t draw_update(xd_data_t type, int n, int k) {
+    const xd_gemm_desc_t scalars = vary_desc(type, n, n, k);
+    xd_gemm_desc_t desc =
+        typed_desc(type, random_between(0, 1) ? "NT" : "TN", n, n, k, random_between(0, 2));
+    desc.shape.alpha = scalars.shape.alpha;
+    desc.shape.beta = scalars.shape.beta;
+    desc.alpha_imaginary = scalars.alpha_imaginary;
+    desc.beta_imaginary = scalars.beta_imaginary;
+    return typed_create(desc, AT_END);
+}
+
+/* Makes some of the sums subnormal. */
+static void shrink(matrix_t *x) {
+    const double factor = sqrt(x->type == XD_DATATYPE_F64 ? DBL_MIN : FLT_MIN);
+    for (int j = 0; j < x->cols; j++)
+        for (int i = 0; i < x->rows; i++)
+            matrix_set(x, i, j, matrix_get(x, i, j) * factor);
+}
+
+static void compare_with_tiles(void) {
+    for (int i = 0; i < by_effort(32, 64, 1000); i++) {
+        const xd_data_t type = (xd_data_t)(i % 4);
+        const int terms = 1 + i / 4 % 2, flushing = i / 8 % FLUSH_MODES;
+        const int n = random_between(24, 130), most = n <= 96 ? 4 : 24;
+        const char uplo = "LU"[random_between(0, 1)];
+        typed_t t =
+            draw_update(type, n, random_between(1, parts_of(type) == 2 && i % 3 == 0 ? 128 : most));
+        if (flushing) {
+            shrink(&t.a);
+            shrink(&t.b);
+        }
+        set_flushing(flushing);
+        run_in_tiles(&t, terms, uplo);
+        matrix_t expected = matrix_clone(&t.c);
+        run_in_bands(&t, terms, uplo);
+        set_flushing(0);
+        expect_same_bits(&t.c, &expected);
+        assert_true(surroundings_intact(&t.c));
+        matrix_free(&expected);
+        typed_free(&t);
+    }
+}
+
+TEST(bands_have_the_bits_of_tiles) {
+    in_child(compare_with_tiles, "XD_NUM_THREADS=1", "XD_GEMM_JIT_MAX=0", NULL);
+}
+
+/* With these settings, a tile is compiled at its first call. */
+static void compile_only_tiles(void) {
+    static const struct {
+        xd_data_t type;
+        int n, k;
+        const char *tier;
+    } updates[] = {{XD_DATATYPE_F64, 100, 24, "generic"},
+                   {XD_DATATYPE_F32, 48, 4, "generic"},
+                   {XD_DATATYPE_C32, 24, 128, "generic"},
+                   {XD_DATATYPE_F64, 48, 5, "llvm"}};
+    for (int i = 0; i < COUNT(updates); i++) {
+        typed_t t = typed_create(
+            typed_desc(updates[i].type, "NT", updates[i].n, updates[i].n, updates[i].k, 0), AT_END);
+        for (int call = 0; call < 3; call++)
+            run_in_bands(&t, 1, 'L');
+        assert_string_equal(xd_last_tier(), updates[i].tier);
+        typed_free(&t);
+    }
+}
+
+TEST(bands_need_no_kernel) {
+    NEED_LLVM();
+    in_child(compile_only_tiles, "XD_NUM_THREADS=1", "XD_GEMM_JIT_WARMUP=0", "XD_GEMM_JIT_ASYNC=0",
+             NULL);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(bands_have_the_bits_of_tiles),
+                                       cmocka_unit_test(bands_need_no_kernel)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
