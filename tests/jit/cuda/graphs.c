@@ -113,6 +113,8 @@ static CUgraphExec capture_lists(void) {
 
 static void keep_lists(void) {
     set_up();
+    queue_list(0, ITEMS); /* gives the lease a table, which the graph must not use */
+    OK(xd_device_wait(XD_PLACEMENT_CUDA));
     CUgraphExec executable = capture_lists();
     queue_list(1, 3); /* its table must not replace the graph's */
     replay(executable);

@@ -1,11 +1,13 @@
 /* Complex and 16-bit types, and epilogues, on the pinned GPU tier. Each result is held to the
  * documented order of summation, followed by a separate epilogue: bit for bit under reproducible
  * accuracy, and otherwise within rounding. */
+#include "tests/support/cuda/stand_in.h"
 #include "tests/support/gemm/mirror.h"
 #include "tests/support/gemm/oracle.h"
 #include "tests/support/gemm/pinned.h"
 #include "tests/support/gemm/typed.h"
 
+#include <dlfcn.h>
 #include <float.h>
 #include <math.h>
 
@@ -176,14 +178,30 @@ TEST(a_small_complex_product_on_the_device) {
     fused_free(&f);
 }
 
+/* If cuda-f64's tensor-core kernel fails its probe, the tier's other kernel takes over. Only the
+ * stand-in can tell them apart: this expects that it has counted more since the last call. */
+static void expect_tensor_cores_if_forced(void) {
+    const char *forced = getenv("XD_CUDA_MMA");
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+    __typeof__(&stand_in_counters) counters =
+        driver ? __extension__(__typeof__(counters)) dlsym(driver, "stand_in_counters") : NULL;
+    static int64_t before;
+    if (!counters || !forced || strcmp(forced, "1") != 0)
+        return;
+    assert_true(counters().tensor_fmas > before);
+    before = counters().tensor_fmas;
+}
+
 TEST(an_epilogue_follows_each_item) {
     fused_t f =
         fused_create(scaled(typed_desc(subject().type, "TN", 67, 35, 261, 1), 0.125, 0.5, 0, 0),
                      XD_BIAS_BY_ROW, XD_ACTIVATION_CLAMP, true);
     run(&f, 3);
+    expect_tensor_cores_if_forced();
     matrix_fill(&f.bias, -0.125);
     OK(xd_device_write(f.device_bias.data, f.bias.data, extent_of(&f.bias)));
     run(&f, 1);
+    expect_tensor_cores_if_forced();
 
     xd_gemm_desc_t desc = f.t.desc;
     char *x = xd_device_alloc(desc.placement, 1 << 19);
@@ -213,7 +231,7 @@ TEST(a_product_of_several_launches) {
     const int k = has_matrix_units() ? 1030 : 8200;
     check(typed_desc(subject().type, "NN", 3, 2, k, 0), XD_BIAS_BY_COLUMN, XD_ACTIVATION_RELU,
           false);
-    if (has_matrix_units())
+    if (has_matrix_units() || !by_effort(0, 0, 1))
         return;
     check(scaled(typed_desc(complex_type(), "NN", 3, 2, k, 0), 0.25, 0.5, 0.125, 0.5),
           XD_BIAS_BY_ROW, XD_ACTIVATION_NONE, false);
@@ -233,6 +251,17 @@ TEST(special_values) {
         run(&f, 1);
         fused_free(&f);
     }
+}
+
+/* These fill a small device, and so get its largest tiles. */
+TEST(large_tiles) {
+    check(typed_desc(subject().type, "NT", 259, 258, 33, 1), XD_BIAS_BY_ROW, XD_ACTIVATION_CLAMP,
+          true);
+    check(typed_desc(subject().type, "TN", 259, 258, 33, 1), XD_BIAS_BY_COLUMN, XD_ACTIVATION_RELU,
+          true);
+    if (!has_matrix_units())
+        check(typed_desc(complex_type(), "CN", 259, 258, 33, 1), XD_BIAS_BY_ROW, XD_ACTIVATION_NONE,
+              true);
 }
 
 TEST(random_shapes) {
@@ -262,10 +291,12 @@ int main(void) {
     } cases[] = {
         {cmocka_unit_test(a_complex_product_with_conjugates_and_a_bias), !has_matrix_units()},
         {cmocka_unit_test(a_small_complex_product_on_the_device), !has_matrix_units()},
-        {cmocka_unit_test(an_epilogue_follows_each_item), !tier_is("cublas")},
+        {cmocka_unit_test(an_epilogue_follows_each_item),
+         has_matrix_units() ? full : !tier_is("cublas")},
         {cmocka_unit_test(halves), has_matrix_units() || tier_is("cublas")},
         {cmocka_unit_test(a_product_of_several_launches),
-         full && (on_vulkan || has_matrix_units())},
+         tier_is("vulkan-f32") || (full && (on_vulkan || has_matrix_units()))},
+        {cmocka_unit_test(large_tiles), full},
         {cmocka_unit_test(special_values), full && subject().exact},
         {cmocka_unit_test(random_shapes), full || tier_is("cublas")},
     };

@@ -1,5 +1,5 @@
 foreach name : ['parity', 'fused', 'precision', 'resident', 'shapes']
-  programs += {name: executable(name, name + '.c', dependencies: [support, xd_dep])}
+  programs += {name: executable(name, name + '.c', dependencies: [support, xd_dep, system_deps])}
 endforeach
 
 if has_driver['cuda'] and has_driver['new']
