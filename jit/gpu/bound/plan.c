@@ -9,7 +9,7 @@ enum {
     /* With more bytes of X and Y in a tile, fewer than four blocks would share a multiprocessor,
      * where some load while the others multiply. */
     ROOMY_TILE = 54 << 10,
-    LANE_BYTES = 16, /* of a lane's columns; more would take too many registers */
+    LANE_BYTES = 16, /* of a lane's columns; as a rule, more would take too many registers */
 };
 
 bool xd_dense_operator_pays(const xd_bound_problem_t *problem, xd_reason_t *reason) {
@@ -61,6 +61,10 @@ bool xd_plan_operator(const xd_bound_problem_t *problem, const xd_limits_t *limi
                                  .reads_y = !xd_is_zero(problem->shape.beta)};
     plan->group = plan->form == XD_OPERATOR_SPARSE ? 1 : even_part(s->rows, XD_OPERATOR_GROUP);
     plan->warps = even_part(xd_ceil_div(s->rows, plan->group), MOST_WARPS);
+    /* The loads of a dense table bound its speed, and more columns share each. There are registers
+     * for them unless C must be kept beside the sums. */
+    if (plan->form == XD_OPERATOR_DENSE && !plan->reads_y && s->cols <= s->order.kc)
+        plan->per_lane *= 2;
     while (plan->per_lane > 1 && staged_bytes(plan, s) > ROOMY_TILE)
         plan->per_lane /= 2;
     /* Without room, the larger of X and Y is used where it lies, and then the other too. */
