@@ -64,6 +64,7 @@ static bool compile(const job_t *job, xd_lease_t *lease) {
 static bool run_job(xd_lease_t *lease, void *context) {
     const job_t *job = context;
     xd_specialised_t *kernel = job->kernel;
+    lease->only_asks = job->listing != NULL;
     kernel->device = lease->device;
     kernel->plan = xd_fixed_kernel_plan(lease->device, job->how->type, job->how->shader, 1);
     const bool ok = lease->operations->supports(kernel->plan.variant, lease->reason) &&
