@@ -1,5 +1,5 @@
 if not have_cuda
-  test('solves and operators on cuda', skip, args: ['solves and operators on cuda', 'xd was built without CUDA'], suite: ['gpu', 'hardware'])
+  test('solves, operators and their graph on cuda', skip, args: ['solves, operators and their graph on cuda', 'xd was built without CUDA'], suite: ['gpu', 'hardware'])
   subdir_done()
 endif
 
@@ -11,6 +11,9 @@ foreach name, fixture_of : {'solves': solve_support, 'operators': bound_support}
   test(name + ' for sm_75', on, args: ['cuda', stand_in, no_spills, program], env: no_gpu_env + ['XD_EMULATE_ARCH=75'],
     suite: ['gpu', 'long'], kwargs: gpu_common)
 endforeach
+
+program = executable('replay', 'replay.c', dependencies: [support, xd_dep])
+test('graph of every call on cuda', on, args: ['cuda', stand_in, program], suite: ['gpu', 'hardware'], kwargs: gpu_common)
 
 if have_fortran
   program = executable('fortran_solves', 'solves.f90', dependencies: xd_fortran_dep, kwargs: fortran)

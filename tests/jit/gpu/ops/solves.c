@@ -215,9 +215,11 @@ TEST(descriptors_and_empty_problems) {
     expect_refusal(desc, "n is 33, but a solve on a device takes at most 32");
     desc.placement = XD_PLACEMENT_VULKAN;
     expect_refusal(desc, "solves run only on the host and on CUDA");
-    desc.placement = XD_PLACEMENT_VULKAN + 1;
+    // NOLINTBEGIN(clang-analyzer-optin.core.EnumCastOutOfRange)
+    desc.placement = (xd_placement_t)4;
     expect_refusal(desc, "placement is 4");
-    desc.accuracy = XD_ACCURACY_FULL + 1;
+    desc.accuracy = (xd_accuracy_t)4;
+    // NOLINTEND(clang-analyzer-optin.core.EnumCastOutOfRange)
     expect_refusal(desc, "accuracy is 4");
     desc.size = offsetof(xd_solve_desc_t, accuracy); /* a descriptor from before the options */
     assert_string_equal(xd_solve_tier(xd_solve_dispatch(&desc, NULL)), "generic");
