@@ -82,8 +82,8 @@ bool xd_queue_needs_history(void) {
 typedef enum { NOT_DUE, DUE_TO_TUNE, DUE_TO_OFFLOAD, DUE, READY, URGENT } rank_t;
 
 /* No kernel of the CPU waits behind the slow builds of a GPU, and none that only has to be loaded
- * waits behind a compile. Those that are READY are taken as they come, since a search of the queue
- * for each of thousands would take longer than they do. */
+ * waits behind a compile. Those that are READY are taken as they come, since searching the queue
+ * for the best of thousands would take longer than loading them. */
 static rank_t rank(const xd_job_t *job, xd_budget_t budget) {
     if (job->urgent || (!job->payback && !job->tunes))
         return URGENT;

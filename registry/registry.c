@@ -78,8 +78,8 @@ static xd_shared_kernel_t *shared_kernel(xd_registry_t *registry, const xd_chain
     return NULL;
 }
 
-/* Call with the lock held. `current` is the uses in the warm-up table that the caller is about to
- * note. */
+/* Call with the lock held. The slot takes over the uses in the warm-up table, except for the
+ * `current` ones, which the caller is about to pass to xd_note_use. */
 static xd_slot_t *add_slot(xd_registry_t *registry, xd_chain_t *chain, const xd_problem_t *problem,
                            const xd_key_t *key, uint32_t current) {
     const uint32_t uses = xd_warmup_take(&registry->warmup, xd_key_hash(key));

@@ -332,7 +332,8 @@ void xd_slot_count(xd_slot_t *slot, uint64_t uses) {
         return;
     if (state == XD_SLOT_COLD || wait)
         xd_slot_promote(slot, wait);
-    /* Uses that have just switched the meter on have yet to pass it. */
+    /* If these uses have ended the warm-up and switched the meter on, the meter will count them as
+     * they run, so they are not counted here too. */
     if (state != XD_SLOT_COLD || xd_slot_is_counting(slot))
         account_for(slot, uses);
 }

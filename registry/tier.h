@@ -30,8 +30,8 @@ typedef struct {
     bool provisional; /* set by `build`, to ask for a later call of `tune` */
     /* Set by `build`: bit i says that `extend` can add entry point i. */
     unsigned lazy_entries;
-    /* Nanoseconds in each use, against the fallback. It comes as the tier's estimate, which the
-     * tier may replace by a measurement. */
+    /* Nanoseconds in each use, against the fallback. The registry sets it to the tier's estimate
+     * before `build`, and the tier may replace that by a measurement. */
     _Atomic float saving;
 } xd_kernel_t;
 
@@ -55,8 +55,8 @@ struct xd_tier {
     /* Runs on the worker before the first build of each chain, and loads what the tier needs. May
      * be NULL. */
     bool (*open)(const xd_tier_t *tier, const xd_chain_t *chain, xd_reason_t *reason);
-    /* Runs on the worker. `kernel` comes zeroed but for its `tier`, which it may replace by a more
-     * specific one. */
+    /* Runs on the worker. `kernel` comes zeroed but for its `saving` and its `tier`, which it may
+     * replace by a more specific one. */
     bool (*build)(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason);
     /* Runs on the worker, at most once, for a provisional kernel on the CPU that is in use. It may
      * replace the entry points by faster ones, but the old ones must stay valid until `discard`.

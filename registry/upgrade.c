@@ -91,7 +91,8 @@ void xd_slot_queue_upgrades(xd_slot_t *slot, bool urgent) {
     xd_worker_enqueue(&slot->tuning);
 }
 
-/* If the kernel is not there yet, the end of its build finds the bit. */
+/* If the kernel has not been built yet, xd_slot_queue_upgrades will find the bit in
+ * `wanted_entries` after the build. */
 void xd_slot_request_entry(xd_slot_t *slot, int place) {
     slot->wanted_entries |= 1U << place;
     const xd_kernel_t *kernel = slot->kernel;

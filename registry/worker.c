@@ -207,7 +207,8 @@ void xd_worker_enqueue(xd_job_t *job) {
         pthread_cond_signal(&work);
 }
 
-/* A job that is queued has no worker in the child of a fork. */
+/* A job that is not parked needs nothing more, unless no worker is running, as in the child of a
+ * fork. */
 void xd_worker_count(xd_job_t *job, uint64_t uses) {
     xd_payback_t *payback = job->payback;
     if (!payback || !xd_payback_count(payback, uses) || (running && !job->parked))

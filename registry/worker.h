@@ -23,14 +23,16 @@ extern __attribute__((visibility("hidden"))) atomic_int xd_kernel_count;
  * enough. It does nothing unless the job has a `payback`. */
 void xd_worker_count(xd_job_t *job, uint64_t uses);
 
+/* Whether the worker's thread exists now. */
 bool xd_worker_running(void);
 
 /* Runs `body` on the worker, ahead of all builds that nobody waits for, and waits until it is done.
  * Declines if no thread can be started. */
 bool xd_worker_call(void (*body)(void *context), void *context, xd_reason_t *reason);
 
-/* Call it again after loading a driver. A fork runs the newest handlers first, and a driver's may
- * take locks that the build in progress needs before it can end. */
+/* Registers the worker's fork handlers. xd does so when it is loaded; call it again after loading a
+ * driver. A fork runs the newest handlers first, and a driver's may take locks that the build in
+ * progress needs before it can end. */
 void xd_watch_forks(void);
 
 /* For a tier's `open`, just before it loads a library; from then on, a fork waits for the `open`.

@@ -1,6 +1,6 @@
-/* What the files of the CUDA back end share. The xd_cu_* functions implement the members of
- * xd_operations_t that have the same names, and jit/gpu/device/seam.h gives their contracts. A
- * function that returns false has filled in `reason`. */
+/* What the files of the CUDA back end share. An xd_cu_* function that is named after a member of
+ * xd_operations_t implements it, and jit/gpu/device/seam.h gives its contract. A function that
+ * returns false has filled in `reason`. */
 #ifndef XD_JIT_CUDA_CONTEXT_H
 #define XD_JIT_CUDA_CONTEXT_H
 

@@ -139,7 +139,8 @@ static void close_queue(xd_queue_t *queue) {
     xd_cu.cuStreamDestroy_v2(queue->own);
 }
 
-/* No document allows cuStreamGetCtx during a capture, so a launch has to find a foreign stream. */
+/* CUDA does not document cuStreamGetCtx as safe during a capture. So the context of a capturing
+ * stream is not checked here, and a foreign one fails at the launch. */
 static bool inspect_stream(void *stream, bool *capturing, xd_reason_t *reason) {
     CUstreamCaptureStatus status;
     if (!XD_CU(reason, cuStreamIsCapturing, stream, &status))

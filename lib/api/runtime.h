@@ -15,7 +15,8 @@ XD_INLINE xd_registry_t *xd_registry_or_default(xd_registry_t *registry) {
     return registry ? registry : &xd_default_registry;
 }
 
-/* Set once xd_start has succeeded on any thread, and needs no further call on the main one. */
+/* Whether xd_start has nothing left to do: it has succeeded, and xd_main_thread_is_watched holds.
+ * The child of a fork clears it. */
 extern __attribute__((visibility("hidden"))) atomic_bool xd_started;
 xd_status_t xd_start_slowly(void);
 

@@ -23,7 +23,8 @@ static const xd_prefetch_rule_t xd_strided_rule = {1 << 20, 2048};
  * bandwidth. */
 static const xd_prefetch_rule_t xd_scattered_rule = {48 << 10, 8192};
 
-/* Prefetching items of mixed shapes costs more than a wait for L2. */
+/* For stacks. Prefetching items of mixed shapes costs more than a wait for L2, so it begins only
+ * beyond that cache. */
 static const xd_prefetch_rule_t xd_stack_rule = {1 << 20, 8192};
 
 /* The lowest and the highest of some addresses or offsets. Begin with XD_EMPTY_RANGE. */

@@ -21,7 +21,8 @@ static const ElfW(Phdr) * find_segment(const ElfW(Phdr) * segments, size_t count
 enum { NAP_NS = 100000, MOST_NAPS = 2000 };
 
 /* glibc does not release the lock of dl_iterate_phdr in a forked child, and it cannot be tried. So
- * in the child of a process with threads, a thread that can be spared takes it first. */
+ * in the child of a process with threads, a new thread takes the lock first; if that hangs, only
+ * this thread is lost. */
 typedef enum { SOUND, UNTRIED, TRYING, BROKEN } loader_state_t;
 static _Atomic loader_state_t loader_state;
 static atomic_bool parent_had_threads;

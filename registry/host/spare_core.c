@@ -39,7 +39,8 @@ bool xd_has_spare_core(bool first) {
         return spare;
     const double used =
         xd_read_clock(CLOCK_PROCESS_CPUTIME_ID) - xd_read_clock(CLOCK_THREAD_CPUTIME_ID);
-    /* While the caller computes on a full machine, the others have all cores but a half. */
+    /* A core is spare if the other threads have left more than three quarters of one unused. Half
+     * would not do: on a full machine, they lose that much to the worker. */
     if (!first)
         spare = used - used_before < (own_cores - 0.75) * (now - since);
     since = now;

@@ -9,8 +9,8 @@
 enum {
     PERIOD = 1 << 15,  /* the mean nanoseconds from one sample to the next */
     NUMBERS = 1 << 16, /* of meters in a process; later ones use their shared counters */
-    /* A sample that takes so many times its estimate, and a PERIOD more, has been interrupted. It
-     * would stand for hundreds of uses that were not. */
+    /* A sample that takes this many times its estimate, plus a PERIOD, was interrupted. Its time is
+     * dropped, since it would stand for hundreds of uses that ran undisturbed. */
     INTERRUPTED = 16,
 };
 

@@ -76,11 +76,12 @@ XD_INLINE bool xd_meter_count(const xd_meter_t *meter, uint64_t uses) {
 /* `cost` is the estimated nanoseconds of a use. The meter is off. */
 void xd_meter_set_up(xd_meter_t *meter, double cost, bool summarised);
 
-/* Counts uses that xd_meter_count has left. Returns how many uses they stand for, which is 0 if
- * they are no sample after all. */
+/* Counts uses for which xd_meter_count has returned false. If they are a sample, it returns how
+ * many uses that sample stands for, and otherwise 0. */
 uint64_t xd_meter_sample(xd_meter_t *meter, uint64_t uses);
 
-/* Notes that a sample of these uses took so long, with the two readings of the clock. */
+/* Records the time of a sample of `uses` uses. `nanoseconds` includes the cost of reading the
+ * clock, which this subtracts. */
 void xd_meter_add_time(xd_meter_t *meter, uint64_t uses, int64_t nanoseconds);
 
 /* All uses so far of a meter that is `summarised`. */

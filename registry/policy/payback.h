@@ -45,8 +45,8 @@ bool xd_payback_count(xd_payback_t *payback, uint64_t uses);
 /* Accounts for a build that took `time`, and that nobody waited for. */
 void xd_payback_charge(xd_payback_t *payback, double time, bool spare_core);
 
-/* Without the lock: adds the saving of these uses to the balance. Returns false once the kernel has
- * repaid all that it is to. It raises no floating-point exception. */
+/* Without the lock: adds the saving of these uses to the balance. Returns false once the kernel's
+ * savings have covered its price XD_REPAYMENTS times. It raises no floating-point exception. */
 bool xd_payback_repay(xd_payback_t *payback, uint64_t uses);
 
 /* Moves the missed saving of a kernel that will not be built to the history. */

@@ -66,7 +66,7 @@ static xd_cost_t cost(const xd_problem_t *problem) {
     return (xd_cost_t){time, 2 * (double)p->entries * (double)l.width, bytes};
 }
 
-/* The shape has other keys than a GEMM's, so that `xd warm` does not take it for one. */
+/* It writes sizes= where a GEMM has mnk=, so that `xd warm` does not read the line as a GEMM. */
 static void describe(const xd_problem_t *problem, char *text, size_t size) {
     const xd_bound_problem_t *p = &problem->bound;
     const xd_gemm_shape_t *s = &p->shape;

@@ -19,7 +19,8 @@ static xd_cost_t cost(const xd_problem_t *problem) {
                        16 * steps};
 }
 
-/* With a GEMM's keys, as released: readers of traces know an FFT by trans=FT. */
+/* The trace gives an FFT the keys of a GEMM. Its readers, such as `xd warm`, tell the two apart by
+ * trans=FT. */
 static void describe(const xd_problem_t *problem, char *text, size_t size) {
     const int n = problem->fft.n;
     snprintf(text, size, "type=c32 trans=FT mnk=%dx1x%d ld=%d,1,%d alpha=1 beta=0", n,

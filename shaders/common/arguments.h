@@ -1,7 +1,8 @@
 /* The arguments of each family of kernels, in a form that C, CUDA and GLSL lay out alike. A struct
- * has at most 128 bytes, which is all that Vulkan promises for push constants. It begins with the
- * address of each binding that it uses, in the order of the bindings, because jit/vulkan/queue.c
- * turns those addresses into indices without knowing the family.
+ * that Vulkan uses has at most 128 bytes, apart from a GEMM's EpilogueArgs, since that is all that
+ * Vulkan promises for push constants. It begins with the address of each binding that it uses, in
+ * the order of the bindings, because jit/vulkan/queue.c turns those addresses into indices without
+ * knowing the family.
  *
  * The includer supplies the types; WIDE(type, name), which declares a member of 64 bits; and
  * MODE(name, value), which declares an integer constant. A scalar holds the bits of an f64, or
@@ -83,7 +84,8 @@ struct FftArgs {
 };
 
 /* A batch of solves, for CUDA alone. The right-hand sides of an item are cut into `chunks` chunks
- * of `chunk`, and there is only one if A is factored. `info` may then not be null. */
+ * of `chunk`, and there is only one chunk if the kernel factors A. `info` may be null if it does
+ * not. */
 struct SolveArgs {
     WIDE(c_place, a);
     WIDE(c_place, b);

@@ -34,8 +34,8 @@ bool xd_check_stream_can_wait(const xd_device_t *device, xd_reason_t *reason) {
     return inspect_stream(device, &capturing, reason) && (!capturing || refuse_wait(reason));
 }
 
-/* For a capture, which must not create the vendor's library's state: a free lease that has it, or
- * NULL. */
+/* A free lease whose queue already has its `library`, or NULL. A capture prefers one, since it must
+ * not create a cuBLAS handle. */
 static xd_lease_t **free_with_library(xd_device_t *device) {
     for (xd_lease_t **at = device->leases; at < device->leases + XD_LEASES && *at; at++)
         if (!(*at)->taken && (*at)->queue.library)

@@ -35,7 +35,8 @@ void xd_watch_for_exit(void);
  * xd. It may take the dynamic loader's lock, so the caller must hold none of xd's locks. */
 void xd_watch_main_thread(void);
 
-/* Whether that has worked. It stays true, except in the child of a fork on another thread. */
+/* Whether the main thread has the exit hook. It stays true, except in the child of a fork on
+ * another thread. */
 bool xd_main_thread_is_watched(void);
 
 /* Declines unless the main thread has the exit hook. */

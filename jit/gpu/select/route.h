@@ -19,8 +19,8 @@ typedef struct {
     xd_gpu_candidate_t standby; /* for batches that `best` refuses or runs badly; may be empty */
 } xd_route_t;
 
-/* The kernel's entry points, for one call and for a batch; registry/tier.h gives their
- * contracts. */
+/* The kernel's entry points, for one call and for a batch; registry/problem/gemm/entry.h gives
+ * their contracts. */
 xd_call_fn xd_route_call;
 xd_offload_fn xd_route_batch;
 

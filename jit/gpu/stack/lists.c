@@ -11,8 +11,9 @@
 
 enum { INT_BYTES = sizeof(int), WORD_BYTES = sizeof(int64_t), MOST_BLOCKS = 1 << 30 };
 
-/* Nobody knows how long the runs are, and one may fill its launch. limits->depth is what a software
- * device can bear; on hardware, a launch may have this many times as many steps. */
+/* The host cannot read the lists, so it must assume that all items of a launch update one C in
+ * turn. limits->depth is what a software device can bear; on hardware, a launch may have this many
+ * times as many steps. */
 enum { HARDWARE_DEPTHS = 64 };
 
 bool xd_find_device_lists(const xd_gemm_config_t *config, const void *const lists[], int count,

@@ -8,7 +8,7 @@ typedef struct {
     const xd_product_t *product;
     const xd_isa_t *isa;
     xd_role_t role;
-    bool transposed; /* the plans are, unless a variation asks for the other way */
+    bool transposed; /* whether plans are transposed by default */
     xd_plan_list_t list;
 } search_t;
 

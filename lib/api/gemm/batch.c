@@ -213,8 +213,9 @@ static xd_status_t by_strides(const void *const bases[XD_OPERANDS],
     return status ? status : finish(&batch, task);
 }
 
-/* The three calls without tasks each begin with a quick test for the usual short batch, whose items
- * take less time than the checks above. Whatever fails that test gets those checks. */
+/* xd_gemm_batch, xd_gemm_index and xd_gemm_strided each begin with a quick test for the usual short
+ * batch, whose items take less time than the checks above. Whatever fails that test gets those
+ * checks. */
 
 xd_status_t xd_gemm_batch(const void *a[], const void *b[], void *c[], int batchsize,
                           const xd_gemm_config_t *config) {

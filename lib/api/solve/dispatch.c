@@ -52,7 +52,8 @@ static int most_in_short_batch(const xd_solve_config_t *config) {
     return size <= TINY || !config->needs_info ? 7 : 4;
 }
 
-/* No config is kept that lacks a slot only because memory is exhausted. */
+/* Completes `config` and adds it to the registry. Returns NULL if memory is exhausted, even if only
+ * for a slot, since that config would stay on the generic kernel for good. */
 static xd_handle_t *add_config(xd_solve_config_t *config, const xd_key_t *key) {
     const xd_solve_problem_t *p = &config->problems[0].solve;
     for (int i = 0; i < 2; i++) {

@@ -168,8 +168,8 @@ static xd_sparse_t add_groups(const xd_dense_t *m, const pattern_t *pattern,
     return header;
 }
 
-/* For each row of a group, the kernel has a value and five sums in registers, or four sums if it
- * has only 16. */
+/* The most rows in a group. For each, the kernel keeps a value and five sums in registers, or four
+ * sums on an ISA with only 16 registers. */
 static int group_rows(xd_order_t order) {
     return order.lanes > 1 ? 1 : xd_cpu_isa()->registers > 16 ? XD_GROUP_ROWS : 3;
 }

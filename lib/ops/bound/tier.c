@@ -73,7 +73,8 @@ static void time_panel(const xd_panel_job_t *compiled, xd_sides_t at, double lea
     }
 }
 
-/* Whole cache lines that hold one panel of a side. It is at most about 2^46. */
+/* The bytes that one panel of a side spans, in whole cache lines. It is capped near 2^46, so that
+ * sums of it cannot overflow. */
 static int64_t panel_bytes(const xd_layout_t *l, const xd_side_t *side) {
     const int64_t last = (side->rows - 1) * side->strides.row + (l->panel - 1) * side->strides.col;
     return xd_round_up(xd_min(last + 1, (int64_t)1 << 43) * l->size, XD_CACHE_LINE);

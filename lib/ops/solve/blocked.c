@@ -134,7 +134,7 @@ static int64_t workspace_ld(const xd_solve_problem_t *p) {
     return (xd_ceil_div(p->n, line) | 1) * line;
 }
 
-/* It has the factors, and in a last column the pivots. */
+/* The workspace holds the n columns of the factors, and one more column for the pivots. */
 size_t xd_solve_workspace(const xd_solve_problem_t *p) {
     if (!p->steps.inverts || p->n <= XD_SOLVE_LEAF)
         return 0;

@@ -73,8 +73,9 @@ static void run_band(const xd_syrk_call_t *call, const factors_t *f, int col, in
     f->kernel->merge(&triangle, &call->scalars, band + col * f->size, s->ldc);
 }
 
-/* A config that the caller holds names the tier of its tiles, and so keeps them. A narrow SYR2K has
- * only one product for its two terms, and in a complex one that rounds differently. */
+/* Only one-shot calls use bands: xd_gemm_tier reports the tier of a dispatched config's tiles, so
+ * its calls must run on them. A narrow complex SYR2K is left out too, since its tiles take one term
+ * as the transpose of the other, which rounds differently from two products. */
 bool xd_syrk_suits_bands(const xd_syrk_call_t *call) {
     enum { FEWEST_STEPS = 4, FEW_STEPS = 24 };
     const xd_gemm_config_t *config = call->config;

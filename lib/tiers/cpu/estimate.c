@@ -4,8 +4,9 @@
 #include "lib/tiers/cpu/generated.h"
 
 /* The savings are at the low end of what the set `settled` of the benchmark measures, since they
- * pay for later compiles. A whole product saves the generic kernel's set-up, and its loops at the
- * edges of C, which count for less as it grows. A lowered one also saves the driver. */
+ * pay for later compiles. A product that is generated whole saves the generic kernel's set-up and
+ * its loops at the edges of C, whose share shrinks as the product grows. A lowered product also
+ * saves the driver. */
 static double call_saving(const xd_product_t *p) {
     const double cost = xd_product_cost(p);
     if (!xd_is_generated_whole(p))

@@ -12,7 +12,7 @@ extern const xd_tier_t xd_llvm_tier;
  * the slot. */
 void xd_llvm_candidates(const struct xd_slot *slot, xd_candidates_t *list);
 
-/* Its `open`, which is also that of the `llvm` tiers of other kinds of problem. */
+/* The `open` of xd_llvm_tier, and of the `llvm` tiers of other kinds of problem. */
 bool xd_open_llvm_tier(const xd_tier_t *tier, const xd_chain_t *chain, xd_reason_t *reason);
 
 #endif

@@ -171,8 +171,8 @@ xd_status_t xd_read_desc(const xd_gemm_desc_t *desc, xd_gemm_desc_t *read) {
     read->shape = xd_shape_normalised(&desc->shape);
     read->alpha_imaginary = xd_rounded(read->shape.datatype, read->alpha_imaginary);
     read->beta_imaginary = xd_rounded(read->shape.datatype, read->beta_imaginary);
-    /* Kernels multiply by the real part of a purely imaginary scalar. It is -0 so that results of
-     * zero keep the signs that they were released with; no decision depends on it. */
+    /* Kernels multiply by the real part of a purely imaginary scalar. That part is set to -0, which
+     * fixes the sign of a result that is zero. No decision depends on its sign. */
     if (read->alpha_imaginary != 0 && read->shape.alpha == 0)
         read->shape.alpha = -0.0;
     if (read->beta_imaginary != 0 && read->shape.beta == 0)

@@ -12,8 +12,8 @@ static bool out_of_memory(xd_reason_t *reason) {
 
 /* A counting sort. `run_of` has room for a number for each item. */
 static void group(xd_runs_t *runs, xd_distinct_t *targets, int *run_of) {
-    /* The lengths are counted two places up. Their sums then put each run's start one place up,
-     * where it moves on to the run's end as the items are placed. */
+    /* starts[r + 2] first counts the items of run r. After the prefix sums, starts[r + 1] is the
+     * start of run r, and placing its items advances that to the start of run r + 1. */
     for (int i = 0; i < runs->item_count; i++) {
         const xd_gemm_item_t *item = &runs->items[i];
         run_of[i] = item->m && item->n ? (int)xd_distinct_add(targets, (uintptr_t)item->c) : -1;
