@@ -78,6 +78,11 @@ static inline int xd_solve_element_size(const xd_solve_problem_t *p) {
     return p->type == XD_DATATYPE_F64 ? 8 : 4;
 }
 
+/* Whether there is nothing to factor and nothing to substitute. */
+static inline bool xd_solve_is_empty(const xd_solve_problem_t *p) {
+    return p->n == 0 || (p->steps.factor == XD_FACTOR_NONE && p->nrhs == 0);
+}
+
 static inline bool xd_solve_has_b(const xd_solve_problem_t *p) {
     return p->nrhs > 0 && !p->steps.inverts;
 }

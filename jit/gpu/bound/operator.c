@@ -28,8 +28,8 @@ static bool generate(void *context, xd_specialised_t *kernel, FILE *source, xd_r
     kernel->plan.asks_for_shared = true;
     kernel->per_block = b->plan.per_lane * WARP;
     /* With B bound, Y is the transpose of C. */
-    if (b->problem->operand == XD_OPERAND_B && b->epilogue.bias != XD_BIAS_NONE)
-        b->epilogue.bias = b->epilogue.bias == XD_BIAS_BY_ROW ? XD_BIAS_BY_COLUMN : XD_BIAS_BY_ROW;
+    if (b->problem->operand == XD_OPERAND_B)
+        b->epilogue.bias = xd_transposed_bias(b->epilogue.bias);
     xd_plan_epilogue(&kernel->plan, b->epilogue);
     xd_write_operator(&b->plan, &b->rows, source);
     return true;

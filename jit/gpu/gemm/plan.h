@@ -15,6 +15,9 @@ enum {
 /* The lines and the threads of one block of shaders/common/scan.h. */
 enum { XD_SCAN_LINES = 16, XD_SCAN_THREADS = 128 };
 
+/* The overhead of an item for a thread, counted as steps of k against limits->depth. */
+enum { XD_ITEM_STEPS = 32 };
+
 struct xd_gpu_plan {
     const xd_variant_t *variant;
     const char *shader;
@@ -28,8 +31,9 @@ struct xd_gpu_plan {
     bool asks_for_shared; /* `shared` is dynamic memory, which each launch asks for */
 };
 
-/* Plans for a shape from xd_device_shape whose C is not empty. The kernel can also run that shape's
- * xd_probed_shape and xd_timed_shape, because no size that they shrink is fixed at compile time. */
+/* Plans for a shape from xd_request_device_shape whose C is not empty. The kernel can also run that
+ * shape's xd_probed_shape and xd_timed_shape, because no size that they shrink is fixed at compile
+ * time. */
 xd_gpu_plan_t xd_gpu_plan(const xd_gemm_shape_t *shape, const xd_variant_t *variant,
                           const xd_limits_t *limits);
 

@@ -7,9 +7,6 @@
 
 enum { MOST_BLOCKS = 1 << 30, MOST_ITEMS = 1 << 24, MOST_EXPONENTS = 1 << 22 };
 
-/* The overhead of an item for a thread, counted as steps of k against limits->depth. */
-enum { ITEM_STEPS = 32 };
-
 static void discard_kernels(xd_program_t *program, const xd_device_t *device) {
     if (program->multiply)
         device->operations->discard(program->multiply);
@@ -78,7 +75,7 @@ static xd_bounds_t bounds_of(const pass_t *pass, const xd_limits_t *limits,
     xd_bounds_t bounds = {
         .items = xd_min((int64_t)fmin(MOST_ITEMS, by_work), MOST_BLOCKS / tiles_of(plan, &piece)),
         .group_size =
-            piece.k < pass->shape.k ? 1 : limits->depth / ((int64_t)piece.k + ITEM_STEPS)};
+            piece.k < pass->shape.k ? 1 : limits->depth / ((int64_t)piece.k + XD_ITEM_STEPS)};
     if (plan->variant->scan)
         bounds.items = xd_min(bounds.items, MOST_EXPONENTS / (piece.m + piece.n));
     for (xd_operand_t x = 0; x < XD_OPERANDS; x++) {

@@ -35,10 +35,6 @@ static xd_gemm_shape_t device_shape(xd_gemm_shape_t shape, bool imaginary_alpha,
     return dense ? tightened(shape) : shape;
 }
 
-xd_gemm_shape_t xd_device_shape(xd_gemm_shape_t shape, bool dense) {
-    return device_shape(shape, false, dense);
-}
-
 /* A config that only describes operands, as a GEMV's does, may have no chain. */
 xd_gemm_shape_t xd_config_device_shape(const xd_gemm_config_t *config, bool dense) {
     const xd_chain_t *chain = xd_config_chain(config);

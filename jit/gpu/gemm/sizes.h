@@ -12,10 +12,9 @@ static inline double xd_shape_volume(const xd_gemm_shape_t *shape) {
 /* The elements that A, B and C span together, gaps between columns included. */
 double xd_shape_elements(const xd_gemm_shape_t *shape);
 
-/* The shape as kernels see it: k is 0 if alpha is. If `dense`, the operands have no gaps between
- * columns, as after staging. It takes alpha to be real. */
-xd_gemm_shape_t xd_device_shape(xd_gemm_shape_t shape, bool dense);
-/* Likewise for a config or a request, whose chain says whether alpha has an imaginary part. */
+/* The device shape of a config or a request, which is its shape as kernels see it: k is 0 if alpha
+ * is, imaginary part included. If `dense`, the operands have no gaps between columns, as after
+ * staging. */
 xd_gemm_shape_t xd_config_device_shape(const xd_gemm_config_t *config, bool dense);
 xd_gemm_shape_t xd_request_device_shape(const xd_request_t *request, bool dense);
 

@@ -11,8 +11,9 @@
  * exposes subtle faults. The device remembers the verdict. */
 bool xd_variant_works(const xd_variant_t *variant, xd_lease_t *lease, xd_chain_t *chain);
 
-/* Builds a program for a shape from xd_device_shape, and probes it at that shape's xd_probed_shape,
- * to the chain's accuracy. The caller owns the program, which is empty on failure. */
+/* Builds a program for a shape from xd_request_device_shape, and probes it at that shape's
+ * xd_probed_shape, to the chain's accuracy. The caller owns the program, which is empty on
+ * failure. */
 bool xd_build_probed(xd_program_t *program, const xd_variant_t *variant,
                      const xd_gemm_shape_t *shape, xd_lease_t *lease, xd_chain_t *chain);
 

@@ -66,7 +66,7 @@ bool xd_gpu_accept_solve(const xd_request_t *request, xd_reason_t *reason) {
     if (p->n > XD_SOLVE_LEAF)
         return xd_decline(reason, "n is %d, but a solve on a device takes at most %d", p->n,
                           XD_SOLVE_LEAF);
-    if (p->n == 0 || (p->steps.factor == XD_FACTOR_NONE && p->nrhs == 0))
+    if (xd_solve_is_empty(p))
         return xd_decline(reason, "there is nothing to solve");
     xd_watch_for_exit();
     return true;

@@ -104,7 +104,7 @@ static piece_t piece_at(const builder_t *b, int first, int end) {
     xd_order_t order = order_of(b, &(xd_gemm_item_t){.k = 0});
     for (int at = first; at < end && b->segment_of[b->runs->order[at]] == piece.segment; at++) {
         const xd_gemm_item_t item = effective(b, xd_runs_item(b->runs, at));
-        const int64_t steps = piece.steps + item.k + XD_STACK_ITEM_STEPS;
+        const int64_t steps = piece.steps + item.k + XD_ITEM_STEPS;
         if (at > first && steps > b->limits->depth)
             break;
         const xd_order_t own = order_of(b, &item);

@@ -59,7 +59,7 @@ static int64_t most_items(const call_t *call) {
     const int64_t steps = (int64_t)limits->depth * (call->device->software ? 1 : HARDWARE_DEPTHS);
     return xd_min(xd_min((int64_t)fmin(by_work, INT32_MAX),
                          MOST_BLOCKS / xd_stack_tile_count(call->tile, s->m, s->n)),
-                  steps / ((int64_t)s->k + XD_STACK_ITEM_STEPS));
+                  steps / ((int64_t)s->k + XD_ITEM_STEPS));
 }
 
 static bool suits(const call_t *call, xd_reason_t *reason) {

@@ -6,9 +6,6 @@
 #include "jit/gpu/gemm/plan.h"
 #include "registry/problem/gemm/order.h"
 
-/* The overhead of an item for a thread, counted as steps of k against limits->depth. */
-enum { XD_STACK_ITEM_STEPS = 32 };
-
 /* What tells the kernels for one type, pair of transposes and epilogue apart. A kernel can run
  * items of any m and n whose order of summation has one lane or is `order`. */
 typedef struct {
@@ -16,8 +13,8 @@ typedef struct {
     xd_order_t order;
 } xd_stack_tile_t;
 
-/* The order in which the device sums a shape from xd_device_shape: the CPU's, if it can give the
- * CPU's bits. */
+/* The order in which the device sums a shape from xd_config_device_shape: the CPU's, if it can give
+ * the CPU's bits. */
 xd_order_t xd_stack_order(const xd_gemm_shape_t *shape, const xd_limits_t *limits);
 
 /* The best tile for a shape's type, m and n. */

@@ -35,7 +35,7 @@ static bool accept(const xd_request_t *request, xd_reason_t *reason) {
     const xd_solve_problem_t *p = &request->problem.solve;
     if (!XD_LLVM)
         return xd_decline(reason, "xd was built without LLVM");
-    if (p->n == 0 || (p->steps.factor == XD_FACTOR_NONE && p->nrhs == 0))
+    if (xd_solve_is_empty(p))
         return xd_decline(reason, "the solve is empty");
     const xd_solve_plan_t plan = plan_of(request);
     if (p->n > XD_MOST_UNROLLED || compile_time(&plan) > LONGEST_COMPILE)

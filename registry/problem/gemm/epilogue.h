@@ -35,6 +35,13 @@ static inline bool xd_is_imaginary(xd_epilogue_kind_t kind) {
     return kind.imaginary_alpha || kind.imaginary_beta;
 }
 
+/* The kind that a bias has for the transpose of C. */
+static inline xd_bias_t xd_transposed_bias(xd_bias_t bias) {
+    if (bias == XD_BIAS_NONE)
+        return bias;
+    return bias == XD_BIAS_BY_ROW ? XD_BIAS_BY_COLUMN : XD_BIAS_BY_ROW;
+}
+
 static inline bool xd_requantises(xd_output_t output) {
     return output == XD_OUTPUT_I8 || output == XD_OUTPUT_U8;
 }

@@ -50,8 +50,7 @@ xd_product_t xd_swapped(const xd_product_t *product) {
     p.m = product->n;
     p.n = product->m;
     p.swapped = true;
-    if (p.epilogue.bias != XD_BIAS_NONE)
-        p.epilogue.bias = p.epilogue.bias == XD_BIAS_BY_ROW ? XD_BIAS_BY_COLUMN : XD_BIAS_BY_ROW;
+    p.epilogue.bias = xd_transposed_bias(p.epilogue.bias);
     return p;
 }
 
