@@ -25,3 +25,9 @@ foreach name : ['stack', 'gradient', 'operator']
   program = executable(name, examples / name + '.c', c_args: '-Wno-unknown-pragmas', dependencies: [xd_dep, libm, openmp])
   test(name + '.c', program, env: threads_env, suite: 'examples', kwargs: common)
 endforeach
+
+# The drop-in supplies the tutorial's dgemm_, so that the test needs no other BLAS.
+program = executable('tutorial', examples / 'tutorial.c', link_with: libxdblas, dependencies: [xd_dep, libm])
+test('tutorial.c', program, env: threads_env, suite: 'examples', kwargs: common)
+test('tutorial.md', find_program('../../quoted_code.sh'), suite: 'examples',
+  args: [meson.project_source_root() / 'docs' / 'tutorial.md', examples / 'tutorial.c'])
