@@ -143,3 +143,10 @@ bool xd_device_holds(const xd_device_t *device, xd_address_range_t span, xd_addr
     }
     return true;
 }
+
+bool xd_device_holds_elements(const xd_device_t *device, xd_address_range_t span, int64_t alignment,
+                              xd_address_range_t *known, xd_reason_t *reason) {
+    return span.begin % (uint64_t)alignment == 0
+               ? xd_device_holds(device, span, known, reason)
+               : xd_give_up(reason, XD_ERROR_ARGUMENT, "it is not aligned to its element");
+}

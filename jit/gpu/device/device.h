@@ -165,5 +165,9 @@ bool xd_device_enter_unless_exiting(xd_device_t *device, bool needed, xd_device_
  * allocation that was found last, which saves asking the driver; pass an empty range at first. */
 bool xd_device_holds(const xd_device_t *device, xd_address_range_t span, xd_address_range_t *known,
                      xd_reason_t *reason);
+/* Like xd_device_holds, for elements that need `alignment` bytes. The span must begin at a multiple
+ * of that. */
+bool xd_device_holds_elements(const xd_device_t *device, xd_address_range_t span, int64_t alignment,
+                              xd_address_range_t *known, xd_reason_t *reason);
 
 #endif

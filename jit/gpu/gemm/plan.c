@@ -196,6 +196,13 @@ static void fix_sizes(xd_gpu_plan_t *plan, const xd_gemm_shape_t *s) {
     c[XD_GPU_CONJUGATE_B] = s->transb == 'C';
 }
 
+xd_order_t xd_gpu_order(const xd_gemm_shape_t *shape, xd_engine_t engine,
+                        const xd_limits_t *limits) {
+    return limits->exact && engine == XD_ENGINE_FMA && xd_is_plain(shape->datatype)
+               ? xd_order(shape)
+               : (xd_order_t){XD_KC / xd_type(shape->datatype)->parts, 1};
+}
+
 xd_gpu_plan_t xd_gpu_plan(const xd_gemm_shape_t *shape, const xd_variant_t *variant,
                           const xd_limits_t *limits) {
     xd_gpu_plan_t plan = {.variant = variant,
@@ -205,10 +212,7 @@ xd_gpu_plan_t xd_gpu_plan(const xd_gemm_shape_t *shape, const xd_variant_t *vari
     for (int i = 0; i < XD_GPU_CONSTANTS; i++)
         c[i] = 1;
     fix_sizes(&plan, shape);
-    const bool in_order =
-        limits->exact && variant->engine == XD_ENGINE_FMA && xd_is_plain(shape->datatype);
-    const xd_order_t order =
-        in_order ? xd_order(shape) : (xd_order_t){XD_KC / xd_type(shape->datatype)->parts, 1};
+    const xd_order_t order = xd_gpu_order(shape, variant->engine, limits);
     c[XD_GPU_KC] = variant->engine == XD_ENGINE_DF64 ? limits->depth : order.kc;
     c[XD_GPU_LANES] = order.lanes;
     c[XD_GPU_REFINED] = variant->refined;

@@ -4,6 +4,7 @@
 #define XD_JIT_GPU_GEMM_PLAN_H
 
 #include "jit/gpu/device/device.h"
+#include "registry/problem/gemm/order.h"
 
 enum {
 #define CONSTANT(id, name) XD_GPU_##name,
@@ -30,6 +31,11 @@ struct xd_gpu_plan {
     const char *generated;
     bool asks_for_shared; /* `shared` is dynamic memory, which each launch asks for */
 };
+
+/* The order in which a kernel with this engine sums a shape: the CPU's, if it can give the CPU's
+ * bits. */
+xd_order_t xd_gpu_order(const xd_gemm_shape_t *shape, xd_engine_t engine,
+                        const xd_limits_t *limits);
 
 /* Plans for a shape from xd_request_device_shape whose C is not empty. The kernel can also run that
  * shape's xd_probed_shape and xd_timed_shape, because no size that they shrink is fixed at compile

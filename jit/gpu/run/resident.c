@@ -36,12 +36,10 @@ static bool check_operand(const xd_device_t *device, const xd_batch_t *batch, xd
                            end = begin + (uint64_t)blocks->extent;
         blocks->all.begin = begin < blocks->all.begin ? begin : blocks->all.begin;
         blocks->all.end = end > blocks->all.end ? end : blocks->all.end;
+        const xd_address_range_t span =
+            strided && i > 0 ? blocks->all : (xd_address_range_t){begin, end};
         xd_reason_t cause;
-        if (begin % (uint64_t)alignment != 0)
-            xd_give_up(&cause, XD_ERROR_ARGUMENT, "it is not aligned to its element");
-        else if (xd_device_holds(device,
-                                 strided && i > 0 ? blocks->all : (xd_address_range_t){begin, end},
-                                 &known, &cause))
+        if (xd_device_holds_elements(device, span, alignment, &known, &cause))
             continue;
         if (names)
             return xd_give_up(reason, cause.status, "%s is %p: %s", names[operand],
@@ -133,9 +131,7 @@ bool xd_check_bias(const xd_device_t *device, const xd_gemm_config_t *config, xd
     const xd_address_range_t span = {(xd_address_t)bias,
                                      (xd_address_t)bias + xd_bias_bytes(config)};
     xd_reason_t cause;
-    if (span.begin % (uint64_t)xd_type_size(xd_type(config->shape.datatype)->sum) != 0)
-        xd_give_up(&cause, XD_ERROR_ARGUMENT, "it is not aligned to its element");
-    else if (xd_device_holds(device, span, &(xd_address_range_t){0, 0}, &cause))
-        return true;
-    return xd_give_up(reason, cause.status, "epilogue.bias is %p: %s", bias, cause.text);
+    const int size = xd_type_size(xd_type(config->shape.datatype)->sum);
+    return xd_device_holds_elements(device, span, size, &(xd_address_range_t){0, 0}, &cause) ||
+           xd_give_up(reason, cause.status, "epilogue.bias is %p: %s", bias, cause.text);
 }

@@ -109,17 +109,16 @@ static bool check_array(const xd_device_t *device, const array_t *array, xd_reas
     xd_reason_t cause;
     if (!array->first)
         return true;
-    if (array->first % (uint64_t)array->size != 0) {
-        xd_give_up(&cause, XD_ERROR_ARGUMENT, "it is not aligned to its element");
-    } else if (__builtin_mul_overflow(array->stride, array->count - 1, &last) ||
-               __builtin_mul_overflow(last, array->size, &last) ||
-               __builtin_mul_overflow(array->extent, array->size, &bytes)) {
+    if (__builtin_mul_overflow(array->stride, array->count - 1, &last) ||
+        __builtin_mul_overflow(last, array->size, &last) ||
+        __builtin_mul_overflow(array->extent, array->size, &bytes)) {
         xd_give_up(&cause, XD_ERROR_ARGUMENT, "its extent overflows");
     } else {
         const xd_address_range_t span = {array->first + (uint64_t)xd_min(0, last),
                                          array->first + (uint64_t)xd_max(0, last) +
                                              (uint64_t)bytes};
-        if (xd_device_holds(device, span, &(xd_address_range_t){0, 0}, &cause))
+        if (xd_device_holds_elements(device, span, array->size, &(xd_address_range_t){0, 0},
+                                     &cause))
             return true;
     }
     return xd_give_up(reason, cause.status, "%s is %p: %s", array->name, xd_pointer(array->first),

@@ -16,13 +16,6 @@ void xd_footprint_init(xd_footprint_t *footprint, const xd_gemm_config_t *config
     footprint->apart[XD_OPERAND_A] = footprint->apart[XD_OPERAND_B] = NO_DISTANCE;
 }
 
-static bool check_span(const xd_device_t *device, xd_address_range_t span, int alignment,
-                       xd_address_range_t *known, xd_reason_t *reason) {
-    return span.begin % (uint64_t)alignment == 0
-               ? xd_device_holds(device, span, known, reason)
-               : xd_give_up(reason, XD_ERROR_ARGUMENT, "it is not aligned to its element");
-}
-
 bool xd_check_footprint(xd_footprint_t *footprint, const xd_device_t *device,
                         const xd_address_t bases[XD_OPERANDS], xd_apart_fn *is_apart,
                         const void *context, xd_reason_t *reason) {
@@ -32,7 +25,8 @@ bool xd_check_footprint(xd_footprint_t *footprint, const xd_device_t *device,
         spans[x] = (xd_address_range_t){bases[x] + (uint64_t)footprint->bytes[x].begin,
                                         bases[x] + (uint64_t)footprint->bytes[x].end};
         if (spans[x].begin != spans[x].end &&
-            !check_span(device, spans[x], xd_element_size(footprint->config, x), &known, &cause))
+            !xd_device_holds_elements(device, spans[x], xd_element_size(footprint->config, x),
+                                      &known, &cause))
             return xd_give_up(reason, cause.status, "%s is %p, with blocks from %p on: %s",
                               xd_operand_name(x), xd_pointer(bases[x]), xd_pointer(spans[x].begin),
                               cause.text);

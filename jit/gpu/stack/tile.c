@@ -6,12 +6,6 @@
 
 enum { GRAIN = 8, SMALL_TILE = 32, LARGE_TILE = 64, LARGE_THREADS = 256 };
 
-xd_order_t xd_stack_order(const xd_gemm_shape_t *shape, const xd_limits_t *limits) {
-    return limits->exact && xd_is_plain(shape->datatype)
-               ? xd_order(shape)
-               : (xd_order_t){XD_KC / xd_type(shape->datatype)->parts, 1};
-}
-
 xd_stack_tile_t xd_stack_tile(const xd_gemm_shape_t *shape, xd_order_t order,
                               const xd_limits_t *limits) {
     const int m = shape->m, n = shape->n;

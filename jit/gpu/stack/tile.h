@@ -4,7 +4,6 @@
 #define XD_JIT_GPU_STACK_TILE_H
 
 #include "jit/gpu/gemm/plan.h"
-#include "registry/problem/gemm/order.h"
 
 /* What tells the kernels for one type, pair of transposes and epilogue apart. A kernel can run
  * items of any m and n whose order of summation has one lane or is `order`. */
@@ -13,9 +12,10 @@ typedef struct {
     xd_order_t order;
 } xd_stack_tile_t;
 
-/* The order in which the device sums a shape from xd_config_device_shape: the CPU's, if it can give
- * the CPU's bits. */
-xd_order_t xd_stack_order(const xd_gemm_shape_t *shape, const xd_limits_t *limits);
+/* The order in which these kernels sum a shape from xd_config_device_shape. */
+static inline xd_order_t xd_stack_order(const xd_gemm_shape_t *shape, const xd_limits_t *limits) {
+    return xd_gpu_order(shape, XD_ENGINE_FMA, limits);
+}
 
 /* The best tile for a shape's type, m and n. */
 xd_stack_tile_t xd_stack_tile(const xd_gemm_shape_t *shape, xd_order_t order,
