@@ -147,7 +147,8 @@ static bool try_size(xd_lease_t *lease, void *context) {
     const xd_request_t *request = context;
     const xd_gpu_plan_t kernel =
         xd_fixed_kernel_plan(lease->device, XD_DATATYPE_F32, lease->device->fft_shader, 1);
-    if (!xd_fixed_kernel_prepare(&lease->device->fixed_kernels[XD_FIXED_FFT], &kernel, NULL, lease))
+    if (!xd_fixed_kernel_prepare(&lease->device->fixed_kernels[XD_FIXED_FFT], &kernel, NULL, NULL,
+                                 lease))
         return false;
     xd_fft_plan_t *plan = request->problem.fft.create_plan(request->problem.fft.n);
     float *floats = calloc(6 * (size_t)request->problem.fft.n, sizeof *floats);

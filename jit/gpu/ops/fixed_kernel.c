@@ -14,8 +14,7 @@ xd_gpu_plan_t xd_fixed_kernel_plan(const xd_device_t *device, xd_data_t lane, co
 }
 
 bool xd_fixed_kernel_prepare(xd_fixed_kernel_t *fixed, const xd_gpu_plan_t *plan,
-                             bool (*probe)(const xd_fixed_kernel_t *, xd_lease_t *),
-                             xd_lease_t *lease) {
+                             xd_fixed_probe_fn *probe, const void *context, xd_lease_t *lease) {
     const xd_operations_t *operations = lease->operations;
     xd_verdict_t *verdict = &fixed->verdict;
     if (!verdict->tried) {
@@ -24,7 +23,7 @@ bool xd_fixed_kernel_prepare(xd_fixed_kernel_t *fixed, const xd_gpu_plan_t *plan
         fixed->kernel = NULL;
         verdict->passed = operations->supports(plan->variant, lease->reason) &&
                           operations->build(plan, &fixed->kernel, lease->reason) &&
-                          (!probe || probe(fixed, lease));
+                          (!probe || probe(fixed, context, lease));
         if (!verdict->passed && fixed->kernel && operations->finish(&lease->queue, &ignored))
             operations->discard(fixed->kernel);
         fixed->ready = verdict->passed;

@@ -26,11 +26,14 @@ typedef struct xd_fixed_kernel {
 xd_gpu_plan_t xd_fixed_kernel_plan(const xd_device_t *device, xd_data_t lane, const char *shader,
                                    int across);
 
-/* Builds the kernel and runs `probe`, which may be NULL, unless there is already a verdict. Returns
- * whether the kernel may be used. Call in a build scope. */
+/* Whether a kernel that has just been built gives the right results. */
+typedef bool xd_fixed_probe_fn(const xd_fixed_kernel_t *fixed, const void *context,
+                               xd_lease_t *lease);
+
+/* Builds the kernel and runs `probe`, which may be NULL, with `context`, unless there is already a
+ * verdict. Returns whether the kernel may be used. Call in a build scope. */
 bool xd_fixed_kernel_prepare(xd_fixed_kernel_t *fixed, const xd_gpu_plan_t *plan,
-                             bool (*probe)(const xd_fixed_kernel_t *, xd_lease_t *),
-                             xd_lease_t *lease);
+                             xd_fixed_probe_fn *probe, const void *context, xd_lease_t *lease);
 
 static inline bool xd_fixed_kernel_launch(const xd_fixed_kernel_t *fixed, xd_lease_t *lease,
                                           const xd_launch_t *launch) {

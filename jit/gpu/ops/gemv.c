@@ -69,12 +69,11 @@ static bool check_probe(const xd_fixed_kernel_t *fixed, xd_lease_t *lease, const
                                        is_close(g->type, length, sqrtl(squares), lease->reason)));
 }
 
-static bool probe(const xd_fixed_kernel_t *fixed, xd_lease_t *lease) {
+/* `context` is the xd_gemv_t that the kernel was built for. */
+static bool probe(const xd_fixed_kernel_t *fixed, const void *context, xd_lease_t *lease) {
+    const xd_data_t type = ((const xd_gemv_t *)context)->type;
     const int *constant = fixed->plan.constant, parts = constant[XD_GPU_RM];
     const xd_data_t lane = fixed->plan.piece.datatype;
-    const xd_data_t type = parts == 1                ? lane
-                           : lane == XD_DATATYPE_F64 ? XD_DATATYPE_C64
-                                                     : XD_DATATYPE_C32;
     const size_t bytes = NUMBERS * (size_t)xd_type_size(type);
     void *data = calloc(1, bytes);
     if (!data)
@@ -117,7 +116,7 @@ static bool prepare(xd_lease_t *lease, void *context) {
         lease->device, type->lane, lease->device->gemv_shaders[type->lane], is_along_k(g) ? 4 : 32);
     plan.constant[XD_GPU_A_ALONG_K] = is_along_k(g);
     plan.constant[XD_GPU_RM] = type->parts;
-    return xd_fixed_kernel_prepare(fixed_kernel_for(lease->device, g), &plan, probe, lease);
+    return xd_fixed_kernel_prepare(fixed_kernel_for(lease->device, g), &plan, probe, g, lease);
 }
 
 static bool run(const xd_fixed_kernel_t *fixed, xd_lease_t *lease, xd_vector_call_t *call) {

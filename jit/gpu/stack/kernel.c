@@ -75,15 +75,13 @@ static entry_t *find(const request_t *request) {
     return entry;
 }
 
-/* The request that `probe` serves; under the build lock. */
-static const request_t *probed;
-
-static bool probe(const xd_fixed_kernel_t *kernel, xd_lease_t *lease) {
-    return xd_probe_stack_kernel(kernel, probed->config, probed->tile, lease);
+static bool probe(const xd_fixed_kernel_t *kernel, const void *context, xd_lease_t *lease) {
+    const request_t *request = context;
+    return xd_probe_stack_kernel(kernel, request->config, request->tile, lease);
 }
 
 static bool prepare(xd_lease_t *lease, void *context) {
-    const request_t *request = probed = context;
+    const request_t *request = context;
     entry_t *entry = find(request);
     if (!entry) {
         if (!(entry = calloc(1, sizeof *entry)))
@@ -95,7 +93,7 @@ static bool prepare(xd_lease_t *lease, void *context) {
     }
     const bool known = entry->fixed.verdict.tried;
     const double start = xd_now();
-    const bool ok = xd_fixed_kernel_prepare(&entry->fixed, &request->plan, probe, lease);
+    const bool ok = xd_fixed_kernel_prepare(&entry->fixed, &request->plan, probe, request, lease);
     const xd_gemm_shape_t *s = &request->config->shape;
     if (!known)
         xd_profile_add(XD_STAGE_BUILD, start);
