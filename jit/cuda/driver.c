@@ -143,10 +143,15 @@ static void close_queue(xd_queue_t *queue) {
  * stream is not checked here, and a foreign one fails at the launch. */
 static bool inspect_stream(void *stream, bool *capturing, xd_reason_t *reason) {
     CUstreamCaptureStatus status;
-    if (!XD_CU(reason, cuStreamIsCapturing, stream, &status))
+    const CUresult result = xd_cu.cuStreamIsCapturing(stream, &status);
+    /* Any use of the default stream but this question would invalidate that capture. */
+    if (result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT)
+        return xd_decline(reason, "the default stream cannot be used while a blocking stream is "
+                                  "capturing a graph; xd_device_use_stream chooses another");
+    if (!xd_cu_check(result, "cuStreamIsCapturing", reason))
         return false;
     *capturing = status != CU_STREAM_CAPTURE_STATUS_NONE;
-    if (*capturing)
+    if (*capturing || !stream)
         return true;
     CUcontext owner = NULL;
     return XD_CU(reason, cuStreamGetCtx, stream, &owner) &&

@@ -15,7 +15,7 @@ _Thread_local void *xd_thread_stream;
 
 static bool inspect_stream(const xd_device_t *device, bool *capturing, xd_reason_t *reason) {
     *capturing = false;
-    return !xd_thread_stream || !device->operations->inspect_stream ||
+    return !device->operations->inspect_stream ||
            device->operations->inspect_stream(xd_thread_stream, capturing, reason);
 }
 

@@ -61,7 +61,8 @@ typedef enum {
 /* The stream that the program has set for this thread; NULL for the default one. */
 extern _Thread_local void *xd_thread_stream;
 
-/* Fails unless xd_thread_stream is NULL or belongs to the device. */
+/* Fails if xd_thread_stream belongs to another device, or if using it would invalidate another
+ * stream's capture. */
 bool xd_check_stream(const xd_device_t *device, xd_reason_t *reason);
 /* Like xd_check_stream, for a call that will wait. It also fails if the stream is capturing a
  * graph, which a wait would invalidate. */

@@ -107,8 +107,9 @@ typedef struct {
 
     /* These four may be NULL if threads have no context and all work goes to one real queue.
      * `enter` and `leave` make the device current on this thread and undo that; `open_queue` sets
-     * queue->own; `inspect_stream` checks that a stream of the program's belongs to the device, and
-     * tells whether it is capturing its work into a graph instead of running it. */
+     * queue->own; `inspect_stream` checks that a stream of the program's, which is NULL for the
+     * default one, belongs to the device and may be used now, and tells whether it is capturing its
+     * work into a graph instead of running it. */
     bool (*enter)(xd_reason_t *reason);
     void (*leave)(void);
     bool (*open_queue)(xd_queue_t *queue, xd_reason_t *reason);

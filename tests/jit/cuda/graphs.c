@@ -167,6 +167,24 @@ TEST(other_calls_leave_a_capture_valid) {
     in_fixture(fork_and_refuse, "XD_REQUIRE_TIER=cublas", NULL);
 }
 
+static void use_the_default_stream(void) {
+    set_up();
+    begin();
+    xd_device_use_stream(NULL);
+    expect_error(xd_gemm_call(config, a, b, c), XD_ERROR_UNAVAILABLE, "the default stream");
+    expect_error(xd_device_zero(c, sizeof *c), XD_ERROR_UNAVAILABLE, "the default stream");
+    expect_error(xd_device_wait(XD_PLACEMENT_CUDA), XD_ERROR_UNAVAILABLE, "the default stream");
+    xd_device_use_stream(stream);
+    queue_products();
+    CUgraphExec executable = end(2);
+    xd_device_use_stream(NULL);
+    replay(executable);
+}
+
+TEST(the_default_stream_is_refused_while_a_blocking_one_captures) {
+    in_fixture(use_the_default_stream, "XD_REQUIRE_TIER=cublas", NULL);
+}
+
 /* One long row is cut into chunks, whose partial sums need a buffer. */
 static void capture_gemv(void) {
     enum { COLS = 3000 };
@@ -223,6 +241,7 @@ int main(void) {
         cmocka_unit_test(a_graph_owns_its_copy_of_the_lists),
         cmocka_unit_test(a_graph_owns_its_partial_sums),
         cmocka_unit_test(other_calls_leave_a_capture_valid),
+        cmocka_unit_test(the_default_stream_is_refused_while_a_blocking_one_captures),
         cmocka_unit_test(a_failed_call_leaves_a_capture_valid),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
