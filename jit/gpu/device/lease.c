@@ -34,13 +34,20 @@ bool xd_check_stream_can_wait(const xd_device_t *device, xd_reason_t *reason) {
     return inspect_stream(device, &capturing, reason) && (!capturing || refuse_wait(reason));
 }
 
-/* A free lease whose queue already has its `library`, or NULL. A capture prefers one, since it must
- * not create a cuBLAS handle. */
-static xd_lease_t **free_with_library(xd_device_t *device) {
-    for (xd_lease_t **at = device->leases; at < device->leases + XD_LEASES && *at; at++)
-        if (!(*at)->taken && (*at)->queue.library)
-            return at;
-    return NULL;
+/* Waits for a free lease whose queue has its `library`. Returns NULL if no lease has one, but the
+ * library's probe leaves one that has. Call under the lock. */
+static xd_lease_t **await_library(xd_device_t *device) {
+    for (;;) {
+        bool exists = false;
+        for (xd_lease_t **at = device->leases; at < device->leases + XD_LEASES && *at; at++) {
+            if ((*at)->has_library && !(*at)->taken)
+                return at;
+            exists |= (*at)->has_library;
+        }
+        if (!exists)
+            return NULL;
+        pthread_cond_wait(&returned, &lock);
+    }
 }
 
 /* Returns the entry of device->leases to use, which holds NULL if the lease has yet to be made; or
@@ -62,10 +69,10 @@ static xd_lease_t **best_free(xd_device_t *device, xd_lease_mode_t mode) {
     return best;
 }
 
-static xd_lease_t *claim(xd_device_t *device, xd_lease_mode_t mode, bool capturing,
+static xd_lease_t *claim(xd_device_t *device, xd_lease_mode_t mode, bool needs_library,
                          xd_reason_t *reason) {
     pthread_mutex_lock(&lock);
-    xd_lease_t **at = capturing ? free_with_library(device) : NULL;
+    xd_lease_t **at = needs_library ? await_library(device) : NULL;
     while (!at && !(at = best_free(device, mode)) && mode != XD_LEASE_IF_FREE)
         pthread_cond_wait(&returned, &lock);
     if (!at)
@@ -82,6 +89,7 @@ static xd_lease_t *claim(xd_device_t *device, xd_lease_mode_t mode, bool capturi
 static void unclaim(xd_lease_t *lease) {
     pthread_mutex_lock(&lock);
     lease->taken = false;
+    lease->has_library = lease->queue.library != NULL;
     pthread_cond_broadcast(&returned);
     pthread_mutex_unlock(&lock);
 }
@@ -98,12 +106,13 @@ static void end_capture(xd_lease_t *lease) {
     lease->queue.stream = lease->set_aside.stream;
 }
 
-xd_lease_t *xd_lease_take(xd_device_t *device, xd_lease_mode_t mode, xd_reason_t *reason) {
+static xd_lease_t *take(xd_device_t *device, xd_lease_mode_t mode, bool uses_library,
+                        xd_reason_t *reason) {
     const xd_operations_t *operations = device->operations;
     bool capturing = false;
     if (mode == XD_LEASE_RESIDENT && !inspect_stream(device, &capturing, reason))
         return NULL;
-    xd_lease_t *lease = claim(device, mode, capturing, reason);
+    xd_lease_t *lease = claim(device, mode, capturing && uses_library, reason);
     if (!lease)
         return NULL;
     lease->device = device;
@@ -126,6 +135,15 @@ xd_lease_t *xd_lease_take(xd_device_t *device, xd_lease_mode_t mode, xd_reason_t
         return lease;
     unclaim(lease);
     return NULL;
+}
+
+xd_lease_t *xd_lease_take(xd_device_t *device, xd_lease_mode_t mode, xd_reason_t *reason) {
+    return take(device, mode, false, reason);
+}
+
+xd_lease_t *xd_lease_take_for(xd_device_t *device, const xd_variant_t *variant,
+                              xd_reason_t *reason) {
+    return take(device, XD_LEASE_RESIDENT, variant->engine == XD_ENGINE_BLAS, reason);
 }
 
 /* Frees a buffer once the queue is idle. If the driver fails, the buffer leaks, which is no reason

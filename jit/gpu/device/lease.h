@@ -43,6 +43,7 @@ typedef struct xd_lease {
 
     xd_mark_t done; /* the end of the work queued by its previous user */
     bool taken, queue_open;
+    bool has_library; /* whether queue.library was set when the lease was last returned */
 
     /* While `capturing`, `buffers` are the graph's, and `set_aside` has the lease's own state. */
     bool capturing;
@@ -72,6 +73,11 @@ bool xd_check_stream_can_wait(const xd_device_t *device, xd_reason_t *reason);
  * the reason's text is empty if it is only that no lease was free. `reason` must outlive the
  * lease. */
 xd_lease_t *xd_lease_take(xd_device_t *device, xd_lease_mode_t mode, xd_reason_t *reason);
+
+/* Like xd_lease_take with XD_LEASE_RESIDENT, for a call that runs `variant`. The vendor's library
+ * must not create a handle during a capture, so there it waits for a lease that has one. */
+xd_lease_t *xd_lease_take_for(xd_device_t *device, const xd_variant_t *variant,
+                              xd_reason_t *reason);
 
 /* Gives a lease back. `success` says whether the caller's work succeeded. Returns `success`, or
  * false if the device was lost while its queue was being finished. */

@@ -61,8 +61,9 @@ static bool run_resident(const xd_route_t *route, const xd_batch_t *batch, xd_re
     if (!xd_check_resident(route->device, batch, NULL, reason) ||
         !xd_check_bias(route->device, batch->config, reason))
         return false;
-    xd_lease_t *lease = xd_lease_take(route->device, XD_LEASE_RESIDENT, reason);
-    return lease && xd_lease_return(lease, multiply(choose(route, batch, NULL), lease, batch));
+    const choice_t choice = choose(route, batch, NULL);
+    xd_lease_t *lease = xd_lease_take_for(route->device, choice.first->plan.variant, reason);
+    return lease && xd_lease_return(lease, multiply(choice, lease, batch));
 }
 
 static bool stage_and_run(xd_device_t *device, choice_t choice, xd_staging_t *staging, bool pinned,

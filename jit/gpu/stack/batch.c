@@ -137,7 +137,7 @@ bool xd_gpu_batch_run(xd_gpu_batch_t *kept, xd_operands_t operands, xd_reason_t 
         return false;
     xd_lease_t *lease =
         xd_check_footprint(&kept->footprint, kept->device, bases, is_apart, kept, reason)
-            ? xd_lease_take(kept->device, XD_LEASE_RESIDENT, reason)
+            ? xd_lease_take_for(kept->device, kept->program->plan.variant, reason)
             : NULL;
     const xd_batch_t batch = at_bases(kept, bases);
     double start = xd_now();

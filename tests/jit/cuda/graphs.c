@@ -1,6 +1,10 @@
 /* xd's calls, captured in CUDA graphs and replayed. */
 #include "tests/jit/cuda/own.h"
 
+#include "jit/gpu/device/lease.h"
+
+#include <pthread.h>
+
 enum { ITEMS = 5, M = 7, N = 5, K = 3 };
 
 static CUstream stream;
@@ -185,6 +189,39 @@ TEST(the_default_stream_is_refused_while_a_blocking_one_captures) {
     in_fixture(use_the_default_stream, "XD_REQUIRE_TIER=cublas", NULL);
 }
 
+static atomic_bool lease_is_held;
+
+/* Holds the only lease that has a cuBLAS handle, for a while. */
+static void *hold_the_handle(void *unused) {
+    xd_device_scope_t scope;
+    xd_reason_t reason;
+    assert_true(xd_device_enter(tested_device(), &scope, &reason));
+    xd_lease_t *lease = xd_lease_take(tested_device(), XD_LEASE_OWN, &reason);
+    assert_true(lease && lease->queue.library && stand_in_live().cublas_handles == 1);
+    lease_is_held = true;
+    sleep_microseconds(200000);
+    xd_lease_return(lease, true);
+    xd_device_leave(&scope);
+    return unused;
+}
+
+static void capture_beside_another_thread(void) {
+    pthread_t holder;
+    set_up();
+    assert_int_equal(pthread_create(&holder, NULL, hold_the_handle, NULL), 0);
+    while (!lease_is_held)
+        sleep_microseconds(100);
+    begin();
+    queue_products();
+    pthread_join(holder, NULL);
+    assert_int_equal(stand_in_live().cublas_handles, 1);
+    replay(end(2));
+}
+
+TEST(a_capture_creates_no_cublas_handle) {
+    in_fixture(capture_beside_another_thread, "XD_REQUIRE_TIER=cublas", NULL);
+}
+
 /* One long row is cut into chunks, whose partial sums need a buffer. */
 static void capture_gemv(void) {
     enum { COLS = 3000 };
@@ -242,6 +279,7 @@ int main(void) {
         cmocka_unit_test(a_graph_owns_its_partial_sums),
         cmocka_unit_test(other_calls_leave_a_capture_valid),
         cmocka_unit_test(the_default_stream_is_refused_while_a_blocking_one_captures),
+        cmocka_unit_test(a_capture_creates_no_cublas_handle),
         cmocka_unit_test(a_failed_call_leaves_a_capture_valid),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
