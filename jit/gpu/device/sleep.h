@@ -1,7 +1,7 @@
 /* A process whose work all stays on the CPU must hold nothing on a GPU: a context takes hundreds of
  * megabytes and, in exclusive mode, the whole card. So a device that has only been probed and raced
- * goes to sleep after each build, and its kernels then live on the host. The first call that runs
- * on it wakes it for good.
+ * goes to sleep after a tier has opened it and after each build, and its kernels then live on the
+ * host. The first call that runs on it wakes it for good.
  *
  * These functions take an open device, in the process that opened it. One that returns false has
  * filled in `reason`, if it has one. */

@@ -55,6 +55,16 @@ static bool open_if_admitted(xd_device_t *device, bool any, xd_reason_t *reason)
                        device->name));
 }
 
+/* The build that would put the device to sleep may never come, as its job can be dropped. */
+static void sleep_until_built(xd_device_t *device) {
+    xd_reason_t ignored;
+    if (!device->tried || !device->opened || !xd_may_use_drivers(&ignored))
+        return;
+    xd_builds_lock();
+    xd_device_sleep(device);
+    xd_builds_unlock();
+}
+
 bool xd_gpu_open(const xd_tier_t *tier, const xd_chain_t *chain, xd_reason_t *reason) {
     if (chain->tiers.pinned)
         return open_if_admitted(tier->context, true, reason);
@@ -63,6 +73,7 @@ bool xd_gpu_open(const xd_tier_t *tier, const xd_chain_t *chain, xd_reason_t *re
     if (!xd_hold_exit())
         return xd_decline(reason, "the process is exiting");
     const bool opened = open_if_admitted(tier->context, xd_settings()->gpu_software, reason);
+    sleep_until_built(tier->context);
     xd_release_exit();
     return opened;
 }

@@ -13,7 +13,7 @@ enum { XD_LEAST_INTENSITY = 4 };
 /* Whether a request is pinned, or large and intense enough for a GPU. Loads nothing. */
 bool xd_gpu_accept(const xd_request_t *request, xd_reason_t *reason);
 /* Opens the device. Unless the chain is pinned, it declines a software device without
- * XD_GPU_SOFTWARE=1, and any device that an exit could crash. */
+ * XD_GPU_SOFTWARE=1, and any device that an exit could crash, and it leaves the device asleep. */
 bool xd_gpu_open(const xd_tier_t *tier, const xd_chain_t *chain, xd_reason_t *reason);
 /* Selects the shape's programs. The kernel owns them until xd_gpu_discard. */
 bool xd_gpu_build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason);

@@ -43,6 +43,20 @@ TEST(a_lost_race_or_a_question_leaves_nothing) {
     expect_text(in_fixture(lose_the_race, NULL, NULL), "slower than the CPU");
 }
 
+static void open_without_a_build(void) {
+    static const xd_chain_t unpinned;
+    xd_reason_t reason;
+    const bool admitted = xd_gpu_open(&(xd_tier_t){.context = tested_device()}, &unpinned, &reason);
+    assert_true(admitted && tested_device()->opened);
+    assert_false(holds_device());
+    OK(xd_device_free(xd_device_alloc(tested_placement(), 8)));
+    assert_true(holds_device());
+}
+
+TEST(opening_a_tier_leaves_nothing) {
+    in_fixture(open_without_a_build, NULL, NULL);
+}
+
 static void win_only_on_batches(void) {
     xd_registry_t *registry = xd_registry_create();
     promoted(0, registry);
@@ -80,6 +94,7 @@ TEST(a_kernel_sleeps_until_a_call_is_worth_it) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_lost_race_or_a_question_leaves_nothing),
+        cmocka_unit_test(opening_a_tier_leaves_nothing),
         cmocka_unit_test(a_kernel_sleeps_until_a_call_is_worth_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
