@@ -87,10 +87,12 @@ bool xd_gpu_build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t 
         free(route);
         return false;
     }
-    *kernel = (xd_kernel_t){.tier = route->best.program.plan.variant->tier,
-                            .entry = {[XD_ENTRY_CALL] = (xd_entry_fn *)xd_route_call,
-                                      [XD_ENTRY_OFFLOAD] = (xd_entry_fn *)xd_route_batch},
-                            .state = route};
+    kernel->tier = route->best.program.plan.variant->tier;
+    kernel->entry[XD_ENTRY_CALL] = (xd_entry_fn *)xd_route_call;
+    kernel->entry[XD_ENTRY_OFFLOAD] = (xd_entry_fn *)xd_route_batch;
+    kernel->state = route;
+    if (route->best.saving > 0) /* without a race against the CPU, the estimate stays */
+        kernel->saving = (float)route->best.saving;
     if (request->problem.gemm.product.m == 0)
         route->best.program.plan.variant = NULL;
     return true;

@@ -1,6 +1,7 @@
 /* Which shapes and calls go to a GPU through the ordinary dispatch, with no pin. */
 #include "tests/jit/gpu/fixture/fixture.h"
 
+#include "jit/config.h"
 #include "tests/support/gemm/oracle.h"
 
 #include <math.h>
@@ -26,6 +27,8 @@ static void report_tier(void) {
     problem_t p = problem_create(heavy_shape(type), AT_END);
     const xd_gemm_config_t *config = heated(&p, accuracy);
     assert_string_equal(checked_call(&p, config), xd_gemm_tier(config));
+    if (!is_cpu_tier(xd_gemm_tier(config))) /* the summary's saved_ms comes from this */
+        assert_true(xd_config_active_kernel(config)->saving > 0);
     fprintf(stderr, "held by %s.\n", place(xd_gemm_tier(config)));
     problem_free(&p);
 }
