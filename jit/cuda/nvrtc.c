@@ -68,8 +68,10 @@ static void load_builtins(void *library, int major, int minor) {
     dlopen(path, RTLD_NOW | RTLD_LOCAL);
 }
 
-/* Sets `target` to the newest architecture that NVRTC knows and the device can run. A cubin also
- * runs on later minor versions of its architecture, and PTX on all later architectures. */
+/* Sets `target` to the device's architecture or, if NVRTC does not know that, to the newest earlier
+ * one with minor version 0. Its cubins run on later minor versions, and its PTX on all later
+ * architectures. Another minor version may be a Tegra's, such as 87 or 101, whose cubins run
+ * nowhere else. */
 static bool choose_target(xd_reason_t *reason) {
     const int wanted = xd_cu_context.architecture;
     int count = 0, known[MAX_ARCHITECTURES];
@@ -77,7 +79,7 @@ static bool choose_target(xd_reason_t *reason) {
         (count <= MAX_ARCHITECTURES && !NVRTC(reason, nvrtcGetSupportedArchs, known)))
         return false;
     for (int i = 0; i < count && count <= MAX_ARCHITECTURES; i++)
-        if (known[i] <= wanted && known[i] > target)
+        if ((known[i] == wanted || (known[i] < wanted && known[i] % 10 == 0)) && known[i] > target)
             target = known[i];
     driver_compiles = target / 10 < wanted / 10;
     return target || xd_decline(reason, "NVRTC %d.%d cannot compile for sm_%d", version / 100,

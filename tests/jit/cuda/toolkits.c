@@ -18,6 +18,17 @@ TEST(the_driver_compiles_for_a_device_that_nvrtc_does_not_know) {
     in_fixture(multiply_from_ptx, "XD_REQUIRE_TIER=cuda-f64", "XD_CACHE=0");
 }
 
+static void multiply_from_an_older_cubin(void) {
+    setenv("XD_EMULATE_ARCH", "89", 1);
+    setenv("XD_EMULATE_NVRTC_ARCH", "87", 1);
+    multiply();
+    assert_true(stand_in_calls("nvrtcGetCUBIN") > 0);
+}
+
+TEST(a_tegra_is_no_target_for_another_device) {
+    in_fixture(multiply_from_an_older_cubin, "XD_REQUIRE_TIER=cuda-f64", "XD_CACHE=0");
+}
+
 static void be_refused(void) {
     const xd_gemm_desc_t desc = desc_of(plain_shape(9, 8, 7), XD_PLACEMENT_CUDA);
     assert_null(xd_gemm_dispatch_desc(&desc, NULL));
@@ -47,6 +58,7 @@ TEST(large_halves_go_to_cublas_if_it_is_faster) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_driver_compiles_for_a_device_that_nvrtc_does_not_know),
+        cmocka_unit_test(a_tegra_is_no_target_for_another_device),
         cmocka_unit_test(emulated_f64_does_not_pass_for_native),
         cmocka_unit_test(large_halves_go_to_cublas_if_it_is_faster),
     };

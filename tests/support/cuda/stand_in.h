@@ -1,7 +1,7 @@
 /* What a test may ask of the stand-in for the CUDA driver. Its libcuda.so.1 exports these names,
  * and any thread may call them at any time, before cuInit too.
  *
- *   XD_EMULATE_ARCH     75, 80, 90 (the default) or 120; read by the first cuInit
+ *   XD_EMULATE_ARCH     75, 80, 89, 90 (the default) or 120; read by the first cuInit
  *   XD_EMULATE_DEVICES  0 to 8, by default 1; likewise
  *   XD_EMULATE_FAIL     function:nth:code, for a stand_in_fail before a process's first call
  *   XD_EMULATE_DUMP     a folder for N.cubin, N.ptx and N.log of each compile

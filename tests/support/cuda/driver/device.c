@@ -9,6 +9,7 @@
 static const model_t models[] = {
     {75, 64 << 10, 32, 16},  /* T4 */
     {80, 163 << 10, 2, 40},  /* A100 */
+    {89, 99 << 10, 64, 24},  /* RTX 4090 */
     {90, 227 << 10, 2, 80},  /* H100 SXM */
     {120, 99 << 10, 64, 32}, /* RTX 5090 */
 };
@@ -70,7 +71,7 @@ CUresult cuInit(unsigned flags) {
         if (models[i].arch == arch)
             model = &models[i];
     if (!model)
-        return misuse(CUDA_ERROR_INVALID_VALUE, "XD_EMULATE_ARCH is not 75, 80, 90 or 120");
+        return misuse(CUDA_ERROR_INVALID_VALUE, "XD_EMULATE_ARCH is not 75, 80, 89, 90 or 120");
     device_count = (int)count;
     pthread_atfork(NULL, NULL, note_fork);
     return CUDA_SUCCESS;

@@ -34,6 +34,12 @@ static void destroy_module(void *body) {
     free(module);
 }
 
+/* A cubin runs on later minor versions of its architecture, unless it is a Tegra's. */
+static bool runs_here(int arch, bool is_text) {
+    const bool tegra = arch == 87 || arch == 101;
+    return arch <= model->arch && (is_text || (arch / 10 == model->arch / 10 && !tegra));
+}
+
 CUresult cuModuleLoadData(CUmodule *handle, const void *cubin) {
     ENTER(NEEDS_CONTEXT);
     const bool is_text = strncmp(cubin, "//", 2) == 0; /* as NVRTC's PTX begins */
@@ -44,7 +50,7 @@ CUresult cuModuleLoadData(CUmodule *handle, const void *cubin) {
     program_t *program = parse_program(ptx);
     if (!program)
         return CUDA_ERROR_INVALID_PTX;
-    if ((!is_text && program->arch / 10 != model->arch / 10) || program->arch > model->arch) {
+    if (!runs_here(program->arch, is_text)) {
         free_program(program);
         return CUDA_ERROR_NO_BINARY_FOR_GPU;
     }
