@@ -1,22 +1,10 @@
 /* Captures cuBLAS's products in a graph, and replays them. It opens the driver as xd
  * does, so that it runs on hardware too; graphs.c has the cases that need the stand-in. */
+#include "tests/jit/cuda/driver.h"
 #include "tests/support/gemm/mirror.h"
 #include "tests/support/gemm/pinned.h"
 
-#include <cuda.h>
-#include <dlfcn.h>
-
-#define CU(name, ...)                                                                              \
-    assert_int_equal((__extension__(__typeof__(&(name))) driver(#name))(__VA_ARGS__), CUDA_SUCCESS)
-
 enum { M = 13, N = 5, K = 23, ITEMS = 4 };
-
-static void *driver(const char *name) {
-    void *library = dlopen("libcuda.so.1", RTLD_NOW),
-         *function = library ? dlsym(library, name) : NULL;
-    assert_non_null(function);
-    return function;
-}
 
 /* The first two items are a strided batch, and the others a list. */
 static CUgraphExec capture(CUstream stream, const xd_gemm_config_t *config, char *const x[3]) {

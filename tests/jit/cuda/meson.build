@@ -1,6 +1,8 @@
 if have_cuda
   program = executable('cublas_graph', 'cublas_graph.c', dependencies: [support, xd_dep, cuda_headers, system_deps])
   test('graph of cuBLAS calls', on, args: ['cuda', stand_in, program], env: ['XD_REQUIRE_TIER=cublas'], suite: ['gpu', 'hardware'], kwargs: gpu_common)
+  program = executable('released', 'released.c', dependencies: [support, xd_dep, cuda_headers, system_deps])
+  test('released context', on, args: ['cuda', stand_in, program], env: ['VK_ICD_FILENAMES=/nonexistent'], suite: ['gpu', 'hardware'], kwargs: gpu_common)
 endif
 
 if not (can_use_fixture and have_cuda)
