@@ -46,11 +46,6 @@ typedef struct {
     int64_t list_bytes, launches;
 } call_t;
 
-/* Whether a kernel reaches only the memory that is bound for its launch. */
-static bool binds_memory(const xd_device_t *device) {
-    return device->limits.range < INT64_MAX;
-}
-
 /* The most items in one launch; 0 if even one is too large. */
 static int64_t most_items(const call_t *call) {
     const xd_limits_t *limits = &call->device->limits;
@@ -64,7 +59,7 @@ static int64_t most_items(const call_t *call) {
 
 static bool suits(const call_t *call, xd_reason_t *reason) {
     const xd_batch_t *batch = call->batch;
-    if (batch->form == XD_BATCH_POINTERS && binds_memory(call->device))
+    if (batch->form == XD_BATCH_POINTERS && xd_binds_memory(&call->device->limits))
         return xd_decline(reason, "a %s kernel cannot follow pointers", call->device->interface);
     for (xd_operand_t x = 0; x < XD_OPERANDS; x++)
         if (call->lists[x] % (batch->form == XD_BATCH_POINTERS ? WORD_BYTES : INT_BYTES) != 0 ||
@@ -134,7 +129,7 @@ static bool queue(call_t *call, xd_lease_t *lease) {
                   tiles = xd_stack_tile_count(call->tile, s->m, s->n);
     struct GemmArgs *args = &call->launch.args.gemm;
     double start = xd_now();
-    if (binds_memory(call->device) && !gather_lists(call, lease))
+    if (xd_binds_memory(&call->device->limits) && !gather_lists(call, lease))
         return false;
     const xd_address_t table = call->lists[XD_OPERAND_A];
     args->table = (int64_t)table;

@@ -25,6 +25,12 @@ static inline int64_t xd_stack_tile_count(xd_stack_tile_t tile, int m, int n) {
     return xd_ceil_div(m, tile.rows) * xd_ceil_div(n, tile.cols);
 }
 
+/* Whether a kernel reaches only the memory that is bound for its launch, and so cannot follow
+ * pointers. */
+static inline bool xd_binds_memory(const xd_limits_t *limits) {
+    return limits->range < INT64_MAX;
+}
+
 /* How many items a block should take at least, of `count` whose runs may be short. */
 int xd_stack_window(int64_t count, const xd_limits_t *limits);
 
