@@ -13,7 +13,7 @@ endif
 program = executable('cuda', 'cuda.c', dependencies: [fixture, with_stand_in])
 test('streams and counters on cuda', on, args: ['cuda', stand_in, program], env: fixture_env + ['XD_TEST_DEVICE=cuda'], suite: 'gpu',
   priority: 1, kwargs: gpu_common)
-foreach name : ['graphs', 'toolkits']
+foreach name : ['graphs', 'planted', 'toolkits']
   test(name + ' on cuda', on, args: ['cuda', stand_in, executable(name, name + '.c', dependencies: [fixture, with_stand_in])],
     env: fixture_env + ['XD_TEST_DEVICE=cuda'], suite: 'gpu', kwargs: gpu_common)
 endforeach
