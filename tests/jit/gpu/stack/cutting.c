@@ -119,6 +119,28 @@ TEST(work_is_cut_to_the_limits_and_failures_are_reported) {
     expect_text(trace, "refused_by=lists reason=\"an item or the lists are too large");
 }
 
+static void run_on_large_tiles(void) {
+    xd_reason_t reason;
+    assert_true(xd_device_open(tested_device(), &reason));
+    tested_device()->limits.slow_compiler = false;
+    sample_stack_t s =
+        draw_stack(common_desc(), (recipe_t){LIST(13, 13, 23, 23, 40, 40), LIST(13, 23, 40),
+                                             .blocks = 3, .count = 9});
+    OK(run_stack(&s));
+    expect_loop(&s);
+    free_stack(&s);
+}
+
+/* Lavapipe otherwise gets only tiles of 8 x 8. Every test of stacks on CUDA has the larger ones. */
+TEST(vulkan_runs_the_tiles_of_real_hardware) {
+    if (tested_placement() == XD_PLACEMENT_CUDA)
+        return;
+    const char *trace = in_fixture(run_on_large_tiles, NULL, NULL);
+    expect_text(trace, "tile=16x16");
+    expect_text(trace, "tile=24x24");
+    expect_text(trace, "tile=64x64");
+}
+
 static const char *refusal;
 
 static void expect_refusal(void) {
@@ -166,6 +188,7 @@ TEST(other_tiers_take_planned_batches_and_lists) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(work_is_cut_to_the_limits_and_failures_are_reported),
+        cmocka_unit_test(vulkan_runs_the_tiles_of_real_hardware),
         cmocka_unit_test(other_tiers_take_planned_batches_and_lists),
         cmocka_unit_test(a_bad_kernel_and_another_tiers_pin_are_refused)};
     return cmocka_run_group_tests(tests, NULL, NULL);
