@@ -12,12 +12,12 @@ enum {
 
 /* One block of k of some rows of a product, with strides in lanes. */
 typedef struct {
-    scalar_t scalars[2];
     pairs_t signs[2]; /* to flip in the real and in the imaginary part of an element of B */
     const real *a, *b;
     real *c;
     int64_t lda, b_step, b_col, ldc;
     int64_t rows, cols, steps;
+    scalar_t scalars[2];
 } strip_t;
 
 typedef pairs_t tile_sums_t[GEMM_COLUMNS][GEMM_VECTORS];
@@ -170,9 +170,9 @@ static void gemm(const xd_complex_gemm_t *x) {
     const xd_scalars_t later = {x->scalars.alpha, 1, x->scalars.alpha_imaginary, 0};
     const scalar_t beta = scalar_of(x->scalars.beta, x->scalars.beta_imaginary);
     const bool plain = x->a_strides.row == 1;
-    strip_t s = {{scalar_of(x->scalars.alpha, x->scalars.alpha_imaginary)},
-                 {signs_of(false, x->conjugate_a),
-                  signs_of(x->conjugate_a == x->conjugate_b, x->conjugate_b)},
+    strip_t s = {.scalars = {scalar_of(x->scalars.alpha, x->scalars.alpha_imaginary)},
+                 .signs = {signs_of(false, x->conjugate_a),
+                           signs_of(x->conjugate_a == x->conjugate_b, x->conjugate_b)},
                  .lda = 2 * (plain ? x->a_strides.col : x->a_strides.row),
                  .b_step = 2 * x->b_strides.row,
                  .b_col = 2 * x->b_strides.col,

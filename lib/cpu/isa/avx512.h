@@ -34,7 +34,7 @@ XD_INLINE void store_past_caches(void *to, vector x) {
 
 #define MASKED_LOADS
 XD_INLINE vector load_leading(const real *from, int count) {
-    const unsigned words = (unsigned)count * (sizeof(real) / sizeof(int32_t));
+    const unsigned words = (unsigned)count * (XD_BITS / 32);
     return (vector)_mm512_maskz_loadu_epi32((__mmask16)((1U << words) - 1), from);
 }
 #endif

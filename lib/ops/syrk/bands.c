@@ -93,7 +93,7 @@ bool xd_syrk_suits_bands(const xd_syrk_call_t *call) {
 
 bool xd_syrk_in_bands(const xd_syrk_call_t *call) {
     const xd_gemm_shape_t *s = &call->config->shape;
-    const int terms = call->tiling.terms;
+    const int terms = call->tiling.terms == 2 ? 2 : 1;
     factors_t f = {xd_cpu_kernel(s->datatype),
                    xd_type_size(s->datatype),
                    s->k,

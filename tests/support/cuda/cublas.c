@@ -12,9 +12,9 @@ enum { MAX_HANDLES = 1024 };
 typedef enum { UNUSED, IDLE, BUSY } state_t;
 
 static struct cublasContext {
-    _Atomic state_t state;
     CUcontext context;
     CUstream stream;
+    _Atomic state_t state;
     cublasMath_t mode;
 } handles[MAX_HANDLES];
 
