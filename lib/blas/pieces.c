@@ -179,7 +179,7 @@ xd_status_t xd_syrk_in_pieces(const xd_arguments_t *x, int terms) {
         const xd_gemm_shape_t shape = {x->type,           x->transa,          .n = (int)x->n,
                                        .k = (int)x->k,    .lda = (int)x->lda, .ldb = (int)x->ldb,
                                        .ldc = (int)x->ldc};
-        return xd_blas_update(&shape, terms, x->uplo, x->alpha, x->a, x->b, x->beta, x->c);
+        return xd_syrk_full(&shape, terms, x->uplo, x->alpha, x->a, x->b, x->beta, x->c);
     }
     xd_arguments_t second = *x; /* SYR2K's other term */
     second.a = x->b;

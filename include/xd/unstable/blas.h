@@ -37,9 +37,9 @@ XD_API int xd_blas_dispatch_batch(xd_gemm_config_t *config, const xd_gemm_desc_t
 /* A whole SYRK, with `terms` = 1, or SYR2K, with 2, at XD_ACCURACY_FULL. Of `shape` it takes the
  * datatype, transa, n, k and the leading dimensions. `alpha` and `beta` point to values of the
  * datatype. Its tiles take no entries in the registry until they are hot. */
-XD_API xd_status_t xd_blas_update(const xd_gemm_shape_t *shape, int terms, char uplo,
-                                  const void *alpha, const void *a, const void *b, const void *beta,
-                                  void *c);
+XD_API xd_status_t xd_syrk_full(const xd_gemm_shape_t *shape, int terms, char uplo,
+                                const void *alpha, const void *a, const void *b, const void *beta,
+                                void *c);
 
 typedef struct {
     /* Takes `config`, and operands that are not NULL. It cannot fail, and uses no other thread. */

@@ -190,8 +190,8 @@ XD_INLINE xd_status_t syrk(const xd_gemm_config_t *config, uint8_t terms, char u
     return status;
 }
 
-xd_status_t xd_blas_update(const xd_gemm_shape_t *s, int terms, char uplo, const void *alpha,
-                           const void *a, const void *b, const void *beta, void *c) {
+xd_status_t xd_syrk_full(const xd_gemm_shape_t *s, int terms, char uplo, const void *alpha,
+                         const void *a, const void *b, const void *beta, void *c) {
     const xd_gemm_shape_t shape =
         shape_of(s->datatype, s->transa, s->n, s->k, s->lda, s->ldb, s->ldc);
     const xd_call_options_t options = {.accuracy = XD_ACCURACY_FULL, .purpose = XD_FOR_TILES};

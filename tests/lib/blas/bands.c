@@ -18,9 +18,9 @@ static void run_in_bands(typed_t *t, int terms, char uplo) {
     xd_gemm_shape_t shape = d->shape;
     shape.ldb = terms == 2 ? shape.ldb : shape.lda;
     matrix_copy(&t->c, &t->before);
-    OK(xd_blas_update(&shape, terms, uplo, f64 ? (const void *)wide[0] : narrow[0], t->a.data,
-                      terms == 2 ? t->b.data : t->a.data, f64 ? (const void *)wide[1] : narrow[1],
-                      t->c.data));
+    OK(xd_syrk_full(&shape, terms, uplo, f64 ? (const void *)wide[0] : narrow[0], t->a.data,
+                    terms == 2 ? t->b.data : t->a.data, f64 ? (const void *)wide[1] : narrow[1],
+                    t->c.data));
 }
 
 static void run_in_tiles(typed_t *t, int terms, char uplo) {
