@@ -56,7 +56,7 @@ typedef enum xd_listing_t {
 XD_API char *xd_gemm_listing(const xd_gemm_desc_t *desc, xd_listing_t listing);
 
 /* As xd_gemm_explain and xd_gemm_listing, for the kernel that runs a prepacked or bound operand.
- * One whose zeros are skipped has no PTX. */
+ * One whose zeros are skipped has PTX if it is bound on CUDA, and otherwise only the others. */
 XD_API xd_status_t xd_gemm_explain_packed(const xd_gemm_packed_t *packed,
                                           xd_explanation_t *explanation);
 XD_API char *xd_gemm_listing_packed(const xd_gemm_packed_t *packed, xd_listing_t listing);

@@ -2,6 +2,7 @@
 #include <xd/explain.h>
 
 #include "jit/cuda/tiers.h"
+#include "lib/api/listing.h"
 #include "lib/api/runtime.h"
 #include "lib/ops/bound/packed.h"
 #include "lib/ops/bound/tier.h"
@@ -65,32 +66,6 @@ xd_status_t xd_gemm_candidates(const xd_gemm_config_t *config, xd_candidates_t *
                : xd_fail_with(&reason);
 }
 
-typedef struct {
-    xd_request_t request;
-    xd_listing_t listing;
-    char *code;
-    xd_reason_t reason; /* why `code` is NULL */
-} listing_t;
-
-/* Runs on the worker. The tier's `accept` is given a pinned chain, so that it skips its speed
- * gates. */
-static void list(void *context) {
-    listing_t *l = context;
-    const bool sparse = l->request.problem.kind == &xd_bound_kind;
-    const bool resident = sparse && l->request.chain->options.resident;
-    const xd_tier_t *tier = resident                       ? l->request.chain->tiers.links[0].tier
-                            : sparse                       ? &xd_sparse_llvm_tier
-                            : l->listing == XD_LISTING_PTX ? &xd_cuda_tier
-                                                           : &xd_llvm_tier;
-    xd_chain_t pinned = {.tiers.pinned = true};
-    if (sparse && resident != (l->listing == XD_LISTING_PTX))
-        xd_decline(&l->reason, "this operand's kernel runs only on %s",
-                   resident ? "the device, and is listed as XD_LISTING_PTX" : "the CPU");
-    else if (tier->accept(&(xd_request_t){l->request.problem, &pinned, NULL}, &l->reason) &&
-             tier->open(tier, &pinned, &l->reason))
-        tier->list(tier, &l->request, l->listing, &l->code, &l->reason);
-}
-
 static xd_status_t check_listing(xd_listing_t listing) {
     if ((unsigned)listing <= XD_LISTING_PTX)
         return XD_OK;
@@ -100,10 +75,18 @@ static xd_status_t check_listing(xd_listing_t listing) {
 }
 
 static char *make_listing(xd_request_t request, xd_listing_t listing) {
-    listing_t l = {request, listing, .code = NULL};
-    if (!xd_worker_call(list, &l, &l.reason) || !l.code)
-        xd_fail_with(&l.reason);
-    return l.code;
+    const bool sparse = request.problem.kind == &xd_bound_kind;
+    const bool resident = sparse && request.chain->options.resident;
+    if (sparse && resident != (listing == XD_LISTING_PTX)) {
+        xd_fail(XD_ERROR_UNAVAILABLE, "this operand's kernel runs only on %s",
+                resident ? "the device, and is listed as XD_LISTING_PTX" : "the CPU");
+        return NULL;
+    }
+    const xd_tier_t *tier = resident                    ? request.chain->tiers.links[0].tier
+                            : sparse                    ? &xd_sparse_llvm_tier
+                            : listing == XD_LISTING_PTX ? &xd_cuda_tier
+                                                        : &xd_llvm_tier;
+    return xd_list_kernel(tier, &request, 1, listing);
 }
 
 char *xd_gemm_listing(const xd_gemm_desc_t *desc, xd_listing_t listing) {

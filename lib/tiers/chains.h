@@ -1,4 +1,4 @@
-/* Makes chains from the list of all tiers, as the settings, a descriptor's options and the caller's
+/* Chooses a call's chain of tiers, as the settings, a descriptor's options and the caller's
  * providers ask. Chains last as long as the process, and all registries share them. After
  * xd_chains_set_up, any thread may call these functions. One that returns an xd_status_t other than
  * XD_OK has set the last error. */
@@ -43,12 +43,6 @@ bool xd_chains_set_up(xd_reason_t *reason);
  * lock of worker.h. Fails if the options conflict with a pinned tier or with each other, or if
  * there is no room for another chain. */
 xd_status_t xd_chain_for(xd_call_options_t options, xd_data_t type, xd_chain_t **chain);
-
-/* Sets the tiers of a zeroed chain for a kind of problem that only the generic tier and `llvm`, the
- * kind's own tier of that name, can run. The fallback has no entry point: callers run the generic
- * kernel, and count and sample their uses, themselves. Call it after xd_start. Returns false, and
- * does not set the last error, if XD_REQUIRE_TIER names any other tier. */
-bool xd_link_llvm_only(xd_chain_t *chain, const xd_tier_t *llvm);
 
 /* Fails if `placement` is a device, and the pinned tier is not one of that device's. */
 xd_status_t xd_check_device(xd_placement_t placement);

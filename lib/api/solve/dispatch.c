@@ -1,8 +1,10 @@
 /* The entry points that make the config of a solve, promote it, and tell what xd does with it. */
 #include "lib/api/solve/config.h"
 
+#include "lib/api/listing.h"
 #include "lib/api/solve/device.h"
 #include "lib/ops/solve/solve.h"
+#include "lib/tiers/links.h"
 #include "lib/tiers/solve/llvm.h"
 #include "registry/base/signals.h"
 
@@ -127,37 +129,20 @@ xd_status_t xd_solve_explain(const xd_solve_desc_t *desc, xd_explanation_t *expl
     return status;
 }
 
-typedef struct {
-    xd_problem_t problems[2];
-    xd_chain_t *chain;
-    xd_listing_t listing;
-    char *code;
-    xd_reason_t reason; /* why `code` is NULL */
-} listing_t;
-
-/* Runs on the worker. The chain is pinned so that the tier skips its speed gate. */
-static void list(void *context) {
-    listing_t *l = context;
-    const xd_tier_t *tier =
-        l->chain->options.resident ? l->chain->tiers.links[0].tier : &xd_llvm_solve_tier;
-    xd_chain_t pinned = {.tiers.pinned = true};
-    for (int grouped = 1; grouped >= 0 && !l->code; grouped--) {
-        const xd_request_t request = {l->problems[grouped], &pinned, NULL};
-        if (tier->accept(&request, &l->reason) && tier->open(tier, &pinned, &l->reason))
-            tier->list(tier, &request, l->listing, &l->code, &l->reason);
-    }
-}
-
 char *xd_solve_listing(const xd_solve_desc_t *desc, xd_listing_t listing) {
-    listing_t l = {.listing = listing};
-    if (admit(desc, l.problems, &l.chain) != XD_OK)
+    xd_problem_t problems[2];
+    xd_chain_t *chain = NULL;
+    if (admit(desc, problems, &chain) != XD_OK)
         return NULL;
-    const bool resident = l.chain->options.resident;
-    if (resident ? listing != XD_LISTING_PTX : (unsigned)listing > XD_LISTING_ASSEMBLY)
+    const bool resident = chain->options.resident;
+    if (resident ? listing != XD_LISTING_PTX : (unsigned)listing > XD_LISTING_ASSEMBLY) {
         xd_fail(XD_ERROR_ARGUMENT, "listing is %d, but for a solve %s", (int)listing,
                 resident ? "on a device it must be XD_LISTING_PTX"
                          : "it must be XD_LISTING_IR or XD_LISTING_ASSEMBLY");
-    else if (!xd_worker_call(list, &l, &l.reason) || !l.code)
-        xd_fail_with(&l.reason);
-    return l.code;
+        return NULL;
+    }
+    const xd_request_t batch_then_single[] = {{problems[1], chain, NULL},
+                                              {problems[0], chain, NULL}};
+    return xd_list_kernel(resident ? chain->tiers.links[0].tier : &xd_llvm_solve_tier,
+                          batch_then_single, 2, listing);
 }

@@ -4,6 +4,7 @@
 
 #include "lib/cpu/kernel.h"
 #include "lib/ops/bound/panels.h"
+#include "lib/tiers/links.h"
 
 #include "lib/tiers/chains.h"
 #include "lib/tiers/cpu/flat.h"
