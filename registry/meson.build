@@ -1,6 +1,7 @@
 error_source = files('base/error.c')
 cpuid_source = files('target/cpuid.c')
 registry_sources = error_source + files(
+  'base/memory.c',
   'base/settings.c',
   'base/signals.c',
   'base/stack.c',
@@ -22,6 +23,7 @@ registry_sources = error_source + files(
   'policy/payback.c',
   'policy/warmup.c',
   'problem/bound.c',
+  'problem/descriptor.c',
   'problem/fft.c',
   'problem/gemm.c',
   'problem/gemm/epilogue.c',

@@ -1,5 +1,6 @@
 #include "registry/registry.h"
 
+#include "registry/base/memory.h"
 #include "registry/base/settings.h"
 #include "registry/trace/trace.h"
 
@@ -28,6 +29,8 @@ void xd_registry_close(xd_registry_t *registry) {
     for (xd_slot_t *slot; (slot = xd_table_next(&registry->slots, &cursor));)
         if (&slot->job != running)
             xd_slot_discard_cpu_kernel(slot);
+        else
+            xd_slot_keep_borrowed_kernel(slot);
     cursor = 0;
     for (xd_shared_kernel_t *shared;
          (shared = xd_table_next(&registry->shared_kernels, &cursor));) {
@@ -42,7 +45,7 @@ void xd_registry_close(xd_registry_t *registry) {
             xd_slot_destroy(slot);
     cursor = 0;
     for (xd_handle_t *handle; (handle = xd_table_next(&registry->handles, &cursor));)
-        free(handle);
+        xd_free(handle);
     xd_table_free(&registry->handles);
     xd_table_free(&registry->slots);
     xd_table_free(&registry->shared_kernels);

@@ -1,6 +1,7 @@
 #include "registry/slot.h"
 
 #include "registry/base/clock.h"
+#include "registry/base/memory.h"
 #include "registry/base/settings.h"
 #include "registry/host/spare_core.h"
 #include "registry/trace/profile.h"
@@ -32,11 +33,17 @@ void xd_slot_discard_cpu_kernel(xd_slot_t *slot) {
     xd_kernel_discard(&slot->built);
 }
 
+void xd_slot_keep_borrowed_kernel(xd_slot_t *slot) {
+    if (slot->borrows)
+        slot->shared->kernel.tier = NULL;
+    slot->borrows = false;
+}
+
 void xd_slot_destroy(xd_slot_t *slot) {
     xd_slot_discard_cpu_kernel(slot);
     xd_kernel_discard(&slot->built_offload);
-    free(slot->refusal);
-    free(slot);
+    xd_free(slot->refusal);
+    xd_free(slot);
 }
 
 /* Notes that `tier` will not serve this slot. An empty reason is not traced. */

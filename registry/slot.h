@@ -72,6 +72,11 @@ void xd_kernel_discard(xd_kernel_t *kernel);
 /* Call with the lock held and the worker paused, for a slot that is not in the queue. */
 void xd_slot_discard_cpu_kernel(xd_slot_t *slot);
 
+/* Makes the slot the owner of the shared kernel that it borrows, if any. This is for a slot that
+ * outlives its registry because its offloading build, which races that kernel, is still running.
+ * Call with the lock held. */
+void xd_slot_keep_borrowed_kernel(xd_slot_t *slot);
+
 /* Frees a slot that is not in the queue, with its kernels. If it still has a CPU kernel of its own,
  * call with the lock held and the worker paused. */
 void xd_slot_destroy(xd_slot_t *slot);

@@ -1,12 +1,12 @@
 /* The summary that XD_GEMM_PRINT=0 asks for, as text and as data. docs/settings.md describes its
  * keys. */
+#include "registry/base/memory.h"
 #include "registry/registry.h"
 #include "registry/trace/trace.h"
 #include "registry/worker.h"
 
 #include <fenv.h>
 #include <inttypes.h>
-#include <stdlib.h>
 
 typedef struct {
     const xd_slot_t *slot;
@@ -23,9 +23,10 @@ static row_t row_of(const xd_slot_t *slot) {
 
 static double saving_of(const row_t *row) {
     const xd_slot_t *slot = row->slot;
-    if (!xd_slot_is_built(slot))
+    const uint64_t before = slot->uses_before_build;
+    if (!xd_slot_is_built(slot) || row->calls < before) /* the build may be newer than the row */
         return 0;
-    return (double)(row->calls - slot->uses_before_build) * xd_slot_active_kernel(slot)->saving;
+    return (double)(row->calls - before) * xd_slot_active_kernel(slot)->saving;
 }
 
 static int slowest_first(const void *x, const void *y) {
@@ -92,7 +93,7 @@ static void print_summary(xd_registry_t *registry, row_t *rows) {
                   total / 1e6, cold / 1e6, compile / 1e6, saved / 1e6, count - listed);
     print_tiers(registry);
     if (rows)
-        qsort(rows, at, sizeof *rows, slowest_first);
+        xd_qsort(rows, at, sizeof *rows, slowest_first);
     for (size_t i = 0; i < listed && i < at; i++) {
         print_row(&rows[i], total);
         time -= rows[i].time;
@@ -108,9 +109,9 @@ void xd_summarise(xd_registry_t *registry) {
         return;
     fenv_t callers;
     feholdexcept(&callers);
-    row_t *rows = malloc((registry->slots.count + 1) * sizeof *rows);
+    row_t *rows = xd_malloc((registry->slots.count + 1) * sizeof *rows);
     print_summary(registry, rows);
-    free(rows);
+    xd_free(rows);
     fesetenv(&callers);
 }
 
@@ -132,19 +133,20 @@ xd_summary_t *xd_take_summary(xd_registry_t *registry) {
     feholdexcept(&callers);
     xd_lock();
     const size_t count = registry->slots.count;
-    row_t *rows = malloc((count + 1) * sizeof *rows);
-    xd_summary_t *summary = rows ? malloc(sizeof *summary + count * sizeof *summary->rows) : NULL;
+    row_t *rows = xd_malloc((count + 1) * sizeof *rows);
+    xd_summary_t *summary =
+        rows ? xd_malloc(sizeof *summary + count * sizeof *summary->rows) : NULL;
     if (summary) {
         *summary = (xd_summary_t){xd_summarising(), 0, (xd_summary_row_t *)(summary + 1)};
         size_t cursor = 0;
         for (const xd_slot_t *slot; (slot = xd_table_next(&registry->slots, &cursor));)
             rows[summary->count++] = row_of(slot);
-        qsort(rows, summary->count, sizeof *rows, slowest_first);
+        xd_qsort(rows, summary->count, sizeof *rows, slowest_first);
         for (size_t i = 0; i < summary->count; i++)
             summary->rows[i] = public_row(&rows[i]);
     }
     xd_unlock();
-    free(rows);
+    xd_free(rows);
     fesetenv(&callers);
     return summary;
 }

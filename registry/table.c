@@ -1,5 +1,7 @@
 #include "registry/table.h"
 
+#include "registry/base/memory.h"
+
 #include <stdlib.h>
 
 /* The table is at most a quarter full, because a second probe is a mispredicted branch, which costs
@@ -52,6 +54,6 @@ void *xd_table_next(xd_table_t *table, size_t *cursor) {
 void xd_table_free(xd_table_t *table) {
     for (xd_buckets_t *buckets = table->buckets, *older; buckets; buckets = older) {
         older = buckets->older;
-        free(buckets);
+        xd_free(buckets);
     }
 }

@@ -4,8 +4,7 @@
 #include "jit/gpu/device/lease.h"
 #include "jit/vulkan/tiers.h"
 #include "lib/api/runtime.h"
-
-#include <stdlib.h>
+#include "registry/base/memory.h"
 
 enum { READ_BYTES = 16 << 20, WORD = 4 };
 
@@ -206,7 +205,7 @@ xd_status_t xd_device_wait(xd_placement_t placement) {
 
 xd_event_t *xd_event_record(xd_placement_t placement) {
     call_t call = {.device = NULL};
-    xd_event_t *event = calloc(1, sizeof *event);
+    xd_event_t *event = xd_calloc(1, sizeof *event);
     if (!event) {
         xd_fail(XD_ERROR_MEMORY, "out of memory for an event");
         return NULL;
@@ -252,5 +251,5 @@ void xd_event_release(xd_event_t *event) {
     if (event && event->mark.handle && begin(&call, event->device))
         call.operations->forget(&event->mark);
     end(&call, true);
-    free(event);
+    xd_free(event);
 }

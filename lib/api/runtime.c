@@ -4,11 +4,10 @@
 
 #include "jit/gpu/device/process.h"
 #include "lib/cpu/kernel.h"
+#include "registry/base/memory.h"
 #include "registry/base/settings.h"
 #include "registry/base/signals.h"
 #include "registry/worker.h"
-
-#include <stdlib.h>
 
 xd_registry_t xd_default_registry;
 atomic_bool xd_started;
@@ -73,7 +72,7 @@ xd_status_t xd_resolve_config(const xd_gemm_config_t **config) {
 
 xd_registry_t *xd_registry_create(void) {
     set_up_once();
-    xd_registry_t *registry = calloc(1, sizeof *registry);
+    xd_registry_t *registry = xd_calloc(1, sizeof *registry);
     if (registry)
         xd_registry_open(registry);
     else
@@ -90,7 +89,7 @@ void xd_registry_wait(xd_registry_t *registry) {
 void xd_gemm_release_registry(xd_registry_t *registry) {
     if (registry)
         xd_registry_close(registry);
-    free(registry);
+    xd_free(registry);
 }
 
 const char *xd_isa(void) {

@@ -4,6 +4,7 @@
 #include "jit/gpu/ops/gemv.h"
 #include "lib/api/runtime.h"
 #include "lib/ops/vectors.h"
+#include "registry/base/memory.h"
 #include "registry/problem/gemv.h"
 
 #include <stdlib.h>
@@ -30,8 +31,12 @@ static xd_status_t run_on_device(xd_placement_t placement, xd_vector_call_t *cal
 }
 
 /* Runs a GEMV as a GEMM of one row. Full accuracy rules out providers, since a provider may itself
- * be the caller of this GEMV. */
+ * be the caller of this GEMV. The drop-in's GEMMs are the quickest way in, but obey the thread
+ * limits of other libraries, and so serve only calls too small for threads. */
 XD_INLINE xd_status_t multiply(const xd_gemm_shape_t s, const void *x, const void *a, void *y) {
+    if ((s.n | s.k) >= XD_BLAS_TINY)
+        return xd_gemm(&(xd_gemm_desc_t){sizeof(xd_gemm_desc_t), s, .accuracy = XD_ACCURACY_FULL},
+                       x, a, y);
     return s.datatype == XD_DATATYPE_F64
                ? xd_dgemm_full(s.transa, s.transb, s.m, s.n, s.k, s.alpha, x, s.lda, a, s.ldb,
                                s.beta, y, s.ldc)
@@ -65,7 +70,7 @@ __attribute__((noinline)) static xd_status_t run_on_copies(const xd_gemv_t *g,
     const size_t size = (size_t)xd_type_size(g->type),
                  y_bytes = copies_y ? (size_t)g->rows * size : 0;
     const size_t bytes = y_bytes + (copies_x ? (size_t)g->steps * size : 0);
-    char *copies = bytes <= sizeof stack ? stack : malloc(bytes);
+    char *copies = bytes <= sizeof stack ? stack : xd_malloc(bytes);
     if (!copies && !copies_x && g->y.step > 0)
         return multiply(shape, xd_pointer(g->x.first), xd_pointer(g->a), xd_pointer(g->y.first));
     if (!copies)
@@ -81,7 +86,7 @@ __attribute__((noinline)) static xd_status_t run_on_copies(const xd_gemv_t *g,
         multiply(shape, xd_pointer(x.first), xd_pointer(g->a), xd_pointer(y.first));
     copy_vector(g->y, y, copies_y && status == XD_OK ? g->rows : 0, g->type);
     if (copies != stack)
-        free(copies);
+        xd_free(copies);
     return status;
 }
 

@@ -1,8 +1,7 @@
 #include "lib/batch/plan.h"
 
 #include "lib/tiers/configs.h"
-
-#include <stdlib.h>
+#include "registry/base/memory.h"
 
 static bool out_of_memory(xd_reason_t *reason) {
     return xd_give_up(reason, XD_ERROR_MEMORY, "out of memory for a plan");
@@ -20,7 +19,7 @@ static bool schedule(xd_gemm_plan_t *plan, const xd_gemm_item_t items[], bool is
 }
 
 static xd_gemm_plan_t *begin(const xd_gemm_config_t *config, int64_t count) {
-    xd_gemm_plan_t *plan = calloc(1, sizeof *plan);
+    xd_gemm_plan_t *plan = xd_calloc(1, sizeof *plan);
     if (plan)
         *plan = (xd_gemm_plan_t){.config = *config, .count = count};
     else
@@ -67,7 +66,7 @@ xd_gemm_plan_t *xd_plan_of_stack(const xd_stack_t *stack) {
 static bool schedule_batch(xd_gemm_plan_t *plan, const xd_batch_t *batch, uintptr_t origin,
                            xd_reason_t *reason) {
     const xd_gemm_shape_t *s = &batch->config->shape;
-    xd_gemm_item_t *items = calloc((size_t)plan->count + 1, sizeof *items);
+    xd_gemm_item_t *items = xd_calloc((size_t)plan->count + 1, sizeof *items);
     if (!items)
         return out_of_memory(reason);
     for (int64_t i = 0; i < plan->count; i++) {
@@ -77,7 +76,7 @@ static bool schedule_batch(xd_gemm_plan_t *plan, const xd_batch_t *batch, uintpt
         items[i] = (xd_gemm_item_t){s->m, s->n, s->k, offsets[0], offsets[1], offsets[2]};
     }
     const bool ok = schedule(plan, items, false, reason);
-    free(items);
+    xd_free(items);
     return ok;
 }
 
@@ -124,7 +123,7 @@ void xd_plan_free(xd_gemm_plan_t *plan) {
     xd_gpu_stack_release(plan->stack);
     xd_gpu_batch_release(plan->batch);
     xd_schedule_free(&plan->schedule);
-    free(plan);
+    xd_free(plan);
 }
 
 xd_status_t xd_stack_queue_once(const xd_stack_t *stack) {

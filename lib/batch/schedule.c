@@ -3,9 +3,8 @@
 #include "lib/batch/prefetch.h"
 #include "lib/threads/threads.h"
 #include "lib/tiers/configs.h"
+#include "registry/base/memory.h"
 #include "registry/problem/stack/distinct.h"
-
-#include <stdlib.h>
 
 enum {
     /* A part with more blocks of C has longer batches, but those blocks should stay in L2. Placing
@@ -61,8 +60,9 @@ static bool make_configs(builder_t *b, const xd_gemm_config_t *common, bool is_s
     const int count = is_stack ? number_shapes(b) : 1;
     if (count < 0)
         return false;
-    xd_gemm_config_t *configs = b->schedule->configs = calloc((size_t)count + 1, sizeof *configs);
-    b->costs = calloc((size_t)count + 1, sizeof *b->costs);
+    xd_gemm_config_t *configs = b->schedule->configs =
+        xd_calloc((size_t)count + 1, sizeof *configs);
+    b->costs = xd_calloc((size_t)count + 1, sizeof *b->costs);
     if (!configs || !b->costs)
         return false;
     for (int at = 0, next = 0; at < b->items && next < count; at++) {
@@ -164,11 +164,11 @@ bool xd_schedule_create(xd_schedule_t *s, const xd_runs_t *runs, const xd_gemm_c
     const size_t room = (size_t)b.items + XD_MOST_AHEAD;
     for (xd_operand_t x = 0; x < XD_OPERANDS; x++)
         b.size[x] = xd_element_size(config, x);
-    b.config_of = calloc(room, sizeof *b.config_of);
-    b.batch_of = calloc(room, sizeof *b.batch_of);
-    *s = (xd_schedule_t){.items = calloc(room, sizeof *s->items),
-                         .batches = calloc(room, sizeof *s->batches),
-                         .parts = calloc((size_t)runs->count + 1, sizeof *s->parts)};
+    b.config_of = xd_calloc(room, sizeof *b.config_of);
+    b.batch_of = xd_calloc(room, sizeof *b.batch_of);
+    *s = (xd_schedule_t){.items = xd_calloc(room, sizeof *s->items),
+                         .batches = xd_calloc(room, sizeof *s->batches),
+                         .parts = xd_calloc((size_t)runs->count + 1, sizeof *s->parts)};
     const bool ok = b.config_of && b.batch_of && s->items && s->batches && s->parts &&
                     make_configs(&b, config, is_stack);
     if (ok) {
@@ -176,15 +176,15 @@ bool xd_schedule_create(xd_schedule_t *s, const xd_runs_t *runs, const xd_gemm_c
         write_items(&b, is_stack);
         s->ahead = choose_prefetch_distance(&b);
     }
-    free(b.config_of);
-    free(b.batch_of);
-    free(b.costs);
+    xd_free(b.config_of);
+    xd_free(b.batch_of);
+    xd_free(b.costs);
     return ok;
 }
 
 void xd_schedule_free(xd_schedule_t *s) {
-    free(s->configs);
-    free(s->items);
-    free(s->batches);
-    free(s->parts);
+    xd_free(s->configs);
+    xd_free(s->items);
+    xd_free(s->batches);
+    xd_free(s->parts);
 }

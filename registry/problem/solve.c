@@ -1,9 +1,11 @@
 #include "registry/problem/problem.h"
 
+#include "registry/problem/descriptor.h"
+
 #include <stdio.h>
 
 /* A descriptor may end before its options. */
-enum { FIRST_DESC_SIZE = offsetof(xd_solve_desc_t, accuracy), MAX_DESC_SIZE = 4096 };
+enum { FIRST_DESC_SIZE = offsetof(xd_solve_desc_t, accuracy) };
 
 /* Which members of a descriptor each operation takes. */
 static const struct {
@@ -78,14 +80,14 @@ static xd_status_t check(const xd_problem_t *problem) {
 
 /* Sets `read` to one of the two `choices`. It is the first if `given` is zero or not `used`. */
 static bool read_letter(const char *name, char given, const char *choices, bool used, char *read) {
-    const int letter = given ? given & ~0x20 : choices[0];
+    const int letter = given && used ? given & ~0x20 : choices[0];
     if (letter != choices[0] && letter != choices[1]) {
         char text[16];
         snprintf(text, sizeof text, "'%c' or '%c'", choices[0], choices[1]);
         xd_refuse_letter(name, given, text);
         return false;
     }
-    *read = (char)(used ? letter : choices[0]);
+    *read = (char)letter;
     return true;
 }
 
@@ -99,16 +101,10 @@ static xd_status_t read_options(const xd_solve_desc_t *desc, xd_placement_t *pla
 
 xd_status_t xd_solve_read_desc(const xd_solve_desc_t *desc, xd_solve_problem_t *problem,
                                xd_placement_t *placement) {
-    if (!desc)
-        return xd_fail_null("desc");
-    if (desc->size < FIRST_DESC_SIZE || desc->size > MAX_DESC_SIZE)
-        return xd_fail(XD_ERROR_ARGUMENT, "desc->size is %zu, but must be sizeof(xd_solve_desc_t)",
-                       desc->size);
-    for (size_t i = sizeof *desc; i < desc->size; i++)
-        if (((const unsigned char *)desc)[i] != 0)
-            return xd_fail(XD_ERROR_UNAVAILABLE,
-                           "desc has an option at byte %zu that xd " XD_VERSION " does not know",
-                           i);
+    const xd_status_t status =
+        xd_check_descriptor(desc, "xd_solve_desc_t", FIRST_DESC_SIZE, sizeof *desc);
+    if (status != XD_OK)
+        return status;
     if (read_options(desc, placement) != XD_OK)
         return XD_ERROR_ARGUMENT;
     const xd_solve_op_t op = desc->op;

@@ -100,11 +100,18 @@ static void tell_who_gets_helpers(void) {
     fprintf(stderr, "direct %d", threads_at_work(2));
 }
 
+static void call_gemv_directly(void) {
+    static double a[40000 * N], x[N], y[40000];
+    xd_gemv(XD_PLACEMENT_HOST, XD_DATATYPE_F64, 'N', 40000, N, NULL, a, 40000, x, 1, NULL, y, 1);
+    assert_int_equal(threads_named("xd-helper").count, 1);
+}
+
 TEST(only_the_drop_in_obeys_the_variables_of_other_libraries) {
     NEED_THREADS();
     NEED_TWO_CPUS();
     static const char *const settings[] = {"OPENBLAS_NUM_THREADS=1", "MKL_NUM_THREADS=1",
                                            "BLIS_NUM_THREADS=1"};
+    in_child(call_gemv_directly, "OMP_NUM_THREADS=2", settings[0], NULL);
     for (routine = 0; routine < ROUTINES; routine++) {
         const char *setting = settings[routine % COUNT(settings)];
         assert_string_equal(in_child(tell_who_gets_helpers, "OMP_NUM_THREADS=2",

@@ -8,6 +8,7 @@
 /* The first tier declines an m of 3 and fails to build an m of 2. Both decline a k of 1. */
 static struct {
     atomic_int opens, builds, discards, started;
+    atomic_int held_from; /* if not 0, builds wait from the one with this number on */
     atomic_bool held, held_open, unopenable, slow;
     int order[8];
     pthread_t thread;
@@ -45,7 +46,7 @@ static bool build_second(const xd_request_t *request, xd_kernel_t *kernel, xd_re
     (void)reason;
     fake.order[fake.started++ % COUNT(fake.order)] = request->problem.gemm.product.m;
     fake.thread = pthread_self();
-    while (fake.held)
+    while (fake.held || (fake.held_from && fake.started >= fake.held_from))
         sleep_microseconds(100);
     if (fake.slow)
         sleep_microseconds(20000);
@@ -166,6 +167,35 @@ TEST(a_release_leaves_an_offloading_build_to_the_worker) {
     fake.held = false;
     settled_tier(slot_of(5, 4, 4));
     assert_true(fake.builds == 2 && fake.discards == 1);
+}
+
+static bool forget_leading_dimensions(const xd_problem_t *problem, xd_problem_t *general) {
+    *general = *problem;
+    general->gemm.shape.lda = 0;
+    return true;
+}
+
+TEST(an_abandoned_build_keeps_the_shared_kernel_that_it_races) {
+    static xd_tier_t sharing; /* the tear-down needs it */
+    sharing = second;
+    sharing.generalise = forget_leading_dimensions;
+    chain.tiers.links[0].tier = &sharing;
+    chain.tiers.links[1].tier = &away;
+    xd_slot_t *slot = NULL;
+    for (xd_gemm_shape_t shape = plain_shape(4, 4, 4); !slot || !slot->shared; shape.lda++) {
+        const xd_gemm_config_t copy = xd_config_copy(&registry, &chain, &shape);
+        slot = xd_config_slot(&copy);
+    }
+    fake.held_from = 2;
+    for (; fake.started < 2; sleep_microseconds(100))
+        xd_slot_count(slot, 1 << 20);
+    xd_registry_close(&registry);
+    const int early_discards = fake.discards;
+    memset(&registry, 0, sizeof registry);
+    xd_registry_open(&registry);
+    fake.held_from = 0;
+    settled_tier(slot_of(5, 4, 4));
+    assert_true(early_discards == 0 && fake.discards == 2);
 }
 
 static void settle_what_the_parent_began(void) {
@@ -444,6 +474,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         WITH_FAKES(a_shape_goes_to_the_first_tier_that_can_build_it),
         WITH_FAKES(nothing_is_tried_twice),
+        WITH_FAKES(an_abandoned_build_keeps_the_shared_kernel_that_it_races),
         WITH_FAKES(a_release_leaves_an_offloading_build_to_the_worker),
         WITH_FAKES(a_fork_gives_up_on_a_driver_that_hangs),
         WITH_FAKES(a_release_unloads_from_a_driver_without_the_lock),

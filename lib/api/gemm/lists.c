@@ -1,8 +1,8 @@
 #include "lib/api/gemm/lists.h"
 
 #include "jit/gpu/stack/lists.h"
+#include "registry/base/memory.h"
 
-#include <stdlib.h>
 #include <xd/device.h>
 
 xd_status_t xd_lists_locate(xd_lists_t *lists, const xd_gemm_config_t *config) {
@@ -16,7 +16,7 @@ xd_status_t xd_lists_fetch(xd_lists_t *lists, size_t bytes) {
     for (int i = 0; i < XD_OPERANDS; i++) {
         if (!lists->on_device[i])
             continue;
-        if (!(lists->copies[i] = malloc(bytes)))
+        if (!(lists->copies[i] = xd_malloc(bytes)))
             return xd_fail(XD_ERROR_MEMORY, "out of memory for a copy of %s", lists->names[i]);
         const xd_status_t status = xd_device_read(lists->copies[i], lists->at[i], bytes);
         if (status != XD_OK)
@@ -28,5 +28,5 @@ xd_status_t xd_lists_fetch(xd_lists_t *lists, size_t bytes) {
 
 void xd_lists_free(xd_lists_t *lists) {
     for (int i = 0; i < XD_OPERANDS; i++)
-        free(lists->copies[i]);
+        xd_free(lists->copies[i]);
 }

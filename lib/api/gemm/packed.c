@@ -7,8 +7,8 @@
 #include "lib/api/runtime.h"
 #include "lib/cpu/driver.h"
 #include "lib/cpu/kernel.h"
+#include "registry/base/memory.h"
 
-#include <stdlib.h>
 #include <xd/device.h>
 
 static char *transpose_of(xd_gemm_shape_t *shape, xd_operand_t operand) {
@@ -59,8 +59,8 @@ static xd_status_t admit(const xd_gemm_config_t **config, xd_operand_t operand, 
 
 /* Returns a copy of `head` with room for `bytes` of data. */
 static xd_gemm_packed_t *allocate(const xd_gemm_packed_t *head, size_t bytes) {
-    void *memory = NULL;
-    if (posix_memalign(&memory, XD_CACHE_LINE, sizeof *head + bytes) != 0) {
+    void *memory = xd_malloc_aligned(sizeof *head + bytes);
+    if (!memory) {
         xd_fail(XD_ERROR_MEMORY, "out of memory for %zu bytes of packed %s", bytes,
                 xd_operand_name(head->operand));
         return NULL;
@@ -154,5 +154,5 @@ void xd_gemm_release_packed(xd_gemm_packed_t *packed) {
     xd_unbind(packed->bound);
     xd_unbind_resident(packed->resident);
     xd_device_free(packed->device_copy);
-    free(packed);
+    xd_free(packed);
 }

@@ -8,7 +8,7 @@
 
 #include <xd/batch.h>
 
-static bool runs_on_table(const xd_gemm_packed_t *packed, const xd_items_t *items) {
+static bool runs_on_table(const xd_gemm_packed_t *packed, const xd_bound_items_t *items) {
     const xd_bound_t *bound = packed->bound;
     return xd_skips_zeros(bound) ||
            (bound && (items->count > 1 || !bound->is_light) && xd_bound_streams(bound, items));
@@ -22,7 +22,7 @@ static const void *dense_copy(const xd_gemm_packed_t *packed) {
 /* Items of an operand that lies in the driver's panels. */
 typedef struct {
     const xd_gemm_packed_t *packed;
-    const xd_items_t *items;
+    const xd_bound_items_t *items;
     bool by_address, serial;
 } driven_t;
 
@@ -48,8 +48,8 @@ static void drive_share(const void *context, int tid, int ntasks) {
 }
 
 /* Threads share the items if each gets several. Otherwise they share each item in turn. */
-static xd_status_t drive(const xd_gemm_packed_t *packed, const char *event, const xd_items_t *items,
-                         const xd_task_t *task) {
+static xd_status_t drive(const xd_gemm_packed_t *packed, const char *event,
+                         const xd_bound_items_t *items, const xd_task_t *task) {
     const xd_gemm_config_t *config = &packed->config;
     const uint64_t uses = xd_share_of(items->count, task);
     const xd_status_t status = uses ? xd_note_config(event, config, uses) : XD_OK;
@@ -77,7 +77,7 @@ xd_status_t xd_gemm_call_packed(const xd_gemm_packed_t *packed, const void *othe
     const xd_gemm_config_t *config = &packed->config;
     if (!other && xd_config_needs(config, XD_OPERAND_A))
         return xd_fail_null("other");
-    const xd_items_t item = {other, c, 0, 0, 1};
+    const xd_bound_items_t item = {other, c, 0, 0, 1};
     const bool on_table = runs_on_table(packed, &item);
     if (!on_table && !packed->in_panels && !packed->resident)
         return packed->operand == XD_OPERAND_A ? xd_gemm_call(config, dense_copy(packed), other, c)
@@ -105,7 +105,7 @@ static xd_status_t run_strided(const xd_gemm_packed_t *packed, const void *other
     if (status != XD_OK)
         return status;
     if (packed->bound || packed->in_panels || packed->resident) {
-        const xd_items_t items = {
+        const xd_bound_items_t items = {
             other, c, count > 1 ? stride_other * xd_element_size(config, varying) : 0,
             count > 1 ? stride_c * xd_element_size(config, XD_OPERAND_C) : 0, count};
         if (packed->resident)

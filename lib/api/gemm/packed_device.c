@@ -1,8 +1,8 @@
 #include "lib/api/gemm/packed_device.h"
 
 #include "lib/tiers/cuda_only.h"
+#include "registry/base/memory.h"
 
-#include <stdlib.h>
 #include <xd/device.h>
 
 /* Finds out whether `from` is memory that the host cannot read. It first waits for the thread's
@@ -45,7 +45,7 @@ static xd_status_t bind_kernel(xd_gemm_packed_t *packed, const void *from, bool 
     xd_status_t status = XD_OK;
     if (on_device) {
         xd_shape_tighten(&s, operand);
-        fetched = calloc((size_t)xd_shape_extent(&s, operand), (size_t)size);
+        fetched = xd_calloc((size_t)xd_shape_extent(&s, operand), (size_t)size);
         status = fetched ? transfer(xd_device_read, fetched, stored.rows, from, stored, size)
                          : xd_fail(XD_ERROR_MEMORY, "out of memory for a copy on the host");
     }
@@ -54,7 +54,7 @@ static xd_status_t bind_kernel(xd_gemm_packed_t *packed, const void *from, bool 
                                xd_bound_strides(&s, operand)};
     status = status ? xd_prefix_error(status, "%s", xd_operand_name(operand))
                     : xd_bind_resident(&packed->config, operand, &matrix, &packed->resident);
-    free(fetched);
+    xd_free(fetched);
     return status;
 }
 

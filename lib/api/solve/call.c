@@ -5,9 +5,9 @@
 #include "lib/batch/tasks.h"
 #include "lib/ops/solve/solve.h"
 #include "lib/threads/threads.h"
+#include "registry/base/memory.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 XD_INLINE xd_status_t check_arrays(const xd_solve_config_t *config, const void *a, const int ipiv[],
                                    const void *b, const int info[]) {
@@ -57,10 +57,23 @@ XD_INLINE xd_status_t check_stride(const char *name, int64_t stride, int rows, i
                    name, stride, rows, cols, ld);
 }
 
+/* Refuses a stride by which the distance to the last item, in bytes, has no 64-bit value. */
+XD_INLINE xd_status_t check_reach(const char *name, int64_t stride, const xd_solve_batch_t *batch) {
+    int64_t reach;
+    if (!__builtin_mul_overflow(stride, batch->count - 1, &reach) &&
+        !__builtin_mul_overflow(reach, xd_solve_element_size(batch->problem), &reach))
+        return XD_OK;
+    return xd_fail(XD_ERROR_ARGUMENT,
+                   "%s is %" PRId64 ", so that the extent of a batchsize of %" PRId64 " overflows",
+                   name, stride, batch->count);
+}
+
 static xd_status_t check_strides(const xd_solve_config_t *config, const xd_solve_batch_t *batch) {
     const xd_solve_problem_t *p = batch->problem;
-    xd_status_t status = XD_OK;
-    if (config->needs_info && (batch->count > 1 || batch->stride_a == 0))
+    xd_status_t status = check_reach("stride_a", batch->stride_a, batch);
+    if (status == XD_OK && config->needs_b)
+        status = check_reach("stride_b", batch->stride_b, batch);
+    if (status == XD_OK && config->needs_info && (batch->count > 1 || batch->stride_a == 0))
         status = check_stride("stride_a", batch->stride_a, p->n, p->n, p->lda);
     if (status == XD_OK && config->needs_b && batch->count > 1)
         status = check_stride("stride_b", batch->stride_b, p->steps.by_rows ? p->nrhs : p->n,
@@ -87,10 +100,10 @@ static xd_status_t allocate(const xd_solve_config_t *config, int *tasks, void **
     const size_t each = config->workspace, most = PTRDIFF_MAX;
     *workspaces = NULL;
     if (*tasks > 1 && each <= most / (size_t)*tasks)
-        *workspaces = aligned_alloc(XD_CACHE_LINE, each * (size_t)*tasks);
+        *workspaces = xd_malloc_aligned(each * (size_t)*tasks);
     if (!*workspaces && each <= most) {
         *tasks = 1;
-        *workspaces = aligned_alloc(XD_CACHE_LINE, each);
+        *workspaces = xd_malloc_aligned(each);
     }
     return *workspaces ? XD_OK
                        : xd_fail(XD_ERROR_MEMORY, "out of memory for the factors of an inverse");
@@ -104,7 +117,7 @@ __attribute__((noinline)) static xd_status_t call_generic(const xd_solve_config_
         return XD_ERROR_MEMORY;
     *result = xd_solve_item(&config->problems[0].solve, &item);
     if (item.workspace)
-        free(item.workspace);
+        xd_free(item.workspace);
     return XD_OK;
 }
 
@@ -169,7 +182,7 @@ static xd_status_t run_batch(const xd_solve_config_t *config, xd_solve_batch_t *
         xd_solve_items(batch, first, end, 0);
     xd_end_uses(slot, running);
     if (batch->first.workspace)
-        free(batch->first.workspace);
+        xd_free(batch->first.workspace);
     return XD_OK;
 }
 

@@ -2,10 +2,9 @@
 
 #include "lib/ops/bound/table.h"
 #include "lib/ops/bound/tier.h"
+#include "registry/base/memory.h"
 #include "registry/registry.h"
 #include "registry/trace/trace.h"
-
-#include <stdlib.h>
 
 enum {
     /* A dense matrix with more elements is too much arithmetic to gain from streaming stores. */
@@ -31,9 +30,9 @@ static bool may_stream_dense(const xd_gemm_config_t *config, xd_operand_t operan
 
 static xd_bound_t *create(const xd_gemm_config_t *config, xd_operand_t operand, xd_sparse_t *table,
                           xd_chain_t *chain) {
-    xd_bound_t *bound = table ? calloc(1, sizeof *bound) : NULL;
+    xd_bound_t *bound = table ? xd_calloc(1, sizeof *bound) : NULL;
     if (!bound) {
-        free(table);
+        xd_free(table);
         return NULL;
     }
     bound->config = *config;
@@ -76,8 +75,8 @@ xd_status_t xd_bind(const xd_gemm_config_t *config, xd_operand_t operand, const 
 
 void xd_unbind(xd_bound_t *bound) {
     if (bound)
-        free(bound->table);
-    free(bound);
+        xd_free(bound->table);
+    xd_free(bound);
 }
 
 static bool may_add_slot(xd_registry_t *registry, bool proven) {

@@ -53,7 +53,7 @@ typedef struct {
     const char *other;
     char *c;
     int64_t other_step, c_step, count;
-} xd_items_t;
+} xd_bound_items_t;
 
 /* The rest are in run.c. */
 
@@ -64,12 +64,12 @@ bool xd_bound_is_light(const xd_bound_t *bound);
 xd_status_t xd_call_bound(xd_bound_t *bound, const void *other, void *c);
 
 /* Whether these items would be written with streaming stores. */
-bool xd_bound_streams(const xd_bound_t *bound, const xd_items_t *items);
+bool xd_bound_streams(const xd_bound_t *bound, const xd_bound_items_t *items);
 
 /* Runs at least one item, and counts their uses: one task's share on this thread or, with `task`
  * NULL, all of them on as many threads as are worthwhile. Fails, and sets the last error, if a
  * pinned tier has no kernel. */
-xd_status_t xd_run_bound(xd_bound_t *bound, const char *event, const xd_items_t *items,
+xd_status_t xd_run_bound(xd_bound_t *bound, const char *event, const xd_bound_items_t *items,
                          const xd_task_t *task);
 
 #endif

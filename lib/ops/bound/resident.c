@@ -3,10 +3,9 @@
 #include "jit/gpu/bound/operator.h"
 #include "jit/gpu/bound/plan.h"
 #include "lib/tiers/cuda_only.h"
+#include "registry/base/memory.h"
 #include "registry/registry.h"
 #include "registry/trace/trace.h"
-
-#include <stdlib.h>
 
 xd_problem_t xd_resident_problem(const xd_gemm_config_t *config, xd_operand_t operand) {
     xd_problem_t problem = {&xd_bound_kind, .bound = {config->shape, operand, .table = NULL}};
@@ -34,7 +33,7 @@ static bool passes_gates(const xd_gemm_config_t *config, const xd_problem_t *pro
 
 static xd_resident_bound_t *create(const xd_gemm_config_t *config, xd_problem_t problem,
                                    const xd_dense_t *matrix, bool sparse) {
-    xd_resident_bound_t *bound = calloc(1, sizeof *bound);
+    xd_resident_bound_t *bound = xd_calloc(1, sizeof *bound);
     if (bound && (bound->table = xd_make_table(matrix, xd_order(&problem.bound.shape), !sparse))) {
         problem.bound.table = bound->table;
         problem.bound.hash = xd_table_hash(bound->table);
@@ -77,12 +76,12 @@ void xd_unbind_resident(xd_resident_bound_t *bound) {
         return;
     if (bound->slot)
         xd_slot_destroy(bound->slot);
-    free(bound->table);
-    free(bound);
+    xd_free(bound->table);
+    xd_free(bound);
 }
 
 xd_status_t xd_run_resident(const xd_resident_bound_t *bound, const xd_gemm_config_t *config,
-                            const char *event, const xd_items_t *items) {
+                            const char *event, const xd_bound_items_t *items) {
     const xd_problem_t *problem = &bound->slot->request.problem;
     const xd_kernel_t *kernel = xd_slot_active_kernel(bound->slot);
     const xd_source_t other = {(uintptr_t)items->other, .step = items->other_step};

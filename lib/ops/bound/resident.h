@@ -29,6 +29,6 @@ void xd_unbind_resident(xd_resident_bound_t *bound);
 /* Queues at least one item. `config` is the one that was bound, and `event` names the call in the
  * trace. */
 xd_status_t xd_run_resident(const xd_resident_bound_t *bound, const xd_gemm_config_t *config,
-                            const char *event, const xd_items_t *items);
+                            const char *event, const xd_bound_items_t *items);
 
 #endif

@@ -13,7 +13,7 @@
 
 typedef struct {
     const xd_bound_t *bound;
-    xd_items_t items;
+    xd_bound_items_t items;
     xd_panel_job_t panels;
     bool by_address; /* a task takes the items whose C it owns, and not a range */
 } job_t;
@@ -27,14 +27,14 @@ static bool is_pinned(const xd_bound_t *bound) {
 }
 
 /* The bytes of X and Y that the items touch. */
-static double footprint(const xd_bound_t *bound, const xd_items_t *items) {
+static double footprint(const xd_bound_t *bound, const xd_bound_items_t *items) {
     const xd_layout_t *l = &bound->layout;
     const double x = (double)(items->other_step ? items->count : 1) * l->x.rows;
     const double y = (double)(items->c_step ? items->count : 1) * l->y.rows;
     return (x + y) * (double)(l->width * l->size);
 }
 
-bool xd_bound_streams(const xd_bound_t *bound, const xd_items_t *items) {
+bool xd_bound_streams(const xd_bound_t *bound, const xd_bound_items_t *items) {
     return xd_is_zero(bound->config.shape.beta) &&
            (bound->config.flags & XD_GEMM_FLAG_STREAM ||
             footprint(bound, items) > (double)xd_cpu_last_cache()) &&
@@ -53,7 +53,7 @@ static void apply_epilogue(const xd_bound_t *bound, void *c) {
 }
 
 /* Item `i` need not exist. */
-static xd_sides_t item_at(const xd_items_t *items, int64_t i) {
+static xd_sides_t item_at(const xd_bound_items_t *items, int64_t i) {
     return (xd_sides_t){
         xd_pointer((uintptr_t)items->other + (uint64_t)i * (uint64_t)items->other_step),
         xd_pointer((uintptr_t)items->c + (uint64_t)i * (uint64_t)items->c_step)};
@@ -61,7 +61,7 @@ static xd_sides_t item_at(const xd_items_t *items, int64_t i) {
 
 /* The first item from `i` on that the owner has, or `end`. If owner.count is 0, every item counts
  * as the owner's. */
-static int64_t next_item(const xd_items_t *items, xd_owner_t owner, int64_t i, int64_t end) {
+static int64_t next_item(const xd_bound_items_t *items, xd_owner_t owner, int64_t i, int64_t end) {
     while (owner.count && i < end && !xd_owns(owner, (uintptr_t)item_at(items, i).y))
         i++;
     return i;
@@ -69,7 +69,7 @@ static int64_t next_item(const xd_items_t *items, xd_owner_t owner, int64_t i, i
 
 static void run_items(const void *context, int tid, int ntasks) {
     const job_t *job = context;
-    const xd_items_t *items = &job->items;
+    const xd_bound_items_t *items = &job->items;
     const bool owns = job->by_address && ntasks > 1;
     const xd_owner_t owner = owns ? xd_owner(tid, ntasks) : (xd_owner_t){0, 0};
     const int64_t first = owns ? 0 : xd_part_start(items->count, tid, ntasks),
@@ -100,7 +100,7 @@ static void run_columns(const void *context, int tid, int ntasks) {
                   end = xd_min(l->width, xd_part_start(panels, tid + 1, ntasks) * l->panel);
     if (first >= end)
         return;
-    xd_items_t items = job->items;
+    xd_bound_items_t items = job->items;
     items.other += first * l->x.strides.col * l->size;
     items.c += first * l->y.strides.col * l->size;
     for (int64_t i = 0; i < items.count; i++)
@@ -120,7 +120,7 @@ static bool join_side(xd_side_t *side, int64_t width, int64_t item_stride) {
 }
 
 /* Items that are narrower than a vector run faster as one wide item, where they lie like one. */
-static bool join_items(const xd_bound_t *bound, xd_items_t *items, xd_layout_t *joined) {
+static bool join_items(const xd_bound_t *bound, xd_bound_items_t *items, xd_layout_t *joined) {
     const xd_layout_t *l = &bound->layout;
     xd_side_t x = l->x, y = l->y;
     if (l->width * l->size >= XD_CACHE_LINE || items->count < XD_CACHE_LINE / l->size ||
@@ -145,7 +145,7 @@ static void run_on_threads(const job_t *job, double cost) {
 
 /* Work from beyond L2 waits for memory, and so takes the table's kernel, which prefetches and
  * streams, if that suits its layout. */
-static void run(const xd_bound_t *bound, const xd_items_t *items, const xd_task_t *task) {
+static void run(const xd_bound_t *bound, const xd_bound_items_t *items, const xd_task_t *task) {
     xd_layout_t joined;
     job_t job = {bound,
                  *items,
@@ -171,7 +171,7 @@ static void run(const xd_bound_t *bound, const xd_items_t *items, const xd_task_
         run_items(&job, 0, 1);
 }
 
-xd_status_t xd_run_bound(xd_bound_t *bound, const char *event, const xd_items_t *items,
+xd_status_t xd_run_bound(xd_bound_t *bound, const char *event, const xd_bound_items_t *items,
                          const xd_task_t *task) {
     const uint64_t uses = xd_share_of(items->count, task);
     xd_slot_t *slot = atomic_load_explicit(&bound->slot, memory_order_acquire);
@@ -191,13 +191,13 @@ xd_status_t xd_run_bound(xd_bound_t *bound, const char *event, const xd_items_t 
 bool xd_bound_is_light(const xd_bound_t *bound) {
     return !xd_may_share(bound->cost) && !(bound->config.flags & XD_GEMM_FLAG_STREAM) &&
            !xd_epilogue_code(epilogue_of(bound)) &&
-           footprint(bound, &(xd_items_t){.count = 1}) <= (double)xd_strided_rule.cached;
+           footprint(bound, &(xd_bound_items_t){.count = 1}) <= (double)xd_strided_rule.cached;
 }
 
 xd_status_t xd_call_bound(xd_bound_t *bound, const void *other, void *c) {
     const xd_slot_t *slot = atomic_load_explicit(&bound->slot, memory_order_acquire);
     if (!bound->is_light || !slot || xd_slot_is_counting(slot) || !xd_meter_count(&slot->meter, 1))
-        return xd_run_bound(bound, "call", &(xd_items_t){other, c, 0, 0, 1}, NULL);
+        return xd_run_bound(bound, "call", &(xd_bound_items_t){other, c, 0, 0, 1}, NULL);
     const xd_kernel_t *kernel = xd_slot_cpu_kernel(slot);
     const xd_layout_t *l = &bound->layout;
     xd_compiled_panel_fn *compiled =

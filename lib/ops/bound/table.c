@@ -1,8 +1,7 @@
 #include "lib/ops/bound/table.h"
 
 #include "lib/cpu/kernel.h"
-
-#include <stdlib.h>
+#include "registry/base/memory.h"
 
 /* Which elements of a matrix are entries: a bit for each, row by row. */
 typedef struct {
@@ -90,7 +89,7 @@ static void find_groups(const pattern_t *pattern, int rows, int most, hashed_row
                         xd_row_segment_t groups[]) {
     for (int i = 0; i < rows; i++)
         sorted[i] = (hashed_row_t){hash_words(row_of(pattern, i), pattern->words), i};
-    qsort(sorted, (size_t)rows, sizeof *sorted, by_hash);
+    xd_qsort(sorted, (size_t)rows, sizeof *sorted, by_hash);
     for (int first = 0, end = 0; first < rows; first = end) {
         while (end < rows &&
                memcmp(row_of(pattern, sorted[first].row), row_of(pattern, sorted[end].row),
@@ -177,21 +176,21 @@ static int group_rows(xd_order_t order) {
 xd_sparse_t *xd_make_table(const xd_dense_t *matrix, xd_order_t order, bool keeps_zeros) {
     const size_t rows = (size_t)matrix->rows;
     pattern_t pattern = {.words = xd_ceil_div(matrix->cols, 64)};
-    pattern.bits = calloc(rows * (size_t)pattern.words, sizeof *pattern.bits);
-    hashed_row_t *sorted = malloc(rows * sizeof *sorted);
-    xd_row_segment_t *groups = calloc(rows, sizeof *groups);
+    pattern.bits = xd_calloc(rows * (size_t)pattern.words, sizeof *pattern.bits);
+    hashed_row_t *sorted = xd_malloc(rows * sizeof *sorted);
+    xd_row_segment_t *groups = xd_calloc(rows, sizeof *groups);
     xd_sparse_t *table = NULL;
     if (pattern.bits && sorted && groups) {
         find_pattern(matrix, &pattern, keeps_zeros);
         find_groups(&pattern, matrix->rows, group_rows(order), sorted, groups);
         const xd_sparse_t header = add_groups(matrix, &pattern, groups, order, NULL);
-        if ((table = calloc(1, (size_t)header.bytes))) {
+        if ((table = xd_calloc(1, (size_t)header.bytes))) {
             *table = header;
             add_groups(matrix, &pattern, groups, order, table);
         }
     }
-    free(pattern.bits);
-    free(sorted);
-    free(groups);
+    xd_free(pattern.bits);
+    xd_free(sorted);
+    xd_free(groups);
     return table;
 }

@@ -1,14 +1,13 @@
 #include "registry/problem/gemm/shape.h"
 
 #include "registry/base/error.h"
+#include "registry/problem/descriptor.h"
 #include "registry/problem/gemm/epilogue.h"
 
 #include <math.h>
 
-/* The descriptor's size in the first release, and a bound that tells a newer release's size from
- * garbage. */
+/* The descriptor's size in the first release. */
 enum { FIRST_DESC_SIZE = offsetof(xd_gemm_desc_t, shape) + sizeof(xd_gemm_shape_t) };
-enum { MAX_DESC_SIZE = 4096 };
 
 /* The largest k for which an i32 sum cannot overflow: each product is at most -128 times -128. */
 enum { MAX_I8_DEPTH = INT32_MAX / (128 * 128) };
@@ -156,16 +155,10 @@ xd_status_t xd_check_placement(xd_placement_t placement) {
 }
 
 xd_status_t xd_read_desc(const xd_gemm_desc_t *desc, xd_gemm_desc_t *read) {
-    if (!desc)
-        return xd_fail_null("desc");
-    if (desc->size < FIRST_DESC_SIZE || desc->size > MAX_DESC_SIZE)
-        return xd_fail(XD_ERROR_ARGUMENT, "desc->size is %zu, but must be sizeof(xd_gemm_desc_t)",
-                       desc->size);
-    for (size_t i = offsetof(xd_gemm_desc_t, reserved); i < desc->size; i++)
-        if (((const unsigned char *)desc)[i] != 0)
-            return xd_fail(XD_ERROR_UNAVAILABLE,
-                           "desc sets an option at byte %zu, which xd " XD_VERSION " does not know",
-                           i);
+    xd_status_t status = xd_check_descriptor(desc, "xd_gemm_desc_t", FIRST_DESC_SIZE,
+                                             offsetof(xd_gemm_desc_t, reserved));
+    if (status != XD_OK)
+        return status;
     *read = (xd_gemm_desc_t){.size = 0};
     memcpy(read, desc, desc->size < sizeof *read ? desc->size : sizeof *read);
     read->shape = xd_shape_normalised(&desc->shape);
@@ -177,7 +170,7 @@ xd_status_t xd_read_desc(const xd_gemm_desc_t *desc, xd_gemm_desc_t *read) {
         read->shape.alpha = -0.0;
     if (read->beta_imaginary != 0 && read->shape.beta == 0)
         read->shape.beta = -0.0;
-    xd_status_t status = xd_check_accuracy(read->accuracy);
+    status = xd_check_accuracy(read->accuracy);
     if (status == XD_OK)
         status = xd_check_placement(read->placement);
     return status ? status : xd_check_epilogue(read);

@@ -1,19 +1,19 @@
 #include "registry/problem/stack/distinct.h"
 
-#include <stdlib.h>
+#include "registry/base/memory.h"
 
 bool xd_distinct_create(xd_distinct_t *set, int64_t most) {
     *set = (xd_distinct_t){.bits = 1};
     while ((int64_t)1 << (set->bits - 1) < most)
         set->bits++;
-    set->addresses = calloc((size_t)most, sizeof *set->addresses);
-    set->buckets = calloc((size_t)1 << set->bits, sizeof *set->buckets);
+    set->addresses = xd_calloc((size_t)most, sizeof *set->addresses);
+    set->buckets = xd_calloc((size_t)1 << set->bits, sizeof *set->buckets);
     return set->addresses && set->buckets;
 }
 
 void xd_distinct_free(xd_distinct_t *set) {
-    free(set->addresses);
-    free(set->buckets);
+    xd_free(set->addresses);
+    xd_free(set->buckets);
 }
 
 static int64_t *bucket_of(const xd_distinct_t *set, uintptr_t address) {

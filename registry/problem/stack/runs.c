@@ -1,10 +1,10 @@
 #include "registry/problem/stack/runs.h"
 
+#include "registry/base/memory.h"
 #include "registry/problem/stack/distinct.h"
 
 #include <inttypes.h>
 #include <limits.h>
-#include <stdlib.h>
 
 static bool out_of_memory(xd_reason_t *reason) {
     return xd_give_up(reason, XD_ERROR_MEMORY, "out of memory for sorting the items");
@@ -38,22 +38,22 @@ bool xd_runs_create(xd_runs_t *runs, const xd_gemm_item_t items[], int64_t count
     runs->item_count = (int)count;
     const size_t room = (size_t)count + 2;
     xd_distinct_t targets;
-    int *run_of = calloc(room, sizeof *run_of);
-    runs->order = calloc(room, sizeof *runs->order);
-    runs->starts = calloc(room, sizeof *runs->starts);
+    int *run_of = xd_calloc(room, sizeof *run_of);
+    runs->order = xd_calloc(room, sizeof *runs->order);
+    runs->starts = xd_calloc(room, sizeof *runs->starts);
     const bool ok =
         xd_distinct_create(&targets, count + 1) && run_of && runs->order && runs->starts;
     if (ok)
         group(runs, &targets, run_of);
     xd_distinct_free(&targets);
-    free(run_of);
+    xd_free(run_of);
     return ok || out_of_memory(reason);
 }
 
 void xd_runs_free(xd_runs_t *runs) {
-    free(runs->order);
-    free(runs->starts);
-    free(runs->blocks);
+    xd_free(runs->order);
+    xd_free(runs->starts);
+    xd_free(runs->blocks);
 }
 
 static int by_beginning(const void *x, const void *y) {
@@ -77,7 +77,7 @@ static bool refuse_overlap(int item, int other, xd_reason_t *reason) {
 }
 
 bool xd_runs_check_blocks(xd_runs_t *runs, xd_reason_t *reason) {
-    xd_interval_t *blocks = runs->blocks = calloc((size_t)runs->count + 1, sizeof *blocks);
+    xd_interval_t *blocks = runs->blocks = xd_calloc((size_t)runs->count + 1, sizeof *blocks);
     if (!blocks)
         return out_of_memory(reason);
     bool sorted = true;
@@ -91,7 +91,7 @@ bool xd_runs_check_blocks(xd_runs_t *runs, xd_reason_t *reason) {
         sorted &= run == 0 || blocks[run - 1].begin < first->c;
     }
     if (!sorted)
-        qsort(blocks, (size_t)runs->count, sizeof *blocks, by_beginning);
+        xd_qsort(blocks, (size_t)runs->count, sizeof *blocks, by_beginning);
     for (int i = 1; i < runs->count; i++)
         if (blocks[i].begin < blocks[i - 1].end)
             return refuse_overlap(first_item_at(runs, blocks[i].begin),

@@ -33,6 +33,8 @@ static void refuse_descriptors(void) {
     d = good, d.trans = 'X', expect_refusal(d, "trans is 'X'");
     d = good, d.diag = ' ', expect_refusal(d, "diag is");
     d = good, d.side = 'U', expect_refusal(d, "side is 'U'");
+    d = plain(XD_SOLVE_GETRF, 4, 0), d.uplo = d.trans = d.diag = d.side = ' ';
+    assert_non_null(xd_solve_dispatch(&d, NULL)); /* it takes none of these letters */
     struct {
         xd_solve_desc_t desc;
         int64_t option;
