@@ -41,12 +41,18 @@ static int64_t quota_of(const char *group, bool unified) {
     return period > 0 ? (quota - 1) / period + 1 : 0;
 }
 
+/* The kernel names a group so if it lies outside the process's cgroup namespace. */
+static bool leads_upwards(const char *group) {
+    return strncmp(group, "/..", 3) == 0 && (group[3] == '\0' || group[3] == '/');
+}
+
 /* `root` is the group that is mounted at `mount_point`; a container sees nothing above it. */
 static int64_t quota_under(const char *mount_point, const char *root, const char *group,
                            bool unified) {
     const size_t hidden = strcmp(root, "/") == 0 ? 0 : strlen(root);
     char path[PATH_MAX];
     if (strncmp(group, root, hidden) != 0 || (group[hidden] && group[hidden] != '/') ||
+        leads_upwards(group + hidden) ||
         snprintf(path, sizeof path, "%s%s/", mount_point, group + hidden) >= PATH_MAX)
         return 0;
     int64_t least = 0;

@@ -38,6 +38,8 @@ static const struct {
      1},
     /* What is mounted is another group, whose name only begins alike. */
     {"0::/job2\n", "5 1 0:2 /job @ rw - cgroup2 none rw\n", {{"cpu.max", "1 1\n"}}, 0},
+    /* The process lies outside its namespace, whose quota is not its own. */
+    {"0::/../other\n", "5 1 0:2 / @ rw - cgroup2 none rw\n", {{"cpu.max", "1 1\n"}}, 0},
     /* Files that make no sense. */
     {"0::/\n", "5 1 0:2 / @ rw - cgroup2 none rw\n", {{"cpu.max", "100000 0\n"}}, 0},
     {"\n:\n0::/", "\n - \n5 - cgroup2\n1 2 3 4 5\n", {{"cpu.max", "1 1\n"}}, 0},
