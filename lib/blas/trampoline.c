@@ -53,3 +53,10 @@ XD_API double complex zdotc_64_(const int64_t *n, const void *x, const int64_t *
                                 const int64_t *incy) {
     return conjugated_dot(XD_DATATYPE_C64, *n, x, *incx, y, *incy);
 }
+
+/* Julia's BLAS.set_num_threads calls, in each library, the setters of the libraries that it knows.
+ * This one is BLIS's. Of those it alone has no namesake in Julia's own OpenBLAS, which a preloaded
+ * xd would hide. */
+XD_API void bli_thread_set_num_threads64_(int count) {
+    xd_set_num_threads(count < 0 ? 0 : count); /* which refuses more than it could use */
+}

@@ -12,6 +12,10 @@ for T in (Float32, Float64, ComplexF32, ComplexF64)
         @assert triu(BLAS.syrk('U', 'N', one(T), T.(a))) == triu(a * transpose(a))
     end
 end
+for count in (1, 2)
+    BLAS.set_num_threads(count)
+    @assert ccall(Base.Libc.dlsym(Base.Libc.dlopen(ARGS[1]), :xd_get_num_threads), Cint, ()) == count
+end
 # What xd lacks stays with Julia's own BLAS and LAPACK.
 @assert [2.0 1; 1 3] \ [3.0, 4] ≈ [1, 1]
 @assert dot([1.0im, 2], [3.0, 4im]) == 5im
