@@ -50,6 +50,11 @@ def _run(ufunc: np.ufunc, dtype: np.dtype[Any], out: NDArray[Any] | None, *input
     return out
 
 
+def _in_class_of(given: NDArray[Any], result: NDArray[Any]) -> NDArray[Any]:
+    """Give a result its argument's class. The ufuncs get plain arrays, since a subclass takes them for elementwise."""
+    return result if type(given) is np.ndarray else given.__array_wrap__(result)
+
+
 def _checked(out: NDArray[Any] | None) -> NDArray[Any] | None:
     if out is not None and not isinstance(out, np.ndarray):
         raise TypeError(f"out must be a NumPy array, not {type(out).__name__}")
@@ -64,15 +69,17 @@ def solve(a: ArrayLike, b: ArrayLike, *, out: NDArray[Any] | None = None) -> NDA
     a, b, out = _square(a), np.asanyarray(b), _checked(out)
     dtype = np.promote_types(_result_type(a), _result_type(b))
     if b.ndim != 1:
-        return _run(_xd.solve, dtype, out, np.asarray(a), b)
-    column = _run(_xd.solve, dtype, None if out is None else out[..., None], np.asarray(a), b[:, None])
-    return column[..., 0] if out is None else out
+        x = _run(_xd.solve, dtype, out, np.asarray(a), np.asarray(b))
+    else:
+        x = _run(_xd.solve, dtype, None if out is None else out[..., None], np.asarray(a), np.asarray(b)[:, None])[..., 0]
+    return _in_class_of(b, x) if out is None else out
 
 
 def inv(a: ArrayLike, *, out: NDArray[Any] | None = None) -> NDArray[Any]:
     """Invert each matrix of a stack, as numpy.linalg.inv does. Raises LinAlgError if any is singular."""
     a = _square(a)
-    return _run(_xd.inv, _result_type(a), _checked(out), a)
+    inverse = _run(_xd.inv, _result_type(a), _checked(out), np.asarray(a))
+    return _in_class_of(a, inverse) if out is None else out
 
 
 def cholesky(a: ArrayLike, /, *, upper: bool = False, out: NDArray[Any] | None = None) -> NDArray[Any]:
@@ -81,8 +88,11 @@ def cholesky(a: ArrayLike, /, *, upper: bool = False, out: NDArray[Any] | None =
     Only that triangle of `a` is read. Raises LinAlgError if any matrix is not positive definite.
     """
     a, out = _square(a), _checked(out)
-    if not upper:
-        return _run(_xd.cholesky, _result_type(a), out, a)
-    # The transpose of a Hermitian matrix is its conjugate, whose lower factor is the transpose of U.
-    lower = _run(_xd.cholesky, _result_type(a), None if out is None else out.swapaxes(-1, -2), a.swapaxes(-1, -2))
-    return lower.swapaxes(-1, -2) if out is None else out
+    plain, dtype = np.asarray(a), _result_type(a)
+    if upper:
+        # The transpose of a Hermitian matrix is its conjugate, whose lower factor is the transpose of U.
+        transposed = None if out is None else out.swapaxes(-1, -2)
+        factor = _run(_xd.cholesky, dtype, transposed, plain.swapaxes(-1, -2)).swapaxes(-1, -2)
+    else:
+        factor = _run(_xd.cholesky, dtype, out, plain)
+    return _in_class_of(a, factor) if out is None else out

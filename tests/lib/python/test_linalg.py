@@ -82,6 +82,18 @@ class Linalg(support.Case):
 
     def test_a_solution_has_the_class_of_b(self):
         self.assertIs(type(xd.solve(np.ma.array(np.eye(3)), np.ones((3, 2)))), np.ndarray)
+        for b in np.ma.array(np.ones((3, 2))), np.ma.array(np.ones((3, 1)), mask=[[0], [1], [0]]):
+            x = xd.solve(2 * np.eye(3), b)
+            self.assertEqual((type(x), np.ma.getmaskarray(x).shape, x.max()), (type(b), b.shape, 0.5))
+
+    def test_a_subclass_need_not_know_the_ufuncs(self):
+        class Aloof(np.ndarray):
+            def __array_ufunc__(self, *args, **kwargs):
+                return NotImplemented
+
+        a = (4 * np.eye(2)).view(Aloof)
+        results = xd.inv(a), xd.cholesky(a), xd.cholesky(a, upper=True), xd.solve(a, a)
+        self.assertEqual([(type(x), x.item(0)) for x in results], [(Aloof, value) for value in (0.25, 2, 2, 1)])
 
     def test_a_nan_spreads_without_a_warning(self):
         self.assertTrue(np.isnan(xd.inv([[np.nan, 1], [1, np.inf]])).any())

@@ -34,7 +34,8 @@ class Runtime(support.Case):
         if rows[0]["calls"] is None:
             self.skipTest("xd was built without tracing")
         used = [row for row in rows if row["calls"]]
-        self.assertEqual([(row["tier"], row["calls"]) for row in used], [(tier, 300)] * 5)
+        # The items that fill no group of a batch of solves have a row of their own.
+        self.assertEqual(({row["tier"] for row in used}, sum(row["calls"] for row in used)), ({tier}, 5 * 300))
         product = next(row for row in used if row["problem"].get("mnk") == "5x5x5" and "kind" not in row["problem"])
         self.assertEqual(product["flops"], 300 * 2 * 5**3)
 
@@ -71,6 +72,35 @@ with threadpoolctl.threadpool_limits(1, user_api="blas"):
 print([row["num_threads"] for row in threadpoolctl.threadpool_info() if row["internal_api"] == "xd"])
 """
         self.assertEqual(self.in_new_process(code, XD_NUM_THREADS="4"), "1 True\n[4]")
+
+    def test_python_may_fork_and_exit_while_its_threads_call_and_xd_compiles(self):
+        code = """
+import os, random, threading, time, warnings
+warnings.simplefilter("ignore", DeprecationWarning)  # of a fork with threads
+
+def work(n):
+    a = np.tile(4 * np.eye(n), (200, 1, 1))
+    assert (xd.matmul(a, xd.inv(a)) == np.eye(n)).all() and (xd.Operator(a[0]) @ a == 4 * a).all()
+    assert (xd.solve(a, a) == np.eye(n)).all() and (xd.cholesky(a) == a / 2).all()
+
+def keep_working():
+    while True:
+        work(random.randrange(2, 20))
+
+work(2)
+threading.Thread(target=keep_working, daemon=True).start()
+for n in range(3, 8):
+    time.sleep(random.random() / 50)
+    if os.fork() == 0:
+        work(n)
+        os._exit(0)
+    print(os.wait()[1], end="", flush=True)
+"""
+        self.assertEqual(self.in_new_process(code, XD_GEMM_JIT_WARMUP="1", XD_NUM_THREADS="2"), "00000")
+
+    def test_every_function_runs_without_a_compiler(self):
+        rows = json.loads(self.in_new_process(WORKLOAD, XD_MODULE_PATH="/nonexistent", XD_GEMM_JIT_WARMUP="0"))
+        self.assertEqual({row["tier"] for row in rows}, {"generic"})
 
     def test_calls_release_the_gil(self):
         """With so long an interval, Python switches threads only where the GIL is released."""
