@@ -146,6 +146,7 @@ void xd_history_load(void) {
     list_t list = {.entries = NULL};
     xd_with_own_descriptors(read_folder, &list, &(xd_reason_t){0});
     merge_equal_ids(&list);
+    free(known.entries);
     known = list;
     loaded = true;
 }

@@ -14,7 +14,8 @@ typedef struct {
     bool cached;
 } xd_history_t;
 
-/* Reads the folder, once in a process. Only the worker may call it. */
+/* Reads the folder. Only the worker may call it, and not once another thread may be calling
+ * xd_history_find. */
 void xd_history_load(void);
 
 /* Whether xd_history_find may be called. It is true from the start if the cache is off. Any thread

@@ -7,11 +7,12 @@ fuzzed = {
     'tools/common/numbers.c', 'tools/common/shape_text.c', 'tools/common/solve_text.c'],
 }
 if have_cache
-  fuzzed += {'cache': ['registry/cache/cache.c', 'registry/cache/digest.c', 'registry/cache/folder.c', 'registry/trace/trace.c',
+  folder = ['registry/cache/digest.c', 'registry/cache/folder.c', 'registry/trace/trace.c',
     'registry/host/affinity.c', 'registry/host/descriptors.c', 'registry/base/error.c',
-    'registry/base/settings.c', 'registry/base/signals.c', 'registry/host/thread.c']}
+    'registry/base/settings.c', 'registry/base/signals.c', 'registry/host/thread.c']
+  fuzzed += {'cache': folder + ['registry/cache/cache.c'], 'uses': folder + ['registry/cache/history.c']}
 else
-  test('inputs for cache', skip, args: ['inputs for cache', 'xd was built without the cache'], suite: 'units')
+  test('inputs for cache', skip, args: ['inputs for cache and uses', 'xd was built without the cache'], suite: 'units')
 endif
 # The targets check with assert, so they and the code under test keep it whatever b_ndebug says.
 fuzz_args = ['-DXD_CACHE=1', '-UNDEBUG']
