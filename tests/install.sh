@@ -100,6 +100,7 @@ done
 
 say "The ABI"
 "$source/tools/abi" check from-archive-moved
+"$source/tests/abi/released.sh" from-archive-moved || (($? == 77))
 abi_check_notices gemm.h 's/xd_dgemm(char transa, char transb, int m/xd_dgemm(char transa, char transb, long m/'
 abi_check_notices cache.h 's/folder\[4096\]/folder[1024]/'
 abi_check_notices cache.h 's/int readable,/int legible,/'
