@@ -33,8 +33,20 @@ static void renew_files(void) {
     }
 }
 
+/* The first time that glibc shrinks the heap of any thread but the main one, it opens a file in
+ * /proc. Nothing of xd's can prevent that, so it is got over with beforehand. */
+static void shrink_a_heap(int number, void *unused) {
+    (void)number, (void)unused;
+    void *volatile blocks[64];
+    for (int i = 0; i < COUNT(blocks); i++)
+        blocks[i] = malloc(64 << 10);
+    for (int i = COUNT(blocks); i-- > 0;)
+        free(blocks[i]);
+}
+
 static void close_all_while_compiling(void) {
     const xd_gemm_config_t *configs[SHAPES];
+    run_threads(shrink_a_heap, NULL, 1);
     refuse_system_calls(refusals[variant]);
     if (variant == 2) /* the loader then has to share the host's table */
         expect_settles_on(start_compiles(1), "llvm");

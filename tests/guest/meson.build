@@ -7,7 +7,10 @@ foreach name : ['resources', 'life']
   test(name, executable(name, name + '.c', c_args: paths, dependencies: host), env: threads_env, kwargs: guest)
 endforeach
 foreach name : ['pool', 'thread_count', 'signals', 'descriptors']
-  test(name, executable(name, name + '.c', link_with: libxdblas, dependencies: host), env: no_gpu_env, kwargs: guest)
+  test(name, executable(name, name + '.c', dependencies: [host, workloads]), env: no_gpu_env, kwargs: guest)
+endforeach
+foreach name : ['hardships', 'moments']
+  test(name, executable(name, name + '.c', dependencies: [host, workloads]), env: threads_env, kwargs: guest)
 endforeach
 test('cgroup', executable('cgroup', 'cgroup.c', cpuid_source, dependencies: [support, internals]), kwargs: guest)
 
@@ -16,6 +19,8 @@ test('constructors', program, args: shared_module('plugin', 'plugin.c'), env: th
 
 unload = executable('unload', 'unload.c', include_directories: public_include, dependencies: system_deps)
 test('unload', unload, args: libxd, env: no_gpu_env, kwargs: guest)
+program = executable('unload_plugin', 'unload_plugin.c', dependencies: support)
+test('unload a plugin', program, args: workloads_plugin, env: threads_env, kwargs: guest)
 
 program = executable('openmp', 'openmp.c', dependencies: host)
 foreach runtime : ['libgomp.so.1', 'libomp.so.5']

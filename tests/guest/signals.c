@@ -1,5 +1,6 @@
 /* A signal handler multiplies while it has interrupted xd. Both calls must be right. */
 #include "tests/guest/host.h"
+#include "tests/support/workloads.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -7,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST = 200, KINDS = 5 };
+enum { MOST = 200, KINDS = 6 };
 
 /* Operands of small whole numbers, so that each kind of call has one exact result. */
 typedef struct {
@@ -32,6 +33,14 @@ static xd_status_t multiply_new_shapes(call_t *x) {
     return status;
 }
 
+/* A workload checks its own result. */
+static xd_status_t run_next_workload(const call_t *x) {
+    static int turns[2];
+    const int turn = turns[x == &inner]++;
+    const workload_size_t size = {.n = turn % 5 ? 7 : 35, .count = x->n / 4};
+    return run_workload(turn % WORKLOADS, size) == WORKLOAD_RIGHT ? XD_OK : XD_ERROR_ARGUMENT;
+}
+
 static xd_status_t call(call_t *x) {
     const int n = x->n;
     xd_gemm_config_t config;
@@ -44,6 +53,7 @@ static xd_status_t call(call_t *x) {
                    : XD_ERROR_ARGUMENT;
     case 2: return xd_pairwise_sq_dist_f64(64, n, n, x->a, x->a, x->c);
     case 3: return xd_fft_f32(20000, (const float *)x->a, (float *)x->c);
+    case 4: return run_next_workload(x);
     default: return multiply_new_shapes(x);
     }
 }

@@ -5,6 +5,7 @@ test_args = [
 ]
 support = declare_dependency(
   link_with: static_library('support',
+    'errors.c',
     'gemm/mirror.c',
     'gemm/oracle.c',
     'gemm/pinned.c',
@@ -23,6 +24,12 @@ support = declare_dependency(
   dependencies: [cmocka, system_deps],
   include_directories: private_include,
 )
+workloads = declare_dependency(
+  link_with: [static_library('workloads', 'workloads.c', include_directories: [private_include, compat_include]), libxdblas],
+  dependencies: xd_dep,
+)
+workloads_plugin = shared_module('workloads', 'workloads.c', include_directories: [private_include, compat_include],
+  link_with: libxdblas, dependencies: xd_dep)
 internals = declare_dependency(link_with: [core, kernels])
 
 subdir('stale')

@@ -43,11 +43,6 @@ void expect_text(const char *text, const char *part) {
         fail_msg("\"%s\" is missing from:\n%s", part, text);
 }
 
-void expect_error(xd_status_t status, xd_status_t expected, const char *part) {
-    assert_int_equal(status, expected);
-    expect_text(xd_last_error(), part);
-}
-
 int count_lines_with(const char *text, const char *part) {
     int count = 0;
     for (; text && (text = strstr(text, part)); text = strchr(text, '\n'))
@@ -160,8 +155,9 @@ const char *in_child(void (*body)(void), ...) {
     const ssize_t length = pread(fileno(errors), text, sizeof text - 1, 0);
     text[length > 0 ? length : 0] = '\0';
     fclose(errors);
-    if (status != 0)
-        fail_msg("the child ended with status %#x:\n%s", status, text);
+    if (status != 0) /* cmocka cuts a long message short, and the cause is at the end */
+        fail_msg("the child ended with status %#x:\n%s", status,
+                 text + (length > 900 ? length - 900 : 0));
     return text;
 }
 

@@ -57,6 +57,28 @@ TEST(hits_and_small_calls_allocate_nothing) {
     }
 }
 
+TEST(settled_calls_of_bound_operands_and_plans_allocate_nothing) {
+    problem_t p = problem_create(plain_shape(9, 8, 7), AT_END);
+    matrix_fill(&p.a, 0);
+    matrix_set(&p.a, 3, 2, 5);
+    const xd_gemm_config_t *config = dispatch(p.shape, NULL);
+    xd_gemm_packed_t *bound = xd_gemm_bind_a(config, p.a.data);
+    const int first[] = {0};
+    xd_gemm_plan_t *plan = xd_gemm_plan_index(first, first, first, 0, 0, 20, config);
+    for (int turn = 0; turn < 3; turn++) {
+        assert_int_equal(xd_gemm_promote(config) | xd_gemm_promote_packed(bound), XD_OK);
+        xd_registry_wait(NULL);
+        calls = 0;
+        assert_int_equal(xd_gemm_call_packed(bound, p.b.data, p.c.data), XD_OK);
+        assert_int_equal(xd_gemm_strided_packed(bound, p.b.data, 0, p.c.data, 0, 20), XD_OK);
+        assert_int_equal(xd_gemm_plan_run(plan, p.a.data, p.b.data, p.c.data), XD_OK);
+    }
+    assert_int_equal(calls, 0);
+    xd_gemm_plan_release(plan);
+    xd_gemm_release_packed(bound);
+    problem_free(&p);
+}
+
 TEST(a_cold_one_shot_call_allocates_nothing) {
     problem_t p = problem_create(plain_shape(61, 3, 2), AT_END);
     calls = 0;
@@ -151,7 +173,7 @@ static void lower_without_memory(int number, void *context) {
 
 TEST(no_type_needs_a_buffer) {
     for (xd_data_t type = XD_DATATYPE_C64; type <= XD_DATATYPE_I8; type++) {
-        xd_gemm_desc_t desc = typed_desc(type, type % 2 ? "NT" : "CN", 37, 9, 1100, 1);
+        xd_gemm_desc_t desc = typed_desc(type, type % 2 ? "NT" : "CN", 37, 70, 1100, 1);
         desc.shape.beta = 2;
         desc.alpha_imaginary = parts_of(type) - 1;
         desc.output = type == XD_DATATYPE_I8 ? XD_OUTPUT_SUMS : narrow_output(type);
@@ -260,6 +282,7 @@ int main(void) {
     setenv("XD_NUM_THREADS", "1", 1);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(hits_and_small_calls_allocate_nothing),
+        cmocka_unit_test(settled_calls_of_bound_operands_and_plans_allocate_nothing),
         cmocka_unit_test(a_cold_one_shot_call_allocates_nothing),
         cmocka_unit_test(packing_buffers_are_bounded),
         cmocka_unit_test(a_large_call_needs_no_buffer),

@@ -1,7 +1,7 @@
 best = executable('best', 'best.c', dependencies: [support, xd_dep])
 test('best', best, env: threads_env, suite: 'api', kwargs: common)
 
-foreach name : ['arguments', 'type_arguments', 'explain', 'family', 'load']
+foreach name : ['arguments', 'type_arguments', 'explain', 'family', 'load', 'limits']
   program = executable(name, name + '.c', dependencies: [support, xd_dep])
   test(name, program, env: threads_env, suite: 'api', kwargs: common)
 endforeach
@@ -13,7 +13,7 @@ foreach name : ['memory', 'starved']
     continue
   endif
   # Without builtins, or the compiler would turn the test's malloc and memset into a call of calloc.
-  program = executable(name, name + '.c', c_args: '-fno-builtin', dependencies: [support, xd_dep])
+  program = executable(name, name + '.c', c_args: '-fno-builtin', dependencies: [support, workloads])
   test(name, program, env: no_gpu_env, suite: 'api', kwargs: common)
   starved += name == 'starved' ? [program] : []
 endforeach

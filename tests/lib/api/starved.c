@@ -1,14 +1,20 @@
-/* Each of xd's own allocations fails in turn, on whichever thread it is made. A call then gives the
- * right result, or fails for want of memory and leaves its output alone. With XD_TEST_DEVICE the
- * calls are those of a GPU. This program replaces glibc's allocator, and tells xd's allocations by
- * the caller's address. */
+/* Each of xd's own allocations, mappings and thread starts fails in turn, on whichever thread it is
+ * made. A call then gives the right result, or fails for want of memory and leaves its output
+ * alone. With XD_TEST_DEVICE the calls are those of a GPU. This program replaces glibc's functions,
+ * and tells xd's calls by the caller's address. */
 #include "tests/support/gemm/mirror.h"
+#include "tests/support/workloads.h"
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <pthread.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 void *real_memalign(size_t alignment, size_t size) __asm__("__libc_memalign");
+void *real_realloc(void *memory, size_t size) __asm__("__libc_realloc");
 
 static atomic_long countdown; /* the allocation that takes it from 1 to 0 fails */
 static void *libxd;
@@ -19,12 +25,38 @@ static void *object_at(void *address) {
     return _dl_find_object(address, &found) == 0 ? found.dlfo_map_start : NULL;
 }
 
-static void *allocate(size_t alignment, size_t size, void *caller) {
-    if (libxd && object_at(caller) == libxd && --countdown == 0) {
+static bool is_to_fail(void *caller) {
+    const bool fails = libxd && object_at(caller) == libxd && --countdown == 0;
+    if (fails)
         errno = ENOMEM;
-        return NULL;
-    }
-    return real_memalign(alignment, size);
+    return fails;
+}
+
+static void *allocate(size_t alignment, size_t size, void *caller) {
+    return is_to_fail(caller) ? NULL : real_memalign(alignment, size);
+}
+
+void *aligned_alloc(size_t alignment, size_t size) {
+    return allocate(alignment, size, __builtin_return_address(0));
+}
+
+void *realloc(void *ptr, size_t size) {
+    return is_to_fail(__builtin_return_address(0)) ? NULL : real_realloc(ptr, size);
+}
+
+/* Meson builds with 64-bit file offsets, under which this is mmap64, as xd's calls are. */
+void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset) {
+    if (is_to_fail(__builtin_return_address(0)))
+        return MAP_FAILED;
+    return (void *)syscall(SYS_mmap, addr, len, prot, flags, fd, offset); // NOLINT(*-int-to-ptr)
+}
+
+int pthread_create(pthread_t *newthread, const pthread_attr_t *attr, void *(*start_routine)(void *),
+                   void *arg) {
+    if (is_to_fail(__builtin_return_address(0)))
+        return EAGAIN;
+    return (__extension__(__typeof__(&pthread_create))
+                dlsym(RTLD_NEXT, "pthread_create"))(newthread, attr, start_routine, arg);
 }
 
 void *malloc(size_t size) {
@@ -116,6 +148,22 @@ static void use_no_config(void) {
     is_starved(xd_gemm_explain(&desc, &explanation) != XD_OK);
 }
 
+static int workload;
+
+/* Small with a sparse operator, before and after its promotion, and then large enough for threads.
+ */
+static void use_a_workload(void) {
+    static const workload_size_t sizes[] = {
+        {.n = 6, .count = 20}, {.n = 6, .count = 20}, {.n = 35, .count = 150}};
+    for (int i = 0; i < COUNT(sizes); i++) {
+        xd_registry_wait(NULL);
+        const workload_outcome_t outcome = run_workload(workload, sizes[i]);
+        if (outcome == WORKLOAD_WRONG)
+            fail_msg("%s is wrong with n = %d", workload_name(workload), sizes[i].n);
+        is_starved(outcome == WORKLOAD_REFUSED);
+    }
+}
+
 static void use_a_device(void) {
     const xd_placement_t placement =
         strcmp(device, "cuda") == 0 ? XD_PLACEMENT_CUDA : XD_PLACEMENT_VULKAN;
@@ -152,13 +200,14 @@ static void starve(void) {
 }
 
 /* The cache spares most of the compiles, and has allocations of its own. */
-static void starve_in_turn(void (*body)(void), int step, int least) {
+static void starve_in_turn(void (*body)(void), int step, int least, const char *more_setting) {
     char setting[] = "XD_CACHE_DIR=/tmp/xd-cache-XXXXXX";
     const char *folder = mkdtemp(strchr(setting, '/'));
     assert_non_null(folder);
     work = body;
     for (countdown = random_between(1, step);
-         strcmp(in_child(starve, "XD_CACHE=1", setting, NULL), "fed") != 0;)
+         strcmp(in_child(starve, "XD_CACHE=1", setting, "XD_NUM_THREADS=3", more_setting, NULL),
+                "fed") != 0;)
         countdown += step;
     remove_tree(folder);
     printf("about %ld allocations\n", countdown - 1);
@@ -166,20 +215,26 @@ static void starve_in_turn(void (*body)(void), int step, int least) {
 }
 
 TEST(calls_with_configs) {
-    starve_in_turn(use_a_registry, 1, 12);
+    starve_in_turn(use_a_registry, 1, 12, NULL);
 }
 
 TEST(calls_without) {
-    starve_in_turn(use_no_config, 1, 6);
+    starve_in_turn(use_no_config, 1, 6, NULL);
+}
+
+TEST(every_workload) {
+    for (workload = 0; workload < WORKLOADS; workload++)
+        starve_in_turn(use_a_workload, by_effort(11, 5, 1), 0, "XD_GEMM_JIT_WARMUP=1");
 }
 
 TEST(calls_on_a_device) {
-    starve_in_turn(use_a_device, by_effort(29, 29, 1), 30);
+    starve_in_turn(use_a_device, by_effort(29, 29, 1), 30, NULL);
 }
 
 int main(void) {
     const struct CMUnitTest on_the_cpu[] = {cmocka_unit_test(calls_with_configs),
-                                            cmocka_unit_test(calls_without)},
+                                            cmocka_unit_test(calls_without),
+                                            cmocka_unit_test(every_workload)},
                             on_a_gpu[] = {cmocka_unit_test(calls_on_a_device)};
     for (int i = 0; i < COUNT(ones); i++)
         ones[i] = 1;
