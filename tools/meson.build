@@ -20,7 +20,7 @@ tools_dep = declare_dependency(dependencies: [xd_dep, system_deps], link_with: s
   include_directories: public_include,
 ))
 
-demo = executable('xd-demo', 'demo.c', dependencies: tools_dep)
+demo = executable('xd-demo', 'demo/blocks.c', 'demo/main.c', 'demo/operator.c', 'demo/solves.c', dependencies: tools_dep)
 
 to_libdir = get_option('libdir')
 if not fs.is_absolute(to_libdir)
@@ -50,6 +50,7 @@ install_man('command/xd.1')
 
 bench = executable('xd-bench',
   'bench/harness/chart.c',
+  'bench/harness/cost.c',
   'bench/harness/resident.c',
   'bench/harness/roof.c',
   'bench/main.c',
@@ -60,6 +61,7 @@ bench = executable('xd-bench',
   'bench/sets/gpu.c',
   'bench/sets/gpu_lu.c',
   'bench/sets/gpu_operators.c',
+  'bench/sets/growth.c',
   'bench/sets/load.c',
   'bench/sets/operators.c',
   'bench/sets/ops.c',

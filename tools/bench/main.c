@@ -28,7 +28,7 @@ static void print_usage(void) {
          "  --seed NUMBER    of the random shapes; else a fresh one\n"
          "  --pool MB        the size of a batch on a GPU; 512 by default\n"
          "  --json FILE      writes every time that was measured\n"
-         "  --svg FILE       writes a chart of the sets small and large\n"
+         "  --svg FILE       writes a chart of every ratio, with a line for each set\n"
          "Sets, all by default:");
     for (const set_t *set = sets; set->name; set++)
         printf("  %-12s %s\n", set->name, set->title);

@@ -1,82 +1,78 @@
-/* The README's chart: GFLOP/s of xd and of the best peer, on the untransposed f64 cubes. */
+/* The manual's chart: a line for each set, with a dot for each of its cases at xd's speed relative
+ * to the fastest rival. The cases that xd loses have a colour of their own. */
 #include "report.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-enum { WIDTH = 820, HEIGHT = 330, LEFT = 46, TOP = 62, BOTTOM = 286, MAX_BARS = 32, GRID = 10 };
+enum { WIDTH = 820, LEFT = 130, RIGHT = 690, TOP = 66, LINE = 22, MAX_SETS = 128 };
 
-static const char own_colour[] = "#1f6feb", peer_colour[] = "#b4bcc6";
+/* The axis is logarithmic, between these powers of two. Ratios beyond it are drawn at its ends. */
+enum { LEAST_POWER = -2, MOST_POWER = 5 };
 
-/* Returns m if the row is an untransposed f64 cube of the set small or large, and otherwise 0. */
-static int cube_of(const row_t *row) {
-    static const char prefix[] = "f64 NN ";
-    if ((strcmp(row->set, "small") != 0 && strcmp(row->set, "large") != 0) ||
-        strncmp(row->label, prefix, strlen(prefix)) != 0)
-        return 0;
-    const int edge = (int)strtol(row->label + strlen(prefix), NULL, 10);
-    char cube[sizeof row->label];
-    snprintf(cube, sizeof cube, "%s%dx%dx%d", prefix, edge, edge, edge);
-    return strcmp(cube, row->label) == 0 ? edge : 0;
+static const char won_colour[] = "#1f6feb", lost_colour[] = "#d1242f";
+
+static double position_of(double ratio) {
+    const double power = fmin(fmax(log2(ratio), LEAST_POWER), MOST_POWER);
+    return LEFT + (power - LEAST_POWER) / (MOST_POWER - LEAST_POWER) * (RIGHT - LEFT);
 }
 
-static double rate_of(const row_t *row, int contestant) {
-    return row->flops / row->seconds[contestant] * 1e-9;
-}
-
-static void draw_bar(FILE *file, double x, double width, double height, const char *colour) {
-    fprintf(file, "<rect x='%.1f' y='%.1f' width='%.1f' height='%.1f' fill='%s'/>\n", x,
-            BOTTOM - height, width, height, colour);
-}
-
-static void draw_frame(FILE *file, double top_rate) {
-    fprintf(file,
-            "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 %d %d' width='%d' height='%d' "
-            "font-family='sans-serif' font-size='11' fill='#24292f' text-anchor='middle'>\n"
-            "<rect width='100%%' height='100%%' fill='white'/>\n"
-            "<text x='%d' y='20' font-size='14' text-anchor='start'>GFLOP/s in f64 on one core of "
-            "%s, %s</text>\n"
-            "<text x='%d' y='%d'>m = n = k</text>\n",
-            WIDTH, HEIGHT, WIDTH, HEIGHT, LEFT, results()->cpu, results()->isa, WIDTH / 2,
-            HEIGHT - 8);
-    for (int i = 0; i < 2; i++)
+static void draw_frame(FILE *file, int bottom) {
+    fprintf(
+        file,
+        "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 %d %d' width='%d' height='%d' "
+        "font-family='sans-serif' font-size='11' fill='#24292f' text-anchor='end'>\n"
+        "<rect width='100%%' height='100%%' fill='white'/>\n"
+        "<text x='10' y='20' font-size='14' text-anchor='start'>Speed of xd over the fastest "
+        "rival, on %s, %s</text>\n"
+        "<text x='10' y='38' text-anchor='start'>A dot is one case: <tspan fill='%s'>xd is "
+        "faster</tspan> or <tspan fill='%s'>slower</tspan>. A bar is the geometric mean.</text>\n"
+        "<text x='%d' y='%d'>mean</text><text x='%d' y='%d'>least</text>\n",
+        WIDTH, bottom + 26, WIDTH, bottom + 26, results()->cpu, results()->isa, won_colour,
+        lost_colour, RIGHT + 55, TOP - 12, RIGHT + 110, TOP - 12);
+    for (int power = LEAST_POWER; power <= MOST_POWER; power++) {
+        const double ratio = exp2(power), x = position_of(ratio);
         fprintf(file,
-                "<rect x='%d' y='31' width='10' height='10' fill='%s'/>"
-                "<text x='%d' y='40' text-anchor='start'>%s</text>\n",
-                LEFT + 50 * i, i ? peer_colour : own_colour, LEFT + 14 + 50 * i,
-                i ? "the fastest peer on that shape" : "xd");
-    for (int rate = 0; rate <= top_rate; rate += GRID) {
-        const double y = BOTTOM - (BOTTOM - TOP) * rate / top_rate;
-        fprintf(file,
-                "<path d='M%d %.1fH%d' stroke='#e4e8ec'/>"
-                "<text x='%d' y='%.1f' text-anchor='end'>%d</text>\n",
-                LEFT, y, WIDTH - 10, LEFT - 6, y + 4, rate);
+                "<path d='M%.0f %dV%d' stroke='%s'/>"
+                "<text x='%.0f' y='%d' text-anchor='middle'>%gx</text>\n",
+                x, TOP - LINE / 2, bottom, power ? "#e4e8ec" : "#57606a", x, bottom + 14, ratio);
     }
+}
+
+/* A dot is a stroke of no length with round ends, so that one path holds all of a colour. */
+static void draw_dots(FILE *file, const char *set, int y, bool lost) {
+    fprintf(file,
+            "<path stroke='%s' stroke-opacity='.6' stroke-width='3' stroke-linecap='round' d='M0 0",
+            lost ? lost_colour : won_colour);
+    for (int i = 0; i < results()->count; i++) {
+        const row_t *row = &results()->rows[i];
+        const double ratio = ratio_of(row);
+        if (strcmp(row->set, set) == 0 && ratio > 0 && (ratio < 1) == lost)
+            fprintf(file, "M%.0f %dh0", position_of(ratio), y + i * 5 % 13 - 6);
+    }
+    fputs("'/>\n", file);
+}
+
+static void draw_set(FILE *file, const char *set, int y) {
+    const summary_t summary = summary_of(set);
+    draw_dots(file, set, y, false);
+    draw_dots(file, set, y, true);
+    fprintf(file,
+            "<path d='M%.0f %dv18' stroke='#24292f' stroke-width='2'/><text x='%d' y='%d'>%s</text>"
+            "<text x='%d' y='%d'>%.2f</text><text x='%d' y='%d'>%.2f</text>\n",
+            position_of(summary.mean), y - 9, LEFT - 12, y + 4, set, RIGHT + 55, y + 4,
+            summary.mean, RIGHT + 110, y + 4, summary.least);
 }
 
 void write_chart(FILE *file) {
-    const row_t *rows[MAX_BARS];
+    const char *sets[MAX_SETS];
     int count = 0;
-    double top_rate = GRID;
     for (const row_t *row = results()->rows; row < results()->rows + results()->count; row++)
-        if (cube_of(row) && count < MAX_BARS) {
-            rows[count++] = row;
-            const double most = fmax(rate_of(row, 0), rate_of(row, best_peer(row)));
-            top_rate = fmax(top_rate, ceil(most / GRID) * GRID);
-        }
-    draw_frame(file, top_rate);
-    for (int i = 0; i < count; i++) {
-        const double step = (WIDTH - 10.0 - LEFT) / count, middle = LEFT + (i + 0.5) * step;
-        const double scale = (BOTTOM - TOP) / top_rate, own = rate_of(rows[i], 0);
-        draw_bar(file, middle - 0.38 * step, 0.38 * step, own * scale, own_colour);
-        fprintf(file, "<text x='%.1f' y='%d'>%d</text>\n", middle, BOTTOM + 16, cube_of(rows[i]));
-        if (!best_peer(rows[i]))
-            continue;
-        const double peer = rate_of(rows[i], best_peer(rows[i]));
-        draw_bar(file, middle, 0.38 * step, peer * scale, peer_colour);
-        fprintf(file, "<text x='%.1f' y='%.1f'>%.2fx</text>\n", middle,
-                BOTTOM - fmax(own, peer) * scale - 5, own / peer);
-    }
+        if (best_peer(row) && count < MAX_SETS &&
+            (count == 0 || strcmp(sets[count - 1], row->set) != 0))
+            sets[count++] = row->set;
+    draw_frame(file, TOP + count * LINE - LINE / 2);
+    for (int i = 0; i < count; i++)
+        draw_set(file, sets[i], TOP + i * LINE);
     fputs("</svg>\n", file);
 }

@@ -34,6 +34,11 @@ int best_peer(const row_t *row) {
     return best;
 }
 
+double ratio_of(const row_t *row) {
+    const int best = best_peer(row);
+    return best ? row->seconds[best] / row->seconds[0] : 0;
+}
+
 static void store_row(row_t *row) {
     snprintf(row->set, sizeof row->set, "%s", current_set);
     if (results()->count == MAX_ROWS)
@@ -52,7 +57,7 @@ void report_row(row_t *row) {
         snprintf(share, sizeof share, "%.0f%%", 100 * row->roof / own);
     printf("  %-32s %-8s %12.1f %8s %8s", row->label, row->tier, own * 1e9, rate, share);
     if (best)
-        printf("  %-17s %5.2fx", row->names[best], row->seconds[best] / own);
+        printf("  %-17s %5.2fx", row->names[best], ratio_of(row));
     putchar('\n');
     store_row(row);
 }
@@ -72,7 +77,7 @@ summary_t summary_of(const char *set) {
         const row_t *row = &all->rows[i];
         if (strcmp(row->set, set) != 0 || !best_peer(row))
             continue;
-        const double ratio = row->seconds[best_peer(row)] / row->seconds[0];
+        const double ratio = ratio_of(row);
         if (!v.count++ || ratio < v.least) {
             v.least = ratio;
             v.worst = row;
@@ -87,7 +92,7 @@ static void write_json_times(const row_t *row) {
     json_text("tier", row->tier);
     json_printf("flops", "%.0f", row->flops);
     if (best_peer(row))
-        json_printf("ratio", "%.3f", row->seconds[best_peer(row)] / row->seconds[0]);
+        json_printf("ratio", "%.3f", ratio_of(row));
     if (row->roof > 0)
         json_printf("of_roof", "%.3f", row->roof / row->seconds[0]);
     json_open("seconds", '{');

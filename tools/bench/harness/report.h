@@ -54,6 +54,9 @@ summary_t summary_of(const char *set);
 /* Writes every row as JSON. The caller checks the file for errors. */
 void write_json(FILE *file);
 
+/* The best peer's time over xd's, or 0 if the row has no peer. */
+double ratio_of(const row_t *row);
+
 /* In chart.c. Writes an SVG chart. The caller checks the file for errors. */
 void write_chart(FILE *file);
 

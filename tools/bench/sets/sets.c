@@ -194,6 +194,7 @@ const set_t sets[] = {
      .setting = "XD_CACHE=1"},
     {"load", "endless shapes and alphas, and a thousand hot shapes", .run = run_load,
      .threaded = true},
+    {"growth", "the time and memory of a job of ten times the size", .run = run_growth},
     {"vulkan", "vulkan-f32 on resident operands, against cuBLAS", "4096", race_resident,
      .gpu = XD_PLACEMENT_VULKAN, .type = XD_DATATYPE_F32, .least = 0.6,
      .setting = "XD_REQUIRE_TIER=vulkan-f32"},

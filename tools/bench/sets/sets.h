@@ -97,6 +97,9 @@ void run_gemvs(const shapes_t *shapes);
 void race_distances(const set_t *set, xd_gemm_shape_t shape);
 void race_fft(const set_t *set, xd_gemm_shape_t shape);
 
+/* In growth.c. */
+void run_growth(const shapes_t *unused);
+
 /* In load.c. */
 void run_load(const shapes_t *shapes);
 

@@ -1,6 +1,8 @@
 /* Multiplies two block-sparse matrices again and again, as a quantum chemistry code does, and shows
  * their block shapes moving from the generic kernel to generated ones. */
-#include "common/common.h"
+#include "demo.h"
+
+#include "../common/common.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -118,14 +120,14 @@ static void print_group(group_t *g) {
         printf("   %s\n", g->tier[1] ? g->tier[1] : "not promoted");
 }
 
-int main(void) {
+void show_block_sparse_product(void) {
     make_sparse(&a, FILL_PERCENT);
     make_sparse(&b, FILL_PERCENT);
     make_sparse(&c, 100);
     for (int i = 0; i < SHAPES; i++)
         make_group(&groups[i], block_size(i & 4), block_size(i & 2), block_size(i & 1));
-    printf("xd %s on %s: C = A B in %d x %d blocks of 5 and 13, %d%% of them filled\n\n",
-           xd_version(), xd_isa(), ATOMS, ATOMS, FILL_PERCENT);
+    printf("\nA block-sparse product: %d x %d blocks of 5 and 13, %d%% of them filled\n\n", ATOMS,
+           ATOMS, FILL_PERCENT);
 
     const size_t bytes = (size_t)c.size * sizeof(double);
     double *first = allocate(bytes);
@@ -150,7 +152,6 @@ int main(void) {
     printf("Largest error against long double: %.1e, of %.1e allowed\n", error, bound);
     if (changed || error > bound)
         die("the results are wrong");
-    printf("Results checked.%s\n",
-           groups[0].tier[1] ? "" : " Run with XD_GEMM_PRINT=1000000 to see why nothing moved.");
-    return 0;
+    if (!groups[0].tier[1])
+        puts("Run with XD_GEMM_PRINT=1000000 to see why nothing moved.");
 }
