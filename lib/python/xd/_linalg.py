@@ -71,7 +71,9 @@ def solve(a: ArrayLike, b: ArrayLike, *, out: NDArray[Any] | None = None) -> NDA
     if b.ndim != 1:
         x = _run(_xd.solve, dtype, out, np.asarray(a), np.asarray(b))
     else:
-        x = _run(_xd.solve, dtype, None if out is None else out[..., None], np.asarray(a), np.asarray(b)[:, None])[..., 0]
+        x = _run(_xd.solve, dtype, None if out is None else out[..., None], np.asarray(a), np.asarray(b)[:, None])[
+            ..., 0
+        ]
     return _in_class_of(b, x) if out is None else out
 
 
