@@ -5,13 +5,16 @@
 dots = {}
 converters = {}
 if cpu == 'x86_64'
-  # Instrumenting these takes minutes, which is for nothing on a machine that cannot run them.
-  in_vain = get_option('b_sanitize') != 'none' and cc.get_define('__AVX512F__', args: '-march=native') == ''
+  # Instrumenting a kernel takes minutes, which is for nothing if the sanitised tests never run it: AVX-512 on a machine
+  # without it, and the kernel without FMA, which runs only under qemu.
+  sanitising = get_option('b_sanitize') != 'none'
+  unsanitised = sanitising ? ['-fno-sanitize=all', '-g0'] : []
+  lacks_avx512 = sanitising and cc.get_define('__AVX512F__', args: '-march=native') == ''
   isas = {
-    'avx512': ['avx512', ['-mavx512f', '-mavx512vl', '-mavx512dq', '-mavx512bw', '-mfma', in_vain ? '-fno-sanitize=all' : []]],
+    'avx512': ['avx512', ['-mavx512f', '-mavx512vl', '-mavx512dq', '-mavx512bw', '-mfma', lacks_avx512 ? unsanitised : []]],
     'avx2': ['avx2', ['-mavx2', '-mfma']],
     'scalar': ['scalar', ['-mfma']],
-    'unfused': ['scalar', ['-DXD_UNFUSED']],
+    'unfused': ['scalar', ['-DXD_UNFUSED', unsanitised]],
   }
   dots = {
     'avx512_vnni': ['-mavx512vnni'],

@@ -20,7 +20,8 @@ tools_dep = declare_dependency(dependencies: [xd_dep, system_deps], link_with: s
   include_directories: public_include,
 ))
 
-demo = executable('xd-demo', 'demo/blocks.c', 'demo/main.c', 'demo/operator.c', 'demo/solves.c', dependencies: tools_dep)
+demo = executable('xd-demo', 'demo/blocks.c', 'demo/main.c', 'demo/operator.c', 'demo/solves.c',
+  link_depends: llvm_module, dependencies: tools_dep)
 
 to_libdir = get_option('libdir')
 if not fs.is_absolute(to_libdir)

@@ -7,7 +7,8 @@ foreach name : ['resources', 'life']
   test(name, executable(name, name + '.c', c_args: paths, dependencies: host), env: threads_env, kwargs: guest)
 endforeach
 foreach name : ['pool', 'thread_count', 'signals', 'descriptors']
-  test(name, executable(name, name + '.c', dependencies: [host, workloads]), env: no_gpu_env, kwargs: guest)
+  test(name, executable(name, name + '.c', dependencies: [host, workloads]), env: no_gpu_env,
+    kwargs: guest + (name == 'thread_count' ? {'suite': ['guest', 'large']} : {}))
 endforeach
 foreach name : ['hardships', 'moments']
   test(name, executable(name, name + '.c', dependencies: [host, workloads]), env: threads_env, kwargs: guest)

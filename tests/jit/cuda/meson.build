@@ -28,7 +28,7 @@ if sanitised
   test('cubins', skip, args: ['cubins', 'no sanitiser sees the kernels'], suite: 'gpu')
 endif
 foreach architecture : sanitised ? [] : ['75', '80', '90', '120']
-  test('cubins for sm_' + architecture, on, suite: architecture == '90' ? 'gpu' : ['gpu', 'long'], kwargs: gpu_common,
+  test('cubins for sm_' + architecture, on, suite: architecture == '90' ? 'gpu' : ['gpu', 'long'], env: ['XD_TEST_SLOW_KERNELS=1'], kwargs: gpu_common,
     args: ['cuda', stand_in, meson.current_source_dir() / 'cubins.sh', architecture, programs['shapes']])
 endforeach
 

@@ -57,8 +57,11 @@ foreach subject, row : subjects
       again = not sanitised and (driver != row[0][0] or subject.endswith('reduced')) ? ['long'] : []
       # Likewise for epilogues on a tier whose shader shares them with one that is always run.
       again = name == 'fused' and subject in ['vulkan-f64', 'vulkan-coopmat', 'cuda-f32 reproducible'] ? ['long'] : again
+      # The tiers that take seconds to build a kernel keep their other suites, and the plain ones cover the host's side.
+      again = name == 'conformance' and subject in ['vulkan-df64', 'vulkan-coopmat'] ? ['long'] : again
+      sample = subject in ['vulkan-f32', 'cuda-f64 reproducible', 'cuda-f32'] ? [] : ['XD_TEST_SLOW_KERNELS=1']
       test(title, on, args: [driver, stand_in, programs[name]], kwargs: gpu_common,
-        env: row[1] + ['XD_REQUIRE_TIER=' + subject.split()[0]] + (driver == 'cuda' ? [] : vulkan_env),
+        env: row[1] + sample + ['XD_REQUIRE_TIER=' + subject.split()[0]] + (driver == 'cuda' ? [] : vulkan_env),
         suite: ['gpu'] + again + (driver == 'old' ? [] : ['hardware']))
     endforeach
   endforeach

@@ -4,6 +4,7 @@
 #   cuda       the stand-in
 # XD_TEST_HARDWARE=1 puts the machine's own drivers in place of `new` and `cuda`.
 # XD_TEST_NO_SKIP=1 makes a skip a failure.
+# XD_TEST_SLOW_KERNELS=1 takes the smallest sample, except on hardware and with XD_TEST_FULL.
 set -uo pipefail
 fetched=${XDG_CACHE_HOME:-$HOME/.cache}/xd-gpu
 drivers=$1 stand_in=$2
@@ -32,6 +33,8 @@ for driver in ${drivers//,/ }; do
     cuda,0) export CUDA_PATH=$stand_in LD_LIBRARY_PATH=$stand_in${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} ;;
     esac
 done
+
+if [[ ${XD_TEST_SLOW_KERNELS:-} && ! ${XD_TEST_FULL:-} && ${XD_TEST_HARDWARE:-0} == 0 ]]; then export XD_TEST_LIGHT=1; fi
 
 output=$("$@" 2>&1)
 status=$?

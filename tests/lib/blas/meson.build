@@ -1,7 +1,7 @@
 program = executable('extensions', 'extensions.c', link_with: libxdblas, dependencies: [support, xd_dep])
 test('BLAS extensions', program, suite: 'blas', kwargs: common)
 program = executable('warm_up', 'warm_up.c', link_with: libxdblas, dependencies: [support, xd_dep])
-test('BLAS warm-up', program, env: no_gpu_env, suite: 'blas', kwargs: common)
+test('BLAS warm-up', program, env: no_gpu_env, suite: ['blas', 'large'], kwargs: common)
 test('BLAS updates in bands', executable('bands', 'bands.c', dependencies: [support, xd_dep]), env: no_gpu_env, suite: 'blas', kwargs: common)
 foreach name, mark : {'netlib': [], 'MKL': '-DMARK=mkl_set_xerbla', 'OpenBLAS': '-DMARK=openblas_get_config'}
   program = executable('handlers_' + name, 'handlers.c', c_args: mark, link_with: libxdblas, dependencies: [support, xd_dep])

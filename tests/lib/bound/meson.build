@@ -12,7 +12,8 @@ foreach isa : isas.keys()
   foreach tier : ['generic', 'llvm']
     test(' '.join('bound', tier, isa), products, env: env + ['XD_REQUIRE_TIER=' + tier], suite: ['tiers', 'alike'], kwargs: common)
   endforeach
-  test('bound paths ' + isa, paths_program, env: env, suite: ['api'] + (isa == 'avx2' or isa == 'neon' ? [] : ['alike']), kwargs: common)
+  test('bound paths ' + isa, paths_program, env: env, suite: ['api'] + (isa == 'avx2' or isa == 'neon' ? [] : ['alike']) + (light.length() > 0 ? ['large'] : []),
+    kwargs: common)
 endforeach
 if cpu == 'x86_64'
   foreach tier : ['generic', 'llvm']

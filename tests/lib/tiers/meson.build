@@ -31,7 +31,8 @@ foreach name : ['conformance', 'batches', 'syrk', 'epilogues', 'types', 'complex
         # TSan sees nothing in generated code, and the same threads on every ISA.
         alike = tier == 'llvm' and name != 'batches' or light.length() > 0 ? ['alike'] : []
         test(' '.join(name, tier, isa), program,
-          env: env + light + ['XD_REQUIRE_ISA=' + isa], suite: ['tiers'] + alike, kwargs: common)
+          env: env + light + ['XD_REQUIRE_ISA=' + isa], suite: ['tiers'] + alike + (tier == 'llvm' and light.length() > 0 ? ['large'] : []),
+          kwargs: common)
       endif
     endforeach
     if cpu != 'x86_64'
@@ -64,7 +65,7 @@ foreach name : dots.keys()
   isa = name.split('_')[0]
   dot = name.split('_')[1]
   foreach tier : ['generic', 'llvm']
-    test(' '.join('types', tier, isa, dot), tier_suites['types'], suite: ['tiers', 'alike'], kwargs: common, env: threads_env + [
+    test(' '.join('types', tier, isa, dot), tier_suites['types'], suite: ['tiers', 'alike'] + (tier == 'llvm' ? ['large'] : []), kwargs: common, env: threads_env + [
       'XD_REQUIRE_TIER=' + tier,
       'XD_REQUIRE_ISA=' + isa,
       'XD_TEST_DOT=' + instructions[dot],

@@ -8,7 +8,8 @@ if have_vulkan and kit == ''
     foreach name, program : names
       title = name + ' on ' + driver
       if has_driver[driver]
-        test(title, on, args: [driver, '', program], env: fixture_env + vulkan_env, suite: 'gpu', kwargs: gpu_common)
+        test(title, on, args: [driver, '', program], env: fixture_env + vulkan_env + ['XD_TEST_SLOW_KERNELS=1'], kwargs: gpu_common,
+          suite: ['gpu'] + (name == 'routing' and have_cuda ? ['long'] : []))  # CUDA's run takes a fifth of the time
       else
         test(title, skip, args: [title, 'this driver is not run under this sanitiser'], suite: 'gpu')
       endif
