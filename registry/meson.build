@@ -1,6 +1,7 @@
 error_source = files('base/error.c')
 cpuid_source = files('target/cpuid.c')
 registry_sources = error_source + files(
+  'base/descriptor.c',
   'base/memory.c',
   'base/settings.c',
   'base/signals.c',
@@ -23,7 +24,6 @@ registry_sources = error_source + files(
   'policy/payback.c',
   'policy/warmup.c',
   'problem/bound.c',
-  'problem/descriptor.c',
   'problem/fft.c',
   'problem/gemm.c',
   'problem/gemm/epilogue.c',

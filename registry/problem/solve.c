@@ -1,6 +1,6 @@
 #include "registry/problem/problem.h"
 
-#include "registry/problem/descriptor.h"
+#include "registry/base/descriptor.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 #include "registry/problem/gemm/shape.h"
 
+#include "registry/base/descriptor.h"
 #include "registry/base/error.h"
-#include "registry/problem/descriptor.h"
 #include "registry/problem/gemm/epilogue.h"
 
 #include <math.h>

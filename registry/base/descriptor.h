@@ -1,6 +1,6 @@
 /* Public descriptors begin with their size, so that later releases can append options. */
-#ifndef XD_REGISTRY_PROBLEM_DESCRIPTOR_H
-#define XD_REGISTRY_PROBLEM_DESCRIPTOR_H
+#ifndef XD_REGISTRY_BASE_DESCRIPTOR_H
+#define XD_REGISTRY_BASE_DESCRIPTOR_H
 
 #include <stddef.h>
 #include <xd/base.h>

@@ -1,4 +1,4 @@
-#include "registry/problem/descriptor.h"
+#include "registry/base/descriptor.h"
 
 #include "registry/base/error.h"
 
