@@ -20,8 +20,12 @@ test('constructors', program, args: shared_module('plugin', 'plugin.c'), env: th
 
 unload = executable('unload', 'unload.c', include_directories: public_include, dependencies: system_deps)
 test('unload', unload, args: libxd, env: no_gpu_env, kwargs: guest)
-program = executable('unload_plugin', 'unload_plugin.c', dependencies: support)
-test('unload a plugin', program, args: workloads_plugin, env: threads_env, kwargs: guest)
+if get_option('bare_tests')
+  test('unload a plugin', skip, args: ['unload a plugin', 'its host must not link xd, as the substitute for cmocka does'], suite: 'guest')
+else
+  program = executable('unload_plugin', 'unload_plugin.c', dependencies: support)
+  test('unload a plugin', program, args: workloads_plugin, env: threads_env, kwargs: guest)
+endif
 
 program = executable('openmp', 'openmp.c', dependencies: host)
 foreach runtime : ['libgomp.so.1', 'libomp.so.5']

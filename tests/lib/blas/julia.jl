@@ -1,5 +1,5 @@
 # Julia's products on the drop-in, through libblastrampoline. Usage: julia julia.jl LIBXDBLAS
-using LinearAlgebra
+using Libdl, LinearAlgebra
 
 @assert BLAS.lbt_forward(ARGS[1]) > 0
 for T in (Float32, Float64, ComplexF32, ComplexF64)
@@ -14,7 +14,7 @@ for T in (Float32, Float64, ComplexF32, ComplexF64)
 end
 for count in (1, 2)
     BLAS.set_num_threads(count)
-    @assert ccall(Base.Libc.dlsym(Base.Libc.dlopen(ARGS[1]), :xd_get_num_threads), Cint, ()) == count
+    @assert ccall(dlsym(dlopen(ARGS[1]), :xd_get_num_threads), Cint, ()) == count
 end
 # What xd lacks stays with Julia's own BLAS and LAPACK.
 @assert [2.0 1; 1 3] \ [3.0, 4] ≈ [1, 1]
