@@ -1,10 +1,10 @@
-! The calls of <xd/packed.h> that take a prepacked or bound operand. It does not tell its type, so the
-! other operands are addresses.
+! The calls of <xd/packed.h> that take a prepacked or bound operand, but for the one in plain.f90. Such an
+! operand does not tell its type, so the other operands are addresses.
 module xd_packed_calls
   use xd_c
   implicit none
   private
-  public :: xd_gemm_call_packed, xd_gemm_strided_packed, xd_gemm_strided_packed_task
+  public :: xd_gemm_strided_packed, xd_gemm_strided_packed_task
   public :: xd_gemm_promote_packed, xd_gemm_skips_zeros
 
   interface
@@ -32,12 +32,6 @@ module xd_packed_calls
   end interface
 
 contains
-
-  subroutine xd_gemm_call_packed(packed, other, c, stat)
-    type(c_ptr), intent(in) :: packed, other, c
-    integer, intent(out), optional :: stat
-    call report(c_xd_gemm_call_packed(packed, other, c), stat)
-  end subroutine
 
   subroutine xd_gemm_strided_packed(packed, other, stride_other, c, stride_c, batchsize, stat)
     type(c_ptr), intent(in) :: packed, other, c

@@ -3,7 +3,7 @@ module xd_plain_calls
   use xd_c
   implicit none
   private
-  public :: xd_gemm_batch, xd_gemm_batch_task, xd_gemm, xd_dgemm, xd_sgemm
+  public :: xd_gemm_batch, xd_gemm_batch_task, xd_gemm_call_packed, xd_gemm, xd_dgemm, xd_sgemm
 
 contains
 
@@ -21,6 +21,13 @@ contains
     type(xd_gemm_config_t), intent(in) :: config
     integer, intent(out), optional :: stat
     call report(c_xd_gemm_batch_task(a_array, b_array, c_array, batchsize, config, tid, ntasks), stat)
+  end subroutine
+
+  ! It stays in this module, whose name is part of the symbol that released programs call.
+  subroutine xd_gemm_call_packed(packed, other, c, stat)
+    type(c_ptr), intent(in) :: packed, other, c
+    integer, intent(out), optional :: stat
+    call report(c_xd_gemm_call_packed(packed, other, c), stat)
   end subroutine
 
   subroutine xd_gemm(desc, a, b, c, stat)

@@ -19,6 +19,14 @@ cd "$scratch"
 quietly meson setup build --auto-features disabled
 gfortran -c build/lib/fortran/xd.f90 lib/fortran/{xd_jit,libxs_jit}.f90
 
+symbols() {
+    nm -g --defined-only "$@" | awk 'NF == 3 { print $3 }' | sort -u
+}
+
+if comm -23 <(symbols ./*.o) <(symbols "$prefix/lib/libxd_fortran.a") | grep .; then
+    die "These symbols of the released Fortran modules are gone"
+fi
+
 run() { # LINKER OBJECT...
     "$@" -L"$prefix/lib" -Wl,-rpath,"$prefix/lib" -lxd_fortran -lxd -Wl,--no-as-needed -lblas -lm -o program
     quietly ./program "${arguments[@]}"
