@@ -2,7 +2,7 @@ test('shape lists', executable('shape_lists', 'shape_lists.c', dependencies: [su
 test('matrix files', executable('matrix_files', 'matrix_files.c', dependencies: [support, tools_dep]), suite: 'tools')
 command_test = find_program('command.sh')
 if have_llvm and have_cache and get_option('trace')
-  test('command', command_test, args: [command, 'cpu', libxdblas, blas_client], suite: 'tools', kwargs: common)
+  test('command', command_test, args: [command, 'cpu', libxdblas, blas_client], suite: ['tools', 'large'], kwargs: common)
   if have_cuda and not sanitised
     test('command on cuda', on, args: ['cuda', stand_in, command_test.full_path(), command, 'cuda'], suite: 'gpu', kwargs: gpu_common)
   else

@@ -104,7 +104,7 @@ TEST(a_graph_replays_every_kind_of_call) {
         OK(xd_device_write(device, &given, sizeof given));
         queue_calls(given.index);
         OK(xd_device_read(&direct, device, sizeof direct));
-        assert_memory_not_equal(direct.a, given.a, sizeof given.a);
+        assert_true(direct.a[0] != given.a[0]);
         if (round == 0) {
             CU(cuStreamBeginCapture_v2, stream, CAPTURE_MODE_GLOBAL);
             queue_calls(given.index);
