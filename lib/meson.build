@@ -5,10 +5,10 @@
 dots = {}
 converters = {}
 if cpu == 'x86_64'
-  # Instrumenting a kernel takes minutes, which is for nothing if the sanitised tests never run it: AVX-512 on a machine
-  # without it, and the kernel without FMA, which runs only under qemu.
+  # Optimising and instrumenting a kernel takes minutes, which is for nothing if the sanitised tests never run it: AVX-512
+  # on a machine without it, and the kernel without FMA, which runs only under qemu.
   sanitising = get_option('b_sanitize') != 'none'
-  unsanitised = sanitising ? ['-fno-sanitize=all', '-g0'] : []
+  unsanitised = sanitising ? ['-fno-sanitize=all', '-g0', '-O0'] : []
   lacks_avx512 = sanitising and cc.get_define('__AVX512F__', args: '-march=native') == ''
   isas = {
     'avx512': ['avx512', ['-mavx512f', '-mavx512vl', '-mavx512dq', '-mavx512bw', '-mfma', lacks_avx512 ? unsanitised : []]],

@@ -8,7 +8,7 @@ foreach name : ['resources', 'life']
 endforeach
 foreach name : ['pool', 'thread_count', 'signals', 'descriptors']
   test(name, executable(name, name + '.c', dependencies: [host, workloads]), env: no_gpu_env,
-    kwargs: guest + (name == 'thread_count' ? {'suite': ['guest', 'large']} : {}))
+    kwargs: guest + {'suite': ['guest'] + {'thread_count': ['large'], 'pool': ['threads']}.get(name, [])})
 endforeach
 foreach name : ['hardships', 'moments']
   test(name, executable(name, name + '.c', dependencies: [host, workloads]), env: threads_env, kwargs: guest)

@@ -30,6 +30,6 @@ foreach name, program : {
   'fixed kernels': executable('fixed_kernels-cuda', 'fixed_kernels.c', inject_cuda, dependencies: [fixture, with_stand_in]),
 }
   # These are long, so they start early rather than keep the run waiting at its end.
-  test(name + ' on cuda', on, args: ['cuda', stand_in, program], env: fixture_env + ['XD_TEST_DEVICE=cuda'], suite: 'gpu',
-    priority: 1, kwargs: gpu_common)
+  test(name + ' on cuda', on, args: ['cuda', stand_in, program], env: fixture_env + ['XD_TEST_DEVICE=cuda'],
+    suite: ['gpu'] + (name == 'routing' ? ['threads'] : []), priority: 1, kwargs: gpu_common)
 endforeach
