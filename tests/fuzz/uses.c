@@ -29,9 +29,9 @@ static void set_up(void) {
 }
 
 static void leave_behind(const uint8_t *data, size_t size) {
-    FILE *file = fdopen(
-        openat(folder.directory, XD_USES_FILE, O_WRONLY | O_CREAT | O_TRUNC, S_IRUSR | S_IWUSR),
-        "w");
+    char name[sizeof path + sizeof XD_USES_FILE];
+    snprintf(name, sizeof name, "%s/%s", path, XD_USES_FILE);
+    FILE *file = fopen(name, "w");
     assert(file);
     const size_t copies = size > 0 && data[0] == 'L' ? LONG_FILE / size + 1 : 1;
     for (size_t i = 0; i < copies; i++)

@@ -14,8 +14,10 @@ static void open_and_close(void) {
     for (int turn = 0; turn < TURNS_OF_EACH_PROCESS; turn++) {
         void *plugin = dlopen(path, RTLD_NOW),
              *address = plugin ? dlsym(plugin, "run_workload") : NULL;
-        if (!address)
+        if (!address) {
             fail_msg("%s", dlerror());
+            return;
+        }
         __typeof__(&run_workload) run;
         memcpy((void *)&run, (const void *)&address, sizeof run);
         const workload_size_t size = {.n = 2 + rand_r(&seed) % 34, .count = 150};
