@@ -107,6 +107,7 @@ abi_check_notices cache.h 's/int readable,/int legible,/'
 abi_check_notices explain.h 's/XD_LISTING_IR,/XD_LISTING_IR = 5,/'
 
 say "From a git URL"
+export CCACHE_DISABLE=1 # no other build has these paths
 mkdir -p parent/subprojects
 cp example.c "$source"/{tests/subproject/meson.build,tests/lib/blas/plain.c,docs/examples/gradient.f90} parent
 # shellcheck disable=SC2016  # the backticks are Markdown's
