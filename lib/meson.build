@@ -33,6 +33,8 @@ endif
 
 # The kernels are vectorised by hand, and spare lanes could raise exceptions.
 by_hand = cc.get_supported_arguments('-fno-tree-vectorize', '-fno-tree-slp-vectorize')
+# Unlike GCC, Clang assumes by default that nobody looks at floating-point exceptions, and may add some.
+by_hand += cc.get_supported_arguments('-ffp-exception-behavior=maytrap')
 hidden = {'include_directories': private_include, 'gnu_symbol_visibility': 'hidden'}
 # Unoptimised, as in a parent project's debug build, a kernel's frame overflows a small stack.
 optimised = hidden + {'override_options': get_option('optimization') in ['0', 'g'] ? ['optimization=2'] : []}
