@@ -71,14 +71,42 @@ XD_INLINE void sum_along_rows(const strip_t *s, tile_sums_t sums, const real *b,
     }
 }
 
+/* Adds one step to a whole tile, with the bits of add_step. That keeps the elements of B in
+ * registers, for which 16 are too few beside the sums of a wide tile. This keeps the vectors of A
+ * instead, and flips their signs. */
+XD_INLINE void add_step_to_tile(const strip_t *s, tile_sums_t sums, const real *a, const real *b,
+                                const runs_t runs, const int columns) {
+#pragma GCC unroll 2
+    for (int part = 0; part < 2; part++) {
+        pairs_t z[GEMM_VECTORS];
+#pragma GCC unroll 3
+        for (int v = 0; v < runs.count; v++) {
+            z[v] = load_pairs(a + start_of(runs, v), PAIR_LANES);
+            z[v] = flipped(part ? swapped(z[v]) : z[v], s->signs[part]);
+        }
+#pragma GCC unroll 4
+        for (int64_t j = 0; j < columns; j++) {
+            const pairs_t factor = repeated(b + j * s->b_col + part);
+#pragma GCC unroll 3
+            for (int v = 0; v < runs.count; v++)
+                sums[j][v] = add_products(z[v], factor, sums[j][v]);
+        }
+    }
+}
+
 XD_INLINE void sum_down_columns(const strip_t *s, tile_sums_t sums, const real *b,
                                 const runs_t runs, const int columns) {
     const real *a = s->a;
 #pragma GCC unroll 1
-    for (int64_t p = 0; p < s->steps; p++, a += s->lda, b += s->b_step)
+    for (int64_t p = 0; p < s->steps; p++, a += s->lda, b += s->b_step) {
+        if (REGISTERS <= 16 && columns > 2) {
+            add_step_to_tile(s, sums, a, b, runs, columns);
+            continue;
+        }
 #pragma GCC unroll 3
         for (int v = 0; v < runs.count; v++)
             add_step(s, sums, loaded_once(a + start_of(runs, v), PAIR_LANES), b, v, columns);
+    }
 }
 
 /* Runs whole tiles of `columns` columns from `j` on, and returns the first column that is left. */
