@@ -79,8 +79,11 @@ static bool fits(const target_t *t, int spans, int columns) {
     const int64_t thin = xd_min(
         t->core.whole_vectors || t->masked || t->transposes_a ? XD_MAX_COLUMNS : THIN_COLUMNS,
         is_straight(t->product, t->lanes) ? INT32_MAX : (t->registers - 1) / 2);
+    /* In a loop, LLVM sometimes loads further ahead for a tile of f64 that transposes. */
+    const int spare =
+        t->transposes_a && t->size == 8 && t->registers <= 16 && !is_straight(t->product, t->lanes);
     return spans <= XD_MAX_SPANS && (spans > 1 || columns <= thin) &&
-           spans * columns + held + 1 <= t->registers;
+           spans * columns + held + spare + 1 <= t->registers;
 }
 
 /* fmax is a call, and the planner runs for every kernel that is loaded from the cache. */
