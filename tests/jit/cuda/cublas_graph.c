@@ -26,15 +26,7 @@ static CUgraphExec capture(CUstream stream, const xd_gemm_config_t *config, char
 TEST(a_graph_multiplies_what_the_operands_hold_at_its_launch) {
     const xd_gemm_shape_t shape = shape_of(XD_DATATYPE_F64, "NN", M, N, K, 0, 0.75, 1);
     const xd_gemm_config_t *config = dispatch_desc(desc_of(shape, XD_PLACEMENT_CUDA), NULL);
-    CUdevice device;
-    CUcontext context;
-    CUstream stream;
-    const char *chosen = getenv("XD_GPU_DEVICE");
-    CU(cuDeviceGet, &device, chosen ? (int)strtol(chosen, NULL, 10) : 0);
-    CU(cuDevicePrimaryCtxRetain, &context, device);
-    CU(cuCtxSetCurrent, context);
-    CU(cuStreamCreate, &stream, CU_STREAM_DEFAULT);
-    xd_device_use_stream(stream);
+    CUstream stream = use_new_stream();
     char *x[3];
     for (int i = 0; i < 3; i++)
         x[i] = xd_device_alloc(XD_PLACEMENT_CUDA, sizeof(double[ITEMS][M * K]));

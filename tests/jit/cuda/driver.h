@@ -18,4 +18,18 @@ static inline void *driver(const char *name) {
     return function;
 }
 
+/* Makes the primary context of xd's device current, and has xd queue its work on a new stream. */
+static inline CUstream use_new_stream(void) {
+    CUdevice device;
+    CUcontext context;
+    CUstream stream;
+    const char *chosen = getenv("XD_GPU_DEVICE");
+    CU(cuDeviceGet, &device, chosen ? (int)strtol(chosen, NULL, 10) : 0);
+    CU(cuDevicePrimaryCtxRetain, &context, device);
+    CU(cuCtxSetCurrent, context);
+    CU(cuStreamCreate, &stream, CU_STREAM_DEFAULT);
+    xd_device_use_stream(stream);
+    return stream;
+}
+
 #endif

@@ -12,7 +12,7 @@ foreach name, fixture_of : {'solves': solve_support, 'operators': bound_support}
     suite: ['gpu', 'long'], kwargs: gpu_common)
 endforeach
 
-program = executable('replay', 'replay.c', dependencies: [support, xd_dep])
+program = executable('replay', 'replay.c', dependencies: [support, xd_dep, cuda_headers])
 test('graph of every call on cuda', on, args: ['cuda', stand_in, program], suite: ['gpu', 'hardware'], kwargs: gpu_common)
 
 if have_fortran

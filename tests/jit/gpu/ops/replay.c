@@ -1,42 +1,14 @@
 /* A graph with every kind of call gives the bits of the same calls made directly. It asks nothing
  * of the stand-in, and so also runs on a real driver. */
+#include "tests/jit/cuda/driver.h"
 #include "tests/support/gemm/mirror.h"
 
-#include <dlfcn.h>
-
-enum { N = 5, BLOCK = N * N, ITEMS = 9, CAPTURE_MODE_GLOBAL = 0 };
+enum { N = 5, BLOCK = N * N, ITEMS = 9 };
 
 typedef struct {
     double a[ITEMS * BLOCK], b[ITEMS * BLOCK], c[ITEMS * BLOCK], applied[ITEMS * BLOCK];
     int index[ITEMS], ipiv[ITEMS * N], info[ITEMS];
 } arrays_t;
-
-static struct {
-    int (*cuDeviceGet)(int *device, int ordinal);
-    int (*cuDevicePrimaryCtxRetain)(void **context, int device);
-    int (*cuCtxSetCurrent)(void *context);
-    int (*cuStreamCreate)(void **stream, unsigned flags);
-    int (*cuStreamBeginCapture_v2)(void *stream, int mode);
-    int (*cuStreamEndCapture)(void *stream, void **graph);
-    int (*cuGraphInstantiateWithFlags)(void **executable, void *graph, unsigned long long flags);
-    int (*cuGraphLaunch)(void *executable, void *stream);
-    int (*cuGraphExecDestroy)(void *executable);
-    int (*cuGraphDestroy)(void *graph);
-} driver;
-
-static void find(void *pointer, const char *name) {
-    void *function = dlsym(dlopen("libcuda.so.1", RTLD_NOW), name);
-    assert_non_null(function);
-    memcpy(pointer, (const void *)&function, sizeof function);
-}
-
-#define CU(name, ...)                                                                              \
-    (find((void *)&driver.name, #name), expect_success(driver.name(__VA_ARGS__), #name))
-
-static void expect_success(int result, const char *name) {
-    if (result != 0)
-        fail_msg("%s returned %d", name, result);
-}
 
 static arrays_t *device;
 static xd_gemm_desc_t desc;
@@ -90,14 +62,9 @@ static void draw(arrays_t *x) {
 
 TEST(a_graph_replays_every_kind_of_call) {
     static arrays_t given, direct, replayed;
-    void *context = NULL, *stream = NULL, *graph = NULL, *executable = NULL;
-    int handle = 0;
-    const char *number = getenv("XD_GPU_DEVICE");
-    CU(cuDeviceGet, &handle, number ? (int)strtol(number, NULL, 10) : 0);
-    CU(cuDevicePrimaryCtxRetain, &context, handle);
-    CU(cuCtxSetCurrent, context);
-    CU(cuStreamCreate, &stream, 0);
-    xd_device_use_stream(stream);
+    CUgraph graph = NULL;
+    CUgraphExec executable = NULL;
+    CUstream stream = use_new_stream();
     build_kernels();
     for (int round = 0; round < 2; round++) {
         draw(&given);
@@ -106,7 +73,7 @@ TEST(a_graph_replays_every_kind_of_call) {
         OK(xd_device_read(&direct, device, sizeof direct));
         assert_true(direct.a[0] != given.a[0]);
         if (round == 0) {
-            CU(cuStreamBeginCapture_v2, stream, CAPTURE_MODE_GLOBAL);
+            CU(cuStreamBeginCapture_v2, stream, CU_STREAM_CAPTURE_MODE_GLOBAL);
             queue_calls(given.index);
             CU(cuStreamEndCapture, stream, &graph);
             CU(cuGraphInstantiateWithFlags, &executable, graph, 0);
