@@ -68,12 +68,11 @@ def solve(a: ArrayLike, b: ArrayLike, *, out: NDArray[Any] | None = None) -> NDA
     """
     a, b, out = _square(a), np.asanyarray(b), _checked(out)
     dtype = np.promote_types(_result_type(a), _result_type(b))
+    matrix, sides = np.asarray(a), np.asarray(b)
     if b.ndim != 1:
-        x = _run(_xd.solve, dtype, out, np.asarray(a), np.asarray(b))
+        x = _run(_xd.solve, dtype, out, matrix, sides)
     else:
-        x = _run(_xd.solve, dtype, None if out is None else out[..., None], np.asarray(a), np.asarray(b)[:, None])[
-            ..., 0
-        ]
+        x = _run(_xd.solve, dtype, None if out is None else out[..., None], matrix, sides[:, None])[..., 0]
     return _in_class_of(b, x) if out is None else out
 
 
