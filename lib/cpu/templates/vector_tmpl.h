@@ -3,6 +3,9 @@
 
 enum { LANES = VECTOR_BYTES / sizeof(real) };
 
+/* A vector at any address. With memcpy in its place, GCC may pass a vector through the stack. */
+typedef vector unaligned_t __attribute__((aligned(1), may_alias));
+
 /* A product of one block of k, whose C has contiguous columns. */
 typedef struct {
     int m, n, k;
@@ -30,15 +33,16 @@ XD_INLINE block_t block_of(const xd_product_t *p, double alpha, double beta, con
 /* Loads `width` elements. The remaining lanes repeat them, and so raise no floating-point exception
  * that the data itself does not. */
 XD_INLINE vector load(const real *from, const int width) {
-    vector v;
     if (width < LANES)
         return load_repeated(from, width * (int)sizeof(real));
-    memcpy(&v, from, sizeof v);
-    return v;
+    return *(const unaligned_t *)from;
 }
 
 XD_INLINE void store(real *to, vector v, const int width) {
-    memcpy(to, &v, (size_t)width * sizeof(real));
+    if (width == LANES)
+        *(unaligned_t *)to = v;
+    else
+        memcpy(to, &v, (size_t)width * sizeof(real));
 }
 
 /* Returns alpha sum + beta C, rounded as registry/problem/gemm/order.h prescribes. `beta` is the
