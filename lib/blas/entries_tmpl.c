@@ -102,7 +102,7 @@ XD_BLAS_INLINE bool gemv_runs_hot(const xd_arguments_t x) {
 
 /* The second try for a tiny GEMV, as in runs_at_once. The reference BLAS knows no 'R'. */
 XD_BLAS_INLINE bool gemv_runs_at_once(const xd_arguments_t x) {
-    return (uint64_t)(x.m | x.n) < XD_BLAS_TINY && has_ints(x) && (x.transa | 0x20) != 'r' &&
+    return has_ints(x) && x.m * x.n < (int64_t)XD_BLAS_TINY_GEMV && (x.transa | 0x20) != 'r' &&
            xd_gemv(XD_PLACEMENT_HOST, XD_TYPE, x.transa, (int)x.m, (int)x.n, x.alpha, x.a,
                    (int)x.lda, x.b, (int)x.ldb, x.beta, x.c, (int)x.ldc) == XD_OK;
 }

@@ -6,6 +6,7 @@
 #include "registry/problem/gemv.h"
 
 #include <math.h>
+#include <xd/unstable/blas.h>
 
 typedef struct {
     xd_gemv_t gemv;
@@ -55,8 +56,7 @@ __attribute__((noinline)) static void run_large(const xd_gemv_t *g, bool by_rows
 
 /* The tests of run_large would add a tenth to the time of a tiny GEMV. */
 void xd_complex_gemv(const xd_gemv_t *g, bool by_rows) {
-    enum { TINY = 64 };
-    if ((g->rows | g->steps) < TINY)
+    if ((int64_t)g->rows * g->steps < XD_BLAS_TINY_GEMV)
         xd_cpu_kernel(g->type)->gemv(g, by_rows);
     else
         run_large(g, by_rows);

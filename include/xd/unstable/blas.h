@@ -20,6 +20,9 @@ XD_API void xd_blas_leave(int outer);
  * and xd_blas_leave. */
 enum { XD_BLAS_TINY = 32 };
 
+/* Nor does a GEMV whose matrix has fewer elements than this. */
+enum { XD_BLAS_TINY_GEMV = 8192 };
+
 /* xd_dgemm and xd_sgemm at XD_ACCURACY_FULL, as if between xd_blas_enter and xd_blas_leave. They
  * exist because filling in a descriptor for xd_gemm, and reading it back, takes as long as a tiny
  * product. */

@@ -34,25 +34,6 @@ XD_INLINE void add_step(const strip_t *s, tile_sums_t sums, pairs_t z, const rea
     }
 }
 
-/* Loads NUMBERS steps of as many contiguous rows, and gives a vector for each step. */
-XD_INLINE void load_turned(const real *a, int64_t lda, pairs_t steps[NUMBERS]) {
-#pragma GCC unroll 8
-    for (int64_t i = 0; i < NUMBERS; i++)
-        steps[i] = loaded_once(a + i * lda, PAIR_LANES);
-#pragma GCC unroll 3
-    for (int level = 0; level < 3; level++)
-#pragma GCC unroll 8
-        for (int i = 0; i < NUMBERS; i++) {
-            const int apart = 1 << level;
-            if (apart >= NUMBERS || i & apart)
-                continue;
-            vector pair[2] = {steps[i].part[0], steps[i + apart].part[0]};
-            transpose_pieces(pair, 2 * apart * (int)sizeof(real));
-            steps[i].part[0] = pair[0];
-            steps[i + apart].part[0] = pair[1];
-        }
-}
-
 /* For an A with contiguous rows, and at least NUMBERS steps. The last loads may overlap those
  * before. */
 XD_INLINE void sum_along_rows(const strip_t *s, tile_sums_t sums, const real *b, const runs_t runs,

@@ -3,27 +3,17 @@
 
 enum {
     DOT_PAIRS = PARTIALS / PAIR_LANES,
-    GEMV_ROWS = DOT_PAIRS == 1   ? 4
-                : DOT_PAIRS == 2 ? 2
-                                 : 1,
+    DOT_ROWS = DOT_PAIRS == 1   ? 4
+               : DOT_PAIRS == 2 ? 2
+                                : 1, /* that are summed at once */
+    KEPT_ROWS = 32,                  /* whose partial sums are kept, and then reduced together */
 };
 
-/* Zeroes the lanes of part `index` of PARTIALS lanes that are among the first `count`. */
+/* Keeps the lanes of part `index` of PARTIALS lanes that are not among the first `count`, and
+ * zeroes the others. */
 XD_INLINE pairs_t without_first(pairs_t z, int64_t count, int64_t index) {
     for (int i = 0; i < PAIR_VECTORS; i++)
         z.part[i] = (vector)((mask_t)z.part[i] & ~first_lanes(count, index * PAIR_LANES + i));
-    return z;
-}
-
-/* The real parts of z, and the imaginary parts of w. */
-XD_INLINE pairs_t blended(pairs_t z, pairs_t w) {
-    static const int32_t words[2][4] = {{-1, 0}, {-1, -1, 0, 0}};
-    real pair[2];
-    memcpy(pair, words[sizeof(real) == sizeof(double)], sizeof pair);
-    const pairs_t even = load_pairs(pair, 2);
-    for (int i = 0; i < PAIR_VECTORS; i++)
-        z.part[i] = (vector)(((mask_t)z.part[i] & (mask_t)even.part[i]) |
-                             ((mask_t)w.part[i] & ~(mask_t)even.part[i]));
     return z;
 }
 
@@ -33,16 +23,16 @@ typedef struct {
 } dot_t;
 
 /* Adds the PARTIALS lanes at `a` and `x`, but for the first `skipped`. */
-XD_INLINE void add_to_dots(dot_t dots[GEMV_ROWS], const real *a, int64_t ld, const real *x,
-                           const int64_t skipped, const int rows) {
+XD_INLINE void add_to_dots(dot_t dots[DOT_ROWS], const real *a, int64_t ld, const real *x,
+                           const bool skips, int64_t skipped, const int rows) {
 #pragma GCC unroll 8
     for (int64_t v = 0; v < DOT_PAIRS; v++) {
         pairs_t factor = load_pairs(x + v * PAIR_LANES, PAIR_LANES);
-        factor = skipped ? without_first(factor, skipped, v) : factor;
+        factor = skips ? without_first(factor, skipped, v) : factor;
 #pragma GCC unroll 4
         for (int i = 0; i < rows; i++) {
             pairs_t z = loaded_once(a + i * ld + v * PAIR_LANES, PAIR_LANES);
-            z = skipped ? without_first(z, skipped, v) : z;
+            z = skips ? without_first(z, skipped, v) : z;
             dots[i].straight[v] = add_products(z, factor, dots[i].straight[v]);
             dots[i].mixed[v] = add_products(z, swapped(factor), dots[i].mixed[v]);
         }
@@ -59,82 +49,96 @@ XD_INLINE pairs_t folded(pairs_t partial[DOT_PAIRS]) {
     return partial[0];
 }
 
+/* What `folded` leaves of the sums of some rows. */
+typedef struct {
+    pairs_t straight[KEPT_ROWS], mixed[KEPT_ROWS];
+} kept_t;
+
+/* Sums `rows` rows from `a` on, and keeps them from `index` on. `x` is contiguous, or NULL if it
+ * has to be gathered into `copy`, a block at a time. The last lanes of a row come in a vector that
+ * overlaps the one before. */
+XD_INLINE void sum_rows(const gemv_t *g, const real *a, const real *x, real *copy, kept_t *kept,
+                        int64_t index, const int rows) {
+    dot_t dots[DOT_ROWS] = {{{{{{0}}}}, {{{{0}}}}}};
+    const int64_t lanes = 2 * g->steps, whole = lanes & -(int64_t)PARTIALS;
+    if (whole <= 0)
+        __builtin_unreachable();
+    for (int64_t first = 0; first < whole;) {
+        const int64_t end = x ? whole : xd_min(whole, first + 2 * (int64_t)XD_KC_DOT);
+        for (int64_t p = first; !x && p < end; p += 2)
+            memcpy(copy + p - first, g->x + p / 2 * g->x_step, 2 * sizeof(real));
+        for (const real *from = x ? x : copy; first < end; first += PARTIALS, from += PARTIALS)
+            add_to_dots(dots, a + first, g->a_row, from, false, 0, rows);
+    }
+    if (whole < lanes) {
+        const int64_t first = lanes - PARTIALS;
+        for (int64_t p = 0; !x && p < PARTIALS; p += 2)
+            memcpy(copy + p, g->x + (first + p) / 2 * g->x_step, 2 * sizeof(real));
+        add_to_dots(dots, a + first, g->a_row, x ? x + first : copy, true, whole - first, rows);
+    }
+#pragma GCC unroll 4
+    for (int i = 0; i < rows; i++) {
+        kept->straight[index + i] = folded(dots[i].straight);
+        kept->mixed[index + i] = folded(dots[i].mixed);
+    }
+}
+
 /* Goes on as `folded` does within each of `count` vectors. Number i of the result is the total of
  * sums[i % count]. */
-XD_INLINE pairs_t totals_of_pairs(const pairs_t sums[GEMV_ROWS], const int count) {
-    vector parts[GEMV_ROWS];
+XD_INLINE pairs_t totals_of_pairs(const pairs_t *sums, const int count) {
+    vector parts[NUMBERS];
     pairs_t totals = sums[0];
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (int i = 0; i < count; i++)
         parts[i] = sums[i].part[0];
     totals.part[0] = totals_of(parts, count, 2);
     return totals;
 }
 
-/* Merges the sums of `rows` rows, from `first` on, into y. */
-XD_INLINE void merge_dots(const gemv_t *g, dot_t dots[GEMV_ROWS], int64_t first, const int rows) {
-    pairs_t straights[GEMV_ROWS], mixeds[GEMV_ROWS];
-#pragma GCC unroll 4
-    for (int i = 0; i < rows; i++) {
-        straights[i] = folded(dots[i].straight);
-        mixeds[i] = folded(dots[i].mixed);
+/* Reduces the sums of `count` rows, which are kept from `index` on, and merges them into `y`. */
+XD_INLINE void merge_dots(const gemv_t *g, const kept_t *kept, int64_t index, real *y,
+                          const int count) {
+    const pairs_t straight = totals_of_pairs(kept->straight + index, count),
+                  mixed = totals_of_pairs(kept->mixed + index, count);
+    /* The products with the real parts of A, and those with the imaginary parts. */
+    vector by_part[2] = {straight.part[0], mixed.part[0]};
+    pairs_t by_real = straight, by_imaginary = mixed;
+    if (PAIR_VECTORS == 1) {
+        transpose_pieces(by_part, sizeof(real));
+        by_real.part[0] = by_part[0];
+        by_imaginary.part[0] = by_part[1];
+    } else {
+        by_real.part[PAIR_VECTORS - 1] = mixed.part[0];
+        by_imaginary.part[0] = straight.part[PAIR_VECTORS - 1];
     }
-    const pairs_t straight = totals_of_pairs(straights, rows),
-                  mixed = totals_of_pairs(mixeds, rows);
-    pairs_t sums[GEMV_ROWS] = {
-        added(flipped(blended(straight, mixed), signs_of(false, g->conjugate)),
-              flipped(swapped(blended(mixed, straight)), signs_of(!g->conjugate, false)))};
-    real *y = g->y + first * g->y_step;
-    if (rows == 1 || g->y_step == 2) {
-        merge_pairs(g->scalars, sums, y, one_run(2 * rows));
+    pairs_t sum = added(by_real, flipped(by_imaginary, signs_of(!g->conjugate, g->conjugate)));
+    if (count == 1 || g->y_step == 2) {
+        merge_into_y(g, &sum, y, one_run(2 * count));
         return;
     }
     real numbers[PAIR_LANES];
-    store_pairs(numbers, sums[0], PAIR_LANES);
-#pragma GCC unroll 4
-    for (int64_t i = 0; i < rows; i++)
-        sums[i] = load_pairs(numbers + 2 * i, 2);
-    merge_pairs(g->scalars, sums, y, (runs_t){rows, 2, g->y_step, (rows - 1) * g->y_step});
+    store_pairs(numbers, sum, PAIR_LANES);
+#pragma GCC unroll 1
+    for (int64_t i = 0; i < count; i++, y += g->y_step)
+        merge_into_y(g, (pairs_t[]){load_pairs(numbers + 2 * i, 2)}, y, one_run(2));
 }
 
-/* Runs `rows` rows from `row` on. `x` is contiguous, or NULL if it has
- * to be gathered into `copy`, a block at a time. The last lanes of a row come in a vector that
- * overlaps the one before. */
-XD_INLINE void add_dots(const gemv_t *g, int64_t row, const real *x, real *copy, const int rows) {
-    dot_t dots[GEMV_ROWS] = {{{{{{0}}}}, {{{{0}}}}}};
-    const real *a = g->a + row * g->a_row;
-    const int64_t lanes = 2 * g->steps, whole = lanes / PARTIALS * PARTIALS;
-    for (int64_t first = 0; first < whole;) {
-        const int64_t end = x ? whole : xd_min(whole, first + 2 * (int64_t)XD_KC_DOT);
-        for (int64_t p = first; !x && p < end; p += 2)
-            memcpy(copy + p - first, g->x + p / 2 * g->x_step, 2 * sizeof(real));
-        for (const real *from = x ? x : copy; first < end; first += PARTIALS, from += PARTIALS)
-            add_to_dots(dots, a + first, g->a_row, from, 0, rows);
-    }
-    if (whole < lanes) {
-        const int64_t first = lanes - PARTIALS;
-        for (int64_t p = 0; !x && p < PARTIALS; p += 2)
-            memcpy(copy + p, g->x + (first + p) / 2 * g->x_step, 2 * sizeof(real));
-        add_to_dots(dots, a + first, g->a_row, x ? x + first : copy, whole - first, rows);
-    }
-    merge_dots(g, dots, row, rows);
-}
-
-/* Not inlined: GCC would keep the constants of the reduction in registers, and spill a sum. */
-__attribute__((noinline)) static void add_most_dots(const gemv_t *g, int64_t row, const real *x,
-                                                    real *copy) {
-    add_dots(g, row, x, copy, GEMV_ROWS);
-}
-
-/* `x` is as for add_dots. */
+/* `x` and `copy` are as for sum_rows. A reduction is a long chain of dependent instructions, so the
+ * reductions have a loop of their own, in which they overlap. */
 XD_INLINE void gemv_by_rows(const gemv_t *g, const real *x, real *copy) {
-    int64_t row = 0;
-    for (; row + GEMV_ROWS <= g->rows; row += GEMV_ROWS)
-        add_most_dots(g, row, x, copy);
-    if (GEMV_ROWS > 2 && row + 2 <= g->rows) {
-        add_dots(g, row, x, copy, 2);
-        row += 2;
+    kept_t kept;
+    for (int64_t first = 0; first < g->rows; first += KEPT_ROWS) {
+        const int64_t rows = xd_min(KEPT_ROWS, g->rows - first);
+        const real *a = g->a + first * g->a_row;
+        real *y = g->y + first * g->y_step;
+        int64_t i = 0;
+        for (; i + DOT_ROWS <= rows; i += DOT_ROWS)
+            sum_rows(g, a + i * g->a_row, x, copy, &kept, i, DOT_ROWS);
+        for (; DOT_ROWS > 1 && i < rows; i++)
+            sum_rows(g, a + i * g->a_row, x, copy, &kept, i, 1);
+        for (i = 0; i + NUMBERS <= rows; i += NUMBERS)
+            merge_dots(g, &kept, i, y + i * g->y_step, NUMBERS);
+        for (; NUMBERS > 1 && i < rows; i++)
+            merge_dots(g, &kept, i, y + i * g->y_step, 1);
     }
-    if (GEMV_ROWS > 1 && row < g->rows)
-        add_dots(g, row, x, copy, 1);
 }

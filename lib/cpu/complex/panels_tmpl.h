@@ -41,6 +41,50 @@ static void merge_complex(const xd_sums_t *sums, const xd_scalars_t *given, void
     }
 }
 
+/* Loads NUMBERS steps of as many contiguous rows, and gives a vector for each step. */
+XD_INLINE void load_turned(const real *a, int64_t lda, pairs_t steps[NUMBERS]) {
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < NUMBERS; i++)
+        steps[i] = loaded_once(a + i * lda, PAIR_LANES);
+#pragma GCC unroll 3
+    for (int level = 0; level < 3; level++)
+#pragma GCC unroll 8
+        for (int i = 0; i < NUMBERS; i++) {
+            const int apart = 1 << level;
+            if (apart >= NUMBERS || i & apart)
+                continue;
+            vector pair[2] = {steps[i].part[0], steps[i + apart].part[0]};
+            transpose_pieces(pair, 2 * apart * (int)sizeof(real));
+            steps[i].part[0] = pair[0];
+            steps[i + apart].part[0] = pair[1];
+        }
+}
+
+/* Transposes `rows` contiguous rows, `ld` lanes apart, into columns that are `height` lanes apart.
+ * It takes a few cache lines of each row at a time. The last vectors overlap those before. */
+static void turn_numbers(real *to, int64_t height, const real *from, int64_t ld, int64_t rows,
+                         int64_t cols) {
+    enum { TOGETHER = 16 };
+    if (rows < NUMBERS || cols < NUMBERS) {
+        for (int64_t j = 0; j < cols; j++)
+            for (int64_t i = 0; i < rows; i++)
+                memcpy(to + j * height + 2 * i, from + i * ld + 2 * j, 2 * sizeof(real));
+        return;
+    }
+    for (int64_t first = 0; first < cols; first += TOGETHER)
+        for (int64_t row = 0; row < rows; row += NUMBERS) {
+            const int64_t i = xd_min(row, rows - NUMBERS), end = xd_min(cols, first + TOGETHER);
+            for (int64_t col = first; col < end; col += NUMBERS) {
+                const int64_t j = xd_min(col, cols - NUMBERS);
+                pairs_t columns[NUMBERS];
+                load_turned(from + i * ld + 2 * j, ld, columns);
+#pragma GCC unroll 8
+                for (int64_t v = 0; v < NUMBERS; v++)
+                    store_pairs(to + (j + v) * height + 2 * i, columns[v], PAIR_LANES);
+            }
+        }
+}
+
 /* A c32 moves as one f64, and a contiguous column of c64 as twice as many. */
 static void pack_complex(void *to, int height, const void *from, xd_strides_t strides, int rows,
                          int cols) {
@@ -53,17 +97,10 @@ static void pack_complex(void *to, int height, const void *from, xd_strides_t st
         f64->pack(to, 2 * height, from, (xd_strides_t){1, 2 * strides.col}, 2 * rows, cols);
         return;
     }
-    enum { TOGETHER = 4 }; /* columns, whose elements in one row fill a cache line */
     for (int64_t first = 0; first < rows; first += height)
-        for (int64_t j = 0, count = xd_min(height, rows - first); j < cols; j += TOGETHER) {
-            real *run = (real *)to + 2 * (first * cols + j * height);
-            const real *source = (const real *)from + 2 * (first * strides.row + j);
-            for (int64_t i = 0; i < count; i++, run += 2, source += 2 * strides.row)
-#pragma GCC unroll 4
-                for (int64_t next = 0; next < TOGETHER; next++)
-                    if (j + next < cols)
-                        memcpy(run + 2 * next * height, source + 2 * next, 2 * sizeof(real));
-        }
+        turn_numbers((real *)to + 2 * first * cols, 2 * (int64_t)height,
+                     (const real *)from + 2 * first * strides.row, 2 * strides.row,
+                     xd_min(height, rows - first), cols);
 }
 
 /* Writes x + iy as (x, y) in one column of the panel, and as (-y, x) in the next. `signs` holds the
