@@ -144,15 +144,20 @@ static double cost_of(const xd_syrk_call_t *call) {
     return xd_syrk_kind.cost(&problem).nanoseconds;
 }
 
-/* A call that goes to the process's BLAS, or that is narrow (xd_is_narrow), is not divided: task 0
- * does all of it. If xd_syrk_narrow is short of memory, xd_syrk_wide takes over. */
+/* A call that goes to the process's BLAS or to GEMV, or that is narrow (xd_is_narrow), is not
+ * divided: task 0 does all of it. If xd_syrk_narrow is short of memory, xd_syrk_wide takes over. */
 static void run(const xd_syrk_call_t *call, bool multiplies, const xd_task_t *task) {
     const xd_gemm_config_t *config = call->config;
     const xd_gemm_shape_t *s = &config->shape;
     const bool by_blas = multiplies && xd_syrk_uses_blas(config);
-    const bool whole = by_blas || (multiplies && xd_is_narrow(config, call->tiling));
+    const bool by_gemv = multiplies && !by_blas && xd_syrk_uses_gemv(s);
+    const bool whole = by_blas || by_gemv || (multiplies && xd_is_narrow(config, call->tiling));
+    if (by_gemv && (!task || task->tid == 0)) {
+        xd_syrk_by_gemv(call);
+        return;
+    }
     if (multiplies && !by_blas && !task && xd_syrk_suits_bands(call) &&
-        (whole || xd_threads_for(cost_of(call)) == 1) && xd_syrk_in_bands(call))
+        (whole || xd_threads_for(cost_of(call)) == 1) && xd_syrk_in_bands(call, 0, s->n))
         return;
     if (whole && !by_blas && (!task || task->tid == 0) && xd_syrk_narrow(call))
         return;
@@ -200,14 +205,25 @@ xd_status_t xd_syrk_full(const xd_gemm_shape_t *s, int terms, char uplo, const v
     if (status != XD_OK)
         return status;
     xd_gemm_config_t config;
+    config.shape = shape;
+    const xd_syrk_call_t bare = {&config,
+                                 {.terms = (uint8_t)terms},
+                                 (uplo | 0x20) == 'u',
+                                 xd_read_scalars(shape.datatype, alpha, beta),
+                                 {a, b},
+                                 c};
+    const bool by_gemv = xd_syrk_uses_gemv(&shape);
+    if ((by_gemv || xd_syrk_is_tiny(&shape)) && xd_syrk_multiplies(&bare) && !chain->tiers.pinned &&
+        a && b && c && (bare.upper || (uplo | 0x20) == 'l')) {
+        (by_gemv ? xd_syrk_by_gemv : xd_syrk_tiny)(&bare);
+        return XD_OK;
+    }
     xd_syrk_config(&config, &shape, terms, &xd_default_registry, chain);
     xd_config_state(&config)->tiling.one_shot = true;
     /* A pinned tier must accept every tile before C is touched. */
     if (chain->tiers.pinned && xd_syrk_has_tiles(&config))
         status = xd_for_each_tile(&config, note_dispatch);
-    return status ? status
-                  : syrk(&config, (uint8_t)terms, uplo,
-                         xd_read_scalars(shape.datatype, alpha, beta), a, b, c, NULL);
+    return status ? status : syrk(&config, (uint8_t)terms, uplo, bare.scalars, a, b, c, NULL);
 }
 
 xd_status_t xd_syrk(const xd_gemm_config_t *config, char uplo, double alpha, double beta,

@@ -1,119 +1,260 @@
-/* A SYRK or SYR2K of one block of k, without tiles. C is cut into bands of columns. Only a band's
- * square on the diagonal goes through a buffer, and the generic kernel adds the rest straight to C,
- * to the same bits. That pays where passing the sums through a buffer, or lowering a complex A for
- * each tile, would take a good part of the time. */
+/* A SYRK or SYR2K without tiles. C is cut into blocks of rows, and each block into bands of
+ * columns. Only a band's square on the diagonal goes through a buffer, and the generic kernel adds
+ * the rest straight to C, to the same bits. That pays where passing the sums through a buffer, or
+ * lowering a complex A for each tile, would take a good part of the time.
+ *
+ * A complex update is lowered to real products, as xd_lowering_t describes. */
 #include "lib/ops/syrk/syrk.h"
 
 #include "lib/cpu/kernel.h"
 #include "lib/cpu/scratch.h"
 
 enum {
-    BAND = 24,               /* columns; half as many for c64 */
-    MOST_COMPLEX_SIZE = 256, /* beyond it, A leaves L2 and tiles of packed operands are faster */
+    BAND = 24,                      /* the most columns of a square on the diagonal */
+    WIDE_BAND = 48,                 /* the columns of a band that does not meet the diagonal */
+    SQUARE_BYTES = BAND * BAND * 8, /* of the buffer */
+    PANEL_BYTES = 24 << 10, /* of the lowered rows that one product reads; they stay in L1 */
+    FEW_STEPS = 24,
+    BLOCK_ROWS = 48, /* of a block, at least, so that the cache lines of C are used whole */
 };
 
+/* An operand as the kernel reads it. Without `packs`, it is n x k with contiguous columns. With it,
+ * it is packed into panels where it gives C its rows, and is k x n where it gives C its columns. */
 typedef struct {
-    const xd_cpu_kernel_t *kernel;
-    int64_t size;
-    int k;
-    const char *operand[2]; /* A and B as n x k matrices, with contiguous columns */
-    int64_t ld[2];
-} factors_t;
+    const char *data;
+    int64_t ld;
+} factor_t;
+
+typedef struct {
+    const xd_syrk_call_t *call;
+    const xd_cpu_kernel_t *kernel, *real_kernel;
+    int64_t size; /* of an element */
+    int parts;    /* the real numbers of an element */
+    bool packs;
+    int square;          /* the columns of a square on the diagonal */
+    int height, block;   /* the rows of a panel, which is a multiple of that, and of a block */
+    int64_t panel_bytes; /* 0 without `packs`, where a block is one panel */
+    int64_t step;        /* the current block of k */
+    int depth;
+    int first_row; /* of the current block of rows */
+    /* A and B as they give C its rows, from first_row on, and as they give it all its columns. */
+    factor_t rows[2], cols[2];
+} walk_t;
 
 /* A part of C. */
 typedef struct {
     int row, rows, col, cols;
 } part_t;
 
-/* Sets `to` to alpha X Y' + beta `to` on this part, where X is operand `own` and Y the other. */
-static void multiply(const factors_t *f, int own, part_t part, xd_scalars_t scalars, void *to,
+/* Sets `to` to alpha times this term plus beta `to`, on a part that lies within one panel. */
+static void multiply(const walk_t *w, int term, part_t part, xd_scalars_t scalars, void *to,
                      int64_t ld) {
-    const char *a = f->operand[own] + part.row * f->size,
-               *b = f->operand[!own] + part.col * f->size;
-    const xd_strides_t a_strides = {1, f->ld[own]}, b_strides = {f->ld[!own], 1};
-    if (f->kernel->gemm) {
-        f->kernel->gemm(&(xd_complex_gemm_t){part.rows, part.cols, f->k, a, b, to, a_strides,
-                                             b_strides, ld, .scalars = scalars});
+    const int last = w->call->tiling.terms - 1, own = xd_syrk_row_operand(w->call, term);
+    const factor_t *x = &w->rows[own], *y = &w->cols[last - own];
+    const int row = part.row - w->first_row;
+    const char *a = x->data + row / w->height * w->panel_bytes + row % w->height * w->size,
+               *b = y->data + part.col * (w->packs ? y->ld : 1) * w->size;
+    if (!xd_is_zero(scalars.alpha_imaginary) || !xd_is_zero(scalars.beta_imaginary)) {
+        /* The even columns of a lowered panel are those of the operand. */
+        w->kernel->gemm(&(xd_complex_gemm_t){part.rows,
+                                             part.cols,
+                                             w->depth,
+                                             a,
+                                             b,
+                                             to,
+                                             {1, x->ld},
+                                             {1, y->ld},
+                                             ld,
+                                             .scalars = scalars});
         return;
     }
-    xd_product_t product; /* not zeroed, which would take as long as a small part */
-    product.m = part.rows;
-    product.n = part.cols;
-    product.k = f->k;
-    product.a = a_strides;
-    product.b = b_strides;
-    product.c = (xd_strides_t){1, ld};
-    product.order = (xd_order_t){XD_KC, 1};
-    f->kernel->multiply(&product, scalars.alpha, scalars.beta, a, b, to);
+    xd_product_t product;
+    xd_set_block(
+        &product, w->parts * part.rows, part.cols, w->parts * w->depth, (xd_strides_t){1, x->ld},
+        w->packs ? (xd_strides_t){1, w->parts * y->ld} : (xd_strides_t){y->ld, 1}, ld * w->parts);
+    w->real_kernel->multiply(&product, scalars.alpha, scalars.beta, a, b, to);
 }
 
-/* The upper triangle takes the terms in the other order, so that it has the sums of its mirror
- * image. */
-static void run_band(const xd_syrk_call_t *call, const factors_t *f, int col, int cols) {
-    _Alignas(XD_CACHE_LINE) char sums[2][sizeof(double) * BAND * BAND];
-    const xd_gemm_shape_t *s = &call->config->shape;
-    const int terms = call->tiling.terms, first = call->upper && terms == 2;
-    char *band = call->c + (int64_t)col * s->ldc * f->size;
-    const part_t square = {col, cols, col, cols};
-    const part_t rest = call->upper ? (part_t){0, col, col, cols}
-                                    : (part_t){col + cols, s->n - col - cols, col, cols};
-    for (int term = 0; term < terms; term++) {
-        multiply(f, first ^ term, square, (xd_scalars_t){.alpha = 1}, sums[term], cols);
-        if (rest.rows > 0)
-            multiply(f, first ^ term, rest, xd_syrk_scalars(call, term == 0),
-                     band + rest.row * f->size, s->ldc);
-    }
+static char *c_at(const walk_t *w, int64_t row, int64_t col) {
+    return w->call->c + (row + col * w->call->config->shape.ldc) * w->size;
+}
+
+static void run_square(const walk_t *w, int first, int size) {
+    _Alignas(XD_CACHE_LINE) char sums[2][SQUARE_BYTES];
+    const xd_syrk_call_t *call = w->call;
+    for (int term = 0; term < call->tiling.terms; term++)
+        multiply(w, term, (part_t){first, size, first, size}, (xd_scalars_t){.alpha = 1},
+                 sums[term], size);
     const xd_sums_t triangle = {sums[0],
-                                terms == 2 ? sums[1] : NULL,
-                                cols,
-                                cols,
-                                cols,
-                                call->upper ? -cols : 0,
-                                call->upper ? 0 : cols};
-    f->kernel->merge(&triangle, &call->scalars, band + col * f->size, s->ldc);
+                                call->tiling.terms == 2 ? sums[1] : NULL,
+                                size,
+                                size,
+                                size,
+                                call->upper ? -size : 0,
+                                call->upper ? 0 : size};
+    const xd_scalars_t scalars = xd_syrk_scalars(call, w->step == 0);
+    w->kernel->merge(&triangle, &scalars, c_at(w, first, first), call->config->shape.ldc);
+}
+
+/* Updates a part that does not meet the diagonal, one panel after another. It may have no rows. */
+static void run_rectangle(const walk_t *w, part_t part) {
+    for (const int end = part.row + part.rows; part.row < end; part.row += part.rows) {
+        part.rows = (int)xd_min(end - part.row, w->height - (part.row - w->first_row) % w->height);
+        for (int term = 0; term < w->call->tiling.terms; term++)
+            multiply(w, term, part, xd_syrk_scalars(w->call, w->step == 0 && term == 0),
+                     c_at(w, part.row, part.col), w->call->config->shape.ldc);
+    }
+}
+
+/* Updates the columns from `col` on of the triangle from `first` to just before `end`, but for
+ * their square on the diagonal. */
+static void run_beside_square(const walk_t *w, int first, int end, int col, int cols) {
+    run_rectangle(w, w->call->upper ? (part_t){first, col - first, col, cols}
+                                    : (part_t){col + cols, end - col - cols, col, cols});
+}
+
+/* Updates the rows from w->first_row to just before `end`. A band's own triangle is cut into
+ * narrower bands in turn, so that few sums beyond the diagonal are computed. */
+static void run_block(const walk_t *w, int end) {
+    const int first = w->first_row, band = (int)xd_round_up(BAND, w->square);
+    for (int col = first, cols; col < end; col += cols) {
+        cols = (int)xd_min(band, end - col);
+        for (int inner = col, size; inner < col + cols; inner += size) {
+            size = (int)xd_min(w->square, col + cols - inner);
+            run_square(w, inner, size);
+            run_beside_square(w, col, col + cols, inner, size);
+        }
+        run_beside_square(w, first, end, col, cols);
+    }
+    const int end_col = w->call->upper ? w->call->config->shape.n : first;
+    for (int col = w->call->upper ? end : 0, cols; col < end_col; col += cols) {
+        cols = (int)xd_min(WIDE_BAND, end_col - col);
+        run_rectangle(w, (part_t){first, end - first, col, cols});
+    }
+}
+
+/* Whether an operand has to be transposed to give C its columns. */
+static bool is_turned(const walk_t *w) {
+    return (w->call->config->shape.transa == 'N') == w->packs;
+}
+
+/* The leading dimension of such a copy. */
+static int64_t turned_ld(const walk_t *w) {
+    return w->packs ? w->depth : xd_round_up(w->call->config->shape.n, XD_CACHE_LINE / w->size);
+}
+
+/* Sets w->cols[operand] for the current block of k, with `copy` as room to transpose it. */
+static void find_columns(walk_t *w, int operand, char *copy) {
+    const xd_gemm_shape_t *s = &w->call->config->shape;
+    const factor_t given = {xd_syrk_operand_at(w->call, operand, 0, w->step),
+                            operand ? s->ldb : s->lda};
+    w->cols[operand] = is_turned(w) ? (factor_t){copy, turned_ld(w)} : given;
+    if (is_turned(w))
+        w->kernel->pack(copy, (int)turned_ld(w), given.data, (xd_strides_t){given.ld, 1},
+                        w->packs ? w->depth : s->n, w->packs ? s->n : w->depth);
+}
+
+/* Sets w->rows[operand] for the rows before `end`, with `panels` as room to lower them. */
+static void find_rows(walk_t *w, int operand, int end, char *panels) {
+    if (!w->packs) {
+        w->rows[operand] = w->cols[operand];
+        w->rows[operand].data += w->first_row * w->size;
+        return;
+    }
+    const xd_gemm_shape_t *s = &w->call->config->shape;
+    const xd_strides_t strides = xd_strides(s->transa, operand ? s->ldb : s->lda);
+    w->rows[operand] = (factor_t){panels, (int64_t)w->parts * w->height};
+    if (w->parts == 1) {
+        w->kernel->pack(panels, w->height,
+                        xd_syrk_operand_at(w->call, operand, w->first_row, w->step), strides,
+                        end - w->first_row, w->depth);
+        return;
+    }
+    /* A few columns at a time through all panels, so that memory is read in long runs. */
+    const int together = strides.row == 1 ? 8 : w->depth;
+    for (int p = 0; p < w->depth; p += together) {
+        char *to = panels + 2 * w->size * w->height * p;
+        for (int row = w->first_row; row < end; row += w->height, to += w->panel_bytes)
+            w->kernel->expand(to, 2 * w->height,
+                              &(xd_lines_t){xd_syrk_operand_at(w->call, operand, row, w->step + p),
+                                            strides.row, strides.col,
+                                            (int)xd_min(w->height, end - row),
+                                            .steps = (int)xd_min(together, w->depth - p)});
+    }
+}
+
+static walk_t begin_walk(const xd_syrk_call_t *call, int rows) {
+    const xd_gemm_shape_t *s = &call->config->shape;
+    walk_t w = {call,
+                xd_cpu_kernel(s->datatype),
+                xd_cpu_kernel(xd_type(s->datatype)->lane),
+                xd_type_size(s->datatype),
+                1 + xd_is_complex(s->datatype),
+                xd_is_complex(s->datatype) || s->k > FEW_STEPS,
+                BAND,
+                rows,
+                rows,
+                .depth = (int)xd_min(s->k, xd_tile_depth(s))};
+    const xd_isa_t *isa = xd_cpu_isa();
+    const int64_t tile = xd_max(2, isa->panel_vectors * isa->vector_bytes / w.size);
+    /* With few steps, a square's calls cost more than its sums beyond the diagonal. */
+    const int64_t unit = w.depth <= 8 ? xd_round_up(BAND / 2, tile) : tile;
+    w.square = (int)(unit > BAND ? 16 : unit);
+    if (!w.packs)
+        return w;
+    const int64_t units = xd_max(1, PANEL_BYTES / (w.parts * w.size * w.depth * unit));
+    w.height = (int)xd_min(units * unit, xd_round_up(rows, unit));
+    w.block = (int)xd_round_up(xd_min(rows, BLOCK_ROWS), w.height);
+    w.panel_bytes = w.parts * w.size * w.depth * w.height;
+    return w;
 }
 
 /* Only one-shot calls use bands: xd_gemm_tier reports the tier of a dispatched config's tiles, so
- * its calls must run on them. A narrow complex SYR2K is left out too, since its tiles take one term
- * as the transpose of the other, which rounds differently from two products. */
+ * its calls must run on them. A narrow call's tiles are faster where they read the operands from
+ * the caches and have enough steps to hide the merge. A narrow complex SYR2K is always left out,
+ * since its tiles take one term as the transpose of the other, which rounds differently from two
+ * products. */
 bool xd_syrk_suits_bands(const xd_syrk_call_t *call) {
-    enum { FEWEST_STEPS = 4, FEW_STEPS = 24 };
+    enum { FEWEST_STEPS = 4, MANY_ROWS = 64, CACHED_BYTES = 512 << 10 };
     const xd_gemm_config_t *config = call->config;
     const xd_gemm_shape_t *s = &config->shape;
     if (s->n < BAND || !call->tiling.one_shot || xd_config_chain(config)->tiers.pinned)
         return false;
-    const bool narrow = xd_is_narrow(config, call->tiling);
-    const bool is_complex = xd_is_complex(s->datatype);
-    if (is_complex && narrow && call->tiling.terms == 2)
-        return false;
-    if (is_complex && s->k > FEW_STEPS)
-        return s->k <= xd_tile_depth(s) && s->n <= MOST_COMPLEX_SIZE;
-    return s->n >= 2 * BAND && s->k <= (narrow ? FEWEST_STEPS : FEW_STEPS);
+    if (!xd_is_narrow(config, call->tiling))
+        return true;
+    const bool single = call->tiling.terms == 1, many_rows = s->n >= MANY_ROWS;
+    if (xd_is_complex(s->datatype))
+        return single && (many_rows || s->k <= xd_tile_depth(s));
+    return (s->n >= 2 * BAND && s->k <= FEWEST_STEPS) ||
+           (single && many_rows && (int64_t)s->n * s->k * xd_type_size(s->datatype) > CACHED_BYTES);
 }
 
-bool xd_syrk_in_bands(const xd_syrk_call_t *call) {
+bool xd_syrk_in_bands(const xd_syrk_call_t *call, int first, int end) {
     const xd_gemm_shape_t *s = &call->config->shape;
     const int terms = call->tiling.terms == 2 ? 2 : 1;
-    factors_t f = {xd_cpu_kernel(s->datatype),
-                   xd_type_size(s->datatype),
-                   s->k,
-                   {call->operand[0], call->operand[1]},
-                   {s->lda, terms == 2 ? s->ldb : s->lda}};
-    char *copies = NULL;
-    if (s->transa != 'N') {
-        const int64_t ld = xd_round_up(s->n, XD_CACHE_LINE / f.size), bytes = ld * s->k * f.size;
-        if (!(copies = xd_scratch_take(XD_SCRATCH_TILES, (size_t)(terms * bytes))))
-            return false;
+    walk_t w = begin_walk(call, end - first);
+    const int64_t lines = w.packs ? s->n : w.depth;
+    const int64_t copy = xd_round_up(is_turned(&w) * lines * turned_ld(&w) * w.size, XD_CACHE_LINE);
+    const int64_t panel = w.block / w.height * w.panel_bytes;
+    const int64_t each = xd_round_up(copy + panel, XD_CACHE_LINE);
+    char none, *space = each ? xd_scratch_take(XD_SCRATCH_TILES, (size_t)(terms * each)) : &none;
+    if (!space)
+        return false;
+    for (; w.step < s->k; w.step += w.depth) {
+        w.depth = (int)xd_min(w.depth, s->k - w.step);
+        w.panel_bytes = w.packs * w.parts * w.size * w.depth * w.height;
         for (int x = 0; x < terms; x++)
-            f.kernel->pack(copies + x * bytes, (int)ld, f.operand[x], xd_strides('T', (int)f.ld[x]),
-                           s->n, s->k);
-        f = (factors_t){f.kernel, f.size, f.k, {copies, copies + (terms - 1) * bytes}, {ld, ld}};
+            find_columns(&w, x, space + x * each);
+        for (int row = first, rows; row < end; row += rows) {
+            rows = (int)xd_min(w.block, end - row);
+            w.first_row = row;
+            for (int x = 0; x < terms; x++)
+                find_rows(&w, x, row + rows, space + x * each + copy);
+            run_block(&w, row + rows);
+        }
     }
-    const int band = f.size > (int64_t)sizeof(double) ? BAND / 2 : BAND;
-    for (int col = 0; col < s->n; col += band)
-        run_band(call, &f, col, (int)xd_min(band, s->n - col));
-    if (copies)
-        xd_scratch_return(XD_SCRATCH_TILES, copies);
+    if (each)
+        xd_scratch_return(XD_SCRATCH_TILES, space);
     xd_set_last_tier(xd_generic_tier.name);
     return true;
 }

@@ -43,17 +43,11 @@ XD_INLINE const xd_tier_t *run_tiles(const xd_syrk_call_t *call, int64_t step, c
 static void run(const xd_syrk_call_t *call, char *sums, size_t square) {
     const xd_gemm_shape_t *s = &call->config->shape;
     const xd_cpu_kernel_t *kernel = xd_cpu_kernel(s->datatype);
-    const int n = s->n, ld = xd_sums_ld(call->config, call->tiling), terms = call->tiling.terms;
-    char *transposed = terms == 2 ? sums + square : NULL;
-    const bool flip = transposed && call->upper; /* add the terms in the lower triangle's order */
-    const xd_sums_t all = {flip ? transposed : sums, flip ? sums : transposed, ld, n, n,
-                           call->upper ? -n : 0,     call->upper ? 0 : n};
+    const int ld = xd_sums_ld(call->config, call->tiling);
     for (int64_t step = 0; step < s->k; step += xd_tile_depth(s)) {
         xd_set_last_tier(run_tiles(call, step, sums)->name);
-        if (transposed)
-            kernel->pack(transposed, ld, sums, (xd_strides_t){ld, 1}, n, n);
-        const xd_scalars_t scalars = xd_syrk_scalars(call, step == 0);
-        kernel->merge(&all, &scalars, call->c, s->ldc);
+        xd_syrk_merge_square(call, kernel, sums, sums + square, ld,
+                             xd_syrk_scalars(call, step == 0));
     }
 }
 

@@ -8,6 +8,7 @@
 #ifndef XD_LIB_OPS_SYRK_SYRK_H
 #define XD_LIB_OPS_SYRK_SYRK_H
 
+#include "lib/cpu/kernel.h"
 #include "lib/ops/syrk/tiling.h"
 #include "lib/threads/threads.h"
 #include "lib/tiers/cpu/generic.h"
@@ -25,20 +26,39 @@ typedef struct {
     char *c;
 } xd_syrk_call_t;
 
-/* Runs one task's share of a job that is an xd_syrk_call_t. It accepts any size, but is slow for a
- * narrow call. */
+/* Runs one task's share of a job that is an xd_syrk_call_t. It uses xd_syrk_in_bands where that
+ * suits. It accepts any size, but is slow for other narrow calls. */
 xd_task_fn xd_syrk_wide;
 
 /* Runs all of a narrow call on this thread; xd_syrk_multiplies must hold. Returns false, with C
  * untouched, if it gets no scratch buffer. */
 bool xd_syrk_narrow(const xd_syrk_call_t *syrk);
 
-/* Whether a call is best run by xd_syrk_in_bands, if it gets only one thread. */
+/* Whether a call is best run by xd_syrk_in_bands; xd_syrk_multiplies must hold. */
 bool xd_syrk_suits_bands(const xd_syrk_call_t *syrk);
 
-/* Runs all of such a call on this thread, with no tiles; xd_syrk_multiplies must hold. Returns
- * false, with C untouched, if it gets no scratch buffer. */
-bool xd_syrk_in_bands(const xd_syrk_call_t *syrk);
+/* Updates the rows of C from `first` to just before `end`, of which there is at least one, on this
+ * thread and with no tiles. Returns false, with C untouched, if it gets no scratch buffer. */
+bool xd_syrk_in_bands(const xd_syrk_call_t *syrk, int first, int end);
+
+enum { XD_TINY_ROWS = 6 };
+
+static inline bool xd_syrk_is_tiny(const xd_gemm_shape_t *s) {
+    enum { MOST_STEPS = 64 };
+    return s->n <= XD_TINY_ROWS && s->k <= MOST_STEPS && !xd_is_complex(s->datatype);
+}
+
+/* Runs a call for which xd_syrk_is_tiny and xd_syrk_multiplies hold, with no tiles but to the bits
+ * of xd_syrk_narrow. It reads only the shape of the config, and only `terms` of the tiling. */
+void xd_syrk_tiny(const xd_syrk_call_t *syrk);
+
+/* Whether an update has no tiles, and each column of its triangle is summed as a GEMV. */
+static inline bool xd_syrk_uses_gemv(const xd_gemm_shape_t *s) {
+    return s->n <= 2 && xd_is_complex(s->datatype);
+}
+
+/* Runs all of such a call on this thread; xd_syrk_multiplies must hold. */
+void xd_syrk_by_gemv(const xd_syrk_call_t *syrk);
 
 /* Whether XD_SYRK_BLAS sends this config's calls to the BLAS that the process has linked. */
 bool xd_syrk_uses_blas(const xd_gemm_config_t *config);
@@ -47,7 +67,8 @@ bool xd_syrk_uses_blas(const xd_gemm_config_t *config);
 void xd_syrk_by_blas(const xd_syrk_call_t *syrk);
 
 static inline bool xd_syrk_has_tiles(const xd_gemm_config_t *config) {
-    return xd_config_needs(config, XD_OPERAND_A) && !xd_syrk_uses_blas(config);
+    return xd_config_needs(config, XD_OPERAND_A) && !xd_syrk_uses_blas(config) &&
+           !xd_syrk_uses_gemv(&config->shape);
 }
 
 static inline bool xd_syrk_multiplies(const xd_syrk_call_t *call) {
@@ -62,6 +83,12 @@ XD_INLINE xd_scalars_t xd_syrk_scalars(const xd_syrk_call_t *call, bool first) {
                  : (xd_scalars_t){call->scalars.alpha, 1, call->scalars.alpha_imaginary, 0};
 }
 
+/* The operand that gives C its rows in this term: 0 for A, and 1 for B. The upper triangle takes
+ * the terms in the other order, so that it has the sums of its mirror image. */
+XD_INLINE int xd_syrk_row_operand(const xd_syrk_call_t *call, int term) {
+    return call->upper ? call->tiling.terms - 1 - term : term;
+}
+
 /* The address of element (row, step) of A (`operand` 0) or B (1), seen as an n x k matrix. */
 XD_INLINE const char *xd_syrk_operand_at(const xd_syrk_call_t *call, int operand, int64_t row,
                                          int64_t step) {
@@ -69,6 +96,33 @@ XD_INLINE const char *xd_syrk_operand_at(const xd_syrk_call_t *call, int operand
     const xd_strides_t strides = xd_strides(s->transa, operand ? s->ldb : s->lda);
     return call->operand[operand] +
            (row * strides.row + step * strides.col) * xd_type_size(s->datatype);
+}
+
+/* Merges the n x n `sums` of A B' into C. A SYR2K also merges their transpose, for which `more` has
+ * room, and adds the two in the lower triangle's order. */
+XD_INLINE void xd_syrk_merge_square(const xd_syrk_call_t *call, const xd_cpu_kernel_t *kernel,
+                                    char *sums, char *more, int ld, xd_scalars_t scalars) {
+    const int n = call->config->shape.n;
+    const bool twice = call->tiling.terms == 2, flip = twice && call->upper;
+    if (twice)
+        kernel->pack(more, ld, sums, (xd_strides_t){ld, 1}, n, n);
+    const xd_sums_t all = {
+        flip ? more : sums, flip ? sums : twice ? more : NULL, ld, n, n, call->upper ? -n : 0,
+        call->upper ? 0 : n};
+    kernel->merge(&all, &scalars, call->c, call->config->shape.ldc);
+}
+
+/* Sets what a kernel's `multiply` reads of `product`, for one block of k in an update's order of
+ * summation. Zeroing the rest would take as long as a small product. */
+XD_INLINE void xd_set_block(xd_product_t *product, int m, int n, int k, xd_strides_t a,
+                            xd_strides_t b, int64_t ldc) {
+    product->m = m;
+    product->n = n;
+    product->k = k;
+    product->a = a;
+    product->b = b;
+    product->c = (xd_strides_t){1, ldc};
+    product->order = (xd_order_t){XD_KC, 1};
 }
 
 /* Runs a tile's GEMM on this thread, and returns the tier that ran it. No status is checked, since

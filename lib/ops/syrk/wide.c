@@ -34,17 +34,12 @@ static int own_first(const walk_t *w, int first, int count) {
     return w->syrk->upper ? w->syrk->config->shape.n - first - count : first;
 }
 
-/* The operand that gives a tile of this term its rows: 0 for A, and 1 for B. The upper triangle
- * takes the terms in the other order, so that it has the sums of its mirror image. */
-static int row_operand(const walk_t *w, int term) {
-    return w->syrk->upper ? w->tiling.terms - 1 - term : term;
-}
-
 static const xd_gemm_config_t *tile_of(walk_t *w, int term, int rows, int cols, int depth) {
     xd_gemm_config_t *tile = &w->tiles[term];
     if (rows != tile->shape.m || cols != tile->shape.n || depth != tile->shape.k ||
         !xd_config_slot(tile))
-        *tile = xd_tile(w->syrk->config, w->tiling, rows, cols, depth, row_operand(w, term));
+        *tile = xd_tile(w->syrk->config, w->tiling, rows, cols, depth,
+                        xd_syrk_row_operand(w->syrk, term));
     return tile;
 }
 
@@ -73,7 +68,7 @@ static void run_tile(walk_t *w, const place_t *at, int row) {
         const int step = at->step + p;
         const int64_t panel = (int64_t)(row - at->first_row) * at->depth + (int64_t)p * t->bm;
         for (int term = 0; term < terms; term++) {
-            const int own = row_operand(w, term), other = terms - 1 - own;
+            const int own = xd_syrk_row_operand(w->syrk, term), other = terms - 1 - own;
             w->tier = xd_run_tile(tile_of(w, term, rows, cols, (int)xd_min(kc, at->depth - p)),
                                   t->packed ? w->panels[own] + panel * w->size
                                             : xd_syrk_operand_at(call, own, top, step),
@@ -198,6 +193,9 @@ void xd_syrk_wide(const void *job, int tid, int ntasks) {
         scale(&w, first, end);
         return;
     }
+    const int own = own_first(&w, first, end - first);
+    if (xd_syrk_suits_bands(call) && xd_syrk_in_bands(call, own, own + end - first))
+        return;
     if (xd_is_narrow(call->config, w.tiling) || !take_scratch(&w, stack)) {
         w.tiling = stack_tiling(call);
         take_scratch(&w, stack);

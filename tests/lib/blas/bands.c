@@ -1,5 +1,5 @@
-/* The drop-in runs some SYRKs and SYR2Ks in bands, and not in tiles. They have the bits of a
- * config's tiles, also where subnormal numbers are flushed. */
+/* The drop-in runs some SYRKs and SYR2Ks in bands or at once, and not in tiles. They have the bits
+ * of a config's tiles, also where subnormal numbers are flushed. */
 #include "tests/support/gemm/mirror.h"
 #include "tests/support/gemm/typed.h"
 #include "tests/support/modes.h"
@@ -56,13 +56,17 @@ static void shrink(matrix_t *x) {
 }
 
 static void compare_with_tiles(void) {
-    for (int i = 0; i < by_effort(32, 64, 1000); i++) {
+    static const struct {
+        int least_n, most_n, least_k, most_k;
+    } kinds[] = {{1, 7, 1, 70},     {24, 96, 1, 5},      {97, 130, 1, 26},
+                 {24, 130, 9, 128}, {97, 120, 250, 300}, {64, 70, 1030, 1100}};
+    for (int i = 0; i < 8 * by_effort(4, COUNT(kinds), 100); i++) {
         const xd_data_t type = (xd_data_t)(i % 4);
-        const int terms = 1 + i / 4 % 2, flushing = i / 8 % FLUSH_MODES;
-        const int n = random_between(24, 130), most = n <= 96 ? 4 : 24;
+        const int terms = 1 + i / 4 % 2, kind = i / 8 % COUNT(kinds);
+        const int flushing = random_between(0, FLUSH_MODES - 1);
         const char uplo = "LU"[random_between(0, 1)];
-        typed_t t =
-            draw_update(type, n, random_between(1, parts_of(type) == 2 && i % 3 == 0 ? 128 : most));
+        typed_t t = draw_update(type, random_between(kinds[kind].least_n, kinds[kind].most_n),
+                                random_between(kinds[kind].least_k, kinds[kind].most_k));
         if (flushing) {
             shrink(&t.a);
             shrink(&t.b);
@@ -81,6 +85,7 @@ static void compare_with_tiles(void) {
 
 TEST(bands_have_the_bits_of_tiles) {
     in_child(compare_with_tiles, "XD_NUM_THREADS=1", "XD_GEMM_JIT_MAX=0", NULL);
+    in_child(compare_with_tiles, "XD_NUM_THREADS=3", "XD_GEMM_JIT_MAX=0", NULL);
 }
 
 /* With these settings, a tile is compiled at its first call. */
@@ -89,7 +94,8 @@ static void compile_only_tiles(void) {
         xd_data_t type;
         int n, k;
         const char *tier;
-    } updates[] = {{XD_DATATYPE_F64, 100, 24, "generic"},
+    } updates[] = {{XD_DATATYPE_F64, 100, 300, "generic"},
+                   {XD_DATATYPE_F64, 6, 64, "generic"},
                    {XD_DATATYPE_F32, 48, 4, "generic"},
                    {XD_DATATYPE_C32, 24, 128, "generic"},
                    {XD_DATATYPE_F64, 48, 5, "llvm"}};

@@ -60,8 +60,25 @@ static void expect_syrk(const syrk_problem_t *u) {
                                     matrix_at(&all.before, 2 * (int64_t)i, j),
                                     2 * size_of(all.c.type));
             else if (is_sampled(&sampled, i, j))
-                expect_typed_element(&all, i, j, u->terms == 1 && u->uplo == 'L');
+                expect_typed_element(&all, i, j, u->terms == 1 && u->uplo == 'L' && sampled.n > 2);
     typed_free(&all);
+}
+
+/* The first column of the lower triangle, or the last of the upper, is A times a row of A. */
+static void expect_bits_of_gemv(const syrk_problem_t *u) {
+    const xd_gemm_desc_t *d = &u->t.desc;
+    const xd_gemm_shape_t *s = &d->shape;
+    const double wide[] = {s->alpha, d->alpha_imaginary, s->beta, d->beta_imaginary};
+    const float narrow[] = {(float)wide[0], (float)wide[1], (float)wide[2], (float)wide[3]};
+    const bool c64 = s->datatype == XD_DATATYPE_C64;
+    const int64_t col = u->uplo == 'L' ? 0 : s->n - 1;
+    matrix_t c = matrix_clone(&u->t.before);
+    OK(xd_gemv(XD_PLACEMENT_HOST, s->datatype, 'N', s->n, s->k, c64 ? (const void *)wide : narrow,
+               u->t.a.data, s->lda, matrix_at(&u->t.a, 2 * col, 0), s->lda,
+               c64 ? (const void *)&wide[2] : &narrow[2], matrix_at(&c, 0, col), 1));
+    assert_memory_equal(matrix_at(&c, 0, col), matrix_at(&u->t.c, 0, col),
+                        2 * (size_t)s->n * size_of(c.type));
+    matrix_free(&c);
 }
 
 static void check(int number, int n, int k, xd_registry_t *registry) {
@@ -82,8 +99,10 @@ static void check(int number, int n, int k, xd_registry_t *registry) {
         matrix_fill(&u.t.before, NAN);
     call(&u, config, 0);
     if (k > 0)
-        assert_string_equal(xd_last_tier(), pinned_tier());
+        assert_string_equal(xd_last_tier(), n > 2 ? pinned_tier() : "generic");
     expect_syrk(&u);
+    if (n <= 2 && k > 0 && u.terms == 1 && desc.shape.transa == 'N')
+        expect_bits_of_gemv(&u);
     matrix_t whole = matrix_clone(&u.t.c);
     call(&u, config, 3);
     expect_same_bits(&u.t.c, &whole);
@@ -98,6 +117,11 @@ TEST(narrow_syrks) {
     }
 }
 
+TEST(syrks_of_up_to_two_rows) {
+    for (int i = 0; i < by_effort(8, 32, 400); i++)
+        check(i, 1 + i / 4 % 2, random_between(1, i % 3 ? 20 : 300), *state);
+}
+
 TEST(wide_syrks) {
     for (int i = 0; i < by_effort(1, 4, 40); i++) {
         const int n = random_between(97, 150);
@@ -107,6 +131,8 @@ TEST(wide_syrks) {
 
 int main(void) {
     require_pins();
-    const struct CMUnitTest tests[] = {WITH_REGISTRY(narrow_syrks), WITH_REGISTRY(wide_syrks)};
+    const struct CMUnitTest tests[] = {WITH_REGISTRY(narrow_syrks),
+                                       WITH_REGISTRY(syrks_of_up_to_two_rows),
+                                       WITH_REGISTRY(wide_syrks)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
