@@ -5,7 +5,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { MAX_ROUNDS = 21, MIN_ROUNDS = 7 };
+enum { MAX_ROUNDS = 21, MIN_ROUNDS = 7, WARMING_RUNS = 3 };
 
 static const double round_seconds = 5e-4, threaded_round_seconds = 0.03, contestant_seconds = 0.4;
 
@@ -47,12 +47,13 @@ static long calibrate(const contestant_t *contestant, const work_t *work, double
 }
 
 static double time_round(const lineup_t *lineup, const contestant_t *contestant, const work_t *work,
-                         long repeats) {
+                         long repeats, bool warms_up) {
     if (lineup->threaded)
         nanosleep(&(struct timespec){0, 150000000}, NULL);
-    /* An untimed run brings the code and data back into the caches, and wakes the threads. */
-    if (repeats > 1)
-        time_once(contestant, work, repeats / 8 + 1);
+    /* An untimed run brings the code and data back into the caches, and wakes the threads. It
+     * takes several to fill an L3 that other machines share. */
+    if (warms_up)
+        time_once(contestant, work, repeats / 8 + WARMING_RUNS);
     return time_once(contestant, work, repeats);
 }
 
@@ -76,11 +77,14 @@ row_t measure(lineup_t *lineup, const work_t *work, const char *tier) {
 
     const int most = lineup->threaded ? MIN_ROUNDS : MAX_ROUNDS;
     const int rounds = (int)fmax(MIN_ROUNDS, fmin(most, contestant_seconds / own_time));
+    /* The same for all, or a faster contestant would also find warmer caches. */
+    const bool warms_up =
+        own_time < (lineup->threaded ? threaded_round_seconds / WARMING_RUNS : 3 * round_seconds);
     double times[MAX_CONTESTANTS + 1][MAX_ROUNDS];
     for (int round = 0; round < rounds; round++)
         for (int turn = 0; turn < count; turn++) {
             const int i = (turn + round) % count; /* each round starts with another contestant */
-            times[i][round] = time_round(lineup, all[i], work, repeats[i]);
+            times[i][round] = time_round(lineup, all[i], work, repeats[i], warms_up);
         }
 
     row_t row = {.flops = work->flops};
