@@ -97,7 +97,6 @@ static void emit_step(xd_ir_t *ir, xd_value_t sums[][XD_DOT_ROWS], int rows, int
 
 static void emit_tile(xd_ir_t *ir, xd_matrices_t x, int rows, int columns) {
     const int k = ir->plan->product.k, lanes = ir->plan->product.order.lanes;
-    assert(k >= lanes); /* load_rest reaches back */
     xd_value_t sums[XD_MAX_COLUMNS][XD_DOT_ROWS] = {{NULL}};
     xd_loop_t loop = {0};
     for (int j = 0; j < columns; j++)
@@ -105,12 +104,14 @@ static void emit_tile(xd_ir_t *ir, xd_matrices_t x, int rows, int columns) {
             sums[j][i] = LLVMConstNull(xd_ir_vector(ir, lanes));
             xd_loop_carry(&loop, &sums[j][i]);
         }
-    xd_loop_begin(ir, &loop, xd_ir_int(ir, k / lanes), &x.a.base, &x.b.base);
-    xd_ir_prefetch_streams(ir, 1);
-    emit_step(ir, sums, rows, columns, x);
-    x.a = xd_ir_at(ir, x.a, lanes, 0);
-    x.b = xd_ir_at(ir, x.b, lanes, 0);
-    xd_loop_end(ir, &loop);
+    if (k >= lanes) { /* only a later block of k is shorter, and load_rest reaches back from it */
+        xd_loop_begin(ir, &loop, xd_ir_int(ir, k / lanes), &x.a.base, &x.b.base);
+        xd_ir_prefetch_streams(ir, 1);
+        emit_step(ir, sums, rows, columns, x);
+        x.a = xd_ir_at(ir, x.a, lanes, 0);
+        x.b = xd_ir_at(ir, x.b, lanes, 0);
+        xd_loop_end(ir, &loop);
+    }
     for (int j = 0; k % lanes && j < columns; j++)
         add_rest(ir, sums[j], rows, x, j, k % lanes);
     if (rows < XD_DOT_ROWS) {
