@@ -26,7 +26,16 @@ bool xd_is_small(const xd_product_t *p) {
                          xd_product_bytes(p) <= SMALL_BYTES);
 }
 
+/* Whether the product is summed as dot products over several blocks of k, with a B so narrow that
+ * reading it again costs little, as it need not be gathered. The rows of A are then best read from
+ * end to end. */
+static bool reads_long_rows(const xd_product_t *p) {
+    return p->order.lanes > 1 && p->k > p->order.kc && p->n <= THIN_COLUMNS && p->b.row == 1;
+}
+
 bool xd_is_long(const xd_product_t *p) {
+    if (reads_long_rows(p))
+        return xd_product_bytes(p) <= SMALL_BYTES;
     const int64_t c_bytes = (int64_t)p->m * p->n * xd_type_size(p->type);
     const bool is_complex = xd_parts(p) == 2;
     const bool is_turned =
@@ -59,13 +68,6 @@ static int balanced(int64_t total, int64_t most, int unit) {
     return (int)xd_min(total, xd_round_up(xd_ceil_div(total, blocks), unit));
 }
 
-/* Whether the product is summed as dot products over several blocks of k, with a B so narrow that
- * reading it again costs little, as it need not be gathered. The rows of A are then best read from
- * end to end. */
-static bool reads_long_rows(const xd_product_t *p) {
-    return p->order.lanes > 1 && p->k > p->order.kc && p->n <= THIN_COLUMNS && p->b.row == 1;
-}
-
 static int block_rows(const xd_product_t *p, bool pack_a, int mr, int64_t depth) {
     if (reads_long_rows(p))
         return (int)xd_min(p->m, LONG_ROWS);
@@ -81,6 +83,16 @@ static int block_rows(const xd_product_t *p, bool pack_a, int mr, int64_t depth)
 /* Whether B already consists of words, and so can be read in place. */
 static bool has_words_in_b(const xd_product_t *p) {
     return !xd_is_lowered(p) || (xd_parts(p) == 2 && p->b.row == 1);
+}
+
+/* A transposed B that comes from memory is packed even for a single block of rows. Tiles would wait
+ * for each of its cache lines, whereas packing reads it in long runs. */
+static bool is_worth_packing_b(const xd_product_t *p, int mb) {
+    if (p->order.lanes > 1 || p->n <= THIN_COLUMNS)
+        return false;
+    if (p->b.row == 1)
+        return p->m > mb && p->m >= PACK_B_ROWS;
+    return p->m > mb || (int64_t)p->k * p->n * xd_type_size(p->type) > A_BYTES;
 }
 
 /* Sets `buffered` and nc. If sums must be kept between blocks of k, it also limits mc and nc, to
@@ -108,8 +120,7 @@ xd_blocking_t xd_blocking(const xd_product_t *p, const xd_isa_t *isa) {
                 (p->a.row != 1 || (p->n > THIN_COLUMNS && p->a.col > 2 * (int64_t)mr)));
     b.mb = block_rows(p, b.pack_a, mr, depth);
     b.nb = balanced(p->n, xd_min(B_BYTES / depth, MAX_COLUMNS), TILE_COLUMNS);
-    b.pack_b = !has_words_in_b(p) || (p->order.lanes == 1 && p->n > THIN_COLUMNS && p->m > b.mb &&
-                                      (p->b.row != 1 || p->m >= PACK_B_ROWS));
+    b.pack_b = !has_words_in_b(p) || is_worth_packing_b(p, b.mb);
     b.ma = (int)xd_round_up(b.mb, lanes);
     b.kb = (int)xd_round_up(depth, XD_CACHE_LINE) / size;
 
