@@ -91,6 +91,8 @@ xd_plan_list_t xd_plan_candidates(const xd_product_t *p, const xd_isa_t *isa, xd
         if (p->m % s.list.plan[0].lanes)
             add(&s, (xd_variation_t){.other_stores = true, .unroll = unroll});
     } else { /* what counts is how often the operands come from L2 */
+        if (p->k <= FEW_STEPS && s.list.plan[0].columns_outermost) /* C is then a single stream */
+            add(&s, (xd_variation_t){.widest = 1});
         add(&s, (xd_variation_t){.other_packing = true});
     }
     add(&s, (xd_variation_t){.other_burst = true, .unroll = unroll});
