@@ -3,7 +3,7 @@
 #include "../harness/own.h"
 #include "../harness/roof.h"
 #include "../peers/peers.h"
-#include "gpu_ops.h"
+#include "gpu.h"
 #include "operators.h"
 #include "plans.h"
 #include "solves.h"

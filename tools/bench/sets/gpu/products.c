@@ -1,9 +1,9 @@
 /* The sets that need a GPU: resident operands against cuBLAS, and automatic routing against the
  * CPU. */
-#include "../harness/own.h"
-#include "../harness/resident.h"
-#include "../peers/peers.h"
-#include "sets.h"
+#include "../../harness/own.h"
+#include "../../harness/resident.h"
+#include "../../peers/peers.h"
+#include "../sets.h"
 
 #include <stdlib.h>
 

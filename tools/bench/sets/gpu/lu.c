@@ -1,8 +1,8 @@
 /* Batched LU on the CUDA device, against cuBLAS's. The matrices are restored before each run,
  * outside its time; that copy moves as many bytes as an LU does, and so is the roof. */
-#include "gpu_ops.h"
+#include "../gpu.h"
 
-#include "../peers/peers.h"
+#include "../../peers/peers.h"
 
 #include <math.h>
 #include <stdlib.h>

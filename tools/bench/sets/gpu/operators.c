@@ -1,10 +1,10 @@
 /* Bound operators on the CUDA device, against cuBLAS's dense product and a copy. The data is one
  * wide row-major matrix, as a flux-reconstruction code keeps it on a GPU. */
-#include "gpu_ops.h"
+#include "../gpu.h"
 
-#include "../harness/resident.h"
-#include "../peers/peers.h"
-#include "operators.h"
+#include "../../harness/resident.h"
+#include "../../peers/peers.h"
+#include "../operators.h"
 
 #include <stdlib.h>
 
