@@ -1,8 +1,13 @@
 # shellcheck shell=bash
 # What tools/dev and the CI scripts share. They source it from the root of the tree.
 
-# The Meson options of every build that tests run on. A release build would drop the assertions.
+# The test programs that run on each tier and ISA.
 # shellcheck disable=SC2034  # for the scripts that source this one
+tier_programs=$(echo tests/lib/tiers/{conformance,batches,syrk,epilogues,types,complex_syrk,vectors,properties,fft} \
+    tests/lib/solve/bits tests/lib/bound/products)
+
+# The Meson options of every build that tests run on. A release build would drop the assertions.
+# shellcheck disable=SC2034
 for_tests=(-Dtests=enabled -Db_ndebug=false)
 
 say() {
