@@ -9,6 +9,19 @@ fs = import('fs')
 cc = meson.get_compiler('c')
 cpu = host_machine.cpu_family()
 
+# The x86-64 instruction sets that get kernels. 'scalar' stands for those of all CPUs without AVX2.
+with_isa = {'avx512': true, 'avx2': true, 'scalar': true}
+if get_option('native') and cpu == 'x86_64'
+  best_isa = 'scalar'
+  foreach isa, macro : {'avx2': '__AVX2__', 'avx512': '__AVX512VL__'}
+    best_isa = cc.get_define(macro, args: '-march=native') == '' ? best_isa : isa
+  endforeach
+  with_isa = {'avx512': best_isa == 'avx512', 'avx2': best_isa == 'avx2', 'scalar': best_isa == 'scalar'}
+endif
+foreach isa, built : with_isa
+  add_project_arguments('-DXD_WITH_@0@=@1@'.format(isa.to_upper(), built.to_int()), language: 'c')
+endforeach
+
 add_project_arguments(
   '-D_GNU_SOURCE',
   '-DXD_VERSION="@0@"'.format(meson.project_version()),

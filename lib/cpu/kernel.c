@@ -18,19 +18,23 @@ static const struct {
     xd_find_own_fn *find_own;
     const xd_cpu_kernel_t *dots[XD_DOT_COUNT]; /* XD_DOT_NONE's multiplies i8 widened to i32 */
 } kernels[XD_ISA_COUNT] = {
-#if defined(__x86_64__)
+#if defined(__x86_64__) && XD_WITH_AVX512
     [XD_ISA_AVX512] = {{&xd_avx512_f64, &xd_avx512_f32, &xd_avx512_c64, &xd_avx512_c32},
                        &xd_avx2_converter,
                        xd_avx2_fft,
                        xd_avx2_find_own,
                        {&xd_scalar_none, [XD_DOT_VNNI] = &xd_avx512_vnni,
                         [XD_DOT_MADD] = &xd_avx512_madd, [XD_DOT_BF16] = &xd_avx512_bf16}},
+#endif
+#if defined(__x86_64__) && XD_WITH_AVX2
     [XD_ISA_AVX2] =
         {{&xd_avx2_f64, &xd_avx2_f32, &xd_avx2_c64, &xd_avx2_c32},
          &xd_avx2_converter,
          xd_avx2_fft,
          xd_avx2_find_own,
          {&xd_scalar_none, [XD_DOT_VNNI] = &xd_avx2_vnni, [XD_DOT_MADD] = &xd_avx2_madd}},
+#endif
+#if defined(__x86_64__) && XD_WITH_SCALAR
     [XD_ISA_UNFUSED] = {{&xd_unfused_f64, &xd_unfused_f32, &xd_unfused_c64, &xd_unfused_c32},
                         &xd_baseline_converter,
                         xd_baseline_fft,
@@ -43,11 +47,13 @@ static const struct {
                      xd_baseline_find_own,
                      {&xd_neon_none, [XD_DOT_SDOT] = &xd_neon_sdot}},
 #endif
+#if XD_WITH_SCALAR
     [XD_ISA_SCALAR] = {{&xd_scalar_f64, &xd_scalar_f32, &xd_scalar_c64, &xd_scalar_c32},
                        &xd_baseline_converter,
                        xd_baseline_fft,
                        xd_baseline_find_own,
                        {&xd_scalar_none}},
+#endif
 };
 
 static const xd_isa_t *selected;

@@ -15,9 +15,13 @@ static const struct {
     int vector_bytes;
     xd_isa_id_t narrower; /* gives the same bits, on any CPU that has this ISA */
 } kernels[XD_ISA_COUNT] = {
-#if defined(__x86_64__)
+#if defined(__x86_64__) && XD_WITH_AVX512
     [XD_ISA_AVX512] = {{xd_avx512_f64_sparse, xd_avx512_f32_sparse}, 64, XD_ISA_AVX2},
+#endif
+#if defined(__x86_64__) && (XD_WITH_AVX512 || XD_WITH_AVX2)
     [XD_ISA_AVX2] = {{xd_avx2_f64_sparse, xd_avx2_f32_sparse}, 32, XD_ISA_SCALAR},
+#endif
+#if defined(__x86_64__) && XD_WITH_SCALAR
     [XD_ISA_UNFUSED] = {.types = {xd_unfused_f64_sparse, xd_unfused_f32_sparse}},
 #elif defined(__aarch64__)
     [XD_ISA_NEON] = {{xd_neon_f64_sparse, xd_neon_f32_sparse}, 16, XD_ISA_SCALAR},

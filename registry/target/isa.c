@@ -17,16 +17,18 @@ const xd_isa_t *xd_isa_row(xd_isa_id_t id) {
 }
 
 const xd_isa_t *xd_isa_choose(const char *pin, xd_reason_t *reason) {
-    bool known = false;
+    static const bool built[XD_ISA_COUNT] = {XD_WITH_AVX512, XD_WITH_AVX2, true, XD_WITH_SCALAR,
+                                             XD_WITH_SCALAR};
+    const char *cause = "the choices are scalar, avx2, avx512 and neon";
     for (const xd_isa_t *isa = rows; isa < rows + XD_ISA_COUNT; isa++) {
         if (*pin && strcmp(pin, isa->name) != 0)
             continue;
-        if (xd_cpu_features(isa->id))
+        if (xd_cpu_features(isa->id) && built[isa->id])
             return isa;
-        known = true;
+        cause = xd_cpu_features(isa->id) ? "xd was built with -Dnative, for another instruction set"
+                                         : "this CPU lacks it";
     }
-    xd_decline(reason, "XD_REQUIRE_ISA=%s: %s", pin,
-               known ? "this CPU lacks it" : "the choices are scalar, avx2, avx512 and neon");
+    xd_decline(reason, "%s%s%s%s", *pin ? "XD_REQUIRE_ISA=" : "", pin, *pin ? ": " : "", cause);
     return NULL;
 }
 

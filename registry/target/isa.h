@@ -29,7 +29,7 @@ typedef struct {
 const xd_isa_t *xd_isa_row(xd_isa_id_t id);
 
 /* The ISA that `pin` names or, if `pin` is empty, the best one of this CPU. Returns NULL, and fills
- * in `reason`, if the name is unknown or the CPU lacks that ISA. */
+ * in `reason`, if the name is unknown, or if the CPU or the build lacks that ISA. */
 const xd_isa_t *xd_isa_choose(const char *pin, xd_reason_t *reason);
 
 /* What a code generator may use for this ISA, as LLVM spells it; NULL if this CPU lacks it. */

@@ -20,6 +20,7 @@ double time_of(void (*prepare)(void), void (*work)(void)) {
 }
 
 int main(void) {
+    require(xd_isa() != NULL);
     printf("xd %s on one core of %s, with %s\n", xd_version(), cpu_name(), xd_isa());
     show_block_sparse_product();
     show_operator();
