@@ -5,6 +5,7 @@
 #ifndef XD_JIT_CONFIG_H
 #define XD_JIT_CONFIG_H
 
+#include "registry/problem/gemm.h"
 #include "registry/problem/gemm/entry.h"
 #include "registry/slot.h"
 

@@ -27,3 +27,6 @@ xd_status_t xd_refuse_required(const xd_chain_t *chain, const char *reason) {
                : xd_fail(XD_ERROR_UNAVAILABLE, "the tier %s cannot run the call: %s",
                          chain->tiers.named->name, reason);
 }
+
+void xd_unused_entry(void) {
+}

@@ -4,7 +4,7 @@
 #ifndef XD_REGISTRY_CHAIN_H
 #define XD_REGISTRY_CHAIN_H
 
-#include "registry/problem/gemm.h"
+#include "registry/problem/options.h"
 #include "registry/tier.h"
 
 enum { XD_MAX_TIERS = 16 };

@@ -18,6 +18,9 @@ typedef struct xd_chain xd_chain_t;
  * are, and its callers cast to those. The registry never calls one. */
 typedef void xd_entry_fn(void);
 
+/* Stands where an entry point must not be NULL, for a kind whose callers never jump to it. */
+xd_entry_fn xd_unused_entry;
+
 /* Place 0 holds the entry point that runs one problem, which every kernel has. */
 enum { XD_ENTRY_CALL = 0, XD_MAX_ENTRY_POINTS = 9 };
 

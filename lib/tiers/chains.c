@@ -4,19 +4,13 @@
 #include "lib/tiers/custom_chains.h"
 #include "lib/tiers/provider.h"
 
-/* xd_own_chains has a chain for each accuracy on the host, then on CUDA, then on Vulkan. Two more
- * are for the tiles of SYRK and SYR2K, which stay on the CPU: TILE_CHAIN for default and reduced
- * accuracy, and REPRODUCIBLE_TILE_CHAIN for reproducible and full. */
-enum { ACCURACIES = XD_ACCURACY_FULL + 1, TILE_CHAIN = 3 * ACCURACIES };
-enum { REPRODUCIBLE_TILE_CHAIN = TILE_CHAIN + XD_ACCURACY_REPRODUCIBLE };
-_Static_assert(REPRODUCIBLE_TILE_CHAIN + 1 == XD_OWN_CHAINS, "every own chain has its number");
 enum { CALLBACKS = sizeof(xd_gemm_backend_t) / sizeof(uintptr_t) };
 
 xd_chain_t xd_own_chains[XD_OWN_CHAINS];
 static _Atomic uintptr_t offered[CALLBACKS];
 
 static xd_chain_t *resident_chain(int device, xd_accuracy_t accuracy) {
-    return &xd_own_chains[(1 + device - XD_TIER_CUDA) * ACCURACIES + (int)accuracy];
+    return &xd_own_chains[(1 + device - XD_TIER_CUDA) * XD_ACCURACIES + (int)accuracy];
 }
 
 bool xd_chains_set_up(xd_reason_t *reason) {
@@ -24,13 +18,13 @@ bool xd_chains_set_up(xd_reason_t *reason) {
     for (int i = 0; i < XD_OWN_CHAINS; i++) {
         xd_chain_t *chain = &xd_own_chains[i];
         chain->number = i;
-        chain->options.accuracy = (xd_accuracy_t)(i % ACCURACIES);
-        chain->options.sequential = i >= TILE_CHAIN;
-        if (i >= ACCURACIES && i < TILE_CHAIN)
-            xd_link_resident(chain, XD_TIER_CUDA + i / ACCURACIES - 1);
+        chain->options.accuracy = (xd_accuracy_t)(i % XD_ACCURACIES);
+        chain->options.sequential = i >= XD_TILE_CHAIN;
+        if (i >= XD_ACCURACIES && i < XD_TILE_CHAIN)
+            xd_link_resident(chain, XD_TIER_CUDA + i / XD_ACCURACIES - 1);
         else
             xd_link_cpu_tiers(chain, NULL, XD_DATATYPE_F64);
-        if (i < ACCURACIES)
+        if (i < XD_ACCURACIES)
             xd_link_devices(chain, xd_tiers);
     }
     return known;
@@ -144,10 +138,10 @@ xd_status_t xd_chain_for(xd_call_options_t options, xd_data_t type, xd_chain_t *
     }
     const bool tiles = options.purpose == XD_FOR_TILES;
     if (options.accuracy != XD_ACCURACY_REPRODUCIBLE && options.accuracy != XD_ACCURACY_FULL) {
-        *chain = &xd_own_chains[tiles ? TILE_CHAIN : (int)options.accuracy];
+        *chain = &xd_own_chains[tiles ? XD_TILE_CHAIN : (int)options.accuracy];
         return provided_chain(options.backend, type, tiles, chain);
     }
-    *chain = &xd_own_chains[tiles ? REPRODUCIBLE_TILE_CHAIN : (int)options.accuracy];
+    *chain = &xd_own_chains[tiles ? XD_REPRODUCIBLE_TILE_CHAIN : (int)options.accuracy];
     return xd_choice.pinned && xd_choice.start < XD_PROVIDERS
                ? xd_refuse_pin("a provider is neither reproducible nor sure of full accuracy")
                : XD_OK;

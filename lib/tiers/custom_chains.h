@@ -5,8 +5,16 @@
 
 #include "lib/tiers/links.h"
 
-/* The length of xd_own_chains. The numbers of custom chains follow theirs. */
-enum { XD_OWN_CHAINS = 14 };
+/* xd_own_chains has a chain for each accuracy on the host, then on CUDA, then on Vulkan. Two more
+ * are for the tiles of SYRK and SYR2K, which stay on the CPU: XD_TILE_CHAIN for default and reduced
+ * accuracy, and XD_REPRODUCIBLE_TILE_CHAIN for reproducible and full. The numbers of custom chains
+ * follow theirs. */
+enum {
+    XD_ACCURACIES = XD_ACCURACY_FULL + 1,
+    XD_TILE_CHAIN = 3 * XD_ACCURACIES,
+    XD_REPRODUCIBLE_TILE_CHAIN = XD_TILE_CHAIN + XD_ACCURACY_REPRODUCIBLE,
+    XD_OWN_CHAINS
+};
 
 /* What identifies a chain that is made on demand: for providers, for an epilogue, for a tier that
  * the call requires, or for FFTs. */

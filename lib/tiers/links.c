@@ -127,13 +127,10 @@ void xd_link_required(xd_chain_t *chain, int device, const xd_tier_t *tier) {
     chain->tiers.links[chain->tiers.count++].tier = xd_tiers[device];
 }
 
-/* A slot's meter is on only if its chain has a `sampling`. This one is never called, because the
- * callers of such a chain do not read a slot's `entry`. */
-static void never_called(void) {
-}
-
+/* A slot's meter is on only if its chain has a `sampling`, though the callers of this one do not
+ * read a slot's `entry`. */
 bool xd_link_llvm_only(xd_chain_t *chain, const xd_tier_t *llvm) {
-    chain->fallback = (xd_fallback_t){{.tier = &xd_generic_tier}, .sampling = never_called};
+    chain->fallback = (xd_fallback_t){{.tier = &xd_generic_tier}, .sampling = xd_unused_entry};
     chain->threads = xd_threads_for;
     chain->options.isa = xd_cpu_isa();
     chain->tiers = (xd_tier_list_t){.count = xd_choice.start != XD_TIER_GENERIC,

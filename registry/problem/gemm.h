@@ -1,19 +1,10 @@
-/* GEMM as a kind of problem, and the options that a kernel can be built for. Any thread may call
+/* GEMM as a kind of problem. Any thread may call
  * these functions, and they cannot fail. */
 #ifndef XD_REGISTRY_PROBLEM_GEMM_H
 #define XD_REGISTRY_PROBLEM_GEMM_H
 
+#include "registry/problem/options.h"
 #include "registry/problem/problem.h"
-
-/* What all kernels of one chain have in common. Zero suits any problem on the host. */
-typedef struct {
-    xd_accuracy_t accuracy;
-    const xd_isa_t *isa;
-    bool resident;   /* the operands lie on a device */
-    bool exact;      /* a kernel has the values of its scalars built in, and its config owns it */
-    bool sequential; /* a GEMM with k up to XD_KC sums with one lane, as SYRK's tiles must */
-    xd_epilogue_kind_t epilogue;
-} xd_kernel_options_t;
 
 /* What xd_problem_key gives for a GEMM, inlined for the look-ups of every call. Unless `exact`, the
  * key has only the class of each scalar. The shape need not be valid. */

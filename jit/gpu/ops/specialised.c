@@ -75,9 +75,6 @@ static bool run_job(xd_lease_t *lease, void *context) {
     return ok;
 }
 
-static void never_called(void) {
-}
-
 bool xd_specialised_build(const xd_specialiser_t *how, xd_kernel_t *kernel, xd_reason_t *reason) {
     xd_specialised_t *state = calloc(1, sizeof *state);
     if (!state)
@@ -88,7 +85,7 @@ bool xd_specialised_build(const xd_specialiser_t *how, xd_kernel_t *kernel, xd_r
         return false;
     }
     /* Callers pass the kernel to the function that runs its kind of problem. */
-    *kernel = (xd_kernel_t){&tiers[how->type], .entry = {never_called}, .state = state};
+    *kernel = (xd_kernel_t){&tiers[how->type], .entry = {xd_unused_entry}, .state = state};
     return true;
 }
 

@@ -4,6 +4,7 @@
 
 #include "jit/llvm/module/loader.h"
 #include "lib/cpu/blocking.h"
+#include "registry/problem/gemm.h"
 #include "registry/worker.h"
 
 static const struct {
