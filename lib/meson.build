@@ -42,6 +42,11 @@ kernel_template = files('cpu/templates/kernel_tmpl.c', 'cpu/complex/kernel_tmpl.
 kernel_args = {}
 kernel_libraries = {}
 foreach isa, row : isas
+  # Sparse operators use the narrower ISAs too, for the last few columns.
+  whole = with_isa.get(row[0], true)
+  if not (whole or isa == 'scalar' or (isa == 'avx2' and with_isa['avx512']))
+    continue
+  endif
   foreach bits : ['64', '32']
     name = '@0@_f@1@'.format(isa, bits)
     kernel_args += {name: [
@@ -52,7 +57,8 @@ foreach isa, row : isas
       '-DXD_PRIMITIVES="lib/cpu/isa/@0@.h"'.format(row[0]),
       by_hand,
     ]}
-    kernel_libraries += {name: static_library(name, kernel_template, c_args: kernel_args[name] + row[1], kwargs: optimised)}
+    kernel_libraries += {name: static_library(name, whole ? kernel_template : 'cpu/templates/sparse_tmpl.c',
+      c_args: kernel_args[name] + row[1], kwargs: optimised)}
   endforeach
 endforeach
 
@@ -61,6 +67,9 @@ less_ubsan = get_option('b_sanitize').contains('undefined') ? '-fno-sanitize=und
 foreach name, flags : dots + {'scalar_none': []}
   isa = name.split('_')[0]
   dot = name.split('_')[1]
+  if isa != 'scalar' and not with_isa.get(isa, true)
+    continue
+  endif
   kernel_libraries += {name: static_library(name, 'cpu/templates/words_tmpl.c', kwargs: optimised, c_args: [
     '-DXD_BITS=32',
     '-DXD_KERNEL=xd_' + name,
@@ -104,12 +113,12 @@ core = static_library('core',
   'api/gemm/packed_calls.c',
   'api/gemm/packed_device.c',
   'api/gemm/plan.c',
-  'api/gemm/strides.c',
   'api/gemm/stack.c',
   'api/gemm/syrk.c',
   'api/listing.c',
   'api/reference.c',
   'api/runtime.c',
+  'api/strides.c',
   'api/summary.c',
   'api/threads.c',
   'api/vector.c',
@@ -127,6 +136,7 @@ core = static_library('core',
   'cpu/scratch.c',
   'cpu/sparse.c',
   'ops/bound/bound.c',
+  'ops/bound/driven.c',
   'ops/bound/panels.c',
   'ops/bound/resident.c',
   'ops/bound/run.c',
@@ -135,6 +145,7 @@ core = static_library('core',
   'ops/distances.c',
   'ops/fft_cache.c',
   'ops/fft_plan.c',
+  'ops/real_gemv.c',
   'ops/syrk/bands.c',
   'ops/syrk/blas.c',
   'ops/syrk/narrow.c',

@@ -27,9 +27,9 @@ xd_status_t xd_gemm_explain(const xd_gemm_desc_t *desc, xd_explanation_t *explan
 }
 
 static xd_request_t request_of(const xd_gemm_packed_t *packed) {
-    if (packed->resident)
+    if (packed->form == XD_PACKED_RESIDENT)
         return packed->resident->slot->request;
-    return xd_skips_zeros(packed->bound)
+    return packed->form == XD_PACKED_TABLE
                ? (xd_request_t){packed->bound->problem, packed->bound->chain, NULL}
                : (xd_request_t){xd_config_problem(&packed->config),
                                 xd_config_chain(&packed->config), NULL};

@@ -105,18 +105,16 @@ typedef struct {
 } array_t;
 
 static bool check_array(const xd_device_t *device, const array_t *array, xd_reason_t *reason) {
-    int64_t last, bytes;
+    int64_t lowest, end;
     xd_reason_t cause;
     if (!array->first)
         return true;
-    if (__builtin_mul_overflow(array->stride, array->count - 1, &last) ||
-        __builtin_mul_overflow(last, array->size, &last) ||
-        __builtin_mul_overflow(array->extent, array->size, &bytes)) {
+    if (!xd_reach_of_items(array->count, array->stride, array->extent, array->size, &lowest,
+                           &end)) {
         xd_give_up(&cause, XD_ERROR_ARGUMENT, "its extent overflows");
     } else {
-        const xd_address_range_t span = {array->first + (uint64_t)xd_min(0, last),
-                                         array->first + (uint64_t)xd_max(0, last) +
-                                             (uint64_t)bytes};
+        const xd_address_range_t span = {array->first + (uint64_t)lowest,
+                                         array->first + (uint64_t)end};
         if (xd_device_holds_elements(device, span, array->size, &(xd_address_range_t){0, 0},
                                      &cause))
             return true;

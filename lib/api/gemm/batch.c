@@ -3,8 +3,8 @@
 
 #include "jit/gpu/stack/lists.h"
 #include "lib/api/gemm/lists.h"
-#include "lib/api/gemm/strides.h"
 #include "lib/api/runtime.h"
+#include "lib/api/strides.h"
 #include "lib/batch/batch_run.h"
 #include "lib/batch/plan.h"
 

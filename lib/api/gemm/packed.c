@@ -80,8 +80,8 @@ static xd_gemm_packed_t *pack_dense(const xd_gemm_config_t *config, xd_operand_t
         chain->context || xd_entry_point(xd_config_active_kernel(config), XD_ENTRY_OFFLOAD)
             ? 0
             : xd_prepacked_size(&head.product, xd_role_of(operand, &head.product));
-    head.in_panels = bytes > 0;
-    if (needed && !head.in_panels) {
+    head.form = bytes > 0 ? XD_PACKED_PANELS : XD_PACKED_DENSE;
+    if (needed && head.form == XD_PACKED_DENSE) {
         const xd_gemm_shape_t dense = dense_shape(config->shape, operand);
         head.config = xd_config_copy(xd_config_registry(config), chain, &dense);
         xd_config_state(&head.config)->values = xd_config_state(config)->values;
@@ -93,7 +93,7 @@ static xd_gemm_packed_t *pack_dense(const xd_gemm_config_t *config, xd_operand_t
     xd_gemm_packed_t *packed = allocate(&head, bytes);
     if (!packed)
         return NULL;
-    if (head.in_panels)
+    if (head.form == XD_PACKED_PANELS)
         xd_prepack(&head.product, xd_role_of(operand, &head.product), from, packed->data);
     else if (needed)
         copy_dense(packed, config->shape, from);
@@ -122,9 +122,10 @@ static xd_gemm_packed_t *pack(const xd_gemm_config_t *given, xd_operand_t operan
     if (binds && xd_is_plain(config.shape.datatype) && xd_config_needs(&config, operand) &&
         xd_bind(&config, operand, from, &bound) != XD_OK)
         return NULL;
-    xd_gemm_packed_t *packed = xd_skips_zeros(bound)
-                                   ? allocate(&(xd_gemm_packed_t){config, .operand = operand}, 0)
-                                   : pack_dense(&config, operand, from);
+    xd_gemm_packed_t *packed =
+        xd_skips_zeros(bound)
+            ? allocate(&(xd_gemm_packed_t){config, .operand = operand, XD_PACKED_TABLE}, 0)
+            : pack_dense(&config, operand, from);
     if (packed)
         packed->bound = bound;
     else

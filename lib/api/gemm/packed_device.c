@@ -85,5 +85,6 @@ xd_status_t xd_bind_on_device(xd_gemm_packed_t *packed, const void *from) {
     status = find_operand(device, from, &on_device);
     if (status == XD_OK && xd_is_plain(config->shape.datatype))
         status = bind_kernel(packed, from, on_device);
+    packed->form = packed->resident ? XD_PACKED_RESIDENT : XD_PACKED_COPY;
     return status != XD_OK || packed->resident ? status : bind_copy(packed, from, on_device);
 }

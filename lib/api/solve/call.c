@@ -1,11 +1,7 @@
 /* The entry points that run solves. */
-#include "lib/api/solve/config.h"
-
 #include "lib/api/solve/device.h"
-#include "lib/batch/tasks.h"
-#include "lib/ops/solve/solve.h"
-#include "lib/threads/threads.h"
-#include "registry/base/memory.h"
+#include "lib/api/strides.h"
+#include "lib/ops/solve/run.h"
 
 #include <inttypes.h>
 
@@ -57,68 +53,18 @@ XD_INLINE xd_status_t check_stride(const char *name, int64_t stride, int rows, i
                    name, stride, rows, cols, ld);
 }
 
-/* Refuses a stride by which the distance to the last item, in bytes, has no 64-bit value. */
-XD_INLINE xd_status_t check_reach(const char *name, int64_t stride, const xd_solve_batch_t *batch) {
-    int64_t reach;
-    if (!__builtin_mul_overflow(stride, batch->count - 1, &reach) &&
-        !__builtin_mul_overflow(reach, xd_solve_element_size(batch->problem), &reach))
-        return XD_OK;
-    return xd_fail(XD_ERROR_ARGUMENT,
-                   "%s is %" PRId64 ", so that the extent of a batchsize of %" PRId64 " overflows",
-                   name, stride, batch->count);
-}
-
 static xd_status_t check_strides(const xd_solve_config_t *config, const xd_solve_batch_t *batch) {
     const xd_solve_problem_t *p = batch->problem;
-    xd_status_t status = check_reach("stride_a", batch->stride_a, batch);
+    const int64_t size = xd_solve_element_size(p);
+    xd_status_t status = xd_check_reach("a", batch->count, batch->stride_a, 0, size);
     if (status == XD_OK && config->needs_b)
-        status = check_reach("stride_b", batch->stride_b, batch);
+        status = xd_check_reach("b", batch->count, batch->stride_b, 0, size);
     if (status == XD_OK && config->needs_info && (batch->count > 1 || batch->stride_a == 0))
         status = check_stride("stride_a", batch->stride_a, p->n, p->n, p->lda);
     if (status == XD_OK && config->needs_b && batch->count > 1)
         status = check_stride("stride_b", batch->stride_b, p->steps.by_rows ? p->nrhs : p->n,
                               p->steps.by_rows ? p->n : p->nrhs, p->ldb);
     return status;
-}
-
-XD_INLINE xd_status_t note(const char *event, const xd_solve_config_t *config, bool grouped,
-                           int64_t items) {
-    const xd_slot_t *slot = config->slots[grouped];
-    return slot && !xd_slot_is_counting(slot)
-               ? XD_OK
-               : xd_note_solve(event, config, grouped, (uint64_t)items);
-}
-
-/* NULL while the generic kernel runs these calls. */
-XD_INLINE xd_solve_fn *generated(const xd_solve_config_t *config, bool grouped) {
-    const xd_slot_t *slot = config->slots[grouped];
-    return slot ? (xd_solve_fn *)xd_entry_point(xd_slot_cpu_kernel(slot), XD_ENTRY_CALL) : NULL;
-}
-
-/* Allocates the workspaces of `*tasks` tasks, or else of one, and then sets `*tasks` to 1. */
-static xd_status_t allocate(const xd_solve_config_t *config, int *tasks, void **workspaces) {
-    const size_t each = config->workspace, most = PTRDIFF_MAX;
-    *workspaces = NULL;
-    if (*tasks > 1 && each <= most / (size_t)*tasks)
-        *workspaces = xd_malloc_aligned(each * (size_t)*tasks);
-    if (!*workspaces && each <= most) {
-        *tasks = 1;
-        *workspaces = xd_malloc_aligned(each);
-    }
-    return *workspaces ? XD_OK
-                       : xd_fail(XD_ERROR_MEMORY, "out of memory for the factors of an inverse");
-}
-
-__attribute__((noinline)) static xd_status_t call_generic(const xd_solve_config_t *config, void *a,
-                                                          int ipiv[], void *b, int *result) {
-    xd_solve_item_t item = {.a = a, .b = b};
-    item.ipiv = ipiv;
-    if (config->workspace && allocate(config, &(int){1}, &item.workspace) != XD_OK)
-        return XD_ERROR_MEMORY;
-    *result = xd_solve_item(&config->problems[0].solve, &item);
-    if (item.workspace)
-        xd_free(item.workspace);
-    return XD_OK;
 }
 
 __attribute__((noinline)) static xd_status_t
@@ -139,51 +85,11 @@ xd_status_t xd_solve_call(const xd_solve_config_t *config, void *a, int ipiv[], 
     if (status == XD_OK)
         status = check_pivots(config, ipiv, 0, 1);
     int result = 0;
-    if (status == XD_OK && config->needs_a && (status = note("call", config, false, 1)) == XD_OK) {
-        const xd_running_t running = xd_begin_uses(config->slots[0], 1);
-        xd_solve_fn *kernel = generated(config, false);
-        if (!kernel || !kernel(a, ipiv, b, NULL))
-            status = call_generic(config, a, ipiv, b, &result);
-        xd_end_uses(config->slots[0], running);
-    }
+    if (status == XD_OK && config->needs_a)
+        status = xd_run_solve(config, a, ipiv, b, &result);
     if (status == XD_OK && info)
         *info = result;
     return status;
-}
-
-static void run_task(const void *job, int tid, int ntasks) {
-    xd_solve_items(job, xd_solve_share(job, tid, ntasks), xd_solve_share(job, tid + 1, ntasks),
-                   tid);
-}
-
-/* Runs checked items. Unless the batch is `serial`, they are all that it has. */
-static xd_status_t run_batch(const xd_solve_config_t *config, xd_solve_batch_t *batch,
-                             int64_t first, int64_t end) {
-    const bool grouped = batch->count > 1;
-    const xd_problem_t *problem = &config->problems[grouped];
-    xd_slot_t *slot = config->slots[grouped];
-    const double cost =
-        (slot ? slot->job.cost : problem->kind->cost(problem).nanoseconds) * (double)(end - first);
-    int tasks = batch->first.serial || !xd_may_share(cost)
-                    ? 1
-                    : (int)xd_min(batch->count, xd_threads_for(cost));
-    xd_status_t status = note("batch", config, grouped, end - first);
-    if (status == XD_OK && config->workspace)
-        status = allocate(config, &tasks, &batch->first.workspace);
-    if (status != XD_OK)
-        return status;
-    const xd_running_t running = xd_begin_uses(slot, (uint64_t)(end - first));
-    xd_set_last_tier(xd_active_kernel(config->chain, slot)->tier->name);
-    batch->generated_single = generated(config, false);
-    batch->generated_group = generated(config, true);
-    if (tasks > 1)
-        xd_run_tasks(run_task, batch, cost, tasks);
-    else
-        xd_solve_items(batch, first, end, 0);
-    xd_end_uses(slot, running);
-    if (batch->first.workspace)
-        xd_free(batch->first.workspace);
-    return XD_OK;
 }
 
 static xd_status_t check_and_run(const xd_solve_config_t *config, xd_solve_batch_t *batch,
@@ -214,7 +120,7 @@ static xd_status_t check_and_run(const xd_solve_config_t *config, xd_solve_batch
     if (status != XD_OK || first == end)
         return status;
     if (config->needs_a)
-        return run_batch(config, batch, first, end);
+        return xd_run_solves(config, batch, first, end);
     if (batch->info)
         memset(batch->info + first, 0, (size_t)(end - first) * sizeof(int));
     return XD_OK;
@@ -233,38 +139,15 @@ XD_INLINE bool is_short(const xd_solve_config_t *config, const void *a, int64_t 
            (!config->needs_b || stride_b >= (int64_t)p->ldb * (p->steps.by_rows ? p->n : p->nrhs));
 }
 
-/* Runs such a batch as single calls do, and so counts it as those. */
-XD_INLINE xd_status_t run_short_batch(const xd_solve_config_t *config, char *a, int64_t stride_a,
-                                      int ipiv[], void *b, int64_t stride_b, int info[],
-                                      int64_t count) {
-    xd_status_t status = check_pivots(config, ipiv, 0, stride_a ? count : 1);
-    if (status != XD_OK || (status = note("batch", config, false, count)) != XD_OK)
-        return status;
-    const xd_solve_problem_t *p = &config->problems[0].solve;
-    const uint64_t size = (uint64_t)xd_solve_element_size(p),
-                   pivots = stride_a ? (uint64_t)p->n * sizeof(int) : 0;
-    const xd_running_t running = xd_begin_uses(config->slots[0], (uint64_t)count);
-    xd_solve_fn *kernel = generated(config, false);
-    xd_set_last_tier(xd_active_kernel(config->chain, config->slots[0])->tier->name);
-    for (uint64_t i = 0; i < (uint64_t)count; i++) {
-        void *own_a = xd_pointer((uintptr_t)a + i * (uint64_t)stride_a * size);
-        void *own_b = xd_pointer((uintptr_t)b + i * (uint64_t)stride_b * size);
-        int *own_ipiv = xd_pointer((uintptr_t)ipiv + i * pivots), result = 0;
-        if (!kernel || !kernel(own_a, own_ipiv, own_b, NULL))
-            call_generic(config, own_a, own_ipiv, own_b, &result); /* which needs no workspace */
-        if (info)
-            info[i] = result;
-    }
-    xd_end_uses(config->slots[0], running);
-    return XD_OK;
-}
-
 // NOLINTBEGIN(readability-non-const-parameter): it misses their use in an initialiser
 
 xd_status_t xd_solve_strided(void *a, int64_t stride_a, int ipiv[], void *b, int64_t stride_b,
                              int info[], int64_t batchsize, const xd_solve_config_t *config) {
-    if (is_short(config, a, stride_a, ipiv, b, stride_b, info, batchsize))
-        return run_short_batch(config, a, stride_a, ipiv, b, stride_b, info, batchsize);
+    if (is_short(config, a, stride_a, ipiv, b, stride_b, info, batchsize)) {
+        const xd_status_t status = check_pivots(config, ipiv, 0, stride_a ? batchsize : 1);
+        return status ? status
+                      : xd_run_few_solves(config, a, stride_a, ipiv, b, stride_b, info, batchsize);
+    }
     xd_solve_batch_t batch = {
         NULL, {a, ipiv, b, .serial = false}, stride_a, stride_b, info, .count = batchsize};
     return check_and_run(config, &batch, (xd_task_t){0, 1});

@@ -2,6 +2,7 @@
 
 #include "jit/gpu/solve/probe.h"
 #include "jit/gpu/solve/solve.h"
+#include "lib/tiers/chains.h"
 #include "lib/tiers/cuda_only.h"
 #include "registry/base/signals.h"
 #include "registry/trace/trace.h"

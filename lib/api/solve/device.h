@@ -3,7 +3,7 @@
 #ifndef XD_LIB_API_SOLVE_DEVICE_H
 #define XD_LIB_API_SOLVE_DEVICE_H
 
-#include "lib/api/solve/config.h"
+#include "lib/ops/solve/config.h"
 #include "lib/ops/solve/solve.h"
 
 /* Finds the chain for a placement other than the host. */

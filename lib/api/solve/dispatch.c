@@ -1,7 +1,8 @@
 /* The entry points that make the config of a solve, promote it, and tell what xd does with it. */
-#include "lib/api/solve/config.h"
+#include "lib/ops/solve/config.h"
 
 #include "lib/api/listing.h"
+#include "lib/api/runtime.h"
 #include "lib/api/solve/device.h"
 #include "lib/ops/solve/solve.h"
 #include "lib/tiers/links.h"
@@ -35,12 +36,6 @@ static xd_status_t admit(const xd_solve_desc_t *desc, xd_problem_t problems[2],
     }
     xd_once(&once, set_up_chain);
     return chain_can_run ? XD_OK : xd_refuse_pin("only generic and llvm run solves on the host");
-}
-
-xd_status_t xd_note_solve(const char *event, const xd_solve_config_t *config, bool grouped,
-                          uint64_t items) {
-    return xd_note_use(&(xd_use_t){event, config->registry, config->chain, config->slots[grouped],
-                                   &config->problems[grouped], items, !config->resident});
 }
 
 /* The checks of a batch and its first group take as long as about 4 single calls that factor A, and

@@ -1,8 +1,8 @@
 /* What a solve's dispatch returns. It belongs to its registry, and never changes. */
-#ifndef XD_LIB_API_SOLVE_CONFIG_H
-#define XD_LIB_API_SOLVE_CONFIG_H
+#ifndef XD_LIB_OPS_SOLVE_CONFIG_H
+#define XD_LIB_OPS_SOLVE_CONFIG_H
 
-#include "lib/api/runtime.h"
+#include "registry/registry.h"
 
 /* Both arrays are indexed by the problem's `grouped`. */
 struct xd_solve_config_t {
@@ -18,7 +18,7 @@ struct xd_solve_config_t {
     size_t workspace;        /* from xd_solve_workspace */
 };
 
-/* xd_note_use for a config. `items` is 0 for a dispatch. */
+/* In run.c: xd_note_use for a config. `items` is 0 for a dispatch. */
 xd_status_t xd_note_solve(const char *event, const xd_solve_config_t *config, bool grouped,
                           uint64_t items);
 

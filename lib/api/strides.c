@@ -1,4 +1,4 @@
-#include "lib/api/gemm/strides.h"
+#include "lib/api/strides.h"
 
 #include "jit/config.h"
 
@@ -26,16 +26,12 @@ static bool overlaps(const xd_gemm_shape_t *shape, int64_t stride, int64_t count
 xd_status_t xd_check_strided(const xd_gemm_config_t *config, xd_operand_t operand, const char *name,
                              const void *base, int64_t stride, int64_t count) {
     const xd_gemm_shape_t *shape = &config->shape;
-    int64_t last, reach;
     if (!base)
         return xd_fail_null(name);
-    if (__builtin_mul_overflow(stride, count - 1, &last) ||
-        __builtin_add_overflow(last, last < 0 ? -1 : xd_shape_extent(shape, operand), &reach) ||
-        __builtin_mul_overflow(reach, xd_element_size(config, operand), &reach))
-        return xd_fail(XD_ERROR_ARGUMENT,
-                       "stride_%s is %" PRId64 ", so that the extent of a batchsize of %" PRId64
-                       " overflows",
-                       name, stride, count);
+    const xd_status_t status = xd_check_reach(name, count, stride, xd_shape_extent(shape, operand),
+                                              xd_element_size(config, operand));
+    if (status != XD_OK)
+        return status;
     if (operand == XD_OPERAND_C && count > 1 && overlaps(shape, stride, count))
         return xd_fail(XD_ERROR_ARGUMENT,
                        "stride_c is %" PRId64 ", but blocks of C must be identical or disjoint",
