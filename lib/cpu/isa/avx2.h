@@ -22,6 +22,13 @@ XD_INLINE vector in_register(vector x) {
     return x;
 }
 
+#define MASKED_LOADS
+XD_INLINE vector load_leading(const real *from, int count) {
+    const __m256i words = _mm256_set1_epi32(count * (int)sizeof(real) / 4);
+    const __m256i mask = _mm256_cmpgt_epi32(words, _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+    return (vector)_mm256_maskload_ps((const float *)(const void *)from, mask);
+}
+
 #define STREAMING_STORES
 XD_INLINE void store_past_caches(void *to, vector x) {
     _mm256_stream_si256(to, (__m256i)x);

@@ -143,6 +143,7 @@ XD_INLINE void strip_of_dots(const block_t *x, int64_t first, int64_t c_row, con
 static const real *contiguous(real copy[XD_KC_DOT], const real *from, int64_t step, int count) {
     if (step == 1)
         return from;
+#pragma GCC unroll 4
     for (int p = 0; p < count; p++)
         copy[p] = from[p * step];
     return copy;

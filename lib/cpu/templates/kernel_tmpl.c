@@ -11,11 +11,13 @@
  *   load_transposed   reads TRANSPOSE_DEPTH adjacent elements from each of as many rows, `ld`
  *                     apart, as a vector has lanes; returns one vector for each column
  *   transpose_pieces  cuts two vectors into pieces of a power of two of bytes, from an element to
- * half a vector, and exchanges each odd piece of the first with the even piece before it in the
- * second It may define MASKED_LOADS and load_leading, which loads the first few elements and zeros
- * after them. It may define STREAMING_STORES and store_past_caches, which stores a vector at an
- * aligned address. With XD_INTEGER, `real` is an i32, and only the vector and load_repeated are
- * needed. Addresses are aligned to their element only. */
+ *                     half a vector, and exchanges each odd piece of the first with the even piece
+ *                     before it in the second
+ *
+ * It may define MASKED_LOADS and load_leading, which loads the first few elements and zeros after
+ * them. It may define STREAMING_STORES and store_past_caches, which stores a vector at an aligned
+ * address. With XD_INTEGER, `real` is an i32, and only the vector and load_repeated are needed.
+ * Addresses are aligned to their element only. */
 #include "lib/cpu/kernel.h"
 
 #if XD_BITS == 64
@@ -42,7 +44,16 @@ XD_INLINE vector accumulate(vector a, vector b, vector sum) {
 #include "lib/cpu/templates/pack_tmpl.h"
 #include "lib/cpu/templates/tile_tmpl.h"
 
+#include "lib/cpu/templates/column_tmpl.h"
+
 enum { STACK_ELEMENTS = XD_STACK_PANEL / sizeof(real), ROW_CHUNK = 256 };
+
+XD_INLINE void multiply_untransposed(const block_t *x) {
+    if (x->n == 1 && x->m >= COLUMN_ROWS)
+        multiply_long_column(x);
+    else
+        multiply_tiles(x);
+}
 
 /* Tiles read A down its columns. So an A with contiguous rows is first transposed into a panel on
  * the stack, as many rows at a time as fit. */
@@ -58,7 +69,7 @@ __attribute__((noinline)) static void multiply_transposed(const block_t *x) {
         part.m = (int)xd_min(height, x->m - i);
         part.c = x->c + i;
         pack(panel, height, x->a + i * x->as.row, x->as, part.m, x->k);
-        multiply_tiles(&part);
+        multiply_untransposed(&part);
     }
 }
 
@@ -66,7 +77,7 @@ XD_INLINE void multiply_columns(const block_t *x) {
     if (x->k == 0)
         scale(x);
     else if (x->as.row == 1)
-        multiply_tiles(x);
+        multiply_untransposed(x);
     else
         multiply_transposed(x);
 }
@@ -94,7 +105,8 @@ __attribute__((noinline)) static void multiply_row(const block_t *x, int64_t ste
 XD_INLINE void prefetch_small_c(const block_t *x) {
     enum { MOST_BYTES = 5 << 10 };
     const int64_t bytes = x->n * x->ldc * (int64_t)sizeof(real);
-    if (bytes > MOST_BYTES || x->k >= PREFETCH_DEPTH || x->k < 4 || x->beta_class == XD_SCALAR_ZERO)
+    if (bytes > MOST_BYTES || x->k >= PREFETCH_DEPTH || x->k < 4 || x->n == 1 ||
+        x->beta_class == XD_SCALAR_ZERO)
         return;
     for (int64_t at = 0; at < bytes; at += 2 * (int64_t)XD_CACHE_LINE) {
         __builtin_prefetch(xd_pointer((uintptr_t)x->c + (uintptr_t)at));
@@ -110,6 +122,8 @@ static void multiply(const xd_product_t *p, double alpha, double beta, const voi
     prefetch_small_c(&x);
     if (p->order.lanes > 1)
         multiply_dots(&x, p->c.row);
+    else if (p->n == 1 && p->k > 0 && suits_elements(&x, p->c.row))
+        multiply_elements(&x, p->c.row);
     else if (p->c.row != 1)
         multiply_row(&x, p->c.row);
     else

@@ -45,8 +45,13 @@ XD_INLINE void transpose_block(real *to, int64_t height, const real *from, int64
 /* Packs one panel, from rows that are contiguous and lie `ld` apart. */
 static void pack_rows(real *to, int64_t height, const real *from, int64_t ld, int rows, int cols) {
     if (rows < LANES || cols < TRANSPOSE_DEPTH) {
-        for (int64_t j = 0; j < cols; j++)
+        /* The inner loop is the longer one. */
+        for (int64_t j = 0; j < cols && cols < rows; j++)
             for (int64_t i = 0; i < rows; i++)
+                memcpy(to + j * height + i, from + i * ld + j, sizeof *to);
+        for (int64_t i = 0; i < rows && cols >= rows; i++)
+#pragma GCC unroll 4
+            for (int64_t j = 0; j < cols; j++)
                 memcpy(to + j * height + i, from + i * ld + j, sizeof *to);
         return;
     }
