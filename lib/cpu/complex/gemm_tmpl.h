@@ -3,11 +3,12 @@
  * time. That pays if A is used only a few times. */
 
 enum {
-    GEMM_STEPS = XD_KC / 2, /* of a block of k */
-    GEMM_VECTORS = REGISTERS > 16 ? 3 : 2,
+    GEMM_STEPS = XD_KC / 2,                /* of a block of k */
+    GEMM_VECTORS = PAIR_GROUP > 2 ? 3 : 2, /* of a tile of up to NARROW_COLUMNS */
+    WIDE_VECTORS = REGISTERS > 16 ? 3 : 2, /* of a wider one */
     GEMM_COLUMNS = PAIR_GROUP,
     GEMM_ROWS = GEMM_VECTORS * NUMBERS,
-    TURNED_COLUMNS = 2, /* with more, an A with contiguous rows is copied */
+    NARROW_COLUMNS = 2, /* with more, an A with contiguous rows is copied */
 };
 
 /* One block of k of some rows of a product, with strides in lanes. */
@@ -22,16 +23,19 @@ typedef struct {
 
 typedef pairs_t tile_sums_t[GEMM_COLUMNS][GEMM_VECTORS];
 
-/* Adds one step to vector `v` of a tile. */
+/* Adds one step to vector `v` of a tile. It flips the signs of the elements of B, which other
+ * vectors can share, or with `flips_a` those of the vector. */
 XD_INLINE void add_step(const strip_t *s, tile_sums_t sums, pairs_t z, const real *b, const int v,
-                        const int columns) {
-    const pairs_t w = swapped(z);
+                        const int columns, const bool flips_a) {
+    const pairs_t parts[2] = {z, swapped(z)};
 #pragma GCC unroll 4
-    for (int64_t j = 0; j < columns; j++) {
-        const real *number = b + j * s->b_col;
-        sums[j][v] = add_products(z, flipped(repeated(number), s->signs[0]), sums[j][v]);
-        sums[j][v] = add_products(w, flipped(repeated(number + 1), s->signs[1]), sums[j][v]);
-    }
+    for (int64_t j = 0; j < columns; j++)
+#pragma GCC unroll 2
+        for (int part = 0; part < 2; part++) {
+            const pairs_t factor = repeated(b + j * s->b_col + part), signs = s->signs[part];
+            sums[j][v] = flips_a ? add_products(flipped(parts[part], signs), factor, sums[j][v])
+                                 : add_products(parts[part], flipped(factor, signs), sums[j][v]);
+        }
 }
 
 /* For an A with contiguous rows, and at least NUMBERS steps. The last loads may overlap those
@@ -47,7 +51,7 @@ XD_INLINE void sum_along_rows(const strip_t *s, tile_sums_t sums, const real *b,
 #pragma GCC unroll 8
             for (int64_t p = 0; p < NUMBERS; p++)
                 if (__builtin_expect(first + p >= next, 1))
-                    add_step(s, sums, steps[p], b + (first + p) * s->b_step, v, columns);
+                    add_step(s, sums, steps[p], b + (first + p) * s->b_step, v, columns, true);
         }
     }
 }
@@ -86,7 +90,7 @@ XD_INLINE void sum_down_columns(const strip_t *s, tile_sums_t sums, const real *
         }
 #pragma GCC unroll 3
         for (int v = 0; v < runs.count; v++)
-            add_step(s, sums, loaded_once(a + start_of(runs, v), PAIR_LANES), b, v, columns);
+            add_step(s, sums, loaded_once(a + start_of(runs, v), PAIR_LANES), b, v, columns, false);
     }
 }
 
@@ -108,8 +112,9 @@ XD_INLINE int64_t run_tiles(const strip_t *s, int64_t j, const int vectors, cons
 }
 
 XD_INLINE void run_columns(const strip_t *s, const int vectors, const bool turned) {
-    const int64_t j =
-        turned || GEMM_COLUMNS == 2 ? 0 : run_tiles(s, 0, vectors, GEMM_COLUMNS, false);
+    const int64_t j = turned || GEMM_COLUMNS == 2 || vectors > WIDE_VECTORS
+                          ? 0
+                          : run_tiles(s, 0, vectors, GEMM_COLUMNS, false);
     run_tiles(s, run_tiles(s, j, vectors, 2, turned), vectors, 1, turned);
 }
 
@@ -175,7 +180,15 @@ __attribute__((noinline)) static void run_copied_strip(strip_t s, xd_strides_t s
     run_short_strip(&s, scalars);
 }
 
-static void gemm(const xd_complex_gemm_t *x) {
+/* Prefetches so many lanes to L2, and returns their end. */
+XD_INLINE const real *prefetched(const real *first, int64_t lanes) {
+    for (int64_t at = 0; at < lanes; at += XD_CACHE_LINE / (int64_t)sizeof(real))
+        __builtin_prefetch(first + at, 0, 2);
+    return first + lanes;
+}
+
+/* Unless `ahead` is NULL, it meanwhile prefetches as much memory from there on as A spans. */
+static void run_strips(const xd_complex_gemm_t *x, const real *ahead) {
     const xd_scalars_t later = {x->scalars.alpha, 1, x->scalars.alpha_imaginary, 0};
     const scalar_t beta = scalar_of(x->scalars.beta, x->scalars.beta_imaginary);
     const bool plain = x->a_strides.row == 1;
@@ -187,20 +200,48 @@ static void gemm(const xd_complex_gemm_t *x) {
                  .b_col = 2 * x->b_strides.col,
                  .ldc = 2 * x->ldc,
                  .cols = x->n};
+    const int vectors = x->n <= NARROW_COLUMNS ? GEMM_VECTORS : WIDE_VECTORS;
     for (int64_t row = 0; row < x->m; row += s.rows) {
-        s.rows = xd_min(x->m - row, (int64_t)next_group(x->m - row, GEMM_VECTORS) * NUMBERS);
+        s.rows = xd_min(x->m - row, (int64_t)next_group(x->m - row, vectors) * NUMBERS);
         s.c = (real *)x->c + 2 * row;
         for (int64_t step = 0; step < x->k; step += GEMM_STEPS) {
             s.scalars[1] = step ? scalar_of(1, 0) : beta;
             s.steps = xd_min(GEMM_STEPS, x->k - step);
             s.a = (const real *)x->a + 2 * (row * x->a_strides.row + step * x->a_strides.col);
             s.b = (const real *)x->b + step * s.b_step;
+            if (ahead)
+                ahead = prefetched(ahead, s.rows * s.steps * s.lda / x->m);
             if (s.rows >= NUMBERS && plain)
                 run_plain_strip(&s);
-            else if (s.rows >= NUMBERS && s.steps >= NUMBERS && x->n <= TURNED_COLUMNS)
+            else if (s.rows >= NUMBERS && s.steps >= NUMBERS && x->n <= NARROW_COLUMNS)
                 run_turned_strip(&s);
             else
                 run_copied_strip(s, x->a_strides, step ? &later : &x->scalars);
         }
     }
+}
+
+/* Runs one block of k after another, and prefetches each during the one before. */
+__attribute__((noinline)) static void run_blocks_of_k(const xd_complex_gemm_t *x) {
+    xd_complex_gemm_t block = *x;
+    const bool dense = x->a_strides.col <= x->m + x->m / 4;
+    for (int64_t step = 0; step < x->k; step += GEMM_STEPS) {
+        const real *a = (const real *)x->a + 2 * step * x->a_strides.col;
+        const bool has_next = step + 2 * (int64_t)GEMM_STEPS < x->k;
+        block.k = (int)xd_min(GEMM_STEPS, x->k - step);
+        block.a = a;
+        block.b = (const real *)x->b + 2 * step * x->b_strides.row;
+        run_strips(&block, dense && has_next ? a + 2 * x->a_strides.col * GEMM_STEPS : NULL);
+        block.scalars.beta = 1;
+        block.scalars.beta_imaginary = 0;
+    }
+}
+
+/* A strip that ran down all the columns of a large A would wait for memory at each step. */
+static void gemm(const xd_complex_gemm_t *x) {
+    enum { CACHED_BYTES = 1 << 20 };
+    if (x->a_strides.row == 1 && (int64_t)x->m * x->k > CACHED_BYTES / (2 * (int64_t)sizeof(real)))
+        run_blocks_of_k(x);
+    else
+        run_strips(x, NULL);
 }
