@@ -89,13 +89,17 @@ static void emit_block(xd_ir_t *ir, xd_matrices_t x) {
         xd_emit_tiles(ir, x);
 }
 
-/* Whether each block of k prefetches the next one's part of A. The strips of a complex product
- * cross more columns than the hardware's prefetchers follow, which shows once A is too large for
- * the caches. */
-static bool prefetches_next_block(const xd_product_t *p) {
+/* Has a block of k prefetch the next one's part of an operand, which is `next`, if that is too
+ * large for the caches and its steps are `lines` adjacent elements with little between them. Tiles
+ * cross more such steps than the hardware's prefetchers follow. `next` has a column for each step.
+ */
+static void prefetch_next_block(xd_ir_t *ir, xd_matrix_t next, int64_t lines, int k) {
     enum { LEAST_BYTES = 4 << 20 };
-    return xd_parts(p) == 2 && !p->any_ld && p->a.row == 1 && p->a.col <= p->m &&
-           (int64_t)p->k * p->a.col * xd_stride_unit(p, XD_OPERAND_A) > LEAST_BYTES;
+    const xd_product_t *p = &ir->plan->product;
+    const int64_t step = next.strides.col * next.size;
+    if (!p->any_ld && next.strides.row == 1 && next.strides.col <= lines + lines / 4 &&
+        k * step > LEAST_BYTES)
+        ir->streams[ir->stream_count++] = (xd_stream_t){next.base, p->k * step};
 }
 
 /* Emits `count` consecutive blocks of k, each a product like `block`, and advances x past them. */
@@ -108,14 +112,15 @@ static void emit_blocks(xd_ir_t *ir, xd_matrices_t *x, xd_product_t block, int c
     ir->plan = &plan;
     xd_loop_t loop = {0};
     xd_loop_begin(ir, &loop, xd_ir_int(ir, count), &x->a.base, &x->b.base);
-    const xd_matrix_t next_a = xd_ir_at(ir, x->a, 0, block.k);
-    if (prefetches_next_block(&whole->product))
-        ir->streams[ir->stream_count++] =
-            (xd_stream_t){next_a.base, block.k * block.a.col * next_a.size};
+    const xd_matrix_t next_a = xd_ir_at(ir, x->a, 0, block.k),
+                      next_b = xd_ir_at(ir, x->b, block.k, 0);
+    prefetch_next_block(ir, next_a, block.m, whole->product.k);
+    if (!xd_is_lowered(&block))
+        prefetch_next_block(ir, xd_ir_transposed(next_b), block.n, whole->product.k);
     emit_block(ir, *x);
     ir->stream_count = 0;
     x->a = next_a;
-    x->b = xd_ir_at(ir, x->b, block.k, 0);
+    x->b = next_b;
     xd_loop_end(ir, &loop);
     ir->plan = whole;
 }
