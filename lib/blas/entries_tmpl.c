@@ -107,6 +107,14 @@ XD_BLAS_INLINE bool gemv_runs_at_once(const xd_arguments_t x) {
                    (int)x.lda, x.b, (int)x.ldb, x.beta, x.c, (int)x.ldc) == XD_OK;
 }
 
+/* The same for a tiny SYRK or SYR2K. */
+XD_BLAS_INLINE bool syrk_runs_at_once(const xd_arguments_t x, int terms) {
+    return x.n > 0 && (uint64_t)(x.n | x.k) < XD_BLAS_TINY && has_ints(x) &&
+           xd_syrk_full(&(xd_gemm_shape_t){XD_TYPE, x.transa, .n = (int)x.n, .k = (int)x.k,
+                                           .lda = (int)x.lda, .ldb = (int)x.ldb, .ldc = (int)x.ldc},
+                        terms, x.uplo, x.alpha, x.a, x.b, x.beta, x.c) == XD_OK;
+}
+
 /* A function of its own, so that the first try need not keep its arguments in registers. */
 __attribute__((noinline)) static void
 gemm_unless_hot(const char *transa, const char *transb, const integer_t *m, const integer_t *n,
@@ -182,10 +190,10 @@ XD_API void CBLAS(gemv)(int layout, int trans, integer_t m, integer_t n, scalar_
 XD_API void FORTRAN(syrk_)(const char *uplo, const char *trans, const integer_t *n,
                            const integer_t *k, const void *alpha, const void *a,
                            const integer_t *lda, const void *beta, void *c, const integer_t *ldc) {
-    xd_blas_syrk(IN_FORTRAN("SYRK "),
-                 &(xd_arguments_t){XD_TYPE, *trans, 0, *uplo, 0, *n, *k, alpha, a, a, beta, c, *lda,
-                                   *lda, *ldc},
-                 1);
+    const xd_arguments_t x = {XD_TYPE, *trans, 0,    *uplo, 0,    *n,   *k,  alpha,
+                              a,       a,      beta, c,     *lda, *lda, *ldc};
+    if (!syrk_runs_at_once(x, 1))
+        xd_blas_syrk(IN_FORTRAN("SYRK "), (xd_arguments_t[]){x}, 1);
 }
 
 XD_API void CBLAS(syrk)(int layout, int uplo, int trans, integer_t n, integer_t k, scalar_t alpha,
@@ -200,10 +208,10 @@ XD_API void FORTRAN(syr2k_)(const char *uplo, const char *trans, const integer_t
                             const integer_t *k, const void *alpha, const void *a,
                             const integer_t *lda, const void *b, const integer_t *ldb,
                             const void *beta, void *c, const integer_t *ldc) {
-    xd_blas_syrk(IN_FORTRAN("SYR2K"),
-                 &(xd_arguments_t){XD_TYPE, *trans, 0, *uplo, 0, *n, *k, alpha, a, b, beta, c, *lda,
-                                   *ldb, *ldc},
-                 2);
+    const xd_arguments_t x = {XD_TYPE, *trans, 0,    *uplo, 0,    *n,   *k,  alpha,
+                              a,       b,      beta, c,     *lda, *ldb, *ldc};
+    if (!syrk_runs_at_once(x, 2))
+        xd_blas_syrk(IN_FORTRAN("SYR2K"), (xd_arguments_t[]){x}, 2);
 }
 
 XD_API void CBLAS(syr2k)(int layout, int uplo, int trans, integer_t n, integer_t k, scalar_t alpha,

@@ -218,7 +218,7 @@ bool xd_syrk_suits_bands(const xd_syrk_call_t *call) {
     enum { FEWEST_STEPS = 4, MANY_ROWS = 64, CACHED_BYTES = 512 << 10 };
     const xd_gemm_config_t *config = call->config;
     const xd_gemm_shape_t *s = &config->shape;
-    if (s->n < BAND || !call->tiling.one_shot || xd_config_chain(config)->tiers.pinned)
+    if (s->n < BAND || !call->tiling.one_shot || xd_syrk_insists_on_tiles(xd_config_chain(config)))
         return false;
     if (!xd_is_narrow(config, call->tiling))
         return true;

@@ -88,13 +88,14 @@ TEST(bands_have_the_bits_of_tiles) {
     in_child(compare_with_tiles, "XD_NUM_THREADS=3", "XD_GEMM_JIT_MAX=0", NULL);
 }
 
-/* With these settings, a tile is compiled at its first call. */
+static bool eager;
+
 static void compile_only_tiles(void) {
     static const struct {
         xd_data_t type;
         int n, k;
         const char *tier;
-    } updates[] = {{XD_DATATYPE_F64, 100, 300, "generic"},
+    } updates[] = {{XD_DATATYPE_F64, 100, 40, "generic"},
                    {XD_DATATYPE_F64, 6, 64, "generic"},
                    {XD_DATATYPE_F32, 48, 4, "generic"},
                    {XD_DATATYPE_C32, 24, 128, "generic"},
@@ -102,21 +103,25 @@ static void compile_only_tiles(void) {
     for (int i = 0; i < COUNT(updates); i++) {
         typed_t t = typed_create(
             typed_desc(updates[i].type, "NT", updates[i].n, updates[i].n, updates[i].k, 0), AT_END);
-        for (int call = 0; call < 3; call++)
+        for (int call = 0; call < (eager ? 1 : 8); call++)
             run_in_bands(&t, 1, 'L');
-        assert_string_equal(xd_last_tier(), updates[i].tier);
+        xd_registry_wait(NULL);
+        run_in_bands(&t, 1, 'L');
+        assert_string_equal(xd_last_tier(), eager ? "llvm" : updates[i].tier);
         typed_free(&t);
     }
 }
 
-TEST(bands_need_no_kernel) {
+TEST(bands_take_no_kernel_unless_every_shape_must) {
     NEED_LLVM();
-    in_child(compile_only_tiles, "XD_NUM_THREADS=1", "XD_GEMM_JIT_WARMUP=0", "XD_GEMM_JIT_ASYNC=0",
-             NULL);
+    in_child(compile_only_tiles, "XD_NUM_THREADS=1", NULL);
+    eager = true;
+    in_child(compile_only_tiles, "XD_NUM_THREADS=1", "XD_GEMM_JIT_WARMUP=0", NULL);
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(bands_have_the_bits_of_tiles),
-                                       cmocka_unit_test(bands_need_no_kernel)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(bands_have_the_bits_of_tiles),
+        cmocka_unit_test(bands_take_no_kernel_unless_every_shape_must)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
