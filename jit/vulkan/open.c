@@ -155,13 +155,17 @@ static bool create_device(xd_reason_t *reason) {
     const VkDeviceQueueCreateInfo queue = {VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                            .queueFamilyIndex = context->family, .queueCount = 1,
                                            .pQueuePriorities = &(float){0.5f}};
+    /* A device that has this extension may not be used without it. */
+    static const char portability[] = "VK_KHR_portability_subset";
+    const char *const extensions[] = {coopmat ? XD_VK_COOPMAT_EXTENSION : portability, portability};
     const VkDeviceCreateInfo info = {
         VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
         &v12,
         .queueCreateInfoCount = 1,
         .pQueueCreateInfos = &queue,
-        .enabledExtensionCount = coopmat != NULL,
-        .ppEnabledExtensionNames = &(const char *){XD_VK_COOPMAT_EXTENSION},
+        .enabledExtensionCount =
+            (uint32_t)(coopmat != NULL) + xd_vk_has_extension(context->physical, portability),
+        .ppEnabledExtensionNames = extensions,
         .pEnabledFeatures = &(VkPhysicalDeviceFeatures){.shaderFloat64 = context->has_f64 &&
                                                                          xd_settings()->vk_f64}};
     VkDevice device;

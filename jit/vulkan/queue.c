@@ -93,7 +93,8 @@ static VkResult wait_until(uint64_t serial, uint64_t nanoseconds) {
 }
 
 /* On a lost device, a wait may return VK_SUCCESS although the work was not done. To detect that,
- * this polls for a submission that was never made, which on a live device must time out. */
+ * this polls for a submission that was never made, which on a live device must time out. The
+ * specification does not promise that a poll reports a loss, so this may still miss one. */
 static bool is_alive(xd_reason_t *reason) {
     const VkResult result = wait_until(submitted + FAR_AHEAD, 0);
     return result == VK_TIMEOUT || xd_vk_check(result == VK_SUCCESS ? VK_ERROR_DEVICE_LOST : result,

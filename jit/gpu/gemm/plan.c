@@ -90,11 +90,12 @@ static int choose_bk(const xd_gpu_plan_t *plan) {
 
 /* Covers a small item with the fewest threads that have about `share` elements of C each, because a
  * stream of small items is bound by the instructions around its loads. Four or more threads to a
- * column keep those loads coalesced. */
-static void cover_small(xd_gpu_plan_t *plan, int share) {
+ * column keep those loads coalesced. It takes no more than `most_threads`. */
+static void cover_small(xd_gpu_plan_t *plan, int share, int most_threads) {
     const int m = plan->piece.m, n = plan->piece.n;
     int down = m <= 8 ? m : 4, across = 1;
-    while (m * n > share * down * across || xd_max(m, n) > 2 * down * across)
+    while ((m * n > share * down * across || xd_max(m, n) > 2 * down * across) &&
+           2 * down * across <= most_threads)
         if (m * across >= n * down)
             down *= 2;
         else
@@ -110,7 +111,8 @@ static void plan_tile(xd_gpu_plan_t *plan, const xd_limits_t *limits) {
         cover(plan, XD_OPERAND_A, 16, 1);
         cover(plan, XD_OPERAND_B, 16, 1);
     } else if (s->m <= SMALL && s->n <= SMALL) {
-        cover_small(plan, (limits->slow_compiler ? 4 : SMALL_SHARE) / xd_type(s->datatype)->parts);
+        cover_small(plan, (limits->slow_compiler ? 4 : SMALL_SHARE) / xd_type(s->datatype)->parts,
+                    limits->threads);
     } else {
         /* df64 and complex types need no large tile: their arithmetic hides the loads anyway. */
         const bool large = plan->variant->engine != XD_ENGINE_DF64 && !xd_is_complex(s->datatype) &&

@@ -7,3 +7,5 @@ if has_driver['cuda'] and has_driver['new']
 else
   test('parity', skip, args: ['parity', 'needs CUDA and Vulkan, and no sanitiser'], suite: ['gpu', 'hardware'])
 endif
+
+test('GPU plans within limits', executable('limits', 'limits.c', cpuid_source, dependencies: [support, internals]), suite: 'units', kwargs: common)
