@@ -31,3 +31,14 @@ program = executable('tutorial', examples / 'tutorial.c', link_with: libxdblas, 
 test('tutorial.c', program, env: threads_env, suite: 'examples', kwargs: common)
 test('tutorial.md', find_program('../../quoted_code.sh'), suite: 'examples',
   args: [meson.project_source_root() / 'docs' / 'tutorial.md', examples / 'tutorial.c'])
+
+# The tutorial's code is in tutorial.c.
+reference_pages = []
+foreach name : ['api', 'best', 'device', 'epilogues', 'fortran', 'gpu', 'operators', 'plans', 'providers', 'solves', 'syrk', 'threads', 'types']
+  reference_pages += meson.project_source_root() / 'docs' / name + '.md'
+endforeach
+extract_fragments = [find_program('awk'), '-f', files('../../fragments.awk')]
+fragments = custom_target(output: 'fragments.inc', input: reference_pages, command: [extract_fragments, '-v', 'language=c', '@INPUT@'], capture: true)
+program = executable('fragments', 'fragments.c', fragments, dependencies: [support, xd_dep],
+  c_args: ['-Wno-shadow', '-Wno-unused', '-Wno-sign-conversion'])
+test('C in the manual', program, env: threads_env, suite: 'examples', kwargs: common)

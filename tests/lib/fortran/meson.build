@@ -25,3 +25,7 @@ foreach name : ['stack', 'gradient']
   program = executable(name, examples / name + '.f90', dependencies: [xd_fortran_dep, fortran_openmp], kwargs: fortran)
   test(name + '.f90', program, env: threads_env, suite: 'examples', kwargs: common)
 endforeach
+
+fragments = custom_target(output: 'fragments.inc', input: reference_pages, command: [extract_fragments, '-v', 'language=fortran', '@INPUT@'], capture: true)
+program = executable('fragments', 'fragments.f90', fragments, dependencies: xd_fortran_dep, kwargs: fortran)
+test('Fortran in the manual', program, env: threads_env, suite: 'examples', kwargs: common)
