@@ -64,6 +64,8 @@ void xd_payback_charge(xd_payback_t *payback, double time, bool spare_core) {
     if (spare_core || payback->offloads)
         return;
     spent += time;
+    if (builds > XD_CREDITED_BUILDS)
+        return;
     const double debt = XD_REPAYMENTS * (double)payback->estimate.price;
     payback->whole_saving = (int64_t)fmin(debt, ceilf(payback->estimate.saving));
     if (payback->unpaid_uses == 0)

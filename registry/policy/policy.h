@@ -37,6 +37,9 @@ enum {
     XD_ADVANCE = 50000000,
     /* A kernel's savings go to the balance until they have covered its price this many times. */
     XD_REPAYMENTS = 4,
+    /* Only the savings of so many builds go to the balance. Estimates assume that a kernel's code
+     * is in the caches, and hundreds of kernels push each other out. */
+    XD_CREDITED_BUILDS = 64,
 };
 
 /* Whether the warm-up is over, for a problem of which one call costs `cost`. */

@@ -112,6 +112,21 @@ TEST(without_a_spare_core_a_build_waits_for_its_saving_and_for_the_balance) {
     in_child(use_a_little_and_then_a_lot, FULL_NODE, "XD_CACHE=0", NULL);
 }
 
+static void charge_many_builds(void) {
+    xd_lock();
+    for (int i = 0; i <= XD_CREDITED_BUILDS; i++) {
+        xd_payback_t account;
+        xd_payback_open(&account, (xd_estimate_t){PRICE, SAVING, 0}, false);
+        xd_payback_charge(&account, PRICE, false);
+        assert_int_equal(xd_payback_repay(&account, 1), i < XD_CREDITED_BUILDS);
+    }
+    xd_unlock();
+}
+
+TEST(only_the_first_kernels_pay_for_later_ones) {
+    in_child(charge_many_builds, FULL_NODE, "XD_CACHE=0", NULL);
+}
+
 static void wait_for_lukewarm_shapes(void) {
     for (int m = 1; m <= 100; m++)
         hot_slot(m);
@@ -286,6 +301,7 @@ int main(void) {
     snprintf(uses_file, sizeof uses_file, "%s/" XD_USES_FILE, folder);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(without_a_spare_core_a_build_waits_for_its_saving_and_for_the_balance),
+        cmocka_unit_test(only_the_first_kernels_pay_for_later_ones),
         cmocka_unit_test(whoever_asks_gets_every_hot_shape),
         cmocka_unit_test(an_entry_point_is_built_only_once_it_is_wanted),
         cmocka_unit_test(a_spare_core_builds_sooner),
