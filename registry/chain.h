@@ -4,6 +4,7 @@
 #ifndef XD_REGISTRY_CHAIN_H
 #define XD_REGISTRY_CHAIN_H
 
+#include "registry/base/settings.h"
 #include "registry/problem/options.h"
 #include "registry/tier.h"
 
@@ -53,6 +54,11 @@ struct xd_chain {
     xd_thread_policy_fn *threads;
     const void *context; /* for its tiers */
 };
+
+/* Whether every hot problem is to be built whatever that saves, while its caller waits. */
+static inline bool xd_chain_is_eager(const xd_chain_t *chain) {
+    return chain->tiers.pinned || xd_settings()->wait;
+}
 
 /* On the worker: opens the tier of a link, unless that has been tried. */
 void xd_chain_open(xd_chain_t *chain, int link);

@@ -56,7 +56,7 @@ static void refuse(xd_slot_t *slot, const xd_tier_t *tier, const char *reason) {
 }
 
 bool xd_slot_waits(const xd_slot_t *slot) {
-    return slot->request.chain->tiers.pinned || xd_settings()->wait;
+    return xd_chain_is_eager(slot->request.chain);
 }
 
 static xd_entry_fn *sampling_entry(const xd_slot_t *slot) {

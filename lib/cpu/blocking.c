@@ -58,7 +58,7 @@ bool xd_is_thin_complex(const xd_product_t *p) {
 
 bool xd_skips_lowering(const xd_product_t *p) {
     enum { FEW_WORDS = 8, MANY_SUMS = 512 }; /* where its tiles take longer to set up than to run */
-    if (p->k <= FEW_WORDS && (int64_t)p->m * p->n >= MANY_SUMS)
+    if (p->k <= FEW_WORDS && (int64_t)p->m * p->n >= MANY_SUMS && !xd_is_thin_complex(p))
         return false;
     return xd_parts(p) == 2 && p->k > 0 && p->n <= UNLOWERED_COLUMNS &&
            (xd_is_small(p) || xd_is_long(p) || xd_is_thin_complex(p));

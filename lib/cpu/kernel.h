@@ -53,7 +53,7 @@ typedef struct {
      * the 2 x 2 words that xd_lowering_t describes. */
     void (*expand)(void *panel, int height, const xd_lines_t *rows);
     /* Runs a GEMV on this thread. A has contiguous rows if `by_rows`, and otherwise contiguous
-     * columns. */
+     * columns or at most two rows. */
     void (*gemv)(const xd_gemv_t *gemv, bool by_rows);
     /* Runs a product on this thread without lowering it, to the same bits. It takes at most
      * XD_STACK_PANEL bytes of the stack for copies. */

@@ -156,12 +156,13 @@ static void run(const xd_syrk_call_t *call, bool multiplies, const xd_task_t *ta
         xd_syrk_by_gemv(call);
         return;
     }
-    if (multiplies && !by_blas && !task && xd_syrk_suits_bands(call) &&
-        (whole || xd_threads_for(cost_of(call)) == 1) && xd_syrk_in_bands(call, 0, s->n))
+    const bool in_bands = multiplies && !by_blas && !task && xd_syrk_suits_bands(call);
+    if (in_bands && (whole || xd_threads_for(cost_of(call)) == 1) &&
+        xd_syrk_in_bands(call, 0, s->n))
         return;
     if (whole && !by_blas && (!task || task->tid == 0) && xd_syrk_narrow(call))
         return;
-    xd_set_last_tier(xd_gemm_tier(config));
+    xd_set_last_tier(in_bands ? xd_generic_tier.name : xd_gemm_tier(config));
     if (whole && task && task->tid > 0)
         return;
     if (by_blas)
@@ -214,7 +215,7 @@ xd_status_t xd_syrk_full(const xd_gemm_shape_t *s, int terms, char uplo, const v
                                  c};
     const bool by_gemv = xd_syrk_uses_gemv(&shape);
     if ((by_gemv || xd_syrk_is_tiny(&shape)) && xd_syrk_multiplies(&bare) &&
-        !xd_syrk_insists_on_tiles(chain) && a && b && c && (bare.upper || (uplo | 0x20) == 'l')) {
+        !xd_chain_is_eager(chain) && a && b && c && (bare.upper || (uplo | 0x20) == 'l')) {
         (by_gemv ? xd_syrk_by_gemv : xd_syrk_tiny)(&bare);
         return XD_OK;
     }

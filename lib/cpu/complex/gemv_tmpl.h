@@ -14,7 +14,7 @@ __attribute__((noinline)) static void scale_y(const gemv_t *g) {
         merge_into_y(g, NULL, g->y + row * g->y_step, one_run(2));
 }
 
-/* For short rows, which it transposes so that several share a vector. */
+/* For rows of fewer than PARTIALS lanes, which it transposes so that several share a vector. */
 __attribute__((noinline)) static void run_on_copy_of_a(const gemv_t *g) {
     _Alignas(XD_CACHE_LINE) real copy[PARTIALS * COPIED_ROWS];
     gemv_t part = *g;

@@ -128,7 +128,7 @@ static xd_slot_t *warm_up(xd_bound_t *bound, uint64_t uses) {
     if (!pinned && !xd_policy_hot(after, bound->cost, warmup))
         return NULL;
     const bool proven =
-        pinned || xd_settings()->wait || (double)after * bound->cost >= XD_PROVEN_HEAT;
+        xd_chain_is_eager(bound->chain) || (double)after * bound->cost >= XD_PROVEN_HEAT;
     if (!proven && before > 0 && xd_policy_hot(before, bound->cost, warmup))
         return NULL;
     xd_slot_t *slot = take_slot(bound, proven);

@@ -13,9 +13,10 @@ enum {
     BAND = 24,                      /* the most columns of a square on the diagonal */
     WIDE_BAND = 48,                 /* the columns of a band that does not meet the diagonal */
     SQUARE_BYTES = BAND * BAND * 8, /* of the buffer */
-    PANEL_BYTES = 24 << 10, /* of the lowered rows that one product reads; they stay in L1 */
-    FEW_STEPS = 24,
-    BLOCK_ROWS = 48, /* of a block, at least, so that the cache lines of C are used whole */
+    PANEL_BYTES = 24 << 10,         /* of the packed rows that one product reads; they stay in L1 */
+    FEW_STEPS = 24,                 /* up to which real operands are not worth packing */
+    BLOCK_ROWS = 48,     /* of a block, at least, so that the cache lines of C are used whole */
+    MOST_COLUMNS = 1024, /* that are packed at a time, which bounds the scratch buffer */
 };
 
 /* An operand as the kernel reads it. Without `packs`, it is n x k with contiguous columns. With it,
@@ -32,12 +33,14 @@ typedef struct {
     int parts;    /* the real numbers of an element */
     bool packs;
     int square;          /* the columns of a square on the diagonal */
-    int height, block;   /* the rows of a panel, which is a multiple of that, and of a block */
+    int height;          /* the rows of a panel; with `packs`, a multiple of `square` */
+    int block;           /* the rows of a block, a multiple of `height` */
     int64_t panel_bytes; /* 0 without `packs`, where a block is one panel */
     int64_t step;        /* the current block of k */
     int depth;
-    int first_row; /* of the current block of rows */
-    /* A and B as they give C its rows, from first_row on, and as they give it all its columns. */
+    int first_row;          /* of the current block of rows */
+    int first_col, end_col; /* the current range of columns */
+    /* A and B as they give C its rows, from first_row on, and its columns, from first_col on. */
     factor_t rows[2], cols[2];
 } walk_t;
 
@@ -53,7 +56,7 @@ static void multiply(const walk_t *w, int term, part_t part, xd_scalars_t scalar
     const factor_t *x = &w->rows[own], *y = &w->cols[last - own];
     const int row = part.row - w->first_row;
     const char *a = x->data + row / w->height * w->panel_bytes + row % w->height * w->size,
-               *b = y->data + part.col * (w->packs ? y->ld : 1) * w->size;
+               *b = y->data + (part.col - w->first_col) * (w->packs ? y->ld : 1) * w->size;
     if (!xd_is_zero(scalars.alpha_imaginary) || !xd_is_zero(scalars.beta_imaginary)) {
         /* The even columns of a lowered panel are those of the operand. */
         w->kernel->gemm(&(xd_complex_gemm_t){part.rows,
@@ -113,11 +116,13 @@ static void run_beside_square(const walk_t *w, int first, int end, int col, int 
                                     : (part_t){col + cols, end - col - cols, col, cols});
 }
 
-/* Updates the rows from w->first_row to just before `end`. A band's own triangle is cut into
- * narrower bands in turn, so that few sums beyond the diagonal are computed. */
+/* Updates the current columns in the rows from w->first_row to just before `end`. Those rows meet
+ * the diagonal all or not at all. A band's own triangle is cut into narrower bands in turn, so that
+ * few sums beyond the diagonal are computed. */
 static void run_block(const walk_t *w, int end) {
     const int first = w->first_row, band = (int)xd_round_up(BAND, w->square);
-    for (int col = first, cols; col < end; col += cols) {
+    const bool meets_diagonal = first >= w->first_col && first < w->end_col;
+    for (int col = first, cols; meets_diagonal && col < end; col += cols) {
         cols = (int)xd_min(band, end - col);
         for (int inner = col, size; inner < col + cols; inner += size) {
             size = (int)xd_min(w->square, col + cols - inner);
@@ -126,8 +131,9 @@ static void run_block(const walk_t *w, int end) {
         }
         run_beside_square(w, first, end, col, cols);
     }
-    const int end_col = w->call->upper ? w->call->config->shape.n : first;
-    for (int col = w->call->upper ? end : 0, cols; col < end_col; col += cols) {
+    const int end_col = w->call->upper ? w->end_col : (int)xd_min(first, w->end_col);
+    for (int col = w->call->upper ? (int)xd_max(end, w->first_col) : w->first_col, cols;
+         col < end_col; col += cols) {
         cols = (int)xd_min(WIDE_BAND, end_col - col);
         run_rectangle(w, (part_t){first, end - first, col, cols});
     }
@@ -143,15 +149,17 @@ static int64_t turned_ld(const walk_t *w) {
     return w->packs ? w->depth : xd_round_up(w->call->config->shape.n, XD_CACHE_LINE / w->size);
 }
 
-/* Sets w->cols[operand] for the current block of k, with `copy` as room to transpose it. */
+/* Sets w->cols[operand] for the current block of k and range of columns, with `copy` as room to
+ * transpose it. */
 static void find_columns(walk_t *w, int operand, char *copy) {
     const xd_gemm_shape_t *s = &w->call->config->shape;
-    const factor_t given = {xd_syrk_operand_at(w->call, operand, 0, w->step),
+    const factor_t given = {xd_syrk_operand_at(w->call, operand, w->first_col, w->step),
                             operand ? s->ldb : s->lda};
+    const int cols = w->end_col - w->first_col;
     w->cols[operand] = is_turned(w) ? (factor_t){copy, turned_ld(w)} : given;
     if (is_turned(w))
         w->kernel->pack(copy, (int)turned_ld(w), given.data, (xd_strides_t){given.ld, 1},
-                        w->packs ? w->depth : s->n, w->packs ? s->n : w->depth);
+                        w->packs ? w->depth : cols, w->packs ? cols : w->depth);
 }
 
 /* Sets w->rows[operand] for the rows before `end`, with `panels` as room to lower them. */
@@ -183,6 +191,26 @@ static void find_rows(walk_t *w, int operand, int end, char *panels) {
     }
 }
 
+/* Updates the current columns in the rows from `first` to just before `end`. Each operand's `room`
+ * has `copy` bytes for its transposed copy, and then its panels. */
+static void run_columns(walk_t *w, int first, int end, char *const room[2], int64_t copy) {
+    const int terms = w->call->tiling.terms == 2 ? 2 : 1;
+    for (int x = 0; x < terms; x++)
+        find_columns(w, x, room[x]);
+    if (w->call->upper)
+        end = (int)xd_min(end, w->end_col);
+    else
+        first = (int)xd_max(first, w->first_col);
+    for (int row = first, next; row < end; row = next) {
+        const int edge = row < w->first_col ? w->first_col : row < w->end_col ? w->end_col : end;
+        next = (int)xd_min(xd_min(end, edge), (int64_t)row + w->block);
+        w->first_row = row;
+        for (int x = 0; x < terms; x++)
+            find_rows(w, x, next, room[x] + copy);
+        run_block(w, next);
+    }
+}
+
 static walk_t begin_walk(const xd_syrk_call_t *call, int rows) {
     const xd_gemm_shape_t *s = &call->config->shape;
     walk_t w = {call,
@@ -190,7 +218,7 @@ static walk_t begin_walk(const xd_syrk_call_t *call, int rows) {
                 xd_cpu_kernel(xd_type(s->datatype)->lane),
                 xd_type_size(s->datatype),
                 1 + xd_is_complex(s->datatype),
-                xd_is_complex(s->datatype) || s->k > FEW_STEPS,
+                xd_is_complex(s->datatype) || s->k > FEW_STEPS || s->n > MOST_COLUMNS,
                 BAND,
                 rows,
                 rows,
@@ -218,7 +246,7 @@ bool xd_syrk_suits_bands(const xd_syrk_call_t *call) {
     enum { FEWEST_STEPS = 4, MANY_ROWS = 64, CACHED_BYTES = 512 << 10 };
     const xd_gemm_config_t *config = call->config;
     const xd_gemm_shape_t *s = &config->shape;
-    if (s->n < BAND || !call->tiling.one_shot || xd_syrk_insists_on_tiles(xd_config_chain(config)))
+    if (s->n < BAND || !call->tiling.one_shot || xd_chain_is_eager(xd_config_chain(config)))
         return false;
     if (!xd_is_narrow(config, call->tiling))
         return true;
@@ -233,24 +261,22 @@ bool xd_syrk_in_bands(const xd_syrk_call_t *call, int first, int end) {
     const xd_gemm_shape_t *s = &call->config->shape;
     const int terms = call->tiling.terms == 2 ? 2 : 1;
     walk_t w = begin_walk(call, end - first);
-    const int64_t lines = w.packs ? s->n : w.depth;
+    const int64_t lines = w.packs ? xd_min(s->n, MOST_COLUMNS) : w.depth;
     const int64_t copy = xd_round_up(is_turned(&w) * lines * turned_ld(&w) * w.size, XD_CACHE_LINE);
     const int64_t panel = w.block / w.height * w.panel_bytes;
     const int64_t each = xd_round_up(copy + panel, XD_CACHE_LINE);
     char none, *space = each ? xd_scratch_take(XD_SCRATCH_TILES, (size_t)(terms * each)) : &none;
     if (!space)
         return false;
+    /* Without `packs`, the rows are read from the same copy as the columns. */
+    const int first_col = w.packs && call->upper ? first : 0,
+              end_col = w.packs && !call->upper ? end : s->n;
     for (; w.step < s->k; w.step += w.depth) {
         w.depth = (int)xd_min(w.depth, s->k - w.step);
         w.panel_bytes = w.packs * w.parts * w.size * w.depth * w.height;
-        for (int x = 0; x < terms; x++)
-            find_columns(&w, x, space + x * each);
-        for (int row = first, rows; row < end; row += rows) {
-            rows = (int)xd_min(w.block, end - row);
-            w.first_row = row;
-            for (int x = 0; x < terms; x++)
-                find_rows(&w, x, row + rows, space + x * each + copy);
-            run_block(&w, row + rows);
+        for (w.first_col = first_col; w.first_col < end_col; w.first_col = w.end_col) {
+            w.end_col = (int)xd_min(end_col, (int64_t)w.first_col + MOST_COLUMNS);
+            run_columns(&w, first, end, (char *[]){space, space + (terms - 1) * each}, copy);
         }
     }
     if (each)

@@ -12,7 +12,6 @@
 #include "lib/ops/syrk/tiling.h"
 #include "lib/threads/threads.h"
 #include "lib/tiers/cpu/generic.h"
-#include "registry/base/settings.h"
 
 /* xd_syrk_narrow and xd_syrk_wide each have stack space for twice this many f64: for the sums of
  * each term. */
@@ -34,12 +33,6 @@ xd_task_fn xd_syrk_wide;
 /* Runs all of a narrow call on this thread; xd_syrk_multiplies must hold. Returns false, with C
  * untouched, if it gets no scratch buffer. */
 bool xd_syrk_narrow(const xd_syrk_call_t *syrk);
-
-/* Whether the user has asked for every shape to be compiled, so that one-shot calls use tiles too.
- */
-static inline bool xd_syrk_insists_on_tiles(const xd_chain_t *chain) {
-    return chain->tiers.pinned || xd_settings()->wait;
-}
 
 /* Whether a call is best run by xd_syrk_in_bands; xd_syrk_multiplies must hold. */
 bool xd_syrk_suits_bands(const xd_syrk_call_t *syrk);

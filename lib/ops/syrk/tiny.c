@@ -9,8 +9,6 @@ void xd_syrk_tiny(const xd_syrk_call_t *call) {
     xd_product_t product;
     xd_set_block(&product, s->n, s->n, s->k, xd_strides(s->transa, s->lda),
                  xd_strides(s->transb, call->tiling.terms == 2 ? s->ldb : s->lda), XD_TINY_ROWS);
-    if (s->n == 1) /* which saves the kernel a transposition */
-        product.a.row = 1;
     kernel->multiply(&product, 1, 0, call->operand[0], call->operand[1], sums[0]);
     xd_syrk_merge_square(call, kernel, sums[0], sums[1], XD_TINY_ROWS, call->scalars);
     xd_set_last_tier(xd_generic_tier.name);

@@ -58,9 +58,9 @@ static void shrink(matrix_t *x) {
 static void compare_with_tiles(void) {
     static const struct {
         int least_n, most_n, least_k, most_k;
-    } kinds[] = {{1, 7, 1, 70},     {24, 96, 1, 5},      {97, 130, 1, 26},
-                 {24, 130, 9, 128}, {97, 120, 250, 300}, {64, 70, 1030, 1100}};
-    for (int i = 0; i < 8 * by_effort(4, COUNT(kinds), 100); i++) {
+    } kinds[] = {{1, 7, 1, 70},       {24, 96, 1, 5},       {97, 130, 1, 26},  {24, 130, 9, 128},
+                 {97, 120, 250, 300}, {64, 70, 1030, 1100}, {1025, 1100, 1, 3}};
+    for (int i = 0; i < 8 * by_effort(4, COUNT(kinds), 70); i++) {
         const xd_data_t type = (xd_data_t)(i % 4);
         const int terms = 1 + i / 4 % 2, kind = i / 8 % COUNT(kinds);
         const int flushing = random_between(0, FLUSH_MODES - 1);
@@ -115,6 +115,7 @@ static void compile_only_tiles(void) {
 TEST(bands_take_no_kernel_unless_every_shape_must) {
     NEED_LLVM();
     in_child(compile_only_tiles, "XD_NUM_THREADS=1", NULL);
+    in_child(compile_only_tiles, "XD_NUM_THREADS=2", NULL);
     eager = true;
     in_child(compile_only_tiles, "XD_NUM_THREADS=1", "XD_GEMM_JIT_WARMUP=0", NULL);
 }
