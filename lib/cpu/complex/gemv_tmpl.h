@@ -32,12 +32,14 @@ __attribute__((noinline)) static void run_on_copy_of_a(const gemv_t *g) {
 
 /* Whether copying A or y, so that rows can share a vector, saves more than it costs. */
 XD_INLINE bool is_worth_copying(const gemv_t *g) {
-    return g->rows >= WORTH_COPYING && g->steps * PAIR_LANES > 7 && PAIR_LANES > 2;
+    return g->rows >= WORTH_COPYING && (g->steps > 1 || (g->a_row == 2 && NUMBERS > 2)) &&
+           PAIR_LANES > 2;
 }
 
 XD_INLINE void run_by_columns(const gemv_t *g) {
     const int64_t column = 2 * (int64_t)sizeof(real) * g->rows;
-    if (g->steps > GEMV_STEPS && column > 2 * XD_CACHE_LINE && column * g->steps > XD_STACK_PANEL)
+    if (g->steps > GEMV_STEPS && column > 6 * (int64_t)XD_CACHE_LINE &&
+        column * g->steps > XD_STACK_PANEL)
         gemv_by_blocks(g);
     else if (g->a_row != 2 && is_worth_copying(g))
         run_on_copy_of_a(g);

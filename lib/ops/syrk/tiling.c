@@ -11,11 +11,18 @@ enum { PACKED_BYTES = 96 << 10, NARROW_SIZE = 96, DEFAULT_BN = 64, TINY_SIZE = 8
  * while C passes through. */
 enum { SHALLOW_STEPS = 32, SHALLOW_BYTES = 10 << 10 };
 
+/* With so few, the second term of a complex SYR2K takes longer to transpose than to compute. */
+enum { FEWEST_STEPS = 3 };
+
 static xd_tiling_t choose_tiling(const xd_gemm_shape_t *s, int terms) {
     const xd_settings_t *settings = xd_settings();
     const int size = xd_type_size(s->datatype), n = (int)xd_max(1, s->n);
     const int mr = xd_cpu_isa()->panel_vectors * xd_isa_lanes(xd_cpu_isa(), size);
-    const int64_t wanted_bn = settings->bn ? settings->bn : n <= NARROW_SIZE ? n : DEFAULT_BN;
+    const bool two_products = terms == 2 && xd_is_complex(s->datatype) && s->k <= FEWEST_STEPS;
+    const int64_t wanted_bn = settings->bn       ? settings->bn
+                              : two_products     ? xd_min(n, DEFAULT_BN / 2)
+                              : n <= NARROW_SIZE ? n
+                                                 : DEFAULT_BN;
     const bool large = n * xd_min(s->k, xd_tile_depth(s)) * size > PACKED_BYTES;
 
     /* A packed tile is one panel of A high. Unpacked tiles are taller, as each costs a call, but
