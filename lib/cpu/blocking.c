@@ -50,15 +50,15 @@ bool xd_is_long(const xd_product_t *p) {
 }
 
 bool xd_is_thin_complex(const xd_product_t *p) {
-    enum { COLUMNS = 2, LEAST_ROWS = 4, LEAST_ELEMENTS = 512 };
+    enum { COLUMNS = 2, LEAST_ROWS = 4, LEAST_STEPS = 8, LEAST_ELEMENTS = 512 };
     const int64_t rows = p->m / 2, steps = p->lowering.steps;
     return xd_parts(p) == 2 && p->a.row != 1 && p->n <= COLUMNS && rows >= LEAST_ROWS &&
-           rows * steps >= LEAST_ELEMENTS;
+           steps >= LEAST_STEPS && rows * steps >= LEAST_ELEMENTS;
 }
 
 bool xd_skips_lowering(const xd_product_t *p) {
     enum { FEW_WORDS = 8, MANY_SUMS = 512 }; /* where its tiles take longer to set up than to run */
-    if (p->k <= FEW_WORDS && (int64_t)p->m * p->n >= MANY_SUMS && !xd_is_thin_complex(p))
+    if (p->k <= FEW_WORDS && (int64_t)p->m * p->n >= MANY_SUMS)
         return false;
     return xd_parts(p) == 2 && p->k > 0 && p->n <= UNLOWERED_COLUMNS &&
            (xd_is_small(p) || xd_is_long(p) || xd_is_thin_complex(p));

@@ -252,7 +252,8 @@ bool xd_syrk_suits_bands(const xd_syrk_call_t *call) {
         return true;
     const bool single = call->tiling.terms == 1, many_rows = s->n >= MANY_ROWS;
     if (xd_is_complex(s->datatype))
-        return single && (many_rows || s->k <= xd_tile_depth(s));
+        return single &&
+               (many_rows || (s->k <= xd_tile_depth(s) && (s->n >= 2 * BAND || s->k > FEW_STEPS)));
     return (s->n >= 2 * BAND && s->k <= FEWEST_STEPS) ||
            (single && many_rows && (int64_t)s->n * s->k * xd_type_size(s->datatype) > CACHED_BYTES);
 }
