@@ -13,7 +13,7 @@ enum {
     XD_ACCURACIES = XD_ACCURACY_FULL + 1,
     XD_TILE_CHAIN = 3 * XD_ACCURACIES,
     XD_REPRODUCIBLE_TILE_CHAIN = XD_TILE_CHAIN + XD_ACCURACY_REPRODUCIBLE,
-    XD_OWN_CHAINS
+    XD_OWN_CHAINS = XD_REPRODUCIBLE_TILE_CHAIN + 1,
 };
 
 /* What identifies a chain that is made on demand: for providers, for an epilogue, for a tier that

@@ -158,7 +158,7 @@ XD_INLINE void add_group(const gemv_t *g, int64_t row, int64_t rows) {
  * group before it. */
 __attribute__((noinline)) static void add_many_vectors(const gemv_t *g) {
     const int64_t rest = g->rows & (GROUP_ROWS - 1);
-    const bool borrows = rest > 0 && rest < NUMBERS;
+    const bool borrows = rest > 0 && rest / NUMBERS == 0;
     const int64_t grouped = g->rows - rest - (borrows ? GROUP_ROWS : 0);
     if (grouped > 0)
         add_groups(g, grouped);

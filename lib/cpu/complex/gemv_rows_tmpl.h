@@ -101,9 +101,9 @@ XD_INLINE void merge_dots(const gemv_t *g, const kept_t *kept, int64_t index, re
     const pairs_t straight = totals_of_pairs(kept->straight + index, count),
                   mixed = totals_of_pairs(kept->mixed + index, count);
     /* The products with the real parts of A, and those with the imaginary parts. */
-    vector by_part[2] = {straight.part[0], mixed.part[0]};
     pairs_t by_real = straight, by_imaginary = mixed;
     if (PAIR_VECTORS == 1) {
+        vector by_part[2] = {straight.part[0], mixed.part[0]};
         transpose_pieces(by_part, sizeof(real));
         by_real.part[0] = by_part[0];
         by_imaginary.part[0] = by_part[1];

@@ -26,7 +26,8 @@ XD_INLINE vector in_register(vector x) {
 XD_INLINE vector load_leading(const real *from, int count) {
     const __m256i words = _mm256_set1_epi32(count * (int)sizeof(real) / 4);
     const __m256i mask = _mm256_cmpgt_epi32(words, _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
-    return (vector)_mm256_maskload_ps((const float *)(const void *)from, mask);
+    const void *first = from;
+    return (vector)_mm256_maskload_ps(first, mask);
 }
 
 #define STREAMING_STORES

@@ -39,7 +39,7 @@ XD_INLINE vector load(const real *from, const int width) {
 }
 
 XD_INLINE void store(real *to, vector v, const int width) {
-    if (width == LANES)
+    if (width >= LANES)
         *(unaligned_t *)to = v;
     else
         memcpy(to, &v, (size_t)width * sizeof(real));

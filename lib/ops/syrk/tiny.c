@@ -23,7 +23,7 @@ void xd_syrk_by_gemv(const xd_syrk_call_t *call) {
     for (int64_t col = 0; col < s->n; col++)
         for (int term = 0; term <= last; term++) {
             const int64_t row = call->upper ? 0 : col;
-            const int own = xd_syrk_row_operand(call, term), other = last - own;
+            const int own = xd_syrk_row_operand(call, term) != 0, other = last && !own;
             const xd_gemv_t column = {
                 s->datatype,
                 (int)(call->upper ? col + 1 : s->n - col),
