@@ -4,15 +4,10 @@
 #include "jit/gpu/gemm/sizes.h"
 #include "jit/gpu/run/sample.h"
 #include "jit/gpu/run/staging.h"
-#include "registry/base/clock.h"
 
 #include <math.h>
 
 enum { ROUNDS = 4 };
-
-/* In a run of this many nanoseconds the latency is negligible, so larger batches are
- * extrapolated. */
-static const double long_run = 2e7;
 
 typedef struct {
     const xd_program_t *program; /* NULL for the CPU */
@@ -42,20 +37,19 @@ static bool run_once(const runner_t *runner, const xd_sample_t *sample, int64_t 
 }
 
 /* Sets `*best` to the shortest of a few rounds; the first also allocates buffers and warms caches.
- * Returns the wall time of the last round, or 0 on failure. */
-static double time_batch(const runner_t *runner, const xd_sample_t *sample, int64_t items,
-                         double *best) {
-    double elapsed = 0;
+ * Returns false on failure. */
+static bool time_batch(const runner_t *runner, const xd_sample_t *sample, int64_t items,
+                       double *best) {
     *best = INFINITY;
-    for (int round = 0; round < (elapsed < long_run ? ROUNDS : 2) && !(round > 0 && xd_exiting());
-         round++) {
-        const double began = xd_now(), start = xd_race_clock(!runner->program);
+    for (int round = 1; round <= ROUNDS; round++) {
+        const double start = xd_race_clock(!runner->program);
         if (!run_once(runner, sample, items))
-            return 0;
+            return false;
         *best = fmin(*best, xd_race_clock(!runner->program) - start);
-        elapsed = fmax(1, xd_now() - began);
+        if (xd_exiting() || (round > 1 && xd_is_long_run(*best)))
+            break;
     }
-    return elapsed;
+    return true;
 }
 
 /* A scalar of the same class that is safe to apply again and again. */
@@ -82,10 +76,11 @@ static bool sweep(const runner_t *runner, const xd_request_t *request, xd_times_
     bool ok = xd_sample_create(&sample, xd_config(&shape, NULL, request->chain, slot),
                                items_of(sizes - 1), false, reason) &&
               (!runner->program || runner->staged || xd_sample_upload(&sample, runner->lease));
-    double elapsed = 0;
     for (int size = 0; ok && size < XD_BATCH_SIZES; size++) {
-        if (size == 0 || (size < sizes && elapsed < long_run && !xd_exiting()))
-            ok = (elapsed = time_batch(runner, &sample, items_of(size), &times->ns[size])) > 0;
+        if (size > 0 && (xd_is_long_run(times->ns[size - 1]) || xd_exiting()))
+            sizes = (int)xd_min(sizes, size);
+        if (size < sizes)
+            ok = time_batch(runner, &sample, items_of(size), &times->ns[size]);
         else
             times->ns[size] = 4 * times->ns[size - 1];
     }

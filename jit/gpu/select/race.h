@@ -14,9 +14,13 @@ typedef struct {
     double ns[XD_BATCH_SIZES];
 } xd_times_t;
 
-/* The clock for timing the CPU or a GPU, in nanoseconds. It has a source file of its own, so that a
- * test can replace it at link time. */
+/* The clock for timing the CPU or a GPU, in nanoseconds. It and xd_is_long_run have a source file
+ * of their own, so that a test can replace them at link time. No real time then bears on a race. */
 double xd_race_clock(bool on_cpu);
+
+/* Whether the latency is negligible in a run that took so long by xd_race_clock, so that the times
+ * of larger batches can be extrapolated from it. */
+bool xd_is_long_run(double nanoseconds);
 
 /* Times the request's CPU kernel, as if on all the threads that the batch would get. */
 bool xd_time_cpu(const xd_request_t *request, xd_times_t *times, xd_reason_t *reason);

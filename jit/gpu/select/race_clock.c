@@ -7,3 +7,7 @@
 double xd_race_clock(bool on_cpu) {
     return on_cpu ? xd_read_clock(CLOCK_THREAD_CPUTIME_ID) : xd_now();
 }
+
+bool xd_is_long_run(double nanoseconds) {
+    return nanoseconds >= 2e7;
+}

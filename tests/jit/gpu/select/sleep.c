@@ -86,8 +86,9 @@ static void win_only_on_batches(void) {
     assert_true(holds_device());
 }
 
+/* The delay stands for a busy machine, which must not change the outcome of the race. */
 TEST(a_kernel_sleeps_until_a_call_is_worth_it) {
-    fixture = (fixture_t){.cpu = 1000, .gpu = 1, .latency = 2000};
+    fixture = (fixture_t){.cpu = 1000, .gpu = 1, .latency = 2000, .delay = 25000};
     in_fixture(win_only_on_batches, NULL, NULL);
 }
 
