@@ -5,7 +5,11 @@
 #include <string.h>
 #include <time.h>
 
-enum { MAX_ROUNDS = 21, MIN_ROUNDS = 7, WARMING_RUNS = 3 };
+enum { USUAL_ROUNDS = 21, MIN_ROUNDS = 7, WARMING_RUNS = 3 };
+
+/* A neighbour on the core comes and goes within milliseconds. Work that is short enough therefore
+ * gets this many times as many rounds, each shorter by as much, with at least LEAST_RUNS. */
+enum { MOST_CUTS = 5, LEAST_RUNS = 4, MAX_ROUNDS = MOST_CUTS * USUAL_ROUNDS };
 
 static const double round_seconds = 5e-4, threaded_round_seconds = 0.03, contestant_seconds = 0.4;
 
@@ -57,6 +61,15 @@ static double time_round(const lineup_t *lineup, const contestant_t *contestant,
     return time_once(contestant, work, repeats);
 }
 
+/* The median over the rounds of a contestant's time as a multiple of xd's in the same round, in
+ * which the machine's speed is much the same for both. */
+static double relative_time(const double times[], const double own[], int rounds) {
+    double ratios[MAX_ROUNDS];
+    for (int round = 0; round < rounds; round++)
+        ratios[round] = times[round] / own[round];
+    return median(ratios, rounds);
+}
+
 row_t measure(lineup_t *lineup, const work_t *work, const char *tier) {
     contestant_t *all[MAX_CONTESTANTS + 1];
     long repeats[MAX_CONTESTANTS + 1];
@@ -75,7 +88,9 @@ row_t measure(lineup_t *lineup, const work_t *work, const char *tier) {
         count += repeats[count] > 0;
     }
 
-    const int most = lineup->threaded ? MIN_ROUNDS : MAX_ROUNDS;
+    const int cuts =
+        lineup->threaded ? 1 : (int)fmax(1, fmin(MOST_CUTS, (double)repeats[0] / LEAST_RUNS));
+    const int most = lineup->threaded ? MIN_ROUNDS : cuts * USUAL_ROUNDS;
     const int rounds = (int)fmax(MIN_ROUNDS, fmin(most, contestant_seconds / own_time));
     /* The same for all, or a faster contestant would also find warmer caches. */
     const bool warms_up =
@@ -84,18 +99,22 @@ row_t measure(lineup_t *lineup, const work_t *work, const char *tier) {
     for (int round = 0; round < rounds; round++)
         for (int turn = 0; turn < count; turn++) {
             const int i = (turn + round) % count; /* each round starts with another contestant */
-            times[i][round] = time_round(lineup, all[i], work, repeats[i], warms_up);
+            times[i][round] = time_round(lineup, all[i], work, (repeats[i] + cuts - 1) / cuts, warms_up);
         }
 
     row_t row = {.flops = work->flops};
     snprintf(row.label, sizeof row.label, "%s", work->label);
     snprintf(row.tier, sizeof row.tier, "%s", tier);
+    double relative[MAX_CONTESTANTS + 1];
+    for (int i = 0; i < count; i++)
+        relative[i] = relative_time(times[i], times[0], rounds);
+    own_time = median(times[0], rounds);
     for (int i = 0; i < count; i++)
         if (all[i] == &lineup->roof) {
-            row.roof = median(times[i], rounds);
+            row.roof = relative[i] * own_time;
         } else {
             snprintf(row.names[row.count], NAME_SIZE, "%s", all[i]->name);
-            row.seconds[row.count++] = median(times[i], rounds);
+            row.seconds[row.count++] = relative[i] * own_time;
         }
     for (int i = 0; i < lineup->count; i++)
         if (lineup->contestants[i].release)
