@@ -126,8 +126,10 @@ static void prefetch_c(xd_ir_t *ir, const tile_t *tile, xd_matrix_t c) {
             xd_ir_prefetch(ir, xd_ir_at(ir, c, xd_min(row, rows - 1), j).base);
 }
 
-static void emit_sums(xd_ir_t *ir, tile_t *tile, xd_matrices_t x) {
-    const int k = ir->plan->product.k, unroll = ir->plan->unroll;
+/* Starts the tile's sums, and adds the first `k` words. Returns x with A and B advanced past them.
+ */
+static xd_matrices_t emit_sums(xd_ir_t *ir, tile_t *tile, xd_matrices_t x, int k) {
+    const int unroll = ir->plan->unroll;
     const xd_strip_t *strip = tile->strip;
     xd_loop_t loop = {0};
     for (int j = 0; j < tile->columns; j++)
@@ -144,15 +146,39 @@ static void emit_sums(xd_ir_t *ir, tile_t *tile, xd_matrices_t x) {
     }
     if (k % unroll)
         emit_steps(ir, tile, &x, k % unroll);
+    return x;
 }
 
 /* With dot.offset, each byte of B has 128 added. The strip's sums then start at minus the product
  * of A and those offsets, which cancels them. */
 static void emit_initial_sums(xd_ir_t *ir, const xd_strip_t *strip, xd_matrices_t x) {
     tile_t tile = {.strip = strip, .columns = 1, .of_offsets = true};
-    emit_sums(ir, &tile, x);
+    emit_sums(ir, &tile, x, ir->plan->product.k);
     for (int i = 0; i < strip->span_count; i++)
         ir->initial_sums[i] = LLVMBuildNeg(ir->builder, tile.sums[0][i], "");
+}
+
+/* The words that the halves of a staggered tile run apart: two to four, and if possible those that
+ * the loop over k leaves over. A complex element's two words stay together. */
+static int staggered_steps(const xd_plan_t *plan) {
+    const int k = plan->product.k, rest = k % plan->unroll;
+    return (int)xd_min(k, rest >= 2 && rest <= 4 ? rest : 2 + xd_parts(&plan->product));
+}
+
+static void emit_staggered(xd_ir_t *ir, tile_t *tile, xd_matrices_t x) {
+    const int steps = staggered_steps(ir->plan);
+    x = emit_sums(ir, tile, x, ir->plan->product.k - steps);
+    xd_ir_prefetch_streams(ir, steps);
+    for (int first = 0, columns = tile->columns / 2; first < tile->columns;
+         first += columns, columns = tile->columns - first) {
+        tile_t half = {.strip = tile->strip, .columns = columns};
+        memcpy((void *)half.sums, (const void *)(tile->sums + first),
+               (size_t)columns * sizeof *half.sums);
+        const xd_matrices_t part = {x.a, xd_ir_at(ir, x.b, 0, first), xd_ir_at(ir, x.c, 0, first)};
+        for (int p = 0; p < steps; p++)
+            emit_step(ir, &half, &part, p);
+        xd_emit_finish_tile(ir, half.sums, half.strip, columns, part.c);
+    }
 }
 
 static void emit_tile(xd_ir_t *ir, const xd_strip_t *strip, int columns, xd_matrices_t x) {
@@ -166,7 +192,11 @@ static void emit_tile(xd_ir_t *ir, const xd_strip_t *strip, int columns, xd_matr
         x.a = x.a.ld ? xd_ir_load_ld(ir, x.a) : x.a;
         x.b = x.b.ld ? xd_ir_load_ld(ir, x.b) : x.b;
     }
-    emit_sums(ir, &tile, x);
+    if (ir->plan->staggers && xd_is_wide_tile(strip, columns)) {
+        emit_staggered(ir, &tile, x);
+        return;
+    }
+    emit_sums(ir, &tile, x, ir->plan->product.k);
     xd_emit_finish_tile(ir, tile.sums, strip, columns, x.c);
 }
 
@@ -257,7 +287,7 @@ void xd_emit_held_tile(xd_ir_t *ir, xd_matrices_t x, xd_held_c_t *held) {
     tile_t tile = {.strip = strip, .columns = ir->plan->product.n};
     if (ir->plan->pack_a)
         x.a = xd_emit_panel(ir, xd_first_panel(ir), x.a, strip);
-    emit_sums(ir, &tile, x);
+    emit_sums(ir, &tile, x, ir->plan->product.k);
     for (int i = 0; i < held->count; i++) {
         const int span = i % strip->span_count;
         held->values[i] = xd_emit_merge(ir, tile.sums[i / strip->span_count][span], held->values[i],

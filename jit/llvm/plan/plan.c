@@ -6,7 +6,6 @@ enum {
     TINY_DEPTH = 5,
     SHORT_DEPTH = 16,
     STRAIGHT_FMAS = 144,
-    SHORT_BURST = 8, /* of stores */
     THIN_COLUMNS =
         8, /* the widest tile that is one vector high, unless the core has `whole_vectors` */
     /* A product of at most this many flops waits for the C that the previous call stored, and
@@ -24,6 +23,10 @@ enum {
     MASKING_FLOPS = 1000,
     /* Up to so many columns, the first candidate transposes A in its tiles. */
     TRANSPOSING_COLUMNS = 8,
+    /* On a core that stalls on a burst of stores, the first candidate has wide tiles that stagger
+     * from this k on. They need fewer loads, which counts most while another thread shares the
+     * core. */
+    STAGGERING_DEPTH = 12,
     TALL_SPANS = 3,       /* of a strip whose tiles keep the FMA pipes busy */
     PACKING_COLUMNS = 24, /* with fewer, an A with contiguous columns is read in place */
 };
@@ -323,6 +326,13 @@ static bool can_mask(const target_t *t, const xd_isa_t *isa, xd_role_t role) {
            !xd_epilogue_code(p->epilogue);
 }
 
+static bool can_stagger(const xd_plan_t *plan) {
+    const xd_product_t *p = &plan->product;
+    const xd_strip_t *strip = xd_first_strip(plan);
+    return p->order.lanes == 1 && p->c.row == 1 && !plan->transposes_a && !plan->masked &&
+           xd_is_wide_tile(strip, strip->columns[strip->columns[0].count == 0].size);
+}
+
 bool xd_plan_variation(const xd_product_t *given, const xd_isa_t *isa, xd_role_t role,
                        xd_variation_t variation, xd_plan_t *plan) {
     if (variation.transposed && (role != XD_ROLE_CALL || xd_is_lowered(given) || given->swapped ||
@@ -337,8 +347,9 @@ bool xd_plan_variation(const xd_product_t *given, const xd_isa_t *isa, xd_role_t
     target_t t = {p, size, lanes, isa->registers, xd_cpu_core(), .variation = variation};
     t.core.whole_vectors =
         lanes * size == XD_CACHE_LINE && t.core.whole_vectors != variation.other_rest;
-    if (variation.other_burst)
-        t.core.store_burst = t.core.store_burst > SHORT_BURST ? SHORT_BURST : XD_MAX_SUMS;
+    const bool stalls = t.core.store_burst <= XD_SHORT_BURST;
+    const bool wide = (!stalls || xd_depth(p) >= STAGGERING_DEPTH) != variation.other_burst;
+    t.core.store_burst = wide ? XD_MAX_SUMS : XD_SHORT_BURST;
     *plan = (xd_plan_t){.product = *p, .role = role, .lanes = lanes, .fused = isa->fused};
     plan->disjoint_c = (xd_product_flops(p) <= DISJOINT_FLOPS) != variation.other_stores &&
                        (xd_parts(p) == 1 || !xd_epilogue_code(p->epilogue));
@@ -358,9 +369,11 @@ bool xd_plan_variation(const xd_product_t *given, const xd_isa_t *isa, xd_role_t
     plan->disjoint_c &= !plan->masked;
     /* For a product that is not accumulated at once, and for the signs that expand a complex A. */
     t.registers -= !dot->accumulates + (xd_parts(p) == 2 && !plan->pack_a);
-    if (p->order.lanes == 1)
-        return p->m == 0 || plan_tiles(&t, plan);
-    plan_dots(&t, plan);
+    if (p->order.lanes > 1)
+        plan_dots(&t, plan);
+    else if (p->m > 0 && !plan_tiles(&t, plan))
+        return false;
+    plan->staggers = stalls && wide && can_stagger(plan);
     return true;
 }
 

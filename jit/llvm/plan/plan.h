@@ -14,6 +14,7 @@
 
 enum { XD_MAX_SPANS = 8, XD_MAX_COLUMNS = 16, XD_MAX_SUMS = 32, XD_DOT_ROWS = 4 };
 enum { XD_MAX_CANDIDATES = 6 };
+enum { XD_SHORT_BURST = 8 }; /* stores in a row, which no core stalls on */
 
 /* LLVM would widen a narrower vector with lanes that can raise floating-point exceptions, so
  * scalars are used below this size. */
@@ -81,7 +82,10 @@ typedef struct {
      * the others idle, where the span's halves would otherwise overlap. */
     bool masked;
     bool transposes_a; /* each tile transposes A in its registers, and nothing is packed */
-    bool unused[2];
+    /* A wide tile runs its last steps of k for half of its columns, stores those, and then does the
+     * other half. The multiply-adds between them break up the burst of stores. */
+    bool staggers;
+    bool unused;
 } xd_plan_t;
 
 /* Alternative plans for one function, which all differ and all give the same bits. There is at
@@ -94,7 +98,7 @@ typedef struct {
 /* How a plan is to depart from the planner's own estimate. Zero asks for that estimate. */
 typedef struct {
     unsigned avoided_heights; /* bit v rules out a first strip of v vectors */
-    bool other_burst;         /* plans for a core with the opposite limit on bursts of stores */
+    bool other_burst;         /* inverts whether tiles are held to about XD_SHORT_BURST sums */
     bool other_packing, other_stores, other_nest; /* invert pack_a, disjoint_c, columns_outermost */
     bool other_rest;   /* plans for a core with the opposite `whole_vectors` */
     bool half_vectors; /* uses no vector of more than half the width; only with AVX-512 */
@@ -144,6 +148,11 @@ static inline int xd_depth(const xd_product_t *p) {
 
 static inline const xd_strip_t *xd_first_strip(const xd_plan_t *plan) {
     return &plan->strips[plan->strips[0].count == 0];
+}
+
+/* Whether a plan that `staggers` does so for this tile. */
+static inline bool xd_is_wide_tile(const xd_strip_t *strip, int columns) {
+    return columns > 2 && strip->span_count * columns > XD_SHORT_BURST;
 }
 
 /* The span of `lanes` consecutive rows from `first` on. */

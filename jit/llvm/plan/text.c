@@ -35,6 +35,8 @@ void xd_describe_plan(const xd_plan_t *plan, FILE *out) {
         fputs("; idle lanes are masked", out);
     if (plan->columns_outermost)
         fputs("; columns outermost", out);
+    if (plan->staggers)
+        fputs("; stores are staggered", out);
     if (plan->disjoint_c)
         fputs("; no store overlaps", out);
     if (p->dot != XD_DOT_NONE)
