@@ -15,7 +15,6 @@ enum {
     TURN_NS = 15000,
     MOST_ROUNDS = 40,
     LEAST_ROUNDS = 7,
-    COUNTED_ROUNDS = 5,
     WARM_UP_NS = 4000000,
     KERNEL_NS = 1000000, /* of all the rounds of one kernel, unless that leaves too few */
     WIDEST_SUM = 16,     /* bytes */
@@ -98,19 +97,20 @@ static double time_calls(trial_t *trial, const xd_kernel_t *kernel, int calls) {
     return (double)xd_max(1, xd_now_ns() - start) / calls;
 }
 
-/* Nanoseconds of one call of each kernel, in one round. */
-typedef struct {
-    double total; /* first, for compare_doubles */
-    double times[XD_MOST_TIMED];
-} round_t;
-
 static int compare_doubles(const void *x, const void *y) {
     return (*(const double *)x > *(const double *)y) - (*(const double *)x < *(const double *)y);
 }
 
+/* Sorts `values`. */
+static double median(double values[], int count) {
+    qsort(values, (size_t)count, sizeof *values, compare_doubles);
+    return values[count / 2];
+}
+
 /* A core runs multiply-adds at its full rate only after a few milliseconds of them, and ranks
- * kernels differently until then, as it does while a neighbour shares it. So only the fastest
- * rounds count. */
+ * kernels differently until then. Its speed also changes as a neighbour comes and goes, so each
+ * kernel is judged by its share of a round. All rounds count: where a neighbour is usual, the
+ * kernel with fewer instructions is the better one. */
 bool xd_time_kernels(const xd_request_t *request, const xd_kernel_t *const kernels[], int count,
                      float nanoseconds[], xd_reason_t *reason) {
     trial_t trial;
@@ -121,20 +121,18 @@ bool xd_time_kernels(const xd_request_t *request, const xd_kernel_t *const kerne
     const int round_count = (int)fmax(LEAST_ROUNDS, fmin(MOST_ROUNDS, KERNEL_NS / estimate));
     for (const int64_t start = xd_now_ns(); xd_now_ns() - start < WARM_UP_NS;)
         time_calls(&trial, kernels[0], calls);
-    round_t rounds[MOST_ROUNDS] = {{0}};
-    for (round_t *round = rounds; round < rounds + round_count; round++)
+    double shares[XD_MOST_TIMED][MOST_ROUNDS], totals[MOST_ROUNDS] = {0};
+    for (int round = 0; round < round_count; round++) {
         for (int i = 0; i < count; i++) {
             time_calls(&trial, kernels[i], calls / 4 + 1); /* trains the branch predictor */
-            round->total += round->times[i] = time_calls(&trial, kernels[i], calls);
+            totals[round] += shares[i][round] = time_calls(&trial, kernels[i], calls);
         }
-    munmap(trial.memory, trial.size);
-    qsort(rounds, (size_t)round_count, sizeof *rounds, compare_doubles);
-    for (int i = 0; i < count; i++) {
-        double times[COUNTED_ROUNDS];
-        for (int round = 0; round < COUNTED_ROUNDS; round++)
-            times[round] = rounds[round].times[i];
-        qsort(times, COUNTED_ROUNDS, sizeof *times, compare_doubles);
-        nanoseconds[i] = (float)times[COUNTED_ROUNDS / 2];
+        for (int i = 0; i < count; i++)
+            shares[i][round] /= totals[round];
     }
+    munmap(trial.memory, trial.size);
+    const double total = median(totals, round_count);
+    for (int i = 0; i < count; i++)
+        nanoseconds[i] = (float)(median(shares[i], round_count) * total);
     return true;
 }
