@@ -33,6 +33,9 @@ XD_INLINE xd_data_t xd_operand_type(const xd_gemm_config_t *config, xd_operand_t
 }
 
 XD_INLINE int xd_element_size(const xd_gemm_config_t *config, xd_operand_t operand) {
+    if (__builtin_expect(xd_is_plain(config->shape.datatype),
+                         1)) /* without a look at the table of types */
+        return config->shape.datatype == XD_DATATYPE_F64 ? sizeof(double) : sizeof(float);
     return xd_type_size(xd_operand_type(config, operand));
 }
 

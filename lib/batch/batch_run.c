@@ -22,27 +22,65 @@ static void run_range(const xd_batch_t *batch, int64_t first, int64_t end, int a
     }
 }
 
+/* The owner's items among XD_SCAN_ITEMS of a batch. */
+typedef struct {
+    int64_t first;
+    int count;
+    uint16_t own[XD_SCAN_ITEMS + 8]; /* counted from `first` */
+} found_t;
+
+/* Also prefetches their entries in the lists of A and B, which lie too far apart for the hardware
+ * to do so. Past the batch's end it finds nothing. */
+XD_INLINE void find_items(const xd_batch_t *batch, int64_t first, xd_owner_t owner, found_t *found,
+                          const xd_batch_form_t form) {
+    const xd_source_t *source = batch->source;
+    const int scanned = (int)xd_min(XD_SCAN_ITEMS, batch->count - first);
+    found->first = first;
+    found->count = scanned > 0 ? xd_cpu_find_own()(batch, first, scanned, owner, found->own) : 0;
+    if (form == XD_BATCH_STRIDES)
+        return;
+    for (int i = 0; i < found->count; i++) {
+        __builtin_prefetch(source[XD_OPERAND_A].list +
+                           (first + found->own[i]) * source[XD_OPERAND_A].step);
+        __builtin_prefetch(source[XD_OPERAND_B].list +
+                           (first + found->own[i]) * source[XD_OPERAND_B].step);
+    }
+}
+
 /* Runs the items whose C the owner has. Their addresses are collected in a batch of pointers, so
- * few at a time that they stay in L1. */
-static void run_own(const xd_batch_t *batch, xd_owner_t owner, int ahead) {
+ * few at a time that they stay in L1. The scan keeps one step ahead of that. */
+XD_INLINE void run_own_as(const xd_batch_t *batch, xd_owner_t owner, int ahead,
+                          const xd_batch_form_t form) {
     enum { COLLECTED = 128 };
     xd_operands_t items[COLLECTED];
-    xd_batch_t collected = xd_batch_of(batch->config, items, 0);
-    xd_find_own_fn *find_own = xd_cpu_find_own();
-    for (int64_t first = 0; first < batch->count; first += XD_SCAN_ITEMS) {
-        uint16_t own[XD_SCAN_ITEMS + 8];
-        const int found =
-            find_own(batch, first, (int)xd_min(XD_SCAN_ITEMS, batch->count - first), owner, own);
-        for (int i = 0; i < found; i++) {
-            items[collected.count++] = xd_batch_item(batch, first + own[i]);
-            if (collected.count < COLLECTED)
+    const xd_batch_t collected = xd_batch_of(batch->config, items, COLLECTED);
+    const xd_source_t a = batch->source[XD_OPERAND_A], b = batch->source[XD_OPERAND_B],
+                      c = batch->source[XD_OPERAND_C];
+    int count = 0;
+    found_t found[2];
+    find_items(batch, 0, owner, &found[0], form);
+    for (int now = 0; found[now].first < batch->count; now = !now) {
+        find_items(batch, found[now].first + XD_SCAN_ITEMS, owner, &found[!now], form);
+        for (int i = 0; i < found[now].count; i++) {
+            const int64_t item = found[now].first + found[now].own[i];
+            items[count++] = (xd_operands_t){xd_pointer(xd_source_address(&a, item, form)),
+                                             xd_pointer(xd_source_address(&b, item, form)),
+                                             xd_pointer(xd_source_address(&c, item, form))};
+            if (count < COLLECTED)
                 continue;
             run_range(&collected, 0, COLLECTED - ahead, ahead);
             memcpy(items, items + COLLECTED - ahead, (size_t)ahead * sizeof *items);
-            collected.count = ahead;
+            count = ahead;
         }
     }
-    run_range(&collected, 0, collected.count, ahead);
+    run_range((xd_batch_t[]){xd_batch_of(batch->config, items, count)}, 0, count, ahead);
+}
+
+static void run_own(const xd_batch_t *batch, xd_owner_t owner, int ahead) {
+    if (batch->form == XD_BATCH_INDICES)
+        run_own_as(batch, owner, ahead, XD_BATCH_INDICES);
+    else
+        run_own_as(batch, owner, ahead, batch->form);
 }
 
 static void run_share(const void *job, int tid, int ntasks) {
@@ -111,4 +149,12 @@ xd_status_t xd_batch_run(const xd_batch_t *batch, const xd_task_t *task) {
     status = run(batch, task);
     xd_end_uses(slot, running);
     return status;
+}
+
+void xd_run_noted_batch(const xd_kernel_t *kernel, const xd_batch_t *batch) {
+    xd_slot_t *slot = xd_config_slot(batch->config);
+    xd_slot_want_entry(slot, XD_ENTRY_BATCH);
+    const xd_running_t running = xd_begin_uses(slot, (uint64_t)batch->count);
+    xd_run_items(kernel, batch, 0, batch->count, 0);
+    xd_end_uses(slot, running);
 }

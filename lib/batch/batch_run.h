@@ -22,11 +22,14 @@ XD_INLINE const xd_kernel_t *xd_short_batch_kernel(const xd_gemm_config_t *confi
     const xd_slot_t *slot = config ? xd_config_slot(config) : NULL;
     if (!slot || count < 1 || count > MOST_ITEMS || xd_slot_is_counting(slot) ||
         atomic_load_explicit(&slot->offload, memory_order_relaxed) ||
-        slot->job.cost * (double)count >= 2 * XD_LEAST_SHARE)
+        slot->meter.weight * count >= 2 * (int64_t)XD_LEAST_SHARE)
         return NULL;
     const xd_product_t *product = &slot->request.problem.gemm.product;
     return product->m > 0 && product->k > 0 ? xd_slot_cpu_kernel(slot) : NULL;
 }
+
+/* The part of xd_run_short_batch for a slot that follows its uses or has no generated loop. */
+void xd_run_noted_batch(const xd_kernel_t *kernel, const xd_batch_t *batch);
 
 XD_INLINE void xd_set_source(xd_source_t *to, xd_source_t from) {
     to->base = from.base;
@@ -49,11 +52,11 @@ XD_INLINE xd_status_t xd_run_short_batch(const xd_kernel_t *kernel, const xd_gem
     batch.count = count;
     batch.distinct = false;
     xd_set_last_tier(kernel->tier->name);
-    xd_slot_t *slot = xd_config_slot(config);
-    xd_slot_want_entry(slot, XD_ENTRY_BATCH);
-    const xd_running_t running = xd_begin_uses(slot, (uint64_t)count);
-    xd_run_items(kernel, &batch, 0, count, 0);
-    xd_end_uses(slot, running);
+    xd_batch_fn *loop = (xd_batch_fn *)xd_entry_point(kernel, XD_ENTRY_BATCH);
+    if (loop && !atomic_load_explicit(&xd_config_slot(config)->meter.on, memory_order_relaxed))
+        loop(&batch, 0, count, 0);
+    else
+        xd_run_noted_batch(kernel, &batch);
     return XD_OK;
 }
 
