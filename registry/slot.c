@@ -13,6 +13,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+enum { FREQUENT_USES = 2000 };
+
 static xd_slot_t *slot_of(xd_job_t *job) {
     void *start = (char *)job - offsetof(xd_slot_t, job);
     return start;
@@ -55,10 +57,6 @@ static void refuse(xd_slot_t *slot, const xd_tier_t *tier, const char *reason) {
         slot->refusal = strdup(reason);
 }
 
-bool xd_slot_waits(const xd_slot_t *slot) {
-    return xd_chain_is_eager(slot->request.chain);
-}
-
 static xd_entry_fn *sampling_entry(const xd_slot_t *slot) {
     const xd_fallback_t *fallback = &slot->request.chain->fallback;
     return fallback->sampling_kernel && !slot->meter.summarised && !xd_slot_is_built(slot)
@@ -73,7 +71,7 @@ void xd_slot_route(xd_slot_t *slot) {
                          slot->meter.summarised;
     const bool counting =
         state == XD_SLOT_COLD || xd_tracing_events() || (watched && !chain->fallback.sampling) ||
-        (state == XD_SLOT_QUEUED ? xd_slot_waits(slot)
+        (state == XD_SLOT_QUEUED ? xd_chain_is_eager(chain)
                                  : chain->tiers.pinned && !xd_slot_is_built(slot));
     slot->meter.on = chain->fallback.sampling && (slot->meter.summarised || (watched && !counting));
     slot->entry = counting  ? chain->fallback.counting
@@ -91,6 +89,7 @@ static xd_payback_t *cpu_payback(xd_slot_t *slot) {
 static void settle(xd_slot_t *slot) {
     assert(slot->state != XD_SLOT_SETTLED && !slot->job.pending);
     slot->state = XD_SLOT_SETTLED;
+    slot->rank = slot->built.tier ? XD_RANK_PROMOTED : XD_RANK_FREQUENT;
     if (slot->built.tier && !slot->job.urgent && cpu_payback(slot)->unpaid_uses > 0)
         slot->repaying = cpu_payback(slot);
     xd_slot_queue_upgrades(slot, slot->job.urgent);
@@ -333,7 +332,10 @@ void xd_slot_count(xd_slot_t *slot, uint64_t uses) {
         return;
     const uint64_t all =
         uses + atomic_fetch_add_explicit(&slot->job.uses, uses, memory_order_relaxed);
-    const bool wait = xd_slot_waits(slot);
+    if (all >= FREQUENT_USES && slot->rank == XD_RANK_NONE)
+        atomic_compare_exchange_strong(&slot->rank, &(xd_slot_rank_t){XD_RANK_NONE},
+                                       XD_RANK_FREQUENT);
+    const bool wait = xd_chain_is_eager(slot->request.chain);
     if (state == XD_SLOT_COLD && !slot->request.chain->tiers.pinned &&
         !xd_policy_hot(all, slot->job.cost, xd_settings()->warmup))
         return;

@@ -17,6 +17,13 @@
 
 typedef enum { XD_SLOT_COLD, XD_SLOT_QUEUED, XD_SLOT_SETTLED } xd_slot_state_t;
 
+/* How much a slot deserves a place in a small table that is looked at before the registry. */
+typedef enum __attribute__((packed)) {
+    XD_RANK_NONE,
+    XD_RANK_FREQUENT, /* it has had very many uses, or has settled and counts them no more */
+    XD_RANK_PROMOTED, /* it has settled on a CPU kernel of its own */
+} xd_slot_rank_t;
+
 /* A kernel for all the slots of a registry whose problems differ only in their leading dimensions.
  * The first of them to be due builds it, and the others borrow it. The registry owns it. */
 typedef struct {
@@ -38,8 +45,9 @@ typedef struct xd_slot {
     /* Which kinds of xd_use_t it has had. Those that are `cpu_only` are no reason to offload. */
     atomic_bool used_on_cpu_only, used_otherwise;
     atomic_bool promoted_by_call; /* by xd_slot_promote_now */
-    atomic_bool in_hot_table;     /* for callers that keep a table of settled slots */
-    atomic_uint wanted_entries;   /* bit i: a caller would have used entry point i */
+    /* Its rank, and the one at which a caller's table of hot slots last considered it. */
+    _Atomic(xd_slot_rank_t) rank, offered_rank;
+    atomic_uint wanted_entries; /* bit i: a caller would have used entry point i */
     _Atomic(const void *)
         fallback_state; /* NULL at first; the chain's fallback may keep anything here */
     xd_meter_t meter;   /* on while its uses still decide something, or go into the summary */
@@ -106,9 +114,6 @@ bool xd_try_chain(xd_chain_t *chain, const xd_problem_t *problem, xd_reason_t *r
 /* Call with the lock held: sets `entry`, `counting` and the meter to suit the slot's state, jobs
  * and kernels. */
 void xd_slot_route(xd_slot_t *slot);
-
-/* Whether the slot's uses wait for its builds. */
-bool xd_slot_waits(const xd_slot_t *slot);
 
 /* In upgrade.c; call with the lock held. Queues the jobs that the slot's CPU kernel is ready for.
  * With `urgent`, someone has waited for the build. */

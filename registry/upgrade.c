@@ -104,7 +104,7 @@ void xd_slot_request_entry(xd_slot_t *slot, int place) {
     queue_extension(slot, false);
     xd_slot_route(slot);
     xd_worker_start();
-    if (xd_slot_waits(slot))
+    if (xd_chain_is_eager(slot->request.chain))
         xd_worker_await(&slot->extension);
     xd_unlock();
     fesetenv(&callers);

@@ -90,24 +90,37 @@ XD_BLAS_INLINE bool runs_at_once(const xd_arguments_t x) {
 #endif
 }
 
-/* runs_hot for a real column-major GEMV, as the GEMM of one row that xd_gemv makes of it. */
-XD_BLAS_INLINE bool gemv_runs_hot(const xd_arguments_t x) {
-    const bool plain = (x.transa | 0x20) == 'n';
-    return (plain || (x.transa | 0x20) == 't') && sizeof(XD_PART) == XD_SIZE && x.m > 0 &&
-           x.n > 0 &&
-           runs_hot((xd_arguments_t){XD_TYPE, 'N', plain ? 'T' : 'N', 0, 1, plain ? x.m : x.n,
-                                     plain ? x.n : x.m, x.alpha, x.b, x.a, x.beta, x.c, x.ldb,
-                                     x.lda, x.ldc});
-}
-
-/* The second try for a tiny GEMV, as in runs_at_once. The reference BLAS knows no 'R'. */
+/* Both tries for a column-major GEMV. A real one is the GEMM of one row that xd_gemv makes of it.
+ * The reference BLAS knows no 'R'. */
 XD_BLAS_INLINE bool gemv_runs_at_once(const xd_arguments_t x) {
-    return has_ints(x) && x.m * x.n < (int64_t)XD_BLAS_TINY_GEMV && (x.transa | 0x20) != 'r' &&
-           xd_gemv(XD_PLACEMENT_HOST, XD_TYPE, x.transa, (int)x.m, (int)x.n, x.alpha, x.a,
-                   (int)x.lda, x.b, (int)x.ldb, x.beta, x.c, (int)x.ldc) == XD_OK;
+    const bool plain = (x.transa | 0x20) == 'n';
+    const xd_arguments_t row = {XD_TYPE,
+                                'N',
+                                plain ? 'T' : 'N',
+                                0,
+                                1,
+                                plain ? x.m : x.n,
+                                plain ? x.n : x.m,
+                                x.alpha,
+                                x.b,
+                                x.a,
+                                x.beta,
+                                x.c,
+                                x.ldb,
+                                x.lda,
+                                x.ldc};
+    const bool as_row = (plain || (x.transa | 0x20) == 't') && sizeof(XD_PART) == XD_SIZE &&
+                        x.m > 0 && x.n > 0 && x.ldb > 0 && x.ldc > 0;
+    if (as_row && runs_hot(row))
+        return true;
+    if (!has_ints(x) || x.m * x.n >= (int64_t)XD_BLAS_TINY_GEMV || (x.transa | 0x20) == 'r')
+        return false;
+    return as_row ? runs_at_once(row)
+                  : xd_gemv(XD_PLACEMENT_HOST, XD_TYPE, x.transa, (int)x.m, (int)x.n, x.alpha, x.a,
+                            (int)x.lda, x.b, (int)x.ldb, x.beta, x.c, (int)x.ldc) == XD_OK;
 }
 
-/* The same for a tiny SYRK or SYR2K. */
+/* The second try for a tiny SYRK or SYR2K, as in runs_at_once. */
 XD_BLAS_INLINE bool syrk_runs_at_once(const xd_arguments_t x, int terms) {
     return x.n > 0 && (uint64_t)(x.n | x.k) < XD_BLAS_TINY && has_ints(x) &&
            xd_syrk_full(&(xd_gemm_shape_t){XD_TYPE, x.transa, .n = (int)x.n, .k = (int)x.k,
@@ -166,7 +179,7 @@ XD_API void FORTRAN(gemv_)(const char *trans, const integer_t *m, const integer_
                            const integer_t *incy) {
     const xd_arguments_t given = {XD_TYPE, *trans, 0,    0, *m,   *n,    0,    alpha,
                                   a,       x,      beta, y, *lda, *incx, *incy};
-    if (!gemv_runs_hot(given) && !gemv_runs_at_once(given))
+    if (!gemv_runs_at_once(given))
         xd_blas_gemv(IN_FORTRAN("GEMV "), (xd_arguments_t[]){given});
 }
 
@@ -182,8 +195,7 @@ XD_API void CBLAS(gemv)(int layout, int trans, integer_t m, integer_t n, scalar_
         by_columns.m = n;
         by_columns.n = m;
     }
-    if ((layout != XD_ROW_MAJOR && layout != XD_COLUMN_MAJOR) ||
-        (!gemv_runs_hot(by_columns) && !gemv_runs_at_once(by_columns)))
+    if ((layout != XD_ROW_MAJOR && layout != XD_COLUMN_MAJOR) || !gemv_runs_at_once(by_columns))
         xd_blas_gemv(IN_CBLAS("gemv", layout), (xd_arguments_t[]){given});
 }
 

@@ -59,10 +59,10 @@ static inline uint64_t xd_blas_form(xd_data_t datatype, char transa, char transb
     return ((uint64_t)datatype << 16 | (uint64_t)(uint8_t)transa << 8 | (uint8_t)transb) & ~0x2020U;
 }
 
-/* The kernel of a small GEMM at XD_ACCURACY_FULL, if one-shot calls have made it hot and it has
- * been promoted; else `call` is NULL. The arguments need not be valid. They are packed to fit the
- * registers: three of xd_blas_pair, one of xd_blas_form, and the bits of the real scalars as f64. A
- * hit sets xd_last_tier. */
+/* The kernel of a small GEMM at XD_ACCURACY_FULL, if one-shot calls have run it very often or it
+ * has been promoted; else `call` is NULL. The arguments need not be valid. They are packed to fit
+ * the registers: three of xd_blas_pair, one of xd_blas_form, and the bits of the real scalars as
+ * f64. A hit sets xd_last_tier. */
 XD_API xd_blas_kernel_t xd_blas_find(uint64_t mn, uint64_t k_lda, uint64_t ldb_ldc, uint64_t form,
                                      uint64_t alpha, uint64_t beta);
 

@@ -131,7 +131,8 @@ xd_status_t xd_sgemm(char transa, char transb, int m, int n, int k, float alpha,
 
 XD_INLINE xd_status_t for_drop_in(const xd_gemm_shape_t shape, const void *a, const void *b,
                                   void *c) {
-    if ((shape.m | shape.n | shape.k) < XD_BLAS_TINY)
+    if ((shape.m | shape.n | shape.k) < XD_BLAS_TINY ||
+        (shape.m == 1 && (int64_t)shape.n * shape.k < XD_BLAS_TINY_GEMV))
         return one_shot(shape, XD_ACCURACY_FULL, a, b, c);
     const int outer = xd_blas_enter();
     const xd_status_t status = one_shot(shape, XD_ACCURACY_FULL, a, b, c);

@@ -47,11 +47,15 @@ xd_blas_kernel_t xd_blas_find(uint64_t mn, uint64_t k_lda, uint64_t ldb_ldc, uin
     return (xd_blas_kernel_t){NULL, NULL};
 }
 
+/* A shape has one even and one odd place. The odd ones are kept for promoted shapes, which gain
+ * most from the table and may come late. */
 void xd_hot_table_add(const xd_gemm_config_t *config) {
     xd_slot_t *slot = xd_config_slot(config);
     const xd_gemm_shape_t *s = &config->shape;
-    if (atomic_exchange(&slot->in_hot_table, true) || !slot->built.tier ||
-        slot->built_offload.tier || xd_may_share(slot->job.cost))
+    const xd_slot_rank_t rank = slot->rank;
+    if (atomic_exchange(&slot->offered_rank, rank) >= rank || slot->offload ||
+        xd_may_share(slot->job.cost) ||
+        (xd_config_chain(config)->tiers.pinned && rank != XD_RANK_PROMOTED))
         return;
     const uint64_t key[] = {xd_blas_pair(s->m, s->n),
                             xd_blas_pair(s->k, s->lda),
@@ -59,9 +63,12 @@ void xd_hot_table_add(const xd_gemm_config_t *config) {
                             xd_blas_form(s->datatype, s->transa, s->transb),
                             xd_bits(s->alpha),
                             xd_bits(s->beta)};
-    for (size_t way = 0; way < 2; way++) {
-        entry_t *entry = &table[place_of(key[0], key[1], key[2], key[3]) + way];
-        if (atomic_exchange(&entry->taken, true))
+    if (xd_blas_find(key[0], key[1], key[2], key[3], key[4], key[5]).call)
+        return;
+    const size_t first = place_of(key[0], key[1], key[2], key[3]);
+    for (size_t place = first; place < first + 2; place++) {
+        entry_t *entry = &table[place];
+        if ((place % 2 && rank != XD_RANK_PROMOTED) || atomic_exchange(&entry->taken, true))
             continue;
         memcpy(entry->key, key, sizeof key);
         entry->config = *config;

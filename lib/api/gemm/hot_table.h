@@ -6,16 +6,16 @@
 
 #include "jit/config.h"
 
-/* Enters a config of the default registry whose slot has settled on a generated kernel, if its
- * calls can neither fail nor use threads. Any thread may call it. */
+/* Enters a config of the default registry, if its calls can neither fail nor use threads. Any
+ * thread may call it. */
 void xd_hot_table_add(const xd_gemm_config_t *config);
 
-/* Each slot is offered once, with the scalars that it has then. Otherwise an alpha that changes
- * with every time step would fill the table. */
+/* Each slot is offered once at each rank, with the scalars that it has then. Otherwise an alpha
+ * that changes with every time step would fill the table. */
 XD_INLINE void xd_hot_table_offer(const xd_gemm_config_t *config) {
     const xd_slot_t *slot = xd_config_slot(config);
-    if (!atomic_load_explicit(&slot->in_hot_table, memory_order_relaxed) &&
-        slot->state == XD_SLOT_SETTLED)
+    if (atomic_load_explicit(&slot->offered_rank, memory_order_relaxed) <
+        atomic_load_explicit(&slot->rank, memory_order_relaxed))
         xd_hot_table_add(config);
 }
 

@@ -71,6 +71,29 @@ TEST(a_hot_call_finds_only_its_own_kernel) {
     in_child(call_hot_neighbours, "XD_GEMM_JIT_ASYNC=0", NULL);
 }
 
+static void call_unpromoted_shape(void) {
+    problem_t p = problem_create(shape_of(XD_DATATYPE_F64, "NT", 1, 5, 3, 2, 3, 1), AT_END);
+    for (int turn = 0; turn < 12; turn++)
+        call(&p);
+    assert_false(is_in_table(&p.shape));
+    for (int turn = 0; turn < 10000; turn++)
+        call(&p);
+    expect_right(&p);
+    assert_true(is_in_table(&p.shape));
+    assert_string_equal(xd_last_tier(), "generic");
+    xd_registry_wait(NULL);
+    call(&p);
+    expect_right(&p);
+    assert_string_equal(xd_last_tier(), "llvm");
+    problem_free(&p);
+}
+
+/* As one of many ranks the child has no spare core, and so compiles only when it waits. */
+TEST(a_frequent_call_enters_the_table_and_is_promoted_there) {
+    NEED_LLVM();
+    in_child(call_unpromoted_shape, "OMPI_COMM_WORLD_LOCAL_SIZE=4096", "XD_CACHE=0", NULL);
+}
+
 static int repeats;
 
 static void update_batch_and_stack(void) {
@@ -144,6 +167,7 @@ TEST(the_summary_ranks_by_time_and_says_what_it_leaves_out) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_hot_call_finds_only_its_own_kernel),
+        cmocka_unit_test(a_frequent_call_enters_the_table_and_is_promoted_there),
         cmocka_unit_test(updates_batches_and_stacks_take_no_slot_until_they_are_hot),
         cmocka_unit_test(the_summary_ranks_by_time_and_says_what_it_leaves_out)};
     return cmocka_run_group_tests(tests, NULL, NULL);
