@@ -5,7 +5,6 @@
 #include "lib/api/runtime.h"
 #include "lib/ops/real_gemv.h"
 #include "lib/ops/vectors.h"
-#include "registry/problem/gemv.h"
 
 #include <stdlib.h>
 
@@ -27,6 +26,13 @@ static xd_status_t run_on_device(xd_placement_t placement, xd_vector_call_t *cal
     return ok ? XD_OK : xd_fail_with(&reason);
 }
 
+/* The GEMM y' = x' op(A)'. Its rows x' and y' have their increments as leading dimensions. */
+XD_INLINE xd_gemm_shape_t as_gemm(xd_data_t type, bool plain, int m, int n, int lda, int incx,
+                                  int incy, xd_scalars_t scalars) {
+    return xd_shape(type, 'N', plain ? 'T' : 'N', 1, plain ? m : n, plain ? n : m, incx, lda, incy,
+                    scalars.alpha, scalars.beta);
+}
+
 __attribute__((noinline)) static xd_status_t check_and_run(xd_placement_t placement,
                                                            xd_data_t datatype, char trans, int m,
                                                            int n, const void *alpha, const void *a,
@@ -34,8 +40,9 @@ __attribute__((noinline)) static xd_status_t check_and_run(xd_placement_t placem
                                                            const void *beta, void *y, int incy) {
     const bool only_conjugated = (trans | 0x20) == 'r';
     trans = xd_transpose_letter(datatype, (char)(only_conjugated ? 'N' : trans));
-    const xd_gemv_problem_t problem = {datatype, trans, m, n, lda, incx, incy};
-    xd_status_t status = xd_gemv_check(problem);
+    xd_problem_t problem; /* not zeroed, which would take as long as a tiny GEMV */
+    problem.gemv = (xd_gemv_problem_t){datatype, trans, m, n, lda, incx, incy};
+    xd_status_t status = xd_gemv_kind.check(&problem);
     if (status == XD_OK && placement != XD_PLACEMENT_HOST)
         status = xd_check_placement(placement);
     if (status != XD_OK || m == 0 || n == 0)
@@ -48,10 +55,9 @@ __attribute__((noinline)) static xd_status_t check_and_run(xd_placement_t placem
         return xd_fail_null(!y ? "y" : a ? "x" : "a");
     if (!multiplies && scalars.beta == 1 && scalars.beta_imaginary == 0)
         return XD_OK;
-    /* The GEMM y' = x' op(A)'. Its rows x' and y' have their increments as leading dimensions. */
-    const xd_gemm_shape_t shape =
-        xd_shape(datatype, 'N', plain ? 'T' : 'N', 1, rows, plain ? n : m, abs(incx), lda,
-                 abs(incy), xd_is_complex(datatype) ? multiplies : scalars.alpha, scalars.beta);
+    xd_gemm_shape_t shape = as_gemm(datatype, plain, m, n, lda, abs(incx), abs(incy), scalars);
+    if (xd_is_complex(datatype))
+        shape.alpha = multiplies;
     if (placement == XD_PLACEMENT_HOST && xd_is_plain(datatype) && incx > 0 && incy > 0 &&
         !xd_revisits_gaps(shape))
         return xd_gemv_as_gemm(shape, x, a, y);
@@ -94,9 +100,7 @@ XD_INLINE bool runs_at_once(const xd_data_t type, char trans, int m, int n, cons
     if (scalars.alpha == 0)
         return false;
     if (xd_is_plain(type)) {
-        const xd_gemm_shape_t shape = {
-            type, 'N',  plain ? 'T' : 'N', 1,           rows, steps, incx,
-            lda,  incy, scalars.alpha,     scalars.beta};
+        const xd_gemm_shape_t shape = as_gemm(type, plain, m, n, lda, incx, incy, scalars);
         if (xd_revisits_gaps(shape))
             return false;
         *status = xd_gemv_as_gemm(shape, x, a, y);

@@ -5,7 +5,19 @@
 #include <stdio.h>
 
 static xd_status_t check(const xd_problem_t *problem) {
-    return xd_gemv_check(problem->gemv);
+    const xd_gemv_problem_t g = problem->gemv;
+    const xd_status_t status = xd_check_vectors(g.type, XD_DATATYPE_C32, g.n, g.incx, g.incy);
+    if (status != XD_OK)
+        return status;
+    if (g.trans != 'N' && g.trans != 'T' && g.trans != 'C')
+        return xd_refuse_letter("trans", g.trans, "'N', 'T', 'C' or 'R'");
+    if (g.m < 0)
+        return xd_refuse_size("m", g.m);
+    if (g.lda < 1 || g.lda < g.m)
+        return xd_fail(XD_ERROR_ARGUMENT,
+                       "lda is %d, but must be at least %d: a is stored as %d x %d", g.lda,
+                       (int)xd_max(1, g.m), g.m, g.n);
+    return XD_OK;
 }
 
 static xd_key_t key(const xd_problem_t *problem, bool exact) {

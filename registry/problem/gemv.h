@@ -1,11 +1,11 @@
-/* The checks of GEMV as a kind of problem. They are inline because a call would add a tenth to the
- * time of a tiny GEMV. Each returns XD_OK, or sets the last error. */
+/* What GEMV, as a kind of problem, shares with other code. Any thread may call these functions. */
 #ifndef XD_REGISTRY_PROBLEM_GEMV_H
 #define XD_REGISTRY_PROBLEM_GEMV_H
 
 #include "registry/problem/problem.h"
 
-/* What GEMV shares with the reductions. `last` is the last datatype that is allowed. */
+/* The checks that GEMV shares with the reductions. `last` is the last datatype that is allowed.
+ * Returns XD_OK, or sets the last error. */
 XD_INLINE xd_status_t xd_check_vectors(xd_data_t type, xd_data_t last, int n, int incx, int incy) {
     if ((unsigned)type > last)
         return xd_fail(XD_ERROR_ARGUMENT, "datatype is %d (%s), but must be %s", (int)type,
@@ -23,22 +23,6 @@ XD_INLINE xd_status_t xd_check_vectors(xd_data_t type, xd_data_t last, int n, in
 /* The time goes into reading A, at about 32 bytes a nanosecond. */
 XD_INLINE double xd_gemv_nanoseconds(xd_data_t type, int m, int n) {
     return (double)m * n * xd_type_size(type) / 32;
-}
-
-/* The `check` of xd_gemv_kind. */
-XD_INLINE xd_status_t xd_gemv_check(const xd_gemv_problem_t g) {
-    const xd_status_t status = xd_check_vectors(g.type, XD_DATATYPE_C32, g.n, g.incx, g.incy);
-    if (status != XD_OK)
-        return status;
-    if (g.trans != 'N' && g.trans != 'T' && g.trans != 'C')
-        return xd_refuse_letter("trans", g.trans, "'N', 'T', 'C' or 'R'");
-    if (g.m < 0)
-        return xd_refuse_size("m", g.m);
-    if (g.lda < 1 || g.lda < g.m)
-        return xd_fail(XD_ERROR_ARGUMENT,
-                       "lda is %d, but must be at least %d: a is stored as %d x %d", g.lda,
-                       (int)xd_max(1, g.m), g.m, g.n);
-    return XD_OK;
 }
 
 #endif
