@@ -43,6 +43,38 @@ __attribute__((noinline)) static void multiply_long_column(const block_t *block)
         multiply_tiles(&x);
 }
 
+/* One vector of rows of a block of XD_KC_STREAM steps, merged with C but not stored. */
+XD_INLINE vector streamed_rows(const block_t *x, const vector factor[XD_KC_STREAM], int64_t row,
+                               const xd_scalar_t beta) {
+    vector sum = {0};
+#pragma GCC unroll 8
+    for (int p = 0; p < XD_KC_STREAM; p++)
+        sum = fmadd(load(x->a + row + p * x->as.col, LANES), factor[p], sum);
+    return merge(sum, x->c + row, LANES, x, beta);
+}
+
+/* The last vector may overlap the one before, and so is computed before anything is stored. */
+XD_INLINE void stream_column(const block_t *x, const xd_scalar_t beta) {
+    vector factor[XD_KC_STREAM];
+#pragma GCC unroll 8
+    for (int p = 0; p < XD_KC_STREAM; p++)
+        factor[p] = load(x->b + p * x->bs.row, 1);
+    const int64_t last_row = x->m - LANES;
+    const vector last = streamed_rows(x, factor, last_row, beta);
+    for (int64_t row = 0; row < last_row; row += LANES)
+        store(x->c + row, streamed_rows(x, factor, row, beta), LANES);
+    store(x->c + last_row, last, LANES);
+}
+
+/* For an A and a C with contiguous columns, at least LANES rows, and k = XD_KC_STREAM. */
+__attribute__((noinline)) static void multiply_streamed_column(const block_t *block) {
+    const block_t x = *block;
+    if (x.beta_class == XD_SCALAR_ONE)
+        stream_column(&x, XD_SCALAR_ONE);
+    else
+        stream_column(&x, x.beta_class);
+}
+
 /* Computes each element in a vector of its own, for any strides and k > 0. With few rows or few
  * steps, that is quicker than copying A or C so that rows can share a vector. */
 __attribute__((noinline)) static void multiply_elements(const block_t *block, int64_t c_row) {

@@ -4,19 +4,17 @@
 enum { DOT_VECTORS = PARTIALS / LANES };
 enum { DOT_ROWS = DOT_VECTORS > 4 ? 1 : 4, DOT_COLUMNS = DOT_VECTORS == 1 ? 4 : 1 };
 
-/* Loads the first `count` elements, if that is less than a vector, and zeros after them. Each piece
+/* Loads the first `count` elements, which are fewer than LANES, and zeros after them. Each piece
  * begins at a multiple of its width, so `load` repeats it into its own lanes. */
 XD_INLINE vector load_first(const real *from, int64_t count) {
-    if (count >= LANES)
-        return load(from, LANES);
 #ifdef MASKED_LOADS
-    return load_leading(from, (int)xd_max(0, count));
+    return load_leading(from, (int)count);
 #else
     mask_t all = {0};
     int64_t at = 0;
 #pragma GCC unroll 4
     for (int width = LANES / 2; width > 0; width /= 2)
-        if (count > 0 && count & width) {
+        if (count & width) {
             all |=
                 (mask_t)load(from + at, width) & first_lanes(at + width, 0) & ~first_lanes(at, 0);
             at += width;
@@ -25,34 +23,26 @@ XD_INLINE vector load_first(const real *from, int64_t count) {
 #endif
 }
 
-/* Sets `rest` to the last k % PARTIALS elements of a line, followed by zeros. */
-XD_INLINE void load_rest(vector rest[DOT_VECTORS], const real *line, int k) {
-    const int count = k % PARTIALS;
-#pragma GCC unroll 16
-    for (int64_t v = 0; v < DOT_VECTORS; v++)
-        rest[v] = load_first(line + k - count + xd_min(count, v * LANES), count - v * LANES);
-}
-
-/* Adds the last k % PARTIALS steps. The other partial sums keep their bits, whatever the rounding
- * or flushing would make of adding zero. */
-XD_INLINE void add_rest(const block_t *x, vector sum[DOT_COLUMNS][DOT_ROWS][DOT_VECTORS],
-                        const real *a, const real *b, const int rows, const int columns) {
-    vector lines[DOT_ROWS][DOT_VECTORS], factor[DOT_VECTORS];
+/* Adds `count` steps from `p` on to vector `v` of the partial sums. If they are fewer than LANES,
+ * the other lanes keep their bits, whatever the rounding or flushing would make of adding zero. */
+XD_INLINE void add_steps(const block_t *x, vector sum[DOT_COLUMNS][DOT_ROWS][DOT_VECTORS],
+                         const real *a, const real *b, int64_t p, int64_t count, const int64_t v,
+                         const int rows, const int columns, const bool whole) {
+    const mask_t mask = first_lanes(count, 0);
+    vector factor[DOT_COLUMNS];
 #pragma GCC unroll 4
-    for (int i = 0; i < rows; i++)
-        load_rest(lines[i], a + i * x->as.row, x->k);
+    for (int j = 0; j < columns; j++)
+        factor[j] =
+            whole ? load(b + j * x->bs.col + p, LANES) : load_first(b + j * x->bs.col + p, count);
 #pragma GCC unroll 4
-    for (int j = 0; j < columns; j++) {
-        load_rest(factor, b + j * x->bs.col, x->k);
-#pragma GCC unroll 16
-        for (int64_t v = 0; v < DOT_VECTORS; v++) {
-            const mask_t mask = first_lanes(x->k % PARTIALS, v * LANES);
+    for (int i = 0; i < rows; i++) {
+        const vector line =
+            whole ? load(a + i * x->as.row + p, LANES) : load_first(a + i * x->as.row + p, count);
 #pragma GCC unroll 4
-            for (int i = 0; i < rows; i++) {
-                const mask_t old = (mask_t)sum[j][i][v];
-                const mask_t fresh = (mask_t)fmadd(lines[i][v], factor[v], (vector)(old & mask));
-                sum[j][i][v] = (vector)(fresh | (old & ~mask));
-            }
+        for (int j = 0; j < columns; j++) {
+            const mask_t old = (mask_t)sum[j][i][v];
+            const vector fresh = fmadd(line, factor[j], (vector)(whole ? old : old & mask));
+            sum[j][i][v] = whole ? fresh : (vector)((mask_t)fresh | (old & ~mask));
         }
     }
 }
@@ -100,25 +90,19 @@ XD_INLINE void merge_dots(const block_t *x, vector sum[DOT_COLUMNS][DOT_ROWS][DO
 XD_INLINE void dots(const block_t *x, const real *a, const real *b, real *c, int64_t c_row,
                     const int rows, const int columns) {
     vector sum[DOT_COLUMNS][DOT_ROWS][DOT_VECTORS] = {{{{0}}}};
-    const int64_t lda = x->as.row, ldb = x->bs.col, whole = x->k / PARTIALS * (int64_t)PARTIALS;
-    for (int64_t p = 0; p < whole; p += PARTIALS) {
+    int64_t p = 0;
+    for (; p + PARTIALS <= x->k; p += PARTIALS) {
 #pragma GCC unroll 16
-        for (int64_t v = 0; v < DOT_VECTORS; v++) {
-            vector factor[DOT_COLUMNS];
-#pragma GCC unroll 4
-            for (int j = 0; j < columns; j++)
-                factor[j] = load(b + j * ldb + p + v * LANES, LANES);
-#pragma GCC unroll 4
-            for (int i = 0; i < rows; i++) {
-                const vector line = load(a + i * lda + p + v * LANES, LANES);
-#pragma GCC unroll 4
-                for (int j = 0; j < columns; j++)
-                    sum[j][i][v] = fmadd(line, factor[j], sum[j][i][v]);
-            }
-        }
+        for (int64_t v = 0; v < DOT_VECTORS; v++)
+            add_steps(x, sum, a, b, p + v * LANES, LANES, v, rows, columns, true);
     }
-    if (whole < x->k)
-        add_rest(x, sum, a, b, rows, columns);
+#pragma GCC unroll 16
+    for (int64_t v = 0; v < DOT_VECTORS; v++, p += LANES) {
+        if (v + 1 < DOT_VECTORS && p + LANES <= x->k)
+            add_steps(x, sum, a, b, p, LANES, v, rows, columns, true);
+        else if (LANES > 1 && p < x->k)
+            add_steps(x, sum, a, b, p, x->k - p, v, rows, columns, false);
+    }
     merge_dots(x, sum, c, c_row, rows, columns);
 }
 
@@ -140,12 +124,23 @@ XD_INLINE void strip_of_dots(const block_t *x, int64_t first, int64_t c_row, con
     }
 }
 
+XD_INLINE vector load_spaced(const real *from, int64_t step) {
+    vector v = {0};
+#pragma GCC unroll 16
+    for (int i = 0; i < LANES; i++)
+        v[i] = from[i * step];
+    return v;
+}
+
+/* Whole vectors are stored, since a load would wait for several stores of single elements. */
 static const real *contiguous(real copy[XD_KC_DOT], const real *from, int64_t step, int count) {
     if (step == 1)
         return from;
-#pragma GCC unroll 4
-    for (int p = 0; p < count; p++)
-        copy[p] = from[p * step];
+    int p = 0;
+    for (; p + LANES <= count; p += LANES, from += LANES * step)
+        store(copy + p, load_spaced(from, step), LANES);
+    for (; p < count; p++, from += step)
+        copy[p] = *from;
     return copy;
 }
 

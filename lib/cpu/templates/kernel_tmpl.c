@@ -49,7 +49,9 @@ XD_INLINE vector accumulate(vector a, vector b, vector sum) {
 enum { STACK_ELEMENTS = XD_STACK_PANEL / sizeof(real), ROW_CHUNK = 256 };
 
 XD_INLINE void multiply_untransposed(const block_t *x) {
-    if (x->n == 1 && x->m >= COLUMN_ROWS)
+    if (x->n == 1 && x->m >= LANES && x->k == XD_KC_STREAM)
+        multiply_streamed_column(x);
+    else if (x->n == 1 && x->m >= COLUMN_ROWS)
         multiply_long_column(x);
     else
         multiply_tiles(x);
@@ -82,21 +84,31 @@ XD_INLINE void multiply_columns(const block_t *x) {
         multiply_transposed(x);
 }
 
-/* For a swapped product, whose one column is a row of the caller's C with elements `step` apart. It
- * works on a contiguous copy of them. */
-__attribute__((noinline)) static void multiply_row(const block_t *x, int64_t step) {
-    real copy[ROW_CHUNK];
-    block_t part = *x;
-    part.c = copy;
-    for (int64_t first = 0; first < x->m; first += ROW_CHUNK) {
-        real *c = x->c + first * step;
-        part.m = (int)xd_min(ROW_CHUNK, x->m - first);
-        part.a = x->a + first * x->as.row;
-        for (int i = 0; i < part.m; i++)
-            copy[i] = x->beta_class == XD_SCALAR_ZERO ? 0 : c[i * step];
+XD_INLINE void merge_row(const block_t *x, const real *sums, real *c, int64_t step, int count,
+                         const xd_scalar_t beta) {
+#pragma GCC unroll 4
+    for (int i = 0; i < count; i++, c += step)
+        store(c, merge(load(sums + i, 1), c, 1, x, beta), 1);
+}
+
+/* For a swapped product with k > 0, whose one column is a row of the caller's C with elements
+ * `step` apart. Its sums pass through a contiguous buffer. */
+__attribute__((noinline)) static void multiply_row(const block_t *block, int64_t step) {
+    _Alignas(XD_CACHE_LINE) real sums[ROW_CHUNK];
+    const block_t x = *block;
+    block_t part = x;
+    part.c = sums;
+    part.alpha = 1;
+    part.alpha_class = XD_SCALAR_ONE;
+    part.beta_class = XD_SCALAR_ZERO;
+    for (int64_t first = 0; first < x.m; first += ROW_CHUNK) {
+        part.m = (int)xd_min(ROW_CHUNK, x.m - first);
+        part.a = x.a + first * x.as.row;
         multiply_columns(&part);
-        for (int i = 0; i < part.m; i++)
-            c[i * step] = copy[i];
+        if (x.beta_class == XD_SCALAR_ONE)
+            merge_row(&x, sums, x.c + first * step, step, part.m, XD_SCALAR_ONE);
+        else
+            merge_row(&x, sums, x.c + first * step, step, part.m, x.beta_class);
     }
 }
 

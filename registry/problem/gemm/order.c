@@ -29,8 +29,8 @@ xd_order_t xd_order(const xd_gemm_shape_t *s) {
     if (cols == 1 && (along_k || rows == 1) && s->k >= lanes)
         return (xd_order_t){XD_KC_DOT, lanes};
 
-    /* So would two running sums. Gathering their rows takes half as long. */
-    if (cols == 1 && rows == 2 && s->k >= SHORT_DOT * lanes)
+    /* So would two or three running sums. Gathering their rows takes half as long. */
+    if (cols == 1 && rows <= 3 && s->k >= SHORT_DOT * lanes)
         return (xd_order_t){XD_KC_DOT, lanes};
 
     /* With few rows or few columns, turning A round would take as long as the arithmetic, and
