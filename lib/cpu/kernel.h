@@ -60,6 +60,19 @@ typedef struct {
     void (*gemm)(const xd_complex_gemm_t *gemm);
 } xd_cpu_kernel_t;
 
+/* Sets what a kernel's `multiply` reads of `product`, for one block of k with running sums.
+ * Zeroing the rest would take as long as a small product. */
+XD_INLINE void xd_set_block(xd_product_t *product, int m, int n, int k, xd_strides_t a,
+                            xd_strides_t b, int64_t ldc) {
+    product->m = m;
+    product->n = n;
+    product->k = k;
+    product->a = a;
+    product->b = b;
+    product->c = (xd_strides_t){1, ldc};
+    product->order = (xd_order_t){XD_KC, 1};
+}
+
 /* Chooses the ISA for the whole process. Call it once, before any other function here. */
 void xd_cpu_select(const xd_isa_t *isa);
 

@@ -32,11 +32,10 @@ typedef struct {
     int64_t size; /* of an element */
     int parts;    /* the real numbers of an element */
     bool packs;
-    int square;          /* the columns of a square on the diagonal */
-    int height;          /* the rows of a panel; with `packs`, a multiple of `square` */
-    int block;           /* the rows of a block, a multiple of `height` */
-    int64_t panel_bytes; /* 0 without `packs`, where a block is one panel */
-    int64_t step;        /* the current block of k */
+    int square;   /* the columns of a square on the diagonal */
+    int height;   /* the rows of a panel; with `packs`, a multiple of `square` */
+    int block;    /* the rows of a block, a multiple of `height` */
+    int64_t step; /* the current block of k */
     int depth;
     int first_row;          /* of the current block of rows */
     int first_col, end_col; /* the current range of columns */
@@ -49,13 +48,18 @@ typedef struct {
     int row, rows, col, cols;
 } part_t;
 
+/* The size of a panel in the current block of k. 0 without `packs`, where a block is one panel. */
+static int64_t panel_bytes(const walk_t *w) {
+    return w->packs ? w->parts * w->size * w->depth * w->height : 0;
+}
+
 /* Sets `to` to alpha times this term plus beta `to`, on a part that lies within one panel. */
 static void multiply(const walk_t *w, int term, part_t part, xd_scalars_t scalars, void *to,
                      int64_t ld) {
     const int last = w->call->tiling.terms - 1, own = xd_syrk_row_operand(w->call, term);
     const factor_t *x = &w->rows[own], *y = &w->cols[last - own];
     const int row = part.row - w->first_row;
-    const char *a = x->data + row / w->height * w->panel_bytes + row % w->height * w->size,
+    const char *a = x->data + row / w->height * panel_bytes(w) + row % w->height * w->size,
                *b = y->data + (part.col - w->first_col) * (w->packs ? y->ld : 1) * w->size;
     if (!xd_is_zero(scalars.alpha_imaginary) || !xd_is_zero(scalars.beta_imaginary)) {
         /* The even columns of a lowered panel are those of the operand. */
@@ -78,25 +82,17 @@ static void multiply(const walk_t *w, int term, part_t part, xd_scalars_t scalar
     w->real_kernel->multiply(&product, scalars.alpha, scalars.beta, a, b, to);
 }
 
-static char *c_at(const walk_t *w, int64_t row, int64_t col) {
-    return w->call->c + (row + col * w->call->config->shape.ldc) * w->size;
-}
-
 static void run_square(const walk_t *w, int first, int size) {
     _Alignas(XD_CACHE_LINE) char sums[2][SQUARE_BYTES];
     const xd_syrk_call_t *call = w->call;
     for (int term = 0; term < call->tiling.terms; term++)
         multiply(w, term, (part_t){first, size, first, size}, (xd_scalars_t){.alpha = 1},
                  sums[term], size);
-    const xd_sums_t triangle = {sums[0],
-                                call->tiling.terms == 2 ? sums[1] : NULL,
-                                size,
-                                size,
-                                size,
-                                call->upper ? -size : 0,
-                                call->upper ? 0 : size};
+    const xd_sums_t triangle =
+        xd_syrk_triangle(call, sums[0], call->tiling.terms == 2 ? sums[1] : NULL, size, size);
     const xd_scalars_t scalars = xd_syrk_scalars(call, w->step == 0);
-    w->kernel->merge(&triangle, &scalars, c_at(w, first, first), call->config->shape.ldc);
+    w->kernel->merge(&triangle, &scalars, xd_syrk_c_at(w->call, first, first),
+                     call->config->shape.ldc);
 }
 
 /* Updates a part that does not meet the diagonal, one panel after another. It may have no rows. */
@@ -105,7 +101,7 @@ static void run_rectangle(const walk_t *w, part_t part) {
         part.rows = (int)xd_min(end - part.row, w->height - (part.row - w->first_row) % w->height);
         for (int term = 0; term < w->call->tiling.terms; term++)
             multiply(w, term, part, xd_syrk_scalars(w->call, w->step == 0 && term == 0),
-                     c_at(w, part.row, part.col), w->call->config->shape.ldc);
+                     xd_syrk_c_at(w->call, part.row, part.col), w->call->config->shape.ldc);
     }
 }
 
@@ -169,8 +165,7 @@ static void find_rows(walk_t *w, int operand, int end, char *panels) {
         w->rows[operand].data += w->first_row * w->size;
         return;
     }
-    const xd_gemm_shape_t *s = &w->call->config->shape;
-    const xd_strides_t strides = xd_strides(s->transa, operand ? s->ldb : s->lda);
+    const xd_strides_t strides = xd_syrk_strides(w->call, operand);
     w->rows[operand] = (factor_t){panels, (int64_t)w->parts * w->height};
     if (w->parts == 1) {
         w->kernel->pack(panels, w->height,
@@ -182,7 +177,7 @@ static void find_rows(walk_t *w, int operand, int end, char *panels) {
     const int together = strides.row == 1 ? 8 : w->depth;
     for (int p = 0; p < w->depth; p += together) {
         char *to = panels + 2 * w->size * w->height * p;
-        for (int row = w->first_row; row < end; row += w->height, to += w->panel_bytes)
+        for (int row = w->first_row; row < end; row += w->height, to += panel_bytes(w))
             w->kernel->expand(to, 2 * w->height,
                               &(xd_lines_t){xd_syrk_operand_at(w->call, operand, row, w->step + p),
                                             strides.row, strides.col,
@@ -219,9 +214,8 @@ static walk_t begin_walk(const xd_syrk_call_t *call, int rows) {
                 xd_type_size(s->datatype),
                 1 + xd_is_complex(s->datatype),
                 xd_is_complex(s->datatype) || s->k > FEW_STEPS || s->n > MOST_COLUMNS,
-                BAND,
-                rows,
-                rows,
+                .height = rows,
+                .block = rows,
                 .depth = (int)xd_min(s->k, xd_tile_depth(s))};
     const xd_isa_t *isa = xd_cpu_isa();
     const int64_t tile = xd_max(2, isa->panel_vectors * isa->vector_bytes / w.size);
@@ -233,7 +227,6 @@ static walk_t begin_walk(const xd_syrk_call_t *call, int rows) {
     const int64_t units = xd_max(1, PANEL_BYTES / (w.parts * w.size * w.depth * unit));
     w.height = (int)xd_min(units * unit, xd_round_up(rows, unit));
     w.block = (int)xd_round_up(xd_min(rows, BLOCK_ROWS), w.height);
-    w.panel_bytes = w.parts * w.size * w.depth * w.height;
     return w;
 }
 
@@ -264,7 +257,7 @@ bool xd_syrk_in_bands(const xd_syrk_call_t *call, int first, int end) {
     walk_t w = begin_walk(call, end - first);
     const int64_t lines = w.packs ? xd_min(s->n, MOST_COLUMNS) : w.depth;
     const int64_t copy = xd_round_up(is_turned(&w) * lines * turned_ld(&w) * w.size, XD_CACHE_LINE);
-    const int64_t panel = w.block / w.height * w.panel_bytes;
+    const int64_t panel = w.block / w.height * panel_bytes(&w);
     const int64_t each = xd_round_up(copy + panel, XD_CACHE_LINE);
     char none, *space = each ? xd_scratch_take(XD_SCRATCH_TILES, (size_t)(terms * each)) : &none;
     if (!space)
@@ -274,7 +267,6 @@ bool xd_syrk_in_bands(const xd_syrk_call_t *call, int first, int end) {
               end_col = w.packs && !call->upper ? end : s->n;
     for (; w.step < s->k; w.step += w.depth) {
         w.depth = (int)xd_min(w.depth, s->k - w.step);
-        w.panel_bytes = w.packs * w.parts * w.size * w.depth * w.height;
         for (w.first_col = first_col; w.first_col < end_col; w.first_col = w.end_col) {
             w.end_col = (int)xd_min(end_col, (int64_t)w.first_col + MOST_COLUMNS);
             run_columns(&w, first, end, (char *[]){space, space + (terms - 1) * each}, copy);

@@ -8,7 +8,7 @@
 #ifndef XD_LIB_OPS_SYRK_SYRK_H
 #define XD_LIB_OPS_SYRK_SYRK_H
 
-#include "lib/cpu/kernel.h"
+#include "lib/cpu/shallow.h"
 #include "lib/ops/syrk/tiling.h"
 #include "lib/threads/threads.h"
 #include "lib/tiers/cpu/generic.h"
@@ -41,11 +41,14 @@ bool xd_syrk_suits_bands(const xd_syrk_call_t *syrk);
  * thread and with no tiles. Returns false, with C untouched, if it gets no scratch buffer. */
 bool xd_syrk_in_bands(const xd_syrk_call_t *syrk, int first, int end);
 
-enum { XD_TINY_ROWS = 6 };
+enum { XD_TINY_ROWS = 6, XD_TINY_COMPLEX_ROWS = 16 };
 
 static inline bool xd_syrk_is_tiny(const xd_gemm_shape_t *s) {
-    enum { MOST_STEPS = 64 };
-    return s->n <= XD_TINY_ROWS && s->k <= MOST_STEPS && !xd_is_complex(s->datatype);
+    enum { MOST_STEPS = 64, MOST_COMPLEX_VOLUME = 400 };
+    if (!xd_is_complex(s->datatype))
+        return s->n <= XD_TINY_ROWS && s->k <= MOST_STEPS;
+    return s->n <= XD_TINY_COMPLEX_ROWS && s->k <= XD_SHALLOW_STEPS &&
+           s->n * s->n * s->k <= MOST_COMPLEX_VOLUME;
 }
 
 /* Runs a call for which xd_syrk_is_tiny and xd_syrk_multiplies hold, with no tiles but to the bits
@@ -89,13 +92,30 @@ XD_INLINE int xd_syrk_row_operand(const xd_syrk_call_t *call, int term) {
     return call->upper ? call->tiling.terms - 1 - term : term;
 }
 
-/* The address of element (row, step) of A (`operand` 0) or B (1), seen as an n x k matrix. */
+/* The strides of A (`operand` 0) or B (1), seen as an n x k matrix. */
+XD_INLINE xd_strides_t xd_syrk_strides(const xd_syrk_call_t *call, int operand) {
+    const xd_gemm_shape_t *s = &call->config->shape;
+    return xd_strides(s->transa, operand ? s->ldb : s->lda);
+}
+
+/* The address of element (row, step) of that matrix. */
 XD_INLINE const char *xd_syrk_operand_at(const xd_syrk_call_t *call, int operand, int64_t row,
                                          int64_t step) {
     const xd_gemm_shape_t *s = &call->config->shape;
-    const xd_strides_t strides = xd_strides(s->transa, operand ? s->ldb : s->lda);
+    const xd_strides_t strides = xd_syrk_strides(call, operand);
     return call->operand[operand] +
            (row * strides.row + step * strides.col) * xd_type_size(s->datatype);
+}
+
+XD_INLINE char *xd_syrk_c_at(const xd_syrk_call_t *call, int64_t row, int64_t col) {
+    const xd_gemm_shape_t *s = &call->config->shape;
+    return call->c + (row + col * s->ldc) * xd_type_size(s->datatype);
+}
+
+/* The call's triangle of a square of n x n sums on the diagonal. */
+XD_INLINE xd_sums_t xd_syrk_triangle(const xd_syrk_call_t *call, const void *sums, const void *more,
+                                     int ld, int n) {
+    return (xd_sums_t){sums, more, ld, n, n, call->upper ? -n : 0, call->upper ? 0 : n};
 }
 
 /* Merges the n x n `sums` of A B' into C. A SYR2K also merges their transpose, for which `more` has
@@ -106,23 +126,12 @@ XD_INLINE void xd_syrk_merge_square(const xd_syrk_call_t *call, const xd_cpu_ker
     const bool twice = call->tiling.terms == 2, flip = twice && call->upper;
     if (twice)
         kernel->pack(more, ld, sums, (xd_strides_t){ld, 1}, n, n);
-    const xd_sums_t all = {
-        flip ? more : sums, flip ? sums : twice ? more : NULL, ld, n, n, call->upper ? -n : 0,
-        call->upper ? 0 : n};
+    const xd_sums_t all = xd_syrk_triangle(call, flip ? more : sums,
+                                           flip    ? sums
+                                           : twice ? more
+                                                   : NULL,
+                                           ld, n);
     kernel->merge(&all, &scalars, call->c, call->config->shape.ldc);
-}
-
-/* Sets what a kernel's `multiply` reads of `product`, for one block of k in an update's order of
- * summation. Zeroing the rest would take as long as a small product. */
-XD_INLINE void xd_set_block(xd_product_t *product, int m, int n, int k, xd_strides_t a,
-                            xd_strides_t b, int64_t ldc) {
-    product->m = m;
-    product->n = n;
-    product->k = k;
-    product->a = a;
-    product->b = b;
-    product->c = (xd_strides_t){1, ldc};
-    product->order = (xd_order_t){XD_KC, 1};
 }
 
 /* Runs a tile's GEMM on this thread, and returns the tier that ran it. No status is checked, since

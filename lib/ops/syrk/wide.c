@@ -25,10 +25,6 @@ typedef struct {
     int first_row, end_row, col, step, depth;
 } place_t;
 
-static char *c_at(const walk_t *w, int64_t row, int64_t col) {
-    return w->syrk->c + (row + col * w->syrk->config->shape.ldc) * w->size;
-}
-
 /* Where `count` rows or columns of the lower triangle, from `first` on, begin in the call's own. */
 static int own_first(const walk_t *w, int first, int count) {
     return w->syrk->upper ? w->syrk->config->shape.n - first - count : first;
@@ -48,7 +44,7 @@ static void prefetch_c(const walk_t *w, int top, int left, int rows, int cols) {
     const int64_t bytes = rows * w->size;
     for (int j = 0; j < cols; j++)
         for (int64_t at = 0; at < bytes + XD_CACHE_LINE - 1; at += XD_CACHE_LINE)
-            __builtin_prefetch(c_at(w, top, left + j) + xd_min(at, bytes - 1), 1, 2);
+            __builtin_prefetch(xd_syrk_c_at(w->syrk, top, left + j) + xd_min(at, bytes - 1), 1, 2);
 }
 
 static void run_tile(walk_t *w, const place_t *at, int row) {
@@ -77,7 +73,8 @@ static void run_tile(walk_t *w, const place_t *at, int row) {
                                   w->sums[term]);
         }
         const xd_scalars_t scalars = xd_syrk_scalars(call, step == 0);
-        w->kernel->merge(&sums, &scalars, c_at(w, top, left), call->config->shape.ldc);
+        w->kernel->merge(&sums, &scalars, xd_syrk_c_at(w->syrk, top, left),
+                         call->config->shape.ldc);
     }
 }
 
@@ -95,8 +92,7 @@ static void pack_panels(const walk_t *w, const place_t *at, int operand, xd_stri
 
 static void run_k_block(walk_t *w, place_t at) {
     const xd_tiling_t *t = &w->tiling;
-    const xd_gemm_shape_t *s = &w->syrk->config->shape;
-    const xd_strides_t strides[2] = {xd_strides(s->transa, s->lda), xd_strides(s->transa, s->ldb)};
+    const xd_strides_t strides[2] = {xd_syrk_strides(w->syrk, 0), xd_syrk_strides(w->syrk, 1)};
     const int packed_operands = t->packed ? w->tiling.terms : 0;
     for (int x = 0; x < packed_operands; x++)
         pack_panels(w, &at, x, strides[x]);
@@ -154,10 +150,10 @@ static void scale(const walk_t *w, int first_row, int end_row) {
                   rows = (call->upper ? j + 1 : end_row) - first;
         if (w->kernel->multiply)
             w->kernel->multiply(&(xd_product_t){.m = rows, .n = 1, .c = {1, 1}}, 0,
-                                call->scalars.beta, NULL, NULL, c_at(w, first, j));
+                                call->scalars.beta, NULL, NULL, xd_syrk_c_at(w->syrk, first, j));
         else
             w->kernel->merge(&(xd_sums_t){.rows = rows, .cols = 1, .last = rows}, &call->scalars,
-                             c_at(w, first, j), 1);
+                             xd_syrk_c_at(w->syrk, first, j), 1);
     }
 }
 

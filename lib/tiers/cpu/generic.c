@@ -1,7 +1,9 @@
 #include "lib/tiers/cpu/generic.h"
 
+#include "lib/cpu/blocking.h"
 #include "lib/cpu/finish.h"
 #include "lib/cpu/kernel.h"
+#include "lib/cpu/shallow.h"
 #include "lib/threads/threads.h"
 
 const xd_tier_t xd_generic_tier = {.name = "generic"};
@@ -22,8 +24,11 @@ xd_drive_t xd_generic_drive(const xd_gemm_config_t *config, const xd_product_t *
         .operands = operands_of(product, a, b, c)};
 }
 
-/* Runs a product for which xd_skips_lowering holds, without its bias, activation and map. */
-static void multiply_complex(const xd_gemm_config_t *config, bool imaginary, xd_operands_t x) {
+/* Runs a product for which xd_is_shallow_complex or xd_skips_lowering holds, without its bias,
+ * activation and map. */
+static void multiply_complex(const xd_gemm_config_t *config, const xd_product_t *product,
+                             bool shallow, xd_operands_t x) {
+    const bool imaginary = xd_is_imaginary(product->epilogue);
     const xd_gemm_shape_t *s = &config->shape;
     const xd_complex_gemm_t gemm = {s->m,
                                     s->n,
@@ -38,7 +43,23 @@ static void multiply_complex(const xd_gemm_config_t *config, bool imaginary, xd_
                                     s->transb == 'C',
                                     {s->alpha, s->beta, imaginary ? xd_pair_value(config, 0) : 0,
                                      imaginary ? xd_pair_value(config, 1) : 0}};
-    xd_cpu_kernel(s->datatype)->gemm(&gemm);
+    if (shallow)
+        xd_multiply_shallow(s->datatype, &gemm);
+    else
+        xd_cpu_kernel(s->datatype)->gemm(&gemm);
+}
+
+/* Runs a product that is not lowered, one block of k after another. */
+static void multiply_blocks(const xd_cpu_kernel_t *kernel, const xd_product_t *product,
+                            const xd_gemm_shape_t *shape, xd_operands_t x) {
+    const int64_t size = xd_type_size(product->type);
+    xd_product_t block = *product;
+    for (int64_t p = 0; p < product->k; p += block.k) {
+        block.k = (int)xd_min(product->order.kc, product->k - p);
+        kernel->multiply(&block, shape->alpha, p ? 1 : shape->beta,
+                         (const char *)x.a + p * product->a.col * size,
+                         (const char *)x.b + p * product->b.row * size, x.c);
+    }
 }
 
 XD_INLINE void run(const xd_batch_t *batch, int64_t first, int64_t end, bool serial) {
@@ -51,22 +72,27 @@ XD_INLINE void run(const xd_batch_t *batch, int64_t first, int64_t end, bool ser
     const xd_cpu_kernel_t *kernel = xd_word_kernel(product);
     const bool plain = !xd_is_lowered(product);
     const double cost = slot ? slot->job.cost : xd_product_cost(product);
+    const bool small = plain && xd_is_small(product) && (serial || !xd_may_share(cost));
+    const bool shallow = !plain && xd_is_shallow_complex(product);
     /* A generated kernel comes here for the sake of the driver, which then runs its code. */
-    const bool whole = plain ? xd_is_small(product) && (serial || !xd_may_share(cost))
-                             : xd_skips_lowering(product) &&
-                                   xd_config_cpu_kernel(config)->tier == &xd_generic_tier &&
-                                   (serial || xd_threads_for(cost) == 1);
-    if (slot && whole && plain && !slot->fallback_state && !xd_may_share(cost) &&
+    const bool whole =
+        small ||
+        ((plain ? product->n == 1 && xd_is_long(product) : shallow || xd_skips_lowering(product)) &&
+         xd_config_cpu_kernel(config)->tier == &xd_generic_tier &&
+         (serial || xd_threads_for(cost) == 1));
+    if (slot && small && !slot->fallback_state && !xd_may_share(cost) &&
         !xd_epilogue_code(product->epilogue))
         slot->fallback_state = kernel;
     for (int64_t i = first; i < end; i++) {
         const xd_operands_t item = xd_batch_item(batch, i);
         if (whole) {
             const xd_operands_t x = operands_of(product, item.a, item.b, item.c);
-            if (plain)
+            if (small)
                 kernel->multiply(product, config->shape.alpha, config->shape.beta, x.a, x.b, x.c);
+            else if (plain)
+                multiply_blocks(kernel, product, &config->shape, x);
             else
-                multiply_complex(config, xd_is_imaginary(product->epilogue), x);
+                multiply_complex(config, product, shallow, x);
             if (xd_has_arithmetic(product->epilogue))
                 kernel->finish(product, config, x.c);
             if (product->epilogue.mapped)
