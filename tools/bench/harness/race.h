@@ -34,8 +34,9 @@ typedef struct {
 void add_contestant(lineup_t *lineup, contestant_t contestant);
 
 /* Checks each contestant's result, times them in interleaved rounds, releases them, and returns
- * their median times. A peer whose result is wrong is named on stderr and left out. A wrong result
- * from xd ends the program. `tier` is only copied to the row. */
+ * their times: the median for xd, and for a peer that median scaled by the peer's median ratio to
+ * xd. A peer whose result is wrong is named on stderr and left out. A wrong result from xd ends the
+ * program. `tier` is only copied to the row. */
 row_t measure(lineup_t *lineup, const work_t *work, const char *tier);
 
 /* Calls measure, reports the row, and frees the work. */
