@@ -72,7 +72,7 @@ static double relative_time(const double times[], const double own[], int rounds
 
 row_t measure(lineup_t *lineup, const work_t *work, const char *tier) {
     contestant_t *all[MAX_CONTESTANTS + 1];
-    long repeats[MAX_CONTESTANTS + 1];
+    long repeats[MAX_CONTESTANTS + 1] = {0};
     int count = 0;
     double own_time = 1, time;
     for (int i = 0; i < lineup->count + (lineup->roof.run != NULL); i++) {
