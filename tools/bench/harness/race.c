@@ -99,7 +99,8 @@ row_t measure(lineup_t *lineup, const work_t *work, const char *tier) {
     for (int round = 0; round < rounds; round++)
         for (int turn = 0; turn < count; turn++) {
             const int i = (turn + round) % count; /* each round starts with another contestant */
-            times[i][round] = time_round(lineup, all[i], work, (repeats[i] + cuts - 1) / cuts, warms_up);
+            times[i][round] =
+                time_round(lineup, all[i], work, (repeats[i] + cuts - 1) / cuts, warms_up);
         }
 
     row_t row = {.flops = work->flops};
