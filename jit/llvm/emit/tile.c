@@ -158,15 +158,8 @@ static void emit_initial_sums(xd_ir_t *ir, const xd_strip_t *strip, xd_matrices_
         ir->initial_sums[i] = LLVMBuildNeg(ir->builder, tile.sums[0][i], "");
 }
 
-/* The words that the halves of a staggered tile run apart: two to four, and if possible those that
- * the loop over k leaves over. A complex element's two words stay together. */
-static int staggered_steps(const xd_plan_t *plan) {
-    const int k = plan->product.k, rest = k % plan->unroll;
-    return (int)xd_min(k, rest >= 2 && rest <= 4 ? rest : 2 + xd_parts(&plan->product));
-}
-
 static void emit_staggered(xd_ir_t *ir, tile_t *tile, xd_matrices_t x) {
-    const int steps = staggered_steps(ir->plan);
+    const int steps = xd_staggered_steps(ir->plan);
     x = emit_sums(ir, tile, x, ir->plan->product.k - steps);
     xd_ir_prefetch_streams(ir, steps);
     for (int first = 0, columns = tile->columns / 2; first < tile->columns;

@@ -79,9 +79,14 @@ static bool fits(const target_t *t, int spans, int columns) {
     /* A tile that transposes has a square of A, and the halves of the next. */
     const int held =
         t->transposes_a ? 2 * XD_MIN_VECTOR_BYTES / t->size + 1 : (int)xd_min(spans, columns);
+    const int64_t moving = is_straight(t->product, t->lanes) ? INT32_MAX : (t->registers - 1) / 2;
     const int64_t thin = xd_min(
         t->core.whole_vectors || t->masked || t->transposes_a ? XD_MAX_COLUMNS : THIN_COLUMNS,
-        is_straight(t->product, t->lanes) ? INT32_MAX : (t->registers - 1) / 2);
+        moving);
+    /* A multiply-add can load a real A itself, but a complex one is first expanded in a register.
+     */
+    if (columns == 1 && xd_parts(t->product) == 2 && spans > moving)
+        return false;
     /* In a loop, LLVM sometimes loads further ahead for a tile of f64 that transposes. */
     const int spare =
         t->transposes_a && t->size == 8 && t->registers <= 16 && !is_straight(t->product, t->lanes);

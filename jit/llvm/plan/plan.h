@@ -155,6 +155,13 @@ static inline bool xd_is_wide_tile(const xd_strip_t *strip, int columns) {
     return columns > 2 && strip->span_count * columns > XD_SHORT_BURST;
 }
 
+/* The words that the halves of a staggered tile run apart: two to four, and if possible those that
+ * the loop over k leaves over. A complex element's two words stay together. */
+static inline int xd_staggered_steps(const xd_plan_t *plan) {
+    const int k = plan->product.k, rest = k % plan->unroll;
+    return (int)xd_min(k, rest >= 2 && rest <= 4 ? rest : 2 + xd_parts(&plan->product));
+}
+
 /* The span of `lanes` consecutive rows from `first` on. */
 static inline xd_row_span_t xd_span(int first, int lanes) {
     return (xd_row_span_t){lanes, first, first + lanes / 2};

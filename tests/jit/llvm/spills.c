@@ -58,6 +58,10 @@ static void compile(void *context) {
         xd_llvm_emit(&job->plans, XD_LLVM_ASSEMBLY, &job->assembly, &job->reason);
 }
 
+static xd_plans_t with_batch_loop(const xd_plan_t *plan, const xd_isa_t *isa) {
+    return (xd_plans_t){{*plan, xd_plan_batch(plan, isa)}, xd_has_batch_loop(plan) ? 2 : 1};
+}
+
 /* One of the candidates for a random shape, with its loop over a batch. A quarter of
  * the whole products take any leading dimensions. */
 static xd_plans_t draw_plans(const xd_gemm_shape_t *shape, const xd_isa_t *isa) {
@@ -74,8 +78,8 @@ static xd_plans_t draw_plans(const xd_gemm_shape_t *shape, const xd_isa_t *isa) 
     }
     const xd_plan_list_t list =
         xd_plan_candidates(&product, isa, whole ? XD_ROLE_CALL : XD_ROLE_BLOCK);
-    const xd_plan_t *plan = &list.plan[random_between(0, 1) * random_between(0, list.count - 1)];
-    return (xd_plans_t){{*plan, xd_plan_batch(plan, isa)}, xd_has_batch_loop(plan) ? 2 : 1};
+    return with_batch_loop(&list.plan[random_between(0, 1) * random_between(0, list.count - 1)],
+                           isa);
 }
 
 static xd_gemm_shape_t draw_shape(void) {
@@ -89,10 +93,14 @@ static xd_gemm_shape_t draw_shape(void) {
     return xd_shape_normalised(&other);
 }
 
+/* If it does not, the innermost loop is the one over tiles, which also finishes them. */
 static bool loops_over_k(const xd_plan_t *plan) {
-    const xd_product_t *p = &plan->product;
+    xd_plan_t last = *plan; /* for the last block of k */
+    xd_product_t *p = &last.product;
+    if (p->k > p->order.kc)
+        p->k %= p->order.kc;
     return p->order.lanes > 1 ||
-           (p->k <= p->order.kc ? p->k : p->k % p->order.kc) >= 2 * plan->unroll;
+           p->k - (plan->staggers ? xd_staggered_steps(&last) : 0) >= 2 * plan->unroll;
 }
 
 TEST(no_loop_over_k_spills) {
@@ -124,14 +132,8 @@ TEST(no_loop_over_k_spills) {
     assert_int_equal(spilling, 0);
 }
 
-/* Each row of such a tile has an address of its own, and together they take all the registers. */
-TEST(nor_does_a_transposed_tile_with_any_leading_dimensions) {
-    const xd_gemm_shape_t s = shape_of(XD_DATATYPE_F32, "TT", 2, 294, 148, 0, 0.7, -1.3);
-    xd_gemm_problem_t general;
-    assert_true(xd_with_any_ld(&(xd_gemm_problem_t){s, xd_product(&s)}, &general));
-    job_t job = {.plans.count = 1};
-    assert_true(xd_plan_variation(&general.product, xd_isa_row(target->id), XD_ROLE_CALL,
-                                  (xd_variation_t){.transposed = true}, &job.plans.plan[0]));
+static void expect_no_spill(const xd_plan_t *plan) {
+    job_t job = {.plans = with_batch_loop(plan, xd_isa_row(target->id))};
     if (!xd_worker_call(compile, &job, &job.reason) || !job.assembly.data) {
         fail_msg("%s", job.reason.text);
         return;
@@ -142,6 +144,27 @@ TEST(nor_does_a_transposed_tile_with_any_leading_dimensions) {
     assert_int_equal(tally.spills, 0);
 }
 
+/* Each row of such a tile has an address of its own, and together they take all the registers. */
+TEST(nor_does_a_transposed_tile_with_any_leading_dimensions) {
+    const xd_gemm_shape_t s = shape_of(XD_DATATYPE_F32, "TT", 2, 294, 148, 0, 0.7, -1.3);
+    xd_gemm_problem_t general;
+    assert_true(xd_with_any_ld(&(xd_gemm_problem_t){s, xd_product(&s)}, &general));
+    xd_plan_t plan;
+    assert_true(xd_plan_variation(&general.product, xd_isa_row(target->id), XD_ROLE_CALL,
+                                  (xd_variation_t){.transposed = true}, &plan));
+    expect_no_spill(&plan);
+}
+
+/* With few columns, a candidate has the tallest tile that the planner allows. */
+TEST(nor_does_a_tall_complex_column) {
+    const xd_gemm_shape_t s = shape_of(XD_DATATYPE_C64, "NN", 42, 3, 16, 0, 1, 1);
+    const xd_product_t product = xd_product(&s);
+    const xd_plan_list_t list = xd_plan_candidates(&product, xd_isa_row(target->id), XD_ROLE_CALL);
+    for (int i = 0; i < list.count; i++)
+        if (loops_over_k(&list.plan[i]))
+            expect_no_spill(&list.plan[i]);
+}
+
 int main(int argc, char **argv) {
     for (int i = 0; i < COUNT(targets) && argc == 2; i++)
         if (strcmp(argv[1], xd_isa_row(targets[i].id)->name) == 0)
@@ -150,6 +173,7 @@ int main(int argc, char **argv) {
         return 2;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_count_sees_a_spill), cmocka_unit_test(no_loop_over_k_spills),
-        cmocka_unit_test(nor_does_a_transposed_tile_with_any_leading_dimensions)};
+        cmocka_unit_test(nor_does_a_transposed_tile_with_any_leading_dimensions),
+        cmocka_unit_test(nor_does_a_tall_complex_column)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
