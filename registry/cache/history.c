@@ -215,9 +215,9 @@ static void rewrite(const xd_folder_t *folder) {
         return;
     memcpy(records, added, added_count * sizeof *records);
     size_t count = added_count;
-    for (const entry_t *entry = known.entries; entry < known.entries + known.count; entry++)
-        if (!entry->history.cached)
-            records[count++] = (record_t){entry->id, entry->history.missed, 0};
+    for (size_t i = 0; i < known.count; i++)
+        if (!known.entries[i].history.cached)
+            records[count++] = (record_t){known.entries[i].id, known.entries[i].history.missed, 0};
     qsort(records, count, sizeof *records, most_missed_first);
     char name[XD_FILE_NAME_SIZE], temporary[XD_TEMPORARY_NAME_SIZE];
     xd_folder_name(name, (xd_digest_t){{0}}, "uses"); /* so that a leftover is trimmed in time */
