@@ -1,6 +1,7 @@
 llvm_host_sources = files(
   'module/choice.c',
   'module/loader.c',
+  'module/object_file.c',
   'module/symbols.c',
   'plan/candidates.c',
   'plan/key.c',
@@ -22,6 +23,8 @@ llvm_module_sources = error_source + files(
   'emit/product.c',
   'emit/solve.c',
   'emit/tile.c',
+  'module/code_pool.c',
+  'module/object_file.c',
   'module/orc.c',
   'plan/key.c',
   'sparse/emit.c',

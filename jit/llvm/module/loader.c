@@ -1,5 +1,6 @@
 #include "jit/llvm/module/loader.h"
 
+#include "jit/llvm/module/object_file.h"
 #include "jit/llvm/module/symbols.h"
 #include "registry/base/headroom.h"
 #include "registry/base/settings.h"
@@ -142,7 +143,7 @@ bool xd_llvm_emit_flat(xd_flat_plan_t plan, xd_llvm_form_t form, xd_bytes_t *cod
 /* Fills in the `sizes` of `count` functions, and returns whether they were loaded. */
 static bool finish_loading(xd_bytes_t code, int count, xd_loaded_t *loaded) {
     for (int i = 0; loaded->object && xd_settings()->symbols && i < count; i++)
-        loaded->sizes[i] = xd_function_size(code, i);
+        loaded->sizes[i] = xd_find_function(code, i).size;
     return loaded->object != NULL;
 }
 

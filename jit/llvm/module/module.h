@@ -47,7 +47,7 @@ typedef struct {
      * for these plans, and stays the caller's. Loads of equal plans share one object. */
     xd_llvm_object_t *(*load)(const xd_plans_t *plans, xd_bytes_t code, xd_llvm_fn *functions[],
                               xd_reason_t *reason);
-    /* Call it once for each successful load. The last call for an object unmaps its functions. */
+    /* Call it once for each successful load. The last call for an object frees its functions. */
     void (*discard)(xd_llvm_object_t *object);
     /* As `emit` and `load`, for the one function of a flat plan. */
     bool (*emit_flat)(xd_flat_plan_t plan, xd_llvm_form_t form, xd_bytes_t *code,

@@ -1,8 +1,11 @@
-/* The module's entry points: compiles IR to an object in memory, and links that with ORC. The calls
- * of the C API that it uses are the same from LLVM 14 to 22. */
+/* The module's entry points: compiles IR to an object in memory, and loads that. Most objects need
+ * no linking, and are copied to code_pool.h. ORC links the others. The calls of LLVM's C API here
+ * are the same from LLVM 14 to 22. */
 #include "jit/llvm/emit/emit.h"
 #include "jit/llvm/emit/solve.h"
+#include "jit/llvm/module/code_pool.h"
 #include "jit/llvm/module/module.h"
+#include "jit/llvm/module/object_file.h"
 #include "jit/llvm/sparse/emit.h"
 
 #include <inttypes.h>
@@ -20,8 +23,10 @@ enum { NAME_SIZE = 48, BUCKETS = 256 };
 struct xd_llvm_object {
     uint64_t hash; /* of `key` */
     int64_t references;
-    LLVMOrcResourceTrackerRef tracker;
-    xd_llvm_object_t *next; /* in its bucket */
+    const char *pooled; /* its code, if that is in the pool; else NULL */
+    size_t pooled_size;
+    LLVMOrcResourceTrackerRef tracker; /* otherwise */
+    xd_llvm_object_t *next;            /* in its bucket */
     size_t key_size;
     char key[];
 };
@@ -238,8 +243,12 @@ static void discard(xd_llvm_object_t *object) {
     if (--object->references > 0)
         return;
     *link = object->next;
-    succeeded(LLVMOrcResourceTrackerRemove(object->tracker), &(xd_reason_t){0});
-    LLVMOrcReleaseResourceTracker(object->tracker);
+    if (object->pooled) {
+        xd_pool_remove_code(object->pooled, object->pooled_size);
+    } else {
+        succeeded(LLVMOrcResourceTrackerRemove(object->tracker), &(xd_reason_t){0});
+        LLVMOrcReleaseResourceTracker(object->tracker);
+    }
     free(object);
 }
 
@@ -250,6 +259,25 @@ static bool add_to_jit(xd_llvm_object_t *object, xd_bytes_t code, xd_reason_t *r
     LLVMMemoryBufferRef copy =
         LLVMCreateMemoryBufferWithMemoryRangeCopy(code.data, code.size, "xd");
     return succeeded(LLVMOrcLLJITAddObjectFileWithRT(jit, object->tracker, copy), reason);
+}
+
+static bool add_to_pool(xd_llvm_object_t *object, xd_bytes_t code) {
+    const xd_bytes_t text = xd_self_contained_code(code);
+    object->pooled = xd_pool_add_code(text.data, text.size);
+    object->pooled_size = text.size;
+    return object->pooled != NULL;
+}
+
+static bool look_up(const xd_llvm_object_t *object, xd_bytes_t code, int index,
+                    xd_llvm_fn **function, xd_reason_t *reason) {
+    const char *name = function_name((char[NAME_SIZE]){0}, object->hash, index);
+    LLVMOrcExecutorAddress address = 0;
+    if (object->pooled)
+        address = (uintptr_t)object->pooled + xd_find_function(code, index).offset;
+    else if (!succeeded(LLVMOrcLLJITLookup(jit, &address, name), reason))
+        return false;
+    memcpy((void *)function, &address, sizeof *function);
+    return true;
 }
 
 /* Sets the first `count` of `functions`. */
@@ -266,13 +294,10 @@ static xd_llvm_object_t *link_object(identity_t wanted, xd_bytes_t code, xd_llvm
         return NULL;
     }
     link_failure.text[0] = '\0';
-    bool linked = object->references++ > 0 || add_to_jit(object, code, reason);
-    for (int i = 0; i < count && linked; i++) {
-        LLVMOrcExecutorAddress address = 0;
-        const char *name = function_name((char[NAME_SIZE]){0}, object->hash, i);
-        linked = succeeded(LLVMOrcLLJITLookup(jit, &address, name), reason);
-        memcpy((void *)&functions[i], &address, sizeof functions[i]);
-    }
+    bool linked =
+        object->references++ > 0 || add_to_pool(object, code) || add_to_jit(object, code, reason);
+    for (int i = 0; i < count && linked; i++)
+        linked = look_up(object, code, i, &functions[i], reason);
     if (linked)
         return object;
     if (link_failure.text[0])

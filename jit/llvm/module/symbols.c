@@ -4,7 +4,6 @@
 #include "registry/host/descriptors.h"
 
 #include <dlfcn.h>
-#include <elf.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -16,24 +15,6 @@ void xd_open_gdb_module(const char *path) {
     void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     void *function = handle ? dlsym(handle, "xd_gdb_name") : NULL;
     memcpy((void *)&tell_gdb, (const void *)&function, sizeof tell_gdb);
-}
-
-/* A function's name ends with its number, which has one digit. */
-size_t xd_function_size(xd_bytes_t object, int index) {
-    const Elf64_Ehdr *header = (const void *)object.data;
-    const Elf64_Shdr *sections = (const void *)(object.data + header->e_shoff);
-    for (const Elf64_Shdr *table = sections; table < sections + header->e_shnum; table++) {
-        const Elf64_Sym *symbols = (const void *)(object.data + table->sh_offset);
-        for (size_t i = 0; table->sh_type == SHT_SYMTAB && i < table->sh_size / sizeof *symbols;
-             i++) {
-            const char *name =
-                object.data + sections[table->sh_link].sh_offset + symbols[i].st_name;
-            if (ELF64_ST_TYPE(symbols[i].st_info) == STT_FUNC &&
-                name[strlen(name) - 1] == '0' + index)
-                return symbols[i].st_size;
-        }
-    }
-    return 0;
 }
 
 /* perf looks for the map in /tmp, whatever TMPDIR says, so another user may have put something

@@ -14,9 +14,6 @@ typedef void xd_gdb_name_fn(const char *name, uintptr_t address, size_t size);
 /* Loads the module for gdb from `path`. */
 void xd_open_gdb_module(const char *path);
 
-/* The bytes of function number `index` in an object that the LLVM module has emitted. */
-size_t xd_function_size(xd_bytes_t object, int index);
-
 /* Adds a line to perf's map of this process, and tells gdb. */
 void xd_name_code(const char *name, uintptr_t address, size_t size);
 
