@@ -10,7 +10,8 @@ llvm_host_sources = files(
   'sparse/plan.c',
 )
 gdb_module_source = files('module/gdb.c')
-llvm_module_sources = error_source + files(
+code_pool_source = files('module/code_pool.c')
+llvm_module_sources = error_source + code_pool_source + files(
   'emit/batch.c',
   'emit/dot.c',
   'emit/emit.c',
@@ -23,7 +24,6 @@ llvm_module_sources = error_source + files(
   'emit/product.c',
   'emit/solve.c',
   'emit/tile.c',
-  'module/code_pool.c',
   'module/object_file.c',
   'module/orc.c',
   'plan/key.c',

@@ -90,12 +90,13 @@ TEST(without_executable_memory_shapes_stay_generic) {
     }
 }
 
-static atomic_int grants = -1; /* requests for executable memory to grant before refusing one */
+static atomic_int grants;   /* requests for executable memory to grant before refusing some */
+static atomic_int refusals; /* how many to refuse then */
 
 /* Replaces libc's mprotect, for xd and LLVM. */
 __attribute__((visibility("default"), no_sanitize("thread"))) int mprotect(void *addr, size_t len,
                                                                            int prot) {
-    if (prot & PROT_EXEC && grants-- == 0) {
+    if (prot & PROT_EXEC && grants-- <= 0 && refusals-- > 0) {
         errno = EACCES;
         return -1;
     }
@@ -104,7 +105,11 @@ __attribute__((visibility("default"), no_sanitize("thread"))) int mprotect(void 
 
 static void refuse_the_linker_once(void) {
     expect_settles_on(start_compiles(1), "llvm");
-    grants = 1; /* for xd's own probe */
+    grants = 1;   /* for xd's own probe */
+    refusals = 1; /* ORC takes over from the pool of code */
+    expect_settles_on(start_compiles(1), "llvm");
+    grants = 1;
+    refusals = 2;
     expect_settles_on(start_compiles(1), "generic");
     expect_settles_on(start_compiles(1), "llvm");
 }

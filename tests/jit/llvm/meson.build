@@ -1,5 +1,11 @@
 test('plans', executable('plans', 'plans.c', cpuid_source, dependencies: [support, internals]), suite: 'units', kwargs: common)
 
+if have_llvm
+  test('code pool', executable('code_pool', 'code_pool.c', code_pool_source, dependencies: [support, xd_dep]), suite: 'units', kwargs: common)
+else
+  test('code pool', skip, args: ['code pool', 'xd was built without LLVM'], suite: 'units')
+endif
+
 spills = executable('spills', 'spills.c', cpuid_source, dependencies: [support, internals])
 foreach isa : isas.keys()
   if isa in ['avx512', 'avx2', 'neon'] and have_llvm
