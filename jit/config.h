@@ -33,9 +33,6 @@ XD_INLINE xd_data_t xd_operand_type(const xd_gemm_config_t *config, xd_operand_t
 }
 
 XD_INLINE int xd_element_size(const xd_gemm_config_t *config, xd_operand_t operand) {
-    if (__builtin_expect(xd_is_plain(config->shape.datatype),
-                         1)) /* without a look at the table of types */
-        return config->shape.datatype == XD_DATATYPE_F64 ? sizeof(double) : sizeof(float);
     return xd_type_size(xd_operand_type(config, operand));
 }
 
@@ -86,18 +83,16 @@ XD_INLINE int xd_batch_place(int64_t ahead) {
     return ahead ? XD_ENTRY_PREFETCHING : XD_ENTRY_BATCH;
 }
 
-/* Runs items of a batch of this form by a call for each. The sources are copied, or each call would
- * make the compiler load them again. */
+/* Runs items of a batch of this form by a call for each. The batch is copied, or each call would
+ * make the compiler load it again. */
 XD_INLINE void xd_call_items(const xd_kernel_t *kernel, const xd_batch_t *batch, int64_t first,
                              int64_t end, const xd_batch_form_t form) {
     xd_call_fn *call = xd_serial_entry(kernel);
-    const xd_gemm_config_t *config = batch->config;
-    const xd_source_t a = batch->source[XD_OPERAND_A], b = batch->source[XD_OPERAND_B],
-                      c = batch->source[XD_OPERAND_C];
-    for (int64_t i = first; i < end; i++)
-        call(config, xd_pointer(xd_source_address(&a, i, form)),
-             xd_pointer(xd_source_address(&b, i, form)),
-             xd_pointer(xd_source_address(&c, i, form)));
+    const xd_batch_t own = *batch;
+    for (int64_t i = first; i < end; i++) {
+        const xd_operands_t item = xd_item_as(&own, i, form);
+        call(own.config, item.a, item.b, item.c);
+    }
 }
 
 /* Runs items of a batch on a CPU kernel, as xd_batch_fn describes. */

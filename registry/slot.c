@@ -110,7 +110,7 @@ static void open_account(xd_slot_t *slot) {
     const xd_tier_t *tier = slot->job.chain->tiers.links[slot->job.link].tier;
     xd_payback_t *payback = tier->offloads ? &slot->offload_payback : &slot->payback;
     xd_payback_open(payback,
-                    tier->estimate ? tier->estimate(&slot->request, false)
+                    tier->estimate ? tier->estimate(&slot->request, XD_ENTRY_CALL)
                                    : default_estimate(slot, tier),
                     tier->offloads);
     slot->job.payback = payback;
@@ -119,7 +119,8 @@ static void open_account(xd_slot_t *slot) {
     if (shared && tier->estimate && shared->payback.estimate.price == 0)
         xd_payback_open(
             &shared->payback,
-            tier->estimate(&(xd_request_t){shared->problem, slot->job.chain, slot}, false), false);
+            tier->estimate(&(xd_request_t){shared->problem, slot->job.chain, slot}, XD_ENTRY_CALL),
+            false);
 }
 
 /* Moves the job's link on to the first tier that accepts the slot. Returns whether there is one. */
@@ -234,7 +235,8 @@ static void begin_warm_up(xd_slot_t *slot) {
     slot->kernel = &slot->request.chain->fallback.kernel;
     slot->state = XD_SLOT_COLD;
     slot->repaying = NULL;
-    slot->job.urgent = slot->extended = slot->tuning.tunes = false;
+    slot->job.urgent = slot->tuning.tunes = false;
+    slot->tried_entries = 0;
     slot->job.link = 0;
     xd_slot_route(slot);
 }

@@ -56,11 +56,12 @@ typedef struct xd_slot {
     xd_kernel_t built, built_offload; /* each has a NULL `tier` until it is built */
     xd_shared_kernel_t *shared;       /* the one that it may borrow, or NULL */
     bool borrows;                     /* `built` is a copy of that kernel */
-    bool extended;                    /* `extension` has been queued */
+    unsigned tried_entries;           /* bit i: `extension` has been queued for entry point i */
+    int extending;                    /* the latest such i */
     char *refusal;                    /* why a pinned chain has no kernel for it; may be NULL */
     xd_job_t job;    /* its build; `link` is the first tier of the chain that has not declined it */
     xd_job_t tuning; /* of `built`, if that is provisional */
-    xd_job_t extension; /* adds the `lazy_entries` of `built` */
+    xd_job_t extension; /* adds one of the `lazy_entries` of `built` at a time */
     xd_payback_t payback, offload_payback, extension_payback;
     _Atomic(xd_payback_t *) repaying; /* the account of `built`, while its savings count */
     /* For the summary: the time of its jobs, and its uses before `built` was there. */

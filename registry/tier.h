@@ -22,7 +22,7 @@ typedef void xd_entry_fn(void);
 xd_entry_fn xd_unused_entry;
 
 /* Place 0 holds the entry point that runs one problem, which every kernel has. */
-enum { XD_ENTRY_CALL = 0, XD_MAX_ENTRY_POINTS = 9 };
+enum { XD_ENTRY_CALL = 0, XD_MAX_ENTRY_POINTS = 12 };
 
 typedef struct {
     const xd_tier_t *tier;
@@ -65,12 +65,14 @@ struct xd_tier {
      * replace the entry points by faster ones, but the old ones must stay valid until `discard`.
      * Returns false if the chain's fallback is faster still. */
     bool (*tune)(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason);
-    /* Runs on the worker, at most once, when a caller has missed one of a kernel's `lazy_entries`.
-     * It adds them all. */
-    bool (*extend)(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason);
-    /* What `build` or, with `extension`, `extend` would cost and save. It is called as `accept` is.
-     * If it is NULL, a build counts as quick on the CPU, and as slow if the tier offloads. */
-    xd_estimate_t (*estimate)(const xd_request_t *request, bool extension);
+    /* Runs on the worker when a caller has missed the entry point at `place`, which is one of the
+     * kernel's `lazy_entries`, and at most once for each. It may add others with it. */
+    bool (*extend)(const xd_request_t *request, xd_kernel_t *kernel, int place,
+                   xd_reason_t *reason);
+    /* What `extend` would cost and save for `place`, or `build` for XD_ENTRY_CALL. It is called as
+     * `accept` is. If it is NULL, a build counts as quick on the CPU, and as slow if the tier
+     * offloads. */
+    xd_estimate_t (*estimate)(const xd_request_t *request, int place);
     /* Whether one kernel can serve all problems that differ from this one only in their leading
      * dimensions. If so, it sets `general` to the problem for which to build that kernel, whose key
      * is that of no valid problem. It is called as `accept` is, and may be NULL. */

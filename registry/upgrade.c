@@ -41,7 +41,7 @@ static bool run_extension(xd_job_t *job) {
     const double start = xd_now();
     if (xd_slot_cpu_kernel(slot) != &slot->built) /* tuning has gone back to the fallback */
         return false;
-    const bool extended = tier->extend(&slot->request, &slot->built, &reason);
+    const bool extended = tier->extend(&slot->request, &slot->built, slot->extending, &reason);
     add_build_time(slot, start);
     if (xd_tracing_events())
         xd_trace_line("extend", &slot->request.problem, "tier=%s reason=\"%s\" build_us=%.0f",
@@ -50,9 +50,13 @@ static bool run_extension(xd_job_t *job) {
     return false;
 }
 
+static void queue_extension(xd_slot_t *slot, bool urgent);
+
 static void finish(xd_job_t *job, xd_job_end_t end) {
-    (void)end;
-    xd_slot_route(slot_of(job));
+    xd_slot_t *slot = slot_of(job);
+    if (!job->tunes && end == XD_JOB_DONE)
+        queue_extension(slot, job->urgent);
+    xd_slot_route(slot);
 }
 
 /* Callers may be reading the job's atomic members, so it is not assigned as a whole. */
@@ -66,13 +70,26 @@ static void prepare(const xd_slot_t *slot, xd_job_t *job, bool (*run)(xd_job_t *
     job->cost = slot->job.cost;
 }
 
+/* The first entry point that a caller has missed and that the tier may yet add, or else
+ * XD_ENTRY_CALL. */
+static int missed_entry(const xd_slot_t *slot) {
+    const unsigned open = slot->built.lazy_entries & slot->wanted_entries & ~slot->tried_entries;
+    for (int place = 0; place < XD_MAX_ENTRY_POINTS; place++)
+        if (open >> place & 1 && !xd_entry_point(&slot->built, place))
+            return place;
+    return XD_ENTRY_CALL;
+}
+
 static void queue_extension(xd_slot_t *slot, bool urgent) {
-    if (slot->extended || xd_slot_cpu_kernel(slot) != &slot->built ||
-        !(slot->built.lazy_entries & slot->wanted_entries))
+    if (slot->extension.pending || xd_slot_cpu_kernel(slot) != &slot->built)
         return;
-    slot->extended = true;
+    const int place = missed_entry(slot);
+    if (place == XD_ENTRY_CALL)
+        return;
+    slot->extending = place;
+    slot->tried_entries |= 1U << place;
     prepare(slot, &slot->extension, run_extension);
-    xd_payback_open(&slot->extension_payback, slot->built.tier->estimate(&slot->request, true),
+    xd_payback_open(&slot->extension_payback, slot->built.tier->estimate(&slot->request, place),
                     false);
     slot->extension.payback = &slot->extension_payback;
     slot->extension.urgent = urgent || slot->promoted_by_call;

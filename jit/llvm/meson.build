@@ -3,6 +3,7 @@ llvm_host_sources = files(
   'module/loader.c',
   'module/object_file.c',
   'module/symbols.c',
+  'plan/batch.c',
   'plan/candidates.c',
   'plan/key.c',
   'plan/plan.c',

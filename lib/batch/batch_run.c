@@ -54,18 +54,14 @@ XD_INLINE void run_own_as(const xd_batch_t *batch, xd_owner_t owner, int ahead,
     enum { COLLECTED = 128 };
     xd_operands_t items[COLLECTED];
     const xd_batch_t collected = xd_batch_of(batch->config, items, COLLECTED);
-    const xd_source_t a = batch->source[XD_OPERAND_A], b = batch->source[XD_OPERAND_B],
-                      c = batch->source[XD_OPERAND_C];
+    const xd_batch_t own = *batch; /* which the stores below cannot change */
     int count = 0;
     found_t found[2];
     find_items(batch, 0, owner, &found[0], form);
     for (int now = 0; found[now].first < batch->count; now = !now) {
         find_items(batch, found[now].first + XD_SCAN_ITEMS, owner, &found[!now], form);
         for (int i = 0; i < found[now].count; i++) {
-            const int64_t item = found[now].first + found[now].own[i];
-            items[count++] = (xd_operands_t){xd_pointer(xd_source_address(&a, item, form)),
-                                             xd_pointer(xd_source_address(&b, item, form)),
-                                             xd_pointer(xd_source_address(&c, item, form))};
+            items[count++] = xd_item_as(&own, found[now].first + found[now].own[i], form);
             if (count < COLLECTED)
                 continue;
             run_range(&collected, 0, COLLECTED - ahead, ahead);
@@ -149,12 +145,4 @@ xd_status_t xd_batch_run(const xd_batch_t *batch, const xd_task_t *task) {
     status = run(batch, task);
     xd_end_uses(slot, running);
     return status;
-}
-
-void xd_run_noted_batch(const xd_kernel_t *kernel, const xd_batch_t *batch) {
-    xd_slot_t *slot = xd_config_slot(batch->config);
-    xd_slot_want_entry(slot, XD_ENTRY_BATCH);
-    const xd_running_t running = xd_begin_uses(slot, (uint64_t)batch->count);
-    xd_run_items(kernel, batch, 0, batch->count, 0);
-    xd_end_uses(slot, running);
 }

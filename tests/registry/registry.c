@@ -66,8 +66,8 @@ static void discard(xd_kernel_t *kernel) {
 }
 
 /* A build that is next to free is due at once. tests/registry/policy has the tests of payback. */
-static xd_estimate_t estimate(const xd_request_t *request, bool extension) {
-    (void)request, (void)extension;
+static xd_estimate_t estimate(const xd_request_t *request, int place) {
+    (void)request, (void)place;
     return (xd_estimate_t){1, 1, 0};
 }
 

@@ -1,5 +1,6 @@
-/* One loop serves all three forms of batch: the branches
- * between them are the same for every item, and so cost far less than compiling each. */
+/* The loop of XD_ROLE_BATCH serves all three forms of batch: the branches between them are the same
+ * for every item, and cost little beside its prefetches. One of XD_ROLE_SHORT_BATCH knows its form.
+ */
 #include "jit/llvm/emit/batch.h"
 
 #include "jit/llvm/emit/product.h"
@@ -45,7 +46,8 @@ static xd_value_t add_phi(xd_ir_t *ir, LLVMBasicBlockRef block, LLVMTypeRef type
 
 /* Where the loop stands in the batch. */
 typedef struct {
-    xd_value_t form;
+    xd_value_t form; /* NULL where the plan has it */
+    xd_value_t count;
     /* The members of each operand's xd_source_t. */
     xd_value_t base[XD_OPERANDS], step[XD_OPERANDS];
     /* The current item's entry in each list or, for XD_BATCH_STRIDES, its operand. */
@@ -95,7 +97,53 @@ static walk_t begin_walk(xd_ir_t *ir) {
         xd_value_t list = source_member(ir, ir->address, x, offsetof(xd_source_t, list));
         walk.cursor[x] = LLVMBuildSelect(ir->builder, strided, walk.base[x], list, "");
     }
+    walk.count =
+        LLVMBuildSub(ir->builder, parameter(ir, PARAMETER_END), parameter(ir, PARAMETER_FIRST), "");
     return skip_items(ir, walk, parameter(ir, PARAMETER_FIRST));
+}
+
+/* The parameters of each form of short loop, where p is a pointer, i an int and l an int64_t. They
+ * end with the count of items and the config. */
+static const char *const short_parameters[] = {[XD_BATCH_POINTERS] = "pppip",
+                                               [XD_BATCH_INDICES] = "ppppppiiip",
+                                               [XD_BATCH_STRIDES] = "plplpllp"};
+
+enum { MOST_PARAMETERS = 10, PARAMETER_INDEX_STRIDE = 6, PARAMETER_INDEX_BASE };
+
+LLVMTypeRef xd_batch_function_type(const xd_ir_t *ir) {
+    const bool general = ir->plan->role == XD_ROLE_BATCH;
+    LLVMTypeRef types[MOST_PARAMETERS];
+    unsigned count = 0;
+    for (const char *kind = general ? "plll" : short_parameters[ir->plan->form]; *kind; kind++)
+        types[count++] = *kind == 'p' ? ir->address : *kind == 'i' ? ir->i32 : ir->i64;
+    return LLVMFunctionType(general ? LLVMVoidTypeInContext(ir->context) : ir->i32, types, count,
+                            false);
+}
+
+/* An integer parameter times `factor`, in 64 bits. */
+static xd_value_t scaled_parameter(xd_ir_t *ir, unsigned index, int64_t factor) {
+    xd_value_t wide = LLVMBuildSExtOrBitCast(ir->builder, parameter(ir, index), ir->i64, "");
+    return LLVMBuildMul(ir->builder, wide, xd_ir_int(ir, factor), "");
+}
+
+static walk_t begin_short_walk(xd_ir_t *ir) {
+    walk_t walk = {.count = scaled_parameter(ir, LLVMCountParams(ir->function) - 2, 1)};
+    for (unsigned x = 0; x < XD_OPERANDS; x++) {
+        const int64_t size = element_size(&ir->plan->product, (int)x);
+        if (ir->plan->form == XD_BATCH_POINTERS) {
+            walk.cursor[x] = parameter(ir, x);
+            walk.step[x] = xd_ir_int(ir, sizeof(void *));
+        } else if (ir->plan->form == XD_BATCH_STRIDES) {
+            walk.cursor[x] = parameter(ir, 2 * x);
+            walk.step[x] = scaled_parameter(ir, 2 * x + 1, size);
+        } else {
+            walk.base[x] = advanced(ir, parameter(ir, 2 * x),
+                                    scaled_parameter(ir, PARAMETER_INDEX_BASE, -size));
+            walk.cursor[x] = parameter(ir, 2 * x + 1);
+            walk.step[x] = x ? walk.step[0] : scaled_parameter(ir, PARAMETER_INDEX_STRIDE, 1);
+        }
+    }
+    return walk;
 }
 
 static xd_value_t indexed_address(xd_ir_t *ir, const walk_t *walk, int operand) {
@@ -106,21 +154,33 @@ static xd_value_t indexed_address(xd_ir_t *ir, const walk_t *walk, int operand) 
     return advanced(ir, walk->base[operand], LLVMBuildMul(ir->builder, index, size, ""));
 }
 
+static xd_value_t address_as(xd_ir_t *ir, const walk_t *walk, int operand, xd_batch_form_t form) {
+    if (form == XD_BATCH_INDICES)
+        return indexed_address(ir, walk, operand);
+    xd_value_t cursor = walk->cursor[operand];
+    return form == XD_BATCH_POINTERS ? xd_ir_field(ir, ir->address, cursor, 0) : cursor;
+}
+
 /* Sets `operands` to the addresses of the walk's current item, as xd_source_address gives them. */
 static void emit_addresses(xd_ir_t *ir, const walk_t *walk, xd_value_t operands[XD_OPERANDS]) {
+    if (!walk->form) {
+        for (int x = 0; x < XD_OPERANDS; x++)
+            operands[x] = address_as(ir, walk, x, ir->plan->form);
+        return;
+    }
     LLVMBasicBlockRef done = new_block(ir), pointers = new_block(ir);
     for (int x = 0; x < XD_OPERANDS; x++) {
         operands[x] = add_phi(ir, done, ir->address);
-        add_incoming(ir, operands[x], walk->cursor[x]);
+        add_incoming(ir, operands[x], address_as(ir, walk, x, XD_BATCH_STRIDES));
     }
     leave_if_equal(ir, walk->form, form_constant(ir, XD_BATCH_STRIDES), done);
     leave_if_equal(ir, walk->form, form_constant(ir, XD_BATCH_POINTERS), pointers);
     for (int x = 0; x < XD_OPERANDS; x++)
-        add_incoming(ir, operands[x], indexed_address(ir, walk, x));
+        add_incoming(ir, operands[x], address_as(ir, walk, x, XD_BATCH_INDICES));
     LLVMBuildBr(ir->builder, done);
     LLVMPositionBuilderAtEnd(ir->builder, pointers);
     for (int x = 0; x < XD_OPERANDS; x++)
-        add_incoming(ir, operands[x], xd_ir_field(ir, ir->address, walk->cursor[x], 0));
+        add_incoming(ir, operands[x], address_as(ir, walk, x, XD_BATCH_POINTERS));
     enter(ir, done);
 }
 
@@ -154,6 +214,8 @@ static void begin_prefetch(xd_ir_t *ir, const walk_t *walk) {
 
 /* Prefetches all of a later item at once, unless `ahead` is 0. */
 static void emit_prefetch(xd_ir_t *ir, const walk_t *walk) {
+    if (ir->plan->role == XD_ROLE_SHORT_BATCH)
+        return;
     LLVMBasicBlockRef done = new_block(ir);
     leave_if_equal(ir, parameter(ir, PARAMETER_AHEAD), xd_ir_int(ir, 0), done);
     begin_prefetch(ir, walk);
@@ -165,10 +227,8 @@ static void emit_prefetch(xd_ir_t *ir, const walk_t *walk) {
 
 /* Begins the loop over the items, which carries the walk and any variables that `loop` has. */
 static void begin_items(xd_ir_t *ir, xd_loop_t *loop, walk_t *walk) {
-    xd_value_t count =
-        LLVMBuildSub(ir->builder, parameter(ir, PARAMETER_END), parameter(ir, PARAMETER_FIRST), "");
     xd_loop_carry(loop, &walk->cursor[XD_OPERAND_C]);
-    xd_loop_begin(ir, loop, count, &walk->cursor[XD_OPERAND_A], &walk->cursor[XD_OPERAND_B]);
+    xd_loop_begin(ir, loop, walk->count, &walk->cursor[XD_OPERAND_A], &walk->cursor[XD_OPERAND_B]);
 }
 
 static void end_items(xd_ir_t *ir, xd_loop_t *loop, walk_t *walk) {
@@ -227,10 +287,15 @@ static void emit_loop_that_keeps_c(xd_ir_t *ir, walk_t walk) {
 }
 
 void xd_emit_batch(xd_ir_t *ir) {
-    ir->config =
-        xd_ir_field(ir, ir->address, parameter(ir, PARAMETER_BATCH), offsetof(xd_batch_t, config));
+    const bool general = ir->plan->role == XD_ROLE_BATCH;
+    ir->config = general ? xd_ir_field(ir, ir->address, parameter(ir, PARAMETER_BATCH),
+                                       offsetof(xd_batch_t, config))
+                         : LLVMGetLastParam(ir->function);
     xd_emit_prologue(ir);
-    (ir->plan->loop == XD_LOOP_KEEPS_C ? emit_loop_that_keeps_c
-                                       : emit_loop_of_products)(ir, begin_walk(ir));
-    LLVMBuildRetVoid(ir->builder);
+    const walk_t walk = general ? begin_walk(ir) : begin_short_walk(ir);
+    (ir->plan->loop == XD_LOOP_KEEPS_C ? emit_loop_that_keeps_c : emit_loop_of_products)(ir, walk);
+    if (general)
+        LLVMBuildRetVoid(ir->builder);
+    else
+        LLVMBuildRet(ir->builder, LLVMConstInt(ir->i32, XD_OK, false));
 }

@@ -4,12 +4,9 @@
 #include "jit/llvm/emit/batch.h"
 #include "jit/llvm/emit/product.h"
 
-static void begin_function(xd_ir_t *ir, const char *name) {
-    const bool batch = ir->plan->role == XD_ROLE_BATCH;
-    LLVMTypeRef other = batch ? ir->i64 : ir->address,
-                params[] = {ir->address, other, other, other};
-    LLVMTypeRef result = batch ? LLVMVoidTypeInContext(ir->context) : ir->i32;
-    xd_ir_begin_function(ir, name, LLVMFunctionType(result, params, 4, false));
+static LLVMTypeRef call_type(const xd_ir_t *ir) {
+    LLVMTypeRef params[] = {ir->address, ir->address, ir->address, ir->address};
+    return LLVMFunctionType(ir->i32, params, XD_COUNT(params), false);
 }
 
 static void emit_call(xd_ir_t *ir) {
@@ -25,8 +22,9 @@ void xd_emit_function(LLVMModuleRef module, const char *name, const xd_plan_t *p
     xd_ir_t ir = xd_ir_open(module, plan->product.type, plan->fused);
     ir.plan = plan;
     ir.fetches_to_l2 = plan->fetches_to_l2;
-    begin_function(&ir, name);
-    if (plan->role == XD_ROLE_BATCH)
+    const bool batch = plan->role == XD_ROLE_BATCH || plan->role == XD_ROLE_SHORT_BATCH;
+    xd_ir_begin_function(&ir, name, batch ? xd_batch_function_type(&ir) : call_type(&ir));
+    if (batch)
         xd_emit_batch(&ir);
     else
         emit_call(&ir);

@@ -6,10 +6,10 @@
 
 #include <stdlib.h>
 
-uint64_t xd_id_of_key(const void *key, size_t size, const xd_isa_t *isa, bool batch_loop) {
+uint64_t xd_id_of_key(const void *key, size_t size, const xd_isa_t *isa, int place) {
     static _Atomic uint64_t model; /* asking the CPU is slow in a virtual machine */
     model = model ? model : xd_cpu_model();
-    const uint64_t setting[] = {model, isa->id, (uint64_t)xd_llvm_module_size(), batch_loop};
+    const uint64_t setting[] = {model, isa->id, (uint64_t)xd_llvm_module_size(), (uint64_t)place};
     xd_digest_t digest = {{0}};
     xd_digest_text(&digest, XD_LLVM_MODULE_VERSION);
     xd_digest_add(&digest, setting, sizeof setting);
@@ -17,9 +17,9 @@ uint64_t xd_id_of_key(const void *key, size_t size, const xd_isa_t *isa, bool ba
     return digest.word[0];
 }
 
-uint64_t xd_kernel_id(const xd_product_t *product, const xd_isa_t *isa, bool batch_loop) {
+uint64_t xd_kernel_id(const xd_product_t *product, const xd_isa_t *isa, int place) {
     const xd_plan_key_t key = xd_plan_key(&(xd_plan_t){.product = *product});
-    return xd_id_of_key(&key, offsetof(xd_plan_key_t, choices), isa, batch_loop);
+    return xd_id_of_key(&key, offsetof(xd_plan_key_t, choices), isa, place);
 }
 
 static xd_digest_t key_of(const xd_choice_t *choice) {

@@ -15,13 +15,13 @@ typedef struct {
     uint64_t id; /* from xd_kernel_id */
 } xd_choice_t;
 
-/* The id in registry/cache/history.h of a product's kernel or, with `batch_loop`, of its loop over
- * a batch. It needs no module, and any thread may call it. `isa` is the one that code is generated
+/* The id in registry/cache/history.h of the code for the entry point at `place` in a product's
+ * kernel. It needs no module, and any thread may call it. `isa` is the one that code is generated
  * for. */
-uint64_t xd_kernel_id(const xd_product_t *product, const xd_isa_t *isa, bool batch_loop);
+uint64_t xd_kernel_id(const xd_product_t *product, const xd_isa_t *isa, int place);
 
 /* The same for any problem whose kernel is told from others by the `size` bytes at `key`. */
-uint64_t xd_id_of_key(const void *key, size_t size, const xd_isa_t *isa, bool batch_loop);
+uint64_t xd_id_of_key(const void *key, size_t size, const xd_isa_t *isa, int place);
 
 /* Nanoseconds for one call. All is zero until the candidates have been timed. */
 typedef struct {

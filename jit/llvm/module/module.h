@@ -14,7 +14,7 @@
 #define XD_LLVM_MODULE_SYMBOL "xd_llvm_module"
 
 /* Raise the last part when this interface or the meaning of a plan changes. */
-#define XD_LLVM_MODULE_VERSION XD_VERSION "-9"
+#define XD_LLVM_MODULE_VERSION XD_VERSION "-10"
 
 enum { XD_MAX_PLANS = 2 };
 

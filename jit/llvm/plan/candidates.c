@@ -69,8 +69,7 @@ xd_plan_list_t xd_plan_candidates(const xd_product_t *p, const xd_isa_t *isa, xd
     if (p->m == 0 || p->k == 0 || p->order.lanes > 1 || p->any_ld)
         return s.list;
     const int unroll = xd_depth(p) <= LONGEST_STRAIGHT ? xd_depth(p) : LONG_UNROLL;
-    const xd_run_t *runs = xd_first_strip(&s.list.plan[0])->columns;
-    const int width = runs[runs[0].count == 0].size;
+    const int width = xd_first_width(&s.list.plan[0]);
     if (transposing > 0.55 && transposing < 1.4)
         add(&s, (xd_variation_t){.transposed = true});
     add(&s, (xd_variation_t){.other_masking = true, .other_transposing = true});

@@ -11,13 +11,6 @@ enum {
     /* A product of at most this many flops waits for the C that the previous call stored, and
      * overlapping stores would lengthen that wait. */
     DISJOINT_FLOPS = 200,
-    /* An item of a batch is prefetched at once up to this size, which is about as many cache lines
-     * as a core can wait for. */
-    BURST_BYTES = 1200,
-    KEEPING_BYTES = 2 * BURST_BYTES, /* the same if that lets C stay in registers */
-    /* The unrolling of a loop over k that prefetches. Its items come from beyond L1, and gain too
-     * little from more to pay for the time to compile. */
-    SPREAD_UNROLL = 2,
     /* A masked store is not forwarded to the next call's load, which a shorter product waits for.
      */
     MASKING_FLOPS = 1000,
@@ -67,8 +60,7 @@ static xd_strip_t cover(const target_t *t, int rows, int count) {
     return strip;
 }
 
-/* Whether every plan writes out all of k, with no loop. */
-static bool is_straight(const xd_product_t *p, int lanes) {
+bool xd_is_straight(const xd_product_t *p, int lanes) {
     return p->k <= TINY_DEPTH || (p->k <= SHORT_DEPTH && p->m <= lanes && p->n <= THIN_COLUMNS);
 }
 
@@ -79,17 +71,19 @@ static bool fits(const target_t *t, int spans, int columns) {
     /* A tile that transposes has a square of A, and the halves of the next. */
     const int held =
         t->transposes_a ? 2 * XD_MIN_VECTOR_BYTES / t->size + 1 : (int)xd_min(spans, columns);
-    const int64_t moving = is_straight(t->product, t->lanes) ? INT32_MAX : (t->registers - 1) / 2;
+    /* Of a tile that is one vector high or one column wide. */
+    const int64_t most_sums =
+        xd_is_straight(t->product, t->lanes) ? INT32_MAX : (t->registers - 1) / 2;
     const int64_t thin = xd_min(
         t->core.whole_vectors || t->masked || t->transposes_a ? XD_MAX_COLUMNS : THIN_COLUMNS,
-        moving);
+        most_sums);
     /* A multiply-add can load a real A itself, but a complex one is first expanded in a register.
      */
-    if (columns == 1 && xd_parts(t->product) == 2 && spans > moving)
+    if (columns == 1 && xd_parts(t->product) == 2 && spans > most_sums)
         return false;
     /* In a loop, LLVM sometimes loads further ahead for a tile of f64 that transposes. */
-    const int spare =
-        t->transposes_a && t->size == 8 && t->registers <= 16 && !is_straight(t->product, t->lanes);
+    const int spare = t->transposes_a && t->size == 8 && t->registers <= 16 &&
+                      !xd_is_straight(t->product, t->lanes);
     return spans <= XD_MAX_SPANS && (spans > 1 || columns <= thin) &&
            spans * columns + held + spare + 1 <= t->registers;
 }
@@ -271,9 +265,9 @@ static bool plan_tiles(const target_t *t, xd_plan_t *plan) {
                               walks_columns(t) != variation.other_nest;
     if (!choose_strips(t, plan))
         return false;
-    plan->unroll = is_straight(p, t->lanes) ? (int)xd_max(1, p->k)
-                   : variation.unroll       ? variation.unroll
-                                            : choose_unroll(plan);
+    plan->unroll = xd_is_straight(p, t->lanes) ? (int)xd_max(1, p->k)
+                   : variation.unroll          ? variation.unroll
+                                               : choose_unroll(plan);
     if (plan->transposes_a && plan->unroll < xd_depth(p))
         plan->unroll =
             (int)xd_min(xd_depth(p), xd_round_up(plan->unroll, XD_MIN_VECTOR_BYTES / t->size));
@@ -333,9 +327,8 @@ static bool can_mask(const target_t *t, const xd_isa_t *isa, xd_role_t role) {
 
 static bool can_stagger(const xd_plan_t *plan) {
     const xd_product_t *p = &plan->product;
-    const xd_strip_t *strip = xd_first_strip(plan);
     return p->order.lanes == 1 && p->c.row == 1 && !plan->transposes_a && !plan->masked &&
-           xd_is_wide_tile(strip, strip->columns[strip->columns[0].count == 0].size);
+           xd_is_wide_tile(xd_first_strip(plan), xd_first_width(plan));
 }
 
 bool xd_plan_variation(const xd_product_t *given, const xd_isa_t *isa, xd_role_t role,
@@ -380,35 +373,4 @@ bool xd_plan_variation(const xd_product_t *given, const xd_isa_t *isa, xd_role_t
         return false;
     plan->staggers = stalls && wide && can_stagger(plan);
     return true;
-}
-
-/* Whether all of C fits the registers, beside its sums and the operands of one step. */
-static bool can_keep_c(const xd_plan_t *plan, const xd_isa_t *isa) {
-    const xd_product_t *p = &plan->product;
-    const xd_strip_t *strip = xd_first_strip(plan);
-    const int64_t vectors = (int64_t)strip->span_count * p->n;
-    return p->beta != XD_SCALAR_ZERO && !xd_epilogue_code(p->epilogue) && !plan->b_words &&
-           p->order.lanes == 1 && strip->rows == p->m && (p->c.row == 1 || p->n == 1) &&
-           p->n <= XD_MAX_COLUMNS &&
-           2 * vectors + xd_min(strip->span_count, p->n) + 1 <= isa->registers;
-}
-
-bool xd_has_batch_loop(const xd_plan_t *call) {
-    const xd_product_t *p = &call->product;
-    return call->role == XD_ROLE_CALL && p->m > 0 && p->k > 0 && p->k <= p->order.kc &&
-           !p->epilogue.mapped && !p->any_ld;
-}
-
-xd_plan_t xd_plan_batch(const xd_plan_t *call, const xd_isa_t *isa) {
-    const xd_product_t *p = &call->product;
-    xd_plan_t plan = *call;
-    plan.role = XD_ROLE_BATCH;
-    plan.fetches_to_l2 = xd_cpu_core().fetches_to_l2;
-    if (xd_product_bytes(p) > (can_keep_c(call, isa) ? KEEPING_BYTES : BURST_BYTES))
-        plan.loop = XD_LOOP_SPREADS;
-    else
-        plan.loop = can_keep_c(call, isa) ? XD_LOOP_KEEPS_C : XD_LOOP_INLINES;
-    if (plan.loop == XD_LOOP_SPREADS && !is_straight(p, plan.lanes))
-        plan.unroll = (int)xd_min(plan.unroll, SPREAD_UNROLL);
-    return plan;
 }

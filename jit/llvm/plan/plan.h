@@ -6,6 +6,7 @@
 #ifndef XD_JIT_LLVM_PLAN_PLAN_H
 #define XD_JIT_LLVM_PLAN_PLAN_H
 
+#include "registry/problem/gemm/batch.h"
 #include "registry/problem/gemm/product.h"
 #include "registry/target/isa.h"
 
@@ -21,12 +22,13 @@ enum { XD_SHORT_BURST = 8 }; /* stores in a row, which no core stalls on */
 enum { XD_MIN_VECTOR_BYTES = 16 };
 
 typedef enum {
-    XD_ROLE_CALL,  /* an xd_call_fn */
-    XD_ROLE_BATCH, /* an xd_batch_fn */
+    XD_ROLE_CALL,        /* an xd_call_fn */
+    XD_ROLE_BATCH,       /* an xd_batch_fn */
+    XD_ROLE_SHORT_BATCH, /* an xd_pointers_fn, an xd_indexed_fn or an xd_strided_fn */
     XD_ROLE_BLOCK, /* an xd_call_fn for a block of a large product, whose C is not in the cache */
 } xd_role_t;
 
-/* How a function of XD_ROLE_BATCH runs an item. */
+/* How a loop over a batch runs an item. One of XD_ROLE_SHORT_BATCH prefetches nothing. */
 typedef enum {
     XD_LOOP_SPREADS, /* it spreads the prefetches of a later item through its loops over k, and so
                         is only for a batch that is prefetched */
@@ -65,7 +67,7 @@ typedef struct {
 typedef struct {
     xd_product_t product; /* unless it is lowered, it may have several blocks of k */
     xd_role_t role;
-    xd_batch_loop_t loop; /* for XD_ROLE_BATCH */
+    xd_batch_loop_t loop; /* for both kinds of loop over a batch */
     int b_words;          /* lanes of stack to which B is first lowered; 0 if B is read in place */
     int lanes;            /* of a whole vector */
     int unroll;           /* words of k in one iteration of the loop over k */
@@ -85,7 +87,7 @@ typedef struct {
     /* A wide tile runs its last steps of k for half of its columns, stores those, and then does the
      * other half. The multiply-adds between them break up the burst of stores. */
     bool staggers;
-    bool unused;
+    uint8_t form; /* for XD_ROLE_SHORT_BATCH, its xd_batch_form_t */
 } xd_plan_t;
 
 /* Alternative plans for one function, which all differ and all give the same bits. There is at
@@ -130,11 +132,21 @@ bool xd_plan_variation(const xd_product_t *p, const xd_isa_t *isa, xd_role_t rol
  */
 double xd_plan_cycles(const xd_plan_t *plan);
 
+/* Whether every plan for vectors of so many lanes writes out all of k, with no loop. */
+bool xd_is_straight(const xd_product_t *p, int lanes);
+
 /* Whether a loop over a batch would gain anything over calls of this plan. */
 bool xd_has_batch_loop(const xd_plan_t *call);
 
 /* The plan of that loop. */
 xd_plan_t xd_plan_batch(const xd_plan_t *call, const xd_isa_t *isa);
+
+/* For a plan that xd_has_batch_loop: whether its items are so small that loops for short batches
+ * would gain anything too. */
+bool xd_has_short_loops(const xd_plan_t *call);
+
+/* The plan of such a loop. */
+xd_plan_t xd_plan_short_batch(const xd_plan_t *call, const xd_isa_t *isa, xd_batch_form_t form);
 
 xd_plan_key_t xd_plan_key(const xd_plan_t *plan);
 
@@ -148,6 +160,12 @@ static inline int xd_depth(const xd_product_t *p) {
 
 static inline const xd_strip_t *xd_first_strip(const xd_plan_t *plan) {
     return &plan->strips[plan->strips[0].count == 0];
+}
+
+/* The columns of the first tile. */
+static inline int xd_first_width(const xd_plan_t *plan) {
+    const xd_run_t *runs = xd_first_strip(plan)->columns;
+    return runs[runs[0].count == 0].size;
 }
 
 /* Whether a plan that `staggers` does so for this tile. */

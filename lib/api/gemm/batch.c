@@ -1,5 +1,6 @@
-/* The entry points of batches, which check every argument before any item runs. */
-#include <xd/batch.h>
+/* The entry points of batches, which check every argument before any item runs. Three of them
+ * begin in short_batch.c. */
+#include "lib/api/gemm/batch.h"
 
 #include "jit/gpu/stack/lists.h"
 #include "lib/api/gemm/lists.h"
@@ -9,6 +10,7 @@
 #include "lib/batch/plan.h"
 
 #include <inttypes.h>
+#include <xd/batch.h>
 
 static xd_status_t begin(xd_batch_t *batch, xd_batch_form_t form, int64_t batchsize,
                          const xd_gemm_config_t *config, const xd_task_t *task) {
@@ -42,20 +44,6 @@ static bool has_null(const void *const *list, int64_t count) {
     return signs > UINTPTR_MAX / 2;
 }
 
-XD_INLINE xd_source_t pointer_source(const void *const *list) {
-    return (xd_source_t){.list = (const char *)list, .step = sizeof *list};
-}
-
-XD_INLINE xd_source_t stride_source(const void *base, int64_t stride, int64_t size) {
-    return (xd_source_t){.base = (uintptr_t)base, .step = stride * size};
-}
-
-XD_INLINE xd_source_t index_source(const void *base, const int *list, int index_stride,
-                                   int index_base, int64_t size) {
-    return (xd_source_t){(uintptr_t)base - (uintptr_t)(index_base * size), (const char *)list,
-                         index_stride, size};
-}
-
 static xd_status_t add_pointers(xd_batch_t *batch, xd_operand_t operand, const void *const *list) {
     if (!list)
         return xd_fail_null(xd_operand_name(operand));
@@ -66,7 +54,7 @@ static xd_status_t add_pointers(xd_batch_t *batch, xd_operand_t operand, const v
         return xd_fail(XD_ERROR_ARGUMENT, "%s[%" PRId64 "] is NULL, but the call needs it",
                        xd_operand_name(operand), i);
     }
-    batch->source[operand] = pointer_source(list);
+    batch->source[operand] = xd_pointer_source(list);
     return XD_OK;
 }
 
@@ -75,8 +63,8 @@ static xd_status_t add_stride(xd_batch_t *batch, xd_operand_t operand, const voi
     const xd_status_t status = xd_check_strided(batch->config, operand, xd_operand_name(operand),
                                                 base, stride, batch->count);
     if (status == XD_OK)
-        batch->source[operand] = stride_source(base, batch->count == 1 ? 0 : stride,
-                                               xd_element_size(batch->config, operand));
+        batch->source[operand] = xd_stride_source(base, batch->count == 1 ? 0 : stride,
+                                                  xd_element_size(batch->config, operand));
     return status;
 }
 
@@ -90,7 +78,7 @@ static xd_status_t add_indices(xd_batch_t *batch, xd_operand_t operand, const vo
         return add_stride(batch, operand, base, list[0]);
     if (!base)
         return xd_fail_null(xd_operand_name(operand));
-    batch->source[operand] = index_source(base, list, index_stride, index_base, size);
+    batch->source[operand] = xd_index_source(base, list, index_stride, index_base, size);
     return XD_OK;
 }
 
@@ -140,9 +128,10 @@ static bool from_device_lists(xd_batch_t batch, const listed_t *call, const xd_l
             continue;
         if (!lists->on_device[x] || (indexed && !call->bases[x]))
             return false;
-        batch.source[x] = indexed ? index_source(call->bases[x], lists->at[x], call->index_stride,
-                                                 call->index_base, xd_element_size(batch.config, x))
-                                  : pointer_source((const void *const *)lists->at[x]);
+        batch.source[x] = indexed
+                              ? xd_index_source(call->bases[x], lists->at[x], call->index_stride,
+                                                call->index_base, xd_element_size(batch.config, x))
+                              : xd_pointer_source((const void *const *)lists->at[x]);
     }
     xd_reason_t reason;
     if (xd_run_device_lists(&batch, call->bases, &reason))
@@ -213,18 +202,8 @@ static xd_status_t by_strides(const void *const bases[XD_OPERANDS],
     return status ? status : finish(&batch, task);
 }
 
-/* xd_gemm_batch, xd_gemm_index and xd_gemm_strided each begin with a quick test for the usual short
- * batch, whose items take less time than the checks above. Whatever fails that test gets those
- * checks. */
-
-xd_status_t xd_gemm_batch(const void *a[], const void *b[], void *c[], int batchsize,
-                          const xd_gemm_config_t *config) {
-    const xd_kernel_t *kernel = xd_short_batch_kernel(config, batchsize);
-    const void *const *const results = (const void *const *)c;
-    if (kernel && a && b && c && !has_null(a, batchsize) && !has_null(b, batchsize) &&
-        !has_null(results, batchsize))
-        return xd_run_short_batch(kernel, config, XD_BATCH_POINTERS, batchsize, pointer_source(a),
-                                  pointer_source(b), pointer_source(results));
+xd_status_t xd_checked_pointers(const void *a[], const void *b[], void *c[], int batchsize,
+                                const xd_gemm_config_t *config) {
     return by_pointers(a, b, c, batchsize, config, NULL, NULL);
 }
 
@@ -233,19 +212,9 @@ xd_status_t xd_gemm_batch_task(const void *a[], const void *b[], void *c[], int 
     return by_pointers(a, b, c, batchsize, config, &(xd_task_t){tid, ntasks}, NULL);
 }
 
-xd_status_t xd_gemm_index(const void *a, const int stride_a[], const void *b, const int stride_b[],
-                          void *c, const int stride_c[], int index_stride, int index_base,
-                          int batchsize, const xd_gemm_config_t *config) {
-    const xd_kernel_t *kernel = xd_short_batch_kernel(config, batchsize);
-    if (kernel && a && b && c && stride_a && stride_b && stride_c &&
-        index_stride >= (int)sizeof(int)) {
-        const int size = xd_element_size(config, XD_OPERAND_A);
-        return xd_run_short_batch(kernel, config, XD_BATCH_INDICES, batchsize,
-                                  index_source(a, stride_a, index_stride, index_base, size),
-                                  index_source(b, stride_b, index_stride, index_base, size),
-                                  index_source(c, stride_c, index_stride, index_base,
-                                               xd_element_size(config, XD_OPERAND_C)));
-    }
+xd_status_t xd_checked_index(const void *a, const int stride_a[], const void *b,
+                             const int stride_b[], void *c, const int stride_c[], int index_stride,
+                             int index_base, int batchsize, const xd_gemm_config_t *config) {
     const listed_t call = {
         {stride_a, stride_b, stride_c}, {a, b, c}, index_stride, index_base, .task = NULL};
     return by_indices(&call, batchsize, config);
@@ -263,21 +232,9 @@ xd_status_t xd_gemm_index_task(const void *a, const int stride_a[], const void *
     return by_indices(&call, batchsize, config);
 }
 
-xd_status_t xd_gemm_strided(const void *a, int64_t stride_a, const void *b, int64_t stride_b,
-                            void *c, int64_t stride_c, int64_t batchsize,
-                            const xd_gemm_config_t *config) {
-    const xd_kernel_t *kernel = xd_short_batch_kernel(config, batchsize);
-    if (kernel && a && b && c && (uint64_t)(stride_a | stride_b | stride_c) <= INT32_MAX &&
-        (stride_c == 0 || stride_c >= (int64_t)config->shape.ldc * config->shape.n)) {
-        const int size = xd_element_size(config, XD_OPERAND_A);
-        const xd_source_t from_a = stride_source(a, stride_a, size),
-                          from_b = stride_source(b, stride_b, size),
-                          to = stride_source(c, stride_c, xd_element_size(config, XD_OPERAND_C));
-        return batchsize <= XD_FEW_ITEMS && stride_c != 0
-                   ? xd_run_few_items(kernel, config, batchsize, from_a, from_b, to)
-                   : xd_run_short_batch(kernel, config, XD_BATCH_STRIDES, batchsize, from_a, from_b,
-                                        to);
-    }
+xd_status_t xd_checked_strided(const void *a, int64_t stride_a, const void *b, int64_t stride_b,
+                               void *c, int64_t stride_c, int64_t batchsize,
+                               const xd_gemm_config_t *config) {
     return by_strides((const void *[]){a, b, c}, (int64_t[]){stride_a, stride_b, stride_c},
                       batchsize, config, NULL);
 }

@@ -32,8 +32,8 @@ static bool accept(const xd_request_t *request, xd_reason_t *reason) {
     return xd_request_passes_gate(request, reason);
 }
 
-static xd_estimate_t estimate(const xd_request_t *request, bool extension) {
-    (void)extension;
+static xd_estimate_t estimate(const xd_request_t *request, int place) {
+    (void)place;
     const xd_problem_t *problem = &request->problem;
     const xd_layout_t layout = xd_bound_layout(&problem->bound.shape, problem->bound.operand);
     const double saved_share = xd_suits_table(&layout) ? 0.25 : 0.5;

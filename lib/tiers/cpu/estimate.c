@@ -14,15 +14,17 @@ static double call_saving(const xd_product_t *p) {
     return (xd_is_lowered(p) ? 100 : 16) + fmin(cost / 10, 800 + cost / 64);
 }
 
-/* A loop saves the calls and, beyond the cache, a part of the wait for memory. */
-static double loop_saving(const xd_product_t *p) {
-    return 2 + xd_product_bytes(p) / 64;
+/* A loop saves the calls. The general one also saves a part of the wait for memory. */
+static double loop_saving(const xd_product_t *p, int place) {
+    return 2 + (xd_is_general_loop(place) ? xd_product_bytes(p) / 64 : 0);
 }
 
-xd_estimate_t xd_estimate_kernel(const xd_request_t *request, bool batch_loop) {
+xd_estimate_t xd_estimate_kernel(const xd_request_t *request, int place) {
     const xd_product_t *p = &request->problem.gemm.product;
-    return (xd_estimate_t){XD_COMPILE_COST, (float)(batch_loop ? loop_saving(p) : call_saving(p)),
-                           xd_kernel_id(p, xd_cpu_isa(), batch_loop)};
+    if (place != XD_ENTRY_CALL)
+        return (xd_estimate_t){XD_COMPILE_COST, (float)loop_saving(p, place), xd_loop_id(p, place)};
+    return (xd_estimate_t){XD_COMPILE_COST, (float)call_saving(p),
+                           xd_kernel_id(p, xd_cpu_isa(), place)};
 }
 
 bool xd_generalise_product(const xd_problem_t *problem, xd_problem_t *general) {

@@ -5,7 +5,7 @@
 
 #include "registry/tier.h"
 
-xd_estimate_t xd_estimate_kernel(const xd_request_t *request, bool batch_loop);
+xd_estimate_t xd_estimate_kernel(const xd_request_t *request, int place);
 
 bool xd_generalise_product(const xd_problem_t *problem, xd_problem_t *general);
 

@@ -6,7 +6,7 @@
 
 uint64_t xd_flat_kernel_id(const xd_problem_t *problem) {
     const xd_key_t key = xd_problem_key(problem, 0, false);
-    return xd_id_of_key(&key, sizeof key, xd_cpu_isa(), false);
+    return xd_id_of_key(&key, sizeof key, xd_cpu_isa(), XD_ENTRY_CALL);
 }
 
 bool xd_build_flat(const xd_request_t *request, xd_flat_plan_t plan, const char *name,

@@ -37,7 +37,7 @@ bool xd_is_generated_whole(const xd_product_t *product) {
 void xd_plan_choice(const xd_product_t *product, xd_choice_t *choice) {
     const bool whole = xd_is_generated_whole(product), small = whole && xd_is_small(product);
     choice->count = 0;
-    choice->id = xd_kernel_id(product, xd_cpu_isa(), false);
+    choice->id = xd_kernel_id(product, xd_cpu_isa(), XD_ENTRY_CALL);
     if (whole)
         add_whole(product, choice, XD_MAX_CANDIDATES - !small);
     if (!small && !product->any_ld)
@@ -75,23 +75,45 @@ void xd_set_generated_entries(xd_kernel_t *kernel, const xd_product_t *product,
     xd_set_gemm_entries(kernel, shared ? xd_generic_call : whole, whole);
 }
 
+static const unsigned general_places = 1U << XD_ENTRY_BATCH | 1U << XD_ENTRY_PREFETCHING;
+
 unsigned xd_batch_entries(const xd_plans_t *plans) {
-    if (!xd_has_batch_loop(&plans->plan[0]))
+    const xd_plan_t *call = &plans->plan[0];
+    if (!xd_has_batch_loop(call))
         return 0;
-    const bool only_prefetches =
-        xd_plan_batch(&plans->plan[0], xd_cpu_isa()).loop == XD_LOOP_SPREADS;
-    return 1U << XD_ENTRY_PREFETCHING | (only_prefetches ? 0 : 1U << XD_ENTRY_BATCH);
+    const unsigned general = xd_plan_batch(call, xd_cpu_isa()).loop == XD_LOOP_SPREADS
+                                 ? 1U << XD_ENTRY_PREFETCHING
+                                 : general_places;
+    if (!xd_has_short_loops(call))
+        return general;
+    return general | 1U << XD_ENTRY_POINTERS | 1U << XD_ENTRY_INDEXED | 1U << XD_ENTRY_STRIDED;
 }
 
-void xd_plan_batch_choice(const xd_product_t *product, const xd_plans_t *plans,
+bool xd_is_general_loop(int place) {
+    return general_places >> place & 1;
+}
+
+uint64_t xd_loop_id(const xd_product_t *product, int place) {
+    return xd_kernel_id(product, xd_cpu_isa(), xd_is_general_loop(place) ? XD_ENTRY_BATCH : place);
+}
+
+void xd_plan_batch_choice(const xd_product_t *product, const xd_plans_t *plans, int place,
                           xd_choice_t *choice) {
-    choice->plans[0] = (xd_plans_t){{xd_plan_batch(&plans->plan[0], xd_cpu_isa())}, 1};
+    const xd_plan_t *call = &plans->plan[0];
+    const xd_plan_t loop =
+        xd_is_general_loop(place)
+            ? xd_plan_batch(call, xd_cpu_isa())
+            : xd_plan_short_batch(call, xd_cpu_isa(), (xd_batch_form_t)(place - XD_ENTRY_POINTERS));
+    choice->plans[0] = (xd_plans_t){{loop}, 1};
     choice->count = 1;
-    choice->id = xd_kernel_id(product, xd_cpu_isa(), true);
+    choice->id = xd_loop_id(product, place);
 }
 
-void xd_set_batch_entries(xd_kernel_t *kernel, const xd_plans_t *plans, const xd_loaded_t *loop) {
-    for (int place = 0; place < XD_GEMM_ENTRY_POINTS; place++)
-        if (xd_batch_entries(plans) >> place & 1)
-            kernel->entry[place] = loop->functions[0];
+void xd_set_batch_entries(xd_kernel_t *kernel, const xd_plans_t *plans, int place,
+                          const xd_loaded_t *loop) {
+    const unsigned places =
+        xd_is_general_loop(place) ? xd_batch_entries(plans) & general_places : 1U << place;
+    for (int i = 0; i < XD_GEMM_ENTRY_POINTS; i++)
+        if (places >> i & 1)
+            kernel->entry[i] = loop->functions[0];
 }

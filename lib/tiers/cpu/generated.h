@@ -1,5 +1,5 @@
 /* How generated functions make up a kernel. A small or long product becomes one function for single
- * calls, and gets another for batches once one needs it. A large one keeps the driver, which packs
+ * calls, and gets loops over batches as they are needed. A large one keeps the driver, which packs
  * and threads, and gets functions for its blocks. A whole product that is worth several threads
  * goes through the driver too, which calls the generated function whenever it has only one thread.
  *
@@ -21,14 +21,22 @@ void xd_plan_choice(const xd_product_t *product, xd_choice_t *choice);
 void xd_set_generated_entries(xd_kernel_t *kernel, const xd_product_t *product,
                               const xd_plans_t *plans, const xd_loaded_t *loaded);
 
-/* The `lazy_entries` of a kernel with these plans: those that a loop over batches would fill. */
+/* The `lazy_entries` of a kernel with these plans: those that loops over batches would fill. */
 unsigned xd_batch_entries(const xd_plans_t *plans);
 
-/* Plans that loop, as a choice of one. xd_batch_entries must not be 0. */
-void xd_plan_batch_choice(const xd_product_t *product, const xd_plans_t *plans,
+/* Whether the loop at `place` is the xd_batch_fn, which takes every form of batch. The same code
+ * serves XD_ENTRY_BATCH and XD_ENTRY_PREFETCHING. */
+bool xd_is_general_loop(int place);
+
+/* xd_kernel_id of the loop at `place`. */
+uint64_t xd_loop_id(const xd_product_t *product, int place);
+
+/* Plans the loop at `place`, which is among xd_batch_entries, as a choice of one. */
+void xd_plan_batch_choice(const xd_product_t *product, const xd_plans_t *plans, int place,
                           xd_choice_t *choice);
 
-/* Fills those entry points with the loop that goes with `plans`. Calls may be running. */
-void xd_set_batch_entries(xd_kernel_t *kernel, const xd_plans_t *plans, const xd_loaded_t *loop);
+/* Fills the entry points that this loop serves. Calls may be running. */
+void xd_set_batch_entries(xd_kernel_t *kernel, const xd_plans_t *plans, int place,
+                          const xd_loaded_t *loop);
 
 #endif

@@ -24,10 +24,10 @@ static const float generic_margin = 0.985F;
 /* The `state` of a kernel. */
 typedef struct {
     xd_timing_t timing;
-    /* All code that has been loaded: a function for calls and a loop over batches, and those by
+    /* All code that has been loaded: a function for calls and four loops over batches, and those by
      * which tuning has replaced them. The old ones stay, since nothing tells when the last call has
      * left them. */
-    xd_llvm_object_t *objects[4];
+    xd_llvm_object_t *objects[2 * (1 + 4)];
     int object_count;
 } state_t;
 
@@ -72,8 +72,10 @@ static void discard(xd_kernel_t *kernel) {
 /* Takes over code that has been loaded, and names it if XD_JIT_SYMBOLS asks for that. */
 static void keep(state_t *state, const xd_request_t *request, const xd_plans_t *plans,
                  const xd_loaded_t *loaded) {
-    static const char *const endings[] = {
-        [XD_ROLE_CALL] = "", [XD_ROLE_BATCH] = "_batch", [XD_ROLE_BLOCK] = "_block"};
+    static const char *const endings[] = {[XD_ROLE_CALL] = "",
+                                          [XD_ROLE_BATCH] = "_batch",
+                                          [XD_ROLE_SHORT_BATCH] = "_short_batch",
+                                          [XD_ROLE_BLOCK] = "_block"};
     const xd_gemm_shape_t *s = &request->problem.gemm.shape;
     state->objects[state->object_count++] = loaded->object;
     for (int i = 0; i < plans->count && loaded->sizes[i]; i++) {
@@ -125,18 +127,19 @@ static bool build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t 
     return true;
 }
 
-/* Adds the loop over a batch that goes with the best candidate known. */
-static bool extend(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason) {
+/* Adds a loop over a batch that goes with the best candidate known. */
+static bool extend(const xd_request_t *request, xd_kernel_t *kernel, int place,
+                   xd_reason_t *reason) {
     state_t *state = kernel->state;
     xd_choice_t choice;
     xd_plan_choice(&request->problem.gemm.product, &choice);
     const xd_plans_t plans = choice.plans[state->timing.winner];
-    xd_plan_batch_choice(&request->problem.gemm.product, &plans, &choice);
+    xd_plan_batch_choice(&request->problem.gemm.product, &plans, place, &choice);
     xd_loaded_t loaded;
     if (!xd_load_best(&choice, &(xd_timing_t){.winner = 0}, &loaded, reason))
         return false;
     keep(state, request, &choice.plans[0], &loaded);
-    xd_set_batch_entries(kernel, &plans, &loaded);
+    xd_set_batch_entries(kernel, &plans, place, &loaded);
     return true;
 }
 
@@ -202,8 +205,9 @@ static bool tune(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *
         xd_set_generated_entries(kernel, &request->problem.gemm.product,
                                  &choice.plans[timing.winner], &loaded);
     }
-    if (loaded.object && xd_entry_point(kernel, XD_ENTRY_PREFETCHING))
-        extend(request, kernel, reason);
+    for (int place = XD_ENTRY_PREFETCHING; loaded.object && place <= XD_ENTRY_STRIDED; place++)
+        if (xd_entry_point(kernel, place))
+            extend(request, kernel, place, reason);
     if (xd_tracing_events())
         xd_trace_line("timing", &request->problem,
                       "plan=%d plans=%d ns=%.1f first_ns=%.1f generic_ns=%.1f", timing.winner + 1,

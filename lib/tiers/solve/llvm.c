@@ -57,9 +57,9 @@ static bool build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t 
 }
 
 /* The generic kernel's loops cost about as much again as the work itself, at these sizes. */
-static xd_estimate_t estimate(const xd_request_t *request, bool extension) {
+static xd_estimate_t estimate(const xd_request_t *request, int place) {
     const xd_solve_plan_t plan = plan_of(request);
-    (void)extension;
+    (void)place;
     return (xd_estimate_t){(float)compile_time(&plan),
                            (float)request->problem.kind->cost(&request->problem).nanoseconds,
                            xd_flat_kernel_id(&request->problem)};

@@ -17,6 +17,23 @@ typedef struct {
     int64_t size;     /* the bytes of an element; only for XD_BATCH_INDICES */
 } xd_source_t;
 
+/* In these, `size` is the bytes of an element, and the other arguments are those of <xd/batch.h>.
+ */
+
+XD_INLINE xd_source_t xd_pointer_source(const void *const *list) {
+    return (xd_source_t){.list = (const char *)list, .step = sizeof *list};
+}
+
+XD_INLINE xd_source_t xd_stride_source(const void *base, int64_t stride, int64_t size) {
+    return (xd_source_t){.base = (uintptr_t)base, .step = stride * size};
+}
+
+XD_INLINE xd_source_t xd_index_source(const void *base, const int *list, int index_stride,
+                                      int index_base, int64_t size) {
+    return (xd_source_t){(uintptr_t)base - (uintptr_t)(index_base * size), (const char *)list,
+                         index_stride, size};
+}
+
 typedef struct {
     const xd_gemm_config_t *config;
     xd_batch_form_t form;

@@ -59,10 +59,16 @@ static void compile(void *context) {
 }
 
 static xd_plans_t with_batch_loop(const xd_plan_t *plan, const xd_isa_t *isa) {
-    return (xd_plans_t){{*plan, xd_plan_batch(plan, isa)}, xd_has_batch_loop(plan) ? 2 : 1};
+    if (!xd_has_batch_loop(plan))
+        return (xd_plans_t){{*plan}, 1};
+    const xd_batch_form_t form =
+        (xd_batch_form_t)random_between(XD_BATCH_POINTERS, XD_BATCH_STRIDES);
+    const bool is_short = xd_has_short_loops(plan) && random_between(0, 1);
+    return (xd_plans_t){
+        {*plan, is_short ? xd_plan_short_batch(plan, isa, form) : xd_plan_batch(plan, isa)}, 2};
 }
 
-/* One of the candidates for a random shape, with its loop over a batch. A quarter of
+/* One of the candidates for a random shape, with one of its loops over a batch. A quarter of
  * the whole products take any leading dimensions. */
 static xd_plans_t draw_plans(const xd_gemm_shape_t *shape, const xd_isa_t *isa) {
     xd_product_t product = xd_product(shape);

@@ -1,17 +1,27 @@
 /* Which candidate wins depends on the machine, so every one must be right. This puts each in turn
  * into a slot of the pinned llvm tier, as tuning would. */
+#include "tests/support/gemm/mirror.h"
 #include "tests/support/gemm/pinned.h"
 #include "tests/support/gemm/typed.h"
 
+#include "lib/threads/threads.h"
 #include "lib/tiers/cpu/generated.h"
 #include "lib/tiers/cpu/generic.h"
 
 typedef struct {
     xd_slot_t *slot;
     const xd_plans_t *plans;
-    xd_loaded_t loaded, loop;
+    int short_place; /* of the one loop for short batches that is loaded, if the product has any */
+    xd_loaded_t loaded, loops[2];
     xd_reason_t reason;
 } swap_t;
+
+static void install_loop(swap_t *s, int place, xd_loaded_t *loop) {
+    static xd_choice_t choice;
+    xd_plan_batch_choice(&s->slot->request.problem.gemm.product, s->plans, place, &choice);
+    assert_true(xd_load_uncached(&choice.plans[0], loop, &s->reason));
+    xd_set_batch_entries(&s->slot->built, s->plans, place, loop);
+}
 
 static void install(void *context) {
     swap_t *s = context;
@@ -19,21 +29,21 @@ static void install(void *context) {
         return;
     const xd_product_t *product = &s->slot->request.problem.gemm.product;
     xd_set_generated_entries(&s->slot->built, product, s->plans, &s->loaded);
-    s->slot->built.entry[XD_ENTRY_BATCH] = s->slot->built.entry[XD_ENTRY_PREFETCHING] = NULL;
-    if (xd_batch_entries(s->plans)) {
-        static xd_choice_t choice;
-        xd_plan_batch_choice(product, s->plans, &choice);
-        assert_true(xd_load_uncached(&choice.plans[0], &s->loop, &s->reason));
-        xd_set_batch_entries(&s->slot->built, s->plans, &s->loop);
-    }
+    for (int place = XD_ENTRY_BATCH; place <= XD_ENTRY_STRIDED; place++)
+        s->slot->built.entry[place] = NULL;
+    if (xd_batch_entries(s->plans))
+        install_loop(s, XD_ENTRY_PREFETCHING, &s->loops[0]);
+    if (xd_batch_entries(s->plans) >> s->short_place & 1)
+        install_loop(s, s->short_place, &s->loops[1]);
     s->slot->entry = xd_entry_point(&s->slot->built, XD_ENTRY_CALL);
 }
 
 static void unload(void *context) {
     const swap_t *s = context;
     xd_llvm_discard(s->loaded.object);
-    if (s->loop.object)
-        xd_llvm_discard(s->loop.object);
+    for (int i = 0; i < COUNT(s->loops); i++)
+        if (s->loops[i].object)
+            xd_llvm_discard(s->loops[i].object);
 }
 
 /* Runs five items on two blocks of C, with and without prefetching, and compares with their loop.
@@ -64,6 +74,42 @@ static void check_batch(typed_t *t, const xd_gemm_config_t *config) {
     }
 }
 
+/* Runs three items through the public call for the loop at `place`, and compares with their loop.
+ * The items have the same A and B. Their C are blocks 0, 1 and 2 of an array if they are strided,
+ * and otherwise blocks 2, 2 and 0. */
+static void check_short_batch(const typed_t *t, const xd_gemm_config_t *config, int place) {
+    enum { ITEMS = 3, BASE = 5 };
+    const int elements = config->shape.ldc * config->shape.n;
+    const int64_t bytes = (int64_t)elements * xd_element_size(config, XD_OPERAND_C);
+    const int height = (int)bytes / (int)size_of(t->before.type);
+    matrix_t looped = matrix_create(t->before.type, height, ITEMS, height, AT_END),
+             batched = matrix_clone(&looped);
+    const void *a[ITEMS], *b[ITEMS];
+    void *c[ITEMS];
+    int indices[ITEMS][2]; /* of A and B, and of C */
+    for (int i = 0; i < ITEMS; i++) {
+        const int block = place == XD_ENTRY_STRIDED ? i : i < 2 ? 2 : 0;
+        a[i] = t->a.data;
+        b[i] = t->b.data;
+        c[i] = matrix_at(&batched, 0, block);
+        indices[i][0] = BASE;
+        indices[i][1] = BASE + block * elements;
+        OK(xd_gemm_call(config, a[i], b[i], matrix_at(&looped, 0, block)));
+    }
+    if (place == XD_ENTRY_STRIDED)
+        OK(xd_gemm_strided(a[0], 0, b[0], 0, batched.data, elements, ITEMS, config));
+    else if (place == XD_ENTRY_INDEXED)
+        OK(xd_gemm_index(a[0], indices[0], b[0], indices[0], batched.data, indices[0] + 1,
+                         sizeof indices[0], BASE, ITEMS, config));
+    else
+        OK(xd_gemm_batch(a, b, c, ITEMS, config));
+    /* Any way but the jump to that loop would have asked for an entry point. */
+    assert_int_equal(xd_config_slot(config)->wanted_entries, 0);
+    expect_same_bits(&batched, &looped);
+    matrix_free(&looped);
+    matrix_free(&batched);
+}
+
 /* Compares each candidate with the generic kernel, and returns their number. */
 static int check_candidates(xd_gemm_desc_t desc) {
     static xd_choice_t choice;
@@ -78,13 +124,16 @@ static int check_candidates(xd_gemm_desc_t desc) {
     xd_slot_t *slot = xd_config_slot(config);
     xd_plan_choice(&slot->request.problem.gemm.product, &choice);
     for (int i = 0; i < choice.count; i++) {
-        swap_t swap = {slot, .plans = &choice.plans[i]};
+        swap_t swap = {slot, .plans = &choice.plans[i],
+                       random_between(XD_ENTRY_POINTERS, XD_ENTRY_STRIDED)};
         if (!xd_worker_call(install, &swap, &swap.reason) || !swap.loaded.object)
             fail_msg("%s", swap.reason.text);
         typed_call(&t, config);
         expect_same_bits(&t.c, &expected);
         assert_true(surroundings_intact(&t.c));
         check_batch(&t, config);
+        if (swap.loops[1].object && slot->meter.weight < XD_LEAST_SHARE / 2)
+            check_short_batch(&t, config, swap.short_place);
         assert_true(xd_worker_call(unload, &swap, &swap.reason));
     }
     matrix_free(&expected);

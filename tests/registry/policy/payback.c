@@ -31,20 +31,22 @@ static bool accept(const xd_request_t *request, xd_reason_t *reason) {
 static bool build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason) {
     (void)request, (void)reason;
     kernel->entry[XD_ENTRY_CALL] = entry;
-    kernel->lazy_entries = 1U << XD_ENTRY_BATCH;
+    kernel->lazy_entries = 1U << XD_ENTRY_BATCH | 1U << XD_ENTRY_INDEXED | 1U << XD_ENTRY_STRIDED;
     builds++;
     return true;
 }
 
-static bool extend(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason) {
+static bool extend(const xd_request_t *request, xd_kernel_t *kernel, int place,
+                   xd_reason_t *reason) {
     (void)request, (void)reason;
-    kernel->entry[XD_ENTRY_BATCH] = entry;
+    kernel->entry[place] = entry;
     extensions++;
     return true;
 }
 
-static xd_estimate_t estimate(const xd_request_t *request, bool extension) {
-    return (xd_estimate_t){PRICE, SAVING, 2 * (uint64_t)request->problem.gemm.shape.m + extension};
+static xd_estimate_t estimate(const xd_request_t *request, int place) {
+    return (xd_estimate_t){PRICE, SAVING,
+                           2 * (uint64_t)request->problem.gemm.shape.m + 1000 * (uint64_t)place};
 }
 
 static const xd_tier_t tier = {"fake", accept, .build = build, .extend = extend,
@@ -161,6 +163,13 @@ static void add_an_entry_point(void) {
     xd_slot_want_entry(hot_slot(2), XD_ENTRY_BATCH); /* before the build */
     wait_for_all();
     assert_int_equal(extensions, 2);
+    assert_null(xd_entry_point(&slot->built, XD_ENTRY_STRIDED));
+    xd_slot_want_entry(slot, XD_ENTRY_STRIDED);
+    xd_slot_want_entry(slot, XD_ENTRY_INDEXED); /* while the job for the other waits */
+    wait_for_all();
+    assert_true(extensions == 4 && !xd_slot_is_counting(slot));
+    assert_true(xd_entry_point(&slot->built, XD_ENTRY_STRIDED) &&
+                xd_entry_point(&slot->built, XD_ENTRY_INDEXED));
 }
 
 TEST(an_entry_point_is_built_only_once_it_is_wanted) {

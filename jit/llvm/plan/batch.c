@@ -1,0 +1,61 @@
+/* The plans of loops over batches, which derive from the plan of a single call. */
+#include "jit/llvm/plan/plan.h"
+
+enum {
+    /* An item of a batch is prefetched at once up to this size, which is about as many cache lines
+     * as a core can wait for. */
+    BURST_BYTES = 1200,
+    KEEPING_BYTES = 2 * BURST_BYTES, /* the same if that lets C stay in registers */
+    /* The unrolling of a loop over k that prefetches. Its items come from beyond L1, and gain too
+     * little from more to pay for the time to compile. */
+    SPREAD_UNROLL = 2,
+    /* Beyond so many flops, a call costs about a hundredth of its product. */
+    SHORT_LOOP_FLOPS = 16000,
+};
+
+/* Whether all of C fits the registers, beside its sums and the operands of one step. */
+static bool can_keep_c(const xd_plan_t *plan, const xd_isa_t *isa) {
+    const xd_product_t *p = &plan->product;
+    const xd_strip_t *strip = xd_first_strip(plan);
+    const int64_t vectors = (int64_t)strip->span_count * p->n;
+    return p->beta != XD_SCALAR_ZERO && !xd_epilogue_code(p->epilogue) && !plan->b_words &&
+           p->order.lanes == 1 && strip->rows == p->m && (p->c.row == 1 || p->n == 1) &&
+           p->n <= XD_MAX_COLUMNS &&
+           2 * vectors + xd_min(strip->span_count, p->n) + 1 <= isa->registers;
+}
+
+bool xd_has_batch_loop(const xd_plan_t *call) {
+    const xd_product_t *p = &call->product;
+    return call->role == XD_ROLE_CALL && p->m > 0 && p->k > 0 && p->k <= p->order.kc &&
+           !p->epilogue.mapped && !p->any_ld;
+}
+
+xd_plan_t xd_plan_batch(const xd_plan_t *call, const xd_isa_t *isa) {
+    const xd_product_t *p = &call->product;
+    xd_plan_t plan = *call;
+    plan.role = XD_ROLE_BATCH;
+    plan.fetches_to_l2 = xd_cpu_core().fetches_to_l2;
+    if (xd_product_bytes(p) > (can_keep_c(call, isa) ? KEEPING_BYTES : BURST_BYTES))
+        plan.loop = XD_LOOP_SPREADS;
+    else
+        plan.loop = can_keep_c(call, isa) ? XD_LOOP_KEEPS_C : XD_LOOP_INLINES;
+    if (plan.loop == XD_LOOP_SPREADS && !xd_is_straight(p, plan.lanes))
+        plan.unroll = (int)xd_min(plan.unroll, SPREAD_UNROLL);
+    return plan;
+}
+
+bool xd_has_short_loops(const xd_plan_t *call) {
+    return xd_product_flops(&call->product) <= SHORT_LOOP_FLOPS;
+}
+
+/* No C repeats in the strided batches that get such a loop, so no item waits for the stores of the
+ * one before. */
+xd_plan_t xd_plan_short_batch(const xd_plan_t *call, const xd_isa_t *isa, xd_batch_form_t form) {
+    xd_plan_t plan = *call;
+    plan.role = XD_ROLE_SHORT_BATCH;
+    plan.form = (uint8_t)form;
+    plan.disjoint_c &= form != XD_BATCH_STRIDES;
+    plan.loop =
+        form != XD_BATCH_STRIDES && can_keep_c(call, isa) ? XD_LOOP_KEEPS_C : XD_LOOP_INLINES;
+    return plan;
+}
