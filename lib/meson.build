@@ -93,7 +93,7 @@ subdir('cpu/solve')
 # The shortest paths to a kernel, which set a thread-local variable. On x86-64, a TLS descriptor makes that cheaper than a
 # call of the C library. But glibc before 2.40 may overwrite vector registers in it, so these files use none.
 tls_descriptors = ['-mtls-dialect=gnu2', '-mgeneral-regs-only']
-short_paths = static_library('short_paths', 'api/gemm/short_batch.c', kwargs: hidden,
+short_paths = static_library('short_paths', 'api/gemm/hot_call.c', 'api/gemm/short_batch.c', kwargs: hidden,
   c_args: cpu == 'x86_64' and cc.has_multi_arguments(tls_descriptors) ? tls_descriptors : [])
 
 # All but the CPU's description and its kernels, for which a test has stand-ins.

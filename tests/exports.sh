@@ -7,7 +7,7 @@ exported() {
     nm -D --defined-only "$1" | awk '{ print $3 }' | grep -v '^__odr_asan' | sort
 }
 
-diff <(grep -ho '^XD_API [^(]*' "$1"/xd/{,unstable/}*.h | grep -o 'xd_[a-z0-9_]*$' | sort) <(exported "$2")
+diff <(grep -ho -E '^(XD_API|.*"default".* extern) [^([]*' "$1"/xd/{,unstable/}*.h | grep -o 'xd_[a-z0-9_]*$' | sort) <(exported "$2")
 if (($# > 2)); then
     diff <(echo xd_llvm_module) <(exported "$3")
 fi

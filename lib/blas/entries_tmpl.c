@@ -64,15 +64,21 @@ XD_BLAS_INLINE uint64_t bits_of(const void *scalar, int part) {
  * xd_blas_find. Returns whether the product has run. The reference BLAS reads no scalar of an empty
  * product. */
 XD_BLAS_INLINE bool runs_hot(const xd_arguments_t x) {
-    if (x.m <= 0 || x.n <= 0 || !has_ints(x) || bits_of(x.alpha, 1) || bits_of(x.beta, 1))
+    /* The operands of a block-sparse program are seldom in the TLB or in L1. */
+    __builtin_prefetch(x.a);
+    __builtin_prefetch(x.b);
+    __builtin_prefetch(x.c);
+    if (__builtin_expect(
+            x.m <= 0 || x.n <= 0 || !has_ints(x) || bits_of(x.alpha, 1) || bits_of(x.beta, 1), 0))
         return false;
-    const xd_blas_kernel_t kernel = xd_blas_find(
-        xd_blas_pair((int)x.m, (int)x.n), xd_blas_pair((int)x.k, (int)x.lda),
-        xd_blas_pair((int)x.ldb, (int)x.ldc), xd_blas_form(XD_TYPE, x.transa, x.transb),
-        bits_of(x.alpha, 0), bits_of(x.beta, 0));
-    if (__builtin_expect(!kernel.call || !x.a || !x.b || !x.c, 0))
+    const xd_blas_sizes_t sizes = {xd_blas_pair((int)x.m, (int)x.n),
+                                   xd_blas_pair((int)x.k, (int)x.lda),
+                                   xd_blas_pair((int)x.ldb, (int)x.ldc)};
+    const xd_blas_entry_t *entry = xd_blas_find(sizes, xd_blas_form(XD_TYPE, x.transa, x.transb),
+                                                bits_of(x.alpha, 0), bits_of(x.beta, 0));
+    if (__builtin_expect(!entry || !x.a || !x.b || !x.c, 0))
         return false;
-    kernel.call(kernel.config, x.a, x.b, x.c);
+    xd_blas_run(entry, x.a, x.b, x.c);
     return true;
 }
 

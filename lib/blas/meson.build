@@ -54,7 +54,8 @@ foreach bits, wide : {'32': 0, '64': 1}
       '-DXD_WIDE=@0@'.format(wide),
       row[2],
       by_hand,
-      cc.get_supported_arguments('-fno-plt'),
+      # With a changed signature for the slow path, the fast one would have to keep that path's arguments.
+      cc.get_supported_arguments('-fno-plt', '-fno-ipa-sra'),
       no_prototypes,
     ])
   endforeach

@@ -44,27 +44,63 @@ XD_API xd_status_t xd_syrk_full(const xd_gemm_shape_t *shape, int terms, char up
                                 const void *alpha, const void *a, const void *b, const void *beta,
                                 void *c);
 
+/* The rest of this header looks up a small GEMM at XD_ACCURACY_FULL that one-shot calls have run
+ * very often, or that has been promoted. It is inline to save a call. */
+
+/* The sizes of a call, in three of xd_blas_pair, so that they fit the registers. */
 typedef struct {
-    /* Takes `config`, and operands that are not NULL. It cannot fail, and uses no other thread. */
-    xd_status_t (*call)(const xd_gemm_config_t *config, const void *a, const void *b, void *c);
-    const xd_gemm_config_t *config;
-} xd_blas_kernel_t;
+    uint64_t mn, k_lda, ldb_ldc;
+} xd_blas_sizes_t;
 
 static inline uint64_t xd_blas_pair(int first, int second) {
     return (uint32_t)first | (uint64_t)(uint32_t)second << 32;
 }
 
-/* The transposes may be in either case. */
-static inline uint64_t xd_blas_form(xd_data_t datatype, char transa, char transb) {
-    return ((uint64_t)datatype << 16 | (uint64_t)(uint8_t)transa << 8 | (uint8_t)transb) & ~0x2020U;
+/* Only libxd writes an entry, and only once. */
+typedef struct {
+    uint32_t form; /* from xd_blas_form; 0 until the rest has been written */
+    xd_blas_sizes_t sizes;
+    uint64_t alpha, beta; /* the bits of the real scalars, as f64 */
+    const void *slot;
+    const xd_gemm_config_t *config;
+} xd_blas_entry_t;
+
+enum { XD_BLAS_PLACE_BITS = 11, XD_BLAS_PLACES = 1 << XD_BLAS_PLACE_BITS };
+
+__attribute__((visibility("default"))) extern xd_blas_entry_t xd_blas_table[XD_BLAS_PLACES + 1];
+
+/* It is never 0. The transposes may be in either case. */
+static inline uint32_t xd_blas_form(xd_data_t datatype, char transa, char transb) {
+    return (uint32_t)datatype << 16 | (uint32_t)(uint8_t)transa << 8 | (uint8_t)transb | 0x2020U;
 }
 
-/* The kernel of a small GEMM at XD_ACCURACY_FULL, if one-shot calls have run it very often or it
- * has been promoted; else `call` is NULL. The arguments need not be valid. They are packed to fit
- * the registers: three of xd_blas_pair, one of xd_blas_form, and the bits of the real scalars as
- * f64. A hit sets xd_last_tier. */
-XD_API xd_blas_kernel_t xd_blas_find(uint64_t mn, uint64_t k_lda, uint64_t ldb_ldc, uint64_t form,
-                                     uint64_t alpha, uint64_t beta);
+/* The first of a shape's two places in the table; the other is the next. */
+static inline size_t xd_blas_place(xd_blas_sizes_t s, uint32_t form) {
+    return ((s.mn + ((uint64_t)form << 8)) * 0x9e3779b97f4a7c15 +
+            (s.k_lda + (s.ldb_ldc << 12)) * 0xc8764d7edb5586af) >>
+           (64 - XD_BLAS_PLACE_BITS);
+}
+
+static inline __attribute__((always_inline)) int xd_blas_matches(const xd_blas_entry_t *entry,
+                                                                 xd_blas_sizes_t s, uint32_t form,
+                                                                 uint64_t alpha, uint64_t beta) {
+    return __atomic_load_n(&entry->form, __ATOMIC_ACQUIRE) == form && entry->sizes.mn == s.mn &&
+           entry->sizes.k_lda == s.k_lda && entry->sizes.ldb_ldc == s.ldb_ldc &&
+           entry->alpha == alpha && entry->beta == beta;
+}
+
+/* The entry for these arguments, which need not be valid, or NULL. */
+static inline __attribute__((always_inline)) const xd_blas_entry_t *
+xd_blas_find(xd_blas_sizes_t s, uint32_t form, uint64_t alpha, uint64_t beta) {
+    const xd_blas_entry_t *entry = &xd_blas_table[xd_blas_place(s, form)];
+    if (__builtin_expect(xd_blas_matches(entry, s, form, alpha, beta), 1))
+        return entry;
+    return xd_blas_matches(entry + 1, s, form, alpha, beta) ? entry + 1 : NULL;
+}
+
+/* Runs an entry's product on operands that are not NULL, and sets xd_last_tier. It cannot fail, and
+ * uses no other thread. */
+XD_API xd_status_t xd_blas_run(const xd_blas_entry_t *entry, const void *a, const void *b, void *c);
 
 #ifdef __cplusplus
 }

@@ -1,4 +1,4 @@
-/* The table behind xd_blas_find, from the arguments of a drop-in GEMM straight to its kernel. An
+/* Fills xd_blas_table, which leads from the arguments of a drop-in GEMM straight to its kernel. An
  * entry is written once and never changes, so a look-up is one cache line and no lock. A shape that
  * finds its places taken goes on through the registry, which costs a few nanoseconds more. */
 #ifndef XD_LIB_API_GEMM_HOT_TABLE_H

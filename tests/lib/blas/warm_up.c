@@ -32,10 +32,10 @@ static void call(problem_t *p) {
 static bool is_in_table(const xd_gemm_shape_t *s) {
     uint64_t scalars[2];
     memcpy(scalars, (double[]){s->alpha, s->beta}, sizeof scalars);
-    return xd_blas_find(xd_blas_pair(s->m, s->n), xd_blas_pair(s->k, s->lda),
-                        xd_blas_pair(s->ldb, s->ldc),
-                        xd_blas_form(s->datatype, s->transa, s->transb), scalars[0], scalars[1])
-               .call != NULL;
+    return xd_blas_find((xd_blas_sizes_t){xd_blas_pair(s->m, s->n), xd_blas_pair(s->k, s->lda),
+                                          xd_blas_pair(s->ldb, s->ldc)},
+                        xd_blas_form(s->datatype, s->transa, s->transb), scalars[0],
+                        scalars[1]) != NULL;
 }
 
 /* Each shape differs from the first in one argument. */
