@@ -33,9 +33,24 @@ typedef struct {
     xd_scalars_t scalars;
 } xd_complex_gemm_t;
 
+/* A SYRK or SYR2K of one block of k. No size is 0, and nor is alpha. The scalars are real. Term t
+ * is the product of operand[t] and the transpose of operand[terms - 1 - t]. They are n x k, with
+ * contiguous columns. */
+typedef struct {
+    int n, k, terms;
+    bool upper;
+    /* In this complex term, element (i, j) is rounded as element (j, i) of its transpose. */
+    bool mirrored[2];
+    const void *operand[2];
+    int64_t ld[2];
+    void *c;
+    int64_t ldc;
+    xd_scalars_t scalars;
+} xd_triangle_t;
+
 /* The kernel of a real type has every member but `expand`, `gemv` and `gemm`. That of a complex
- * type has only those, `pack` and `merge`, and one from words_tmpl.c only `multiply` and `finish`.
- * The other members are NULL. */
+ * type has only those, `pack`, `merge` and `update_triangle`, and one from words_tmpl.c only
+ * `multiply` and `finish`. The other members are NULL. */
 typedef struct {
     /* Runs a product of one block of k, with any strides. It takes at most XD_STACK_PANEL bytes of
      * the stack for copies. */
@@ -58,6 +73,9 @@ typedef struct {
     /* Runs a product on this thread without lowering it, to the same bits. It takes at most
      * XD_STACK_PANEL bytes of the stack for copies. */
     void (*gemm)(const xd_complex_gemm_t *gemm);
+    /* Runs an update on this thread, with no buffer. It reuses no element of A or B in registers,
+     * and so suits only a few steps. */
+    void (*update_triangle)(const xd_triangle_t *update);
 } xd_cpu_kernel_t;
 
 /* Sets what a kernel's `multiply` reads of `product`, for one block of k with running sums.

@@ -156,6 +156,11 @@ static void run(const xd_syrk_call_t *call, bool multiplies, const xd_task_t *ta
         xd_syrk_by_gemv(call);
         return;
     }
+    if (multiplies && !by_blas && !task && xd_syrk_may_skip_tiles(call) &&
+        xd_syrk_is_shallow(call) && (whole || xd_threads_for(cost_of(call)) == 1)) {
+        xd_syrk_shallow(call, whole);
+        return;
+    }
     const bool in_bands = multiplies && !by_blas && !task && xd_syrk_suits_bands(call);
     if (in_bands && (whole || xd_threads_for(cost_of(call)) == 1) &&
         xd_syrk_in_bands(call, 0, s->n))

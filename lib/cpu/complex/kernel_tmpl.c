@@ -24,7 +24,12 @@ typedef float real;
 
 #include "lib/cpu/complex/gemm_tmpl.h"
 #include "lib/cpu/complex/gemv_tmpl.h"
+#include "lib/cpu/complex/triangle_tmpl.h"
 
 extern const xd_cpu_kernel_t XD_COMPLEX;
-const xd_cpu_kernel_t XD_COMPLEX = {
-    .pack = pack_complex, .merge = merge_complex, .expand = expand, .gemv = gemv, .gemm = gemm};
+const xd_cpu_kernel_t XD_COMPLEX = {.pack = pack_complex,
+                                    .merge = merge_complex,
+                                    .expand = expand,
+                                    .gemv = gemv,
+                                    .gemm = gemm,
+                                    .update_triangle = update_triangle};

@@ -144,24 +144,40 @@ XD_INLINE int next_group(int64_t numbers, const int most) {
     return left <= most ? (int)left : left == most + 1 ? most - 1 : most;
 }
 
-/* Sets these runs of C to alpha `sums` + beta
- * C, and spoils the sums. `scalars` holds alpha and beta. `sums` may be NULL. */
-XD_INLINE void merge_pairs(const scalar_t scalars[2], pairs_t *sums, real *c, const runs_t runs) {
-    const int count = runs.count, lanes = runs.lanes;
-    pairs_t old[PAIR_GROUP] = {{{{0}}}};
-    if (!scalars[1].zero) {
+XD_INLINE void store_runs(real *c, const pairs_t z[], const runs_t runs) {
 #pragma GCC unroll 4
-        for (int64_t v = 0; v < count; v++)
-            old[v] = load_pairs(c + start_of(runs, v), lanes);
-        apply_scalar(&scalars[1], old, NULL, count);
-        if (sums)
-            apply_scalar(&scalars[0], sums, old, count);
-    } else if (sums) {
-        apply_scalar(&scalars[0], sums, NULL, count);
+    for (int64_t v = 0; v < runs.count; v++)
+        store_pairs(c + start_of(runs, v), z[v], runs.lanes);
+}
+
+/* Sets `z` to beta times these runs of C. Beta is not zero. */
+XD_INLINE void load_scaled(const scalar_t *beta, pairs_t z[], const real *c, const runs_t runs) {
+#pragma GCC unroll 4
+    for (int64_t v = 0; v < runs.count; v++)
+        z[v] = load_pairs(c + start_of(runs, v), runs.lanes);
+    apply_scalar(beta, z, NULL, runs.count);
+}
+
+/* Sets `sums` to alpha `sums` + beta C, for these runs of C. `scalars` holds alpha and beta. */
+XD_INLINE void combine_pairs(const scalar_t scalars[2], pairs_t sums[], const real *c,
+                             const runs_t runs) {
+    if (scalars[1].zero) {
+        apply_scalar(&scalars[0], sums, NULL, runs.count);
+        return;
     }
-#pragma GCC unroll 4
-    for (int64_t v = 0; v < count; v++)
-        store_pairs(c + start_of(runs, v), sums ? sums[v] : old[v], lanes);
+    pairs_t old[PAIR_GROUP];
+    load_scaled(&scalars[1], old, c, runs);
+    apply_scalar(&scalars[0], sums, old, runs.count);
+}
+
+/* Stores the result of combine_pairs in C. `sums` may be NULL, for beta C alone. */
+XD_INLINE void merge_pairs(const scalar_t scalars[2], pairs_t *sums, real *c, const runs_t runs) {
+    pairs_t scaled[PAIR_GROUP] = {{{{0}}}};
+    if (sums)
+        combine_pairs(scalars, sums, c, runs);
+    else if (!scalars[1].zero)
+        load_scaled(&scalars[1], scaled, c, runs);
+    store_runs(c, sums ? sums : scaled, runs);
 }
 
 /* Whether a run that has `left` lanes after its whole vectors has a piece of so many lanes. */

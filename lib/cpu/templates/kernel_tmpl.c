@@ -45,6 +45,7 @@ XD_INLINE vector accumulate(vector a, vector b, vector sum) {
 #include "lib/cpu/templates/tile_tmpl.h"
 
 #include "lib/cpu/templates/column_tmpl.h"
+#include "lib/cpu/templates/triangle_tmpl.h"
 
 enum { STACK_ELEMENTS = XD_STACK_PANEL / sizeof(real), ROW_CHUNK = 256 };
 
@@ -147,4 +148,5 @@ static void merge_sums(const xd_sums_t *sums, const xd_scalars_t *scalars, void 
 }
 
 extern const xd_cpu_kernel_t XD_KERNEL;
-const xd_cpu_kernel_t XD_KERNEL = {multiply, pack, merge_sums, .finish = finish};
+const xd_cpu_kernel_t XD_KERNEL = {multiply, pack, merge_sums, .finish = finish,
+                                   .update_triangle = update_triangle};

@@ -46,17 +46,22 @@ XD_INLINE void merge_by_class(const xd_sums_t *sums, const block_t *x, int64_t p
         merge_columns(*sums, *x, parts, XD_SCALAR_OTHER, twice);
 }
 
+/* A block that has only its C, and the real parts of these scalars. */
+XD_INLINE block_t scalars_only(const xd_scalars_t *scalars, void *c, int64_t ldc) {
+    return (block_t){.c = c,
+                     .ldc = ldc,
+                     .alpha = (real)scalars->alpha,
+                     .beta = (real)scalars->beta,
+                     .beta_class = class_of(scalars->beta),
+                     .alpha_class = class_of(scalars->alpha)};
+}
+
 /* Merges real elements if `parts` is 1, and complex ones under real scalars if it is 2. */
 static void merge_parts(const xd_sums_t *sums, const xd_scalars_t *scalars, void *c, int64_t ldc,
                         int parts) {
-    const block_t x = {.a = sums->data,
-                       .b = sums->more ? sums->more : sums->data,
-                       .c = c,
-                       .ldc = ldc,
-                       .alpha = (real)scalars->alpha,
-                       .beta = (real)scalars->beta,
-                       .beta_class = class_of(scalars->beta),
-                       .alpha_class = class_of(scalars->alpha)};
+    block_t x = scalars_only(scalars, c, ldc);
+    x.a = sums->data;
+    x.b = sums->more ? sums->more : sums->data;
     if (sums->more)
         merge_by_class(sums, &x, parts, true);
     else

@@ -230,8 +230,7 @@ static walk_t begin_walk(const xd_syrk_call_t *call, int rows) {
     return w;
 }
 
-/* Only one-shot calls use bands: xd_gemm_tier reports the tier of a dispatched config's tiles, so
- * its calls must run on them. A narrow call's tiles are faster where they read the operands from
+/* A narrow call's tiles are faster where they read the operands from
  * the caches and have enough steps to hide the merge. A narrow complex SYR2K is always left out,
  * since its tiles take one term as the transpose of the other, which rounds differently from two
  * products. */
@@ -239,7 +238,7 @@ bool xd_syrk_suits_bands(const xd_syrk_call_t *call) {
     enum { FEWEST_STEPS = 4, MANY_ROWS = 64, CACHED_BYTES = 512 << 10 };
     const xd_gemm_config_t *config = call->config;
     const xd_gemm_shape_t *s = &config->shape;
-    if (s->n < BAND || !call->tiling.one_shot || xd_chain_is_eager(xd_config_chain(config)))
+    if (s->n < BAND || !xd_syrk_may_skip_tiles(call))
         return false;
     if (!xd_is_narrow(config, call->tiling))
         return true;

@@ -34,6 +34,20 @@ xd_task_fn xd_syrk_wide;
  * untouched, if it gets no scratch buffer. */
 bool xd_syrk_narrow(const xd_syrk_call_t *syrk);
 
+/* Only one-shot calls may run without tiles: xd_gemm_tier reports the tier of a dispatched config's
+ * tiles, so its calls must run on them. */
+static inline bool xd_syrk_may_skip_tiles(const xd_syrk_call_t *call) {
+    return call->tiling.one_shot && !xd_chain_is_eager(xd_config_chain(call->config));
+}
+
+/* Whether a call on one thread is best run by xd_syrk_shallow; xd_syrk_multiplies must hold. */
+bool xd_syrk_is_shallow(const xd_syrk_call_t *syrk);
+
+/* Runs all of such a call on this thread, with no tiles but to their bits. `narrow` is what
+ * xd_is_narrow says of it. Both functions read only the shape of the config, and only `terms` of
+ * the tiling. */
+void xd_syrk_shallow(const xd_syrk_call_t *syrk, bool narrow);
+
 /* Whether a call is best run by xd_syrk_in_bands; xd_syrk_multiplies must hold. */
 bool xd_syrk_suits_bands(const xd_syrk_call_t *syrk);
 

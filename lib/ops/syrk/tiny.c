@@ -28,7 +28,14 @@ __attribute__((noinline)) static void run_complex(const xd_syrk_call_t *call) {
 }
 
 void xd_syrk_tiny(const xd_syrk_call_t *call) {
-    (xd_is_complex(call->config->shape.datatype) ? run_complex : run_real)(call);
+    const xd_gemm_shape_t *s = &call->config->shape;
+    const bool complex_type = xd_is_complex(s->datatype);
+    /* run_real transposes one operand where xd_syrk_shallow would transpose both. */
+    if ((complex_type || s->transa == 'N') && xd_syrk_is_shallow(call)) {
+        xd_syrk_shallow(call, true);
+        return;
+    }
+    (complex_type ? run_complex : run_real)(call);
     xd_set_last_tier(xd_generic_tier.name);
 }
 

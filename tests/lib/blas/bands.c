@@ -58,10 +58,10 @@ static void shrink(matrix_t *x) {
 static void compare_with_tiles(void) {
     static const struct {
         int least_n, most_n, least_k, most_k;
-    } kinds[] = {{1, 7, 1, 70},       {3, 17, 1, 4},        {3, 5, 5, 26},
-                 {24, 96, 1, 5},      {97, 130, 1, 26},     {24, 130, 9, 128},
-                 {97, 120, 250, 300}, {64, 70, 1030, 1100}, {1025, 1100, 1, 3}};
-    for (int i = 0; i < 8 * by_effort(6, COUNT(kinds), 90); i++) {
+    } kinds[] = {{1, 7, 1, 70},        {3, 17, 1, 4},     {3, 5, 5, 26},     {3, 40, 1, 8},
+                 {24, 96, 1, 5},       {97, 130, 1, 26},  {24, 130, 9, 128}, {97, 120, 250, 300},
+                 {64, 70, 1030, 1100}, {1025, 1100, 1, 3}};
+    for (int i = 0; i < 8 * by_effort(7, 3 * COUNT(kinds), 100); i++) {
         const xd_data_t type = (xd_data_t)(i % 4);
         const int terms = 1 + i / 4 % 2, kind = i / 8 % COUNT(kinds);
         const int flushing = random_between(0, FLUSH_MODES - 1);
@@ -97,9 +97,9 @@ static void compile_only_tiles(void) {
         int n, k;
         const char *tier;
     } updates[] = {{XD_DATATYPE_F64, 100, 40, "generic"}, {XD_DATATYPE_F64, 6, 64, "generic"},
-                   {XD_DATATYPE_C64, 10, 4, "generic"},   {XD_DATATYPE_C64, 10, 5, "llvm"},
+                   {XD_DATATYPE_C64, 10, 4, "generic"},   {XD_DATATYPE_C64, 10, 9, "llvm"},
                    {XD_DATATYPE_F32, 48, 4, "generic"},   {XD_DATATYPE_C32, 24, 128, "generic"},
-                   {XD_DATATYPE_F64, 48, 5, "llvm"}};
+                   {XD_DATATYPE_F64, 48, 8, "llvm"},      {XD_DATATYPE_F64, 20, 8, "generic"}};
     for (int i = 0; i < COUNT(updates); i++) {
         typed_t t = typed_create(
             typed_desc(updates[i].type, "NT", updates[i].n, updates[i].n, updates[i].k, 0), AT_END);

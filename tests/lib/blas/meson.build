@@ -2,7 +2,17 @@ program = executable('extensions', 'extensions.c', link_with: libxdblas, depende
 test('BLAS extensions', program, suite: 'blas', kwargs: common)
 program = executable('warm_up', 'warm_up.c', link_with: libxdblas, dependencies: [support, xd_dep])
 test('BLAS warm-up', program, env: no_gpu_env, suite: ['blas', 'large'], kwargs: common)
-test('BLAS updates in bands', executable('bands', 'bands.c', dependencies: [support, xd_dep]), env: no_gpu_env, suite: 'blas', kwargs: common)
+program = executable('bands', 'bands.c', dependencies: [support, xd_dep])
+test('BLAS updates in bands', program, env: no_gpu_env, suite: 'blas', kwargs: common)
+test('BLAS updates in bands scalar', program, env: no_gpu_env + ['XD_REQUIRE_ISA=scalar', 'XD_TEST_LIGHT=1'], suite: ['blas', 'alike'], kwargs: common)
+title = 'BLAS updates in bands avx512 on avx2'
+if wide.length() > 0
+  program = executable('bands-wide', 'bands.c', '../../support/wide/cpuid.c', link_with: [core, wide], dependencies: support)
+  test(title, program, suite: 'emulated', kwargs: common,
+    env: no_gpu_env + ['XD_REQUIRE_ISA=avx512', 'XD_TEST_LIGHT=1', 'XD_MODULE_PATH=' + lib_folder])
+elif cpu == 'x86_64'
+  test(title, skip, args: [title, 'needs libsimde-dev and cmocka, and no sanitiser'], suite: 'emulated')
+endif
 foreach name, mark : {'netlib': [], 'MKL': '-DMARK=mkl_set_xerbla', 'OpenBLAS': '-DMARK=openblas_get_config'}
   program = executable('handlers_' + name, 'handlers.c', c_args: mark, link_with: libxdblas, dependencies: [support, xd_dep])
   test('handlers of ' + name, program, suite: 'blas', kwargs: common)

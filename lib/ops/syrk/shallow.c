@@ -1,0 +1,63 @@
+/* An update with so few steps of k that it is little more than one pass over the triangle. */
+#include "lib/ops/syrk/syrk.h"
+
+#include "lib/cpu/blocking.h"
+#include "lib/cpu/kernel.h"
+
+/* Every column reads the operands again, so they have to stay in L1. */
+enum { OPERAND_BYTES = XD_STACK_PANEL };
+
+/* Tiles have the faster loop over k, and the column kernel the lower cost at the diagonal. That
+ * counts for less as n and k grow. */
+enum {
+    MOST_STEPS = 8,
+    MOST_N_K_K = 2500,            /* n k^2 */
+    MOST_COMPLEX_SYR2K_STEPS = 4, /* with more than FEW_ROWS */
+    FEW_ROWS = 12,
+    MOST_COMPLEX_SYRK_ROWS = 200,
+};
+
+bool xd_syrk_is_shallow(const xd_syrk_call_t *call) {
+    const xd_gemm_shape_t *s = &call->config->shape;
+    const int64_t elements = (int64_t)s->n * s->k;
+    if (s->k > MOST_STEPS || elements * s->k > MOST_N_K_K ||
+        call->tiling.terms * elements * xd_type_size(s->datatype) > OPERAND_BYTES)
+        return false;
+    if (!xd_is_complex(s->datatype))
+        return true;
+    if (!xd_is_zero(call->scalars.alpha_imaginary) || !xd_is_zero(call->scalars.beta_imaginary))
+        return false;
+    return call->tiling.terms == 1 ? s->n <= MOST_COMPLEX_SYRK_ROWS
+                                   : s->k <= MOST_COMPLEX_SYR2K_STEPS || s->n <= FEW_ROWS;
+}
+
+__attribute__((noinline)) static void run_on_copies(const xd_syrk_call_t *call, xd_triangle_t t) {
+    _Alignas(XD_CACHE_LINE) char copies[OPERAND_BYTES];
+    const xd_data_t type = call->config->shape.datatype;
+    for (int term = 0; term < t.terms; term++) {
+        char *copy = copies + (int64_t)term * t.n * t.k * xd_type_size(type);
+        xd_cpu_kernel(type)->pack(copy, t.n, t.operand[term], (xd_strides_t){t.ld[term], 1}, t.n,
+                                  t.k);
+        t.operand[term] = copy;
+        t.ld[term] = t.n;
+    }
+    xd_cpu_kernel(type)->update_triangle(&t);
+}
+
+/* The tiles of a narrow SYR2K sum only A B', and take the other term from its mirror image. */
+void xd_syrk_shallow(const xd_syrk_call_t *call, bool narrow) {
+    const xd_gemm_shape_t *s = &call->config->shape;
+    xd_triangle_t t = {s->n,         s->k,   call->tiling.terms, call->upper,
+                       .c = call->c, s->ldc, call->scalars};
+    for (int term = 0; term < t.terms; term++) {
+        const int own = xd_syrk_row_operand(call, term);
+        t.operand[term] = call->operand[own];
+        t.ld[term] = own ? s->ldb : s->lda;
+        t.mirrored[term] = own && narrow;
+    }
+    if (s->transa == 'N')
+        xd_cpu_kernel(s->datatype)->update_triangle(&t);
+    else
+        run_on_copies(call, t);
+    xd_set_last_tier(xd_generic_tier.name);
+}
