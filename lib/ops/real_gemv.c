@@ -1,18 +1,25 @@
 #include "lib/ops/real_gemv.h"
 
+#include "lib/cpu/scratch.h"
 #include "registry/base/error.h"
 #include "registry/base/memory.h"
 
-enum { STACK_BYTES = 2 << 10 };
+/* Larger copies come from xd_malloc, whose system calls then count for little. */
+enum { STACK_BYTES = 2 << 10, SCRATCH_BYTES = 256 << 10 };
+
+XD_INLINE void copy_elements(xd_vector_t to, xd_vector_t from, int64_t count, const int64_t size) {
+    char *target = xd_pointer(to.first);
+    const char *source = xd_pointer(from.first);
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < count; i++)
+        memcpy(target + i * to.step * size, source + i * from.step * size, (size_t)size);
+}
 
 static void copy_vector(xd_vector_t to, xd_vector_t from, int64_t count, xd_data_t type) {
-    for (int64_t i = 0; i < count; i++)
-        if (type == XD_DATATYPE_F64)
-            ((double *)xd_pointer(to.first))[i * to.step] =
-                ((const double *)xd_pointer(from.first))[i * from.step];
-        else
-            ((float *)xd_pointer(to.first))[i * to.step] =
-                ((const float *)xd_pointer(from.first))[i * from.step];
+    if (type == XD_DATATYPE_F64)
+        copy_elements(to, from, count, sizeof(double));
+    else
+        copy_elements(to, from, count, sizeof(float));
 }
 
 xd_status_t xd_gemv_on_copies(const xd_gemv_t *g, xd_gemm_shape_t shape) {
@@ -21,7 +28,10 @@ xd_status_t xd_gemv_on_copies(const xd_gemv_t *g, xd_gemm_shape_t shape) {
     const size_t size = (size_t)xd_type_size(g->type),
                  y_bytes = copies_y ? (size_t)g->rows * size : 0;
     const size_t bytes = y_bytes + (copies_x ? (size_t)g->steps * size : 0);
-    char *copies = bytes <= sizeof stack ? stack : xd_malloc(bytes);
+    char *room = bytes <= sizeof stack    ? stack
+                 : bytes <= SCRATCH_BYTES ? xd_scratch_take(XD_SCRATCH_OPERANDS, bytes)
+                                          : NULL;
+    char *copies = room ? room : xd_malloc(bytes);
     if (!copies && !copies_x && g->y.step > 0)
         return xd_gemv_as_gemm(shape, xd_pointer(g->x.first), xd_pointer(g->a),
                                xd_pointer(g->y.first));
@@ -37,7 +47,8 @@ xd_status_t xd_gemv_on_copies(const xd_gemv_t *g, xd_gemm_shape_t shape) {
     const xd_status_t status =
         xd_gemv_as_gemm(shape, xd_pointer(x.first), xd_pointer(g->a), xd_pointer(y.first));
     copy_vector(g->y, y, copies_y && status == XD_OK ? g->rows : 0, g->type);
-    if (copies != stack)
+    xd_scratch_return(XD_SCRATCH_OPERANDS, room);
+    if (!room)
         xd_free(copies);
     return status;
 }
