@@ -40,7 +40,8 @@ bool xd_is_long(const xd_product_t *p) {
     const bool is_complex = xd_parts(p) == 2;
     const bool is_turned =
         !xd_is_lowered(p) && p->order.lanes == 1 && p->a.row != 1 && p->n <= TURNED_COLUMNS;
-    if (is_turned || (is_complex && p->n <= TILE_COLUMNS)) /* packing A would be much of the work */
+    if (is_turned ||
+        (is_complex && p->n <= UNLOWERED_COLUMNS)) /* packing A would be much of the work */
         return !xd_is_small(p) && c_bytes <= B_BYTES;
     xd_product_t block = *p;
     block.k = p->order.kc;
@@ -50,7 +51,7 @@ bool xd_is_long(const xd_product_t *p) {
 }
 
 bool xd_is_thin_complex(const xd_product_t *p) {
-    enum { COLUMNS = 2, LEAST_ROWS = 4, LEAST_STEPS = 8, LEAST_ELEMENTS = 512 };
+    enum { COLUMNS = 2, LEAST_ROWS = 4, LEAST_STEPS = 8, LEAST_ELEMENTS = 1024 };
     const int64_t rows = p->m / 2, steps = p->lowering.steps;
     return xd_parts(p) == 2 && p->a.row != 1 && p->n <= COLUMNS && rows >= LEAST_ROWS &&
            steps >= LEAST_STEPS && rows * steps >= LEAST_ELEMENTS;
