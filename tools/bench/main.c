@@ -180,6 +180,8 @@ static void summarise(void) {
         print_ratio(v.mean, targets.mean);
         print_ratio(v.least, targets.least);
         puts(v.worst->label);
+        if (v.mean < targets.mean && v.bound > 0)
+            printf("%-12s %5.2fx at the roof\n", "", v.bound);
     }
 }
 

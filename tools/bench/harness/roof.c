@@ -23,6 +23,37 @@ static void fma_avx512(long iterations) {
                        "xmm15");
 }
 
+/* Runs `tiles` tiles of 3 vectors by 4 columns, each over `steps` of k. No tile that fits 16
+ * registers needs fewer loads for each FMA. Every step reads the same zeros, and every tile updates
+ * the same C. */
+static void tiles_avx2(long tiles, long steps) {
+    static _Alignas(64) double memory[(CHAINS + 4) * 4];
+    long left;
+    __asm__ volatile(
+        "1:\n.irp r,0,1,2,3,4,5,6,7,8,9,10,11\nvxorpd %%xmm\\r, %%xmm\\r, %%xmm\\r\n.endr\n"
+        "mov %[steps], %[left]\n.p2align 6\n2:\n"
+        "vmovapd 384(%[at]), %%ymm12\nvmovapd 416(%[at]), %%ymm13\nvmovapd 448(%[at]), %%ymm14\n"
+        ".macro column x, y, z\nvbroadcastsd 480(%[at]), %%ymm15\n"
+        "vfmadd231pd %%ymm12, %%ymm15, %%ymm\\x\nvfmadd231pd %%ymm13, %%ymm15, %%ymm\\y\n"
+        "vfmadd231pd %%ymm14, %%ymm15, %%ymm\\z\n.endm\n"
+        "column 0, 1, 2\ncolumn 3, 4, 5\ncolumn 6, 7, 8\ncolumn 9, 10, 11\n.purgem column\n"
+        "dec %[left]\njg 2b\n"
+        ".irp r,0,1,2,3,4,5,6,7,8,9,10,11\nvaddpd 32*\\r(%[at]), %%ymm\\r, %%ymm\\r\n"
+        "vmovapd %%ymm\\r, 32*\\r(%[at])\n.endr\ndec %[tiles]\njg 1b\nvzeroupper"
+        : [tiles] "+&r"(tiles), [left] "=&r"(left)
+        : [steps] "r"(steps), [at] "r"(memory)
+        : "cc", "memory", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8",
+          "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15");
+}
+
+/* The vectors may run along the columns of C or along its rows, whichever takes fewer. */
+static void run_tiles(const contestant_t *self, const work_t *work, long repeats) {
+    (void)self;
+    const long lanes = 32 / element_size(work), m = work->shape.m, n = work->shape.n;
+    const long down = (m + lanes - 1) / lanes * n, across = (n + lanes - 1) / lanes * m;
+    tiles_avx2((down < across ? down : across) * repeats / CHAINS, work->shape.k);
+}
+
 #elif defined(__aarch64__)
 
 /* Runs 2 * CHAINS chains for half the iterations, to fill cores that have four FMA pipes. */
@@ -63,6 +94,14 @@ contestant_t fma_roof(void) {
         if (strcmp(loop->isa, xd_isa()) == 0)
             return (contestant_t){"FMA peak", run_fma, .state = loop, .unchecked = true};
     return (contestant_t){0};
+}
+
+contestant_t kernel_roof(void) {
+#if defined(__x86_64__)
+    if (strcmp(xd_isa(), "avx2") == 0)
+        return (contestant_t){"ideal kernel", run_tiles, .unchecked = true};
+#endif
+    return fma_roof();
 }
 
 /* Touches one byte of each cache line, which moves the whole line. The three operands advance in

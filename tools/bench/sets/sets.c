@@ -27,8 +27,9 @@ static void race_gemm(const set_t *set, xd_gemm_shape_t shape) {
     shape.ldb += set->pad;
     shape.ldc += set->pad;
     shape.beta = set->beta_0 ? 0 : shape.beta;
+    const contestant_t roof = set->ideal_kernel ? kernel_roof() : fma_roof();
     race_peers(single_work(shape, set->shift), set->peers,
-               set->threaded ? (lineup_t){.threaded = true} : (lineup_t){.roof = fma_roof()});
+               set->threaded ? (lineup_t){.threaded = true} : (lineup_t){.roof = roof});
 }
 
 /* Takes the f64 shapes of the list, first in c64 and then in c32. */
@@ -98,8 +99,9 @@ const set_t sets[] = {
      .avx512 = {1.35, 0.95}},
     {"random", "random shapes up to 40", .generate = list_random, .race = race_gemm, .mean = 1.55,
      .least = 0.9, .avx512 = {1.35, 0.9}},
-    {"lopsided", "one size from 40 to 400, the others up to 60", .generate = list_lopsided,
-     .race = race_gemm, .mean = 1.5, .least = 0.9, .avx512 = {1.2, 0.9}},
+    {"lopsided", "one size from 40 to 400, the others up to 60; the roof is an ideal kernel",
+     .ideal_kernel = true, .generate = list_lopsided, .race = race_gemm, .mean = 1.5, .least = 0.9,
+     .avx512 = {1.2, 0.9}},
     {"beta0", "the small shapes with beta = 0", small_shapes, race_gemm, .beta_0 = true,
      .least = 0.9},
     {"padded", "the small shapes with padded leading dimensions", small_shapes, race_gemm, .pad = 3,
