@@ -144,6 +144,19 @@ static double cost_of(const xd_syrk_call_t *call) {
     return xd_syrk_kind.cost(&problem).nanoseconds;
 }
 
+/* Runs a call on this thread and with no tiles, if that suits it and it would get no other thread.
+ * Returns whether it has. */
+static bool runs_without_tiles(const xd_syrk_call_t *call) {
+    const bool narrow = xd_is_narrow(call->config, call->tiling),
+               shallow = xd_syrk_is_shallow(call);
+    if ((!shallow && !xd_syrk_suits_bands(call)) || (!narrow && xd_threads_for(cost_of(call)) > 1))
+        return false;
+    if (!shallow)
+        return xd_syrk_in_bands(call, 0, call->config->shape.n);
+    xd_syrk_shallow(call, narrow);
+    return true;
+}
+
 /* A call that goes to the process's BLAS or to GEMV, or that is narrow (xd_is_narrow), is not
  * divided: task 0 does all of it. If xd_syrk_narrow is short of memory, xd_syrk_wide takes over. */
 static void run(const xd_syrk_call_t *call, bool multiplies, const xd_task_t *task) {
@@ -156,18 +169,13 @@ static void run(const xd_syrk_call_t *call, bool multiplies, const xd_task_t *ta
         xd_syrk_by_gemv(call);
         return;
     }
-    if (multiplies && !by_blas && !task && xd_syrk_may_skip_tiles(call) &&
-        xd_syrk_is_shallow(call) && (whole || xd_threads_for(cost_of(call)) == 1)) {
-        xd_syrk_shallow(call, whole);
-        return;
-    }
-    const bool in_bands = multiplies && !by_blas && !task && xd_syrk_suits_bands(call);
-    if (in_bands && (whole || xd_threads_for(cost_of(call)) == 1) &&
-        xd_syrk_in_bands(call, 0, s->n))
+    const bool may_skip_tiles = multiplies && !by_blas && !task && xd_syrk_may_skip_tiles(call);
+    if (may_skip_tiles && runs_without_tiles(call))
         return;
     if (whole && !by_blas && (!task || task->tid == 0) && xd_syrk_narrow(call))
         return;
-    xd_set_last_tier(in_bands ? xd_generic_tier.name : xd_gemm_tier(config));
+    xd_set_last_tier(may_skip_tiles && xd_syrk_suits_bands(call) ? xd_generic_tier.name
+                                                                 : xd_gemm_tier(config));
     if (whole && task && task->tid > 0)
         return;
     if (by_blas)
