@@ -1,9 +1,7 @@
 /* Asks the CPU what it can run. A file of its own, so that a test can stand in for the CPU. */
 #include "registry/target/dot.h"
 
-#include <limits.h>
-
-static const xd_core_t usual_core = {.fma_latency = 5, .store_burst = INT_MAX};
+static const xd_core_t usual_core = {.fma_latency = 5};
 
 #if defined(__x86_64__)
 
@@ -33,12 +31,12 @@ uint64_t xd_cpu_model(void) {
 
 xd_core_t xd_cpu_core(void) {
     if (__builtin_cpu_is("intel"))
-        return (xd_core_t){.fma_latency = 4, .store_burst = INT_MAX, .whole_vectors = true};
+        return (xd_core_t){.fma_latency = 4, .whole_vectors = true};
     if (!__builtin_cpu_is("amdfam19h"))
         return usual_core;
     /* Measured on Zen 3, where a ninth store costs a tile 5 cycles, and a twelfth 20. */
     if (!__builtin_cpu_supports("avx512f"))
-        return (xd_core_t){.fma_latency = 4, .store_burst = 8};
+        return (xd_core_t){.fma_latency = 4, .stalls_on_stores = true};
     /* On Zen 4, prefetching only to L2 makes items in memory arrive a third sooner, and items
      * already in L2 a tenth later. */
     xd_core_t core = usual_core;

@@ -38,8 +38,8 @@ const char *xd_cpu_features(xd_isa_id_t id);
 /* What tile planning should know of a core. It bears on speed alone. */
 typedef struct {
     int fma_latency;
-    int store_burst;    /* vector stores in a row that it takes without stalling the next tile */
-    bool fetches_to_l2; /* prefetch a batch's later items to L2, not to L1 */
+    bool stalls_on_stores; /* more than eight vector stores in a row hold up the next tile */
+    bool fetches_to_l2;    /* prefetch a batch's later items to L2, not to L1 */
     /* Beside 512-bit multiply-adds, narrower ones cost as much or more: Intel's cores then close
      * one of their ports. */
     bool whole_vectors;

@@ -61,7 +61,8 @@ static void finish_disjoint(xd_ir_t *ir, xd_value_t sum, xd_row_span_t span, int
     }
 }
 
-/* Without disjoint_c, all loads of C come before the stores, because spans may overlap. */
+/* Without disjoint_c, a span that overlaps the next is stored only after that has loaded its part
+ * of C. Any other is stored at once, which spreads the stores. */
 void xd_emit_finish(xd_ir_t *ir, const xd_value_t sums[], const xd_row_span_t spans[], int count,
                     xd_matrix_t c, int col) {
     if (col == 0)
@@ -74,10 +75,13 @@ void xd_emit_finish(xd_ir_t *ir, const xd_value_t sums[], const xd_row_span_t sp
         return;
     }
     xd_value_t results[XD_MAX_SPANS];
-    for (int i = 0; i < count; i++)
+    for (int i = 0, stored = 0; i < count; i++) {
         results[i] = finished(ir, sums[i], spans[i], c, col);
-    for (int i = 0; i < count; i++)
-        xd_ir_store(ir, results[i], c, spans[i], col);
+        if (i + 1 < count && spans[i + 1].first <= xd_span_row(spans[i], spans[i].lanes - 1))
+            continue;
+        for (; stored <= i; stored++)
+            xd_ir_store(ir, results[stored], c, spans[stored], col);
+    }
 }
 
 /* Finishes `depth` columns from `col` on, of a C with contiguous rows and no epilogue. */

@@ -29,6 +29,7 @@ typedef struct {
     int size, lanes, registers;
     xd_core_t core;
     xd_variation_t variation;
+    int store_burst;           /* the sums of a tile beyond which its stores count as a stall */
     bool masked, transposes_a; /* as in the plan */
 } target_t;
 
@@ -103,7 +104,7 @@ static double tile_cost(const target_t *t, int spans, int columns) {
     /* Short chains of sums overlap with those of the next tile. */
     const double wait = larger(0, t->core.fma_latency - issue) * k / (k + 8);
     const double stall =
-        (double)xd_min(20, 6 * xd_max(0, (int64_t)spans * columns - t->core.store_burst));
+        (double)xd_min(20, 6 * xd_max(0, (int64_t)spans * columns - t->store_burst));
     /* The small terms break ties in favour of fewer loads and fewer tiles. */
     return k * (issue + wait + loads / 32) + stall + 1;
 }
@@ -293,7 +294,12 @@ static void plan_dots(const target_t *t, xd_plan_t *plan) {
 /* Transposing A or C takes about one shuffle for each piece of 16 bytes, or less at an edge. */
 double xd_plan_cycles(const xd_plan_t *plan) {
     const xd_product_t *p = &plan->product;
-    const target_t t = {p, xd_type_size(p->type), plan->lanes, .core = xd_cpu_core(),
+    const target_t t = {p,
+                        xd_type_size(p->type),
+                        plan->lanes,
+                        .core = xd_cpu_core(),
+                        .store_burst =
+                            xd_cpu_core().stalls_on_stores ? XD_SHORT_BURST : XD_MAX_SUMS,
                         .transposes_a = plan->transposes_a};
     const int depth = 16 / t.size,
               pieces = p->n / depth + __builtin_popcount((unsigned)(p->n % depth));
@@ -325,6 +331,14 @@ static bool can_mask(const target_t *t, const xd_isa_t *isa, xd_role_t role) {
            !xd_epilogue_code(p->epilogue);
 }
 
+/* Only a plan's second strip can have this, since the first has whole vectors. */
+static bool has_overlap(const xd_strip_t *strip) {
+    int lanes = 0;
+    for (int i = 0; i < strip->span_count; i++)
+        lanes += strip->spans[i].lanes;
+    return lanes > strip->rows;
+}
+
 static bool can_stagger(const xd_plan_t *plan) {
     const xd_product_t *p = &plan->product;
     return p->order.lanes == 1 && p->c.row == 1 && !plan->transposes_a && !plan->masked &&
@@ -345,9 +359,9 @@ bool xd_plan_variation(const xd_product_t *given, const xd_isa_t *isa, xd_role_t
     target_t t = {p, size, lanes, isa->registers, xd_cpu_core(), .variation = variation};
     t.core.whole_vectors =
         lanes * size == XD_CACHE_LINE && t.core.whole_vectors != variation.other_rest;
-    const bool stalls = t.core.store_burst <= XD_SHORT_BURST;
+    const bool stalls = t.core.stalls_on_stores;
     const bool wide = (!stalls || xd_depth(p) >= STAGGERING_DEPTH) != variation.other_burst;
-    t.core.store_burst = wide ? XD_MAX_SUMS : XD_SHORT_BURST;
+    t.store_burst = wide ? XD_MAX_SUMS : XD_SHORT_BURST;
     *plan = (xd_plan_t){.product = *p, .role = role, .lanes = lanes, .fused = isa->fused};
     plan->disjoint_c = (xd_product_flops(p) <= DISJOINT_FLOPS) != variation.other_stores &&
                        (xd_parts(p) == 1 || !xd_epilogue_code(p->epilogue));
@@ -371,6 +385,7 @@ bool xd_plan_variation(const xd_product_t *given, const xd_isa_t *isa, xd_role_t
         plan_dots(&t, plan);
     else if (p->m > 0 && !plan_tiles(&t, plan))
         return false;
+    plan->disjoint_c &= has_overlap(&plan->strips[1]);
     plan->staggers = stalls && wide && can_stagger(plan);
     return true;
 }

@@ -16,7 +16,7 @@
 
 /* The share of the first plan's time that another must take to replace it. A smaller gain may come
  * from a neighbour on the core, and is not worth the memory of a second kernel. */
-static const float plan_margin = 0.965F;
+static const float plan_margin = 0.985F;
 
 /* The same for the generic kernel against the best plan. */
 static const float generic_margin = 0.985F;

@@ -17,7 +17,7 @@ uint64_t xd_cpu_model(void) {
 }
 
 xd_core_t xd_cpu_core(void) {
-    return (xd_core_t){.fma_latency = 5, .store_burst = 32};
+    return (xd_core_t){.fma_latency = 5};
 }
 
 /* LLVM does not split the intrinsics of one width. */
