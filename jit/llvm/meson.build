@@ -5,6 +5,7 @@ llvm_host_sources = files(
   'module/symbols.c',
   'plan/batch.c',
   'plan/candidates.c',
+  'plan/edge.c',
   'plan/key.c',
   'plan/plan.c',
   'plan/text.c',

@@ -79,12 +79,31 @@ xd_matrices_t xd_ir_matrices(xd_ir_t *ir, const xd_value_t operands[XD_OPERANDS]
     return (xd_matrices_t){a, b, matrix_of(ir, operands, XD_OPERAND_C, p->c)};
 }
 
+/* The edge comes first, so that its few chains of sums overlap with the tiles above it. Those do
+ * all the prefetching. */
+static void emit_tiles_and_edge(xd_ir_t *ir, xd_matrices_t x) {
+    const xd_plan_t *whole = ir->plan, above = xd_plan_above_edge(whole),
+                    edge = xd_plan_of_edge(whole);
+    const int first = above.product.m, streams = ir->stream_count;
+    ir->plan = &edge;
+    ir->stream_count = 0;
+    xd_emit_tiles(ir, (xd_matrices_t){xd_ir_transposed(x.b),
+                                      xd_ir_transposed(xd_ir_at(ir, x.a, first, 0)),
+                                      xd_ir_transposed(xd_ir_at(ir, x.c, first, 0))});
+    ir->plan = &above;
+    ir->stream_count = streams;
+    xd_emit_tiles(ir, x);
+    ir->plan = whole;
+}
+
 /* Emits a product of one block of k. */
 static void emit_block(xd_ir_t *ir, xd_matrices_t x) {
     if (ir->plan->b_words)
         x.b = xd_emit_lowered_b(ir, x.b);
     if (ir->plan->product.order.lanes > 1)
         xd_emit_dots(ir, x);
+    else if (ir->plan->edge.rows)
+        emit_tiles_and_edge(ir, x);
     else
         xd_emit_tiles(ir, x);
 }

@@ -20,6 +20,17 @@ static bool is_listed(const xd_plan_list_t *list, const xd_plan_t *plan) {
     return false;
 }
 
+static void add_plan(search_t *s, const xd_plan_t *plan) {
+    if (s->list.count < XD_MAX_CANDIDATES && !is_listed(&s->list, plan))
+        s->list.plan[s->list.count++] = *plan;
+}
+
+static void add_with_edge(search_t *s, xd_variation_t variation) {
+    xd_plan_t plan;
+    if (xd_plan_with_edge(s->product, s->isa, s->role, variation, &plan))
+        add_plan(s, &plan);
+}
+
 /* Adds the variation if it is possible and new, and if there is room. Returns the bit of its height
  * for `avoided_heights`, or 0. */
 static unsigned add(search_t *s, xd_variation_t variation) {
@@ -28,8 +39,7 @@ static unsigned add(search_t *s, xd_variation_t variation) {
     if (s->list.count == XD_MAX_CANDIDATES ||
         !xd_plan_variation(s->product, s->isa, s->role, variation, &plan))
         return 0;
-    if (!is_listed(&s->list, &plan))
-        s->list.plan[s->list.count++] = plan;
+    add_plan(s, &plan);
     return 1U << xd_first_strip(&plan)->span_count;
 }
 
@@ -70,6 +80,7 @@ xd_plan_list_t xd_plan_candidates(const xd_product_t *p, const xd_isa_t *isa, xd
         return s.list;
     const int unroll = xd_depth(p) <= LONGEST_STRAIGHT ? xd_depth(p) : LONG_UNROLL;
     const int width = xd_first_width(&s.list.plan[0]);
+    add_with_edge(&s, (xd_variation_t){.unroll = unroll});
     if (transposing > 0.55 && transposing < 1.4)
         add(&s, (xd_variation_t){.transposed = true});
     add(&s, (xd_variation_t){.other_masking = true, .other_transposing = true});
@@ -87,8 +98,7 @@ xd_plan_list_t xd_plan_candidates(const xd_product_t *p, const xd_isa_t *isa, xd
             add(&s, (xd_variation_t){.widest = 1});
     } else if (is_compact(p)) { /* what counts is the overhead of loops and stores */
         add(&s, (xd_variation_t){.other_nest = true, .unroll = unroll});
-        if (p->m % s.list.plan[0].lanes)
-            add(&s, (xd_variation_t){.other_stores = true, .unroll = unroll});
+        add(&s, (xd_variation_t){.other_stores = true, .unroll = unroll});
     } else { /* what counts is how often the operands come from L2 */
         if (p->k <= FEW_STEPS && s.list.plan[0].columns_outermost) /* C is then a single stream */
             add(&s, (xd_variation_t){.widest = 1});

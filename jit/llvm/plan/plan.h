@@ -56,6 +56,14 @@ typedef struct {
     xd_run_t columns[2];
 } xd_strip_t;
 
+/* The last few rows of C, if they are computed as their transpose, with vectors along the rows. The
+ * other members are those of xd_plan_t for that product. */
+typedef struct {
+    int rows; /* 0 for a plan without an edge */
+    int unroll, transposes_a;
+    xd_strip_t strips[2];
+} xd_edge_t;
+
 /* What the emitter needs of the product's xd_dot_t, with its strings copied in. */
 typedef struct {
     char intrinsics[3][41];
@@ -72,6 +80,7 @@ typedef struct {
     int lanes;            /* of a whole vector */
     int unroll;           /* words of k in one iteration of the loop over k */
     xd_strip_t strips[2]; /* for dot products, they have no spans */
+    xd_edge_t edge;       /* the rows below `strips` */
     xd_plan_dot_t dot;
     bool fused;             /* multiply-adds are rounded once */
     bool columns_outermost; /* in the loop nest; both strips then have the same `columns` */
@@ -128,6 +137,11 @@ xd_plan_list_t xd_plan_candidates(const xd_product_t *p, const xd_isa_t *isa, xd
 bool xd_plan_variation(const xd_product_t *p, const xd_isa_t *isa, xd_role_t role,
                        xd_variation_t variation, xd_plan_t *plan);
 
+/* The same for a plan with an edge. `variation` applies to the rows above it, and is not
+ * `transposed`. */
+bool xd_plan_with_edge(const xd_product_t *p, const xd_isa_t *isa, xd_role_t role,
+                       xd_variation_t variation, xd_plan_t *plan);
+
 /* Estimates the cycles of a plan that has register tiles, to compare it with its transposed twin.
  */
 double xd_plan_cycles(const xd_plan_t *plan);
@@ -160,6 +174,27 @@ static inline int xd_depth(const xd_product_t *p) {
 
 static inline const xd_strip_t *xd_first_strip(const xd_plan_t *plan) {
     return &plan->strips[plan->strips[0].count == 0];
+}
+
+/* The two plans without an edge that make up a plan with one. */
+static inline xd_plan_t xd_plan_above_edge(const xd_plan_t *plan) {
+    xd_plan_t above = *plan;
+    above.product.m -= plan->edge.rows;
+    above.edge.rows = 0;
+    return above;
+}
+
+static inline xd_plan_t xd_plan_of_edge(const xd_plan_t *plan) {
+    const xd_edge_t *edge = &plan->edge;
+    xd_product_t rows = plan->product;
+    rows.m = edge->rows;
+    return (xd_plan_t){xd_swapped(&rows),
+                       plan->role,
+                       .lanes = plan->lanes,
+                       .unroll = edge->unroll,
+                       .strips = {edge->strips[0], edge->strips[1]},
+                       .fused = plan->fused,
+                       .transposes_a = edge->transposes_a};
 }
 
 /* The columns of the first tile. */

@@ -28,6 +28,8 @@ void xd_describe_plan(const xd_plan_t *plan, FILE *out) {
     for (const xd_strip_t *strip = plan->strips; strip < plan->strips + 2; strip++)
         if (strip->count)
             describe_strip(strip, out);
+    if (plan->edge.rows)
+        fprintf(out, "; the last %d of the rows transposed", plan->edge.rows);
     fprintf(out, "; k unrolled by %d%s", plan->unroll, plan->pack_a ? "; A is packed" : "");
     if (plan->transposes_a)
         fputs("; A is transposed in registers", out);

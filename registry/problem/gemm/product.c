@@ -42,18 +42,6 @@ xd_product_t xd_lowered_product(const xd_gemm_shape_t *shape, xd_epilogue_kind_t
     return p;
 }
 
-xd_product_t xd_swapped(const xd_product_t *product) {
-    xd_product_t p = *product;
-    p.a = xd_transposed(product->b);
-    p.b = xd_transposed(product->a);
-    p.c = xd_transposed(product->c);
-    p.m = product->n;
-    p.n = product->m;
-    p.swapped = true;
-    p.epilogue.bias = xd_transposed_bias(p.epilogue.bias);
-    return p;
-}
-
 static xd_product_t plain_product(const xd_gemm_shape_t *shape, xd_epilogue_kind_t epilogue) {
     xd_product_t p = as_given(shape, epilogue);
     if (p.k > 0)

@@ -85,9 +85,6 @@ xd_product_t xd_product_with(const xd_gemm_shape_t *shape, xd_epilogue_kind_t ep
 xd_product_t xd_lowered_product(const xd_gemm_shape_t *shape, xd_epilogue_kind_t epilogue,
                                 xd_lowering_t lowering);
 
-/* The same work on the transpose of C, for a product of f64 or f32 that is not `swapped`. */
-xd_product_t xd_swapped(const xd_product_t *product);
-
 /* The product with no epilogue and no dot-product instruction. */
 static inline xd_product_t xd_product(const xd_gemm_shape_t *shape) {
     return xd_product_with(shape, (xd_epilogue_kind_t){.mapped = false}, XD_DOT_NONE);
@@ -139,6 +136,19 @@ static inline xd_strides_t xd_strides(char transpose, int ld) {
 
 static inline xd_strides_t xd_transposed(xd_strides_t strides) {
     return (xd_strides_t){strides.col, strides.row};
+}
+
+/* The same work on the transpose of C, for a product of f64 or f32 that is not `swapped`. */
+static inline xd_product_t xd_swapped(const xd_product_t *product) {
+    xd_product_t p = *product;
+    p.a = xd_transposed(product->b);
+    p.b = xd_transposed(product->a);
+    p.c = xd_transposed(product->c);
+    p.m = product->n;
+    p.n = product->m;
+    p.swapped = true;
+    p.epilogue.bias = xd_transposed_bias(p.epilogue.bias);
+    return p;
 }
 
 #endif

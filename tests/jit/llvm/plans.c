@@ -18,7 +18,7 @@ static void expect_covered(const xd_strip_t *strip) {
         assert_true(covered[row]);
 }
 
-static void expect_sound(const xd_plan_t plan, const xd_isa_t *isa) {
+static void expect_tiles_sound(const xd_plan_t plan, const xd_isa_t *isa) {
     const xd_product_t *p = &plan.product;
     int rows = 0;
     for (const xd_strip_t *s = plan.strips; s < plan.strips + 2; s++) {
@@ -34,6 +34,12 @@ static void expect_sound(const xd_plan_t plan, const xd_isa_t *isa) {
                     xd_panel_height(s) * xd_depth(p) * xd_type_size(p->type) <= XD_STACK_PANEL);
     }
     assert_int_equal(rows, p->m);
+}
+
+static void expect_sound(const xd_plan_t plan, const xd_isa_t *isa) {
+    expect_tiles_sound(xd_plan_above_edge(&plan), isa);
+    if (plan.edge.rows)
+        expect_tiles_sound(xd_plan_of_edge(&plan), isa);
 }
 
 static int any_size(void) {
@@ -66,6 +72,7 @@ static bool mark_members(xd_plan_t *mask) {
 #if __has_builtin(__builtin_clear_padding)
     __builtin_clear_padding(mask);
     memset(mask->strips, 0xff, sizeof mask->strips); /* GCC 12 goes astray in a long array */
+    memset(&mask->edge, 0xff, sizeof mask->edge);
     return true;
 #else
     return false;

@@ -100,13 +100,18 @@ static xd_gemm_shape_t draw_shape(void) {
 }
 
 /* If it does not, the innermost loop is the one over tiles, which also finishes them. */
-static bool loops_over_k(const xd_plan_t *plan) {
+static bool tiles_loop_over_k(const xd_plan_t *plan) {
     xd_plan_t last = *plan; /* for the last block of k */
     xd_product_t *p = &last.product;
     if (p->k > p->order.kc)
         p->k %= p->order.kc;
     return p->order.lanes > 1 ||
            p->k - (plan->staggers ? xd_staggered_steps(&last) : 0) >= 2 * plan->unroll;
+}
+
+static bool loops_over_k(const xd_plan_t *plan) {
+    return tiles_loop_over_k(plan) &&
+           (!plan->edge.rows || tiles_loop_over_k((xd_plan_t[]){xd_plan_of_edge(plan)}));
 }
 
 TEST(no_loop_over_k_spills) {

@@ -4,6 +4,7 @@
 #include "tests/support/gemm/pinned.h"
 #include "tests/support/gemm/typed.h"
 
+#include "lib/cpu/kernel.h"
 #include "lib/threads/threads.h"
 #include "lib/tiers/cpu/generated.h"
 #include "lib/tiers/cpu/generic.h"
@@ -110,6 +111,8 @@ static void check_short_batch(const typed_t *t, const xd_gemm_config_t *config, 
     matrix_free(&batched);
 }
 
+static int edges; /* the candidates so far that have one */
+
 /* Compares each candidate with the generic kernel, and returns their number. */
 static int check_candidates(xd_gemm_desc_t desc) {
     static xd_choice_t choice;
@@ -128,6 +131,7 @@ static int check_candidates(xd_gemm_desc_t desc) {
                        random_between(XD_ENTRY_POINTERS, XD_ENTRY_STRIDED)};
         if (!xd_worker_call(install, &swap, &swap.reason) || !swap.loaded.object)
             fail_msg("%s", swap.reason.text);
+        edges += choice.plans[i].plan[0].edge.rows > 0;
         typed_call(&t, config);
         expect_same_bits(&t.c, &expected);
         assert_true(surroundings_intact(&t.c));
@@ -199,11 +203,29 @@ TEST(shapes_with_few_rows) {
     }
 }
 
+/* With a transposed B, the few rows beyond the last whole vector may be computed as columns. */
+TEST(shapes_with_an_edge) {
+    if (!xd_cpu_isa()->vector_bytes)
+        SKIP("needs an ISA with vectors");
+    const int before = edges, shapes = by_effort(3, 12, 120);
+    for (int i = 0; i < shapes; i++) {
+        const xd_data_t type = any_plain_type();
+        const int lanes = xd_isa_lanes(xd_cpu_isa(), (int)size_of(type));
+        const int m = lanes * random_between(1, 3) + random_between(1, lanes / 2),
+                  n = random_between(lanes, 23), k = random_between(1, i % 3 ? 20 : 600);
+        const xd_gemm_shape_t shape =
+            shape_of(type, i % 2 ? "NT" : "TT", m, n, k, i % 5, i % 4 ? 1 : -2, i % 7 ? 1 : 0);
+        check_candidates(desc_of(shape, XD_PLACEMENT_HOST));
+    }
+    assert_int_equal(edges - before, shapes);
+}
+
 int main(void) {
     require_pins();
     const struct CMUnitTest tests[] = {cmocka_unit_test(small_shapes_of_every_type),
                                        cmocka_unit_test(leading_dimensions_that_crowd_the_cache),
                                        cmocka_unit_test(long_and_large_shapes),
-                                       cmocka_unit_test(shapes_with_few_rows)};
+                                       cmocka_unit_test(shapes_with_few_rows),
+                                       cmocka_unit_test(shapes_with_an_edge)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
