@@ -23,35 +23,61 @@ static void fma_avx512(long iterations) {
                        "xmm15");
 }
 
-/* Runs `tiles` tiles of 3 vectors by 4 columns, each over `steps` of k. No tile that fits 16
- * registers needs fewer loads for each FMA. Every step reads the same zeros, and every tile updates
- * the same C. */
-static void tiles_avx2(long tiles, long steps) {
-    static _Alignas(64) double memory[(CHAINS + 4) * 4];
-    long left;
+/* Runs steps of k, four at a time, for a tile of 3 vectors by 4 columns. No tile that fits 16
+ * registers needs fewer loads for each FMA. Every step reads the same zeros. */
+static void tile_avx2(long steps) {
+    static const _Alignas(64) double zeros[16];
     __asm__ volatile(
-        "1:\n.irp r,0,1,2,3,4,5,6,7,8,9,10,11\nvxorpd %%xmm\\r, %%xmm\\r, %%xmm\\r\n.endr\n"
-        "mov %[steps], %[left]\n.p2align 6\n2:\n"
-        "vmovapd 384(%[at]), %%ymm12\nvmovapd 416(%[at]), %%ymm13\nvmovapd 448(%[at]), %%ymm14\n"
-        ".macro column x, y, z\nvbroadcastsd 480(%[at]), %%ymm15\n"
+        ".macro column x, y, z\nvbroadcastsd 96(%1), %%ymm15\n"
         "vfmadd231pd %%ymm12, %%ymm15, %%ymm\\x\nvfmadd231pd %%ymm13, %%ymm15, %%ymm\\y\n"
         "vfmadd231pd %%ymm14, %%ymm15, %%ymm\\z\n.endm\n"
-        "column 0, 1, 2\ncolumn 3, 4, 5\ncolumn 6, 7, 8\ncolumn 9, 10, 11\n.purgem column\n"
-        "dec %[left]\njg 2b\n"
-        ".irp r,0,1,2,3,4,5,6,7,8,9,10,11\nvaddpd 32*\\r(%[at]), %%ymm\\r, %%ymm\\r\n"
-        "vmovapd %%ymm\\r, 32*\\r(%[at])\n.endr\ndec %[tiles]\njg 1b\nvzeroupper"
-        : [tiles] "+&r"(tiles), [left] "=&r"(left)
-        : [steps] "r"(steps), [at] "r"(memory)
-        : "cc", "memory", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8",
-          "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15");
+        "vzeroall\n.p2align 6\n1:\n.rept 4\n"
+        "vmovapd (%1), %%ymm12\nvmovapd 32(%1), %%ymm13\nvmovapd 64(%1), %%ymm14\n"
+        "column 0, 1, 2\ncolumn 3, 4, 5\ncolumn 6, 7, 8\ncolumn 9, 10, 11\n"
+        ".endr\nsub $4, %0\njg 1b\nvzeroupper\n.purgem column"
+        : "+&r"(steps)
+        : "r"(zeros), "m"(zeros)
+        : "cc", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9",
+          "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15");
 }
 
-/* The vectors may run along the columns of C or along its rows, whichever takes fewer. */
+/* Transposes pairs of vectors of f64 within L1, with one shuffle for each. */
+static void transpose_avx2(long pairs) {
+    static _Alignas(64) double memory[16];
+    __asm__ volatile("1:\nvmovapd (%1), %%xmm0\nvinsertf128 $1, 16(%1), %%ymm0, %%ymm0\n"
+                     "vmovapd 32(%1), %%xmm1\nvinsertf128 $1, 48(%1), %%ymm1, %%ymm1\n"
+                     "vunpcklpd %%ymm1, %%ymm0, %%ymm2\nvunpckhpd %%ymm1, %%ymm0, %%ymm3\n"
+                     "vmovapd %%ymm2, 64(%1)\nvmovapd %%ymm3, 96(%1)\ndec %0\njg 1b\nvzeroupper"
+                     : "+&r"(pairs)
+                     : "r"(memory)
+                     : "cc", "memory", "xmm0", "xmm1", "xmm2", "xmm3");
+}
+
+/* The vectors of sums, and those of an operand that must first be transposed, for one step of k. */
+typedef struct {
+    long sums, transposed;
+} step_t;
+
+/* For vectors along a side of C that has `length` elements. */
+static step_t step_along(long length, long other, long lanes, bool transposes) {
+    const long vectors = (length + lanes - 1) / lanes;
+    return (step_t){vectors * other, transposes && other > 1 ? vectors : 0};
+}
+
+/* The vectors run along the columns of C or along its rows, whichever is faster. A transposed
+ * vector takes a cycle, as two FMAs do. Where dot products could do without transposing, none is
+ * counted. */
 static void run_tiles(const contestant_t *self, const work_t *work, long repeats) {
     (void)self;
-    const long lanes = 32 / element_size(work), m = work->shape.m, n = work->shape.n;
-    const long down = (m + lanes - 1) / lanes * n, across = (n + lanes - 1) / lanes * m;
-    tiles_avx2((down < across ? down : across) * repeats / CHAINS, work->shape.k);
+    const xd_gemm_shape_t *s = &work->shape;
+    const long lanes = 32 / element_size(work);
+    const step_t down = step_along(s->m, s->n, lanes, s->transa != 'N' && s->transb != 'N'),
+                 across = step_along(s->n, s->m, lanes, s->transa == 'N' && s->transb == 'N');
+    const step_t best =
+        down.sums + 2 * down.transposed <= across.sums + 2 * across.transposed ? down : across;
+    if (best.transposed)
+        transpose_avx2(best.transposed * s->k * repeats / 2);
+    tile_avx2(best.sums * s->k * repeats / CHAINS);
 }
 
 #elif defined(__aarch64__)

@@ -8,9 +8,9 @@
 /* Does the work's flops as FMAs on registers, in xd's ISA. `run` is NULL if the ISA is scalar. */
 contestant_t fma_roof(void);
 
-/* For one product: a kernel with the best register tile of AVX2, which has no edges but those of
- * whole vectors, transposes nothing, and finds all operands aligned in L1. With another ISA, it is
- * fma_roof. */
+/* For one product: only the loop over k of the best register tile of AVX2, on whole vectors, and
+ * the transposing that those need. It never touches C, and finds A and B aligned in L1. With
+ * another ISA, it is fma_roof. */
 contestant_t kernel_roof(void);
 
 /* Reads the work's A and B once and updates its C, from start to end. */
