@@ -4,9 +4,10 @@
  * Each way is a function of its own, so that it takes only the stack that it needs. */
 
 enum {
-    COPIED_LANES = 3072 / sizeof(real), /* of a y with gaps, at a time */
-    COPIED_ROWS = 48,                   /* of an A with short rows, at a time */
-    WORTH_COPYING = 16,                 /* rows */
+    COPIED_LANES =
+        8192 / sizeof(real), /* of a y with gaps, at a time; so that A is read in long runs */
+    COPIED_ROWS = 48,        /* of an A with short rows, at a time */
+    WORTH_COPYING = 16,      /* rows */
 };
 
 __attribute__((noinline)) static void scale_y(const gemv_t *g) {
