@@ -4,6 +4,7 @@
 #ifndef XD_UNSTABLE_BLAS_H
 #define XD_UNSTABLE_BLAS_H
 
+#include <stdbool.h>
 #include <xd/gemm.h>
 
 #ifdef __cplusplus
@@ -81,9 +82,9 @@ static inline size_t xd_blas_place(xd_blas_sizes_t s, uint32_t form) {
            (64 - XD_BLAS_PLACE_BITS);
 }
 
-static inline __attribute__((always_inline)) int xd_blas_matches(const xd_blas_entry_t *entry,
-                                                                 xd_blas_sizes_t s, uint32_t form,
-                                                                 uint64_t alpha, uint64_t beta) {
+static inline __attribute__((always_inline)) bool xd_blas_matches(const xd_blas_entry_t *entry,
+                                                                  xd_blas_sizes_t s, uint32_t form,
+                                                                  uint64_t alpha, uint64_t beta) {
     return __atomic_load_n(&entry->form, __ATOMIC_ACQUIRE) == form && entry->sizes.mn == s.mn &&
            entry->sizes.k_lda == s.k_lda && entry->sizes.ldb_ldc == s.ldb_ldc &&
            entry->alpha == alpha && entry->beta == beta;

@@ -1,7 +1,8 @@
 /* Part of kernel_tmpl.c: xd_cpu_kernel_t's `update_triangle`, with the bits of lowered products. It
  * runs down each column of the triangle with a few vectors at a time. */
 
-/* Where the loops take it as a constant, they have no branch on any member. */
+/* `terms` and `mirrored` are constants in each copy of the loops, which so have no branch on them.
+ */
 typedef struct {
     int terms;
     int mirrored; /* the term that is, or -1 */
@@ -83,7 +84,7 @@ XD_INLINE void update_column(const xd_triangle_t *t, const variant_t *u, int64_t
 XD_INLINE void update_columns(const xd_triangle_t *given, const int terms, const int mirrored) {
     const xd_triangle_t t = *given;
     variant_t u = {terms, mirrored, {scalar_of(t.scalars.alpha, 0), scalar_of(t.scalars.beta, 0)}};
-    u.scalars[0].imaginary = u.scalars[1].imaginary = false;
+    u.scalars[0].imaginary = u.scalars[1].imaginary = false; /* as constants */
     for (int64_t j = 0; j < t.n; j++)
         update_column(&t, &u, j);
 }

@@ -230,10 +230,9 @@ static walk_t begin_walk(const xd_syrk_call_t *call, int rows) {
     return w;
 }
 
-/* A narrow call's tiles are faster where they read the operands from
- * the caches and have enough steps to hide the merge. A narrow complex SYR2K is always left out,
- * since its tiles take one term as the transpose of the other, which rounds differently from two
- * products. */
+/* A narrow call's tiles are faster where they read the operands from the caches and have enough
+ * steps to hide the merge. A narrow complex SYR2K is always left out, since its tiles take one term
+ * as the transpose of the other, which rounds differently from two products. */
 bool xd_syrk_suits_bands(const xd_syrk_call_t *call) {
     enum { FEWEST_STEPS = 4, MANY_ROWS = 64, CACHED_BYTES = 512 << 10 };
     const xd_gemm_config_t *config = call->config;

@@ -75,6 +75,10 @@ void xd_set_generated_entries(xd_kernel_t *kernel, const xd_product_t *product,
     xd_set_gemm_entries(kernel, shared ? xd_generic_call : whole, whole);
 }
 
+_Static_assert(XD_ENTRY_INDEXED - XD_ENTRY_POINTERS == XD_BATCH_INDICES &&
+                   XD_ENTRY_STRIDED - XD_ENTRY_POINTERS == XD_BATCH_STRIDES,
+               "the loops for short batches are in the order of their forms");
+
 static const unsigned general_places = 1U << XD_ENTRY_BATCH | 1U << XD_ENTRY_PREFETCHING;
 
 unsigned xd_batch_entries(const xd_plans_t *plans) {

@@ -205,6 +205,7 @@ static bool tune(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *
         xd_set_generated_entries(kernel, &request->problem.gemm.product,
                                  &choice.plans[timing.winner], &loaded);
     }
+    /* The loop at XD_ENTRY_PREFETCHING also serves XD_ENTRY_BATCH. */
     for (int place = XD_ENTRY_PREFETCHING; loaded.object && place <= XD_ENTRY_STRIDED; place++)
         if (xd_entry_point(kernel, place))
             extend(request, kernel, place, reason);
