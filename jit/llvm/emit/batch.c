@@ -68,7 +68,7 @@ static xd_value_t advanced(xd_ir_t *ir, xd_value_t address, xd_value_t bytes) {
 static int64_t element_size(const xd_product_t *p, int operand) {
     if (operand == XD_OPERAND_C)
         return (int64_t)xd_stride_unit(p, XD_OPERAND_C) * xd_parts(p);
-    return xd_type_size(xd_is_lowered(p) ? p->lowering.type : p->type);
+    return xd_is_lowered(p) ? xd_type_size(p->lowering.type) : xd_type_size(p->type);
 }
 
 static xd_value_t form_constant(const xd_ir_t *ir, xd_batch_form_t form) {
@@ -108,7 +108,7 @@ static const char *const short_parameters[] = {[XD_BATCH_POINTERS] = "pppip",
                                                [XD_BATCH_INDICES] = "ppppppiiip",
                                                [XD_BATCH_STRIDES] = "plplpllp"};
 
-enum { MOST_PARAMETERS = 10, PARAMETER_INDEX_STRIDE = 6, PARAMETER_INDEX_BASE };
+enum { MOST_PARAMETERS = 10, PARAMETER_INDEX_STRIDE = 6, PARAMETER_INDEX_BASE = 7 };
 
 LLVMTypeRef xd_batch_function_type(const xd_ir_t *ir) {
     const bool general = ir->plan->role == XD_ROLE_BATCH;

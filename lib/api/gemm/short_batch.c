@@ -43,7 +43,7 @@ typedef struct {
 XD_INLINE followed_t begin_followed(const xd_gemm_config_t *config, int place, int64_t count) {
     xd_slot_t *slot = xd_config_slot(config);
     xd_slot_want_entry(slot, place);
-    const xd_kernel_t *kernel = xd_slot_cpu_kernel(slot);
+    const xd_kernel_t *kernel = xd_config_cpu_kernel(config);
     xd_set_last_tier(kernel->tier->name);
     return (followed_t){slot, kernel, xd_entry_point(kernel, place),
                         xd_begin_uses(slot, (uint64_t)count)};

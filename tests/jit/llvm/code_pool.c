@@ -48,8 +48,11 @@ TEST(code_lies_side_by_side_and_gaps_are_used_again) {
 static const char *rights_at(const char *address) {
     static char rights[4];
     FILE *maps = fopen("/proc/self/maps", "r");
-    assert_non_null(maps);
     rights[0] = '\0';
+    if (!maps) {
+        fail_msg("cannot read /proc/self/maps");
+        return rights;
+    }
     for (char line[4352], *at; fgets(line, sizeof line, maps);) {
         const uintptr_t begin = strtoull(line, &at, 16), end = strtoull(at + 1, &at, 16);
         if (begin <= (uintptr_t)address && (uintptr_t)address < end)
