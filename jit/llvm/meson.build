@@ -8,6 +8,7 @@ llvm_host_sources = files(
   'plan/edge.c',
   'plan/key.c',
   'plan/plan.c',
+  'plan/strips.c',
   'plan/text.c',
   'sparse/plan.c',
 )
@@ -25,6 +26,7 @@ llvm_module_sources = error_source + code_pool_source + files(
   'emit/pack.c',
   'emit/product.c',
   'emit/solve.c',
+  'emit/sums.c',
   'emit/tile.c',
   'module/object_file.c',
   'module/orc.c',

@@ -1,107 +1,10 @@
-/* A tile loads words of A and B (load.h), multiplies them into its sums (`multiply`), and finishes
- * the sums into C (finish.h). Tiles of equal size share their code, as the body of a loop. */
+/* A tile forms its sums (sums.h), and finishes them into C (finish.h). Tiles of equal size share
+ * their code, as the body of a loop. */
 #include "jit/llvm/emit/tile.h"
 
 #include "jit/llvm/emit/finish.h"
-#include "jit/llvm/emit/load.h"
 #include "jit/llvm/emit/pack.h"
-
-typedef struct {
-    const xd_strip_t *strip;
-    int columns;
-    bool of_offsets; /* multiplies A by XD_OFFSET_ZEROS instead of B */
-    xd_value_t sums[XD_MAX_COLUMNS][XD_MAX_SPANS];
-} tile_t;
-
-/* Returns sum + a * b, with the plan's dot-product instruction if it has one. Such an instruction
- * has no scalar form, so a scalar is broadcast; the spare lanes raise no exception. */
-static xd_value_t multiply(xd_ir_t *ir, xd_value_t a, xd_value_t b, xd_value_t sum, int lanes) {
-    const xd_plan_dot_t *dot = &ir->plan->dot;
-    if (ir->mask)
-        return LLVMBuildSelect(ir->builder, ir->mask, xd_ir_fma(ir, a, b, sum), sum, "");
-    if (ir->plan->product.dot == XD_DOT_NONE)
-        return xd_ir_fma(ir, a, b, sum);
-    const int wide = (int)xd_max(lanes, XD_MIN_VECTOR_BYTES / ir->size);
-    xd_value_t args[] = {sum, b, a};
-    for (int i = !dot->accumulates; i < 3 && lanes < wide; i++)
-        args[i] = xd_ir_splat(ir, args[i], wide);
-    LLVMTypeRef overloads[] = {xd_ir_vector(ir, wide), xd_ir_integers(ir, 1, 4 * wide)};
-    xd_value_t result =
-        xd_ir_call(ir, dot->intrinsics[wide / 8], overloads, dot->overloaded ? 2 : 0,
-                   args + !dot->accumulates, 2 + dot->accumulates);
-    result = xd_ir_slice(ir, result, 0, lanes);
-    return dot->accumulates ? result : xd_ir_add(ir, result, sum);
-}
-
-static xd_value_t broadcast_b(xd_ir_t *ir, const tile_t *tile, xd_matrix_t b, int p, int j,
-                              int lanes) {
-    return tile->of_offsets ? xd_ir_words(ir, XD_OFFSET_ZEROS, lanes)
-                            : xd_ir_splat(ir, xd_load_b(ir, b, p, j), lanes);
-}
-
-/* Loads word p of A and B, and multiplies them into every sum of the tile. The operand of the
- * tile's shorter side stays in registers, while the other operand is loaded one vector at a time.
- */
-static void emit_step(xd_ir_t *ir, tile_t *tile, const xd_matrices_t *x, int p) {
-    const xd_row_span_t *spans = tile->strip->spans;
-    const int height = tile->strip->span_count;
-    const bool hold_a = height <= tile->columns;
-    /* With AVX-512, LLVM spills if a narrow vector uses a part of a wide broadcast. A broadcast of
-     * its own costs no instruction there, since the multiply-add loads it. */
-    const bool own_broadcasts = ir->plan->lanes * ir->size == XD_CACHE_LINE;
-    xd_value_t a[XD_MAX_SPANS] = {0}, b[XD_MAX_COLUMNS] = {0};
-    for (int n = 0; n < height * tile->columns; n++) {
-        const int i = hold_a ? n % height : n / tile->columns;
-        const int j = hold_a ? n / height : n % tile->columns;
-        if (!a[i])
-            a[i] = ir->plan->pack_a
-                       ? xd_ir_load(ir, x->a, xd_panel_span(tile->strip, i), p)
-                       : xd_load_across(ir, XD_OPERAND_A, x->a, spans[i], p, INT32_MAX);
-        const int lanes = spans[i].lanes;
-        if (!b[j])
-            b[j] = broadcast_b(ir, tile, x->b, p, j, spans[0].lanes);
-        xd_value_t factor = own_broadcasts && lanes < spans[0].lanes
-                                ? broadcast_b(ir, tile, x->b, p, j, lanes)
-                                : xd_ir_slice(ir, b[j], 0, lanes);
-        tile->sums[j][i] = multiply(ir, a[i], factor, tile->sums[j][i], lanes);
-    }
-}
-
-/* Multiplies `steps` words into one span of the tile, from an A with contiguous rows, which it
- * transposes square by square. */
-static void emit_transposing_steps(xd_ir_t *ir, tile_t *tile, const xd_matrices_t *x, int i,
-                                   int first, int steps) {
-    const xd_row_span_t span = tile->strip->spans[i];
-    for (int end = first + steps, depth = (int)xd_min(span.lanes, XD_SHUFFLE_BYTES / ir->size);
-         first < end; first += depth) {
-        while (first + depth > end)
-            depth /= 2;
-        xd_value_t a[XD_MAX_DEPTH];
-        if (depth == 1)
-            a[0] = xd_ir_load(ir, x->a, span, first);
-        else
-            xd_load_transposed(ir, x->a, span, first, depth, a);
-        for (int p = 0; p < depth; p++)
-            for (int j = 0; j < tile->columns; j++)
-                tile->sums[j][i] =
-                    multiply(ir, a[p], broadcast_b(ir, tile, x->b, first + p, j, span.lanes),
-                             tile->sums[j][i], span.lanes);
-    }
-}
-
-/* Emits `steps` words of k without a loop, and advances x->a and x->b past them. */
-static void emit_steps(xd_ir_t *ir, tile_t *tile, xd_matrices_t *x, int steps) {
-    if (!tile->of_offsets)
-        xd_ir_prefetch_streams(ir, steps);
-    const int square = XD_SHUFFLE_BYTES / ir->size;
-    for (int p = 0; ir->plan->transposes_a && p < steps; p += square)
-        for (int i = 0; i < tile->strip->span_count; i++)
-            emit_transposing_steps(ir, tile, x, i, p, (int)xd_min(square, steps - p));
-    for (int p = 0; !ir->plan->transposes_a && p < steps; p++)
-        emit_step(ir, tile, x, p);
-    x->a = xd_ir_at(ir, x->a, 0, steps);
-    x->b = xd_ir_at(ir, x->b, steps, 0);
-}
+#include "jit/llvm/emit/sums.h"
 
 /* Whether a tile prefetches its part of C. In a block-sparse program C is seldom in the cache, and
  * from this k on the processor no longer reaches its loads by itself while the sums are formed. A
@@ -117,7 +20,7 @@ static bool prefetches_c(const xd_plan_t *plan) {
 
 /* Issued before the loop over k, so that the tile's part of C arrives while that loop runs. Columns
  * that lie close together are taken as one. */
-static void prefetch_c(xd_ir_t *ir, const tile_t *tile, xd_matrix_t c) {
+static void prefetch_c(xd_ir_t *ir, const xd_tile_t *tile, xd_matrix_t c) {
     const int line = XD_CACHE_LINE / c.size;
     const bool as_one = !c.ld && c.strides.row == 1 && c.strides.col < tile->strip->rows + line;
     const int64_t rows = tile->strip->rows + as_one * (tile->columns - 1) * c.strides.col;
@@ -126,57 +29,25 @@ static void prefetch_c(xd_ir_t *ir, const tile_t *tile, xd_matrix_t c) {
             xd_ir_prefetch(ir, xd_ir_at(ir, c, xd_min(row, rows - 1), j).base);
 }
 
-/* Starts the tile's sums, and adds the first `k` words. Returns x with A and B advanced past them.
- */
-static xd_matrices_t emit_sums(xd_ir_t *ir, tile_t *tile, xd_matrices_t x, int k) {
-    const int unroll = ir->plan->unroll;
-    const xd_strip_t *strip = tile->strip;
-    xd_loop_t loop = {0};
-    for (int j = 0; j < tile->columns; j++)
-        for (int i = 0; i < strip->span_count; i++) {
-            tile->sums[j][i] = ir->plan->dot.offset && !tile->of_offsets
-                                   ? ir->initial_sums[i]
-                                   : LLVMConstNull(xd_ir_vector(ir, strip->spans[i].lanes));
-            xd_loop_carry(&loop, &tile->sums[j][i]);
-        }
-    if (k >= unroll) {
-        xd_loop_begin(ir, &loop, xd_ir_int(ir, k / unroll), &x.a.base, &x.b.base);
-        emit_steps(ir, tile, &x, unroll);
-        xd_loop_end(ir, &loop);
-    }
-    if (k % unroll)
-        emit_steps(ir, tile, &x, k % unroll);
-    return x;
-}
-
-/* With dot.offset, each byte of B has 128 added. The strip's sums then start at minus the product
- * of A and those offsets, which cancels them. */
-static void emit_initial_sums(xd_ir_t *ir, const xd_strip_t *strip, xd_matrices_t x) {
-    tile_t tile = {.strip = strip, .columns = 1, .of_offsets = true};
-    emit_sums(ir, &tile, x, ir->plan->product.k);
-    for (int i = 0; i < strip->span_count; i++)
-        ir->initial_sums[i] = LLVMBuildNeg(ir->builder, tile.sums[0][i], "");
-}
-
-static void emit_staggered(xd_ir_t *ir, tile_t *tile, xd_matrices_t x) {
+static void emit_staggered(xd_ir_t *ir, xd_tile_t *tile, xd_matrices_t x) {
     const int steps = xd_staggered_steps(ir->plan);
-    x = emit_sums(ir, tile, x, ir->plan->product.k - steps);
+    x = xd_emit_sums(ir, tile, x, ir->plan->product.k - steps);
     xd_ir_prefetch_streams(ir, steps);
     for (int first = 0, columns = tile->columns / 2; first < tile->columns;
          first += columns, columns = tile->columns - first) {
-        tile_t half = {.strip = tile->strip, .columns = columns};
+        xd_tile_t half = {.strip = tile->strip, .columns = columns};
         memcpy((void *)half.sums, (const void *)(tile->sums + first),
                (size_t)columns * sizeof *half.sums);
         const xd_matrices_t part = {x.a, xd_ir_at(ir, x.b, 0, first), xd_ir_at(ir, x.c, 0, first)};
         for (int p = 0; p < steps; p++)
-            emit_step(ir, &half, &part, p);
+            xd_emit_step(ir, &half, &part, p);
         xd_emit_finish_tile(ir, half.sums, half.strip, columns, part.c);
     }
 }
 
 static void emit_tile(xd_ir_t *ir, const xd_strip_t *strip, int columns, xd_matrices_t x) {
     assert(columns <= XD_MAX_COLUMNS && strip->span_count <= XD_MAX_SPANS);
-    tile_t tile = {.strip = strip, .columns = columns};
+    xd_tile_t tile = {.strip = strip, .columns = columns};
     if (prefetches_c(ir->plan))
         prefetch_c(ir, &tile, x.c);
     /* The addresses of such a C's rows take all the registers. A leading dimension that had to
@@ -189,7 +60,7 @@ static void emit_tile(xd_ir_t *ir, const xd_strip_t *strip, int columns, xd_matr
         emit_staggered(ir, &tile, x);
         return;
     }
-    emit_sums(ir, &tile, x, ir->plan->product.k);
+    xd_emit_sums(ir, &tile, x, ir->plan->product.k);
     xd_emit_finish_tile(ir, tile.sums, strip, columns, x.c);
 }
 
@@ -230,7 +101,7 @@ static void walk_rows(xd_ir_t *ir, xd_matrices_t x, int columns) {
         else if (ir->plan->pack_a)
             part.a = xd_emit_panel(ir, xd_first_panel(ir), x.a, strip);
         if (ir->plan->dot.offset)
-            emit_initial_sums(ir, strip, part);
+            xd_emit_initial_sums(ir, strip, part);
         if (columns)
             emit_tile(ir, strip, columns, part);
         else
@@ -277,10 +148,10 @@ void xd_store_held_c(xd_ir_t *ir, const xd_held_c_t *held) {
 
 void xd_emit_held_tile(xd_ir_t *ir, xd_matrices_t x, xd_held_c_t *held) {
     const xd_strip_t *strip = xd_first_strip(ir->plan);
-    tile_t tile = {.strip = strip, .columns = ir->plan->product.n};
+    xd_tile_t tile = {.strip = strip, .columns = ir->plan->product.n};
     if (ir->plan->pack_a)
         x.a = xd_emit_panel(ir, xd_first_panel(ir), x.a, strip);
-    emit_sums(ir, &tile, x, ir->plan->product.k);
+    xd_emit_sums(ir, &tile, x, ir->plan->product.k);
     for (int i = 0; i < held->count; i++) {
         const int span = i % strip->span_count;
         held->values[i] = xd_emit_merge(ir, tile.sums[i / strip->span_count][span], held->values[i],

@@ -1,0 +1,121 @@
+#include "jit/llvm/emit/sums.h"
+
+#include "jit/llvm/emit/load.h"
+#include "jit/llvm/emit/pack.h"
+
+/* Returns sum + a * b, with the plan's dot-product instruction if it has one. Such an instruction
+ * has no scalar form, so a scalar is broadcast; the spare lanes raise no exception. */
+static xd_value_t multiply(xd_ir_t *ir, xd_value_t a, xd_value_t b, xd_value_t sum, int lanes) {
+    const xd_plan_dot_t *dot = &ir->plan->dot;
+    if (ir->mask)
+        return LLVMBuildSelect(ir->builder, ir->mask, xd_ir_fma(ir, a, b, sum), sum, "");
+    if (ir->plan->product.dot == XD_DOT_NONE)
+        return xd_ir_fma(ir, a, b, sum);
+    const int wide = (int)xd_max(lanes, XD_MIN_VECTOR_BYTES / ir->size);
+    xd_value_t args[] = {sum, b, a};
+    for (int i = !dot->accumulates; i < 3 && lanes < wide; i++)
+        args[i] = xd_ir_splat(ir, args[i], wide);
+    LLVMTypeRef overloads[] = {xd_ir_vector(ir, wide), xd_ir_integers(ir, 1, 4 * wide)};
+    xd_value_t result =
+        xd_ir_call(ir, dot->intrinsics[wide / 8], overloads, dot->overloaded ? 2 : 0,
+                   args + !dot->accumulates, 2 + dot->accumulates);
+    result = xd_ir_slice(ir, result, 0, lanes);
+    return dot->accumulates ? result : xd_ir_add(ir, result, sum);
+}
+
+static xd_value_t broadcast_b(xd_ir_t *ir, const xd_tile_t *tile, xd_matrix_t b, int p, int j,
+                              int lanes) {
+    return tile->of_offsets ? xd_ir_words(ir, XD_OFFSET_ZEROS, lanes)
+                            : xd_ir_splat(ir, xd_load_b(ir, b, p, j), lanes);
+}
+
+/* The operand of the tile's shorter side stays in registers, while the other operand is loaded one
+ * vector at a time. */
+void xd_emit_step(xd_ir_t *ir, xd_tile_t *tile, const xd_matrices_t *x, int p) {
+    const xd_row_span_t *spans = tile->strip->spans;
+    const int height = tile->strip->span_count;
+    const bool hold_a = height <= tile->columns;
+    /* With AVX-512, LLVM spills if a narrow vector uses a part of a wide broadcast. A broadcast of
+     * its own costs no instruction there, since the multiply-add loads it. */
+    const bool own_broadcasts = ir->plan->lanes * ir->size == XD_CACHE_LINE;
+    xd_value_t a[XD_MAX_SPANS] = {0}, b[XD_MAX_COLUMNS] = {0};
+    for (int n = 0; n < height * tile->columns; n++) {
+        const int i = hold_a ? n % height : n / tile->columns;
+        const int j = hold_a ? n / height : n % tile->columns;
+        if (!a[i])
+            a[i] = ir->plan->pack_a
+                       ? xd_ir_load(ir, x->a, xd_panel_span(tile->strip, i), p)
+                       : xd_load_across(ir, XD_OPERAND_A, x->a, spans[i], p, INT32_MAX);
+        const int lanes = spans[i].lanes;
+        if (!b[j])
+            b[j] = broadcast_b(ir, tile, x->b, p, j, spans[0].lanes);
+        xd_value_t factor = own_broadcasts && lanes < spans[0].lanes
+                                ? broadcast_b(ir, tile, x->b, p, j, lanes)
+                                : xd_ir_slice(ir, b[j], 0, lanes);
+        tile->sums[j][i] = multiply(ir, a[i], factor, tile->sums[j][i], lanes);
+    }
+}
+
+/* Multiplies `steps` words into one span of the tile, from an A with contiguous rows, which it
+ * transposes square by square. */
+static void emit_transposing_steps(xd_ir_t *ir, xd_tile_t *tile, const xd_matrices_t *x, int i,
+                                   int first, int steps) {
+    const xd_row_span_t span = tile->strip->spans[i];
+    for (int end = first + steps, depth = (int)xd_min(span.lanes, XD_SHUFFLE_BYTES / ir->size);
+         first < end; first += depth) {
+        while (first + depth > end)
+            depth /= 2;
+        xd_value_t a[XD_MAX_DEPTH];
+        if (depth == 1)
+            a[0] = xd_ir_load(ir, x->a, span, first);
+        else
+            xd_load_transposed(ir, x->a, span, first, depth, a);
+        for (int p = 0; p < depth; p++)
+            for (int j = 0; j < tile->columns; j++)
+                tile->sums[j][i] =
+                    multiply(ir, a[p], broadcast_b(ir, tile, x->b, first + p, j, span.lanes),
+                             tile->sums[j][i], span.lanes);
+    }
+}
+
+/* Emits `steps` words of k without a loop, and advances x->a and x->b past them. */
+static void emit_steps(xd_ir_t *ir, xd_tile_t *tile, xd_matrices_t *x, int steps) {
+    if (!tile->of_offsets)
+        xd_ir_prefetch_streams(ir, steps);
+    const int square = XD_SHUFFLE_BYTES / ir->size;
+    for (int p = 0; ir->plan->transposes_a && p < steps; p += square)
+        for (int i = 0; i < tile->strip->span_count; i++)
+            emit_transposing_steps(ir, tile, x, i, p, (int)xd_min(square, steps - p));
+    for (int p = 0; !ir->plan->transposes_a && p < steps; p++)
+        xd_emit_step(ir, tile, x, p);
+    x->a = xd_ir_at(ir, x->a, 0, steps);
+    x->b = xd_ir_at(ir, x->b, steps, 0);
+}
+
+xd_matrices_t xd_emit_sums(xd_ir_t *ir, xd_tile_t *tile, xd_matrices_t x, int k) {
+    const int unroll = ir->plan->unroll;
+    const xd_strip_t *strip = tile->strip;
+    xd_loop_t loop = {0};
+    for (int j = 0; j < tile->columns; j++)
+        for (int i = 0; i < strip->span_count; i++) {
+            tile->sums[j][i] = ir->plan->dot.offset && !tile->of_offsets
+                                   ? ir->initial_sums[i]
+                                   : LLVMConstNull(xd_ir_vector(ir, strip->spans[i].lanes));
+            xd_loop_carry(&loop, &tile->sums[j][i]);
+        }
+    if (k >= unroll) {
+        xd_loop_begin(ir, &loop, xd_ir_int(ir, k / unroll), &x.a.base, &x.b.base);
+        emit_steps(ir, tile, &x, unroll);
+        xd_loop_end(ir, &loop);
+    }
+    if (k % unroll)
+        emit_steps(ir, tile, &x, k % unroll);
+    return x;
+}
+
+void xd_emit_initial_sums(xd_ir_t *ir, const xd_strip_t *strip, xd_matrices_t x) {
+    xd_tile_t tile = {.strip = strip, .columns = 1, .of_offsets = true};
+    xd_emit_sums(ir, &tile, x, ir->plan->product.k);
+    for (int i = 0; i < strip->span_count; i++)
+        ir->initial_sums[i] = LLVMBuildNeg(ir->builder, tile.sums[0][i], "");
+}

@@ -1,0 +1,26 @@
+/* The loop over k of a register tile, which loads words of A and B (load.h) and multiplies them
+ * into its sums. The contract of ir.h applies. */
+#ifndef XD_JIT_LLVM_EMIT_SUMS_H
+#define XD_JIT_LLVM_EMIT_SUMS_H
+
+#include "jit/llvm/emit/ir.h"
+
+typedef struct {
+    const xd_strip_t *strip;
+    int columns;
+    bool of_offsets; /* multiplies A by XD_OFFSET_ZEROS instead of B */
+    xd_value_t sums[XD_MAX_COLUMNS][XD_MAX_SPANS];
+} xd_tile_t;
+
+/* Starts the tile's sums, and adds the first `k` words. Returns x with A and B advanced past them.
+ */
+xd_matrices_t xd_emit_sums(xd_ir_t *ir, xd_tile_t *tile, xd_matrices_t x, int k);
+
+/* Adds word p to the sums, in a plan that does not transpose A in its tiles. */
+void xd_emit_step(xd_ir_t *ir, xd_tile_t *tile, const xd_matrices_t *x, int p);
+
+/* With dot.offset, each byte of B has 128 added. This sets ir->initial_sums to minus the product of
+ * the strip's A and those offsets, which cancels them. */
+void xd_emit_initial_sums(xd_ir_t *ir, const xd_strip_t *strip, xd_matrices_t x);
+
+#endif
