@@ -20,6 +20,7 @@ llvm_module_sources = error_source + code_pool_source + files(
   'emit/emit.c',
   'emit/epilogue.c',
   'emit/finish.c',
+  'emit/fold.c',
   'emit/ir.c',
   'emit/lanes.c',
   'emit/load.c',

@@ -9,15 +9,19 @@ static const xd_core_t usual_core = {.fma_latency = 5};
 
 /* The features that __builtin_cpu_supports lacks in some compilers. CPUID traps in a virtual
  * machine, so `has` asks only once. */
-enum { ASKED = 1, F16C = 2, AVX_VNNI = 4 };
+enum { ASKED = 1, F16C = 2, AVX_VNNI = 4, AFTER_ZEN_4 = 8 };
 
 static bool has(int feature) {
     static _Atomic int known;
     if (!known) {
         unsigned a = 0, b = 0, c = 0, d = 0;
-        const int f16c = __get_cpuid(1, &a, &b, &c, &d) && c >> 29 & 1 ? F16C : 0;
-        known =
-            ASKED | f16c | (__get_cpuid_count(7, 1, &a, &b, &c, &d) && a >> 4 & 1 ? AVX_VNNI : 0);
+        int found = ASKED;
+        if (__get_cpuid(1, &a, &b, &c, &d)) {
+            const unsigned family = (a >> 8 & 0xf) + (a >> 20 & 0xff);
+            found |= (c >> 29 & 1 ? F16C : 0) |
+                     (__builtin_cpu_is("amd") && family > 0x19 ? AFTER_ZEN_4 : 0);
+        }
+        known = found | (__get_cpuid_count(7, 1, &a, &b, &c, &d) && a >> 4 & 1 ? AVX_VNNI : 0);
     }
     return known & feature;
 }
@@ -32,6 +36,8 @@ uint64_t xd_cpu_model(void) {
 xd_core_t xd_cpu_core(void) {
     if (__builtin_cpu_is("intel"))
         return (xd_core_t){.fma_latency = 4, .whole_vectors = true};
+    if (has(AFTER_ZEN_4))
+        return (xd_core_t){.fma_latency = 5, .free_shuffles = true};
     if (!__builtin_cpu_is("amdfam19h"))
         return usual_core;
     /* Measured on Zen 3, where a ninth store costs a tile 5 cycles, and a twelfth 20. */

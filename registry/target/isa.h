@@ -43,6 +43,7 @@ typedef struct {
     /* Beside 512-bit multiply-adds, narrower ones cost as much or more: Intel's cores then close
      * one of their ports. */
     bool whole_vectors;
+    bool free_shuffles; /* blends have pipes of their own, and take no time from multiply-adds */
 } xd_core_t;
 
 xd_core_t xd_cpu_core(void);

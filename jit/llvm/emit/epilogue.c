@@ -52,7 +52,7 @@ static xd_value_t load_values(xd_ir_t *ir, xd_value_t origin, xd_bias_t kind, xd
         return xd_ir_load(ir, values, span, 0);
     xd_value_t x =
         xd_ir_load(ir, values, xd_span(kind == XD_BIAS_BY_COLUMN ? col * parts : 0, parts), 0);
-    return parts == 2 ? xd_ir_repeat_pair(ir, x, span.lanes) : xd_ir_splat(ir, x, span.lanes);
+    return xd_ir_repeat(ir, x, span.lanes);
 }
 
 static xd_value_t load_from_pair(xd_ir_t *ir, int which) {

@@ -250,11 +250,14 @@ xd_value_t xd_ir_swap_pairs(xd_ir_t *ir, xd_value_t x) {
     return xd_ir_shuffle(ir, x, NULL, picks, lanes_of(x));
 }
 
-xd_value_t xd_ir_repeat_pair(xd_ir_t *ir, xd_value_t pair, int lanes) {
+xd_value_t xd_ir_repeat(xd_ir_t *ir, xd_value_t x, int lanes) {
+    const int period = lanes_of(x);
+    if (period == 1 || period == lanes)
+        return period == 1 ? xd_ir_splat(ir, x, lanes) : x;
     int picks[XD_MAX_LANES];
     for (int i = 0; i < lanes; i++)
-        picks[i] = i % 2;
-    return xd_ir_shuffle(ir, pair, NULL, picks, lanes);
+        picks[i] = i % period;
+    return xd_ir_shuffle(ir, x, NULL, picks, lanes);
 }
 
 xd_value_t xd_ir_negate_parts(xd_ir_t *ir, xd_value_t x, bool real, bool imaginary) {

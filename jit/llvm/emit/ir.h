@@ -154,8 +154,8 @@ xd_value_t xd_ir_swap_pairs(xd_ir_t *ir, xd_value_t x);
 /* Flips the signs of the real parts in x, of the imaginary parts, or of both. */
 xd_value_t xd_ir_negate_parts(xd_ir_t *ir, xd_value_t x, bool real, bool imaginary);
 
-/* Repeats the first two lanes of `pair` over `lanes` lanes. */
-xd_value_t xd_ir_repeat_pair(xd_ir_t *ir, xd_value_t pair, int lanes);
+/* Repeats a scalar, or all the lanes of a vector, over `lanes` lanes. */
+xd_value_t xd_ir_repeat(xd_ir_t *ir, xd_value_t x, int lanes);
 
 void xd_ir_prefetch(xd_ir_t *ir, xd_value_t address);
 

@@ -1,5 +1,6 @@
 #include "jit/llvm/emit/sums.h"
 
+#include "jit/llvm/emit/fold.h"
 #include "jit/llvm/emit/load.h"
 #include "jit/llvm/emit/pack.h"
 
@@ -29,6 +30,32 @@ static xd_value_t broadcast_b(xd_ir_t *ir, const xd_tile_t *tile, xd_matrix_t b,
                             : xd_ir_splat(ir, xd_load_b(ir, b, p, j), lanes);
 }
 
+static xd_value_t load_a(xd_ir_t *ir, const xd_strip_t *strip, xd_matrix_t a, int span, int p) {
+    return ir->plan->pack_a ? xd_ir_load(ir, a, xd_panel_span(strip, span), p)
+                            : xd_load_across(ir, XD_OPERAND_A, a, strip->spans[span], p, INT32_MAX);
+}
+
+/* A step of a tile with folded spans. Their B is blended from the broadcasts that the whole spans
+ * need anyway. */
+static void emit_folding_step(xd_ir_t *ir, xd_tile_t *tile, const xd_matrices_t *x, int p) {
+    const xd_strip_t *strip = tile->strip;
+    const int lanes = strip->spans[0].lanes;
+    xd_value_t a[XD_MAX_SPANS];
+    for (int i = 0; i < strip->span_count; i++)
+        a[i] = xd_ir_repeat(ir, load_a(ir, strip, x->a, i, p), lanes);
+    xd_folding_t folding = {.columns = tile->columns};
+    for (int j = 0; j < tile->columns; j++) {
+        xd_value_t b = broadcast_b(ir, tile, x->b, p, j, lanes);
+        for (int i = 0; i < strip->span_count; i++) {
+            const int fold = xd_fold(strip, i);
+            xd_value_t factor = xd_fold_column(ir, &folding, b, j, fold),
+                       *sum = &tile->sums[j - j % fold][i];
+            if (factor)
+                *sum = multiply(ir, a[i], factor, *sum, lanes);
+        }
+    }
+}
+
 /* The operand of the tile's shorter side stays in registers, while the other operand is loaded one
  * vector at a time. */
 void xd_emit_step(xd_ir_t *ir, xd_tile_t *tile, const xd_matrices_t *x, int p) {
@@ -43,9 +70,7 @@ void xd_emit_step(xd_ir_t *ir, xd_tile_t *tile, const xd_matrices_t *x, int p) {
         const int i = hold_a ? n % height : n / tile->columns;
         const int j = hold_a ? n / height : n % tile->columns;
         if (!a[i])
-            a[i] = ir->plan->pack_a
-                       ? xd_ir_load(ir, x->a, xd_panel_span(tile->strip, i), p)
-                       : xd_load_across(ir, XD_OPERAND_A, x->a, spans[i], p, INT32_MAX);
+            a[i] = load_a(ir, tile->strip, x->a, i, p);
         const int lanes = spans[i].lanes;
         if (!b[j])
             b[j] = broadcast_b(ir, tile, x->b, p, j, spans[0].lanes);
@@ -87,7 +112,7 @@ static void emit_steps(xd_ir_t *ir, xd_tile_t *tile, xd_matrices_t *x, int steps
         for (int i = 0; i < tile->strip->span_count; i++)
             emit_transposing_steps(ir, tile, x, i, p, (int)xd_min(square, steps - p));
     for (int p = 0; !ir->plan->transposes_a && p < steps; p++)
-        xd_emit_step(ir, tile, x, p);
+        (tile->strip->folded ? emit_folding_step : xd_emit_step)(ir, tile, x, p);
     x->a = xd_ir_at(ir, x->a, 0, steps);
     x->b = xd_ir_at(ir, x->b, steps, 0);
 }
@@ -98,9 +123,11 @@ xd_matrices_t xd_emit_sums(xd_ir_t *ir, xd_tile_t *tile, xd_matrices_t x, int k)
     xd_loop_t loop = {0};
     for (int j = 0; j < tile->columns; j++)
         for (int i = 0; i < strip->span_count; i++) {
+            if (j % xd_fold(strip, i))
+                continue;
             tile->sums[j][i] = ir->plan->dot.offset && !tile->of_offsets
                                    ? ir->initial_sums[i]
-                                   : LLVMConstNull(xd_ir_vector(ir, strip->spans[i].lanes));
+                                   : LLVMConstNull(xd_ir_vector(ir, xd_sum_lanes(strip, i)));
             xd_loop_carry(&loop, &tile->sums[j][i]);
         }
     if (k >= unroll) {

@@ -9,6 +9,7 @@ typedef struct {
     const xd_strip_t *strip;
     int columns;
     bool of_offsets; /* multiplies A by XD_OFFSET_ZEROS instead of B */
+    /* By column and span. Columns that share a folded vector have it in the first of them. */
     xd_value_t sums[XD_MAX_COLUMNS][XD_MAX_SPANS];
 } xd_tile_t;
 
@@ -16,7 +17,7 @@ typedef struct {
  */
 xd_matrices_t xd_emit_sums(xd_ir_t *ir, xd_tile_t *tile, xd_matrices_t x, int k);
 
-/* Adds word p to the sums, in a plan that does not transpose A in its tiles. */
+/* Adds word p to the sums, in a tile that neither transposes A nor has folded spans. */
 void xd_emit_step(xd_ir_t *ir, xd_tile_t *tile, const xd_matrices_t *x, int p);
 
 /* With dot.offset, each byte of B has 128 added. This sets ir->initial_sums to minus the product of

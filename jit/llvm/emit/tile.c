@@ -3,6 +3,7 @@
 #include "jit/llvm/emit/tile.h"
 
 #include "jit/llvm/emit/finish.h"
+#include "jit/llvm/emit/fold.h"
 #include "jit/llvm/emit/pack.h"
 #include "jit/llvm/emit/sums.h"
 
@@ -61,6 +62,7 @@ static void emit_tile(xd_ir_t *ir, const xd_strip_t *strip, int columns, xd_matr
         return;
     }
     xd_emit_sums(ir, &tile, x, ir->plan->product.k);
+    xd_unfold(ir, tile.sums, strip, columns);
     xd_emit_finish_tile(ir, tile.sums, strip, columns, x.c);
 }
 
@@ -132,18 +134,31 @@ void xd_emit_tiles(xd_ir_t *ir, xd_matrices_t x) {
 
 xd_held_c_t xd_load_held_c(xd_ir_t *ir, xd_matrix_t c) {
     const xd_strip_t *strip = xd_first_strip(ir->plan);
-    xd_held_c_t held = {c, strip->span_count * ir->plan->product.n, {NULL}};
-    for (int i = 0; i < held.count; i++)
-        held.values[i] =
-            xd_ir_load(ir, c, strip->spans[i % strip->span_count], i / strip->span_count);
+    xd_held_c_t held = {c, 0, {NULL}};
+    for (int i = 0; i < strip->span_count; i++) {
+        xd_folding_t folding = {.columns = ir->plan->product.n};
+        for (int j = 0; j < folding.columns; j++) {
+            xd_value_t column =
+                xd_ir_repeat(ir, xd_ir_load(ir, c, strip->spans[i], j), xd_sum_lanes(strip, i));
+            xd_value_t vector = xd_fold_column(ir, &folding, column, j, xd_fold(strip, i));
+            if (vector)
+                held.values[held.count++] = vector;
+        }
+    }
     return held;
 }
 
 void xd_store_held_c(xd_ir_t *ir, const xd_held_c_t *held) {
     const xd_strip_t *strip = xd_first_strip(ir->plan);
-    for (int i = 0; i < held->count; i++)
-        xd_ir_store(ir, held->values[i], held->c, strip->spans[i % strip->span_count],
-                    i / strip->span_count);
+    const int columns = ir->plan->product.n;
+    xd_value_t vectors[XD_MAX_COLUMNS][XD_MAX_SPANS] = {{NULL}};
+    for (int i = 0, next = 0; i < strip->span_count; i++)
+        for (int j = 0; j < columns; j += xd_fold(strip, i))
+            vectors[j][i] = held->values[next++];
+    xd_unfold(ir, vectors, strip, columns);
+    for (int j = 0; j < columns; j++)
+        for (int i = 0; i < strip->span_count; i++)
+            xd_ir_store(ir, vectors[j][i], held->c, strip->spans[i], j);
 }
 
 void xd_emit_held_tile(xd_ir_t *ir, xd_matrices_t x, xd_held_c_t *held) {
@@ -152,9 +167,8 @@ void xd_emit_held_tile(xd_ir_t *ir, xd_matrices_t x, xd_held_c_t *held) {
     if (ir->plan->pack_a)
         x.a = xd_emit_panel(ir, xd_first_panel(ir), x.a, strip);
     xd_emit_sums(ir, &tile, x, ir->plan->product.k);
-    for (int i = 0; i < held->count; i++) {
-        const int span = i % strip->span_count;
-        held->values[i] = xd_emit_merge(ir, tile.sums[i / strip->span_count][span], held->values[i],
-                                        strip->spans[span].lanes);
-    }
+    xd_value_t *value = held->values;
+    for (int i = 0; i < strip->span_count; i++)
+        for (int j = 0; j < tile.columns; j += xd_fold(strip, i), value++)
+            *value = xd_emit_merge(ir, tile.sums[j][i], *value, xd_sum_lanes(strip, i));
 }

@@ -11,7 +11,7 @@ void xd_emit_tiles(xd_ir_t *ir, xd_matrices_t x);
 typedef struct {
     xd_matrix_t c; /* where it belongs */
     int count;
-    xd_value_t values[XD_MAX_SUMS]; /* column by column */
+    xd_value_t values[XD_MAX_SUMS]; /* span by span, and folded as the sums are */
 } xd_held_c_t;
 
 xd_held_c_t xd_load_held_c(xd_ir_t *ir, xd_matrix_t c);

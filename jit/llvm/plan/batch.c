@@ -17,11 +17,10 @@ enum {
 static bool can_keep_c(const xd_plan_t *plan, const xd_isa_t *isa) {
     const xd_product_t *p = &plan->product;
     const xd_strip_t *strip = xd_first_strip(plan);
-    const int64_t vectors = (int64_t)strip->span_count * p->n;
     return p->beta != XD_SCALAR_ZERO && !xd_epilogue_code(p->epilogue) && !plan->b_words &&
            p->order.lanes == 1 && strip->rows == p->m && (p->c.row == 1 || p->n == 1) &&
            p->n <= XD_MAX_COLUMNS &&
-           2 * vectors + xd_min(strip->span_count, p->n) + 1 <= isa->registers;
+           2 * xd_tile_sums(strip, p->n) + xd_operand_vectors(strip, p->n) <= isa->registers;
 }
 
 bool xd_has_batch_loop(const xd_plan_t *call) {

@@ -57,7 +57,7 @@ static int choose_unroll(const xd_plan_t *plan) {
     int sums = 0;
     for (const xd_strip_t *s = plan->strips; s < plan->strips + 2; s++)
         for (int i = 0; i < 2; i++)
-            sums += s->count && s->columns[i].count ? s->span_count * s->columns[i].size : 0;
+            sums += s->count && s->columns[i].count ? xd_tile_sums(s, s->columns[i].size) : 0;
     if (k <= XD_SHORT_DEPTH && k * sums <= STRAIGHT_FMAS)
         return k;
     /* Steps that crowd L1 come from L2 every time. The hardware's prefetcher follows them only if
@@ -99,7 +99,9 @@ static bool plan_tiles(const xd_tile_target_t *t, xd_plan_t *plan) {
     const xd_product_t *p = t->product;
     /* All panels of A must be packed at once if the loop over the rows is the inner one. */
     const bool fits_at_once =
-        (xd_round_up(p->m, t->lanes) * xd_depth(p) + plan->b_words) * t->size <= XD_STACK_PANEL;
+        ((xd_round_up(p->m, t->lanes) + (t->folds ? t->lanes : 0)) * xd_depth(p) + plan->b_words) *
+            t->size <=
+        XD_STACK_PANEL;
     plan->columns_outermost = (!plan->pack_a || fits_at_once) && !plan->dot.offset &&
                               walks_columns(t) != variation.other_nest;
     if (!xd_choose_strips(t, plan))
@@ -180,7 +182,7 @@ static bool has_overlap(const xd_strip_t *strip) {
 static bool can_stagger(const xd_plan_t *plan) {
     const xd_product_t *p = &plan->product;
     return p->order.lanes == 1 && p->c.row == 1 && !plan->transposes_a && !plan->masked &&
-           xd_is_wide_tile(xd_first_strip(plan), xd_first_width(plan));
+           !plan->strips[1].folded && xd_is_wide_tile(xd_first_strip(plan), xd_first_width(plan));
 }
 
 bool xd_plan_variation(const xd_product_t *given, const xd_isa_t *isa, xd_role_t role,
@@ -217,6 +219,8 @@ bool xd_plan_variation(const xd_product_t *given, const xd_isa_t *isa, xd_role_t
     t.masked = plan->masked = !plan->pack_a && can_mask(&t, isa, role) &&
                               (xd_product_flops(p) >= MASKING_FLOPS) != variation.other_masking;
     plan->disjoint_c &= !plan->masked;
+    t.folds = t.core.free_shuffles != variation.other_folding && !plan->transposes_a && p->n > 1 &&
+              p->k > 0 && lanes > 1;
     /* For a product that is not accumulated at once, and for the signs that expand a complex A. */
     t.registers -= !dot->accumulates + (xd_parts(p) == 2 && !plan->pack_a);
     if (p->order.lanes > 1)

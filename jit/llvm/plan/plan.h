@@ -14,6 +14,7 @@
 #include <stdio.h>
 
 enum { XD_MAX_SPANS = 8, XD_MAX_COLUMNS = 16, XD_MAX_SUMS = 32, XD_DOT_ROWS = 4 };
+enum { XD_MAX_FOLD = 4 }; /* with more columns to a vector, the loads of B would be the limit */
 enum { XD_MAX_CANDIDATES = 6 };
 enum { XD_SHORT_BURST = 8 }; /* stores in a row, which no core stalls on */
 
@@ -52,6 +53,10 @@ typedef struct {
 typedef struct {
     int rows, count;
     int span_count;
+    /* The last so many spans are folded: each is narrower than a vector, and the sums of two or
+     * four adjacent columns share one. The spans before them are whole, and there is at least one.
+     */
+    int folded;
     xd_row_span_t spans[XD_MAX_SPANS];
     xd_run_t columns[2];
 } xd_strip_t;
@@ -111,9 +116,10 @@ typedef struct {
     unsigned avoided_heights; /* bit v rules out a first strip of v vectors */
     bool other_burst;         /* inverts whether tiles are held to about XD_SHORT_BURST sums */
     bool other_packing, other_stores, other_nest; /* invert pack_a, disjoint_c, columns_outermost */
-    bool other_rest;   /* plans for a core with the opposite `whole_vectors` */
-    bool half_vectors; /* uses no vector of more than half the width; only with AVX-512 */
-    bool transposed;   /* computes the transpose of C, with vectors along its rows */
+    bool other_rest;    /* plans for a core with the opposite `whole_vectors` */
+    bool other_folding; /* plans for a core with the opposite `free_shuffles` */
+    bool half_vectors;  /* uses no vector of more than half the width; only with AVX-512 */
+    bool transposed;    /* computes the transpose of C, with vectors along its rows */
     /* These invert `masked` and transposes_a, where both ways exist. */
     bool other_masking, other_transposing;
     int unroll, widest; /* the words of an iteration, and the columns of a tile; 0 for any */
@@ -201,6 +207,28 @@ static inline xd_plan_t xd_plan_of_edge(const xd_plan_t *plan) {
 static inline int xd_first_width(const xd_plan_t *plan) {
     const xd_run_t *runs = xd_first_strip(plan)->columns;
     return runs[runs[0].count == 0].size;
+}
+
+/* The columns whose sums share a vector, in span number `span` of a strip. */
+static inline int xd_fold(const xd_strip_t *strip, int span) {
+    return span < strip->span_count - strip->folded
+               ? 1
+               : (int)xd_min(XD_MAX_FOLD, strip->spans[0].lanes / strip->spans[span].lanes);
+}
+
+/* The vectors of sums in a tile of so many columns. */
+static inline int xd_tile_sums(const xd_strip_t *strip, int columns) {
+    int sums = (strip->span_count - strip->folded) * columns;
+    for (int span = strip->span_count - strip->folded; span < strip->span_count; span++)
+        sums += (int)xd_ceil_div(columns, xd_fold(strip, span));
+    return sums;
+}
+
+/* The registers for the operands of one step: the whole operand of the tile's shorter side, and one
+ * vector of the other. A tile with folded spans holds A, and up to three vectors to fold B from. */
+static inline int xd_operand_vectors(const xd_strip_t *strip, int columns) {
+    return strip->folded ? strip->span_count + 1 + xd_fold(strip, strip->span_count - 1) / 2
+                         : (int)xd_min(strip->span_count, columns) + 1;
 }
 
 /* Whether a plan that `staggers` does so for this tile. */

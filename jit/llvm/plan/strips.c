@@ -15,24 +15,42 @@ static void add_span(xd_strip_t *strip, xd_row_span_t span) {
     strip->span_count++;
 }
 
-/* Covers a strip's rows with whole vectors, and the rest with the narrowest vector that holds it,
- * or with a whole one on a core where that costs no more.
+/* The lanes of the narrowest span that holds so many rows. */
+static int lanes_for(const xd_tile_target_t *t, int rows) {
+    int lanes = rows > 1 ? XD_MIN_VECTOR_BYTES / t->size : rows;
+    while (lanes < rows)
+        lanes *= 2;
+    return lanes;
+}
+
+/* Covers the last `rest` rows of a strip with folded spans, if those come to less than a whole
+ * vector for each column. */
+static bool add_folded_spans(const xd_tile_target_t *t, xd_strip_t *strip, int rest) {
+    const int half = t->lanes / 2, lanes = lanes_for(t, rest > half ? rest - half : rest);
+    if (lanes > half || (rest > half && lanes == half) || strip->span_count + 2 > XD_MAX_SPANS)
+        return false;
+    if (rest > half)
+        add_span(strip, xd_span(strip->rows - rest, half));
+    add_span(strip, xd_span(strip->rows - lanes, lanes));
+    strip->folded = 1 + (rest > half);
+    return true;
+}
+
+/* Covers a strip's rows with whole vectors, and the rest with folded spans, or with the narrowest
+ * vector that holds it, or with a whole one on a core where that costs no more.
  * That last vector overlaps the one before or, if there is none, its own halves overlap. Masked
  * stores would avoid the overlap, but cost 37% on AVX2. */
 static xd_strip_t cover(const xd_tile_target_t *t, int rows, int count) {
     xd_strip_t strip = {.rows = rows, .count = count};
     for (int first = 0; first + t->lanes <= rows; first += t->lanes)
         add_span(&strip, xd_span(first, t->lanes));
-    const int rest = rows % t->lanes, least = XD_MIN_VECTOR_BYTES / t->size;
-    int lanes = rest > 1 ? least : rest;
-    while (lanes < rest)
-        lanes *= 2;
-    if (t->core.whole_vectors && rows > t->lanes)
-        lanes = t->lanes;
-    if (rest > 0 && lanes <= rows)
-        add_span(&strip, xd_span(rows - lanes, lanes));
-    else if (rest > 1)
-        add_span(&strip, (xd_row_span_t){lanes, 0, rows - lanes / 2}); /* never splits re and im */
+    const int rest = rows % t->lanes;
+    if (rest == 0 || (t->folds && rows > t->lanes && add_folded_spans(t, &strip, rest)))
+        return strip;
+    const int lanes = t->core.whole_vectors && rows > t->lanes ? t->lanes : lanes_for(t, rest);
+    /* Neither span splits a complex element. */
+    add_span(&strip, lanes <= rows ? xd_span(rows - lanes, lanes)
+                                   : (xd_row_span_t){lanes, 0, rows - lanes / 2});
     return strip;
 }
 
@@ -40,13 +58,13 @@ bool xd_is_straight(const xd_product_t *p, int lanes) {
     return p->k <= TINY_DEPTH || (p->k <= XD_SHORT_DEPTH && p->m <= lanes && p->n <= THIN_COLUMNS);
 }
 
-/* A tile needs registers for its sums, for the whole operand of its shorter side, and for one
- * vector of the other operand. Where a loaded vector serves only one multiply-add, LLVM moves the
- * sum into its register, and needs spare ones to put the sums back at the end of the loop. */
-static bool fits(const xd_tile_target_t *t, int spans, int columns) {
-    /* A tile that transposes has a square of A, and the halves of the next. */
-    const int held =
-        t->transposes_a ? 2 * XD_MIN_VECTOR_BYTES / t->size + 1 : (int)xd_min(spans, columns);
+/* Where a loaded vector serves only one multiply-add, LLVM moves the sum into its register, and
+ * needs spare ones to put the sums back at the end of the loop. */
+static bool fits(const xd_tile_target_t *t, const xd_strip_t *strip, int columns) {
+    const int spans = strip->span_count;
+    /* A tile that transposes has a square of A, the halves of the next, and a vector of B. */
+    const int operands = t->transposes_a ? 2 * XD_MIN_VECTOR_BYTES / t->size + 2
+                                         : xd_operand_vectors(strip, columns);
     /* Of a tile that is one vector high or one column wide. */
     const int64_t most_sums =
         xd_is_straight(t->product, t->lanes) ? INT32_MAX : (t->registers - 1) / 2;
@@ -61,7 +79,7 @@ static bool fits(const xd_tile_target_t *t, int spans, int columns) {
     const int spare = t->transposes_a && t->size == 8 && t->registers <= 16 &&
                       !xd_is_straight(t->product, t->lanes);
     return spans <= XD_MAX_SPANS && (spans > 1 || columns <= thin) &&
-           spans * columns + held + spare + 1 <= t->registers;
+           xd_tile_sums(strip, columns) + operands + spare <= t->registers;
 }
 
 /* fmax is a call, and the planner runs for every kernel that is loaded from the cache. */
@@ -70,16 +88,16 @@ static double larger(double x, double y) {
 }
 
 /* Estimates the cycles of one tile, on a core with two FMA pipes and two vector loads a cycle. */
-static double tile_cost(const xd_tile_target_t *t, int spans, int columns) {
+static double tile_cost(const xd_tile_target_t *t, const xd_strip_t *strip, int columns) {
+    const int spans = strip->span_count;
     const int pieces =
         t->lanes * t->size / XD_MIN_VECTOR_BYTES; /* of a vector that is transposed */
-    const double k = xd_depth(t->product), sums = spans * columns;
+    const double k = xd_depth(t->product), sums = xd_tile_sums(strip, columns);
     const double loads = t->transposes_a ? sums + spans * pieces : spans + columns;
     const double issue = larger(sums, loads) / 2;
     /* Short chains of sums overlap with those of the next tile. */
     const double wait = larger(0, t->core.fma_latency - issue) * k / (k + 8);
-    const double stall =
-        (double)xd_min(20, 6 * xd_max(0, (int64_t)spans * columns - t->store_burst));
+    const double stall = (double)xd_min(20, 6 * xd_max(0, (int64_t)sums - t->store_burst));
     /* The small terms break ties in favour of fewer loads and fewer tiles. */
     return k * (issue + wait + loads / 32) + stall + 1;
 }
@@ -87,28 +105,45 @@ static double tile_cost(const xd_tile_target_t *t, int spans, int columns) {
 double xd_strip_cycles(const xd_tile_target_t *t, const xd_strip_t *strip) {
     double cost = 0;
     for (int i = 0; i < 2; i++)
-        cost += strip->columns[i].count * tile_cost(t, strip->span_count, strip->columns[i].size);
+        cost += strip->columns[i].count * tile_cost(t, strip, strip->columns[i].size);
     return cost * strip->count;
 }
 
-/* Sets strip->columns to the cheapest split into tiles whose widths differ by at most one. Returns
- * false if not even one column of `spans` vectors fits the registers. */
-static bool split_columns(const xd_tile_target_t *t, int spans, xd_strip_t *strip) {
+/* Gives these strips the same columns, and returns their cycles. Each distinct tile counts too,
+ * since it is more code to compile and to keep in the cache. */
+static double set_columns(const xd_tile_target_t *t, xd_strip_t strips[], int count,
+                          const xd_run_t runs[2]) {
+    double cycles = 0;
+    for (xd_strip_t *strip = strips; strip < strips + count; strip++) {
+        memcpy(strip->columns, runs, sizeof strip->columns);
+        cycles += xd_strip_cycles(t, strip) + (runs[0].count > 0) + (runs[1].count > 0);
+    }
+    return cycles;
+}
+
+/* Gives one or two strips the cheapest split into tiles, and returns its cycles, or 0 if not even
+ * one column fits the registers. The tiles' widths differ by at most one, unless equal widths with
+ * a narrow last tile leave fewer folded vectors partly idle. */
+static double split_columns(const xd_tile_target_t *t, xd_strip_t strips[], int count) {
     const int n = t->product->n;
     const int widest = t->variation.widest ? t->variation.widest : XD_MAX_COLUMNS;
-    xd_strip_t trial = *strip;
+    const xd_strip_t *last = &strips[count - 1];
+    xd_run_t best[2];
     double least = 0;
-    for (int most = 1; most <= xd_min(n, widest) && fits(t, spans, most); most++) {
+    for (int most = 1; most <= xd_min(n, widest) && fits(t, strips, most) && fits(t, last, most);
+         most++) {
         const int tiles = (int)xd_ceil_div(n, most);
-        trial.columns[0] = (xd_run_t){n / tiles + 1, n % tiles};
-        trial.columns[1] = (xd_run_t){n / tiles, tiles - n % tiles};
-        const double cost = xd_strip_cycles(t, &trial);
-        if (least == 0 || cost < least) {
-            least = cost;
-            memcpy(strip->columns, trial.columns, sizeof trial.columns);
+        const xd_run_t splits[][2] = {{{n / tiles + 1, n % tiles}, {n / tiles, tiles - n % tiles}},
+                                      {{most, n / most}, {n % most, 1}}};
+        for (int i = 0; i < 1 + (last->folded && most % 2 == 0 && n % most); i++) {
+            const double cycles = set_columns(t, strips, count, splits[i]);
+            if (least == 0 || cycles < least) {
+                least = cycles;
+                memcpy(best, splits[i], sizeof best);
+            }
         }
     }
-    return least > 0;
+    return least > 0 ? set_columns(t, strips, count, best) : 0;
 }
 
 /* Sets plan->strips to `count` strips that are `vectors` high, and one more for the remaining rows.
@@ -118,23 +153,16 @@ static double try_strips(const xd_tile_target_t *t, xd_plan_t *plan, int vectors
     xd_strip_t *strips = plan->strips;
     strips[0] = cover(t, height, count);
     strips[1] = cover(t, rest, rest > 0);
-    double cost = 0;
-    for (xd_strip_t *strip = strips; strip < strips + 2; strip++) {
-        if (strip->count == 0)
-            continue;
-        const int64_t panel =
-            (xd_panel_height(strip) * xd_depth(t->product) + plan->b_words) * t->size;
-        const int spans = plan->columns_outermost && count > 0
-                              ? (int)xd_max(strips[0].span_count, strips[1].span_count)
-                              : strip->span_count;
-        if ((plan->pack_a && panel > XD_STACK_PANEL) || !split_columns(t, spans, strip))
+    for (const xd_strip_t *s = strips; s < strips + 2 && plan->pack_a; s++)
+        if (s->count &&
+            (xd_panel_height(s) * xd_depth(t->product) + plan->b_words) * t->size > XD_STACK_PANEL)
             return 0;
-        if (plan->columns_outermost && strip > strips && count > 0)
-            memcpy(strip->columns, strips[0].columns, sizeof strip->columns);
-        /* Each distinct tile is more code to compile and to keep in the cache. */
-        cost += xd_strip_cycles(t, strip) + (strip->columns[0].count > 0) + 1;
-    }
-    return cost;
+    if (count == 0 || rest == 0)
+        return split_columns(t, strips + (count == 0), 1);
+    if (plan->columns_outermost)
+        return split_columns(t, strips, 2);
+    const double first = split_columns(t, strips, 1), second = split_columns(t, strips + 1, 1);
+    return first > 0 && second > 0 ? first + second : 0;
 }
 
 bool xd_choose_strips(const xd_tile_target_t *t, xd_plan_t *plan) {

@@ -16,6 +16,7 @@ typedef struct {
     xd_variation_t variation;
     int store_burst;           /* the sums of a tile beyond which its stores count as a stall */
     bool masked, transposes_a; /* as in the plan */
+    bool folds;                /* wherever that saves multiply-adds */
 } xd_tile_target_t;
 
 /* Sets plan->strips, for the plan's b_words, pack_a and columns_outermost. Returns false if no

@@ -29,7 +29,7 @@ static void expect_tiles_sound(const xd_plan_t plan, const xd_isa_t *isa) {
         assert_int_equal(s->columns[0].size * s->columns[0].count +
                              s->columns[1].size * s->columns[1].count,
                          p->n);
-        assert_true(s->span_count * s->columns[s->columns[0].count == 0].size < isa->registers);
+        assert_true(xd_tile_sums(s, s->columns[s->columns[0].count == 0].size) < isa->registers);
         assert_true(!plan.pack_a ||
                     xd_panel_height(s) * xd_depth(p) * xd_type_size(p->type) <= XD_STACK_PANEL);
     }
