@@ -84,25 +84,32 @@ void xd_emit_finish(xd_ir_t *ir, const xd_value_t sums[], const xd_row_span_t sp
     }
 }
 
-/* Finishes `depth` columns from `col` on, of a C with contiguous rows and no epilogue. */
+/* Finishes `depth` columns from `col` on, of a C with contiguous rows and no epilogue. The sums are
+ * transposed into pieces of rows. Pieces that are too narrow for arithmetic are finished before
+ * that, with a C that is transposed too. */
 static void finish_transposed(xd_ir_t *ir, xd_value_t sums[][XD_MAX_SPANS], const xd_strip_t *strip,
                               xd_matrix_t c, int col, int depth) {
-    xd_value_t results[XD_MAX_SPANS][XD_MAX_DEPTH] = {{NULL}};
+    const bool narrow = depth * ir->size < XD_MIN_VECTOR_BYTES;
+    xd_value_t results[XD_MAX_SPANS][XD_MAX_SIDE] = {{NULL}};
     for (int s = 0; s < strip->span_count; s++) {
         const xd_row_span_t span = strip->spans[s];
-        if (ir->plan->product.beta != XD_SCALAR_ZERO)
+        if (narrow && ir->plan->product.beta != XD_SCALAR_ZERO)
             xd_load_transposed(ir, c, span, col, depth, results[s]);
         for (int j = 0; j < depth; j++)
-            results[s][j] = xd_emit_merge(ir, sums[col + j][s], results[s][j], span.lanes);
+            results[s][j] = narrow ? xd_emit_merge(ir, sums[col + j][s], results[s][j], span.lanes)
+                                   : sums[col + j][s];
         xd_transpose_squares(ir, results[s], depth, span.lanes);
     }
-    for (int s = 0, next_row = 0; s < strip->span_count; s++)
+    const xd_matrix_t rows = xd_ir_transposed(c);
+    for (int s = 0, row = 0; s < strip->span_count; s++)
         for (int lane = 0; lane < strip->spans[s].lanes; lane++) {
-            if (xd_span_row(strip->spans[s], lane) < next_row) /* it overlaps an earlier lane */
+            if (xd_span_row(strip->spans[s], lane) < row) /* it overlaps an earlier lane */
                 continue;
             xd_value_t piece =
                 xd_ir_slice(ir, results[s][lane % depth], lane / depth * depth, depth);
-            xd_ir_store(ir, piece, xd_ir_transposed(c), xd_span(col, depth), next_row++);
+            if (!narrow)
+                piece = finished(ir, piece, xd_span(col, depth), rows, row);
+            xd_ir_store(ir, piece, rows, xd_span(col, depth), row++);
         }
 }
 
@@ -124,7 +131,7 @@ void xd_emit_finish_tile(xd_ir_t *ir, xd_value_t sums[][XD_MAX_SPANS], const xd_
     }
     const bool by_rows = c.strides.row != 1 && c.strides.col == 1;
     const int64_t narrowest = strip->spans[strip->span_count - 1].lanes;
-    int depth = by_rows ? (int)xd_min(narrowest, XD_SHUFFLE_BYTES / ir->size) : 1;
+    int depth = by_rows ? (int)xd_min(narrowest, xd_square_side(ir->plan->lanes, ir->size)) : 1;
     for (int col = 0; col < columns; col += depth) {
         while (col + depth > columns)
             depth /= 2;

@@ -86,18 +86,39 @@ static xd_value_t interleave(xd_ir_t *ir, xd_value_t x, xd_value_t y, int lanes,
     return xd_ir_shuffle(ir, x, y, picks, lanes);
 }
 
+/* Exchanges the odd runs of `run` lanes in *x with the even ones in *y. */
+static void exchange_runs(xd_ir_t *ir, xd_value_t *x, xd_value_t *y, int lanes, int run) {
+    int picks[2][XD_MAX_LANES];
+    for (int lane = 0; lane < lanes; lane++) {
+        picks[0][lane] = lane & run ? lanes + lane - run : lane;
+        picks[1][lane] = lane & run ? lanes + lane : lane + run;
+    }
+    xd_value_t first = xd_ir_shuffle(ir, *x, *y, picks[0], lanes);
+    *y = xd_ir_shuffle(ir, *x, *y, picks[1], lanes);
+    *x = first;
+}
+
+/* The cheapest shuffles stay within the narrowest vector. They transpose squares of that size, and
+ * others then move those squares. */
 void xd_transpose_squares(xd_ir_t *ir, xd_value_t v[], int depth, int lanes) {
-    xd_value_t next[XD_MAX_DEPTH];
-    for (int round = 1; round < depth; round *= 2) {
-        for (int i = 0; i < depth; i++)
-            next[i] = interleave(ir, v[i / 2], v[i / 2 + depth / 2], lanes, depth, i % 2);
+    const int small = (int)xd_min(depth, XD_MIN_VECTOR_BYTES / ir->size);
+    xd_value_t next[XD_MAX_SIDE];
+    for (int round = 1; round < small; round *= 2) {
+        for (int i = 0; i < depth; i++) {
+            const int from = i - i % small + i % small / 2;
+            next[i] = interleave(ir, v[from], v[from + small / 2], lanes, small, i % 2);
+        }
         memcpy((void *)v, (const void *)next, (size_t)depth * sizeof(xd_value_t));
     }
+    for (int run = small; run < depth; run *= 2)
+        for (int i = 0; i < depth; i++)
+            if (!(i & run))
+                exchange_runs(ir, &v[i], &v[i + run], lanes, run);
 }
 
 /* Loads put the rows' pieces in place, so that the shuffles that remain are cheap ones. */
 void xd_load_transposed(xd_ir_t *ir, xd_matrix_t from, xd_row_span_t span, int first, int depth,
-                        xd_value_t v[XD_MAX_DEPTH]) {
+                        xd_value_t v[XD_MAX_SIDE]) {
     xd_value_t pieces[XD_MAX_LANES] = {NULL};
     for (int i = 0; i < depth; i++) {
         for (int piece = 0; piece < span.lanes / depth; piece++)

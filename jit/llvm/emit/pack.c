@@ -6,6 +6,8 @@
 /* A run of B of up to UNROLLED_VECTORS vectors is lowered without a loop. */
 enum { UNROLLED_VECTORS = 8 };
 
+enum { LEAST_UNROLL = 4 }; /* of the loop over k that copies A */
+
 /* Some of the spans of a strip: from `first` to just before `end`. */
 typedef struct {
     const xd_strip_t *strip;
@@ -23,10 +25,10 @@ static void copy_columns(xd_ir_t *ir, xd_matrix_t to, xd_matrix_t from, spans_t 
             const xd_row_span_t span = strip->spans[s];
             depth = from.strides.row == 1 || from.pairs
                         ? 1
-                        : (int)xd_min(span.lanes, XD_SHUFFLE_BYTES / ir->size);
+                        : (int)xd_min(span.lanes, xd_square_side(ir->plan->lanes, ir->size));
             while (depth > 1 && first + depth > whole)
                 depth /= 2;
-            xd_value_t v[XD_MAX_DEPTH];
+            xd_value_t v[XD_MAX_SIDE];
             if (depth == 1)
                 v[0] = xd_load_across(ir, XD_OPERAND_A, from, span, first, steps);
             else
@@ -42,16 +44,19 @@ static void copy_spans(xd_ir_t *ir, xd_matrix_t to, xd_matrix_t a, spans_t spans
     /* Where a word does not group several elements, `steps` counts words. */
     const int k = p->k, group = (int)xd_max(1, p->lowering.group),
               steps = group > 1 ? p->lowering.steps : k;
-    const int iterations = k > ir->plan->unroll ? steps / group / XD_MAX_DEPTH : 0;
+    const int unroll = a.strides.row == 1 || a.pairs
+                           ? LEAST_UNROLL
+                           : (int)xd_max(LEAST_UNROLL, xd_square_side(ir->plan->lanes, ir->size));
+    const int iterations = k > ir->plan->unroll ? steps / group / unroll : 0;
     if (iterations > 0) {
         xd_loop_t loop = {0};
         xd_loop_begin(ir, &loop, xd_ir_int(ir, iterations), &a.base, &to.base);
-        copy_columns(ir, to, a, spans, XD_MAX_DEPTH, steps);
-        a = xd_ir_at(ir, a, 0, XD_MAX_DEPTH);
-        to = xd_ir_at(ir, to, 0, XD_MAX_DEPTH);
+        copy_columns(ir, to, a, spans, unroll, steps);
+        a = xd_ir_at(ir, a, 0, unroll);
+        to = xd_ir_at(ir, to, 0, unroll);
         xd_loop_end(ir, &loop);
     }
-    const int done = iterations * XD_MAX_DEPTH;
+    const int done = iterations * unroll;
     copy_columns(ir, to, a, spans, k - done, steps - done * group);
 }
 

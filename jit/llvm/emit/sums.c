@@ -86,11 +86,12 @@ void xd_emit_step(xd_ir_t *ir, xd_tile_t *tile, const xd_matrices_t *x, int p) {
 static void emit_transposing_steps(xd_ir_t *ir, xd_tile_t *tile, const xd_matrices_t *x, int i,
                                    int first, int steps) {
     const xd_row_span_t span = tile->strip->spans[i];
-    for (int end = first + steps, depth = (int)xd_min(span.lanes, XD_SHUFFLE_BYTES / ir->size);
+    for (int end = first + steps,
+             depth = (int)xd_min(span.lanes, xd_square_side(ir->plan->lanes, ir->size));
          first < end; first += depth) {
         while (first + depth > end)
             depth /= 2;
-        xd_value_t a[XD_MAX_DEPTH];
+        xd_value_t a[XD_MAX_SIDE];
         if (depth == 1)
             a[0] = xd_ir_load(ir, x->a, span, first);
         else
@@ -107,7 +108,7 @@ static void emit_transposing_steps(xd_ir_t *ir, xd_tile_t *tile, const xd_matric
 static void emit_steps(xd_ir_t *ir, xd_tile_t *tile, xd_matrices_t *x, int steps) {
     if (!tile->of_offsets)
         xd_ir_prefetch_streams(ir, steps);
-    const int square = XD_SHUFFLE_BYTES / ir->size;
+    const int square = xd_square_side(ir->plan->lanes, ir->size);
     for (int p = 0; ir->plan->transposes_a && p < steps; p += square)
         for (int i = 0; i < tile->strip->span_count; i++)
             emit_transposing_steps(ir, tile, x, i, p, (int)xd_min(square, steps - p));

@@ -111,7 +111,7 @@ static bool plan_tiles(const xd_tile_target_t *t, xd_plan_t *plan) {
                                                : choose_unroll(plan);
     if (plan->transposes_a && plan->unroll < xd_depth(p))
         plan->unroll =
-            (int)xd_min(xd_depth(p), xd_round_up(plan->unroll, XD_MIN_VECTOR_BYTES / t->size));
+            (int)xd_min(xd_depth(p), xd_round_up(plan->unroll, xd_square_side(t->lanes, t->size)));
     if (plan->strips[0].count + plan->strips[1].count == 1)
         plan->columns_outermost = false; /* both nests are the same */
     plan->packs_by_span =

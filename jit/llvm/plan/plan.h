@@ -15,6 +15,7 @@
 
 enum { XD_MAX_SPANS = 8, XD_MAX_COLUMNS = 16, XD_MAX_SUMS = 32, XD_DOT_ROWS = 4 };
 enum { XD_MAX_FOLD = 4 }; /* with more columns to a vector, the loads of B would be the limit */
+enum { XD_MAX_SIDE = 8 }; /* of xd_square_side */
 enum { XD_MAX_CANDIDATES = 6 };
 enum { XD_SHORT_BURST = 8 }; /* stores in a row, which no core stalls on */
 
@@ -241,6 +242,13 @@ static inline bool xd_is_wide_tile(const xd_strip_t *strip, int columns) {
 static inline int xd_staggered_steps(const xd_plan_t *plan) {
     const int k = plan->product.k, rest = k % plan->unroll;
     return (int)xd_min(k, rest >= 2 && rest <= 4 ? rest : 2 + xd_parts(&plan->product));
+}
+
+/* The side of the squares in which a plan with vectors of so many lanes of `size` bytes transposes.
+ * Loads put the squares side by side, and shuffles do the rest. More than two loads for a vector
+ * would take longer than the shuffles that they save. */
+static inline int xd_square_side(int lanes, int size) {
+    return (int)xd_max(lanes / 2, XD_MIN_VECTOR_BYTES / size);
 }
 
 /* The span of `lanes` consecutive rows from `first` on. */

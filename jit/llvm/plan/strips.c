@@ -63,7 +63,7 @@ bool xd_is_straight(const xd_product_t *p, int lanes) {
 static bool fits(const xd_tile_target_t *t, const xd_strip_t *strip, int columns) {
     const int spans = strip->span_count;
     /* A tile that transposes has a square of A, the halves of the next, and a vector of B. */
-    const int operands = t->transposes_a ? 2 * XD_MIN_VECTOR_BYTES / t->size + 2
+    const int operands = t->transposes_a ? 2 * xd_square_side(t->lanes, t->size) + 2
                                          : xd_operand_vectors(strip, columns);
     /* Of a tile that is one vector high or one column wide. */
     const int64_t most_sums =
