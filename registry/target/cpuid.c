@@ -35,9 +35,9 @@ uint64_t xd_cpu_model(void) {
 
 xd_core_t xd_cpu_core(void) {
     if (__builtin_cpu_is("intel"))
-        return (xd_core_t){.fma_latency = 4, .whole_vectors = true};
+        return (xd_core_t){.fma_latency = 4, .whole_vectors = true, .wide_rows = true};
     if (has(AFTER_ZEN_4))
-        return (xd_core_t){.fma_latency = 5, .free_shuffles = true};
+        return (xd_core_t){.fma_latency = 5, .wide_rows = true, .free_shuffles = true};
     if (!__builtin_cpu_is("amdfam19h"))
         return usual_core;
     /* Measured on Zen 3, where a ninth store costs a tile 5 cycles, and a twelfth 20. */

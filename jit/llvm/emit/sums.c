@@ -30,19 +30,23 @@ static xd_value_t broadcast_b(xd_ir_t *ir, const xd_tile_t *tile, xd_matrix_t b,
                             : xd_ir_splat(ir, xd_load_b(ir, b, p, j), lanes);
 }
 
-static xd_value_t load_a(xd_ir_t *ir, const xd_strip_t *strip, xd_matrix_t a, int span, int p) {
+/* Word p of span number `span` of A: given[span] if that is not NULL, and otherwise a load. */
+static xd_value_t word_of_a(xd_ir_t *ir, const xd_strip_t *strip, xd_matrix_t a,
+                            const xd_value_t given[], int span, int p) {
+    if (given[span])
+        return given[span];
     return ir->plan->pack_a ? xd_ir_load(ir, a, xd_panel_span(strip, span), p)
                             : xd_load_across(ir, XD_OPERAND_A, a, strip->spans[span], p, INT32_MAX);
 }
 
 /* A step of a tile with folded spans. Their B is blended from the broadcasts that the whole spans
  * need anyway. */
-static void emit_folding_step(xd_ir_t *ir, xd_tile_t *tile, const xd_matrices_t *x, int p) {
+static void emit_folding_step(xd_ir_t *ir, xd_tile_t *tile, const xd_matrices_t *x, xd_value_t a[],
+                              int p) {
     const xd_strip_t *strip = tile->strip;
     const int lanes = strip->spans[0].lanes;
-    xd_value_t a[XD_MAX_SPANS];
     for (int i = 0; i < strip->span_count; i++)
-        a[i] = xd_ir_repeat(ir, load_a(ir, strip, x->a, i, p), lanes);
+        a[i] = xd_ir_repeat(ir, word_of_a(ir, strip, x->a, a, i, p), lanes);
     xd_folding_t folding = {.columns = tile->columns};
     for (int j = 0; j < tile->columns; j++) {
         xd_value_t b = broadcast_b(ir, tile, x->b, p, j, lanes);
@@ -56,21 +60,21 @@ static void emit_folding_step(xd_ir_t *ir, xd_tile_t *tile, const xd_matrices_t 
     }
 }
 
-/* The operand of the tile's shorter side stays in registers, while the other operand is loaded one
- * vector at a time. */
-void xd_emit_step(xd_ir_t *ir, xd_tile_t *tile, const xd_matrices_t *x, int p) {
+/* A step of any other tile. The operand of its shorter side stays in registers, while the other
+ * operand is loaded one vector at a time. */
+static void emit_plain_step(xd_ir_t *ir, xd_tile_t *tile, const xd_matrices_t *x, xd_value_t a[],
+                            int p) {
     const xd_row_span_t *spans = tile->strip->spans;
     const int height = tile->strip->span_count;
-    const bool hold_a = height <= tile->columns;
+    const bool hold_a = height <= tile->columns || ir->plan->transposes_a;
     /* With AVX-512, LLVM spills if a narrow vector uses a part of a wide broadcast. A broadcast of
      * its own costs no instruction there, since the multiply-add loads it. */
     const bool own_broadcasts = ir->plan->lanes * ir->size == XD_CACHE_LINE;
-    xd_value_t a[XD_MAX_SPANS] = {0}, b[XD_MAX_COLUMNS] = {0};
+    xd_value_t b[XD_MAX_COLUMNS] = {0};
     for (int n = 0; n < height * tile->columns; n++) {
         const int i = hold_a ? n % height : n / tile->columns;
         const int j = hold_a ? n / height : n % tile->columns;
-        if (!a[i])
-            a[i] = load_a(ir, tile->strip, x->a, i, p);
+        a[i] = word_of_a(ir, tile->strip, x->a, a, i, p);
         const int lanes = spans[i].lanes;
         if (!b[j])
             b[j] = broadcast_b(ir, tile, x->b, p, j, spans[0].lanes);
@@ -81,26 +85,58 @@ void xd_emit_step(xd_ir_t *ir, xd_tile_t *tile, const xd_matrices_t *x, int p) {
     }
 }
 
-/* Multiplies `steps` words into one span of the tile, from an A with contiguous rows, which it
- * transposes square by square. */
-static void emit_transposing_steps(xd_ir_t *ir, xd_tile_t *tile, const xd_matrices_t *x, int i,
-                                   int first, int steps) {
-    const xd_row_span_t span = tile->strip->spans[i];
-    for (int end = first + steps,
-             depth = (int)xd_min(span.lanes, xd_square_side(ir->plan->lanes, ir->size));
-         first < end; first += depth) {
-        while (first + depth > end)
-            depth /= 2;
+/* Adds word p. For each span, `a` has that word of A, or NULL to have it loaded there. */
+static void emit_step_with(xd_ir_t *ir, xd_tile_t *tile, const xd_matrices_t *x, xd_value_t a[],
+                           int p) {
+    (tile->strip->folded ? emit_folding_step : emit_plain_step)(ir, tile, x, a, p);
+}
+
+void xd_emit_step(xd_ir_t *ir, xd_tile_t *tile, const xd_matrices_t *x, int p) {
+    emit_step_with(ir, tile, x, (xd_value_t[XD_MAX_SPANS]){NULL}, p);
+}
+
+/* Loads the largest square of a span that begins at word `first` and ends by word `end`, from an A
+ * with contiguous rows. Sets `words` to its columns, and returns their number. */
+static int load_square(xd_ir_t *ir, xd_matrix_t a, xd_row_span_t span, int first, int end,
+                       xd_value_t words[]) {
+    int side = (int)xd_min(span.lanes, xd_square_side(ir->plan->lanes, ir->size));
+    while (first + side > end)
+        side /= 2;
+    if (side == 1)
+        words[0] = xd_ir_load(ir, a, span, first);
+    else
+        xd_load_transposed(ir, a, span, first, side, words);
+    return side;
+}
+
+/* Adds words [first, end) for XD_TRANSPOSES_SPANS. */
+static void emit_transposed_spans(xd_ir_t *ir, xd_tile_t *tile, const xd_matrices_t *x, int first,
+                                  int end) {
+    for (int i = 0; i < tile->strip->span_count; i++) {
+        const xd_row_span_t span = tile->strip->spans[i];
         xd_value_t a[XD_MAX_SIDE];
-        if (depth == 1)
-            a[0] = xd_ir_load(ir, x->a, span, first);
-        else
-            xd_load_transposed(ir, x->a, span, first, depth, a);
-        for (int p = 0; p < depth; p++)
+        for (int p = first, loaded = first; p < end; p++) {
+            if (p == loaded)
+                loaded += load_square(ir, x->a, span, p, end, a + p - first);
             for (int j = 0; j < tile->columns; j++)
                 tile->sums[j][i] =
-                    multiply(ir, a[p], broadcast_b(ir, tile, x->b, first + p, j, span.lanes),
+                    multiply(ir, a[p - first], broadcast_b(ir, tile, x->b, p, j, span.lanes),
                              tile->sums[j][i], span.lanes);
+        }
+    }
+}
+
+/* The same for XD_TRANSPOSES_STEPS. */
+static void emit_transposed_steps(xd_ir_t *ir, xd_tile_t *tile, const xd_matrices_t *x, int first,
+                                  int end) {
+    xd_value_t words[XD_MAX_SPANS][XD_SHARED_STEPS] = {{NULL}}, a[XD_MAX_SPANS] = {NULL};
+    for (int p = first; p < end; p++) {
+        for (int i = 0; i < tile->strip->span_count; i++) {
+            if (!words[i][p - first])
+                load_square(ir, x->a, tile->strip->spans[i], p, end, words[i] + p - first);
+            a[i] = words[i][p - first];
+        }
+        emit_step_with(ir, tile, x, a, p);
     }
 }
 
@@ -108,12 +144,17 @@ static void emit_transposing_steps(xd_ir_t *ir, xd_tile_t *tile, const xd_matric
 static void emit_steps(xd_ir_t *ir, xd_tile_t *tile, xd_matrices_t *x, int steps) {
     if (!tile->of_offsets)
         xd_ir_prefetch_streams(ir, steps);
-    const int square = xd_square_side(ir->plan->lanes, ir->size);
-    for (int p = 0; ir->plan->transposes_a && p < steps; p += square)
-        for (int i = 0; i < tile->strip->span_count; i++)
-            emit_transposing_steps(ir, tile, x, i, p, (int)xd_min(square, steps - p));
-    for (int p = 0; !ir->plan->transposes_a && p < steps; p++)
-        (tile->strip->folded ? emit_folding_step : xd_emit_step)(ir, tile, x, p);
+    const xd_transposing_t transposing = ir->plan->transposes_a;
+    const int together =
+        transposing ? xd_transposed_steps(transposing, ir->plan->lanes, ir->size) : 1;
+    for (int p = 0; p < steps; p += together) {
+        const int end = (int)xd_min(p + together, steps);
+        switch (transposing) {
+        case XD_TRANSPOSES_NOTHING: xd_emit_step(ir, tile, x, p); break;
+        case XD_TRANSPOSES_SPANS: emit_transposed_spans(ir, tile, x, p, end); break;
+        case XD_TRANSPOSES_STEPS: emit_transposed_steps(ir, tile, x, p, end); break;
+        }
+    }
     x->a = xd_ir_at(ir, x->a, 0, steps);
     x->b = xd_ir_at(ir, x->b, steps, 0);
 }

@@ -17,7 +17,7 @@ typedef struct {
  */
 xd_matrices_t xd_emit_sums(xd_ir_t *ir, xd_tile_t *tile, xd_matrices_t x, int k);
 
-/* Adds word p to the sums, in a tile that neither transposes A nor has folded spans. */
+/* Adds word p to the sums, in a plan that does not transpose A in its tiles. */
 void xd_emit_step(xd_ir_t *ir, xd_tile_t *tile, const xd_matrices_t *x, int p);
 
 /* With dot.offset, each byte of B has 128 added. This sets ir->initial_sums to minus the product of

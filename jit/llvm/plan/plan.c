@@ -34,13 +34,36 @@ static bool crowds_a_set(int64_t stride, int count) {
     return false;
 }
 
+static bool has_widest_vectors(const xd_tile_target_t *t) {
+    return t->lanes * t->size == XD_CACHE_LINE;
+}
+
+/* Whether the stack has room for a strip two vectors high, or for all rows. */
+static bool packs_two_vectors(const xd_tile_target_t *t) {
+    return xd_min(t->product->m, 2 * (int64_t)t->lanes) * xd_depth(t->product) * t->size <=
+           XD_STACK_PANEL;
+}
+
+/* A vector as wide as a cache line lies in two of them, unless the columns are aligned. It costs
+ * more still if it comes from L2. */
+static int a_loads(const xd_tile_target_t *t, const xd_plan_t *plan) {
+    const xd_product_t *p = t->product;
+    if (plan->pack_a || !has_widest_vectors(t))
+        return 1;
+    const int64_t stride = (plan->transposes_a ? p->a.row : p->a.col) * t->size;
+    if (!plan->transposes_a && crowds_a_set(stride, xd_depth(p)))
+        return 4;
+    return stride % XD_CACHE_LINE ? 2 : 1;
+}
+
 /* If enough tiles read it, a strip of A is worth packing where it would not stay in L1. So is a
  * complex one, which each tile would have to expand, if the stack has room for a tall strip. */
 static bool is_worth_packing(const xd_tile_target_t *t) {
     const xd_product_t *p = t->product;
     const int64_t tall_strip = xd_min(p->m, TALL_SPANS * (int64_t)t->lanes) * xd_depth(p) * t->size;
-    return p->n >= PACKING_COLUMNS && ((xd_parts(p) == 2 && tall_strip <= XD_STACK_PANEL) ||
-                                       crowds_a_set(p->a.col * t->size, xd_depth(p)));
+    return p->n >= PACKING_COLUMNS &&
+           ((xd_parts(p) == 2 && tall_strip <= XD_STACK_PANEL) ||
+            (packs_two_vectors(t) && crowds_a_set(p->a.col * t->size, xd_depth(p))));
 }
 
 /* If the columns of C crowd L1, the cache lines that two strips share would be fetched twice. */
@@ -110,8 +133,9 @@ static bool plan_tiles(const xd_tile_target_t *t, xd_plan_t *plan) {
                    : variation.unroll          ? variation.unroll
                                                : choose_unroll(plan);
     if (plan->transposes_a && plan->unroll < xd_depth(p))
-        plan->unroll =
-            (int)xd_min(xd_depth(p), xd_round_up(plan->unroll, xd_square_side(t->lanes, t->size)));
+        plan->unroll = (int)xd_min(
+            xd_depth(p),
+            xd_round_up(plan->unroll, xd_transposed_steps(plan->transposes_a, t->lanes, t->size)));
     if (plan->strips[0].count + plan->strips[1].count == 1)
         plan->columns_outermost = false; /* both nests are the same */
     plan->packs_by_span =
@@ -131,24 +155,25 @@ static void plan_dots(const xd_tile_target_t *t, xd_plan_t *plan) {
     plan->strips[1] = (xd_strip_t){left, left > 0, .columns = {whole, rest}};
 }
 
-/* Transposing A or C takes about one shuffle for each piece of 16 bytes, or less at an edge. */
+/* Transposing A or C takes about one shuffle for each row of a square, or less at an edge. */
 double xd_plan_cycles(const xd_plan_t *plan) {
     const xd_product_t *p = &plan->product;
-    const xd_tile_target_t t = {p,
-                                xd_type_size(p->type),
-                                plan->lanes,
-                                .core = xd_cpu_core(),
-                                .store_burst =
-                                    xd_cpu_core().stalls_on_stores ? XD_SHORT_BURST : XD_MAX_SUMS,
-                                .transposes_a = plan->transposes_a};
-    const int depth = 16 / t.size,
+    xd_tile_target_t t = {p,
+                          xd_type_size(p->type),
+                          plan->lanes,
+                          .core = xd_cpu_core(),
+                          .store_burst =
+                              xd_cpu_core().stalls_on_stores ? XD_SHORT_BURST : XD_MAX_SUMS,
+                          .transposes_a = plan->transposes_a};
+    t.a_loads = a_loads(&t, plan);
+    const int depth = xd_square_side(t.lanes, t.size),
               pieces = p->n / depth + __builtin_popcount((unsigned)(p->n % depth));
     double cycles = p->c.row == 1 ? 0 : (p->beta == XD_SCALAR_ZERO ? 1.1 : 1.8) * p->m * pieces;
     for (const xd_strip_t *strip = plan->strips; strip < plan->strips + 2; strip++)
         if (strip->count)
             cycles += xd_strip_cycles(&t, strip) +
                       (p->a.row != 1 && !plan->transposes_a) * 0.9 * strip->count *
-                          (double)xd_panel_height(strip) * xd_depth(p) * t.size / 16;
+                          (double)xd_panel_height(strip) * xd_depth(p) / depth;
     return cycles;
 }
 
@@ -158,7 +183,20 @@ static bool can_transpose_in_tiles(const xd_tile_target_t *t, xd_role_t role) {
     const xd_product_t *p = t->product;
     return role == XD_ROLE_CALL && !xd_is_lowered(p) && !p->any_ld && p->order.lanes == 1 &&
            p->a.row != 1 && p->a.col == 1 && p->m > 1 && p->k > 1 && t->lanes > 1 &&
-           p->n <= 2 * TRANSPOSING_COLUMNS;
+           (p->n <= 2 * TRANSPOSING_COLUMNS || (t->core.free_shuffles && has_widest_vectors(t)));
+}
+
+static xd_transposing_t choose_transposing(const xd_tile_target_t *t, xd_role_t role) {
+    const xd_product_t *p = t->product;
+    const bool shares_b = has_widest_vectors(t) && p->n > XD_SHARED_STEPS;
+    const bool pays =
+        p->n <= TRANSPOSING_COLUMNS ||
+        (shares_b && t->core.free_shuffles &&
+         !crowds_a_set(p->a.row * t->size, (int)xd_min(p->m, 2 * (int64_t)t->lanes)) &&
+         (p->n <= 2 * TRANSPOSING_COLUMNS || !packs_two_vectors(t)));
+    if (!can_transpose_in_tiles(t, role) || pays == t->variation.other_transposing)
+        return XD_TRANSPOSES_NOTHING;
+    return shares_b ? XD_TRANSPOSES_STEPS : XD_TRANSPOSES_SPANS;
 }
 
 /* With a mask, a column of few rows is one load or store, and not two and a shuffle. Its idle lanes
@@ -197,8 +235,8 @@ bool xd_plan_variation(const xd_product_t *given, const xd_isa_t *isa, xd_role_t
               lanes = xd_isa_lanes(isa, size) >> variation.half_vectors;
     const xd_dot_t *dot = xd_dot_row(p->dot);
     xd_tile_target_t t = {p, size, lanes, isa->registers, xd_cpu_core(), .variation = variation};
-    t.core.whole_vectors =
-        lanes * size == XD_CACHE_LINE && t.core.whole_vectors != variation.other_rest;
+    t.core.whole_vectors = has_widest_vectors(&t) && t.core.whole_vectors != variation.other_rest;
+    t.core.wide_rows = has_widest_vectors(&t) && t.core.wide_rows != variation.other_rest;
     const bool stalls = t.core.stalls_on_stores;
     const bool wide = (!stalls || xd_depth(p) >= STAGGERING_DEPTH) != variation.other_burst;
     t.store_burst = wide ? XD_MAX_SUMS : XD_SHORT_BURST;
@@ -212,15 +250,14 @@ bool xd_plan_variation(const xd_product_t *given, const xd_isa_t *isa, xd_role_t
     plan->pack_a =
         p->order.lanes == 1 && p->m > 0 && p->k > 0 &&
         (is_converted(p) || p->a.row != 1 || is_worth_packing(&t) != variation.other_packing);
-    t.transposes_a = plan->transposes_a =
-        can_transpose_in_tiles(&t, role) &&
-        (p->n <= TRANSPOSING_COLUMNS) != variation.other_transposing;
+    t.transposes_a = plan->transposes_a = choose_transposing(&t, role);
     plan->pack_a &= !plan->transposes_a;
+    t.a_loads = a_loads(&t, plan);
     t.masked = plan->masked = !plan->pack_a && can_mask(&t, isa, role) &&
                               (xd_product_flops(p) >= MASKING_FLOPS) != variation.other_masking;
     plan->disjoint_c &= !plan->masked;
-    t.folds = t.core.free_shuffles != variation.other_folding && !plan->transposes_a && p->n > 1 &&
-              p->k > 0 && lanes > 1;
+    t.folds = t.core.free_shuffles != variation.other_folding &&
+              plan->transposes_a != XD_TRANSPOSES_SPANS && p->n > 1 && p->k > 0 && lanes > 1;
     /* For a product that is not accumulated at once, and for the signs that expand a complex A. */
     t.registers -= !dot->accumulates + (xd_parts(p) == 2 && !plan->pack_a);
     if (p->order.lanes > 1)

@@ -38,6 +38,17 @@ typedef enum {
     XD_LOOP_KEEPS_C, /* the same, and C stays in registers until an item has another */
 } xd_batch_loop_t;
 
+/* Whether each tile transposes A in its registers, so that nothing is packed. */
+typedef enum {
+    XD_TRANSPOSES_NOTHING,
+    /* One square of one span at a time. Each multiply-add then loads its own B. */
+    XD_TRANSPOSES_SPANS,
+    /* XD_SHARED_STEPS words of all spans at a time, which then share the loads of B. */
+    XD_TRANSPOSES_STEPS,
+} xd_transposing_t;
+
+enum { XD_SHARED_STEPS = 4 };
+
 /* The rows of a tile that one vector holds: half of its lanes from `first` on, and half from
  * `second` on. Spans, and the halves of a span, may overlap, so that every lane holds a row that
  * exists. */
@@ -66,7 +77,8 @@ typedef struct {
  * other members are those of xd_plan_t for that product. */
 typedef struct {
     int rows; /* 0 for a plan without an edge */
-    int unroll, transposes_a;
+    int unroll;
+    xd_transposing_t transposes_a;
     xd_strip_t strips[2];
 } xd_edge_t;
 
@@ -87,6 +99,7 @@ typedef struct {
     int unroll;           /* words of k in one iteration of the loop over k */
     xd_strip_t strips[2]; /* for dot products, they have no spans */
     xd_edge_t edge;       /* the rows below `strips` */
+    xd_transposing_t transposes_a;
     xd_plan_dot_t dot;
     bool fused;             /* multiply-adds are rounded once */
     bool columns_outermost; /* in the loop nest; both strips then have the same `columns` */
@@ -98,11 +111,10 @@ typedef struct {
     /* C has fewer rows than its one span has lanes. They lie in the first lanes, and a mask keeps
      * the others idle, where the span's halves would otherwise overlap. */
     bool masked;
-    bool transposes_a; /* each tile transposes A in its registers, and nothing is packed */
     /* A wide tile runs its last steps of k for half of its columns, stores those, and then does the
      * other half. The multiply-adds between them break up the burst of stores. */
     bool staggers;
-    uint8_t form; /* for XD_ROLE_SHORT_BATCH, its xd_batch_form_t */
+    uint16_t form; /* for XD_ROLE_SHORT_BATCH, its xd_batch_form_t */
 } xd_plan_t;
 
 /* Alternative plans for one function, which all differ and all give the same bits. There is at
@@ -249,6 +261,11 @@ static inline int xd_staggered_steps(const xd_plan_t *plan) {
  * would take longer than the shuffles that they save. */
 static inline int xd_square_side(int lanes, int size) {
     return (int)xd_max(lanes / 2, XD_MIN_VECTOR_BYTES / size);
+}
+
+/* The words of k that a tile transposes at a time. */
+static inline int xd_transposed_steps(xd_transposing_t transposing, int lanes, int size) {
+    return transposing == XD_TRANSPOSES_STEPS ? XD_SHARED_STEPS : xd_square_side(lanes, size);
 }
 
 /* The span of `lanes` consecutive rows from `first` on. */

@@ -4,7 +4,7 @@ enum {
     /* Every plan writes out all of k up to this depth, and up to XD_SHORT_DEPTH if C is a single
      * tile one vector high. */
     TINY_DEPTH = 5,
-    /* The widest tile that is one vector high, unless the core has `whole_vectors`. */
+    /* The widest tile that is one vector high, unless the core has `wide_rows`. */
     THIN_COLUMNS = 8,
 };
 
@@ -58,19 +58,29 @@ bool xd_is_straight(const xd_product_t *p, int lanes) {
     return p->k <= TINY_DEPTH || (p->k <= XD_SHORT_DEPTH && p->m <= lanes && p->n <= THIN_COLUMNS);
 }
 
+/* The registers for the operands of a tile. One that transposes also needs some for the square that
+ * it is working on. */
+static int operand_registers(const xd_tile_target_t *t, const xd_strip_t *strip, int columns) {
+    if (t->transposes_a == XD_TRANSPOSES_NOTHING)
+        return xd_operand_vectors(strip, columns);
+    if (t->transposes_a == XD_TRANSPOSES_SPANS)
+        return 2 * xd_square_side(t->lanes, t->size) + 2;
+    int registers = 4;
+    for (int i = 0; i < strip->span_count; i++)
+        registers += (int)xd_min(strip->spans[i].lanes, XD_SHARED_STEPS);
+    return registers + (strip->folded > 0);
+}
+
 /* Where a loaded vector serves only one multiply-add, LLVM moves the sum into its register, and
  * needs spare ones to put the sums back at the end of the loop. */
 static bool fits(const xd_tile_target_t *t, const xd_strip_t *strip, int columns) {
-    const int spans = strip->span_count;
-    /* A tile that transposes has a square of A, the halves of the next, and a vector of B. */
-    const int operands = t->transposes_a ? 2 * xd_square_side(t->lanes, t->size) + 2
-                                         : xd_operand_vectors(strip, columns);
+    const int spans = strip->span_count, operands = operand_registers(t, strip, columns);
     /* Of a tile that is one vector high or one column wide. */
     const int64_t most_sums =
         xd_is_straight(t->product, t->lanes) ? INT32_MAX : (t->registers - 1) / 2;
-    const int64_t thin = xd_min(
-        t->core.whole_vectors || t->masked || t->transposes_a ? XD_MAX_COLUMNS : THIN_COLUMNS,
-        most_sums);
+    const int64_t thin =
+        xd_min(t->core.wide_rows || t->masked || t->transposes_a ? XD_MAX_COLUMNS : THIN_COLUMNS,
+               most_sums);
     /* A multiply-add can load a real A itself, but a complex one is first expanded in a register.
      */
     if (columns == 1 && xd_parts(t->product) == 2 && spans > most_sums)
@@ -87,14 +97,21 @@ static double larger(double x, double y) {
     return x > y ? x : y;
 }
 
+/* The loads of one step of a tile. A vector that is transposed takes one for each square. */
+static double step_loads(const xd_tile_target_t *t, const xd_strip_t *strip, int columns) {
+    if (t->transposes_a == XD_TRANSPOSES_NOTHING)
+        return (strip->span_count - strip->folded) * t->a_loads + strip->folded + columns;
+    const int side = xd_transposed_steps(t->transposes_a, t->lanes, t->size);
+    double loads = t->transposes_a == XD_TRANSPOSES_SPANS ? strip->span_count * columns : columns;
+    for (int i = 0; i < strip->span_count; i++)
+        loads += larger(1, (double)strip->spans[i].lanes / side) * (1 + t->a_loads) / 2;
+    return loads;
+}
+
 /* Estimates the cycles of one tile, on a core with two FMA pipes and two vector loads a cycle. */
 static double tile_cost(const xd_tile_target_t *t, const xd_strip_t *strip, int columns) {
-    const int spans = strip->span_count;
-    const int pieces =
-        t->lanes * t->size / XD_MIN_VECTOR_BYTES; /* of a vector that is transposed */
     const double k = xd_depth(t->product), sums = xd_tile_sums(strip, columns);
-    const double loads = t->transposes_a ? sums + spans * pieces : spans + columns;
-    const double issue = larger(sums, loads) / 2;
+    const double loads = step_loads(t, strip, columns), issue = larger(sums, loads) / 2;
     /* Short chains of sums overlap with those of the next tile. */
     const double wait = larger(0, t->core.fma_latency - issue) * k / (k + 8);
     const double stall = (double)xd_min(20, 6 * xd_max(0, (int64_t)sums - t->store_burst));

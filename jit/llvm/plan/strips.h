@@ -14,9 +14,11 @@ typedef struct {
     int lanes, registers; /* of a whole vector, and those that a tile may use */
     xd_core_t core;
     xd_variation_t variation;
-    int store_burst;           /* the sums of a tile beyond which its stores count as a stall */
-    bool masked, transposes_a; /* as in the plan */
-    bool folds;                /* wherever that saves multiply-adds */
+    int store_burst;               /* the sums of a tile beyond which its stores count as a stall */
+    int a_loads;                   /* what a vector of A costs, in loads of B */
+    xd_transposing_t transposes_a; /* as in the plan */
+    bool masked;                   /* likewise */
+    bool folds;                    /* wherever that saves multiply-adds */
 } xd_tile_target_t;
 
 /* Sets plan->strips, for the plan's b_words, pack_a and columns_outermost. Returns false if no
