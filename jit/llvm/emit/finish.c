@@ -84,33 +84,36 @@ void xd_emit_finish(xd_ir_t *ir, const xd_value_t sums[], const xd_row_span_t sp
     }
 }
 
-/* Finishes `depth` columns from `col` on, of a C with contiguous rows and no epilogue. The sums are
- * transposed into pieces of rows. Pieces that are too narrow for arithmetic are finished before
- * that, with a C that is transposed too. */
-static void finish_transposed(xd_ir_t *ir, xd_value_t sums[][XD_MAX_SPANS], const xd_strip_t *strip,
-                              xd_matrix_t c, int col, int depth) {
-    const bool narrow = depth * ir->size < XD_MIN_VECTOR_BYTES;
-    xd_value_t results[XD_MAX_SPANS][XD_MAX_SIDE] = {{NULL}};
-    for (int s = 0; s < strip->span_count; s++) {
-        const xd_row_span_t span = strip->spans[s];
-        if (narrow && ir->plan->product.beta != XD_SCALAR_ZERO)
-            xd_load_transposed(ir, c, span, col, depth, results[s]);
-        for (int j = 0; j < depth; j++)
-            results[s][j] = narrow ? xd_emit_merge(ir, sums[col + j][s], results[s][j], span.lanes)
-                                   : sums[col + j][s];
-        xd_transpose_squares(ir, results[s], depth, span.lanes);
+/* Finishes the rows of span number `span` of a tile, from `row` on, in a C with contiguous rows and
+ * no epilogue. Each row is covered with spans, as a column is otherwise, and the sums are
+ * transposed into those. Returns the row after the span. */
+static int finish_rows(xd_ir_t *ir, xd_value_t sums[][XD_MAX_SPANS], const xd_strip_t *strip,
+                       int span, int columns, xd_matrix_t c, int row) {
+    const xd_row_span_t rows = strip->spans[span];
+    const int side = xd_square_side(ir->plan->lanes, ir->size);
+    xd_row_span_t pieces[XD_MAX_SPANS];
+    xd_value_t squares[XD_MAX_SPANS][XD_MAX_SIDE] = {{NULL}};
+    int count = 0;
+    for (int first = 0; first < columns; first += side, count++) {
+        const xd_row_span_t piece = pieces[count] =
+            first + side <= columns
+                ? xd_span(first, side)
+                : xd_last_span(columns, xd_lanes_for(columns - first, ir->size));
+        const int lanes = (int)xd_max(rows.lanes, piece.lanes);
+        for (int i = 0; i < piece.lanes; i++)
+            squares[count][i] = xd_ir_repeat(ir, sums[xd_span_row(piece, i)][span], lanes);
+        xd_transpose_squares(ir, squares[count], piece.lanes, lanes);
     }
-    const xd_matrix_t rows = xd_ir_transposed(c);
-    for (int s = 0, row = 0; s < strip->span_count; s++)
-        for (int lane = 0; lane < strip->spans[s].lanes; lane++) {
-            if (xd_span_row(strip->spans[s], lane) < row) /* it overlaps an earlier lane */
-                continue;
-            xd_value_t piece =
-                xd_ir_slice(ir, results[s][lane % depth], lane / depth * depth, depth);
-            if (!narrow)
-                piece = finished(ir, piece, xd_span(col, depth), rows, row);
-            xd_ir_store(ir, piece, rows, xd_span(col, depth), row++);
+    for (; row <= xd_span_row(rows, rows.lanes - 1); row++) {
+        const int lane = xd_span_lane(rows, row);
+        xd_value_t values[XD_MAX_SPANS];
+        for (int i = 0; i < count; i++) {
+            const int within = lane % pieces[i].lanes;
+            values[i] = xd_ir_slice(ir, squares[i][within], lane - within, pieces[i].lanes);
         }
+        xd_emit_finish(ir, values, pieces, count, xd_ir_transposed(c), row);
+    }
+    return row;
 }
 
 /* A masked store holds up a later load of any of its vector's bytes, even of those that it leaves
@@ -129,15 +132,10 @@ void xd_emit_finish_tile(xd_ir_t *ir, xd_value_t sums[][XD_MAX_SPANS], const xd_
         finish_masked(ir, sums, strip->spans[0], columns, c);
         return;
     }
-    const bool by_rows = c.strides.row != 1 && c.strides.col == 1;
-    const int64_t narrowest = strip->spans[strip->span_count - 1].lanes;
-    int depth = by_rows ? (int)xd_min(narrowest, xd_square_side(ir->plan->lanes, ir->size)) : 1;
-    for (int col = 0; col < columns; col += depth) {
-        while (col + depth > columns)
-            depth /= 2;
-        if (depth > 1)
-            finish_transposed(ir, sums, strip, c, col, depth);
-        else
+    if (c.strides.row != 1 && c.strides.col == 1 && columns > 1 && ir->plan->lanes > 1)
+        for (int span = 0, row = 0; span < strip->span_count; span++)
+            row = finish_rows(ir, sums, strip, span, columns, c, row);
+    else
+        for (int col = 0; col < columns; col++)
             xd_emit_finish(ir, sums[col], strip->spans, strip->span_count, c, col);
-    }
 }

@@ -81,7 +81,7 @@ xd_plan_list_t xd_plan_candidates(const xd_product_t *p, const xd_isa_t *isa, xd
     const int unroll = xd_depth(p) <= LONGEST_STRAIGHT ? xd_depth(p) : LONG_UNROLL;
     const int width = xd_first_width(&s.list.plan[0]);
     add_with_edge(&s, (xd_variation_t){.unroll = unroll});
-    if (transposing > 0.55 && transposing < 1.4)
+    if (transposing > 0.55 && transposing < (isa->vector_bytes == XD_CACHE_LINE ? 2.2 : 1.4))
         add(&s, (xd_variation_t){.transposed = true});
     add(&s, (xd_variation_t){.other_masking = true, .other_transposing = true});
     add(&s, (xd_variation_t){.unroll = unroll});

@@ -155,6 +155,14 @@ static void plan_dots(const xd_tile_target_t *t, xd_plan_t *plan) {
     plan->strips[1] = (xd_strip_t){left, left > 0, .columns = {whole, rest}};
 }
 
+/* Only a plan's second strip can have this, since the first has whole vectors. */
+static bool has_overlap(const xd_strip_t *strip) {
+    int lanes = 0;
+    for (int i = 0; i < strip->span_count; i++)
+        lanes += strip->spans[i].lanes;
+    return lanes > strip->rows;
+}
+
 /* Transposing A or C takes about one shuffle for each row of a square, or less at an edge. */
 double xd_plan_cycles(const xd_plan_t *plan) {
     const xd_product_t *p = &plan->product;
@@ -174,6 +182,10 @@ double xd_plan_cycles(const xd_plan_t *plan) {
             cycles += xd_strip_cycles(&t, strip) +
                       (p->a.row != 1 && !plan->transposes_a) * 0.9 * strip->count *
                           (double)xd_panel_height(strip) * xd_depth(p) / depth;
+    /* Beside 512-bit multiply-adds, the plain update of C counts too. */
+    for (const xd_strip_t *strip = plan->strips; strip < plan->strips + 2; strip++)
+        if (has_widest_vectors(&t) && p->c.row == 1)
+            cycles += (double)p->n * strip->count * (strip->span_count + has_overlap(strip));
     return cycles;
 }
 
@@ -207,14 +219,6 @@ static bool can_mask(const xd_tile_target_t *t, const xd_isa_t *isa, xd_role_t r
            p->order.lanes == 1 && p->a.row == 1 && p->k > 0 && p->m < t->lanes &&
            (p->m & (p->m - 1)) != 0 && p->alpha == XD_SCALAR_ONE && p->beta != XD_SCALAR_OTHER &&
            !xd_epilogue_code(p->epilogue);
-}
-
-/* Only a plan's second strip can have this, since the first has whole vectors. */
-static bool has_overlap(const xd_strip_t *strip) {
-    int lanes = 0;
-    for (int i = 0; i < strip->span_count; i++)
-        lanes += strip->spans[i].lanes;
-    return lanes > strip->rows;
 }
 
 static bool can_stagger(const xd_plan_t *plan) {
@@ -256,15 +260,15 @@ bool xd_plan_variation(const xd_product_t *given, const xd_isa_t *isa, xd_role_t
     t.masked = plan->masked = !plan->pack_a && can_mask(&t, isa, role) &&
                               (xd_product_flops(p) >= MASKING_FLOPS) != variation.other_masking;
     plan->disjoint_c &= !plan->masked;
-    t.folds = t.core.free_shuffles != variation.other_folding &&
-              plan->transposes_a != XD_TRANSPOSES_SPANS && p->n > 1 && p->k > 0 && lanes > 1;
+    t.folds = has_widest_vectors(&t) && t.core.free_shuffles != variation.other_folding &&
+              plan->transposes_a != XD_TRANSPOSES_SPANS && p->n > 1 && p->k > 0;
     /* For a product that is not accumulated at once, and for the signs that expand a complex A. */
     t.registers -= !dot->accumulates + (xd_parts(p) == 2 && !plan->pack_a);
     if (p->order.lanes > 1)
         plan_dots(&t, plan);
     else if (p->m > 0 && !plan_tiles(&t, plan))
         return false;
-    plan->disjoint_c &= has_overlap(&plan->strips[1]);
+    plan->disjoint_c &= p->c.row != 1 || has_overlap(&plan->strips[1]);
     plan->staggers = stalls && wide && can_stagger(plan);
     return true;
 }

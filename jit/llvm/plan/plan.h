@@ -273,6 +273,21 @@ static inline xd_row_span_t xd_span(int first, int lanes) {
     return (xd_row_span_t){lanes, first, first + lanes / 2};
 }
 
+/* The lanes, of `size` bytes each, of the narrowest span that holds so many rows. */
+static inline int xd_lanes_for(int rows, int size) {
+    int lanes = rows > 1 ? XD_MIN_VECTOR_BYTES / size : rows;
+    while (lanes < rows)
+        lanes *= 2;
+    return lanes;
+}
+
+/* The span that ends with the last of `rows` rows. If there are fewer of those than lanes, its
+ * halves overlap. It never splits a complex element. */
+static inline xd_row_span_t xd_last_span(int rows, int lanes) {
+    return lanes <= rows ? xd_span(rows - lanes, lanes)
+                         : (xd_row_span_t){lanes, 0, rows - lanes / 2};
+}
+
 /* The rows of a strip's packed copy of A, in which each span is as wide as spans[0]. */
 static inline int64_t xd_panel_height(const xd_strip_t *strip) {
     return (int64_t)strip->span_count * strip->spans[0].lanes;

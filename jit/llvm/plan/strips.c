@@ -15,18 +15,10 @@ static void add_span(xd_strip_t *strip, xd_row_span_t span) {
     strip->span_count++;
 }
 
-/* The lanes of the narrowest span that holds so many rows. */
-static int lanes_for(const xd_tile_target_t *t, int rows) {
-    int lanes = rows > 1 ? XD_MIN_VECTOR_BYTES / t->size : rows;
-    while (lanes < rows)
-        lanes *= 2;
-    return lanes;
-}
-
 /* Covers the last `rest` rows of a strip with folded spans, if those come to less than a whole
  * vector for each column. */
 static bool add_folded_spans(const xd_tile_target_t *t, xd_strip_t *strip, int rest) {
-    const int half = t->lanes / 2, lanes = lanes_for(t, rest > half ? rest - half : rest);
+    const int half = t->lanes / 2, lanes = xd_lanes_for(rest > half ? rest - half : rest, t->size);
     if (lanes > half || (rest > half && lanes == half) || strip->span_count + 2 > XD_MAX_SPANS)
         return false;
     if (rest > half)
@@ -47,10 +39,9 @@ static xd_strip_t cover(const xd_tile_target_t *t, int rows, int count) {
     const int rest = rows % t->lanes;
     if (rest == 0 || (t->folds && rows > t->lanes && add_folded_spans(t, &strip, rest)))
         return strip;
-    const int lanes = t->core.whole_vectors && rows > t->lanes ? t->lanes : lanes_for(t, rest);
-    /* Neither span splits a complex element. */
-    add_span(&strip, lanes <= rows ? xd_span(rows - lanes, lanes)
-                                   : (xd_row_span_t){lanes, 0, rows - lanes / 2});
+    const int lanes =
+        t->core.whole_vectors && rows > t->lanes ? t->lanes : xd_lanes_for(rest, t->size);
+    add_span(&strip, xd_last_span(rows, lanes));
     return strip;
 }
 
@@ -115,8 +106,9 @@ static double tile_cost(const xd_tile_target_t *t, const xd_strip_t *strip, int 
     /* Short chains of sums overlap with those of the next tile. */
     const double wait = larger(0, t->core.fma_latency - issue) * k / (k + 8);
     const double stall = (double)xd_min(20, 6 * xd_max(0, (int64_t)sums - t->store_burst));
+    const double unfolding = strip->folded * columns / 2.0;
     /* The small terms break ties in favour of fewer loads and fewer tiles. */
-    return k * (issue + wait + loads / 32) + stall + 1;
+    return k * (issue + wait + loads / 32) + stall + unfolding + 1;
 }
 
 double xd_strip_cycles(const xd_tile_target_t *t, const xd_strip_t *strip) {
