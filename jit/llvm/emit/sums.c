@@ -24,10 +24,17 @@ static xd_value_t multiply(xd_ir_t *ir, xd_value_t a, xd_value_t b, xd_value_t s
     return dot->accumulates ? result : xd_ir_add(ir, result, sum);
 }
 
-static xd_value_t broadcast_b(xd_ir_t *ir, const xd_tile_t *tile, xd_matrix_t b, int p, int j,
+/* Each column must ask for its words in order. */
+static xd_value_t broadcast_b(xd_ir_t *ir, xd_tile_t *tile, xd_matrix_t b, int p, int j,
                               int lanes) {
-    return tile->of_offsets ? xd_ir_words(ir, XD_OFFSET_ZEROS, lanes)
-                            : xd_ir_splat(ir, xd_load_b(ir, b, p, j), lanes);
+    if (tile->of_offsets)
+        return xd_ir_words(ir, XD_OFFSET_ZEROS, lanes);
+    if (p >= tile->pieces_end || j % 2)
+        return xd_ir_splat(ir, xd_load_b(ir, b, p, j), lanes);
+    const int words = XD_MIN_VECTOR_BYTES / ir->size;
+    if (p % words == 0)
+        tile->pieces[j] = xd_ir_load_unmasked(ir, b, xd_span(p, words), j);
+    return xd_ir_splat(ir, xd_ir_slice(ir, tile->pieces[j], p % words, 1), lanes);
 }
 
 /* Word p of span number `span` of A: given[span] if that is not NULL, and otherwise a load. */
@@ -144,6 +151,8 @@ static void emit_transposed_steps(xd_ir_t *ir, xd_tile_t *tile, const xd_matrice
 static void emit_steps(xd_ir_t *ir, xd_tile_t *tile, xd_matrices_t *x, int steps) {
     if (!tile->of_offsets)
         xd_ir_prefetch_streams(ir, steps);
+    tile->pieces_end =
+        tile->strip->permutes_b ? steps - steps % (XD_MIN_VECTOR_BYTES / ir->size) : 0;
     const xd_transposing_t transposing = ir->plan->transposes_a;
     const int together =
         transposing ? xd_transposed_steps(transposing, ir->plan->lanes, ir->size) : 1;

@@ -9,6 +9,10 @@ typedef struct {
     const xd_strip_t *strip;
     int columns;
     bool of_offsets; /* multiplies A by XD_OFFSET_ZEROS instead of B */
+    /* With `permutes_b`: the words before `pieces_end` lie in whole pieces of B, and each column
+     * has its latest piece here. */
+    int pieces_end;
+    xd_value_t pieces[XD_MAX_COLUMNS];
     /* By column and span. Columns that share a folded vector have it in the first of them. */
     xd_value_t sums[XD_MAX_COLUMNS][XD_MAX_SPANS];
 } xd_tile_t;

@@ -90,7 +90,7 @@ xd_plan_list_t xd_plan_candidates(const xd_product_t *p, const xd_isa_t *isa, xd
                                  .other_stores = !s.list.plan[0].disjoint_c,
                                  .unroll = unroll});
     if (isa->vector_bytes == XD_CACHE_LINE && !xd_cpu_core().whole_vectors)
-        add(&s, (xd_variation_t){.other_folding = true, .unroll = unroll});
+        add(&s, (xd_variation_t){.other_shuffles = true, .unroll = unroll});
     add(&s, (xd_variation_t){.other_rest = true});
     if (is_crowded(p)) { /* what counts is which cache lines are in use at once */
         add(&s, (xd_variation_t){.other_packing = true});

@@ -132,10 +132,12 @@ static bool plan_tiles(const xd_tile_target_t *t, xd_plan_t *plan) {
     plan->unroll = xd_is_straight(p, t->lanes) ? (int)xd_max(1, p->k)
                    : variation.unroll          ? variation.unroll
                                                : choose_unroll(plan);
-    if (plan->transposes_a && plan->unroll < xd_depth(p))
-        plan->unroll = (int)xd_min(
-            xd_depth(p),
-            xd_round_up(plan->unroll, xd_transposed_steps(plan->transposes_a, t->lanes, t->size)));
+    const int together =
+        plan->transposes_a ? xd_transposed_steps(plan->transposes_a, t->lanes, t->size)
+        : plan->strips[0].permutes_b || plan->strips[1].permutes_b ? XD_MIN_VECTOR_BYTES / t->size
+                                                                   : 1;
+    if (plan->unroll < xd_depth(p))
+        plan->unroll = (int)xd_min(xd_depth(p), xd_round_up(plan->unroll, together));
     if (plan->strips[0].count + plan->strips[1].count == 1)
         plan->columns_outermost = false; /* both nests are the same */
     plan->packs_by_span =
@@ -260,8 +262,11 @@ bool xd_plan_variation(const xd_product_t *given, const xd_isa_t *isa, xd_role_t
     t.masked = plan->masked = !plan->pack_a && can_mask(&t, isa, role) &&
                               (xd_product_flops(p) >= MASKING_FLOPS) != variation.other_masking;
     plan->disjoint_c &= !plan->masked;
-    t.folds = has_widest_vectors(&t) && t.core.free_shuffles != variation.other_folding &&
-              plan->transposes_a != XD_TRANSPOSES_SPANS && p->n > 1 && p->k > 0;
+    const bool shuffles = isa->id == XD_ISA_AVX512 &&
+                          t.core.free_shuffles != variation.other_shuffles && p->n > 1 && p->k > 0;
+    t.folds = shuffles && has_widest_vectors(&t) && plan->transposes_a != XD_TRANSPOSES_SPANS;
+    t.permutes_b = shuffles && !plan->transposes_a && p->b.row == xd_max(1, p->lowering.group) &&
+                   p->k * size >= XD_MIN_VECTOR_BYTES;
     /* For a product that is not accumulated at once, and for the signs that expand a complex A. */
     t.registers -= !dot->accumulates + (xd_parts(p) == 2 && !plan->pack_a);
     if (p->order.lanes > 1)

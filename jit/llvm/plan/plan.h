@@ -69,6 +69,9 @@ typedef struct {
      * four adjacent columns share one. The spans before them are whole, and there is at least one.
      */
     int folded;
+    /* Whether every other column loads B in pieces of XD_MIN_VECTOR_BYTES along k, and broadcasts
+     * from those. A strip of one span would otherwise wait for a load at each multiply-add. */
+    int permutes_b;
     xd_row_span_t spans[XD_MAX_SPANS];
     xd_run_t columns[2];
 } xd_strip_t;
@@ -129,10 +132,10 @@ typedef struct {
     unsigned avoided_heights; /* bit v rules out a first strip of v vectors */
     bool other_burst;         /* inverts whether tiles are held to about XD_SHORT_BURST sums */
     bool other_packing, other_stores, other_nest; /* invert pack_a, disjoint_c, columns_outermost */
-    bool other_rest;    /* plans for a core with the opposite `whole_vectors` */
-    bool other_folding; /* plans for a core with the opposite `free_shuffles` */
-    bool half_vectors;  /* uses no vector of more than half the width; only with AVX-512 */
-    bool transposed;    /* computes the transpose of C, with vectors along its rows */
+    bool other_rest;     /* plans for a core with the opposite `whole_vectors` */
+    bool other_shuffles; /* plans for a core with the opposite `free_shuffles` */
+    bool half_vectors;   /* uses no vector of more than half the width; only with AVX-512 */
+    bool transposed;     /* computes the transpose of C, with vectors along its rows */
     /* These invert `masked` and transposes_a, where both ways exist. */
     bool other_masking, other_transposing;
     int unroll, widest; /* the words of an iteration, and the columns of a tile; 0 for any */
@@ -238,10 +241,13 @@ static inline int xd_tile_sums(const xd_strip_t *strip, int columns) {
 }
 
 /* The registers for the operands of one step: the whole operand of the tile's shorter side, and one
- * vector of the other. A tile with folded spans holds A, and up to three vectors to fold B from. */
+ * vector of the other. A tile with folded spans holds A, and up to three vectors to fold B from.
+ * One that permutes B holds its pieces, and up to three vectors of indices. */
 static inline int xd_operand_vectors(const xd_strip_t *strip, int columns) {
-    return strip->folded ? strip->span_count + 1 + xd_fold(strip, strip->span_count - 1) / 2
-                         : (int)xd_min(strip->span_count, columns) + 1;
+    if (strip->folded)
+        return strip->span_count + 1 + xd_fold(strip, strip->span_count - 1) / 2;
+    return (int)xd_min(strip->span_count, columns) + 1 +
+           (strip->permutes_b ? (columns + 1) / 2 + 3 : 0);
 }
 
 /* Whether a plan that `staggers` does so for this tile. */

@@ -91,7 +91,8 @@ static double larger(double x, double y) {
 /* The loads of one step of a tile. A vector that is transposed takes one for each square. */
 static double step_loads(const xd_tile_target_t *t, const xd_strip_t *strip, int columns) {
     if (t->transposes_a == XD_TRANSPOSES_NOTHING)
-        return (strip->span_count - strip->folded) * t->a_loads + strip->folded + columns;
+        return (strip->span_count - strip->folded) * t->a_loads + strip->folded +
+               (strip->permutes_b ? 0.75 : 1) * columns;
     const int side = xd_transposed_steps(t->transposes_a, t->lanes, t->size);
     double loads = t->transposes_a == XD_TRANSPOSES_SPANS ? strip->span_count * columns : columns;
     for (int i = 0; i < strip->span_count; i++)
@@ -162,6 +163,8 @@ static double try_strips(const xd_tile_target_t *t, xd_plan_t *plan, int vectors
     xd_strip_t *strips = plan->strips;
     strips[0] = cover(t, height, count);
     strips[1] = cover(t, rest, rest > 0);
+    for (xd_strip_t *s = strips; s < strips + 2; s++)
+        s->permutes_b = t->permutes_b && s->count && s->span_count == 1 && s->rows > 1;
     for (const xd_strip_t *s = strips; s < strips + 2 && plan->pack_a; s++)
         if (s->count &&
             (xd_panel_height(s) * xd_depth(t->product) + plan->b_words) * t->size > XD_STACK_PANEL)

@@ -18,6 +18,7 @@ typedef struct {
     int a_loads;                   /* what a vector of A costs, in loads of B */
     xd_transposing_t transposes_a; /* as in the plan */
     bool masked;                   /* likewise */
+    bool permutes_b;               /* in the strips that have one span */
     bool folds;                    /* wherever that saves multiply-adds */
 } xd_tile_target_t;
 

@@ -4,6 +4,8 @@ static void describe_strip(const xd_strip_t *s, FILE *out) {
     fprintf(out, "; %d x %d rows, in vectors of", s->count, s->rows);
     for (int i = 0; i < s->span_count; i++)
         fprintf(out, "%s%d", i ? "+" : " ", s->spans[i].lanes);
+    if (s->permutes_b)
+        fputs(" with B permuted", out);
     if (s->folded)
         fprintf(out, " with the last %d folded", s->folded);
     const char *joint = ", by";
