@@ -68,11 +68,20 @@ xd_value_t xd_load_along(xd_ir_t *ir, xd_operand_t operand, xd_matrix_t lines, i
 }
 
 /* The two parts of a complex element are adjacent, whatever B's strides. */
-xd_value_t xd_load_b(xd_ir_t *ir, xd_matrix_t b, int p, int j) {
+xd_value_t xd_load_words_of_b(xd_ir_t *ir, xd_matrix_t b, int p, int j, int count) {
     const int part = p % xd_parts(&ir->plan->product);
-    b = xd_ir_at(ir, b, p - part, j);
-    b.strides.row = 1;
-    return xd_ir_load(ir, b, xd_span(part, 1), 0);
+    const xd_matrix_t words =
+        xd_ir_matrix(ir, xd_ir_at(ir, b, p - part, j).base, (xd_strides_t){1, 0});
+    xd_value_t load = xd_ir_load_unmasked(ir, words, xd_span(part, count), 0);
+    LLVMSetAlignment(load, (unsigned)b.size);
+    return load;
+}
+
+xd_value_t xd_load_b(xd_ir_t *ir, xd_matrix_t b, int p, int j, int steps) {
+    const int group = ir->size / b.size;
+    return group > 1 && (p + 1) * group > steps
+               ? xd_load_across(ir, XD_OPERAND_B, xd_ir_transposed(b), xd_span(j, 1), p, steps)
+               : xd_load_words_of_b(ir, b, p, j, 1);
 }
 
 /* The low or the high halves of x and y, interleaved within each group of `depth` lanes. */

@@ -15,8 +15,12 @@ xd_value_t xd_load_across(xd_ir_t *ir, xd_operand_t operand, xd_matrix_t lines, 
 xd_value_t xd_load_along(xd_ir_t *ir, xd_operand_t operand, xd_matrix_t lines, int line, int word,
                          int count);
 
-/* Loads word p of column j as a scalar, from a B that is plain, complex or already lowered. */
-xd_value_t xd_load_b(xd_ir_t *ir, xd_matrix_t b, int p, int j);
+/* Loads `count` whole words of column j from word p on, from a B that needs no conversion. With
+ * more than one, B must be contiguous along k. */
+xd_value_t xd_load_words_of_b(xd_ir_t *ir, xd_matrix_t b, int p, int j, int count);
+
+/* Loads word p of such a B as a scalar. It may be partial: `steps` is as for xd_load_across. */
+xd_value_t xd_load_b(xd_ir_t *ir, xd_matrix_t b, int p, int j, int steps);
 
 /* Converts the bits of f16 or bf16 values to f32. */
 xd_value_t xd_emit_widened(xd_ir_t *ir, xd_value_t x, xd_data_t type, int lanes);

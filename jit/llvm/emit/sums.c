@@ -30,20 +30,22 @@ static xd_value_t broadcast_b(xd_ir_t *ir, xd_tile_t *tile, xd_matrix_t b, int p
     if (tile->of_offsets)
         return xd_ir_words(ir, XD_OFFSET_ZEROS, lanes);
     if (p >= tile->pieces_end || j % 2)
-        return xd_ir_splat(ir, xd_load_b(ir, b, p, j), lanes);
+        return xd_ir_splat(ir, xd_load_b(ir, b, p, j, tile->elements), lanes);
     const int words = XD_MIN_VECTOR_BYTES / ir->size;
     if (p % words == 0)
-        tile->pieces[j] = xd_ir_load_unmasked(ir, b, xd_span(p, words), j);
+        tile->pieces[j] = xd_load_words_of_b(ir, b, p, j, words);
     return xd_ir_splat(ir, xd_ir_slice(ir, tile->pieces[j], p % words, 1), lanes);
 }
 
 /* Word p of span number `span` of A: given[span] if that is not NULL, and otherwise a load. */
-static xd_value_t word_of_a(xd_ir_t *ir, const xd_strip_t *strip, xd_matrix_t a,
+static xd_value_t word_of_a(xd_ir_t *ir, const xd_tile_t *tile, xd_matrix_t a,
                             const xd_value_t given[], int span, int p) {
+    const xd_strip_t *strip = tile->strip;
     if (given[span])
         return given[span];
-    return ir->plan->pack_a ? xd_ir_load(ir, a, xd_panel_span(strip, span), p)
-                            : xd_load_across(ir, XD_OPERAND_A, a, strip->spans[span], p, INT32_MAX);
+    return ir->plan->pack_a
+               ? xd_ir_load(ir, a, xd_panel_span(strip, span), p)
+               : xd_load_across(ir, XD_OPERAND_A, a, strip->spans[span], p, tile->elements);
 }
 
 /* A step of a tile with folded spans. Their B is blended from the broadcasts that the whole spans
@@ -53,7 +55,7 @@ static void emit_folding_step(xd_ir_t *ir, xd_tile_t *tile, const xd_matrices_t 
     const xd_strip_t *strip = tile->strip;
     const int lanes = strip->spans[0].lanes;
     for (int i = 0; i < strip->span_count; i++)
-        a[i] = xd_ir_repeat(ir, word_of_a(ir, strip, x->a, a, i, p), lanes);
+        a[i] = xd_ir_repeat(ir, word_of_a(ir, tile, x->a, a, i, p), lanes);
     xd_folding_t folding = {.columns = tile->columns};
     for (int j = 0; j < tile->columns; j++) {
         xd_value_t b = broadcast_b(ir, tile, x->b, p, j, lanes);
@@ -81,7 +83,7 @@ static void emit_plain_step(xd_ir_t *ir, xd_tile_t *tile, const xd_matrices_t *x
     for (int n = 0; n < height * tile->columns; n++) {
         const int i = hold_a ? n % height : n / tile->columns;
         const int j = hold_a ? n / height : n % tile->columns;
-        a[i] = word_of_a(ir, tile->strip, x->a, a, i, p);
+        a[i] = word_of_a(ir, tile, x->a, a, i, p);
         const int lanes = spans[i].lanes;
         if (!b[j])
             b[j] = broadcast_b(ir, tile, x->b, p, j, spans[0].lanes);
@@ -147,12 +149,21 @@ static void emit_transposed_steps(xd_ir_t *ir, xd_tile_t *tile, const xd_matrice
     }
 }
 
+/* Whether the last word has fewer elements than the others, in an operand that is read in place. */
+static bool ends_in_partial_word(const xd_plan_t *plan) {
+    const xd_lowering_t *l = &plan->product.lowering;
+    return l->group > 1 && l->steps % l->group && !(plan->pack_a && plan->b_words);
+}
+
 /* Emits `steps` words of k without a loop, and advances x->a and x->b past them. */
-static void emit_steps(xd_ir_t *ir, xd_tile_t *tile, xd_matrices_t *x, int steps) {
+static void emit_steps(xd_ir_t *ir, xd_tile_t *tile, xd_matrices_t *x, int steps, bool is_last) {
+    const xd_lowering_t *l = &ir->plan->product.lowering;
     if (!tile->of_offsets)
         xd_ir_prefetch_streams(ir, steps);
+    const int whole = steps - is_last * ends_in_partial_word(ir->plan);
+    tile->elements = whole < steps ? whole * l->group + l->steps % l->group : INT32_MAX;
     tile->pieces_end =
-        tile->strip->permutes_b ? steps - steps % (XD_MIN_VECTOR_BYTES / ir->size) : 0;
+        tile->strip->permutes_b ? whole - whole % (XD_MIN_VECTOR_BYTES / ir->size) : 0;
     const xd_transposing_t transposing = ir->plan->transposes_a;
     const int together =
         transposing ? xd_transposed_steps(transposing, ir->plan->lanes, ir->size) : 1;
@@ -181,13 +192,14 @@ xd_matrices_t xd_emit_sums(xd_ir_t *ir, xd_tile_t *tile, xd_matrices_t x, int k)
                                    : LLVMConstNull(xd_ir_vector(ir, xd_sum_lanes(strip, i)));
             xd_loop_carry(&loop, &tile->sums[j][i]);
         }
-    if (k >= unroll) {
-        xd_loop_begin(ir, &loop, xd_ir_int(ir, k / unroll), &x.a.base, &x.b.base);
-        emit_steps(ir, tile, &x, unroll);
+    const int iterations = (k - ends_in_partial_word(ir->plan)) / unroll;
+    if (iterations > 0) {
+        xd_loop_begin(ir, &loop, xd_ir_int(ir, iterations), &x.a.base, &x.b.base);
+        emit_steps(ir, tile, &x, unroll, false);
         xd_loop_end(ir, &loop);
     }
-    if (k % unroll)
-        emit_steps(ir, tile, &x, k % unroll);
+    if (k > iterations * unroll)
+        emit_steps(ir, tile, &x, k - iterations * unroll, true);
     return x;
 }
 

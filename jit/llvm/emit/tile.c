@@ -36,7 +36,7 @@ static void emit_staggered(xd_ir_t *ir, xd_tile_t *tile, xd_matrices_t x) {
     xd_ir_prefetch_streams(ir, steps);
     for (int first = 0, columns = tile->columns / 2; first < tile->columns;
          first += columns, columns = tile->columns - first) {
-        xd_tile_t half = {.strip = tile->strip, .columns = columns};
+        xd_tile_t half = {.strip = tile->strip, .columns = columns, .elements = INT32_MAX};
         memcpy((void *)half.sums, (const void *)(tile->sums + first),
                (size_t)columns * sizeof *half.sums);
         const xd_matrices_t part = {x.a, xd_ir_at(ir, x.b, 0, first), xd_ir_at(ir, x.c, 0, first)};

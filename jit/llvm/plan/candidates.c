@@ -85,6 +85,8 @@ xd_plan_list_t xd_plan_candidates(const xd_product_t *p, const xd_isa_t *isa, xd
         add(&s, (xd_variation_t){.transposed = true});
     add(&s, (xd_variation_t){.other_masking = true, .other_transposing = true});
     add(&s, (xd_variation_t){.unroll = unroll});
+    if (p->lowering.parts == 1)
+        add(&s, (xd_variation_t){.other_packing = true, .unroll = unroll});
     if (s.list.plan[0].product.m < 2 * s.list.plan[0].lanes && p->k <= 2 * LONGEST_STRAIGHT)
         add(&s, (xd_variation_t){.half_vectors = true,
                                  .other_stores = !s.list.plan[0].disjoint_c,

@@ -99,9 +99,31 @@ static bool is_converted(const xd_product_t *p) {
     return p->lowering.parts == 1;
 }
 
+/* Whether the elements of B, as they lie along k, already are the words of the dot-product
+ * instruction. */
+static bool has_words_in_b(const xd_product_t *p) {
+    const xd_lowering_t *l = &p->lowering;
+    return p->b.row == l->group && l->group * l->size == xd_type_size(p->type) &&
+           !xd_dot_row(p->dot)->offset;
+}
+
 /* The lanes of stack for a lowered B, rounded up to cache lines because the panel of A follows. */
 static int64_t b_words(const xd_product_t *p) {
-    return is_converted(p) ? xd_round_up((int64_t)p->k * p->n, XD_CACHE_LINE / 4) : 0;
+    return is_converted(p) && !has_words_in_b(p)
+               ? xd_round_up((int64_t)p->k * p->n, XD_CACHE_LINE / 4)
+               : 0;
+}
+
+/* Converting A in each tile is the alternative, where there are registers and pipes to spare. */
+static bool packs_a(const xd_tile_target_t *t) {
+    const xd_product_t *p = t->product;
+    if (p->order.lanes > 1 || p->m == 0 || p->k == 0)
+        return false;
+    if (p->a.row != 1 ||
+        (is_converted(p) && (!has_widest_vectors(t) || xd_dot_row(p->dot)->offset)))
+        return true;
+    return (is_converted(p) ? p->n > XD_MAX_COLUMNS : is_worth_packing(t)) !=
+           t->variation.other_packing;
 }
 
 bool xd_can_plan(const xd_product_t *p, const xd_isa_t *isa) {
@@ -253,9 +275,7 @@ bool xd_plan_variation(const xd_product_t *given, const xd_isa_t *isa, xd_role_t
     for (size_t i = 0; i < XD_COUNT(dot->intrinsics) && dot->intrinsics[i]; i++)
         snprintf(plan->dot.intrinsics[i], sizeof plan->dot.intrinsics[i], "%s", dot->intrinsics[i]);
     plan->b_words = p->m ? (int)b_words(p) : 0;
-    plan->pack_a =
-        p->order.lanes == 1 && p->m > 0 && p->k > 0 &&
-        (is_converted(p) || p->a.row != 1 || is_worth_packing(&t) != variation.other_packing);
+    plan->pack_a = packs_a(&t);
     t.transposes_a = plan->transposes_a = choose_transposing(&t, role);
     plan->pack_a &= !plan->transposes_a;
     t.a_loads = a_loads(&t, plan);
@@ -267,8 +287,8 @@ bool xd_plan_variation(const xd_product_t *given, const xd_isa_t *isa, xd_role_t
     t.folds = shuffles && has_widest_vectors(&t) && plan->transposes_a != XD_TRANSPOSES_SPANS;
     t.permutes_b = shuffles && !plan->transposes_a && p->b.row == xd_max(1, p->lowering.group) &&
                    p->k * size >= XD_MIN_VECTOR_BYTES;
-    /* For a product that is not accumulated at once, and for the signs that expand a complex A. */
-    t.registers -= !dot->accumulates + (xd_parts(p) == 2 && !plan->pack_a);
+    /* For a product that is not accumulated at once, and for lowering A in the tiles. */
+    t.registers -= !dot->accumulates + (xd_is_lowered(p) && !plan->pack_a);
     if (p->order.lanes > 1)
         plan_dots(&t, plan);
     else if (p->m > 0 && !plan_tiles(&t, plan))
