@@ -123,6 +123,20 @@ static int piece_lanes(xd_matrix_t matrix, xd_row_span_t span) {
     return span.second == span.first + span.lanes / 2 ? span.lanes : span.lanes / 2;
 }
 
+/* A mask that LLVM knew would become shuffles after whole multiply-adds, whose idle lanes could
+ * raise exceptions. So it comes from an empty piece of assembly, which LLVM cannot see through. */
+xd_value_t xd_ir_mask(xd_ir_t *ir, int count, int lanes) {
+    char nothing[] = "", constraints[] = "=r,0";
+    LLVMTypeRef type = LLVMFunctionType(ir->i32, &ir->i32, 1, false);
+    xd_value_t identity = LLVMGetInlineAsm(type, nothing, 0, constraints, strlen(constraints),
+                                           false, false, LLVMInlineAsmDialectATT, false);
+    xd_value_t bits = xd_ir_words(ir, (1U << count) - 1, 1);
+    bits = LLVMBuildCall2(ir->builder, type, identity, &bits, 1, "");
+    bits =
+        LLVMBuildTrunc(ir->builder, bits, LLVMIntTypeInContext(ir->context, (unsigned)lanes), "");
+    return xd_ir_cast(ir, bits, xd_ir_lanes(LLVMInt1TypeInContext(ir->context), lanes));
+}
+
 /* Loads a vector under ir->mask, or stores `value` if that is not NULL. From LLVM 22 on, these
  * intrinsics have no argument for the alignment. */
 static xd_value_t move_masked(xd_ir_t *ir, xd_value_t value, xd_value_t address) {

@@ -118,6 +118,9 @@ xd_matrix_t xd_ir_at(xd_ir_t *ir, xd_matrix_t matrix, int64_t row, int64_t col);
 /* Loads a value from address + offset, such as a member of a C struct. */
 xd_value_t xd_ir_field(xd_ir_t *ir, LLVMTypeRef type, xd_value_t address, int64_t offset);
 
+/* A mask for the first `count` of `lanes` lanes, whose value LLVM does not know. */
+xd_value_t xd_ir_mask(xd_ir_t *ir, int count, int lanes);
+
 /* Loads a span of column `col`, whatever the strides. The loads are volatile, so that they stay
  * where they are emitted. LLVM would otherwise move those of a whole unrolled loop to its start,
  * and spill the sums to make room for them. */

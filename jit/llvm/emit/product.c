@@ -30,24 +30,11 @@ static int64_t stack_lanes(const xd_plan_t *plan) {
     return height * xd_depth(p) + plan->b_words;
 }
 
-/* A mask that LLVM knew would become shuffles after whole multiply-adds, whose idle lanes could
- * raise exceptions. So it comes from an empty piece of assembly, which LLVM cannot see through. */
-static xd_value_t emit_mask(xd_ir_t *ir) {
-    const int lanes = xd_first_strip(ir->plan)->spans[0].lanes;
-    char nothing[] = "", constraints[] = "=r,0";
-    LLVMTypeRef type = LLVMFunctionType(ir->i32, &ir->i32, 1, false);
-    xd_value_t identity = LLVMGetInlineAsm(type, nothing, 0, constraints, strlen(constraints),
-                                           false, false, LLVMInlineAsmDialectATT, false);
-    xd_value_t bits = xd_ir_words(ir, (1U << ir->plan->product.m) - 1, 1);
-    bits = LLVMBuildCall2(ir->builder, type, identity, &bits, 1, "");
-    bits =
-        LLVMBuildTrunc(ir->builder, bits, LLVMIntTypeInContext(ir->context, (unsigned)lanes), "");
-    return xd_ir_cast(ir, bits, xd_ir_lanes(LLVMInt1TypeInContext(ir->context), lanes));
-}
-
 void xd_emit_prologue(xd_ir_t *ir) {
-    ir->mask = ir->plan->masked ? emit_mask(ir) : NULL;
-    const int64_t bytes = stack_lanes(ir->plan) * ir->size;
+    const xd_plan_t *plan = ir->plan;
+    ir->mask =
+        plan->masked ? xd_ir_mask(ir, plan->product.m, xd_first_strip(plan)->spans[0].lanes) : NULL;
+    const int64_t bytes = stack_lanes(plan) * ir->size;
     assert(bytes <= XD_STACK_PANEL);
     if (bytes == 0)
         return;

@@ -63,8 +63,12 @@ static void emit_folding_step(xd_ir_t *ir, xd_tile_t *tile, const xd_matrices_t 
             const int fold = xd_fold(strip, i);
             xd_value_t factor = xd_fold_column(ir, &folding, b, j, fold),
                        *sum = &tile->sums[j - j % fold][i];
-            if (factor)
-                *sum = multiply(ir, a[i], factor, *sum, lanes);
+            if (!factor)
+                continue;
+            xd_value_t next = multiply(ir, a[i], factor, *sum, lanes);
+            *sum = fold > 1 && tile->all_lanes
+                       ? LLVMBuildSelect(ir->builder, tile->all_lanes, next, *sum, "")
+                       : next;
         }
     }
 }
@@ -193,6 +197,8 @@ xd_matrices_t xd_emit_sums(xd_ir_t *ir, xd_tile_t *tile, xd_matrices_t x, int k)
             xd_loop_carry(&loop, &tile->sums[j][i]);
         }
     const int iterations = (k - ends_in_partial_word(ir->plan)) / unroll;
+    const bool masks = strip->folded && iterations > 1 && ir->plan->product.dot == XD_DOT_NONE;
+    tile->all_lanes = masks ? xd_ir_mask(ir, ir->plan->lanes, ir->plan->lanes) : NULL;
     if (iterations > 0) {
         xd_loop_begin(ir, &loop, xd_ir_int(ir, iterations), &x.a.base, &x.b.base);
         emit_steps(ir, tile, &x, unroll, false);

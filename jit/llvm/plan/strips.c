@@ -6,6 +6,9 @@ enum {
     TINY_DEPTH = 5,
     /* The widest tile that is one vector high, unless the core has `wide_rows`. */
     THIN_COLUMNS = 8,
+    /* With any leading dimensions, the offsets of more columns may not fit the integer registers.
+     */
+    ANY_LD_COLUMNS = 14,
 };
 
 /* It counts the spans beyond XD_MAX_SPANS too, so that `fits` rejects the strip. */
@@ -136,7 +139,9 @@ static double set_columns(const xd_tile_target_t *t, xd_strip_t strips[], int co
  * a narrow last tile leave fewer folded vectors partly idle. */
 static double split_columns(const xd_tile_target_t *t, xd_strip_t strips[], int count) {
     const int n = t->product->n;
-    const int widest = t->variation.widest ? t->variation.widest : XD_MAX_COLUMNS;
+    const int widest = t->variation.widest  ? t->variation.widest
+                       : t->product->any_ld ? ANY_LD_COLUMNS
+                                            : XD_MAX_COLUMNS;
     const xd_strip_t *last = &strips[count - 1];
     xd_run_t best[2];
     double least = 0;

@@ -84,6 +84,11 @@ static xd_plans_t draw_plans(const xd_gemm_shape_t *shape, const xd_isa_t *isa) 
     }
     const xd_plan_list_t list =
         xd_plan_candidates(&product, isa, whole ? XD_ROLE_CALL : XD_ROLE_BLOCK);
+    xd_plan_t other; /* the first plan of another kind of core */
+    if (whole && random_between(0, 7) == 0 &&
+        xd_plan_variation(&product, isa, XD_ROLE_CALL, (xd_variation_t){.other_shuffles = true},
+                          &other))
+        return with_batch_loop(&other, isa);
     return with_batch_loop(&list.plan[random_between(0, 1) * random_between(0, list.count - 1)],
                            isa);
 }

@@ -9,6 +9,8 @@
 #include "lib/tiers/cpu/generated.h"
 #include "lib/tiers/cpu/generic.h"
 
+#include <fenv.h>
+
 typedef struct {
     xd_slot_t *slot;
     const xd_plans_t *plans;
@@ -111,10 +113,41 @@ static void check_short_batch(const typed_t *t, const xd_gemm_config_t *config, 
     matrix_free(&batched);
 }
 
-static int edges; /* the candidates so far that have one */
+/* With ones and an infinity, only a lane of zeros or of leftovers could raise FE_INVALID. */
+static void expect_no_invalid_lane(const xd_gemm_config_t *config, xd_gemm_desc_t desc) {
+    if (!xd_is_plain(desc.shape.datatype) || !xd_shape_needs(&desc.shape, false, XD_OPERAND_A))
+        return;
+    typed_t t = typed_create(desc, AT_END);
+    for (int turn = 0; turn < 2; turn++) {
+        matrix_t *x = turn ? &t.a : &t.b;
+        matrix_fill(&t.a, 1);
+        matrix_fill(&t.b, 1);
+        matrix_fill(&t.c, 1);
+        for (int64_t col = 0; col < x->cols; col++)
+            matrix_set(x, x->rows - 1, col, INFINITY);
+        feclearexcept(FE_ALL_EXCEPT);
+        OK(xd_gemm_call(config, t.a.data, t.b.data, t.c.data));
+        assert_false(fetestexcept(FE_INVALID));
+    }
+    typed_free(&t);
+}
 
-/* Compares each candidate with the generic kernel, and returns their number. */
-static int check_candidates(xd_gemm_desc_t desc) {
+/* How many of the plans so far have had each feature. */
+static struct {
+    int edges, folded, permuting, sharing, in_place;
+} seen;
+
+static void count_features(const xd_plan_t *plan) {
+    seen.edges += plan->edge.rows > 0;
+    seen.folded += plan->strips[1].folded > 0;
+    seen.permuting += plan->strips[0].permutes_b || plan->strips[1].permutes_b;
+    seen.sharing += plan->transposes_a == XD_TRANSPOSES_STEPS;
+    seen.in_place += plan->product.lowering.parts == 1 && !plan->pack_a;
+}
+
+/* Compares plans with the generic kernel, and returns their number. They are the candidates or, if
+ * `variation` is not NULL, that alone. */
+static int check_plans(xd_gemm_desc_t desc, const xd_variation_t *variation) {
     static xd_choice_t choice;
     xd_registry_t *registry = xd_registry_create();
     const xd_gemm_config_t *config = dispatch_desc(desc, registry);
@@ -125,25 +158,35 @@ static int check_candidates(xd_gemm_desc_t desc) {
     xd_config_state(&generic)->slot = NULL;
     xd_generic_serial(&generic, t.a.data, t.b.data, expected.data);
     xd_slot_t *slot = xd_config_slot(config);
-    xd_plan_choice(&slot->request.problem.gemm.product, &choice);
+    const xd_product_t *product = &slot->request.problem.gemm.product;
+    xd_plan_choice(product, &choice);
+    if (variation)
+        choice.count = xd_plan_variation(product, xd_cpu_isa(), XD_ROLE_CALL, *variation,
+                                         &choice.plans[0].plan[0]);
     for (int i = 0; i < choice.count; i++) {
         swap_t swap = {slot, .plans = &choice.plans[i],
                        random_between(XD_ENTRY_POINTERS, XD_ENTRY_STRIDED)};
         if (!xd_worker_call(install, &swap, &swap.reason) || !swap.loaded.object)
             fail_msg("%s", swap.reason.text);
-        edges += choice.plans[i].plan[0].edge.rows > 0;
+        count_features(&choice.plans[i].plan[0]);
         typed_call(&t, config);
         expect_same_bits(&t.c, &expected);
         assert_true(surroundings_intact(&t.c));
         check_batch(&t, config);
         if (swap.loops[1].object && slot->meter.weight < XD_LEAST_SHARE / 2)
             check_short_batch(&t, config, swap.short_place);
+        if (variation)
+            expect_no_invalid_lane(config, desc);
         assert_true(xd_worker_call(unload, &swap, &swap.reason));
     }
     matrix_free(&expected);
     typed_free(&t);
     xd_gemm_release_registry(registry);
     return choice.count;
+}
+
+static int check_candidates(xd_gemm_desc_t desc) {
+    return check_plans(desc, NULL);
 }
 
 static xd_data_t any_plain_type(void) {
@@ -207,7 +250,7 @@ TEST(shapes_with_few_rows) {
 TEST(shapes_with_an_edge) {
     if (!xd_cpu_isa()->vector_bytes)
         SKIP("needs an ISA with vectors");
-    const int before = edges, shapes = by_effort(3, 12, 120);
+    const int before = seen.edges, shapes = by_effort(3, 12, 120);
     for (int i = 0; i < shapes; i++) {
         const xd_data_t type = any_plain_type();
         const int lanes = xd_isa_lanes(xd_cpu_isa(), (int)size_of(type));
@@ -217,7 +260,27 @@ TEST(shapes_with_an_edge) {
             shape_of(type, i % 2 ? "NT" : "TT", m, n, k, i % 5, i % 4 ? 1 : -2, i % 7 ? 1 : 0);
         check_candidates(desc_of(shape, XD_PLACEMENT_HOST));
     }
-    assert_int_equal(edges - before, shapes);
+    assert_int_equal(seen.edges - before, shapes);
+}
+
+/* Whatever this CPU's own core would choose. */
+TEST(plans_for_a_core_with_free_shuffles) {
+    if (xd_cpu_isa()->id != XD_ISA_AVX512)
+        SKIP("needs AVX-512");
+    static const xd_data_t others[] = {XD_DATATYPE_C64, XD_DATATYPE_C32, XD_DATATYPE_BF16,
+                                       XD_DATATYPE_F16, XD_DATATYPE_I8};
+    memset(&seen, 0, sizeof seen);
+    const int shapes = by_effort(60, 100, 1500);
+    for (int i = 0; i < shapes; i++) {
+        const xd_data_t type = i % 2 ? any_plain_type() : others[i / 2 % COUNT(others)];
+        const int m = random_between(2, i % 3 ? 40 : 16), n = random_between(2, 18);
+        const xd_gemm_desc_t desc = vary_desc(type, m, n, random_between(1, i % 4 ? 24 : 5));
+        const xd_variation_t variation = {.other_shuffles = !xd_cpu_core().free_shuffles,
+                                          .other_stores = i % 7 == 0,
+                                          .transposed = i % 4 == 1};
+        check_plans(desc, &variation);
+    }
+    assert_true(seen.folded && seen.permuting && seen.sharing && seen.in_place);
 }
 
 int main(void) {
@@ -226,6 +289,7 @@ int main(void) {
                                        cmocka_unit_test(leading_dimensions_that_crowd_the_cache),
                                        cmocka_unit_test(long_and_large_shapes),
                                        cmocka_unit_test(shapes_with_few_rows),
-                                       cmocka_unit_test(shapes_with_an_edge)};
+                                       cmocka_unit_test(shapes_with_an_edge),
+                                       cmocka_unit_test(plans_for_a_core_with_free_shuffles)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
