@@ -40,16 +40,19 @@ static xd_value_t finished(xd_ir_t *ir, xd_value_t sum, xd_row_span_t span, xd_m
     return xd_emit_epilogue(ir, xd_emit_merge(ir, sum, old, span.lanes), span, col);
 }
 
-/* Finishes the rows of a span from `row` on, in pieces that do not overlap. Each piece is the
- * widest vector that fits, or a scalar. */
+/* The widest vector of up to `lanes` lanes that so many rows fill, or 1 for a scalar. */
+static int widest_piece(const xd_ir_t *ir, int lanes, int rows) {
+    while (lanes > rows)
+        lanes /= 2;
+    return lanes * ir->size < XD_MIN_VECTOR_BYTES ? 1 : lanes;
+}
+
+/* Finishes the rows of a span from `row` on, in pieces that do not overlap. */
 static void finish_disjoint(xd_ir_t *ir, xd_value_t sum, xd_row_span_t span, int row, xd_matrix_t c,
                             int col) {
     const int end = xd_span_row(span, span.lanes - 1) + 1;
     for (int lanes; row < end; row += lanes) {
-        for (lanes = span.lanes; row + lanes > end;)
-            lanes /= 2;
-        if (lanes * ir->size < XD_MIN_VECTOR_BYTES)
-            lanes = 1;
+        lanes = widest_piece(ir, span.lanes, end - row);
         int picks[XD_MAX_LANES] = {0};
         for (int i = 0; i < lanes; i++)
             picks[i] = xd_span_lane(span, row + i);
@@ -116,6 +119,42 @@ static int finish_rows(xd_ir_t *ir, xd_value_t sums[][XD_MAX_SPANS], const xd_st
     return row;
 }
 
+/* Collects the sums of `lanes` consecutive elements of a tile, counted down its columns, from
+ * element `first` on. The tile has one span. */
+static xd_value_t collect(xd_ir_t *ir, xd_value_t sums[][XD_MAX_SPANS], xd_row_span_t span,
+                          int first, int lanes) {
+    const int rows = ir->plan->product.m;
+    xd_value_t run = NULL;
+    for (int col = first / rows; col * rows < first + lanes; col++) {
+        int picks[XD_MAX_LANES], blend[XD_MAX_LANES];
+        for (int i = 0; i < lanes; i++) {
+            const int row = (first + i) % rows;
+            picks[i] = ir->plan->masked ? row : xd_span_lane(span, row);
+            blend[i] = first + i < col * rows ? i : lanes + i;
+        }
+        xd_value_t column = lanes == 1 ? xd_ir_slice(ir, sums[col][0], picks[0], 1)
+                                       : xd_ir_shuffle(ir, sums[col][0], NULL, picks, lanes);
+        run = run ? xd_ir_shuffle(ir, run, column, blend, lanes) : column;
+    }
+    return run;
+}
+
+/* For `joins_columns`. No piece overlaps another or needs a mask, so a later load of any of them is
+ * forwarded from its store. */
+static void finish_joined(xd_ir_t *ir, xd_value_t sums[][XD_MAX_SPANS], xd_row_span_t span,
+                          int columns, xd_matrix_t c) {
+    xd_value_t mask = ir->mask;
+    ir->mask = NULL;
+    const int end = ir->plan->product.m * columns;
+    for (int first = 0, lanes; first < end; first += lanes) {
+        lanes = widest_piece(ir, ir->plan->lanes, end - first);
+        const xd_row_span_t piece = xd_span(first, lanes);
+        xd_ir_store(ir, finished(ir, collect(ir, sums, span, first, lanes), piece, c, 0), c, piece,
+                    0);
+    }
+    ir->mask = mask;
+}
+
 /* A masked store holds up a later load of any of its vector's bytes, even of those that it leaves
  * alone, and those are the next column's. So all loads come first. */
 static void finish_masked(xd_ir_t *ir, xd_value_t sums[][XD_MAX_SPANS], xd_row_span_t span,
@@ -128,6 +167,10 @@ static void finish_masked(xd_ir_t *ir, xd_value_t sums[][XD_MAX_SPANS], xd_row_s
 
 void xd_emit_finish_tile(xd_ir_t *ir, xd_value_t sums[][XD_MAX_SPANS], const xd_strip_t *strip,
                          int columns, xd_matrix_t c) {
+    if (ir->plan->joins_columns) {
+        finish_joined(ir, sums, strip->spans[0], columns, c);
+        return;
+    }
     if (ir->mask) {
         finish_masked(ir, sums, strip->spans[0], columns, c);
         return;

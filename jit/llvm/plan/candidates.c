@@ -89,7 +89,8 @@ xd_plan_list_t xd_plan_candidates(const xd_product_t *p, const xd_isa_t *isa, xd
         add(&s, (xd_variation_t){.other_packing = true, .unroll = unroll});
     if (s.list.plan[0].product.m < 2 * s.list.plan[0].lanes && p->k <= 2 * LONGEST_STRAIGHT)
         add(&s, (xd_variation_t){.half_vectors = true,
-                                 .other_stores = !s.list.plan[0].disjoint_c,
+                                 .other_stores =
+                                     !s.list.plan[0].disjoint_c && !s.list.plan[0].joins_columns,
                                  .unroll = unroll});
     if (isa->vector_bytes == XD_CACHE_LINE && !xd_cpu_core().whole_vectors)
         add(&s, (xd_variation_t){.other_shuffles = true, .unroll = unroll});

@@ -245,6 +245,12 @@ static bool can_mask(const xd_tile_target_t *t, const xd_isa_t *isa, xd_role_t r
            !xd_epilogue_code(p->epilogue);
 }
 
+static bool can_join_columns(const xd_plan_t *plan) {
+    const xd_product_t *p = &plan->product;
+    return p->order.lanes == 1 && p->m > 1 && p->m < plan->lanes && p->c.row == 1 &&
+           p->c.col == p->m && !xd_epilogue_code(p->epilogue);
+}
+
 static bool can_stagger(const xd_plan_t *plan) {
     const xd_product_t *p = &plan->product;
     return p->order.lanes == 1 && p->c.row == 1 && !plan->transposes_a && !plan->masked &&
@@ -279,11 +285,13 @@ bool xd_plan_variation(const xd_product_t *given, const xd_isa_t *isa, xd_role_t
     t.transposes_a = plan->transposes_a = choose_transposing(&t, role);
     plan->pack_a &= !plan->transposes_a;
     t.a_loads = a_loads(&t, plan);
-    t.masked = plan->masked = !plan->pack_a && can_mask(&t, isa, role) &&
-                              (xd_product_flops(p) >= MASKING_FLOPS) != variation.other_masking;
-    plan->disjoint_c &= !plan->masked;
     const bool shuffles = isa->id == XD_ISA_AVX512 &&
                           t.core.free_shuffles != variation.other_shuffles && p->n > 1 && p->k > 0;
+    plan->joins_columns = shuffles && !variation.other_stores && can_join_columns(plan);
+    t.masked = plan->masked =
+        !plan->pack_a && can_mask(&t, isa, role) &&
+        (plan->joins_columns || xd_product_flops(p) >= MASKING_FLOPS) != variation.other_masking;
+    plan->disjoint_c &= !plan->masked && !plan->joins_columns;
     t.folds = shuffles && has_widest_vectors(&t) && plan->transposes_a != XD_TRANSPOSES_SPANS;
     t.permutes_b = shuffles && !plan->transposes_a && p->b.row == xd_max(1, p->lowering.group) &&
                    p->k * size >= XD_MIN_VECTOR_BYTES;

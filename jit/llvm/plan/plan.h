@@ -117,7 +117,10 @@ typedef struct {
     /* A wide tile runs its last steps of k for half of its columns, stores those, and then does the
      * other half. The multiply-adds between them break up the burst of stores. */
     bool staggers;
-    uint16_t form; /* for XD_ROLE_SHORT_BATCH, its xd_batch_form_t */
+    /* The columns of C are shorter than a vector and have no gaps between them, and each tile
+     * updates its part as one run of whole vectors. */
+    bool joins_columns;
+    uint8_t form; /* for XD_ROLE_SHORT_BATCH, its xd_batch_form_t */
 } xd_plan_t;
 
 /* Alternative plans for one function, which all differ and all give the same bits. There is at
