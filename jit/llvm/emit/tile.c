@@ -63,6 +63,8 @@ static void emit_tile(xd_ir_t *ir, const xd_strip_t *strip, int columns, xd_matr
     }
     xd_emit_sums(ir, &tile, x, ir->plan->product.k);
     xd_unfold(ir, tile.sums, strip, columns);
+    if (ir->plan->fences)
+        xd_ir_call(ir, "llvm.x86.sse2.lfence", NULL, 0, NULL, 0);
     xd_emit_finish_tile(ir, tile.sums, strip, columns, x.c);
 }
 

@@ -3,6 +3,7 @@
 #include "jit/llvm/plan/plan.h"
 
 enum { LONG_UNROLL = 8, LONGEST_STRAIGHT = 16, FEW_STEPS = 8, CROWDING_STRIDE = 1024 };
+enum { NARROW_COLUMNS = 4 }; /* whose lines of B and C leave room in one set of L1 */
 
 typedef struct {
     const xd_product_t *product;
@@ -71,6 +72,36 @@ static double cost_of_transposing(const search_t *s) {
                : 0;
 }
 
+/* Whether so many columns of C are in flight at once that they overfill their set of L1. */
+static bool overruns_a_set(const xd_plan_t *plan) {
+    enum { LEAST_COLUMNS = 24, MOST_INSTRUCTIONS = 48 }; /* the latter for each column */
+    const xd_product_t *p = &plan->product;
+    return plan->role == XD_ROLE_CALL && p->n >= LEAST_COLUMNS &&
+           p->c.col * xd_type_size(p->type) % CROWDING_STRIDE == 0 &&
+           xd_ceil_div(p->m, plan->lanes) * (p->k + 2) <= MOST_INSTRUCTIONS;
+}
+
+/* What counts for a crowded product is which cache lines are in use at once. */
+static void add_for_crowding(search_t *s) {
+    add(s, (xd_variation_t){.other_packing = true});
+    add(s, (xd_variation_t){.other_nest = true});
+    add(s, (xd_variation_t){.widest = (xd_first_width(&s->list.plan[0]) + 1) / 2});
+    if (s->product->k <= FEW_STEPS)
+        add(s, (xd_variation_t){.widest = 1});
+}
+
+/* Other ways to fill 512-bit vectors. For narrower ones, these add nothing. */
+static void add_for_wide_vectors(search_t *s, int unroll) {
+    const xd_plan_t *first = &s->list.plan[0];
+    if (first->product.m < 2 * first->lanes && first->product.k <= 2 * LONGEST_STRAIGHT)
+        add(s, (xd_variation_t){.half_vectors = true,
+                                .other_stores = !first->disjoint_c && !first->joins_columns,
+                                .unroll = unroll});
+    if (!xd_cpu_core().whole_vectors)
+        add(s, (xd_variation_t){.other_shuffles = true, .unroll = unroll});
+    add(s, (xd_variation_t){.other_rest = true});
+}
+
 xd_plan_list_t xd_plan_candidates(const xd_product_t *p, const xd_isa_t *isa, xd_role_t role) {
     search_t s = {p, isa, role, false, {.count = 0}};
     const double transposing = cost_of_transposing(&s);
@@ -79,7 +110,12 @@ xd_plan_list_t xd_plan_candidates(const xd_product_t *p, const xd_isa_t *isa, xd
     if (p->m == 0 || p->k == 0 || p->order.lanes > 1 || p->any_ld)
         return s.list;
     const int unroll = xd_depth(p) <= LONGEST_STRAIGHT ? xd_depth(p) : LONG_UNROLL;
-    const int width = xd_first_width(&s.list.plan[0]);
+    if (overruns_a_set(&s.list.plan[0])) {
+        add(&s, (xd_variation_t){.fences = true, .widest = NARROW_COLUMNS});
+        add(&s, (xd_variation_t){.widest = NARROW_COLUMNS - 1});
+        if (p->k <= FEW_STEPS)
+            add(&s, (xd_variation_t){.widest = 1});
+    }
     add_with_edge(&s, (xd_variation_t){.unroll = unroll});
     if (transposing > 0.55 && transposing < (isa->vector_bytes == XD_CACHE_LINE ? 2.2 : 1.4))
         add(&s, (xd_variation_t){.transposed = true});
@@ -87,24 +123,13 @@ xd_plan_list_t xd_plan_candidates(const xd_product_t *p, const xd_isa_t *isa, xd
     add(&s, (xd_variation_t){.unroll = unroll});
     if (p->lowering.parts == 1)
         add(&s, (xd_variation_t){.other_packing = true, .unroll = unroll});
-    if (s.list.plan[0].product.m < 2 * s.list.plan[0].lanes && p->k <= 2 * LONGEST_STRAIGHT)
-        add(&s, (xd_variation_t){.half_vectors = true,
-                                 .other_stores =
-                                     !s.list.plan[0].disjoint_c && !s.list.plan[0].joins_columns,
-                                 .unroll = unroll});
-    if (isa->vector_bytes == XD_CACHE_LINE && !xd_cpu_core().whole_vectors)
-        add(&s, (xd_variation_t){.other_shuffles = true, .unroll = unroll});
-    add(&s, (xd_variation_t){.other_rest = true});
-    if (is_crowded(p)) { /* what counts is which cache lines are in use at once */
-        add(&s, (xd_variation_t){.other_packing = true});
-        add(&s, (xd_variation_t){.other_nest = true});
-        add(&s, (xd_variation_t){.widest = (width + 1) / 2});
-        if (p->k <= FEW_STEPS)
-            add(&s, (xd_variation_t){.widest = 1});
-    } else if (is_compact(p)) { /* what counts is the overhead of loops and stores */
+    if (is_crowded(p))
+        add_for_crowding(&s);
+    add_for_wide_vectors(&s, unroll);
+    if (!is_crowded(p) && is_compact(p)) { /* what counts is the overhead of loops and stores */
         add(&s, (xd_variation_t){.other_nest = true, .unroll = unroll});
         add(&s, (xd_variation_t){.other_stores = true, .unroll = unroll});
-    } else { /* what counts is how often the operands come from L2 */
+    } else if (!is_crowded(p)) { /* what counts is how often the operands come from L2 */
         if (p->k <= FEW_STEPS && s.list.plan[0].columns_outermost) /* C is then a single stream */
             add(&s, (xd_variation_t){.widest = 1});
         add(&s, (xd_variation_t){.other_packing = true});

@@ -263,6 +263,8 @@ bool xd_plan_variation(const xd_product_t *given, const xd_isa_t *isa, xd_role_t
                                  given->n == 1 || xd_epilogue_code(given->epilogue)))
         return false;
     const xd_product_t product = variation.transposed ? xd_swapped(given) : *given, *p = &product;
+    if (variation.fences && isa->id != XD_ISA_AVX512 && isa->id != XD_ISA_AVX2)
+        return false;
     if (variation.half_vectors && (isa->vector_bytes != XD_CACHE_LINE || xd_is_lowered(p)))
         return false;
     const int size = xd_type_size(p->type),
@@ -274,7 +276,11 @@ bool xd_plan_variation(const xd_product_t *given, const xd_isa_t *isa, xd_role_t
     const bool stalls = t.core.stalls_on_stores;
     const bool wide = (!stalls || xd_depth(p) >= STAGGERING_DEPTH) != variation.other_burst;
     t.store_burst = wide ? XD_MAX_SUMS : XD_SHORT_BURST;
-    *plan = (xd_plan_t){.product = *p, .role = role, .lanes = lanes, .fused = isa->fused};
+    *plan = (xd_plan_t){.product = *p,
+                        .role = role,
+                        .lanes = lanes,
+                        .fused = isa->fused,
+                        .fences = variation.fences};
     plan->disjoint_c = (xd_product_flops(p) <= DISJOINT_FLOPS) != variation.other_stores &&
                        (xd_parts(p) == 1 || !xd_epilogue_code(p->epilogue));
     plan->dot = (xd_plan_dot_t){{""}, dot->accumulates, dot->offset, dot->overloaded};
@@ -302,6 +308,6 @@ bool xd_plan_variation(const xd_product_t *given, const xd_isa_t *isa, xd_role_t
     else if (p->m > 0 && !plan_tiles(&t, plan))
         return false;
     plan->disjoint_c &= p->c.row != 1 || has_overlap(&plan->strips[1]);
-    plan->staggers = stalls && wide && can_stagger(plan);
+    plan->staggers = stalls && !plan->fences && wide && can_stagger(plan);
     return true;
 }

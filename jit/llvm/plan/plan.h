@@ -87,7 +87,7 @@ typedef struct {
 
 /* What the emitter needs of the product's xd_dot_t, with its strings copied in. */
 typedef struct {
-    char intrinsics[3][41];
+    char intrinsics[3][38];
     bool accumulates, offset, overloaded;
 } xd_plan_dot_t;
 
@@ -120,6 +120,10 @@ typedef struct {
     /* The columns of C are shorter than a vector and have no gaps between them, and each tile
      * updates its part as one run of whole vectors. */
     bool joins_columns;
+    /* Each tile waits for all earlier instructions before it updates C. Where the columns of C
+     * share a set of L1, the loads of later tiles would evict a line between its load and its
+     * store, and such stores then miss one at a time. Only for x86. */
+    bool fences;
     uint8_t form; /* for XD_ROLE_SHORT_BATCH, its xd_batch_form_t */
 } xd_plan_t;
 
@@ -141,6 +145,7 @@ typedef struct {
     bool transposed;     /* computes the transpose of C, with vectors along its rows */
     /* These invert `masked` and transposes_a, where both ways exist. */
     bool other_masking, other_transposing;
+    bool fences;        /* as in the plan; only with AVX2 or AVX-512 */
     int unroll, widest; /* the words of an iteration, and the columns of a tile; 0 for any */
 } xd_variation_t;
 

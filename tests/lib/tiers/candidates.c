@@ -134,11 +134,12 @@ static void expect_no_invalid_lane(const xd_gemm_config_t *config, xd_gemm_desc_
 
 /* How many of the plans so far have had each feature. */
 static struct {
-    int edges, folded, permuting, sharing, in_place;
+    int edges, folded, permuting, sharing, in_place, fenced;
 } seen;
 
 static void count_features(const xd_plan_t *plan) {
     seen.edges += plan->edge.rows > 0;
+    seen.fenced += plan->fences;
     seen.folded += plan->strips[1].folded > 0;
     seen.permuting += plan->strips[0].permutes_b || plan->strips[1].permutes_b;
     seen.sharing += plan->transposes_a == XD_TRANSPOSES_STEPS;
@@ -218,6 +219,16 @@ TEST(leading_dimensions_that_crowd_the_cache) {
     }
 }
 
+TEST(many_short_columns_in_one_set_of_the_cache) {
+    if (xd_cpu_isa()->id != XD_ISA_AVX512 && xd_cpu_isa()->id != XD_ISA_AVX2)
+        SKIP("needs AVX2 or AVX-512");
+    const int before = seen.fenced;
+    check_candidates(
+        desc_of((xd_gemm_shape_t){XD_DATATYPE_F64, 'N', 'N', 8, 30, 3, 512, 512, 512, 1, 1},
+                XD_PLACEMENT_HOST));
+    assert_int_equal(seen.fenced - before, 1);
+}
+
 /* Chains of two and more blocks of k, with and without a shorter last one; the short blocks of a
  * thin product; and the driver's blocks. Every other one has an epilogue. */
 TEST(long_and_large_shapes) {
@@ -287,6 +298,7 @@ int main(void) {
     require_pins();
     const struct CMUnitTest tests[] = {cmocka_unit_test(small_shapes_of_every_type),
                                        cmocka_unit_test(leading_dimensions_that_crowd_the_cache),
+                                       cmocka_unit_test(many_short_columns_in_one_set_of_the_cache),
                                        cmocka_unit_test(long_and_large_shapes),
                                        cmocka_unit_test(shapes_with_few_rows),
                                        cmocka_unit_test(shapes_with_an_edge),
