@@ -2,6 +2,8 @@
 
 #include "registry/problem/gemm/shape.h"
 
+enum { FEW_VECTORS = 5 };
+
 enum { STREAM_COLUMNS = 4, STREAM_ROWS = 64, STREAM_ELEMENTS = 1 << 14 };
 
 /* Sizes of C, and the vectors along k from which its sums repay their reduction. */
@@ -53,5 +55,10 @@ xd_order_t xd_order(const xd_gemm_shape_t *s) {
     if (cols <= STREAM_COLUMNS && !along_k && rows >= STREAM_ROWS &&
         (int64_t)rows * s->k >= STREAM_ELEMENTS)
         return (xd_order_t){XD_KC_STREAM, 1};
+
+    /* So few vectors of sums would wait for their FMAs. Short blocks do not depend on each other,
+     * and the processor runs several at once. */
+    if (rows <= lanes && cols <= FEW_VECTORS && s->k >= 4 * XD_KC_FEW)
+        return (xd_order_t){XD_KC_FEW, 1};
     return (xd_order_t){XD_KC, 1};
 }

@@ -16,6 +16,7 @@
 enum {
     XD_KC = 256,                /* a panel of A of this depth stays in a 32 KB cache */
     XD_KC_STREAM = 8,           /* as many columns as prefetchers follow at once */
+    XD_KC_FEW = 32,             /* two blocks of a few sums fit the reorder window */
     XD_KC_DOT = 1024,           /* two vectors of this length can be gathered on a small stack */
     XD_DOT_BYTES = 64,          /* the partial sums of a dot product fill the widest vector */
     XD_SHORT_COLUMN_BYTES = 16, /* an A with longer columns is not gathered for dot products */

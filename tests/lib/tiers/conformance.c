@@ -145,6 +145,17 @@ TEST(large_shapes) {
                       *state);
 }
 
+/* On both sides of each limit of the short blocks for few sums. */
+TEST(few_sums_with_a_long_k) {
+    static const int sizes[][3] = {{8, 5, 128},  {8, 6, 128},  {9, 5, 130},  {4, 2, 127},
+                                   {16, 1, 300}, {17, 1, 300}, {1, 16, 161}, {1, 17, 161}};
+    for (int i = 0; i < COUNT(sizes); i++)
+        for (int f = 0; f < FORMS; f++)
+            if (random_between(1, on_gpu() ? by_effort(32, 16, 2) : by_effort(4, 1, 1)) == 1)
+                check(form(f, sizes[i][0], sizes[i][1], sizes[i][2], f % 3 ? 1 : -0.7, i % 3 * 0.5),
+                      *state);
+}
+
 static const int special_sizes[][3] = {{5, 5, 5},  {3, 3, 3},    {2, 2, 2}, {1, 9, 21},
                                        {9, 1, 21}, {21, 6, 300}, {6, 2, 4}, {1, 1, 19}};
 
@@ -356,6 +367,7 @@ int main(void) {
         WITH_REGISTRY(all_scalars),
         WITH_REGISTRY(random_shapes),
         WITH_REGISTRY(large_shapes),
+        WITH_REGISTRY(few_sums_with_a_long_k),
         WITH_REGISTRY(beta_zero_never_reads_c),
         WITH_REGISTRY(alpha_zero_never_reads_a_or_b),
         WITH_REGISTRY(empty_products_need_no_data),

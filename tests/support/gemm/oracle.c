@@ -76,6 +76,8 @@ static order_t documented_order(const xd_gemm_shape_t *s) {
         return (order_t){8, 1};
     if (s->m == 1 && !b_columns && s->n >= 64 && (int64_t)s->n * s->k >= 16384)
         return (order_t){8, 1};
+    if (s->k >= 128 && ((s->m <= lanes && s->n <= 5) || (s->m == 1 && s->n <= lanes)))
+        return (order_t){32, 1};
     return (order_t){256, 1};
 }
 
