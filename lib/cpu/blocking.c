@@ -45,9 +45,8 @@ bool xd_is_long(const xd_product_t *p) {
         return !xd_is_small(p) && c_bytes <= B_BYTES;
     xd_product_t block = *p;
     block.k = p->order.kc;
-    const bool cached = p->order.kc != XD_KC_STREAM || xd_product_bytes(p) <= SMALL_BYTES;
     return (is_complex || !xd_is_lowered(p)) && p->order.lanes == 1 && p->k > block.k &&
-           xd_is_small(&block) && cached && c_bytes <= LONG_C_BYTES;
+           xd_is_small(&block) && c_bytes <= LONG_C_BYTES;
 }
 
 bool xd_is_thin_complex(const xd_product_t *p) {

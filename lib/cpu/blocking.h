@@ -31,10 +31,10 @@ enum { XD_SHARED_COLUMNS = 4 };
 bool xd_is_small(const xd_product_t *product);
 
 /* Whether a real or complex product is long: it would be small but for its several blocks of k, and
- * its C stays in L1 from one block to the next. With the short blocks of XD_KC_STREAM, all of it
- * must fit L2. A product with few columns whose A is complex or transposed is long however large
- * that is, if its C stays in L2. Dot products are long if they have few columns and all fits L2.
- * One generated function then runs block after block, without the driver. */
+ * its C stays in L1 from one block to the next. A product with few columns whose A is complex or
+ * transposed is long however large that is, if its C stays in L2. Dot products are long if they
+ * have few columns and all fits L2. One generated function then runs block after block, without the
+ * driver. */
 bool xd_is_long(const xd_product_t *product);
 
 /* Whether a complex product has a transposed A and so few columns that lowering A would take

@@ -97,14 +97,15 @@ static void emit_block(xd_ir_t *ir, xd_matrices_t x) {
 
 /* Has a block of k prefetch the next one's part of an operand, which is `next`, if that is too
  * large for the caches and its steps are `lines` adjacent elements with little between them. Tiles
- * cross more such steps than the hardware's prefetchers follow. `next` has a column for each step.
+ * cross more such steps than the hardware's prefetchers follow, unless a block has only
+ * XD_KC_STREAM. `next` has a column for each step.
  */
 static void prefetch_next_block(xd_ir_t *ir, xd_matrix_t next, int64_t lines, int k) {
     enum { LEAST_BYTES = 4 << 20 };
     const xd_product_t *p = &ir->plan->product;
     const int64_t step = next.strides.col * next.size;
-    if (!p->any_ld && next.strides.row == 1 && next.strides.col <= lines + lines / 4 &&
-        k * step > LEAST_BYTES)
+    if (!p->any_ld && p->order.kc != XD_KC_STREAM && next.strides.row == 1 &&
+        next.strides.col <= lines + lines / 4 && k * step > LEAST_BYTES)
         ir->streams[ir->stream_count++] = (xd_stream_t){next.base, p->k * step};
 }
 
