@@ -185,7 +185,9 @@ void xd_ir_store(xd_ir_t *ir, xd_value_t value, xd_matrix_t matrix, xd_row_span_
         xd_value_t piece = xd_ir_slice(ir, value, lane, lanes);
         xd_value_t address = xd_ir_at(ir, matrix, xd_span_row(span, lane), col).base;
         address = pointer_to(ir, LLVMTypeOf(piece), address);
-        LLVMSetAlignment(LLVMBuildStore(ir->builder, piece, address), (unsigned)matrix.size);
+        xd_value_t store = LLVMBuildStore(ir->builder, piece, address);
+        LLVMSetAlignment(store, (unsigned)matrix.size);
+        LLVMSetVolatile(store, true);
     }
 }
 

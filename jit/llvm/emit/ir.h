@@ -129,7 +129,8 @@ xd_value_t xd_ir_load(xd_ir_t *ir, xd_matrix_t matrix, xd_row_span_t span, int c
 /* The same without ir->mask, for a vector that does not hold rows of C. */
 xd_value_t xd_ir_load_unmasked(xd_ir_t *ir, xd_matrix_t matrix, xd_row_span_t span, int col);
 
-/* Stores a span of column `col`, whatever the strides. */
+/* Stores a span of column `col`, whatever the strides. The stores are volatile too: finding out
+ * which of them it may reorder would take LLVM a third of its time. */
 void xd_ir_store(xd_ir_t *ir, xd_value_t value, xd_matrix_t matrix, xd_row_span_t span, int col);
 
 /* Lane i of the result is lane picks[i] of x and y laid end to end. y may be NULL. */

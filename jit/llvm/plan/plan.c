@@ -17,6 +17,7 @@ enum {
      * from this k on. They need fewer loads, which counts most while another thread shares the
      * core. */
     STAGGERING_DEPTH = 12,
+    MANY_SUMS = 16,       /* of 512 bits, beside which the instructions of a loop cost little */
     TALL_SPANS = 3,       /* of a strip whose tiles keep the FMA pipes busy */
     PACKING_COLUMNS = 24, /* with fewer, an A with contiguous columns is read in place */
 };
@@ -34,10 +35,6 @@ static bool crowds_a_set(int64_t stride, int count) {
     return false;
 }
 
-static bool has_widest_vectors(const xd_tile_target_t *t) {
-    return t->lanes * t->size == XD_CACHE_LINE;
-}
-
 /* Whether the stack has room for a strip two vectors high, or for all rows. */
 static bool packs_two_vectors(const xd_tile_target_t *t) {
     return xd_min(t->product->m, 2 * (int64_t)t->lanes) * xd_depth(t->product) * t->size <=
@@ -48,7 +45,7 @@ static bool packs_two_vectors(const xd_tile_target_t *t) {
  * more still if it comes from L2. */
 static int a_loads(const xd_tile_target_t *t, const xd_plan_t *plan) {
     const xd_product_t *p = t->product;
-    if (plan->pack_a || !has_widest_vectors(t))
+    if (plan->pack_a || !xd_has_widest_vectors(t))
         return 1;
     const int64_t stride = (plan->transposes_a ? p->a.row : p->a.col) * t->size;
     if (!plan->transposes_a && crowds_a_set(stride, xd_depth(p)))
@@ -90,6 +87,9 @@ static int choose_unroll(const xd_plan_t *plan) {
     if (!xd_is_lowered(p) &&
         (crowds_a_set(plan->pack_a ? 0 : p->a.col * size, k) || crowds_a_set(p->b.row * size, k)))
         return 1;
+    if (plan->role == XD_ROLE_CALL && plan->lanes * size == XD_CACHE_LINE &&
+        xd_tile_sums(xd_first_strip(plan), xd_first_width(plan)) >= MANY_SUMS)
+        return 2;
     const bool may_be_odd = plan->role != XD_ROLE_BLOCK && xd_parts(p) == 1;
     return may_be_odd && 3 + k % 3 < 4 + k % 4 ? 3 : 4;
 }
@@ -120,7 +120,7 @@ static bool packs_a(const xd_tile_target_t *t) {
     if (p->order.lanes > 1 || p->m == 0 || p->k == 0)
         return false;
     if (p->a.row != 1 ||
-        (is_converted(p) && (!has_widest_vectors(t) || xd_dot_row(p->dot)->offset)))
+        (is_converted(p) && (!xd_has_widest_vectors(t) || xd_dot_row(p->dot)->offset)))
         return true;
     return (is_converted(p) ? p->n > XD_MAX_COLUMNS : is_worth_packing(t)) !=
            t->variation.other_packing;
@@ -208,7 +208,7 @@ double xd_plan_cycles(const xd_plan_t *plan) {
                           (double)xd_panel_height(strip) * xd_depth(p) / depth;
     /* Beside 512-bit multiply-adds, the plain update of C counts too. */
     for (const xd_strip_t *strip = plan->strips; strip < plan->strips + 2; strip++)
-        if (has_widest_vectors(&t) && p->c.row == 1)
+        if (xd_has_widest_vectors(&t) && p->c.row == 1)
             cycles += (double)p->n * strip->count * (strip->span_count + has_overlap(strip));
     return cycles;
 }
@@ -219,12 +219,12 @@ static bool can_transpose_in_tiles(const xd_tile_target_t *t, xd_role_t role) {
     const xd_product_t *p = t->product;
     return role == XD_ROLE_CALL && !xd_is_lowered(p) && !p->any_ld && p->order.lanes == 1 &&
            p->a.row != 1 && p->a.col == 1 && p->m > 1 && p->k > 1 && t->lanes > 1 &&
-           (p->n <= 2 * TRANSPOSING_COLUMNS || (t->core.free_shuffles && has_widest_vectors(t)));
+           (p->n <= 2 * TRANSPOSING_COLUMNS || (t->core.free_shuffles && xd_has_widest_vectors(t)));
 }
 
 static xd_transposing_t choose_transposing(const xd_tile_target_t *t, xd_role_t role) {
     const xd_product_t *p = t->product;
-    const bool shares_b = has_widest_vectors(t) && p->n > XD_SHARED_STEPS;
+    const bool shares_b = xd_has_widest_vectors(t) && p->n > XD_SHARED_STEPS;
     const bool pays =
         p->n <= TRANSPOSING_COLUMNS ||
         (shares_b && t->core.free_shuffles &&
@@ -271,8 +271,9 @@ bool xd_plan_variation(const xd_product_t *given, const xd_isa_t *isa, xd_role_t
               lanes = xd_isa_lanes(isa, size) >> variation.half_vectors;
     const xd_dot_t *dot = xd_dot_row(p->dot);
     xd_tile_target_t t = {p, size, lanes, isa->registers, xd_cpu_core(), .variation = variation};
-    t.core.whole_vectors = has_widest_vectors(&t) && t.core.whole_vectors != variation.other_rest;
-    t.core.wide_rows = has_widest_vectors(&t) && t.core.wide_rows != variation.other_rest;
+    t.core.whole_vectors =
+        xd_has_widest_vectors(&t) && t.core.whole_vectors != variation.other_rest;
+    t.core.wide_rows = xd_has_widest_vectors(&t) && t.core.wide_rows != variation.other_rest;
     const bool stalls = t.core.stalls_on_stores;
     const bool wide = (!stalls || xd_depth(p) >= STAGGERING_DEPTH) != variation.other_burst;
     t.store_burst = wide ? XD_MAX_SUMS : XD_SHORT_BURST;
@@ -298,7 +299,7 @@ bool xd_plan_variation(const xd_product_t *given, const xd_isa_t *isa, xd_role_t
         !plan->pack_a && can_mask(&t, isa, role) &&
         (plan->joins_columns || xd_product_flops(p) >= MASKING_FLOPS) != variation.other_masking;
     plan->disjoint_c &= !plan->masked && !plan->joins_columns;
-    t.folds = shuffles && has_widest_vectors(&t) && plan->transposes_a != XD_TRANSPOSES_SPANS;
+    t.folds = shuffles && xd_has_widest_vectors(&t) && plan->transposes_a != XD_TRANSPOSES_SPANS;
     t.permutes_b = shuffles && !plan->transposes_a && p->b.row == xd_max(1, p->lowering.group) &&
                    p->k * size >= XD_MIN_VECTOR_BYTES;
     /* For a product that is not accumulated at once, and for lowering A in the tiles. */

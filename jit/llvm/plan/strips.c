@@ -122,14 +122,22 @@ double xd_strip_cycles(const xd_tile_target_t *t, const xd_strip_t *strip) {
     return cost * strip->count;
 }
 
-/* Gives these strips the same columns, and returns their cycles. Each distinct tile counts too,
- * since it is more code to compile and to keep in the cache. */
+/* The cycles that a distinct tile must save, since it is more code to compile and to keep in the
+ * cache. The large tiles of AVX-512 must save a sixty-fourth of the product's multiply-adds. */
+static double code_cost(const xd_tile_target_t *t) {
+    const xd_product_t *p = t->product;
+    return 1 +
+           (xd_has_widest_vectors(t) ? (double)p->m * p->n * xd_depth(p) / t->lanes / 2 / 64 : 0);
+}
+
+/* Gives these strips the same columns, and returns their cycles. */
 static double set_columns(const xd_tile_target_t *t, xd_strip_t strips[], int count,
                           const xd_run_t runs[2]) {
     double cycles = 0;
     for (xd_strip_t *strip = strips; strip < strips + count; strip++) {
         memcpy(strip->columns, runs, sizeof strip->columns);
-        cycles += xd_strip_cycles(t, strip) + (runs[0].count > 0) + (runs[1].count > 0);
+        cycles +=
+            xd_strip_cycles(t, strip) + ((runs[0].count > 0) + (runs[1].count > 0)) * code_cost(t);
     }
     return cycles;
 }

@@ -22,6 +22,10 @@ typedef struct {
     bool folds;                    /* wherever that saves multiply-adds */
 } xd_tile_target_t;
 
+static inline bool xd_has_widest_vectors(const xd_tile_target_t *t) {
+    return t->lanes * t->size == XD_CACHE_LINE;
+}
+
 /* Sets plan->strips, for the plan's b_words, pack_a and columns_outermost. Returns false if no
  * strips fit the registers and the stack. */
 bool xd_choose_strips(const xd_tile_target_t *t, xd_plan_t *plan);
