@@ -89,7 +89,6 @@ static void skip_needless_passes(void) {
                                           "-disable-early-taildup",
                                           "-disable-lsr",
                                           "-disable-machine-cse",
-                                          "-disable-machine-licm",
                                           "-disable-machine-sink",
                                           "-disable-postra-machine-licm",
                                           "-disable-postra-machine-sink",
