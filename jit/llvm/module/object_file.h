@@ -13,8 +13,9 @@ typedef struct {
 /* The function for plan number `index`, which the object must have. */
 xd_function_extent_t xd_find_function(xd_bytes_t object, int index);
 
-/* The object's code, within `object`, if it runs without linking at any address that is aligned to
- * a cache line. Otherwise, as when it has constants beside it, the size is 0. */
-xd_bytes_t xd_self_contained_code(xd_bytes_t object);
+/* A copy of the object's code and of the constants after it, which runs at any address that is
+ * aligned to a cache line. The caller frees its `data`. The size is 0 if the object needs a linker,
+ * or if memory is short. */
+xd_bytes_t xd_movable_image(xd_bytes_t object);
 
 #endif

@@ -261,9 +261,10 @@ static bool add_to_jit(xd_llvm_object_t *object, xd_bytes_t code, xd_reason_t *r
 }
 
 static bool add_to_pool(xd_llvm_object_t *object, xd_bytes_t code) {
-    const xd_bytes_t text = xd_self_contained_code(code);
-    object->pooled = xd_pool_add_code(text.data, text.size);
-    object->pooled_size = text.size;
+    const xd_bytes_t image = xd_movable_image(code);
+    object->pooled = xd_pool_add_code(image.data, image.size);
+    object->pooled_size = image.size;
+    free(image.data);
     return object->pooled != NULL;
 }
 

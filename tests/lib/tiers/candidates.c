@@ -134,7 +134,7 @@ static void expect_no_invalid_lane(const xd_gemm_config_t *config, xd_gemm_desc_
 
 /* How many of the plans so far have had each feature. */
 static struct {
-    int edges, folded, permuting, sharing, in_place, fenced;
+    int edges, folded, permuting, sharing, in_place, fenced, within_pages;
 } seen;
 
 static void count_features(const xd_plan_t *plan) {
@@ -170,6 +170,7 @@ static int check_plans(xd_gemm_desc_t desc, const xd_variation_t *variation) {
         if (!xd_worker_call(install, &swap, &swap.reason) || !swap.loaded.object)
             fail_msg("%s", swap.reason.text);
         count_features(&choice.plans[i].plan[0]);
+        seen.within_pages += (uintptr_t)swap.loaded.functions[0] % 4096 != 0;
         typed_call(&t, config);
         expect_same_bits(&t.c, &expected);
         assert_true(surroundings_intact(&t.c));
@@ -227,6 +228,16 @@ TEST(many_short_columns_in_one_set_of_the_cache) {
         desc_of((xd_gemm_shape_t){XD_DATATYPE_F64, 'N', 'N', 8, 30, 3, 512, 512, 512, 1, 1},
                 XD_PLACEMENT_HOST));
     assert_int_equal(seen.fenced - before, 1);
+}
+
+/* A complex product has constants for its signs. ORC would begin each such kernel on a new page. */
+TEST(a_kernel_with_constants_shares_its_page) {
+#ifndef __x86_64__
+    SKIP("only x86-64 links such a kernel without ORC");
+#endif
+    const int before = seen.within_pages;
+    check_candidates(typed_desc(XD_DATATYPE_C64, "NN", 3, 3, 3, 0));
+    assert_true(seen.within_pages > before);
 }
 
 /* Chains of two and more blocks of k, with and without a shorter last one; the short blocks of a
@@ -299,6 +310,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(small_shapes_of_every_type),
                                        cmocka_unit_test(leading_dimensions_that_crowd_the_cache),
                                        cmocka_unit_test(many_short_columns_in_one_set_of_the_cache),
+                                       cmocka_unit_test(a_kernel_with_constants_shares_its_page),
                                        cmocka_unit_test(long_and_large_shapes),
                                        cmocka_unit_test(shapes_with_few_rows),
                                        cmocka_unit_test(shapes_with_an_edge),
