@@ -36,6 +36,7 @@ uint64_t xd_cpu_model(void) {
 xd_core_t xd_cpu_core(void) {
     if (__builtin_cpu_is("intel"))
         return (xd_core_t){.fma_latency = 4, .whole_vectors = true, .wide_rows = true};
+    /* Measured on Zen 5, where a blend for every third multiply-add costs nothing. */
     if (has(AFTER_ZEN_4))
         return (xd_core_t){.fma_latency = 5, .wide_rows = true, .free_shuffles = true};
     if (!__builtin_cpu_is("amdfam19h"))

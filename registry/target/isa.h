@@ -44,7 +44,7 @@ typedef struct {
      * one of their ports. */
     bool whole_vectors;
     bool wide_rows;     /* a tile that is one 512-bit vector high gains from more than 8 columns */
-    bool free_shuffles; /* blends have pipes of their own, and take no time from multiply-adds */
+    bool free_shuffles; /* they have pipes of their own, and take no time from multiply-adds */
 } xd_core_t;
 
 xd_core_t xd_cpu_core(void);

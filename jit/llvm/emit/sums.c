@@ -24,12 +24,26 @@ static xd_value_t multiply(xd_ir_t *ir, xd_value_t a, xd_value_t b, xd_value_t s
     return dot->accumulates ? result : xd_ir_add(ir, result, sum);
 }
 
+/* Adds a * b to *sum. `shuffled` says that b comes from a shuffle, and serves nothing else. */
+static void accumulate(xd_ir_t *ir, const xd_tile_t *tile, xd_value_t *sum, xd_value_t a,
+                       xd_value_t b, int lanes, bool shuffled) {
+    xd_value_t next = multiply(ir, a, b, *sum, lanes);
+    *sum = shuffled && tile->all_lanes
+               ? LLVMBuildSelect(ir->builder, tile->all_lanes, next, *sum, "")
+               : next;
+}
+
+/* Whether word p of column j is broadcast from a piece of B. */
+static bool is_permuted(const xd_tile_t *tile, int p, int j) {
+    return p < tile->pieces_end && j % 2 == 0;
+}
+
 /* Each column must ask for its words in order. */
 static xd_value_t broadcast_b(xd_ir_t *ir, xd_tile_t *tile, xd_matrix_t b, int p, int j,
                               int lanes) {
     if (tile->of_offsets)
         return xd_ir_words(ir, XD_OFFSET_ZEROS, lanes);
-    if (p >= tile->pieces_end || j % 2)
+    if (!is_permuted(tile, p, j))
         return xd_ir_splat(ir, xd_load_b(ir, b, p, j, tile->elements), lanes);
     const int words = XD_MIN_VECTOR_BYTES / ir->size;
     if (p % words == 0)
@@ -61,14 +75,9 @@ static void emit_folding_step(xd_ir_t *ir, xd_tile_t *tile, const xd_matrices_t 
         xd_value_t b = broadcast_b(ir, tile, x->b, p, j, lanes);
         for (int i = 0; i < strip->span_count; i++) {
             const int fold = xd_fold(strip, i);
-            xd_value_t factor = xd_fold_column(ir, &folding, b, j, fold),
-                       *sum = &tile->sums[j - j % fold][i];
-            if (!factor)
-                continue;
-            xd_value_t next = multiply(ir, a[i], factor, *sum, lanes);
-            *sum = fold > 1 && tile->all_lanes
-                       ? LLVMBuildSelect(ir->builder, tile->all_lanes, next, *sum, "")
-                       : next;
+            xd_value_t factor = xd_fold_column(ir, &folding, b, j, fold);
+            if (factor)
+                accumulate(ir, tile, &tile->sums[j - j % fold][i], a[i], factor, lanes, fold > 1);
         }
     }
 }
@@ -94,7 +103,7 @@ static void emit_plain_step(xd_ir_t *ir, xd_tile_t *tile, const xd_matrices_t *x
         xd_value_t factor = own_broadcasts && lanes < spans[0].lanes
                                 ? broadcast_b(ir, tile, x->b, p, j, lanes)
                                 : xd_ir_slice(ir, b[j], 0, lanes);
-        tile->sums[j][i] = multiply(ir, a[i], factor, tile->sums[j][i], lanes);
+        accumulate(ir, tile, &tile->sums[j][i], a[i], factor, lanes, is_permuted(tile, p, j));
     }
 }
 
@@ -197,8 +206,9 @@ xd_matrices_t xd_emit_sums(xd_ir_t *ir, xd_tile_t *tile, xd_matrices_t x, int k)
             xd_loop_carry(&loop, &tile->sums[j][i]);
         }
     const int iterations = (k - ends_in_partial_word(ir->plan)) / unroll;
-    const bool masks = strip->folded && iterations > 1 && ir->plan->product.dot == XD_DOT_NONE;
-    tile->all_lanes = masks ? xd_ir_mask(ir, ir->plan->lanes, ir->plan->lanes) : NULL;
+    const bool masks = (strip->folded || strip->permutes_b) && iterations > 1 && !ir->mask &&
+                       ir->plan->product.dot == XD_DOT_NONE;
+    tile->all_lanes = masks ? xd_ir_mask(ir, strip->spans[0].lanes, strip->spans[0].lanes) : NULL;
     if (iterations > 0) {
         xd_loop_begin(ir, &loop, xd_ir_int(ir, iterations), &x.a.base, &x.b.base);
         emit_steps(ir, tile, &x, unroll, false);

@@ -94,7 +94,7 @@ static int choose_unroll(const xd_plan_t *plan) {
     return may_be_odd && 3 + k % 3 < 4 + k % 4 ? 3 : 4;
 }
 
-/* Whether A and B are converted to words on the stack. A complex B needs no conversion. */
+/* Whether the elements are narrower than a word: f16, bf16 or i8. */
 static bool is_converted(const xd_product_t *p) {
     return p->lowering.parts == 1;
 }
@@ -114,7 +114,8 @@ static int64_t b_words(const xd_product_t *p) {
                : 0;
 }
 
-/* Converting A in each tile is the alternative, where there are registers and pipes to spare. */
+/* A transposed A is packed unless choose_transposing overrules that. Narrow elements may instead be
+ * converted in each tile, where 512-bit vectors leave registers and pipes to spare. */
 static bool packs_a(const xd_tile_target_t *t) {
     const xd_product_t *p = t->product;
     if (p->order.lanes > 1 || p->m == 0 || p->k == 0)
@@ -213,8 +214,6 @@ double xd_plan_cycles(const xd_plan_t *plan) {
     return cycles;
 }
 
-/* Transposing in the tiles saves the stores and loads of a panel, and hides the shuffles behind the
- * multiply-adds. It is done again for each tile of a strip, so it suits only few columns. */
 static bool can_transpose_in_tiles(const xd_tile_target_t *t, xd_role_t role) {
     const xd_product_t *p = t->product;
     return role == XD_ROLE_CALL && !xd_is_lowered(p) && !p->any_ld && p->order.lanes == 1 &&
@@ -222,6 +221,9 @@ static bool can_transpose_in_tiles(const xd_tile_target_t *t, xd_role_t role) {
            (p->n <= 2 * TRANSPOSING_COLUMNS || (t->core.free_shuffles && xd_has_widest_vectors(t)));
 }
 
+/* Transposing in the tiles saves the stores and loads of a panel, and hides the shuffles behind the
+ * multiply-adds. It is done again for each tile of a strip, so it suits few columns. With free
+ * shuffles, it also suits a k so long that a panel could be only one vector high. */
 static xd_transposing_t choose_transposing(const xd_tile_target_t *t, xd_role_t role) {
     const xd_product_t *p = t->product;
     const bool shares_b = xd_has_widest_vectors(t) && p->n > XD_SHARED_STEPS;
@@ -255,6 +257,23 @@ static bool can_stagger(const xd_plan_t *plan) {
     const xd_product_t *p = &plan->product;
     return p->order.lanes == 1 && p->c.row == 1 && !plan->transposes_a && !plan->masked &&
            !plan->strips[1].folded && xd_is_wide_tile(xd_first_strip(plan), xd_first_width(plan));
+}
+
+/* Chooses how the rows of C lie in the lanes of vectors, and how B gets into those. The plan's way
+ * of reading A must be set. */
+static void choose_lanes(xd_tile_target_t *t, const xd_isa_t *isa, xd_plan_t *plan) {
+    const xd_product_t *p = t->product;
+    const xd_variation_t variation = t->variation;
+    const bool shuffles = isa->id == XD_ISA_AVX512 &&
+                          t->core.free_shuffles != variation.other_shuffles && p->n > 1 && p->k > 0;
+    plan->joins_columns = shuffles && !variation.other_stores && can_join_columns(plan);
+    t->masked = plan->masked =
+        !plan->pack_a && can_mask(t, isa, plan->role) &&
+        (plan->joins_columns || xd_product_flops(p) >= MASKING_FLOPS) != variation.other_masking;
+    plan->disjoint_c &= !plan->masked && !plan->joins_columns;
+    t->folds = shuffles && xd_has_widest_vectors(t) && plan->transposes_a != XD_TRANSPOSES_SPANS;
+    t->permutes_b = shuffles && !plan->transposes_a && p->b.row == xd_max(1, p->lowering.group) &&
+                    p->k * t->size >= XD_MIN_VECTOR_BYTES;
 }
 
 bool xd_plan_variation(const xd_product_t *given, const xd_isa_t *isa, xd_role_t role,
@@ -292,16 +311,7 @@ bool xd_plan_variation(const xd_product_t *given, const xd_isa_t *isa, xd_role_t
     t.transposes_a = plan->transposes_a = choose_transposing(&t, role);
     plan->pack_a &= !plan->transposes_a;
     t.a_loads = a_loads(&t, plan);
-    const bool shuffles = isa->id == XD_ISA_AVX512 &&
-                          t.core.free_shuffles != variation.other_shuffles && p->n > 1 && p->k > 0;
-    plan->joins_columns = shuffles && !variation.other_stores && can_join_columns(plan);
-    t.masked = plan->masked =
-        !plan->pack_a && can_mask(&t, isa, role) &&
-        (plan->joins_columns || xd_product_flops(p) >= MASKING_FLOPS) != variation.other_masking;
-    plan->disjoint_c &= !plan->masked && !plan->joins_columns;
-    t.folds = shuffles && xd_has_widest_vectors(&t) && plan->transposes_a != XD_TRANSPOSES_SPANS;
-    t.permutes_b = shuffles && !plan->transposes_a && p->b.row == xd_max(1, p->lowering.group) &&
-                   p->k * size >= XD_MIN_VECTOR_BYTES;
+    choose_lanes(&t, isa, plan);
     /* For a product that is not accumulated at once, and for lowering A in the tiles. */
     t.registers -= !dot->accumulates + (xd_is_lowered(p) && !plan->pack_a);
     if (p->order.lanes > 1)

@@ -138,8 +138,9 @@ typedef struct {
 typedef struct {
     unsigned avoided_heights; /* bit v rules out a first strip of v vectors */
     bool other_burst;         /* inverts whether tiles are held to about XD_SHORT_BURST sums */
-    bool other_packing, other_stores, other_nest; /* invert pack_a, disjoint_c, columns_outermost */
-    bool other_rest;     /* plans for a core with the opposite `whole_vectors` */
+    bool other_packing, other_nest; /* invert pack_a and columns_outermost */
+    bool other_stores;              /* inverts disjoint_c, and rules out joins_columns */
+    bool other_rest;     /* plans for a core with the opposite `whole_vectors` and `wide_rows` */
     bool other_shuffles; /* plans for a core with the opposite `free_shuffles` */
     bool half_vectors;   /* uses no vector of more than half the width; only with AVX-512 */
     bool transposed;     /* computes the transpose of C, with vectors along its rows */

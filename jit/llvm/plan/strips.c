@@ -8,7 +8,7 @@ enum {
     THIN_COLUMNS = 8,
     /* With any leading dimensions, the offsets of more columns may not fit the integer registers.
      */
-    ANY_LD_COLUMNS = 14,
+    ANY_LD_COLUMNS = 12,
 };
 
 /* It counts the spans beyond XD_MAX_SPANS too, so that `fits` rejects the strip. */
