@@ -89,6 +89,7 @@ static void skip_needless_passes(void) {
                                           "-disable-early-taildup",
                                           "-disable-lsr",
                                           "-disable-machine-cse",
+                                          "-disable-machine-licm",
                                           "-disable-machine-sink",
                                           "-disable-postra-machine-licm",
                                           "-disable-postra-machine-sink",
@@ -97,6 +98,22 @@ static void skip_needless_passes(void) {
                                           "-pre-RA-sched=source"};
     if (LLVM_VERSION_MAJOR <= 22)
         LLVMParseCommandLineOptions(XD_COUNT(options), options, NULL);
+}
+
+/* Switches one of those passes, which moves constants out of loops, on or off for later compiles.
+ */
+static void set_hoisting(bool hoists) {
+    const char *const options[] = {"xd", hoists ? "-disable-machine-licm=false"
+                                                : "-disable-machine-licm"};
+    if (LLVM_VERSION_MAJOR > 14 && LLVM_VERSION_MAJOR <= 22)
+        LLVMParseCommandLineOptions(XD_COUNT(options), options, NULL);
+}
+
+/* A loop over a short batch would reload its masks and its vectors of indices for each item. Around
+ * a loop over k, though, the registers that they take may make LLVM spill. */
+static bool gains_from_hoisting(const xd_plans_t *plans) {
+    const xd_plan_t *plan = &plans->plan[0];
+    return plan->role == XD_ROLE_SHORT_BATCH && plan->unroll >= plan->product.k;
 }
 
 /* A new JIT holds IR that would run the constructors of C++ code, which kernels lack. Valgrind
@@ -207,7 +224,12 @@ static bool emit(const xd_plans_t *plans, xd_llvm_form_t form, xd_bytes_t *code,
     char name[NAME_SIZE];
     for (int i = 0; i < plans->count; i++)
         xd_emit_function(module, function_name(name, hash, i), &plans->plan[i]);
-    return end_module(module, form, code, reason);
+    if (!gains_from_hoisting(plans))
+        return end_module(module, form, code, reason);
+    set_hoisting(true);
+    const bool written = end_module(module, form, code, reason);
+    set_hoisting(false);
+    return written;
 }
 
 /* Each adds a function called `name` to the module, for the bytes of an xd_flat_plan_t. */
