@@ -17,7 +17,8 @@ enum {
     LONG_ROWS = 4,        /* one tile of dot products */
     TILE_COLUMNS = 12,    /* whole tiles of 4 or of 6 columns */
     UNLOWERED_COLUMNS = 48, /* with more, lowering a complex A repays itself */
-    TURNED_COLUMNS = 8,     /* up to which generated tiles transpose A in their registers */
+    NARROW_COLUMNS = 64,    /* up to which an A in the caches is read faster in place */
+    TURNED_COLUMNS = 16,    /* the same for a transposed A of any size */
     THIN_COLUMNS = 4,       /* one tile wide, so that A is read only once */
 };
 
@@ -38,9 +39,10 @@ bool xd_is_long(const xd_product_t *p) {
         return xd_product_bytes(p) <= SMALL_BYTES;
     const int64_t c_bytes = (int64_t)p->m * p->n * xd_type_size(p->type);
     const bool is_complex = xd_parts(p) == 2;
-    const bool is_turned =
-        !xd_is_lowered(p) && p->order.lanes == 1 && p->a.row != 1 && p->n <= TURNED_COLUMNS;
-    if (is_turned ||
+    const bool is_narrow = !xd_is_lowered(p) && p->order.lanes == 1 &&
+                           ((p->n <= NARROW_COLUMNS && xd_product_bytes(p) <= A_BYTES) ||
+                            (p->n <= TURNED_COLUMNS && p->a.row != 1));
+    if (is_narrow ||
         (is_complex && p->n <= UNLOWERED_COLUMNS)) /* packing A would be much of the work */
         return !xd_is_small(p) && c_bytes <= B_BYTES;
     xd_product_t block = *p;
