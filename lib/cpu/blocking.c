@@ -58,6 +58,16 @@ bool xd_is_thin_complex(const xd_product_t *p) {
            steps >= LEAST_STEPS && rows * steps >= LEAST_ELEMENTS;
 }
 
+/* Beyond a few columns, the driver is faster for an A that is transposed, or whose columns share a
+ * few sets of the caches. */
+bool xd_skips_packing(const xd_product_t *p) {
+    enum { CROWDING_STRIDE = 1024 };
+    const bool crowded = p->a.col * xd_type_size(p->type) % CROWDING_STRIDE == 0;
+    return xd_is_long(p) && (p->n == 1 || p->order.kc == XD_KC_FEW ||
+                             (p->a.row == 1 && p->order.lanes == 1 &&
+                              p->n <= (crowded ? TURNED_COLUMNS : NARROW_COLUMNS)));
+}
+
 bool xd_skips_lowering(const xd_product_t *p) {
     enum { FEW_WORDS = 8, MANY_SUMS = 512 }; /* where its tiles take longer to set up than to run */
     if (p->k <= FEW_WORDS && (int64_t)p->m * p->n >= MANY_SUMS)

@@ -41,6 +41,10 @@ bool xd_is_long(const xd_product_t *product);
  * several times as long as the arithmetic. */
 bool xd_is_thin_complex(const xd_product_t *product);
 
+/* Whether the generic tier, on one thread, runs a product of f64 or f32 block after block of k,
+ * without the driver. */
+bool xd_skips_packing(const xd_product_t *product);
+
 /* Whether the generic tier, on one thread, runs a lowered product by xd_cpu_kernel_t's `gemm`. */
 bool xd_skips_lowering(const xd_product_t *product);
 

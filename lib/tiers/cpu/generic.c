@@ -76,11 +76,9 @@ XD_INLINE void run(const xd_batch_t *batch, int64_t first, int64_t end, bool ser
     const bool shallow = !plain && xd_is_shallow_complex(product);
     /* A generated kernel comes here for the sake of the driver, which then runs its code. */
     const bool whole =
-        small ||
-        ((plain ? (product->n == 1 || product->order.kc == XD_KC_FEW) && xd_is_long(product)
-                : shallow || xd_skips_lowering(product)) &&
-         xd_config_cpu_kernel(config)->tier == &xd_generic_tier &&
-         (serial || xd_threads_for(cost) == 1));
+        small || ((plain ? xd_skips_packing(product) : shallow || xd_skips_lowering(product)) &&
+                  xd_config_cpu_kernel(config)->tier == &xd_generic_tier &&
+                  (serial || xd_threads_for(cost) == 1));
     if (slot && small && !slot->fallback_state && !xd_may_share(cost) &&
         !xd_epilogue_code(product->epilogue))
         slot->fallback_state = kernel;
