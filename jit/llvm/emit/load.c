@@ -27,9 +27,8 @@ static xd_value_t as_fields(xd_ir_t *ir, xd_value_t x, int count) {
 
 /* An element x + iy of A is (x; y) in an even word and (-y; x) in an odd word. Negating the odd
  * word has the effect of conjugating B. */
-static xd_value_t expanded(xd_ir_t *ir, xd_matrix_t a, xd_row_span_t span, int word) {
+static xd_value_t expanded(xd_ir_t *ir, xd_value_t x, int word) {
     const xd_lowering_t *l = &ir->plan->product.lowering;
-    xd_value_t x = xd_ir_load(ir, a, span, word & ~1);
     if (word % 2 == 0)
         return xd_ir_negate_parts(ir, x, false, l->conjugate_a);
     return xd_ir_negate_parts(ir, xd_ir_swap_pairs(ir, x), l->conjugate_a == l->conjugate_b,
@@ -40,7 +39,8 @@ xd_value_t xd_load_across(xd_ir_t *ir, xd_operand_t operand, xd_matrix_t lines, 
                           int word, int steps) {
     const xd_lowering_t *l = &ir->plan->product.lowering;
     if (l->parts != 1)
-        return l->parts == 2 ? expanded(ir, lines, span, word) : xd_ir_load(ir, lines, span, word);
+        return l->parts == 2 ? expanded(ir, xd_ir_load(ir, lines, span, word & ~1), word)
+                             : xd_ir_load(ir, lines, span, word);
     lines.strides.col /= l->group;
     xd_value_t bits = NULL;
     for (int q = 0; q < l->group && word * l->group + q < steps; q++) {
@@ -125,9 +125,33 @@ void xd_transpose_squares(xd_ir_t *ir, xd_value_t v[], int depth, int lanes) {
                 exchange_runs(ir, &v[i], &v[i + run], lanes, run);
 }
 
+/* xd_load_transposed for a complex A, whose squares are of whole elements. */
+static void load_complex_transposed(xd_ir_t *ir, xd_matrix_t a, xd_row_span_t span, int first,
+                                    int depth, xd_value_t v[XD_MAX_SIDE]) {
+    xd_value_t pieces[XD_MAX_LANES] = {NULL};
+    for (int i = 0; i < depth; i += 2) {
+        for (int piece = 0; piece < span.lanes / depth; piece++) {
+            xd_value_t row = xd_ir_at(ir, a, xd_span_row(span, piece * depth + i), first).base;
+            pieces[piece] =
+                xd_ir_load(ir, xd_ir_matrix(ir, row, (xd_strides_t){1, 0}), xd_span(0, depth), 0);
+        }
+        v[i] = xd_ir_join(ir, pieces, span.lanes / depth);
+    }
+    for (int run = 2; run < depth; run *= 2)
+        for (int i = 0; i < depth; i += 2)
+            if (!(i & run))
+                exchange_runs(ir, &v[i], &v[i + run], span.lanes, run);
+    for (int word = depth - 1; word >= 0; word--)
+        v[word] = expanded(ir, v[word & ~1], word);
+}
+
 /* Loads put the rows' pieces in place, so that the shuffles that remain are cheap ones. */
 void xd_load_transposed(xd_ir_t *ir, xd_matrix_t from, xd_row_span_t span, int first, int depth,
                         xd_value_t v[XD_MAX_SIDE]) {
+    if (from.pairs) {
+        load_complex_transposed(ir, from, span, first, depth, v);
+        return;
+    }
     xd_value_t pieces[XD_MAX_LANES] = {NULL};
     for (int i = 0; i < depth; i++) {
         for (int piece = 0; piece < span.lanes / depth; piece++)

@@ -23,7 +23,7 @@ static void copy_columns(xd_ir_t *ir, xd_matrix_t to, xd_matrix_t from, spans_t 
     for (int s = spans.first; s < spans.end; s++)
         for (int first = 0, depth; first < cols; first += depth) {
             const xd_row_span_t span = strip->spans[s];
-            depth = from.strides.row == 1 || from.pairs
+            depth = from.strides.row == 1
                         ? 1
                         : (int)xd_min(span.lanes, xd_square_side(ir->plan->lanes, ir->size));
             while (depth > 1 && first + depth > whole)
@@ -44,7 +44,7 @@ static void copy_spans(xd_ir_t *ir, xd_matrix_t to, xd_matrix_t a, spans_t spans
     /* Where a word does not group several elements, `steps` counts words. */
     const int k = p->k, group = (int)xd_max(1, p->lowering.group),
               steps = group > 1 ? p->lowering.steps : k;
-    const int unroll = a.strides.row == 1 || a.pairs
+    const int unroll = a.strides.row == 1
                            ? LEAST_UNROLL
                            : (int)xd_max(LEAST_UNROLL, xd_square_side(ir->plan->lanes, ir->size));
     const int iterations = k > ir->plan->unroll ? steps / group / unroll : 0;
