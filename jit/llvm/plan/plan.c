@@ -131,12 +131,11 @@ bool xd_can_plan(const xd_product_t *p, const xd_isa_t *isa) {
     if (!xd_is_lowered(p) || p->m == 0)
         return true;
     const int size = xd_type_size(p->type), lanes = xd_isa_lanes(isa, size);
-    /* Strips of two vectors must fit, if m has that many: with one, tiles would wait for their
-     * sums. */
+    /* For narrow elements, strips of two vectors must fit, if m has that many: with one, tiles
+     * would wait for their sums. The driver would take longer still to lower a complex A. */
     const int64_t height = xd_min(2, xd_ceil_div(p->m, lanes)) * lanes;
-    const bool in_place = !is_converted(p) && p->a.row == 1 && p->n < PACKING_COLUMNS;
     return isa->vector_bytes &&
-           (in_place || (height * xd_depth(p) + b_words(p)) * size <= XD_STACK_PANEL);
+           (!is_converted(p) || (height * xd_depth(p) + b_words(p)) * size <= XD_STACK_PANEL);
 }
 
 /* Sets the members that say how tiles run, but for pack_a, which must be set. */

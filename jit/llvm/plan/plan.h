@@ -157,7 +157,7 @@ typedef struct {
 } xd_plan_key_t;
 
 /* Whether a small or long product can be one function. A lowered product needs an ISA with vectors,
- * and room on the stack for any copies of A and B. */
+ * and one of narrow elements needs room on the stack for any copies of A and B. */
 bool xd_can_plan(const xd_product_t *product, const xd_isa_t *isa);
 
 /* Plans a product that xd_can_plan accepts for XD_ROLE_CALL, or a block from xd_block for
