@@ -125,9 +125,9 @@ void xd_transpose_squares(xd_ir_t *ir, xd_value_t v[], int depth, int lanes) {
                 exchange_runs(ir, &v[i], &v[i + run], lanes, run);
 }
 
-/* xd_load_transposed for a complex A, whose squares are of whole elements. */
+/* load_transposed for a complex A, whose squares are of whole elements. */
 static void load_complex_transposed(xd_ir_t *ir, xd_matrix_t a, xd_row_span_t span, int first,
-                                    int depth, xd_value_t v[XD_MAX_SIDE]) {
+                                    int depth, xd_value_t v[]) {
     xd_value_t pieces[XD_MAX_LANES] = {NULL};
     for (int i = 0; i < depth; i += 2) {
         for (int piece = 0; piece < span.lanes / depth; piece++) {
@@ -146,12 +146,8 @@ static void load_complex_transposed(xd_ir_t *ir, xd_matrix_t a, xd_row_span_t sp
 }
 
 /* Loads put the rows' pieces in place, so that the shuffles that remain are cheap ones. */
-void xd_load_transposed(xd_ir_t *ir, xd_matrix_t from, xd_row_span_t span, int first, int depth,
-                        xd_value_t v[XD_MAX_SIDE]) {
-    if (from.pairs) {
-        load_complex_transposed(ir, from, span, first, depth, v);
-        return;
-    }
+static void load_transposed(xd_ir_t *ir, xd_matrix_t from, xd_row_span_t span, int first, int depth,
+                            xd_value_t v[]) {
     xd_value_t pieces[XD_MAX_LANES] = {NULL};
     for (int i = 0; i < depth; i++) {
         for (int piece = 0; piece < span.lanes / depth; piece++)
@@ -160,4 +156,48 @@ void xd_load_transposed(xd_ir_t *ir, xd_matrix_t from, xd_row_span_t span, int f
         v[i] = xd_ir_join(ir, pieces, span.lanes / depth);
     }
     xd_transpose_squares(ir, v, depth, span.lanes);
+}
+
+/* Whether the rows of a span are so short, and so close together, that it is cheapest to load them
+ * as one run. That takes a shuffle of two vectors for each word and each but one of the loads. */
+static bool is_one_run(const xd_ir_t *ir, xd_matrix_t a, xd_row_span_t span, int words) {
+    return ir->plan->lanes * ir->size == XD_CACHE_LINE && !xd_is_lowered(&ir->plan->product) &&
+           a.strides.row == words && span.second == span.first + span.lanes / 2 &&
+           words <= span.lanes / 4 + 1;
+}
+
+static void load_run(xd_ir_t *ir, xd_matrix_t a, xd_row_span_t span, int words, xd_value_t v[]) {
+    const int lanes = span.lanes;
+    const xd_matrix_t run =
+        xd_ir_matrix(ir, xd_ir_at(ir, a, span.first, 0).base, (xd_strides_t){1, lanes});
+    xd_value_t loads[XD_MAX_SIDE];
+    for (int i = 0; i < words; i++)
+        loads[i] = xd_ir_load(ir, run, xd_span(0, lanes), i);
+    for (int p = 0; p < words; p++) {
+        v[p] = loads[0];
+        for (int i = 1; i < words; i++) {
+            int picks[XD_MAX_LANES];
+            for (int row = 0; row < lanes; row++) {
+                const int at = row * words + p;
+                picks[row] = at / lanes == i ? lanes + at % lanes : i == 1 ? at % lanes : row;
+            }
+            v[p] = xd_ir_shuffle(ir, v[p], loads[i], picks, lanes);
+        }
+    }
+}
+
+int xd_load_rows(xd_ir_t *ir, xd_matrix_t a, xd_row_span_t span, int first, int end,
+                 xd_value_t v[]) {
+    if (first == 0 && end > 1 && is_one_run(ir, a, span, end)) {
+        load_run(ir, a, span, end, v);
+        return end;
+    }
+    int side = (int)xd_min(span.lanes, xd_square_side(ir->plan->lanes, ir->size));
+    while (first + side > end)
+        side /= 2;
+    if (side == 1)
+        v[0] = xd_load_across(ir, XD_OPERAND_A, a, span, first, INT32_MAX);
+    else
+        (a.pairs ? load_complex_transposed : load_transposed)(ir, a, span, first, side, v);
+    return side;
 }

@@ -28,9 +28,10 @@ xd_value_t xd_emit_widened(xd_ir_t *ir, xd_value_t x, xd_data_t type, int lanes)
 /* Takes each group of `depth` lanes of `depth` vectors as a square, and transposes it. */
 void xd_transpose_squares(xd_ir_t *ir, xd_value_t v[], int depth, int lanes);
 
-/* Sets v to words [first, first + depth) of one span of an A with contiguous rows. `depth` is a
- * power of two above 1 that divides the span's lanes. */
-void xd_load_transposed(xd_ir_t *ir, xd_matrix_t from, xd_row_span_t span, int first, int depth,
-                        xd_value_t v[XD_MAX_SIDE]);
+/* Loads words of one span of an A with contiguous rows, from word `first` on and not beyond `end`:
+ * as many as it can transpose at once, and at least one. Sets v to them, and returns their number.
+ * Every one of them must be whole. */
+int xd_load_rows(xd_ir_t *ir, xd_matrix_t a, xd_row_span_t span, int first, int end,
+                 xd_value_t v[]);
 
 #endif

@@ -23,16 +23,12 @@ static void copy_columns(xd_ir_t *ir, xd_matrix_t to, xd_matrix_t from, spans_t 
     for (int s = spans.first; s < spans.end; s++)
         for (int first = 0, depth; first < cols; first += depth) {
             const xd_row_span_t span = strip->spans[s];
-            depth = from.strides.row == 1
-                        ? 1
-                        : (int)xd_min(span.lanes, xd_square_side(ir->plan->lanes, ir->size));
-            while (depth > 1 && first + depth > whole)
-                depth /= 2;
             xd_value_t v[XD_MAX_SIDE];
-            if (depth == 1)
-                v[0] = xd_load_across(ir, XD_OPERAND_A, from, span, first, steps);
+            depth = 1;
+            if (from.strides.row != 1 && first < whole)
+                depth = xd_load_rows(ir, from, span, first, whole, v);
             else
-                xd_load_transposed(ir, from, span, first, depth, v);
+                v[0] = xd_load_across(ir, XD_OPERAND_A, from, span, first, steps);
             for (int i = 0; i < depth; i++)
                 xd_ir_store(ir, v[i], to, xd_panel_span(strip, s), first + i);
         }

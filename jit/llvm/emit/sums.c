@@ -117,20 +117,6 @@ void xd_emit_step(xd_ir_t *ir, xd_tile_t *tile, const xd_matrices_t *x, int p) {
     emit_step_with(ir, tile, x, (xd_value_t[XD_MAX_SPANS]){NULL}, p);
 }
 
-/* Loads the largest square of a span that begins at word `first` and ends by word `end`, from an A
- * with contiguous rows. Sets `words` to its columns, and returns their number. */
-static int load_square(xd_ir_t *ir, xd_matrix_t a, xd_row_span_t span, int first, int end,
-                       xd_value_t words[]) {
-    int side = (int)xd_min(span.lanes, xd_square_side(ir->plan->lanes, ir->size));
-    while (first + side > end)
-        side /= 2;
-    if (side == 1)
-        words[0] = xd_ir_load(ir, a, span, first);
-    else
-        xd_load_transposed(ir, a, span, first, side, words);
-    return side;
-}
-
 /* Adds words [first, end) for XD_TRANSPOSES_SPANS. */
 static void emit_transposed_spans(xd_ir_t *ir, xd_tile_t *tile, const xd_matrices_t *x, int first,
                                   int end) {
@@ -139,7 +125,7 @@ static void emit_transposed_spans(xd_ir_t *ir, xd_tile_t *tile, const xd_matrice
         xd_value_t a[XD_MAX_SIDE];
         for (int p = first, loaded = first; p < end; p++) {
             if (p == loaded)
-                loaded += load_square(ir, x->a, span, p, end, a + p - first);
+                loaded += xd_load_rows(ir, x->a, span, p, end, a + p - first);
             for (int j = 0; j < tile->columns; j++)
                 tile->sums[j][i] =
                     multiply(ir, a[p - first], broadcast_b(ir, tile, x->b, p, j, span.lanes),
@@ -155,7 +141,7 @@ static void emit_transposed_steps(xd_ir_t *ir, xd_tile_t *tile, const xd_matrice
     for (int p = first; p < end; p++) {
         for (int i = 0; i < tile->strip->span_count; i++) {
             if (!words[i][p - first])
-                load_square(ir, x->a, tile->strip->spans[i], p, end, words[i] + p - first);
+                xd_load_rows(ir, x->a, tile->strip->spans[i], p, end, words[i] + p - first);
             a[i] = words[i][p - first];
         }
         emit_step_with(ir, tile, x, a, p);

@@ -268,6 +268,15 @@ TEST(shapes_with_few_rows) {
     }
 }
 
+/* Such rows may be loaded as one run, which must end with the last of them. */
+TEST(short_rows_with_no_gaps) {
+    for (int i = 0; i < by_effort(3, 10, 60); i++) {
+        const xd_gemm_shape_t shape = shape_of(any_plain_type(), "TN", random_between(4, 50),
+                                               random_between(1, 20), 2 + i % 5, 0, 1, 1);
+        check_candidates(desc_of(shape, XD_PLACEMENT_HOST));
+    }
+}
+
 /* With a transposed B, the few rows beyond the last whole vector may be computed as columns. */
 TEST(shapes_with_an_edge) {
     if (!xd_cpu_isa()->vector_bytes)
@@ -313,6 +322,7 @@ int main(void) {
                                        cmocka_unit_test(a_kernel_with_constants_shares_its_page),
                                        cmocka_unit_test(long_and_large_shapes),
                                        cmocka_unit_test(shapes_with_few_rows),
+                                       cmocka_unit_test(short_rows_with_no_gaps),
                                        cmocka_unit_test(shapes_with_an_edge),
                                        cmocka_unit_test(plans_for_a_core_with_free_shuffles)};
     return cmocka_run_group_tests(tests, NULL, NULL);
