@@ -39,8 +39,10 @@ bool xd_is_long(const xd_product_t *p) {
         return xd_product_bytes(p) <= SMALL_BYTES;
     const int64_t c_bytes = (int64_t)p->m * p->n * xd_type_size(p->type);
     const bool is_complex = xd_parts(p) == 2;
+    /* The driver would pack the large operand, for the sake of few tiles. */
+    const int fewest = p->b.row == 1 ? p->n : (int)xd_min(p->m, p->n);
     const bool is_narrow = !xd_is_lowered(p) && p->order.lanes == 1 &&
-                           ((p->n <= NARROW_COLUMNS && xd_product_bytes(p) <= A_BYTES) ||
+                           ((fewest <= NARROW_COLUMNS && xd_product_bytes(p) <= A_BYTES) ||
                             (p->n <= TURNED_COLUMNS && p->a.row != 1));
     if (is_narrow ||
         (is_complex && p->n <= UNLOWERED_COLUMNS)) /* packing A would be much of the work */
