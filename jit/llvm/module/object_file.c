@@ -57,8 +57,8 @@ static bool relocate(xd_bytes_t object, const Elf64_Shdr *table, const Elf64_Shd
                      char *image) {
     int count;
     const Elf64_Shdr *sections = sections_of(object, &count);
-    if (((const Elf64_Ehdr *)(const void *)object.data)->e_machine != EM_X86_64 ||
-        &sections[table->sh_info] != code)
+    const Elf64_Ehdr *header = (const void *)object.data;
+    if (header->e_machine != EM_X86_64 || &sections[table->sh_info] != code)
         return false;
     const Elf64_Sym *symbols = (const void *)(object.data + sections[table->sh_link].sh_offset);
     const Elf64_Rela *entries = (const void *)(object.data + table->sh_offset);

@@ -68,7 +68,9 @@ static int operand_registers(const xd_tile_target_t *t, const xd_strip_t *strip,
 /* Where a loaded vector serves only one multiply-add, LLVM moves the sum into its register, and
  * needs spare ones to put the sums back at the end of the loop. */
 static bool fits(const xd_tile_target_t *t, const xd_strip_t *strip, int columns) {
-    const int spans = strip->span_count, operands = operand_registers(t, strip, columns);
+    const int spans = strip->span_count;
+    if (spans > XD_MAX_SPANS)
+        return false;
     /* Of a tile that is one vector high or one column wide. */
     const int64_t most_sums =
         xd_is_straight(t->product, t->lanes) ? INT32_MAX : (t->registers - 1) / 2;
@@ -82,8 +84,9 @@ static bool fits(const xd_tile_target_t *t, const xd_strip_t *strip, int columns
     /* In a loop, LLVM sometimes loads further ahead for a tile of f64 that transposes. */
     const int spare = t->transposes_a && t->size == 8 && t->registers <= 16 &&
                       !xd_is_straight(t->product, t->lanes);
-    return spans <= XD_MAX_SPANS && (spans > 1 || columns <= thin) &&
-           xd_tile_sums(strip, columns) + operands + spare <= t->registers;
+    return (spans > 1 || columns <= thin) &&
+           xd_tile_sums(strip, columns) + operand_registers(t, strip, columns) + spare <=
+               t->registers;
 }
 
 /* fmax is a call, and the planner runs for every kernel that is loaded from the cache. */
