@@ -4,6 +4,7 @@
 #include <glob.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -16,6 +17,8 @@ thread_status_t status_of(pid_t thread) {
     while (file && fgets(line, sizeof line, file)) {
         sscanf(line, "Name: %15s", result.name);
         result.sleeping |= strstr(line, "(sleeping)") != NULL;
+        if (strstr(line, "SigBlk:"))
+            result.blocks_signals = strtoull(strchr(line, ':') + 1, NULL, 16) >> (SIGTERM - 1) & 1;
         if (strstr(line, "ctxt_switches"))
             result.turns += strtol(strchr(line, ':') + 1, NULL, 10);
     }
@@ -24,11 +27,16 @@ thread_status_t status_of(pid_t thread) {
     return result;
 }
 
-/* A new thread has its creator's name until it has run. */
+/* A thread of xd's has the program's name until it gives itself one, and may be switched out any
+ * number of times before that. It differs from the program's own threads by blocking signals. */
+static bool is_starting(pid_t thread, const thread_status_t *status) {
+    return thread != gettid() && thread != getpid() && status->blocks_signals &&
+           strcmp(status->name, status_of(getpid()).name) == 0;
+}
+
 static bool has_name(pid_t thread, const char *name) {
     thread_status_t status = status_of(thread);
-    for (; thread != gettid() && *status.name && !strstr(status.name, "xd-") && status.turns == 0;
-         status = status_of(thread))
+    for (; is_starting(thread, &status); status = status_of(thread))
         sleep_microseconds(1000);
     return strncmp(status.name, name, strlen(name)) == 0;
 }

@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
     char name[16]; /* empty if the thread has ended */
-    bool sleeping;
+    bool sleeping, blocks_signals;
     long turns; /* how often it has been switched out */
 } thread_status_t;
 
