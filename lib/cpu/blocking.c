@@ -63,8 +63,7 @@ bool xd_is_thin_complex(const xd_product_t *p) {
 /* Beyond a few columns, the driver is faster for an A that is transposed, or whose columns share a
  * few sets of the caches. */
 bool xd_skips_packing(const xd_product_t *p) {
-    enum { CROWDING_STRIDE = 1024 };
-    const bool crowded = p->a.col * xd_type_size(p->type) % CROWDING_STRIDE == 0;
+    const bool crowded = xd_is_crowding(p, p->a.col);
     return xd_is_long(p) && (p->n == 1 || p->order.kc == XD_KC_FEW ||
                              (p->a.row == 1 && p->order.lanes == 1 &&
                               p->n <= (crowded ? TURNED_COLUMNS : NARROW_COLUMNS)));

@@ -123,15 +123,29 @@ static int piece_lanes(xd_matrix_t matrix, xd_row_span_t span) {
     return span.second == span.first + span.lanes / 2 ? span.lanes : span.lanes / 2;
 }
 
-/* A mask that LLVM knew would become shuffles after whole multiply-adds, whose idle lanes could
- * raise exceptions. So it comes from an empty piece of assembly, which LLVM cannot see through. */
-xd_value_t xd_ir_mask(xd_ir_t *ir, int count, int lanes) {
+/* Passes an i32 through an empty piece of assembly, which LLVM cannot see through. */
+static xd_value_t opaque(xd_ir_t *ir, xd_value_t x) {
     char nothing[] = "", constraints[] = "=r,0";
     LLVMTypeRef type = LLVMFunctionType(ir->i32, &ir->i32, 1, false);
     xd_value_t identity = LLVMGetInlineAsm(type, nothing, 0, constraints, strlen(constraints),
                                            false, false, LLVMInlineAsmDialectATT, false);
-    xd_value_t bits = xd_ir_words(ir, (1U << count) - 1, 1);
-    bits = LLVMBuildCall2(ir->builder, type, identity, &bits, 1, "");
+    return LLVMBuildCall2(ir->builder, type, identity, &x, 1, "");
+}
+
+xd_matrix_t xd_ir_after_reading(xd_ir_t *ir, xd_matrix_t matrix, int64_t row, int64_t col) {
+    xd_value_t byte = xd_ir_field(ir, ir->byte, xd_ir_at(ir, matrix, row, col).base, 0);
+    LLVMSetVolatile(byte, true);
+    xd_value_t word = opaque(ir, LLVMBuildZExt(ir->builder, byte, ir->i32, ""));
+    xd_value_t zero = LLVMBuildLShr(ir->builder, word, xd_ir_words(ir, 8, 1), "");
+    zero = LLVMBuildZExt(ir->builder, zero, ir->i64, "");
+    matrix.base = LLVMBuildGEP2(ir->builder, ir->byte, matrix.base, &zero, 1, "");
+    return matrix;
+}
+
+/* A mask that LLVM knew would become shuffles after whole multiply-adds, whose idle lanes could
+ * raise exceptions. */
+xd_value_t xd_ir_mask(xd_ir_t *ir, int count, int lanes) {
+    xd_value_t bits = opaque(ir, xd_ir_words(ir, (1U << count) - 1, 1));
     bits =
         LLVMBuildTrunc(ir->builder, bits, LLVMIntTypeInContext(ir->context, (unsigned)lanes), "");
     return xd_ir_cast(ir, bits, xd_ir_lanes(LLVMInt1TypeInContext(ir->context), lanes));

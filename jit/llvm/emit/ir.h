@@ -118,6 +118,10 @@ xd_matrix_t xd_ir_at(xd_ir_t *ir, xd_matrix_t matrix, int64_t row, int64_t col);
 /* Loads a value from address + offset, such as a member of a C struct. */
 xd_value_t xd_ir_field(xd_ir_t *ir, LLVMTypeRef type, xd_value_t address, int64_t offset);
 
+/* The same matrix, at an address that the processor knows only once it has read element (row, col).
+ */
+xd_matrix_t xd_ir_after_reading(xd_ir_t *ir, xd_matrix_t matrix, int64_t row, int64_t col);
+
 /* A mask for the first `count` of `lanes` lanes, whose value LLVM does not know. */
 xd_value_t xd_ir_mask(xd_ir_t *ir, int count, int lanes);
 

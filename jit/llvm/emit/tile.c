@@ -63,8 +63,6 @@ static void emit_tile(xd_ir_t *ir, const xd_strip_t *strip, int columns, xd_matr
     }
     xd_emit_sums(ir, &tile, x, ir->plan->product.k);
     xd_unfold(ir, tile.sums, strip, columns);
-    if (ir->plan->fences)
-        xd_ir_call(ir, "llvm.x86.sse2.lfence", NULL, 0, NULL, 0);
     xd_emit_finish_tile(ir, tile.sums, strip, columns, x.c);
 }
 
@@ -86,6 +84,8 @@ static void walk_columns(xd_ir_t *ir, xd_matrices_t x, const xd_run_t runs[2],
             emit_tile(ir, strip, run->size, x);
         else
             walk_rows(ir, x, run->size);
+        if (ir->plan->chains_tiles && x.c.strides.row == 1)
+            x.c = xd_ir_after_reading(ir, x.c, 0, run->size - 1);
         x.b = xd_ir_at(ir, x.b, 0, run->size);
         x.c = xd_ir_at(ir, x.c, 0, run->size);
         xd_loop_end(ir, &loop);
@@ -112,6 +112,8 @@ static void walk_rows(xd_ir_t *ir, xd_matrices_t x, int columns) {
             walk_columns(ir, part, strip->columns, strip);
         x.a = packed_before ? xd_ir_at(ir, part.a, 0, ir->plan->product.k)
                             : xd_ir_at(ir, x.a, strip->rows, 0);
+        if (ir->plan->chains_tiles && x.c.strides.row != 1)
+            x.c = xd_ir_after_reading(ir, x.c, strip->rows - 1, 0);
         x.c = xd_ir_at(ir, x.c, strip->rows, 0);
         xd_loop_end(ir, &loop);
     }

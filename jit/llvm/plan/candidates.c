@@ -2,14 +2,18 @@
  * gets those that bear on what limits its speed. */
 #include "jit/llvm/plan/plan.h"
 
-enum { LONG_UNROLL = 8, LONGEST_STRAIGHT = 16, FEW_STEPS = 8, CROWDING_STRIDE = 1024 };
-enum { NARROW_COLUMNS = 4 }; /* whose lines of B and C leave room in one set of L1 */
+enum { LONG_UNROLL = 8, LONGEST_STRAIGHT = 16, FEW_STEPS = 8 };
+
+/* A crowded product may have XD_MAX_CANDIDATES, since its plans differ the most and are the hardest
+ * to rank. */
+enum { USUAL_CANDIDATES = 6 };
 
 typedef struct {
     const xd_product_t *product;
     const xd_isa_t *isa;
     xd_role_t role;
     bool transposed; /* whether plans are transposed by default */
+    int most;        /* candidates */
     xd_plan_list_t list;
 } search_t;
 
@@ -22,7 +26,7 @@ static bool is_listed(const xd_plan_list_t *list, const xd_plan_t *plan) {
 }
 
 static void add_plan(search_t *s, const xd_plan_t *plan) {
-    if (s->list.count < XD_MAX_CANDIDATES && !is_listed(&s->list, plan))
+    if (s->list.count < s->most && !is_listed(&s->list, plan))
         s->list.plan[s->list.count++] = *plan;
 }
 
@@ -37,7 +41,7 @@ static void add_with_edge(search_t *s, xd_variation_t variation) {
 static unsigned add(search_t *s, xd_variation_t variation) {
     xd_plan_t plan;
     variation.transposed ^= s->transposed;
-    if (s->list.count == XD_MAX_CANDIDATES ||
+    if (s->list.count == s->most ||
         !xd_plan_variation(s->product, s->isa, s->role, variation, &plan))
         return 0;
     add_plan(s, &plan);
@@ -49,15 +53,6 @@ static bool is_compact(const xd_product_t *p) {
     const int64_t lanes =
         p->m * p->a.row + p->k * (p->a.col + p->b.row) + p->n * (p->b.col + p->c.col);
     return lanes * xd_type_size(p->type) <= XD_STACK_PANEL;
-}
-
-/* Whether a leading dimension puts the columns of its matrix into only a few sets of L1. */
-static bool is_crowded(const xd_product_t *p) {
-    const int64_t strides[] = {p->a.row, p->a.col, p->b.row, p->b.col, p->c.row, p->c.col};
-    bool crowded = false;
-    for (size_t i = 0; i < XD_COUNT(strides); i++)
-        crowded |= strides[i] * xd_type_size(p->type) % CROWDING_STRIDE == 0;
-    return crowded;
 }
 
 /* The estimated time of the transposed plan over that of the plain one; 0 if there is none. */
@@ -73,16 +68,33 @@ static double cost_of_transposing(const search_t *s) {
 }
 
 /* Whether so many columns of C are in flight at once that they overfill their set of L1. */
-static bool overruns_a_set(const xd_plan_t *plan) {
-    enum { LEAST_COLUMNS = 24, MOST_INSTRUCTIONS = 48 }; /* the latter for each column */
-    const xd_product_t *p = &plan->product;
-    return plan->role == XD_ROLE_CALL && p->n >= LEAST_COLUMNS &&
-           p->c.col * xd_type_size(p->type) % CROWDING_STRIDE == 0 &&
-           xd_ceil_div(p->m, plan->lanes) * (p->k + 2) <= MOST_INSTRUCTIONS;
+static bool overruns_a_set(const search_t *s, const xd_product_t *p) {
+    enum { LEAST_COLUMNS = 24, MOST_INSTRUCTIONS = 64 }; /* the latter for each column */
+    const int lanes = xd_isa_lanes(s->isa, xd_type_size(p->type));
+    return s->role == XD_ROLE_CALL && p->n >= LEAST_COLUMNS && xd_is_crowding(p, p->c.col) &&
+           xd_ceil_div(p->m, lanes) * (p->k + 2) <= MOST_INSTRUCTIONS;
+}
+
+/* Ways to keep only a few lines of C in flight. */
+static void add_for_overrun(search_t *s) {
+    const xd_product_t *p = s->product, swapped = xd_swapped(p);
+    const bool plain = s->transposed; /* as `transposed`, it undoes that default */
+    if (overruns_a_set(s, p)) {
+        for (int widest = 2; widest <= 8; widest *= 2)
+            add(s, (xd_variation_t){.transposed = plain, .chains_tiles = true, .widest = widest});
+        add(s, (xd_variation_t){.transposed = plain, .widest = p->k <= LONGEST_STRAIGHT ? 1 : 3});
+        add(s, (xd_variation_t){.transposed = plain, .widest = 2});
+    } else if (overruns_a_set(s, &swapped)) {
+        const unsigned tall = ~(1U << 1);
+        add(s, (xd_variation_t){.chains_tiles = true, .avoided_heights = tall});
+        add(s,
+            (xd_variation_t){.chains_tiles = true, .avoided_heights = tall, .half_vectors = true});
+    }
 }
 
 /* What counts for a crowded product is which cache lines are in use at once. */
 static void add_for_crowding(search_t *s) {
+    add(s, (xd_variation_t){.overfills_l1 = true});
     add(s, (xd_variation_t){.other_packing = true});
     add(s, (xd_variation_t){.other_nest = true});
     add(s, (xd_variation_t){.widest = (xd_first_width(&s->list.plan[0]) + 1) / 2});
@@ -103,19 +115,16 @@ static void add_for_wide_vectors(search_t *s, int unroll) {
 }
 
 xd_plan_list_t xd_plan_candidates(const xd_product_t *p, const xd_isa_t *isa, xd_role_t role) {
-    search_t s = {p, isa, role, false, {.count = 0}};
+    const bool crowded = xd_is_crowded(p);
+    const int most = crowded && role == XD_ROLE_CALL ? XD_MAX_CANDIDATES : USUAL_CANDIDATES;
+    search_t s = {p, isa, role, false, most, {.count = 0}};
     const double transposing = cost_of_transposing(&s);
     s.transposed = transposing > 0 && transposing < 0.9;
     unsigned heights = add(&s, (xd_variation_t){0});
     if (p->m == 0 || p->k == 0 || p->order.lanes > 1 || p->any_ld)
         return s.list;
     const int unroll = xd_depth(p) <= LONGEST_STRAIGHT ? xd_depth(p) : LONG_UNROLL;
-    if (overruns_a_set(&s.list.plan[0])) {
-        add(&s, (xd_variation_t){.fences = true, .widest = NARROW_COLUMNS});
-        add(&s, (xd_variation_t){.widest = NARROW_COLUMNS - 1});
-        if (p->k <= FEW_STEPS)
-            add(&s, (xd_variation_t){.widest = 1});
-    }
+    add_for_overrun(&s);
     add_with_edge(&s, (xd_variation_t){.unroll = unroll});
     if (transposing > 0.55 && transposing < (isa->vector_bytes == XD_CACHE_LINE ? 2.2 : 1.4))
         add(&s, (xd_variation_t){.transposed = true});
@@ -123,13 +132,13 @@ xd_plan_list_t xd_plan_candidates(const xd_product_t *p, const xd_isa_t *isa, xd
     add(&s, (xd_variation_t){.unroll = unroll});
     if (p->lowering.parts == 1)
         add(&s, (xd_variation_t){.other_packing = true, .unroll = unroll});
-    if (is_crowded(p))
+    if (crowded)
         add_for_crowding(&s);
     add_for_wide_vectors(&s, unroll);
-    if (!is_crowded(p) && is_compact(p)) { /* what counts is the overhead of loops and stores */
+    if (!crowded && is_compact(p)) { /* what counts is the overhead of loops and stores */
         add(&s, (xd_variation_t){.other_nest = true, .unroll = unroll});
         add(&s, (xd_variation_t){.other_stores = true, .unroll = unroll});
-    } else if (!is_crowded(p)) { /* what counts is how often the operands come from L2 */
+    } else if (!crowded) { /* what counts is how often the operands come from L2 */
         if (p->k <= FEW_STEPS && s.list.plan[0].columns_outermost) /* C is then a single stream */
             add(&s, (xd_variation_t){.widest = 1});
         add(&s, (xd_variation_t){.other_packing = true});

@@ -22,17 +22,32 @@ enum {
     PACKING_COLUMNS = 24, /* with fewer, an A with contiguous columns is read in place */
 };
 
-/* Whether `count` cache lines, `stride` bytes apart, overfill a set of L1. They do if a small
- * multiple of the stride is near a multiple of 4 KB. */
-static bool crowds_a_set(int64_t stride, int count) {
-    enum { SETS = 64, SPARE_WAYS = 6 };
+/* How many vectors, `stride` bytes apart, take no more than `ways` lines of any set of L1; at most
+ * `most`. They are few if a small multiple of the stride is near a multiple of 4 KB. */
+static int room_in_l1(int64_t stride, int ways, int most) {
+    enum { SETS = 64 };
     int lines[SETS] = {0};
-    for (int64_t p = 0; p < count && stride > 4 * (int64_t)XD_CACHE_LINE; p++)
+    for (int p = 0; p < most && stride > 4 * (int64_t)XD_CACHE_LINE; p++)
         for (int64_t line = p * stride / XD_CACHE_LINE;
              line * XD_CACHE_LINE < p * stride + XD_CACHE_LINE; line++)
-            if (++lines[line % SETS] > SPARE_WAYS)
-                return true;
-    return false;
+            if (++lines[line % SETS] > ways)
+                return p;
+    return most;
+}
+
+/* Whether `count` such vectors leave too little of a set for the other operands. */
+static bool crowds_a_set(int64_t stride, int count) {
+    enum { SPARE_WAYS = 6 };
+    return room_in_l1(stride, SPARE_WAYS, count) < count;
+}
+
+/* Sets a_room and b_room. The plan's way of reading A must be set. */
+static void find_room(xd_tile_target_t *t) {
+    enum { WAYS = 8, MOST_ROWS = XD_MAX_SPANS * 16 };
+    const xd_product_t *p = t->product;
+    const bool limits = !t->variation.overfills_l1 && !xd_is_lowered(p);
+    t->a_room = room_in_l1(limits && t->transposes_a ? p->a.row * t->size : 0, WAYS, MOST_ROWS);
+    t->b_room = room_in_l1(limits && p->b.row == 1 ? p->b.col * t->size : 0, WAYS, XD_MAX_COLUMNS);
 }
 
 /* Whether the stack has room for a strip two vectors high, or for all rows. */
@@ -198,6 +213,7 @@ double xd_plan_cycles(const xd_plan_t *plan) {
                               xd_cpu_core().stalls_on_stores ? XD_SHORT_BURST : XD_MAX_SUMS,
                           .transposes_a = plan->transposes_a};
     t.a_loads = a_loads(&t, plan);
+    find_room(&t);
     const int depth = xd_square_side(t.lanes, t.size),
               pieces = p->n / depth + __builtin_popcount((unsigned)(p->n % depth));
     double cycles = p->c.row == 1 ? 0 : (p->beta == XD_SCALAR_ZERO ? 1.1 : 1.8) * p->m * pieces;
@@ -281,8 +297,6 @@ bool xd_plan_variation(const xd_product_t *given, const xd_isa_t *isa, xd_role_t
                                  given->n == 1 || xd_epilogue_code(given->epilogue)))
         return false;
     const xd_product_t product = variation.transposed ? xd_swapped(given) : *given, *p = &product;
-    if (variation.fences && isa->id != XD_ISA_AVX512 && isa->id != XD_ISA_AVX2)
-        return false;
     if (variation.half_vectors && (isa->vector_bytes != XD_CACHE_LINE || xd_is_lowered(p)))
         return false;
     const int size = xd_type_size(p->type),
@@ -299,7 +313,7 @@ bool xd_plan_variation(const xd_product_t *given, const xd_isa_t *isa, xd_role_t
                         .role = role,
                         .lanes = lanes,
                         .fused = isa->fused,
-                        .fences = variation.fences};
+                        .chains_tiles = variation.chains_tiles};
     plan->disjoint_c = (xd_product_flops(p) <= DISJOINT_FLOPS) != variation.other_stores &&
                        (xd_parts(p) == 1 || !xd_epilogue_code(p->epilogue));
     plan->dot = (xd_plan_dot_t){{""}, dot->accumulates, dot->offset, dot->overloaded};
@@ -310,6 +324,7 @@ bool xd_plan_variation(const xd_product_t *given, const xd_isa_t *isa, xd_role_t
     t.transposes_a = plan->transposes_a = choose_transposing(&t, role);
     plan->pack_a &= !plan->transposes_a;
     t.a_loads = a_loads(&t, plan);
+    find_room(&t);
     choose_lanes(&t, isa, plan);
     /* For a product that is not accumulated at once, and for lowering A in the tiles. */
     t.registers -= !dot->accumulates + (xd_is_lowered(p) && !plan->pack_a);
@@ -318,6 +333,6 @@ bool xd_plan_variation(const xd_product_t *given, const xd_isa_t *isa, xd_role_t
     else if (p->m > 0 && !plan_tiles(&t, plan))
         return false;
     plan->disjoint_c &= p->c.row != 1 || has_overlap(&plan->strips[1]);
-    plan->staggers = stalls && !plan->fences && wide && can_stagger(plan);
+    plan->staggers = stalls && wide && can_stagger(plan);
     return true;
 }

@@ -16,7 +16,7 @@
 enum { XD_MAX_SPANS = 8, XD_MAX_COLUMNS = 16, XD_MAX_SUMS = 32, XD_DOT_ROWS = 4 };
 enum { XD_MAX_FOLD = 4 }; /* with more columns to a vector, the loads of B would be the limit */
 enum { XD_MAX_SIDE = 8 }; /* of xd_square_side */
-enum { XD_MAX_CANDIDATES = 6 };
+enum { XD_MAX_CANDIDATES = 12 };
 enum { XD_SHORT_BURST = 8 }; /* stores in a row, which no core stalls on */
 
 /* LLVM would widen a narrower vector with lanes that can raise floating-point exceptions, so
@@ -120,10 +120,10 @@ typedef struct {
     /* The columns of C are shorter than a vector and have no gaps between them, and each tile
      * updates its part as one run of whole vectors. */
     bool joins_columns;
-    /* Each tile waits for all earlier instructions before it updates C. Where the columns of C
-     * share a set of L1, the loads of later tiles would evict a line between its load and its
-     * store, and such stores then miss one at a time. Only for x86. */
-    bool fences;
+    /* Each tile's address in C depends on a result of the tile before, and so is not loaded ahead.
+     * Where the columns of C share a set of L1, the loads of later tiles would evict a line between
+     * its load and its store, and such stores then miss one at a time. */
+    bool chains_tiles;
     uint8_t form; /* for XD_ROLE_SHORT_BATCH, its xd_batch_form_t */
 } xd_plan_t;
 
@@ -146,7 +146,8 @@ typedef struct {
     bool transposed;     /* computes the transpose of C, with vectors along its rows */
     /* These invert `masked` and transposes_a, where both ways exist. */
     bool other_masking, other_transposing;
-    bool fences;        /* as in the plan; only with AVX2 or AVX-512 */
+    bool chains_tiles;  /* as in the plan */
+    bool overfills_l1;  /* lets a tile read more lines at once than their sets of L1 hold */
     int unroll, widest; /* the words of an iteration, and the columns of a tile; 0 for any */
 } xd_variation_t;
 

@@ -106,10 +106,16 @@ static double step_loads(const xd_tile_target_t *t, const xd_strip_t *strip, int
     return loads;
 }
 
+/* What it costs, in loads for each step, that lines of A or B are evicted and fetched again. */
+static double refetches(const xd_tile_target_t *t, const xd_strip_t *strip, int columns) {
+    return (strip->rows > t->a_room) * strip->rows + (columns > t->b_room) * columns;
+}
+
 /* Estimates the cycles of one tile, on a core with two FMA pipes and two vector loads a cycle. */
 static double tile_cost(const xd_tile_target_t *t, const xd_strip_t *strip, int columns) {
     const double k = xd_depth(t->product), sums = xd_tile_sums(strip, columns);
-    const double loads = step_loads(t, strip, columns), issue = larger(sums, loads) / 2;
+    const double loads = step_loads(t, strip, columns) + refetches(t, strip, columns);
+    const double issue = larger(sums, loads) / 2;
     /* Short chains of sums overlap with those of the next tile. */
     const double wait = larger(0, t->core.fma_latency - issue) * k / (k + 8);
     const double stall = (double)xd_min(20, 6 * xd_max(0, (int64_t)sums - t->store_burst));

@@ -14,8 +14,11 @@ typedef struct {
     int lanes, registers; /* of a whole vector, and those that a tile may use */
     xd_core_t core;
     xd_variation_t variation;
-    int store_burst;               /* the sums of a tile beyond which its stores count as a stall */
-    int a_loads;                   /* what a vector of A costs, in loads of B */
+    int store_burst; /* the sums of a tile beyond which its stores count as a stall */
+    int a_loads;     /* what a vector of A costs, in loads of B */
+    /* The rows of A and the columns of B that a tile can read along k without evicting their lines
+     * from L1 before it has used them up. */
+    int a_room, b_room;
     xd_transposing_t transposes_a; /* as in the plan */
     bool masked;                   /* likewise */
     bool permutes_b;               /* in the strips that have one span */

@@ -43,8 +43,8 @@ void xd_describe_plan(const xd_plan_t *plan, FILE *out) {
         fputs("; columns outermost", out);
     if (plan->joins_columns)
         fputs("; the columns of C are joined", out);
-    if (plan->fences)
-        fputs("; a fence for each tile", out);
+    if (plan->chains_tiles)
+        fputs("; each tile waits for the last", out);
     if (plan->staggers)
         fputs("; stores are staggered", out);
     if (plan->disjoint_c)

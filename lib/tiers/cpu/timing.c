@@ -16,8 +16,10 @@ enum {
     MOST_ROUNDS = 40,
     LEAST_ROUNDS = 7,
     WARM_UP_NS = 4000000,
-    KERNEL_NS = 1000000, /* of all the rounds of one kernel, unless that leaves too few */
-    WIDEST_SUM = 16,     /* bytes */
+    KERNEL_NS = 1000000,        /* of all the rounds of one kernel, unless that leaves too few */
+    WIDEST_SUM = 16,            /* bytes */
+    LARGE = 16 * PAGE,          /* an operand that malloc would give pages of its own */
+    SHIFT = 21 * XD_CACHE_LINE, /* a third of a page */
 };
 
 /* A config of the problem, with a slot of its own, and operands for it. */
@@ -26,7 +28,8 @@ typedef struct {
     xd_gemm_config_t config;
     char *memory;
     size_t size;
-    char *operands[XD_OPERANDS];
+    char *layouts[2][XD_OPERANDS];
+    int layout_count;
 } trial_t;
 
 static xd_gemm_config_t config_of(const xd_request_t *request, xd_slot_t *slot) {
@@ -60,40 +63,46 @@ static void write_zeros(const xd_gemm_config_t *config, xd_operand_t operand, ch
         memset(data + j * s.ld * size, 0, (size_t)(s.rows * size));
 }
 
-/* The memory holds the epilogue's biases and scales, and then the operands. They lie as malloc
- * would put them: small ones side by side, and large ones each at the start of a page, where they
- * compete for the same sets of the caches. */
+/* The memory holds the epilogue's biases and scales, and then the operands. They first lie as
+ * malloc would put them: small ones side by side, and large ones each at the start of a page, where
+ * they compete for the same sets of the caches. In a second layout the large ones lie in different
+ * sets, as blocks of larger matrices may. A plan that wins in one can take twice as long in the
+ * other. */
 static bool begin_trial(trial_t *trial, const xd_request_t *request) {
-    enum { LARGE = 16 * PAGE };
     trial->slot = (xd_slot_t){.request = *request};
     trial->config = config_of(request, &trial->slot);
     const xd_gemm_shape_t *shape = &trial->config.shape;
-    int64_t starts[XD_OPERANDS], end = xd_max(shape->m, shape->n) * WIDEST_SUM;
+    int64_t starts[XD_OPERANDS], shifts[XD_OPERANDS], end = xd_max(shape->m, shape->n) * WIDEST_SUM;
+    int large = 0;
     for (xd_operand_t x = 0; x < XD_OPERANDS; x++) {
         const int64_t extent = extent_of(&trial->config, x);
         starts[x] = xd_round_up(end, extent < LARGE ? XD_CACHE_LINE : PAGE);
-        end = starts[x] + extent;
+        shifts[x] = extent < LARGE ? 0 : (int64_t)SHIFT * large++;
+        end = starts[x] + shifts[x] + extent;
     }
+    trial->layout_count = large > 1 && xd_is_crowded(&request->problem.gemm.product) ? 2 : 1;
     trial->size = (size_t)end;
     trial->memory =
         mmap(NULL, trial->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (trial->memory == MAP_FAILED)
         return false;
-    for (xd_operand_t x = 0; x < XD_OPERANDS; x++) {
-        trial->operands[x] = trial->memory + starts[x];
-        write_zeros(&trial->config, x, trial->operands[x]);
-    }
+    for (int layout = 0; layout < trial->layout_count; layout++)
+        for (xd_operand_t x = 0; x < XD_OPERANDS; x++) {
+            trial->layouts[layout][x] = trial->memory + starts[x] + layout * shifts[x];
+            write_zeros(&trial->config, x, trial->layouts[layout][x]);
+        }
     xd_config_state(&trial->config)->values = (xd_epilogue_values_t){
         .bias = trial->memory, .map = map_nothing, .scale = (const void *)trial->memory};
     return true;
 }
 
-static double time_calls(trial_t *trial, const xd_kernel_t *kernel, int calls) {
+static double time_calls(trial_t *trial, int layout, const xd_kernel_t *kernel, int calls) {
+    char *const *x = trial->layouts[layout];
     trial->slot.kernel = kernel;
     xd_call_fn *call = xd_serial_entry(kernel);
     const int64_t start = xd_now_ns();
     for (int i = 0; i < calls; i++)
-        call(&trial->config, trial->operands[0], trial->operands[1], trial->operands[2]);
+        call(&trial->config, x[0], x[1], x[2]);
     return (double)xd_max(1, xd_now_ns() - start) / calls;
 }
 
@@ -107,32 +116,42 @@ static double median(double values[], int count) {
     return values[count / 2];
 }
 
+/* Adds each kernel's part of the mean over the layouts to `nanoseconds`. A core's speed changes as
+ * a neighbour comes and goes, so each kernel is judged by its share of a round. All rounds count:
+ * where a neighbour is usual, the kernel with fewer instructions is the better one. */
+static void time_layout(trial_t *trial, int layout, const xd_kernel_t *const kernels[], int count,
+                        float nanoseconds[]) {
+    const double estimate = xd_product_cost(&trial->slot.request.problem.gemm.product);
+    const int calls = (int)ceil(TURN_NS / estimate);
+    const int round_count =
+        (int)fmax(LEAST_ROUNDS, fmin(MOST_ROUNDS, KERNEL_NS / estimate) / trial->layout_count);
+    double shares[XD_MOST_TIMED][MOST_ROUNDS], totals[MOST_ROUNDS] = {0};
+    for (int round = 0; round < round_count; round++) {
+        for (int i = 0; i < count; i++) {
+            time_calls(trial, layout, kernels[i], calls / 4 + 1); /* trains the branch predictor */
+            totals[round] += shares[i][round] = time_calls(trial, layout, kernels[i], calls);
+        }
+        for (int i = 0; i < count; i++)
+            shares[i][round] /= totals[round];
+    }
+    const double total = median(totals, round_count) / trial->layout_count;
+    for (int i = 0; i < count; i++)
+        nanoseconds[i] += (float)(median(shares[i], round_count) * total);
+}
+
 /* A core runs multiply-adds at its full rate only after a few milliseconds of them, and ranks
- * kernels differently until then. Its speed also changes as a neighbour comes and goes, so each
- * kernel is judged by its share of a round. All rounds count: where a neighbour is usual, the
- * kernel with fewer instructions is the better one. */
+ * kernels differently until then. */
 bool xd_time_kernels(const xd_request_t *request, const xd_kernel_t *const kernels[], int count,
                      float nanoseconds[], xd_reason_t *reason) {
     trial_t trial;
     if (!begin_trial(&trial, request))
         return xd_decline(reason, "out of memory");
-    const double estimate = xd_product_cost(&request->problem.gemm.product);
-    const int calls = (int)ceil(TURN_NS / estimate);
-    const int round_count = (int)fmax(LEAST_ROUNDS, fmin(MOST_ROUNDS, KERNEL_NS / estimate));
+    const int calls = (int)ceil(TURN_NS / xd_product_cost(&request->problem.gemm.product));
     for (const int64_t start = xd_now_ns(); xd_now_ns() - start < WARM_UP_NS;)
-        time_calls(&trial, kernels[0], calls);
-    double shares[XD_MOST_TIMED][MOST_ROUNDS], totals[MOST_ROUNDS] = {0};
-    for (int round = 0; round < round_count; round++) {
-        for (int i = 0; i < count; i++) {
-            time_calls(&trial, kernels[i], calls / 4 + 1); /* trains the branch predictor */
-            totals[round] += shares[i][round] = time_calls(&trial, kernels[i], calls);
-        }
-        for (int i = 0; i < count; i++)
-            shares[i][round] /= totals[round];
-    }
+        time_calls(&trial, 0, kernels[0], calls);
+    memset(nanoseconds, 0, (size_t)count * sizeof *nanoseconds);
+    for (int layout = 0; layout < trial.layout_count; layout++)
+        time_layout(&trial, layout, kernels, count, nanoseconds);
     munmap(trial.memory, trial.size);
-    const double total = median(totals, round_count);
-    for (int i = 0; i < count; i++)
-        nanoseconds[i] = (float)(median(shares[i], round_count) * total);
     return true;
 }

@@ -68,6 +68,14 @@ xd_product_t xd_product_with(const xd_gemm_shape_t *shape, xd_epilogue_kind_t ep
     return p;
 }
 
+bool xd_is_crowded(const xd_product_t *p) {
+    const int64_t strides[] = {p->a.row, p->a.col, p->b.row, p->b.col, p->c.row, p->c.col};
+    bool crowded = false;
+    for (size_t i = 0; i < XD_COUNT(strides); i++)
+        crowded |= xd_is_crowding(p, strides[i]);
+    return crowded;
+}
+
 double xd_product_cost(const xd_product_t *product) {
     /* A call's overhead, its arithmetic, and its bytes from the caches. */
     return 20 + xd_flops_cost(product->type, xd_product_flops(product)) +

@@ -106,6 +106,14 @@ static inline int xd_stride_unit(const xd_product_t *p, xd_operand_t operand) {
     return xd_is_lowered(p) ? p->lowering.size : xd_type_size(p->type);
 }
 
+/* Whether one of the product's strides puts what it separates into only a few sets of L1. */
+static inline bool xd_is_crowding(const xd_product_t *p, int64_t stride) {
+    return stride * xd_type_size(p->type) % 1024 == 0;
+}
+
+/* Whether any of its strides does. */
+bool xd_is_crowded(const xd_product_t *p);
+
 /* A rough estimate of the nanoseconds on one core, good for thresholds only. It divides only by
  * powers of two, so that it does not raise FE_INEXACT in a call whose own arithmetic is exact. */
 double xd_product_cost(const xd_product_t *product);

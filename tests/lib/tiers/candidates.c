@@ -139,7 +139,7 @@ static struct {
 
 static void count_features(const xd_plan_t *plan) {
     seen.edges += plan->edge.rows > 0;
-    seen.fenced += plan->fences;
+    seen.fenced += plan->chains_tiles;
     seen.folded += plan->strips[1].folded > 0;
     seen.permuting += plan->strips[0].permutes_b || plan->strips[1].permutes_b;
     seen.sharing += plan->transposes_a == XD_TRANSPOSES_STEPS;
