@@ -129,7 +129,7 @@ static xd_value_t collect(xd_ir_t *ir, xd_value_t sums[][XD_MAX_SPANS], xd_row_s
         int picks[XD_MAX_LANES], blend[XD_MAX_LANES];
         for (int i = 0; i < lanes; i++) {
             const int row = (first + i) % rows;
-            picks[i] = ir->plan->masked ? row : xd_span_lane(span, row);
+            picks[i] = xd_span_lane(span, row);
             blend[i] = first + i < col * rows ? i : lanes + i;
         }
         xd_value_t column = lanes == 1 ? xd_ir_slice(ir, sums[col][0], picks[0], 1)
@@ -143,8 +143,6 @@ static xd_value_t collect(xd_ir_t *ir, xd_value_t sums[][XD_MAX_SPANS], xd_row_s
  * forwarded from its store. */
 static void finish_joined(xd_ir_t *ir, xd_value_t sums[][XD_MAX_SPANS], xd_row_span_t span,
                           int columns, xd_matrix_t c) {
-    xd_value_t mask = ir->mask;
-    ir->mask = NULL;
     const int end = ir->plan->product.m * columns;
     for (int first = 0, lanes; first < end; first += lanes) {
         lanes = widest_piece(ir, ir->plan->lanes, end - first);
@@ -152,7 +150,6 @@ static void finish_joined(xd_ir_t *ir, xd_value_t sums[][XD_MAX_SPANS], xd_row_s
         xd_ir_store(ir, finished(ir, collect(ir, sums, span, first, lanes), piece, c, 0), c, piece,
                     0);
     }
-    ir->mask = mask;
 }
 
 /* A masked store holds up a later load of any of its vector's bytes, even of those that it leaves
@@ -171,7 +168,7 @@ void xd_emit_finish_tile(xd_ir_t *ir, xd_value_t sums[][XD_MAX_SPANS], const xd_
         finish_joined(ir, sums, strip->spans[0], columns, c);
         return;
     }
-    if (ir->mask) {
+    if (strip->spans[0].idle) {
         finish_masked(ir, sums, strip->spans[0], columns, c);
         return;
     }

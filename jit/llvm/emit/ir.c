@@ -170,7 +170,9 @@ static xd_value_t move_masked(xd_ir_t *ir, xd_value_t value, xd_value_t address)
                       count);
 }
 
-xd_value_t xd_ir_load_unmasked(xd_ir_t *ir, xd_matrix_t matrix, xd_row_span_t span, int col) {
+xd_value_t xd_ir_load(xd_ir_t *ir, xd_matrix_t matrix, xd_row_span_t span, int col) {
+    if (span.idle)
+        return move_masked(ir, NULL, xd_ir_at(ir, matrix, span.first, col).base);
     const int lanes = piece_lanes(matrix, span), count = span.lanes / lanes;
     LLVMTypeRef type =
         matrix.size == ir->size ? xd_ir_vector(ir, lanes) : xd_ir_integers(ir, matrix.size, lanes);
@@ -184,14 +186,9 @@ xd_value_t xd_ir_load_unmasked(xd_ir_t *ir, xd_matrix_t matrix, xd_row_span_t sp
     return xd_ir_join(ir, pieces, count);
 }
 
-xd_value_t xd_ir_load(xd_ir_t *ir, xd_matrix_t matrix, xd_row_span_t span, int col) {
-    return ir->mask && span.lanes > 1 ? move_masked(ir, NULL, xd_ir_at(ir, matrix, 0, col).base)
-                                      : xd_ir_load_unmasked(ir, matrix, span, col);
-}
-
 void xd_ir_store(xd_ir_t *ir, xd_value_t value, xd_matrix_t matrix, xd_row_span_t span, int col) {
-    if (ir->mask) {
-        move_masked(ir, value, xd_ir_at(ir, matrix, 0, col).base);
+    if (span.idle) {
+        move_masked(ir, value, xd_ir_at(ir, matrix, span.first, col).base);
         return;
     }
     const int lanes = piece_lanes(matrix, span);

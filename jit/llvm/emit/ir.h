@@ -35,9 +35,7 @@ typedef struct {
     int size;              /* of a lane, in bytes */
     LLVMTypeRef element, byte, address, f16, f32, i32, i64;
     xd_value_t config;
-    /* NULL, or the lanes that hold the rows of a masked plan. xd_ir_load and xd_ir_store then apply
-     * it to every vector. */
-    xd_value_t mask;
+    xd_value_t mask;  /* of a masked plan: the lanes of xd_masked_span that are not idle */
     xd_value_t c;     /* where the item's C begins */
     xd_value_t bias;  /* the address of the first bias of the tile being stored */
     xd_value_t scale; /* the address of that tile's first scale */
@@ -129,9 +127,6 @@ xd_value_t xd_ir_mask(xd_ir_t *ir, int count, int lanes);
  * where they are emitted. LLVM would otherwise move those of a whole unrolled loop to its start,
  * and spill the sums to make room for them. */
 xd_value_t xd_ir_load(xd_ir_t *ir, xd_matrix_t matrix, xd_row_span_t span, int col);
-
-/* The same without ir->mask, for a vector that does not hold rows of C. */
-xd_value_t xd_ir_load_unmasked(xd_ir_t *ir, xd_matrix_t matrix, xd_row_span_t span, int col);
 
 /* Stores a span of column `col`, whatever the strides. The stores are volatile too: finding out
  * which of them it may reorder would take LLVM a third of its time. */

@@ -72,7 +72,7 @@ xd_value_t xd_load_words_of_b(xd_ir_t *ir, xd_matrix_t b, int p, int j, int coun
     const int part = p % xd_parts(&ir->plan->product);
     const xd_matrix_t words =
         xd_ir_matrix(ir, xd_ir_at(ir, b, p - part, j).base, (xd_strides_t){1, 0});
-    xd_value_t load = xd_ir_load_unmasked(ir, words, xd_span(part, count), 0);
+    xd_value_t load = xd_ir_load(ir, words, xd_span(part, count), 0);
     LLVMSetAlignment(load, (unsigned)b.size);
     return load;
 }

@@ -32,8 +32,10 @@ static int64_t stack_lanes(const xd_plan_t *plan) {
 
 void xd_emit_prologue(xd_ir_t *ir) {
     const xd_plan_t *plan = ir->plan;
-    ir->mask =
-        plan->masked ? xd_ir_mask(ir, plan->product.m, xd_first_strip(plan)->spans[0].lanes) : NULL;
+    if (plan->masked) {
+        const xd_row_span_t span = xd_masked_span(plan);
+        ir->mask = xd_ir_mask(ir, span.lanes - span.idle, span.lanes);
+    }
     const int64_t bytes = stack_lanes(plan) * ir->size;
     assert(bytes <= XD_STACK_PANEL);
     if (bytes == 0)

@@ -8,8 +8,6 @@
  * has no scalar form, so a scalar is broadcast; the spare lanes raise no exception. */
 static xd_value_t multiply(xd_ir_t *ir, xd_value_t a, xd_value_t b, xd_value_t sum, int lanes) {
     const xd_plan_dot_t *dot = &ir->plan->dot;
-    if (ir->mask)
-        return LLVMBuildSelect(ir->builder, ir->mask, xd_ir_fma(ir, a, b, sum), sum, "");
     if (ir->plan->product.dot == XD_DOT_NONE)
         return xd_ir_fma(ir, a, b, sum);
     const int wide = (int)xd_max(lanes, XD_MIN_VECTOR_BYTES / ir->size);
@@ -24,13 +22,11 @@ static xd_value_t multiply(xd_ir_t *ir, xd_value_t a, xd_value_t b, xd_value_t s
     return dot->accumulates ? result : xd_ir_add(ir, result, sum);
 }
 
-/* Adds a * b to *sum. `shuffled` says that b comes from a shuffle, and serves nothing else. */
-static void accumulate(xd_ir_t *ir, const xd_tile_t *tile, xd_value_t *sum, xd_value_t a,
-                       xd_value_t b, int lanes, bool shuffled) {
+/* Adds a * b to *sum, in the lanes of `mask` unless that is NULL. */
+static void accumulate(xd_ir_t *ir, xd_value_t *sum, xd_value_t a, xd_value_t b, int lanes,
+                       xd_value_t mask) {
     xd_value_t next = multiply(ir, a, b, *sum, lanes);
-    *sum = shuffled && tile->all_lanes
-               ? LLVMBuildSelect(ir->builder, tile->all_lanes, next, *sum, "")
-               : next;
+    *sum = mask ? LLVMBuildSelect(ir->builder, mask, next, *sum, "") : next;
 }
 
 /* Whether word p of column j is broadcast from a piece of B. */
@@ -77,7 +73,8 @@ static void emit_folding_step(xd_ir_t *ir, xd_tile_t *tile, const xd_matrices_t 
             const int fold = xd_fold(strip, i);
             xd_value_t factor = xd_fold_column(ir, &folding, b, j, fold);
             if (factor)
-                accumulate(ir, tile, &tile->sums[j - j % fold][i], a[i], factor, lanes, fold > 1);
+                accumulate(ir, &tile->sums[j - j % fold][i], a[i], factor, lanes,
+                           fold > 1 ? tile->all_lanes : NULL);
         }
     }
 }
@@ -103,7 +100,10 @@ static void emit_plain_step(xd_ir_t *ir, xd_tile_t *tile, const xd_matrices_t *x
         xd_value_t factor = own_broadcasts && lanes < spans[0].lanes
                                 ? broadcast_b(ir, tile, x->b, p, j, lanes)
                                 : xd_ir_slice(ir, b[j], 0, lanes);
-        accumulate(ir, tile, &tile->sums[j][i], a[i], factor, lanes, is_permuted(tile, p, j));
+        xd_value_t mask = spans[i].idle             ? ir->mask
+                          : is_permuted(tile, p, j) ? tile->all_lanes
+                                                    : NULL;
+        accumulate(ir, &tile->sums[j][i], a[i], factor, lanes, mask);
     }
 }
 
@@ -192,8 +192,8 @@ xd_matrices_t xd_emit_sums(xd_ir_t *ir, xd_tile_t *tile, xd_matrices_t x, int k)
             xd_loop_carry(&loop, &tile->sums[j][i]);
         }
     const int iterations = (k - ends_in_partial_word(ir->plan)) / unroll;
-    const bool masks = (strip->folded || strip->permutes_b) && iterations > 1 && !ir->mask &&
-                       ir->plan->product.dot == XD_DOT_NONE;
+    const bool masks = (strip->folded || strip->permutes_b) && iterations > 1 &&
+                       !strip->spans[0].idle && ir->plan->product.dot == XD_DOT_NONE;
     tile->all_lanes = masks ? xd_ir_mask(ir, strip->spans[0].lanes, strip->spans[0].lanes) : NULL;
     if (iterations > 0) {
         xd_loop_begin(ir, &loop, xd_ir_int(ir, iterations), &x.a.base, &x.b.base);

@@ -86,6 +86,7 @@ static void add_for_overrun(search_t *s) {
         add(s, (xd_variation_t){.transposed = plain, .widest = 2});
     } else if (overruns_a_set(s, &swapped)) {
         const unsigned tall = ~(1U << 1);
+        add(s, (xd_variation_t){.other_packing = true, .avoided_heights = tall});
         add(s, (xd_variation_t){.chains_tiles = true, .avoided_heights = tall});
         add(s,
             (xd_variation_t){.chains_tiles = true, .avoided_heights = tall, .half_vectors = true});
@@ -93,7 +94,8 @@ static void add_for_overrun(search_t *s) {
 }
 
 /* What counts for a crowded product is which cache lines are in use at once. */
-static void add_for_crowding(search_t *s) {
+static void add_for_crowding(search_t *s, int unroll) {
+    add(s, (xd_variation_t){.other_masking = true, .unroll = unroll});
     add(s, (xd_variation_t){.overfills_l1 = true});
     add(s, (xd_variation_t){.other_packing = true});
     add(s, (xd_variation_t){.other_nest = true});
@@ -133,7 +135,7 @@ xd_plan_list_t xd_plan_candidates(const xd_product_t *p, const xd_isa_t *isa, xd
     if (p->lowering.parts == 1)
         add(&s, (xd_variation_t){.other_packing = true, .unroll = unroll});
     if (crowded)
-        add_for_crowding(&s);
+        add_for_crowding(&s, unroll);
     add_for_wide_vectors(&s, unroll);
     if (!crowded && is_compact(p)) { /* what counts is the overhead of loops and stores */
         add(&s, (xd_variation_t){.other_nest = true, .unroll = unroll});

@@ -252,13 +252,16 @@ static xd_transposing_t choose_transposing(const xd_tile_target_t *t, xd_role_t 
     return shares_b ? XD_TRANSPOSES_STEPS : XD_TRANSPOSES_SPANS;
 }
 
-/* With a mask, a column of few rows is one load or store, and not two and a shuffle. Its idle lanes
- * are zero, so nothing but the masked multiply-adds may multiply them. */
+/* With a mask, a column of few rows is one load or store, and not two and a shuffle. If longer
+ * columns are aligned, their last vector then lies in one cache line. Idle lanes are zero, so
+ * nothing but the masked multiply-adds may multiply them. */
 static bool can_mask(const xd_tile_target_t *t, const xd_isa_t *isa, xd_role_t role) {
     const xd_product_t *p = t->product;
+    const int rest = p->m % t->lanes;
+    const bool aligned = !p->any_ld && p->a.col % t->lanes == 0 && p->c.col % t->lanes == 0;
     return isa->id == XD_ISA_AVX512 && role == XD_ROLE_CALL && !xd_is_lowered(p) && !p->swapped &&
-           p->order.lanes == 1 && p->a.row == 1 && p->k > 0 && p->m < t->lanes &&
-           (p->m & (p->m - 1)) != 0 && p->alpha == XD_SCALAR_ONE && p->beta != XD_SCALAR_OTHER &&
+           p->order.lanes == 1 && p->a.row == 1 && p->k > 0 && (p->m < t->lanes || aligned) &&
+           (rest & (rest - 1)) != 0 && p->alpha == XD_SCALAR_ONE && p->beta != XD_SCALAR_OTHER &&
            !xd_epilogue_code(p->epilogue);
 }
 
@@ -282,11 +285,12 @@ static void choose_lanes(xd_tile_target_t *t, const xd_isa_t *isa, xd_plan_t *pl
     const bool shuffles = isa->id == XD_ISA_AVX512 &&
                           t->core.free_shuffles != variation.other_shuffles && p->n > 1 && p->k > 0;
     plan->joins_columns = shuffles && !variation.other_stores && can_join_columns(plan);
-    t->masked = plan->masked =
-        !plan->pack_a && can_mask(t, isa, plan->role) &&
-        (plan->joins_columns || xd_product_flops(p) >= MASKING_FLOPS) != variation.other_masking;
+    const bool mask_pays =
+        p->m < t->lanes && (plan->joins_columns || xd_product_flops(p) >= MASKING_FLOPS);
+    t->masked = plan->masked = can_mask(t, isa, plan->role) && mask_pays != variation.other_masking;
     plan->disjoint_c &= !plan->masked && !plan->joins_columns;
-    t->folds = shuffles && xd_has_widest_vectors(t) && plan->transposes_a != XD_TRANSPOSES_SPANS;
+    t->folds = shuffles && !plan->masked && xd_has_widest_vectors(t) &&
+               plan->transposes_a != XD_TRANSPOSES_SPANS;
     t->permutes_b = shuffles && !plan->transposes_a && p->b.row == xd_max(1, p->lowering.group) &&
                     p->k * t->size >= XD_MIN_VECTOR_BYTES;
 }

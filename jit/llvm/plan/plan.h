@@ -51,9 +51,9 @@ enum { XD_SHARED_STEPS = 4 };
 
 /* The rows of a tile that one vector holds: half of its lanes from `first` on, and half from
  * `second` on. Spans, and the halves of a span, may overlap, so that every lane holds a row that
- * exists. */
+ * exists. In a masked plan, the last span instead ends in `idle` lanes that hold nothing. */
 typedef struct {
-    int lanes, first, second;
+    int lanes, first, second, idle;
 } xd_row_span_t;
 
 /* `count` tiles of `size` columns, side by side. */
@@ -111,8 +111,7 @@ typedef struct {
     bool disjoint_c;    /* C is read and written in pieces that do not overlap */
     bool packs_by_span; /* a transposed A is packed one span after another, along all of k */
     bool fetches_to_l2; /* later items of a batch are prefetched to L2, and not to L1 */
-    /* C has fewer rows than its one span has lanes. They lie in the first lanes, and a mask keeps
-     * the others idle, where the span's halves would otherwise overlap. */
+    /* The last span has idle lanes, which a mask keeps from loading, storing and multiplying. */
     bool masked;
     /* A wide tile runs its last steps of k for half of its columns, stores those, and then does the
      * other half. The multiply-adds between them break up the burst of stores. */
@@ -208,6 +207,11 @@ static inline const xd_strip_t *xd_first_strip(const xd_plan_t *plan) {
     return &plan->strips[plan->strips[0].count == 0];
 }
 
+/* The span of a masked plan that has the idle lanes. */
+static inline xd_row_span_t xd_masked_span(const xd_plan_t *plan) {
+    return plan->strips[1].spans[plan->strips[1].span_count - 1];
+}
+
 /* The two plans without an edge that make up a plan with one. */
 static inline xd_plan_t xd_plan_above_edge(const xd_plan_t *plan) {
     xd_plan_t above = *plan;
@@ -286,7 +290,7 @@ static inline int xd_transposed_steps(xd_transposing_t transposing, int lanes, i
 
 /* The span of `lanes` consecutive rows from `first` on. */
 static inline xd_row_span_t xd_span(int first, int lanes) {
-    return (xd_row_span_t){lanes, first, first + lanes / 2};
+    return (xd_row_span_t){lanes, first, first + lanes / 2, 0};
 }
 
 /* The lanes, of `size` bytes each, of the narrowest span that holds so many rows. */
@@ -301,7 +305,7 @@ static inline int xd_lanes_for(int rows, int size) {
  * halves overlap. It never splits a complex element. */
 static inline xd_row_span_t xd_last_span(int rows, int lanes) {
     return lanes <= rows ? xd_span(rows - lanes, lanes)
-                         : (xd_row_span_t){lanes, 0, rows - lanes / 2};
+                         : (xd_row_span_t){lanes, 0, rows - lanes / 2, 0};
 }
 
 /* The rows of a strip's packed copy of A, in which each span is as wide as spans[0]. */

@@ -33,8 +33,8 @@ static bool add_folded_spans(const xd_tile_target_t *t, xd_strip_t *strip, int r
 
 /* Covers a strip's rows with whole vectors, and the rest with folded spans, or with the narrowest
  * vector that holds it, or with a whole one on a core where that costs no more.
- * That last vector overlaps the one before or, if there is none, its own halves overlap. Masked
- * stores would avoid the overlap, but cost 37% on AVX2. */
+ * That last vector overlaps the one before or, if there is none, its own halves overlap. A masked
+ * plan avoids that, but would cost 37% on AVX2. */
 static xd_strip_t cover(const xd_tile_target_t *t, int rows, int count) {
     xd_strip_t strip = {.rows = rows, .count = count};
     for (int first = 0; first + t->lanes <= rows; first += t->lanes)
@@ -44,7 +44,9 @@ static xd_strip_t cover(const xd_tile_target_t *t, int rows, int count) {
         return strip;
     const int lanes =
         t->core.whole_vectors && rows > t->lanes ? t->lanes : xd_lanes_for(rest, t->size);
-    add_span(&strip, xd_last_span(rows, lanes));
+    xd_row_span_t last = t->masked ? xd_span(rows - rest, lanes) : xd_last_span(rows, lanes);
+    last.idle = t->masked ? lanes - rest : 0;
+    add_span(&strip, last);
     return strip;
 }
 
@@ -75,7 +77,8 @@ static bool fits(const xd_tile_target_t *t, const xd_strip_t *strip, int columns
     const int64_t most_sums =
         xd_is_straight(t->product, t->lanes) ? INT32_MAX : (t->registers - 1) / 2;
     const int64_t thin =
-        xd_min(t->core.wide_rows || t->masked || t->transposes_a ? XD_MAX_COLUMNS : THIN_COLUMNS,
+        xd_min(t->core.wide_rows || strip->spans[0].idle || t->transposes_a ? XD_MAX_COLUMNS
+                                                                            : THIN_COLUMNS,
                most_sums);
     /* A multiply-add can load a real A itself, but a complex one is first expanded in a register.
      */

@@ -8,7 +8,7 @@ static void expect_covered(const xd_strip_t *strip) {
     bool covered[XD_MAX_SPANS * 16] = {false};
     assert_in_range(strip->span_count, 1, XD_MAX_SPANS);
     for (const xd_row_span_t *span = strip->spans; span < strip->spans + strip->span_count; span++)
-        for (int lane = 0; lane < span->lanes; lane++) {
+        for (int lane = 0; lane < span->lanes - span->idle; lane++) {
             const int row = xd_span_row(*span, lane);
             assert_in_range(row, 0, strip->rows - 1);
             assert_int_equal(xd_span_row(*span, xd_span_lane(*span, row)), row);

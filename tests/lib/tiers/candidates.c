@@ -134,12 +134,13 @@ static void expect_no_invalid_lane(const xd_gemm_config_t *config, xd_gemm_desc_
 
 /* How many of the plans so far have had each feature. */
 static struct {
-    int edges, folded, permuting, sharing, in_place, fenced, within_pages;
+    int edges, folded, permuting, sharing, in_place, chained, masked_below, within_pages;
 } seen;
 
 static void count_features(const xd_plan_t *plan) {
     seen.edges += plan->edge.rows > 0;
-    seen.fenced += plan->chains_tiles;
+    seen.chained += plan->chains_tiles;
+    seen.masked_below += plan->masked && plan->product.m > plan->lanes;
     seen.folded += plan->strips[1].folded > 0;
     seen.permuting += plan->strips[0].permutes_b || plan->strips[1].permutes_b;
     seen.sharing += plan->transposes_a == XD_TRANSPOSES_STEPS;
@@ -221,13 +222,35 @@ TEST(leading_dimensions_that_crowd_the_cache) {
 }
 
 TEST(many_short_columns_in_one_set_of_the_cache) {
-    if (xd_cpu_isa()->id != XD_ISA_AVX512 && xd_cpu_isa()->id != XD_ISA_AVX2)
-        SKIP("needs AVX2 or AVX-512");
-    const int before = seen.fenced;
+    const int before = seen.chained;
     check_candidates(
         desc_of((xd_gemm_shape_t){XD_DATATYPE_F64, 'N', 'N', 8, 30, 3, 512, 512, 512, 1, 1},
                 XD_PLACEMENT_HOST));
-    assert_int_equal(seen.fenced - before, 1);
+    const int after = seen.chained;
+    assert_true(after > before);
+    check_candidates(
+        desc_of((xd_gemm_shape_t){XD_DATATYPE_F64, 'N', 'T', 1, 50, 3, 512, 512, 512, 1, 1},
+                XD_PLACEMENT_HOST));
+    assert_true(seen.chained > after); /* a row of C, too */
+}
+
+/* The operands end at a page that cannot be read, so the idle lanes must stay idle. */
+TEST(a_mask_for_the_last_vector_of_aligned_columns) {
+    if (xd_cpu_isa()->id != XD_ISA_AVX512)
+        SKIP("needs AVX-512");
+    const int before = seen.masked_below;
+    for (int i = 0; i < by_effort(4, 24, 240); i++) {
+        const xd_data_t type = any_plain_type();
+        const int m = 16 * random_between(1, 5) + (int[]){3, 5, 6, 7, 11, 15}[i % 6];
+        const xd_gemm_shape_t shape = {
+            type, 'N', i % 4 ? 'N' : 'T', m, random_between(1, 30), random_between(1, 30), 96, 32,
+            112,  1,   i % 5 > 0};
+        check_plans(desc_of(shape, XD_PLACEMENT_HOST),
+                    &(xd_variation_t){.other_masking = true,
+                                      .other_packing = random_between(0, 1),
+                                      .other_nest = random_between(0, 1)});
+    }
+    assert_int_equal(seen.masked_below - before, by_effort(4, 24, 240));
 }
 
 /* A complex product has constants for its signs. ORC would begin each such kernel on a new page. */
@@ -316,14 +339,16 @@ TEST(plans_for_a_core_with_free_shuffles) {
 
 int main(void) {
     require_pins();
-    const struct CMUnitTest tests[] = {cmocka_unit_test(small_shapes_of_every_type),
-                                       cmocka_unit_test(leading_dimensions_that_crowd_the_cache),
-                                       cmocka_unit_test(many_short_columns_in_one_set_of_the_cache),
-                                       cmocka_unit_test(a_kernel_with_constants_shares_its_page),
-                                       cmocka_unit_test(long_and_large_shapes),
-                                       cmocka_unit_test(shapes_with_few_rows),
-                                       cmocka_unit_test(short_rows_with_no_gaps),
-                                       cmocka_unit_test(shapes_with_an_edge),
-                                       cmocka_unit_test(plans_for_a_core_with_free_shuffles)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(small_shapes_of_every_type),
+        cmocka_unit_test(leading_dimensions_that_crowd_the_cache),
+        cmocka_unit_test(many_short_columns_in_one_set_of_the_cache),
+        cmocka_unit_test(a_mask_for_the_last_vector_of_aligned_columns),
+        cmocka_unit_test(a_kernel_with_constants_shares_its_page),
+        cmocka_unit_test(long_and_large_shapes),
+        cmocka_unit_test(shapes_with_few_rows),
+        cmocka_unit_test(short_rows_with_no_gaps),
+        cmocka_unit_test(shapes_with_an_edge),
+        cmocka_unit_test(plans_for_a_core_with_free_shuffles)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
