@@ -58,8 +58,14 @@ static xd_timing_t timing_in(xd_bytes_t file) {
     return timing;
 }
 
-static bool compile_first(const void *choice, xd_bytes_t *file, xd_reason_t *reason) {
-    return make_file(choice, &(xd_timing_t){.winner = 0}, file, reason);
+typedef struct {
+    const xd_choice_t *choice;
+    const xd_timing_t *timing;
+} untimed_t;
+
+static bool compile_untimed(const void *context, xd_bytes_t *file, xd_reason_t *reason) {
+    const untimed_t *untimed = context;
+    return make_file(untimed->choice, untimed->timing, file, reason);
 }
 
 /* The cache is asked even for plans that are already loaded, so that each build counts in
@@ -95,7 +101,8 @@ bool xd_load_flat(xd_flat_plan_t plan, uint64_t id, xd_loaded_t *loaded, xd_reas
 bool xd_load_best(const xd_choice_t *choice, xd_timing_t *timing, xd_loaded_t *loaded,
                   xd_reason_t *reason) {
     xd_bytes_t file;
-    if (!fetch(choice->id, key_of(choice), compile_first, choice, &file, reason))
+    if (!fetch(choice->id, key_of(choice), compile_untimed, &(untimed_t){choice, timing}, &file,
+               reason))
         return false;
     *timing = timing_in(file);
     const bool done = xd_llvm_load(&choice->plans[timing->winner], code_in(file), loaded, reason);
@@ -119,10 +126,11 @@ static bool time_unless_known(void *context, xd_bytes_t *file) {
         *c->timing = timing_in(*file);
         return false;
     }
+    const int built = c->timing->winner;
     c->failed = !c->time(c->context, c->timing, c->reason);
-    if (c->failed || (c->timing->winner == 0 && !file->data))
+    if (c->failed || (c->timing->winner == built && !file->data))
         return false;
-    if (c->timing->winner == 0) {
+    if (file->data && c->timing->winner == timing_in(*file).winner) {
         memcpy(file->data + code_in(*file).size, c->timing, sizeof *c->timing);
         return true;
     }
@@ -136,13 +144,14 @@ bool xd_load_winner(const xd_choice_t *choice, xd_time_fn *time, const void *con
                     xd_timing_t *timing, xd_loaded_t *loaded, xd_reason_t *reason) {
     if (!xd_may_generate_code(reason))
         return false;
+    const int built = timing->winner;
     decision_t decision = {choice, time, context, timing, reason, false};
     xd_bytes_t file;
     char kind[XD_KIND_SIZE];
     xd_cache_revise(xd_history_kind(kind, choice->id, "llvm"), key_of(choice), time_unless_known,
                     &decision, &file);
     const bool done = !decision.failed &&
-                      (timing->winner == 0 ||
+                      (timing->winner == built ||
                        xd_llvm_load(&choice->plans[timing->winner], code_in(file), loaded, reason));
     free(file.data);
     return done;

@@ -17,17 +17,27 @@ typedef struct {
     xd_plan_list_t list;
 } search_t;
 
-static bool is_listed(const xd_plan_list_t *list, const xd_plan_t *plan) {
+/* The plan's index in the list, or the list's count. */
+static int place_of(const xd_plan_list_t *list, const xd_plan_t *plan) {
     const xd_plan_key_t key = xd_plan_key(plan);
-    for (int i = 0; i < list->count; i++)
-        if (memcmp(&key, (xd_plan_key_t[]){xd_plan_key(&list->plan[i])}, sizeof key) == 0)
-            return true;
-    return false;
+    int i = 0;
+    while (i < list->count &&
+           memcmp(&key, (xd_plan_key_t[]){xd_plan_key(&list->plan[i])}, sizeof key) != 0)
+        i++;
+    return i;
 }
 
 static void add_plan(search_t *s, const xd_plan_t *plan) {
-    if (s->list.count < s->most && !is_listed(&s->list, plan))
+    if (s->list.count < s->most && place_of(&s->list, plan) == s->list.count)
         s->list.plan[s->list.count++] = *plan;
+}
+
+/* The compact plan does not count against `most`, since it is quick to compile. */
+static void add_compact(search_t *s) {
+    const xd_plan_t plan = xd_compact_plan(&s->list.plan[0]);
+    s->list.compact = place_of(&s->list, &plan);
+    s->most += s->list.compact > 0 && s->most < XD_MAX_CANDIDATES;
+    add_plan(s, &plan);
 }
 
 static void add_with_edge(search_t *s, xd_variation_t variation) {
@@ -126,6 +136,8 @@ xd_plan_list_t xd_plan_candidates(const xd_product_t *p, const xd_isa_t *isa, xd
     if (p->m == 0 || p->k == 0 || p->order.lanes > 1 || p->any_ld)
         return s.list;
     const int unroll = xd_depth(p) <= LONGEST_STRAIGHT ? xd_depth(p) : LONG_UNROLL;
+    if (role == XD_ROLE_CALL && p->k <= p->order.kc)
+        add_compact(&s);
     add_for_overrun(&s);
     add_with_edge(&s, (xd_variation_t){.unroll = unroll});
     if (transposing > 0.55 && transposing < (isa->vector_bytes == XD_CACHE_LINE ? 2.2 : 1.4))

@@ -109,6 +109,24 @@ static int choose_unroll(const xd_plan_t *plan) {
     return may_be_odd && 3 + k % 3 < 4 + k % 4 ? 3 : 4;
 }
 
+/* Rounds an unrolling up to the words of k that the plan's tiles load together. */
+static int in_whole_groups(const xd_plan_t *plan, int unroll) {
+    const xd_product_t *p = &plan->product;
+    const int size = xd_type_size(p->type);
+    const int together =
+        plan->transposes_a ? xd_transposed_steps(plan->transposes_a, plan->lanes, size)
+        : plan->strips[0].permutes_b || plan->strips[1].permutes_b ? XD_MIN_VECTOR_BYTES / size
+                                                                   : 1;
+    return unroll < xd_depth(p) ? (int)xd_min(xd_depth(p), xd_round_up(unroll, together)) : unroll;
+}
+
+xd_plan_t xd_compact_plan(const xd_plan_t *plan) {
+    xd_plan_t compact = *plan;
+    if (!xd_is_straight(&plan->product, plan->lanes))
+        compact.unroll = in_whole_groups(plan, xd_parts(&plan->product));
+    return compact;
+}
+
 /* Whether the elements are narrower than a word: f16, bf16 or i8. */
 static bool is_converted(const xd_product_t *p) {
     return p->lowering.parts == 1;
@@ -169,12 +187,7 @@ static bool plan_tiles(const xd_tile_target_t *t, xd_plan_t *plan) {
     plan->unroll = xd_is_straight(p, t->lanes) ? (int)xd_max(1, p->k)
                    : variation.unroll          ? variation.unroll
                                                : choose_unroll(plan);
-    const int together =
-        plan->transposes_a ? xd_transposed_steps(plan->transposes_a, t->lanes, t->size)
-        : plan->strips[0].permutes_b || plan->strips[1].permutes_b ? XD_MIN_VECTOR_BYTES / t->size
-                                                                   : 1;
-    if (plan->unroll < xd_depth(p))
-        plan->unroll = (int)xd_min(xd_depth(p), xd_round_up(plan->unroll, together));
+    plan->unroll = in_whole_groups(plan, plan->unroll);
     if (plan->strips[0].count + plan->strips[1].count == 1)
         plan->columns_outermost = false; /* both nests are the same */
     plan->packs_by_span =

@@ -131,6 +131,7 @@ typedef struct {
 typedef struct {
     xd_plan_t plan[XD_MAX_CANDIDATES];
     int count;
+    int compact; /* the index of plan[0] with the least unrolling, and so with less code */
 } xd_plan_list_t;
 
 /* How a plan is to depart from the planner's own estimate. Zero asks for that estimate. */
@@ -172,6 +173,9 @@ bool xd_plan_variation(const xd_product_t *p, const xd_isa_t *isa, xd_role_t rol
  * `transposed`. */
 bool xd_plan_with_edge(const xd_product_t *p, const xd_isa_t *isa, xd_role_t role,
                        xd_variation_t variation, xd_plan_t *plan);
+
+/* A plan with register tiles, unrolled as little as its tiles allow. */
+xd_plan_t xd_compact_plan(const xd_plan_t *plan);
 
 /* Estimates the cycles of a plan that has register tiles, to compare it with its transposed twin.
  */

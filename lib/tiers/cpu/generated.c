@@ -14,15 +14,16 @@ static void add_whole(const xd_product_t *product, xd_choice_t *choice, int most
     const xd_plan_list_t list = xd_plan_candidates(product, xd_cpu_isa(), XD_ROLE_CALL);
     for (int i = 0; i < list.count && choice->count < most; i++)
         choice->plans[choice->count++] = (xd_plans_t){{list.plan[i]}, 1};
+    choice->compact = list.compact;
 }
 
-/* Adds the candidates for the driver's blocks, as many as there is room for. */
-static void add_blocks(const xd_product_t *product, xd_choice_t *choice) {
+/* Adds the candidates for the driver's blocks, up to a count of `most`. */
+static void add_blocks(const xd_product_t *product, xd_choice_t *choice, int most) {
     const xd_blocking_t blocking = xd_blocking(product, xd_cpu_isa());
     const bool two = later_blocks_differ(product, &blocking) && product->k / 2 >= blocking.kc;
     const xd_product_t block = xd_block(product, &blocking, false);
     const xd_plan_list_t list = xd_plan_candidates(&block, xd_cpu_isa(), XD_ROLE_BLOCK);
-    for (int i = 0; i < list.count && choice->count < XD_MAX_CANDIDATES; i++) {
+    for (int i = 0; i < list.count && choice->count < most; i++) {
         xd_plans_t *plans = &choice->plans[choice->count++];
         *plans = (xd_plans_t){{list.plan[i], list.plan[i]}, two ? 2 : 1};
         plans->plan[1].product = xd_block(product, &blocking, true);
@@ -36,12 +37,12 @@ bool xd_is_generated_whole(const xd_product_t *product) {
 /* Packing may pay for a long product, so its last candidate is the driver. */
 void xd_plan_choice(const xd_product_t *product, xd_choice_t *choice) {
     const bool whole = xd_is_generated_whole(product), small = whole && xd_is_small(product);
-    choice->count = 0;
+    choice->count = choice->compact = 0;
     choice->id = xd_kernel_id(product, xd_cpu_isa(), XD_ENTRY_CALL);
     if (whole)
         add_whole(product, choice, XD_MAX_CANDIDATES - !small);
     if (!small && !product->any_ld)
-        add_blocks(product, choice);
+        add_blocks(product, choice, whole ? choice->count + 1 : XD_MAX_CANDIDATES);
 }
 
 static xd_status_t call_and_map(const xd_gemm_config_t *config, const void *a, const void *b,
@@ -110,6 +111,7 @@ void xd_plan_batch_choice(const xd_product_t *product, const xd_plans_t *plans, 
             : xd_plan_short_batch(call, xd_cpu_isa(), (xd_batch_form_t)(place - XD_ENTRY_POINTERS));
     choice->plans[0] = (xd_plans_t){{loop}, 1};
     choice->count = 1;
+    choice->compact = 0;
     choice->id = xd_loop_id(product, place);
 }
 

@@ -10,6 +10,7 @@
 #include "lib/tiers/cpu/timing.h"
 #include "registry/base/settings.h"
 #include "registry/trace/trace.h"
+#include "registry/worker.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,6 +21,11 @@ static const float plan_margin = 0.985F;
 
 /* The same for the generic kernel against the best plan. */
 static const float generic_margin = 0.985F;
+
+/* From so many kernels on, whose code about fills an L2, a build takes the compact plan. In a loop
+ * of its own that is 3% slower, but among hundreds it is up to a tenth faster, and it compiles in
+ * 70% of the time. */
+enum { MANY_KERNELS = 64 };
 
 /* The `state` of a kernel. */
 typedef struct {
@@ -108,6 +114,8 @@ static bool build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t 
     state_t *state = kernel->state = calloc(1, sizeof *state);
     if (!state)
         return xd_decline(reason, "out of memory");
+    if (xd_kernel_count >= MANY_KERNELS && !request->slot->promoted_by_call)
+        state->timing.winner = choice.compact;
     if (!xd_load_best(&choice, &state->timing, &loaded, reason)) {
         free(state);
         return false;
@@ -146,7 +154,7 @@ static bool extend(const xd_request_t *request, xd_kernel_t *kernel, int place,
 typedef struct {
     const xd_request_t *request;
     const xd_choice_t *choice;
-    const xd_kernel_t *first; /* of candidate 0 */
+    const xd_kernel_t *kernel; /* of the candidate that has been built */
 } rivals_t;
 
 /* Compiles the other candidates, and times them. */
@@ -156,22 +164,25 @@ static bool time_rivals(const void *context, xd_timing_t *timing, xd_reason_t *r
     const xd_request_t *request = rivals->request;
     const int count = rivals->choice->count;
     xd_kernel_t kernels[XD_MAX_CANDIDATES] = {{.tier = NULL}};
-    xd_loaded_t loaded[XD_MAX_CANDIDATES];
-    const xd_kernel_t *timed[XD_MOST_TIMED] = {rivals->first};
-    int built = 1;
-    for (; built < count; built++) {
-        const xd_plans_t *plans = &rivals->choice->plans[built];
-        if (!xd_load_uncached(plans, &loaded[built], reason))
-            break;
-        xd_set_generated_entries(&kernels[built], &request->problem.gemm.product, plans,
-                                 &loaded[built]);
-        timed[built] = &kernels[built];
+    xd_loaded_t loaded[XD_MAX_CANDIDATES] = {{.object = NULL}};
+    const xd_kernel_t *timed[XD_MOST_TIMED];
+    bool done = true;
+    for (int i = 0; i < count && done; i++) {
+        const xd_plans_t *plans = &rivals->choice->plans[i];
+        timed[i] = i == timing->winner ? rivals->kernel : &kernels[i];
+        if (i == timing->winner)
+            continue;
+        done = xd_load_uncached(plans, &loaded[i], reason);
+        if (done)
+            xd_set_generated_entries(&kernels[i], &request->problem.gemm.product, plans,
+                                     &loaded[i]);
     }
     timed[count] = &request->chain->fallback.kernel;
     float times[XD_MOST_TIMED];
-    const bool done = built == count && xd_time_kernels(request, timed, count + 1, times, reason);
-    while (--built > 0)
-        xd_llvm_discard(loaded[built].object);
+    done = done && xd_time_kernels(request, timed, count + 1, times, reason);
+    for (int i = count - 1; i >= 0; i--)
+        if (loaded[i].object)
+            xd_llvm_discard(loaded[i].object);
     if (!done)
         return false;
     *timing = (xd_timing_t){.generic = times[count]};
@@ -190,7 +201,7 @@ static bool tune(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *
         return keeps_up(&state->timing, reason);
     xd_choice_t choice;
     xd_plan_choice(&request->problem.gemm.product, &choice);
-    xd_timing_t timing;
+    xd_timing_t timing = state->timing;
     xd_loaded_t loaded = {.object = NULL};
     if (!xd_load_winner(&choice, time_rivals, &(rivals_t){request, &choice, kernel}, &timing,
                         &loaded, reason)) {
