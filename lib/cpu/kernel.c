@@ -57,23 +57,22 @@ static const struct {
 };
 
 static const xd_isa_t *selected;
+const xd_cpu_kernel_t *xd_selected_kernels[XD_DATATYPE_C32 + 1];
 
 void xd_cpu_select(const xd_isa_t *isa) {
     selected = isa;
+    for (size_t type = 0; isa && type < XD_COUNT(xd_selected_kernels); type++)
+        xd_selected_kernels[type] = kernels[isa->id].types[type];
 }
 
 const xd_isa_t *xd_cpu_isa(void) {
     return selected;
 }
 
-const xd_cpu_kernel_t *xd_cpu_kernel(xd_data_t type) {
-    return kernels[selected->id].types[type];
-}
-
 const xd_cpu_kernel_t *xd_word_kernel(const xd_product_t *product) {
     return product->dot != XD_DOT_NONE || product->type == XD_DATATYPE_I32
                ? kernels[selected->id].dots[product->dot]
-               : kernels[selected->id].types[product->type];
+               : xd_cpu_kernel(product->type);
 }
 
 const xd_converter_t *xd_cpu_converter(void) {

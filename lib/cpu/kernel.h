@@ -96,8 +96,13 @@ void xd_cpu_select(const xd_isa_t *isa);
 
 const xd_isa_t *xd_cpu_isa(void);
 
-/* The kernel for f64, f32, c64 or c32. */
-const xd_cpu_kernel_t *xd_cpu_kernel(xd_data_t type);
+extern __attribute__((visibility("hidden")))
+const xd_cpu_kernel_t *xd_selected_kernels[XD_DATATYPE_C32 + 1];
+
+/* The kernel for f64, f32, c64 or c32. It is inline, since a call would show in a tiny GEMV. */
+static inline const xd_cpu_kernel_t *xd_cpu_kernel(xd_data_t type) {
+    return xd_selected_kernels[type];
+}
 
 /* The kernel that multiplies a product's words. */
 const xd_cpu_kernel_t *xd_word_kernel(const xd_product_t *product);

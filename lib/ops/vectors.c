@@ -6,7 +6,6 @@
 #include "registry/problem/gemv.h"
 
 #include <math.h>
-#include <xd/unstable/blas.h>
 
 typedef struct {
     xd_gemv_t gemv;
@@ -46,20 +45,12 @@ static void run_rows(const void *shared, int tid, int ntasks) {
     run_here(&part, job->by_rows);
 }
 
-__attribute__((noinline)) static void run_large(const xd_gemv_t *g, bool by_rows) {
+void xd_large_complex_gemv(const xd_gemv_t *g, bool by_rows) {
     const double cost = xd_gemv_nanoseconds(g->type, g->rows, g->steps);
     if (xd_may_share(cost))
         xd_run_tasks(run_rows, &(job_t){*g, by_rows}, cost, g->rows);
     else
         run_here(g, by_rows);
-}
-
-/* The tests of run_large would add a tenth to the time of a tiny GEMV. */
-void xd_complex_gemv(const xd_gemv_t *g, bool by_rows) {
-    if ((int64_t)g->rows * g->steps < XD_BLAS_TINY_GEMV)
-        xd_cpu_kernel(g->type)->gemv(g, by_rows);
-    else
-        run_large(g, by_rows);
 }
 
 /* The dot product of at most XD_KC_DOT elements. */

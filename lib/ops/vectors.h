@@ -3,11 +3,22 @@
 #ifndef XD_LIB_OPS_VECTORS_H
 #define XD_LIB_OPS_VECTORS_H
 
+#include "lib/cpu/kernel.h"
 #include "registry/problem/vector.h"
+
+#include <xd/unstable/blas.h>
+
+/* The slow path of xd_complex_gemv, whose tests would add a tenth to the time of a tiny one. */
+void xd_large_complex_gemv(const xd_gemv_t *gemv, bool by_rows);
 
 /* Runs a c64 or c32 GEMV. `by_rows` says that gemv->a has contiguous rows, as when the caller asked
  * for a transpose. */
-void xd_complex_gemv(const xd_gemv_t *gemv, bool by_rows);
+XD_INLINE void xd_complex_gemv(const xd_gemv_t *gemv, bool by_rows) {
+    if ((int64_t)gemv->rows * gemv->steps < XD_BLAS_TINY_GEMV)
+        xd_cpu_kernel(gemv->type)->gemv(gemv, by_rows);
+    else
+        xd_large_complex_gemv(gemv, by_rows);
+}
 
 /* The dot product of two f64 or f32 vectors. */
 double xd_host_dot(xd_data_t type, int64_t n, xd_vector_t x, xd_vector_t y);

@@ -199,10 +199,35 @@ __attribute__((noinline)) static void add_2_numbers(const gemv_t *g, int64_t row
     add_apart(g, row, 2);
 }
 
+/* Runs the rows before `end`, for a GEMV of one block of `steps` that only adds to y. The stores to
+ * y cannot change a local copy, so its members stay in registers. */
+XD_INLINE void add_shallow_numbers(const gemv_t *g, int64_t end, int64_t steps) {
+    const gemv_t own = {.scalars[0].x = g->scalars[0].x,
+                        .a = g->a,
+                        .x = g->x,
+                        .y = g->y,
+                        .a_row = g->a_row,
+                        .a_step = g->a_step,
+                        .x_step = g->x_step,
+                        .y_step = g->y_step,
+                        .steps = steps,
+                        .conjugate = g->conjugate,
+                        .only_adds = true};
+    if (steps > GEMV_STEPS)
+        __builtin_unreachable();
+    for (int64_t row = 0; row < end; row += PAIR_GROUP)
+        add_apart(&own, row, PAIR_GROUP);
+}
+
 __attribute__((noinline)) static void add_many_numbers(const gemv_t *g) {
-    int64_t row = 0;
-    for (; row + PAIR_GROUP <= g->rows; row += PAIR_GROUP)
-        add_apart(g, row, PAIR_GROUP);
+    const int64_t row = g->rows & -(int64_t)PAIR_GROUP;
+    if (!g->only_adds || g->steps > GEMV_STEPS || g->earlier || g->later)
+        for (int64_t first = 0; first < row; first += PAIR_GROUP)
+            add_apart(g, first, PAIR_GROUP);
+    else if (g->steps == 1)
+        add_shallow_numbers(g, row, 1);
+    else
+        add_shallow_numbers(g, row, g->steps);
     if ((g->rows - row) & 2)
         add_2_numbers(g, row);
     if (g->rows & 1)
