@@ -227,7 +227,7 @@ xd_status_t xd_syrk_full(const xd_gemm_shape_t *s, int terms, char uplo, const v
                                  {a, b},
                                  c};
     const bool by_gemv = xd_syrk_uses_gemv(&shape);
-    if ((by_gemv || xd_syrk_is_tiny(&shape)) && xd_syrk_multiplies(&bare) &&
+    if ((by_gemv || xd_syrk_is_tiny(&bare)) && xd_syrk_multiplies(&bare) &&
         !xd_chain_is_eager(chain) && a && b && c && (bare.upper || (uplo | 0x20) == 'l')) {
         (by_gemv ? xd_syrk_by_gemv : xd_syrk_tiny)(&bare);
         return XD_OK;

@@ -10,13 +10,16 @@
 #include "lib/cpu/scratch.h"
 
 enum {
-    BAND = 24,                      /* the most columns of a square on the diagonal */
-    WIDE_BAND = 48,                 /* the columns of a band that does not meet the diagonal */
-    SQUARE_BYTES = BAND * BAND * 8, /* of the buffer */
-    PANEL_BYTES = 24 << 10,         /* of the packed rows that one product reads; they stay in L1 */
-    FEW_STEPS = 24,                 /* up to which real operands are not worth packing */
-    BLOCK_ROWS = 48,     /* of a block, at least, so that the cache lines of C are used whole */
-    MOST_COLUMNS = 1024, /* that are packed at a time, which bounds the scratch buffer */
+    BAND = 24,      /* the most columns of a square on the diagonal, unless it is mirrored */
+    WIDE_BAND = 48, /* the columns of a band that does not meet the diagonal */
+    SQUARE_BYTES = BAND * BAND * 8,           /* of its sums */
+    MIRRORED_BYTES = 2 * BAND * 2 * BAND * 4, /* the same for a mirrored one, in f32 */
+    FEW_SQUARE_STEPS =
+        8, /* with which a square's calls cost more than its sums beyond the diagonal */
+    PANEL_BYTES = 24 << 10, /* of the packed rows that one product reads; they stay in L1 */
+    FEW_STEPS = 24,         /* up to which real operands are not worth packing */
+    BLOCK_ROWS = 48,        /* of a block, at least, so that the cache lines of C are used whole */
+    MOST_COLUMNS = 1024,    /* that are packed at a time, which bounds the scratch buffer */
 };
 
 /* An operand as the kernel reads it. Without `packs`, it is n x k with contiguous columns. With it,
@@ -32,10 +35,11 @@ typedef struct {
     int64_t size; /* of an element */
     int parts;    /* the real numbers of an element */
     bool packs;
-    int square;   /* the columns of a square on the diagonal */
-    int height;   /* the rows of a panel; with `packs`, a multiple of `square` */
-    int block;    /* the rows of a block, a multiple of `height` */
-    int64_t step; /* the current block of k */
+    int square;    /* the columns of a square on the diagonal */
+    int narrowing; /* the columns of a square that are summed at a time; 0 for all */
+    int height;    /* the rows of a panel; with `packs`, a multiple of `square` */
+    int block;     /* the rows of a block, a multiple of `height` */
+    int64_t step;  /* the current block of k */
     int depth;
     int first_row;          /* of the current block of rows */
     int first_col, end_col; /* the current range of columns */
@@ -47,6 +51,13 @@ typedef struct {
 typedef struct {
     int row, rows, col, cols;
 } part_t;
+
+/* Whether a square on the diagonal is summed whole and for one term only. In a real SYR2K the other
+ * term is its transpose, to the bit, and the tiles of a whole square are faster. */
+static bool mirrors(const walk_t *w) {
+    return w->call->tiling.terms == 2 && w->parts == 1 &&
+           w->call->config->shape.k > FEW_SQUARE_STEPS;
+}
 
 /* The size of a panel in the current block of k. 0 without `packs`, where a block is one panel. */
 static int64_t panel_bytes(const walk_t *w) {
@@ -82,17 +93,40 @@ static void multiply(const walk_t *w, int term, part_t part, xd_scalars_t scalar
     w->real_kernel->multiply(&product, scalars.alpha, scalars.beta, a, b, to);
 }
 
-static void run_square(const walk_t *w, int first, int size) {
-    _Alignas(XD_CACHE_LINE) char sums[2][SQUARE_BYTES];
+/* Sums one term on a square's triangle, and on what else its vectors cover. */
+static void sum_triangle(const walk_t *w, int term, int first, int size, char *sums) {
+    const int width = w->narrowing ? w->narrowing : size;
+    for (int col = 0; col < size; col += width) {
+        const int cols = (int)xd_min(width, size - col), row = w->call->upper ? 0 : col;
+        const int rows = w->call->upper ? col + cols : size - col;
+        multiply(w, term, (part_t){first + row, rows, first + col, cols},
+                 (xd_scalars_t){.alpha = 1}, sums + (row + (int64_t)col * size) * w->size, size);
+    }
+}
+
+/* Merges the triangle of each term's sums into C. */
+static void merge_square(const walk_t *w, int first, int size, const void *sums, const void *more) {
     const xd_syrk_call_t *call = w->call;
-    for (int term = 0; term < call->tiling.terms; term++)
-        multiply(w, term, (part_t){first, size, first, size}, (xd_scalars_t){.alpha = 1},
-                 sums[term], size);
-    const xd_sums_t triangle =
-        xd_syrk_triangle(call, sums[0], call->tiling.terms == 2 ? sums[1] : NULL, size, size);
+    const xd_sums_t triangle = xd_syrk_triangle(call, sums, more, size, size);
     const xd_scalars_t scalars = xd_syrk_scalars(call, w->step == 0);
-    w->kernel->merge(&triangle, &scalars, xd_syrk_c_at(w->call, first, first),
+    w->kernel->merge(&triangle, &scalars, xd_syrk_c_at(call, first, first),
                      call->config->shape.ldc);
+}
+
+/* This and run_square are not inlined, so that the stack holds only one's buffers. */
+__attribute__((noinline)) static void run_mirrored_square(const walk_t *w, int first, int size) {
+    _Alignas(XD_CACHE_LINE) char sums[2][MIRRORED_BYTES];
+    multiply(w, 0, (part_t){first, size, first, size}, (xd_scalars_t){.alpha = 1}, sums[0], size);
+    w->kernel->pack(sums[1], size, sums[0], (xd_strides_t){size, 1}, size, size);
+    merge_square(w, first, size, sums[0], sums[1]);
+}
+
+__attribute__((noinline)) static void run_square(const walk_t *w, int first, int size) {
+    _Alignas(XD_CACHE_LINE) char sums[2][SQUARE_BYTES];
+    const int terms = w->call->tiling.terms;
+    for (int term = 0; term < terms; term++)
+        sum_triangle(w, term, first, size, sums[term]);
+    merge_square(w, first, size, sums[0], terms == 2 ? sums[1] : NULL);
 }
 
 /* Updates a part that does not meet the diagonal, one panel after another. It may have no rows. */
@@ -122,7 +156,7 @@ static void run_block(const walk_t *w, int end) {
         cols = (int)xd_min(band, end - col);
         for (int inner = col, size; inner < col + cols; inner += size) {
             size = (int)xd_min(w->square, col + cols - inner);
-            run_square(w, inner, size);
+            (mirrors(w) ? run_mirrored_square : run_square)(w, inner, size);
             run_beside_square(w, col, col + cols, inner, size);
         }
         run_beside_square(w, first, end, col, cols);
@@ -196,9 +230,12 @@ static void run_columns(walk_t *w, int first, int end, char *const room[2], int6
         end = (int)xd_min(end, w->end_col);
     else
         first = (int)xd_max(first, w->first_col);
+    /* Rows that do not fill a tile go where the triangle is narrow. */
+    const int rest = w->call->upper || first > w->first_col ? 0 : (end - first) % w->square;
     for (int row = first, next; row < end; row = next) {
         const int edge = row < w->first_col ? w->first_col : row < w->end_col ? w->end_col : end;
-        next = (int)xd_min(xd_min(end, edge), (int64_t)row + w->block);
+        next =
+            (int)xd_min(xd_min(end, edge), (int64_t)row + (row == first && rest ? rest : w->block));
         w->first_row = row;
         for (int x = 0; x < terms; x++)
             find_rows(w, x, next, room[x] + copy);
@@ -219,9 +256,10 @@ static walk_t begin_walk(const xd_syrk_call_t *call, int rows) {
                 .depth = (int)xd_min(s->k, xd_tile_depth(s))};
     const xd_isa_t *isa = xd_cpu_isa();
     const int64_t tile = xd_max(2, isa->panel_vectors * isa->vector_bytes / w.size);
-    /* With few steps, a square's calls cost more than its sums beyond the diagonal. */
-    const int64_t unit = w.depth <= 8 ? xd_round_up(BAND / 2, tile) : tile;
-    w.square = (int)(unit > BAND ? 16 : unit);
+    const int64_t unit = w.depth <= FEW_SQUARE_STEPS ? xd_round_up(BAND / 2, tile) : tile;
+    w.square = (int)(unit > BAND && !mirrors(&w) ? 16 : unit);
+    const int vector = isa->vector_bytes / (int)w.size;
+    w.narrowing = vector >= 8 && w.depth > 2 * FEW_SQUARE_STEPS ? vector : 0;
     if (!w.packs)
         return w;
     const int64_t units = xd_max(1, PANEL_BYTES / (w.parts * w.size * w.depth * unit));

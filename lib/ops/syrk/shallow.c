@@ -17,10 +17,20 @@ enum {
     MOST_COMPLEX_SYRK_ROWS = 200,
 };
 
+/* A column that does not fill a vector is run in pieces, and with 16 lanes most of a small
+ * triangle's are such. */
+static int most_steps(const xd_gemm_shape_t *s) {
+    enum { MANY_LANES = 16, SHORT_COLUMNS = 32 };
+    const int lane = xd_type_size(xd_type(s->datatype)->lane);
+    if (xd_cpu_isa()->vector_bytes < MANY_LANES * lane || s->n > SHORT_COLUMNS)
+        return MOST_STEPS;
+    return s->transa == 'N' ? MOST_STEPS / 2 : MOST_STEPS / 4;
+}
+
 bool xd_syrk_is_shallow(const xd_syrk_call_t *call) {
     const xd_gemm_shape_t *s = &call->config->shape;
     const int64_t elements = (int64_t)s->n * s->k;
-    if (s->k > MOST_STEPS || elements * s->k > MOST_N_K_K ||
+    if (s->k > most_steps(s) || elements * s->k > MOST_N_K_K ||
         call->tiling.terms * elements * xd_type_size(s->datatype) > OPERAND_BYTES)
         return false;
     if (!xd_is_complex(s->datatype))

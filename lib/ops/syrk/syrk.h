@@ -57,12 +57,19 @@ bool xd_syrk_in_bands(const xd_syrk_call_t *syrk, int first, int end);
 
 enum { XD_TINY_ROWS = 6, XD_TINY_COMPLEX_ROWS = 16 };
 
-static inline bool xd_syrk_is_tiny(const xd_gemm_shape_t *s) {
+/* Whether xd_syrk_tiny can sum all of a call as one square. */
+static inline bool xd_syrk_is_one_square(const xd_gemm_shape_t *s) {
     enum { MOST_STEPS = 64, MOST_COMPLEX_VOLUME = 400 };
     if (!xd_is_complex(s->datatype))
         return s->n <= XD_TINY_ROWS && s->k <= MOST_STEPS;
     return s->n <= XD_TINY_COMPLEX_ROWS && s->k <= XD_SHALLOW_STEPS &&
            s->n * s->n * s->k <= MOST_COMPLEX_VOLUME;
+}
+
+/* Whether choosing tiles would be a good part of a call's time. */
+static inline bool xd_syrk_is_tiny(const xd_syrk_call_t *call) {
+    const xd_gemm_shape_t *s = &call->config->shape;
+    return xd_syrk_is_one_square(s) || (s->n <= XD_TINY_COMPLEX_ROWS && xd_syrk_is_shallow(call));
 }
 
 /* Runs a call for which xd_syrk_is_tiny and xd_syrk_multiplies hold, with no tiles but to the bits

@@ -31,7 +31,8 @@ void xd_syrk_tiny(const xd_syrk_call_t *call) {
     const xd_gemm_shape_t *s = &call->config->shape;
     const bool complex_type = xd_is_complex(s->datatype);
     /* run_real transposes one operand where xd_syrk_shallow would transpose both. */
-    if ((complex_type || s->transa == 'N') && xd_syrk_is_shallow(call)) {
+    if (!xd_syrk_is_one_square(s) ||
+        ((complex_type || s->transa == 'N') && xd_syrk_is_shallow(call))) {
         xd_syrk_shallow(call, true);
         return;
     }
