@@ -5,7 +5,8 @@
 static xd_job_t *queued, *parked;
 static double tuning_budget;
 static bool history_is_needed;
-static bool builds_wait; /* the latest xd_queue_choose found no job, but builds that are not due */
+/* The builds that the latest xd_queue_choose found not to be due, if it found no job; else 0. */
+static int waiting_builds;
 
 void xd_queue_remove(xd_job_t *job) {
     if (job->place)
@@ -29,7 +30,7 @@ static void move_to(xd_job_t **list, xd_job_t *job) {
 /* While builds wait for their budget, the worker looks at them all after each nap. Waking it for
  * each further one would take time that grows with the square of their number. */
 static bool is_worth_waking(const xd_job_t *job) {
-    return !builds_wait || job->urgent || !job->payback || job->payback->ready;
+    return !waiting_builds || job->urgent || !job->payback || job->payback->ready;
 }
 
 bool xd_queue_unpark(xd_job_t *job) {
@@ -103,12 +104,13 @@ static double value(const xd_job_t *job) {
 }
 
 xd_job_t *xd_queue_choose(bool spare_core) {
-    const xd_budget_t budget = xd_current_budget(spare_core);
+    xd_budget_t budget = xd_current_budget(spare_core);
+    budget.balance -= xd_policy_reserve(waiting_builds);
     xd_job_t *best = NULL;
     rank_t highest = NOT_DUE;
     double most = 0;
-    bool waiting = false;
-    history_is_needed = builds_wait = false;
+    int waiting = waiting_builds = 0;
+    history_is_needed = false;
     for (xd_job_t *job = queued, *next; job; job = next) {
         next = job->next;
         if (!look_up(job)) {
@@ -118,14 +120,16 @@ xd_job_t *xd_queue_choose(bool spare_core) {
         const rank_t own = park(job, spare_core) ? NOT_DUE : rank(job, budget);
         if (own >= READY)
             return job;
-        waiting |= !job->parked && !job->tunes;
+        waiting += !job->parked && !job->tunes;
         if (own > highest || (best && own == highest && value(job) >= most)) {
             best = job;
             highest = own;
             most = value(job);
         }
     }
-    builds_wait = waiting && !best;
+    if (highest == DUE_TO_TUNE && waiting && !spare_core) /* a build gains more for its time */
+        best = NULL;
+    waiting_builds = best ? 0 : waiting;
     return best;
 }
 

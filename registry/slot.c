@@ -13,7 +13,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { FREQUENT_USES = 2000 };
+enum { FREQUENT_USES = 8000 }; /* more than one sample stands for */
 
 static xd_slot_t *slot_of(xd_job_t *job) {
     void *start = (char *)job - offsetof(xd_slot_t, job);

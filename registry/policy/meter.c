@@ -7,9 +7,12 @@
 #include <sys/mman.h>
 
 enum {
-    PERIOD = 1 << 15,  /* the mean nanoseconds from one sample to the next */
+    /* The mean nanoseconds from one sample to the next. A sample misses the cache several times, so
+     * only the summary, which must tell the times of a short run, takes them more often. */
+    PERIOD = 1 << 17,
+    SUMMARY_PERIOD = 1 << 15,
     NUMBERS = 1 << 16, /* of meters in a process; later ones use their shared counters */
-    /* A sample that takes this many times its estimate, plus a PERIOD, was interrupted. Its time is
+    /* A sample that takes this many times its estimate, plus a period, was interrupted. Its time is
      * dropped, since it would stand for hundreds of uses that ran undisturbed. */
     INTERRUPTED = 16,
 };
@@ -40,8 +43,13 @@ static void claim(xd_counters_t *counters) {
     counters->owner = __builtin_thread_pointer();
 }
 
+static uint64_t period_of(const xd_meter_t *meter) {
+    return meter->summarised ? SUMMARY_PERIOD : PERIOD;
+}
+
 static uint64_t stands_for(const xd_meter_t *meter, uint64_t uses) {
-    return uses * meter->weight >= PERIOD ? uses : (PERIOD + meter->weight / 2) / meter->weight;
+    const uint64_t period = period_of(meter);
+    return uses * meter->weight >= period ? uses : (period + meter->weight / 2) / meter->weight;
 }
 
 /* The period varies, or a program with a cycle of shapes could have the same one sampled each time.
@@ -53,14 +61,14 @@ uint64_t xd_meter_sample(xd_meter_t *meter, uint64_t uses) {
         claim(counters);
     if (meter->summarised && !xd_count_privately(counters, meter, uses))
         atomic_fetch_add_explicit(&meter->shared_uses, uses, memory_order_relaxed);
-    const uint64_t time = uses * meter->weight;
-    if (time >= PERIOD)
+    const uint64_t time = uses * meter->weight, period = period_of(meter);
+    if (time >= period)
         return uses;
     uint64_t left = atomic_load_explicit(&counters->left, memory_order_relaxed);
     const bool sampled = time >= left;
     if (sampled) {
         random = random * 6364136223846793005U + 1442695040888963407U;
-        left += PERIOD / 2 + (random >> 32) % PERIOD;
+        left += period / 2 + ((random >> 32) & (period - 1));
     }
     atomic_store_explicit(&counters->left, left > time ? left - time : 0, memory_order_relaxed);
     return sampled ? stands_for(meter, uses) : 0;
@@ -69,7 +77,7 @@ uint64_t xd_meter_sample(xd_meter_t *meter, uint64_t uses) {
 void xd_meter_add_time(xd_meter_t *meter, uint64_t uses, int64_t nanoseconds) {
     const int64_t before = xd_now_ns(), reading = xd_now_ns() - before;
     const uint64_t time = (uint64_t)xd_max(1, nanoseconds - reading), all = stands_for(meter, uses);
-    if (all > uses && time > INTERRUPTED * uses * meter->weight + PERIOD)
+    if (all > uses && time > INTERRUPTED * uses * meter->weight + period_of(meter))
         return;
     meter->timed_uses += all;
     meter->timed_ns += all > uses ? time * all / uses : time;

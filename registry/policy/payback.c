@@ -6,10 +6,10 @@
 #include "registry/host/spare_core.h"
 
 #include <math.h>
+#include <unistd.h>
 
 static int builds;
-static double spent;
-static _Atomic int64_t saved;
+static _Atomic int64_t spent, saved;
 
 bool xd_has_free_builds(bool spare_core) {
     return xd_policy_builds_freely((xd_budget_t){spare_core, builds, 0});
@@ -17,7 +17,8 @@ bool xd_has_free_builds(bool spare_core) {
 
 xd_budget_t xd_current_budget(bool spare_core) {
     const double computed = xd_read_clock(CLOCK_PROCESS_CPUTIME_ID);
-    return (xd_budget_t){spare_core, builds, xd_policy_balance(computed, (double)saved, spent)};
+    return (xd_budget_t){spare_core, builds,
+                         xd_policy_balance(computed, (double)saved, (double)spent)};
 }
 
 void xd_payback_open(xd_payback_t *payback, xd_estimate_t estimate, bool offloads) {
@@ -63,8 +64,8 @@ void xd_payback_charge(xd_payback_t *payback, double time, bool spare_core) {
     builds++;
     if (spare_core || payback->offloads)
         return;
-    spent += time;
-    if (builds > XD_CREDITED_BUILDS)
+    spent += (int64_t)time;
+    if (!xd_policy_credits(builds, sysconf(_SC_LEVEL2_CACHE_SIZE)))
         return;
     const double debt = XD_REPAYMENTS * (double)payback->estimate.price;
     payback->whole_saving = (int64_t)fmin(debt, ceilf(payback->estimate.saving));
@@ -76,7 +77,7 @@ bool xd_payback_repay(xd_payback_t *payback, uint64_t uses) {
     const int64_t counted = (int64_t)(uses < INT32_MAX ? uses : INT32_MAX);
     const int64_t unpaid = atomic_fetch_sub(&payback->unpaid_uses, counted);
     saved += xd_max(0, xd_min(unpaid, counted)) * payback->whole_saving;
-    return unpaid > counted;
+    return unpaid > counted && saved / 2 - spent < XD_SURPLUS;
 }
 
 void xd_payback_close(xd_payback_t *payback) {

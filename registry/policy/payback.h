@@ -46,7 +46,8 @@ bool xd_payback_count(xd_payback_t *payback, uint64_t uses);
 void xd_payback_charge(xd_payback_t *payback, double time, bool spare_core);
 
 /* Without the lock: adds the saving of these uses to the balance. Returns false once the kernel's
- * savings have covered its price XD_REPAYMENTS times. It raises no floating-point exception. */
+ * savings have covered its price XD_REPAYMENTS times, or the process has XD_SURPLUS. It raises no
+ * floating-point exception. */
 bool xd_payback_repay(xd_payback_t *payback, uint64_t uses);
 
 /* Moves the missed saving of a kernel that will not be built to the history. */

@@ -37,9 +37,10 @@ enum {
     XD_ADVANCE = 50000000,
     /* A kernel's savings go to the balance until they have covered its price this many times. */
     XD_REPAYMENTS = 4,
-    /* Only the savings of so many builds go to the balance. Estimates assume that a kernel's code
-     * is in the caches, and hundreds of kernels push each other out. */
-    XD_CREDITED_BUILDS = 64,
+    /* They also stop once the savings would pay for all builds so far and this much more, since
+     * counting them slows a kernel's calls by a few percent. */
+    XD_SURPLUS = 32 * XD_COMPILE_COST,
+    XD_KERNEL_BYTES = 4096, /* of a typical kernel's code */
 };
 
 /* Whether the warm-up is over, for a problem of which one call costs `cost`. */
@@ -83,11 +84,26 @@ static inline bool xd_policy_builds_freely(xd_budget_t budget) {
     return budget.spare_core && budget.builds < XD_FREE_BUILDS;
 }
 
+/* Whether the savings of the process's build number `build`, from 1, go to the balance. Estimates
+ * assume that a kernel's code is in the caches, and kernels that overfill L2 push each other out.
+ */
+static inline bool xd_policy_credits(int build, long l2_bytes) {
+    return build <= 64 || build <= l2_bytes / XD_KERNEL_BYTES;
+}
+
 /* The time that builds may still take from a program that has no spare core: 2% of the time for
  * which it has `computed`, and half of what kernels are estimated to have `saved`, less what builds
  * have `spent`. So a run loses at most that much, even if it ends just after a build. */
 static inline double xd_policy_balance(double computed, double saved, double spent) {
     return 0.02 * computed + saved / 2 - spent - XD_OPEN_COST;
+}
+
+/* What the balance must hold beyond one price before builds resume, while so many are waiting for
+ * it. A build that follows another finds the compiler in the caches, and takes a third less time.
+ */
+static inline double xd_policy_reserve(int waiting) {
+    enum { BURST = 8 };
+    return waiting > 1 ? ((waiting < BURST ? waiting : BURST) - 1.0) * XD_COMPILE_COST : 0;
 }
 
 /* Whether the worker builds a kernel now, with nobody waiting for it. A kernel that offloads needs

@@ -6,9 +6,10 @@
 /* The savings are at the low end of what the set `settled` of the benchmark measures, since they
  * pay for later compiles. A product that is generated whole saves the generic kernel's set-up and
  * its loops at the edges of C, whose share shrinks as the product grows. A lowered product also
- * saves the driver. */
+ * saves the driver. With 512-bit vectors, the arithmetic takes half the time that `cost` assumes.
+ */
 static double call_saving(const xd_product_t *p) {
-    const double cost = xd_product_cost(p);
+    const double cost = xd_product_cost(p) / (xd_cpu_isa()->vector_bytes == XD_CACHE_LINE ? 2 : 1);
     if (!xd_is_generated_whole(p))
         return cost / 32;
     return (xd_is_lowered(p) ? 100 : 16) + fmin(cost / 10, 800 + cost / 64);

@@ -76,7 +76,7 @@ static void call_unpromoted_shape(void) {
     for (int turn = 0; turn < 12; turn++)
         call(&p);
     assert_false(is_in_table(&p.shape));
-    for (int turn = 0; turn < 10000; turn++)
+    for (int turn = 0; turn < 40000; turn++)
         call(&p);
     expect_right(&p);
     assert_true(is_in_table(&p.shape));

@@ -116,13 +116,28 @@ TEST(without_a_spare_core_a_build_waits_for_its_saving_and_for_the_balance) {
 
 static void charge_many_builds(void) {
     xd_lock();
-    for (int i = 0; i <= XD_CREDITED_BUILDS; i++) {
+    const long credited = xd_max(64, sysconf(_SC_LEVEL2_CACHE_SIZE) / XD_KERNEL_BYTES);
+    for (int i = 0; i <= credited; i++) {
         xd_payback_t account;
         xd_payback_open(&account, (xd_estimate_t){PRICE, SAVING, 0}, false);
         xd_payback_charge(&account, PRICE, false);
-        assert_int_equal(xd_payback_repay(&account, 1), i < XD_CREDITED_BUILDS);
+        assert_int_equal(xd_payback_repay(&account, 1), i < credited);
     }
     xd_unlock();
+}
+
+static void earn_a_surplus(void) {
+    xd_payback_t account;
+    xd_lock();
+    xd_payback_open(&account, (xd_estimate_t){10.0F * XD_SURPLUS, XD_SURPLUS, 0}, false);
+    xd_payback_charge(&account, PRICE, false);
+    xd_unlock();
+    assert_true(xd_payback_repay(&account, 2));
+    assert_false(xd_payback_repay(&account, 1));
+}
+
+TEST(savings_are_no_longer_counted_once_there_is_a_surplus) {
+    in_child(earn_a_surplus, FULL_NODE, "XD_CACHE=0", NULL);
 }
 
 TEST(only_the_first_kernels_pay_for_later_ones) {
@@ -311,6 +326,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(without_a_spare_core_a_build_waits_for_its_saving_and_for_the_balance),
         cmocka_unit_test(only_the_first_kernels_pay_for_later_ones),
+        cmocka_unit_test(savings_are_no_longer_counted_once_there_is_a_surplus),
         cmocka_unit_test(whoever_asks_gets_every_hot_shape),
         cmocka_unit_test(an_entry_point_is_built_only_once_it_is_wanted),
         cmocka_unit_test(a_spare_core_builds_sooner),
