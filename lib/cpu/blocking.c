@@ -36,11 +36,13 @@ static bool reads_long_rows(const xd_product_t *p) {
 
 bool xd_is_long(const xd_product_t *p) {
     if (reads_long_rows(p))
-        return xd_product_bytes(p) <= SMALL_BYTES;
+        return xd_product_bytes(p) <= A_BYTES;
     const int64_t c_bytes = (int64_t)p->m * p->n * xd_type_size(p->type);
     const bool is_complex = xd_parts(p) == 2;
     /* The driver would pack the large operand, for the sake of few tiles. */
     const int fewest = p->b.row == 1 ? p->n : (int)xd_min(p->m, p->n);
+    if (p->order.lanes > 1 && p->a.col != 1 && p->b.row == 1) /* each block would gather A again */
+        return !xd_is_small(p) && c_bytes <= LONG_C_BYTES && xd_product_bytes(p) <= A_BYTES;
     const bool is_narrow = !xd_is_lowered(p) && p->order.lanes == 1 &&
                            ((fewest <= NARROW_COLUMNS && xd_product_bytes(p) <= A_BYTES) ||
                             (p->n <= TURNED_COLUMNS && p->a.row != 1));

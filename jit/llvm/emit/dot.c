@@ -4,6 +4,7 @@
 #include "jit/llvm/emit/dot.h"
 
 #include "jit/llvm/emit/finish.h"
+#include "jit/llvm/emit/load.h"
 
 /* Returns the first `rest` elements of a column of `from`, followed by zeros. It loads a whole
  * vector that ends with those elements, so `lanes - rest` elements before them must be readable. */
@@ -154,8 +155,12 @@ int64_t xd_gathered_lanes(const xd_product_t *p) {
 
 static void copy_steps(xd_ir_t *ir, xd_matrix_t to, xd_matrix_t from, xd_row_span_t steps,
                        int columns) {
+    xd_value_t run[XD_MAX_SIDE];
+    const bool is_one_run = from.strides.row == columns && from.strides.col == 1 && !from.ld;
+    if (is_one_run)
+        xd_load_run(ir, from, steps, columns, run);
     for (int j = 0; j < columns; j++)
-        xd_ir_store(ir, xd_ir_load(ir, from, steps, j), to, steps, j);
+        xd_ir_store(ir, is_one_run ? run[j] : xd_ir_load(ir, from, steps, j), to, steps, j);
 }
 
 /* Copies columns of k elements to the stack, and returns the copy. */

@@ -166,7 +166,7 @@ static bool is_one_run(const xd_ir_t *ir, xd_matrix_t a, xd_row_span_t span, int
            words <= span.lanes / 4 + 1;
 }
 
-static void load_run(xd_ir_t *ir, xd_matrix_t a, xd_row_span_t span, int words, xd_value_t v[]) {
+void xd_load_run(xd_ir_t *ir, xd_matrix_t a, xd_row_span_t span, int words, xd_value_t v[]) {
     const int lanes = span.lanes;
     const xd_matrix_t run =
         xd_ir_matrix(ir, xd_ir_at(ir, a, span.first, 0).base, (xd_strides_t){1, lanes});
@@ -189,7 +189,7 @@ static void load_run(xd_ir_t *ir, xd_matrix_t a, xd_row_span_t span, int words, 
 int xd_load_rows(xd_ir_t *ir, xd_matrix_t a, xd_row_span_t span, int first, int end,
                  xd_value_t v[]) {
     if (first == 0 && end > 1 && is_one_run(ir, a, span, end)) {
-        load_run(ir, a, span, end, v);
+        xd_load_run(ir, a, span, end, v);
         return end;
     }
     int side = (int)xd_min(span.lanes, xd_square_side(ir->plan->lanes, ir->size));

@@ -28,6 +28,10 @@ xd_value_t xd_emit_widened(xd_ir_t *ir, xd_value_t x, xd_data_t type, int lanes)
 /* Takes each group of `depth` lanes of `depth` vectors as a square, and transposes it. */
 void xd_transpose_squares(xd_ir_t *ir, xd_value_t v[], int depth, int lanes);
 
+/* Sets v[p] to column p of a span of consecutive rows, each of which has `words` columns and is
+ * directly followed by the next. `words` is at most XD_MAX_SIDE. */
+void xd_load_run(xd_ir_t *ir, xd_matrix_t a, xd_row_span_t span, int words, xd_value_t v[]);
+
 /* Loads words of one span of an A with contiguous rows, from word `first` on and not beyond `end`:
  * as many as it can transpose at once, and at least one. Sets v to them, and returns their number.
  * Every one of them must be whole. */

@@ -51,9 +51,10 @@ xd_order_t xd_order(const xd_gemm_shape_t *s) {
         s->n >= GATHERING_COLUMNS && s->k >= GATHERING_STEPS)
         return (xd_order_t){XD_KC_DOT, lanes};
 
-    /* A large matrix that is read only once is best read down a few columns at a time. */
+    /* A large matrix that is read only once is best read down a few columns at a time. That takes
+     * more loads and stores of C, the more columns it has. */
     if (cols <= STREAM_COLUMNS && !along_k && rows >= STREAM_ROWS &&
-        (int64_t)rows * s->k >= STREAM_ELEMENTS)
+        (int64_t)rows * s->k >= (cols <= 2 ? 1 : 4) * (int64_t)STREAM_ELEMENTS)
         return (xd_order_t){XD_KC_STREAM, 1};
 
     /* So few vectors of sums would wait for their FMAs. Short blocks do not depend on each other,
