@@ -83,6 +83,7 @@ report() { # EXPRESSION LEAST_SPEED
     OMP_NUM_THREADS=2 OPENBLAS_NUM_THREADS=2 XD_NUM_THREADS=2 race cp2k
     echo "CP2K on two threads"
     report '$1' 1
+    rounds=$((3 * rounds)) # the speed of a machine can halve for as long as one of these runs takes
     race scalapack
     echo "ScaLAPACK's $(awk 'END { print $4 }' warm) tests of LU in f64, on two ranks"
     report '$1' 1
