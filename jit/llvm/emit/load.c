@@ -161,9 +161,9 @@ static void load_transposed(xd_ir_t *ir, xd_matrix_t from, xd_row_span_t span, i
 /* Whether the rows of a span are so short, and so close together, that it is cheapest to load them
  * as one run. That takes a shuffle of two vectors for each word and each but one of the loads. */
 static bool is_one_run(const xd_ir_t *ir, xd_matrix_t a, xd_row_span_t span, int words) {
-    return ir->plan->lanes * ir->size == XD_CACHE_LINE && !xd_is_lowered(&ir->plan->product) &&
-           a.strides.row == words && span.second == span.first + span.lanes / 2 &&
-           words <= span.lanes / 4 + 1;
+    return xd_are_widest(&ir->plan->product, ir->plan->lanes) &&
+           !xd_is_lowered(&ir->plan->product) && a.strides.row == words &&
+           span.second == span.first + span.lanes / 2 && words <= span.lanes / 4 + 1;
 }
 
 void xd_load_run(xd_ir_t *ir, xd_matrix_t a, xd_row_span_t span, int words, xd_value_t v[]) {

@@ -37,7 +37,7 @@ void xd_emit_prologue(xd_ir_t *ir) {
         ir->mask = xd_ir_mask(ir, span.lanes - span.idle, span.lanes);
     }
     const int64_t bytes = stack_lanes(plan) * ir->size;
-    assert(bytes <= XD_STACK_PANEL);
+    assert(bytes <= xd_panel_room(&plan->product, plan->lanes));
     if (bytes == 0)
         return;
     ir->stack = LLVMBuildArrayAlloca(ir->builder, ir->byte, xd_ir_int(ir, bytes), "");

@@ -88,7 +88,7 @@ static void emit_plain_step(xd_ir_t *ir, xd_tile_t *tile, const xd_matrices_t *x
     const bool hold_a = height <= tile->columns || ir->plan->transposes_a;
     /* With AVX-512, LLVM spills if a narrow vector uses a part of a wide broadcast. A broadcast of
      * its own costs no instruction there, since the multiply-add loads it. */
-    const bool own_broadcasts = ir->plan->lanes * ir->size == XD_CACHE_LINE;
+    const bool own_broadcasts = xd_are_widest(&ir->plan->product, ir->plan->lanes);
     xd_value_t b[XD_MAX_COLUMNS] = {0};
     for (int n = 0; n < height * tile->columns; n++) {
         const int i = hold_a ? n % height : n / tile->columns;

@@ -50,7 +50,7 @@ static void find_room(xd_tile_target_t *t) {
     t->b_room = room_in_l1(limits && p->b.row == 1 ? p->b.col * t->size : 0, WAYS, XD_MAX_COLUMNS);
 }
 
-/* Whether the stack has room for a strip two vectors high, or for all rows. */
+/* Whether a packed strip two vectors high, or of all rows, would stay in L1. */
 static bool packs_two_vectors(const xd_tile_target_t *t) {
     return xd_min(t->product->m, 2 * (int64_t)t->lanes) * xd_depth(t->product) * t->size <=
            XD_STACK_PANEL;
@@ -102,7 +102,7 @@ static int choose_unroll(const xd_plan_t *plan) {
     if (!xd_is_lowered(p) &&
         (crowds_a_set(plan->pack_a ? 0 : p->a.col * size, k) || crowds_a_set(p->b.row * size, k)))
         return 1;
-    if (plan->role == XD_ROLE_CALL && plan->lanes * size == XD_CACHE_LINE &&
+    if (plan->role == XD_ROLE_CALL && xd_are_widest(p, plan->lanes) &&
         xd_tile_sums(xd_first_strip(plan), xd_first_width(plan)) >= MANY_SUMS)
         return 2;
     const bool may_be_odd = plan->role != XD_ROLE_BLOCK && xd_parts(p) == 1;
@@ -134,7 +134,7 @@ static bool is_converted(const xd_product_t *p) {
 
 /* Whether the elements of B, as they lie along k, already are the words of the dot-product
  * instruction. */
-static bool has_words_in_b(const xd_product_t *p) {
+static bool reads_b_as_words(const xd_product_t *p) {
     const xd_lowering_t *l = &p->lowering;
     return p->b.row == l->group && l->group * l->size == xd_type_size(p->type) &&
            !xd_dot_row(p->dot)->offset;
@@ -142,7 +142,7 @@ static bool has_words_in_b(const xd_product_t *p) {
 
 /* The lanes of stack for a lowered B, rounded up to cache lines because the panel of A follows. */
 static int64_t b_words(const xd_product_t *p) {
-    return is_converted(p) && !has_words_in_b(p)
+    return is_converted(p) && !reads_b_as_words(p)
                ? xd_round_up((int64_t)p->k * p->n, XD_CACHE_LINE / 4)
                : 0;
 }

@@ -207,6 +207,11 @@ static inline int xd_depth(const xd_product_t *p) {
     return (int)xd_min(p->k, p->order.kc);
 }
 
+/* Whether vectors of so many of the product's lanes have 512 bits. */
+static inline bool xd_are_widest(const xd_product_t *p, int lanes) {
+    return lanes * xd_type_size(p->type) == XD_CACHE_LINE;
+}
+
 static inline const xd_strip_t *xd_first_strip(const xd_plan_t *plan) {
     return &plan->strips[plan->strips[0].count == 0];
 }
@@ -310,6 +315,13 @@ static inline int xd_lanes_for(int rows, int size) {
 static inline xd_row_span_t xd_last_span(int rows, int lanes) {
     return lanes <= rows ? xd_span(rows - lanes, lanes)
                          : (xd_row_span_t){lanes, 0, rows - lanes / 2, 0};
+}
+
+/* The most bytes of stack that a plan's panels may take. A real product with 512-bit vectors gets
+ * room for two of those along a whole block of k, since tiles of one wait for their loads. */
+static inline int64_t xd_panel_room(const xd_product_t *p, int lanes) {
+    return xd_is_lowered(p) || !xd_are_widest(p, lanes) ? XD_STACK_PANEL
+                                                        : 2 * XD_CACHE_LINE * XD_KC;
 }
 
 /* The rows of a strip's packed copy of A, in which each span is as wide as spans[0]. */

@@ -191,8 +191,8 @@ static double try_strips(const xd_tile_target_t *t, xd_plan_t *plan, int vectors
     for (xd_strip_t *s = strips; s < strips + 2; s++)
         s->permutes_b = t->permutes_b && s->count && s->span_count == 1 && s->rows > 1;
     for (const xd_strip_t *s = strips; s < strips + 2 && plan->pack_a; s++)
-        if (s->count &&
-            (xd_panel_height(s) * xd_depth(t->product) + plan->b_words) * t->size > XD_STACK_PANEL)
+        if (s->count && (xd_panel_height(s) * xd_depth(t->product) + plan->b_words) * t->size >
+                            xd_panel_room(t->product, t->lanes))
             return 0;
     if (count == 0 || rest == 0)
         return split_columns(t, strips + (count == 0), 1);

@@ -26,7 +26,7 @@ typedef struct {
 } xd_tile_target_t;
 
 static inline bool xd_has_widest_vectors(const xd_tile_target_t *t) {
-    return t->lanes * t->size == XD_CACHE_LINE;
+    return xd_are_widest(t->product, t->lanes);
 }
 
 /* Sets plan->strips, for the plan's b_words, pack_a and columns_outermost. Returns false if no

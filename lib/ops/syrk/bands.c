@@ -283,7 +283,8 @@ bool xd_syrk_suits_bands(const xd_syrk_call_t *call) {
     if (xd_is_complex(s->datatype))
         return single &&
                (many_rows || (s->k <= xd_tile_depth(s) && (s->n >= 2 * BAND || s->k > FEW_STEPS)));
-    /* Each tile would transpose its rows again, into a panel that is only one vector high. */
+    /* Each tile would transpose its rows again, into a panel that is too low or too large for L1.
+     */
     const bool transposes_much =
         s->transa != 'N' && (int64_t)s->k * 2 * xd_cpu_isa()->vector_bytes > XD_STACK_PANEL;
     return (s->n >= 2 * BAND && s->k <= FEWEST_STEPS) ||
