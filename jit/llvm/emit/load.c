@@ -145,17 +145,40 @@ static void load_complex_transposed(xd_ir_t *ir, xd_matrix_t a, xd_row_span_t sp
         v[word] = expanded(ir, v[word & ~1], word);
 }
 
-/* Loads put the rows' pieces in place, so that the shuffles that remain are cheap ones. */
+/* Sets *x to the even runs of `run` lanes in *x and *y, laid end to end, and *y to the odd ones. */
+static void deal_runs(xd_ir_t *ir, xd_value_t *x, xd_value_t *y, int lanes, int run) {
+    int picks[2][XD_MAX_LANES];
+    for (int lane = 0; lane < lanes; lane++) {
+        picks[0][lane] = lane / run * 2 * run + lane % run;
+        picks[1][lane] = picks[0][lane] + run;
+    }
+    xd_value_t first = xd_ir_shuffle(ir, *x, *y, picks[0], lanes);
+    *y = xd_ir_shuffle(ir, *x, *y, picks[1], lanes);
+    *x = first;
+}
+
+/* Loads put the rows' pieces in place, so that the shuffles that remain are cheap ones. Where a
+ * vector is four of the narrowest, they are placed for deal_runs, which needs no vector of indices.
+ */
 static void load_transposed(xd_ir_t *ir, xd_matrix_t from, xd_row_span_t span, int first, int depth,
                             xd_value_t v[]) {
+    const int small = XD_MIN_VECTOR_BYTES / ir->size;
+    const bool deals = depth == 2 * small && span.lanes == 2 * depth;
     xd_value_t pieces[XD_MAX_LANES] = {NULL};
     for (int i = 0; i < depth; i++) {
-        for (int piece = 0; piece < span.lanes / depth; piece++)
-            pieces[piece] = xd_load_along(ir, XD_OPERAND_A, from,
-                                          xd_span_row(span, piece * depth + i), first, depth);
+        for (int piece = 0; piece < span.lanes / depth; piece++) {
+            const int lane =
+                deals ? i / small * depth + piece * small + i % small : piece * depth + i;
+            pieces[piece] =
+                xd_load_along(ir, XD_OPERAND_A, from, xd_span_row(span, lane), first, depth);
+        }
         v[i] = xd_ir_join(ir, pieces, span.lanes / depth);
     }
-    xd_transpose_squares(ir, v, depth, span.lanes);
+    const int side = deals ? small : depth;
+    for (int i = 0; i < depth; i += side)
+        xd_transpose_squares(ir, v + i, side, span.lanes);
+    for (int i = 0; deals && i < small; i++)
+        deal_runs(ir, &v[i], &v[i + small], span.lanes, small);
 }
 
 /* Whether the rows of a span are so short, and so close together, that it is cheapest to load them

@@ -31,7 +31,7 @@ static void accumulate(xd_ir_t *ir, xd_value_t *sum, xd_value_t a, xd_value_t b,
 
 /* Whether word p of column j is broadcast from a piece of B. */
 static bool is_permuted(const xd_tile_t *tile, int p, int j) {
-    return p < tile->pieces_end && j % 2 == 0;
+    return p < tile->pieces_end && j % XD_PERMUTED_EVERY == 0;
 }
 
 /* Each column must ask for its words in order. */

@@ -49,6 +49,10 @@ typedef enum {
 
 enum { XD_SHARED_STEPS = 4 };
 
+/* With `permutes_b`, one column in so many does. More would relieve the loads no further, and their
+ * extra instructions cost a tenth while another thread shares the core. */
+enum { XD_PERMUTED_EVERY = 4 };
+
 /* The rows of a tile that one vector holds: half of its lanes from `first` on, and half from
  * `second` on. Spans, and the halves of a span, may overlap, so that every lane holds a row that
  * exists. In a masked plan, the last span instead ends in `idle` lanes that hold nothing. */
@@ -69,7 +73,7 @@ typedef struct {
      * four adjacent columns share one. The spans before them are whole, and there is at least one.
      */
     int folded;
-    /* Whether every other column loads B in pieces of XD_MIN_VECTOR_BYTES along k, and broadcasts
+    /* Whether some columns load B in pieces of XD_MIN_VECTOR_BYTES along k, and broadcasts
      * from those. A strip of one span would otherwise wait for a load at each multiply-add. */
     int permutes_b;
     xd_row_span_t spans[XD_MAX_SPANS];
@@ -270,7 +274,7 @@ static inline int xd_operand_vectors(const xd_strip_t *strip, int columns) {
     if (strip->folded)
         return strip->span_count + 1 + xd_fold(strip, strip->span_count - 1) / 2;
     return (int)xd_min(strip->span_count, columns) + 1 +
-           (strip->permutes_b ? (columns + 1) / 2 + 3 : 0);
+           (strip->permutes_b ? (int)xd_ceil_div(columns, XD_PERMUTED_EVERY) + 3 : 0);
 }
 
 /* Whether a plan that `staggers` does so for this tile. */

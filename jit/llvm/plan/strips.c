@@ -101,7 +101,7 @@ static double larger(double x, double y) {
 static double step_loads(const xd_tile_target_t *t, const xd_strip_t *strip, int columns) {
     if (t->transposes_a == XD_TRANSPOSES_NOTHING)
         return (strip->span_count - strip->folded) * t->a_loads + strip->folded +
-               (strip->permutes_b ? 0.75 : 1) * columns;
+               (strip->permutes_b ? 0.8 : 1) * columns;
     const int side = xd_transposed_steps(t->transposes_a, t->lanes, t->size);
     double loads = t->transposes_a == XD_TRANSPOSES_SPANS ? strip->span_count * columns : columns;
     for (int i = 0; i < strip->span_count; i++)
