@@ -74,10 +74,10 @@ XD_INLINE vector swap_pairs(vector x) {
     return (vector){x[1], x[0], x[3], x[2], x[5], x[4], x[7], x[6]};
 }
 
-XD_INLINE void load_transposed(const real *from, int64_t ld, vector out[TRANSPOSE_DEPTH]) {
-    const vector even = load_quarters(from, 2 * ld), odd = load_quarters(from + ld, 2 * ld);
-    out[0] = _mm512_unpacklo_pd(even, odd);
-    out[1] = _mm512_unpackhi_pd(even, odd);
+/* Transposes the square in each quarter of these vectors. */
+XD_INLINE void transpose_quarters(const vector row[TRANSPOSE_DEPTH], vector out[TRANSPOSE_DEPTH]) {
+    out[0] = _mm512_unpacklo_pd(row[0], row[1]);
+    out[1] = _mm512_unpackhi_pd(row[0], row[1]);
 }
 
 #elif !defined(XD_INTEGER)
@@ -90,10 +90,7 @@ XD_INLINE vector swap_pairs(vector x) {
     return _mm512_shuffle_ps(x, x, 0xb1);
 }
 
-XD_INLINE void load_transposed(const real *from, int64_t ld, vector out[TRANSPOSE_DEPTH]) {
-    vector row[4];
-    for (int i = 0; i < 4; i++)
-        row[i] = load_quarters(from + i * ld, 4 * ld);
+XD_INLINE void transpose_quarters(const vector row[TRANSPOSE_DEPTH], vector out[TRANSPOSE_DEPTH]) {
     const vector low[2] = {_mm512_unpacklo_ps(row[0], row[2]), _mm512_unpacklo_ps(row[1], row[3])};
     const vector high[2] = {_mm512_unpackhi_ps(row[0], row[2]), _mm512_unpackhi_ps(row[1], row[3])};
     out[0] = _mm512_unpacklo_ps(low[0], low[1]);
@@ -102,4 +99,41 @@ XD_INLINE void load_transposed(const real *from, int64_t ld, vector out[TRANSPOS
     out[3] = _mm512_unpackhi_ps(high[0], high[1]);
 }
 
+#endif
+
+#ifndef XD_INTEGER
+XD_INLINE void load_transposed(const real *from, int64_t ld, vector out[TRANSPOSE_DEPTH]) {
+    vector row[TRANSPOSE_DEPTH];
+#pragma GCC unroll 4
+    for (int i = 0; i < TRANSPOSE_DEPTH; i++)
+        row[i] = load_quarters(from + i * ld, TRANSPOSE_DEPTH * ld);
+    transpose_quarters(row, out);
+}
+#endif
+
+#if defined(__AVX512F__) && !defined(XD_INTEGER)
+#define DEEP_TRANSPOSES
+XD_INLINE void load_transposed_twice(const real *from, int64_t ld,
+                                     vector out[2 * TRANSPOSE_DEPTH]) {
+    const int64_t step = TRANSPOSE_DEPTH * ld;
+    vector squares[2][TRANSPOSE_DEPTH];
+#pragma GCC unroll 2
+    for (int64_t half = 0; half < 2; half++) {
+        vector row[TRANSPOSE_DEPTH];
+#pragma GCC unroll 4
+        for (int i = 0; i < TRANSPOSE_DEPTH; i++) {
+            const real *first = from + 2 * half * step + i * ld;
+            const __m512i low = _mm512_castsi256_si512(_mm256_loadu_si256((const void *)first));
+            row[i] = (vector)_mm512_inserti64x4(
+                low, _mm256_loadu_si256((const void *)(first + step)), 1);
+        }
+        transpose_quarters(row, squares[half]);
+    }
+#pragma GCC unroll 4
+    for (int i = 0; i < TRANSPOSE_DEPTH; i++) {
+        const __m512i x = (__m512i)squares[0][i], y = (__m512i)squares[1][i];
+        out[i] = (vector)_mm512_shuffle_i64x2(x, y, 0x88);
+        out[i + TRANSPOSE_DEPTH] = (vector)_mm512_shuffle_i64x2(x, y, 0xdd);
+    }
+}
 #endif

@@ -16,8 +16,9 @@
  *
  * It may define MASKED_LOADS and load_leading, which loads the first few elements and zeros after
  * them. It may define STREAMING_STORES and store_past_caches, which stores a vector at an aligned
- * address. With XD_INTEGER, `real` is an i32, and only the vector and load_repeated are needed.
- * Addresses are aligned to their element only. */
+ * address. It may define DEEP_TRANSPOSES and load_transposed_twice, which reads twice as many
+ * elements of each row as load_transposed. With XD_INTEGER, `real` is an i32, and only the vector
+ * and load_repeated are needed. Addresses are aligned to their element only. */
 #include "lib/cpu/kernel.h"
 
 #if XD_BITS == 64
