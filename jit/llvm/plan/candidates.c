@@ -85,7 +85,8 @@ static bool overruns_a_set(const search_t *s, const xd_product_t *p) {
            xd_ceil_div(p->m, lanes) * (p->k + 2) <= MOST_INSTRUCTIONS;
 }
 
-/* Ways to keep only a few lines of C in flight. */
+/* Ways to keep only a few lines of C in flight. A C of one row is already swapped, and then has a
+ * line for each lane. */
 static void add_for_overrun(search_t *s) {
     const xd_product_t *p = s->product, swapped = xd_swapped(p);
     const bool plain = s->transposed; /* as `transposed`, it undoes that default */

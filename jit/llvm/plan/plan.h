@@ -123,7 +123,7 @@ typedef struct {
     /* The columns of C are shorter than a vector and have no gaps between them, and each tile
      * updates its part as one run of whole vectors. */
     bool joins_columns;
-    /* Each tile's address in C depends on a result of the tile before, and so is not loaded ahead.
+    /* Each tile's address in C depends on a result of the tile before, so C is not loaded ahead.
      * Where the columns of C share a set of L1, the loads of later tiles would evict a line between
      * its load and its store, and such stores then miss one at a time. */
     bool chains_tiles;
@@ -322,10 +322,10 @@ static inline xd_row_span_t xd_last_span(int rows, int lanes) {
 }
 
 /* The most bytes of stack that a plan's panels may take. A real product with 512-bit vectors gets
- * room for two of those along a whole block of k, since tiles of one wait for their loads. */
+ * room for two of those along k, which is up to 32 KB, since tiles of one wait for their loads. */
 static inline int64_t xd_panel_room(const xd_product_t *p, int lanes) {
-    return xd_is_lowered(p) || !xd_are_widest(p, lanes) ? XD_STACK_PANEL
-                                                        : 2 * XD_CACHE_LINE * XD_KC;
+    const bool widens = !xd_is_lowered(p) && xd_are_widest(p, lanes);
+    return xd_max(XD_STACK_PANEL, widens ? 2 * (int64_t)XD_CACHE_LINE * xd_depth(p) : 0);
 }
 
 /* The rows of a strip's packed copy of A, in which each span is as wide as spans[0]. */

@@ -6,7 +6,7 @@
 /* The savings are at the low end of what the set `settled` of the benchmark measures, since they
  * pay for later compiles. A product that is generated whole saves the generic kernel's set-up and
  * its loops at the edges of C, whose share shrinks as the product grows. A lowered product also
- * saves the driver. With 512-bit vectors, the arithmetic takes half the time that `cost` assumes.
+ * saves the driver. With 512-bit vectors, a product takes about half the time of xd_product_cost.
  */
 static double call_saving(const xd_product_t *p) {
     const double cost = xd_product_cost(p) / (xd_cpu_isa()->vector_bytes == XD_CACHE_LINE ? 2 : 1);

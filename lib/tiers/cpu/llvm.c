@@ -1,5 +1,6 @@
-/* A build compiles the planner's first candidate. No model of a core is right on every CPU, so
- * tuning later compiles the others, and times them all beside the generic kernel. */
+/* A build compiles the planner's first candidate, or its compact form. No model of a core is right
+ * on every CPU, so tuning later compiles the others, and times them all beside the generic kernel.
+ */
 #include "lib/tiers/cpu/llvm.h"
 
 #include "jit/llvm/module/symbols.h"

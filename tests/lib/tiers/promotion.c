@@ -306,6 +306,45 @@ TEST(a_shape_too_large_to_time_keeps_its_first_plan) {
     assert_true(list.count > 1 && list.candidates[0].chosen && list.candidates[0].nanoseconds == 0);
 }
 
+/* Candidate 1 is the first with the least unrolling. */
+TEST(later_kernels_are_compact_until_they_are_timed) {
+    const xd_gemm_config_t *config = NULL;
+    for (int i = 0; i <= 64; i++) {
+        config = dispatch(i < 64 ? plain_shape(1 + i % 4, 1 + i / 4, 2) : plain_shape(19, 9, 29),
+                          *state);
+        for (int use = 0; use < 8; use++)
+            expect_config_right(config);
+        xd_registry_wait(*state);
+    }
+    expect_config_right(config);
+    const xd_candidates_t list = candidates_of(config);
+    const bool timed =
+        list.candidates[0].nanoseconds > 0; /* in the background, on a slow machine */
+    assert_true(list.count > 2 && (timed || (is_on(config, "llvm") && list.candidates[1].chosen)));
+    assert_int_equal(xd_gemm_promote(config), XD_OK);
+    xd_registry_wait(*state);
+    expect_fastest_chosen(config);
+    expect_config_right(config);
+}
+
+static void update_with_deep_tiles(int number, void *config) {
+    static double a[256 * 40], c[40 * 40];
+    (void)number;
+    a[0] = 3;
+    assert_int_equal(xd_syrk(config, 'L', 1, 0, a, c), XD_OK);
+    assert_true(c[0] == 9);
+    assert_string_equal(xd_last_tier(), "llvm");
+}
+
+/* The sums of a narrow SYRK are on the stack, and so is the tallest panel of a transposed A. */
+TEST(a_generated_tile_of_a_syrk_fits_a_small_stack) {
+    const xd_gemm_desc_t desc =
+        desc_of(shape_of(XD_DATATYPE_F64, "TN", 40, 40, 256, 0, 1, 0), XD_PLACEMENT_HOST);
+    xd_gemm_config_t *config = xd_syrk_dispatch_desc(&desc, *state);
+    assert_int_equal(xd_gemm_promote(config), XD_OK);
+    run_on_small_stack(update_with_deep_tiles, config);
+}
+
 TEST(a_registry_can_be_released_during_its_builds) {
     for (int turn = 0; turn < by_effort(5, 30, 200); turn++) {
         xd_registry_t *registry = xd_registry_create();
@@ -354,6 +393,8 @@ int main(void) {
         cmocka_unit_test(a_wait_times_the_candidates_while_calls_go_on),
         WITH_REGISTRY(the_timing_touches_nothing_of_the_program),
         WITH_REGISTRY(a_shape_too_large_to_time_keeps_its_first_plan),
+        WITH_REGISTRY(later_kernels_are_compact_until_they_are_timed),
+        WITH_REGISTRY(a_generated_tile_of_a_syrk_fits_a_small_stack),
         WITH_REGISTRY(a_registry_can_be_released_during_its_builds),
         cmocka_unit_test(a_kernel_outlives_the_release_of_another_registry),
     };

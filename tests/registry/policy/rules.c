@@ -45,6 +45,17 @@ TEST(a_gpu_gets_no_discount_and_needs_no_balance) {
     assert_true(xd_policy_builds(&(xd_prospect_t){1e9, 1e9, .offloads = true}, poor));
 }
 
+TEST(waiting_builds_resume_in_bursts_of_up_to_eight) {
+    assert_true(xd_policy_reserve(0) == 0 && xd_policy_reserve(1) == 0);
+    assert_true(xd_policy_reserve(3) == 2 * XD_COMPILE_COST);
+    assert_true(xd_policy_reserve(500) == 7 * XD_COMPILE_COST);
+}
+
+TEST(kernels_pay_for_later_ones_while_they_fit_l2) {
+    assert_true(xd_policy_credits(256, 1 << 20) && !xd_policy_credits(257, 1 << 20));
+    assert_true(xd_policy_credits(64, -1) && !xd_policy_credits(65, 0)); /* its size is unknown */
+}
+
 /* A program whose shapes all come to an end just when they have been built. */
 TEST(the_worst_program_loses_under_five_percent) {
     double spent = XD_OPEN_COST, computed = 0;
@@ -69,6 +80,8 @@ int main(void) {
         cmocka_unit_test(a_spare_core_needs_less_saving_and_no_balance),
         cmocka_unit_test(earlier_runs_count_and_get_an_advance),
         cmocka_unit_test(a_gpu_gets_no_discount_and_needs_no_balance),
+        cmocka_unit_test(waiting_builds_resume_in_bursts_of_up_to_eight),
+        cmocka_unit_test(kernels_pay_for_later_ones_while_they_fit_l2),
         cmocka_unit_test(the_worst_program_loses_under_five_percent)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
