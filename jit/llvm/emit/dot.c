@@ -150,7 +150,7 @@ static bool gathers_b(const xd_product_t *p) {
 }
 
 int64_t xd_gathered_lanes(const xd_product_t *p) {
-    return (int64_t)p->k * (gathers_a(p) ? p->m : gathers_b(p));
+    return (int64_t)xd_depth(p) * (gathers_a(p) ? p->m : gathers_b(p));
 }
 
 static void copy_steps(xd_ir_t *ir, xd_matrix_t to, xd_matrix_t from, xd_row_span_t steps,
@@ -163,17 +163,23 @@ static void copy_steps(xd_ir_t *ir, xd_matrix_t to, xd_matrix_t from, xd_row_spa
         xd_ir_store(ir, is_one_run ? run[j] : xd_ir_load(ir, from, steps, j), to, steps, j);
 }
 
-/* Copies columns of k elements to the stack, and returns the copy. */
+/* Copies columns of k elements to the stack, and returns the copy. Only a later block of k is
+ * shorter than a vector. Its columns then begin with the elements before it, which load_rest reads.
+ */
 static xd_matrix_t gathered(xd_ir_t *ir, xd_matrix_t from, int columns) {
     const int k = ir->plan->product.k, lanes = ir->plan->product.order.lanes;
-    const xd_matrix_t copy = xd_ir_matrix(ir, ir->stack, (xd_strides_t){1, k});
+    const int64_t ld = xd_max(k, lanes);
+    const xd_matrix_t copy =
+        xd_ir_at(ir, xd_ir_matrix(ir, ir->stack, (xd_strides_t){1, ld}), ld - k, 0);
     xd_matrix_t to = copy;
-    xd_loop_t loop = {0};
-    xd_loop_begin(ir, &loop, xd_ir_int(ir, k / lanes), &from.base, &to.base);
-    copy_steps(ir, to, from, xd_span(0, lanes), columns);
-    from = xd_ir_at(ir, from, lanes, 0);
-    to = xd_ir_at(ir, to, lanes, 0);
-    xd_loop_end(ir, &loop);
+    if (k >= lanes) {
+        xd_loop_t loop = {0};
+        xd_loop_begin(ir, &loop, xd_ir_int(ir, k / lanes), &from.base, &to.base);
+        copy_steps(ir, to, from, xd_span(0, lanes), columns);
+        from = xd_ir_at(ir, from, lanes, 0);
+        to = xd_ir_at(ir, to, lanes, 0);
+        xd_loop_end(ir, &loop);
+    }
     if (k % lanes)
         copy_steps(ir, to, from, xd_span(k % lanes - lanes, lanes), columns);
     return copy;
