@@ -24,9 +24,9 @@ bool xd_on_own_thread(void) {
 
 static void *begin(void *argument) {
     const start_t start = *(start_t *)argument;
+    pthread_setname_np(pthread_self(), start.name);
     free(argument);
     own_thread = true;
-    pthread_setname_np(pthread_self(), start.name);
     fesetenv(FE_DFL_ENV);
     start.body(start.context);
     return NULL;

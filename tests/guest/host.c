@@ -28,10 +28,11 @@ thread_status_t status_of(pid_t thread) {
 }
 
 /* A thread of xd's has the program's name until it gives itself one, and may be switched out any
- * number of times before that. It differs from the program's own threads by blocking signals. */
+ * number of times before that. It differs from the program's own threads by blocking signals, and
+ * from a sanitiser's by not sleeping. */
 static bool is_starting(pid_t thread, const thread_status_t *status) {
     return thread != gettid() && thread != getpid() && status->blocks_signals &&
-           strcmp(status->name, status_of(getpid()).name) == 0;
+           !status->sleeping && strcmp(status->name, status_of(getpid()).name) == 0;
 }
 
 static bool has_name(pid_t thread, const char *name) {
