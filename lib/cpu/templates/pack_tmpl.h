@@ -42,13 +42,13 @@ XD_INLINE void transpose_block(real *to, int64_t height, const real *from, int64
         store(to + j * height, column[j], LANES);
 }
 
+#ifdef DEEP_TRANSPOSES
 /* Transposes as many of the `cols` elements of LANES rows as the ISA can with wider loads, and
  * returns their number. */
 XD_INLINE int64_t transpose_deep_blocks(real *to, int64_t height, const real *from, int64_t ld,
                                         int cols) {
-    int64_t done = 0;
-#ifdef DEEP_TRANSPOSES
     enum { DEPTH = 2 * TRANSPOSE_DEPTH };
+    int64_t done = 0;
     for (; done + DEPTH <= cols; done += DEPTH) {
         vector column[DEPTH];
         load_transposed_twice(from + done, ld, column);
@@ -56,11 +56,9 @@ XD_INLINE int64_t transpose_deep_blocks(real *to, int64_t height, const real *fr
         for (int j = 0; j < DEPTH; j++)
             store(to + (done + j) * height, column[j], LANES);
     }
-#else
-    (void)to, (void)height, (void)from, (void)ld, (void)cols;
-#endif
     return done;
 }
+#endif
 
 /* Packs one panel, from rows that are contiguous and lie `ld` apart. */
 static void pack_rows(real *to, int64_t height, const real *from, int64_t ld, int rows, int cols) {
@@ -78,7 +76,11 @@ static void pack_rows(real *to, int64_t height, const real *from, int64_t ld, in
     const int64_t last = cols - TRANSPOSE_DEPTH;
     for (int64_t next = 0; next < rows; next += LANES) {
         const int64_t i = xd_min(next, rows - LANES);
+#ifdef DEEP_TRANSPOSES
         int64_t j = transpose_deep_blocks(to + i, height, from + i * ld, ld, cols);
+#else
+        int64_t j = 0;
+#endif
         for (; j < last; j += TRANSPOSE_DEPTH)
             transpose_block(to + j * height + i, height, from + i * ld + j, ld);
         if (j < cols)

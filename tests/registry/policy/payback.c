@@ -129,7 +129,7 @@ static void charge_many_builds(void) {
 static void earn_a_surplus(void) {
     xd_payback_t account;
     xd_lock();
-    xd_payback_open(&account, (xd_estimate_t){10.0F * XD_SURPLUS, XD_SURPLUS, 0}, false);
+    xd_payback_open(&account, (xd_estimate_t){10 * (float)XD_SURPLUS, (float)XD_SURPLUS, 0}, false);
     xd_payback_charge(&account, PRICE, false);
     xd_unlock();
     assert_true(xd_payback_repay(&account, 2));
