@@ -50,9 +50,9 @@ bool xd_vk_allocate(size_t bytes, bool pinned, xd_memory_t *memory, xd_reason_t 
 bool xd_vk_release(const xd_memory_t *memory, xd_reason_t *reason);
 bool xd_vk_locate(xd_address_t address, xd_address_range_t *allocation, xd_reason_t *reason);
 bool xd_vk_is_device_only(xd_address_t address, bool *answer, xd_reason_t *reason);
-/* The buffer and offset of a span, which must lie within one live buffer. Any thread may call
- * it. */
-VkDescriptorBufferInfo xd_vk_resolve(xd_address_range_t span);
+/* Finds the buffer and offset of a span that lay within one buffer. It fails if that has since been
+ * freed. Any thread may call it. */
+bool xd_vk_resolve(xd_address_range_t span, VkDescriptorBufferInfo *resolved, xd_reason_t *reason);
 
 /* In pipeline.c. */
 /* Create and destroy the layouts, and the pipelines of all kernels. */

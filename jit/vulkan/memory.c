@@ -142,8 +142,11 @@ bool xd_vk_is_device_only(xd_address_t address, bool *answer, xd_reason_t *reaso
     return true;
 }
 
-VkDescriptorBufferInfo xd_vk_resolve(xd_address_range_t span) {
-    return (VkDescriptorBufferInfo){entry_at(span.begin, false).buffer,
-                                    span.begin - address_of(number_of(span.begin)),
-                                    span.end - span.begin};
+bool xd_vk_resolve(xd_address_range_t span, VkDescriptorBufferInfo *resolved, xd_reason_t *reason) {
+    const entry_t entry = entry_at(span.begin, false);
+    *resolved = (VkDescriptorBufferInfo){
+        entry.buffer, span.begin - address_of(number_of(span.begin)), span.end - span.begin};
+    return resolved->offset + resolved->range <= entry.bytes ||
+           xd_give_up(reason, XD_ERROR_PLACEMENT, "the buffer at %p has been freed",
+                      xd_pointer(span.begin));
 }

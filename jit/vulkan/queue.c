@@ -171,8 +171,10 @@ static bool submit(VkCommandBuffer buffer, xd_reason_t *reason) {
 bool xd_vk_copy(xd_queue_t *queue, xd_address_t to, xd_address_t from, size_t bytes,
                 xd_reason_t *reason) {
     (void)queue;
-    const VkDescriptorBufferInfo source = xd_vk_resolve((xd_address_range_t){from, from + bytes}),
-                                 target = xd_vk_resolve((xd_address_range_t){to, to + bytes});
+    VkDescriptorBufferInfo source, target;
+    if (!xd_vk_resolve((xd_address_range_t){from, from + bytes}, &source, reason) ||
+        !xd_vk_resolve((xd_address_range_t){to, to + bytes}, &target, reason))
+        return false;
     VkCommandBuffer buffer = begin(reason);
     if (buffer)
         xd_vk.CmdCopyBuffer(buffer, source.buffer, target.buffer, 1,
@@ -183,62 +185,61 @@ bool xd_vk_copy(xd_queue_t *queue, xd_address_t to, xd_address_t from, size_t by
 bool xd_vk_fill(xd_queue_t *queue, xd_address_range_t span, xd_reason_t *reason) {
     (void)queue;
     assert(span.begin % 4 == 0 && span.end % 4 == 0);
-    const VkDescriptorBufferInfo target = xd_vk_resolve(span);
-    VkCommandBuffer buffer = begin(reason);
+    VkDescriptorBufferInfo target;
+    VkCommandBuffer buffer = xd_vk_resolve(span, &target, reason) ? begin(reason) : NULL;
     if (buffer)
         xd_vk.CmdFillBuffer(buffer, target.buffer, target.offset, target.range, 0);
     return buffer && submit(buffer, reason);
 }
 
-/* Fills in `bound` with each span, extended down to an aligned start. Returns the launch's
- * arguments with each address turned into an index of elements from that start. The table and the
- * exponents, which only GEMM has, begin their buffers. */
-static xd_args_t bind_spans(const xd_launch_t *launch, const xd_variant_t *variant,
-                            VkDescriptorBufferInfo bound[]) {
-    xd_args_t args = launch->args;
+/* Fills in `bound` with each span, extended down to an aligned start, and with the epilogue's
+ * buffer. Sets `args` to the launch's arguments with each address turned into an index of elements
+ * from that start. The table and the exponents, which only GEMM has, begin their buffers. */
+static bool bind_spans(const xd_launch_t *launch, const xd_variant_t *variant,
+                       VkDescriptorBufferInfo bound[], xd_args_t *args, xd_reason_t *reason) {
+    *args = launch->args;
     for (int i = 0; i < XD_BINDINGS; i++) {
         xd_address_range_t span = launch->spans[i];
         if (span.begin == span.end)
             span = (xd_address_range_t){spare.address, spare.address + spare.bytes};
         span.begin -= span.begin % xd_vk_context.alignment;
-        bound[i] = xd_vk_resolve(span);
+        if (!xd_vk_resolve(span, &bound[i], reason))
+            return false;
         if (i == XD_BINDING_BIAS && launch->spans[i].begin != launch->spans[i].end)
-            args.gemm.epilogue.bias = (args.gemm.epilogue.bias - (int64_t)span.begin) /
-                                      xd_type_size(xd_type(variant->type)->sum);
+            args->gemm.epilogue.bias = (args->gemm.epilogue.bias - (int64_t)span.begin) /
+                                       xd_type_size(xd_type(variant->type)->sum);
         else if (i < XD_OPERANDS)
-            args.addresses[i] = (args.addresses[i] - (int64_t)span.begin) /
-                                xd_variant_size(variant, (xd_operand_t)i);
+            args->addresses[i] = (args->addresses[i] - (int64_t)span.begin) /
+                                 xd_variant_size(variant, (xd_operand_t)i);
         else if (launch->spans[i].begin != launch->spans[i].end)
-            args.addresses[i] = 0;
+            args->addresses[i] = 0;
     }
-    return args;
+    const xd_address_t values = epilogue.memory.address;
+    return xd_vk_resolve((xd_address_range_t){values, values + sizeof epilogue.values},
+                         &bound[XD_VK_EPILOGUE], reason);
 }
 
-/* Records an update of the epilogue's buffer, unless that has these values already. Returns its
- * descriptor. */
-static VkDescriptorBufferInfo bind_epilogue(VkCommandBuffer buffer,
-                                            const struct EpilogueArgs *values) {
-    const xd_address_t address = epilogue.memory.address;
-    const VkDescriptorBufferInfo bound =
-        xd_vk_resolve((xd_address_range_t){address, address + sizeof *values});
+/* Records an update of the epilogue's buffer, unless that has these values already. */
+static void update_epilogue(VkCommandBuffer buffer, VkDescriptorBufferInfo bound,
+                            const struct EpilogueArgs *values) {
     if (!epilogue.known || memcmp(&epilogue.values, values, sizeof *values) != 0) {
         xd_vk.CmdUpdateBuffer(buffer, bound.buffer, bound.offset, sizeof *values, values);
         add_barrier(buffer);
     }
     epilogue.values = *values;
     epilogue.known = true;
-    return bound;
 }
 
 bool xd_vk_launch(xd_queue_t *queue, const xd_gpu_plan_t *plan, void *kernel,
                   const xd_launch_t *launch, xd_reason_t *reason) {
     (void)queue;
     VkDescriptorBufferInfo bound[XD_VK_DESCRIPTORS];
-    const xd_args_t args = bind_spans(launch, plan->variant, bound);
-    VkCommandBuffer buffer = begin(reason);
+    xd_args_t args;
+    VkCommandBuffer buffer =
+        bind_spans(launch, plan->variant, bound, &args, reason) ? begin(reason) : NULL;
     if (!buffer)
         return false;
-    bound[XD_VK_EPILOGUE] = bind_epilogue(buffer, &args.gemm.epilogue);
+    update_epilogue(buffer, bound[XD_VK_EPILOGUE], &args.gemm.epilogue);
     const VkWriteDescriptorSet write = {
         VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, .dstSet = sets[submitted % RING],
         .descriptorCount = XD_VK_DESCRIPTORS, .descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,

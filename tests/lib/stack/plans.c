@@ -238,6 +238,22 @@ TEST(a_run_checks_its_bases_on_a_device) {
                    "a of item 0");
 }
 
+TEST(a_plan_of_pointers_refuses_a_freed_vulkan_buffer) {
+    static const double host[3 * 4];
+    xd_gemm_desc_t desc = common_desc();
+    if (desc.placement != XD_PLACEMENT_VULKAN)
+        SKIP("only Vulkan's addresses are xd's own, so that it knows a freed one");
+    desc.shape = plain_shape(2, 2, 2);
+    double *x = uploaded(host, sizeof host);
+    xd_gemm_plan_t *plan =
+        made(xd_gemm_plan_batch((const void *[]){x}, (const void *[]){x + 4}, (void *[]){x + 8}, 1,
+                                dispatch_desc(desc, NULL)));
+    OK(xd_gemm_plan_run(plan, NULL, NULL, NULL));
+    OK(xd_device_free(x));
+    expect_error(xd_gemm_plan_run(plan, NULL, NULL, NULL), XD_ERROR_PLACEMENT, "has been freed");
+    xd_gemm_plan_release(plan);
+}
+
 int main(void) {
     const struct CMUnitTest everywhere[] = {cmocka_unit_test(a_planned_stack_equals_its_loop),
                                             cmocka_unit_test(offsets_have_64_bits),
@@ -248,7 +264,9 @@ int main(void) {
     const struct CMUnitTest host[] = {cmocka_unit_test(a_long_stack_on_the_cpu),
                                       cmocka_unit_test(a_few_large_items_on_the_cpu),
                                       cmocka_unit_test(complex_items_and_an_epilogue_on_the_cpu)};
-    const struct CMUnitTest device[] = {cmocka_unit_test(a_run_checks_its_bases_on_a_device)};
+    const struct CMUnitTest device[] = {
+        cmocka_unit_test(a_run_checks_its_bases_on_a_device),
+        cmocka_unit_test(a_plan_of_pointers_refuses_a_freed_vulkan_buffer)};
     return cmocka_run_group_tests(everywhere, NULL, NULL) +
            (on_host() ? cmocka_run_group_tests(host, NULL, NULL)
                       : cmocka_run_group_tests(device, NULL, NULL));
