@@ -20,7 +20,10 @@
 
 const int ITEM_WORDS = 5, SHARE_WORDS = 2;
 
-/* `kc` is a power of two. If LANES > 1, the items whose kc is KC are summed in lanes. */
+/* XD_KC of registry/problem/gemm/order.h. Only dot products have deeper blocks. */
+const int DEEPEST_RUNNING_SUM = 256;
+
+/* `kc` is a power of two. If LANES > 1, the items that are dot products are summed in lanes. */
 struct Item {
     offset a, b, c;
     int m, n, k, kc;
@@ -142,7 +145,7 @@ void move_tile(GemmArgs p, Share share, Item item, bool stores, int thread, INOU
 }
 
 bool has_lanes(Item item) {
-    return LANES > 1 && item.kc == KC;
+    return LANES > 1 && item.kc > DEEPEST_RUNNING_SUM;
 }
 
 /* multiply_steps deals its steps out to the lanes, so an item with one lane in a kernel that has

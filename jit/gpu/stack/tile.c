@@ -4,6 +4,8 @@
 #include "jit/gpu/gemm/sizes.h"
 #include "jit/gpu/ops/fixed_kernel.h"
 
+_Static_assert(XD_KC == 256, "shaders/common/stack.h has it as DEEPEST_RUNNING_SUM");
+
 enum { GRAIN = 8, SMALL_TILE = 32, LARGE_TILE = 64, LARGE_THREADS = 256 };
 
 xd_stack_tile_t xd_stack_tile(const xd_gemm_shape_t *shape, xd_order_t order,

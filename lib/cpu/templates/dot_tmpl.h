@@ -2,7 +2,12 @@
  * sums along k, as registry/problem/gemm/order.h prescribes. */
 
 enum { DOT_VECTORS = PARTIALS / LANES };
-enum { DOT_ROWS = DOT_VECTORS > 4 ? 1 : 4, DOT_COLUMNS = DOT_VECTORS == 1 ? 4 : 1 };
+enum { DOT_ROWS = DOT_VECTORS > 4 ? 1 : 4, DOT_COLUMNS = DOT_ROWS };
+
+/* The widest tile of so many rows whose sums fit the registers beside its operands. */
+XD_INLINE int dot_columns(const int rows) {
+    return (int)xd_max(1, xd_min(DOT_COLUMNS, (REGISTERS - 2) / (rows * DOT_VECTORS + 1)));
+}
 
 /* Loads the first `count` elements, which are fewer than LANES, and zeros after them. Each piece
  * begins at a multiple of its width, so `load` repeats it into its own lanes. */
@@ -23,6 +28,12 @@ XD_INLINE vector load_first(const real *from, int64_t count) {
 #endif
 }
 
+/* Loads steps that so many multiply-adds will use. GCC would make each of those load them. */
+XD_INLINE vector load_steps(const real *from, int64_t count, const bool whole, const int uses) {
+    const vector steps = whole ? load(from, LANES) : load_first(from, count);
+    return uses > 1 ? in_register(steps) : steps;
+}
+
 /* Adds `count` steps from `p` on to vector `v` of the partial sums. If they are fewer than LANES,
  * the other lanes keep their bits, whatever the rounding or flushing would make of adding zero. */
 XD_INLINE void add_steps(const block_t *x, vector sum[DOT_COLUMNS][DOT_ROWS][DOT_VECTORS],
@@ -32,12 +43,10 @@ XD_INLINE void add_steps(const block_t *x, vector sum[DOT_COLUMNS][DOT_ROWS][DOT
     vector factor[DOT_COLUMNS];
 #pragma GCC unroll 4
     for (int j = 0; j < columns; j++)
-        factor[j] =
-            whole ? load(b + j * x->bs.col + p, LANES) : load_first(b + j * x->bs.col + p, count);
+        factor[j] = load_steps(b + j * x->bs.col + p, count, whole, rows);
 #pragma GCC unroll 4
     for (int i = 0; i < rows; i++) {
-        const vector line =
-            whole ? load(a + i * x->as.row + p, LANES) : load_first(a + i * x->as.row + p, count);
+        const vector line = load_steps(a + i * x->as.row + p, count, whole, columns);
 #pragma GCC unroll 4
         for (int j = 0; j < columns; j++) {
             const mask_t old = (mask_t)sum[j][i][v];
@@ -60,7 +69,7 @@ XD_INLINE vector add_halves(vector partial[DOT_VECTORS]) {
 /* Merges `count` totals into a column of C, whose rows are `c_row` apart. */
 XD_INLINE void merge_totals(const block_t *x, const real *totals, real *to, int64_t c_row,
                             const int count) {
-    if (c_row == 1 && count <= LANES) {
+    if (c_row == 1 && count <= LANES && count != 3) {
         store(to, merge(load(totals, count), to, count, x, x->beta_class), count);
         return;
     }
@@ -73,18 +82,21 @@ XD_INLINE void merge_totals(const block_t *x, const real *totals, real *to, int6
 XD_INLINE void merge_dots(const block_t *x, vector sum[DOT_COLUMNS][DOT_ROWS][DOT_VECTORS], real *c,
                           int64_t c_row, const int rows, const int columns) {
     enum { MOST = DOT_ROWS * DOT_COLUMNS };
-    const int count = rows * (columns == 3 ? 4 : columns), together = (int)xd_min(count, LANES);
+    const int height = rows == 3 ? 4 : rows; /* totals_of takes a power of two */
+    const int count = height * (columns == 3 ? 4 : columns), together = (int)xd_min(count, LANES);
     vector partial[MOST];
     real totals[MOST + LANES];
 #pragma GCC unroll 16
     for (int i = 0; i < count; i++)
-        partial[i] = i < rows * columns ? add_halves(sum[i / rows][i % rows]) : partial[i - rows];
+        partial[i] = i >= height * columns ? partial[i - height]
+                     : i % height == rows  ? partial[i - 1]
+                                           : add_halves(sum[i / height][i % height]);
 #pragma GCC unroll 4
     for (int i = 0; i < count; i += together)
         store(totals + i, totals_of(partial + i, together, 1), LANES);
 #pragma GCC unroll 4
     for (int64_t j = 0; j < columns; j++)
-        merge_totals(x, totals + j * rows, c + j * x->ldc, c_row, rows);
+        merge_totals(x, totals + j * height, c + j * x->ldc, c_row, rows);
 }
 
 XD_INLINE void dots(const block_t *x, const real *a, const real *b, real *c, int64_t c_row,
@@ -109,15 +121,16 @@ XD_INLINE void dots(const block_t *x, const real *a, const real *b, real *c, int
 /* Computes `rows` rows of C from `first` on. */
 XD_INLINE void strip_of_dots(const block_t *x, int64_t first, int64_t c_row, const int rows) {
     const real *a = x->a + first * x->as.row;
+    const int most = dot_columns(rows);
     for (int64_t j = 0, columns; j < x->n; j += columns) {
         const real *b = x->b + j * x->bs.col;
         real *c = x->c + first * c_row + j * x->ldc;
-        columns = xd_min(DOT_COLUMNS, x->n - j);
-        if (columns == DOT_COLUMNS)
-            dots(x, a, b, c, c_row, rows, DOT_COLUMNS);
-        else if (DOT_COLUMNS > 3 && columns == 3)
+        columns = xd_min(most, x->n - j);
+        if (columns == most)
+            dots(x, a, b, c, c_row, rows, most);
+        else if (most > 3 && columns == 3)
             dots(x, a, b, c, c_row, rows, 3);
-        else if (DOT_COLUMNS > 2 && columns == 2)
+        else if (most > 2 && columns == 2)
             dots(x, a, b, c, c_row, rows, 2);
         else
             dots(x, a, b, c, c_row, rows, 1);
@@ -144,16 +157,31 @@ static const real *contiguous(real copy[XD_KC_DOT], const real *from, int64_t st
     return copy;
 }
 
-/* A and B run contiguously along k. */
+/* The rows from `first` on, in strips of up to three. */
+__attribute__((noinline)) static void multiply_few_lines(const block_t *block, int64_t first,
+                                                         int64_t c_row) {
+    const block_t x = *block;
+    for (int64_t i = first, rows; i < x.m; i += rows) {
+        rows = x.m - i == 4 ? 2 : xd_min(3, x.m - i);
+        if (rows == 3)
+            strip_of_dots(&x, i, c_row, DOT_ROWS > 1 ? 3 : 1);
+        else if (rows == 2)
+            strip_of_dots(&x, i, c_row, DOT_ROWS > 1 ? 2 : 1);
+        else
+            strip_of_dots(&x, i, c_row, 1);
+    }
+}
+
+/* A and B run contiguously along k. Tiles of one column load more than they multiply, so where
+ * DOT_ROWS rows leave room for no more, shorter strips are faster. */
 __attribute__((noinline)) static void multiply_lines(const block_t *block, int64_t c_row) {
     const block_t x = *block;
     int64_t i = 0;
-    for (; i + DOT_ROWS <= x.m; i += DOT_ROWS)
-        strip_of_dots(&x, i, c_row, DOT_ROWS);
-    for (; DOT_COLUMNS > 1 && i + 2 <= x.m; i += 2)
-        strip_of_dots(&x, i, c_row, 2);
-    for (; i < x.m; i++)
-        strip_of_dots(&x, i, c_row, 1);
+    if (DOT_ROWS == 1 || dot_columns(DOT_ROWS) > 1 || x.n == 1)
+        for (; i + DOT_ROWS <= x.m; i += DOT_ROWS)
+            strip_of_dots(&x, i, c_row, DOT_ROWS);
+    if (DOT_ROWS > 1 && i < x.m)
+        multiply_few_lines(block, i, c_row);
 }
 
 /* B has gaps only if it is one column, and A only if it has a few rows. As many rows are gathered
@@ -162,8 +190,8 @@ __attribute__((noinline)) static void multiply_gathered(const block_t *block, in
     enum { LINES = XD_SHORT_COLUMN_BYTES / sizeof(real) };
     _Alignas(XD_CACHE_LINE) real copies[LINES * XD_KC_DOT];
     block_t x = *block;
-    const int room = LINES - (x.bs.row != 1);
     const int64_t ld = xd_round_up(x.k, PARTIALS);
+    const int room = (ld > XD_KC_DOT / 2 ? LINES : 2 * LINES) - (x.bs.row != 1);
     x.b = contiguous(copies + room * ld, x.b, x.bs.row, x.k);
     if (x.as.col == 1) {
         multiply_lines(&x, c_row);

@@ -18,7 +18,12 @@ enum { CHEAP_STEPS = 24 };
 enum { REDUCTION_HALF_VECTORS = 3 };
 
 /* The sizes from which dot products repay the gathering of A's rows. */
-enum { GATHERING_COLUMNS = 16, GATHERING_STEPS = 128 };
+enum {
+    GATHERING_COLUMNS = 16,
+    GATHERING_STEPS = 128,
+    GATHERING_ELEMENTS = 1 << 15,
+    GATHERED_ROWS = 4
+};
 
 xd_order_t xd_order(const xd_gemm_shape_t *s) {
     /* A row of C is a column of its transpose, with B as the matrix and A as the vector. */
@@ -50,6 +55,12 @@ xd_order_t xd_order(const xd_gemm_shape_t *s) {
         (int64_t)s->m * xd_type_size(s->datatype) <= XD_SHORT_COLUMN_BYTES &&
         s->n >= GATHERING_COLUMNS && s->k >= GATHERING_STEPS)
         return (xd_order_t){XD_KC_DOT, lanes};
+
+    /* With three or four rows of f64, it takes a large B to repay the gathering. Blocks of half the
+     * depth need no more stack than those above. */
+    if (s->transa == 'N' && s->transb == 'N' && s->m <= GATHERED_ROWS && s->k >= GATHERING_STEPS &&
+        s->n >= 2 * GATHERING_COLUMNS && (int64_t)s->n * s->k >= GATHERING_ELEMENTS)
+        return (xd_order_t){XD_KC_DOT / 2, lanes};
 
     /* A large matrix that is read only once is best read down a few columns at a time. That takes
      * more loads and stores of C, the more columns it has. */

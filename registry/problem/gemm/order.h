@@ -19,7 +19,7 @@ enum {
     XD_KC_FEW = 32,             /* two blocks of a few sums fit the reorder window */
     XD_KC_DOT = 1024,           /* two vectors of this length can be gathered on a small stack */
     XD_DOT_BYTES = 64,          /* the partial sums of a dot product fill the widest vector */
-    XD_SHORT_COLUMN_BYTES = 16, /* an A with longer columns is not gathered for dot products */
+    XD_SHORT_COLUMN_BYTES = 16, /* XD_KC_DOT columns of A of this length fill that stack */
 };
 
 typedef struct {

@@ -34,11 +34,12 @@ TEST(large_blocks_take_several_tiles) {
                 (recipe_t){LIST(67, 45, 33, 65), LIST(37, 3), .blocks = 2, .count = 4});
 }
 
-/* Under reproducible accuracy, one run has dot products among running sums; the last stack merges
- * after every 8 steps. */
+/* Under reproducible accuracy, one run has dot products among running sums; the second stack has
+ * dot products with blocks of two depths; the last merges after every 8 steps. */
 TEST(every_order_of_summation) {
     check_stack(common_desc(),
                 (recipe_t){LIST(1, 11, 1, 1), LIST(7, 8, 21, 3, 1030), .blocks = 3, .count = 12});
+    check_stack(common_desc(), (recipe_t){LIST(3, 64, 1, 1), LIST(520), .blocks = 2, .count = 2});
     check_stack(common_desc(), (recipe_t){LIST(65, 3), LIST(259, 20), .blocks = 1, .count = 2});
 }
 

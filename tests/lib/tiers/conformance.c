@@ -97,9 +97,10 @@ TEST(dot_products_with_several_columns) {
 
 /* The sizes lie on both sides of those from which the rows of A are gathered. */
 TEST(dot_products_of_gathered_rows) {
-    static const int widths[] = {15, 16, 17, 43, 290}, depths[] = {128, 127, 139, 1024, 1030, 2100};
+    static const int widths[] = {15, 16, 17, 31, 32, 43, 290},
+                     depths[] = {128, 127, 139, 1024, 1030, 2100};
     for (int i = 0; i < (on_gpu() ? by_effort(1, 2, 10) : by_effort(8, 40, 600)); i++) {
-        const int m = random_between(2, i % 2 ? 3 : 5);
+        const int m = random_between(2, 5);
         const int n = widths[random_between(0, COUNT(widths) - 1)];
         check(shape_of(i % 2 ? XD_DATATYPE_F64 : XD_DATATYPE_F32, "NN", m, n,
                        depths[i / 2 % COUNT(depths)], i % 3, i % 5 ? 1 : -0.7, i % 3 * 0.5),

@@ -72,6 +72,9 @@ static order_t documented_order(const xd_gemm_shape_t *s) {
         return (order_t){1024, lanes};
     if (!a_rows && b_columns && s->m <= lanes / 4 && s->n >= 16 && s->k >= 128)
         return (order_t){1024, lanes};
+    if (!a_rows && b_columns && s->m <= 4 && s->n >= 32 && s->k >= 128 &&
+        (int64_t)s->n * s->k >= 32768)
+        return (order_t){512, lanes};
     if (s->n <= 4 && !a_rows && s->m >= 64 && (int64_t)s->m * s->k >= (s->n <= 2 ? 16384 : 65536))
         return (order_t){8, 1};
     if (s->m == 1 && !b_columns && s->n >= 64 && (int64_t)s->n * s->k >= 16384)
