@@ -27,6 +27,8 @@ XD_INLINE void load_transposed(const real *from, int64_t ld, vector out[TRANSPOS
     memcpy(out, from, sizeof *from);
 }
 
+#endif
+
 /* These two are never called: one lane holds no pair. */
 XD_INLINE vector swap_pairs(vector x) {
     return x;
@@ -35,8 +37,6 @@ XD_INLINE vector swap_pairs(vector x) {
 XD_INLINE void transpose_pieces(const vector pair[2], const int bytes) {
     (void)pair, (void)bytes;
 }
-
-#endif
 
 XD_INLINE vector in_register(vector x) {
     return x;

@@ -17,8 +17,8 @@
  * It may define MASKED_LOADS and load_leading, which loads the first few elements and zeros after
  * them. It may define STREAMING_STORES and store_past_caches, which stores a vector at an aligned
  * address. It may define DEEP_TRANSPOSES and load_transposed_twice, which reads twice as many
- * elements of each row as load_transposed. With XD_INTEGER, `real` is an i32, and only the vector
- * and load_repeated are needed. Addresses are aligned to their element only. */
+ * elements of each row as load_transposed. With XD_INTEGER, `real` is an i32, and only the vector,
+ * load_repeated and transpose_pieces are needed. Addresses are aligned to their element only. */
 #include "lib/cpu/kernel.h"
 
 #if XD_BITS == 64
@@ -60,24 +60,31 @@ XD_INLINE void multiply_untransposed(const block_t *x) {
 }
 
 /* Tiles read A down its columns. So an A with contiguous rows is first transposed into a panel on
- * the stack, as many rows at a time as fit. */
-__attribute__((noinline)) static void multiply_transposed(const block_t *x) {
+ * the stack, as many rows at a time as fit. This changes `x` and then restores it, because a
+ * copy would wait for the stores that have just filled it. */
+__attribute__((noinline)) static void multiply_transposed(block_t *x) {
     _Alignas(XD_CACHE_LINE) real panel[STACK_ELEMENTS];
-    const int padded = (int)xd_round_up(x->m, LANES);
+    const int m = x->m, padded = (int)xd_round_up(m, LANES);
     const int height =
         (int64_t)padded * x->k <= STACK_ELEMENTS ? padded : STACK_ELEMENTS / x->k / LANES * LANES;
-    block_t part = *x;
-    part.a = panel;
-    part.as = (xd_strides_t){1, height};
-    for (int64_t i = 0; i < x->m; i += height) {
-        part.m = (int)xd_min(height, x->m - i);
-        part.c = x->c + i;
-        pack(panel, height, x->a + i * x->as.row, x->as, part.m, x->k);
-        multiply_untransposed(&part);
+    const real *a = x->a;
+    real *c = x->c;
+    const xd_strides_t strides = {x->as.row, x->as.col};
+    x->a = panel;
+    x->as = (xd_strides_t){1, height};
+    for (int64_t i = 0; i < m; i += height) {
+        x->c = c + i;
+        x->m = (int)xd_min(height, m - i);
+        pack(panel, height, a + i * strides.row, strides, x->m, x->k);
+        multiply_untransposed(x);
     }
+    x->m = m;
+    x->a = a;
+    x->as = strides;
+    x->c = c;
 }
 
-XD_INLINE void multiply_columns(const block_t *x) {
+XD_INLINE void multiply_columns(block_t *x) {
     if (x->k == 0)
         scale(x);
     else if (x->as.row == 1)
@@ -130,7 +137,7 @@ XD_INLINE void prefetch_small_c(const block_t *x) {
 
 static void multiply(const xd_product_t *p, double alpha, double beta, const void *a, const void *b,
                      void *c) {
-    const block_t x = block_of(p, alpha, beta, a, b, c);
+    block_t x = block_of(p, alpha, beta, a, b, c);
     if (p->m == 0)
         return;
     prefetch_small_c(&x);

@@ -60,9 +60,31 @@ XD_INLINE int64_t transpose_deep_blocks(real *to, int64_t height, const real *fr
 }
 #endif
 
+/* Transposes TRANSPOSE_DEPTH rows of as many elements. */
+XD_INLINE void transpose_square(real *to, int64_t height, const real *from, int64_t ld) {
+    vector line[TRANSPOSE_DEPTH];
+#pragma GCC unroll 4
+    for (int i = 0; i < TRANSPOSE_DEPTH; i++)
+        line[i] = load(from + i * ld, TRANSPOSE_DEPTH);
+#pragma GCC unroll 2
+    for (int apart = TRANSPOSE_DEPTH / 2; apart > 0; apart /= 2)
+#pragma GCC unroll 4
+        for (int i = 0; i < TRANSPOSE_DEPTH; i++) {
+            if (i & apart)
+                continue;
+            vector pair[2] = {line[i], line[i | apart]};
+            transpose_pieces(pair, apart * (int)sizeof(real));
+            line[i] = pair[0];
+            line[i | apart] = pair[1];
+        }
+#pragma GCC unroll 4
+    for (int j = 0; j < TRANSPOSE_DEPTH; j++)
+        store(to + j * height, line[j], TRANSPOSE_DEPTH);
+}
+
 /* Packs one panel, from rows that are contiguous and lie `ld` apart. */
 static void pack_rows(real *to, int64_t height, const real *from, int64_t ld, int rows, int cols) {
-    if (rows < LANES || cols < TRANSPOSE_DEPTH) {
+    if (rows < TRANSPOSE_DEPTH || cols < TRANSPOSE_DEPTH) {
         /* The inner loop is the longer one. */
         for (int64_t j = 0; j < cols && cols < rows; j++)
             for (int64_t i = 0; i < rows; i++)
@@ -74,6 +96,15 @@ static void pack_rows(real *to, int64_t height, const real *from, int64_t ld, in
         return;
     }
     const int64_t last = cols - TRANSPOSE_DEPTH;
+    if (rows < LANES) {
+        for (int64_t next = 0; next < rows; next += TRANSPOSE_DEPTH) {
+            const int64_t i = xd_min(next, rows - TRANSPOSE_DEPTH);
+            for (int64_t j = 0; j < last; j += TRANSPOSE_DEPTH)
+                transpose_square(to + j * height + i, height, from + i * ld + j, ld);
+            transpose_square(to + last * height + i, height, from + i * ld + last, ld);
+        }
+        return;
+    }
     for (int64_t next = 0; next < rows; next += LANES) {
         const int64_t i = xd_min(next, rows - LANES);
 #ifdef DEEP_TRANSPOSES

@@ -3,68 +3,95 @@
  * each vector. A strip is a row of tiles.
  *
  * There are no masks and no padding. The last vector of a strip is moved up until it ends with the
- * last row, so that it computes some rows a second time, to the same bits. */
+ * last row, so that it computes some rows a second time, to the same bits. In the same way, a strip
+ * that is shorter than a vector may hold its first rows and its last rows side by side in one. */
 
-enum { MAX_COLUMNS = 6, PREFETCH_DEPTH = 32 };
+/* A tile of one vector needs MAX_COLUMNS sums to hide the latency of its multiply-adds. */
+enum { MAX_COLUMNS = 8, USUAL_COLUMNS = 6, PREFETCH_DEPTH = 32 };
 
-/* The widest tile whose sums fit the registers, beside a column of A and one element of B. */
-XD_INLINE int tile_columns(const int vectors) {
-    return (int)xd_min(MAX_COLUMNS, (REGISTERS - SPARE_REGISTERS - vectors - 1) / vectors);
-}
+/* How a strip's rows lie in vectors. All but `rows` are constants. */
+typedef struct {
+    int rows, vectors, width;
+    bool halved; /* its one vector holds the first `width` rows, and then the last `width` */
+} layout_t;
 
-/* A column's loads all come before its stores, because two of its vectors may overlap. */
-XD_INLINE void merge_tile(const block_t *x, vector sum[MAX_COLUMNS][TILE_VECTORS], real *c,
-                          const int64_t row[TILE_VECTORS], const int vectors, const int columns,
-                          const int width, const xd_scalar_t alpha, const xd_scalar_t beta) {
-    const block_t scalars = {.alpha = x->alpha, .beta = x->beta, .alpha_class = alpha};
-    const int64_t ldc = x->ldc;
-#pragma GCC unroll 6
-    for (int j = 0; j < columns; j++, c += ldc) {
-#pragma GCC unroll 4
-        for (int i = 0; i < vectors; i++)
-            sum[j][i] = merge(sum[j][i], c + row[i], width, &scalars, beta);
-#pragma GCC unroll 4
-        for (int i = 0; i < vectors; i++)
-            store(c + row[i], sum[j][i], width);
-    }
+XD_INLINE layout_t whole_vectors(int rows, const int vectors) {
+    return (layout_t){rows, vectors, LANES, false};
 }
 
 XD_INLINE int64_t row_of(int index, int rows, const int vectors, const int width) {
     return index > 0 && index == vectors - 1 ? rows - width : index * width;
 }
 
+/* Vector number `index` of a column of the strip. */
+XD_INLINE vector load_rows(const real *column, const layout_t l, int index) {
+    if (!l.halved)
+        return load(column + row_of(index, l.rows, l.vectors, l.width), l.width);
+    vector pair[2] = {load(column, l.width), load(column + l.rows - l.width, l.width)};
+    transpose_pieces(pair, l.width * (int)sizeof(real));
+    return pair[0];
+}
+
+XD_INLINE void store_rows(real *column, vector v, const layout_t l, int index) {
+    store(column + row_of(index, l.rows, l.vectors, l.width), v, l.width);
+    if (!l.halved)
+        return;
+    vector pair[2] = {v, v};
+    transpose_pieces(pair, l.width * (int)sizeof(real));
+    store(column + l.rows - l.width, pair[1], l.width);
+}
+
+/* The widest tile whose sums fit the registers, beside a column of A and one element of B. */
+XD_INLINE int tile_columns(const int vectors) {
+    return (int)xd_min(vectors == 1 && LANES > 1 ? MAX_COLUMNS : USUAL_COLUMNS,
+                       (REGISTERS - SPARE_REGISTERS - vectors - 1) / vectors);
+}
+
+/* A column's loads all come before its stores, because two of its vectors may overlap. */
+XD_INLINE void merge_tile(const block_t *x, vector sum[MAX_COLUMNS][TILE_VECTORS], real *c,
+                          const layout_t l, const int columns, const xd_scalar_t alpha,
+                          const xd_scalar_t beta) {
+    const block_t scalars = {.alpha = x->alpha, .beta = x->beta, .alpha_class = alpha};
+    const int64_t ldc = x->ldc;
+#pragma GCC unroll 8
+    for (int j = 0; j < columns; j++, c += ldc) {
+#pragma GCC unroll 4
+        for (int i = 0; i < l.vectors; i++)
+            sum[j][i] = merge_with(
+                sum[j][i], beta == XD_SCALAR_ZERO ? sum[j][i] : load_rows(c, l, i), &scalars, beta);
+#pragma GCC unroll 4
+        for (int i = 0; i < l.vectors; i++)
+            store_rows(c, sum[j][i], l, i);
+    }
+}
+
 /* Sets `start` to the initial sums of these rows: minus what the offset in B's words will add. */
-XD_INLINE void find_starts(const block_t *x, const real *a, vector start[TILE_VECTORS], int rows,
-                           const int vectors, const int width) {
+XD_INLINE void find_starts(const block_t *x, const real *a, vector start[TILE_VECTORS],
+                           const layout_t l) {
     real zeros;
     memcpy(&zeros, (uint32_t[]){XD_OFFSET_ZEROS, 0}, sizeof zeros);
     for (int p = 0; p < x->k; p++, a += x->as.col) {
 #pragma GCC unroll 4
-        for (int i = 0; i < vectors; i++)
-            start[i] = accumulate(load(a + row_of(i, rows, vectors, width), width), load(&zeros, 1),
-                                  start[i]);
+        for (int i = 0; i < l.vectors; i++)
+            start[i] = accumulate(load_rows(a, l, i), load(&zeros, 1), start[i]);
     }
 #pragma GCC unroll 4
-    for (int i = 0; i < vectors; i++)
+    for (int i = 0; i < l.vectors; i++)
         start[i] = -start[i];
 }
 
 XD_INLINE void tile(const block_t *x, const real *a, const real *b, real *c,
-                    const vector start[TILE_VECTORS], int rows, const int vectors,
-                    const int columns, const int width) {
+                    const vector start[TILE_VECTORS], const layout_t l, const int columns) {
     vector sum[MAX_COLUMNS][TILE_VECTORS];
-    int64_t row[TILE_VECTORS];
 #pragma GCC unroll 4
-    for (int i = 0; i < vectors; i++) {
-        row[i] = row_of(i, rows, vectors, width);
-#pragma GCC unroll 6
+    for (int i = 0; i < l.vectors; i++)
+#pragma GCC unroll 8
         for (int j = 0; j < columns; j++)
             sum[j][i] = OFFSET ? start[i] : (vector){0};
-    }
-    if (width == LANES && x->k >= PREFETCH_DEPTH)
+    if (l.width == LANES && x->k >= PREFETCH_DEPTH)
         for (int j = 0; j < columns; j++) {
             __builtin_prefetch(c + j * x->ldc);
-            __builtin_prefetch(c + j * x->ldc + rows - 1);
+            __builtin_prefetch(c + j * x->ldc + l.rows - 1);
         }
 
     const int64_t lda = x->as.col, b_row = x->bs.row, b_col = x->bs.col;
@@ -75,13 +102,13 @@ XD_INLINE void tile(const block_t *x, const real *a, const real *b, real *c,
     for (int p = 0; p < k; p++) {
         vector column[TILE_VECTORS];
 #pragma GCC unroll 4
-        for (int i = 0; i < vectors; i++)
-            column[i] = load(a + row[i], width);
-#pragma GCC unroll 6
+        for (int i = 0; i < l.vectors; i++)
+            column[i] = load_rows(a, l, i);
+#pragma GCC unroll 8
         for (int j = 0; j < columns; j++) {
             const vector factor = load(b + j * b_col, 1);
 #pragma GCC unroll 4
-            for (int i = 0; i < vectors; i++)
+            for (int i = 0; i < l.vectors; i++)
                 sum[j][i] = accumulate(column[i], factor, sum[j][i]);
         }
         a += lda;
@@ -90,38 +117,42 @@ XD_INLINE void tile(const block_t *x, const real *a, const real *b, real *c,
 
     const xd_scalar_t beta = x->beta_class;
     if (beta == XD_SCALAR_ONE)
-        merge_tile(x, sum, c, row, vectors, columns, width, XD_SCALAR_OTHER, XD_SCALAR_ONE);
+        merge_tile(x, sum, c, l, columns, XD_SCALAR_OTHER, XD_SCALAR_ONE);
     else if (beta == XD_SCALAR_ZERO && x->alpha_class == XD_SCALAR_ONE)
-        merge_tile(x, sum, c, row, vectors, columns, width, XD_SCALAR_ONE, XD_SCALAR_ZERO);
+        merge_tile(x, sum, c, l, columns, XD_SCALAR_ONE, XD_SCALAR_ZERO);
     else if (beta == XD_SCALAR_ZERO)
-        merge_tile(x, sum, c, row, vectors, columns, width, XD_SCALAR_OTHER, XD_SCALAR_ZERO);
+        merge_tile(x, sum, c, l, columns, XD_SCALAR_OTHER, XD_SCALAR_ZERO);
     else
-        merge_tile(x, sum, c, row, vectors, columns, width, XD_SCALAR_OTHER, XD_SCALAR_OTHER);
+        merge_tile(x, sum, c, l, columns, XD_SCALAR_OTHER, XD_SCALAR_OTHER);
 }
 
-/* Computes `rows` rows of C from row `first`, across all columns. */
-XD_INLINE void strip(const block_t *x, int first, int rows, const int vectors, const int width) {
-    const int most = tile_columns(vectors);
+/* Computes the rows of C from row `first`, across all columns. */
+XD_INLINE void strip(const block_t *x, int first, const layout_t l) {
+    const int most = tile_columns(l.vectors);
     const real *a = x->a + first, *b = x->b;
     real *c = x->c + first;
     vector start[TILE_VECTORS] = {{0}};
     if (OFFSET)
-        find_starts(x, a, start, rows, vectors, width);
+        find_starts(x, a, start, l);
     for (int left = x->n, columns; left > 0; left -= columns) {
         /* The last two tiles share what is left, as a narrow one cannot hide the FMA's latency. */
         columns = left <= most ? left : left >= 2 * most ? most : (left + 1) / 2;
         if (columns == most)
-            tile(x, a, b, c, start, rows, vectors, most, width);
+            tile(x, a, b, c, start, l, most);
+        else if (most > 7 && columns == 7)
+            tile(x, a, b, c, start, l, 7);
+        else if (most > 6 && columns == 6)
+            tile(x, a, b, c, start, l, 6);
         else if (most > 5 && columns == 5)
-            tile(x, a, b, c, start, rows, vectors, 5, width);
+            tile(x, a, b, c, start, l, 5);
         else if (most > 4 && columns == 4)
-            tile(x, a, b, c, start, rows, vectors, 4, width);
+            tile(x, a, b, c, start, l, 4);
         else if (columns == 3)
-            tile(x, a, b, c, start, rows, vectors, 3, width);
+            tile(x, a, b, c, start, l, 3);
         else if (columns == 2)
-            tile(x, a, b, c, start, rows, vectors, 2, width);
+            tile(x, a, b, c, start, l, 2);
         else
-            tile(x, a, b, c, start, rows, vectors, 1, width);
+            tile(x, a, b, c, start, l, 1);
         b += columns * x->bs.col;
         c += columns * x->ldc;
     }
@@ -129,29 +160,29 @@ XD_INLINE void strip(const block_t *x, int first, int rows, const int vectors, c
 
 /* Each height is a function of its own, which keeps the compiler's register allocation simple. */
 __attribute__((noinline)) static void strip_of_1(const block_t *x, int first) {
-    strip(x, first, LANES, 1, LANES);
+    strip(x, first, whole_vectors(LANES, 1));
 }
 
 __attribute__((noinline)) static void strip_of_2(const block_t *x, int first, int rows) {
-    strip(x, first, rows, 2, LANES);
+    strip(x, first, whole_vectors(rows, 2));
 }
 
 __attribute__((noinline)) static void strip_of_3(const block_t *x, int first, int rows) {
-    strip(x, first, rows, 3, LANES);
+    strip(x, first, whole_vectors(rows, 3));
 }
 
 __attribute__((noinline)) static void strip_of_4(const block_t *x, int first, int rows) {
-    strip(x, first, rows, TILE_VECTORS, LANES);
+    strip(x, first, whole_vectors(rows, TILE_VECTORS));
 }
 
 XD_INLINE void narrow_strip(const block_t *x, const int width) {
     if (x->m == width || width == 1)
-        strip(x, 0, width, 1, width);
+        strip(x, 0, (layout_t){width, 1, width, false});
     else
-        strip(x, 0, x->m, 2, width);
+        strip(x, 0, (layout_t){x->m, 1, width, true});
 }
 
-/* For fewer rows than a vector has lanes: covers them with one or two partial vectors, of the
+/* For fewer rows than a vector has lanes: covers them with one or two runs, of the
  * largest power of two of lanes that fits. */
 __attribute__((noinline)) static void multiply_narrow(const block_t *x) {
     if (LANES > 8 && x->m >= 8)

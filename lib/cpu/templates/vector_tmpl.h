@@ -25,8 +25,20 @@ XD_INLINE xd_scalar_t class_of(double scalar) {
 
 XD_INLINE block_t block_of(const xd_product_t *p, double alpha, double beta, const void *a,
                            const void *b, void *c) {
-    return (block_t){p->m,          p->n, p->k,     a,           b,          c,
-                     p->a,          p->b, p->c.col, (real)alpha, (real)beta, class_of(alpha),
+    /* A stride at a time: a wider load would wait for the caller's stores of them. */
+    const xd_strides_t as = {p->a.row, p->a.col}, bs = {p->b.row, p->b.col};
+    return (block_t){p->m,
+                     p->n,
+                     p->k,
+                     a,
+                     b,
+                     c,
+                     as,
+                     bs,
+                     p->c.col,
+                     (real)alpha,
+                     (real)beta,
+                     class_of(alpha),
                      class_of(beta)};
 }
 
@@ -45,13 +57,17 @@ XD_INLINE void store(real *to, vector v, const int width) {
         memcpy(to, &v, (size_t)width * sizeof(real));
 }
 
-/* Returns alpha sum + beta C, rounded as registry/problem/gemm/order.h prescribes. `beta` is the
- * class of x->beta; if it is zero, C is not read. */
-XD_INLINE vector merge(vector sum, const real *c, const int width, const block_t *x,
-                       const xd_scalar_t beta) {
+/* Returns alpha sum + beta old, rounded as registry/problem/gemm/order.h prescribes. `beta` is the
+ * class of x->beta; if it is zero, `old` is ignored. */
+XD_INLINE vector merge_with(vector sum, vector old, const block_t *x, const xd_scalar_t beta) {
     const vector alpha = load(&x->alpha, 1);
     if (beta == XD_SCALAR_ZERO)
         return x->alpha_class == XD_SCALAR_ONE ? sum : alpha * sum;
-    return fmadd(alpha, sum,
-                 beta == XD_SCALAR_ONE ? load(c, width) : load(&x->beta, 1) * load(c, width));
+    return fmadd(alpha, sum, beta == XD_SCALAR_ONE ? old : load(&x->beta, 1) * old);
+}
+
+/* The same with `width` elements of C, which are not read if beta is zero. */
+XD_INLINE vector merge(vector sum, const real *c, const int width, const block_t *x,
+                       const xd_scalar_t beta) {
+    return merge_with(sum, beta == XD_SCALAR_ZERO ? sum : load(c, width), x, beta);
 }
