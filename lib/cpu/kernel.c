@@ -57,22 +57,31 @@ static const struct {
 };
 
 static const xd_isa_t *selected;
-const xd_cpu_kernel_t *xd_selected_kernels[XD_DATATYPE_C32 + 1];
+bool xd_splits_vectors;
+const xd_cpu_kernel_t *xd_selected_kernels[XD_DATATYPE_C32 + 1],
+    *xd_narrow_kernels[XD_DATATYPE_C32 + 1];
 
 void xd_cpu_select(const xd_isa_t *isa) {
     selected = isa;
-    for (size_t type = 0; isa && type < XD_COUNT(xd_selected_kernels); type++)
+    xd_splits_vectors = xd_cpu_core().splits_vectors;
+    for (size_t type = 0; isa && type < XD_COUNT(xd_selected_kernels); type++) {
+        const xd_cpu_kernel_t *avx2 = kernels[XD_ISA_AVX2].types[type];
         xd_selected_kernels[type] = kernels[isa->id].types[type];
+        xd_narrow_kernels[type] =
+            isa->id == XD_ISA_AVX512 && avx2 ? avx2 : xd_selected_kernels[type];
+    }
 }
 
 const xd_isa_t *xd_cpu_isa(void) {
     return selected;
 }
 
-const xd_cpu_kernel_t *xd_word_kernel(const xd_product_t *product) {
-    return product->dot != XD_DOT_NONE || product->type == XD_DATATYPE_I32
-               ? kernels[selected->id].dots[product->dot]
-               : xd_cpu_kernel(product->type);
+const xd_cpu_kernel_t *xd_word_kernel(const xd_product_t *p) {
+    if (p->dot != XD_DOT_NONE || p->type == XD_DATATYPE_I32)
+        return kernels[selected->id].dots[p->dot];
+    /* Dot products fill any vector. */
+    return p->order.lanes > 1 && p->n > 1 ? xd_cpu_kernel(p->type)
+                                          : xd_tile_kernel(p->type, p->m, p->n, p->k);
 }
 
 const xd_converter_t *xd_cpu_converter(void) {

@@ -99,13 +99,57 @@ const xd_isa_t *xd_cpu_isa(void);
 extern __attribute__((visibility("hidden")))
 const xd_cpu_kernel_t *xd_selected_kernels[XD_DATATYPE_C32 + 1];
 
+/* With AVX-512, the kernels of AVX2, which give the same bits. Otherwise the selected ones. */
+extern __attribute__((visibility("hidden")))
+const xd_cpu_kernel_t *xd_narrow_kernels[XD_DATATYPE_C32 + 1];
+
 /* The kernel for f64, f32, c64 or c32. It is inline, since a call would show in a tiny GEMV. */
 static inline const xd_cpu_kernel_t *xd_cpu_kernel(xd_data_t type) {
     return xd_selected_kernels[type];
 }
 
+/* As in xd_core_t. */
+extern __attribute__((visibility("hidden"))) bool xd_splits_vectors;
+
+/* The kernel for columns of so many elements: the narrow one up to `most_bytes`, if the core
+ * `splits_vectors`. There a 512-bit vector that is half empty takes as long as a full one. */
+XD_INLINE const xd_cpu_kernel_t *xd_column_kernel(xd_data_t type, int64_t rows, int most_bytes) {
+    const bool narrow = xd_splits_vectors && rows * xd_type_size(type) <= most_bytes;
+    return (narrow ? xd_narrow_kernels : xd_selected_kernels)[type];
+}
+
+/* Values of `most_bytes`, measured on Zen 4: for `multiply`, for `gemm`, and for the longest column
+ * of a triangle. */
+enum { XD_NARROW_REAL = 96, XD_NARROW_COMPLEX = 56, XD_NARROW_TRIANGLE = 256 };
+
+/* The kernel whose `multiply` suits running sums of these sizes. A column of just 512 bits wastes
+ * no lane. A tiny product takes longer to set up than to sum, and the wide kernel sets up fewer
+ * vectors. */
+XD_INLINE const xd_cpu_kernel_t *xd_tile_kernel(xd_data_t type, int64_t m, int64_t n, int64_t k) {
+    enum { TINY_B = 40 };
+    const bool wide = m * xd_type_size(type) == XD_CACHE_LINE || n * k < TINY_B;
+    return wide ? xd_cpu_kernel(type) : xd_column_kernel(type, m, XD_NARROW_REAL);
+}
+
+/* The kernel for a complex GEMV. 512-bit vectors are slower where few rows leave them part empty,
+ * and where short rows take longer to reduce than to sum. */
+XD_INLINE const xd_cpu_kernel_t *xd_gemv_kernel(const xd_gemv_t *g, bool by_rows) {
+    enum {
+        VECTOR = 64,
+        SHORT_ROW = 4 * VECTOR,
+        MEDIUM_ROW = 16 * VECTOR,
+        FEW_VECTORS = 2 * VECTOR
+    };
+    const int64_t size = g->type == XD_DATATYPE_C64 ? 16 : 8;
+    const int64_t column = size * g->rows, row = size * g->steps;
+    const bool narrow = !by_rows       ? column < VECTOR
+                        : row < VECTOR ? column < FEW_VECTORS
+                                       : row <= (column < VECTOR ? MEDIUM_ROW : SHORT_ROW);
+    return (narrow ? xd_narrow_kernels : xd_selected_kernels)[g->type];
+}
+
 /* The kernel that multiplies a product's words. */
-const xd_cpu_kernel_t *xd_word_kernel(const xd_product_t *product);
+const xd_cpu_kernel_t *xd_word_kernel(const xd_product_t *p);
 
 const xd_converter_t *xd_cpu_converter(void);
 

@@ -27,9 +27,10 @@ static int panel_rows(const xd_complex_gemm_t *x, int64_t size) {
 
 void xd_multiply_shallow(xd_data_t type, const xd_complex_gemm_t *x) {
     _Alignas(XD_CACHE_LINE) char panel[PANEL_BYTES], columns[COLUMN_BYTES];
-    const xd_cpu_kernel_t *kernel = xd_cpu_kernel(type),
-                          *real_kernel = xd_cpu_kernel(xd_type(type)->lane);
     const int64_t size = xd_type_size(type);
+    const xd_cpu_kernel_t *kernel = xd_column_kernel(type, x->m, XD_NARROW_COMPLEX),
+                          *real_kernel = xd_tile_kernel(xd_type(type)->lane, 2 * (int64_t)x->m,
+                                                        x->n, 2 * (int64_t)x->k);
     const bool packs_b = x->b_strides.row != 1 && x->k > 1;
     const int width = packs_b ? (int)(COLUMN_BYTES / (size * x->k)) : x->n,
               height = panel_rows(x, size);

@@ -30,11 +30,10 @@ __attribute__((noinline)) static void run_on_copy_of_x(xd_gemv_t g) {
 }
 
 XD_INLINE void run_here(const xd_gemv_t *g, bool by_rows) {
-    enum { FEW_ROWS = 2 };
-    if (by_rows && g->steps > XD_KC_DOT && g->x.step != 1 && g->rows > FEW_ROWS)
+    if (by_rows && g->steps > XD_KC_DOT && g->x.step != 1 && g->rows > 1)
         run_on_copy_of_x(*g);
     else
-        xd_cpu_kernel(g->type)->gemv(g, by_rows);
+        xd_gemv_kernel(g, by_rows)->gemv(g, by_rows);
 }
 
 static void run_rows(const void *shared, int tid, int ntasks) {

@@ -15,7 +15,7 @@ void xd_large_complex_gemv(const xd_gemv_t *gemv, bool by_rows);
  * for a transpose. */
 XD_INLINE void xd_complex_gemv(const xd_gemv_t *gemv, bool by_rows) {
     if ((int64_t)gemv->rows * gemv->steps < XD_BLAS_TINY_GEMV)
-        xd_cpu_kernel(gemv->type)->gemv(gemv, by_rows);
+        xd_gemv_kernel(gemv, by_rows)->gemv(gemv, by_rows);
     else
         xd_large_complex_gemv(gemv, by_rows);
 }

@@ -47,7 +47,7 @@ xd_core_t xd_cpu_core(void) {
     /* On Zen 4, prefetching only to L2 makes items in memory arrive a third sooner, and items
      * already in L2 a tenth later. */
     xd_core_t core = usual_core;
-    core.fetches_to_l2 = true;
+    core.fetches_to_l2 = core.splits_vectors = true;
     return core;
 }
 

@@ -43,8 +43,9 @@ typedef struct {
     /* Beside 512-bit multiply-adds, narrower ones cost as much or more: Intel's cores then close
      * one of their ports. */
     bool whole_vectors;
-    bool wide_rows;     /* a tile that is one 512-bit vector high gains from more than 8 columns */
-    bool free_shuffles; /* they have pipes of their own, and take no time from multiply-adds */
+    bool splits_vectors; /* a 512-bit instruction takes as long as two of 256 bits */
+    bool wide_rows;      /* a tile that is one 512-bit vector high gains from more than 8 columns */
+    bool free_shuffles;  /* they have pipes of their own, and take no time from multiply-adds */
 } xd_core_t;
 
 xd_core_t xd_cpu_core(void);

@@ -229,6 +229,12 @@ double xd_plan_cycles(const xd_plan_t *plan) {
     find_room(&t);
     const int depth = xd_square_side(t.lanes, t.size),
               pieces = p->n / depth + __builtin_popcount((unsigned)(p->n % depth));
+    /* Where each instruction takes two passes, half as many sums hide the latency, and a tile's
+     * shuffles no longer hide behind its multiply-adds. */
+    const bool split = t.core.splits_vectors && xd_has_widest_vectors(&t);
+    if (split)
+        t.core.fma_latency /= 2;
+    const bool pays_to_transpose = p->a.row != 1 && (!plan->transposes_a || split);
     double cycles = p->c.row == 1 ? 0 : (p->beta == XD_SCALAR_ZERO ? 1.1 : 1.8) * p->m * pieces;
     for (const xd_strip_t *strip = plan->strips; strip < plan->strips + 2; strip++)
         if (strip->count)

@@ -226,11 +226,14 @@ xd_status_t xd_syrk_full(const xd_gemm_shape_t *s, int terms, char uplo, const v
                                  xd_read_scalars(shape.datatype, alpha, beta),
                                  {a, b},
                                  c};
-    const bool by_gemv = xd_syrk_uses_gemv(&shape);
-    if ((by_gemv || xd_syrk_is_tiny(&bare)) && xd_syrk_multiplies(&bare) &&
-        !xd_chain_is_eager(chain) && a && b && c && (bare.upper || (uplo | 0x20) == 'l')) {
-        (by_gemv ? xd_syrk_by_gemv : xd_syrk_tiny)(&bare);
-        return XD_OK;
+    if (xd_syrk_multiplies(&bare) && !xd_chain_is_eager(chain) && a && b && c &&
+        (bare.upper || (uplo | 0x20) == 'l')) {
+        if (xd_syrk_uses_gemv(&shape)) {
+            xd_syrk_by_gemv(&bare);
+            return XD_OK;
+        }
+        if (xd_syrk_if_tiny(&bare))
+            return XD_OK;
     }
     xd_syrk_config(&config, &shape, terms, &xd_default_registry, chain);
     xd_config_state(&config)->tiling.one_shot = true;

@@ -88,7 +88,7 @@ static void turn_numbers(real *to, int64_t height, const real *from, int64_t ld,
 /* A c32 moves as one f64, and a contiguous column of c64 as twice as many. */
 static void pack_complex(void *to, int height, const void *from, xd_strides_t strides, int rows,
                          int cols) {
-    const xd_cpu_kernel_t *f64 = xd_cpu_kernel(XD_DATATYPE_F64);
+    const xd_cpu_kernel_t *f64 = xd_column_kernel(XD_DATATYPE_F64, rows, XD_NARROW_REAL);
     if (sizeof(real) < sizeof(double)) {
         f64->pack(to, height, from, strides, rows, cols);
         return;

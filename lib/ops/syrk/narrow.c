@@ -42,7 +42,7 @@ XD_INLINE const xd_tier_t *run_tiles(const xd_syrk_call_t *call, int64_t step, c
 /* `sums` has room for `square` bytes for each term. */
 static void run(const xd_syrk_call_t *call, char *sums, size_t square) {
     const xd_gemm_shape_t *s = &call->config->shape;
-    const xd_cpu_kernel_t *kernel = xd_cpu_kernel(s->datatype);
+    const xd_cpu_kernel_t *kernel = xd_syrk_kernel(s);
     const int ld = xd_sums_ld(call->config, call->tiling);
     for (int64_t step = 0; step < s->k; step += xd_tile_depth(s)) {
         xd_set_last_tier(run_tiles(call, step, sums)->name);

@@ -22,7 +22,8 @@ enum {
 static int most_steps(const xd_gemm_shape_t *s) {
     enum { MANY_LANES = 16, SHORT_COLUMNS = 32 };
     const int lane = xd_type_size(xd_type(s->datatype)->lane);
-    if (xd_cpu_isa()->vector_bytes < MANY_LANES * lane || s->n > SHORT_COLUMNS)
+    if (xd_cpu_isa()->vector_bytes < MANY_LANES * lane || s->n > SHORT_COLUMNS ||
+        xd_syrk_kernel(s) != xd_cpu_kernel(s->datatype))
         return MOST_STEPS;
     return s->transa == 'N' ? MOST_STEPS / 2 : MOST_STEPS / 4;
 }
@@ -44,14 +45,14 @@ bool xd_syrk_is_shallow(const xd_syrk_call_t *call) {
 __attribute__((noinline)) static void run_on_copies(const xd_syrk_call_t *call, xd_triangle_t t) {
     _Alignas(XD_CACHE_LINE) char copies[OPERAND_BYTES];
     const xd_data_t type = call->config->shape.datatype;
+    const xd_cpu_kernel_t *kernel = xd_syrk_kernel(&call->config->shape);
     for (int term = 0; term < t.terms; term++) {
         char *copy = copies + (int64_t)term * t.n * t.k * xd_type_size(type);
-        xd_cpu_kernel(type)->pack(copy, t.n, t.operand[term], (xd_strides_t){t.ld[term], 1}, t.n,
-                                  t.k);
+        kernel->pack(copy, t.n, t.operand[term], (xd_strides_t){t.ld[term], 1}, t.n, t.k);
         t.operand[term] = copy;
         t.ld[term] = t.n;
     }
-    xd_cpu_kernel(type)->update_triangle(&t);
+    kernel->update_triangle(&t);
 }
 
 /* The tiles of a narrow SYR2K sum only A B', and take the other term from its mirror image. */
@@ -66,7 +67,7 @@ void xd_syrk_shallow(const xd_syrk_call_t *call, bool narrow) {
         t.mirrored[term] = own && narrow;
     }
     if (s->transa == 'N')
-        xd_cpu_kernel(s->datatype)->update_triangle(&t);
+        xd_syrk_kernel(s)->update_triangle(&t);
     else
         run_on_copies(call, t);
     xd_set_last_tier(xd_generic_tier.name);

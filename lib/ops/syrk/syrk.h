@@ -55,26 +55,10 @@ bool xd_syrk_suits_bands(const xd_syrk_call_t *syrk);
  * thread and with no tiles. Returns false, with C untouched, if it gets no scratch buffer. */
 bool xd_syrk_in_bands(const xd_syrk_call_t *syrk, int first, int end);
 
-enum { XD_TINY_ROWS = 6, XD_TINY_COMPLEX_ROWS = 16 };
-
-/* Whether xd_syrk_tiny can sum all of a call as one square. */
-static inline bool xd_syrk_is_one_square(const xd_gemm_shape_t *s) {
-    enum { MOST_STEPS = 64, MOST_COMPLEX_VOLUME = 400 };
-    if (!xd_is_complex(s->datatype))
-        return s->n <= XD_TINY_ROWS && s->k <= MOST_STEPS;
-    return s->n <= XD_TINY_COMPLEX_ROWS && s->k <= XD_SHALLOW_STEPS &&
-           s->n * s->n * s->k <= MOST_COMPLEX_VOLUME;
-}
-
-/* Whether choosing tiles would be a good part of a call's time. */
-static inline bool xd_syrk_is_tiny(const xd_syrk_call_t *call) {
-    const xd_gemm_shape_t *s = &call->config->shape;
-    return xd_syrk_is_one_square(s) || (s->n <= XD_TINY_COMPLEX_ROWS && xd_syrk_is_shallow(call));
-}
-
-/* Runs a call for which xd_syrk_is_tiny and xd_syrk_multiplies hold, with no tiles but to the bits
- * of xd_syrk_narrow. It reads only the shape of the config, and only `terms` of the tiling. */
-void xd_syrk_tiny(const xd_syrk_call_t *syrk);
+/* Runs a call of whose time choosing tiles would be a good part, with no tiles but to the bits of
+ * xd_syrk_narrow. Returns false, having done nothing, for any other. xd_syrk_multiplies must hold.
+ * It reads only the shape of the config, and only `terms` of the tiling. */
+bool xd_syrk_if_tiny(const xd_syrk_call_t *syrk);
 
 /* Whether an update has no tiles, and each column of its triangle is summed as a GEMV. */
 static inline bool xd_syrk_uses_gemv(const xd_gemm_shape_t *s) {
@@ -166,6 +150,11 @@ XD_INLINE const xd_tier_t *xd_run_tile(const xd_gemm_config_t *tile, const void 
     xd_serial_entry(kernel)(tile, a, b, sums);
     xd_end_uses(xd_config_slot(tile), running);
     return kernel->tier;
+}
+
+/* The generic kernel for the columns of an update's triangle. */
+XD_INLINE const xd_cpu_kernel_t *xd_syrk_kernel(const xd_gemm_shape_t *s) {
+    return xd_column_kernel(s->datatype, s->n, XD_NARROW_TRIANGLE);
 }
 
 #endif

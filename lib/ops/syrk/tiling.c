@@ -14,6 +14,9 @@ enum { SHALLOW_STEPS = 32, SHALLOW_BYTES = 10 << 10 };
 /* With so few, the second term of a complex SYR2K takes longer to transpose than to compute. */
 enum { FEWEST_STEPS = 3 };
 
+/* From so many on, the arithmetic that shorter tiles save outweighs their calls. */
+enum { HALVING_STEPS = 16 };
+
 static xd_tiling_t choose_tiling(const xd_gemm_shape_t *s, int terms) {
     const xd_settings_t *settings = xd_settings();
     const int size = xd_type_size(s->datatype), n = (int)xd_max(1, s->n);
@@ -28,9 +31,13 @@ static xd_tiling_t choose_tiling(const xd_gemm_shape_t *s, int terms) {
     /* A packed tile is one panel of A high. Unpacked tiles are taller, as each costs a call, but
      * their sums are to stay in L1. */
     int64_t bm = large ? mr : mr * xd_min(4, xd_max(1, TILE_ROWS / mr));
-    const int least_split = xd_is_complex(s->datatype) ? mr + mr / 2 : 2 * mr;
+    /* A panel of 512-bit vectors is so tall that its tiles would cover most of the other triangle.
+     */
+    const bool halves = xd_cpu_isa()->vector_bytes == XD_CACHE_LINE && s->k >= HALVING_STEPS;
+    const int unit = halves ? mr / 2 : mr;
+    const int least_split = xd_is_complex(s->datatype) ? unit + unit / 2 : 2 * unit;
     if (n <= wanted_bn)
-        bm = n < least_split ? n : xd_round_up(xd_ceil_div(n, XD_KEPT_TILES), mr);
+        bm = n < least_split ? n : xd_round_up(xd_ceil_div(n, XD_KEPT_TILES), unit);
     const bool shallow =
         n > wanted_bn && !large && !settings->bn && !settings->bm && s->k <= SHALLOW_STEPS;
     while (shallow && bm > mr && bm * bm * size > SHALLOW_BYTES)

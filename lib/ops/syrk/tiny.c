@@ -2,20 +2,22 @@
  * than the arithmetic, or the tile would wait on a chain of dependent multiply-adds. */
 #include "lib/ops/syrk/syrk.h"
 
+enum { REAL_ROWS = 6, COMPLEX_ROWS = 16 }; /* the most that C may have */
+
 static void run_real(const xd_syrk_call_t *call) {
-    _Alignas(XD_CACHE_LINE) char sums[2][sizeof(double) * XD_TINY_ROWS * XD_TINY_ROWS];
+    _Alignas(XD_CACHE_LINE) char sums[2][sizeof(double) * REAL_ROWS * REAL_ROWS];
     const xd_gemm_shape_t *s = &call->config->shape;
-    const xd_cpu_kernel_t *kernel = xd_cpu_kernel(s->datatype);
+    const xd_cpu_kernel_t *kernel = xd_syrk_kernel(s);
     xd_product_t product;
     xd_set_block(&product, s->n, s->n, s->k, xd_syrk_strides(call, 0),
-                 xd_transposed(xd_syrk_strides(call, call->tiling.terms - 1)), XD_TINY_ROWS);
+                 xd_transposed(xd_syrk_strides(call, call->tiling.terms - 1)), REAL_ROWS);
     kernel->multiply(&product, 1, 0, call->operand[0], call->operand[1], sums[0]);
-    xd_syrk_merge_square(call, kernel, sums[0], sums[1], XD_TINY_ROWS, call->scalars);
+    xd_syrk_merge_square(call, kernel, sums[0], sums[1], REAL_ROWS, call->scalars);
 }
 
 /* Not inlined, since its frame is large enough to need probes of the stack. */
 __attribute__((noinline)) static void run_complex(const xd_syrk_call_t *call) {
-    _Alignas(XD_CACHE_LINE) double sums[2][2 * XD_TINY_COMPLEX_ROWS * XD_TINY_COMPLEX_ROWS];
+    _Alignas(XD_CACHE_LINE) double sums[2][2 * COMPLEX_ROWS * COMPLEX_ROWS];
     const xd_gemm_shape_t *s = &call->config->shape;
     xd_multiply_shallow(
         s->datatype,
@@ -23,21 +25,33 @@ __attribute__((noinline)) static void run_complex(const xd_syrk_call_t *call) {
                              xd_syrk_strides(call, 0),
                              xd_transposed(xd_syrk_strides(call, call->tiling.terms - 1)), s->n,
                              .scalars = {.alpha = 1}});
-    xd_syrk_merge_square(call, xd_cpu_kernel(s->datatype), (char *)sums[0], (char *)sums[1], s->n,
+    xd_syrk_merge_square(call, xd_syrk_kernel(s), (char *)sums[0], (char *)sums[1], s->n,
                          call->scalars);
 }
 
-void xd_syrk_tiny(const xd_syrk_call_t *call) {
+/* Whether run_real or run_complex can sum all of a call. */
+static bool is_one_square(const xd_gemm_shape_t *s) {
+    enum { MOST_STEPS = 64, FEWEST_ROWS = 2, MOST_COMPLEX_VOLUME = 400 };
+    if (!xd_is_complex(s->datatype))
+        return s->n <= REAL_ROWS && s->k <= (s->n <= FEWEST_ROWS ? XD_KC : MOST_STEPS);
+    return s->k <= XD_SHALLOW_STEPS && s->n * s->n * s->k <= MOST_COMPLEX_VOLUME;
+}
+
+bool xd_syrk_if_tiny(const xd_syrk_call_t *call) {
     const xd_gemm_shape_t *s = &call->config->shape;
-    const bool complex_type = xd_is_complex(s->datatype);
+    if (s->n > COMPLEX_ROWS)
+        return false;
+    const bool complex_type = xd_is_complex(s->datatype), square = is_one_square(s);
     /* run_real transposes one operand where xd_syrk_shallow would transpose both. */
-    if (!xd_syrk_is_one_square(s) ||
-        ((complex_type || s->transa == 'N') && xd_syrk_is_shallow(call))) {
+    if ((!square || complex_type || s->transa == 'N') && xd_syrk_is_shallow(call)) {
         xd_syrk_shallow(call, true);
-        return;
+        return true;
     }
-    (complex_type ? run_complex : run_real)(call);
-    xd_set_last_tier(xd_generic_tier.name);
+    if (square) {
+        (complex_type ? run_complex : run_real)(call);
+        xd_set_last_tier(xd_generic_tier.name);
+    }
+    return square;
 }
 
 void xd_syrk_by_gemv(const xd_syrk_call_t *call) {
@@ -57,7 +71,7 @@ void xd_syrk_by_gemv(const xd_syrk_call_t *call) {
                                        xd_syrk_strides(call, other).col},
                                       {(uintptr_t)xd_syrk_c_at(call, row, col), 1},
                                       xd_syrk_scalars(call, term == 0)};
-            xd_cpu_kernel(s->datatype)->gemv(&column, false);
+            xd_gemv_kernel(&column, false)->gemv(&column, false);
         }
     xd_set_last_tier(xd_generic_tier.name);
 }

@@ -46,7 +46,7 @@ static void multiply_complex(const xd_gemm_config_t *config, const xd_product_t 
     if (shallow)
         xd_multiply_shallow(s->datatype, &gemm);
     else
-        xd_cpu_kernel(s->datatype)->gemm(&gemm);
+        xd_column_kernel(s->datatype, s->m, XD_NARROW_COMPLEX)->gemm(&gemm);
 }
 
 /* Runs a product that is not lowered, one block of k after another. */

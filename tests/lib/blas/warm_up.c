@@ -100,7 +100,7 @@ static void update_batch_and_stack(void) {
     const double one = 1;
     const xd_gemm_desc_t desc = desc_of(plain_shape(1, 1, 1), XD_PLACEMENT_HOST);
     for (int i = 0; i < 20 * repeats; i++) {
-        const int n = 1 + i % 20, k = 70; /* a tiny update would have no tile */
+        const int n = 3 + i % 20, k = 70; /* a tiny update would have no tile */
         dsyrk_("L", "N", &n, &k, &one, x[0], &n, &one, x[2], &n);
         cblas_dgemm_batch_strided(102, 111, 111, n, 2, 2, 1, x[0], n, 0, x[1], 2, 0, 1, x[2], n,
                                   100, 2);
