@@ -91,6 +91,8 @@ static void emit_block(xd_ir_t *ir, xd_matrices_t x) {
         x.b = xd_emit_lowered_b(ir, x.b);
     if (ir->plan->product.order.lanes > 1)
         xd_emit_dots(ir, x);
+    else if (ir->plan->flattened.count)
+        xd_emit_flattened(ir, x);
     else if (ir->plan->edge.rows)
         emit_tiles_and_edge(ir, x);
     else

@@ -3,6 +3,7 @@
 #include "jit/llvm/emit/tile.h"
 
 #include "jit/llvm/emit/finish.h"
+#include "jit/llvm/emit/flatten.h"
 #include "jit/llvm/emit/fold.h"
 #include "jit/llvm/emit/pack.h"
 #include "jit/llvm/emit/sums.h"
@@ -120,6 +121,15 @@ static void walk_rows(xd_ir_t *ir, xd_matrices_t x, int columns) {
 }
 // NOLINTEND(misc-no-recursion)
 
+void xd_emit_flattened(xd_ir_t *ir, xd_matrices_t x) {
+    const xd_strip_t *strip = &ir->plan->flattened;
+    xd_value_t sums[XD_MAX_SPANS];
+    ir->steps = 1;
+    xd_ir_prefetch_streams(ir, 1);
+    xd_emit_flattened_sums(ir, x, sums);
+    xd_emit_finish(ir, sums, strip->spans, strip->span_count, x.c, 0);
+}
+
 void xd_emit_tiles(xd_ir_t *ir, xd_matrices_t x) {
     const xd_strip_t *strips = ir->plan->strips;
     ir->steps = 0;
@@ -137,10 +147,10 @@ void xd_emit_tiles(xd_ir_t *ir, xd_matrices_t x) {
 }
 
 xd_held_c_t xd_load_held_c(xd_ir_t *ir, xd_matrix_t c) {
-    const xd_strip_t *strip = xd_first_strip(ir->plan);
+    const xd_strip_t *strip = xd_only_strip(ir->plan);
     xd_held_c_t held = {c, 0, {NULL}};
     for (int i = 0; i < strip->span_count; i++) {
-        xd_folding_t folding = {.columns = ir->plan->product.n};
+        xd_folding_t folding = {.columns = xd_only_width(ir->plan)};
         for (int j = 0; j < folding.columns; j++) {
             xd_value_t column =
                 xd_ir_repeat(ir, xd_ir_load(ir, c, strip->spans[i], j), xd_sum_lanes(strip, i));
@@ -153,8 +163,8 @@ xd_held_c_t xd_load_held_c(xd_ir_t *ir, xd_matrix_t c) {
 }
 
 void xd_store_held_c(xd_ir_t *ir, const xd_held_c_t *held) {
-    const xd_strip_t *strip = xd_first_strip(ir->plan);
-    const int columns = ir->plan->product.n;
+    const xd_strip_t *strip = xd_only_strip(ir->plan);
+    const int columns = xd_only_width(ir->plan);
     xd_value_t vectors[XD_MAX_COLUMNS][XD_MAX_SPANS] = {{NULL}};
     for (int i = 0, next = 0; i < strip->span_count; i++)
         for (int j = 0; j < columns; j += xd_fold(strip, i))
@@ -166,11 +176,14 @@ void xd_store_held_c(xd_ir_t *ir, const xd_held_c_t *held) {
 }
 
 void xd_emit_held_tile(xd_ir_t *ir, xd_matrices_t x, xd_held_c_t *held) {
-    const xd_strip_t *strip = xd_first_strip(ir->plan);
-    xd_tile_t tile = {.strip = strip, .columns = ir->plan->product.n};
+    const xd_strip_t *strip = xd_only_strip(ir->plan);
+    xd_tile_t tile = {.strip = strip, .columns = xd_only_width(ir->plan)};
     if (ir->plan->pack_a)
         x.a = xd_emit_panel(ir, xd_first_panel(ir), x.a, strip);
-    xd_emit_sums(ir, &tile, x, ir->plan->product.k);
+    if (ir->plan->flattened.count)
+        xd_emit_flattened_sums(ir, x, tile.sums[0]);
+    else
+        xd_emit_sums(ir, &tile, x, ir->plan->product.k);
     xd_value_t *value = held->values;
     for (int i = 0; i < strip->span_count; i++)
         for (int j = 0; j < tile.columns; j += xd_fold(strip, i), value++)

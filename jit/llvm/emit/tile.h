@@ -7,6 +7,9 @@
 /* Emits the whole product, for a plan whose product.order.lanes is 1. */
 void xd_emit_tiles(xd_ir_t *ir, xd_matrices_t x);
 
+/* The same for a plan that is `flattened`. */
+void xd_emit_flattened(xd_ir_t *ir, xd_matrices_t x);
+
 /* All of a C that is one tile, in registers, for XD_LOOP_KEEPS_C. */
 typedef struct {
     xd_matrix_t c; /* where it belongs */

@@ -59,7 +59,7 @@ static unsigned add(search_t *s, xd_variation_t variation) {
 }
 
 /* Whether the operands lie within about the size of L1, gaps included. */
-static bool is_compact(const xd_product_t *p) {
+static bool fits_l1(const xd_product_t *p) {
     const int64_t lanes =
         p->m * p->a.row + p->k * (p->a.col + p->b.row) + p->n * (p->b.col + p->c.col);
     return lanes * xd_type_size(p->type) <= XD_STACK_PANEL;
@@ -127,6 +127,19 @@ static void add_for_wide_vectors(search_t *s, int unroll) {
     add(s, (xd_variation_t){.other_rest = true});
 }
 
+/* It comes last, since the other candidates derive from the first plan, whose place it may take. */
+static void add_flattened(search_t *s) {
+    xd_plan_list_t *list = &s->list;
+    xd_plan_t plan;
+    if (list->count == XD_MAX_CANDIDATES || !xd_plan_flattened(s->product, s->isa, s->role, &plan))
+        return;
+    const int place = xd_flattening_pays(&plan) ? 0 : list->count;
+    list->plan[list->count++] = list->plan[0];
+    list->plan[place] = plan;
+    if (place == 0)
+        list->compact = 0;
+}
+
 xd_plan_list_t xd_plan_candidates(const xd_product_t *p, const xd_isa_t *isa, xd_role_t role) {
     const bool crowded = xd_is_crowded(p);
     const int most = crowded && role == XD_ROLE_CALL ? XD_MAX_CANDIDATES : USUAL_CANDIDATES;
@@ -150,7 +163,7 @@ xd_plan_list_t xd_plan_candidates(const xd_product_t *p, const xd_isa_t *isa, xd
     if (crowded)
         add_for_crowding(&s, unroll);
     add_for_wide_vectors(&s, unroll);
-    if (!crowded && is_compact(p)) { /* what counts is the overhead of loops and stores */
+    if (!crowded && fits_l1(p)) { /* what counts is the overhead of loops and stores */
         add(&s, (xd_variation_t){.other_nest = true, .unroll = unroll});
         add(&s, (xd_variation_t){.other_stores = true, .unroll = unroll});
     } else if (!crowded) { /* what counts is how often the operands come from L2 */
@@ -161,5 +174,6 @@ xd_plan_list_t xd_plan_candidates(const xd_product_t *p, const xd_isa_t *isa, xd
     add(&s, (xd_variation_t){.other_burst = true, .unroll = unroll});
     for (int i = 0; i < 2; i++)
         heights |= add(&s, (xd_variation_t){.avoided_heights = heights});
+    add_flattened(&s);
     return s.list;
 }

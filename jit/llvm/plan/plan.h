@@ -106,6 +106,9 @@ typedef struct {
     int unroll;           /* words of k in one iteration of the loop over k */
     xd_strip_t strips[2]; /* for dot products, they have no spans */
     xd_edge_t edge;       /* the rows below `strips` */
+    /* Unless its `count` is 0, there are no `strips`. Its rows are all the elements of C, in the
+     * order of memory, and it has one column. */
+    xd_strip_t flattened;
     xd_transposing_t transposes_a;
     xd_plan_dot_t dot;
     bool fused;             /* multiply-adds are rounded once */
@@ -178,6 +181,12 @@ bool xd_plan_variation(const xd_product_t *p, const xd_isa_t *isa, xd_role_t rol
 bool xd_plan_with_edge(const xd_product_t *p, const xd_isa_t *isa, xd_role_t role,
                        xd_variation_t variation, xd_plan_t *plan);
 
+/* The same for a plan that is `flattened`. */
+bool xd_plan_flattened(const xd_product_t *p, const xd_isa_t *isa, xd_role_t role, xd_plan_t *plan);
+
+/* Whether such a plan is expected to be faster than tiles. */
+bool xd_flattening_pays(const xd_plan_t *plan);
+
 /* A plan with register tiles, unrolled as little as its tiles allow. */
 xd_plan_t xd_compact_plan(const xd_plan_t *plan);
 
@@ -218,6 +227,15 @@ static inline bool xd_are_widest(const xd_product_t *p, int lanes) {
 
 static inline const xd_strip_t *xd_first_strip(const xd_plan_t *plan) {
     return &plan->strips[plan->strips[0].count == 0];
+}
+
+/* The strip and the columns of a plan whose C is a single tile. */
+static inline const xd_strip_t *xd_only_strip(const xd_plan_t *plan) {
+    return plan->flattened.count ? &plan->flattened : xd_first_strip(plan);
+}
+
+static inline int xd_only_width(const xd_plan_t *plan) {
+    return plan->flattened.count ? 1 : plan->product.n;
 }
 
 /* The span of a masked plan that has the idle lanes. */
@@ -319,6 +337,13 @@ static inline int xd_lanes_for(int rows, int size) {
 static inline xd_row_span_t xd_last_span(int rows, int lanes) {
     return lanes <= rows ? xd_span(rows - lanes, lanes)
                          : (xd_row_span_t){lanes, 0, rows - lanes / 2, 0};
+}
+
+/* The span from row `first` on, of `rows`: a whole vector of `lanes`, or else the narrowest last
+ * span. */
+static inline xd_row_span_t xd_span_from(int first, int rows, int lanes, int size) {
+    return first + lanes <= rows ? xd_span(first, lanes)
+                                 : xd_last_span(rows, xd_lanes_for(rows - first, size));
 }
 
 /* The most bytes of stack that a plan's panels may take. A real product with 512-bit vectors gets

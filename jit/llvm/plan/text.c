@@ -29,6 +29,11 @@ void xd_describe_plan(const xd_plan_t *plan, FILE *out) {
                 XD_DOT_ROWS);
         return;
     }
+    if (plan->flattened.count) {
+        fprintf(out, "; all of C in %d vector%s, with A and B shuffled to match",
+                plan->flattened.span_count, plan->flattened.span_count > 1 ? "s" : "");
+        return;
+    }
     for (const xd_strip_t *strip = plan->strips; strip < plan->strips + 2; strip++)
         if (strip->count)
             describe_strip(strip, out);

@@ -37,6 +37,11 @@ static void expect_tiles_sound(const xd_plan_t plan, const xd_isa_t *isa) {
 }
 
 static void expect_sound(const xd_plan_t plan, const xd_isa_t *isa) {
+    if (plan.flattened.count) {
+        expect_covered(&plan.flattened);
+        assert_int_equal(plan.flattened.rows, plan.product.m * plan.product.n);
+        return;
+    }
     expect_tiles_sound(xd_plan_above_edge(&plan), isa);
     if (plan.edge.rows)
         expect_tiles_sound(xd_plan_of_edge(&plan), isa);

@@ -134,11 +134,12 @@ static void expect_no_invalid_lane(const xd_gemm_config_t *config, xd_gemm_desc_
 
 /* How many of the plans so far have had each feature. */
 static struct {
-    int edges, folded, permuting, sharing, in_place, chained, masked_below, within_pages;
+    int edges, flattened, folded, permuting, sharing, in_place, chained, masked_below, within_pages;
 } seen;
 
 static void count_features(const xd_plan_t *plan) {
     seen.edges += plan->edge.rows > 0;
+    seen.flattened += plan->flattened.count;
     seen.chained += plan->chains_tiles;
     seen.masked_below += plan->masked && plan->product.m > plan->lanes;
     seen.folded += plan->strips[1].folded > 0;
@@ -317,6 +318,24 @@ TEST(shapes_with_an_edge) {
     assert_int_equal(seen.edges - before, shapes);
 }
 
+/* A transposed A with a plain B is left out, since it may be summed as dot products. */
+TEST(tiny_shapes_with_all_of_c_in_a_few_vectors) {
+    if (!xd_cpu_isa()->vector_bytes)
+        SKIP("needs an ISA with vectors");
+    const int before = seen.flattened, shapes = by_effort(4, 24, 400);
+    for (int i = 0; i < shapes; i++) {
+        const xd_data_t type = xd_cpu_isa()->vector_bytes > 16 ? any_plain_type() : XD_DATATYPE_F32;
+        const int lanes = xd_isa_lanes(xd_cpu_isa(), (int)size_of(type));
+        const int most = xd_cpu_isa()->registers / 8 * lanes, m = random_between(2, lanes - 1),
+                  n = random_between(2, most / m),
+                  k = random_between(2, (int)xd_min(7, most / xd_max(m, n)));
+        const xd_gemm_shape_t shape = shape_of(type, (const char *[]){"NN", "NT", "TT"}[i % 3], m,
+                                               n, k, 0, i % 2 ? 1 : -2, i % 5 ? 1 : i % 4 * 0.5);
+        check_candidates(desc_of(shape, XD_PLACEMENT_HOST));
+    }
+    assert_int_equal(seen.flattened - before, shapes);
+}
+
 /* Whatever this CPU's own core would choose. */
 TEST(plans_for_a_core_with_free_shuffles) {
     if (xd_cpu_isa()->id != XD_ISA_AVX512)
@@ -349,6 +368,7 @@ int main(void) {
         cmocka_unit_test(shapes_with_few_rows),
         cmocka_unit_test(short_rows_with_no_gaps),
         cmocka_unit_test(shapes_with_an_edge),
+        cmocka_unit_test(tiny_shapes_with_all_of_c_in_a_few_vectors),
         cmocka_unit_test(plans_for_a_core_with_free_shuffles)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
