@@ -22,7 +22,7 @@ typedef void xd_entry_fn(void);
 xd_entry_fn xd_unused_entry;
 
 /* Place 0 holds the entry point that runs one problem, which every kernel has. */
-enum { XD_ENTRY_CALL = 0, XD_MAX_ENTRY_POINTS = 12 };
+enum { XD_ENTRY_CALL = 0, XD_MAX_ENTRY_POINTS = 13 };
 
 typedef struct {
     const xd_tier_t *tier;

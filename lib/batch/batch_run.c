@@ -8,15 +8,35 @@
 /* A long batch looks up its kernel again after this many items, in case it has been promoted. */
 enum { ITEMS_PER_LOOK = 4096 };
 
+/* Stands in for the XD_ENTRY_PREFETCHING of a kernel that has none, or none yet. */
+static void call_and_prefetch(const xd_kernel_t *kernel, const xd_batch_t *batch, int64_t first,
+                              int64_t end, int ahead) {
+    const xd_gemm_shape_t *s = &batch->config->shape;
+    const int size = xd_type_size(s->datatype);
+    const bool to_l2 = xd_cpu_core().fetches_to_l2;
+    xd_call_fn *call = xd_serial_entry(kernel);
+    for (int64_t i = first; i < end; i++) {
+        xd_prefetch_inputs(xd_batch_item(batch, i + ahead), s->m, s->n, s->k, size, to_l2);
+        const xd_operands_t item = xd_batch_item(batch, i);
+        call(batch->config, item.a, item.b, item.c);
+    }
+}
+
 /* Runs items from `first` to just before `end`, and prefetches only those that the batch has. */
-static void run_range(const xd_batch_t *batch, int64_t first, int64_t end, int ahead) {
-    const int64_t prefetching = xd_min(end, batch->count - ahead);
+static void run_range(const xd_batch_t *batch, int64_t first, int64_t end, xd_prefetch_t prefetch) {
+    const int64_t prefetching = prefetch.ahead ? xd_min(end, batch->count - prefetch.ahead) : 0;
     while (first < end) {
         const bool prefetches = first < prefetching;
         const int64_t next =
             first + xd_min(ITEMS_PER_LOOK, (prefetches ? prefetching : end) - first);
         const xd_kernel_t *kernel = xd_config_cpu_kernel(batch->config);
-        xd_run_items(kernel, batch, first, next, prefetches ? ahead : 0);
+        xd_batch_fn *loop = (xd_batch_fn *)xd_entry_point(kernel, prefetch.place);
+        if (prefetches && loop)
+            loop(batch, first, next, prefetch.ahead);
+        else if (prefetches && batch->form != XD_BATCH_STRIDES && !prefetch.in_l2)
+            call_and_prefetch(kernel, batch, first, next, prefetch.ahead);
+        else
+            xd_run_items(kernel, batch, first, next, 0);
         xd_set_last_tier(kernel->tier->name);
         first = next;
     }
@@ -49,12 +69,13 @@ XD_INLINE void find_items(const xd_batch_t *batch, int64_t first, xd_owner_t own
 
 /* Runs the items whose C the owner has. Their addresses are collected in a batch of pointers, so
  * few at a time that they stay in L1. The scan keeps one step ahead of that. */
-XD_INLINE void run_own_as(const xd_batch_t *batch, xd_owner_t owner, int ahead,
+XD_INLINE void run_own_as(const xd_batch_t *batch, xd_owner_t owner, xd_prefetch_t prefetch,
                           const xd_batch_form_t form) {
     enum { COLLECTED = 128 };
     xd_operands_t items[COLLECTED];
     const xd_batch_t collected = xd_batch_of(batch->config, items, COLLECTED);
     const xd_batch_t own = *batch; /* which the stores below cannot change */
+    const int ahead = prefetch.ahead;
     int count = 0;
     found_t found[2];
     find_items(batch, 0, owner, &found[0], form);
@@ -64,30 +85,30 @@ XD_INLINE void run_own_as(const xd_batch_t *batch, xd_owner_t owner, int ahead,
             items[count++] = xd_item_as(&own, found[now].first + found[now].own[i], form);
             if (count < COLLECTED)
                 continue;
-            run_range(&collected, 0, COLLECTED - ahead, ahead);
+            run_range(&collected, 0, COLLECTED - ahead, prefetch);
             memcpy(items, items + COLLECTED - ahead, (size_t)ahead * sizeof *items);
             count = ahead;
         }
     }
-    run_range((xd_batch_t[]){xd_batch_of(batch->config, items, count)}, 0, count, ahead);
+    run_range((xd_batch_t[]){xd_batch_of(batch->config, items, count)}, 0, count, prefetch);
 }
 
-static void run_own(const xd_batch_t *batch, xd_owner_t owner, int ahead) {
+static void run_own(const xd_batch_t *batch, xd_owner_t owner, xd_prefetch_t prefetch) {
     if (batch->form == XD_BATCH_INDICES)
-        run_own_as(batch, owner, ahead, XD_BATCH_INDICES);
+        run_own_as(batch, owner, prefetch, XD_BATCH_INDICES);
     else
-        run_own_as(batch, owner, ahead, batch->form);
+        run_own_as(batch, owner, prefetch, batch->form);
 }
 
 static void run_share(const void *job, int tid, int ntasks) {
     const xd_batch_t *batch = job;
-    const int ahead = xd_batch_prefetch_distance(batch);
-    xd_slot_want_entry(xd_config_slot(batch->config), xd_batch_place(ahead));
+    const xd_prefetch_t prefetch = xd_batch_prefetch(batch);
+    xd_slot_want_entry(xd_config_slot(batch->config), prefetch.place);
     if (batch->distinct || ntasks == 1)
         run_range(batch, xd_part_start(batch->count, tid, ntasks),
-                  xd_part_start(batch->count, tid + 1, ntasks), ahead);
+                  xd_part_start(batch->count, tid + 1, ntasks), prefetch);
     else
-        run_own(batch, xd_owner(tid, ntasks), ahead);
+        run_own(batch, xd_owner(tid, ntasks), prefetch);
 }
 
 /* Runs the items one after another, each on all the threads. This is for items that are each worth

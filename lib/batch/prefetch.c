@@ -1,5 +1,7 @@
 #include "lib/batch/prefetch.h"
 
+#include "registry/target/isa.h"
+
 /* The hardware fetches an item from L2 in time if its A and B are this many bytes long. */
 enum { LONG_ITEM = 8192 };
 
@@ -16,14 +18,15 @@ static int64_t sampled_spread(const xd_batch_t *batch, xd_operand_t operand, int
     return range.high - range.low < (uint64_t)most ? (int64_t)(range.high - range.low) : most;
 }
 
-int xd_batch_prefetch_distance(const xd_batch_t *batch) {
+xd_prefetch_t xd_batch_prefetch(const xd_batch_t *batch) {
+    const xd_prefetch_t none = {0, XD_ENTRY_BATCH, false};
     const xd_gemm_shape_t *s = &batch->config->shape;
     const int64_t elements[XD_OPERANDS] = {(int64_t)s->m * s->k, (int64_t)s->k * s->n,
                                            (int64_t)s->m * s->n};
     xd_prefetch_rule_t rule = batch->form == XD_BATCH_STRIDES ? xd_strided_rule : xd_scattered_rule;
-    const int64_t beyond =
-        xd_strided_rule.cached + 1; /* larger numbers would only risk an overflow */
-    int64_t block[XD_OPERANDS], total[XD_OPERANDS], footprint = 0;
+    /* Larger numbers would only risk an overflow. */
+    const int64_t beyond = xd_max(xd_strided_rule.cached, xd_cpu_second_cache()) + 1;
+    int64_t block[XD_OPERANDS], total[XD_OPERANDS], spread[XD_OPERANDS];
     for (xd_operand_t x = 0; x < XD_OPERANDS; x++) {
         block[x] = xd_min(elements[x], beyond) * xd_type_size(s->datatype);
         total[x] = block[x] * xd_min(batch->count, beyond);
@@ -31,10 +34,16 @@ int xd_batch_prefetch_distance(const xd_batch_t *batch) {
     if (block[XD_OPERAND_A] + block[XD_OPERAND_B] >= LONG_ITEM)
         rule.cached = xd_strided_rule.cached;
     if (total[0] + total[1] + total[2] <= rule.cached)
-        return 0;
+        return none;
     for (xd_operand_t x = 0; x < XD_OPERANDS; x++)
-        footprint += sampled_spread(batch, x, total[x]);
-    return footprint > rule.cached
-               ? xd_prefetch_distance(rule, block[XD_OPERAND_A] + block[XD_OPERAND_B])
-               : 0;
+        spread[x] = sampled_spread(batch, x, total[x]);
+    const int64_t inputs = spread[XD_OPERAND_A] + spread[XD_OPERAND_B];
+    if (inputs + spread[XD_OPERAND_C] <= rule.cached)
+        return none;
+    const int64_t bytes = block[XD_OPERAND_A] + block[XD_OPERAND_B];
+    const bool in_l2 = batch->form != XD_BATCH_STRIDES && inputs <= xd_cpu_second_cache();
+    if (in_l2 && xd_cpu_core().fetches_to_l2)
+        return (xd_prefetch_t){xd_prefetch_distance(xd_from_l2_rule, bytes), XD_ENTRY_FROM_L2,
+                               true};
+    return (xd_prefetch_t){xd_prefetch_distance(rule, bytes), XD_ENTRY_PREFETCHING, in_l2};
 }

@@ -23,6 +23,9 @@ static const xd_prefetch_rule_t xd_strided_rule = {1 << 20, 2048};
  * bandwidth. */
 static const xd_prefetch_rule_t xd_scattered_rule = {48 << 10, 8192};
 
+/* The same for scattered items that XD_ENTRY_FROM_L2 runs. Measured on Zen 4. */
+static const xd_prefetch_rule_t xd_from_l2_rule = {48 << 10, 1024};
+
 /* For stacks. Prefetching items of mixed shapes costs more than a wait for L2, so it begins only
  * beyond that cache. */
 static const xd_prefetch_rule_t xd_stack_rule = {1 << 20, 8192};
@@ -43,20 +46,33 @@ static inline void xd_widen_range(xd_range_t *range, uint64_t value) {
  * XD_MOST_AHEAD. */
 int xd_prefetch_distance(xd_prefetch_rule_t rule, int64_t bytes);
 
-/* xd_prefetch_distance for the items of a batch, or 0 if their operands fit the cache. It judges by
- * the addresses of a few items. */
-int xd_batch_prefetch_distance(const xd_batch_t *batch);
+typedef struct {
+    int ahead;  /* items; 0 if their operands fit the rule's cache */
+    int place;  /* of the entry point that is to run them */
+    bool in_l2; /* if `ahead` is not 0: whether they are scattered, and all A and B fit L2 */
+} xd_prefetch_t;
 
-XD_INLINE void xd_prefetch_block(const void *block, int64_t bytes) {
-    for (int64_t at = 0; at < bytes + XD_CACHE_LINE - 1; at += XD_CACHE_LINE)
-        __builtin_prefetch(xd_pointer((uintptr_t)block + (uintptr_t)at));
+/* How to prefetch the items of a batch. It judges by the addresses of a few. */
+xd_prefetch_t xd_batch_prefetch(const xd_batch_t *batch);
+
+/* For a block that lies beyond L2. `to_l2` is the core's `fetches_to_l2`. */
+XD_INLINE void xd_prefetch_block(const void *block, int64_t bytes, bool to_l2) {
+    enum { INTO_L2 = 2 };
+    const uintptr_t end = (uintptr_t)block + (uintptr_t)bytes + XD_CACHE_LINE - 1;
+    if (to_l2)
+        for (uintptr_t at = (uintptr_t)block; at < end; at += XD_CACHE_LINE)
+            __builtin_prefetch(xd_pointer(at), 0, INTO_L2);
+    else
+        for (uintptr_t at = (uintptr_t)block; at < end; at += XD_CACHE_LINE)
+            __builtin_prefetch(xd_pointer(at));
 }
 
 /* Prefetches a dense A and B at once, or the beginnings of large ones. An element has `size`
  * bytes. */
-XD_INLINE void xd_prefetch_inputs(xd_operands_t x, int64_t m, int64_t n, int64_t k, int64_t size) {
-    xd_prefetch_block(x.a, xd_min(XD_MOST_PREFETCHED, m * k) * size);
-    xd_prefetch_block(x.b, xd_min(XD_MOST_PREFETCHED, k * n) * size);
+XD_INLINE void xd_prefetch_inputs(xd_operands_t x, int64_t m, int64_t n, int64_t k, int64_t size,
+                                  bool to_l2) {
+    xd_prefetch_block(x.a, xd_min(XD_MOST_PREFETCHED, m * k) * size, to_l2);
+    xd_prefetch_block(x.b, xd_min(XD_MOST_PREFETCHED, k * n) * size, to_l2);
 }
 
 #endif

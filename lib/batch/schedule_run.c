@@ -35,6 +35,7 @@ typedef struct {
     xd_batch_t batch; /* of `operands`, with the config of the items that are running */
     const xd_scheduled_item_t *items;
     int ahead;
+    bool to_l2; /* for xd_prefetch_block */
     xd_operands_t operands[WINDOW + XD_MOST_AHEAD];
 } window_t;
 
@@ -43,8 +44,10 @@ XD_INLINE void run_one_by_one(const window_t *w, const xd_kernel_t *kernel, int 
     for (int i = first; i < end; i++) {
         const int later = i + w->ahead;
         if (w->ahead) {
-            xd_prefetch_block(w->operands[later].a, w->items[later].prefetched[XD_OPERAND_A]);
-            xd_prefetch_block(w->operands[later].b, w->items[later].prefetched[XD_OPERAND_B]);
+            xd_prefetch_block(w->operands[later].a, w->items[later].prefetched[XD_OPERAND_A],
+                              w->to_l2);
+            xd_prefetch_block(w->operands[later].b, w->items[later].prefetched[XD_OPERAND_B],
+                              w->to_l2);
         }
         // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the caller has filled the window
         call(w->batch.config, w->operands[i].a, w->operands[i].b, w->operands[i].c);
@@ -95,6 +98,7 @@ static void run_share(const void *context, int tid, int ntasks) {
     window_t w;
     w.batch = xd_batch_of(NULL, w.operands, XD_COUNT(w.operands));
     w.ahead = s->ahead;
+    w.to_l2 = w.ahead && xd_cpu_core().fetches_to_l2;
     const xd_kernel_t *kernel = NULL;
     int left = 0; /* items of the current batch */
     for (int64_t first = part->item; first < end; first += WINDOW) {

@@ -41,6 +41,7 @@ typedef struct {
     xd_operands_t bases;
     int64_t size, c_size; /* of an element of A and B, and of C */
     int ahead;            /* how many items ahead it prefetches; 0 for none */
+    bool to_l2;           /* for xd_prefetch_block */
     int shift;            /* a hash >> shift is a place in `shapes` */
     uint32_t mask;        /* the last place that is in use */
     uint32_t shape_count;
@@ -142,6 +143,7 @@ static void begin_task(task_t *task, const xd_stack_t *stack) {
     task->c_size = xd_element_size(&task->config, XD_OPERAND_C);
     task->batch_of_pair = xd_batch_of(&task->config, task->pair, XD_COUNT(task->pair));
     task->ahead = choose_prefetch_distance(task);
+    task->to_l2 = task->ahead && xd_cpu_core().fetches_to_l2;
     /* A short stack clears only a part of the table. */
     uint32_t places = 4;
     while (places < MOST_SHAPES && places / 2 < stack->count)
@@ -237,7 +239,7 @@ XD_INLINE void run_turns(task_t *task, xd_owner_t owner, const bool prefetches) 
             const ready_t *coming = &task->ring[(uint8_t)(run + task->ahead)];
             if (prefetches && run + task->ahead < added && !coming->prefetched)
                 xd_prefetch_inputs(operands_of(task, coming->item), coming->item->m,
-                                   coming->item->n, coming->item->k, task->size);
+                                   coming->item->n, coming->item->k, task->size, task->to_l2);
             __builtin_prefetch(xd_pointer(unread));
             run_item(task, (uint8_t)run, prefetches);
         }

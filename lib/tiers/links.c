@@ -64,8 +64,7 @@ static void begin_chain(xd_chain_t *chain) {
                                       (xd_entry_fn *)xd_sampling_call,
                                       (xd_entry_fn *)xd_generic_sampling};
     xd_set_gemm_entries(&chain->fallback.kernel, xd_generic_call, xd_generic_serial);
-    chain->fallback.kernel.entry[XD_ENTRY_BATCH] =
-        chain->fallback.kernel.entry[XD_ENTRY_PREFETCHING] = (xd_entry_fn *)xd_generic_batch;
+    chain->fallback.kernel.entry[XD_ENTRY_BATCH] = (xd_entry_fn *)xd_generic_batch;
     chain->threads = xd_threads_for;
     chain->options.isa = xd_cpu_isa();
     chain->tiers.named = xd_choice.named;

@@ -32,6 +32,13 @@ const xd_isa_t *xd_isa_choose(const char *pin, xd_reason_t *reason) {
     return NULL;
 }
 
+int64_t xd_cpu_second_cache(void) {
+    static _Atomic int64_t bytes;
+    if (!bytes)
+        bytes = xd_max(1, sysconf(_SC_LEVEL2_CACHE_SIZE));
+    return bytes;
+}
+
 /* Some systems report no size, and a virtual machine may report that of all its host's caches. */
 int64_t xd_cpu_last_cache(void) {
     enum { LEAST = 8 << 20, MOST = 48 << 20 };

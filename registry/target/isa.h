@@ -54,6 +54,9 @@ xd_core_t xd_cpu_core(void);
  * does not say. */
 uint64_t xd_cpu_model(void);
 
+/* The bytes of a core's L2, or 1 if the system does not say. */
+int64_t xd_cpu_second_cache(void);
+
 /* The bytes of the last level of cache that one program can count on. */
 int64_t xd_cpu_last_cache(void);
 

@@ -17,10 +17,30 @@ enum {
 static bool can_keep_c(const xd_plan_t *plan, const xd_isa_t *isa) {
     const xd_product_t *p = &plan->product;
     const xd_strip_t *strip = xd_first_strip(plan);
+    if (plan->flattened.count)
+        return p->beta != XD_SCALAR_ZERO;
     return p->beta != XD_SCALAR_ZERO && !xd_epilogue_code(p->epilogue) && !plan->b_words &&
            p->order.lanes == 1 && strip->rows == p->m && (p->c.row == 1 || p->n == 1) &&
            p->n <= XD_MAX_COLUMNS &&
            2 * xd_tile_sums(strip, p->n) + xd_operand_vectors(strip, p->n) <= isa->registers;
+}
+
+/* The plan from which a loop that can keep C derives. A call may be fastest with a column in two
+ * narrow vectors, for the sake of its stores. Such a loop seldom stores, and is a fifth faster with
+ * the column in one masked vector. */
+static xd_plan_t plan_for_keeping(const xd_plan_t *call, const xd_isa_t *isa) {
+    const xd_product_t *p = &call->product;
+    if (call->flattened.count || xd_are_widest(p, call->lanes) ||
+        xd_first_strip(call)->span_count < 2)
+        return *call;
+    for (int other = 0; other < 2; other++) {
+        xd_plan_t plan;
+        const xd_variation_t variation = {.other_masking = other, .unroll = call->unroll};
+        if (xd_plan_variation(p, isa, call->role, variation, &plan) && plan.masked &&
+            can_keep_c(&plan, isa))
+            return plan;
+    }
+    return *call;
 }
 
 bool xd_has_batch_loop(const xd_plan_t *call) {
@@ -29,15 +49,15 @@ bool xd_has_batch_loop(const xd_plan_t *call) {
            !p->epilogue.mapped && !p->any_ld;
 }
 
-xd_plan_t xd_plan_batch(const xd_plan_t *call, const xd_isa_t *isa) {
+xd_plan_t xd_plan_batch(const xd_plan_t *call, const xd_isa_t *isa, bool fetches_to_l2) {
     const xd_product_t *p = &call->product;
-    xd_plan_t plan = *call;
+    const bool keeps = can_keep_c(call, isa) && xd_product_bytes(p) <= KEEPING_BYTES;
+    xd_plan_t plan = keeps ? plan_for_keeping(call, isa) : *call;
     plan.role = XD_ROLE_BATCH;
-    plan.fetches_to_l2 = xd_cpu_core().fetches_to_l2;
-    if (xd_product_bytes(p) > (can_keep_c(call, isa) ? KEEPING_BYTES : BURST_BYTES))
-        plan.loop = XD_LOOP_SPREADS;
-    else
-        plan.loop = can_keep_c(call, isa) ? XD_LOOP_KEEPS_C : XD_LOOP_INLINES;
+    plan.fetches_to_l2 = fetches_to_l2;
+    plan.loop = keeps                               ? XD_LOOP_KEEPS_C
+                : xd_product_bytes(p) > BURST_BYTES ? XD_LOOP_SPREADS
+                                                    : XD_LOOP_INLINES;
     if (plan.loop == XD_LOOP_SPREADS && !xd_is_straight(p, plan.lanes))
         plan.unroll = (int)xd_min(plan.unroll, SPREAD_UNROLL);
     return plan;
@@ -50,11 +70,11 @@ bool xd_has_short_loops(const xd_plan_t *call) {
 /* No C repeats in the strided batches that get such a loop, so no item waits for the stores of the
  * one before. */
 xd_plan_t xd_plan_short_batch(const xd_plan_t *call, const xd_isa_t *isa, xd_batch_form_t form) {
-    xd_plan_t plan = *call;
+    const bool keeps = form != XD_BATCH_STRIDES && can_keep_c(call, isa);
+    xd_plan_t plan = keeps ? plan_for_keeping(call, isa) : *call;
     plan.role = XD_ROLE_SHORT_BATCH;
     plan.form = (uint8_t)form;
     plan.disjoint_c &= form != XD_BATCH_STRIDES;
-    plan.loop =
-        form != XD_BATCH_STRIDES && can_keep_c(call, isa) ? XD_LOOP_KEEPS_C : XD_LOOP_INLINES;
+    plan.loop = keeps ? XD_LOOP_KEEPS_C : XD_LOOP_INLINES;
     return plan;
 }

@@ -238,9 +238,9 @@ double xd_plan_cycles(const xd_plan_t *plan) {
     double cycles = p->c.row == 1 ? 0 : (p->beta == XD_SCALAR_ZERO ? 1.1 : 1.8) * p->m * pieces;
     for (const xd_strip_t *strip = plan->strips; strip < plan->strips + 2; strip++)
         if (strip->count)
-            cycles += xd_strip_cycles(&t, strip) +
-                      (p->a.row != 1 && !plan->transposes_a) * 0.9 * strip->count *
-                          (double)xd_panel_height(strip) * xd_depth(p) / depth;
+            cycles += xd_strip_cycles(&t, strip) + pays_to_transpose * 0.9 * strip->count *
+                                                       (double)xd_panel_height(strip) *
+                                                       xd_depth(p) / depth;
     /* Beside 512-bit multiply-adds, the plain update of C counts too. */
     for (const xd_strip_t *strip = plan->strips; strip < plan->strips + 2; strip++)
         if (xd_has_widest_vectors(&t) && p->c.row == 1)

@@ -201,7 +201,7 @@ bool xd_is_straight(const xd_product_t *p, int lanes);
 bool xd_has_batch_loop(const xd_plan_t *call);
 
 /* The plan of that loop. */
-xd_plan_t xd_plan_batch(const xd_plan_t *call, const xd_isa_t *isa);
+xd_plan_t xd_plan_batch(const xd_plan_t *call, const xd_isa_t *isa, bool fetches_to_l2);
 
 /* For a plan that xd_has_batch_loop: whether its items are so small that loops for short batches
  * would gain anything too. */

@@ -86,9 +86,9 @@ unsigned xd_batch_entries(const xd_plans_t *plans) {
     const xd_plan_t *call = &plans->plan[0];
     if (!xd_has_batch_loop(call))
         return 0;
-    const unsigned general = xd_plan_batch(call, xd_cpu_isa()).loop == XD_LOOP_SPREADS
-                                 ? 1U << XD_ENTRY_PREFETCHING
-                                 : general_places;
+    const bool spreads = xd_plan_batch(call, xd_cpu_isa(), false).loop == XD_LOOP_SPREADS;
+    const unsigned general =
+        1U << XD_ENTRY_FROM_L2 | (spreads ? 1U << XD_ENTRY_PREFETCHING : general_places);
     if (!xd_has_short_loops(call))
         return general;
     return general | 1U << XD_ENTRY_POINTERS | 1U << XD_ENTRY_INDEXED | 1U << XD_ENTRY_STRIDED;
@@ -106,8 +106,9 @@ void xd_plan_batch_choice(const xd_product_t *product, const xd_plans_t *plans, 
                           xd_choice_t *choice) {
     const xd_plan_t *call = &plans->plan[0];
     const xd_plan_t loop =
-        xd_is_general_loop(place)
-            ? xd_plan_batch(call, xd_cpu_isa())
+        place < XD_ENTRY_POINTERS
+            ? xd_plan_batch(call, xd_cpu_isa(),
+                            xd_is_general_loop(place) && xd_cpu_core().fetches_to_l2)
             : xd_plan_short_batch(call, xd_cpu_isa(), (xd_batch_form_t)(place - XD_ENTRY_POINTERS));
     choice->plans[0] = (xd_plans_t){{loop}, 1};
     choice->count = 1;

@@ -24,8 +24,7 @@ void xd_set_generated_entries(xd_kernel_t *kernel, const xd_product_t *product,
 /* The `lazy_entries` of a kernel with these plans: those that loops over batches would fill. */
 unsigned xd_batch_entries(const xd_plans_t *plans);
 
-/* Whether the loop at `place` is the xd_batch_fn, which takes every form of batch. The same code
- * serves XD_ENTRY_BATCH and XD_ENTRY_PREFETCHING. */
+/* Whether `place` is XD_ENTRY_BATCH or XD_ENTRY_PREFETCHING, which the same code serves. */
 bool xd_is_general_loop(int place);
 
 /* xd_kernel_id of the loop at `place`. */

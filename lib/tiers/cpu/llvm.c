@@ -31,10 +31,10 @@ enum { MANY_KERNELS = 64 };
 /* The `state` of a kernel. */
 typedef struct {
     xd_timing_t timing;
-    /* All code that has been loaded: a function for calls and four loops over batches, and those by
+    /* All code that has been loaded: a function for calls and five loops over batches, and those by
      * which tuning has replaced them. The old ones stay, since nothing tells when the last call has
      * left them. */
-    xd_llvm_object_t *objects[2 * (1 + 4)];
+    xd_llvm_object_t *objects[2 * (1 + 5)];
     int object_count;
 } state_t;
 

@@ -45,6 +45,9 @@ enum {
      * over XD_ENTRY_SERIAL. */
     XD_ENTRY_BATCH,
     XD_ENTRY_PREFETCHING,
+    /* An xd_batch_fn that prefetches to L1, for items in L2. It is only wanted on a core that
+     * `fetches_to_l2`, where XD_ENTRY_PREFETCHING would do nothing for them. */
+    XD_ENTRY_FROM_L2,
     /* The loops for short batches, in the order of xd_batch_form_t: an xd_pointers_fn, an
      * xd_indexed_fn and an xd_strided_fn. */
     XD_ENTRY_POINTERS,

@@ -65,7 +65,8 @@ static xd_plans_t with_batch_loop(const xd_plan_t *plan, const xd_isa_t *isa) {
         (xd_batch_form_t)random_between(XD_BATCH_POINTERS, XD_BATCH_STRIDES);
     const bool is_short = xd_has_short_loops(plan) && random_between(0, 1);
     return (xd_plans_t){
-        {*plan, is_short ? xd_plan_short_batch(plan, isa, form) : xd_plan_batch(plan, isa)}, 2};
+        {*plan, is_short ? xd_plan_short_batch(plan, isa, form) : xd_plan_batch(plan, isa, false)},
+        2};
 }
 
 /* One of the candidates for a random shape, with one of its loops over a batch. A quarter of

@@ -3,7 +3,7 @@
  * not reach. */
 #include "tests/support/gemm/pinned.h"
 
-enum { ITEMS = 5003, POOL = 1 << 18, C_BLOCKS = 100, C_BLOCK = 1100 };
+enum { ITEMS = 5003, POOL = 1 << 18, WITHIN_L2 = 1 << 14, C_BLOCKS = 100, C_BLOCK = 1100 };
 
 typedef struct {
     xd_gemm_desc_t desc;
@@ -18,8 +18,10 @@ static xd_gemm_shape_t shape_of_item(const xd_gemm_item_t *item) {
     return shape_of(XD_DATATYPE_F64, "TN", item->m, item->n, item->k, 0, 1, 1);
 }
 
-/* `sizes` sets an item's m and n by its block of C, and its k. */
-static work_t work_create(void (*sizes)(xd_gemm_item_t *item, int block), xd_registry_t *registry) {
+/* `sizes` sets an item's m and n by its block of C, and its k. A and B lie among the first
+ * `reach` elements of the pool. */
+static work_t work_create(void (*sizes)(xd_gemm_item_t *item, int block), int reach,
+                          xd_registry_t *registry) {
     enum { WORDS = ITEMS * sizeof(xd_gemm_item_t) / sizeof(double) };
     work_t w = {desc_of(shape_of_item(&(xd_gemm_item_t){.m = 1, 1, 1}), XD_PLACEMENT_HOST),
                 registry, matrix_create(XD_DATATYPE_F64, POOL, 1, POOL, AT_END),
@@ -32,8 +34,8 @@ static work_t work_create(void (*sizes)(xd_gemm_item_t *item, int block), xd_reg
         xd_gemm_item_t *it = &w.items[i];
         block = random_between(0, 2) ? block : random_between(0, C_BLOCKS - 1);
         sizes(it, block);
-        it->a = random_between(0, POOL - it->m * it->k);
-        it->b = random_between(0, POOL - it->k * it->n);
+        it->a = random_between(0, reach - it->m * it->k);
+        it->b = random_between(0, reach - it->k * it->n);
         it->c = (int64_t)block * C_BLOCK;
         assert_int_equal(xd_gemm_call(dispatch(shape_of_item(it), registry),
                                       matrix_at(&w.pool, it->a, 0), matrix_at(&w.pool, it->b, 0),
@@ -96,9 +98,11 @@ TEST(batches_from_beyond_the_cache) {
     static const int sizes[][3] = {{3, 3, 3}, {6, 5, 6}, {13, 13, 13}, {12, 4, 256}, {5, 3, 300}};
     for (int i = 0; i < COUNT(sizes); i++) {
         chosen = (xd_gemm_item_t){sizes[i][0], sizes[i][1], .k = sizes[i][2]};
-        work_t w = work_create(chosen_sizes, *state);
-        w.one_shape = true;
-        check_promoted(w);
+        for (int reach = POOL; reach >= WITHIN_L2; reach /= POOL / WITHIN_L2) {
+            work_t w = work_create(chosen_sizes, reach, *state);
+            w.one_shape = true;
+            check_promoted(w);
+        }
     }
 }
 
@@ -108,7 +112,7 @@ static void few_sizes(xd_gemm_item_t *item, int block) {
 }
 
 TEST(a_stack_of_few_shapes_from_beyond_the_cache) {
-    check_promoted(work_create(few_sizes, *state));
+    check_promoted(work_create(few_sizes, POOL, *state));
 }
 
 /* A thousand shapes, and some with a size that the table of shapes has no room for. */
@@ -119,7 +123,7 @@ static void many_sizes(xd_gemm_item_t *item, int block) {
 }
 
 TEST(a_stack_of_more_shapes_than_a_task_remembers) {
-    work_t w = work_create(many_sizes, *state);
+    work_t w = work_create(many_sizes, POOL, *state);
     check(&w);
     work_free(&w);
 }
