@@ -4,9 +4,9 @@
 #include "registry/base/clock.h"
 #include "registry/cache/history.h"
 #include "registry/host/spare_core.h"
+#include "registry/target/isa.h"
 
 #include <math.h>
-#include <unistd.h>
 
 static int builds;
 static _Atomic int64_t spent, saved;
@@ -18,7 +18,7 @@ bool xd_has_free_builds(bool spare_core) {
 xd_budget_t xd_current_budget(bool spare_core) {
     const double computed = xd_read_clock(CLOCK_PROCESS_CPUTIME_ID);
     return (xd_budget_t){spare_core, builds,
-                         xd_policy_balance(computed, (double)saved, (double)spent)};
+                         xd_policy_balance(computed, xd_policy_surplus(saved, spent))};
 }
 
 void xd_payback_open(xd_payback_t *payback, xd_estimate_t estimate, bool offloads) {
@@ -65,7 +65,7 @@ void xd_payback_charge(xd_payback_t *payback, double time, bool spare_core) {
     if (spare_core || payback->offloads)
         return;
     spent += (int64_t)time;
-    if (!xd_policy_credits(builds, sysconf(_SC_LEVEL2_CACHE_SIZE)))
+    if (!xd_policy_credits(builds, xd_cpu_second_cache()))
         return;
     const double debt = XD_REPAYMENTS * (double)payback->estimate.price;
     payback->whole_saving = (int64_t)fmin(debt, ceilf(payback->estimate.saving));
@@ -77,7 +77,7 @@ bool xd_payback_repay(xd_payback_t *payback, uint64_t uses) {
     const int64_t counted = (int64_t)(uses < INT32_MAX ? uses : INT32_MAX);
     const int64_t unpaid = atomic_fetch_sub(&payback->unpaid_uses, counted);
     saved += xd_max(0, xd_min(unpaid, counted)) * payback->whole_saving;
-    return unpaid > counted && saved / 2 - spent < XD_SURPLUS;
+    return unpaid > counted && xd_policy_surplus(saved, spent) < XD_SURPLUS;
 }
 
 void xd_payback_close(xd_payback_t *payback) {

@@ -41,6 +41,7 @@ enum {
      * counting them slows a kernel's calls by a few percent. */
     XD_SURPLUS = 32 * XD_COMPILE_COST,
     XD_KERNEL_BYTES = 4096, /* of a typical kernel's code */
+    XD_FEW_KERNELS = 64,    /* as many as fill the smallest L2 */
 };
 
 /* Whether the warm-up is over, for a problem of which one call costs `cost`. */
@@ -87,20 +88,24 @@ static inline bool xd_policy_builds_freely(xd_budget_t budget) {
 /* Whether the savings of the process's build number `build`, from 1, go to the balance. Estimates
  * assume that a kernel's code is in the caches, and kernels that overfill L2 push each other out.
  */
-static inline bool xd_policy_credits(int build, long l2_bytes) {
-    return build <= 64 || build <= l2_bytes / XD_KERNEL_BYTES;
+static inline bool xd_policy_credits(int build, int64_t l2_bytes) {
+    return build <= XD_FEW_KERNELS || build <= l2_bytes / XD_KERNEL_BYTES;
+}
+
+/* Half of what kernels are estimated to have `saved`, less what builds have `spent`. */
+static inline int64_t xd_policy_surplus(int64_t saved, int64_t spent) {
+    return saved / 2 - spent;
 }
 
 /* The time that builds may still take from a program that has no spare core: 2% of the time for
- * which it has `computed`, and half of what kernels are estimated to have `saved`, less what builds
- * have `spent`. So a run loses at most that much, even if it ends just after a build. */
-static inline double xd_policy_balance(double computed, double saved, double spent) {
-    return 0.02 * computed + saved / 2 - spent - XD_OPEN_COST;
+ * which it has `computed`, and its `surplus`. So a run loses at most that much, even if it ends
+ * just after a build. */
+static inline double xd_policy_balance(double computed, int64_t surplus) {
+    return 0.02 * computed + (double)surplus - XD_OPEN_COST;
 }
 
 /* What the balance must hold beyond one price before builds resume, while so many are waiting for
- * it. A build that follows another finds the compiler in the caches, and takes a third less time.
- */
+ * it. A build that follows another finds the compiler in the caches, and so is faster. */
 static inline double xd_policy_reserve(int waiting) {
     enum { BURST = 8 };
     return waiting > 1 ? ((waiting < BURST ? waiting : BURST) - 1.0) * XD_COMPILE_COST : 0;

@@ -116,7 +116,7 @@ TEST(without_a_spare_core_a_build_waits_for_its_saving_and_for_the_balance) {
 
 static void charge_many_builds(void) {
     xd_lock();
-    const long credited = xd_max(64, sysconf(_SC_LEVEL2_CACHE_SIZE) / XD_KERNEL_BYTES);
+    const int64_t credited = xd_max(XD_FEW_KERNELS, xd_cpu_second_cache() / XD_KERNEL_BYTES);
     for (int i = 0; i <= credited; i++) {
         xd_payback_t account;
         xd_payback_open(&account, (xd_estimate_t){PRICE, SAVING, 0}, false);

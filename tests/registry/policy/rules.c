@@ -63,7 +63,8 @@ TEST(the_worst_program_loses_under_five_percent) {
     for (int shape = 0; shape < 10000; shape++) {
         computed += 5e7;
         if (!builds(1e7, 0,
-                    (xd_budget_t){false, 0, xd_policy_balance(computed, 0, spent - XD_OPEN_COST)}))
+                    (xd_budget_t){false, 0,
+                                  xd_policy_balance(computed, XD_OPEN_COST - (int64_t)spent)}))
             continue;
         spent += 1e7;
         built++;
