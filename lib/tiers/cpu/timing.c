@@ -16,7 +16,8 @@ enum {
     MOST_ROUNDS = 40,
     LEAST_ROUNDS = 7,
     WARM_UP_NS = 4000000,
-    KERNEL_NS = 1000000,        /* of all the rounds of one kernel, unless that leaves too few */
+    KERNEL_NS = 1000000, /* of all the rounds of one kernel, unless that leaves too few */
+    MALLOC_ALIGNMENT = 16,
     WIDEST_SUM = 16,            /* bytes */
     LARGE = 16 * PAGE,          /* an operand that malloc would give pages of its own */
     SHIFT = 21 * XD_CACHE_LINE, /* a third of a page */
@@ -63,24 +64,37 @@ static void write_zeros(const xd_gemm_config_t *config, xd_operand_t operand, ch
         memset(data + j * s.ld * size, 0, (size_t)(s.rows * size));
 }
 
-/* The memory holds the epilogue's biases and scales, and then the operands. They first lie as
- * malloc would put them: small ones side by side, and large ones each at the start of a page, where
- * they compete for the same sets of the caches. In a second layout the large ones lie in different
- * sets, as blocks of larger matrices may. A plan that wins in one can take twice as long in the
- * other. */
+/* How far an operand lies from its place in the first layout, in the second. `large` counts the
+ * large operands before it. A plan that wins in one layout can take twice as long in the other. */
+static int64_t shift_of(const trial_t *trial, xd_operand_t operand, int large) {
+    const xd_gemm_config_t *config = &trial->config;
+    /* In other sets of the caches, as blocks of larger matrices may be. */
+    if (xd_is_crowded(&trial->slot.request.problem.gemm.product))
+        return extent_of(config, operand) < LARGE ? 0 : (int64_t)SHIFT * large;
+    /* With columns of C that straddle cache lines, where they did not before. */
+    const int64_t stride = (int64_t)config->shape.ldc * xd_element_size(config, XD_OPERAND_C);
+    return stride % XD_CACHE_LINE == 0 ? MALLOC_ALIGNMENT : 0;
+}
+
+/* The memory holds the epilogue's biases and scales, and then the operands. In the first layout,
+ * small ones lie side by side, and large ones each at the start of a page, where they compete for
+ * the same sets of the caches. */
 static bool begin_trial(trial_t *trial, const xd_request_t *request) {
     trial->slot = (xd_slot_t){.request = *request};
     trial->config = config_of(request, &trial->slot);
     const xd_gemm_shape_t *shape = &trial->config.shape;
     int64_t starts[XD_OPERANDS], shifts[XD_OPERANDS], end = xd_max(shape->m, shape->n) * WIDEST_SUM;
     int large = 0;
+    trial->layout_count = 1;
     for (xd_operand_t x = 0; x < XD_OPERANDS; x++) {
         const int64_t extent = extent_of(&trial->config, x);
         starts[x] = xd_round_up(end, extent < LARGE ? XD_CACHE_LINE : PAGE);
-        shifts[x] = extent < LARGE ? 0 : (int64_t)SHIFT * large++;
+        shifts[x] = shift_of(trial, x, large);
+        large += extent >= LARGE;
+        if (shifts[x] > 0)
+            trial->layout_count = 2;
         end = starts[x] + shifts[x] + extent;
     }
-    trial->layout_count = large > 1 && xd_is_crowded(&request->problem.gemm.product) ? 2 : 1;
     trial->size = (size_t)end;
     trial->memory =
         mmap(NULL, trial->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
