@@ -236,7 +236,7 @@ static void begin_warm_up(xd_slot_t *slot) {
     slot->state = XD_SLOT_COLD;
     slot->repaying = NULL;
     slot->job.urgent = slot->tuning.tunes = false;
-    slot->tried_entries = 0;
+    slot->decisive_entries = slot->tried_entries = 0;
     slot->job.link = 0;
     xd_slot_route(slot);
 }

@@ -47,7 +47,8 @@ typedef struct xd_slot {
     atomic_bool promoted_by_call; /* by xd_slot_promote_now */
     /* Its rank, and the one at which a caller's table of hot slots last considered it. */
     _Atomic(xd_slot_rank_t) rank, offered_rank;
-    atomic_uint wanted_entries; /* bit i: a caller would have used entry point i */
+    atomic_uint wanted_entries;   /* bit i: a caller would have used entry point i */
+    atomic_uint decisive_entries; /* those of `built`, once its tuning has set them */
     _Atomic(const void *)
         fallback_state; /* NULL at first; the chain's fallback may keep anything here */
     xd_meter_t meter;   /* on while its uses still decide something, or go into the summary */

@@ -33,6 +33,10 @@ typedef struct {
     bool provisional; /* set by `build`, to ask for a later call of `tune` */
     /* Set by `build`: bit i says that `extend` can add entry point i. */
     unsigned lazy_entries;
+    /* For a `tune` that returns false: those of `lazy_entries` that would gain more than the
+     * kernel loses elsewhere. A slot whose callers want one stays on the kernel, or returns to it.
+     */
+    unsigned decisive_entries;
     /* Nanoseconds in each use, against the fallback. The registry sets it to the tier's estimate
      * before `build`, and the tier may replace that by a measurement. */
     _Atomic float saving;

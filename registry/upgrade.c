@@ -20,16 +20,26 @@ static void add_build_time(xd_slot_t *slot, double start) {
     slot->build_ns += (int64_t)(xd_now() - start);
 }
 
+/* For a kernel that its tuning has found slower. Returns whether the slot has left it. */
+static bool give_way(xd_slot_t *slot) {
+    xd_lock();
+    slot->decisive_entries = slot->built.decisive_entries;
+    const bool leaves = !(slot->decisive_entries & slot->wanted_entries);
+    if (leaves)
+        slot->kernel = &slot->request.chain->fallback.kernel;
+    xd_unlock();
+    return leaves;
+}
+
 static bool run_tuning(xd_job_t *job) {
     xd_slot_t *slot = slot_of(job);
     const xd_tier_t *tier = slot->built.tier;
     xd_reason_t reason;
     const double start = xd_now();
-    if (!tier->tune(&slot->request, &slot->built, &reason) && !job->chain->tiers.pinned) {
-        slot->kernel = &job->chain->fallback.kernel;
+    if (!tier->tune(&slot->request, &slot->built, &reason) && !job->chain->tiers.pinned &&
+        give_way(slot))
         xd_trace_refusal(&slot->request.problem, tier->name, xd_slot_cpu_kernel(slot)->tier->name,
                          reason.text);
-    }
     add_build_time(slot, start);
     return false;
 }
@@ -113,11 +123,13 @@ void xd_slot_queue_upgrades(xd_slot_t *slot, bool urgent) {
 void xd_slot_request_entry(xd_slot_t *slot, int place) {
     slot->wanted_entries |= 1U << place;
     const xd_kernel_t *kernel = slot->kernel;
-    if (!(kernel->lazy_entries >> place & 1))
+    if (!((kernel->lazy_entries | slot->decisive_entries) >> place & 1))
         return;
     fenv_t callers;
     feholdexcept(&callers);
     xd_lock();
+    if (slot->decisive_entries >> place & 1)
+        slot->kernel = &slot->built;
     queue_extension(slot, false);
     xd_slot_route(slot);
     xd_worker_start();

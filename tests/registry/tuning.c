@@ -33,11 +33,25 @@ static bool build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t 
     (void)reason;
     kernel->entry[XD_ENTRY_CALL] = first_entry;
     kernel->provisional = request->problem.gemm.shape.m != FINAL;
+    kernel->lazy_entries = 1U << XD_ENTRY_BATCH | 1U << XD_ENTRY_PREFETCHING;
     return true;
+}
+
+static bool extend(const xd_request_t *request, xd_kernel_t *kernel, int place,
+                   xd_reason_t *reason) {
+    (void)request, (void)reason;
+    kernel->entry[place] = first_entry;
+    return true;
+}
+
+static xd_estimate_t estimate(const xd_request_t *request, int place) {
+    (void)request, (void)place;
+    return (xd_estimate_t){1000, 1, 0};
 }
 
 static bool tune(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason) {
     kernel->entry[XD_ENTRY_CALL] = tuned_entry;
+    kernel->decisive_entries = 1U << XD_ENTRY_PREFETCHING;
     tunings++;
     return request->problem.gemm.shape.m != LOSES || xd_decline(reason, "it is slower");
 }
@@ -47,7 +61,13 @@ static void discard(xd_kernel_t *kernel) {
     discards++;
 }
 
-static const xd_tier_t tier = {"fake", accept, .build = build, .tune = tune, .discard = discard};
+static const xd_tier_t tier = {"fake",
+                               accept,
+                               .build = build,
+                               .tune = tune,
+                               .extend = extend,
+                               .estimate = estimate,
+                               .discard = discard};
 static const xd_tier_t fallback_tier = {.name = "fallback"};
 
 static void wait_for_all(void) {
@@ -100,6 +120,26 @@ TEST(a_slower_kernel_gives_way_but_stays_loaded) {
     assert_true(slot->entry == fallback_entry && discards == 0);
 }
 
+TEST(a_slower_kernel_returns_for_a_decisive_entry) {
+    xd_slot_t *slot = slot_of(LOSES);
+    xd_slot_promote_now(slot);
+    wait_for_all();
+    xd_slot_request_entry(slot, XD_ENTRY_BATCH);
+    wait_for_all();
+    assert_ptr_equal(xd_slot_cpu_kernel(slot)->tier, &fallback_tier);
+    xd_slot_request_entry(slot, XD_ENTRY_PREFETCHING);
+    wait_for_all();
+    assert_true(slot->entry == tuned_entry);
+    assert_true(xd_entry_point(xd_slot_cpu_kernel(slot), XD_ENTRY_PREFETCHING) == first_entry);
+}
+
+TEST(a_slower_kernel_stays_for_a_decisive_entry) {
+    xd_slot_request_entry(slot_of(LOSES), XD_ENTRY_PREFETCHING);
+    xd_slot_promote_now(slot_of(LOSES));
+    wait_for_all();
+    assert_true(tunings == 1 && slot_of(LOSES)->entry == tuned_entry);
+}
+
 TEST(a_pinned_tier_never_gives_way) {
     chain.tiers.pinned = true;
     xd_slot_promote_now(slot_of(LOSES));
@@ -137,6 +177,10 @@ int main(void) {
         cmocka_unit_test_setup_teardown(a_wait_tunes_what_was_promoted_by_call_and_only_once,
                                         set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_slower_kernel_gives_way_but_stays_loaded, set_up,
+                                        tear_down),
+        cmocka_unit_test_setup_teardown(a_slower_kernel_returns_for_a_decisive_entry, set_up,
+                                        tear_down),
+        cmocka_unit_test_setup_teardown(a_slower_kernel_stays_for_a_decisive_entry, set_up,
                                         tear_down),
         cmocka_unit_test_setup_teardown(a_pinned_tier_never_gives_way, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_demoted_slot_is_not_tuned, set_up, tear_down),

@@ -23,10 +23,9 @@ static const float plan_margin = 0.985F;
 /* The same for the generic kernel against the best plan. */
 static const float generic_margin = 0.985F;
 
-/* From so many kernels on, whose code about fills an L2, a build takes the compact plan. In a loop
- * of its own that is 3% slower, but among hundreds it is up to a tenth faster, and it compiles in
- * 70% of the time. */
-enum { MANY_KERNELS = 64 };
+/* The same for batches beyond L2, which the timing does not show. A generated loop spreads its
+ * prefetches through the work, and can then take half the time of the generic kernel. */
+static const float prefetching_margin = 0.8F;
 
 /* The `state` of a kernel. */
 typedef struct {
@@ -62,8 +61,12 @@ static float best_time(const xd_timing_t *timing) {
     return timing->candidates[timing->winner];
 }
 
-/* Declines if the timing has shown the generic kernel to be faster than every candidate. */
-static bool keeps_up(const xd_timing_t *timing, xd_reason_t *reason) {
+/* Declines if the timing has shown the generic kernel to be faster than every candidate. Sets
+ * the kernel's `decisive_entries`. */
+static bool keeps_up(xd_kernel_t *kernel, xd_reason_t *reason) {
+    const xd_timing_t *timing = &((const state_t *)kernel->state)->timing;
+    const bool close = timing->generic >= prefetching_margin * best_time(timing);
+    kernel->decisive_entries = close ? kernel->lazy_entries & 1U << XD_ENTRY_PREFETCHING : 0;
     return timing->generic >= generic_margin * best_time(timing) ||
            xd_decline(reason, "the generic kernel was timed faster: %.1f ns against %.1f",
                       timing->generic, best_time(timing));
@@ -115,7 +118,9 @@ static bool build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t 
     state_t *state = kernel->state = calloc(1, sizeof *state);
     if (!state)
         return xd_decline(reason, "out of memory");
-    if (xd_kernel_count >= MANY_KERNELS && !request->slot->promoted_by_call)
+    /* The compact plan is a little slower in a loop of its own, but faster among kernels that
+     * overfill L2, and quicker to compile. */
+    if (xd_kernel_count >= XD_FEW_KERNELS && !request->slot->promoted_by_call)
         state->timing.winner = choice.compact;
     if (!xd_load_best(&choice, &state->timing, &loaded, reason)) {
         free(state);
@@ -123,14 +128,15 @@ static bool build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t 
     }
     const xd_plans_t *plans = &choice.plans[state->timing.winner];
     keep(state, request, plans, &loaded);
-    const bool slower = !request->chain->tiers.pinned && !keeps_up(&state->timing, reason);
-    if (slower && !request->slot->promoted_by_call) {
+    kernel->lazy_entries = xd_batch_entries(plans);
+    const bool slower = !request->chain->tiers.pinned && !keeps_up(kernel, reason);
+    if (slower && !request->slot->promoted_by_call &&
+        !(kernel->decisive_entries & request->slot->wanted_entries)) {
         discard(kernel);
         return false;
     }
     xd_set_generated_entries(kernel, product, plans, &loaded);
     note_saving(kernel, &state->timing);
-    kernel->lazy_entries = xd_batch_entries(plans);
     kernel->provisional =
         slower || (!xd_is_timed(&state->timing) && !product->any_ld && xd_can_time(request));
     return true;
@@ -199,7 +205,7 @@ static bool time_rivals(const void *context, xd_timing_t *timing, xd_reason_t *r
 static bool tune(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason) {
     state_t *state = kernel->state;
     if (xd_is_timed(&state->timing))
-        return keeps_up(&state->timing, reason);
+        return keeps_up(kernel, reason);
     xd_choice_t choice;
     xd_plan_choice(&request->problem.gemm.product, &choice);
     xd_timing_t timing = state->timing;
@@ -225,7 +231,7 @@ static bool tune(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *
         xd_trace_line("timing", &request->problem,
                       "plan=%d plans=%d ns=%.1f first_ns=%.1f generic_ns=%.1f", timing.winner + 1,
                       choice.count, best_time(&timing), timing.candidates[0], timing.generic);
-    return keeps_up(&timing, reason);
+    return keeps_up(kernel, reason);
 }
 
 static void describe_candidate(const xd_plans_t *plans, xd_candidate_t *candidate) {
