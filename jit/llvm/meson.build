@@ -23,6 +23,7 @@ llvm_module_sources = error_source + code_pool_source + files(
   'emit/finish.c',
   'emit/flatten.c',
   'emit/fold.c',
+  'emit/held.c',
   'emit/ir.c',
   'emit/lanes.c',
   'emit/load.c',

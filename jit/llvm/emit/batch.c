@@ -3,8 +3,8 @@
  */
 #include "jit/llvm/emit/batch.h"
 
+#include "jit/llvm/emit/held.h"
 #include "jit/llvm/emit/product.h"
-#include "jit/llvm/emit/tile.h"
 #include "registry/problem/gemm/entry.h"
 
 enum { PARAMETER_BATCH, PARAMETER_FIRST, PARAMETER_END, PARAMETER_AHEAD };
@@ -260,7 +260,7 @@ static void switch_c(xd_ir_t *ir, xd_held_c_t *held, xd_matrix_t to) {
     }
     leave_if_equal(ir, held->c.base, to.base, done);
     xd_store_held_c(ir, held);
-    *held = xd_load_held_c(ir, to);
+    xd_load_held_c(ir, held, to);
     for (int i = 0; i < held->count; i++) {
         add_incoming(ir, phis[i], held->values[i]);
         held->values[i] = phis[i];
@@ -271,7 +271,7 @@ static void switch_c(xd_ir_t *ir, xd_held_c_t *held, xd_matrix_t to) {
 static void emit_loop_that_keeps_c(xd_ir_t *ir, walk_t walk) {
     xd_value_t operands[XD_OPERANDS];
     emit_addresses(ir, &walk, operands);
-    xd_held_c_t held = xd_load_held_c(ir, xd_ir_matrices(ir, operands).c);
+    xd_held_c_t held = xd_hold_c(ir, xd_ir_matrices(ir, operands).c);
     xd_loop_t loop = {0};
     xd_loop_carry(&loop, &held.c.base);
     for (int i = 0; i < held.count; i++)

@@ -77,6 +77,16 @@ xd_value_t xd_ir_cast(xd_ir_t *ir, xd_value_t x, LLVMTypeRef type) {
     return LLVMBuildBitCast(ir->builder, x, type, "");
 }
 
+xd_value_t xd_ir_allocate(xd_ir_t *ir, int64_t bytes) {
+    LLVMBasicBlockRef current = LLVMGetInsertBlock(ir->builder);
+    LLVMBasicBlockRef first = LLVMGetEntryBasicBlock(ir->function);
+    LLVMPositionBuilder(ir->builder, first, LLVMGetFirstInstruction(first));
+    xd_value_t stack = LLVMBuildArrayAlloca(ir->builder, ir->byte, xd_ir_int(ir, bytes), "");
+    LLVMSetAlignment(stack, XD_CACHE_LINE);
+    LLVMPositionBuilderAtEnd(ir->builder, current);
+    return stack;
+}
+
 xd_value_t xd_ir_offset(xd_ir_t *ir, xd_value_t address, int64_t bytes) {
     xd_value_t index = xd_ir_int(ir, bytes);
     return bytes ? LLVMBuildGEP2(ir->builder, ir->byte, address, &index, 1, "") : address;

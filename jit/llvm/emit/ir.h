@@ -107,6 +107,9 @@ static inline bool xd_ir_is_integer(const xd_ir_t *ir) {
 /* Reinterprets the bits of x. */
 xd_value_t xd_ir_cast(xd_ir_t *ir, xd_value_t x, LLVMTypeRef type);
 
+/* Adds room to the function's frame, aligned to a cache line, and returns its address. */
+xd_value_t xd_ir_allocate(xd_ir_t *ir, int64_t bytes);
+
 /* Returns address + bytes. */
 xd_value_t xd_ir_offset(xd_ir_t *ir, xd_value_t address, int64_t bytes);
 

@@ -38,10 +38,7 @@ void xd_emit_prologue(xd_ir_t *ir) {
     }
     const int64_t bytes = stack_lanes(plan) * ir->size;
     assert(bytes <= xd_panel_room(&plan->product, plan->lanes));
-    if (bytes == 0)
-        return;
-    ir->stack = LLVMBuildArrayAlloca(ir->builder, ir->byte, xd_ir_int(ir, bytes), "");
-    LLVMSetAlignment(ir->stack, XD_CACHE_LINE);
+    ir->stack = bytes ? xd_ir_allocate(ir, bytes) : NULL;
 }
 
 /* The product's operand `role`, which is the caller's `operand`. */

@@ -5,24 +5,41 @@ enum {
     /* An item of a batch is prefetched at once up to this size, which is about as many cache lines
      * as a core can wait for. */
     BURST_BYTES = 1200,
-    KEEPING_BYTES = 2 * BURST_BYTES, /* the same if that lets C stay in registers */
+    KEEPING_BYTES = 2 * BURST_BYTES, /* the same if that lets C be kept */
     /* The unrolling of a loop over k that prefetches. Its items come from beyond L1, and gain too
      * little from more to pay for the time to compile. */
     SPREAD_UNROLL = 2,
+    /* Up to these sizes a tile gains from keeping a part of C on the stack, where its vectors are
+     * whole and aligned: on Zen 3, by up to a third. */
+    MOST_STACKING_SUMS = 10,
+    MOST_STACKING_STEPS = 8,
     /* Beyond so many flops, a call costs about a hundredth of its product. */
     SHORT_LOOP_FLOPS = 16000,
 };
 
-/* Whether all of C fits the registers, beside its sums and the operands of one step. */
+/* The vectors of a C that is one tile which do not fit the registers, beside its sums and the
+ * operands of one step. */
+static int vectors_left_over(const xd_plan_t *plan, const xd_isa_t *isa) {
+    const xd_strip_t *strip = xd_first_strip(plan);
+    const int n = plan->product.n;
+    if (plan->flattened.count)
+        return 0;
+    return (int)xd_max(0,
+                       2 * xd_tile_sums(strip, n) + xd_operand_vectors(strip, n) - isa->registers);
+}
+
 static bool can_keep_c(const xd_plan_t *plan, const xd_isa_t *isa) {
     const xd_product_t *p = &plan->product;
     const xd_strip_t *strip = xd_first_strip(plan);
     if (plan->flattened.count)
         return p->beta != XD_SCALAR_ZERO;
-    return p->beta != XD_SCALAR_ZERO && !xd_epilogue_code(p->epilogue) && !plan->b_words &&
-           p->order.lanes == 1 && strip->rows == p->m && (p->c.row == 1 || p->n == 1) &&
-           p->n <= XD_MAX_COLUMNS &&
-           2 * xd_tile_sums(strip, p->n) + xd_operand_vectors(strip, p->n) <= isa->registers;
+    if (p->beta == XD_SCALAR_ZERO || xd_epilogue_code(p->epilogue) || plan->b_words ||
+        p->order.lanes > 1 || strip->rows != p->m || (p->c.row != 1 && p->n > 1) ||
+        p->n > XD_MAX_COLUMNS)
+        return false;
+    const int sums = xd_tile_sums(strip, p->n), left_over = vectors_left_over(plan, isa);
+    return left_over == 0 ||
+           (left_over <= sums && sums <= MOST_STACKING_SUMS && p->k <= MOST_STACKING_STEPS);
 }
 
 /* The plan from which a loop that can keep C derives. A call may be fastest with a column in two
@@ -58,6 +75,7 @@ xd_plan_t xd_plan_batch(const xd_plan_t *call, const xd_isa_t *isa, bool fetches
     plan.loop = keeps                               ? XD_LOOP_KEEPS_C
                 : xd_product_bytes(p) > BURST_BYTES ? XD_LOOP_SPREADS
                                                     : XD_LOOP_INLINES;
+    plan.stacked_c = keeps ? (uint16_t)vectors_left_over(&plan, isa) : 0;
     if (plan.loop == XD_LOOP_SPREADS && !xd_is_straight(p, plan.lanes))
         plan.unroll = (int)xd_min(plan.unroll, SPREAD_UNROLL);
     return plan;
@@ -76,5 +94,6 @@ xd_plan_t xd_plan_short_batch(const xd_plan_t *call, const xd_isa_t *isa, xd_bat
     plan.form = (uint8_t)form;
     plan.disjoint_c &= form != XD_BATCH_STRIDES;
     plan.loop = keeps ? XD_LOOP_KEEPS_C : XD_LOOP_INLINES;
+    plan.stacked_c = keeps ? (uint16_t)vectors_left_over(&plan, isa) : 0;
     return plan;
 }

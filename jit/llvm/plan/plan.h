@@ -35,7 +35,7 @@ typedef enum {
     XD_LOOP_SPREADS, /* it spreads the prefetches of a later item through its loops over k, and so
                         is only for a batch that is prefetched */
     XD_LOOP_INLINES, /* it prefetches a later item at once, and then runs the current one */
-    XD_LOOP_KEEPS_C, /* the same, and C stays in registers until an item has another */
+    XD_LOOP_KEEPS_C, /* the same, and C is held as its sums are, until an item has another */
 } xd_batch_loop_t;
 
 /* Whether each tile transposes A in its registers, so that nothing is packed. */
@@ -100,7 +100,8 @@ typedef struct {
 typedef struct {
     xd_product_t product; /* unless it is lowered, it may have several blocks of k */
     xd_role_t role;
-    xd_batch_loop_t loop; /* for both kinds of loop over a batch */
+    uint16_t loop;        /* for both kinds of loop over a batch, its xd_batch_loop_t */
+    uint16_t stacked_c;   /* for XD_LOOP_KEEPS_C, the vectors of C for which no register is left */
     int b_words;          /* lanes of stack to which B is first lowered; 0 if B is read in place */
     int lanes;            /* of a whole vector */
     int unroll;           /* words of k in one iteration of the loop over k */
