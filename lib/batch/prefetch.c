@@ -5,6 +5,10 @@
 /* The hardware fetches an item from L2 in time if its A and B are this many bytes long. */
 enum { LONG_ITEM = 8192 };
 
+/* With up to this many, so many items are in flight at once that their own loads hide the latency
+ * of L2, and prefetches only add instructions. */
+enum { TINY_ITEM = 256 };
+
 int xd_prefetch_distance(xd_prefetch_rule_t rule, int64_t bytes) {
     return (int)xd_min(XD_MOST_AHEAD, xd_max(1, rule.in_flight / xd_max(1, bytes)));
 }
@@ -42,8 +46,11 @@ xd_prefetch_t xd_batch_prefetch(const xd_batch_t *batch) {
         return none;
     const int64_t bytes = block[XD_OPERAND_A] + block[XD_OPERAND_B];
     const bool in_l2 = batch->form != XD_BATCH_STRIDES && inputs <= xd_cpu_second_cache();
-    if (in_l2 && xd_cpu_core().fetches_to_l2)
-        return (xd_prefetch_t){xd_prefetch_distance(xd_from_l2_rule, bytes), XD_ENTRY_FROM_L2,
-                               true};
-    return (xd_prefetch_t){xd_prefetch_distance(rule, bytes), XD_ENTRY_PREFETCHING, in_l2};
+    if (!in_l2)
+        return (xd_prefetch_t){xd_prefetch_distance(rule, bytes), XD_ENTRY_PREFETCHING, false};
+    const bool own_loop = xd_cpu_core().fetches_to_l2;
+    if (bytes <= TINY_ITEM && !own_loop)
+        return none;
+    return (xd_prefetch_t){xd_prefetch_distance(xd_from_l2_rule, bytes),
+                           own_loop ? XD_ENTRY_FROM_L2 : XD_ENTRY_PREFETCHING, true};
 }

@@ -23,7 +23,7 @@ static const xd_prefetch_rule_t xd_strided_rule = {1 << 20, 2048};
  * bandwidth. */
 static const xd_prefetch_rule_t xd_scattered_rule = {48 << 10, 8192};
 
-/* The same for scattered items that XD_ENTRY_FROM_L2 runs. Measured on Zen 4. */
+/* The same for scattered items whose A and B all fit L2. Measured on Zen 3 and Zen 4. */
 static const xd_prefetch_rule_t xd_from_l2_rule = {48 << 10, 1024};
 
 /* For stacks. Prefetching items of mixed shapes costs more than a wait for L2, so it begins only
@@ -47,7 +47,7 @@ static inline void xd_widen_range(xd_range_t *range, uint64_t value) {
 int xd_prefetch_distance(xd_prefetch_rule_t rule, int64_t bytes);
 
 typedef struct {
-    int ahead;  /* items; 0 if their operands fit the rule's cache */
+    int ahead;  /* items; 0 if prefetching would gain nothing */
     int place;  /* of the entry point that is to run them */
     bool in_l2; /* if `ahead` is not 0: whether they are scattered, and all A and B fit L2 */
 } xd_prefetch_t;

@@ -8,7 +8,7 @@ enum {
     KEEPING_BYTES = 2 * BURST_BYTES, /* the same if that lets C be kept */
     /* The unrolling of a loop over k that prefetches. Its items come from beyond L1, and gain too
      * little from more to pay for the time to compile. */
-    SPREAD_UNROLL = 2,
+    SPREAD_UNROLL = 4,
     /* Up to these sizes a tile gains from keeping a part of C on the stack, where its vectors are
      * whole and aligned: on Zen 3, by up to a third. */
     MOST_STACKING_SUMS = 10,
