@@ -5,7 +5,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { USUAL_ROUNDS = 21, MIN_ROUNDS = 7, WARMING_RUNS = 3 };
+enum { USUAL_ROUNDS = 21, MIN_ROUNDS = 7, WARMING_RUNS = 3, ROOFS = 2 };
 
 /* A neighbour on the core comes and goes within milliseconds. Work that is short enough therefore
  * gets this many times as many rounds, each shorter by as much, with at least LEAST_RUNS. */
@@ -71,12 +71,15 @@ static double relative_time(const double times[], const double own[], int rounds
 }
 
 row_t measure(lineup_t *lineup, const work_t *work, const char *tier) {
-    contestant_t *all[MAX_CONTESTANTS + 1];
-    long repeats[MAX_CONTESTANTS + 1] = {0};
+    contestant_t *all[MAX_CONTESTANTS + ROOFS];
+    long repeats[MAX_CONTESTANTS + ROOFS] = {0};
     int count = 0;
     double own_time = 1, time;
-    for (int i = 0; i < lineup->count + (lineup->roof.run != NULL); i++) {
-        all[count] = i < lineup->count ? &lineup->contestants[i] : &lineup->roof;
+    contestant_t *const roofs[ROOFS] = {&lineup->roof, &lineup->second_roof};
+    for (int i = 0; i < lineup->count + ROOFS; i++) {
+        all[count] = i < lineup->count ? &lineup->contestants[i] : roofs[i - lineup->count];
+        if (i >= lineup->count && !all[count]->run)
+            continue;
         repeats[count] = calibrate(
             all[count], work, lineup->threaded ? threaded_round_seconds : round_seconds, &time);
         if (i == 0 && repeats[0] == 0)
@@ -95,7 +98,7 @@ row_t measure(lineup_t *lineup, const work_t *work, const char *tier) {
     /* The same for all, or a faster contestant would also find warmer caches. */
     const bool warms_up =
         own_time < (lineup->threaded ? threaded_round_seconds / WARMING_RUNS : 3 * round_seconds);
-    double times[MAX_CONTESTANTS + 1][MAX_ROUNDS];
+    double times[MAX_CONTESTANTS + ROOFS][MAX_ROUNDS];
     for (int round = 0; round < rounds; round++)
         for (int turn = 0; turn < count; turn++) {
             const int i = (turn + round) % count; /* each round starts with another contestant */
@@ -106,13 +109,13 @@ row_t measure(lineup_t *lineup, const work_t *work, const char *tier) {
     row_t row = {.flops = work->flops};
     snprintf(row.label, sizeof row.label, "%s", work->label);
     snprintf(row.tier, sizeof row.tier, "%s", tier);
-    double relative[MAX_CONTESTANTS + 1];
+    double relative[MAX_CONTESTANTS + ROOFS];
     for (int i = 0; i < count; i++)
         relative[i] = relative_time(times[i], times[0], rounds);
     own_time = median(times[0], rounds);
     for (int i = 0; i < count; i++)
-        if (all[i] == &lineup->roof) {
-            row.roof = relative[i] * own_time;
+        if (all[i] == roofs[0] || all[i] == roofs[1]) {
+            row.roof = fmax(row.roof, relative[i] * own_time);
         } else {
             snprintf(row.names[row.count], NAME_SIZE, "%s", all[i]->name);
             row.seconds[row.count++] = relative[i] * own_time;

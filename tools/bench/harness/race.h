@@ -28,7 +28,8 @@ typedef struct {
     contestant_t contestants[MAX_CONTESTANTS];
     int count;
     contestant_t roof; /* the roofline: peak FMA rate or memory bandwidth; `run` may be NULL */
-    bool threaded;     /* pause before each turn, until idle threads have stopped spinning */
+    contestant_t second_roof; /* the same for another limit; the slower of the two counts */
+    bool threaded;            /* pause before each turn, until idle threads have stopped spinning */
 } lineup_t;
 
 void add_contestant(lineup_t *lineup, contestant_t contestant);

@@ -83,7 +83,7 @@ summary_t summary_of(const char *set) {
             v.worst = row;
         }
         v.mean += log(ratio);
-        v.bound += row->roof > 0 ? log(row->seconds[best_peer(row)] / row->roof) : -INFINITY;
+        v.bound += row->roof > 0 ? log(ratio * fmax(1, row->seconds[0] / row->roof)) : -INFINITY;
     }
     v.mean = v.count ? exp(v.mean / v.count) : 0;
     v.bound = v.count ? exp(v.bound / v.count) : 0;

@@ -30,7 +30,7 @@ typedef struct {
 typedef struct {
     int count;          /* of the set's rows that have a peer */
     double mean, least; /* of the best peer's time over xd's */
-    double bound;       /* what `mean` would be if xd ran at the roof; 0 unless every row has one */
+    double bound; /* what `mean` would be if no row were below its roof; 0 unless all have one */
     const row_t *worst; /* the row whose ratio is `least` */
 } summary_t;
 

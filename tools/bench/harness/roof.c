@@ -122,6 +122,38 @@ contestant_t fma_roof(void) {
     return (contestant_t){0};
 }
 
+/* Reads a byte of each cache line of a matrix, and writes it back if `updates`. */
+static inline void touch_matrix(char *matrix, long rows, long cols, long ld, long size,
+                                const bool updates) {
+    const bool dense = ld == rows;
+    const uintptr_t bytes = (uintptr_t)((dense ? rows * cols : rows) * size);
+    for (long j = 0; j < (dense ? 1 : cols); j++) {
+        volatile char *column = matrix + j * ld * size;
+#pragma GCC unroll 4
+        for (uintptr_t at = 0; at < bytes; at += 64) {
+            const char value = column[at];
+            if (updates)
+                column[at] = value;
+        }
+    }
+}
+
+static void run_touches(const contestant_t *self, const work_t *work, long repeats) {
+    (void)self;
+    const xd_gemm_shape_t *s = &work->shape;
+    const bool plain_a = s->transa == 'N', plain_b = s->transb == 'N';
+    const long size = element_size(work);
+    while (repeats-- > 0) {
+        touch_matrix(work->a, plain_a ? s->m : s->k, plain_a ? s->k : s->m, s->lda, size, false);
+        touch_matrix(work->b, plain_b ? s->k : s->n, plain_b ? s->n : s->k, s->ldb, size, false);
+        touch_matrix(work->c, s->m, s->n, s->ldc, size, true);
+    }
+}
+
+contestant_t touching_roof(void) {
+    return (contestant_t){"touching", run_touches, .unchecked = true};
+}
+
 contestant_t kernel_roof(void) {
 #if defined(__x86_64__)
     if (strcmp(xd_isa(), "avx2") == 0)

@@ -13,6 +13,9 @@ contestant_t fma_roof(void);
  * another ISA, it is fma_roof. */
 contestant_t kernel_roof(void);
 
+/* For one product: only touches each cache line of its operands once, where they lie. */
+contestant_t touching_roof(void);
+
 /* Reads the work's A and B once and updates its C, from start to end. */
 contestant_t memory_roof(void);
 

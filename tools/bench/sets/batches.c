@@ -27,6 +27,29 @@ static void run_indexed_loop(const contestant_t *self, const work_t *w, long rep
             xd_gemm_call(config, w->a + a[i] * size, w->b + b[i] * size, w->c + c[i] * size);
 }
 
+/* The roof of a batch does its multiply-adds as a few larger products. Those have nothing between
+ * their items, and may share their loads and sums, which the items of a batch cannot. */
+typedef struct {
+    work_t work;
+    const xd_gemm_config_t *config;
+} merged_t;
+
+enum { MERGED_ITEMS = 16 }; /* as in the mean run of an indexed batch */
+
+/* Items with one C are merged along k. Other items are merged along n, as if they had one A. */
+static xd_gemm_shape_t merged_shape(const work_t *w) {
+    const xd_gemm_shape_t *s = &w->shape;
+    return make_shape(s->datatype, (char[]){s->transa, s->transb}, s->m,
+                      s->n * (w->strided ? MERGED_ITEMS : 1),
+                      s->k * (w->strided ? 1 : MERGED_ITEMS), 0, s->alpha, s->beta);
+}
+
+static void run_merged(const contestant_t *self, const work_t *w, long repeats) {
+    const merged_t *merged = self->state;
+    for (long calls = repeats * w->count / MERGED_ITEMS; calls > 0; calls--)
+        xd_gemm_call(merged->config, merged->work.a, merged->work.b, merged->work.c);
+}
+
 void race_batch(const set_t *set, xd_gemm_shape_t shape) {
     (void)set;
     const int counts[] = {8, 32, 128, 8 + random_below(121)};
@@ -35,8 +58,12 @@ void race_batch(const set_t *set, xd_gemm_shape_t shape) {
         xd_gemm_config_t *config = promoted(shape);
         const contestant_t loop = {"xd loop", work.strided ? run_strided_loop : run_indexed_loop,
                                    .state = config};
-        lineup_t lineup = {{own_contestant(&work), loop}, 2, .roof = fma_roof()};
+        merged_t merged = {single_work(merged_shape(&work), 0), promoted(merged_shape(&work))};
+        lineup_t lineup = {{own_contestant(&work), loop},
+                           2,
+                           .roof = {"merged", run_merged, .state = &merged, .unchecked = true}};
         race(&lineup, &work, xd_gemm_tier(config));
+        free_work(&merged.work);
     }
 }
 

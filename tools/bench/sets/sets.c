@@ -27,9 +27,12 @@ static void race_gemm(const set_t *set, xd_gemm_shape_t shape) {
     shape.ldb += set->pad;
     shape.ldc += set->pad;
     shape.beta = set->beta_0 ? 0 : shape.beta;
-    const contestant_t roof = set->ideal_kernel ? kernel_roof() : fma_roof();
-    race_peers(single_work(shape, set->shift), set->peers,
-               set->threaded ? (lineup_t){.threaded = true} : (lineup_t){.roof = roof});
+    lineup_t lineup = {.threaded = set->threaded};
+    if (!set->threaded)
+        lineup.roof = set->ideal_kernel ? kernel_roof() : fma_roof();
+    if (set->ideal_kernel)
+        lineup.second_roof = touching_roof();
+    race_peers(single_work(shape, set->shift), set->peers, lineup);
 }
 
 /* Takes the f64 shapes of the list, first in c64 and then in c32. */

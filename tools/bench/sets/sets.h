@@ -40,7 +40,7 @@ typedef struct set {
     bool threaded;       /* it runs on all cores */
     /* Options for the `race` functions that several sets share. */
     bool beta_0, batched;
-    bool ideal_kernel; /* the roof is kernel_roof */
+    bool ideal_kernel; /* the roof is kernel_roof or touching_roof */
     peer_group_t peers;
     xd_data_t type; /* replaces the shapes' type in race_narrow and race_resident */
     int pad, shift; /* elements added to each leading dimension, and to each operand's address */
