@@ -122,6 +122,22 @@ static void run_in_turn(const xd_batch_t *batch) {
     }
 }
 
+/* The cost by which a batch gets threads, if its items are shared out by the address of their C and
+ * each has this `cost`. Every task first finds and collects its items, and the shares are uneven.
+ * For a tiny item in the caches that takes longer than the product, so that two threads were slower
+ * than one, on Zen 3 by half. */
+static double cost_to_share_by_address(const xd_batch_t *batch, double cost) {
+    enum { OVERHEAD = 32, TINY_GAIN = 8, TINY_COST = 2, LEAST_TINY_THREADS = 4 };
+    const double count = (double)batch->count, gain = (cost - OVERHEAD) / 2;
+    if (gain > TINY_GAIN)
+        return gain * count;
+    const int threads = xd_threads_for(TINY_COST * count);
+    if (threads == 1 || threads >= LEAST_TINY_THREADS)
+        return TINY_COST * count;
+    const xd_prefetch_t prefetch = xd_batch_prefetch(batch);
+    return prefetch.ahead && !prefetch.in_l2 ? TINY_COST * count : 0;
+}
+
 static void run_all(const xd_batch_t *batch) {
     const xd_slot_t *slot = xd_config_slot(batch->config);
     const xd_product_t product =
@@ -134,7 +150,10 @@ static void run_all(const xd_batch_t *batch) {
     if (shares_badly && threads > 1 && xd_threads_for(cost) == threads)
         run_in_turn(batch);
     else
-        xd_run_tasks(run_share, batch, cost * (double)batch->count, xd_min(threads, batch->count));
+        xd_run_tasks(run_share, batch,
+                     batch->distinct ? cost * (double)batch->count
+                                     : cost_to_share_by_address(batch, cost),
+                     xd_min(threads, batch->count));
 }
 
 static xd_status_t run(const xd_batch_t *batch, const xd_task_t *task) {

@@ -28,6 +28,30 @@ TEST(only_large_work_gets_threads) {
         in_child(count_threads, "XD_NUM_THREADS=3", "XD_GEMM_JIT_MAX=0", NULL);
 }
 
+/* Runs a long indexed batch of cubes in the cache, and returns how many helpers there then are. */
+static int helpers_after_batch(int edge) {
+    enum { ITEMS = 100000 };
+    static const int zeros[ITEMS];
+    static double x[3][13 * 13];
+    assert_int_equal(xd_gemm_index(x[0], zeros, x[1], zeros, x[2], zeros, sizeof(int), 0, ITEMS,
+                                   dispatch(plain_shape(edge, edge, edge), NULL)),
+                     XD_OK);
+    return threads_named("xd-helper").count;
+}
+
+static void run_tiny_items(void) {
+    assert_int_equal(xd_set_num_threads(2), XD_OK);
+    assert_int_equal(helpers_after_batch(3), 0);
+    assert_int_equal(helpers_after_batch(13), 1);
+    assert_int_equal(xd_set_num_threads(4), XD_OK);
+    assert_int_equal(helpers_after_batch(3), 3);
+}
+
+TEST(tiny_indexed_items_get_four_threads_or_one) {
+    NEED_THREADS();
+    in_child(run_tiny_items, "XD_GEMM_JIT_MAX=0", NULL);
+}
+
 static void idle_between_calls(void) {
     assert_int_equal(threads_at_work(2), 2);
     const pid_t helper = threads_named("xd-helper").ids[0];
@@ -197,6 +221,7 @@ TEST(a_shared_small_product_has_the_same_bits) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_large_work_gets_threads),
+        cmocka_unit_test(tiny_indexed_items_get_four_threads_or_one),
         cmocka_unit_test(a_helper_sleeps_and_is_kept),
         cmocka_unit_test(all_callers_share_one_bounded_set),
         cmocka_unit_test(the_caller_does_the_work_if_no_thread_can_be_had),
