@@ -140,7 +140,7 @@ xd_blocking_t xd_blocking(const xd_product_t *p, const xd_isa_t *isa) {
     b.nb = balanced(p->n, xd_min(B_BYTES / depth, MAX_COLUMNS), TILE_COLUMNS);
     b.pack_b = !has_words_in_b(p) || is_worth_packing_b(p, b.mb);
     b.ma = (int)xd_round_up(b.mb, lanes);
-    b.kb = (int)xd_round_up(depth, XD_CACHE_LINE) / size;
+    b.kb = (int)xd_uncrowded_ld(xd_round_up(depth, XD_CACHE_LINE) / size, size);
 
     const int64_t once = xd_is_lowered(p) && p->n <= 2 * TILE_COLUMNS ? A_THIN_BYTES : A_ONCE_BYTES;
     const int64_t rows = (p->n > b.nb ? A_BYTES : once) / depth;

@@ -38,6 +38,13 @@ bool xd_is_small(const xd_product_t *product);
  * the driver. */
 bool xd_is_long(const xd_product_t *product);
 
+/* The leading dimension for a copy with columns of so many elements. A transposing copy writes a
+ * little of each column in turn, and takes twice as long if those share a few sets of L1. */
+static inline int64_t xd_uncrowded_ld(int64_t rows, int64_t size) {
+    enum { CROWDING_BYTES = 512 };
+    return rows * size % CROWDING_BYTES ? rows : rows + XD_CACHE_LINE / size;
+}
+
 /* Whether a complex product has a transposed A and so few columns that lowering A would take
  * several times as long as the arithmetic. */
 bool xd_is_thin_complex(const xd_product_t *product);

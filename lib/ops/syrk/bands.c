@@ -6,6 +6,7 @@
  * A complex update is lowered to real products, as xd_lowering_t describes. */
 #include "lib/ops/syrk/syrk.h"
 
+#include "lib/cpu/blocking.h"
 #include "lib/cpu/kernel.h"
 #include "lib/cpu/scratch.h"
 
@@ -176,7 +177,9 @@ static bool is_turned(const walk_t *w) {
 
 /* The leading dimension of such a copy. */
 static int64_t turned_ld(const walk_t *w) {
-    return w->packs ? w->depth : xd_round_up(w->call->config->shape.n, XD_CACHE_LINE / w->size);
+    return xd_uncrowded_ld(
+        w->packs ? w->depth : xd_round_up(w->call->config->shape.n, XD_CACHE_LINE / w->size),
+        w->size);
 }
 
 /* Sets w->cols[operand] for the current block of k and range of columns, with `copy` as room to
