@@ -246,6 +246,13 @@ static void run_columns(walk_t *w, int first, int end, char *const room[2], int6
     }
 }
 
+/* Whether the steps of an operand that is read in place would overfill a set of L1. */
+static bool crowds_l1(const xd_gemm_shape_t *s) {
+    enum { WAYS = 8, CROWDING_BYTES = 2048 };
+    return s->transa == 'N' && s->k > WAYS &&
+           (int64_t)s->lda * xd_type_size(s->datatype) % CROWDING_BYTES == 0;
+}
+
 static walk_t begin_walk(const xd_syrk_call_t *call, int rows) {
     const xd_gemm_shape_t *s = &call->config->shape;
     walk_t w = {call,
@@ -253,7 +260,8 @@ static walk_t begin_walk(const xd_syrk_call_t *call, int rows) {
                 xd_cpu_kernel(xd_type(s->datatype)->lane),
                 xd_type_size(s->datatype),
                 1 + xd_is_complex(s->datatype),
-                xd_is_complex(s->datatype) || s->k > FEW_STEPS || s->n > MOST_COLUMNS,
+                xd_is_complex(s->datatype) || s->k > FEW_STEPS || s->n > MOST_COLUMNS ||
+                    crowds_l1(s),
                 .height = rows,
                 .block = rows,
                 .depth = (int)xd_min(s->k, xd_tile_depth(s))};
