@@ -73,6 +73,10 @@ static int a_loads(const xd_tile_target_t *t, const xd_plan_t *plan) {
 static bool is_worth_packing(const xd_tile_target_t *t) {
     const xd_product_t *p = t->product;
     const int64_t tall_strip = xd_min(p->m, TALL_SPANS * (int64_t)t->lanes) * xd_depth(p) * t->size;
+    if (!xd_is_lowered(p) && !p->any_ld &&
+        xd_straddles_beyond_l1(p->a.col * t->size, p->b.row * t->size, p->n, xd_depth(p),
+                               t->lanes * t->size))
+        return true;
     return p->n >= PACKING_COLUMNS &&
            ((xd_parts(p) == 2 && tall_strip <= XD_STACK_PANEL) ||
             (packs_two_vectors(t) && crowds_a_set(p->a.col * t->size, xd_depth(p))));

@@ -50,7 +50,7 @@ XD_INLINE vector accumulate(vector a, vector b, vector sum) {
 
 enum { STACK_ELEMENTS = XD_STACK_PANEL / sizeof(real), ROW_CHUNK = 256 };
 
-XD_INLINE void multiply_untransposed(const block_t *x) {
+XD_INLINE void multiply_in_place(const block_t *x) {
     if (x->n == 1 && x->m >= LANES && x->k == XD_KC_STREAM)
         multiply_streamed_column(x);
     else if (x->n == 1 && x->m >= COLUMN_ROWS)
@@ -59,10 +59,10 @@ XD_INLINE void multiply_untransposed(const block_t *x) {
         multiply_tiles(x);
 }
 
-/* Tiles read A down its columns. So an A with contiguous rows is first transposed into a panel on
- * the stack, as many rows at a time as fit. This changes `x` and then restores it, because a
+/* Copies A into a panel on the stack, as many rows at a time as fit. Tiles read A down its columns,
+ * so an A with contiguous rows needs that. This changes `x` and then restores it, because a
  * copy would wait for the stores that have just filled it. */
-__attribute__((noinline)) static void multiply_transposed(block_t *x) {
+__attribute__((noinline)) static void multiply_packed(block_t *x) {
     _Alignas(XD_CACHE_LINE) real panel[STACK_ELEMENTS];
     const int m = x->m, padded = (int)xd_round_up(m, LANES);
     const int height =
@@ -76,7 +76,7 @@ __attribute__((noinline)) static void multiply_transposed(block_t *x) {
         x->c = c + i;
         x->m = (int)xd_min(height, m - i);
         pack(panel, height, a + i * strides.row, strides, x->m, x->k);
-        multiply_untransposed(x);
+        multiply_in_place(x);
     }
     x->m = m;
     x->a = a;
@@ -85,12 +85,14 @@ __attribute__((noinline)) static void multiply_transposed(block_t *x) {
 }
 
 XD_INLINE void multiply_columns(block_t *x) {
+    const int64_t size = sizeof(real);
     if (x->k == 0)
         scale(x);
-    else if (x->as.row == 1)
-        multiply_untransposed(x);
+    else if (x->as.row == 1 && !xd_straddles_beyond_l1(x->as.col * size, x->bs.row * size, x->n,
+                                                       x->k, sizeof(vector)))
+        multiply_in_place(x);
     else
-        multiply_transposed(x);
+        multiply_packed(x);
 }
 
 XD_INLINE void merge_row(const block_t *x, const real *sums, real *c, int64_t step, int count,

@@ -138,6 +138,18 @@ static inline bool xd_walks_columns(int64_t m, int64_t n, int64_t k, int64_t ele
     return m * k * element_size <= XD_STACK_PANEL && m * n * element_size > XD_STACK_PANEL;
 }
 
+/* Whether tiles of `vector_bytes` should read an A with contiguous columns from a packed copy,
+ * where the steps of A and B are so many bytes apart. Over short steps the hardware also fetches
+ * the lines between a strip's, and once those overfill L1, vectors that straddle two lines take a
+ * third longer. Measured with AVX2, on Zen 3. */
+static inline bool xd_straddles_beyond_l1(int64_t a_step, int64_t b_step, int n, int k,
+                                          int vector_bytes) {
+    enum { AVX2_BYTES = 32, LONG_STEP = 512, LEAST_COLUMNS = 24, L1_BYTES = 40 << 10 };
+    return vector_bytes == AVX2_BYTES && n >= LEAST_COLUMNS && a_step % AVX2_BYTES &&
+           a_step > 4 * AVX2_BYTES && a_step < LONG_STEP &&
+           k * (a_step + (b_step < LONG_STEP ? b_step : XD_CACHE_LINE)) > L1_BYTES;
+}
+
 static inline xd_strides_t xd_strides(char transpose, int ld) {
     return transpose == 'N' ? (xd_strides_t){1, ld} : (xd_strides_t){ld, 1};
 }

@@ -95,6 +95,15 @@ TEST(dot_products_with_several_columns) {
         check(vary_shape(1 + i % 2, 2 - i % 2, depths[i % COUNT(depths)]), *state);
 }
 
+/* With AVX2, A is then packed for xd_straddles_beyond_l1. */
+TEST(columns_of_a_that_straddle_cache_lines) {
+    for (int i = 0; i < (on_gpu() ? 1 : by_effort(4, 8, 100)); i++)
+        check(shape_of(i % 2 ? XD_DATATYPE_F64 : XD_DATATYPE_F32, i / 2 % 2 ? "NT" : "NN",
+                       45 + 2 * random_between(0, 8), random_between(24, 40),
+                       random_between(230, 256), 0, i % 5 ? 1 : -0.7, i % 3 * 0.5),
+              *state);
+}
+
 /* The sizes lie on both sides of those from which the rows of A are gathered. */
 TEST(dot_products_of_gathered_rows) {
     static const int widths[] = {15, 16, 17, 31, 32, 43, 290},
@@ -363,6 +372,7 @@ int main(void) {
         WITH_REGISTRY(every_depth_remainder),
         WITH_REGISTRY(rows_columns_and_dot_products),
         WITH_REGISTRY(dot_products_with_several_columns),
+        WITH_REGISTRY(columns_of_a_that_straddle_cache_lines),
         WITH_REGISTRY(dot_products_of_gathered_rows),
         WITH_REGISTRY(a_streamed_row_with_gaps),
         WITH_REGISTRY(all_scalars),
