@@ -9,6 +9,10 @@ enum {
     GEMV_STEPS = 8,                    /* of a block */
     GEMV_LANES = 16384 / sizeof(real), /* of the rows whose sums are kept between blocks */
     GROUP_ROWS = PAIR_GROUP * NUMBERS,
+    /* Vectors whose sums take 12 registers, and so hide the latency of their multiply-adds. */
+    TALL_GROUP = 6,
+    TALL_ROWS = TALL_GROUP * NUMBERS,
+    HAS_TALL_GROUPS = sizeof(vector) == 32, /* they have been timed only with AVX2 */
 };
 
 /* An xd_gemv_t, with strides in lanes. */
@@ -40,7 +44,7 @@ XD_INLINE void merge_into_y(const gemv_t *g, pairs_t *sums, real *y, const runs_
 XD_INLINE void add_column(pairs_t by_real[], pairs_t by_imaginary[], const real *a, const real *x,
                           const runs_t runs) {
     const pairs_t real_part = repeated(x), imaginary_part = repeated(x + 1);
-#pragma GCC unroll 4
+#pragma GCC unroll 6
     for (int64_t v = 0; v < runs.count; v++) {
         const pairs_t z = loaded_once(a + start_of(runs, v), runs.lanes);
         by_real[v] = add_products(z, real_part, by_real[v]);
@@ -52,7 +56,7 @@ XD_INLINE void add_column(pairs_t by_real[], pairs_t by_imaginary[], const real 
  * With `unrolls`, a whole block takes no loop. */
 XD_INLINE void sum_block(const gemv_t *g, pairs_t sums[], const real *a, const real *x,
                          int64_t steps, const runs_t runs, const bool unrolls) {
-    pairs_t by_real[PAIR_GROUP] = {{{{0}}}}, by_imaginary[PAIR_GROUP] = {{{{0}}}};
+    pairs_t by_real[TALL_GROUP] = {{{{0}}}}, by_imaginary[TALL_GROUP] = {{{{0}}}};
     const int64_t a_step = g->a_step, x_step = g->x_step;
     add_column(by_real, by_imaginary, a, x, runs);
     if (unrolls && steps >= GEMV_STEPS) {
@@ -68,13 +72,13 @@ XD_INLINE void sum_block(const gemv_t *g, pairs_t sums[], const real *a, const r
             add_column(by_real, by_imaginary, a += a_step, x += x_step, runs);
     }
     if (__builtin_expect(g->conjugate, 0)) {
-#pragma GCC unroll 4
+#pragma GCC unroll 6
         for (int v = 0; v < runs.count; v++) {
             by_real[v] = flipped(by_real[v], signs_of(false, true));
             by_imaginary[v] = flipped(by_imaginary[v], signs_of(false, true));
         }
     }
-#pragma GCC unroll 4
+#pragma GCC unroll 6
     for (int v = 0; v < runs.count; v++)
         sums[v] = added(by_real[v], flipped(swapped(by_imaginary[v]), signs_of(true, false)));
 }
@@ -257,6 +261,51 @@ XD_INLINE void gemv_by_columns(const gemv_t *g) {
         add_many_numbers(g);
 }
 
+/* Adds a whole block to `rows` rows of the contiguous `kept` sums, from `row` on. */
+XD_INLINE void add_to_kept(const gemv_t *g, real *kept, int64_t row, int64_t rows,
+                           const int count) {
+    const runs_t runs = runs_over(rows, count);
+    pairs_t sums[TALL_GROUP];
+    sum_block(g, sums, g->a + 2 * row, g->x, GEMV_STEPS, runs, true);
+#pragma GCC unroll 6
+    for (int v = 0; v < count; v++)
+        sums[v] = added(load_pairs(kept + 2 * row + start_of(runs, v), PAIR_LANES), sums[v]);
+#pragma GCC unroll 6
+    for (int v = 0; v < count; v++)
+        store_pairs(kept + 2 * row + start_of(runs, v), sums[v], PAIR_LANES);
+}
+
+/* Whether add_middle_blocks takes this GEMV. */
+XD_INLINE bool suits_tall_groups(const gemv_t *g) {
+    return HAS_TALL_GROUPS && g->a_row == 2 && g->rows > GROUP_ROWS && !g->conjugate;
+}
+
+/* Adds so many whole blocks, from the first step on, to the sums in given->later. */
+__attribute__((noinline)) static void add_middle_blocks(const gemv_t *given, int64_t blocks) {
+    gemv_t g = {.a = given->a, .x = given->x, .a_step = given->a_step, .x_step = given->x_step};
+    const int64_t end = given->rows;
+    real *kept = given->later;
+    for (; blocks > 0; blocks--, g.a += GEMV_STEPS * g.a_step, g.x += GEMV_STEPS * g.x_step) {
+        int64_t row = 0;
+        for (; end - row > TALL_ROWS + NUMBERS; row += TALL_ROWS)
+            add_to_kept(&g, kept, row, TALL_ROWS, TALL_GROUP);
+        for (int64_t rows; row < end; row += rows) {
+            const int count = next_group(end - row, TALL_GROUP);
+            rows = xd_min((int64_t)count * NUMBERS, end - row);
+            if (count == TALL_GROUP)
+                add_to_kept(&g, kept, row, rows, TALL_GROUP);
+            else if (count == 5)
+                add_to_kept(&g, kept, row, rows, 5);
+            else if (count == 4)
+                add_to_kept(&g, kept, row, rows, 4);
+            else if (count == 3)
+                add_to_kept(&g, kept, row, rows, 3);
+            else
+                add_to_kept(&g, kept, row, rows, 2);
+        }
+    }
+}
+
 /* Runs one block of steps at a time down the columns, which the processor's prefetcher follows
  * unless they are short. */
 __attribute__((noinline)) static void gemv_by_blocks(const gemv_t *g) {
@@ -274,7 +323,13 @@ __attribute__((noinline)) static void gemv_by_blocks(const gemv_t *g) {
             part.prefetches = prefetches && step + 2 * (int64_t)GEMV_STEPS <= g->steps;
             part.earlier = step > 0 ? sums : NULL;
             part.later = step + part.steps < g->steps ? sums : NULL;
-            gemv_by_columns(&part);
+            if (part.earlier && part.later && suits_tall_groups(&part)) {
+                const int64_t blocks = (g->steps - step - 1) / GEMV_STEPS;
+                add_middle_blocks(&part, blocks);
+                step += (blocks - 1) * GEMV_STEPS;
+            } else {
+                gemv_by_columns(&part);
+            }
         }
     }
 }

@@ -39,7 +39,7 @@ XD_INLINE bool is_worth_copying(const gemv_t *g) {
 
 XD_INLINE void run_by_columns(const gemv_t *g) {
     const int64_t column = 2 * (int64_t)sizeof(real) * g->rows;
-    if (g->steps > GEMV_STEPS && column > 6 * (int64_t)XD_CACHE_LINE &&
+    if (g->steps > GEMV_STEPS && (column > 6 * (int64_t)XD_CACHE_LINE || suits_tall_groups(g)) &&
         column * g->steps > XD_STACK_PANEL)
         gemv_by_blocks(g);
     else if (g->a_row != 2 && is_worth_copying(g))
