@@ -19,6 +19,8 @@ enum {
     UNLOWERED_COLUMNS = 48, /* with more, lowering a complex A repays itself */
     NARROW_COLUMNS = 64,    /* up to which an A in the caches is read faster in place */
     TURNED_COLUMNS = 16,    /* the same for a transposed A of any size */
+    FLAT_ROWS = 16,         /* up to which a transposed complex B is read faster in place */
+    FLAT_BYTES = 12 << 20,  /* of such a product, which must stay in L3 */
     THIN_COLUMNS = 4,       /* one tile wide, so that A is read only once */
 };
 
@@ -46,8 +48,10 @@ bool xd_is_long(const xd_product_t *p) {
     const bool is_narrow = !xd_is_lowered(p) && p->order.lanes == 1 &&
                            ((fewest <= NARROW_COLUMNS && xd_product_bytes(p) <= A_BYTES) ||
                             (p->n <= TURNED_COLUMNS && p->a.row != 1));
-    if (is_narrow ||
-        (is_complex && p->n <= UNLOWERED_COLUMNS)) /* packing A would be much of the work */
+    const bool is_flat =
+        is_complex && p->b.row != 1 && p->m <= 2 * FLAT_ROWS && xd_product_bytes(p) <= FLAT_BYTES;
+    if (is_narrow || is_flat ||
+        (is_complex && p->n <= UNLOWERED_COLUMNS)) /* packing would be much of the work */
         return !xd_is_small(p) && c_bytes <= B_BYTES;
     xd_product_t block = *p;
     block.k = p->order.kc;
