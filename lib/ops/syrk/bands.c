@@ -291,9 +291,10 @@ bool xd_syrk_suits_bands(const xd_syrk_call_t *call) {
     if (!xd_is_narrow(config, call->tiling))
         return true;
     const bool single = call->tiling.terms == 1, many_rows = s->n >= MANY_ROWS;
+    /* Whether k makes up for few rows. With AVX2, generated tiles are up to a third faster. */
+    const bool deep = s->k > FEW_STEPS && xd_cpu_isa()->id != XD_ISA_AVX2;
     if (xd_is_complex(s->datatype))
-        return single &&
-               (many_rows || (s->k <= xd_tile_depth(s) && (s->n >= 2 * BAND || s->k > FEW_STEPS)));
+        return single && (many_rows || (s->k <= xd_tile_depth(s) && (s->n >= 2 * BAND || deep)));
     /* Each tile would transpose its rows again, into a panel that is too low or too large for L1.
      */
     const bool transposes_much =
