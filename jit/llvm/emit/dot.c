@@ -188,8 +188,7 @@ static xd_matrix_t gathered(xd_ir_t *ir, xd_matrix_t from, int columns) {
 void xd_emit_dots(xd_ir_t *ir, xd_matrices_t x) {
     const xd_strip_t *strips = ir->plan->strips;
     const xd_product_t *p = &ir->plan->product;
-    ir->steps = (int64_t)(strips[0].count + strips[1].count) *
-                (strips->columns[0].count + strips->columns[1].count) * (p->k / p->order.lanes);
+    ir->steps = xd_tile_count(ir->plan) * (p->k / p->order.lanes);
     x.a = xd_ir_transposed(x.a); /* from here on, k runs down the columns of both A and B */
     if (gathers_a(p))
         x.a = gathered(ir, x.a, p->m);

@@ -131,11 +131,7 @@ void xd_emit_flattened(xd_ir_t *ir, xd_matrices_t x) {
 }
 
 void xd_emit_tiles(xd_ir_t *ir, xd_matrices_t x) {
-    const xd_strip_t *strips = ir->plan->strips;
-    ir->steps = 0;
-    for (const xd_strip_t *s = strips; s < strips + 2; s++)
-        ir->steps +=
-            (int64_t)s->count * (s->columns[0].count + s->columns[1].count) * ir->plan->product.k;
+    ir->steps = xd_tile_count(ir->plan) * ir->plan->product.k;
     if (ir->plan->columns_outermost && ir->plan->pack_a) {
         xd_emit_panels(ir, x.a);
         x.a.base = xd_first_panel(ir);

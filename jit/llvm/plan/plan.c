@@ -200,15 +200,22 @@ static bool plan_tiles(const xd_tile_target_t *t, xd_plan_t *plan) {
     return true;
 }
 
-/* Tiles of dot products, as wide as leaves half of the registers for their operands. */
+/* `count` strips of dot products, with tiles of up to `widest` columns. */
+static xd_strip_t strip_of_dots(int rows, int count, int n, int widest) {
+    return (xd_strip_t){rows, count,
+                        .columns = {{widest, n / widest}, {n % widest, n % widest > 0}}};
+}
+
+/* Tiles of dot products, as wide as leaves half of the registers for their operands. Where that is
+ * one column, the rows that are left over take two if they can, for the sake of more chains of
+ * sums. */
 static void plan_dots(const xd_tile_target_t *t, xd_plan_t *plan) {
-    const int n = t->product->n, vectors = XD_DOT_BYTES / t->size / t->lanes;
-    const int widest = (int)xd_max(1, t->registers / 2 / vectors / XD_DOT_ROWS);
-    const int left = t->product->m % XD_DOT_ROWS;
-    const xd_run_t whole = {widest, n / widest}, rest = {n % widest, n % widest > 0};
-    plan->strips[0] =
-        (xd_strip_t){XD_DOT_ROWS, t->product->m / XD_DOT_ROWS, .columns = {whole, rest}};
-    plan->strips[1] = (xd_strip_t){left, left > 0, .columns = {whole, rest}};
+    const int m = t->product->m, n = t->product->n, left = m % XD_DOT_ROWS;
+    const int sums = t->registers / 2 / (XD_DOT_BYTES / t->size / t->lanes);
+    const int widest = (int)xd_max(1, sums / XD_DOT_ROWS);
+    plan->strips[0] = strip_of_dots(XD_DOT_ROWS, m / XD_DOT_ROWS, n, widest);
+    plan->strips[1] =
+        strip_of_dots(left, left > 0, n, widest == 1 && n > 1 && 2 * left <= sums ? 2 : widest);
 }
 
 /* Only a plan's second strip can have this, since the first has whole vectors. */

@@ -230,6 +230,14 @@ static inline const xd_strip_t *xd_first_strip(const xd_plan_t *plan) {
     return &plan->strips[plan->strips[0].count == 0];
 }
 
+/* The tiles of both `strips`. */
+static inline int64_t xd_tile_count(const xd_plan_t *plan) {
+    int64_t tiles = 0;
+    for (const xd_strip_t *s = plan->strips; s < plan->strips + 2; s++)
+        tiles += (int64_t)s->count * (s->columns[0].count + s->columns[1].count);
+    return tiles;
+}
+
 /* The strip and the columns of a plan whose C is a single tile. */
 static inline const xd_strip_t *xd_only_strip(const xd_plan_t *plan) {
     return plan->flattened.count ? &plan->flattened : xd_first_strip(plan);
