@@ -15,13 +15,14 @@ enum {
     KEPT_ROWS = 512,      /* of the sums that are kept for a narrow C; with MAX_COLUMNS, 2 MB */
     LOWERED_ROWS = 96,    /* of a block whose sums may go to a buffer, which is to stay in L2 */
     LONG_ROWS = 4,        /* one tile of dot products */
-    TILE_COLUMNS = 12,    /* whole tiles of 4 or of 6 columns */
-    UNLOWERED_COLUMNS = 48, /* with more, lowering a complex A repays itself */
-    NARROW_COLUMNS = 64,    /* up to which an A in the caches is read faster in place */
-    TURNED_COLUMNS = 16,    /* the same for a transposed A of any size */
-    FLAT_ROWS = 16,         /* up to which a transposed complex B is read faster in place */
-    FLAT_BYTES = 12 << 20,  /* of such a product, which must stay in L3 */
-    THIN_COLUMNS = 4,       /* one tile wide, so that A is read only once */
+    LONG_ROWS_BYTES = 1 << 20, /* beyond L2, rows that are read a block of k at a time are slow */
+    TILE_COLUMNS = 12,         /* whole tiles of 4 or of 6 columns */
+    UNLOWERED_COLUMNS = 48,    /* with more, lowering a complex A repays itself */
+    NARROW_COLUMNS = 64,       /* up to which an A in the caches is read faster in place */
+    TURNED_COLUMNS = 16,       /* the same for a transposed A of any size */
+    FLAT_ROWS = 16,            /* up to which a transposed complex B is read faster in place */
+    FLAT_BYTES = 12 << 20,     /* of such a product, which must stay in L3 */
+    THIN_COLUMNS = 4,          /* one tile wide, so that A is read only once */
 };
 
 bool xd_is_small(const xd_product_t *p) {
@@ -38,7 +39,7 @@ static bool reads_long_rows(const xd_product_t *p) {
 
 bool xd_is_long(const xd_product_t *p) {
     if (reads_long_rows(p))
-        return xd_product_bytes(p) <= A_BYTES;
+        return xd_product_bytes(p) <= (p->m <= 2 * LONG_ROWS ? A_BYTES : LONG_ROWS_BYTES);
     const int64_t c_bytes = (int64_t)p->m * p->n * xd_type_size(p->type);
     const bool is_complex = xd_parts(p) == 2;
     /* The driver would pack the large operand, for the sake of few tiles. */

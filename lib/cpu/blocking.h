@@ -33,8 +33,8 @@ bool xd_is_small(const xd_product_t *product);
 /* Whether a real or complex product is long: it would be small but for its several blocks of k, and
  * its C stays in L1 from one block to the next. A product with few columns is long too if its C
  * stays in L2, and if its A is complex, is transposed or stays in L3. So is one with few rows and a
- * transposed B that stays in L3. Dot products are long if all fits L3, and they have few columns or
- * their few rows have to be gathered. One generated function then runs block after block, without
+ * transposed B that stays in L3. Dot products are long if they have few columns and fit L2, or
+ * have few rows and fit L3. One generated function then runs block after block, without
  * the driver. */
 bool xd_is_long(const xd_product_t *product);
 
