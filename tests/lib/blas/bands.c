@@ -98,7 +98,7 @@ static void compile_only_tiles(void) {
         const char *tier;
     } updates[] = {{XD_DATATYPE_F64, 100, 40, "generic"}, {XD_DATATYPE_F64, 6, 64, "generic"},
                    {XD_DATATYPE_C64, 10, 4, "generic"},   {XD_DATATYPE_C64, 10, 9, "llvm"},
-                   {XD_DATATYPE_F32, 48, 4, "generic"},   {XD_DATATYPE_C32, 24, 128, "generic"},
+                   {XD_DATATYPE_F32, 48, 4, "generic"},   {XD_DATATYPE_C32, 48, 128, "generic"},
                    {XD_DATATYPE_F64, 48, 8, "llvm"},      {XD_DATATYPE_F64, 20, 8, "generic"}};
     for (int i = 0; i < COUNT(updates); i++) {
         typed_t t = typed_create(

@@ -134,12 +134,14 @@ static void expect_no_invalid_lane(const xd_gemm_config_t *config, xd_gemm_desc_
 
 /* How many of the plans so far have had each feature. */
 static struct {
-    int edges, flattened, folded, permuting, sharing, in_place, chained, masked_below, within_pages;
+    int edges, flattened, folded, permuting, sharing, in_place, chained, masked_below, within_pages,
+        stacking;
 } seen;
 
 static void count_features(const xd_plan_t *plan) {
     seen.edges += plan->edge.rows > 0;
     seen.flattened += plan->flattened.count;
+    seen.stacking += xd_has_batch_loop(plan) && xd_plan_batch(plan, xd_cpu_isa(), false).stacked_c;
     seen.chained += plan->chains_tiles;
     seen.masked_below += plan->masked && plan->product.m > plan->lanes;
     seen.folded += plan->strips[1].folded > 0;
@@ -336,6 +338,21 @@ TEST(tiny_shapes_with_all_of_c_in_a_few_vectors) {
     assert_int_equal(seen.flattened - before, shapes);
 }
 
+TEST(batches_that_keep_a_part_of_c_on_the_stack) {
+    if (xd_cpu_isa()->id != XD_ISA_AVX2)
+        SKIP("needs AVX2, whose registers are few");
+    const int before = seen.stacking, shapes = by_effort(4, 16, 200);
+    for (int i = 0; i < shapes; i++) {
+        const xd_data_t type = any_plain_type();
+        const int m = random_between(5, 7) * (type == XD_DATATYPE_F32 ? 2 : 1);
+        check_candidates(
+            desc_of(shape_of(type, i % 3 ? "NN" : "NT", m, random_between(4, 5),
+                             random_between(1, 8), i % 2, i % 4 ? 1 : -2, i % 5 ? 1 : 0.5),
+                    XD_PLACEMENT_HOST));
+    }
+    assert_true(seen.stacking - before >= shapes / 2);
+}
+
 /* Whatever this CPU's own core would choose. */
 TEST(plans_for_a_core_with_free_shuffles) {
     if (xd_cpu_isa()->id != XD_ISA_AVX512)
@@ -369,6 +386,7 @@ int main(void) {
         cmocka_unit_test(short_rows_with_no_gaps),
         cmocka_unit_test(shapes_with_an_edge),
         cmocka_unit_test(tiny_shapes_with_all_of_c_in_a_few_vectors),
+        cmocka_unit_test(batches_that_keep_a_part_of_c_on_the_stack),
         cmocka_unit_test(plans_for_a_core_with_free_shuffles)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -117,6 +117,18 @@ TEST(large_gemvs) {
         check_gemv(type_number(i), sizes[i % 3][0], sizes[i % 3][1]);
 }
 
+/* Beyond L1, complex columns are summed in groups of vectors, and these rows leave every rest. */
+TEST(complex_gemvs_with_short_columns) {
+    for (int rows = 9; rows < 60; rows += on_gpu() ? 40 : by_effort(13, 3, 1)) {
+        for (xd_data_t type = XD_DATATYPE_C64; type <= XD_DATATYPE_C32; type++) {
+            xd_gemm_desc_t desc = vary_desc(type, rows, 1, 4000 / rows + random_between(0, 8));
+            desc.shape.transa = 'N';
+            desc.shape.lda = rows + random_between(0, 1);
+            check_product(desc, draw_inc());
+        }
+    }
+}
+
 /* The copy of y lies on the stack for the fewer rows, and on the heap for the more. */
 TEST(large_gemvs_into_a_y_with_gaps) {
     for (int i = 0; i < by_effort(2, 4, 40); i++) {
@@ -260,6 +272,7 @@ int main(void) {
         cmocka_unit_test(small_gemvs),
         cmocka_unit_test(gemvs_with_many_short_rows),
         cmocka_unit_test(large_gemvs),
+        cmocka_unit_test(complex_gemvs_with_short_columns),
         cmocka_unit_test(large_gemvs_into_a_y_with_gaps),
         cmocka_unit_test(dot_products),
         cmocka_unit_test(norms_neither_overflow_nor_underflow),
