@@ -43,7 +43,7 @@ xd_core_t xd_cpu_core(void) {
         return usual_core;
     /* Measured on Zen 3, where a ninth store costs a tile 5 cycles, and a twelfth 20. */
     if (!__builtin_cpu_supports("avx512f"))
-        return (xd_core_t){.fma_latency = 4, .stalls_on_stores = true};
+        return (xd_core_t){.fma_latency = 4, .stalls_on_stores = true, .cheap_blends = true};
     /* On Zen 4, prefetching only to L2 makes items in memory arrive a third sooner, and items
      * already in L2 a tenth later. */
     xd_core_t core = usual_core;

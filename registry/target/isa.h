@@ -45,6 +45,7 @@ typedef struct {
     bool whole_vectors;
     bool splits_vectors; /* a 512-bit instruction takes as long as two of 256 bits */
     bool wide_rows;      /* a tile that is one 512-bit vector high gains from more than 8 columns */
+    bool cheap_blends;   /* a 256-bit blend takes under half the time of a multiply-add */
     bool free_shuffles;  /* they have pipes of their own, and take no time from multiply-adds */
 } xd_core_t;
 

@@ -193,6 +193,7 @@ xd_matrices_t xd_emit_sums(xd_ir_t *ir, xd_tile_t *tile, xd_matrices_t x, int k)
         }
     const int iterations = (k - ends_in_partial_word(ir->plan)) / unroll;
     const bool masks = (strip->folded || strip->permutes_b) && iterations > 1 &&
+                       xd_are_widest(&ir->plan->product, ir->plan->lanes) &&
                        !strip->spans[0].idle && ir->plan->product.dot == XD_DOT_NONE;
     tile->all_lanes = masks ? xd_ir_mask(ir, strip->spans[0].lanes, strip->spans[0].lanes) : NULL;
     if (iterations > 0) {

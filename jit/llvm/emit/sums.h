@@ -15,7 +15,8 @@ typedef struct {
     int pieces_end;
     xd_value_t pieces[XD_MAX_COLUMNS];
     /* NULL, or a mask for those multiply-adds of a loop whose B is shuffled. It makes LLVM leave
-     * each sum in its register. Moving it to that of B would take spare registers to undo. */
+     * each sum in its register. Moving it to that of B would take spare registers to undo.
+     * Only AVX-512 has such masks. */
     xd_value_t all_lanes;
     /* By column and span. Columns that share a folded vector have it in the first of them. */
     xd_value_t sums[XD_MAX_COLUMNS][XD_MAX_SPANS];

@@ -115,7 +115,7 @@ static void add_for_crowding(search_t *s, int unroll) {
         add(s, (xd_variation_t){.widest = 1});
 }
 
-/* Other ways to fill 512-bit vectors. For narrower ones, these add nothing. */
+/* Other ways to fill 512-bit vectors. With AVX2, only `other_shuffles` adds one. */
 static void add_for_wide_vectors(search_t *s, int unroll) {
     const xd_plan_t *first = &s->list.plan[0];
     if (first->product.m < 2 * first->lanes && first->product.k <= 2 * LONGEST_STRAIGHT)

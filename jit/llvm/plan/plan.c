@@ -17,6 +17,7 @@ enum {
      * from this k on. They need fewer loads, which counts most while another thread shares the
      * core. */
     STAGGERING_DEPTH = 12,
+    FOLDING_DEPTH = 10,   /* from which the first candidate folds with AVX2 */
     MANY_SUMS = 16,       /* of 512 bits, beside which the instructions of a loop cost little */
     TALL_SPANS = 3,       /* of a strip whose tiles keep the FMA pipes busy */
     PACKING_COLUMNS = 24, /* with fewer, an A with contiguous columns is read in place */
@@ -307,6 +308,15 @@ static bool can_stagger(const xd_plan_t *plan) {
            !plan->strips[1].folded && xd_is_wide_tile(xd_first_strip(plan), xd_first_width(plan));
 }
 
+/* Folding trades multiply-adds for blends. Unfolding the sums costs more than that saves over a few
+ * steps. */
+static bool folds_with_avx2(const xd_tile_target_t *t) {
+    const xd_product_t *p = t->product;
+    const bool pays = t->core.cheap_blends && p->k >= FOLDING_DEPTH;
+    return p->n > 1 && p->k > 0 && !xd_is_lowered(p) && !p->any_ld &&
+           pays != t->variation.other_shuffles;
+}
+
 /* Chooses how the rows of C lie in the lanes of vectors, and how B gets into those. The plan's way
  * of reading A must be set. */
 static void choose_lanes(xd_tile_target_t *t, const xd_isa_t *isa, xd_plan_t *plan) {
@@ -319,7 +329,8 @@ static void choose_lanes(xd_tile_target_t *t, const xd_isa_t *isa, xd_plan_t *pl
         p->m < t->lanes && (plan->joins_columns || xd_product_flops(p) >= MASKING_FLOPS);
     t->masked = plan->masked = can_mask(t, isa, plan->role) && mask_pays != variation.other_masking;
     plan->disjoint_c &= !plan->masked && !plan->joins_columns;
-    t->folds = shuffles && !plan->masked && xd_has_widest_vectors(t) &&
+    t->folds = (isa->id == XD_ISA_AVX2 ? folds_with_avx2(t)
+                                       : shuffles && !plan->masked && xd_has_widest_vectors(t)) &&
                plan->transposes_a != XD_TRANSPOSES_SPANS;
     t->permutes_b = shuffles && !plan->transposes_a && p->b.row == xd_max(1, p->lowering.group) &&
                     p->k * t->size >= XD_MIN_VECTOR_BYTES;

@@ -149,7 +149,8 @@ typedef struct {
     bool other_packing, other_nest; /* invert pack_a and columns_outermost */
     bool other_stores;              /* inverts disjoint_c, and rules out joins_columns */
     bool other_rest;     /* plans for a core with the opposite `whole_vectors` and `wide_rows` */
-    bool other_shuffles; /* plans for a core with the opposite `free_shuffles` */
+    bool other_shuffles; /* plans for a core with the opposite `free_shuffles`, or with AVX2 inverts
+                            folding */
     bool half_vectors;   /* uses no vector of more than half the width; only with AVX-512 */
     bool transposed;     /* computes the transpose of C, with vectors along its rows */
     /* These invert `masked` and transposes_a, where both ways exist. */

@@ -84,9 +84,10 @@ static bool fits(const xd_tile_target_t *t, const xd_strip_t *strip, int columns
      */
     if (columns == 1 && xd_parts(t->product) == 2 && spans > most_sums)
         return false;
-    /* In a loop, LLVM sometimes loads further ahead for a tile of f64 that transposes. */
-    const int spare = t->transposes_a && t->size == 8 && t->registers <= 16 &&
-                      !xd_is_straight(t->product, t->lanes);
+    /* In a loop, LLVM sometimes loads further ahead for a tile of f64 that transposes, and it
+     * moves the sums of one that folds without masks. */
+    const int spare = ((t->transposes_a && t->size == 8) || (strip->folded && spans == 2)) &&
+                      t->registers <= 16 && !xd_is_straight(t->product, t->lanes);
     return (spans > 1 || columns <= thin) &&
            xd_tile_sums(strip, columns) + operand_registers(t, strip, columns) + spare <=
                t->registers;

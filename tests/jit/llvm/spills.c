@@ -120,8 +120,7 @@ static bool loops_over_k(const xd_plan_t *plan) {
            (!plan->edge.rows || tiles_loop_over_k((xd_plan_t[]){xd_plan_of_edge(plan)}));
 }
 
-TEST(no_loop_over_k_spills) {
-    const int shapes = by_effort(40, 300, 2000);
+static void expect_no_spills(int shapes, bool only_folded) {
     int loops = 0, spilling = 0;
     for (int i = 0; i < shapes; i++) {
         xd_gemm_shape_t s;
@@ -129,7 +128,8 @@ TEST(no_loop_over_k_spills) {
         do {
             s = draw_shape();
             job.plans = draw_plans(&s, xd_isa_row(target->id));
-        } while (!loops_over_k(&job.plans.plan[0]));
+        } while (!loops_over_k(&job.plans.plan[0]) ||
+                 (only_folded && !job.plans.plan[0].strips[1].folded));
         if (!xd_worker_call(compile, &job, &job.reason) || !job.assembly.data) {
             fail_msg("%s", job.reason.text);
             return;
@@ -147,6 +147,17 @@ TEST(no_loop_over_k_spills) {
     }
     assert_true(loops > shapes);
     assert_int_equal(spilling, 0);
+}
+
+TEST(no_loop_over_k_spills) {
+    expect_no_spills(by_effort(40, 300, 2000), false);
+}
+
+TEST(nor_does_one_that_folds) {
+    if (target->id != XD_ISA_NEON)
+        expect_no_spills(by_effort(10, 60, 1000), true);
+    else
+        SKIP("no plan for NEON folds");
 }
 
 static void expect_no_spill(const xd_plan_t *plan) {
@@ -190,6 +201,7 @@ int main(int argc, char **argv) {
         return 2;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_count_sees_a_spill), cmocka_unit_test(no_loop_over_k_spills),
+        cmocka_unit_test(nor_does_one_that_folds),
         cmocka_unit_test(nor_does_a_transposed_tile_with_any_leading_dimensions),
         cmocka_unit_test(nor_does_a_tall_complex_column)};
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -353,6 +353,23 @@ TEST(batches_that_keep_a_part_of_c_on_the_stack) {
     assert_true(seen.stacking - before >= shapes / 2);
 }
 
+/* One of a plan and its variation folds, whatever the core and k. */
+TEST(plans_that_fold_with_avx2) {
+    if (xd_cpu_isa()->id != XD_ISA_AVX2)
+        SKIP("needs AVX2");
+    const int before = seen.folded, shapes = by_effort(4, 24, 400);
+    for (int i = 0; i < shapes; i++) {
+        const xd_data_t type = any_plain_type();
+        const int lanes = xd_isa_lanes(xd_cpu_isa(), (int)size_of(type));
+        const int m = lanes * random_between(1, 3) + random_between(1, lanes / 2);
+        const xd_gemm_desc_t desc =
+            vary_desc(type, m, random_between(7, 20), random_between(1, 20));
+        for (int other = 0; other < 2; other++)
+            check_plans(desc, &(xd_variation_t){.other_shuffles = other});
+    }
+    assert_true(seen.folded - before >= shapes / 2);
+}
+
 /* Whatever this CPU's own core would choose. */
 TEST(plans_for_a_core_with_free_shuffles) {
     if (xd_cpu_isa()->id != XD_ISA_AVX512)
@@ -387,6 +404,7 @@ int main(void) {
         cmocka_unit_test(shapes_with_an_edge),
         cmocka_unit_test(tiny_shapes_with_all_of_c_in_a_few_vectors),
         cmocka_unit_test(batches_that_keep_a_part_of_c_on_the_stack),
+        cmocka_unit_test(plans_that_fold_with_avx2),
         cmocka_unit_test(plans_for_a_core_with_free_shuffles)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
