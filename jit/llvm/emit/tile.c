@@ -58,7 +58,7 @@ static void emit_tile(xd_ir_t *ir, const xd_strip_t *strip, int columns, xd_matr
         x.a = x.a.ld ? xd_ir_load_ld(ir, x.a) : x.a;
         x.b = x.b.ld ? xd_ir_load_ld(ir, x.b) : x.b;
     }
-    if (ir->plan->staggers && xd_is_wide_tile(strip, columns)) {
+    if (ir->plan->staggers && !strip->folded && xd_is_wide_tile(strip, columns)) {
         emit_staggered(ir, &tile, x);
         return;
     }

@@ -305,14 +305,15 @@ static bool can_join_columns(const xd_plan_t *plan) {
 static bool can_stagger(const xd_plan_t *plan) {
     const xd_product_t *p = &plan->product;
     return p->order.lanes == 1 && p->c.row == 1 && !plan->transposes_a && !plan->masked &&
-           !plan->strips[1].folded && xd_is_wide_tile(xd_first_strip(plan), xd_first_width(plan));
+           !xd_first_strip(plan)->folded &&
+           xd_is_wide_tile(xd_first_strip(plan), xd_first_width(plan));
 }
 
 /* Folding trades multiply-adds for blends. Unfolding the sums costs more than that saves over a few
- * steps. */
+ * steps, or where they have to be transposed too. */
 static bool folds_with_avx2(const xd_tile_target_t *t) {
     const xd_product_t *p = t->product;
-    const bool pays = t->core.cheap_blends && p->k >= FOLDING_DEPTH;
+    const bool pays = t->core.cheap_blends && p->k >= FOLDING_DEPTH && p->c.row == 1;
     return p->n > 1 && p->k > 0 && !xd_is_lowered(p) && !p->any_ld &&
            pays != t->variation.other_shuffles;
 }
