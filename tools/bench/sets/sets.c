@@ -58,7 +58,8 @@ static void race_narrow(const set_t *set, xd_gemm_shape_t shape) {
 }
 
 static void race_stream(const set_t *set, xd_gemm_shape_t shape) {
-    race_peers(stream_work(shape, LARGE_POOL), set->peers, (lineup_t){.roof = memory_roof()});
+    race_peers(stream_work(shape, LARGE_POOL), set->peers,
+               (lineup_t){.roof = memory_roof(), .second_roof = fma_roof()});
 }
 
 static void race_stack(const set_t *set, xd_gemm_shape_t shape) {
