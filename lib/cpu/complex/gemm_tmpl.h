@@ -221,10 +221,10 @@ static void run_strips(const xd_complex_gemm_t *x, const real *ahead) {
     }
 }
 
-/* Runs one block of k after another, and prefetches each during the one before. */
+/* Runs one block of k after another, and prefetches a dense A of each during the one before. */
 __attribute__((noinline)) static void run_blocks_of_k(const xd_complex_gemm_t *x) {
     xd_complex_gemm_t block = *x;
-    const bool dense = x->a_strides.col <= x->m + x->m / 4;
+    const bool dense = x->a_strides.row == 1 && x->a_strides.col <= x->m + x->m / 4;
     for (int64_t step = 0; step < x->k; step += GEMM_STEPS) {
         const real *a = (const real *)x->a + 2 * step * x->a_strides.col;
         const bool has_next = step + 2 * (int64_t)GEMM_STEPS < x->k;
@@ -237,10 +237,14 @@ __attribute__((noinline)) static void run_blocks_of_k(const xd_complex_gemm_t *x
     }
 }
 
-/* A strip that ran down all the columns of a large A would wait for memory at each step. */
+/* A strip that ran along all of k would wait for memory at each step of a large A with contiguous
+ * columns, and would read a large B from memory again. */
 static void gemm(const xd_complex_gemm_t *x) {
-    enum { CACHED_BYTES = 1 << 20 };
-    if (x->a_strides.row == 1 && (int64_t)x->m * x->k > CACHED_BYTES / (2 * (int64_t)sizeof(real)))
+    enum { CACHED_NUMBERS = (1 << 20) / (2 * sizeof(real)) };
+    const bool large_a = x->a_strides.row == 1 && (int64_t)x->m * x->k > CACHED_NUMBERS;
+    const bool large_b =
+        x->m > GEMM_ROWS && x->n > NARROW_COLUMNS && (int64_t)x->n * x->k > CACHED_NUMBERS / 2;
+    if (large_a || large_b)
         run_blocks_of_k(x);
     else
         run_strips(x, NULL);
