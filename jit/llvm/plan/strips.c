@@ -19,10 +19,11 @@ static void add_span(xd_strip_t *strip, xd_row_span_t span) {
 }
 
 /* Covers the last `rest` rows of a strip with folded spans, if those come to less than a whole
- * vector for each column. */
+ * vector for each column. Two such spans save too little where blends are not free. */
 static bool add_folded_spans(const xd_tile_target_t *t, xd_strip_t *strip, int rest) {
     const int half = t->lanes / 2, lanes = xd_lanes_for(rest > half ? rest - half : rest, t->size);
-    if (lanes > half || (rest > half && lanes == half) || strip->span_count + 2 > XD_MAX_SPANS)
+    if (lanes > half || (rest > half && (lanes == half || !xd_has_widest_vectors(t))) ||
+        strip->span_count + 2 > XD_MAX_SPANS)
         return false;
     if (rest > half)
         add_span(strip, xd_span(strip->rows - rest, half));
