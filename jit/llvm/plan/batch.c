@@ -28,6 +28,7 @@ static int vectors_left_over(const xd_plan_t *plan, const xd_isa_t *isa) {
                        2 * xd_tile_sums(strip, n) + xd_operand_vectors(strip, n) - isa->registers);
 }
 
+/* Whether C is one tile that a loop can hold, in registers or partly on the stack. */
 static bool can_keep_c(const xd_plan_t *plan, const xd_isa_t *isa) {
     const xd_product_t *p = &plan->product;
     const xd_strip_t *strip = xd_first_strip(plan);
@@ -60,6 +61,16 @@ static xd_plan_t plan_for_keeping(const xd_plan_t *call, const xd_isa_t *isa) {
     return *call;
 }
 
+/* The plan of a loop that `keeps` C, or else inlines its items. */
+static xd_plan_t plan_of_loop(const xd_plan_t *call, const xd_isa_t *isa, xd_role_t role,
+                              bool keeps) {
+    xd_plan_t plan = keeps ? plan_for_keeping(call, isa) : *call;
+    plan.role = role;
+    plan.loop = keeps ? XD_LOOP_KEEPS_C : XD_LOOP_INLINES;
+    plan.stacked_c = keeps ? (uint16_t)vectors_left_over(&plan, isa) : 0;
+    return plan;
+}
+
 bool xd_has_batch_loop(const xd_plan_t *call) {
     const xd_product_t *p = &call->product;
     return call->role == XD_ROLE_CALL && p->m > 0 && p->k > 0 && p->k <= p->order.kc &&
@@ -69,13 +80,10 @@ bool xd_has_batch_loop(const xd_plan_t *call) {
 xd_plan_t xd_plan_batch(const xd_plan_t *call, const xd_isa_t *isa, bool fetches_to_l2) {
     const xd_product_t *p = &call->product;
     const bool keeps = can_keep_c(call, isa) && xd_product_bytes(p) <= KEEPING_BYTES;
-    xd_plan_t plan = keeps ? plan_for_keeping(call, isa) : *call;
-    plan.role = XD_ROLE_BATCH;
+    xd_plan_t plan = plan_of_loop(call, isa, XD_ROLE_BATCH, keeps);
     plan.fetches_to_l2 = fetches_to_l2;
-    plan.loop = keeps                               ? XD_LOOP_KEEPS_C
-                : xd_product_bytes(p) > BURST_BYTES ? XD_LOOP_SPREADS
-                                                    : XD_LOOP_INLINES;
-    plan.stacked_c = keeps ? (uint16_t)vectors_left_over(&plan, isa) : 0;
+    if (!keeps && xd_product_bytes(p) > BURST_BYTES)
+        plan.loop = XD_LOOP_SPREADS;
     if (plan.loop == XD_LOOP_SPREADS && !xd_is_straight(p, plan.lanes))
         plan.unroll = (int)xd_min(plan.unroll, SPREAD_UNROLL);
     return plan;
@@ -89,11 +97,8 @@ bool xd_has_short_loops(const xd_plan_t *call) {
  * one before. */
 xd_plan_t xd_plan_short_batch(const xd_plan_t *call, const xd_isa_t *isa, xd_batch_form_t form) {
     const bool keeps = form != XD_BATCH_STRIDES && can_keep_c(call, isa);
-    xd_plan_t plan = keeps ? plan_for_keeping(call, isa) : *call;
-    plan.role = XD_ROLE_SHORT_BATCH;
+    xd_plan_t plan = plan_of_loop(call, isa, XD_ROLE_SHORT_BATCH, keeps);
     plan.form = (uint8_t)form;
     plan.disjoint_c &= form != XD_BATCH_STRIDES;
-    plan.loop = keeps ? XD_LOOP_KEEPS_C : XD_LOOP_INLINES;
-    plan.stacked_c = keeps ? (uint16_t)vectors_left_over(&plan, isa) : 0;
     return plan;
 }
