@@ -151,8 +151,8 @@ static void run_all(const xd_batch_t *batch) {
         run_in_turn(batch);
     else
         xd_run_tasks(run_share, batch,
-                     batch->distinct ? cost * (double)batch->count
-                                     : cost_to_share_by_address(batch, cost),
+                     batch->distinct || threads == 1 ? cost * (double)batch->count
+                                                     : cost_to_share_by_address(batch, cost),
                      xd_min(threads, batch->count));
 }
 
