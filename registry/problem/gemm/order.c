@@ -7,7 +7,7 @@ enum { FEW_VECTORS = 5 };
 enum { STREAM_COLUMNS = 4, STREAM_ROWS = 64, STREAM_ELEMENTS = 1 << 14 };
 
 /* Sizes of C, and the vectors along k from which its sums repay their reduction. */
-enum { FEW_DOTS = 6, SHORT_DOT = 8, MANY_DOTS = 32, LONG_DOT = 16 };
+enum { FEW_DOTS = 6, SHORT_DOT = 8, SOME_DOTS = 12, MANY_DOTS = 32, LONG_DOT = 16 };
 
 /* Running sums wait for an FMA at each step. Up to this many steps, plus one for the reduction of
  * each element of C, that wait is the cheaper. */
@@ -45,9 +45,9 @@ xd_order_t xd_order(const xd_gemm_shape_t *s) {
     const int64_t fewest = xd_min(s->m, s->n), most = xd_max(s->m, s->n);
     const int64_t least_steps = xd_min(xd_min(SHORT_DOT * lanes, CHEAP_STEPS + fewest * most),
                                        fewest * REDUCTION_HALF_VECTORS * lanes / 2);
+    const bool small_c = most <= (4 * fewest <= 3 * (int64_t)lanes ? MANY_DOTS : SOME_DOTS);
     if (s->transa == 'T' && s->transb == 'N' && fewest > 1 &&
-        ((fewest <= FEW_DOTS && s->k >= least_steps) ||
-         (most <= MANY_DOTS && s->k >= LONG_DOT * lanes)))
+        ((fewest <= FEW_DOTS && s->k >= least_steps) || (small_c && s->k >= LONG_DOT * lanes)))
         return (xd_order_t){XD_KC_DOT, lanes};
 
     /* Each multiply-add down so short a column would use one element of B. */
