@@ -1,6 +1,6 @@
-/* Each row's partial sums are one vector of XD_DOT_BYTES, which LLVM splits over as many registers
- * as it takes. Below xd_emit_dots, x.a is A transposed, so that a row of A is loaded as a column.
- */
+/* After the loop over k, each row's partial sums are one vector of XD_DOT_BYTES, which LLVM splits
+ * over as many registers as it takes. Below xd_emit_dots, x.a is A transposed, so that a row of A
+ * is loaded as a column. */
 #include "jit/llvm/emit/dot.h"
 
 #include "jit/llvm/emit/finish.h"
@@ -82,37 +82,54 @@ static void finish_few_rows(xd_ir_t *ir, xd_value_t sums[][XD_DOT_ROWS], int row
     }
 }
 
-/* Adds one vector of steps to each sum of a tile. */
-static void emit_step(xd_ir_t *ir, xd_value_t sums[][XD_DOT_ROWS], int rows, int columns,
-                      xd_matrices_t x) {
-    const xd_row_span_t all = xd_span(0, ir->plan->product.order.lanes);
-    xd_value_t b[XD_MAX_COLUMNS] = {NULL};
-    for (int j = 0; j < columns; j++)
-        b[j] = xd_ir_load(ir, x.b, all, j);
-    for (int i = 0; i < rows; i++) {
-        xd_value_t a = xd_ir_load(ir, x.a, all, i);
-        for (int j = 0; j < columns; j++)
-            sums[j][i] = xd_ir_fma(ir, a, b[j], sums[j][i]);
+/* The partial sums of a tile, by column and row, in the registers that they take. */
+typedef xd_value_t partial_sums_t[XD_MAX_COLUMNS][XD_DOT_ROWS][XD_DOT_BYTES / XD_MIN_VECTOR_BYTES];
+
+/* The lanes of such a register. Without vectors, LLVM splits it further. */
+static int register_lanes(const xd_ir_t *ir) {
+    return (int)xd_max(ir->plan->lanes, XD_MIN_VECTOR_BYTES / ir->size);
+}
+
+/* Adds one vector of steps to each sum of a tile. It goes register by register, and holds only the
+ * operand of the shorter side, so that the sums can have all other registers. */
+static void emit_step(xd_ir_t *ir, partial_sums_t sums, int rows, int columns, xd_matrices_t x) {
+    const int lanes = register_lanes(ir);
+    const bool holds_a = rows < columns;
+    for (int v = 0; v < ir->plan->product.order.lanes / lanes; v++) {
+        xd_value_t a[XD_DOT_ROWS] = {NULL}, b[XD_MAX_COLUMNS] = {NULL};
+        for (int at = 0; at < rows * columns; at++) {
+            const int i = holds_a ? at % rows : at / columns,
+                      j = holds_a ? at / rows : at % columns;
+            b[j] = b[j] ? b[j] : xd_ir_load(ir, x.b, xd_span(v * lanes, lanes), j);
+            a[i] = a[i] ? a[i] : xd_ir_load(ir, x.a, xd_span(v * lanes, lanes), i);
+            sums[j][i][v] = xd_ir_fma(ir, a[i], b[j], sums[j][i][v]);
+        }
     }
 }
 
 static void emit_tile(xd_ir_t *ir, xd_matrices_t x, int rows, int columns) {
-    const int k = ir->plan->product.k, lanes = ir->plan->product.order.lanes;
-    xd_value_t sums[XD_MAX_COLUMNS][XD_DOT_ROWS] = {{NULL}};
+    const int k = ir->plan->product.k, lanes = ir->plan->product.order.lanes,
+              registers = lanes / register_lanes(ir);
+    partial_sums_t parts = {{{NULL}}};
     xd_loop_t loop = {0};
     for (int j = 0; j < columns; j++)
-        for (int i = 0; i < rows; i++) {
-            sums[j][i] = LLVMConstNull(xd_ir_vector(ir, lanes));
-            xd_loop_carry(&loop, &sums[j][i]);
-        }
+        for (int i = 0; i < rows; i++)
+            for (int v = 0; v < registers; v++) {
+                parts[j][i][v] = LLVMConstNull(xd_ir_vector(ir, register_lanes(ir)));
+                xd_loop_carry(&loop, &parts[j][i][v]);
+            }
     if (k >= lanes) { /* only a later block of k is shorter, and load_rest reaches back from it */
         xd_loop_begin(ir, &loop, xd_ir_int(ir, k / lanes), &x.a.base, &x.b.base);
         xd_ir_prefetch_streams(ir, 1);
-        emit_step(ir, sums, rows, columns, x);
+        emit_step(ir, parts, rows, columns, x);
         x.a = xd_ir_at(ir, x.a, lanes, 0);
         x.b = xd_ir_at(ir, x.b, lanes, 0);
         xd_loop_end(ir, &loop);
     }
+    xd_value_t sums[XD_MAX_COLUMNS][XD_DOT_ROWS] = {{NULL}};
+    for (int j = 0; j < columns; j++)
+        for (int i = 0; i < rows; i++)
+            sums[j][i] = xd_ir_join(ir, parts[j][i], registers);
     for (int j = 0; k % lanes && j < columns; j++)
         add_rest(ir, sums[j], rows, x, j, k % lanes);
     if (rows < XD_DOT_ROWS) {

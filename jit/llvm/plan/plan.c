@@ -20,6 +20,7 @@ enum {
     FOLDING_DEPTH = 10,   /* from which the first candidate folds with AVX2 */
     MANY_SUMS = 16,       /* of 512 bits, beside which the instructions of a loop cost little */
     TALL_SPANS = 3,       /* of a strip whose tiles keep the FMA pipes busy */
+    LONG_DOTS = 12,       /* vectors of steps, from which loads count for more than reductions */
     PACKING_COLUMNS = 24, /* with fewer, an A with contiguous columns is read in place */
 };
 
@@ -207,6 +208,14 @@ static xd_strip_t strip_of_dots(int rows, int count, int n, int widest) {
                         .columns = {{widest, n / widest}, {n % widest, n % widest > 0}}};
 }
 
+/* Tiles of 3 x 2 and 2 x 3. They load a third less than those of one column, but their rows are
+ * stored one by one. */
+static void plan_long_dots(int m, int n, xd_plan_t *plan) {
+    const int pairs = (3 - m % 3) % 3;
+    plan->strips[0] = strip_of_dots(3, (m - 2 * pairs) / 3, n, 2);
+    plan->strips[1] = strip_of_dots(2, pairs, n, 3);
+}
+
 /* Tiles of dot products, as wide as leaves half of the registers for their operands. Where that is
  * one column, the rows that are left over take two if they can, for the sake of more chains of
  * sums. */
@@ -214,6 +223,11 @@ static void plan_dots(const xd_tile_target_t *t, xd_plan_t *plan) {
     const int m = t->product->m, n = t->product->n, left = m % XD_DOT_ROWS;
     const int sums = t->registers / 2 / (XD_DOT_BYTES / t->size / t->lanes);
     const int widest = (int)xd_max(1, sums / XD_DOT_ROWS);
+    if (widest == 1 && t->lanes > 1 && m > 1 && n > 1 &&
+        xd_depth(t->product) >= LONG_DOTS * t->product->order.lanes) {
+        plan_long_dots(m, n, plan);
+        return;
+    }
     plan->strips[0] = strip_of_dots(XD_DOT_ROWS, m / XD_DOT_ROWS, n, widest);
     plan->strips[1] =
         strip_of_dots(left, left > 0, n, widest == 1 && n > 1 && 2 * left <= sums ? 2 : widest);
