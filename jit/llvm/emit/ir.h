@@ -40,7 +40,9 @@ typedef struct {
     xd_value_t bias;  /* the address of the first bias of the tile being stored */
     xd_value_t scale; /* the address of that tile's first scale */
     xd_value_t initial_sums[XD_MAX_SPANS]; /* of the current strip, with dot.offset */
-    xd_value_t stack; /* at most xd_panel_room bytes; NULL if the plan needs none */
+    xd_value_t stack;        /* at most xd_panel_room bytes; NULL if the plan needs none */
+    xd_value_t running_sums; /* within a slice, the address of the next tile's; otherwise NULL */
+    bool suspends;           /* another slice follows, so tiles leave C alone */
     xd_stream_t streams[XD_OPERANDS];
     int stream_count;
     int64_t steps; /* along k, summed over all tiles; prefetches are spread over them */

@@ -2,6 +2,7 @@
 
 #include "jit/llvm/emit/dot.h"
 #include "jit/llvm/emit/pack.h"
+#include "jit/llvm/emit/slices.h"
 #include "jit/llvm/emit/tile.h"
 #include "registry/problem/gemm/config.h"
 
@@ -14,20 +15,14 @@ static bool copies_c(const xd_plan_t *plan) {
            (int64_t)p->m * xd_type_size(p->type) <= XD_STACK_PANEL;
 }
 
-/* A gathered operand for dot products, or a copy of C, or else a lowered B and then the panels of A
- * that are kept at once. */
+/* A gathered operand for dot products, or a copy of C, or else panels and running sums. */
 static int64_t stack_lanes(const xd_plan_t *plan) {
     const xd_product_t *p = &plan->product;
     if (p->order.lanes > 1)
         return xd_gathered_lanes(p);
     if (copies_c(plan))
         return p->m;
-    int64_t height = 0;
-    for (const xd_strip_t *s = plan->strips; s < plan->strips + 2 && plan->pack_a; s++)
-        if (s->count)
-            height = plan->columns_outermost ? height + s->count * xd_panel_height(s)
-                                             : xd_max(height, xd_panel_height(s));
-    return height * xd_depth(p) + plan->b_words;
+    return xd_panel_lanes(plan) + xd_running_lanes(plan);
 }
 
 void xd_emit_prologue(xd_ir_t *ir) {
@@ -82,16 +77,43 @@ static void emit_tiles_and_edge(xd_ir_t *ir, xd_matrices_t x) {
     ir->plan = whole;
 }
 
+/* All slices but the last share their code. */
+static void emit_slices(xd_ir_t *ir, xd_matrices_t x) {
+    const xd_plan_t *whole = ir->plan;
+    const int earlier = (whole->product.k - 1) / whole->slice;
+    xd_value_t sums = xd_clear_running_sums(ir);
+    xd_plan_t plan = *whole;
+    ir->plan = &plan;
+    plan.product.k = whole->slice;
+    xd_loop_t loop = {0};
+    xd_loop_begin(ir, &loop, xd_ir_int(ir, earlier), &x.a.base, &x.b.base);
+    ir->running_sums = sums;
+    ir->suspends = true;
+    xd_emit_tiles(ir, x);
+    x.a = xd_ir_at(ir, x.a, 0, whole->slice);
+    x.b = xd_ir_at(ir, x.b, whole->slice, 0);
+    xd_loop_end(ir, &loop);
+    plan.product.k = whole->product.k - earlier * whole->slice;
+    ir->running_sums = sums;
+    ir->suspends = false;
+    xd_emit_tiles(ir, x);
+    ir->running_sums = NULL;
+    ir->plan = whole;
+}
+
 /* Emits a product of one block of k. */
 static void emit_block(xd_ir_t *ir, xd_matrices_t x) {
     if (ir->plan->b_words)
         x.b = xd_emit_lowered_b(ir, x.b);
+    ir->steps = xd_tile_count(ir->plan) * ir->plan->product.k;
     if (ir->plan->product.order.lanes > 1)
         xd_emit_dots(ir, x);
     else if (ir->plan->flattened.count)
         xd_emit_flattened(ir, x);
     else if (ir->plan->edge.rows)
         emit_tiles_and_edge(ir, x);
+    else if (ir->plan->slice && ir->plan->product.k > ir->plan->slice)
+        emit_slices(ir, x);
     else
         xd_emit_tiles(ir, x);
 }

@@ -186,9 +186,10 @@ xd_matrices_t xd_emit_sums(xd_ir_t *ir, xd_tile_t *tile, xd_matrices_t x, int k)
         for (int i = 0; i < strip->span_count; i++) {
             if (j % xd_fold(strip, i))
                 continue;
-            tile->sums[j][i] = ir->plan->dot.offset && !tile->of_offsets
-                                   ? ir->initial_sums[i]
-                                   : LLVMConstNull(xd_ir_vector(ir, xd_sum_lanes(strip, i)));
+            if (!tile->sums[j][i])
+                tile->sums[j][i] = ir->plan->dot.offset && !tile->of_offsets
+                                       ? ir->initial_sums[i]
+                                       : LLVMConstNull(xd_ir_vector(ir, xd_sum_lanes(strip, i)));
             xd_loop_carry(&loop, &tile->sums[j][i]);
         }
     const int iterations = (k - ends_in_partial_word(ir->plan)) / unroll;

@@ -22,8 +22,8 @@ typedef struct {
     xd_value_t sums[XD_MAX_COLUMNS][XD_MAX_SPANS];
 } xd_tile_t;
 
-/* Starts the tile's sums, and adds the first `k` words. Returns x with A and B advanced past them.
- */
+/* Starts those of the tile's sums that are NULL, and adds the first `k` words. Returns x with A and
+ * B advanced past them. */
 xd_matrices_t xd_emit_sums(xd_ir_t *ir, xd_tile_t *tile, xd_matrices_t x, int k);
 
 /* Adds word p to the sums, in a plan that does not transpose A in its tiles. */

@@ -6,6 +6,7 @@
 #include "jit/llvm/emit/flatten.h"
 #include "jit/llvm/emit/fold.h"
 #include "jit/llvm/emit/pack.h"
+#include "jit/llvm/emit/slices.h"
 #include "jit/llvm/emit/sums.h"
 
 /* Whether a tile prefetches its part of C. In a block-sparse program C is seldom in the cache, and
@@ -50,7 +51,7 @@ static void emit_staggered(xd_ir_t *ir, xd_tile_t *tile, xd_matrices_t x) {
 static void emit_tile(xd_ir_t *ir, const xd_strip_t *strip, int columns, xd_matrices_t x) {
     assert(columns <= XD_MAX_COLUMNS && strip->span_count <= XD_MAX_SPANS);
     xd_tile_t tile = {.strip = strip, .columns = columns};
-    if (prefetches_c(ir->plan))
+    if (prefetches_c(ir->plan) && !ir->suspends)
         prefetch_c(ir, &tile, x.c);
     /* The addresses of such a C's rows take all the registers. A leading dimension that had to
      * outlive them would be spilled, and reloaded at each step of k. */
@@ -62,9 +63,22 @@ static void emit_tile(xd_ir_t *ir, const xd_strip_t *strip, int columns, xd_matr
         emit_staggered(ir, &tile, x);
         return;
     }
+    if (ir->running_sums)
+        xd_resume_sums(ir, &tile);
     xd_emit_sums(ir, &tile, x, ir->plan->product.k);
+    if (ir->running_sums)
+        xd_leave_sums(ir, &tile);
+    if (ir->suspends)
+        return;
     xd_unfold(ir, tile.sums, strip, columns);
     xd_emit_finish_tile(ir, tile.sums, strip, columns, x.c);
+}
+
+static xd_loop_t loop_over_tiles(xd_ir_t *ir) {
+    xd_loop_t loop = {0};
+    if (ir->running_sums)
+        xd_loop_carry(&loop, &ir->running_sums);
+    return loop;
 }
 
 // NOLINTBEGIN(misc-no-recursion): two levels deep
@@ -79,7 +93,7 @@ static void walk_columns(xd_ir_t *ir, xd_matrices_t x, const xd_run_t runs[2],
     for (const xd_run_t *run = runs; run < runs + 2; run++) {
         if (run->count == 0)
             continue;
-        xd_loop_t loop = {0};
+        xd_loop_t loop = loop_over_tiles(ir);
         xd_loop_begin(ir, &loop, xd_ir_int(ir, run->count), &x.b.base, &x.c.base);
         if (strip)
             emit_tile(ir, strip, run->size, x);
@@ -97,7 +111,7 @@ static void walk_rows(xd_ir_t *ir, xd_matrices_t x, int columns) {
     for (const xd_strip_t *strip = ir->plan->strips; strip < ir->plan->strips + 2; strip++) {
         if (strip->count == 0)
             continue;
-        xd_loop_t loop = {0};
+        xd_loop_t loop = loop_over_tiles(ir);
         xd_loop_begin(ir, &loop, xd_ir_int(ir, strip->count), &x.a.base, &x.c.base);
         xd_matrices_t part = x;
         const bool packed_before = ir->plan->pack_a && columns;
@@ -131,7 +145,6 @@ void xd_emit_flattened(xd_ir_t *ir, xd_matrices_t x) {
 }
 
 void xd_emit_tiles(xd_ir_t *ir, xd_matrices_t x) {
-    ir->steps = xd_tile_count(ir->plan) * ir->plan->product.k;
     if (ir->plan->columns_outermost && ir->plan->pack_a) {
         xd_emit_panels(ir, x.a);
         x.a.base = xd_first_panel(ir);

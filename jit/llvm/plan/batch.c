@@ -67,7 +67,7 @@ static xd_plan_t plan_of_loop(const xd_plan_t *call, const xd_isa_t *isa, xd_rol
     xd_plan_t plan = keeps ? plan_for_keeping(call, isa) : *call;
     plan.role = role;
     plan.loop = keeps ? XD_LOOP_KEEPS_C : XD_LOOP_INLINES;
-    plan.stacked_c = keeps ? (uint16_t)vectors_left_over(&plan, isa) : 0;
+    plan.stacked_c = keeps ? vectors_left_over(&plan, isa) : 0;
     return plan;
 }
 

@@ -46,6 +46,16 @@ static void add_with_edge(search_t *s, xd_variation_t variation) {
         add_plan(s, &plan);
 }
 
+/* A plan with slices does not count against `most`, since only a long k has one. */
+static void add_with_slices(search_t *s) {
+    const xd_variation_t variation = {.transposed = s->transposed};
+    xd_plan_t plan;
+    if (!xd_plan_with_slices(s->product, s->isa, s->role, variation, &plan))
+        return;
+    s->most += s->most < XD_MAX_CANDIDATES;
+    add_plan(s, &plan);
+}
+
 /* Adds the variation if it is possible and new, and if there is room. Returns the bit of its height
  * for `avoided_heights`, or 0. */
 static unsigned add(search_t *s, xd_variation_t variation) {
@@ -153,6 +163,8 @@ xd_plan_list_t xd_plan_candidates(const xd_product_t *p, const xd_isa_t *isa, xd
     if (role == XD_ROLE_CALL && p->k <= p->order.kc)
         add_compact(&s);
     add_for_overrun(&s);
+    if (!fits_l1(p))
+        add_with_slices(&s);
     add_with_edge(&s, (xd_variation_t){.unroll = unroll});
     if (transposing > 0.55 && transposing < (isa->vector_bytes == XD_CACHE_LINE ? 2.2 : 1.4))
         add(&s, (xd_variation_t){.transposed = true});

@@ -100,11 +100,14 @@ typedef struct {
 typedef struct {
     xd_product_t product; /* unless it is lowered, it may have several blocks of k */
     xd_role_t role;
-    uint16_t loop;        /* for both kinds of loop over a batch, its xd_batch_loop_t */
-    uint16_t stacked_c;   /* for XD_LOOP_KEEPS_C, the vectors of C for which no register is left */
+    xd_batch_loop_t loop; /* for both kinds of loop over a batch */
+    int stacked_c;        /* for XD_LOOP_KEEPS_C, the vectors of C for which no register is left */
     int b_words;          /* lanes of stack to which B is first lowered; 0 if B is read in place */
     int lanes;            /* of a whole vector */
     int unroll;           /* words of k in one iteration of the loop over k */
+    /* Unless it is 0, all tiles run so many steps of k before any runs the next. Their sums wait on
+     * the stack meanwhile, so that no bit changes. */
+    int slice;
     xd_strip_t strips[2]; /* for dot products, they have no spans */
     xd_edge_t edge;       /* the rows below `strips` */
     /* Unless its `count` is 0, there are no `strips`. Its rows are all the elements of C, in the
@@ -182,6 +185,10 @@ bool xd_plan_variation(const xd_product_t *p, const xd_isa_t *isa, xd_role_t rol
  * `transposed`. */
 bool xd_plan_with_edge(const xd_product_t *p, const xd_isa_t *isa, xd_role_t role,
                        xd_variation_t variation, xd_plan_t *plan);
+
+/* The same for a plan with slices. */
+bool xd_plan_with_slices(const xd_product_t *p, const xd_isa_t *isa, xd_role_t role,
+                         xd_variation_t variation, xd_plan_t *plan);
 
 /* The same for a plan that is `flattened`. */
 bool xd_plan_flattened(const xd_product_t *p, const xd_isa_t *isa, xd_role_t role, xd_plan_t *plan);
@@ -366,6 +373,25 @@ static inline int64_t xd_panel_room(const xd_product_t *p, int lanes) {
 /* The rows of a strip's packed copy of A, in which each span is as wide as spans[0]. */
 static inline int64_t xd_panel_height(const xd_strip_t *strip) {
     return (int64_t)strip->span_count * strip->spans[0].lanes;
+}
+
+/* The lanes of stack for a lowered B, and for the panels of A that are kept at once. */
+static inline int64_t xd_panel_lanes(const xd_plan_t *plan) {
+    int64_t height = 0;
+    for (const xd_strip_t *s = plan->strips; s < plan->strips + 2 && plan->pack_a; s++)
+        if (s->count)
+            height = plan->columns_outermost ? height + s->count * xd_panel_height(s)
+                                             : xd_max(height, xd_panel_height(s));
+    return height * (plan->slice ? plan->slice : xd_depth(&plan->product)) + plan->b_words;
+}
+
+/* The lanes of stack after those, for the sums of a plan with slices. */
+static inline int64_t xd_running_lanes(const xd_plan_t *plan) {
+    int64_t sums = 0;
+    for (const xd_strip_t *s = plan->strips; s < plan->strips + 2 && plan->slice; s++)
+        for (const xd_run_t *run = s->columns; run < s->columns + 2 && s->count; run++)
+            sums += (int64_t)s->count * run->count * xd_tile_sums(s, run->size);
+    return sums * plan->lanes;
 }
 
 /* The row that a lane of a span holds. */

@@ -26,7 +26,7 @@ void xd_describe_plan(const xd_plan_t *plan, FILE *out) {
         fputs(", with any leading dimensions", out);
     if (p->order.lanes > 1) {
         fprintf(out, "; dot products of %d partial sums, %d rows at a time", p->order.lanes,
-                XD_DOT_ROWS);
+                xd_first_strip(plan)->rows);
         return;
     }
     if (plan->flattened.count) {
@@ -39,6 +39,8 @@ void xd_describe_plan(const xd_plan_t *plan, FILE *out) {
             describe_strip(strip, out);
     if (plan->edge.rows)
         fprintf(out, "; the last %d of the rows transposed", plan->edge.rows);
+    if (plan->slice)
+        fprintf(out, "; slices of %d steps", plan->slice);
     fprintf(out, "; k unrolled by %d%s", plan->unroll, plan->pack_a ? "; A is packed" : "");
     if (plan->transposes_a)
         fputs("; A is transposed in registers", out);

@@ -30,9 +30,9 @@ static void expect_tiles_sound(const xd_plan_t plan, const xd_isa_t *isa) {
                              s->columns[1].size * s->columns[1].count,
                          p->n);
         assert_true(xd_tile_sums(s, s->columns[s->columns[0].count == 0].size) < isa->registers);
-        assert_true(!plan.pack_a || xd_panel_height(s) * xd_depth(p) * xd_type_size(p->type) <=
-                                        xd_panel_room(p, plan.lanes));
     }
+    assert_true((xd_panel_lanes(&plan) + xd_running_lanes(&plan)) * xd_type_size(p->type) <=
+                xd_panel_room(p, plan.lanes));
     assert_int_equal(rows, p->m);
 }
 

@@ -111,6 +111,9 @@ static bool tiles_loop_over_k(const xd_plan_t *plan) {
     xd_product_t *p = &last.product;
     if (p->k > p->order.kc)
         p->k %= p->order.kc;
+    if (plan->slice)
+        p->k = (int)xd_min((p->k - 1) % plan->slice + 1,
+                           (xd_depth(&plan->product) - 1) % plan->slice + 1);
     return p->order.lanes > 1 ||
            p->k - (plan->staggers ? xd_staggered_steps(&last) : 0) >= 2 * plan->unroll;
 }

@@ -132,14 +132,24 @@ static void expect_no_invalid_lane(const xd_gemm_config_t *config, xd_gemm_desc_
     typed_free(&t);
 }
 
+/* Where AVX-512 is emulated, LLVM multiplies all lanes and then blends. */
+static bool has_real_masks(void) {
+#ifdef __x86_64__
+    return __builtin_cpu_supports("avx512f");
+#else
+    return false;
+#endif
+}
+
 /* How many of the plans so far have had each feature. */
 static struct {
     int edges, flattened, folded, permuting, sharing, in_place, chained, masked_below, within_pages,
-        stacking;
+        stacking, sliced;
 } seen;
 
 static void count_features(const xd_plan_t *plan) {
     seen.edges += plan->edge.rows > 0;
+    seen.sliced += plan->slice > 0;
     seen.flattened += plan->flattened.count;
     seen.stacking += xd_has_batch_loop(plan) && xd_plan_batch(plan, xd_cpu_isa(), false).stacked_c;
     seen.chained += plan->chains_tiles;
@@ -181,7 +191,7 @@ static int check_plans(xd_gemm_desc_t desc, const xd_variation_t *variation) {
         check_batch(&t, config);
         if (swap.loops[1].object && slot->meter.weight < XD_LEAST_SHARE / 2)
             check_short_batch(&t, config, swap.short_place);
-        if (variation)
+        if (variation && (!choice.plans[i].plan[0].masked || has_real_masks()))
             expect_no_invalid_lane(config, desc);
         assert_true(xd_worker_call(unload, &swap, &swap.reason));
     }
@@ -320,6 +330,24 @@ TEST(shapes_with_an_edge) {
     assert_int_equal(seen.edges - before, shapes);
 }
 
+/* One block of k and several, whose last may be shorter than a slice. A third have an epilogue. */
+TEST(shapes_with_slices_of_k) {
+    static const double bias[40] = {1, 2, 3, 4, 5, 6, 7};
+    const int before = seen.sliced, shapes = by_effort(3, 10, 120);
+    for (int i = 0; i < shapes; i++) {
+        const int m = random_between(25, 33), n = random_between(17, 22),
+                  k = random_between(170, i % 2 ? 256 : 800);
+        xd_gemm_desc_t desc =
+            desc_of(shape_of(any_plain_type(), (const char *[]){"NT", "TN", "NN", "TT"}[i % 4], m,
+                             n, k, i % 5, i % 3 ? 1 : -2, i % 7 ? 1 : 0),
+                    XD_PLACEMENT_HOST);
+        if (i % 3 == 2)
+            desc.epilogue = (xd_epilogue_t){XD_BIAS_BY_ROW, XD_ACTIVATION_RELU, .bias = bias};
+        check_candidates(desc);
+    }
+    assert_int_equal(seen.sliced - before, shapes);
+}
+
 /* A transposed A with a plain B is left out, since it may be summed as dot products. */
 TEST(tiny_shapes_with_all_of_c_in_a_few_vectors) {
     if (!xd_cpu_isa()->vector_bytes)
@@ -402,6 +430,7 @@ int main(void) {
         cmocka_unit_test(shapes_with_few_rows),
         cmocka_unit_test(short_rows_with_no_gaps),
         cmocka_unit_test(shapes_with_an_edge),
+        cmocka_unit_test(shapes_with_slices_of_k),
         cmocka_unit_test(tiny_shapes_with_all_of_c_in_a_few_vectors),
         cmocka_unit_test(batches_that_keep_a_part_of_c_on_the_stack),
         cmocka_unit_test(plans_that_fold_with_avx2),
