@@ -18,8 +18,9 @@ enum {
     WARM_UP_NS = 4000000,
     KERNEL_NS = 1000000, /* of all the rounds of one kernel, unless that leaves too few */
     MALLOC_ALIGNMENT = 16,
-    WIDEST_SUM = 16,            /* bytes */
-    LARGE = 16 * PAGE,          /* an operand that malloc would give pages of its own */
+    WIDEST_SUM = 16,          /* bytes */
+    LARGE = 16 * PAGE,        /* an operand that malloc would give pages of its own */
+    CROWDED_LARGE = 2 * PAGE, /* the same for a crowded one, which is a block of a larger matrix */
     SHIFT = 21 * XD_CACHE_LINE, /* a third of a page */
 };
 
@@ -64,13 +65,18 @@ static void write_zeros(const xd_gemm_config_t *config, xd_operand_t operand, ch
         memset(data + j * s.ld * size, 0, (size_t)(s.rows * size));
 }
 
+static bool has_own_pages(const trial_t *trial, xd_operand_t operand) {
+    const bool crowded = xd_is_crowded(&trial->slot.request.problem.gemm.product);
+    return extent_of(&trial->config, operand) >= (crowded ? CROWDED_LARGE : LARGE);
+}
+
 /* How far an operand lies from its place in the first layout, in the second. `large` counts the
  * large operands before it. A plan that wins in one layout can take twice as long in the other. */
 static int64_t shift_of(const trial_t *trial, xd_operand_t operand, int large) {
     const xd_gemm_config_t *config = &trial->config;
     /* In other sets of the caches, as blocks of larger matrices may be. */
     if (xd_is_crowded(&trial->slot.request.problem.gemm.product))
-        return extent_of(config, operand) < LARGE ? 0 : (int64_t)SHIFT * large;
+        return has_own_pages(trial, operand) ? (int64_t)SHIFT * large : 0;
     /* With columns of C that straddle cache lines, where they did not before. */
     const int64_t stride = (int64_t)config->shape.ldc * xd_element_size(config, XD_OPERAND_C);
     return stride % XD_CACHE_LINE == 0 ? MALLOC_ALIGNMENT : 0;
@@ -88,9 +94,9 @@ static bool begin_trial(trial_t *trial, const xd_request_t *request) {
     trial->layout_count = 1;
     for (xd_operand_t x = 0; x < XD_OPERANDS; x++) {
         const int64_t extent = extent_of(&trial->config, x);
-        starts[x] = xd_round_up(end, extent < LARGE ? XD_CACHE_LINE : PAGE);
+        starts[x] = xd_round_up(end, has_own_pages(trial, x) ? PAGE : XD_CACHE_LINE);
         shifts[x] = shift_of(trial, x, large);
-        large += extent >= LARGE;
+        large += has_own_pages(trial, x);
         if (shifts[x] > 0)
             trial->layout_count = 2;
         end = starts[x] + shifts[x] + extent;

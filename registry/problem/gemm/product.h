@@ -106,9 +106,12 @@ static inline int xd_stride_unit(const xd_product_t *p, xd_operand_t operand) {
     return xd_is_lowered(p) ? p->lowering.size : xd_type_size(p->type);
 }
 
-/* Whether one of the product's strides puts what it separates into only a few sets of L1. */
+/* Whether one of the product's strides puts what it separates into only a few sets of L1. One that
+ * misses such a multiple by an element takes many steps to leave a set. */
 static inline bool xd_is_crowding(const xd_product_t *p, int64_t stride) {
-    return stride * xd_type_size(p->type) % 1024 == 0;
+    enum { MULTIPLE = 1024, NEAR = 8 };
+    const int64_t bytes = stride * xd_type_size(p->type) + NEAR;
+    return bytes >= MULTIPLE && bytes % MULTIPLE <= 2 * (int64_t)NEAR;
 }
 
 /* Whether any of its strides does. */
