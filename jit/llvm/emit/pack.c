@@ -99,7 +99,7 @@ static void lower_piece(xd_ir_t *ir, const run_t *run, int first, int lanes) {
 /* Lowers a run vector by vector. If its length is no multiple of a vector, the last vector overlaps
  * the one before. */
 static void lower_run(xd_ir_t *ir, run_t run) {
-    const int group = ir->plan->product.lowering.group;
+    const int group = (int)xd_max(1, ir->plan->product.lowering.group);
     int lanes = ir->plan->lanes;
     while (lanes > 1 && lanes > run.length)
         lanes /= 2;
@@ -140,7 +140,8 @@ static void lower_runs(xd_ir_t *ir, run_t *run, int count) {
 /* The copy keeps B's orientation, since tiles read B with any strides. */
 xd_matrix_t xd_emit_lowered_b(xd_ir_t *ir, xd_matrix_t b) {
     const xd_product_t *p = &ir->plan->product;
-    const int group = p->lowering.group, steps = p->lowering.steps, whole = steps / group;
+    const int group = (int)xd_max(1, p->lowering.group),
+              steps = xd_is_lowered(p) ? p->lowering.steps : p->k, whole = steps / group;
     const bool along_k = p->b.row == group;
     const xd_matrix_t to = xd_ir_matrix(ir, ir->stack, (xd_strides_t){1, along_k ? p->k : p->n});
     run_t run = {xd_ir_transposed(b), to, along_k, along_k ? whole : p->n, steps};

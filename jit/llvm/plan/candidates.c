@@ -114,12 +114,30 @@ static void add_for_overrun(search_t *s) {
     }
 }
 
+/* Every strip reads all of B, which would not stay in L1 where it lies. The plans that gain from
+ * a copy are those that pack A too, and those that run down A's columns. */
+static void add_with_packed_b(search_t *s) {
+    for (int i = 0; i < 4; i++) {
+        const xd_variation_t variation = {.transposed = s->transposed,
+                                          .packs_b = true,
+                                          .other_packing = i % 2,
+                                          .other_nest = i / 2};
+        xd_plan_t plan;
+        if (xd_plan_variation(s->product, s->isa, s->role, variation, &plan) &&
+            plan.strips[0].count + plan.strips[1].count > 1 &&
+            xd_is_crowding(&plan.product, xd_max(plan.product.b.row, plan.product.b.col)) &&
+            (plan.pack_a ? !variation.other_nest : plan.columns_outermost))
+            add_plan(s, &plan);
+    }
+}
+
 /* What counts for a crowded product is which cache lines are in use at once. */
 static void add_for_crowding(search_t *s, int unroll) {
     add(s, (xd_variation_t){.other_masking = true, .unroll = unroll});
     add(s, (xd_variation_t){.overfills_l1 = true});
     add(s, (xd_variation_t){.other_packing = true});
     add(s, (xd_variation_t){.other_nest = true});
+    add_with_packed_b(s);
     add(s, (xd_variation_t){.widest = (xd_first_width(&s->list.plan[0]) + 1) / 2});
     if (s->product->k <= FEW_STEPS)
         add(s, (xd_variation_t){.widest = 1});

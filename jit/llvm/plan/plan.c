@@ -146,10 +146,10 @@ static bool reads_b_as_words(const xd_product_t *p) {
            !xd_dot_row(p->dot)->offset;
 }
 
-/* The lanes of stack for a lowered B, rounded up to cache lines because the panel of A follows. */
-static int64_t b_words(const xd_product_t *p) {
-    return is_converted(p) && !reads_b_as_words(p)
-               ? xd_round_up((int64_t)p->k * p->n, XD_CACHE_LINE / 4)
+/* The lanes of stack for a copy of B, rounded up to cache lines because the panel of A follows. */
+static int64_t b_words(const xd_product_t *p, bool packs_b) {
+    return packs_b || (is_converted(p) && !reads_b_as_words(p))
+               ? xd_round_up((int64_t)xd_depth(p) * p->n, XD_CACHE_LINE / xd_type_size(p->type))
                : 0;
 }
 
@@ -174,7 +174,8 @@ bool xd_can_plan(const xd_product_t *p, const xd_isa_t *isa) {
      * would wait for their sums. The driver would take longer still to lower a complex A. */
     const int64_t height = xd_min(2, xd_ceil_div(p->m, lanes)) * lanes;
     return isa->vector_bytes &&
-           (!is_converted(p) || (height * xd_depth(p) + b_words(p)) * size <= XD_STACK_PANEL);
+           (!is_converted(p) ||
+            (height * xd_depth(p) + b_words(p, false)) * size <= XD_STACK_PANEL);
 }
 
 /* Sets the members that say how tiles run, but for pack_a, which must be set. */
@@ -351,12 +352,21 @@ static void choose_lanes(xd_tile_target_t *t, const xd_isa_t *isa, xd_plan_t *pl
                     p->k * t->size >= XD_MIN_VECTOR_BYTES;
 }
 
+/* Whether a B of f64 or f32 can be copied to the stack. */
+static bool can_pack_b(const xd_product_t *p, xd_role_t role) {
+    return role == XD_ROLE_CALL && !xd_is_lowered(p) && !p->any_ld && p->order.lanes == 1 &&
+           p->m > 0 && p->k > 0 && (p->b.row == 1 || p->b.col == 1) &&
+           (int64_t)xd_depth(p) * p->n * xd_type_size(p->type) <= XD_STACK_PANEL;
+}
+
 bool xd_plan_variation(const xd_product_t *given, const xd_isa_t *isa, xd_role_t role,
                        xd_variation_t variation, xd_plan_t *plan) {
     if (variation.transposed && (role != XD_ROLE_CALL || xd_is_lowered(given) || given->swapped ||
                                  given->n == 1 || xd_epilogue_code(given->epilogue)))
         return false;
-    const xd_product_t product = variation.transposed ? xd_swapped(given) : *given, *p = &product;
+    xd_product_t product = variation.transposed ? xd_swapped(given) : *given, *p = &product;
+    if (variation.packs_b && !can_pack_b(p, role))
+        return false;
     if (variation.half_vectors && (isa->vector_bytes != XD_CACHE_LINE || xd_is_lowered(p)))
         return false;
     const int size = xd_type_size(p->type),
@@ -379,7 +389,9 @@ bool xd_plan_variation(const xd_product_t *given, const xd_isa_t *isa, xd_role_t
     plan->dot = (xd_plan_dot_t){{""}, dot->accumulates, dot->offset, dot->overloaded};
     for (size_t i = 0; i < XD_COUNT(dot->intrinsics) && dot->intrinsics[i]; i++)
         snprintf(plan->dot.intrinsics[i], sizeof plan->dot.intrinsics[i], "%s", dot->intrinsics[i]);
-    plan->b_words = p->m ? (int)b_words(p) : 0;
+    plan->b_words = p->m ? (int)b_words(p, variation.packs_b) : 0;
+    if (variation.packs_b) /* the tiles are planned for the copy */
+        p->b = p->b.row == 1 ? (xd_strides_t){1, xd_depth(p)} : (xd_strides_t){p->n, 1};
     plan->pack_a = packs_a(&t);
     t.transposes_a = plan->transposes_a = choose_transposing(&t, role);
     plan->pack_a &= !plan->transposes_a;

@@ -16,7 +16,7 @@
 enum { XD_MAX_SPANS = 8, XD_MAX_COLUMNS = 16, XD_MAX_SUMS = 32, XD_DOT_ROWS = 4 };
 enum { XD_MAX_FOLD = 4 }; /* with more columns to a vector, the loads of B would be the limit */
 enum { XD_MAX_SIDE = 8 }; /* of xd_square_side */
-enum { XD_MAX_CANDIDATES = 12 };
+enum { XD_MAX_CANDIDATES = 14 };
 enum { XD_SHORT_BURST = 8 }; /* stores in a row, which no core stalls on */
 
 /* LLVM would widen a narrower vector with lanes that can raise floating-point exceptions, so
@@ -102,9 +102,9 @@ typedef struct {
     xd_role_t role;
     xd_batch_loop_t loop; /* for both kinds of loop over a batch */
     int stacked_c;        /* for XD_LOOP_KEEPS_C, the vectors of C for which no register is left */
-    int b_words;          /* lanes of stack to which B is first lowered; 0 if B is read in place */
-    int lanes;            /* of a whole vector */
-    int unroll;           /* words of k in one iteration of the loop over k */
+    int b_words; /* lanes of stack to which B is first copied or lowered; 0 if B is read in place */
+    int lanes;   /* of a whole vector */
+    int unroll;  /* words of k in one iteration of the loop over k */
     /* Unless it is 0, all tiles run so many steps of k before any runs the next. Their sums wait on
      * the stack meanwhile, so that no bit changes. */
     int slice;
@@ -158,6 +158,7 @@ typedef struct {
     bool transposed;     /* computes the transpose of C, with vectors along its rows */
     /* These invert `masked` and transposes_a, where both ways exist. */
     bool other_masking, other_transposing;
+    bool packs_b;       /* copies a B of f64 or f32 to the stack, without its gaps */
     bool chains_tiles;  /* as in the plan */
     bool overfills_l1;  /* lets a tile read more lines at once than their sets of L1 hold */
     int unroll, widest; /* the words of an iteration, and the columns of a tile; 0 for any */

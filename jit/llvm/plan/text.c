@@ -42,6 +42,8 @@ void xd_describe_plan(const xd_plan_t *plan, FILE *out) {
     if (plan->slice)
         fprintf(out, "; slices of %d steps", plan->slice);
     fprintf(out, "; k unrolled by %d%s", plan->unroll, plan->pack_a ? "; A is packed" : "");
+    if (plan->b_words && !xd_is_lowered(p))
+        fputs("; B is packed", out);
     if (plan->transposes_a)
         fputs("; A is transposed in registers", out);
     if (plan->masked)

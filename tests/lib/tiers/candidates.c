@@ -144,11 +144,12 @@ static bool has_real_masks(void) {
 /* How many of the plans so far have had each feature. */
 static struct {
     int edges, flattened, folded, permuting, sharing, in_place, chained, masked_below, within_pages,
-        stacking, sliced;
+        stacking, sliced, packed_b;
 } seen;
 
 static void count_features(const xd_plan_t *plan) {
     seen.edges += plan->edge.rows > 0;
+    seen.packed_b += plan->b_words > 0 && !xd_is_lowered(&plan->product);
     seen.sliced += plan->slice > 0;
     seen.flattened += plan->flattened.count;
     seen.stacking += xd_has_batch_loop(plan) && xd_plan_batch(plan, xd_cpu_isa(), false).stacked_c;
@@ -232,6 +233,24 @@ TEST(leading_dimensions_that_crowd_the_cache) {
         desc.shape.lda = desc.shape.ldb = desc.shape.ldc = 256 << i % 3;
         check_candidates(desc);
     }
+}
+
+/* B has contiguous columns or rows, and some have several blocks of k. */
+TEST(plans_that_pack_a_real_b) {
+    const int before = seen.packed_b, shapes = by_effort(4, 24, 300);
+    for (int i = 0; i < shapes; i++) {
+        const int m = random_between(7, 50), n = random_between(7, i % 3 ? 20 : 8),
+                  k = random_between(1, i % 3 ? 40 : 600);
+        const xd_gemm_shape_t shape =
+            shape_of(any_plain_type(), (const char *[]){"NN", "NT", "TT"}[i / 2 % 3], m, n, k,
+                     i % 5, i % 4 ? 1 : -2, i % 7 ? 1 : 0);
+        check_plans(desc_of(shape, XD_PLACEMENT_HOST),
+                    &(xd_variation_t){.packs_b = true,
+                                      .transposed = i % 3 && i % 4 == 1,
+                                      .other_packing = i % 3 && random_between(0, 1),
+                                      .other_nest = random_between(0, 1)});
+    }
+    assert_true(seen.packed_b - before >= shapes * 3 / 4);
 }
 
 TEST(many_short_columns_in_one_set_of_the_cache) {
@@ -423,6 +442,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_shapes_of_every_type),
         cmocka_unit_test(leading_dimensions_that_crowd_the_cache),
+        cmocka_unit_test(plans_that_pack_a_real_b),
         cmocka_unit_test(many_short_columns_in_one_set_of_the_cache),
         cmocka_unit_test(a_mask_for_the_last_vector_of_aligned_columns),
         cmocka_unit_test(a_kernel_with_constants_shares_its_page),
