@@ -12,6 +12,11 @@ typedef struct {
     bool by_rows;
 } job_t;
 
+XD_INLINE void gather(char *to, const char *from, int64_t step, int64_t count, const int64_t size) {
+    for (int64_t i = 0; i < count; i++)
+        memcpy(to + i * size, from + i * step * size, (size_t)size);
+}
+
 /* For an x with gaps that is too long for the kernel to copy at once, so that it would copy it
  * again for every few rows. Without a scratch buffer, it does just that. */
 __attribute__((noinline)) static void run_on_copy_of_x(xd_gemv_t g) {
@@ -20,9 +25,10 @@ __attribute__((noinline)) static void run_on_copy_of_x(xd_gemv_t g) {
     const char *x = xd_pointer(g.x.first);
     char *copy = xd_scratch_take(XD_SCRATCH_PANELS, (size_t)(g.steps * size));
     if (copy) {
-        for (int64_t at = 0; at < size; at += C32_BYTES)
-            for (int64_t p = 0; p < g.steps; p++)
-                memcpy(copy + p * size + at, x + p * g.x.step * size + at, C32_BYTES);
+        if (size == C32_BYTES)
+            gather(copy, x, g.x.step, g.steps, C32_BYTES);
+        else
+            gather(copy, x, g.x.step, g.steps, 2 * (int64_t)C32_BYTES);
         g.x = (xd_vector_t){(uintptr_t)copy, 1};
     }
     xd_cpu_kernel(g.type)->gemv(&g, true);

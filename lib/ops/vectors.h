@@ -14,7 +14,7 @@ void xd_large_complex_gemv(const xd_gemv_t *gemv, bool by_rows);
 /* Runs a c64 or c32 GEMV. `by_rows` says that gemv->a has contiguous rows, as when the caller asked
  * for a transpose. */
 XD_INLINE void xd_complex_gemv(const xd_gemv_t *gemv, bool by_rows) {
-    if ((int64_t)gemv->rows * gemv->steps < XD_BLAS_TINY_GEMV)
+    if ((int64_t)gemv->rows * gemv->steps < XD_BLAS_TINY_GEMV && gemv->steps <= XD_KC_DOT)
         xd_gemv_kernel(gemv, by_rows)->gemv(gemv, by_rows);
     else
         xd_large_complex_gemv(gemv, by_rows);
