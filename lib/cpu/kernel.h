@@ -31,6 +31,7 @@ typedef struct {
     int64_t ldc;
     bool conjugate_a, conjugate_b;
     xd_scalars_t scalars;
+    bool short_blocks; /* a block of k has XD_KC_FEW words, and not XD_KC; n is 1 or 2 */
 } xd_complex_gemm_t;
 
 /* A SYRK or SYR2K of one block of k. No size is 0, and nor is alpha. The scalars are real. Term t
@@ -68,7 +69,7 @@ typedef struct {
      * the 2 x 2 words that xd_lowering_t describes. */
     void (*expand)(void *panel, int height, const xd_lines_t *rows);
     /* Runs a GEMV on this thread. A has contiguous rows if `by_rows`, and otherwise contiguous
-     * columns or at most two rows. */
+     * columns. */
     void (*gemv)(const xd_gemv_t *gemv, bool by_rows);
     /* Runs a product on this thread without lowering it, to the same bits. It takes at most
      * XD_STACK_PANEL bytes of the stack for copies. */

@@ -4,6 +4,7 @@
 
 enum {
     GEMM_STEPS = XD_KC / 2,                /* of a block of k */
+    SHORT_STEPS = XD_KC_FEW / 2,           /* the same with `short_blocks` */
     GEMM_VECTORS = PAIR_GROUP > 2 ? 3 : 2, /* of a tile of up to NARROW_COLUMNS */
     WIDE_VECTORS = REGISTERS > 16 ? 3 : 2, /* of a wider one */
     GEMM_COLUMNS = PAIR_GROUP,
@@ -180,6 +181,36 @@ __attribute__((noinline)) static void run_copied_strip(strip_t s, xd_strides_t s
     run_short_strip(&s, scalars);
 }
 
+/* Runs each row of C alone, along all of k in short blocks, which the processor overlaps. */
+XD_INLINE void run_rows_apart(strip_t s, const xd_complex_gemm_t *x, const int columns) {
+    const scalar_t beta = scalar_of(x->scalars.beta, x->scalars.beta_imaginary);
+    for (int64_t i = 0; i < x->m; i++) {
+        const real *a = (const real *)x->a + 2 * i * x->a_strides.row, *b = x->b;
+        s.scalars[1] = beta;
+        for (int64_t left = x->k; left > 0; left -= SHORT_STEPS) {
+            tile_sums_t sums = {{{{{0}}}}};
+#pragma GCC unroll 2
+            for (int64_t p = xd_min(SHORT_STEPS, left); p > 0; p--) {
+                add_step(&s, sums, loaded_once(a, 2), b, 0, columns, true);
+                a += 2 * x->a_strides.col;
+                b += s.b_step;
+            }
+#pragma GCC unroll 2
+            for (int64_t j = 0; j < columns; j++)
+                merge_pairs(s.scalars, sums[j], (real *)x->c + 2 * i + j * s.ldc, one_run(2));
+            s.scalars[1] = scalar_of(1, 0);
+        }
+    }
+}
+
+__attribute__((noinline)) static void run_few_numbers(const strip_t *s,
+                                                      const xd_complex_gemm_t *x) {
+    if (x->n == 1)
+        run_rows_apart(*s, x, 1);
+    else
+        run_rows_apart(*s, x, 2);
+}
+
 /* Prefetches so many lanes to L2, and returns their end. */
 XD_INLINE const real *prefetched(const real *first, int64_t lanes) {
     for (int64_t at = 0; at < lanes; at += XD_CACHE_LINE / (int64_t)sizeof(real))
@@ -200,13 +231,18 @@ static void run_strips(const xd_complex_gemm_t *x, const real *ahead) {
                  .b_col = 2 * x->b_strides.col,
                  .ldc = 2 * x->ldc,
                  .cols = x->n};
+    if (x->short_blocks && x->m < NUMBERS) {
+        run_few_numbers(&s, x);
+        return;
+    }
+    const int64_t kc = x->short_blocks ? SHORT_STEPS : GEMM_STEPS;
     const int vectors = x->n <= NARROW_COLUMNS ? GEMM_VECTORS : WIDE_VECTORS;
     for (int64_t row = 0; row < x->m; row += s.rows) {
         s.rows = xd_min(x->m - row, (int64_t)next_group(x->m - row, vectors) * NUMBERS);
         s.c = (real *)x->c + 2 * row;
-        for (int64_t step = 0; step < x->k; step += GEMM_STEPS) {
+        for (int64_t step = 0; step < x->k; step += kc) {
             s.scalars[1] = step ? scalar_of(1, 0) : beta;
-            s.steps = xd_min(GEMM_STEPS, x->k - step);
+            s.steps = xd_min(kc, x->k - step);
             s.a = (const real *)x->a + 2 * (row * x->a_strides.row + step * x->a_strides.col);
             s.b = (const real *)x->b + step * s.b_step;
             if (ahead)

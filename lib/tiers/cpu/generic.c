@@ -42,7 +42,8 @@ static void multiply_complex(const xd_gemm_config_t *config, const xd_product_t 
                                     s->transa == 'C',
                                     s->transb == 'C',
                                     {s->alpha, s->beta, imaginary ? xd_pair_value(config, 0) : 0,
-                                     imaginary ? xd_pair_value(config, 1) : 0}};
+                                     imaginary ? xd_pair_value(config, 1) : 0},
+                                    product->order.kc == XD_KC_FEW};
     if (shallow)
         xd_multiply_shallow(s->datatype, &gemm);
     else

@@ -25,7 +25,20 @@ enum {
     GATHERED_ROWS = 4
 };
 
+/* The sums of a complex C with so few elements would wait for two FMAs at each step. */
+enum { FEW_NUMBERS = 4, FEW_COLUMNS = 2, WAITING_STEPS = 48 };
+
+static xd_order_t lowered_order(const xd_gemm_shape_t *s) {
+    const int parts = xd_type(s->datatype)->parts;
+    const bool waits = parts == 2 && s->n <= FEW_COLUMNS && (int64_t)s->m * s->n <= FEW_NUMBERS &&
+                       s->k >= WAITING_STEPS;
+    return (xd_order_t){(waits ? XD_KC_FEW : XD_KC) / parts, 1};
+}
+
 xd_order_t xd_order(const xd_gemm_shape_t *s) {
+    if (!xd_is_plain(s->datatype))
+        return lowered_order(s);
+
     /* A row of C is a column of its transpose, with B as the matrix and A as the vector. */
     const bool row = s->m == 1;
     const int rows = row ? s->n : s->m, cols = row ? 1 : s->n;
@@ -37,7 +50,7 @@ xd_order_t xd_order(const xd_gemm_shape_t *s) {
         return (xd_order_t){XD_KC_DOT, lanes};
 
     /* So would two or three running sums. Gathering their rows takes half as long. */
-    if (cols == 1 && rows <= 3 && s->k >= SHORT_DOT * lanes)
+    if (cols == 1 && rows <= 3 && s->k >= 2 * XD_KC_FEW)
         return (xd_order_t){XD_KC_DOT, lanes};
 
     /* With few rows or few columns, turning A round would take as long as the arithmetic, and

@@ -7,7 +7,7 @@
  *       for h = lanes / 2, lanes / 4, ..., 1:          s[i] += s[i + h] for all i < h
  *       c = beta == 0 ? alpha * s[0] : fma(alpha, s[0], beta * c);  beta = 1
  *
- * For types other than f64 and f32, a step is a word, kc is XD_KC and there is one lane. */
+ * Types other than f64 and f32 have one lane. In their xd_product_t, kc counts words. */
 #ifndef XD_REGISTRY_PROBLEM_GEMM_ORDER_H
 #define XD_REGISTRY_PROBLEM_GEMM_ORDER_H
 
@@ -26,7 +26,7 @@ typedef struct {
     int kc, lanes;
 } xd_order_t;
 
-/* The order for a normalised shape of f64 or f32. It is a pure function of the datatype, the
+/* The order for a normalised shape. It is a pure function of the datatype, the
  * transposes, m, n and k. */
 xd_order_t xd_order(const xd_gemm_shape_t *shape);
 

@@ -63,6 +63,7 @@ xd_product_t xd_product_with(const xd_gemm_shape_t *shape, xd_epilogue_kind_t ep
                            (xd_lowering_t){shape->datatype, type->size / type->parts, type->parts,
                                            .group = xd_dot_row(dot)->group});
     p.dot = dot;
+    p.order.kc = xd_order(shape).kc * type->parts;
     if (type->parts == 2 && shape->m == 1) /* as in plain_product */
         p.a.row = 1;
     return p;

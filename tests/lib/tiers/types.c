@@ -101,6 +101,15 @@ TEST(long_complex_shapes) {
     }
 }
 
+/* From 48 steps on, these are summed in short blocks. */
+TEST(complex_shapes_with_few_elements) {
+    for (int i = 0; i < rounds(12) && is_tested(XD_DATATYPE_C64); i++) {
+        const int n = 1 + i / 2 % 2, k = random_between(47, i % 3 ? 66 : 400);
+        check(vary_desc(i % 2 ? XD_DATATYPE_C64 : XD_DATATYPE_C32, random_between(1, 4 / n), n, k),
+              *state);
+    }
+}
+
 /* The generic kernel transposes such an A in its registers. */
 TEST(complex_shapes_with_few_columns) {
     for (int i = 0; i < rounds(8) && is_tested(XD_DATATYPE_C64); i++) {
@@ -416,6 +425,7 @@ int main(void) {
         WITH_REGISTRY(large_shapes),
         WITH_REGISTRY(long_complex_shapes),
         WITH_REGISTRY(complex_shapes_with_few_columns),
+        WITH_REGISTRY(complex_shapes_with_few_elements),
         WITH_REGISTRY(empty_products),
         WITH_REGISTRY(the_extremes_of_i8_are_exact),
         WITH_REGISTRY(halves_widen_exactly_and_narrow_to_nearest),

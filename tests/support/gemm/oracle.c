@@ -63,7 +63,7 @@ static order_t documented_order(const xd_gemm_shape_t *s) {
     const bool a_rows = s->transa == 'T', b_columns = s->transb == 'N';
     if (s->k >= lanes && ((s->m == 1 && (s->n == 1 || b_columns)) || (s->n == 1 && a_rows)))
         return (order_t){1024, lanes};
-    if (((int64_t)s->m * s->n == 2 || (int64_t)s->m * s->n == 3) && s->k >= 8 * lanes)
+    if (((int64_t)s->m * s->n == 2 || (int64_t)s->m * s->n == 3) && s->k >= 64)
         return (order_t){1024, lanes};
     if (a_rows && b_columns &&
         (((s->m <= 6 || s->n <= 6) && (s->k >= 8 * lanes || s->k >= 24 + (int64_t)s->m * s->n ||

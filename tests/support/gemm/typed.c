@@ -121,7 +121,9 @@ typedef struct {
 static number_t in_order(const typed_t *t, const question_t *q) {
     const xd_gemm_shape_t *s = &t->desc.shape;
     const xd_data_t lane = lane_of(s->datatype);
-    const int parts = parts_of(s->datatype), kc = 256 / parts;
+    const int parts = parts_of(s->datatype),
+              kc = parts == 2 && s->n <= 2 && (int64_t)s->m * s->n <= 4 && s->k >= 48 ? 16
+                                                                                      : 256 / parts;
     const number_t nothing = {-0.0, -0.0};
     number_t c = !is_zero(q->beta) ? times(lane, q->beta, q->old, nothing)
                  : q->depth        ? nothing
