@@ -163,7 +163,7 @@ static void run(const xd_syrk_call_t *call, bool multiplies, const xd_task_t *ta
     const xd_gemm_config_t *config = call->config;
     const xd_gemm_shape_t *s = &config->shape;
     const bool by_blas = multiplies && xd_syrk_uses_blas(config);
-    const bool by_gemv = multiplies && !by_blas && xd_syrk_uses_gemv(s);
+    const bool by_gemv = multiplies && !by_blas && xd_syrk_uses_gemv(s, call->tiling.terms);
     const bool whole = by_blas || by_gemv || (multiplies && xd_is_narrow(config, call->tiling));
     if (by_gemv && (!task || task->tid == 0)) {
         xd_syrk_by_gemv(call);
@@ -228,7 +228,7 @@ xd_status_t xd_syrk_full(const xd_gemm_shape_t *s, int terms, char uplo, const v
                                  c};
     if (xd_syrk_multiplies(&bare) && !xd_chain_is_eager(chain) && a && b && c &&
         (bare.upper || (uplo | 0x20) == 'l')) {
-        if (xd_syrk_uses_gemv(&shape)) {
+        if (xd_syrk_uses_gemv(&shape, terms)) {
             xd_syrk_by_gemv(&bare);
             return XD_OK;
         }

@@ -292,7 +292,9 @@ bool xd_syrk_suits_bands(const xd_syrk_call_t *call) {
         return true;
     const bool single = call->tiling.terms == 1, many_rows = s->n >= MANY_ROWS;
     /* Whether k makes up for few rows. With AVX2, generated tiles are up to a third faster. */
-    const bool deep = s->k > FEW_STEPS && xd_cpu_isa()->id != XD_ISA_AVX2;
+    const bool avx2 = xd_cpu_isa()->id == XD_ISA_AVX2, deep = s->k > FEW_STEPS && !avx2;
+    if (avx2 && s->datatype == XD_DATATYPE_C64 && s->k > FEW_SQUARE_STEPS)
+        return false;
     if (xd_is_complex(s->datatype))
         return single && (many_rows || (s->k <= xd_tile_depth(s) && (s->n >= 2 * BAND || deep)));
     /* Each tile would transpose its rows again, into a panel that is too low or too large for L1.

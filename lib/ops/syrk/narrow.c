@@ -39,6 +39,26 @@ XD_INLINE const xd_tier_t *run_tiles(const xd_syrk_call_t *call, int64_t step, c
     return tier;
 }
 
+/* A large square is transposed a few columns at a time, and only as far as the triangle reaches.
+ * Those columns are then still in L1 for their merge. */
+void xd_syr2k_merge_square(const xd_syrk_call_t *call, const xd_cpu_kernel_t *kernel,
+                           const char *sums, char *more, int ld, xd_scalars_t scalars) {
+    enum { BAND_BYTES = 2 * XD_CACHE_LINE };
+    const xd_gemm_shape_t *s = &call->config->shape;
+    const int64_t size = xd_type_size(s->datatype);
+    const int band = s->n * size > 2 * (int64_t)BAND_BYTES ? BAND_BYTES / (int)size : s->n;
+    for (int col = 0; col < s->n; col += band) {
+        const int cols = (int)xd_min(band, s->n - col), row = call->upper ? 0 : col,
+                  rows = call->upper ? col + cols : s->n - col;
+        const char *own = sums + (row + (int64_t)col * ld) * size;
+        kernel->pack(more, ld, sums + (col + (int64_t)row * ld) * size, (xd_strides_t){ld, 1}, rows,
+                     cols);
+        const xd_sums_t part = call->upper ? (xd_sums_t){more, own, ld, rows, cols, -s->n, col}
+                                           : (xd_sums_t){own, more, ld, rows, cols, 0, s->n};
+        kernel->merge(&part, &scalars, xd_syrk_c_at(call, row, col), s->ldc);
+    }
+}
+
 /* `sums` has room for `square` bytes for each term. */
 static void run(const xd_syrk_call_t *call, char *sums, size_t square) {
     const xd_gemm_shape_t *s = &call->config->shape;

@@ -60,9 +60,14 @@ bool xd_syrk_in_bands(const xd_syrk_call_t *syrk, int first, int end);
  * It reads only the shape of the config, and only `terms` of the tiling. */
 bool xd_syrk_if_tiny(const xd_syrk_call_t *syrk);
 
-/* Whether an update has no tiles, and each column of its triangle is summed as a GEMV. */
-static inline bool xd_syrk_uses_gemv(const xd_gemm_shape_t *s) {
-    return s->n <= 2 && xd_is_complex(s->datatype);
+enum { XD_GEMV_ROWS = 2 };
+
+/* Whether an update has no tiles, and each of its columns is summed as a GEMV. A SYR2K would take
+ * longer so beyond XD_GEMV_ROWS, since it sums whole columns. */
+static inline bool xd_syrk_uses_gemv(const xd_gemm_shape_t *s, int terms) {
+    enum { FEW_STEPS = 8 };
+    return xd_is_complex(s->datatype) &&
+           s->n <= (terms == 1 && s->k > FEW_STEPS ? 2 : 1) * XD_GEMV_ROWS;
 }
 
 /* Runs all of such a call on this thread; xd_syrk_multiplies must hold. */
@@ -76,7 +81,7 @@ void xd_syrk_by_blas(const xd_syrk_call_t *syrk);
 
 static inline bool xd_syrk_has_tiles(const xd_gemm_config_t *config) {
     return xd_config_needs(config, XD_OPERAND_A) && !xd_syrk_uses_blas(config) &&
-           !xd_syrk_uses_gemv(&config->shape);
+           !xd_syrk_uses_gemv(&config->shape, xd_tiling(config).terms);
 }
 
 static inline bool xd_syrk_multiplies(const xd_syrk_call_t *call) {
@@ -123,20 +128,21 @@ XD_INLINE xd_sums_t xd_syrk_triangle(const xd_syrk_call_t *call, const void *sum
     return (xd_sums_t){sums, more, ld, n, n, call->upper ? -n : 0, call->upper ? 0 : n};
 }
 
-/* Merges the n x n `sums` of A B' into C. A SYR2K also merges their transpose, for which `more` has
- * room, and adds the two in the lower triangle's order. */
+/* Merges the triangle of a SYR2K's n x n `sums` of A B', and of their transpose, into C. It adds
+ * the two in the lower triangle's order. `more` has as much room as `sums`. */
+void xd_syr2k_merge_square(const xd_syrk_call_t *call, const xd_cpu_kernel_t *kernel,
+                           const char *sums, char *more, int ld, xd_scalars_t scalars);
+
+/* The same for either kind of update. */
 XD_INLINE void xd_syrk_merge_square(const xd_syrk_call_t *call, const xd_cpu_kernel_t *kernel,
-                                    char *sums, char *more, int ld, xd_scalars_t scalars) {
-    const int n = call->config->shape.n;
-    const bool twice = call->tiling.terms == 2, flip = twice && call->upper;
-    if (twice)
-        kernel->pack(more, ld, sums, (xd_strides_t){ld, 1}, n, n);
-    const xd_sums_t all = xd_syrk_triangle(call, flip ? more : sums,
-                                           flip    ? sums
-                                           : twice ? more
-                                                   : NULL,
-                                           ld, n);
-    kernel->merge(&all, &scalars, call->c, call->config->shape.ldc);
+                                    const char *sums, char *more, int ld, xd_scalars_t scalars) {
+    const xd_gemm_shape_t *s = &call->config->shape;
+    if (call->tiling.terms == 2) {
+        xd_syr2k_merge_square(call, kernel, sums, more, ld, scalars);
+        return;
+    }
+    const xd_sums_t all = xd_syrk_triangle(call, sums, NULL, ld, s->n);
+    kernel->merge(&all, &scalars, call->c, s->ldc);
 }
 
 /* Runs a tile's GEMM on this thread, and returns the tier that ran it. No status is checked, since

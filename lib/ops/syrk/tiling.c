@@ -12,7 +12,7 @@ enum { PACKED_BYTES = 96 << 10, NARROW_SIZE = 96, DEFAULT_BN = 64, TINY_SIZE = 8
 enum { SHALLOW_STEPS = 32, SHALLOW_BYTES = 10 << 10 };
 
 /* With so few, the second term of a complex SYR2K takes longer to transpose than to compute. */
-enum { FEWEST_STEPS = 3 };
+enum { FEWEST_STEPS = 4 };
 
 /* From so many on, the arithmetic that shorter tiles save outweighs their calls. */
 enum { HALVING_STEPS = 16 };

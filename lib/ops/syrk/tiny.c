@@ -54,24 +54,40 @@ bool xd_syrk_if_tiny(const xd_syrk_call_t *call) {
     return square;
 }
 
-void xd_syrk_by_gemv(const xd_syrk_call_t *call) {
+/* The GEMV of `rows` rows of A from `row` on with row `col` of B, or of A in a SYRK. */
+static void run_gemv(const xd_syrk_call_t *call, int64_t row, int rows, int64_t col, void *y,
+                     xd_scalars_t scalars) {
     const xd_gemm_shape_t *s = &call->config->shape;
-    const int last = call->tiling.terms - 1;
-    for (int64_t col = 0; col < s->n; col++)
-        for (int term = 0; term <= last; term++) {
-            const int64_t row = call->upper ? 0 : col;
-            const int own = xd_syrk_row_operand(call, term) != 0, other = last && !own;
-            const xd_gemv_t column = {s->datatype,
-                                      (int)(call->upper ? col + 1 : s->n - col),
-                                      s->k,
-                                      (uintptr_t)xd_syrk_operand_at(call, own, row, 0),
-                                      xd_syrk_strides(call, own),
-                                      false,
-                                      {(uintptr_t)xd_syrk_operand_at(call, other, col, 0),
-                                       xd_syrk_strides(call, other).col},
-                                      {(uintptr_t)xd_syrk_c_at(call, row, col), 1},
-                                      xd_syrk_scalars(call, term == 0)};
-            xd_gemv_kernel(&column, false)->gemv(&column, false);
-        }
+    const int other = call->tiling.terms - 1;
+    const bool by_rows = s->transa != 'N';
+    const xd_gemv_t column = {
+        s->datatype,
+        rows,
+        s->k,
+        (uintptr_t)xd_syrk_operand_at(call, 0, row, 0),
+        xd_syrk_strides(call, 0),
+        false,
+        {(uintptr_t)xd_syrk_operand_at(call, other, col, 0), xd_syrk_strides(call, other).col},
+        {(uintptr_t)y, 1},
+        scalars};
+    xd_gemv_kernel(&column, by_rows)->gemv(&column, by_rows);
+}
+
+/* A SYR2K sums all of A B', whose transpose is its other term. */
+void xd_syrk_by_gemv(const xd_syrk_call_t *call) {
+    _Alignas(XD_CACHE_LINE) double sums[2][2 * XD_GEMV_ROWS * XD_GEMV_ROWS];
+    const xd_gemm_shape_t *s = &call->config->shape;
+    for (int col = 0; col < s->n; col++) {
+        const int row = call->upper ? 0 : col;
+        if (call->tiling.terms == 1)
+            run_gemv(call, row, call->upper ? col + 1 : s->n - col, col,
+                     xd_syrk_c_at(call, row, col), call->scalars);
+        else
+            run_gemv(call, 0, s->n, col, (char *)sums[0] + col * s->n * xd_type_size(s->datatype),
+                     (xd_scalars_t){.alpha = 1});
+    }
+    if (call->tiling.terms == 2)
+        xd_syr2k_merge_square(call, xd_syrk_kernel(s), (char *)sums[0], (char *)sums[1], s->n,
+                              call->scalars);
     xd_set_last_tier(xd_generic_tier.name);
 }

@@ -49,6 +49,11 @@ static typed_t as_one_product(const syrk_problem_t *u) {
     return all;
 }
 
+static bool is_summed_by_gemv(const syrk_problem_t *u) {
+    const xd_gemm_shape_t *s = &u->t.desc.shape;
+    return s->n <= 2 || (u->terms == 1 && s->n <= 4 && s->k > 8);
+}
+
 static void expect_syrk(const syrk_problem_t *u) {
     typed_t all = as_one_product(u);
     xd_gemm_shape_t sampled = all.desc.shape;
@@ -60,7 +65,8 @@ static void expect_syrk(const syrk_problem_t *u) {
                                     matrix_at(&all.before, 2 * (int64_t)i, j),
                                     2 * size_of(all.c.type));
             else if (is_sampled(&sampled, i, j))
-                expect_typed_element(&all, i, j, u->terms == 1 && u->uplo == 'L' && sampled.n > 2);
+                expect_typed_element(&all, i, j,
+                                     u->terms == 1 && u->uplo == 'L' && !is_summed_by_gemv(u));
     typed_free(&all);
 }
 
@@ -73,9 +79,12 @@ static void expect_bits_of_gemv(const syrk_problem_t *u) {
     const bool c64 = s->datatype == XD_DATATYPE_C64;
     const int64_t col = u->uplo == 'L' ? 0 : s->n - 1;
     matrix_t c = matrix_clone(&u->t.before);
-    OK(xd_gemv(XD_PLACEMENT_HOST, s->datatype, 'N', s->n, s->k, c64 ? (const void *)wide : narrow,
-               u->t.a.data, s->lda, matrix_at(&u->t.a, 2 * col, 0), s->lda,
-               c64 ? (const void *)&wide[2] : &narrow[2], matrix_at(&c, 0, col), 1));
+    const bool plain = s->transa == 'N';
+    OK(xd_gemv(XD_PLACEMENT_HOST, s->datatype, s->transa, plain ? s->n : s->k, plain ? s->k : s->n,
+               c64 ? (const void *)wide : narrow, u->t.a.data, s->lda,
+               plain ? matrix_at(&u->t.a, 2 * col, 0) : matrix_at(&u->t.a, 0, col),
+               plain ? s->lda : 1, c64 ? (const void *)&wide[2] : &narrow[2], matrix_at(&c, 0, col),
+               1));
     assert_memory_equal(matrix_at(&c, 0, col), matrix_at(&u->t.c, 0, col),
                         2 * (size_t)s->n * size_of(c.type));
     matrix_free(&c);
@@ -99,9 +108,9 @@ static void check(int number, int n, int k, xd_registry_t *registry) {
         matrix_fill(&u.t.before, NAN);
     call(&u, config, 0);
     if (k > 0)
-        assert_string_equal(xd_last_tier(), n > 2 ? pinned_tier() : "generic");
+        assert_string_equal(xd_last_tier(), is_summed_by_gemv(&u) ? "generic" : pinned_tier());
     expect_syrk(&u);
-    if (n <= 2 && k > 0 && u.terms == 1 && desc.shape.transa == 'N')
+    if (is_summed_by_gemv(&u) && k > 0 && u.terms == 1)
         expect_bits_of_gemv(&u);
     matrix_t whole = matrix_clone(&u.t.c);
     call(&u, config, 3);
@@ -117,9 +126,9 @@ TEST(narrow_syrks) {
     }
 }
 
-TEST(syrks_of_up_to_two_rows) {
-    for (int i = 0; i < by_effort(8, 32, 400); i++)
-        check(i, 1 + i / 4 % 2, random_between(1, i % 3 ? 20 : 300), *state);
+TEST(syrks_of_up_to_four_rows) {
+    for (int i = 0; i < by_effort(16, 48, 400); i++)
+        check(i, 1 + i / 4 % 4, random_between(1, i % 3 ? 20 : 300), *state);
 }
 
 TEST(wide_syrks) {
@@ -132,7 +141,7 @@ TEST(wide_syrks) {
 int main(void) {
     require_pins();
     const struct CMUnitTest tests[] = {WITH_REGISTRY(narrow_syrks),
-                                       WITH_REGISTRY(syrks_of_up_to_two_rows),
+                                       WITH_REGISTRY(syrks_of_up_to_four_rows),
                                        WITH_REGISTRY(wide_syrks)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
