@@ -175,14 +175,17 @@ static int read_foreign_threads(const char *const names[]) {
     return least;
 }
 
-/* An MPI launcher within a Slurm job knows better than Slurm, and so comes first. */
+/* An MPI launcher within a Slurm job knows better than Slurm, and so comes first. The last name is
+ * for a program that no launcher has started: Open MPI then gives it a rank, and only this count.
+ */
 static int read_local_ranks(void) {
     static const char *const names[] = {"OMPI_COMM_WORLD_LOCAL_SIZE",
                                         "MV2_COMM_WORLD_LOCAL_SIZE",
                                         "MPI_LOCALNRANKS",
                                         "PALS_LOCAL_SIZE",
                                         "SLURM_STEP_TASKS_PER_NODE",
-                                        "SLURM_TASKS_PER_NODE"};
+                                        "SLURM_TASKS_PER_NODE",
+                                        "OMPI_APP_CTX_NUM_PROCS"};
     int ranks = 0;
     for (size_t i = 0; i < XD_COUNT(names) && !ranks; i++)
         ranks = read_foreign_count(names[i]);

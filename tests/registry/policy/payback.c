@@ -216,6 +216,7 @@ TEST(a_spare_core_builds_sooner) {
         SKIP("needs two cores");
     in_child(use_a_spare_core, "XD_CACHE=0", NULL);
     assert_true(may_have_spare_core("PMI_RANK=3", "MPI_LOCALNRANKS=1"));
+    assert_true(may_have_spare_core("PMIX_RANK=0", "OMPI_APP_CTX_NUM_PROCS=1"));
     assert_false(may_have_spare_core("PMI_RANK=3", NULL));
     assert_false(may_have_spare_core("SLURM_PROCID=3", "SLURM_STEP_TASKS_PER_NODE=4096(x2),3"));
 }
