@@ -61,7 +61,7 @@ bool xd_is_long(const xd_product_t *p) {
 }
 
 bool xd_is_thin_complex(const xd_product_t *p) {
-    enum { COLUMNS = 2, LEAST_ROWS = 4, LEAST_STEPS = 8, LEAST_ELEMENTS = 1024 };
+    enum { COLUMNS = 2, LEAST_ROWS = 5, LEAST_STEPS = 8, LEAST_ELEMENTS = 1024 };
     const int64_t rows = p->m / 2, steps = p->lowering.steps;
     return xd_parts(p) == 2 && p->a.row != 1 && p->n <= COLUMNS && rows >= LEAST_ROWS &&
            steps >= LEAST_STEPS && rows * steps >= LEAST_ELEMENTS;

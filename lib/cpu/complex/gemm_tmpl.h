@@ -39,22 +39,31 @@ XD_INLINE void add_step(const strip_t *s, tile_sums_t sums, pairs_t z, const rea
         }
 }
 
-/* For an A with contiguous rows, and at least NUMBERS steps. The last loads may overlap those
- * before. */
+/* Adds NUMBERS steps from `first` on, but for the first `skipped`, of an A with contiguous rows. */
+XD_INLINE void add_turned_steps(const strip_t *s, tile_sums_t sums, const real *b, int64_t first,
+                                int64_t skipped, const runs_t runs, const int columns) {
+#pragma GCC unroll 3
+    for (int v = 0; v < runs.count; v++) {
+        pairs_t steps[NUMBERS];
+        if (REGISTERS <= 16) /* or GCC keeps B for the next vector, and spills a sum instead */
+            __asm__ volatile("" : "+r"(b));
+        load_turned(s->a + start_of(runs, v) / 2 * s->lda + 2 * first, s->lda, steps);
+#pragma GCC unroll 8
+        for (int64_t p = 0; p < NUMBERS; p++)
+            if (p >= skipped)
+                add_step(s, sums, steps[p], b + (first + p) * s->b_step, v, columns, true);
+    }
+}
+
+/* For at least NUMBERS steps. The last loads may overlap those before. */
 XD_INLINE void sum_along_rows(const strip_t *s, tile_sums_t sums, const real *b, const runs_t runs,
                               const int columns) {
-    for (int64_t next = 0; next < s->steps; next += NUMBERS) {
-        const int64_t first = xd_min(next, s->steps - NUMBERS);
-#pragma GCC unroll 3
-        for (int v = 0; v < runs.count; v++) {
-            pairs_t steps[NUMBERS];
-            load_turned(s->a + start_of(runs, v) / 2 * s->lda + 2 * first, s->lda, steps);
-#pragma GCC unroll 8
-            for (int64_t p = 0; p < NUMBERS; p++)
-                if (__builtin_expect(first + p >= next, 1))
-                    add_step(s, sums, steps[p], b + (first + p) * s->b_step, v, columns, true);
-        }
-    }
+    const int64_t whole = s->steps & -(int64_t)NUMBERS;
+#pragma GCC unroll 1
+    for (int64_t first = 0; first < whole; first += NUMBERS)
+        add_turned_steps(s, sums, b, first, 0, runs, columns);
+    if (whole < s->steps)
+        add_turned_steps(s, sums, b, s->steps - NUMBERS, NUMBERS + whole - s->steps, runs, columns);
 }
 
 /* Adds one step to a whole tile, with the bits of add_step. That keeps the elements of B in
