@@ -59,7 +59,7 @@ __attribute__((noinline)) static xd_status_t check_and_run(xd_placement_t placem
     if (xd_is_complex(datatype))
         shape.alpha = multiplies;
     if (placement == XD_PLACEMENT_HOST && xd_is_plain(datatype) && incx > 0 && incy > 0 &&
-        !xd_revisits_gaps(shape))
+        !xd_gains_from_copies(shape))
         return xd_gemv_as_gemm(shape, x, a, y);
     const xd_gemv_t g = {datatype,
                          rows,
@@ -101,7 +101,7 @@ XD_INLINE bool runs_at_once(const xd_data_t type, char trans, int m, int n, cons
         return false;
     if (xd_is_plain(type)) {
         const xd_gemm_shape_t shape = as_gemm(type, plain, m, n, lda, incx, incy, scalars);
-        if (xd_revisits_gaps(shape))
+        if (xd_gains_from_copies(shape))
             return false;
         *status = xd_gemv_as_gemm(shape, x, a, y);
         return true;

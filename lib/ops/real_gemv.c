@@ -24,7 +24,8 @@ static void copy_vector(xd_vector_t to, xd_vector_t from, int64_t count, xd_data
 
 xd_status_t xd_gemv_on_copies(const xd_gemv_t *g, xd_gemm_shape_t shape) {
     _Alignas(XD_CACHE_LINE) char stack[STACK_BYTES];
-    const bool copies_x = g->x.step < 0, copies_y = g->y.step < 0 || xd_revisits_gaps(shape);
+    const bool copies_x = g->x.step < 0 || xd_gathers_in_blocks(shape),
+               copies_y = g->y.step < 0 || xd_revisits_gaps(shape);
     const size_t size = (size_t)xd_type_size(g->type),
                  y_bytes = copies_y ? (size_t)g->rows * size : 0;
     const size_t bytes = y_bytes + (copies_x ? (size_t)g->steps * size : 0);
@@ -32,7 +33,7 @@ xd_status_t xd_gemv_on_copies(const xd_gemv_t *g, xd_gemm_shape_t shape) {
                  : bytes <= SCRATCH_BYTES ? xd_scratch_take(XD_SCRATCH_OPERANDS, bytes)
                                           : NULL;
     char *copies = room ? room : xd_malloc(bytes);
-    if (!copies && !copies_x && g->y.step > 0)
+    if (!copies && g->x.step > 0 && g->y.step > 0)
         return xd_gemv_as_gemm(shape, xd_pointer(g->x.first), xd_pointer(g->a),
                                xd_pointer(g->y.first));
     if (!copies)

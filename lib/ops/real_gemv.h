@@ -30,8 +30,20 @@ XD_INLINE bool xd_revisits_gaps(xd_gemm_shape_t shape) {
            xd_order(&shape).kc == XD_KC_STREAM;
 }
 
+/* Whether an x with gaps would be gathered one block of k at a time, so that the rows of A could
+ * not be read from end to end. */
+XD_INLINE bool xd_gathers_in_blocks(xd_gemm_shape_t shape) {
+    enum { FEW_ROWS = 4 };
+    return shape.lda > 1 && shape.transb == 'N' && shape.k > XD_KC_DOT && shape.n > FEW_ROWS;
+}
+
+XD_INLINE bool xd_gains_from_copies(xd_gemm_shape_t shape) {
+    return xd_revisits_gaps(shape) || xd_gathers_in_blocks(shape);
+}
+
 /* Runs a real GEMV on contiguous copies of x or y: of one with a negative stride, which a GEMM does
- * not take, and of a y for which xd_revisits_gaps holds. */
+ * not take, of a y for which xd_revisits_gaps holds, and of an x for which xd_gathers_in_blocks
+ * does. */
 xd_status_t xd_gemv_on_copies(const xd_gemv_t *gemv, xd_gemm_shape_t shape);
 
 #endif

@@ -8,6 +8,8 @@ enum {
         8192 / sizeof(real), /* of a y with gaps, at a time; so that A is read in long runs */
     COPIED_ROWS = 48,        /* of an A with short rows, at a time */
     WORTH_COPYING = 16,      /* rows */
+    FEW_STEPS =
+        sizeof(vector) == 32 ? 3 : 1, /* which are not; more have been timed only with AVX2 */
 };
 
 __attribute__((noinline)) static void scale_y(const gemv_t *g) {
@@ -33,7 +35,7 @@ __attribute__((noinline)) static void run_on_copy_of_a(const gemv_t *g) {
 
 /* Whether copying A or y, so that rows can share a vector, saves more than it costs. */
 XD_INLINE bool is_worth_copying(const gemv_t *g) {
-    return g->rows >= WORTH_COPYING && (g->steps > 1 || (g->a_row == 2 && NUMBERS > 2)) &&
+    return g->rows >= WORTH_COPYING && (g->steps > FEW_STEPS || (g->a_row == 2 && NUMBERS > 2)) &&
            PAIR_LANES > 2;
 }
 
