@@ -4,6 +4,10 @@
 
 enum { LONG_UNROLL = 8, LONGEST_STRAIGHT = 16, FEW_STEPS = 8 };
 
+/* With shorter slices, moving the sums costs more than L1 saves, unless there are so few columns
+ * that reading A is all the work. */
+enum { SLICE_STEPS = 64, THIN_COLUMNS = 2 };
+
 /* A crowded product may have XD_MAX_CANDIDATES, since its plans differ the most and are the hardest
  * to rank. */
 enum { USUAL_CANDIDATES = 6 };
@@ -46,11 +50,11 @@ static void add_with_edge(search_t *s, xd_variation_t variation) {
         add_plan(s, &plan);
 }
 
-/* A plan with slices does not count against `most`, since only a long k has one. */
-static void add_with_slices(search_t *s) {
+/* A plan with slices does not count against `most`, since few shapes have one. */
+static void add_with_slices(search_t *s, int most_steps) {
     const xd_variation_t variation = {.transposed = s->transposed};
     xd_plan_t plan;
-    if (!xd_plan_with_slices(s->product, s->isa, s->role, variation, &plan))
+    if (!xd_plan_with_slices(s->product, s->isa, s->role, variation, most_steps, &plan))
         return;
     s->most += s->most < XD_MAX_CANDIDATES;
     add_plan(s, &plan);
@@ -182,7 +186,9 @@ xd_plan_list_t xd_plan_candidates(const xd_product_t *p, const xd_isa_t *isa, xd
         add_compact(&s);
     add_for_overrun(&s);
     if (!fits_l1(p))
-        add_with_slices(&s);
+        add_with_slices(&s, SLICE_STEPS);
+    if (!fits_l1(p) && (s.transposed ? p->m : p->n) <= THIN_COLUMNS)
+        add_with_slices(&s, XD_KC_STREAM);
     add_with_edge(&s, (xd_variation_t){.unroll = unroll});
     if (transposing > 0.55 && transposing < (isa->vector_bytes == XD_CACHE_LINE ? 2.2 : 1.4))
         add(&s, (xd_variation_t){.transposed = true});

@@ -187,9 +187,9 @@ bool xd_plan_variation(const xd_product_t *p, const xd_isa_t *isa, xd_role_t rol
 bool xd_plan_with_edge(const xd_product_t *p, const xd_isa_t *isa, xd_role_t role,
                        xd_variation_t variation, xd_plan_t *plan);
 
-/* The same for a plan with slices. */
+/* The same for a plan with slices of up to `most_steps`, which is a multiple of 8. */
 bool xd_plan_with_slices(const xd_product_t *p, const xd_isa_t *isa, xd_role_t role,
-                         xd_variation_t variation, xd_plan_t *plan);
+                         xd_variation_t variation, int most_steps, xd_plan_t *plan);
 
 /* The same for a plan that is `flattened`. */
 bool xd_plan_flattened(const xd_product_t *p, const xd_isa_t *isa, xd_role_t role, xd_plan_t *plan);

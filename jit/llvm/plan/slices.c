@@ -2,21 +2,18 @@
  * every tile reads them from L2 again. Those of a slice stay in L1 for all tiles. */
 #include "jit/llvm/plan/plan.h"
 
-enum {
-    MOST_STEPS = 64, /* of a slice; with fewer, moving the sums costs more than L1 saves */
-    STEP_UNIT = 8,   /* of a slice: whole squares, where A is transposed */
-};
+enum { STEP_UNIT = 8 }; /* of a slice: whole squares, where A is transposed */
 
-static bool can_have_slices(const xd_product_t *p, xd_role_t role) {
+static bool can_have_slices(const xd_product_t *p, xd_role_t role, int most_steps) {
     return role == XD_ROLE_CALL && !xd_is_lowered(p) && !p->any_ld && p->order.lanes == 1 &&
-           p->m > 0 && xd_depth(p) > MOST_STEPS;
+           p->m > 0 && xd_depth(p) > most_steps;
 }
 
 bool xd_plan_with_slices(const xd_product_t *p, const xd_isa_t *isa, xd_role_t role,
-                         xd_variation_t variation, xd_plan_t *plan) {
-    if (!can_have_slices(p, role))
+                         xd_variation_t variation, int most_steps, xd_plan_t *plan) {
+    if (!can_have_slices(p, role, most_steps))
         return false;
-    const int64_t slices = xd_ceil_div(xd_depth(p), MOST_STEPS);
+    const int64_t slices = xd_ceil_div(xd_depth(p), most_steps);
     xd_product_t slice = *p;
     slice.k = (int)xd_round_up(xd_ceil_div(xd_depth(p), slices), STEP_UNIT);
     if (!xd_plan_variation(&slice, isa, role, variation, plan) || xd_tile_count(plan) == 1)
