@@ -12,7 +12,7 @@
 
 enum {
     BAND = 24,      /* the most columns of a square on the diagonal, unless it is mirrored */
-    WIDE_BAND = 48, /* the columns of a band that does not meet the diagonal */
+    WIDE_BAND = 48, /* the usual `wide_band` */
     SQUARE_BYTES = BAND * BAND * 8,           /* of its sums */
     MIRRORED_BYTES = 2 * BAND * 2 * BAND * 4, /* the same for a mirrored one, in f32 */
     FEW_SQUARE_STEPS =
@@ -39,6 +39,7 @@ typedef struct {
     int square;    /* the columns of a square on the diagonal */
     int narrowing; /* the columns of a square that are summed at a time; 0 for all */
     int height;    /* the rows of a panel; with `packs`, a multiple of `square` */
+    int wide_band; /* the columns of a band that does not meet the diagonal */
     int block;     /* the rows of a block, a multiple of `height` */
     int64_t step;  /* the current block of k */
     int depth;
@@ -165,7 +166,7 @@ static void run_block(const walk_t *w, int end) {
     const int end_col = w->call->upper ? w->end_col : (int)xd_min(first, w->end_col);
     for (int col = w->call->upper ? (int)xd_max(end, w->first_col) : w->first_col, cols;
          col < end_col; col += cols) {
-        cols = (int)xd_min(WIDE_BAND, end_col - col);
+        cols = (int)xd_min(w->wide_band, end_col - col);
         run_rectangle(w, (part_t){first, end - first, col, cols});
     }
 }
@@ -266,16 +267,22 @@ static walk_t begin_walk(const xd_syrk_call_t *call, int rows) {
                 .block = rows,
                 .depth = (int)xd_min(s->k, xd_tile_depth(s))};
     const xd_isa_t *isa = xd_cpu_isa();
-    const int64_t tile = xd_max(2, isa->panel_vectors * isa->vector_bytes / w.size);
+    /* With AVX2, complex operands that about fit L2 are fastest in tiles of three vectors, and with
+     * one panel at a time, which then stays in L1 across all columns. */
+    const bool by_panels =
+        w.parts == 2 && isa->id == XD_ISA_AVX2 &&
+        call->tiling.terms * w.size * s->n * w.depth <= xd_cpu_second_cache() * 5 / 4;
+    const int64_t tile = xd_max(2, (isa->panel_vectors + by_panels) * isa->vector_bytes / w.size);
     const int64_t unit = w.depth <= FEW_SQUARE_STEPS ? xd_round_up(BAND / 2, tile) : tile;
     w.square = (int)(unit > BAND && !mirrors(&w) ? 16 : unit);
     const int vector = isa->vector_bytes / (int)w.size;
     w.narrowing = vector >= 8 && w.depth > 2 * FEW_SQUARE_STEPS ? vector : 0;
+    w.wide_band = by_panels ? MOST_COLUMNS : WIDE_BAND;
     if (!w.packs)
         return w;
     const int64_t units = xd_max(1, PANEL_BYTES / (w.parts * w.size * w.depth * unit));
     w.height = (int)xd_min(units * unit, xd_round_up(rows, unit));
-    w.block = (int)xd_round_up(xd_min(rows, BLOCK_ROWS), w.height);
+    w.block = by_panels ? w.height : (int)xd_round_up(xd_min(rows, BLOCK_ROWS), w.height);
     return w;
 }
 

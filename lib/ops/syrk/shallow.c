@@ -21,6 +21,8 @@ enum {
  * triangle's are such. */
 static int most_steps(const xd_gemm_shape_t *s) {
     enum { MANY_LANES = 16, SHORT_COLUMNS = 32 };
+    if (xd_is_complex(s->datatype) && s->n <= XD_GEMV_ROWS)
+        return XD_GEMV_STEPS;
     const int lane = xd_type_size(xd_type(s->datatype)->lane);
     if (xd_cpu_isa()->vector_bytes < MANY_LANES * lane || s->n > SHORT_COLUMNS ||
         xd_syrk_kernel(s) != xd_cpu_kernel(s->datatype))

@@ -60,14 +60,16 @@ bool xd_syrk_in_bands(const xd_syrk_call_t *syrk, int first, int end);
  * It reads only the shape of the config, and only `terms` of the tiling. */
 bool xd_syrk_if_tiny(const xd_syrk_call_t *syrk);
 
-enum { XD_GEMV_ROWS = 2 };
+/* The sizes up to which, and beyond which, a complex SYR2K is summed as GEMVs. */
+enum { XD_GEMV_ROWS = 2, XD_GEMV_STEPS = 16 };
 
-/* Whether an update has no tiles, and each of its columns is summed as a GEMV. A SYR2K would take
- * longer so beyond XD_GEMV_ROWS, since it sums whole columns. */
+/* Whether an update has no tiles, and each of its columns is summed as a GEMV. That suits a SYRK
+ * more often, since it sums only the triangle. */
 static inline bool xd_syrk_uses_gemv(const xd_gemm_shape_t *s, int terms) {
-    enum { FEW_STEPS = 8 };
-    return xd_is_complex(s->datatype) &&
-           s->n <= (terms == 1 && s->k > FEW_STEPS ? 2 : 1) * XD_GEMV_ROWS;
+    if (!xd_is_complex(s->datatype))
+        return false;
+    return terms == 1 ? s->n <= (s->k > XD_GEMV_STEPS / 2 ? 2 : 1) * XD_GEMV_ROWS
+                      : s->n <= XD_GEMV_ROWS && s->k > XD_GEMV_STEPS;
 }
 
 /* Runs all of such a call on this thread; xd_syrk_multiplies must hold. */

@@ -51,7 +51,7 @@ static typed_t as_one_product(const syrk_problem_t *u) {
 
 static bool is_summed_by_gemv(const syrk_problem_t *u) {
     const xd_gemm_shape_t *s = &u->t.desc.shape;
-    return s->n <= 2 || (u->terms == 1 && s->n <= 4 && s->k > 8);
+    return u->terms == 2 ? s->n <= 2 && s->k > 16 : s->n <= 2 || (s->n <= 4 && s->k > 8);
 }
 
 static void expect_syrk(const syrk_problem_t *u) {
