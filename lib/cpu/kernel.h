@@ -74,7 +74,7 @@ typedef struct {
     /* Runs a product on this thread without lowering it, to the same bits. It takes at most
      * XD_STACK_PANEL bytes of the stack for copies. */
     void (*gemm)(const xd_complex_gemm_t *gemm);
-    /* Runs an update on this thread, with no buffer. It reuses no element of A or B in registers,
+    /* Runs an update on this thread, with no buffer. It reuses A and B little in registers,
      * and so suits only a few steps. */
     void (*update_triangle)(const xd_triangle_t *update);
 } xd_cpu_kernel_t;
