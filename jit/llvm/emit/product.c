@@ -6,23 +6,27 @@
 #include "jit/llvm/emit/tile.h"
 #include "registry/problem/gemm/config.h"
 
-/* Whether a column of C with gaps is copied to the stack. Every few steps of k merge their sums
- * into it, and gathering and scattering it so often would take longer than the arithmetic. */
-static bool copies_c(const xd_plan_t *plan) {
-    const xd_product_t *p = &plan->product;
-    return p->order.kc == XD_KC_STREAM && p->k > p->order.kc && p->c.row != 1 && p->n == 1 &&
-           !plan->pack_a && !xd_epilogue_code(p->epilogue) &&
-           (int64_t)p->m * xd_type_size(p->type) <= XD_STACK_PANEL;
+/* Whether gathering and scattering a column of C with gaps would hold up its sums: every few steps
+ * of k merge into it, or its elements are so many, and all in one set of the caches, that dot
+ * products would evict each between its load and its store. */
+static bool waits_for_gaps(const xd_product_t *p) {
+    enum { PAGE = 4096, CACHED_PAGES = 128 };
+    return (p->order.kc == XD_KC_STREAM && p->k > p->order.kc) ||
+           (p->m > CACHED_PAGES && p->order.lanes > 1 &&
+            p->c.row * xd_type_size(p->type) % PAGE == 0);
 }
 
-/* A gathered operand for dot products, or a copy of C, or else panels and running sums. */
-static int64_t stack_lanes(const xd_plan_t *plan) {
+/* A gathered operand for dot products, or else panels and running sums. */
+static int64_t operand_lanes(const xd_plan_t *plan) {
+    return plan->product.order.lanes > 1 ? xd_gathered_lanes(&plan->product)
+                                         : xd_panel_lanes(plan) + xd_running_lanes(plan);
+}
+
+/* Whether such a column is copied to the stack, after the operand_lanes. */
+static bool copies_c(const xd_plan_t *plan) {
     const xd_product_t *p = &plan->product;
-    if (p->order.lanes > 1)
-        return xd_gathered_lanes(p);
-    if (copies_c(plan))
-        return p->m;
-    return xd_panel_lanes(plan) + xd_running_lanes(plan);
+    return p->c.row != 1 && p->n == 1 && waits_for_gaps(p) && !xd_epilogue_code(p->epilogue) &&
+           (operand_lanes(plan) + p->m) * xd_type_size(p->type) <= XD_STACK_PANEL;
 }
 
 void xd_emit_prologue(xd_ir_t *ir) {
@@ -31,7 +35,7 @@ void xd_emit_prologue(xd_ir_t *ir) {
         const xd_row_span_t span = xd_masked_span(plan);
         ir->mask = xd_ir_mask(ir, span.lanes - span.idle, span.lanes);
     }
-    const int64_t bytes = stack_lanes(plan) * ir->size;
+    const int64_t bytes = (operand_lanes(plan) + (copies_c(plan) ? plan->product.m : 0)) * ir->size;
     assert(bytes <= xd_panel_room(&plan->product, plan->lanes));
     ir->stack = bytes ? xd_ir_allocate(ir, bytes) : NULL;
 }
@@ -176,6 +180,10 @@ static void emit_chain(xd_ir_t *ir, xd_matrices_t x) {
     emit_blocks(ir, &x, last, own_last);
 }
 
+static void emit_all_blocks(xd_ir_t *ir, xd_matrices_t x) {
+    (ir->plan->product.k > ir->plan->product.order.kc ? emit_chain : emit_block)(ir, x);
+}
+
 static void emit_column_copy(xd_ir_t *ir, xd_matrix_t to, xd_matrix_t from) {
     const xd_row_span_t one = xd_span(0, 1);
     xd_loop_t loop = {0};
@@ -186,15 +194,16 @@ static void emit_column_copy(xd_ir_t *ir, xd_matrix_t to, xd_matrix_t from) {
     xd_loop_end(ir, &loop);
 }
 
-static void emit_chain_on_copy_of_c(xd_ir_t *ir, xd_matrices_t x) {
+static void emit_on_copy_of_c(xd_ir_t *ir, xd_matrices_t x) {
     const xd_plan_t *given = ir->plan;
     xd_plan_t plan = *given;
     plan.product.c = (xd_strides_t){1, 1};
-    const xd_matrix_t copy = xd_ir_matrix(ir, ir->stack, plan.product.c);
+    const xd_matrix_t copy = xd_ir_matrix(
+        ir, xd_ir_offset(ir, ir->stack, operand_lanes(given) * ir->size), plan.product.c);
     if (plan.product.beta != XD_SCALAR_ZERO)
         emit_column_copy(ir, copy, x.c);
     ir->plan = &plan;
-    emit_chain(ir, (xd_matrices_t){x.a, x.b, copy});
+    emit_all_blocks(ir, (xd_matrices_t){x.a, x.b, copy});
     ir->plan = given;
     emit_column_copy(ir, x.c, copy);
 }
@@ -202,9 +211,7 @@ static void emit_chain_on_copy_of_c(xd_ir_t *ir, xd_matrices_t x) {
 void xd_emit_product(xd_ir_t *ir, xd_matrices_t x) {
     ir->c = x.c.base;
     if (copies_c(ir->plan))
-        emit_chain_on_copy_of_c(ir, x);
-    else if (ir->plan->product.k > ir->plan->product.order.kc)
-        emit_chain(ir, x);
+        emit_on_copy_of_c(ir, x);
     else
-        emit_block(ir, x);
+        emit_all_blocks(ir, x);
 }

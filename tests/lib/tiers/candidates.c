@@ -266,6 +266,16 @@ TEST(many_short_columns_in_one_set_of_the_cache) {
     assert_true(seen.chained > after); /* a row of C, too */
 }
 
+/* Its dot products go to a copy of C. */
+TEST(a_long_row_in_one_set_of_the_cache) {
+    for (int i = 0; i < by_effort(2, 4, 24); i++) {
+        const int n = random_between(129, 200), k = random_between(16, i % 4 < 3 ? 60 : 1100);
+        check_candidates(desc_of(
+            (xd_gemm_shape_t){any_plain_type(), 'N', 'N', 1, n, k, 1 + i % 3, k, 1024, 1, i % 2},
+            XD_PLACEMENT_HOST));
+    }
+}
+
 /* The operands end at a page that cannot be read, so the idle lanes must stay idle. */
 TEST(a_mask_for_the_last_vector_of_aligned_columns) {
     if (xd_cpu_isa()->id != XD_ISA_AVX512)
@@ -447,6 +457,7 @@ int main(void) {
         cmocka_unit_test(leading_dimensions_that_crowd_the_cache),
         cmocka_unit_test(plans_that_pack_a_real_b),
         cmocka_unit_test(many_short_columns_in_one_set_of_the_cache),
+        cmocka_unit_test(a_long_row_in_one_set_of_the_cache),
         cmocka_unit_test(a_mask_for_the_last_vector_of_aligned_columns),
         cmocka_unit_test(a_kernel_with_constants_shares_its_page),
         cmocka_unit_test(long_and_large_shapes),
