@@ -35,7 +35,7 @@ static bool can_keep_c(const xd_plan_t *plan, const xd_isa_t *isa) {
     if (plan->flattened.count)
         return p->beta != XD_SCALAR_ZERO;
     if (p->beta == XD_SCALAR_ZERO || xd_epilogue_code(p->epilogue) || plan->b_words ||
-        p->order.lanes > 1 || strip->rows != p->m || (p->c.row != 1 && p->n > 1) ||
+        plan->slice || p->order.lanes > 1 || strip->rows != p->m || (p->c.row != 1 && p->n > 1) ||
         p->n > XD_MAX_COLUMNS)
         return false;
     const int sums = xd_tile_sums(strip, p->n), left_over = vectors_left_over(plan, isa);

@@ -8,8 +8,8 @@ enum {
         8192 / sizeof(real), /* of a y with gaps, at a time; so that A is read in long runs */
     COPIED_ROWS = 48,        /* of an A with short rows, at a time */
     WORTH_COPYING = 16,      /* rows */
-    FEW_STEPS =
-        sizeof(vector) == 32 ? 3 : 1, /* which are not; more have been timed only with AVX2 */
+    /* Up to so many steps, no copy pays. Only AVX2 has been timed with more than one. */
+    FEW_STEPS = sizeof(vector) == 32 ? 3 : 1,
 };
 
 __attribute__((noinline)) static void scale_y(const gemv_t *g) {

@@ -43,6 +43,8 @@ static void expect_sound(const xd_plan_t plan, const xd_isa_t *isa) {
         return;
     }
     expect_tiles_sound(xd_plan_above_edge(&plan), isa);
+    if (plan.slice && xd_has_batch_loop(&plan)) /* a loop that keeps C would pack all of k */
+        assert_int_equal(xd_plan_short_batch(&plan, isa, XD_BATCH_INDICES).loop, XD_LOOP_INLINES);
     if (plan.edge.rows)
         expect_tiles_sound(xd_plan_of_edge(&plan), isa);
 }
