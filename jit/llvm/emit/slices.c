@@ -16,7 +16,7 @@ xd_value_t xd_clear_running_sums(xd_ir_t *ir) {
     xd_loop_begin(ir, &loop, xd_ir_int(ir, xd_running_lanes(ir->plan) / lanes), &sums.base,
                   &unused);
     xd_ir_store(ir, LLVMConstNull(xd_ir_vector(ir, lanes)), sums, xd_span(0, lanes), 0);
-    sums = xd_ir_at(ir, sums, 0, 1);
+    sums.base = xd_ir_at(ir, sums, 0, 1).base;
     xd_loop_end(ir, &loop);
     return first;
 }
