@@ -1,8 +1,23 @@
 #include "jit/llvm/emit/fold.h"
 
+void xd_prepare_folding(xd_ir_t *ir) {
+    const xd_plan_t *plan = ir->plan;
+    if (!xd_are_widest(&plan->product, plan->lanes) ||
+        !(plan->strips[1].folded || plan->edge.strips[1].folded))
+        return;
+    for (int i = 0; i < 2; i++) {
+        unsigned odd_runs = 0;
+        for (int lane = 0; lane < plan->lanes; lane++)
+            odd_runs |= (unsigned)(lane / (plan->lanes / 2 >> i) % 2) << lane;
+        ir->blend_masks[i] = xd_ir_mask(ir, odd_runs, plan->lanes);
+    }
+}
+
 /* Takes `run` lanes from x and from y in turn, each from its own place. */
 static xd_value_t blend(xd_ir_t *ir, xd_value_t x, xd_value_t y, int run) {
     const int lanes = ir->plan->lanes;
+    if (ir->blend_masks[0])
+        return LLVMBuildSelect(ir->builder, ir->blend_masks[run < lanes / 2], y, x, "");
     int picks[XD_MAX_LANES];
     for (int lane = 0; lane < lanes; lane++)
         picks[lane] = lane + lane / run % 2 * lanes;

@@ -7,6 +7,11 @@
 
 #include "jit/llvm/emit/ir.h"
 
+/* Sets ir->blend_masks at the start of a function that folds 512-bit vectors. LLVM would turn a
+ * blend whose mask it knew into a shuffle across the vector. On Zen 5 those compete with the
+ * multiply-adds for a pipe, whereas blends do not. */
+void xd_prepare_folding(xd_ir_t *ir);
+
 /* Folds the columns of a tile as they come. It starts with only `columns` set. */
 typedef struct {
     int columns;

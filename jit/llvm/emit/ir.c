@@ -154,8 +154,8 @@ xd_matrix_t xd_ir_after_reading(xd_ir_t *ir, xd_matrix_t matrix, int64_t row, in
 
 /* A mask that LLVM knew would become shuffles after whole multiply-adds, whose idle lanes could
  * raise exceptions. */
-xd_value_t xd_ir_mask(xd_ir_t *ir, int count, int lanes) {
-    xd_value_t bits = opaque(ir, xd_ir_words(ir, (1U << count) - 1, 1));
+xd_value_t xd_ir_mask(xd_ir_t *ir, unsigned chosen, int lanes) {
+    xd_value_t bits = opaque(ir, xd_ir_words(ir, chosen, 1));
     bits =
         LLVMBuildTrunc(ir->builder, bits, LLVMIntTypeInContext(ir->context, (unsigned)lanes), "");
     return xd_ir_cast(ir, bits, xd_ir_lanes(LLVMInt1TypeInContext(ir->context), lanes));

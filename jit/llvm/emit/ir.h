@@ -35,10 +35,11 @@ typedef struct {
     int size;              /* of a lane, in bytes */
     LLVMTypeRef element, byte, address, f16, f32, i32, i64;
     xd_value_t config;
-    xd_value_t mask;  /* of a masked plan: the lanes of xd_masked_span that are not idle */
-    xd_value_t c;     /* where the item's C begins */
-    xd_value_t bias;  /* the address of the first bias of the tile being stored */
-    xd_value_t scale; /* the address of that tile's first scale */
+    xd_value_t mask;           /* of a masked plan: the lanes of xd_masked_span that are not idle */
+    xd_value_t c;              /* where the item's C begins */
+    xd_value_t bias;           /* the address of the first bias of the tile being stored */
+    xd_value_t scale;          /* the address of that tile's first scale */
+    xd_value_t blend_masks[2]; /* the odd halves and quarters of a vector; or NULL */
     xd_value_t initial_sums[XD_MAX_SPANS]; /* of the current strip, with dot.offset */
     xd_value_t stack;        /* at most xd_panel_room bytes; NULL if the plan needs none */
     xd_value_t running_sums; /* within a slice, the address of the next tile's; otherwise NULL */
@@ -125,8 +126,8 @@ xd_value_t xd_ir_field(xd_ir_t *ir, LLVMTypeRef type, xd_value_t address, int64_
  */
 xd_matrix_t xd_ir_after_reading(xd_ir_t *ir, xd_matrix_t matrix, int64_t row, int64_t col);
 
-/* A mask for the first `count` of `lanes` lanes, whose value LLVM does not know. */
-xd_value_t xd_ir_mask(xd_ir_t *ir, int count, int lanes);
+/* A mask of `lanes` lanes from the low bits of `chosen`, whose value LLVM does not know. */
+xd_value_t xd_ir_mask(xd_ir_t *ir, unsigned chosen, int lanes);
 
 /* Loads a span of column `col`, whatever the strides. The loads are volatile, so that they stay
  * where they are emitted. LLVM would otherwise move those of a whole unrolled loop to its start,

@@ -1,6 +1,7 @@
 #include "jit/llvm/emit/product.h"
 
 #include "jit/llvm/emit/dot.h"
+#include "jit/llvm/emit/fold.h"
 #include "jit/llvm/emit/pack.h"
 #include "jit/llvm/emit/slices.h"
 #include "jit/llvm/emit/tile.h"
@@ -33,8 +34,9 @@ void xd_emit_prologue(xd_ir_t *ir) {
     const xd_plan_t *plan = ir->plan;
     if (plan->masked) {
         const xd_row_span_t span = xd_masked_span(plan);
-        ir->mask = xd_ir_mask(ir, span.lanes - span.idle, span.lanes);
+        ir->mask = xd_ir_mask(ir, (1U << (span.lanes - span.idle)) - 1, span.lanes);
     }
+    xd_prepare_folding(ir);
     const int64_t bytes = (operand_lanes(plan) + (copies_c(plan) ? plan->product.m : 0)) * ir->size;
     assert(bytes <= xd_panel_room(&plan->product, plan->lanes));
     ir->stack = bytes ? xd_ir_allocate(ir, bytes) : NULL;

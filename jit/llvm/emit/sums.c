@@ -197,7 +197,7 @@ xd_matrices_t xd_emit_sums(xd_ir_t *ir, xd_tile_t *tile, xd_matrices_t x, int k)
         strip->permutes_b || (strip->folded && xd_are_widest(&ir->plan->product, ir->plan->lanes));
     const bool masks = shuffles_with_avx512 && iterations > 1 && !strip->spans[0].idle &&
                        ir->plan->product.dot == XD_DOT_NONE;
-    tile->all_lanes = masks ? xd_ir_mask(ir, strip->spans[0].lanes, strip->spans[0].lanes) : NULL;
+    tile->all_lanes = masks ? xd_ir_mask(ir, ~0U, strip->spans[0].lanes) : NULL;
     if (iterations > 0) {
         xd_loop_begin(ir, &loop, xd_ir_int(ir, iterations), &x.a.base, &x.b.base);
         emit_steps(ir, tile, &x, unroll, false);
