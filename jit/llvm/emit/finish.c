@@ -119,35 +119,48 @@ static int finish_rows(xd_ir_t *ir, xd_value_t sums[][XD_MAX_SPANS], const xd_st
     return row;
 }
 
+/* The last span of a strip that begins at `row` or above it, and so holds it. */
+static int span_holding(const xd_strip_t *strip, int row) {
+    int span = strip->span_count - 1;
+    while (strip->spans[span].first > row)
+        span--;
+    return span;
+}
+
 /* Collects the sums of `lanes` consecutive elements of a tile, counted down its columns, from
- * element `first` on. The tile has one span. */
-static xd_value_t collect(xd_ir_t *ir, xd_value_t sums[][XD_MAX_SPANS], xd_row_span_t span,
+ * element `first` on. */
+static xd_value_t collect(xd_ir_t *ir, xd_value_t sums[][XD_MAX_SPANS], const xd_strip_t *strip,
                           int first, int lanes) {
-    const int rows = ir->plan->product.m;
     xd_value_t run = NULL;
-    for (int col = first / rows; col * rows < first + lanes; col++) {
-        int picks[XD_MAX_LANES], blend[XD_MAX_LANES];
+    for (int done = 0, end; done < lanes; done = end) {
+        const int col = (first + done) / strip->rows, row = (first + done) % strip->rows,
+                  number = span_holding(strip, row);
+        const xd_row_span_t span = strip->spans[number];
+        const int last_row = xd_span_row(span, span.lanes - 1 - span.idle);
+        end = (int)xd_min(lanes, done + last_row + 1 - row);
+        int picks[XD_MAX_LANES] = {0}, blend[XD_MAX_LANES];
         for (int i = 0; i < lanes; i++) {
-            const int row = (first + i) % rows;
-            picks[i] = xd_span_lane(span, row);
-            blend[i] = first + i < col * rows ? i : lanes + i;
+            picks[i] = xd_span_lane(span, row + (int)xd_max(0, xd_min(i, end - 1) - done));
+            blend[i] = i < done ? i : lanes + i;
         }
-        xd_value_t column = lanes == 1 ? xd_ir_slice(ir, sums[col][0], picks[0], 1)
-                                       : xd_ir_shuffle(ir, sums[col][0], NULL, picks, lanes);
-        run = run ? xd_ir_shuffle(ir, run, column, blend, lanes) : column;
+        xd_value_t x = sums[col][number];
+        x = lanes == 1        ? xd_ir_slice(ir, x, picks[0], 1)
+            : span.lanes == 1 ? xd_ir_splat(ir, x, lanes)
+                              : xd_ir_shuffle(ir, x, NULL, picks, lanes);
+        run = run ? xd_ir_shuffle(ir, run, x, blend, lanes) : x;
     }
     return run;
 }
 
 /* For `joins_columns`. No piece overlaps another or needs a mask, so a later load of any of them is
  * forwarded from its store. */
-static void finish_joined(xd_ir_t *ir, xd_value_t sums[][XD_MAX_SPANS], xd_row_span_t span,
+static void finish_joined(xd_ir_t *ir, xd_value_t sums[][XD_MAX_SPANS], const xd_strip_t *strip,
                           int columns, xd_matrix_t c) {
     const int end = ir->plan->product.m * columns;
     for (int first = 0, lanes; first < end; first += lanes) {
         lanes = widest_piece(ir, ir->plan->lanes, end - first);
         const xd_row_span_t piece = xd_span(first, lanes);
-        xd_ir_store(ir, finished(ir, collect(ir, sums, span, first, lanes), piece, c, 0), c, piece,
+        xd_ir_store(ir, finished(ir, collect(ir, sums, strip, first, lanes), piece, c, 0), c, piece,
                     0);
     }
 }
@@ -165,7 +178,7 @@ static void finish_masked(xd_ir_t *ir, xd_value_t sums[][XD_MAX_SPANS], xd_row_s
 void xd_emit_finish_tile(xd_ir_t *ir, xd_value_t sums[][XD_MAX_SPANS], const xd_strip_t *strip,
                          int columns, xd_matrix_t c) {
     if (ir->plan->joins_columns) {
-        finish_joined(ir, sums, strip->spans[0], columns, c);
+        finish_joined(ir, sums, strip, columns, c);
         return;
     }
     if (strip->spans[0].idle) {

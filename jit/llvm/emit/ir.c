@@ -294,6 +294,8 @@ xd_value_t xd_ir_repeat(xd_ir_t *ir, xd_value_t x, int lanes) {
     const int period = lanes_of(x);
     if (period == 1 || period == lanes)
         return period == 1 ? xd_ir_splat(ir, x, lanes) : x;
+    if (LLVMIsALoadInst(x)) /* or LLVM would not load and repeat it in one instruction */
+        LLVMSetVolatile(x, false);
     int picks[XD_MAX_LANES];
     for (int i = 0; i < lanes; i++)
         picks[i] = i % period;

@@ -166,7 +166,8 @@ xd_value_t xd_ir_swap_pairs(xd_ir_t *ir, xd_value_t x);
 /* Flips the signs of the real parts in x, of the imaginary parts, or of both. */
 xd_value_t xd_ir_negate_parts(xd_ir_t *ir, xd_value_t x, bool real, bool imaginary);
 
-/* Repeats a scalar, or all the lanes of a vector, over `lanes` lanes. */
+/* Repeats a scalar, or all the lanes of a vector, over `lanes` lanes. A vector that has just been
+ * loaded is no longer volatile then. */
 xd_value_t xd_ir_repeat(xd_ir_t *ir, xd_value_t x, int lanes);
 
 void xd_ir_prefetch(xd_ir_t *ir, xd_value_t address);

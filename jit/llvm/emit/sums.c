@@ -34,17 +34,26 @@ static bool is_permuted(const xd_tile_t *tile, int p, int j) {
     return p < tile->pieces_end && j % XD_PERMUTED_EVERY == 0;
 }
 
+/* Broadcasts word p of column j from its piece. A 512-bit vector repeats the piece, so that no word
+ * has to cross it: such a shuffle would compete with the multiply-adds for a pipe. */
+static xd_value_t permute_b(xd_ir_t *ir, xd_tile_t *tile, xd_matrix_t b, int p, int j, int lanes) {
+    const int words = XD_MIN_VECTOR_BYTES / ir->size,
+              held = xd_are_widest(&ir->plan->product, lanes) ? lanes : words;
+    if (p % words == 0)
+        tile->pieces[j] = xd_ir_repeat(ir, xd_load_words_of_b(ir, b, p, j, words), held);
+    int picks[XD_MAX_LANES];
+    for (int lane = 0; lane < lanes; lane++)
+        picks[lane] = lane % held / words * words + p % words;
+    return xd_ir_shuffle(ir, tile->pieces[j], NULL, picks, lanes);
+}
+
 /* Each column must ask for its words in order. */
 static xd_value_t broadcast_b(xd_ir_t *ir, xd_tile_t *tile, xd_matrix_t b, int p, int j,
                               int lanes) {
     if (tile->of_offsets)
         return xd_ir_words(ir, XD_OFFSET_ZEROS, lanes);
-    if (!is_permuted(tile, p, j))
-        return xd_ir_splat(ir, xd_load_b(ir, b, p, j, tile->elements), lanes);
-    const int words = XD_MIN_VECTOR_BYTES / ir->size;
-    if (p % words == 0)
-        tile->pieces[j] = xd_load_words_of_b(ir, b, p, j, words);
-    return xd_ir_splat(ir, xd_ir_slice(ir, tile->pieces[j], p % words, 1), lanes);
+    return is_permuted(tile, p, j) ? permute_b(ir, tile, b, p, j, lanes)
+                                   : xd_ir_splat(ir, xd_load_b(ir, b, p, j, tile->elements), lanes);
 }
 
 /* Word p of span number `span` of A: given[span] if that is not NULL, and otherwise a load. */
@@ -85,7 +94,7 @@ static void emit_plain_step(xd_ir_t *ir, xd_tile_t *tile, const xd_matrices_t *x
                             int p) {
     const xd_row_span_t *spans = tile->strip->spans;
     const int height = tile->strip->span_count;
-    const bool hold_a = height <= tile->columns || ir->plan->transposes_a;
+    const bool hold_a = height <= tile->columns || ir->plan->transposes_a || tile->panel.base;
     /* With AVX-512, LLVM spills if a narrow vector uses a part of a wide broadcast. A broadcast of
      * its own costs no instruction there, since the multiply-add loads it. */
     const bool own_broadcasts = xd_are_widest(&ir->plan->product, ir->plan->lanes);
@@ -110,6 +119,10 @@ static void emit_plain_step(xd_ir_t *ir, xd_tile_t *tile, const xd_matrices_t *x
 /* Adds word p. For each span, `a` has that word of A, or NULL to have it loaded there. */
 static void emit_step_with(xd_ir_t *ir, xd_tile_t *tile, const xd_matrices_t *x, xd_value_t a[],
                            int p) {
+    for (int i = 0; i < tile->strip->span_count && tile->panel.base; i++) {
+        a[i] = word_of_a(ir, tile, x->a, a, i, p);
+        xd_ir_store(ir, a[i], tile->panel, xd_panel_span(tile->strip, i), p);
+    }
     (tile->strip->folded ? emit_folding_step : emit_plain_step)(ir, tile, x, a, p);
 }
 
@@ -174,6 +187,8 @@ static void emit_steps(xd_ir_t *ir, xd_tile_t *tile, xd_matrices_t *x, int steps
         case XD_TRANSPOSES_STEPS: emit_transposed_steps(ir, tile, x, p, end); break;
         }
     }
+    if (tile->panel.base)
+        tile->panel = xd_ir_at(ir, tile->panel, 0, steps);
     x->a = xd_ir_at(ir, x->a, 0, steps);
     x->b = xd_ir_at(ir, x->b, steps, 0);
 }
@@ -192,6 +207,8 @@ xd_matrices_t xd_emit_sums(xd_ir_t *ir, xd_tile_t *tile, xd_matrices_t x, int k)
                                        : LLVMConstNull(xd_ir_vector(ir, xd_sum_lanes(strip, i)));
             xd_loop_carry(&loop, &tile->sums[j][i]);
         }
+    if (tile->panel.base)
+        xd_loop_carry(&loop, &tile->panel.base);
     const int iterations = (k - ends_in_partial_word(ir->plan)) / unroll;
     const bool shuffles_with_avx512 =
         strip->permutes_b || (strip->folded && xd_are_widest(&ir->plan->product, ir->plan->lanes));

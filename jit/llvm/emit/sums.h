@@ -8,8 +8,9 @@
 typedef struct {
     const xd_strip_t *strip;
     int columns;
-    bool of_offsets; /* multiplies A by XD_OFFSET_ZEROS instead of B */
-    int elements;    /* of k that are left from word 0 on, or INT32_MAX if no word is partial */
+    xd_matrix_t panel; /* to which a packing tile copies A; for any other, its `base` is NULL */
+    bool of_offsets;   /* multiplies A by XD_OFFSET_ZEROS instead of B */
+    int elements;      /* of k that are left from word 0 on, or INT32_MAX if no word is partial */
     /* With `permutes_b`: the words before `pieces_end` lie in whole pieces of B, and each column
      * has its latest piece here. */
     int pieces_end;

@@ -48,9 +48,10 @@ static void emit_staggered(xd_ir_t *ir, xd_tile_t *tile, xd_matrices_t x) {
     }
 }
 
-static void emit_tile(xd_ir_t *ir, const xd_strip_t *strip, int columns, xd_matrices_t x) {
+static void emit_tile(xd_ir_t *ir, xd_tile_t tile, xd_matrices_t x) {
+    const xd_strip_t *strip = tile.strip;
+    const int columns = tile.columns;
     assert(columns <= XD_MAX_COLUMNS && strip->span_count <= XD_MAX_SPANS);
-    xd_tile_t tile = {.strip = strip, .columns = columns};
     if (prefetches_c(ir->plan) && !ir->suspends)
         prefetch_c(ir, &tile, x.c);
     /* The addresses of such a C's rows take all the registers. A leading dimension that had to
@@ -72,6 +73,24 @@ static void emit_tile(xd_ir_t *ir, const xd_strip_t *strip, int columns, xd_matr
         return;
     xd_unfold(ir, tile.sums, strip, columns);
     xd_emit_finish_tile(ir, tile.sums, strip, columns, x.c);
+}
+
+/* Runs the strip's `packing_tile`, and returns the operands of the tiles after it. */
+static xd_matrices_t emit_packing_tile(xd_ir_t *ir, const xd_strip_t *strip, xd_matrices_t x) {
+    const xd_plan_t *whole = ir->plan;
+    const xd_matrix_t panel = xd_panel_at(ir, xd_first_panel(ir), strip);
+    xd_plan_t plan = *whole;
+    plan.pack_a = plan.staggers = false;
+    plan.transposes_a = xd_packing_transposes(&plan.product);
+    if (plan.transposes_a && plan.unroll < plan.product.k)
+        plan.unroll = XD_SHARED_STEPS;
+    xd_strip_t plain = *strip;
+    plain.permutes_b = false;
+    ir->plan = &plan;
+    emit_tile(ir, (xd_tile_t){.strip = &plain, .columns = strip->packing_tile, .panel = panel}, x);
+    ir->plan = whole;
+    return (xd_matrices_t){panel, xd_ir_at(ir, x.b, 0, strip->packing_tile),
+                           xd_ir_at(ir, x.c, 0, strip->packing_tile)};
 }
 
 static xd_loop_t loop_over_tiles(xd_ir_t *ir) {
@@ -96,7 +115,7 @@ static void walk_columns(xd_ir_t *ir, xd_matrices_t x, const xd_run_t runs[2],
         xd_loop_t loop = loop_over_tiles(ir);
         xd_loop_begin(ir, &loop, xd_ir_int(ir, run->count), &x.b.base, &x.c.base);
         if (strip)
-            emit_tile(ir, strip, run->size, x);
+            emit_tile(ir, (xd_tile_t){.strip = strip, .columns = run->size}, x);
         else
             walk_rows(ir, x, run->size);
         if (ir->plan->chains_tiles && x.c.strides.row == 1)
@@ -117,12 +136,14 @@ static void walk_rows(xd_ir_t *ir, xd_matrices_t x, int columns) {
         const bool packed_before = ir->plan->pack_a && columns;
         if (packed_before)
             part.a = xd_panel_at(ir, x.a.base, strip);
+        else if (strip->packing_tile)
+            part = emit_packing_tile(ir, strip, x);
         else if (ir->plan->pack_a)
             part.a = xd_emit_panel(ir, xd_first_panel(ir), x.a, strip);
         if (ir->plan->dot.offset)
             xd_emit_initial_sums(ir, strip, part);
         if (columns)
-            emit_tile(ir, strip, columns, part);
+            emit_tile(ir, (xd_tile_t){.strip = strip, .columns = columns}, part);
         else
             walk_columns(ir, part, strip->columns, strip);
         x.a = packed_before ? xd_ir_at(ir, part.a, 0, ir->plan->product.k)

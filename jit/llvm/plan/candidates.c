@@ -36,12 +36,17 @@ static void add_plan(search_t *s, const xd_plan_t *plan) {
         s->list.plan[s->list.count++] = *plan;
 }
 
-/* The compact plan does not count against `most`, since it is quick to compile. */
+/* The same for a plan that does not count against `most`. */
+static void add_extra(search_t *s, const xd_plan_t *plan) {
+    s->most += s->most < XD_MAX_CANDIDATES && place_of(&s->list, plan) == s->list.count;
+    add_plan(s, plan);
+}
+
+/* It is extra, since it is quick to compile. */
 static void add_compact(search_t *s) {
     const xd_plan_t plan = xd_compact_plan(&s->list.plan[0]);
     s->list.compact = place_of(&s->list, &plan);
-    s->most += s->list.compact > 0 && s->most < XD_MAX_CANDIDATES;
-    add_plan(s, &plan);
+    add_extra(s, &plan);
 }
 
 static void add_with_edge(search_t *s, xd_variation_t variation) {
@@ -50,14 +55,20 @@ static void add_with_edge(search_t *s, xd_variation_t variation) {
         add_plan(s, &plan);
 }
 
-/* A plan with slices does not count against `most`, since few shapes have one. */
+/* It is extra, since few shapes have one. */
 static void add_with_slices(search_t *s, int most_steps) {
     const xd_variation_t variation = {.transposed = s->transposed};
     xd_plan_t plan;
-    if (!xd_plan_with_slices(s->product, s->isa, s->role, variation, most_steps, &plan))
-        return;
-    s->most += s->most < XD_MAX_CANDIDATES;
-    add_plan(s, &plan);
+    if (xd_plan_with_slices(s->product, s->isa, s->role, variation, most_steps, &plan))
+        add_extra(s, &plan);
+}
+
+/* Adds a variation that few shapes call for, if it is possible. */
+static void add_rare(search_t *s, xd_variation_t variation) {
+    xd_plan_t plan;
+    variation.transposed = s->transposed;
+    if (xd_plan_variation(s->product, s->isa, s->role, variation, &plan))
+        add_extra(s, &plan);
 }
 
 /* Adds the variation if it is possible and new, and if there is room. Returns the bit of its height
@@ -189,6 +200,10 @@ xd_plan_list_t xd_plan_candidates(const xd_product_t *p, const xd_isa_t *isa, xd
         add_with_slices(&s, SLICE_STEPS);
     if (!fits_l1(p) && (s.transposed ? p->m : p->n) <= THIN_COLUMNS)
         add_with_slices(&s, XD_KC_STREAM);
+    if (s.list.plan[0].pack_a || crowded || p->lowering.parts == 1)
+        add_rare(&s, (xd_variation_t){.packs_in_tile = true});
+    if (p->k <= FEW_STEPS && isa->id == XD_ISA_AVX512 && role == XD_ROLE_CALL)
+        add_rare(&s, (xd_variation_t){.joins_columns = true});
     add_with_edge(&s, (xd_variation_t){.unroll = unroll});
     if (transposing > 0.55 && transposing < (isa->vector_bytes == XD_CACHE_LINE ? 2.2 : 1.4))
         add(&s, (xd_variation_t){.transposed = true});

@@ -21,6 +21,7 @@ enum {
     MANY_SUMS = 16,       /* of 512 bits, beside which the instructions of a loop cost little */
     TALL_SPANS = 3,       /* of a strip whose tiles keep the FMA pipes busy */
     LONG_DOTS = 12,       /* vectors of steps, from which loads count for more than reductions */
+    CONVERTING_LOADS = 5, /* that take as long as loading and converting a vector of A */
     PACKING_COLUMNS = 24, /* with fewer, an A with contiguous columns is read in place */
 };
 
@@ -58,12 +59,19 @@ static bool packs_two_vectors(const xd_tile_target_t *t) {
            XD_STACK_PANEL;
 }
 
+/* Whether the elements are narrower than a word: f16, bf16 or i8. */
+static bool is_converted(const xd_product_t *p) {
+    return p->lowering.parts == 1;
+}
+
 /* A vector as wide as a cache line lies in two of them, unless the columns are aligned. It costs
  * more still if it comes from L2. */
 static int a_loads(const xd_tile_target_t *t, const xd_plan_t *plan) {
     const xd_product_t *p = t->product;
     if (plan->pack_a || !xd_has_widest_vectors(t))
         return 1;
+    if (is_converted(p))
+        return CONVERTING_LOADS;
     const int64_t stride = (plan->transposes_a ? p->a.row : p->a.col) * t->size;
     if (!plan->transposes_a && crowds_a_set(stride, xd_depth(p)))
         return 4;
@@ -133,11 +141,6 @@ xd_plan_t xd_compact_plan(const xd_plan_t *plan) {
     return compact;
 }
 
-/* Whether the elements are narrower than a word: f16, bf16 or i8. */
-static bool is_converted(const xd_product_t *p) {
-    return p->lowering.parts == 1;
-}
-
 /* Whether the elements of B, as they lie along k, already are the words of the dot-product
  * instruction. */
 static bool reads_b_as_words(const xd_product_t *p) {
@@ -188,9 +191,12 @@ static bool plan_tiles(const xd_tile_target_t *t, xd_plan_t *plan) {
             t->size <=
         XD_STACK_PANEL;
     plan->columns_outermost = (!plan->pack_a || fits_at_once) && !plan->dot.offset &&
-                              walks_columns(t) != variation.other_nest;
+                              !variation.packs_in_tile && walks_columns(t) != variation.other_nest;
     if (!xd_choose_strips(t, plan))
         return false;
+    for (xd_strip_t *s = plan->strips; s < plan->strips + 2 && variation.packs_in_tile; s++)
+        if (s->count && !xd_add_packing_tile(t, s))
+            return false;
     plan->unroll = xd_is_straight(p, t->lanes) ? (int)xd_max(1, p->k)
                    : variation.unroll          ? variation.unroll
                                                : choose_unroll(plan);
@@ -311,9 +317,8 @@ static bool can_mask(const xd_tile_target_t *t, const xd_isa_t *isa, xd_role_t r
            !xd_epilogue_code(p->epilogue);
 }
 
-static bool can_join_columns(const xd_plan_t *plan) {
-    const xd_product_t *p = &plan->product;
-    return p->order.lanes == 1 && p->m > 1 && p->m < plan->lanes && p->c.row == 1 &&
+static bool can_join_columns(const xd_product_t *p, int lanes) {
+    return p->order.lanes == 1 && p->m > 1 && p->m % lanes && p->n > 1 && p->c.row == 1 &&
            p->c.col == p->m && !xd_epilogue_code(p->epilogue);
 }
 
@@ -340,7 +345,9 @@ static void choose_lanes(xd_tile_target_t *t, const xd_isa_t *isa, xd_plan_t *pl
     const xd_variation_t variation = t->variation;
     const bool shuffles = isa->id == XD_ISA_AVX512 &&
                           t->core.free_shuffles != variation.other_shuffles && p->n > 1 && p->k > 0;
-    plan->joins_columns = shuffles && !variation.other_stores && can_join_columns(plan);
+    plan->joins_columns =
+        can_join_columns(p, t->lanes) &&
+        (variation.joins_columns || (shuffles && !variation.other_stores && p->m < t->lanes));
     const bool mask_pays =
         p->m < t->lanes && (plan->joins_columns || xd_product_flops(p) >= MASKING_FLOPS);
     t->masked = plan->masked = can_mask(t, isa, plan->role) && mask_pays != variation.other_masking;
@@ -359,15 +366,29 @@ static bool can_pack_b(const xd_product_t *p, xd_role_t role) {
            (int64_t)xd_depth(p) * p->n * xd_type_size(p->type) <= XD_STACK_PANEL;
 }
 
+/* Whether a tile can read A where it lies. The sums of an instruction with an offset start from the
+ * whole panel. */
+static bool can_pack_in_tile(const xd_product_t *p, xd_role_t role) {
+    return role == XD_ROLE_CALL && !p->any_ld && p->order.lanes == 1 && p->m > 1 && p->k > 1 &&
+           xd_parts(p) == 1 && !xd_dot_row(p->dot)->offset &&
+           (p->a.row == 1 || (p->a.col == 1 && !xd_is_lowered(p)));
+}
+
+/* Whether the variation applies to a product, which is swapped already if it is `transposed`. */
+static bool allows(const xd_product_t *p, const xd_isa_t *isa, xd_role_t role,
+                   xd_variation_t variation) {
+    return (!variation.packs_b || can_pack_b(p, role)) &&
+           (!variation.packs_in_tile || (isa->vector_bytes && can_pack_in_tile(p, role))) &&
+           (!variation.half_vectors || (isa->vector_bytes == XD_CACHE_LINE && !xd_is_lowered(p)));
+}
+
 bool xd_plan_variation(const xd_product_t *given, const xd_isa_t *isa, xd_role_t role,
                        xd_variation_t variation, xd_plan_t *plan) {
     if (variation.transposed && (role != XD_ROLE_CALL || xd_is_lowered(given) || given->swapped ||
                                  given->n == 1 || xd_epilogue_code(given->epilogue)))
         return false;
     xd_product_t product = variation.transposed ? xd_swapped(given) : *given, *p = &product;
-    if (variation.packs_b && !can_pack_b(p, role))
-        return false;
-    if (variation.half_vectors && (isa->vector_bytes != XD_CACHE_LINE || xd_is_lowered(p)))
+    if (!allows(p, isa, role, variation))
         return false;
     const int size = xd_type_size(p->type),
               lanes = xd_isa_lanes(isa, size) >> variation.half_vectors;
@@ -392,8 +413,9 @@ bool xd_plan_variation(const xd_product_t *given, const xd_isa_t *isa, xd_role_t
     plan->b_words = p->m ? (int)b_words(p, variation.packs_b) : 0;
     if (variation.packs_b) /* the tiles are planned for the copy */
         p->b = p->b.row == 1 ? (xd_strides_t){1, xd_depth(p)} : (xd_strides_t){p->n, 1};
-    plan->pack_a = packs_a(&t);
-    t.transposes_a = plan->transposes_a = choose_transposing(&t, role);
+    plan->pack_a = packs_a(&t) || variation.packs_in_tile;
+    t.transposes_a = plan->transposes_a =
+        variation.packs_in_tile ? XD_TRANSPOSES_NOTHING : choose_transposing(&t, role);
     plan->pack_a &= !plan->transposes_a;
     t.a_loads = a_loads(&t, plan);
     find_room(&t);

@@ -51,7 +51,7 @@ enum { XD_SHARED_STEPS = 4 };
 
 /* With `permutes_b`, one column in so many does. More would relieve the loads no further, and their
  * extra instructions cost a tenth while another thread shares the core. */
-enum { XD_PERMUTED_EVERY = 4 };
+enum { XD_PERMUTED_EVERY = 3 };
 
 /* The rows of a tile that one vector holds: half of its lanes from `first` on, and half from
  * `second` on. Spans, and the halves of a span, may overlap, so that every lane holds a row that
@@ -76,6 +76,9 @@ typedef struct {
     /* Whether some columns load B in pieces of XD_MIN_VECTOR_BYTES along k, and broadcasts
      * from those. A strip of one span would otherwise wait for a load at each multiply-add. */
     int permutes_b;
+    /* The columns of a tile before those of `columns`, which packs A as it reads it, so that the
+     * packing overlaps with multiply-adds. With 0, A is packed before any tile runs, if at all. */
+    int packing_tile;
     xd_row_span_t spans[XD_MAX_SPANS];
     xd_run_t columns[2];
 } xd_strip_t;
@@ -127,8 +130,8 @@ typedef struct {
     /* A wide tile runs its last steps of k for half of its columns, stores those, and then does the
      * other half. The multiply-adds between them break up the burst of stores. */
     bool staggers;
-    /* The columns of C are shorter than a vector and have no gaps between them, and each tile
-     * updates its part as one run of whole vectors. */
+    /* There is one strip, the columns of C have no gaps between them, and each tile updates its
+     * part as one run of whole vectors. */
     bool joins_columns;
     /* Each tile's address in C depends on a result of the tile before, so C is not loaded ahead.
      * Where the columns of C share a set of L1, the loads of later tiles would evict a line between
@@ -158,6 +161,8 @@ typedef struct {
     bool transposed;     /* computes the transpose of C, with vectors along its rows */
     /* These invert `masked` and transposes_a, where both ways exist. */
     bool other_masking, other_transposing;
+    bool packs_in_tile; /* packs A, and gives each strip a `packing_tile` */
+    bool joins_columns; /* as in the plan, also where the columns are longer than a vector */
     bool packs_b;       /* copies a B of f64 or f32 to the stack, without its gaps */
     bool chains_tiles;  /* as in the plan */
     bool overfills_l1;  /* lets a tile read more lines at once than their sets of L1 hold */
@@ -243,7 +248,8 @@ static inline const xd_strip_t *xd_first_strip(const xd_plan_t *plan) {
 static inline int64_t xd_tile_count(const xd_plan_t *plan) {
     int64_t tiles = 0;
     for (const xd_strip_t *s = plan->strips; s < plan->strips + 2; s++)
-        tiles += (int64_t)s->count * (s->columns[0].count + s->columns[1].count);
+        tiles +=
+            (int64_t)s->count * ((s->packing_tile > 0) + s->columns[0].count + s->columns[1].count);
     return tiles;
 }
 
@@ -282,7 +288,12 @@ static inline xd_plan_t xd_plan_of_edge(const xd_plan_t *plan) {
                        .transposes_a = edge->transposes_a};
 }
 
-/* The columns of the first tile. */
+/* How the `packing_tile` of a strip reads A. */
+static inline xd_transposing_t xd_packing_transposes(const xd_product_t *p) {
+    return p->a.row == 1 ? XD_TRANSPOSES_NOTHING : XD_TRANSPOSES_STEPS;
+}
+
+/* The columns of the first tile after any `packing_tile`. */
 static inline int xd_first_width(const xd_plan_t *plan) {
     const xd_run_t *runs = xd_first_strip(plan)->columns;
     return runs[runs[0].count == 0].size;

@@ -160,7 +160,7 @@ static double set_columns(const xd_tile_target_t *t, xd_strip_t strips[], int co
  * one column fits the registers. The tiles' widths differ by at most one, unless equal widths with
  * a narrow last tile leave fewer folded vectors partly idle. */
 static double split_columns(const xd_tile_target_t *t, xd_strip_t strips[], int count) {
-    const int n = t->product->n;
+    const int n = t->product->n - strips->packing_tile;
     const int widest = t->variation.widest  ? t->variation.widest
                        : t->product->any_ld ? ANY_LD_COLUMNS
                                             : XD_MAX_COLUMNS;
@@ -211,7 +211,9 @@ bool xd_choose_strips(const xd_tile_target_t *t, xd_plan_t *plan) {
         const int most = t->product->m / (vectors * t->lanes);
         for (int count = most; count >= 0 && count >= most - 1; count--) {
             const double cost = try_strips(t, &trial, vectors, count);
-            if (t->variation.avoided_heights >> xd_first_strip(&trial)->span_count & 1)
+            const xd_strip_t *first = xd_first_strip(&trial);
+            if (t->variation.avoided_heights >> first->span_count & 1 ||
+                (plan->joins_columns && first->rows != t->product->m))
                 continue;
             if (cost > 0 && (least == 0 || cost < least)) {
                 least = cost;
@@ -220,6 +222,31 @@ bool xd_choose_strips(const xd_tile_target_t *t, xd_plan_t *plan) {
         }
         if (most == 0) /* taller strips would give the same plan */
             break;
+    }
+    return least > 0;
+}
+
+/* A packing tile holds all the vectors of A of a step at once. */
+static bool fits_to_pack(const xd_tile_target_t *t, const xd_strip_t *strip, int columns) {
+    xd_tile_target_t reading = *t;
+    reading.transposes_a = xd_packing_transposes(t->product);
+    return columns <= XD_MAX_COLUMNS && fits(&reading, strip, columns) && fits(t, strip, columns) &&
+           xd_tile_sums(strip, columns) + strip->span_count + 2 <= t->registers;
+}
+
+bool xd_add_packing_tile(const xd_tile_target_t *t, xd_strip_t *strip) {
+    const double vector_cycles = xd_packing_transposes(t->product) ? 3 : 2,
+                 packing = vector_cycles * strip->span_count * xd_depth(t->product);
+    xd_strip_t trial = *strip;
+    double least = 0;
+    for (int width = 1; width < t->product->n && fits_to_pack(t, &trial, width); width++) {
+        trial.packing_tile = width;
+        const double cost = trial.count * larger(packing, tile_cost(t, &trial, width)) +
+                            split_columns(t, &trial, 1);
+        if (least == 0 || cost <= least) {
+            least = cost;
+            *strip = trial;
+        }
     }
     return least > 0;
 }

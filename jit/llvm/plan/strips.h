@@ -33,6 +33,10 @@ static inline bool xd_has_widest_vectors(const xd_tile_target_t *t) {
  * strips fit the registers and the stack. */
 bool xd_choose_strips(const xd_tile_target_t *t, xd_plan_t *plan);
 
+/* Gives a strip whose A is packed a `packing_tile`, and splits the other columns again. Returns
+ * false if no such tile fits the registers. */
+bool xd_add_packing_tile(const xd_tile_target_t *t, xd_strip_t *strip);
+
 /* Estimates the cycles of the loops over k and of the stores, for all `count` strips. */
 double xd_strip_cycles(const xd_tile_target_t *t, const xd_strip_t *strip);
 

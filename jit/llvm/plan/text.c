@@ -9,6 +9,8 @@ static void describe_strip(const xd_strip_t *s, FILE *out) {
     if (s->folded)
         fprintf(out, " with the last %d folded", s->folded);
     const char *joint = ", by";
+    if (s->packing_tile)
+        fprintf(out, ", packed by a tile of %d", s->packing_tile);
     for (const xd_run_t *run = s->columns; run < s->columns + 2; run++)
         if (run->count) {
             fprintf(out, "%s %d x %d", joint, run->count, run->size);

@@ -26,7 +26,7 @@ static void expect_tiles_sound(const xd_plan_t plan, const xd_isa_t *isa) {
         if (s->count == 0 || p->order.lanes > 1)
             continue;
         expect_covered(s);
-        assert_int_equal(s->columns[0].size * s->columns[0].count +
+        assert_int_equal(s->packing_tile + s->columns[0].size * s->columns[0].count +
                              s->columns[1].size * s->columns[1].count,
                          p->n);
         assert_true(xd_tile_sums(s, s->columns[s->columns[0].count == 0].size) < isa->registers);

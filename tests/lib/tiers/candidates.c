@@ -144,12 +144,14 @@ static bool has_real_masks(void) {
 /* How many of the plans so far have had each feature. */
 static struct {
     int edges, flattened, folded, permuting, sharing, in_place, chained, masked_below, within_pages,
-        stacking, sliced, packed_b;
+        stacking, sliced, packed_b, packing_tiles, joined;
 } seen;
 
 static void count_features(const xd_plan_t *plan) {
     seen.edges += plan->edge.rows > 0;
     seen.packed_b += plan->b_words > 0 && !xd_is_lowered(&plan->product);
+    seen.packing_tiles += xd_first_strip(plan)->packing_tile > 0;
+    seen.joined += plan->joins_columns;
     seen.sliced += plan->slice > 0;
     seen.flattened += plan->flattened.count;
     seen.stacking += xd_has_batch_loop(plan) && xd_plan_batch(plan, xd_cpu_isa(), false).stacked_c;
@@ -253,6 +255,48 @@ TEST(plans_that_pack_a_real_b) {
     assert_true(seen.packed_b - before >= shapes * 3 / 4);
 }
 
+/* A has contiguous columns or rows, or is converted, and some have several blocks of k. */
+TEST(plans_whose_first_tile_packs_a) {
+    if (!xd_cpu_isa()->vector_bytes)
+        SKIP("needs an ISA with vectors");
+    static const xd_data_t halves[] = {XD_DATATYPE_BF16, XD_DATATYPE_F16};
+    const int before = seen.packing_tiles, shapes = by_effort(6, 30, 400);
+    for (int i = 0; i < shapes; i++) {
+        const bool plain = i % 3 < 2;
+        const xd_data_t type = plain ? any_plain_type() : halves[i % 2];
+        const int lanes = xd_isa_lanes(xd_cpu_isa(), type == XD_DATATYPE_F64 ? 8 : 4);
+        const int m = random_between(2, 5 * lanes), n = random_between(7, 24),
+                  k = random_between(3, plain && i % 5 == 0 ? 600 : 40);
+        const char *trans = i % 3 == 1 ? "TT" : i % 4 ? "NT" : k < 128 ? "NN" : "NT";
+        check_plans(
+            desc_of(shape_of(type, trans, m, n, k, i % 4, i % 7 ? 1 : -2, i % 5 ? 1 : 0),
+                    XD_PLACEMENT_HOST),
+            &(xd_variation_t){.packs_in_tile = true,
+                              .avoided_heights =
+                                  ~0U << (i % 3 == 1 ? 1 + xd_cpu_isa()->registers / 16 : 4)});
+    }
+    assert_int_equal(seen.packing_tiles - before, shapes);
+}
+
+TEST(plans_that_join_columns_longer_than_a_vector) {
+    if (xd_cpu_isa()->id != XD_ISA_AVX512)
+        SKIP("needs AVX-512");
+    static const xd_data_t types[] = {XD_DATATYPE_F64, XD_DATATYPE_F32, XD_DATATYPE_C64,
+                                      XD_DATATYPE_BF16};
+    const int before = seen.joined, shapes = by_effort(8, 32, 400);
+    for (int i = 0; i < shapes; i++) {
+        const xd_data_t type = types[i % COUNT(types)];
+        const int m = 4 * random_between(4, type == XD_DATATYPE_C64 ? 5 : 9) + random_between(1, 3);
+        const xd_gemm_shape_t shape =
+            shape_of(type, i % 3 ? "NN" : "NT", m, random_between(2, 20), random_between(1, 8), 0,
+                     i % 5 ? 1 : -2, i % 7 ? 1 : 0);
+        check_plans(
+            desc_of(shape, XD_PLACEMENT_HOST),
+            &(xd_variation_t){.joins_columns = true, .other_shuffles = random_between(0, 1)});
+    }
+    assert_int_equal(seen.joined - before, shapes);
+}
+
 TEST(many_short_columns_in_one_set_of_the_cache) {
     const int before = seen.chained;
     check_candidates(
@@ -293,6 +337,16 @@ TEST(a_mask_for_the_last_vector_of_aligned_columns) {
                                       .other_nest = random_between(0, 1)});
     }
     assert_int_equal(seen.masked_below - before, by_effort(4, 24, 240));
+}
+
+/* check_plans makes this check of every masked plan, where it can be made. */
+TEST(idle_lanes_raise_no_exception) {
+    if (xd_cpu_isa()->id != XD_ISA_AVX512 || !has_real_masks())
+        SKIP("needs AVX-512 that is not emulated");
+    const int before = seen.masked_below;
+    const xd_gemm_shape_t shape = {XD_DATATYPE_F64, 'N', 'N', 19, 5, 7, 24, 7, 24, 1, 1};
+    check_plans(desc_of(shape, XD_PLACEMENT_HOST), &(xd_variation_t){.other_masking = true});
+    assert_int_equal(seen.masked_below, before + 1);
 }
 
 /* A complex product has constants for its signs. ORC would begin each such kernel on a new page. */
@@ -359,12 +413,13 @@ TEST(shapes_with_an_edge) {
     assert_int_equal(seen.edges - before, shapes);
 }
 
-/* One block of k and several, whose last may be shorter than a slice. A third have an epilogue. */
+/* One block of k and several, whose last may be shorter than a slice. A third have an epilogue.
+ * With more than 28 rows, the panel of a transposed A could leave the sums no room on the stack. */
 TEST(shapes_with_slices_of_k) {
     static const double bias[40] = {1, 2, 3, 4, 5, 6, 7};
     const int before = seen.sliced, shapes = by_effort(3, 10, 120);
     for (int i = 0; i < shapes; i++) {
-        const int m = random_between(25, 33), n = random_between(17, 22),
+        const int m = random_between(25, i % 2 ? 28 : 33), n = random_between(17, 22),
                   k = random_between(170, i % 2 ? 256 : 800);
         xd_gemm_desc_t desc =
             desc_of(shape_of(any_plain_type(), (const char *[]){"NT", "TN", "NN", "TT"}[i % 4], m,
@@ -374,8 +429,8 @@ TEST(shapes_with_slices_of_k) {
             desc.epilogue = (xd_epilogue_t){XD_BIAS_BY_ROW, XD_ACTIVATION_RELU, .bias = bias};
         check_candidates(desc);
     }
-    const int after = seen.sliced; /* a panel of A may leave no room on the stack for the sums */
-    assert_true(after - before >= shapes * 3 / 4);
+    const int after = seen.sliced;
+    assert_int_equal(after - before, shapes);
     const int m = random_between(100, 130), n = random_between(1, 2), k = random_between(33, 60);
     check_candidates(desc_of(shape_of(XD_DATATYPE_F64, "NN", m, n, k, 3, 1, 1), XD_PLACEMENT_HOST));
     assert_int_equal(seen.sliced, after + 1); /* with short slices */
@@ -457,9 +512,12 @@ int main(void) {
         cmocka_unit_test(small_shapes_of_every_type),
         cmocka_unit_test(leading_dimensions_that_crowd_the_cache),
         cmocka_unit_test(plans_that_pack_a_real_b),
+        cmocka_unit_test(plans_whose_first_tile_packs_a),
+        cmocka_unit_test(plans_that_join_columns_longer_than_a_vector),
         cmocka_unit_test(many_short_columns_in_one_set_of_the_cache),
         cmocka_unit_test(a_long_row_in_one_set_of_the_cache),
         cmocka_unit_test(a_mask_for_the_last_vector_of_aligned_columns),
+        cmocka_unit_test(idle_lanes_raise_no_exception),
         cmocka_unit_test(a_kernel_with_constants_shares_its_page),
         cmocka_unit_test(long_and_large_shapes),
         cmocka_unit_test(shapes_with_few_rows),
