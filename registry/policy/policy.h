@@ -40,8 +40,8 @@ enum {
     /* They also stop once the savings would pay for all builds so far and this much more, since
      * counting them slows a kernel's calls by a few percent. */
     XD_SURPLUS = 32 * XD_COMPILE_COST,
-    XD_KERNEL_BYTES = 4096, /* of a typical kernel's code */
-    XD_FEW_KERNELS = 64,    /* as many as fill the smallest L2 */
+    XD_KERNEL_BYTES = 2048, /* of the code of a typical compact plan */
+    XD_FEW_KERNELS = 64,    /* as many first plans as fill the smallest L2 */
 };
 
 /* Whether the warm-up is over, for a problem of which one call costs `cost`. */
@@ -97,17 +97,17 @@ static inline int64_t xd_policy_surplus(int64_t saved, int64_t spent) {
     return saved / 2 - spent;
 }
 
-/* The time that builds may still take from a program that has no spare core: 2% of the time for
+/* The time that builds may still take from a program that has no spare core: 2.5% of the time for
  * which it has `computed`, and its `surplus`. So a run loses at most that much, even if it ends
  * just after a build. */
 static inline double xd_policy_balance(double computed, int64_t surplus) {
-    return 0.02 * computed + (double)surplus - XD_OPEN_COST;
+    return 0.025 * computed + (double)surplus - XD_OPEN_COST;
 }
 
 /* What the balance must hold beyond one price before builds resume, while so many are waiting for
  * it. A build that follows another finds the compiler in the caches, and so is faster. */
 static inline double xd_policy_reserve(int waiting) {
-    enum { BURST = 8 };
+    enum { BURST = 4 };
     return waiting > 1 ? ((waiting < BURST ? waiting : BURST) - 1.0) * XD_COMPILE_COST : 0;
 }
 

@@ -45,14 +45,14 @@ TEST(a_gpu_gets_no_discount_and_needs_no_balance) {
     assert_true(xd_policy_builds(&(xd_prospect_t){1e9, 1e9, .offloads = true}, poor));
 }
 
-TEST(waiting_builds_resume_in_bursts_of_up_to_eight) {
+TEST(waiting_builds_resume_in_bursts_of_up_to_four) {
     assert_true(xd_policy_reserve(0) == 0 && xd_policy_reserve(1) == 0);
     assert_true(xd_policy_reserve(3) == 2 * XD_COMPILE_COST);
-    assert_true(xd_policy_reserve(500) == 7 * XD_COMPILE_COST);
+    assert_true(xd_policy_reserve(500) == 3 * XD_COMPILE_COST);
 }
 
 TEST(kernels_pay_for_later_ones_while_they_fit_l2) {
-    assert_true(xd_policy_credits(256, 1 << 20) && !xd_policy_credits(257, 1 << 20));
+    assert_true(xd_policy_credits(512, 1 << 20) && !xd_policy_credits(513, 1 << 20));
     assert_true(xd_policy_credits(64, -1) && !xd_policy_credits(65, 0)); /* its size is unknown */
 }
 
@@ -70,8 +70,8 @@ TEST(the_worst_program_loses_under_five_percent) {
         built++;
         assert_true(spent < 0.05 * computed);
     }
-    /* 2% of 500 s pay for loading the compiler and for 998 builds. */
-    assert_in_range(built, 997, 998);
+    /* 2.5% of 500 s pay for loading the compiler and for 1248 builds. */
+    assert_in_range(built, 1247, 1248);
 }
 
 int main(void) {
@@ -81,7 +81,7 @@ int main(void) {
         cmocka_unit_test(a_spare_core_needs_less_saving_and_no_balance),
         cmocka_unit_test(earlier_runs_count_and_get_an_advance),
         cmocka_unit_test(a_gpu_gets_no_discount_and_needs_no_balance),
-        cmocka_unit_test(waiting_builds_resume_in_bursts_of_up_to_eight),
+        cmocka_unit_test(waiting_builds_resume_in_bursts_of_up_to_four),
         cmocka_unit_test(kernels_pay_for_later_ones_while_they_fit_l2),
         cmocka_unit_test(the_worst_program_loses_under_five_percent)};
     return cmocka_run_group_tests(tests, NULL, NULL);
