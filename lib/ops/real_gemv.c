@@ -1,26 +1,12 @@
 #include "lib/ops/real_gemv.h"
 
 #include "lib/cpu/scratch.h"
+#include "lib/ops/vectors.h"
 #include "registry/base/error.h"
 #include "registry/base/memory.h"
 
 /* Larger copies come from xd_malloc, whose system calls then count for little. */
 enum { STACK_BYTES = 2 << 10, SCRATCH_BYTES = 256 << 10 };
-
-XD_INLINE void copy_elements(xd_vector_t to, xd_vector_t from, int64_t count, const int64_t size) {
-    char *target = xd_pointer(to.first);
-    const char *source = xd_pointer(from.first);
-#pragma GCC unroll 4
-    for (int64_t i = 0; i < count; i++)
-        memcpy(target + i * to.step * size, source + i * from.step * size, (size_t)size);
-}
-
-static void copy_vector(xd_vector_t to, xd_vector_t from, int64_t count, xd_data_t type) {
-    if (type == XD_DATATYPE_F64)
-        copy_elements(to, from, count, sizeof(double));
-    else
-        copy_elements(to, from, count, sizeof(float));
-}
 
 xd_status_t xd_gemv_on_copies(const xd_gemv_t *g, xd_gemm_shape_t shape) {
     _Alignas(XD_CACHE_LINE) char stack[STACK_BYTES];
@@ -41,13 +27,13 @@ xd_status_t xd_gemv_on_copies(const xd_gemv_t *g, xd_gemm_shape_t shape) {
                        "out of memory for a copy of a vector with a negative stride");
     const xd_vector_t x = copies_x ? (xd_vector_t){(uintptr_t)(copies + y_bytes), 1} : g->x;
     const xd_vector_t y = copies_y ? (xd_vector_t){(uintptr_t)copies, 1} : g->y;
-    copy_vector(x, g->x, copies_x ? g->steps : 0, g->type);
-    copy_vector(y, g->y, copies_y && shape.beta != 0 ? g->rows : 0, g->type);
+    xd_copy_vector(x, g->x, copies_x ? g->steps : 0, g->type);
+    xd_copy_vector(y, g->y, copies_y && shape.beta != 0 ? g->rows : 0, g->type);
     shape.lda = (int)x.step;
     shape.ldc = (int)y.step;
     const xd_status_t status =
         xd_gemv_as_gemm(shape, xd_pointer(x.first), xd_pointer(g->a), xd_pointer(y.first));
-    copy_vector(g->y, y, copies_y && status == XD_OK ? g->rows : 0, g->type);
+    xd_copy_vector(g->y, y, copies_y && status == XD_OK ? g->rows : 0, g->type);
     xd_scratch_return(XD_SCRATCH_OPERANDS, room);
     if (!room)
         xd_free(copies);

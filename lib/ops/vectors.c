@@ -12,27 +12,34 @@ typedef struct {
     bool by_rows;
 } job_t;
 
-XD_INLINE void gather(char *to, const char *from, int64_t step, int64_t count, const int64_t size) {
+XD_INLINE void copy_elements(xd_vector_t to, xd_vector_t from, int64_t count, const int64_t size) {
+    char *target = xd_pointer(to.first);
+    const char *source = xd_pointer(from.first);
+#pragma GCC unroll 4
     for (int64_t i = 0; i < count; i++)
-        memcpy(to + i * size, from + i * step * size, (size_t)size);
+        memcpy(target + i * to.step * size, source + i * from.step * size, (size_t)size);
+}
+
+void xd_copy_vector(xd_vector_t to, xd_vector_t from, int64_t count, xd_data_t type) {
+    if (type == XD_DATATYPE_F32)
+        copy_elements(to, from, count, sizeof(float));
+    else if (type == XD_DATATYPE_C64)
+        copy_elements(to, from, count, 2 * sizeof(double));
+    else
+        copy_elements(to, from, count, sizeof(double));
 }
 
 /* For an x with gaps that is too long for the kernel to copy at once, so that it would copy it
  * again for every few rows. Without a scratch buffer, it does just that. */
 __attribute__((noinline)) static void run_on_copy_of_x(xd_gemv_t g) {
-    enum { C32_BYTES = 8 };
-    const int64_t size = xd_type_size(g.type);
-    const char *x = xd_pointer(g.x.first);
-    char *copy = xd_scratch_take(XD_SCRATCH_PANELS, (size_t)(g.steps * size));
-    if (copy) {
-        if (size == C32_BYTES)
-            gather(copy, x, g.x.step, g.steps, C32_BYTES);
-        else
-            gather(copy, x, g.x.step, g.steps, 2 * (int64_t)C32_BYTES);
-        g.x = (xd_vector_t){(uintptr_t)copy, 1};
+    char *room = xd_scratch_take(XD_SCRATCH_PANELS, (size_t)g.steps * (size_t)xd_type_size(g.type));
+    if (room) {
+        const xd_vector_t copy = {(uintptr_t)room, 1};
+        xd_copy_vector(copy, g.x, g.steps, g.type);
+        g.x = copy;
     }
     xd_cpu_kernel(g.type)->gemv(&g, true);
-    xd_scratch_return(XD_SCRATCH_PANELS, copy);
+    xd_scratch_return(XD_SCRATCH_PANELS, room);
 }
 
 XD_INLINE void run_here(const xd_gemv_t *g, bool by_rows) {

@@ -26,4 +26,7 @@ double xd_host_dot(xd_data_t type, int64_t n, xd_vector_t x, xd_vector_t y);
 /* The Euclidean norm of an f64 or f32 vector, scaled so that no square overflows. */
 double xd_host_norm(xd_data_t type, int64_t n, xd_vector_t x);
 
+/* Copies `count` elements of f32, f64, c32 or c64. The vectors do not overlap. */
+void xd_copy_vector(xd_vector_t to, xd_vector_t from, int64_t count, xd_data_t type);
+
 #endif

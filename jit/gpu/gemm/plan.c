@@ -200,9 +200,8 @@ static void fix_sizes(xd_gpu_plan_t *plan, const xd_gemm_shape_t *s) {
 
 xd_order_t xd_gpu_order(const xd_gemm_shape_t *shape, xd_engine_t engine,
                         const xd_limits_t *limits) {
-    return limits->exact && engine == XD_ENGINE_FMA
-               ? xd_order(shape)
-               : (xd_order_t){XD_KC / xd_type(shape->datatype)->parts, 1};
+    return limits->exact && engine == XD_ENGINE_FMA ? xd_order(shape)
+                                                    : xd_usual_order(shape->datatype);
 }
 
 xd_gpu_plan_t xd_gpu_plan(const xd_gemm_shape_t *shape, const xd_variant_t *variant,

@@ -203,7 +203,7 @@ static void begin_prefetch(xd_ir_t *ir, const walk_t *walk) {
     const xd_product_t *p = &ir->plan->product;
     xd_value_t later[XD_OPERANDS];
     emit_addresses(ir, (walk_t[]){skip_items(ir, *walk, parameter(ir, PARAMETER_AHEAD))}, later);
-    const int parts = xd_parts(p), group = (int)xd_max(1, p->lowering.group);
+    const int parts = xd_parts(p), group = xd_group(p);
     const int steps = xd_is_lowered(p) ? p->lowering.steps : p->k;
     add_stream(ir, later, p->swapped, (xd_strides_t){p->a.row, p->a.col / group}, p->m / parts,
                steps);

@@ -6,22 +6,18 @@
 #include "jit/llvm/emit/pack.h"
 #include "jit/llvm/emit/sums.h"
 
-/* The stack, with a column for each vector. */
-static xd_matrix_t stack_of(const xd_ir_t *ir, const xd_held_c_t *held) {
-    return xd_ir_matrix(ir, held->stack, (xd_strides_t){1, ir->plan->lanes});
-}
-
 static xd_value_t get_vector(xd_ir_t *ir, const xd_held_c_t *held, int index, int lanes) {
-    return index < held->count
-               ? held->values[index]
-               : xd_ir_load(ir, stack_of(ir, held), xd_span(0, lanes), index - held->count);
+    return index < held->count ? held->values[index]
+                               : xd_ir_load(ir, xd_ir_vectors_at(ir, held->stack),
+                                            xd_span(0, lanes), index - held->count);
 }
 
 static void set_vector(xd_ir_t *ir, xd_held_c_t *held, int index, int lanes, xd_value_t vector) {
     if (index < held->count)
         held->values[index] = vector;
     else
-        xd_ir_store(ir, vector, stack_of(ir, held), xd_span(0, lanes), index - held->count);
+        xd_ir_store(ir, vector, xd_ir_vectors_at(ir, held->stack), xd_span(0, lanes),
+                    index - held->count);
 }
 
 xd_held_c_t xd_hold_c(xd_ir_t *ir, xd_matrix_t c) {

@@ -78,6 +78,11 @@ static inline xd_matrix_t xd_ir_matrix(const xd_ir_t *ir, xd_value_t base, xd_st
     return (xd_matrix_t){base, strides, ir->size, false, NULL, 0};
 }
 
+/* Whole vectors that follow each other from `base` on, with a column for each. */
+static inline xd_matrix_t xd_ir_vectors_at(const xd_ir_t *ir, xd_value_t base) {
+    return xd_ir_matrix(ir, base, (xd_strides_t){1, ir->plan->lanes});
+}
+
 static inline xd_matrix_t xd_ir_transposed(xd_matrix_t matrix) {
     matrix.strides = xd_transposed(matrix.strides);
     return matrix;

@@ -19,7 +19,7 @@ typedef struct {
 static void copy_columns(xd_ir_t *ir, xd_matrix_t to, xd_matrix_t from, spans_t spans, int cols,
                          int steps) {
     const xd_strip_t *strip = spans.strip;
-    const int whole = (int)xd_min(cols, steps / xd_max(1, ir->plan->product.lowering.group));
+    const int whole = (int)xd_min(cols, steps / xd_group(&ir->plan->product));
     for (int s = spans.first; s < spans.end; s++)
         for (int first = 0, depth; first < cols; first += depth) {
             const xd_row_span_t span = strip->spans[s];
@@ -38,8 +38,7 @@ static void copy_columns(xd_ir_t *ir, xd_matrix_t to, xd_matrix_t from, spans_t 
 static void copy_spans(xd_ir_t *ir, xd_matrix_t to, xd_matrix_t a, spans_t spans) {
     const xd_product_t *p = &ir->plan->product;
     /* Where a word does not group several elements, `steps` counts words. */
-    const int k = p->k, group = (int)xd_max(1, p->lowering.group),
-              steps = group > 1 ? p->lowering.steps : k;
+    const int k = p->k, group = xd_group(p), steps = group > 1 ? p->lowering.steps : k;
     const int unroll = a.strides.row == 1
                            ? LEAST_UNROLL
                            : (int)xd_max(LEAST_UNROLL, xd_square_side(ir->plan->lanes, ir->size));
@@ -99,7 +98,7 @@ static void lower_piece(xd_ir_t *ir, const run_t *run, int first, int lanes) {
 /* Lowers a run vector by vector. If its length is no multiple of a vector, the last vector overlaps
  * the one before. */
 static void lower_run(xd_ir_t *ir, run_t run) {
-    const int group = (int)xd_max(1, ir->plan->product.lowering.group);
+    const int group = xd_group(&ir->plan->product);
     int lanes = ir->plan->lanes;
     while (lanes > 1 && lanes > run.length)
         lanes /= 2;
@@ -140,8 +139,8 @@ static void lower_runs(xd_ir_t *ir, run_t *run, int count) {
 /* The copy keeps B's orientation, since tiles read B with any strides. */
 xd_matrix_t xd_emit_lowered_b(xd_ir_t *ir, xd_matrix_t b) {
     const xd_product_t *p = &ir->plan->product;
-    const int group = (int)xd_max(1, p->lowering.group),
-              steps = xd_is_lowered(p) ? p->lowering.steps : p->k, whole = steps / group;
+    const int group = xd_group(p), steps = xd_is_lowered(p) ? p->lowering.steps : p->k,
+              whole = steps / group;
     const bool along_k = p->b.row == group;
     const xd_matrix_t to = xd_ir_matrix(ir, ir->stack, (xd_strides_t){1, along_k ? p->k : p->n});
     run_t run = {xd_ir_transposed(b), to, along_k, along_k ? whole : p->n, steps};

@@ -107,21 +107,27 @@ static void emit_slices(xd_ir_t *ir, xd_matrices_t x) {
     ir->plan = whole;
 }
 
+static void emit_with_tiles(xd_ir_t *ir, xd_matrices_t x) {
+    const xd_plan_t *plan = ir->plan;
+    ir->steps = xd_tile_count(plan) * plan->product.k;
+    if (plan->edge.rows)
+        emit_tiles_and_edge(ir, x);
+    else if (plan->slice && plan->product.k > plan->slice)
+        emit_slices(ir, x);
+    else
+        xd_emit_tiles(ir, x);
+}
+
 /* Emits a product of one block of k. */
 static void emit_block(xd_ir_t *ir, xd_matrices_t x) {
     if (ir->plan->b_words)
         x.b = xd_emit_lowered_b(ir, x.b);
-    ir->steps = xd_tile_count(ir->plan) * ir->plan->product.k;
     if (ir->plan->product.order.lanes > 1)
         xd_emit_dots(ir, x);
     else if (ir->plan->flattened.count)
         xd_emit_flattened(ir, x);
-    else if (ir->plan->edge.rows)
-        emit_tiles_and_edge(ir, x);
-    else if (ir->plan->slice && ir->plan->product.k > ir->plan->slice)
-        emit_slices(ir, x);
     else
-        xd_emit_tiles(ir, x);
+        emit_with_tiles(ir, x);
 }
 
 /* Has a block of k prefetch the next one's part of an operand, which is `next`, if that is too

@@ -2,16 +2,11 @@
 
 #include "jit/llvm/emit/fold.h"
 
-/* The sums from `base` on, with a column for each vector. */
-static xd_matrix_t sums_at(const xd_ir_t *ir, xd_value_t base) {
-    return xd_ir_matrix(ir, base, (xd_strides_t){1, ir->plan->lanes});
-}
-
 xd_value_t xd_clear_running_sums(xd_ir_t *ir) {
     const int lanes = ir->plan->lanes;
     xd_value_t first = xd_ir_offset(ir, ir->stack, xd_panel_lanes(ir->plan) * ir->size),
                unused = first;
-    xd_matrix_t sums = sums_at(ir, first);
+    xd_matrix_t sums = xd_ir_vectors_at(ir, first);
     xd_loop_t loop = {0};
     xd_loop_begin(ir, &loop, xd_ir_int(ir, xd_running_lanes(ir->plan) / lanes), &sums.base,
                   &unused);
@@ -25,13 +20,13 @@ void xd_resume_sums(xd_ir_t *ir, xd_tile_t *tile) {
     const xd_strip_t *strip = tile->strip;
     for (int i = 0, next = 0; i < strip->span_count; i++)
         for (int j = 0; j < tile->columns; j += xd_fold(strip, i))
-            tile->sums[j][i] = xd_ir_load(ir, sums_at(ir, ir->running_sums),
+            tile->sums[j][i] = xd_ir_load(ir, xd_ir_vectors_at(ir, ir->running_sums),
                                           xd_span(0, xd_sum_lanes(strip, i)), next++);
 }
 
 void xd_leave_sums(xd_ir_t *ir, const xd_tile_t *tile) {
     const xd_strip_t *strip = tile->strip;
-    const xd_matrix_t sums = sums_at(ir, ir->running_sums);
+    const xd_matrix_t sums = xd_ir_vectors_at(ir, ir->running_sums);
     for (int i = 0, next = 0; i < strip->span_count && ir->suspends; i++)
         for (int j = 0; j < tile->columns; j += xd_fold(strip, i))
             xd_ir_store(ir, tile->sums[j][i], sums, xd_span(0, xd_sum_lanes(strip, i)), next++);

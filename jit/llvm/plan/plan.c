@@ -355,7 +355,7 @@ static void choose_lanes(xd_tile_target_t *t, const xd_isa_t *isa, xd_plan_t *pl
     t->folds = (isa->id == XD_ISA_AVX2 ? folds_with_avx2(t)
                                        : shuffles && !plan->masked && xd_has_widest_vectors(t)) &&
                plan->transposes_a != XD_TRANSPOSES_SPANS;
-    t->permutes_b = shuffles && !plan->transposes_a && p->b.row == xd_max(1, p->lowering.group) &&
+    t->permutes_b = shuffles && !plan->transposes_a && p->b.row == xd_group(p) &&
                     p->k * t->size >= XD_MIN_VECTOR_BYTES;
 }
 

@@ -235,6 +235,11 @@ static inline int xd_depth(const xd_product_t *p) {
     return (int)xd_min(p->k, p->order.kc);
 }
 
+/* The elements along k that one word holds. */
+static inline int xd_group(const xd_product_t *p) {
+    return (int)xd_max(1, p->lowering.group);
+}
+
 /* Whether vectors of so many of the product's lanes have 512 bits. */
 static inline bool xd_are_widest(const xd_product_t *p, int lanes) {
     return lanes * xd_type_size(p->type) == XD_CACHE_LINE;

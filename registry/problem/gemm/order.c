@@ -28,11 +28,15 @@ enum {
 /* The sums of a complex C with so few elements would wait for two FMAs at each step. */
 enum { FEW_NUMBERS = 4, FEW_COLUMNS = 2, WAITING_STEPS = 48 };
 
+xd_order_t xd_usual_order(xd_data_t type) {
+    return (xd_order_t){XD_KC / xd_type(type)->parts, 1};
+}
+
 static xd_order_t lowered_order(const xd_gemm_shape_t *s) {
     const int parts = xd_type(s->datatype)->parts;
     const bool waits = parts == 2 && s->n <= FEW_COLUMNS && (int64_t)s->m * s->n <= FEW_NUMBERS &&
                        s->k >= WAITING_STEPS;
-    return (xd_order_t){(waits ? XD_KC_FEW : XD_KC) / parts, 1};
+    return waits ? (xd_order_t){XD_KC_FEW / parts, 1} : xd_usual_order(s->datatype);
 }
 
 xd_order_t xd_order(const xd_gemm_shape_t *s) {
@@ -85,5 +89,5 @@ xd_order_t xd_order(const xd_gemm_shape_t *s) {
      * and the processor runs several at once. */
     if (rows <= lanes && cols <= FEW_VECTORS && s->k >= 4 * XD_KC_FEW)
         return (xd_order_t){XD_KC_FEW, 1};
-    return (xd_order_t){XD_KC, 1};
+    return xd_usual_order(s->datatype);
 }

@@ -30,4 +30,7 @@ typedef struct {
  * transposes, m, n and k. */
 xd_order_t xd_order(const xd_gemm_shape_t *shape);
 
+/* The order of most shapes of a type: one running sum, over blocks of XD_KC words. */
+xd_order_t xd_usual_order(xd_data_t type);
+
 #endif
