@@ -132,7 +132,8 @@ static double tile_cost(const xd_tile_target_t *t, const xd_strip_t *strip, int 
 double xd_strip_cycles(const xd_tile_target_t *t, const xd_strip_t *strip) {
     double cost = 0;
     for (int i = 0; i < 2; i++)
-        cost += strip->columns[i].count * tile_cost(t, strip, strip->columns[i].size);
+        if (strip->columns[i].count)
+            cost += strip->columns[i].count * tile_cost(t, strip, strip->columns[i].size);
     return cost * strip->count;
 }
 
@@ -167,12 +168,14 @@ static double split_columns(const xd_tile_target_t *t, xd_strip_t strips[], int 
     const xd_strip_t *last = &strips[count - 1];
     xd_run_t best[2];
     double least = 0;
-    for (int most = 1; most <= xd_min(n, widest) && fits(t, strips, most) && fits(t, last, most);
+    for (int most = 1;
+         most <= xd_min(n, widest) && fits(t, strips, most) && (count == 1 || fits(t, last, most));
          most++) {
         const int tiles = (int)xd_ceil_div(n, most);
         const xd_run_t splits[][2] = {{{n / tiles + 1, n % tiles}, {n / tiles, tiles - n % tiles}},
                                       {{most, n / most}, {n % most, 1}}};
-        for (int i = 0; i < 1 + (last->folded && most % 2 == 0 && n % most); i++) {
+        const bool as_before = most > 1 && tiles == xd_ceil_div(n, most - 1);
+        for (int i = as_before; i < 1 + (last->folded && most % 2 == 0 && n % most); i++) {
             const double cycles = set_columns(t, strips, count, splits[i]);
             if (least == 0 || cycles < least) {
                 least = cycles;
