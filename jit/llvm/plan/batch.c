@@ -15,6 +15,8 @@ enum {
     MOST_STACKING_STEPS = 8,
     /* Beyond so many flops, a call costs about a hundredth of its product. */
     SHORT_LOOP_FLOPS = 16000,
+    /* Up to so many flops, every plan takes about as long as the call to it. */
+    CALL_BOUND_FLOPS = 128,
 };
 
 /* The vectors of a C that is one tile which do not fit the registers, beside its sums and the
@@ -61,6 +63,17 @@ static xd_plan_t plan_for_keeping(const xd_plan_t *call, const xd_isa_t *isa) {
     return *call;
 }
 
+/* The plan from which every loop derives. Timing single calls cannot rank the plans of the tiniest
+ * products, whereas a loop is fastest with the one that has the fewest instructions. */
+static xd_plan_t plan_of_item(const xd_plan_t *call, const xd_isa_t *isa) {
+    xd_plan_t flat;
+    return xd_product_flops(&call->product) <= CALL_BOUND_FLOPS &&
+                   xd_plan_flattened(&call->product, isa, call->role, &flat) &&
+                   xd_flattening_pays(&flat)
+               ? flat
+               : *call;
+}
+
 /* The plan of a loop that `keeps` C, or else inlines its items. */
 static xd_plan_t plan_of_loop(const xd_plan_t *call, const xd_isa_t *isa, xd_role_t role,
                               bool keeps) {
@@ -79,8 +92,9 @@ bool xd_has_batch_loop(const xd_plan_t *call) {
 
 xd_plan_t xd_plan_batch(const xd_plan_t *call, const xd_isa_t *isa, bool fetches_to_l2) {
     const xd_product_t *p = &call->product;
-    const bool keeps = can_keep_c(call, isa) && xd_product_bytes(p) <= KEEPING_BYTES;
-    xd_plan_t plan = plan_of_loop(call, isa, XD_ROLE_BATCH, keeps);
+    const xd_plan_t item = plan_of_item(call, isa);
+    const bool keeps = can_keep_c(&item, isa) && xd_product_bytes(p) <= KEEPING_BYTES;
+    xd_plan_t plan = plan_of_loop(&item, isa, XD_ROLE_BATCH, keeps);
     plan.fetches_to_l2 = fetches_to_l2;
     if (!keeps && xd_product_bytes(p) > BURST_BYTES)
         plan.loop = XD_LOOP_SPREADS;
@@ -96,8 +110,9 @@ bool xd_has_short_loops(const xd_plan_t *call) {
 /* No C repeats in the strided batches that get such a loop, so no item waits for the stores of the
  * one before. */
 xd_plan_t xd_plan_short_batch(const xd_plan_t *call, const xd_isa_t *isa, xd_batch_form_t form) {
-    const bool keeps = form != XD_BATCH_STRIDES && can_keep_c(call, isa);
-    xd_plan_t plan = plan_of_loop(call, isa, XD_ROLE_SHORT_BATCH, keeps);
+    const xd_plan_t item = plan_of_item(call, isa);
+    const bool keeps = form != XD_BATCH_STRIDES && can_keep_c(&item, isa);
+    xd_plan_t plan = plan_of_loop(&item, isa, XD_ROLE_SHORT_BATCH, keeps);
     plan.form = (uint8_t)form;
     plan.disjoint_c &= form != XD_BATCH_STRIDES;
     return plan;

@@ -72,6 +72,20 @@ TEST(plans_cover_c_within_the_registers_and_the_stack) {
     }
 }
 
+TEST(a_loop_over_tiny_items_has_one_plan_whichever_wins_single_calls) {
+    const xd_isa_t *isa = xd_isa_row(XD_ISA_AVX512);
+    const xd_gemm_shape_t shape = shape_of(XD_DATATYPE_F32, "NN", 4, 4, 4, 0, 1, 1);
+    const xd_product_t product = xd_product(&shape);
+    const xd_plan_list_t list = xd_plan_candidates(&product, isa, XD_ROLE_CALL);
+    assert_true(list.count > 2);
+    for (const xd_plan_t *call = list.plan; call < list.plan + list.count; call++) {
+        const bool flat =
+            call->flattened.count || (xd_cpu_core().free_shuffles && !call->product.swapped);
+        assert_int_equal(xd_plan_batch(call, isa, false).flattened.count, flat);
+        assert_int_equal(xd_plan_short_batch(call, isa, XD_BATCH_STRIDES).flattened.count, flat);
+    }
+}
+
 /* Puts 0xff in each byte of a plan that is not padding. Returns false if the compiler cannot tell.
  */
 static bool mark_members(xd_plan_t *mask) {
