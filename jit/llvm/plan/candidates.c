@@ -150,6 +150,8 @@ static void add_with_packed_b(search_t *s) {
 static void add_for_crowding(search_t *s, int unroll) {
     add(s, (xd_variation_t){.other_masking = true, .unroll = unroll});
     add(s, (xd_variation_t){.overfills_l1 = true});
+    if (s->transposed) /* the estimate may have preferred that only for the sake of L1 */
+        add(s, (xd_variation_t){.overfills_l1 = true, .transposed = true});
     add(s, (xd_variation_t){.other_packing = true});
     add(s, (xd_variation_t){.other_nest = true});
     add_with_packed_b(s);
