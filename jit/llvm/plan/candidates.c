@@ -8,6 +8,9 @@ enum { LONG_UNROLL = 8, LONGEST_STRAIGHT = 16, FEW_STEPS = 8 };
  * that reading A is all the work. */
 enum { SLICE_STEPS = 64, THIN_COLUMNS = 2 };
 
+/* With no more columns, too few tiles would follow a packing tile to repay it. */
+enum { SHARING_COLUMNS = 6 };
+
 /* A crowded product may have XD_MAX_CANDIDATES, since its plans differ the most and are the hardest
  * to rank. */
 enum { USUAL_CANDIDATES = 6 };
@@ -110,8 +113,13 @@ static bool overruns_a_set(const search_t *s, const xd_product_t *p) {
            xd_ceil_div(p->m, lanes) * (p->k + 2) <= MOST_INSTRUCTIONS;
 }
 
-/* Ways to keep only a few lines of C in flight. A C of one row is already swapped, and then has a
- * line for each lane. */
+/* For `avoided_heights`: rules out a first strip of any other height. */
+static unsigned only_height(int vectors) {
+    return ~(1U << vectors);
+}
+
+/* Ways to keep only a few lines of C in flight. In a transposed plan each lane of a strip has a
+ * line of its own, so those are low strips. A C of one row is already swapped. */
 static void add_for_overrun(search_t *s) {
     const xd_product_t *p = s->product, swapped = xd_swapped(p);
     const bool plain = s->transposed; /* as `transposed`, it undoes that default */
@@ -120,12 +128,20 @@ static void add_for_overrun(search_t *s) {
             add(s, (xd_variation_t){.transposed = plain, .chains_tiles = true, .widest = widest});
         add(s, (xd_variation_t){.transposed = plain, .widest = p->k <= LONGEST_STRAIGHT ? 1 : 3});
         add(s, (xd_variation_t){.transposed = plain, .widest = 2});
+        if (s->list.plan[0].masked && p->k <= FEW_STEPS)
+            add(s, (xd_variation_t){.other_masking = true, .other_stores = true, .widest = 1});
+        if (s->transposed) {
+            add(s, (xd_variation_t){.avoided_heights = only_height(2), .other_packing = true});
+            add(s, (xd_variation_t){.avoided_heights = only_height(3)});
+        }
     } else if (overruns_a_set(s, &swapped)) {
-        const unsigned tall = ~(1U << 1);
-        add(s, (xd_variation_t){.other_packing = true, .avoided_heights = tall});
-        add(s, (xd_variation_t){.chains_tiles = true, .avoided_heights = tall});
-        add(s,
-            (xd_variation_t){.chains_tiles = true, .avoided_heights = tall, .half_vectors = true});
+        const unsigned lowest = only_height(1);
+        add(s, (xd_variation_t){.other_packing = true, .avoided_heights = lowest});
+        add(s, (xd_variation_t){.chains_tiles = true, .avoided_heights = lowest});
+        add(s, (xd_variation_t){
+                   .chains_tiles = true, .avoided_heights = lowest, .half_vectors = true});
+        add(s, (xd_variation_t){.chains_tiles = true, .avoided_heights = only_height(4)});
+        add(s, (xd_variation_t){.chains_tiles = true, .avoided_heights = lowest, .packs_b = true});
     }
 }
 
@@ -202,7 +218,8 @@ xd_plan_list_t xd_plan_candidates(const xd_product_t *p, const xd_isa_t *isa, xd
         add_with_slices(&s, SLICE_STEPS);
     if (!fits_l1(p) && (s.transposed ? p->m : p->n) <= THIN_COLUMNS)
         add_with_slices(&s, XD_KC_STREAM);
-    if (s.list.plan[0].pack_a || crowded || p->lowering.parts == 1)
+    if ((s.list.plan[0].pack_a || crowded || p->lowering.parts == 1) &&
+        s.list.plan[0].product.n > SHARING_COLUMNS)
         add_rare(&s, (xd_variation_t){.packs_in_tile = true});
     if (p->k <= FEW_STEPS && isa->id == XD_ISA_AVX512 && role == XD_ROLE_CALL)
         add_rare(&s, (xd_variation_t){.joins_columns = true});
