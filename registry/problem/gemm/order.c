@@ -9,6 +9,9 @@ enum { STREAM_COLUMNS = 4, STREAM_ROWS = 64, STREAM_ELEMENTS = 1 << 14 };
 /* Sizes of C, and the vectors along k from which its sums repay their reduction. */
 enum { FEW_DOTS = 6, SHORT_DOT = 8, SOME_DOTS = 12, MANY_DOTS = 32, LONG_DOT = 16 };
 
+/* From this k on, so do those of a C with up to LONG_DOTS rows or columns. */
+enum { LONG_DOTS = 8, LONG_STEPS = 192 };
+
 /* Running sums wait for an FMA at each step. Up to this many steps, plus one for the reduction of
  * each element of C, that wait is the cheaper. */
 enum { CHEAP_STEPS = 24 };
@@ -64,7 +67,8 @@ xd_order_t xd_order(const xd_gemm_shape_t *s) {
                                        fewest * REDUCTION_HALF_VECTORS * lanes / 2);
     const bool small_c = most <= (4 * fewest <= 3 * (int64_t)lanes ? MANY_DOTS : SOME_DOTS);
     if (s->transa == 'T' && s->transb == 'N' && fewest > 1 &&
-        ((fewest <= FEW_DOTS && s->k >= least_steps) || (small_c && s->k >= LONG_DOT * lanes)))
+        ((fewest <= FEW_DOTS && s->k >= least_steps) ||
+         (fewest <= LONG_DOTS && s->k >= LONG_STEPS) || (small_c && s->k >= LONG_DOT * lanes)))
         return (xd_order_t){XD_KC_DOT, lanes};
 
     /* Each multiply-add down so short a column would use one element of B. */

@@ -70,6 +70,8 @@ static order_t documented_order(const xd_gemm_shape_t *s) {
                                        s->k >= 3 * lanes / 2 * (s->m < s->n ? s->m : s->n))) ||
          (fmax(s->m, s->n) <= (fmin(s->m, s->n) <= 0.75 * lanes ? 32 : 12) && s->k >= 16 * lanes)))
         return (order_t){1024, lanes};
+    if (a_rows && b_columns && (s->m <= 8 || s->n <= 8) && s->k >= 192)
+        return (order_t){1024, lanes};
     if (!a_rows && b_columns && s->m <= lanes / 4 && s->n >= 16 && s->k >= 128)
         return (order_t){1024, lanes};
     if (!a_rows && b_columns && s->m <= 4 && s->n >= 32 && s->k >= 128 &&
