@@ -11,7 +11,8 @@ static bool can_have_slices(const xd_product_t *p, xd_role_t role, int most_step
 
 bool xd_plan_with_slices(const xd_product_t *p, const xd_isa_t *isa, xd_role_t role,
                          xd_variation_t variation, int most_steps, xd_plan_t *plan) {
-    if (!can_have_slices(p, role, most_steps))
+    /* The copy of B would need room for all of k, and would get that of a slice. */
+    if (!can_have_slices(p, role, most_steps) || variation.packs_b)
         return false;
     const int64_t slices = xd_ceil_div(xd_depth(p), most_steps);
     xd_product_t slice = *p;
