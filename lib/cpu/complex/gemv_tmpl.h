@@ -8,8 +8,7 @@ enum {
         8192 / sizeof(real), /* of a y with gaps, at a time; so that A is read in long runs */
     COPIED_ROWS = 48,        /* of an A with short rows, at a time */
     WORTH_COPYING = 16,      /* rows */
-    /* Up to so many steps, no copy pays. Only AVX2 has been timed with more than one. */
-    FEW_STEPS = sizeof(vector) == 32 ? 3 : 1,
+    FEW_STEPS = 3,           /* up to which a copy of A does not pay */
 };
 
 __attribute__((noinline)) static void scale_y(const gemv_t *g) {
