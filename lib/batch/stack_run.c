@@ -12,6 +12,8 @@ enum {
     WAITING = 160,      /* items that stay in the ring after a turn, if the stack is prefetched */
     LINK_DISTANCE = 3,  /* items of its own shape by which a kernel prefetches ahead */
     LINKED_SHAPES = 16, /* with more, too few of those are in the ring for link_item to pay */
+    /* Of an item's A and B. A smaller one is prefetched at once in less time than a link takes. */
+    LINKED_BYTES = 1024,
 };
 
 /* A place in the table of the shapes that this task has met. */
@@ -42,6 +44,7 @@ typedef struct {
     int64_t size, c_size; /* of an element of A and B, and of C */
     int ahead;            /* how many items ahead it prefetches; 0 for none */
     bool to_l2;           /* for xd_prefetch_block */
+    int tiny_bytes;       /* that it prefetches of every A and B, or 0 to go by their sizes */
     int shift;            /* a hash >> shift is a place in `shapes` */
     uint32_t mask;        /* the last place that is in use */
     uint32_t shape_count;
@@ -135,6 +138,19 @@ static int choose_prefetch_distance(const task_t *task) {
     return cached ? 0 : xd_prefetch_distance(rule, bytes);
 }
 
+/* Loops over the lines of each block end in a mispredicted branch, which takes longer than a tiny
+ * product. So if the sampled blocks are all tiny, this returns the bytes of the largest. */
+static int choose_tiny_bytes(const task_t *task) {
+    enum { TINY_BLOCK = 6 * XD_CACHE_LINE };
+    const xd_stack_t *stack = task->stack;
+    int64_t elements = 0;
+    for (int i = 0; i < XD_FOOTPRINT_SAMPLES; i++) {
+        const xd_gemm_item_t *item = &stack->items[stack->count / XD_FOOTPRINT_SAMPLES * i];
+        elements = xd_max(elements, xd_max(item->m, item->n) * item->k);
+    }
+    return elements <= TINY_BLOCK / task->size ? (int)(elements * task->size) : 0;
+}
+
 static void begin_task(task_t *task, const xd_stack_t *stack) {
     task->stack = stack;
     task->bases = stack->bases;
@@ -143,6 +159,7 @@ static void begin_task(task_t *task, const xd_stack_t *stack) {
     task->c_size = xd_element_size(&task->config, XD_OPERAND_C);
     task->batch_of_pair = xd_batch_of(&task->config, task->pair, XD_COUNT(task->pair));
     task->ahead = choose_prefetch_distance(task);
+    task->tiny_bytes = task->ahead ? choose_tiny_bytes(task) : 0;
     task->to_l2 = task->ahead && xd_cpu_core().fetches_to_l2;
     /* A short stack clears only a part of the table. */
     uint32_t places = 4;
@@ -195,7 +212,7 @@ XD_INLINE void look_up(task_t *task, const xd_gemm_item_t *item, uint8_t at, int
         return;
     ready->previous = ready->later = at;
     ready->prefetched = false;
-    if (task->shape_count > LINKED_SHAPES)
+    if (task->shape_count > LINKED_SHAPES || bytes_of_a_and_b(task, item) < LINKED_BYTES)
         return;
     xd_slot_want_entry(slot, XD_ENTRY_PREFETCHING);
     if (ready->generated && xd_entry_point(kernel, XD_ENTRY_PREFETCHING))
@@ -221,6 +238,16 @@ XD_INLINE void run_item(task_t *task, uint8_t at, const bool prefetches) {
     xd_end_uses(ready->slot, running);
 }
 
+XD_INLINE void prefetch_item(const task_t *task, const xd_gemm_item_t *item) {
+    const xd_operands_t x = operands_of(task, item);
+    if (task->tiny_bytes) {
+        xd_prefetch_block(x.a, task->tiny_bytes, task->to_l2);
+        xd_prefetch_block(x.b, task->tiny_bytes, task->to_l2);
+    } else {
+        xd_prefetch_inputs(x, item->m, item->n, item->k, task->size, task->to_l2);
+    }
+}
+
 /* The jump to an item's kernel is mostly mispredicted. So the items of a turn are looked up first,
  * and the processor then learns the target of each jump from one load that hits L1. An `owner` with
  * a count of 0 stands for the only task. */
@@ -238,8 +265,7 @@ XD_INLINE void run_turns(task_t *task, xd_owner_t owner, const bool prefetches) 
         for (uintptr_t unread = (uintptr_t)item; run < last; run++, unread += sizeof *item) {
             const ready_t *coming = &task->ring[(uint8_t)(run + task->ahead)];
             if (prefetches && run + task->ahead < added && !coming->prefetched)
-                xd_prefetch_inputs(operands_of(task, coming->item), coming->item->m,
-                                   coming->item->n, coming->item->k, task->size, task->to_l2);
+                prefetch_item(task, coming->item);
             __builtin_prefetch(xd_pointer(unread));
             run_item(task, (uint8_t)run, prefetches);
         }
