@@ -138,6 +138,7 @@ TEST(a_plan_holds_the_whole_name_of_each_intrinsic) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_loop_over_tiny_items_has_one_plan_whichever_wins_single_calls),
         cmocka_unit_test(plans_cover_c_within_the_registers_and_the_stack),
         cmocka_unit_test(a_plan_holds_the_whole_name_of_each_intrinsic),
         cmocka_unit_test(a_key_has_every_member_of_a_plan_and_no_padding)};
