@@ -6,9 +6,10 @@ void xd_prepare_folding(xd_ir_t *ir) {
         !(plan->strips[1].folded || plan->edge.strips[1].folded))
         return;
     for (int i = 0; i < 2; i++) {
+        const int run = plan->lanes / 2 >> i; /* a power of two */
         unsigned odd_runs = 0;
         for (int lane = 0; lane < plan->lanes; lane++)
-            odd_runs |= (unsigned)(lane / (plan->lanes / 2 >> i) % 2) << lane;
+            odd_runs |= (unsigned)((lane & run) != 0) << lane;
         ir->blend_masks[i] = xd_ir_mask(ir, odd_runs, plan->lanes);
     }
 }

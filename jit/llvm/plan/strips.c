@@ -166,7 +166,7 @@ static double split_columns(const xd_tile_target_t *t, xd_strip_t strips[], int 
                        : t->product->any_ld ? ANY_LD_COLUMNS
                                             : XD_MAX_COLUMNS;
     const xd_strip_t *last = &strips[count - 1];
-    xd_run_t best[2];
+    xd_run_t best[2] = {{0}};
     double least = 0;
     for (int most = 1;
          most <= xd_min(n, widest) && fits(t, strips, most) && (count == 1 || fits(t, last, most));
