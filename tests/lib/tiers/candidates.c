@@ -134,10 +134,10 @@ static void expect_no_invalid_lane(const xd_gemm_config_t *config, xd_gemm_desc_
 
 /* Where AVX-512 is emulated, LLVM multiplies all lanes and then blends. */
 static bool has_real_masks(void) {
-#ifdef __x86_64__
-    return __builtin_cpu_supports("avx512f");
-#else
+#ifdef EMULATES_AVX512
     return false;
+#else
+    return true;
 #endif
 }
 

@@ -83,7 +83,8 @@ foreach isa : isas.keys()
   endif
 endforeach
 if wide.length() > 0
-  program = executable('candidates-wide', 'candidates.c', '../../support/wide/cpuid.c', link_with: [core, wide], dependencies: support)
+  program = executable('candidates-wide', 'candidates.c', '../../support/wide/cpuid.c', c_args: '-DEMULATES_AVX512',
+                       link_with: [core, wide], dependencies: support)
   test('candidates avx512 on avx2', program, env: candidates_env + ['XD_REQUIRE_ISA=avx512'], suite: ['emulated', 'long'], kwargs: common)
 elif cpu == 'x86_64'
   test('candidates avx512 on avx2', skip, args: ['candidates avx512 on avx2', 'needs libsimde-dev and cmocka, and no sanitiser'], suite: ['emulated', 'long'])
