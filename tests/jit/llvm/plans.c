@@ -129,7 +129,9 @@ TEST(a_plan_holds_the_whole_name_of_each_intrinsic) {
     xd_product_t product = xd_product(&shape);
     for (product.dot = 0; product.dot < XD_DOT_COUNT; product.dot++) {
         const xd_dot_t *dot = xd_dot_row(product.dot);
-        const xd_plan_t plan = xd_plan_candidates(&product, xd_isa_row(0), XD_ROLE_CALL).plan[0];
+        xd_plan_t plan;
+        assert_true(
+            xd_plan_variation(&product, xd_isa_row(0), XD_ROLE_CALL, (xd_variation_t){0}, &plan));
         for (size_t i = 0; i < XD_COUNT(dot->intrinsics); i++)
             assert_string_equal(plan.dot.intrinsics[i],
                                 dot->intrinsics[i] ? dot->intrinsics[i] : "");
