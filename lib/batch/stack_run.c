@@ -119,6 +119,11 @@ XD_INLINE int64_t bytes_of_a_and_b(const task_t *task, const xd_gemm_item_t *ite
     return xd_min(INT32_MAX, ((int64_t)item->m + item->n) * item->k) * task->size;
 }
 
+/* Sample number `index` of XD_FOOTPRINT_SAMPLES, which are spread evenly over the stack. */
+static const xd_gemm_item_t *sampled_item(const xd_stack_t *stack, int index) {
+    return &stack->items[stack->count / XD_FOOTPRINT_SAMPLES * index];
+}
+
 /* Judges by the offsets of a few items whether the stack's operands fit the cache. */
 static int choose_prefetch_distance(const task_t *task) {
     const xd_stack_t *stack = task->stack;
@@ -128,7 +133,7 @@ static int choose_prefetch_distance(const task_t *task) {
     xd_range_t a = XD_EMPTY_RANGE, b = XD_EMPTY_RANGE;
     int64_t bytes = 0;
     for (int i = 0; i < XD_FOOTPRINT_SAMPLES; i++) {
-        const xd_gemm_item_t *item = &stack->items[stack->count / XD_FOOTPRINT_SAMPLES * i];
+        const xd_gemm_item_t *item = sampled_item(stack, i);
         xd_widen_range(&a, (uint64_t)item->a);
         xd_widen_range(&b, (uint64_t)item->b);
         bytes += bytes_of_a_and_b(task, item) / XD_FOOTPRINT_SAMPLES;
@@ -145,7 +150,7 @@ static int choose_tiny_bytes(const task_t *task) {
     const xd_stack_t *stack = task->stack;
     int64_t elements = 0;
     for (int i = 0; i < XD_FOOTPRINT_SAMPLES; i++) {
-        const xd_gemm_item_t *item = &stack->items[stack->count / XD_FOOTPRINT_SAMPLES * i];
+        const xd_gemm_item_t *item = sampled_item(stack, i);
         elements = xd_max(elements, xd_max(item->m, item->n) * item->k);
     }
     return elements <= TINY_BLOCK / task->size ? (int)(elements * task->size) : 0;
