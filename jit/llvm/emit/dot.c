@@ -90,42 +90,54 @@ static int register_lanes(const xd_ir_t *ir) {
     return (int)xd_max(ir->plan->lanes, XD_MIN_VECTOR_BYTES / ir->size);
 }
 
-/* Adds one vector of steps to each sum of a tile. It goes register by register, and holds only the
- * operand of the shorter side, so that the sums can have all other registers. */
-static void emit_step(xd_ir_t *ir, partial_sums_t sums, int rows, int columns, xd_matrices_t x) {
+/* Adds one vector of steps to register `v` of each sum of a tile. It holds only the operand of the
+ * shorter side, so that the sums can have all other registers. */
+static void emit_step(xd_ir_t *ir, partial_sums_t sums, int rows, int columns, xd_matrices_t x,
+                      int v) {
     const int lanes = register_lanes(ir);
     const bool holds_a = rows < columns;
-    for (int v = 0; v < ir->plan->product.order.lanes / lanes; v++) {
-        xd_value_t a[XD_DOT_ROWS] = {NULL}, b[XD_MAX_COLUMNS] = {NULL};
-        for (int at = 0; at < rows * columns; at++) {
-            const int i = holds_a ? at % rows : at / columns,
-                      j = holds_a ? at / rows : at % columns;
-            b[j] = b[j] ? b[j] : xd_ir_load(ir, x.b, xd_span(v * lanes, lanes), j);
-            a[i] = a[i] ? a[i] : xd_ir_load(ir, x.a, xd_span(v * lanes, lanes), i);
-            sums[j][i][v] = xd_ir_fma(ir, a[i], b[j], sums[j][i][v]);
-        }
+    xd_value_t a[XD_DOT_ROWS] = {NULL}, b[XD_MAX_COLUMNS] = {NULL};
+    for (int at = 0; at < rows * columns; at++) {
+        const int i = holds_a ? at % rows : at / columns, j = holds_a ? at / rows : at % columns;
+        b[j] = b[j] ? b[j] : xd_ir_load(ir, x.b, xd_span(v * lanes, lanes), j);
+        a[i] = a[i] ? a[i] : xd_ir_load(ir, x.a, xd_span(v * lanes, lanes), i);
+        sums[j][i][v] = xd_ir_fma(ir, a[i], b[j], sums[j][i][v]);
     }
 }
 
-static void emit_tile(xd_ir_t *ir, xd_matrices_t x, int rows, int columns) {
-    const int k = ir->plan->product.k, lanes = ir->plan->product.order.lanes,
-              registers = lanes / register_lanes(ir);
-    partial_sums_t parts = {{{NULL}}};
+/* Sums the whole vectors of steps, for `count` registers of each sum from number `first` on.
+ * Returns the matrices from the first step that is left. */
+static xd_matrices_t emit_pass(xd_ir_t *ir, partial_sums_t sums, int rows, int columns,
+                               xd_matrices_t x, int first, int count) {
+    const int k = ir->plan->product.k, lanes = ir->plan->product.order.lanes;
     xd_loop_t loop = {0};
     for (int j = 0; j < columns; j++)
         for (int i = 0; i < rows; i++)
-            for (int v = 0; v < registers; v++) {
-                parts[j][i][v] = LLVMConstNull(xd_ir_vector(ir, register_lanes(ir)));
-                xd_loop_carry(&loop, &parts[j][i][v]);
+            for (int v = first; v < first + count; v++) {
+                sums[j][i][v] = LLVMConstNull(xd_ir_vector(ir, register_lanes(ir)));
+                xd_loop_carry(&loop, &sums[j][i][v]);
             }
-    if (k >= lanes) { /* only a later block of k is shorter, and load_rest reaches back from it */
-        xd_loop_begin(ir, &loop, xd_ir_int(ir, k / lanes), &x.a.base, &x.b.base);
+    if (k < lanes) /* only a later block of k is so short, and load_rest reaches back from it */
+        return x;
+    xd_loop_begin(ir, &loop, xd_ir_int(ir, k / lanes), &x.a.base, &x.b.base);
+    if (first == 0)
         xd_ir_prefetch_streams(ir, 1);
-        emit_step(ir, parts, rows, columns, x);
-        x.a = xd_ir_at(ir, x.a, lanes, 0);
-        x.b = xd_ir_at(ir, x.b, lanes, 0);
-        xd_loop_end(ir, &loop);
-    }
+    for (int v = first; v < first + count; v++)
+        emit_step(ir, sums, rows, columns, x, v);
+    x.a = xd_ir_at(ir, x.a, lanes, 0);
+    x.b = xd_ir_at(ir, x.b, lanes, 0);
+    xd_loop_end(ir, &loop);
+    return x;
+}
+
+static void emit_tile(xd_ir_t *ir, xd_matrices_t given, const xd_strip_t *strip, int columns) {
+    const int rows = strip->rows, k = ir->plan->product.k, lanes = ir->plan->product.order.lanes,
+              registers = lanes / register_lanes(ir);
+    const int together = strip->in_passes && columns > 1 ? 1 : registers;
+    partial_sums_t parts = {{{NULL}}};
+    xd_matrices_t x = given;
+    for (int v = 0; v < registers; v += together)
+        x = emit_pass(ir, parts, rows, columns, given, v, together);
     xd_value_t sums[XD_MAX_COLUMNS][XD_DOT_ROWS] = {{NULL}};
     for (int j = 0; j < columns; j++)
         for (int i = 0; i < rows; i++)
@@ -149,17 +161,17 @@ static void emit_strip(xd_ir_t *ir, xd_matrices_t x, const xd_strip_t *strip) {
             continue;
         xd_loop_t loop = {0};
         xd_loop_begin(ir, &loop, xd_ir_int(ir, run->count), &x.b.base, &x.c.base);
-        emit_tile(ir, x, strip->rows, run->size);
+        emit_tile(ir, x, strip, run->size);
         x.b = xd_ir_at(ir, x.b, 0, run->size);
         x.c = xd_ir_at(ir, x.c, 0, run->size);
         xd_loop_end(ir, &loop);
     }
 }
 
-/* An operand with gaps along k is gathered once if several tiles read it. The summation order then
- * leaves it only a few lines. */
+/* An operand with gaps along k is gathered first if several tiles read it. So are several rows of
+ * A, which can then be transposed. The summation order leaves either only a few lines. */
 static bool gathers_a(const xd_product_t *p) {
-    return p->a.col != 1 && p->n > XD_DOT_ROWS;
+    return p->a.col != 1 && p->n > 1;
 }
 
 static bool gathers_b(const xd_product_t *p) {
@@ -172,12 +184,23 @@ int64_t xd_gathered_lanes(const xd_product_t *p) {
 
 static void copy_steps(xd_ir_t *ir, xd_matrix_t to, xd_matrix_t from, xd_row_span_t steps,
                        int columns) {
-    xd_value_t run[XD_MAX_SIDE];
-    const bool is_one_run = from.strides.row == columns && from.strides.col == 1 && !from.ld;
-    if (is_one_run)
-        xd_load_run(ir, from, steps, columns, run);
-    for (int j = 0; j < columns; j++)
-        xd_ir_store(ir, is_one_run ? run[j] : xd_ir_load(ir, from, steps, j), to, steps, j);
+    enum { SHUFFLED_COLUMNS = 3 }; /* up to which xd_load_run is the faster with any vectors */
+    if (columns == 1) {
+        xd_ir_store(ir, xd_ir_load(ir, from, steps, 0), to, steps, 0);
+        return;
+    }
+    const bool is_short_run =
+        columns <= SHUFFLED_COLUMNS && from.strides.row == columns && !from.ld;
+    for (int at = 0; at < steps.lanes; at += register_lanes(ir))
+        for (int first = 0, count; first < columns; first += count) {
+            const xd_row_span_t piece = xd_span(steps.first + at, register_lanes(ir));
+            xd_value_t v[XD_MAX_SIDE];
+            if (is_short_run)
+                xd_load_run(ir, from, piece, columns, v);
+            count = is_short_run ? columns : xd_load_rows(ir, from, piece, first, columns, v);
+            for (int j = 0; j < count; j++)
+                xd_ir_store(ir, v[j], to, piece, first + j);
+        }
 }
 
 /* Copies columns of k elements to the stack, and returns the copy. Only a later block of k is

@@ -238,6 +238,11 @@ static void plan_dots(const xd_tile_target_t *t, xd_plan_t *plan) {
     plan->strips[0] = strip_of_dots(XD_DOT_ROWS, m / XD_DOT_ROWS, n, widest);
     plan->strips[1] =
         strip_of_dots(left, left > 0, n, widest == 1 && n > 1 && 2 * left <= sums ? 2 : widest);
+    /* Three columns load half as much as one, but their sums fit only half at a time. */
+    if (widest == 1 && 2 * t->lanes == t->product->order.lanes && m >= XD_DOT_ROWS && n > 2) {
+        plan->strips[0] = strip_of_dots(XD_DOT_ROWS, m / XD_DOT_ROWS, n, 3);
+        plan->strips[0].in_passes = true;
+    }
 }
 
 /* Only a plan's second strip can have this, since the first has whole vectors. */

@@ -27,8 +27,8 @@ void xd_describe_plan(const xd_plan_t *plan, FILE *out) {
     if (p->any_ld)
         fputs(", with any leading dimensions", out);
     if (p->order.lanes > 1) {
-        fprintf(out, "; dot products of %d partial sums, %d rows at a time", p->order.lanes,
-                xd_first_strip(plan)->rows);
+        fprintf(out, "; dot products of %d partial sums, %d rows at a time%s", p->order.lanes,
+                xd_first_strip(plan)->rows, xd_first_strip(plan)->in_passes ? ", in passes" : "");
         return;
     }
     if (plan->flattened.count) {

@@ -201,8 +201,12 @@ __attribute__((noinline)) static void multiply_gathered(const block_t *block, in
     x.as = (xd_strides_t){ld, 1};
     for (int64_t first = 0; first < block->m; first += room) {
         x.m = (int)xd_min(room, block->m - first);
-        for (int64_t i = 0; i < x.m; i++)
-            contiguous(copies + i * ld, block->a + (first + i) * block->as.row, block->as.col, x.k);
+        const real *a = block->a + first * block->as.row;
+        const bool transposes = block->as.row == 1 && x.m >= TRANSPOSE_DEPTH;
+        if (transposes)
+            pack_rows(copies, ld, a, block->as.col, x.k, x.m);
+        for (int64_t i = 0; i < x.m && !transposes; i++)
+            contiguous(copies + i * ld, a + i * block->as.row, block->as.col, x.k);
         x.c = block->c + first * c_row;
         multiply_lines(&x, c_row);
     }

@@ -37,12 +37,12 @@ XD_INLINE vector accumulate(vector a, vector b, vector sum) {
 
 #include "lib/cpu/templates/vector_tmpl.h"
 
+#include "lib/cpu/templates/pack_tmpl.h"
 #include "lib/cpu/templates/partials_tmpl.h"
 
 #include "lib/cpu/templates/dot_tmpl.h"
 #include "lib/cpu/templates/finish_tmpl.h"
 #include "lib/cpu/templates/merge_tmpl.h"
-#include "lib/cpu/templates/pack_tmpl.h"
 #include "lib/cpu/templates/tile_tmpl.h"
 
 #include "lib/cpu/templates/column_tmpl.h"
