@@ -44,8 +44,11 @@ bool xd_is_long(const xd_product_t *p) {
     const bool is_complex = xd_parts(p) == 2;
     /* The driver would pack the large operand, for the sake of few tiles. */
     const int fewest = p->b.row == 1 ? p->n : (int)xd_min(p->m, p->n);
-    if (p->order.lanes > 1 && p->a.col != 1 && p->b.row == 1) /* each block would gather A again */
-        return !xd_is_small(p) && c_bytes <= LONG_C_BYTES && xd_product_bytes(p) <= A_BYTES;
+    /* Dot products gain from the driver only if they are large. Even then, each of its blocks would
+     * gather an A with gaps again. */
+    if (p->order.lanes > 1 && p->b.row == 1)
+        return !xd_is_small(p) && c_bytes <= LONG_C_BYTES &&
+               xd_product_bytes(p) <= (p->a.col != 1 ? A_BYTES : SMALL_BYTES / 2);
     const bool is_narrow = !xd_is_lowered(p) && p->order.lanes == 1 &&
                            ((fewest <= NARROW_COLUMNS && xd_product_bytes(p) <= A_BYTES) ||
                             (p->n <= TURNED_COLUMNS && p->a.row != 1));
