@@ -9,7 +9,8 @@ enum { STREAM_COLUMNS = 4, STREAM_ROWS = 64, STREAM_ELEMENTS = 1 << 14 };
 /* Sizes of C, and the vectors along k from which its sums repay their reduction. */
 enum { FEW_DOTS = 6, SHORT_DOT = 8, SOME_DOTS = 12, MANY_DOTS = 32, LONG_DOT = 16 };
 
-/* From this k on, so do those of a C with up to LONG_DOTS rows or columns. */
+/* From this k on, so do those of a C with up to LONG_DOTS rows or columns. If its other size is at
+ * most SOME_DOTS, half as many steps do. */
 enum { LONG_DOTS = 8, LONG_STEPS = 192 };
 
 /* Running sums wait for an FMA at each step. Up to this many steps, plus one for the reduction of
@@ -20,12 +21,16 @@ enum { CHEAP_STEPS = 24 };
  * operand. */
 enum { REDUCTION_HALF_VECTORS = 3 };
 
-/* The sizes from which dot products repay the gathering of A's rows. */
+/* The sizes at which dot products repay the gathering of A's rows. */
 enum {
-    GATHERING_COLUMNS = 16,
-    GATHERING_STEPS = 128,
-    GATHERING_ELEMENTS = 1 << 15,
-    GATHERED_ROWS = 4
+    GATHERING_STEPS = 96,
+    GATHERING_STEPS_OF_TWO = 64, /* rows */
+    /* With MANY_DOTS columns of f64, the gathering counts for so little that fewer steps do. */
+    WIDE_GATHERING_STEPS = 24,
+    GATHERED_ROWS = 4,
+    MOST_GATHERED_ROWS = 6, /* of f32 */
+    GATHERING_COLUMNS = 6,  /* which it takes for 4 rows of f64, or more of f32 */
+    WAITING_COLUMNS = 12,   /* up to which the running sums of such f32 would wait for their FMAs */
 };
 
 /* The sums of a complex C with so few elements would wait for two FMAs at each step. */
@@ -40,6 +45,21 @@ static xd_order_t lowered_order(const xd_gemm_shape_t *s) {
     const bool waits = parts == 2 && s->n <= FEW_COLUMNS && (int64_t)s->m * s->n <= FEW_NUMBERS &&
                        s->k >= WAITING_STEPS;
     return waits ? (xd_order_t){XD_KC_FEW / parts, 1} : xd_usual_order(s->datatype);
+}
+
+/* Whether the columns of A are so short that it pays to gather its rows, and to sum dot products.
+ * Each multiply-add down such a column would use one element of B, and leave most lanes empty. */
+static bool gathers_rows(const xd_gemm_shape_t *s) {
+    const bool f64 = s->datatype == XD_DATATYPE_F64;
+    const int least_steps = f64 && s->n >= MANY_DOTS ? WIDE_GATHERING_STEPS
+                            : s->m == 2              ? GATHERING_STEPS_OF_TWO
+                                                     : GATHERING_STEPS;
+    if (s->transa != 'N' || s->transb != 'N' || s->k < least_steps)
+        return false;
+    if (f64)
+        return s->m < GATHERED_ROWS || (s->m == GATHERED_ROWS && s->n >= GATHERING_COLUMNS);
+    return s->m <= GATHERED_ROWS ||
+           (s->m <= MOST_GATHERED_ROWS && s->n >= GATHERING_COLUMNS && s->n <= WAITING_COLUMNS);
 }
 
 xd_order_t xd_order(const xd_gemm_shape_t *s) {
@@ -68,20 +88,15 @@ xd_order_t xd_order(const xd_gemm_shape_t *s) {
     const bool small_c = most <= (4 * fewest <= 3 * (int64_t)lanes ? MANY_DOTS : SOME_DOTS);
     if (s->transa == 'T' && s->transb == 'N' && fewest > 1 &&
         ((fewest <= FEW_DOTS && s->k >= least_steps) ||
-         (fewest <= LONG_DOTS && s->k >= LONG_STEPS) || (small_c && s->k >= LONG_DOT * lanes)))
+         (fewest <= LONG_DOTS && s->k >= (most <= SOME_DOTS ? LONG_STEPS / 2 : LONG_STEPS)) ||
+         (small_c && s->k >= LONG_DOT * lanes)))
         return (xd_order_t){XD_KC_DOT, lanes};
 
-    /* Each multiply-add down so short a column would use one element of B. */
-    if (s->transa == 'N' && s->transb == 'N' &&
-        (int64_t)s->m * xd_type_size(s->datatype) <= XD_SHORT_COLUMN_BYTES &&
-        s->n >= GATHERING_COLUMNS && s->k >= GATHERING_STEPS)
-        return (xd_order_t){XD_KC_DOT, lanes};
-
-    /* With three or four rows of f64, it takes a large B to repay the gathering. Blocks of half the
-     * depth need no more stack than those above. */
-    if (s->transa == 'N' && s->transb == 'N' && s->m <= GATHERED_ROWS && s->k >= GATHERING_STEPS &&
-        s->n >= 2 * GATHERING_COLUMNS && (int64_t)s->n * s->k >= GATHERING_ELEMENTS)
-        return (xd_order_t){XD_KC_DOT / 2, lanes};
+    /* Blocks of half the depth let longer columns fit the same stack. */
+    if (cols > 1 && gathers_rows(s))
+        return (xd_order_t){
+            s->m * xd_type_size(s->datatype) <= XD_SHORT_COLUMN_BYTES ? XD_KC_DOT : XD_KC_DOT / 2,
+            lanes};
 
     /* A large matrix that is read only once is best read down a few columns at a time. That takes
      * more loads and stores of C, the more columns it has. */

@@ -82,8 +82,9 @@ TEST(rows_columns_and_dot_products) {
 /* On both sides of each limit in docs/numerics.md, with every remainder of a tile of dot products.
  */
 TEST(dot_products_with_several_columns) {
-    static const int sizes[] = {2, 3, 4, 5, 6, 7, 9, 32, 33},
-                     depths[] = {28, 37, 63, 64, 71, 127, 128, 139, 255, 256, 1024, 1030, 2100};
+    static const int sizes[] = {2, 3, 4, 5, 6, 7, 8, 9, 12, 13, 32, 33},
+                     depths[] = {28,  37,  63,  64,  71,  95,   96,   127, 128,
+                                 139, 191, 192, 255, 256, 1024, 1030, 2100};
     for (int i = 0; i < (on_gpu() ? by_effort(1, 2, 10) : by_effort(12, 80, 1000)); i++) {
         const int m = sizes[random_between(0, COUNT(sizes) - 1)];
         const int n = sizes[random_between(0, COUNT(sizes) - 1)];
@@ -106,10 +107,10 @@ TEST(columns_of_a_that_straddle_cache_lines) {
 
 /* The sizes lie on both sides of those from which the rows of A are gathered. */
 TEST(dot_products_of_gathered_rows) {
-    static const int widths[] = {15, 16, 17, 31, 32, 43, 290},
-                     depths[] = {128, 127, 139, 1024, 1030, 2100};
-    for (int i = 0; i < (on_gpu() ? by_effort(1, 2, 10) : by_effort(8, 40, 600)); i++) {
-        const int m = random_between(2, 5);
+    static const int widths[] = {2, 3, 5, 6, 12, 13, 31, 32, 43, 290},
+                     depths[] = {96, 1030, 24, 64, 95, 23, 63, 139, 515, 1024, 2100};
+    for (int i = 0; i < (on_gpu() ? by_effort(1, 2, 10) : by_effort(8, 88, 1500)); i++) {
+        const int m = random_between(2, i % 2 ? 5 : 7);
         const int n = widths[random_between(0, COUNT(widths) - 1)];
         check(shape_of(i % 2 ? XD_DATATYPE_F64 : XD_DATATYPE_F32, "NN", m, n,
                        depths[i / 2 % COUNT(depths)], i % 3, i % 5 ? 1 : -0.7, i % 3 * 0.5),

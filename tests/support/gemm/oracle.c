@@ -58,6 +58,18 @@ typedef struct {
     int kc, lanes;
 } order_t;
 
+/* The kc of the rows of the table for "neither transposed", or 0 if none applies. */
+static int gathered_depth(const xd_gemm_shape_t *s) {
+    const bool f64 = s->datatype == XD_DATATYPE_F64;
+    if (s->n < 2 || s->k < (f64 && s->n >= 32 ? 24 : s->m == 2 ? 64 : 96))
+        return 0;
+    if (s->m <= (f64 ? 2 : 4))
+        return 1024;
+    if (f64)
+        return s->m == 3 || (s->m == 4 && s->n >= 6) ? 512 : 0;
+    return s->m <= 6 && s->n >= 6 && s->n <= 12 ? 512 : 0;
+}
+
 static order_t documented_order(const xd_gemm_shape_t *s) {
     const int lanes = s->datatype == XD_DATATYPE_F64 ? 8 : 16;
     const bool a_rows = s->transa == 'T', b_columns = s->transb == 'N';
@@ -70,13 +82,11 @@ static order_t documented_order(const xd_gemm_shape_t *s) {
                                        s->k >= 3 * lanes / 2 * (s->m < s->n ? s->m : s->n))) ||
          (fmax(s->m, s->n) <= (fmin(s->m, s->n) <= 0.75 * lanes ? 32 : 12) && s->k >= 16 * lanes)))
         return (order_t){1024, lanes};
-    if (a_rows && b_columns && (s->m <= 8 || s->n <= 8) && s->k >= 192)
+    if (a_rows && b_columns && (s->m <= 8 || s->n <= 8) &&
+        s->k >= (s->m <= 12 && s->n <= 12 ? 96 : 192))
         return (order_t){1024, lanes};
-    if (!a_rows && b_columns && s->m <= lanes / 4 && s->n >= 16 && s->k >= 128)
-        return (order_t){1024, lanes};
-    if (!a_rows && b_columns && s->m <= 4 && s->n >= 32 && s->k >= 128 &&
-        (int64_t)s->n * s->k >= 32768)
-        return (order_t){512, lanes};
+    if (!a_rows && b_columns && gathered_depth(s))
+        return (order_t){gathered_depth(s), lanes};
     if (s->n <= 4 && !a_rows && s->m >= 64 && (int64_t)s->m * s->k >= (s->n <= 2 ? 16384 : 65536))
         return (order_t){8, 1};
     if (s->m == 1 && !b_columns && s->n >= 64 && (int64_t)s->n * s->k >= 16384)
