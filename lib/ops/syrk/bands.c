@@ -298,8 +298,9 @@ bool xd_syrk_suits_bands(const xd_syrk_call_t *call) {
     if (!xd_is_narrow(config, call->tiling))
         return true;
     const bool single = call->tiling.terms == 1, many_rows = s->n >= MANY_ROWS;
-    /* Whether k makes up for few rows. With AVX2, generated tiles are up to a third faster. */
-    const bool avx2 = xd_cpu_isa()->id == XD_ISA_AVX2, deep = s->k > FEW_STEPS && !avx2;
+    /* Whether k makes up for few rows. With AVX2, or in c64, tiles are up to a third faster. */
+    const bool avx2 = xd_cpu_isa()->id == XD_ISA_AVX2,
+               deep = s->k > FEW_STEPS && !avx2 && s->datatype == XD_DATATYPE_C32;
     if (avx2 && s->datatype == XD_DATATYPE_C64 && s->k > FEW_SQUARE_STEPS)
         return false;
     if (xd_is_complex(s->datatype))

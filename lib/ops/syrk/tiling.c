@@ -15,7 +15,7 @@ enum { SHALLOW_STEPS = 32, SHALLOW_BYTES = 10 << 10 };
 enum { FEWEST_STEPS = 4 };
 
 /* From so many on, the arithmetic that shorter tiles save outweighs their calls. */
-enum { HALVING_STEPS = 16 };
+enum { LOW_TILE_STEPS = 16 };
 
 static xd_tiling_t choose_tiling(const xd_gemm_shape_t *s, int terms) {
     const xd_settings_t *settings = xd_settings();
@@ -33,9 +33,9 @@ static xd_tiling_t choose_tiling(const xd_gemm_shape_t *s, int terms) {
     int64_t bm = large ? mr : mr * xd_min(4, xd_max(1, TILE_ROWS / mr));
     /* A panel of 512-bit vectors is so tall that its tiles would cover most of the other triangle.
      */
-    const bool halves = xd_cpu_isa()->vector_bytes == XD_CACHE_LINE && s->k >= HALVING_STEPS;
-    const int unit = halves ? mr / 2 : mr;
-    const int least_split = xd_is_complex(s->datatype) ? unit + unit / 2 : 2 * unit;
+    const bool low = xd_cpu_isa()->vector_bytes == XD_CACHE_LINE && s->k >= LOW_TILE_STEPS;
+    const int unit = low ? xd_isa_lanes(xd_cpu_isa(), size) : mr;
+    const int least_split = xd_is_complex(s->datatype) && !low ? unit + unit / 2 : 2 * unit;
     if (n <= wanted_bn)
         bm = n < least_split ? n : xd_round_up(xd_ceil_div(n, XD_KEPT_TILES), unit);
     const bool shallow =
