@@ -151,10 +151,8 @@ static bool runs_without_tiles(const xd_syrk_call_t *call) {
                shallow = xd_syrk_is_shallow(call);
     if ((!shallow && !xd_syrk_suits_bands(call)) || (!narrow && xd_threads_for(cost_of(call)) > 1))
         return false;
-    if (!shallow)
-        return xd_syrk_in_bands(call, 0, call->config->shape.n);
-    xd_syrk_shallow(call, narrow);
-    return true;
+    return shallow ? xd_syrk_shallow(call, narrow)
+                   : xd_syrk_in_bands(call, 0, call->config->shape.n);
 }
 
 /* A call that goes to the process's BLAS or to GEMV, or that is narrow (xd_is_narrow), is not

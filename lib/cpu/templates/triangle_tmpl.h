@@ -1,7 +1,8 @@
 /* Part of kernel_tmpl.c: xd_cpu_kernel_t's `update_triangle`. It runs down each column of the
- * triangle with a few vectors at a time. */
+ * triangle with a few vectors at a time. Away from the diagonal, register tiles run down bands of a
+ * few columns. */
 
-enum { TRIANGLE_VECTORS = 4 };
+enum { TRIANGLE_VECTORS = 4, BAND_ROWS = TILE_VECTORS * LANES };
 
 /* Updates `rows` rows of column j from `first` on. Of `x`, only C and the scalars are set. */
 XD_INLINE void update_rows(const xd_triangle_t *t, const block_t *x, int64_t j, int64_t first,
@@ -55,12 +56,15 @@ XD_INLINE void update_last_rows(const xd_triangle_t *t, const block_t *x, int64_
         update_rows(t, x, j, first, rows, 2, 2, terms);
 }
 
-XD_INLINE void update_columns(const xd_triangle_t *given, const int terms) {
+/* Updates the triangle's columns from `col` to just before `end_col`, but for the `done` rows that
+ * lie farthest from the diagonal. */
+XD_INLINE void update_columns(const xd_triangle_t *given, int64_t col, int64_t end_col,
+                              int64_t done, const int terms) {
     const xd_triangle_t t = *given;
     const block_t x = scalars_only(&t.scalars, t.c, t.ldc);
-    for (int64_t j = 0; j < t.n; j++) {
-        int64_t first = t.upper ? 0 : j;
-        const int64_t end = t.upper ? j + 1 : t.n;
+    for (int64_t j = col; j < end_col; j++) {
+        int64_t first = t.upper ? done : j;
+        const int64_t end = t.upper ? j + 1 : t.n - done;
         /* The last rows fill a vector, if all do, and so overlap none that are finished. */
         for (; end - first >= (TRIANGLE_VECTORS + 1) * LANES; first += TRIANGLE_VECTORS * LANES)
             update_rows(&t, &x, j, first, TRIANGLE_VECTORS * LANES, TRIANGLE_VECTORS, LANES, terms);
@@ -72,9 +76,39 @@ XD_INLINE void update_columns(const xd_triangle_t *given, const int terms) {
     }
 }
 
-static void update_triangle(const xd_triangle_t *t) {
+__attribute__((noinline)) static void update_single_columns(const xd_triangle_t *t, int64_t col,
+                                                            int64_t end_col, int64_t done) {
     if (t->terms == 2)
-        update_columns(t, 2);
+        update_columns(t, col, end_col, done, 2);
     else
-        update_columns(t, 1);
+        update_columns(t, col, end_col, done, 1);
+}
+
+/* Updates as many whole tiles of the band from column `col` on as lie beside its square on the
+ * diagonal, and returns their rows. */
+__attribute__((noinline)) static int64_t update_band(const xd_triangle_t *t, int64_t col) {
+    const int columns = tile_columns(TILE_VECTORS), last = t->terms - 1;
+    const int64_t rows = (t->upper ? col : t->n - col - columns) / BAND_ROWS * BAND_ROWS;
+    const int64_t first = t->upper ? 0 : t->n - rows;
+    block_t x = scalars_only(&t->scalars, t->c, t->ldc);
+    x.k = t->k;
+    for (int term = 0; term <= last; term++, x.beta_class = XD_SCALAR_ONE) {
+        const real *a = t->operand[term], *b = (const real *)t->operand[last - term] + col;
+        x.as = (xd_strides_t){1, t->ld[term]};
+        x.bs = (xd_strides_t){t->ld[last - term], 1};
+        for (int64_t row = first; row < first + rows; row += BAND_ROWS)
+            tile(&x, a + row, b, x.c + row + col * x.ldc, NULL,
+                 whole_vectors(BAND_ROWS, TILE_VECTORS), columns);
+    }
+    return rows;
+}
+
+/* With one step, or with few rows and steps, tiles save too few loads to repay their set-up. */
+static void update_triangle(const xd_triangle_t *t) {
+    const int width = tile_columns(TILE_VECTORS);
+    const bool has_bands = t->k > 1 && t->n * xd_min(t->k, 4) > 8 * (int64_t)BAND_ROWS;
+    int64_t col = 0;
+    for (; has_bands && col + width <= t->n; col += width)
+        update_single_columns(t, col, col + width, update_band(t, col));
+    update_single_columns(t, col, t->n, 0);
 }

@@ -3,9 +3,14 @@
 
 #include "lib/cpu/blocking.h"
 #include "lib/cpu/kernel.h"
+#include "lib/cpu/scratch.h"
 
 /* Every column reads the operands again, so they have to stay in L1. */
 enum { OPERAND_BYTES = XD_STACK_PANEL };
+
+/* Between these sizes, a real update runs mostly in bands of several columns. It may then have any
+ * number of steps up to MOST_STEPS. */
+enum { LEAST_BANDED = 129, MOST_BANDED = 1024 };
 
 /* Tiles have the faster loop over k, and the column kernel the lower cost at the diagonal. That
  * counts for less as n and k grow. */
@@ -33,6 +38,8 @@ static int most_steps(const xd_gemm_shape_t *s) {
 bool xd_syrk_is_shallow(const xd_syrk_call_t *call) {
     const xd_gemm_shape_t *s = &call->config->shape;
     const int64_t elements = (int64_t)s->n * s->k;
+    if (!xd_is_complex(s->datatype) && s->n >= LEAST_BANDED && s->n <= MOST_BANDED)
+        return s->k <= MOST_STEPS;
     if (s->k > most_steps(s) || elements * s->k > MOST_N_K_K ||
         call->tiling.terms * elements * xd_type_size(s->datatype) > OPERAND_BYTES)
         return false;
@@ -44,21 +51,29 @@ bool xd_syrk_is_shallow(const xd_syrk_call_t *call) {
                                    : s->k <= MOST_COMPLEX_SYR2K_STEPS || s->n <= FEW_ROWS;
 }
 
-__attribute__((noinline)) static void run_on_copies(const xd_syrk_call_t *call, xd_triangle_t t) {
-    _Alignas(XD_CACHE_LINE) char copies[OPERAND_BYTES];
+__attribute__((noinline)) static bool run_on_copies(const xd_syrk_call_t *call, xd_triangle_t t) {
+    _Alignas(XD_CACHE_LINE) char stack[OPERAND_BYTES];
     const xd_data_t type = call->config->shape.datatype;
     const xd_cpu_kernel_t *kernel = xd_syrk_kernel(&call->config->shape);
+    const size_t each = (size_t)t.n * (size_t)t.k * (size_t)xd_type_size(type),
+                 bytes = (size_t)t.terms * each;
+    char *copies = bytes <= sizeof stack ? stack : xd_scratch_take(XD_SCRATCH_TILES, bytes);
+    if (!copies)
+        return false;
     for (int term = 0; term < t.terms; term++) {
-        char *copy = copies + (int64_t)term * t.n * t.k * xd_type_size(type);
+        char *copy = copies + (size_t)term * each;
         kernel->pack(copy, t.n, t.operand[term], (xd_strides_t){t.ld[term], 1}, t.n, t.k);
         t.operand[term] = copy;
         t.ld[term] = t.n;
     }
     kernel->update_triangle(&t);
+    if (copies != stack)
+        xd_scratch_return(XD_SCRATCH_TILES, copies);
+    return true;
 }
 
 /* The tiles of a narrow SYR2K sum only A B', and take the other term from its mirror image. */
-void xd_syrk_shallow(const xd_syrk_call_t *call, bool narrow) {
+bool xd_syrk_shallow(const xd_syrk_call_t *call, bool narrow) {
     const xd_gemm_shape_t *s = &call->config->shape;
     xd_triangle_t t = {s->n,         s->k,   call->tiling.terms, call->upper,
                        .c = call->c, s->ldc, call->scalars};
@@ -70,7 +85,8 @@ void xd_syrk_shallow(const xd_syrk_call_t *call, bool narrow) {
     }
     if (s->transa == 'N')
         xd_syrk_kernel(s)->update_triangle(&t);
-    else
-        run_on_copies(call, t);
+    else if (!run_on_copies(call, t))
+        return false;
     xd_set_last_tier(xd_generic_tier.name);
+    return true;
 }

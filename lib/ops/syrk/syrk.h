@@ -45,8 +45,8 @@ bool xd_syrk_is_shallow(const xd_syrk_call_t *syrk);
 
 /* Runs all of such a call on this thread, with no tiles but to their bits. `narrow` is what
  * xd_is_narrow says of it. Both functions read only the shape of the config, and only `terms` of
- * the tiling. */
-void xd_syrk_shallow(const xd_syrk_call_t *syrk, bool narrow);
+ * the tiling. Returns false, with C untouched, if it needs a scratch buffer and gets none. */
+bool xd_syrk_shallow(const xd_syrk_call_t *syrk, bool narrow);
 
 /* Whether a call is best run by xd_syrk_in_bands; xd_syrk_multiplies must hold. */
 bool xd_syrk_suits_bands(const xd_syrk_call_t *syrk);

@@ -43,10 +43,8 @@ bool xd_syrk_if_tiny(const xd_syrk_call_t *call) {
         return false;
     const bool complex_type = xd_is_complex(s->datatype), square = is_one_square(s);
     /* run_real transposes one operand where xd_syrk_shallow would transpose both. */
-    if ((!square || complex_type || s->transa == 'N') && xd_syrk_is_shallow(call)) {
-        xd_syrk_shallow(call, true);
-        return true;
-    }
+    if ((!square || complex_type || s->transa == 'N') && xd_syrk_is_shallow(call))
+        return xd_syrk_shallow(call, true);
     if (square) {
         (complex_type ? run_complex : run_real)(call);
         xd_set_last_tier(xd_generic_tier.name);

@@ -58,9 +58,9 @@ static void shrink(matrix_t *x) {
 static void compare_with_tiles(void) {
     static const struct {
         int least_n, most_n, least_k, most_k;
-    } kinds[] = {{1, 7, 1, 70},        {3, 17, 1, 4},     {1, 5, 5, 26},     {3, 40, 1, 8},
-                 {24, 96, 1, 5},       {97, 130, 1, 26},  {24, 130, 9, 128}, {97, 120, 250, 300},
-                 {64, 70, 1030, 1100}, {1025, 1100, 1, 3}};
+    } kinds[] = {{1, 7, 1, 70},       {3, 17, 1, 4},        {1, 5, 5, 26},     {3, 40, 1, 8},
+                 {24, 96, 1, 5},      {125, 300, 1, 9},     {97, 130, 1, 26},  {24, 130, 9, 128},
+                 {97, 120, 250, 300}, {64, 70, 1030, 1100}, {1000, 1100, 1, 3}};
     for (int i = 0; i < 8 * by_effort(7, 3 * COUNT(kinds), 100); i++) {
         const xd_data_t type = (xd_data_t)(i % 4);
         const int terms = 1 + i / 4 % 2, kind = i / 8 % COUNT(kinds);
