@@ -12,7 +12,7 @@ enum {
     /* Vectors whose sums take 12 registers, and so hide the latency of their multiply-adds. */
     TALL_GROUP = 6,
     TALL_ROWS = TALL_GROUP * NUMBERS,
-    HAS_TALL_GROUPS = sizeof(vector) == 32, /* they have been timed only with AVX2 */
+    HAS_TALL_GROUPS = sizeof(vector) >= 32, /* they have not been timed with narrower ones */
 };
 
 /* An xd_gemv_t, with strides in lanes. */
@@ -23,9 +23,7 @@ typedef struct {
     int64_t a_row, a_step, x_step, y_step;
     int64_t rows, steps;
     bool conjugate;
-    bool prefetches; /* whole groups of adjacent rows prefetch their part of the next block of steps
-                      */
-    bool only_adds;  /* alpha is real and beta is 1; of `scalars`, only alpha's x is then set */
+    bool only_adds; /* alpha is real and beta is 1; of `scalars`, only alpha's x is then set */
     /* If these are only some of the steps: the contiguous sums of the steps before, and where the
      * sums go instead of y. Each may be NULL. */
     const real *earlier;
@@ -142,22 +140,10 @@ __attribute__((noinline)) static void add_4_vectors(const gemv_t *g, int64_t row
     add_adjacent(g, row, runs_over(rows, PAIR_GROUP), false);
 }
 
-XD_INLINE void prefetch_next_block(const gemv_t *g, int64_t row) {
-    const real *a = g->a + 2 * row + GEMV_STEPS * g->a_step;
-#pragma GCC unroll 8
-    for (int p = 0; p < GEMV_STEPS; p++, a += g->a_step)
-#pragma GCC unroll 4
-        for (int at = 0; at < 2 * GROUP_ROWS; at += XD_CACHE_LINE / (int)sizeof(real))
-            __builtin_prefetch(a + at, 0, 2);
-}
-
 /* Runs the rows before `end`, which is a multiple of GROUP_ROWS. */
 __attribute__((noinline)) static void add_groups(const gemv_t *g, int64_t end) {
-    for (int64_t row = 0; row < end; row += GROUP_ROWS) {
-        if (g->prefetches)
-            prefetch_next_block(g, row);
+    for (int64_t row = 0; row < end; row += GROUP_ROWS)
         add_adjacent(g, row, runs_over(GROUP_ROWS, PAIR_GROUP), true);
-    }
 }
 
 /* Runs from NUMBERS to GROUP_ROWS adjacent rows. */
@@ -306,12 +292,9 @@ __attribute__((noinline)) static void add_middle_blocks(const gemv_t *given, int
     }
 }
 
-/* Runs one block of steps at a time down the columns, which the processor's prefetcher follows
- * unless they are short. */
+/* Runs one block of steps at a time down the columns, which the processor's prefetcher follows. */
 __attribute__((noinline)) static void gemv_by_blocks(const gemv_t *g) {
     _Alignas(XD_CACHE_LINE) real sums[GEMV_LANES];
-    enum { CACHED_LANES = (2 << 20) / sizeof(real), SHORT_LANES = 2560 / sizeof(real) };
-    const bool prefetches = 2 * g->rows <= SHORT_LANES && 2 * g->rows * g->steps > CACHED_LANES;
     gemv_t part = *g;
     for (int64_t row = 0; row < g->rows; row += part.rows) {
         part.rows = xd_min(g->rows - row, GEMV_LANES / 2);
@@ -320,7 +303,6 @@ __attribute__((noinline)) static void gemv_by_blocks(const gemv_t *g) {
             part.steps = xd_min(g->steps - step, GEMV_STEPS);
             part.a = g->a + row * g->a_row + step * g->a_step;
             part.x = g->x + step * g->x_step;
-            part.prefetches = prefetches && step + 2 * (int64_t)GEMV_STEPS <= g->steps;
             part.earlier = step > 0 ? sums : NULL;
             part.later = step + part.steps < g->steps ? sums : NULL;
             if (part.earlier && part.later && suits_tall_groups(&part)) {

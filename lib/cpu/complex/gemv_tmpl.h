@@ -118,7 +118,6 @@ static void gemv(const xd_gemv_t *given, bool by_rows) {
     g.rows = given->rows;
     g.steps = given->steps;
     g.conjugate = given->conjugate;
-    g.prefetches = false;
     g.earlier = g.later = NULL;
     const bool by_columns = !by_rows || 2 * g.steps < PARTIALS;
     if (g.steps == 0)
