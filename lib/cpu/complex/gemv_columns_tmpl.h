@@ -189,6 +189,10 @@ __attribute__((noinline)) static void add_2_numbers(const gemv_t *g, int64_t row
     add_apart(g, row, 2);
 }
 
+__attribute__((noinline)) static void add_3_numbers(const gemv_t *g, int64_t row) {
+    add_apart(g, row, PAIR_GROUP > 2 ? 3 : 2);
+}
+
 /* Runs the rows before `end`, for a GEMV of one block of `steps` that only adds to y. The stores to
  * y cannot change a local copy, so its members stay in registers. */
 XD_INLINE void add_shallow_numbers(const gemv_t *g, int64_t end, int64_t steps) {
@@ -218,14 +222,12 @@ __attribute__((noinline)) static void add_many_numbers(const gemv_t *g) {
         add_shallow_numbers(g, row, 1);
     else
         add_shallow_numbers(g, row, g->steps);
-    if ((g->rows - row) & 2)
+    if (g->rows - row == 1)
+        add_1_number(g, row);
+    else if (g->rows - row == 2)
         add_2_numbers(g, row);
-    if (g->rows & 1)
-        add_1_number(g, g->rows - 1);
-}
-
-__attribute__((noinline)) static void add_3_numbers(const gemv_t *g) {
-    add_apart(g, 0, PAIR_GROUP > 2 ? 3 : 2);
+    else if (g->rows - row == 3)
+        add_3_numbers(g, row);
 }
 
 /* Runs a few rows at a time, each over all the steps. */
@@ -242,7 +244,7 @@ XD_INLINE void gemv_by_columns(const gemv_t *g) {
     else if (g->rows == 2)
         add_2_numbers(g, 0);
     else if (PAIR_GROUP > 2 && g->rows == 3)
-        add_3_numbers(g);
+        add_3_numbers(g, 0);
     else
         add_many_numbers(g);
 }

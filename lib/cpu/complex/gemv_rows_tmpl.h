@@ -22,16 +22,41 @@ typedef struct {
     pairs_t straight[DOT_PAIRS], mixed[DOT_PAIRS];
 } dot_t;
 
-/* Adds the PARTIALS lanes at `a` and `x`, but for the first `skipped`. */
-XD_INLINE void add_to_dots(dot_t dots[DOT_ROWS], const real *a, int64_t ld, const real *x,
-                           const bool skips, int64_t skipped, const int rows) {
+/* Loads NUMBERS numbers that lie `step` lanes apart. */
+XD_INLINE pairs_t load_spaced_pairs(const real *from, int64_t step) {
+    pairs_t z[NUMBERS];
+#pragma GCC unroll 8
+    for (int i = 0; i < NUMBERS; i++)
+        z[i] = load_pairs(from + i * step, 2);
+#pragma GCC unroll 3
+    for (int apart = 1; apart < NUMBERS; apart *= 2)
+#pragma GCC unroll 4
+        for (int i = 0; i + apart < NUMBERS; i += 2 * apart) {
+            vector pair[2] = {z[i].part[0], z[i + apart].part[0]};
+            transpose_pieces(pair, 2 * apart * (int)sizeof(real));
+            z[i].part[0] = pair[0];
+        }
+    return z[0];
+}
+
+/* The numbers of x, which are contiguous unless it has `gaps`. That is a constant. */
+typedef struct {
+    const real *first;
+    bool gaps;
+} factors_t;
+
+/* Adds the PARTIALS lanes from `at` on of x and of the rows at `a`, but for the first `skipped`. */
+XD_INLINE void add_to_dots(const gemv_t *g, dot_t dots[DOT_ROWS], const real *a, const factors_t x,
+                           int64_t at, const bool skips, int64_t skipped, const int rows) {
 #pragma GCC unroll 8
     for (int64_t v = 0; v < DOT_PAIRS; v++) {
-        pairs_t factor = load_pairs(x + v * PAIR_LANES, PAIR_LANES);
+        const int64_t lane = at + v * PAIR_LANES;
+        pairs_t factor = x.gaps ? load_spaced_pairs(x.first + (lane >> 1) * g->x_step, g->x_step)
+                                : load_pairs(x.first + lane, PAIR_LANES);
         factor = skips ? without_first(factor, skipped, v) : factor;
 #pragma GCC unroll 4
         for (int i = 0; i < rows; i++) {
-            pairs_t z = loaded_once(a + i * ld + v * PAIR_LANES, PAIR_LANES);
+            pairs_t z = loaded_once(a + i * g->a_row + lane, PAIR_LANES);
             z = skips ? without_first(z, skipped, v) : z;
             dots[i].straight[v] = add_products(z, factor, dots[i].straight[v]);
             dots[i].mixed[v] = add_products(z, swapped(factor), dots[i].mixed[v]);
@@ -54,28 +79,18 @@ typedef struct {
     pairs_t straight[KEPT_ROWS], mixed[KEPT_ROWS];
 } kept_t;
 
-/* Sums `rows` rows from `a` on, and keeps them from `index` on. `x` is contiguous, or NULL if it
- * has to be gathered into `copy`, a block at a time. The last lanes of a row come in a vector that
- * overlaps the one before. */
-XD_INLINE void sum_rows(const gemv_t *g, const real *a, const real *x, real *copy, kept_t *kept,
+/* Sums `rows` rows from `a` on, and keeps them from `index` on. The last lanes of a row come in a
+ * vector that overlaps the one before. */
+XD_INLINE void sum_rows(const gemv_t *g, const real *a, const factors_t x, kept_t *kept,
                         int64_t index, const int rows) {
     dot_t dots[DOT_ROWS] = {{{{{{0}}}}, {{{{0}}}}}};
     const int64_t lanes = 2 * g->steps, whole = lanes & -(int64_t)PARTIALS;
     if (whole <= 0)
         __builtin_unreachable();
-    for (int64_t first = 0; first < whole;) {
-        const int64_t end = x ? whole : xd_min(whole, first + 2 * (int64_t)XD_KC_DOT);
-        for (int64_t p = first; !x && p < end; p += 2)
-            memcpy(copy + p - first, g->x + p / 2 * g->x_step, 2 * sizeof(real));
-        for (const real *from = x ? x : copy; first < end; first += PARTIALS, from += PARTIALS)
-            add_to_dots(dots, a + first, g->a_row, from, false, 0, rows);
-    }
-    if (whole < lanes) {
-        const int64_t first = lanes - PARTIALS;
-        for (int64_t p = 0; !x && p < PARTIALS; p += 2)
-            memcpy(copy + p, g->x + (first + p) / 2 * g->x_step, 2 * sizeof(real));
-        add_to_dots(dots, a + first, g->a_row, x ? x + first : copy, true, whole - first, rows);
-    }
+    for (int64_t at = 0; at < whole; at += PARTIALS)
+        add_to_dots(g, dots, a, x, at, false, 0, rows);
+    if (whole < lanes)
+        add_to_dots(g, dots, a, x, lanes - PARTIALS, true, whole + PARTIALS - lanes, rows);
 #pragma GCC unroll 4
     for (int i = 0; i < rows; i++) {
         kept->straight[index + i] = folded(dots[i].straight);
@@ -123,9 +138,9 @@ XD_INLINE void merge_dots(const gemv_t *g, const kept_t *kept, int64_t index, re
         merge_into_y(g, (pairs_t[]){load_pairs(numbers + 2 * i, 2)}, y, one_run(2));
 }
 
-/* `x` and `copy` are as for sum_rows. A reduction is a long chain of dependent instructions, so the
+/* A reduction is a long chain of dependent instructions, so the
  * reductions have a loop of their own, in which they overlap. */
-XD_INLINE void gemv_by_rows(const gemv_t *g, const real *x, real *copy) {
+XD_INLINE void gemv_by_rows(const gemv_t *g, const factors_t x) {
     kept_t kept;
     for (int64_t first = 0; first < g->rows; first += KEPT_ROWS) {
         const int64_t rows = xd_min(KEPT_ROWS, g->rows - first);
@@ -133,12 +148,14 @@ XD_INLINE void gemv_by_rows(const gemv_t *g, const real *x, real *copy) {
         real *y = g->y + first * g->y_step;
         int64_t i = 0;
         for (; i + DOT_ROWS <= rows; i += DOT_ROWS)
-            sum_rows(g, a + i * g->a_row, x, copy, &kept, i, DOT_ROWS);
+            sum_rows(g, a + i * g->a_row, x, &kept, i, DOT_ROWS);
         for (; DOT_ROWS > 1 && i < rows; i++)
-            sum_rows(g, a + i * g->a_row, x, copy, &kept, i, 1);
+            sum_rows(g, a + i * g->a_row, x, &kept, i, 1);
         for (i = 0; i + NUMBERS <= rows; i += NUMBERS)
             merge_dots(g, &kept, i, y + i * g->y_step, NUMBERS);
-        for (; NUMBERS > 1 && i < rows; i++)
+        for (; NUMBERS > 2 && i + 2 <= rows; i += 2)
+            merge_dots(g, &kept, i, y + i * g->y_step, NUMBERS > 2 ? 2 : 1);
+        if (NUMBERS > 1 && i < rows)
             merge_dots(g, &kept, i, y + i * g->y_step, 1);
     }
 }
