@@ -15,14 +15,13 @@ enum {
     KEPT_ROWS = 512,      /* of the sums that are kept for a narrow C; with MAX_COLUMNS, 2 MB */
     LOWERED_ROWS = 96,    /* of a block whose sums may go to a buffer, which is to stay in L2 */
     LONG_ROWS = 4,        /* one tile of dot products */
-    LONG_ROWS_BYTES = 1 << 20, /* beyond L2, rows that are read a block of k at a time are slow */
-    TILE_COLUMNS = 12,         /* whole tiles of 4 or of 6 columns */
-    UNLOWERED_COLUMNS = 48,    /* with more, lowering a complex A repays itself */
-    NARROW_COLUMNS = 64,       /* up to which an A in the caches is read faster in place */
-    TURNED_COLUMNS = 16,       /* the same for a transposed A of any size */
-    FLAT_ROWS = 16,            /* up to which a transposed complex B is read faster in place */
-    FLAT_BYTES = 12 << 20,     /* of such a product, which must stay in L3 */
-    THIN_COLUMNS = 4,          /* one tile wide, so that A is read only once */
+    TILE_COLUMNS = 12,    /* whole tiles of 4 or of 6 columns */
+    UNLOWERED_COLUMNS = 48, /* with more, lowering a complex A repays itself */
+    NARROW_COLUMNS = 64,    /* up to which an A in the caches is read faster in place */
+    TURNED_COLUMNS = 16,    /* the same for a transposed A of any size */
+    FLAT_ROWS = 16,         /* up to which a transposed complex B is read faster in place */
+    FLAT_BYTES = 12 << 20,  /* of such a product, which must stay in L3 */
+    THIN_COLUMNS = 4,       /* one tile wide, so that A is read only once */
 };
 
 bool xd_is_small(const xd_product_t *p) {
@@ -30,16 +29,9 @@ bool xd_is_small(const xd_product_t *p) {
                          xd_product_bytes(p) <= SMALL_BYTES);
 }
 
-/* Whether the product is summed as dot products over several blocks of k, with a B so narrow that
- * reading it again costs little, as it need not be gathered. The rows of A are then best read from
- * end to end. */
-static bool reads_long_rows(const xd_product_t *p) {
-    return p->order.lanes > 1 && p->k > p->order.kc && p->n <= THIN_COLUMNS && p->b.row == 1;
-}
-
 bool xd_is_long(const xd_product_t *p) {
-    if (reads_long_rows(p))
-        return xd_product_bytes(p) <= (p->m <= 2 * LONG_ROWS ? A_BYTES : LONG_ROWS_BYTES);
+    if (xd_has_long_rows(p))
+        return xd_streams_rows(p) || xd_product_bytes(p) <= A_BYTES;
     const int64_t c_bytes = (int64_t)p->m * p->n * xd_type_size(p->type);
     const bool is_complex = xd_parts(p) == 2;
     /* The driver would pack the large operand, for the sake of few tiles. */
@@ -64,7 +56,7 @@ bool xd_is_long(const xd_product_t *p) {
 }
 
 bool xd_is_thin_complex(const xd_product_t *p) {
-    enum { COLUMNS = 2, LEAST_ROWS = 5, LEAST_STEPS = 8, LEAST_ELEMENTS = 1024 };
+    enum { COLUMNS = 2, LEAST_ROWS = 5, LEAST_STEPS = 48, LEAST_ELEMENTS = 1024 };
     const int64_t rows = p->m / 2, steps = p->lowering.steps;
     return xd_parts(p) == 2 && p->a.row != 1 && p->n <= COLUMNS && rows >= LEAST_ROWS &&
            steps >= LEAST_STEPS && rows * steps >= LEAST_ELEMENTS;
@@ -74,9 +66,10 @@ bool xd_is_thin_complex(const xd_product_t *p) {
  * few sets of the caches. */
 bool xd_skips_packing(const xd_product_t *p) {
     const bool crowded = xd_is_crowding(p, p->a.col);
-    return xd_is_long(p) && (p->n == 1 || p->order.kc == XD_KC_FEW ||
-                             (p->a.row == 1 && p->order.lanes == 1 &&
-                              p->n <= (crowded ? TURNED_COLUMNS : NARROW_COLUMNS)));
+    return xd_is_long(p) &&
+           (p->n == 1 || p->order.kc == XD_KC_FEW || (p->order.lanes > 1 && p->a.col == 1) ||
+            (p->a.row == 1 && p->order.lanes == 1 &&
+             p->n <= (crowded ? TURNED_COLUMNS : NARROW_COLUMNS)));
 }
 
 bool xd_skips_lowering(const xd_product_t *p) {
@@ -95,7 +88,7 @@ static int balanced(int64_t total, int64_t most, int unit) {
 }
 
 static int block_rows(const xd_product_t *p, bool pack_a, int mr, int64_t depth) {
-    if (reads_long_rows(p))
+    if (xd_has_long_rows(p))
         return (int)xd_min(p->m, LONG_ROWS);
     if (p->n <= THIN_COLUMNS && !pack_a)
         return balanced(p->m, STREAM_BYTES / depth, 4 * mr);
@@ -153,7 +146,7 @@ xd_blocking_t xd_blocking(const xd_product_t *p, const xd_isa_t *isa) {
     const int64_t once = xd_is_lowered(p) && p->n <= 2 * TILE_COLUMNS ? A_THIN_BYTES : A_ONCE_BYTES;
     const int64_t rows = (p->n > b.nb ? A_BYTES : once) / depth;
     b.mc = (int)xd_round_up(balanced(p->m, b.pack_a ? rows : UNPACKED_ROWS, b.mb), b.mb);
-    b.mc = reads_long_rows(p) ? b.mb : b.mc;
+    b.mc = xd_has_long_rows(p) ? b.mb : b.mc;
     choose_buffer(&b, p);
     return b;
 }

@@ -188,8 +188,33 @@ static void emit_chain(xd_ir_t *ir, xd_matrices_t x) {
     emit_blocks(ir, &x, last, own_last);
 }
 
+/* Takes each strip through all blocks of k. */
+static void emit_chain_by_strips(xd_ir_t *ir, xd_matrices_t x) {
+    const xd_plan_t *whole = ir->plan;
+    xd_plan_t plan = *whole;
+    plan.strips[1].count = 0;
+    ir->plan = &plan;
+    for (const xd_strip_t *strip = whole->strips; strip < whole->strips + 2; strip++) {
+        if (strip->count == 0)
+            continue;
+        plan.product.m = strip->rows;
+        plan.strips[0] = *strip;
+        plan.strips[0].count = 1;
+        xd_loop_t loop = {0};
+        xd_loop_begin(ir, &loop, xd_ir_int(ir, strip->count), &x.a.base, &x.c.base);
+        emit_chain(ir, x);
+        x.a = xd_ir_at(ir, x.a, strip->rows, 0);
+        x.c = xd_ir_at(ir, x.c, strip->rows, 0);
+        xd_loop_end(ir, &loop);
+    }
+    ir->plan = whole;
+}
+
 static void emit_all_blocks(xd_ir_t *ir, xd_matrices_t x) {
-    (ir->plan->product.k > ir->plan->product.order.kc ? emit_chain : emit_block)(ir, x);
+    const xd_product_t *p = &ir->plan->product;
+    (xd_streams_rows(p)   ? emit_chain_by_strips
+     : p->k > p->order.kc ? emit_chain
+                          : emit_block)(ir, x);
 }
 
 static void emit_column_copy(xd_ir_t *ir, xd_matrix_t to, xd_matrix_t from) {

@@ -53,13 +53,20 @@ static void multiply_complex(const xd_gemm_config_t *config, const xd_product_t 
 /* Runs a product that is not lowered, one block of k after another. */
 static void multiply_blocks(const xd_cpu_kernel_t *kernel, const xd_product_t *product,
                             const xd_gemm_shape_t *shape, xd_operands_t x) {
-    const int64_t size = xd_type_size(product->type);
+    enum { STREAMED_ROWS = 12 }; /* whole tiles of dot products */
+    const int64_t size = xd_type_size(product->type),
+                  rows = xd_streams_rows(product) ? STREAMED_ROWS : product->m;
     xd_product_t block = *product;
-    for (int64_t p = 0; p < product->k; p += block.k) {
-        block.k = (int)xd_min(product->order.kc, product->k - p);
-        kernel->multiply(&block, shape->alpha, p ? 1 : shape->beta,
-                         (const char *)x.a + p * product->a.col * size,
-                         (const char *)x.b + p * product->b.row * size, x.c);
+    for (int64_t i = 0; i < product->m; i += rows) {
+        const char *a = (const char *)x.a + i * product->a.row * size;
+        block.m = (int)xd_min(rows, product->m - i);
+        for (int64_t p = 0; p < product->k; p += block.k) {
+            block.k = (int)xd_min(product->order.kc, product->k - p);
+            kernel->multiply(&block, shape->alpha, p ? 1 : shape->beta,
+                             a + p * product->a.col * size,
+                             (const char *)x.b + p * product->b.row * size,
+                             (char *)x.c + i * product->c.row * size);
+        }
     }
 }
 

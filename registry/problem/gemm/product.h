@@ -135,6 +135,20 @@ static inline double xd_product_bytes(const xd_product_t *p) {
            ((double)p->m * p->k + (double)p->k * p->n + (double)p->m * p->n);
 }
 
+/* Whether the product is summed as dot products over several blocks of k, with a B so narrow that
+ * reading it again costs little, as it need not be gathered. */
+static inline bool xd_has_long_rows(const xd_product_t *p) {
+    enum { MOST_COLUMNS = 4 }; /* one tile */
+    return p->order.lanes > 1 && p->k > p->order.kc && p->n <= MOST_COLUMNS && p->b.row == 1;
+}
+
+/* Whether a CPU kernel should take a few such rows through all blocks of k before it starts on the
+ * next. Beyond L2, many rows are slow to read a block at a time. */
+static inline bool xd_streams_rows(const xd_product_t *p) {
+    enum { FEW_ROWS = 8, CACHED_BYTES = 1 << 20 };
+    return xd_has_long_rows(p) && p->m > FEW_ROWS && xd_product_bytes(p) > CACHED_BYTES;
+}
+
 /* Whether a CPU kernel should finish a few columns of C before it starts on the next, and so read
  * all of A many times, rather than a few rows, and read all of B many times. */
 static inline bool xd_walks_columns(int64_t m, int64_t n, int64_t k, int64_t element_size) {
