@@ -182,11 +182,12 @@ static void load_transposed(xd_ir_t *ir, xd_matrix_t from, xd_row_span_t span, i
 }
 
 /* Whether the rows of a span are so short, and so close together, that it is cheapest to load them
- * as one run. That takes a shuffle of two vectors for each word and each but one of the loads. */
+ * as one run. For each word, that takes a shuffle of each pair of loads, and blends of those. */
 static bool is_one_run(const xd_ir_t *ir, xd_matrix_t a, xd_row_span_t span, int words) {
     return xd_are_widest(&ir->plan->product, ir->plan->lanes) &&
            !xd_is_lowered(&ir->plan->product) && a.strides.row == words &&
-           span.second == span.first + span.lanes / 2 && words <= span.lanes / 4 + 1;
+           span.second == span.first + span.lanes / 2 &&
+           words <= xd_max(span.lanes / 4 + 1, span.lanes / 2 - 1);
 }
 
 void xd_load_run(xd_ir_t *ir, xd_matrix_t a, xd_row_span_t span, int words, xd_value_t v[]) {
@@ -197,14 +198,20 @@ void xd_load_run(xd_ir_t *ir, xd_matrix_t a, xd_row_span_t span, int words, xd_v
     for (int i = 0; i < words; i++)
         loads[i] = xd_ir_load(ir, run, xd_span(0, lanes), i);
     for (int p = 0; p < words; p++) {
-        v[p] = loads[0];
-        for (int i = 1; i < words; i++) {
-            int picks[XD_MAX_LANES];
+        xd_value_t parts[XD_MAX_SIDE] = {NULL};
+        int picks[XD_MAX_LANES];
+        for (int i = 0; i < words; i += 2) {
             for (int row = 0; row < lanes; row++) {
-                const int at = row * words + p;
-                picks[row] = at / lanes == i ? lanes + at % lanes : i == 1 ? at % lanes : row;
+                const int at = row * words + p - i * lanes;
+                picks[row] = at >= 0 && at < 2 * lanes ? at : 0;
             }
-            v[p] = xd_ir_shuffle(ir, v[p], loads[i], picks, lanes);
+            parts[i] = xd_ir_shuffle(ir, loads[i], loads[xd_min(i + 1, words - 1)], picks, lanes);
+        }
+        v[p] = parts[0];
+        for (int i = 2; i < words; i += 2) {
+            for (int row = 0; row < lanes; row++)
+                picks[row] = row * words + p >= i * lanes ? lanes + row : row;
+            v[p] = xd_ir_shuffle(ir, v[p], parts[i], picks, lanes);
         }
     }
 }
