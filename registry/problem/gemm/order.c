@@ -6,12 +6,11 @@ enum { FEW_VECTORS = 5 };
 
 enum { STREAM_COLUMNS = 4, STREAM_ROWS = 64, STREAM_ELEMENTS = 1 << 14 };
 
-/* Sizes of C, and the vectors along k from which its sums repay their reduction. */
-enum { FEW_DOTS = 6, SHORT_DOT = 8, SOME_DOTS = 12, MANY_DOTS = 32, LONG_DOT = 16 };
+/* A C with up to FEW_DOTS rows or columns repays its reductions from SHORT_DOT vectors along k on.
+ */
+enum { FEW_DOTS = 6, SHORT_DOT = 8 };
 
-/* From this k on, so do those of a C with up to LONG_DOTS rows or columns. If its other size is at
- * most SOME_DOTS, half as many steps do. */
-enum { LONG_DOTS = 8, LONG_STEPS = 192 };
+enum { LEAST_LONG_STEPS = 96 }; /* which any larger C takes */
 
 /* Running sums wait for an FMA at each step. Up to this many steps, plus one for the reduction of
  * each element of C, that wait is the cheaper. */
@@ -25,7 +24,8 @@ enum { REDUCTION_HALF_VECTORS = 3 };
 enum {
     GATHERING_STEPS = 96,
     GATHERING_STEPS_OF_TWO = 64, /* rows */
-    /* With MANY_DOTS columns of f64, the gathering counts for so little that fewer steps do. */
+    /* With WIDE_COLUMNS of f64, the gathering counts for so little that fewer steps do. */
+    WIDE_COLUMNS = 32,
     WIDE_GATHERING_STEPS = 24,
     GATHERED_ROWS = 4,
     MOST_GATHERED_ROWS = 6, /* of f32 */
@@ -47,13 +47,37 @@ static xd_order_t lowered_order(const xd_gemm_shape_t *s) {
     return waits ? (xd_order_t){XD_KC_FEW / parts, 1} : xd_usual_order(s->datatype);
 }
 
+/* Whether a product whose operands are both contiguous along k is best summed as dot products. With
+ * a small C, turning A round would take as long as the arithmetic, and vectors down the columns of
+ * C would be half empty. The larger C is, the more steps it takes to repay its reductions. */
+static bool suits_dots(const xd_gemm_shape_t *s, int64_t lanes) {
+    const int64_t fewest = xd_min(s->m, s->n), most = xd_max(s->m, s->n);
+    if (fewest <= FEW_DOTS)
+        return s->k >= xd_min(xd_min(SHORT_DOT * lanes, CHEAP_STEPS + fewest * most),
+                              fewest * REDUCTION_HALF_VECTORS * lanes / 2);
+    if (s->k < LEAST_LONG_STEPS)
+        return false;
+    const struct {
+        int64_t fewest, most, elements, steps; /* upper bounds on C, and the least k */
+    } limits[] = {{8, 12, INT64_MAX, LEAST_LONG_STEPS},
+                  {12, 12, INT64_MAX, 128},
+                  {8, INT64_MAX, INT64_MAX, 192},
+                  {3 * lanes / 4, 32, INT64_MAX, 192},
+                  {48, 48, 64 * lanes, XD_KC + 1}};
+    for (size_t i = 0; i < XD_COUNT(limits); i++)
+        if (fewest <= limits[i].fewest && most <= limits[i].most &&
+            fewest * most <= limits[i].elements && s->k >= limits[i].steps)
+            return true;
+    return false;
+}
+
 /* Whether the columns of A are so short that it pays to gather its rows, and to sum dot products.
  * Each multiply-add down such a column would use one element of B, and leave most lanes empty. */
 static bool gathers_rows(const xd_gemm_shape_t *s) {
     const bool f64 = s->datatype == XD_DATATYPE_F64;
-    const int least_steps = f64 && s->n >= MANY_DOTS ? WIDE_GATHERING_STEPS
-                            : s->m == 2              ? GATHERING_STEPS_OF_TWO
-                                                     : GATHERING_STEPS;
+    const int least_steps = f64 && s->n >= WIDE_COLUMNS ? WIDE_GATHERING_STEPS
+                            : s->m == 2                 ? GATHERING_STEPS_OF_TWO
+                                                        : GATHERING_STEPS;
     if (s->transa != 'N' || s->transb != 'N' || s->k < least_steps)
         return false;
     if (f64)
@@ -80,16 +104,7 @@ xd_order_t xd_order(const xd_gemm_shape_t *s) {
     if (cols == 1 && rows <= 3 && s->k >= 2 * XD_KC_FEW)
         return (xd_order_t){XD_KC_DOT, lanes};
 
-    /* With few rows or few columns, turning A round would take as long as the arithmetic, and
-     * vectors down the columns of C would be half empty. */
-    const int64_t fewest = xd_min(s->m, s->n), most = xd_max(s->m, s->n);
-    const int64_t least_steps = xd_min(xd_min(SHORT_DOT * lanes, CHEAP_STEPS + fewest * most),
-                                       fewest * REDUCTION_HALF_VECTORS * lanes / 2);
-    const bool small_c = most <= (4 * fewest <= 3 * (int64_t)lanes ? MANY_DOTS : SOME_DOTS);
-    if (s->transa == 'T' && s->transb == 'N' && fewest > 1 &&
-        ((fewest <= FEW_DOTS && s->k >= least_steps) ||
-         (fewest <= LONG_DOTS && s->k >= (most <= SOME_DOTS ? LONG_STEPS / 2 : LONG_STEPS)) ||
-         (small_c && s->k >= LONG_DOT * lanes)))
+    if (s->transa == 'T' && s->transb == 'N' && cols > 1 && suits_dots(s, lanes))
         return (xd_order_t){XD_KC_DOT, lanes};
 
     /* Blocks of half the depth let longer columns fit the same stack. */

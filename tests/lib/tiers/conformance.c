@@ -82,9 +82,9 @@ TEST(rows_columns_and_dot_products) {
 /* On both sides of each limit in docs/numerics.md, with every remainder of a tile of dot products.
  */
 TEST(dot_products_with_several_columns) {
-    static const int sizes[] = {2, 3, 4, 5, 6, 7, 8, 9, 12, 13, 32, 33},
+    static const int sizes[] = {2, 3, 4, 5, 6, 7, 8, 9, 12, 13, 16, 32, 33, 48, 49},
                      depths[] = {28,  37,  63,  64,  71,  95,   96,   127, 128,
-                                 139, 191, 192, 255, 256, 1024, 1030, 2100};
+                                 139, 191, 192, 256, 257, 1024, 1030, 2100};
     for (int i = 0; i < (on_gpu() ? by_effort(1, 2, 10) : by_effort(12, 80, 1000)); i++) {
         const int m = sizes[random_between(0, COUNT(sizes) - 1)];
         const int n = sizes[random_between(0, COUNT(sizes) - 1)];

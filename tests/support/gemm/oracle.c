@@ -58,6 +58,15 @@ typedef struct {
     int kc, lanes;
 } order_t;
 
+/* Whether one of the rows of the table for "A transposed and B not" applies. */
+static bool has_dots_along_rows(const xd_gemm_shape_t *s, int lanes) {
+    const double least = fmin(s->m, s->n), most = fmax(s->m, s->n);
+    return (least <= 6 && s->k >= fmin(fmin(8 * lanes, 24 + least * most), 1.5 * lanes * least)) ||
+           (least <= 8 && s->k >= (most <= 12 ? 96 : 192)) || (most <= 12 && s->k >= 128) ||
+           (least <= 0.75 * lanes && most <= 32 && s->k >= 192) ||
+           (most <= 48 && least * most <= 64 * lanes && s->k > 256);
+}
+
 /* The kc of the rows of the table for "neither transposed", or 0 if none applies. */
 static int gathered_depth(const xd_gemm_shape_t *s) {
     const bool f64 = s->datatype == XD_DATATYPE_F64;
@@ -77,13 +86,7 @@ static order_t documented_order(const xd_gemm_shape_t *s) {
         return (order_t){1024, lanes};
     if (((int64_t)s->m * s->n == 2 || (int64_t)s->m * s->n == 3) && s->k >= 64)
         return (order_t){1024, lanes};
-    if (a_rows && b_columns &&
-        (((s->m <= 6 || s->n <= 6) && (s->k >= 8 * lanes || s->k >= 24 + (int64_t)s->m * s->n ||
-                                       s->k >= 3 * lanes / 2 * (s->m < s->n ? s->m : s->n))) ||
-         (fmax(s->m, s->n) <= (fmin(s->m, s->n) <= 0.75 * lanes ? 32 : 12) && s->k >= 16 * lanes)))
-        return (order_t){1024, lanes};
-    if (a_rows && b_columns && (s->m <= 8 || s->n <= 8) &&
-        s->k >= (s->m <= 12 && s->n <= 12 ? 96 : 192))
+    if (a_rows && b_columns && has_dots_along_rows(s, lanes))
         return (order_t){1024, lanes};
     if (!a_rows && b_columns && gathered_depth(s))
         return (order_t){gathered_depth(s), lanes};
