@@ -304,7 +304,9 @@ bool xd_syrk_suits_bands(const xd_syrk_call_t *call) {
     if (avx2 && s->datatype == XD_DATATYPE_C64 && s->k > FEW_SQUARE_STEPS)
         return false;
     if (xd_is_complex(s->datatype))
-        return single && (many_rows || (s->k <= xd_tile_depth(s) && (s->n >= 2 * BAND || deep)));
+        return single &&
+               (many_rows || (s->k <= xd_tile_depth(s) &&
+                              (deep || (s->n >= 2 * BAND && (avx2 || s->k <= FEW_SQUARE_STEPS)))));
     /* Each tile would transpose its rows again, into a panel that is too low or too large for L1.
      */
     const bool transposes_much =
