@@ -105,6 +105,15 @@ static double cost_of_transposing(const search_t *s) {
                : 0;
 }
 
+/* The cost_of_transposing below which plans are transposed by default. Over a long k, the estimate
+ * underrates what it costs to turn 512-bit vectors of A round, which a transposed B spares. */
+static double transposing_margin(const search_t *s) {
+    enum { LONG_DEPTH = 128 };
+    const xd_product_t *p = s->product;
+    const bool spares_turning = p->a.row != 1 && p->b.row != 1 && p->k >= LONG_DEPTH;
+    return spares_turning && s->isa->vector_bytes == XD_CACHE_LINE ? 1.3 : 0.9;
+}
+
 /* Whether so many columns of C are in flight at once that they overfill their set of L1. */
 static bool overruns_a_set(const search_t *s, const xd_product_t *p) {
     enum { LEAST_COLUMNS = 24, MOST_INSTRUCTIONS = 64 }; /* the latter for each column */
@@ -206,7 +215,7 @@ xd_plan_list_t xd_plan_candidates(const xd_product_t *p, const xd_isa_t *isa, xd
     const int most = crowded && role == XD_ROLE_CALL ? XD_MAX_CANDIDATES : USUAL_CANDIDATES;
     search_t s = {p, isa, role, false, most, {.count = 0}};
     const double transposing = cost_of_transposing(&s);
-    s.transposed = transposing > 0 && transposing < 0.9;
+    s.transposed = transposing > 0 && transposing < transposing_margin(&s);
     unsigned heights = add(&s, (xd_variation_t){0});
     if (p->m == 0 || p->k == 0 || p->order.lanes > 1 || p->any_ld)
         return s.list;
