@@ -16,10 +16,9 @@ enum { LEAST_BANDED = 129, MOST_BANDED = 1024 };
  * counts for less as n and k grow. */
 enum {
     MOST_STEPS = 8,
-    MOST_N_K_K = 2500,            /* n k^2 */
+    MOST_N_K_K = 2500,            /* n k^2, but for a complex SYRK */
     MOST_COMPLEX_SYR2K_STEPS = 4, /* with more than FEW_ROWS */
     FEW_ROWS = 12,
-    MOST_COMPLEX_SYRK_ROWS = 200,
 };
 
 /* A column that does not fill a vector is run in pieces, and with 16 lanes most of a small
@@ -40,15 +39,16 @@ bool xd_syrk_is_shallow(const xd_syrk_call_t *call) {
     const int64_t elements = (int64_t)s->n * s->k;
     if (!xd_is_complex(s->datatype) && s->n >= LEAST_BANDED && s->n <= MOST_BANDED)
         return s->k <= MOST_STEPS;
-    if (s->k > most_steps(s) || elements * s->k > MOST_N_K_K ||
+    if (s->k > most_steps(s) ||
         call->tiling.terms * elements * xd_type_size(s->datatype) > OPERAND_BYTES)
         return false;
+    const bool small = elements * s->k <= MOST_N_K_K;
     if (!xd_is_complex(s->datatype))
-        return true;
+        return small;
     if (!xd_is_zero(call->scalars.alpha_imaginary) || !xd_is_zero(call->scalars.beta_imaginary))
         return false;
-    return call->tiling.terms == 1 ? s->n <= MOST_COMPLEX_SYRK_ROWS
-                                   : s->k <= MOST_COMPLEX_SYR2K_STEPS || s->n <= FEW_ROWS;
+    return call->tiling.terms == 1 ||
+           (small && (s->k <= MOST_COMPLEX_SYR2K_STEPS || s->n <= FEW_ROWS));
 }
 
 __attribute__((noinline)) static bool run_on_copies(const xd_syrk_call_t *call, xd_triangle_t t) {
