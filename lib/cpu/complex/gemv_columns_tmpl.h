@@ -268,29 +268,33 @@ XD_INLINE bool suits_tall_groups(const gemv_t *g) {
     return HAS_TALL_GROUPS && g->a_row == 2 && g->rows > GROUP_ROWS && !g->conjugate;
 }
 
-/* Adds so many whole blocks, from the first step on, to the sums in given->later. */
-__attribute__((noinline)) static void add_middle_blocks(const gemv_t *given, int64_t blocks) {
+/* Adds so many whole blocks, from the first step on, to the sums in given->later. The rows before
+ * `tall` make whole tall groups. The others make a group of `before` vectors, which may be none,
+ * and then one of `last`. */
+XD_INLINE void add_blocks_to_kept(const gemv_t *given, int64_t blocks, int64_t tall,
+                                  const int before, const int last) {
     gemv_t g = {.a = given->a, .x = given->x, .a_step = given->a_step, .x_step = given->x_step};
-    const int64_t end = given->rows;
+    const int64_t first = tall + (int64_t)before * NUMBERS, rest = given->rows - first;
     real *kept = given->later;
     for (; blocks > 0; blocks--, g.a += GEMV_STEPS * g.a_step, g.x += GEMV_STEPS * g.x_step) {
-        int64_t row = 0;
-        for (; end - row > TALL_ROWS + NUMBERS; row += TALL_ROWS)
+        for (int64_t row = 0; row < tall; row += TALL_ROWS)
             add_to_kept(&g, kept, row, TALL_ROWS, TALL_GROUP);
-        for (int64_t rows; row < end; row += rows) {
-            const int count = next_group(end - row, TALL_GROUP);
-            rows = xd_min((int64_t)count * NUMBERS, end - row);
-            if (count == TALL_GROUP)
-                add_to_kept(&g, kept, row, rows, TALL_GROUP);
-            else if (count == 5)
-                add_to_kept(&g, kept, row, rows, 5);
-            else if (count == 4)
-                add_to_kept(&g, kept, row, rows, 4);
-            else if (count == 3)
-                add_to_kept(&g, kept, row, rows, 3);
-            else
-                add_to_kept(&g, kept, row, rows, 2);
-        }
+        if (before)
+            add_to_kept(&g, kept, tall, (int64_t)before * NUMBERS, before);
+        add_to_kept(&g, kept, first, rest, last);
+    }
+}
+
+/* The last group is never a single vector, which would overlap the group before it. */
+__attribute__((noinline)) static void add_middle_blocks(const gemv_t *g, int64_t blocks) {
+    const int64_t tall = (g->rows - NUMBERS - 1) / TALL_ROWS * TALL_ROWS;
+    switch (xd_ceil_div(g->rows - tall, NUMBERS)) {
+    case 2: add_blocks_to_kept(g, blocks, tall, 0, 2); break;
+    case 3: add_blocks_to_kept(g, blocks, tall, 0, 3); break;
+    case 4: add_blocks_to_kept(g, blocks, tall, 0, 4); break;
+    case 5: add_blocks_to_kept(g, blocks, tall, 0, 5); break;
+    case 6: add_blocks_to_kept(g, blocks, tall, 0, 6); break;
+    default: add_blocks_to_kept(g, blocks, tall, 4, 3);
     }
 }
 
