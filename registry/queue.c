@@ -7,6 +7,7 @@ static double tuning_budget;
 static bool history_is_needed;
 /* The builds that the latest xd_queue_choose found not to be due, if it found no job; else 0. */
 static int waiting_builds;
+static int queued_builds; /* for xd_queue_builds */
 
 void xd_queue_remove(xd_job_t *job) {
     if (job->place)
@@ -109,7 +110,7 @@ xd_job_t *xd_queue_choose(bool spare_core) {
     xd_job_t *best = NULL;
     rank_t highest = NOT_DUE;
     double most = 0;
-    int waiting = waiting_builds = 0;
+    int waiting = waiting_builds = queued_builds = 0;
     history_is_needed = false;
     for (xd_job_t *job = queued, *next; job; job = next) {
         next = job->next;
@@ -130,7 +131,12 @@ xd_job_t *xd_queue_choose(bool spare_core) {
     if (highest == DUE_TO_TUNE && waiting && !spare_core) /* a build gains more for its time */
         best = NULL;
     waiting_builds = best ? 0 : waiting;
+    queued_builds = waiting;
     return best;
+}
+
+int xd_queue_builds(void) {
+    return queued_builds;
 }
 
 bool xd_queue_has_work_ahead(bool computing) {

@@ -66,6 +66,10 @@ bool xd_queue_needs_history(void);
  * valuable of those that the policy allows. It stays in the queue. NULL if there is none. */
 xd_job_t *xd_queue_choose(bool spare_core);
 
+/* The builds that were queued and not parked at the latest xd_queue_choose, or 0 if that chose a
+ * job that someone waits for or whose kernel is ready. The worker may call it without the lock. */
+int xd_queue_builds(void);
+
 /* Whether a queued job may become due if the worker waits. Tuning will not, unless the program is
  * `computing`. */
 bool xd_queue_has_work_ahead(bool computing);

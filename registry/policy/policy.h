@@ -92,16 +92,17 @@ static inline bool xd_policy_credits(int build, int64_t l2_bytes) {
     return build <= XD_FEW_KERNELS || build <= l2_bytes / XD_KERNEL_BYTES;
 }
 
-/* Half of what kernels are estimated to have `saved`, less what builds have `spent`. */
+/* A quarter of what kernels are estimated to have `saved`, less what builds have `spent`. Where
+ * hundreds of kernels take turns, they have been measured to save a third of their estimates. */
 static inline int64_t xd_policy_surplus(int64_t saved, int64_t spent) {
-    return saved / 2 - spent;
+    return saved / 4 - spent;
 }
 
-/* The time that builds may still take from a program that has no spare core: 2.5% of the time for
+/* The time that builds may still take from a program that has no spare core: 2% of the time for
  * which it has `computed`, and its `surplus`. So a run loses at most that much, even if it ends
  * just after a build. */
 static inline double xd_policy_balance(double computed, int64_t surplus) {
-    return 0.025 * computed + (double)surplus - XD_OPEN_COST;
+    return 0.02 * computed + (double)surplus - XD_OPEN_COST;
 }
 
 /* What the balance must hold beyond one price before builds resume, while so many are waiting for

@@ -29,8 +29,12 @@ TEST(builds_that_join_waiting_ones_do_not_wake_the_worker) {
     for (int i = 1; i < JOBS - 1; i++)
         assert_false(xd_queue_add(&jobs[i]));
     assert_true(xd_queue_has_work_ahead(false));
+    assert_null(xd_queue_choose(false));
+    assert_int_equal(xd_queue_builds(), JOBS - 1);
     jobs[JOBS - 1].urgent = true;
     assert_true(xd_queue_add(&jobs[JOBS - 1]));
+    assert_ptr_equal(xd_queue_choose(false), &jobs[JOBS - 1]);
+    assert_int_equal(xd_queue_builds(), 0);
 }
 
 TEST(ready_kernels_are_taken_as_they_come_but_after_an_urgent_job) {

@@ -120,7 +120,7 @@ static bool build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t 
         return xd_decline(reason, "out of memory");
     /* The compact plan is a little slower in a loop of its own, but faster among kernels that
      * overfill L2, and quicker to compile. */
-    if (xd_kernel_count >= XD_FEW_KERNELS && !request->slot->promoted_by_call)
+    if (xd_kernel_count + xd_queue_builds() >= XD_FEW_KERNELS && !request->slot->promoted_by_call)
         state->timing.winner = choice.compact;
     if (!xd_load_best(&choice, &state->timing, &loaded, reason)) {
         free(state);

@@ -105,9 +105,9 @@ static void use_a_little_and_then_a_lot(void) {
     /* Its savings go to the balance, but only until they have repaid it. */
     const double before = balance();
     xd_slot_count(slot, 2 * DUE);
-    assert_true(balance() >= before + PRICE / 2.0 && xd_slot_is_counting(slot));
+    assert_true(balance() >= before + PRICE / 4.0 && xd_slot_is_counting(slot));
     xd_slot_count(slot, 1000 * DUE);
-    assert_true(balance() < before + (XD_REPAYMENTS / 2.0 + 1) * PRICE && slot->entry == entry);
+    assert_true(balance() < before + (XD_REPAYMENTS / 4.0 + 1) * PRICE && slot->entry == entry);
 }
 
 TEST(without_a_spare_core_a_build_waits_for_its_saving_and_for_the_balance) {
@@ -132,7 +132,7 @@ static void earn_a_surplus(void) {
     xd_payback_open(&account, (xd_estimate_t){10 * (float)XD_SURPLUS, (float)XD_SURPLUS, 0}, false);
     xd_payback_charge(&account, PRICE, false);
     xd_unlock();
-    assert_true(xd_payback_repay(&account, 2));
+    assert_true(xd_payback_repay(&account, 4));
     assert_false(xd_payback_repay(&account, 1));
 }
 

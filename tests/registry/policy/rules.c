@@ -70,8 +70,8 @@ TEST(the_worst_program_loses_under_five_percent) {
         built++;
         assert_true(spent < 0.05 * computed);
     }
-    /* 2.5% of 500 s pay for loading the compiler and for 1248 builds. */
-    assert_in_range(built, 1247, 1248);
+    /* 2% of 500 s pay for loading the compiler and for 998 builds. */
+    assert_in_range(built, 997, 998);
 }
 
 int main(void) {
