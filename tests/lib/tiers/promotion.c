@@ -175,7 +175,7 @@ TEST(the_gate_keeps_intense_shapes_generic) {
 
 TEST(a_thin_transposed_complex_shape_is_compiled_only_on_request) {
     for (int asks = 0; asks < 2; asks++) {
-        typed_t t = typed_create(typed_desc(XD_DATATYPE_C64, "CN", 30 + asks, 2, 40, 0), AT_END);
+        typed_t t = typed_create(typed_desc(XD_DATATYPE_C64, "CN", 30 + asks, 2, 50, 0), AT_END);
         const xd_gemm_config_t *config = dispatch_desc(t.desc, *state);
         if (asks)
             assert_int_equal(xd_gemm_promote(config), XD_OK);
