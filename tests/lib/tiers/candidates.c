@@ -390,8 +390,10 @@ TEST(shapes_with_few_rows) {
 /* Such rows may be loaded as one run, which must end with the last of them. */
 TEST(short_rows_with_no_gaps) {
     for (int i = 0; i < by_effort(3, 10, 60); i++) {
-        const xd_gemm_shape_t shape = shape_of(any_plain_type(), "TN", random_between(4, 50),
-                                               random_between(1, 20), 2 + i % 5, 0, 1, 1);
+        const int k = 7 - i % 6; /* only 16 rows of f32 make a run of the longer ones */
+        const xd_gemm_shape_t shape =
+            shape_of(k > 5 ? XD_DATATYPE_F32 : any_plain_type(), "TN",
+                     random_between(k > 5 ? 16 : 4, 50), random_between(1, 20), k, 0, 1, 1);
         check_candidates(desc_of(shape, XD_PLACEMENT_HOST));
     }
 }

@@ -118,6 +118,16 @@ TEST(dot_products_of_gathered_rows) {
     }
 }
 
+/* These exceed 1 MB, so that xd_streams_rows holds. Their rows leave every rest of a strip. */
+TEST(long_rows_of_dot_products_beyond_l2) {
+    for (int i = 0; i < (on_gpu() ? 1 : by_effort(2, 8, 60)); i++) {
+        const int m = 13 + i % 29, n = 1 + i / 2 % 4;
+        check(shape_of(types[i % 2], "TN", m, n, 280000 / m + random_between(0, 20), i % 3,
+                       i % 5 ? 1 : -0.7, i % 3 * 0.5),
+              *state);
+    }
+}
+
 TEST(a_streamed_row_with_gaps) {
     for (int i = 0; i < by_effort(2, 6, 60); i++)
         check(shape_of(types[i % 2], "NT", 1, random_between(330, 400), random_between(50, 60), 3,
@@ -375,6 +385,7 @@ int main(void) {
         WITH_REGISTRY(dot_products_with_several_columns),
         WITH_REGISTRY(columns_of_a_that_straddle_cache_lines),
         WITH_REGISTRY(dot_products_of_gathered_rows),
+        WITH_REGISTRY(long_rows_of_dot_products_beyond_l2),
         WITH_REGISTRY(a_streamed_row_with_gaps),
         WITH_REGISTRY(all_scalars),
         WITH_REGISTRY(random_shapes),

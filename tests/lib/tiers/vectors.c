@@ -105,6 +105,18 @@ TEST(small_gemvs) {
     }
 }
 
+/* With a real alpha and beta = 1, a few rows take a shorter path. */
+TEST(tiny_complex_gemvs_that_only_add) {
+    for (int i = 0; i < (on_gpu() ? 1 : by_effort(28, 280, 2800)); i++) {
+        const xd_data_t type = i % 2 ? XD_DATATYPE_C64 : XD_DATATYPE_C32;
+        xd_gemm_desc_t desc = vary_desc(type, 1 + i / 2 % 7, 1, random_between(1, 13));
+        desc.shape.alpha = -0.7;
+        desc.shape.beta = 1;
+        desc.alpha_imaginary = desc.beta_imaginary = 0;
+        check_product(desc, draw_inc());
+    }
+}
+
 /* Such a matrix is transposed in pieces, and a y with gaps is copied in pieces. */
 TEST(gemvs_with_many_short_rows) {
     for (int i = 0; i < by_effort(8, 40, 400); i++)
@@ -119,7 +131,7 @@ TEST(large_gemvs) {
 
 /* Beyond L1, complex columns are summed in groups of vectors, and these rows leave every rest. */
 TEST(complex_gemvs_with_short_columns) {
-    for (int rows = 9; rows < 60; rows += on_gpu() ? 40 : by_effort(13, 3, 1)) {
+    for (int rows = 9; rows < 110; rows += on_gpu() ? 70 : by_effort(13, 3, 1)) {
         for (xd_data_t type = XD_DATATYPE_C64; type <= XD_DATATYPE_C32; type++) {
             xd_gemm_desc_t desc = vary_desc(type, rows, 1, 4000 / rows + random_between(0, 8));
             desc.shape.transa = 'N';
@@ -270,6 +282,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_stack),
         cmocka_unit_test(small_gemvs),
+        cmocka_unit_test(tiny_complex_gemvs_that_only_add),
         cmocka_unit_test(gemvs_with_many_short_rows),
         cmocka_unit_test(large_gemvs),
         cmocka_unit_test(complex_gemvs_with_short_columns),
