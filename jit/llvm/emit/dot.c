@@ -6,6 +6,27 @@
 #include "jit/llvm/emit/finish.h"
 #include "jit/llvm/emit/load.h"
 
+/* An operand with gaps along k is gathered first if several columns of C, or several tiles, read
+ * it. The summation order leaves it only a few lines. */
+static bool gathers_a(const xd_product_t *p) {
+    return p->a.col != 1 && p->n > 1;
+}
+
+static bool gathers_b(const xd_product_t *p) {
+    return p->b.row != 1 && p->m > XD_DOT_ROWS;
+}
+
+/* A later block of k that is shorter than a vector still takes a whole one. */
+static int64_t gathered_lanes(const xd_product_t *p) {
+    return xd_max(xd_depth(p), p->order.lanes) * (gathers_a(p) ? p->m : gathers_b(p));
+}
+
+int64_t xd_dot_lanes(const xd_plan_t *plan) {
+    const xd_strip_t *strip = &plan->strips[0];
+    return gathered_lanes(&plan->product) +
+           (strip->in_passes ? (int64_t)strip->rows * strip->columns[0].size * plan->lanes : 0);
+}
+
 /* Returns the first `rest` elements of a column of `from`, followed by zeros. It loads a whole
  * vector that ends with those elements, so `lanes - rest` elements before them must be readable. */
 static xd_value_t load_rest(xd_ir_t *ir, xd_matrix_t from, int col, int rest, int lanes) {
@@ -130,14 +151,33 @@ static xd_matrices_t emit_pass(xd_ir_t *ir, partial_sums_t sums, int rows, int c
     return x;
 }
 
+/* Stores the sums of a tile's first pass on the stack, after any gathered operand, or loads them
+ * again. If that is left to LLVM, it may spill those of the second pass instead. */
+static void move_first_sums(xd_ir_t *ir, partial_sums_t sums, int rows, int columns, bool store) {
+    const xd_matrix_t room = xd_ir_vectors_at(
+        ir, xd_ir_offset(ir, ir->stack, gathered_lanes(&ir->plan->product) * ir->size));
+    const xd_row_span_t span = xd_span(0, register_lanes(ir));
+    for (int at = 0; at < rows * columns; at++) {
+        xd_value_t *sum = &sums[at / rows][at % rows][0];
+        if (store)
+            xd_ir_store(ir, *sum, room, span, at);
+        else
+            *sum = xd_ir_load(ir, room, span, at);
+    }
+}
+
 static void emit_tile(xd_ir_t *ir, xd_matrices_t given, const xd_strip_t *strip, int columns) {
     const int rows = strip->rows, k = ir->plan->product.k, lanes = ir->plan->product.order.lanes,
               registers = lanes / register_lanes(ir);
     const int together = strip->in_passes && columns > 1 ? 1 : registers;
     partial_sums_t parts = {{{NULL}}};
-    xd_matrices_t x = given;
-    for (int v = 0; v < registers; v += together)
-        x = emit_pass(ir, parts, rows, columns, given, v, together);
+    const xd_matrices_t x = emit_pass(ir, parts, rows, columns, given, 0, together);
+    if (together < registers) {
+        assert(registers == 2);
+        move_first_sums(ir, parts, rows, columns, true);
+        emit_pass(ir, parts, rows, columns, given, 1, 1);
+        move_first_sums(ir, parts, rows, columns, false);
+    }
     xd_value_t sums[XD_MAX_COLUMNS][XD_DOT_ROWS] = {{NULL}};
     for (int j = 0; j < columns; j++)
         for (int i = 0; i < rows; i++)
@@ -166,20 +206,6 @@ static void emit_strip(xd_ir_t *ir, xd_matrices_t x, const xd_strip_t *strip) {
         x.c = xd_ir_at(ir, x.c, 0, run->size);
         xd_loop_end(ir, &loop);
     }
-}
-
-/* An operand with gaps along k is gathered first if several tiles read it. So are several rows of
- * A, which can then be transposed. The summation order leaves either only a few lines. */
-static bool gathers_a(const xd_product_t *p) {
-    return p->a.col != 1 && p->n > 1;
-}
-
-static bool gathers_b(const xd_product_t *p) {
-    return p->b.row != 1 && p->m > XD_DOT_ROWS;
-}
-
-int64_t xd_gathered_lanes(const xd_product_t *p) {
-    return (int64_t)xd_depth(p) * (gathers_a(p) ? p->m : gathers_b(p));
 }
 
 static void copy_steps(xd_ir_t *ir, xd_matrix_t to, xd_matrix_t from, xd_row_span_t steps,

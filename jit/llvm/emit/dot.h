@@ -4,8 +4,9 @@
 
 #include "jit/llvm/emit/ir.h"
 
-/* The lanes of ir->stack that xd_emit_dots needs for a product. */
-int64_t xd_gathered_lanes(const xd_product_t *product);
+/* The lanes of stack that a plan of dot products takes, for a gathered operand and for the sums
+ * that wait between passes. */
+int64_t xd_dot_lanes(const xd_plan_t *plan);
 
 /* Emits the whole product, for a plan whose product.order.lanes is above 1. */
 void xd_emit_dots(xd_ir_t *ir, xd_matrices_t x);

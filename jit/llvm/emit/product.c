@@ -17,9 +17,9 @@ static bool waits_for_gaps(const xd_product_t *p) {
             p->c.row * xd_type_size(p->type) % PAGE == 0);
 }
 
-/* A gathered operand for dot products, or else panels and running sums. */
+/* What dot products take, or else panels and running sums. */
 static int64_t operand_lanes(const xd_plan_t *plan) {
-    return plan->product.order.lanes > 1 ? xd_gathered_lanes(&plan->product)
+    return plan->product.order.lanes > 1 ? xd_dot_lanes(plan)
                                          : xd_panel_lanes(plan) + xd_running_lanes(plan);
 }
 
