@@ -55,8 +55,10 @@ bool xd_is_long(const xd_product_t *p) {
            xd_is_small(&block) && c_bytes <= LONG_C_BYTES;
 }
 
-bool xd_is_thin_complex(const xd_product_t *p) {
-    enum { COLUMNS = 2, LEAST_ROWS = 5, LEAST_STEPS = 48, LEAST_ELEMENTS = 1024 };
+/* Whether a complex product has a transposed A and so few columns that lowering A would take
+ * several times as long as the arithmetic. */
+static bool is_thin_complex(const xd_product_t *p) {
+    enum { COLUMNS = 2, LEAST_ROWS = 5, LEAST_STEPS = 8, LEAST_ELEMENTS = 1024 };
     const int64_t rows = p->m / 2, steps = p->lowering.steps;
     return xd_parts(p) == 2 && p->a.row != 1 && p->n <= COLUMNS && rows >= LEAST_ROWS &&
            steps >= LEAST_STEPS && rows * steps >= LEAST_ELEMENTS;
@@ -77,7 +79,7 @@ bool xd_skips_lowering(const xd_product_t *p) {
     if (p->k <= FEW_WORDS && (int64_t)p->m * p->n >= MANY_SUMS)
         return false;
     return xd_parts(p) == 2 && p->k > 0 && p->n <= UNLOWERED_COLUMNS &&
-           (xd_is_small(p) || xd_is_long(p) || xd_is_thin_complex(p));
+           (xd_is_small(p) || xd_is_long(p) || is_thin_complex(p));
 }
 
 /* The size that cuts `total` into nearly equal blocks of at most about `most`. It is a multiple of

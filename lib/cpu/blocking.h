@@ -33,9 +33,9 @@ bool xd_is_small(const xd_product_t *product);
 /* Whether a real or complex product is long: it would be small but for its several blocks of k, and
  * its C stays in L1 from one block to the next. A product with few columns is long too if its C
  * stays in L2, and if its A is complex, is transposed or stays in L3. So is one with few rows and a
- * transposed B that stays in L3. Dot products are long if they fit L2, if they have few rows or
- * columns and fit L3, or if xd_streams_rows holds. One generated function then runs block after
- * block, without the driver. */
+ * transposed B that stays in L3. Dot products are long if xd_streams_rows holds, if they have few
+ * rows or columns and fit L3, or if they take a part of L2. One generated function then runs block
+ * after block, without the driver. */
 bool xd_is_long(const xd_product_t *product);
 
 /* The leading dimension for a copy with columns of so many elements. A transposing copy writes a
@@ -44,10 +44,6 @@ static inline int64_t xd_uncrowded_ld(int64_t rows, int64_t size) {
     enum { CROWDING_BYTES = 512 };
     return rows * size % CROWDING_BYTES ? rows : rows + XD_CACHE_LINE / size;
 }
-
-/* Whether a complex product has a transposed A with long rows, and so few columns that lowering A
- * would take several times as long as the arithmetic. */
-bool xd_is_thin_complex(const xd_product_t *product);
 
 /* Whether the generic tier, on one thread, runs a product of f64 or f32 block after block of k,
  * without the driver. */

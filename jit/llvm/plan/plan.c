@@ -13,6 +13,8 @@ enum {
     MASKING_FLOPS = 1000,
     /* Up to so many columns, the first candidate transposes A in its tiles. */
     TRANSPOSING_COLUMNS = 8,
+    /* With more, and vectors of under 512 bits, it is faster to pack a complex A. */
+    COMPLEX_TRANSPOSING_COLUMNS = 2,
     /* On a core that stalls on a burst of stores, the first candidate has wide tiles that stagger
      * from this k on. They need fewer loads, which counts most while another thread shares the
      * core. */
@@ -238,7 +240,8 @@ static void plan_dots(const xd_tile_target_t *t, xd_plan_t *plan) {
     plan->strips[0] = strip_of_dots(XD_DOT_ROWS, m / XD_DOT_ROWS, n, widest);
     plan->strips[1] =
         strip_of_dots(left, left > 0, n, widest == 1 && n > 1 && 2 * left <= sums ? 2 : widest);
-    /* Three columns load half as much as one, but their sums fit only half at a time. */
+    /* A tile of three columns needs half as many loads for each FMA as a tile of one. The registers
+     * hold only half of its partial sums, so it takes two passes. */
     if (widest == 1 && 2 * t->lanes == t->product->order.lanes && m >= XD_DOT_ROWS && n > 2) {
         plan->strips[0] = strip_of_dots(XD_DOT_ROWS, m / XD_DOT_ROWS, n, 3);
         plan->strips[0].in_passes = true;
@@ -288,7 +291,10 @@ double xd_plan_cycles(const xd_plan_t *plan) {
 
 static bool can_transpose_in_tiles(const xd_tile_target_t *t, xd_role_t role) {
     const xd_product_t *p = t->product;
-    return role == XD_ROLE_CALL && !xd_is_lowered(p) && !p->any_ld && p->order.lanes == 1 &&
+    const bool suits_type =
+        !xd_is_lowered(p) ||
+        (xd_parts(p) == 2 && (xd_has_widest_vectors(t) || p->n <= COMPLEX_TRANSPOSING_COLUMNS));
+    return role == XD_ROLE_CALL && suits_type && !p->any_ld && p->order.lanes == 1 &&
            p->a.row != 1 && p->a.col == 1 && p->m > 1 && p->k > 1 && t->lanes > 1 &&
            (p->n <= 2 * TRANSPOSING_COLUMNS || (t->core.free_shuffles && xd_has_widest_vectors(t)));
 }

@@ -79,7 +79,8 @@ typedef struct {
     /* The columns of a tile before those of `columns`, which packs A as it reads it, so that the
      * packing overlaps with multiply-adds. With 0, A is packed before any tile runs, if at all. */
     int packing_tile;
-    /* Whether a tile of dot products runs along k once for each register of its partial sums. */
+    /* Whether a tile of dot products runs along k twice, once for each of the two registers of its
+     * partial sums. */
     int in_passes;
     xd_row_span_t spans[XD_MAX_SPANS];
     xd_run_t columns[2];

@@ -108,10 +108,6 @@ static void note_saving(xd_kernel_t *kernel, const xd_timing_t *timing) {
  * then takes the slot back to the generic one. */
 static bool build(const xd_request_t *request, xd_kernel_t *kernel, xd_reason_t *reason) {
     const xd_product_t *product = &request->problem.gemm.product;
-    if (xd_is_thin_complex(product) && !request->chain->tiers.pinned &&
-        !request->slot->promoted_by_call)
-        return xd_decline(
-            reason, "the generic kernel is faster for a transposed complex A and so few columns");
     xd_choice_t choice;
     xd_plan_choice(product, &choice);
     xd_loaded_t loaded;

@@ -143,8 +143,8 @@ static bool has_real_masks(void) {
 
 /* How many of the plans so far have had each feature. */
 static struct {
-    int edges, flattened, folded, permuting, sharing, in_place, chained, masked_below, within_pages,
-        stacking, sliced, packed_b, packing_tiles, joined;
+    int edges, flattened, folded, permuting, sharing, in_place, turning_complex, chained,
+        masked_below, within_pages, stacking, sliced, packed_b, packing_tiles, joined;
 } seen;
 
 static void count_features(const xd_plan_t *plan) {
@@ -160,6 +160,7 @@ static void count_features(const xd_plan_t *plan) {
     seen.folded += plan->strips[1].folded > 0;
     seen.permuting += plan->strips[0].permutes_b || plan->strips[1].permutes_b;
     seen.sharing += plan->transposes_a == XD_TRANSPOSES_STEPS;
+    seen.turning_complex += plan->transposes_a && xd_parts(&plan->product) == 2;
     seen.in_place += plan->product.lowering.parts == 1 && !plan->pack_a;
 }
 
@@ -398,6 +399,22 @@ TEST(short_rows_with_no_gaps) {
     }
 }
 
+/* Some have several blocks of k. Only with AVX-512 do such plans have more than two columns. */
+TEST(plans_that_transpose_a_complex_a_in_registers) {
+    if (!xd_cpu_isa()->vector_bytes)
+        SKIP("needs an ISA with vectors");
+    const int before = seen.turning_complex, shapes = by_effort(4, 24, 300);
+    for (int i = 0; i < shapes; i++) {
+        xd_gemm_desc_t desc =
+            vary_desc(i % 2 ? XD_DATATYPE_C64 : XD_DATATYPE_C32, random_between(2, 60),
+                      random_between(1, i / 2 % 2 ? 20 : 2), random_between(2, i % 3 ? 20 : 300));
+        desc.shape.transa = "TC"[random_between(0, 1)];
+        desc.shape.lda = desc.shape.k + i % 3;
+        check_candidates(desc);
+    }
+    assert_true(seen.turning_complex - before >= shapes / 4);
+}
+
 /* With a transposed B, the few rows beyond the last whole vector may be computed as columns. */
 TEST(shapes_with_an_edge) {
     if (!xd_cpu_isa()->vector_bytes)
@@ -524,6 +541,7 @@ int main(void) {
         cmocka_unit_test(long_and_large_shapes),
         cmocka_unit_test(shapes_with_few_rows),
         cmocka_unit_test(short_rows_with_no_gaps),
+        cmocka_unit_test(plans_that_transpose_a_complex_a_in_registers),
         cmocka_unit_test(shapes_with_an_edge),
         cmocka_unit_test(shapes_with_slices_of_k),
         cmocka_unit_test(tiny_shapes_with_all_of_c_in_a_few_vectors),

@@ -173,21 +173,16 @@ TEST(the_gate_keeps_intense_shapes_generic) {
     expect_config_right(config);
 }
 
-TEST(a_thin_transposed_complex_shape_is_compiled_only_on_request) {
-    for (int asks = 0; asks < 2; asks++) {
-        typed_t t = typed_create(typed_desc(XD_DATATYPE_C64, "CN", 30 + asks, 2, 50, 0), AT_END);
-        const xd_gemm_config_t *config = dispatch_desc(t.desc, *state);
-        if (asks)
-            assert_int_equal(xd_gemm_promote(config), XD_OK);
-        for (int i = 0; i < 20 && !asks; i++)
-            typed_call(&t, config);
-        if (!asks)
-            xd_registry_wait(*state);
-        assert_true(is_on(config, asks ? "llvm" : "generic"));
+TEST(waiting_compiles_a_thin_transposed_complex_shape) {
+    typed_t t = typed_create(typed_desc(XD_DATATYPE_C64, "CN", 30, 2, 50, 0), AT_END);
+    const xd_gemm_config_t *config = dispatch_desc(t.desc, *state);
+    for (int i = 0; i < 20; i++)
         typed_call(&t, config);
-        expect_typed_right(&t, true);
-        typed_free(&t);
-    }
+    xd_registry_wait(*state);
+    assert_true(is_on(config, "llvm"));
+    typed_call(&t, config);
+    expect_typed_right(&t, true);
+    typed_free(&t);
 }
 
 TEST(a_costly_shape_is_hot_at_once) {
@@ -387,7 +382,7 @@ int main(void) {
         WITH_REGISTRY(one_kernel_serves_every_alpha),
         WITH_REGISTRY(bookkeeping_raises_no_flag),
         WITH_REGISTRY(the_gate_keeps_intense_shapes_generic),
-        WITH_REGISTRY(a_thin_transposed_complex_shape_is_compiled_only_on_request),
+        WITH_REGISTRY(waiting_compiles_a_thin_transposed_complex_shape),
         WITH_REGISTRY(a_costly_shape_is_hot_at_once),
         WITH_REGISTRY(threads_call_while_another_promotes),
         cmocka_unit_test(a_wait_times_the_candidates_while_calls_go_on),
