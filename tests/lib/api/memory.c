@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <malloc.h>
+#include <xd/unstable/blas.h>
 
 void *real_memalign(size_t alignment, size_t size) __asm__("__libc_memalign");
 
@@ -209,6 +210,30 @@ TEST(a_syrks_scratch_is_optional_and_ends_with_its_thread) {
     assert_true(heap_in_use() < before + 500000);
 }
 
+/* Its transposed operands are too large for the stack. */
+static void shallow_update_on_new_thread(int number, void *starved) {
+    (void)number;
+    syrk_problem_t u =
+        syrk_problem_create(shape_of(XD_DATATYPE_F64, "TN", 250, 250, 7, 1, 1, 1), 2, 'L', AT_END);
+    const double one = 1;
+    matrix_copy(&u.p.c, &u.p.before);
+    assert_int_equal(xd_set_num_threads(1), XD_OK);
+    calls = 0;
+    fail_from = starved ? 0 : -1;
+    const xd_status_t status =
+        xd_syrk_full(&u.p.shape, 2, 'L', &one, u.p.a.data, u.p.b.data, &one, u.p.c.data);
+    fail_from = -1;
+    assert_int_equal(xd_set_num_threads(0), XD_OK);
+    assert_true(status == XD_OK && calls > 0);
+    expect_syrk_right(&u);
+    syrk_problem_free(&u);
+}
+
+TEST(a_shallow_updates_copies_are_optional) {
+    run_threads(shallow_update_on_new_thread, &(bool){true}, 1);
+    run_threads(shallow_update_on_new_thread, NULL, 1);
+}
+
 static void transform_many_sizes(int number, void *unused) {
     (void)number, (void)unused;
     static float x[2 << 17] = {5};
@@ -288,6 +313,7 @@ int main(void) {
         cmocka_unit_test(a_large_call_needs_no_buffer),
         cmocka_unit_test(a_bound_operand_needs_no_buffer),
         cmocka_unit_test(no_type_needs_a_buffer),
+        cmocka_unit_test(a_shallow_updates_copies_are_optional),
         cmocka_unit_test(a_syrks_scratch_is_optional_and_ends_with_its_thread),
         cmocka_unit_test(plans_are_kept_within_bounds_and_end_with_their_thread),
         cmocka_unit_test(distances_need_no_buffer),
