@@ -36,7 +36,7 @@ enum {
     /* What a run may spend beyond its balance, on kernels that earlier runs have missed. */
     XD_ADVANCE = 50000000,
     /* A kernel's savings go to the balance until they have covered its price this many times. */
-    XD_REPAYMENTS = 4,
+    XD_REPAYMENTS = 8,
     /* They also stop once the savings would pay for all builds so far and this much more, since
      * counting them slows a kernel's calls by a few percent. */
     XD_SURPLUS = 32 * XD_COMPILE_COST,
