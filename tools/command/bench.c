@@ -174,10 +174,11 @@ static void show_heading(const options_t *options, int solves, int shapes) {
         say("The time of a solve is that of one item, in a batch or in a loop of single calls.\n");
     if (shapes > 0)
         say("xd_gemm_call runs a config that the program holds. xd_gemm looks the shape up at each "
-            "call,\n"
-            "as the drop-in BLAS does. Operands in the cache are the same at each call; those in "
-            "memory\n"
-            "are scattered over %d MB. Most programs lie between the two.\n",
+            "call.\n"
+            "A hot call of the drop-in BLAS takes a time between theirs. Operands in the cache are "
+            "the same\n"
+            "at each call; those in memory are scattered over %d MB. Most programs lie between the "
+            "two.\n",
             MEMORY_BYTES >> 20);
     say("%-32s %-9s %12s %8s  %-16s %-8s", "shape", "tier", "ns", "GFLOP/s", "call", "operands");
     for (int i = 0; i < options->library_count; i++)

@@ -16,7 +16,7 @@ enum { LEAST_BANDED = 129, MOST_BANDED = 1024 };
  * counts for less as n and k grow. */
 enum {
     MOST_STEPS = 8,
-    MOST_N_K_K = 2500,            /* n k^2, but for a complex SYRK */
+    MOST_N_K_K = 2500,            /* n k^2; a complex SYRK has no such limit */
     MOST_COMPLEX_SYR2K_STEPS = 4, /* with more than FEW_ROWS */
     FEW_ROWS = 12,
 };

@@ -10,7 +10,8 @@ enum { STREAM_COLUMNS = 4, STREAM_ROWS = 64, STREAM_ELEMENTS = 1 << 14 };
  */
 enum { FEW_DOTS = 6, SHORT_DOT = 8 };
 
-enum { LEAST_LONG_STEPS = 96 }; /* which any larger C takes */
+/* A larger C is never summed as dot products with fewer steps than this. */
+enum { LEAST_LONG_STEPS = 96 };
 
 /* Running sums wait for an FMA at each step. Up to this many steps, plus one for the reduction of
  * each element of C, that wait is the cheaper. */
@@ -22,15 +23,14 @@ enum { REDUCTION_HALF_VECTORS = 3 };
 
 /* The sizes at which dot products repay the gathering of A's rows. */
 enum {
-    GATHERING_STEPS = 96,
-    GATHERING_STEPS_OF_TWO = 64, /* rows */
-    /* With WIDE_COLUMNS of f64, the gathering counts for so little that fewer steps do. */
+    GATHERING_STEPS = 96,          /* the least k, but for the next two cases */
+    TWO_ROWS_GATHERING_STEPS = 64, /* the least k if m = 2 */
+    WIDE_GATHERING_STEPS = 24,     /* the least k for f64 if n is WIDE_COLUMNS or more */
     WIDE_COLUMNS = 32,
-    WIDE_GATHERING_STEPS = 24,
-    GATHERED_ROWS = 4,
-    MOST_GATHERED_ROWS = 6, /* of f32 */
-    GATHERING_COLUMNS = 6,  /* which it takes for 4 rows of f64, or more of f32 */
-    WAITING_COLUMNS = 12,   /* up to which the running sums of such f32 would wait for their FMAs */
+    GATHERED_ROWS = 4,      /* the most rows of f64, and of f32 with any n */
+    MOST_GATHERED_ROWS = 6, /* the most rows of f32 */
+    GATHERING_COLUMNS = 6,  /* the least n for 4 rows of f64, and for 5 or 6 rows of f32 */
+    WAITING_COLUMNS = 12,   /* the greatest n for 5 or 6 rows of f32 */
 };
 
 /* The sums of a complex C with so few elements would wait for two FMAs at each step. */
@@ -76,7 +76,7 @@ static bool suits_dots(const xd_gemm_shape_t *s, int64_t lanes) {
 static bool gathers_rows(const xd_gemm_shape_t *s) {
     const bool f64 = s->datatype == XD_DATATYPE_F64;
     const int least_steps = f64 && s->n >= WIDE_COLUMNS ? WIDE_GATHERING_STEPS
-                            : s->m == 2                 ? GATHERING_STEPS_OF_TWO
+                            : s->m == 2                 ? TWO_ROWS_GATHERING_STEPS
                                                         : GATHERING_STEPS;
     if (s->transa != 'N' || s->transb != 'N' || s->k < least_steps)
         return false;
