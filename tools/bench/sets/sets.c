@@ -193,6 +193,8 @@ const set_t sets[] = {
      .mean = 1.4, .least = 0.8},
     {"payback", "whole runs on one core, against XD_GEMM_JIT_MAX=0", .run = run_payback,
      .least = 0.95, .setting = "XD_CACHE=1"},
+    {"summary", "such runs with XD_GEMM_PRINT=0, against without it", .run = run_summary,
+     .least = 0.97, .setting = "XD_CACHE=1"},
     {"dispatch", "a hit in the registry", .run = run_dispatch, .least = 2},
     {"compile", "the time and memory that a generated kernel takes", .generate = list_random,
      .run = run_compile},

@@ -92,6 +92,7 @@ void run_sweep(const shapes_t *shapes);
 
 /* In payback.c. */
 void run_payback(const shapes_t *shapes);
+void run_summary(const shapes_t *shapes);
 
 /* In ops.c. */
 void run_gemvs(const shapes_t *shapes);
