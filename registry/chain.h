@@ -40,6 +40,8 @@ typedef struct {
     /* A quicker `sampling` that runs `kernel` itself, and counts nothing for the summary. Most
      * shapes of most programs stay on it for good. It may be NULL. */
     xd_entry_fn *sampling_kernel;
+    /* A quicker `sampling` for a slot whose meter is `summarised`. It may be NULL. */
+    xd_entry_fn *summarising;
 } xd_fallback_t;
 
 /* How many threads the CPU would give to work of this many nanoseconds. Only tiers that offload ask

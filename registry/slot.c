@@ -59,9 +59,10 @@ static void refuse(xd_slot_t *slot, const xd_tier_t *tier, const char *reason) {
 
 static xd_entry_fn *sampling_entry(const xd_slot_t *slot) {
     const xd_fallback_t *fallback = &slot->request.chain->fallback;
-    return fallback->sampling_kernel && !slot->meter.summarised && !xd_slot_is_built(slot)
-               ? fallback->sampling_kernel
-               : fallback->sampling;
+    xd_entry_fn *quicker = slot->meter.summarised   ? fallback->summarising
+                           : xd_slot_is_built(slot) ? NULL
+                                                    : fallback->sampling_kernel;
+    return quicker ? quicker : fallback->sampling;
 }
 
 void xd_slot_route(xd_slot_t *slot) {

@@ -124,3 +124,11 @@ xd_status_t xd_sampling_call(const xd_gemm_config_t *config, const void *a, cons
         return run_sample(config, a, b, c);
     return xd_call_entry(xd_slot_active_kernel(slot))(config, a, b, c);
 }
+
+xd_status_t xd_summarising_call(const xd_gemm_config_t *config, const void *a, const void *b,
+                                void *c) {
+    const xd_slot_t *slot = xd_config_slot(config);
+    if (__builtin_expect(!xd_meter_count_down(&slot->meter, 1, true), 0))
+        return run_sample(config, a, b, c);
+    return xd_call_entry(xd_slot_active_kernel(slot))(config, a, b, c);
+}

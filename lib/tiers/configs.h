@@ -52,7 +52,8 @@ xd_status_t xd_note_config(const char *event, const xd_gemm_config_t *config, ui
 /* Like xd_note_config, for items of a stack, which never offload. */
 xd_status_t xd_note_stacked(const xd_gemm_config_t *config, uint64_t items);
 
-/* The `counting` and the `sampling` of every chain of GEMMs. The second takes any config. */
-xd_call_fn xd_counting_call, xd_sampling_call;
+/* The `counting`, `sampling` and `summarising` of every chain of GEMMs. xd_sampling_call takes any
+ * config. */
+xd_call_fn xd_counting_call, xd_sampling_call, xd_summarising_call;
 
 #endif

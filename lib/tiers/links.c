@@ -62,7 +62,8 @@ static void begin_chain(xd_chain_t *chain) {
     chain->fallback = (xd_fallback_t){{.tier = &xd_generic_tier},
                                       (xd_entry_fn *)xd_counting_call,
                                       (xd_entry_fn *)xd_sampling_call,
-                                      (xd_entry_fn *)xd_generic_sampling};
+                                      (xd_entry_fn *)xd_generic_sampling,
+                                      (xd_entry_fn *)xd_summarising_call};
     xd_set_gemm_entries(&chain->fallback.kernel, xd_generic_call, xd_generic_serial);
     chain->fallback.kernel.entry[XD_ENTRY_BATCH] = (xd_entry_fn *)xd_generic_batch;
     chain->threads = xd_threads_for;

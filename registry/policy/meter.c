@@ -7,13 +7,17 @@
 #include <sys/mman.h>
 
 enum {
-    /* The mean nanoseconds from one sample to the next. A sample misses the cache several times, so
-     * only the summary, which must tell the times of a short run, takes them more often. */
+    /* The mean nanoseconds from one sample to the next. A sample misses the cache several times,
+     * and one for the summary also reads the clock. The summary must tell the times of a short run,
+     * so a thread takes its first EARLY_SAMPLES more often, and the later ones less. */
     PERIOD = 1 << 17,
-    SUMMARY_PERIOD = 1 << 15,
+    EARLY_PERIOD = 1 << 15,
+    LATE_PERIOD = 1 << 19,
+    EARLY_SAMPLES = 4096,
     NUMBERS = 1 << 16, /* of meters in a process; later ones use their shared counters */
-    /* A sample that takes this many times its estimate, plus a period, was interrupted. Its time is
-     * dropped, since it would stand for hundreds of uses that ran undisturbed. */
+    /* A sample that takes this many times its estimate, plus a margin, was interrupted. Its time is
+     * dropped, since it would stand for hundreds of uses that ran undisturbed. The more uses a
+     * sample stands for, the smaller is the margin. */
     INTERRUPTED = 16,
 };
 
@@ -43,8 +47,11 @@ static void claim(xd_counters_t *counters) {
     counters->owner = __builtin_thread_pointer();
 }
 
+/* The samples that this thread has taken for the summary, but for those of long uses. */
+static _Thread_local uint64_t samples;
+
 static uint64_t period_of(const xd_meter_t *meter) {
-    return meter->summarised ? SUMMARY_PERIOD : PERIOD;
+    return !meter->summarised ? PERIOD : samples < EARLY_SAMPLES ? EARLY_PERIOD : LATE_PERIOD;
 }
 
 static uint64_t stands_for(const xd_meter_t *meter, uint64_t uses) {
@@ -61,14 +68,15 @@ uint64_t xd_meter_sample(xd_meter_t *meter, uint64_t uses) {
         claim(counters);
     if (meter->summarised && !xd_count_privately(counters, meter, uses))
         atomic_fetch_add_explicit(&meter->shared_uses, uses, memory_order_relaxed);
-    const uint64_t time = uses * meter->weight, period = period_of(meter);
-    if (time >= period)
+    const uint64_t time = uses * meter->weight;
+    if (time >= period_of(meter))
         return uses;
     uint64_t left = atomic_load_explicit(&counters->left, memory_order_relaxed);
     const bool sampled = time >= left;
     if (sampled) {
         random = random * 6364136223846793005U + 1442695040888963407U;
-        left += period / 2 + ((random >> 32) & (period - 1));
+        samples += meter->summarised;
+        left += period_of(meter) / 2 + ((random >> 32) & (period_of(meter) - 1));
     }
     atomic_store_explicit(&counters->left, left > time ? left - time : 0, memory_order_relaxed);
     return sampled ? stands_for(meter, uses) : 0;
@@ -77,7 +85,8 @@ uint64_t xd_meter_sample(xd_meter_t *meter, uint64_t uses) {
 void xd_meter_add_time(xd_meter_t *meter, uint64_t uses, int64_t nanoseconds) {
     const int64_t before = xd_now_ns(), reading = xd_now_ns() - before;
     const uint64_t time = (uint64_t)xd_max(1, nanoseconds - reading), all = stands_for(meter, uses);
-    if (all > uses && time > INTERRUPTED * uses * meter->weight + period_of(meter))
+    const uint64_t margin = (uint64_t)EARLY_PERIOD * EARLY_PERIOD / period_of(meter);
+    if (all > uses && time > INTERRUPTED * uses * meter->weight + margin)
         return;
     meter->timed_uses += all;
     meter->timed_ns += all > uses ? time * all / uses : time;

@@ -22,6 +22,22 @@ TEST(samples_stand_for_the_uses_of_each_problem) {
         assert_in_range(seen[i], ROUNDS / 10 * 9, ROUNDS / 10 * 11);
 }
 
+/* A thread's samples for the summary become rarer after the first few thousand. */
+TEST(samples_for_the_summary_stand_for_all_uses_as_they_thin_out) {
+    enum { USES = 10000000 };
+    xd_meter_t meter = {.on = true};
+    xd_meter_set_up(&meter, 200, true);
+    uint64_t seen = 0, first = 0, last = 0;
+    for (int i = 0; i < USES; i++) {
+        const uint64_t sample = count(&meter, 1);
+        seen += sample;
+        first = first ? first : sample;
+        last = sample ? sample : last;
+    }
+    assert_in_range(seen, USES / 100 * 97, USES / 100 * 103);
+    assert_true(last > 8 * first);
+}
+
 TEST(long_uses_count_exactly_and_none_while_the_meter_is_off) {
     xd_meter_t meter = {.on = false};
     xd_meter_set_up(&meter, 100, false);
@@ -46,6 +62,7 @@ TEST(threads_lose_no_use_of_a_summarised_meter) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(samples_for_the_summary_stand_for_all_uses_as_they_thin_out),
         cmocka_unit_test(samples_stand_for_the_uses_of_each_problem),
         cmocka_unit_test(long_uses_count_exactly_and_none_while_the_meter_is_off),
         cmocka_unit_test(threads_lose_no_use_of_a_summarised_meter)};
