@@ -6,6 +6,11 @@
 
 _Static_assert(sizeof(xd_blas_entry_t) == XD_CACHE_LINE, "a look-up reads one cache line");
 
+/* The estimated nanoseconds of the longest call that gets a place. A longer one would gain about 1%
+ * at most, and might leave none for a tiny one, which takes twice as long without. */
+enum { MOST_COST = 2048 };
+_Static_assert(MOST_COST < 2 * XD_LEAST_SHARE, "no call in the table gets threads");
+
 _Alignas(XD_CACHE_LINE) xd_blas_entry_t xd_blas_table[XD_BLAS_PLACES + 1];
 static xd_gemm_config_t configs[XD_COUNT(xd_blas_table)];
 static atomic_bool taken[XD_COUNT(xd_blas_table)];
@@ -17,7 +22,7 @@ void xd_hot_table_add(const xd_gemm_config_t *config) {
     const xd_gemm_shape_t *s = &config->shape;
     const xd_slot_rank_t rank = slot->rank;
     if (atomic_exchange(&slot->offered_rank, rank) >= rank || slot->offload ||
-        xd_may_share(slot->job.cost) ||
+        slot->job.cost > MOST_COST ||
         (xd_config_chain(config)->tiers.pinned && rank != XD_RANK_PROMOTED))
         return;
     const xd_blas_sizes_t sizes = {xd_blas_pair(s->m, s->n), xd_blas_pair(s->k, s->lda),
