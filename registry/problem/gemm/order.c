@@ -29,8 +29,9 @@ enum {
     WIDE_COLUMNS = 32,
     GATHERED_ROWS = 4,      /* the most rows of f64, and of f32 with any n */
     MOST_GATHERED_ROWS = 6, /* the most rows of f32 */
-    GATHERING_COLUMNS = 6,  /* the least n for 4 rows of f64, and for 5 or 6 rows of f32 */
-    WAITING_COLUMNS = 12,   /* the greatest n for 5 or 6 rows of f32 */
+    GATHERING_COLUMNS = 6,  /* the least n for 4 rows of f64 */
+    FEWEST_F32_COLUMNS = 4, /* the least n for 5 or 6 rows of f32 */
+    MOST_F32_COLUMNS = 12,  /* and the greatest */
 };
 
 /* The sums of a complex C with so few elements would wait for two FMAs at each step. */
@@ -83,7 +84,7 @@ static bool gathers_rows(const xd_gemm_shape_t *s) {
     if (f64)
         return s->m < GATHERED_ROWS || (s->m == GATHERED_ROWS && s->n >= GATHERING_COLUMNS);
     return s->m <= GATHERED_ROWS ||
-           (s->m <= MOST_GATHERED_ROWS && s->n >= GATHERING_COLUMNS && s->n <= WAITING_COLUMNS);
+           (s->m <= MOST_GATHERED_ROWS && s->n >= FEWEST_F32_COLUMNS && s->n <= MOST_F32_COLUMNS);
 }
 
 xd_order_t xd_order(const xd_gemm_shape_t *s) {

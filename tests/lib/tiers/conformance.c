@@ -107,7 +107,7 @@ TEST(columns_of_a_that_straddle_cache_lines) {
 
 /* The sizes lie on both sides of those from which the rows of A are gathered. */
 TEST(dot_products_of_gathered_rows) {
-    static const int widths[] = {2, 3, 5, 6, 12, 13, 31, 32, 43, 290},
+    static const int widths[] = {2, 3, 4, 5, 6, 12, 13, 31, 32, 43, 290},
                      depths[] = {96, 1030, 24, 64, 95, 23, 63, 139, 515, 1024, 2100};
     for (int i = 0; i < (on_gpu() ? by_effort(1, 2, 10) : by_effort(8, 88, 1500)); i++) {
         const int m = random_between(2, i % 2 ? 5 : 7);

@@ -76,7 +76,7 @@ static int gathered_depth(const xd_gemm_shape_t *s) {
         return 1024;
     if (f64)
         return s->m == 3 || (s->m == 4 && s->n >= 6) ? 512 : 0;
-    return s->m <= 6 && s->n >= 6 && s->n <= 12 ? 512 : 0;
+    return s->m <= 6 && s->n >= 4 && s->n <= 12 ? 512 : 0;
 }
 
 static order_t documented_order(const xd_gemm_shape_t *s) {
