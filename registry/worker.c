@@ -121,6 +121,7 @@ static void finish(xd_job_t *job, xd_job_end_t end) {
 
 static void run(xd_job_t *job) {
     xd_payback_t *payback = job->payback;
+    const bool loads = payback && payback->ready; /* a build may set `ready` */
     const double start = xd_read_clock(CLOCK_THREAD_CPUTIME_ID);
     xd_queue_remove(job);
     current = job;
@@ -135,7 +136,7 @@ static void run(xd_job_t *job) {
     if (!job->urgent && job->tunes)
         xd_queue_charge_tuning(time);
     else if (!job->urgent && payback)
-        xd_payback_charge(payback, time, spare_core);
+        xd_payback_charge(payback, time, spare_core || loads);
     if (unfinished && !job->abandoned)
         xd_worker_enqueue(job);
     else

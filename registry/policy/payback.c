@@ -60,9 +60,9 @@ bool xd_payback_count(xd_payback_t *payback, uint64_t uses) {
            payback->due;
 }
 
-void xd_payback_charge(xd_payback_t *payback, double time, bool spare_core) {
+void xd_payback_charge(xd_payback_t *payback, double time, bool is_free) {
     builds++;
-    if (spare_core || payback->offloads)
+    if (is_free || payback->offloads)
         return;
     spent += (int64_t)time;
     if (!xd_policy_credits(builds, xd_cpu_second_cache()))

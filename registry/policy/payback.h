@@ -42,8 +42,10 @@ bool xd_payback_may_be_due(xd_payback_t *payback);
  */
 bool xd_payback_count(xd_payback_t *payback, uint64_t uses);
 
-/* Accounts for a build that took `time`, and that nobody waited for. */
-void xd_payback_charge(xd_payback_t *payback, double time, bool spare_core);
+/* Accounts for a build that took `time`, and that nobody waited for. One that `is_free` ran on a
+ * spare core or only loaded its kernel. It costs the balance nothing, and so its savings need not
+ * be counted either. */
+void xd_payback_charge(xd_payback_t *payback, double time, bool is_free);
 
 /* Without the lock: adds the saving of these uses to the balance. Returns false once the kernel's
  * savings have covered its price XD_REPAYMENTS times, or the process has XD_SURPLUS. It raises no

@@ -300,6 +300,7 @@ static void take_the_cached_kernel(void) {
     const xd_slot_t *other = hot_slot(3);
     await_build(hot_slot(4));
     assert_true(builds == 1 && other->job.parked);
+    assert_true(hot_slot(4)->entry == entry); /* it has cost nothing, so its uses are not counted */
 }
 
 TEST(a_cached_kernel_is_taken_as_soon_as_its_shape_is_hot) {
