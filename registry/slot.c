@@ -75,9 +75,10 @@ void xd_slot_route(xd_slot_t *slot) {
         (state == XD_SLOT_QUEUED ? xd_chain_is_eager(chain)
                                  : chain->tiers.pinned && !xd_slot_is_built(slot));
     slot->meter.on = chain->fallback.sampling && (slot->meter.summarised || (watched && !counting));
+    slot->active_entry = xd_entry_point(xd_slot_active_kernel(slot), XD_ENTRY_CALL);
     slot->entry = counting  ? chain->fallback.counting
                   : watched ? sampling_entry(slot)
-                            : xd_entry_point(xd_slot_active_kernel(slot), XD_ENTRY_CALL);
+                            : slot->active_entry;
     slot->counting = counting;
 }
 
@@ -193,7 +194,7 @@ static void build_with(xd_slot_t *slot, const xd_tier_t *tier) {
         refuse(slot, tier, reason.text);
         return;
     }
-    slot->uses_before_build = xd_meter_uses(&slot->meter);
+    slot->uses_before_build = xd_slot_exact_uses(slot);
     *(tier->offloads ? &slot->offload : &slot->kernel) = kernel;
     const uint64_t uses = slot->job.uses;
     if (xd_tracing_events())
@@ -312,8 +313,9 @@ void xd_slot_demote(xd_slot_t *slot) {
 
 void xd_slot_stop_offloading(xd_slot_t *slot) {
     slot->offload = NULL;
+    slot->active_entry = xd_entry_point(xd_slot_cpu_kernel(slot), XD_ENTRY_CALL);
     if (!xd_slot_is_counting(slot) && !slot->meter.on)
-        slot->entry = xd_entry_point(xd_slot_cpu_kernel(slot), XD_ENTRY_CALL);
+        slot->entry = slot->active_entry;
 }
 
 /* Tells the accounts of the slot's kernels of uses after the warm-up. */

@@ -62,7 +62,10 @@ typedef struct xd_slot {
     char *refusal;                    /* why a pinned chain has no kernel for it; may be NULL */
     xd_job_t job;    /* its build; `link` is the first tier of the chain that has not declined it */
     xd_job_t tuning; /* of `built`, if that is provisional */
-    xd_job_t extension; /* adds one of the `lazy_entries` of `built` at a time */
+    /* For the chain's `summarising`. They lie between members that calls do not read. */
+    xd_tally_t tally;
+    _Atomic(xd_entry_fn *) active_entry; /* the active kernel's for a call */
+    xd_job_t extension;                  /* adds one of the `lazy_entries` of `built` at a time */
     xd_payback_t payback, offload_payback, extension_payback;
     _Atomic(xd_payback_t *) repaying; /* the account of `built`, while its savings count */
     /* For the summary: the time of its jobs, and its uses before `built` was there. */
@@ -129,6 +132,11 @@ void xd_slot_request_entry(xd_slot_t *slot, int place);
 XD_INLINE void xd_slot_want_entry(xd_slot_t *slot, int place) {
     if (slot && !(atomic_load_explicit(&slot->wanted_entries, memory_order_relaxed) >> place & 1))
         xd_slot_request_entry(slot, place);
+}
+
+/* All uses since the slot was made, if its meter is `summarised`. */
+static inline uint64_t xd_slot_exact_uses(const xd_slot_t *slot) {
+    return xd_meter_uses(&slot->meter) + slot->tally.uses;
 }
 
 /* Uses that are running. */

@@ -16,7 +16,7 @@ typedef struct {
 
 /* A slot that has had no timed sample gets the estimate of its kind. */
 static row_t row_of(const xd_slot_t *slot) {
-    const uint64_t calls = xd_meter_uses(&slot->meter), timed = slot->meter.timed_uses;
+    const uint64_t calls = xd_slot_exact_uses(slot), timed = slot->meter.timed_uses;
     const double each = timed ? (double)slot->meter.timed_ns / (double)timed : slot->job.cost;
     return (row_t){slot, calls, each * (double)calls};
 }

@@ -1,5 +1,6 @@
 #include "lib/tiers/configs.h"
 
+#include "registry/base/clock.h"
 #include "registry/trace/trace.h"
 
 #include <assert.h>
@@ -125,10 +126,23 @@ xd_status_t xd_sampling_call(const xd_gemm_config_t *config, const void *a, cons
     return xd_call_entry(xd_slot_active_kernel(slot))(config, a, b, c);
 }
 
+__attribute__((noinline)) static xd_status_t
+run_tallied_sample(const xd_gemm_config_t *config, const void *a, const void *b, void *c) {
+    xd_slot_t *slot = xd_config_slot(config);
+    xd_slot_count(slot, xd_tally_sample(&slot->tally, &slot->meter));
+    const xd_running_t running = {1, xd_now_ns()};
+    const xd_status_t status = xd_call_entry(xd_config_active_kernel(config))(config, a, b, c);
+    xd_slot_end_sample(slot, running);
+    return status;
+}
+
 xd_status_t xd_summarising_call(const xd_gemm_config_t *config, const void *a, const void *b,
                                 void *c) {
-    const xd_slot_t *slot = xd_config_slot(config);
-    if (__builtin_expect(!xd_meter_count_down(&slot->meter, 1, true), 0))
-        return run_sample(config, a, b, c);
-    return xd_call_entry(xd_slot_active_kernel(slot))(config, a, b, c);
+    xd_slot_t *slot = xd_config_slot(config);
+    if (__builtin_expect(!xd_owns_tallies(), 0))
+        return xd_sampling_call(config, a, b, c);
+    if (__builtin_expect(!xd_tally_count(&slot->tally), 0))
+        return run_tallied_sample(config, a, b, c);
+    return ((xd_call_fn *)atomic_load_explicit(&slot->active_entry, memory_order_acquire))(config,
+                                                                                           a, b, c);
 }

@@ -22,6 +22,7 @@ enum {
 };
 
 xd_counters_t xd_counters[1 << XD_COUNTERS_BITS];
+_Atomic(void *) xd_tally_owner;
 
 void xd_meter_set_up(xd_meter_t *meter, double cost, bool summarised) {
     static _Atomic uint64_t numbered;
@@ -45,9 +46,10 @@ static void claim(xd_counters_t *counters) {
         return;
     counters->uses = uses;
     counters->owner = __builtin_thread_pointer();
+    atomic_compare_exchange_strong(&xd_tally_owner, &(void *){NULL}, __builtin_thread_pointer());
 }
 
-/* The samples that this thread has taken for the summary, but for those of long uses. */
+/* The samples that this thread has taken for the summary. */
 static _Thread_local uint64_t samples;
 
 static uint64_t period_of(const xd_meter_t *meter) {
@@ -59,10 +61,23 @@ static uint64_t stands_for(const xd_meter_t *meter, uint64_t uses) {
     return uses * meter->weight >= period ? uses : (period + meter->weight / 2) / meter->weight;
 }
 
-/* The period varies, or a program with a cycle of shapes could have the same one sampled each time.
- */
-uint64_t xd_meter_sample(xd_meter_t *meter, uint64_t uses) {
+/* The time from a sample to the next. It varies, or a program with a cycle of shapes could have the
+ * same one sampled each time. */
+static uint64_t draw_period(const xd_meter_t *meter) {
     static _Thread_local uint64_t random;
+    random = random * 6364136223846793005U + 1442695040888963407U;
+    samples += meter->summarised;
+    return period_of(meter) / 2 + ((random >> 32) & (period_of(meter) - 1));
+}
+
+uint64_t xd_tally_sample(xd_tally_t *tally, const xd_meter_t *meter) {
+    const uint64_t uses = tally->uses, since = uses - tally->sampled;
+    tally->sampled = uses;
+    tally->next = uses + draw_period(meter) / (meter->weight + 1);
+    return since;
+}
+
+uint64_t xd_meter_sample(xd_meter_t *meter, uint64_t uses) {
     xd_counters_t *counters = xd_own_counters();
     if (meter->summarised)
         claim(counters);
@@ -73,11 +88,8 @@ uint64_t xd_meter_sample(xd_meter_t *meter, uint64_t uses) {
         return uses;
     uint64_t left = atomic_load_explicit(&counters->left, memory_order_relaxed);
     const bool sampled = time >= left;
-    if (sampled) {
-        random = random * 6364136223846793005U + 1442695040888963407U;
-        samples += meter->summarised;
-        left += period_of(meter) / 2 + ((random >> 32) & (period_of(meter) - 1));
-    }
+    if (sampled)
+        left += draw_period(meter);
     atomic_store_explicit(&counters->left, left > time ? left - time : 0, memory_order_relaxed);
     return sampled ? stands_for(meter, uses) : 0;
 }

@@ -73,6 +73,33 @@ XD_INLINE bool xd_meter_count(const xd_meter_t *meter, uint64_t uses) {
            xd_meter_count_down(meter, uses, meter->summarised);
 }
 
+/* A quicker way for one thread to count single uses of a `summarised` meter: the first that has
+ * counted any, which in most programs is the only one. Its store has an address that needs no load
+ * from the meter, for which the kernel's own loads might have to wait. Keep a tally, which starts
+ * zeroed, away from the cache lines that other threads read. */
+typedef struct {
+    _Atomic uint64_t uses;          /* xd_meter_uses leaves these out */
+    _Atomic uint64_t sampled, next; /* the `uses` just after the latest sample, and at the next */
+} xd_tally_t;
+
+extern __attribute__((visibility("hidden"))) _Atomic(void *) xd_tally_owner;
+
+XD_INLINE bool xd_owns_tallies(void) {
+    return atomic_load_explicit(&xd_tally_owner, memory_order_relaxed) ==
+           __builtin_thread_pointer();
+}
+
+/* On that thread: counts a use, and returns true. If it returns false instead, the use is a sample,
+ * and the caller must call xd_tally_sample. */
+XD_INLINE bool xd_tally_count(xd_tally_t *tally) {
+    const uint64_t uses = atomic_load_explicit(&tally->uses, memory_order_relaxed);
+    atomic_store_explicit(&tally->uses, uses + 1, memory_order_relaxed);
+    return uses < atomic_load_explicit(&tally->next, memory_order_relaxed);
+}
+
+/* Sets the time of the next sample, and returns the uses since the one before. */
+uint64_t xd_tally_sample(xd_tally_t *tally, const xd_meter_t *meter);
+
 /* `cost` is the estimated nanoseconds of a use. The meter is off. */
 void xd_meter_set_up(xd_meter_t *meter, double cost, bool summarised);
 

@@ -38,6 +38,31 @@ TEST(samples_for_the_summary_stand_for_all_uses_as_they_thin_out) {
     assert_true(last > 8 * first);
 }
 
+static void expect_no_tallies(int number, void *meter) {
+    (void)number;
+    count(meter, 1);
+    assert_false(xd_owns_tallies());
+}
+
+TEST(the_first_threads_tally_is_exact_and_gives_samples) {
+    enum { USES = 1000000 };
+    xd_meter_t meter = {.on = true};
+    xd_meter_set_up(&meter, 100, true);
+    count(&meter, 1);
+    assert_true(xd_owns_tallies());
+    run_threads(expect_no_tallies, &meter, 1);
+    xd_tally_t tally = {0};
+    uint64_t seen = 0, samples = 0;
+    for (int i = 0; i < USES; i++)
+        if (!xd_tally_count(&tally)) {
+            seen += xd_tally_sample(&tally, &meter);
+            samples++;
+        }
+    assert_int_equal(tally.uses, USES);
+    assert_in_range(seen, USES / 100 * 99, USES);
+    assert_in_range(samples, USES / 10000, USES / 100);
+}
+
 TEST(long_uses_count_exactly_and_none_while_the_meter_is_off) {
     xd_meter_t meter = {.on = false};
     xd_meter_set_up(&meter, 100, false);
@@ -63,6 +88,7 @@ TEST(threads_lose_no_use_of_a_summarised_meter) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(samples_for_the_summary_stand_for_all_uses_as_they_thin_out),
+        cmocka_unit_test(the_first_threads_tally_is_exact_and_gives_samples),
         cmocka_unit_test(samples_stand_for_the_uses_of_each_problem),
         cmocka_unit_test(long_uses_count_exactly_and_none_while_the_meter_is_off),
         cmocka_unit_test(threads_lose_no_use_of_a_summarised_meter)};
