@@ -134,7 +134,7 @@ XD_INLINE void read_gemv(const xd_gemv_t *given, bool only_adds, gemv_t *g) {
 /* For so many rows and one block of steps, in a GEMV that only adds. Its gemv_t stays in registers.
  */
 XD_INLINE void add_few_numbers(const xd_gemv_t *given, const int rows) {
-    gemv_t g;
+    gemv_t g = {0};
     read_gemv(given, true, &g);
     if (g.steps > GEMV_STEPS)
         __builtin_unreachable();
