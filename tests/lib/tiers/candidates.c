@@ -268,7 +268,7 @@ TEST(plans_whose_first_tile_packs_a) {
         const int lanes = xd_isa_lanes(xd_cpu_isa(), type == XD_DATATYPE_F64 ? 8 : 4);
         const int m = random_between(2, 5 * lanes), n = random_between(7, 24),
                   k = random_between(3, plain && i % 5 == 0 ? 600 : 40);
-        const char *trans = i % 3 == 1 ? "TT" : i % 4 ? "NT" : k < 128 ? "NN" : "NT";
+        const char *trans = i % 3 == 1 ? "TT" : i % 4 ? "NT" : k < 64 ? "NN" : "NT";
         check_plans(
             desc_of(shape_of(type, trans, m, n, k, i % 4, i % 7 ? 1 : -2, i % 5 ? 1 : 0),
                     XD_PLACEMENT_HOST),
